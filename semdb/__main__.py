@@ -1,0 +1,3 @@
+from semdb.cli import main
+
+main(prog_name="semdb")
