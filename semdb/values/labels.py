@@ -1,0 +1,73 @@
+"""The text inside a ket: categories, numbers, and the escape that lets a label hold any text."""
+
+import re
+from collections.abc import Iterator
+
+from semdb.values.numbers import Number, parse_number
+
+SEPARATOR = ": "
+WILDCARD = "#STAR#"  # as an element's first label, it is similar to everything
+SELF = re.compile(r"__?self[0-4]?")
+UNWRITABLE = re.compile("[<|>\r\n\ud800-\udfff]")
+
+_CONTROL = "\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff"
+_UNHOLDABLE = rf"[<|>{_CONTROL}]|\\(?=u\{{)"
+_MEANINGFUL = rf":(?= )|^(?=(?:\*|context|{WILDCARD}|{SELF.pattern})\Z)."
+_TO_ESCAPE = {False: re.compile(_UNHOLDABLE), True: re.compile(f"{_UNHOLDABLE}|{_MEANINGFUL}")}
+_ESCAPED = re.compile(r"\\u\{([0-9a-f]{1,4})\}")
+
+
+def escape(text: str, inert: bool = True) -> str:
+    r"""Make a label of any text: `a|b` becomes `a\u{7c}b`.
+
+    With `inert`, text that means something in the language (`*`, `_self`, `a: b`) is escaped too.
+    """
+    return _TO_ESCAPE[inert].sub(_code_point, text)
+
+
+def unescape(label: str) -> str:
+    """Undo `escape`."""
+    return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), label) if "\\" in label else label
+
+
+def printable(text: str) -> str:
+    """Escape only what would break a line or command a terminal."""
+    return text if text.isprintable() else re.sub(f"[{_CONTROL}]", _code_point, text)
+
+
+def _code_point(found: re.Match[str]) -> str:
+    return f"\\u{{{ord(found[0]):x}}}"
+
+
+def category(label: str) -> str:
+    """The text before the last separator, or the whole label if it has none."""
+    before, separator, value = label.rpartition(SEPARATOR)
+    return before if separator else value
+
+
+def value_part(label: str) -> str:
+    return label.rpartition(SEPARATOR)[2]
+
+
+def without_leading_category(label: str) -> str:
+    return label.split(SEPARATOR, 1)[-1]
+
+
+def split_number(label: str) -> tuple[str, Number | None]:
+    """Split `age: 36` into `age: ` and 36. The number is None if the label is not numeric."""
+    before, separator, value = label.rpartition(SEPARATOR)
+    return before + separator, parse_number(value)
+
+
+def descent(label: str) -> Iterator[str]:
+    """The more general labels to try: `a: b: c` gives `a: b: *`, `a: *`, `*`."""
+    while SEPARATOR in label:
+        label = label.rpartition(SEPARATOR)[0]
+        yield f"{label}: *"
+    yield "*"
+
+
+def natural_key(label: str) -> list[str | tuple[int, str]]:
+    """A sort key that ignores case and puts `x2` before `x10`."""
+    runs = re.split(r"([0-9]+)", label.lower())
+    return [(len(run.lstrip("0")), run.lstrip("0")) if place % 2 else run for place, run in enumerate(runs)]

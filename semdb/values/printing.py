@@ -1,0 +1,64 @@
+"""How values print: short for people, exact for files, and plain for table cells."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from semdb.errors import SemdbError
+from semdb.values.labels import SELF, UNWRITABLE, unescape, without_leading_category
+from semdb.values.numbers import exact_form, nearest_whole, short_form
+
+Kets = Mapping[str, float]
+
+
+def element_text(kets: Kets, exact: bool = False) -> str:
+    parts = []
+    for label, c in kets.items():
+        size = "1" if c == 1 else exact_form(abs(c)) if exact else short_form(abs(c))
+        ket = _exact_ket(label) if exact else f"|{label}>"
+        parts.append(f"{'- ' if c < 0 else '+ '}{'' if size == '1' else size}{ket}")
+    return " ".join(parts).removeprefix("+ ") or "|>"
+
+
+def value_text(elements: Collection[Kets], exact: bool = False) -> str:
+    """Print a value. The exact form reads back as the same value, or fails."""
+    texts = [element_text(element, exact) for element in elements]
+    texts[1:] = [f"({text})" if exact and text[0] == "-" else text for text in texts[1:]]
+    if exact and texts and texts[0] == "|>":
+        texts.insert(0, "|>")  # an empty first term leaves no element
+    return " . ".join(texts) or "|>"
+
+
+def written_ket(label: str) -> str:
+    """`|label>`, or an error if no file could hold it."""
+    if found := UNWRITABLE.search(label):
+        raise SemdbError(
+            f"the label {label[:60]!r} cannot be written, as it holds {found[0]!r}; "
+            "semdb.escape(text) makes a label of any text"
+        )
+    return f"|{label}>"
+
+
+def _exact_ket(label: str) -> str:
+    if label[0] == "_" and SELF.fullmatch(label):
+        head, _, tail = label.partition("s")
+        return f"(|{head}s> _ |{tail}>)"  # in one piece, it would be replaced by the rule's subject
+    return written_ket(label)
+
+
+def cell_text(elements: Iterable[Kets]) -> str:
+    """Table style: `2 fish, 0.13 milk . nap`, without leading categories, and with escapes undone."""
+    return " . ".join([_cell_element(element) for element in elements])
+
+
+def _cell_element(kets: Kets) -> str:
+    shown: dict[str, float] = {}
+    for label, c in kets.items():
+        if label := without_leading_category(label):
+            shown[label] = shown.get(label, 0.0) + c
+    return unescape(", ".join([label if c == 1 else _cell_ket(label, c) for label, c in shown.items()]))
+
+
+def _cell_ket(label: str, coefficient: float) -> str:
+    whole = nearest_whole(coefficient)
+    if whole is None:
+        return f"{coefficient:.2f} {label}"
+    return label if whole == 1 else f"{whole} {label}"
