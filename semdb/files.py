@@ -1,6 +1,7 @@
 """The one way to turn users' bytes into text, and the one way to write a file."""
 
 import contextlib
+import math
 import os
 import stat
 import sys
@@ -12,6 +13,7 @@ from semdb.errors import SemdbError
 
 PathLike = str | os.PathLike[str]
 STANDARD_INPUT = "-"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 @contextlib.contextmanager
@@ -29,12 +31,11 @@ def decode(data: bytes, name: PathLike) -> str:
     """Read UTF-8, UTF-16 or cp1252, with or without a byte order mark."""
     from charset_normalizer import from_bytes
 
-    best = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
-    ).best()
-    if best is None:
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    if not readings:
         raise SemdbError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(best)
+    # Not `best()`: it ranks by how tidy the text looks, and so reads some valid UTF-8 as cp1252.
+    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
 
 
 def read_text(path: PathLike) -> str:
