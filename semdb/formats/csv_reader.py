@@ -6,6 +6,7 @@ import csv
 import functools
 import io
 import itertools
+import re
 import sys
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
@@ -21,6 +22,7 @@ from semdb.formats.csv_writer import unguard
 LONGEST_LINE = 1 << 24
 _BLOCK_BYTES = 1 << 18
 _SAMPLE_LINES = 100
+_BLANK = re.compile(r'[\s,;|"]*')
 
 
 @contextlib.contextmanager
@@ -68,7 +70,7 @@ class CsvTable:
         reopen: Callable[[], io.BufferedIOBase] | None,
     ) -> None:
         self.name = name
-        self.before_waiting: Callable[[], object] = lambda: None  # a live consumer flushes its output here
+        self._lines_read = self._last_filled_line = 0
         self._reopen = reopen
         self._settings = name, expect, header_optional
         self._file = file
@@ -80,7 +82,7 @@ class CsvTable:
         if not layout.rows:
             raise SemdbError(f"{name} is empty")
         self.separator = layout.separator
-        self.titles = [line.strip() for line in lines[: layout.lines_above] if line.strip(",;| \t\r\n")]
+        self.titles = [line.strip() for line in lines[: layout.lines_above] if not _BLANK.fullmatch(line)]
         self.has_header = not (header_optional and holds_data(layout.rows[0]))
         first = layout.rows[0]
         width = max(i + 1 for row in layout.rows for i, cell in enumerate(row[: len(first)]) if cell)
@@ -105,6 +107,11 @@ class CsvTable:
     def line(self) -> int:
         """The line on which the latest row ended."""
         return self._lines_above + self._reader.line_num
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether the next row has yet to be read from the source, which in a live pipe may mean a wait."""
+        return self.line >= self._last_filled_line
 
     def error(self, cause: str) -> SemdbError:
         """Make an error that names the file and the latest row's line."""
@@ -131,15 +138,13 @@ class CsvTable:
     def numbers(self, column: int, decimal: str | None = None, **options: str) -> Callable[[str], float]:
         """Give a `NumberReader` for the column, whose errors name the file, line and column."""
         others = functools.partial(self._cells, column)
-        return self.placed(column, NumberReader(decimal, others, self.separator != ";", **options))
+        return self._placed(column, NumberReader(decimal, others, self.separator != ";", **options))
 
     def times(self, column: int, day_first: bool | None = None, **options: str) -> Callable[[str], float]:
         """Give a `TimeReader` for the column, whose errors name the file, line and column."""
-        return self.placed(column, TimeReader(day_first, functools.partial(self._cells, column), **options))
+        return self._placed(column, TimeReader(day_first, functools.partial(self._cells, column), **options))
 
-    def placed(self, column: int, read: Callable[[str], float]) -> Callable[[str], float]:
-        """Wrap a reader of cells so that its errors name the file, line and column."""
-
+    def _placed(self, column: int, read: Callable[[str], float]) -> Callable[[str], float]:
         def read_cell(cell: str) -> float:
             try:
                 return read(cell)
@@ -197,11 +202,17 @@ class CsvTable:
             if len(pending) - end > LONGEST_LINE:
                 raise SemdbError(f"{self.name} has a line of over {LONGEST_LINE >> 20} MB, so is not a table")
             if end:
-                text, pending = _text(pending[:end], self.name), pending[end:]
+                text, pending = decode(pending[:end], self.name), pending[end:]
                 if "\0" in text:
                     raise SemdbError(f"{self.name} holds binary data, not a table; save it as CSV")
                 self._has_marks |= "'" in text or "```" in text
-                yield io.StringIO(text, newline="").readlines()
+                lines = io.StringIO(text, newline="").readlines()
+                self._lines_read += len(lines)
+                for below, line in enumerate(reversed(lines)):
+                    if not _BLANK.fullmatch(line):
+                        self._last_filled_line = self._lines_read - below
+                        break
+                yield lines
 
     def _chunks(self) -> Iterator[bytes]:
         """Give bytes in which line ends can be looked for, which those of UTF-16 are not."""
@@ -218,16 +229,8 @@ class CsvTable:
             raise SemdbError(f"{self.name} begins as UTF-16 but is damaged or cut short") from error
 
     def _read(self) -> bytes:
-        self.before_waiting()
         with file_errors("read", self.name):
             return self._file.read1(_BLOCK_BYTES)
-
-
-def _text(lines: bytes, name: str) -> str:
-    try:
-        return lines.decode("utf-8-sig")  # a few lines are too little for a guess, which takes ° for Â°
-    except UnicodeDecodeError:
-        return decode(lines, name)
 
 
 def _read_start(

@@ -124,8 +124,9 @@ def test_a_live_pipe_gives_each_row_as_it_arrives(monkeypatch):
     out, into = os.pipe()
     with os.fdopen(out, "rb") as source, os.fdopen(into, "wb", buffering=0) as sink:
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(source))
-        sink.write(b"t,v\n1,2\n3,")
+        sink.write(b"t,v\n1,2\n,\n3,")
         with open_csv("-", live=True) as table:
             assert next(iter(table)) == ["1", "2"]
+            assert table.caught_up
             sink.write(b"4\n")
             assert next(iter(table)) == ["3", "4"]
