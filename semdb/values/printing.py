@@ -21,7 +21,6 @@ def element_text(kets: Kets, exact: bool = False) -> str:
 def value_text(elements: Collection[Kets], exact: bool = False) -> str:
     """Print a value. The exact form reads back as the same value, or fails."""
     texts = [element_text(element, exact) for element in elements]
-    texts[1:] = [f"({text})" if exact and text[0] == "-" else text for text in texts[1:]]
     if exact and texts and texts[0] == "|>":
         texts.insert(0, "|>")  # an empty first term leaves no element
     return " . ".join(texts) or "|>"

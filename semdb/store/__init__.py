@@ -1,0 +1,1 @@
+"""Contexts, their rules, and the indexes derived from them."""

@@ -1,0 +1,184 @@
+"""A context: one named, separate set of rules."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import chain, islice, repeat
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from semdb.errors import SemdbError
+from semdb.store.log import RuleLog
+from semdb.store.rules import Entry, Origin, Rule, RuleTable, StoredRule
+from semdb.values.joiner import Joiner
+from semdb.values.sequence import EMPTY, Sequence
+
+if TYPE_CHECKING:
+    from semdb.store.cells import CellPool
+    from semdb.values.vectors import Ints
+
+CONTEXT = "context"  # the label whose empty operator names the context
+PREVIOUS = "previous"
+Index = TypeVar("Index")
+
+
+class Context:
+    def __init__(self, name: str, log: RuleLog) -> None:
+        self.name = name
+        self.log = log
+        self.tables: dict[str, RuleTable] = {}
+        self.known: dict[str, int] = {}  # each subject, with the slot of its first rule
+        self._derived: dict[Any, tuple[list[int], Any]] = {}
+
+    @cached_property
+    def cells(self) -> CellPool:
+        from semdb.store.cells import CellPool
+
+        return CellPool()
+
+    def table(self, op: str) -> RuleTable:
+        if op not in self.tables:
+            self.tables[op] = RuleTable(op, self)
+        return self.tables[op]
+
+    def get(self, op: str, label: str) -> Rule | None:
+        """The rule on exactly this label."""
+        return self.tables[op].get(label) if op in self.tables else None
+
+    def shareable(self, op: str, label: str) -> Entry | None:
+        """What `op |label>` gives, still unparsed or packed, if it is that simple."""
+        table = self.tables.get(op)
+        if table is None or table.functions or label not in table.slots:
+            return None
+        entry = self.log.entries[table.slots[label]]
+        return None if isinstance(entry, StoredRule | Joiner) else entry
+
+    def origin(self, op: str, label: str) -> str:
+        """Where the rule on this label was learned, such as `family.sw:12`."""
+        return self.log.origins[self.tables[op].slots[label]].locate(op, label)
+
+    def labels_with(self, op: str) -> list[str]:
+        return self.tables[op].labels() if op in self.tables else []
+
+    def operators(self) -> list[str]:
+        """The names that have any rule."""
+        return [op for op, table in self.tables.items() if table.slots or table.functions]
+
+    def operators_of(self, label: str) -> list[str]:
+        """The operators with a rule on this exact label, in the order first learned."""
+        if label not in self.known:
+            return []
+        found = [(table.slots[label], op) for op, table in self.tables.items() if label in table.slots]
+        return [op for _, op in sorted(found)]
+
+    def functions(self) -> list[tuple[str, int, Rule]]:
+        """Each function rule's name, argument count and rule, in the order first learned."""
+        found = [(slot, op, count) for op, table in self.tables.items() for count, slot in table.functions.items()]
+        return [(op, count, self.tables[op].read(slot)) for slot, op, count in sorted(found)]
+
+    def rule_order(self) -> tuple[list[str], Ints, Ints, Ints]:
+        """Every ket rule, by known label and then in the order learned.
+
+        Gives the operators' names, each rule's operator and slot, and the number of rules of each label.
+        """
+        import numpy as np
+
+        slot_maps = {op: table.slots for op, table in self.tables.items() if table.slots}
+        maps = slot_maps.values()
+        ops = np.repeat(np.arange(len(maps)), list(map(len, maps)))
+        slots = np.fromiter(chain.from_iterable(map(dict.values, maps)), np.int64, len(ops))
+        ranks = np.fromiter(map(self.known.__getitem__, chain.from_iterable(maps)), np.int64, len(ops))
+        order = np.argsort(ranks << 32 | slots, kind="stable")
+        return list(slot_maps), ops[order], slots[order], np.unique(ranks, return_counts=True)[1]
+
+    def subjects(self) -> Iterator[tuple[str, list[str]]]:
+        """Each known label with its operators, in order."""
+        names, ops, _, per_label = self.rule_order()
+        in_order = map(names.__getitem__, ops.tolist())
+        for label, count in zip(self.known, per_label.tolist(), strict=True):
+            yield label, list(islice(in_order, count))
+
+    def has_knowledge(self) -> bool:
+        """Is there any rule besides the two that switching leaves?"""
+        return len(self.known) > 1 or bool(self.functions() or set(self.operators_of(CONTEXT)) - {"", PREVIOUS})
+
+    def version(self) -> int:
+        """A number that rises with every change."""
+        return sum(table.version for table in self.tables.values())
+
+    def learn(self, op: str, label: str, entry: Entry, origin: Origin) -> None:
+        table = self.table(op)
+        table.touch((label,))
+        if label in table.slots:
+            self.log.replace(table.slots[label], table, label, entry, origin)
+        else:
+            table.slots[label] = slot = self.log.append(entry, origin)
+            self.known.setdefault(label, slot)
+
+    def learn_many(self, ops: list[str], labels: list[str], entries: list[Any], origin: Origin) -> None:
+        """`learn` for each position of the three lists, with the loops inside the interpreter's own code."""
+        log = self.log
+        tables = {op: self.table(op) for op in dict.fromkeys(ops)}
+        for op, table in tables.items():
+            table.touch(label for other, label in zip(ops, labels, strict=True) if other == op)
+        slots = list(range(len(log.entries), len(log.entries) + len(entries)))
+        log.entries += entries
+        log.origins += repeat(origin, len(entries))
+        deque(map(self.known.setdefault, labels, slots), maxlen=0)
+        slot_maps = {op: table.slots for op, table in tables.items()}
+        taken = list(map(dict.setdefault, map(slot_maps.__getitem__, ops), labels, slots))
+        if taken != slots:
+            for op, label, entry, old, new in zip(ops, labels, entries, taken, slots, strict=True):
+                if old != new:
+                    log.replace(old, tables[op], label, entry, origin)
+                    log.entries[new] = EMPTY
+
+    def extend(self, op: str, label: str, joiner: str, value: Sequence, origin: Origin) -> None:
+        """`+=>` and `.=>`. Within one transaction the rule grows in place."""
+        table = self.table(op)
+        slot = table.slots.get(label)
+        growing = self.log.entries[slot] if slot is not None and self.log.change.owns(slot) else None
+        if not isinstance(growing, Joiner):
+            old = table.get(label) or EMPTY
+            if isinstance(old, StoredRule):
+                raise SemdbError(f"cannot use {joiner}=> on {op} |{label}>, which is a stored rule")
+            growing = Joiner()
+            growing.join("+", old)
+        growing.join(joiner, value)
+        self.learn(op, label, growing, origin)
+
+    def learn_function(self, op: str, arguments: int, rule: Rule, origin: Origin) -> None:
+        table = self.table(op)
+        table.touch(())
+        if arguments in table.functions:
+            self.log.replace(table.functions[arguments], table, "", rule, origin)
+        else:
+            table.functions[arguments] = self.log.append(rule, origin)
+
+    def unlearn(self, op: str, label: str) -> None:
+        table = self.tables.get(op)
+        if table is None or label not in table.slots or (op, label) == ("", CONTEXT):
+            return
+        table.touch((label,))
+        slot = table.slots[label]
+        self.log.replace(slot, table, label, EMPTY, self.log.origins[slot])
+        self.log.remove(table.slots, label)
+        if not any(label in other.slots for other in self.tables.values()):
+            self.log.remove(self.known, label)
+
+    def derived(self, key: Any, ops: Iterable[str], build: Callable[[], Index]) -> Index:
+        """Build an index on first use, and again once the rules of `ops` have changed."""
+        versions = self._versions(ops)
+        if key not in self._derived or self._derived[key][0] != versions:
+            self._derived.pop(key, None)
+            self._derived[key] = (versions, build())
+        index: Index = self._derived[key][1]
+        return index
+
+    def keep_derived(self, key: Any, ops: Iterable[str], index: object) -> None:
+        """Vouch that `index` has followed the latest changes."""
+        self._derived[key] = (self._versions(ops), index)
+
+    def _versions(self, ops: Iterable[str]) -> list[int]:
+        return [self.tables[op].version if op in self.tables else 0 for op in ops]

@@ -1,0 +1,89 @@
+"""The log that holds every rule, and what it takes to reverse a change to it.
+
+A rule gets the next slot when it is first learned, and keeps it when it is replaced. Slots therefore give
+the order of learning, and every dict of slots is in rising order. Additions need no journal: reversing
+them is popping each dict down to a mark.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from semdb.store.rules import Entry, Origin, RuleTable
+
+if TYPE_CHECKING:
+    from semdb.values.vectors import Vocabulary
+
+SlotMap = dict[Any, int]
+
+
+class Change:
+    """What one transaction overwrote or removed."""
+
+    __slots__ = ("context", "mark", "removed", "replaced")
+
+    def __init__(self, mark: int, context: str) -> None:
+        self.mark = mark
+        self.context = context
+        self.replaced: dict[int, tuple[RuleTable, str, Entry, Origin]] = {}
+        self.removed: list[tuple[SlotMap, Any, int]] = []
+
+    def owns(self, slot: int) -> bool:
+        """Was this slot's entry written by this transaction?"""
+        return slot >= self.mark or slot in self.replaced
+
+
+class RuleLog:
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.origins: list[Origin] = []
+        self.change = Change(0, "")
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        from semdb.values.vectors import Vocabulary
+
+        return Vocabulary()
+
+    def append(self, entry: Entry, origin: Origin) -> int:
+        self.entries.append(entry)
+        self.origins.append(origin)
+        return len(self.entries) - 1
+
+    def replace(self, slot: int, table: RuleTable, label: str, entry: Entry, origin: Origin) -> None:
+        if not self.change.owns(slot):
+            self.change.replaced[slot] = (table, label, self.entries[slot], self.origins[slot])
+        self.entries[slot] = entry
+        self.origins[slot] = origin
+
+    def remove(self, slots: SlotMap, key: Any) -> None:
+        if slots[key] < self.change.mark:
+            self.change.removed.append((slots, key, slots[key]))
+        del slots[key]
+
+    def reverse(self, change: Change, tables: Iterable[RuleTable], others: Iterable[SlotMap]) -> None:
+        for table in tables:
+            _pop_from(table.functions, change.mark)
+            if popped := _pop_from(table.slots, change.mark):
+                table.touch(popped)
+        for slots in others:
+            _pop_from(slots, change.mark)
+        for slot, (table, label, entry, origin) in change.replaced.items():
+            self.entries[slot], self.origins[slot] = entry, origin
+            table.touch([label])
+        for slots, key, slot in change.removed:
+            slots[key] = slot
+        for slots in {id(slots): slots for slots, _, _ in change.removed}.values():
+            in_order = sorted(slots.items(), key=lambda item: item[1])
+            slots.clear()
+            slots.update(in_order)
+        del self.entries[change.mark :], self.origins[change.mark :]
+
+
+def _pop_from(slots: SlotMap, mark: int) -> list[Any]:
+    popped = []
+    while slots and next(reversed(slots.values())) >= mark:
+        popped.append(slots.popitem()[0])
+    return popped

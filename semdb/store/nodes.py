@@ -1,0 +1,67 @@
+"""The two steps of an if-then machine, for many nodes at once: which nodes fire next, and what each spells.
+
+Every node is matched by itself and the results are summed afterwards. Summing the cells first would blur
+contexts together.
+"""
+
+import numpy as np
+
+from semdb.errors import SemdbError
+from semdb.store.context import Context
+from semdb.store.matrix import LazyMatrix
+from semdb.store.rows import Rows, read_rows, without_repeats
+from semdb.values.labels import category
+from semdb.values.superposition import Superposition
+from semdb.values.vectors import sum_by_id
+
+ENCODE, PATTERN, THEN, COUNT = "encode", "pattern", "then", "count"
+_NODES_AT_ONCE = 1000
+_MOST_KEPT = 20_000_000  # matches; a low threshold gives nearly as many as there are pairs of nodes
+
+
+def next_nodes(context: Context, nodes: Superposition, threshold: float) -> Superposition:
+    """The nodes whose `pattern` matches a node's `then`, weighted by the match."""
+    matches = context.derived(PATTERN, (THEN, PATTERN), lambda: _Matches(context, PATTERN, threshold))
+    if matches.threshold != threshold:
+        context.keep_derived(PATTERN, (THEN, PATTERN), matches := _Matches(context, PATTERN, threshold))
+    return matches.summed_over(nodes)
+
+
+def node_words(context: Context, nodes: Superposition) -> Superposition:
+    """The word whose `encode` best matches the columns of each node's `then`."""
+    return context.derived(ENCODE, (THEN, ENCODE), lambda: _Matches(context, ENCODE, 0.0)).summed_over(nodes)
+
+
+class _Matches(LazyMatrix):
+    def __init__(self, context: Context, op: str, threshold: float) -> None:
+        super().__init__(context.log.vocabulary)
+        self._then, self._matched, self.threshold = context.table(THEN), context.table(op), threshold
+
+    def summed_over(self, nodes: Superposition) -> Superposition:
+        vocabulary = self._vocabulary
+        ids, weights = vocabulary.arrays(nodes)
+        total = ids[:0], weights[:0]
+        for start in range(0, len(ids), _NODES_AT_ONCE):
+            if len(self._ids) > _MOST_KEPT:
+                self._clear()
+            batch = slice(start, start + _NODES_AT_ONCE)
+            part = self.apply(vocabulary.superposition(ids[batch], weights[batch]))
+            if part is None or self._matched.similarity.unindexed():
+                raise SemdbError(f"every {THEN} and {self._matched.name} rule must be one plain superposition")
+            found, shares = vocabulary.arrays(part)
+            total = sum_by_id(np.append(total[0], found), np.append(total[1], shares))
+        return vocabulary.superposition(*total)
+
+    def _rows_for(self, labels: list[str]) -> tuple[Rows, list[int]]:
+        slots = self._then.slots
+        nodes = np.flatnonzero([label in slots for label in labels])
+        cells, others = read_rows(self._then, [slots[label] for label in labels if label in slots])
+        spelling = self._matched.name == ENCODE
+        queries = self._columns(cells) if spelling else cells
+        found = self._matched.similarity.search_each(queries, self.threshold, best_only=spelling)
+        return found._replace(owners=nodes[found.owners]), nodes[others].tolist()
+
+    def _columns(self, cells: Rows) -> Rows:
+        distinct, places = np.unique(cells.ids, return_inverse=True)
+        columns = self._vocabulary.intern(list(map(category, self._vocabulary.labels(distinct))))
+        return without_repeats(cells._replace(ids=columns[places]))

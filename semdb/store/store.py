@@ -1,0 +1,71 @@
+"""All the contexts of one database, with transactions and undo."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from semdb.errors import SemdbError
+from semdb.store.context import CONTEXT, PREVIOUS, Context
+from semdb.store.log import Change, RuleLog
+from semdb.store.rules import Named, Origin
+from semdb.values.sequence import fresh
+
+FIRST_CONTEXT = "global context"
+UNDO_DEPTH = 100
+
+
+class Store:
+    def __init__(self) -> None:
+        self.log = RuleLog()
+        self.contexts: dict[str, Context] = {}
+        self.context: Context = self.enter(FIRST_CONTEXT, Named("the engine"))
+        self.history: deque[Change] = deque(maxlen=UNDO_DEPTH)
+        self._in_transaction = False
+
+    def switch(self, name: str, origin: Origin) -> None:
+        """Change context, and note the old one as `previous |context>`."""
+        old = self.context.name
+        if name != old:
+            self.enter(name, origin).learn(PREVIOUS, CONTEXT, fresh(f"context: {old}"), origin)
+
+    def enter(self, name: str, origin: Origin) -> Context:
+        if name not in self.contexts:
+            self.contexts[name] = Context(name, self.log)
+            self.contexts[name].learn("", CONTEXT, fresh(f"context: {name}"), origin)
+        self.context = self.contexts[name]
+        return self.context
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Make every change in the block or, if it fails or is interrupted, none. Inner blocks join the outer."""
+        if self._in_transaction:
+            yield
+            return
+        change = self.log.change = Change(len(self.log.entries), self.context.name)
+        try:
+            self._in_transaction = True
+            yield
+        except BaseException:
+            self._reverse(change)
+            raise
+        else:
+            if change.replaced or len(self.log.entries) > change.mark or self.context.name != change.context:
+                self.history.append(change)
+        finally:
+            self._in_transaction = False
+
+    def undo(self) -> bool:
+        """Reverse the last transaction that changed anything. Tell whether there was one."""
+        if self._in_transaction:
+            raise SemdbError("undo cannot be used inside a transaction")
+        if not self.history:
+            return False
+        self._reverse(self.history.pop())
+        return True
+
+    def _reverse(self, change: Change) -> None:
+        contexts = self.contexts.values()
+        tables = [table for context in contexts for table in context.tables.values()]
+        self.log.reverse(change, tables, [context.known for context in contexts])
+        self.contexts = {name: context for name, context in self.contexts.items() if context.known}
+        self.context = self.contexts[change.context]
