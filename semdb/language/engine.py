@@ -1,0 +1,161 @@
+"""The engine: applies learned operators to values, and learns rules. Operators receive it."""
+
+from __future__ import annotations
+
+from random import Random
+from typing import TYPE_CHECKING
+
+from semdb.errors import SemdbError
+from semdb.language.errors import LanguageError
+from semdb.language.output import Output
+from semdb.language.registry import Registry
+from semdb.store.context import CONTEXT, Context
+from semdb.store.rules import Frame, Named, Origin, Rule, RuleTable, StoredRule
+from semdb.store.store import Store
+from semdb.values.limits import MAX_RULE_CALLS
+from semdb.values.sequence import EMPTY, AlignedSum, Sequence, concatenated, fresh, single
+from semdb.values.superposition import Superposition, summed
+
+if TYPE_CHECKING:
+    from semdb.language.trace import Tracer
+
+SUPPORTED_OPS = "supported-ops"
+FROM_PYTHON = Named("Python")
+_LARGE = 64  # kets; from here on, arrays beat a loop
+
+
+class Engine:
+    def __init__(self, builtins: Registry, seed: int | None) -> None:
+        self.store = Store()
+        self.builtins = builtins
+        self.random = Random(seed)
+        self.output = Output()
+        self.tracer: Tracer | None = None
+        self.origin: Origin = FROM_PYTHON  # of the rules that operators learn
+        self.unknown: dict[str, None] = {}  # names that were applied, though they have no rule at all
+        self._depth = 0
+
+    @property
+    def context(self) -> Context:
+        return self.store.context
+
+    def apply(self, op: str, value: Sequence) -> Sequence:
+        """Apply the learned operator `op`."""
+        table = self.store.context.tables.get(op)
+        if table is None or not (table.slots or table.functions):
+            if op == SUPPORTED_OPS:
+                return concatenated([single(self.supported_ops(element)) for element in value])
+            self.unknown[op] = None
+            return concatenated([EMPTY] * len(value))
+        if 1 in table.functions:
+            return self.call(table, [value], EMPTY)
+        elements = value.elements
+        if len(elements) == 1:
+            return self._apply_to_element(table, elements[0])
+        if not elements:
+            return self._look_up(table, "", 1.0)
+        return concatenated([self._apply_to_element(table, element) for element in elements])
+
+    def ask(self, op: str, label: str, coefficient: float = 1.0) -> Sequence:
+        """Apply the learned operator `op` to one ket."""
+        return self.apply(op, fresh(label, coefficient))
+
+    def value_of(self, op: str, label: str) -> Sequence:
+        """The value of the rule that `label` has. A `(*)` rule of the same name plays no part."""
+        return self._look_up(self.context.table(op), label, 1.0)
+
+    def values_of(self, op: str) -> list[tuple[str, Sequence]]:
+        """Each label that has `op`, in known-label order, with its value."""
+        labels = self.context.labels_with(op)
+        if not labels:
+            self.unknown[op] = None
+        return [(label, self.value_of(op, label)) for label in labels]
+
+    def call(self, table: RuleTable, arguments: list[Sequence], given: Sequence) -> Sequence:
+        """Call the function rule that takes this many arguments."""
+        slot = table.functions[len(arguments)]
+        rule = table.read(slot)
+        head = f"({','.join('*' * len(arguments))})"
+        if self.tracer:
+            self.tracer.fired(table, slot, head, None, 1.0)
+        return (
+            rule if isinstance(rule, Sequence) else self._run(table, slot, rule, (EMPTY, given, *arguments), head, "")
+        )
+
+    def supported_ops(self, element: Superposition) -> Superposition:
+        return summed((f"op: {op}", 1.0) for label in element for op in self.context.operators_of(label))
+
+    def learn(self, op: str, label: str, rule: Rule, arrow: str = "=>", origin: Origin | None = None) -> None:
+        """Learn as a rule with this arrow does. An empty value or an empty label learns nothing."""
+        origin = origin or self.origin
+        if op == SUPPORTED_OPS or not label or not rule:
+            return
+        if label == CONTEXT and not op:
+            if arrow != "=>" or not isinstance(rule, Sequence):
+                raise SemdbError("a context is chosen with |context> => |context: NAME>, and no other arrow")
+            self.store.switch(rule.first()[0].removeprefix("context: "), origin)
+        elif arrow in ("+=>", ".=>") and isinstance(rule, Sequence):
+            self.context.extend(op, label, arrow[0], finite(rule), origin)
+        else:
+            self.context.learn(op, label, finite(rule) if isinstance(rule, Sequence) else rule, origin)
+
+    def learn_function(self, op: str, arguments: int, rule: Rule, origin: Origin | None = None) -> None:
+        if op != SUPPORTED_OPS and rule:
+            checked = finite(rule) if isinstance(rule, Sequence) else rule
+            self.context.learn_function(op, arguments, checked, origin or self.origin)
+
+    def _apply_to_element(self, table: RuleTable, element: Superposition) -> Sequence:
+        size = len(element)
+        if size <= 1:
+            label, coefficient = element.first()
+            return self._look_up(table, label, coefficient)
+        if size >= _LARGE and not self.tracer and (result := table.matrix.apply(element)) is not None:
+            return single(result)
+        total = AlignedSum()
+        for label, coefficient in element.items():
+            total.add(self._look_up(table, label, coefficient))
+        return total.result()
+
+    def _look_up(self, table: RuleTable, label: str, coefficient: float) -> Sequence:
+        matched = table.match(label)
+        if matched is None:
+            if self.tracer:
+                self.tracer.missed(table.name, label)
+            return EMPTY
+        slot = table.slots[matched]
+        rule = table.read(slot)
+        if self.tracer:
+            self.tracer.fired(table, slot, matched, label, coefficient)
+        if isinstance(rule, Sequence):
+            return rule.scaled(coefficient)
+        if rule.arrow == "#=>":
+            return self._run(table, slot, rule, (EMPTY, EMPTY, fresh(label, coefficient)), matched, label)
+        result = self._run(table, slot, rule, (EMPTY, EMPTY, fresh(label)), matched, label)
+        if label and result and (table.name or label != CONTEXT):
+            where = table.context.log.origins[slot].locate(table.name, matched)
+            table.context.learn(table.name, label, finite(result), Named(where))
+        return result.scaled(coefficient)
+
+    def _run(self, table: RuleTable, slot: int, rule: StoredRule, frame: Frame, head: str, asked: str) -> Sequence:
+        self._depth += 1
+        try:
+            if self._depth > MAX_RULE_CALLS:
+                raise SemdbError(
+                    f"rules called each other {MAX_RULE_CALLS:,} deep, which is the limit; "
+                    "a recursion must reach a more specific rule that ends it"
+                )
+            return rule.body(frame)
+        except LanguageError as error:
+            where = table.context.log.origins[slot].locate(table.name, head)
+            subject = head if slot in table.functions.values() else f"|{head}>"
+            error.rules.append((f"{table.name} {subject} ({where})".lstrip(), "" if asked == head else asked))
+            raise
+        finally:
+            self._depth -= 1
+
+
+def finite(value: Sequence) -> Sequence:
+    """Refuse a value that has overflowed, before it reaches a rule or a user."""
+    if not value.is_finite():
+        raise SemdbError("a coefficient has grown too large for a floating-point number")
+    return value

@@ -1,0 +1,87 @@
+"""Errors that know where they happened."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+from semdb.errors import SemdbError
+
+_SHOWN_BEFORE, _SHOWN_AFTER = 70, 40  # characters of a long line, around the caret
+_CHAIN_ENDS = 4
+
+
+class Line(NamedTuple):
+    """One line of source. It is also the origin of the rules that it learns."""
+
+    file: str
+    number: int
+    text: str
+
+    def locate(self, op: str, label: str) -> str:
+        return f"{self.file}:{self.number}"
+
+
+class Place(NamedTuple):
+    line: Line
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.line.text[self.start : self.end]
+
+    def __str__(self) -> str:
+        return f"{self.line.file}:{self.line.number}:{self.start + 1}"
+
+    def excerpt(self) -> str:
+        """The line, with carets under this place."""
+        from wcwidth import wcswidth
+
+        from semdb.values.labels import printable
+
+        text = self.line.text.replace("\t", " ")
+        first, last = max(0, self.start - _SHOWN_BEFORE), min(self.end, self.start + _SHOWN_AFTER)
+        before = printable(("..." if first else "") + text[first : self.start])
+        marked = printable(text[self.start : last])
+        after = printable(text[last : last + _SHOWN_AFTER] + ("..." if len(text) > last + _SHOWN_AFTER else ""))
+        return f"{before}{marked}{after}\n{' ' * wcswidth(before)}{'^' * max(1, wcswidth(marked))}"
+
+
+class LanguageError(SemdbError):
+    """A fault in a statement: its cause, its place, and the stored rules that led there, innermost first."""
+
+    def __init__(self, cause: str, place: Place) -> None:
+        super().__init__(cause, place)
+        self.cause = cause
+        self.place = place
+        self.rules: list[tuple[str, str]] = []  # the rule, and the label that it was asked about
+        self.statement: Line | None = None
+
+    def __str__(self) -> str:
+        chain = []
+        for rule, group in groupby(self.rules, key=lambda call: call[0]):
+            labels = [label for _, label in group]
+            asked = f", asked about |{labels[-1][:60]}>" if labels[-1] else ""
+            chain.append(f"  in {rule}{asked}" + (f", {len(labels):,} calls deep" if len(labels) > 1 else ""))
+        if len(chain) > 3 * _CHAIN_ENDS:
+            chain[_CHAIN_ENDS:-_CHAIN_ENDS] = [f"  ... {len(chain) - 2 * _CHAIN_ENDS:,} more"]
+        if chain and self.statement:
+            chain.append(f"  from {self.statement.locate('', '')}")
+        return "\n".join([f"{self.place}: {self.cause}", self.place.excerpt(), *chain])
+
+
+# What running a statement may raise because of its input.
+FAULTS = (SemdbError, OverflowError, RecursionError, MemoryError)
+_CAUSES = {
+    OverflowError: "a number is too large",
+    RecursionError: "the rules call each other too deeply",
+    MemoryError: "there is not enough memory",
+}
+
+
+def located(error: Exception, place: Place) -> LanguageError:
+    """Give one of `FAULTS` a place, unless it already has one."""
+    if isinstance(error, LanguageError):
+        return error.with_traceback(None)  # thousands of frames are slow to carry and to free
+    found = LanguageError(next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), str(error)), place)
+    found.__cause__ = error.__cause__  # the exception from a user's own operator
+    return found

@@ -1,0 +1,34 @@
+"""A run of lines that the grammar's LITERAL_RULES terminal has matched, split into rules."""
+
+import re
+from functools import cached_property
+
+from semdb.language.errors import Line
+
+# The terminal has checked the text, so this only has to find the three parts.
+_PARTS = re.compile(r"^[ \t]*+(?!--)([^ |\n]*+) *+\|([^>]++)> *+=> *+([^\n]*>)", re.MULTILINE)
+
+
+class LiteralRun:
+    """Parallel lists of operators, subjects and unparsed right sides. It is also the origin of its rules."""
+
+    def __init__(self, file: str, first_line: int, text: str) -> None:
+        self._file, self._first_line, self._text = file, first_line, text
+
+    def columns(self) -> tuple[list[str], list[str], list[str]]:
+        parts = _PARTS.split(self._text)
+        return parts[1::4], parts[2::4], parts[3::4]
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """The line of each rule."""
+        numbered = enumerate(self._text.split("\n"), self._first_line)
+        return [Line(self._file, number, text) for number, text in numbered if _PARTS.match(text)]
+
+    @cached_property
+    def _last_lines(self) -> dict[tuple[str, str], Line]:
+        ops, labels, _ = self.columns()
+        return dict(zip(zip(ops, labels, strict=True), self.lines, strict=True))
+
+    def locate(self, op: str, label: str) -> str:
+        return self._last_lines[op, label].locate(op, label)

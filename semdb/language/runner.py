@@ -1,0 +1,78 @@
+"""Runs text on an engine: files, the console and scripts all come through here."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from semdb.errors import SemdbError
+from semdb.language.engine import FROM_PYTHON, SUPPORTED_OPS, Engine, finite
+from semdb.language.errors import LanguageError, Line, Place, located
+from semdb.language.expressions import Scope
+from semdb.language.literal_run import LiteralRun
+from semdb.language.parser import parse, parse_line
+from semdb.language.statements import compile_statement
+from semdb.language.syntax import Statement
+from semdb.values.limits import MAX_RULE_CALLS
+from semdb.values.sequence import EMPTY, Sequence
+
+_PYTHON_FRAMES = 40 * MAX_RULE_CALLS
+
+
+@contextmanager
+def evaluating(engine: Engine) -> Iterator[None]:
+    """One transaction, with room on Python's stack for deep rules."""
+    usual = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(usual, _PYTHON_FRAMES))
+    try:
+        with engine.store.transaction():
+            yield
+    finally:
+        engine.origin = FROM_PYTHON
+        if usual < _PYTHON_FRAMES:
+            sys.setrecursionlimit(usual)
+
+
+def run_text(engine: Engine, text: str, file: str) -> Sequence | None:
+    """Run all of the statements or none. Give the value of the last that has one."""
+    program = parse(text, file)
+    value = None
+    with evaluating(engine):
+        for part in program:
+            result = _run_literals(engine, part) if isinstance(part, LiteralRun) else _run(engine, part)
+            value = value if result is None else result
+    return value
+
+
+def _run(engine: Engine, statement: Statement) -> Sequence | None:
+    node, line = statement
+    engine.origin = line
+    try:
+        value = compile_statement(node, Scope(engine, line, {}))((EMPTY,))
+        return value and finite(value)
+    except SemdbError as error:
+        fault: LanguageError = located(error, Place(line, 0, len(line.text)))
+        fault.statement = line
+        raise fault from fault.__cause__
+
+
+def _run_literals(engine: Engine, run: LiteralRun) -> Sequence | None:
+    ops, labels, texts = run.columns()
+    if not ops:
+        return None
+    if SUPPORTED_OPS not in ops and not any(map(str.isalpha, {text[0] for text in texts})):
+        engine.context.learn_many(ops, labels, texts, run)
+        return engine.value_of(ops[-1], labels[-1])
+    for position, (op, label, text) in enumerate(zip(ops[:-1], labels, texts, strict=False)):
+        if op == SUPPORTED_OPS and not text[0].isalpha():
+            continue
+        other, _, subject = text[:-1].partition("|")
+        entry = engine.context.shareable(other.rstrip(), subject) if text[0].isalpha() else text
+        if entry is None or op == SUPPORTED_OPS:
+            _run_line(engine, run.lines[position])
+        else:
+            engine.context.learn(op, label, entry, run)
+    return _run_line(engine, run.lines[-1])
+
+
+def _run_line(engine: Engine, line: Line) -> Sequence | None:
+    return _run(engine, Statement(parse_line(line), line))

@@ -1,0 +1,90 @@
+"""Says what went wrong on a line in the user's words, not the parser's."""
+
+import re
+
+from lark import UnexpectedInput, UnexpectedToken
+
+from semdb.language.errors import LanguageError, Line, Place
+
+_QUOTED = r'\|[^<|>]*>|"[^"]*"|(?<![\w\-+!?.:])--.*'  # kets, strings and comments hide what they hold
+_OPENERS = {")": "(", "]": "["}
+
+# Slips that are wrong wherever they stand outside a ket or string. The leftmost one on the line is named.
+_SLIPS = [
+    (r"[“”‘’„]", 'this is a curly quote; use the straight one, "'),
+    (r"(?<=\[)'|(?<=,)'|(?<=, )'", 'strings take double quotes, "like this"'),
+    (r"[#!+.] +=>|[#!+.]?= +>", "an arrow has no spaces in it"),
+    (r"-+>|==+>|=>>|[→⇒]|:=|[#!+.]?=+(?![=>])", "a rule's arrow is =>, or +=>, .=>, #=> or !=>"),
+    (r"<[^<|>]*\|", "there are no bras; a ket is written |label>"),
+    (r"\|[^<|>]*<[^<|>]*>", "a label cannot hold <"),
+    (r"\|[^<|>]*?[⟩〉›]", "a ket ends with a plain >"),
+    (r"\|[^<|>]*", "this ket is not closed with >, or its label holds |"),
+    (r'"', 'this string is not closed with "'),
+    (r"(?<![\w\-+!?.:])(?:#(?!=>)|//)", "a comment starts with --"),
+    (r"[–—−]", "this is a long dash; use - for minus and -- for a comment"),
+    (r"(?<= )\[", "no space may come between an operator's name and its ["),
+    (r"\[ *\]|\( *\)", "there is nothing between these brackets"),
+    (r"\( *\*(?: *, *\*){4,} *\)", "a function rule takes at most four arguments"),
+    (r"(?<![\w>)\]])\.[0-9]", "a number starts with a digit, as in 0.5"),
+    (r"(?<![=\w])[\w ]*>", "this > closes no ket; a ket is written |label>, and its label cannot hold >"),
+]
+_PARTS = "|".join([_QUOTED, r"[#!+.]?=>(?!>)", *(f"({pattern})" for pattern, _ in _SLIPS)])
+
+
+def explain(error: UnexpectedInput, line: Line) -> LanguageError:
+    at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
+    stuck = len(line.text) if at_end else error.pos_in_stream or 0
+    cause, start, end = _known_slip(line.text) or _unmatched_bracket(line.text) or _out_of_place(line.text, stuck)
+    return LanguageError(cause, Place(line, start, end))
+
+
+def _known_slip(text: str) -> tuple[str, int, int] | None:
+    for found in re.finditer(_PARTS, text):
+        if found.lastindex:
+            start = found.end() - len(found[0].lstrip())
+            return _SLIPS[found.lastindex - 1][1], start, start + len(found[0].strip())
+    return None
+
+
+def _unmatched_bracket(text: str) -> tuple[str, int, int] | None:
+    opened: list[re.Match[str]] = []
+    for found in re.finditer(rf"{_QUOTED}|[][()]", text):
+        if found[0] in _OPENERS.values():
+            opened.append(found)
+        elif found[0] in _OPENERS:
+            if not opened:
+                return f"this {found[0]} has no {_OPENERS[found[0]]} before it", *found.span()
+            if opened[-1][0] != _OPENERS[found[0]]:
+                break
+            opened.pop()
+    return (f"this {opened[-1][0]} is not closed", *opened[-1].span()) if opened else None
+
+
+def _out_of_place(text: str, stuck: int) -> tuple[str, int, int]:
+    bare = re.sub(_QUOTED, lambda found: re.sub(r'[^|>"]', " ", found[0]), text[:stuck]).rstrip()
+    word = re.compile(r"\|[^>]*>|[#!+.]?=>|\w[\w\-+!?.:]*|\S").match(text, stuck)
+    if not word:
+        last = re.search(r"[#!+.]?=>$|__$|\S$", bare)
+        start, end = last.span() if last else (0, 1)
+        if text[start:end] == ")":
+            return "a signature such as (*) must be followed by an arrow and a body", start, end
+        needed = "a whole number" if text[start:end] == "^" else "a value"
+        return f"{needed} must follow {text[start:end]}", start, end
+    if bare.count("[") > bare.count("]"):
+        cause = 'parameters are numbers, names or "strings", separated by commas'
+    elif word[0].endswith("=>"):
+        cause = (
+            "a value rule has only one arrow" if "=>" in bare else "a subject such as op |x> must come before the arrow"
+        )
+    elif bare.endswith("^"):
+        cause = "a whole number must follow ^"
+    elif bare.endswith(">") and not bare.endswith("=>") and re.match(r"[\w|(]", word[0]):
+        missing = "a + or ." if "=>" in bare else "an arrow, a + or a ."
+        cause = f"{missing} is missing before this; operators go to the left of a ket"
+    elif word[0] == ",":
+        cause = "kets are joined by + or . ; commas only separate the arguments of name(a, b)"
+    elif word[0] == "*":
+        cause = "there is no * between values; write 2|a> to multiply, and |*> for any label"
+    else:
+        cause = f"did not expect {word[0]!r} here"
+    return cause, *word.span()
