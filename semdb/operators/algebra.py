@@ -1,0 +1,178 @@
+"""Primes, bases and polynomials"""
+
+from collections import Counter
+from itertools import count
+from math import gcd
+
+from semdb.errors import SemdbError
+from semdb.language.registry import function, operator
+from semdb.operators.coefficients import to_number
+from semdb.operators.common import fresh_kets, number_label, number_of, yes_no
+from semdb.values import NOTHING, Sequence, Superposition, fresh, ket
+from semdb.values.labels import split_number
+from semdb.values.limits import check_label_length, check_size
+from semdb.values.numbers import number_text, short_form
+from semdb.values.superposition import summed
+
+_SMALL_PRIMES = [n for n in range(2, 100) if all(n % d for d in range(2, n))]
+_MAX_PRIME_BITS = 4096
+_MAX_FACTOR_WORK = 2_000_000  # enough for any number of 24 digits
+_MAX_POWER = 1000
+
+
+def _natural(label: str) -> int | None:
+    number = number_of(label)
+    return number if isinstance(number, int) and number >= 2 else None
+
+
+def _is_prime(n: int) -> bool:
+    """Miller-Rabin. Thirteen bases are proof up to 3e24; above that, more of them leave no practical doubt."""
+    for prime in _SMALL_PRIMES:
+        if n % prime == 0:
+            return n == prime
+        if prime * prime > n:
+            return True
+    if n.bit_length() > _MAX_PRIME_BITS:
+        raise SemdbError(f"numbers of more than {_MAX_PRIME_BITS} bits are too large to test for primes")
+    twos = ((n - 1) & (1 - n)).bit_length() - 1
+    for base in _SMALL_PRIMES[: 3 if n < 25_326_001 else 13 if n < 3 * 10**24 else None]:
+        x = pow(base, n >> twos, n)
+        if x != 1 and x != n - 1 and all((x := x * x % n) != n - 1 for _ in range(twos - 1)):
+            return False
+    return True
+
+
+def _divisor(n: int) -> int:
+    """A proper divisor of a composite, by Pollard's rho."""
+    budget = _MAX_FACTOR_WORK // (1 + n.bit_length() // 128) ** 2
+    for shift in count(1):
+        slow = fast = 2
+        found = 1
+        while found == 1:
+            if (budget := budget - 1) < 0:
+                raise SemdbError("this number's prime factors are too large to find")
+            slow = (slow * slow + shift) % n
+            fast = ((fast * fast + shift) ** 2 + shift) % n
+            found = gcd(slow - fast, n)
+        if found != n:
+            break
+    return found
+
+
+def _factors(n: int) -> list[int]:
+    found = []
+    for prime in _SMALL_PRIMES:
+        while n % prime == 0:
+            found.append(prime)
+            n //= prime
+    waiting = [n] if n > 1 else []
+    while waiting:
+        if _is_prime(n := waiting.pop()):
+            found.append(n)
+        else:
+            waiting += [divisor := _divisor(n), n // divisor]
+    return sorted(found)
+
+
+@operator("is-prime")
+def is_prime(sp: Superposition) -> Superposition:
+    """Is each label a prime? Only integers of 2 or more give an answer.
+
+    sa: is-prime |97>
+    |yes>
+    """
+    return fresh_kets(yes_no(_is_prime(n)) for n in map(_natural, sp) if n)
+
+
+@operator("prime-factors", "factor")
+def prime_factors(sp: Superposition) -> Superposition:
+    """The prime factors of each integer label, weighted by how often they divide it.
+
+    sa: prime-factors |number: 360>
+    3|number: 2> + 2|number: 3> + |number: 5>
+    """
+    return summed(
+        (split_number(label)[0] + number_text(prime), c * times)
+        for label, c in sp.items()
+        if (n := _natural(label))
+        for prime, times in Counter(_factors(n)).items()
+    )
+
+
+@operator("strange-int")
+def strange_int(sp: Superposition) -> Superposition:
+    """Replace each `number: n` by the sum of its prime factors.
+
+    sa: strange-int |number: 12>
+    |number: 7>
+    """
+    naturals = [split_number(label)[0] == "number: " and _natural(label) for label in sp]
+    return summed(
+        (number_label(sum(_factors(n))), 1.0) if n else pair for n, pair in zip(naturals, sp.items(), strict=True)
+    )
+
+
+@function("to-base")
+def to_base(number: str, base: str) -> Superposition:
+    """The digits of a number, lowest first, each as the coefficient of its place value.
+
+    sa: to-base(|13>, |2>)
+    |1> + 0|2> + |4> + |8>
+    """
+    rest, radix = number_of(number), _natural(base)
+    if not isinstance(rest, int) or rest < 0 or not radix:
+        raise SemdbError(f"to-base needs a whole number and a base of 2 or more, not |{number}> and |{base}>")
+    check_label_length(len(number) * rest.bit_length())
+    digits, place = [], 1
+    while rest:
+        rest, digit = divmod(rest, radix)
+        digits.append((number_text(place), float(digit)))
+        place *= radix
+    return summed(digits)
+
+
+@function("algebra")
+def algebra(a: Superposition, sign: str, b: Superposition) -> Superposition:
+    """Apply one of `+ - * ^` to polynomials.
+
+    sa: algebra(|x> + |y>, |^>, |2>)
+    |x*x> + 2|x*y> + |y*y>
+    """
+    if sign in ("+", "-"):
+        result = a + b if sign == "+" else a - b
+    elif sign == "*":
+        result = _multiply(a, b)
+    elif sign == "^":
+        power = number_of(b.first()[0])
+        if power is None or power != int(power) or not 0 <= power <= _MAX_POWER:
+            raise SemdbError(f"a polynomial's power must be a whole number from 0 to {_MAX_POWER}")
+        result = ket(" ")
+        for _ in range(int(power)):
+            result = _multiply(result, a)
+    else:
+        return NOTHING
+    return result.where(lambda c: c != 0)
+
+
+def _multiply(a: Superposition, b: Superposition) -> Superposition:
+    check_size(len(a) * len(b))
+    check_label_length(sum(map(len, a)) * len(b) + sum(map(len, b)) * len(a))
+    left, right = (
+        [([factor for factor in label.split("*") if factor.strip()], c) for label, c in to_number(side).items()]
+        for side in (a, b)
+    )
+    return summed(("*".join(sorted(x + y)) or " ", c * d) for x, c in left for y, d in right)
+
+
+@operator("display-algebra")
+def display_algebra(sp: Superposition) -> Sequence:
+    """Write a polynomial as one label.
+
+    sa: display-algebra (|x*x> + 2|x> + 3| >)
+    |x*x + 2*x + 3>
+    """
+    terms = [
+        short_form(c) if not label.strip() else label if c == 1 else f"{short_form(c)}*{label}"
+        for label, c in sp.items()
+    ]
+    return fresh(" + ".join(terms))

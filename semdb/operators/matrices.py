@@ -1,0 +1,71 @@
+"""Print operators as matrices"""
+
+from itertools import zip_longest
+
+from semdb.language.engine import Engine
+from semdb.language.registry import operator
+from semdb.values import EMPTY, Sequence, Superposition, fresh
+from semdb.values.labels import natural_key
+from semdb.values.limits import check_size
+from semdb.values.numbers import short_form
+
+
+@operator("matrix")
+def matrix(engine: Engine, sp: Superposition, op: str, *more: str) -> Sequence:
+    """Print learned operators as a product of matrices, for the input's labels or all that have the last `op`.
+
+    sa: m |x> => |a> + 2|b>
+    sa: m |y> => 3|b>
+    sa: matrix[m]
+    [ a ] = [  1  0  ] [ x ]
+    [ b ]   [  2  3  ] [ y ]
+    |matrix>
+    """
+    return _print_product(engine, sp, [[name] for name in (op, *more)])
+
+
+@operator("merged-matrix")
+def merged_matrix(engine: Engine, sp: Superposition, op: str, *more: str) -> Sequence:
+    """`matrix`, with the whole chain multiplied out.
+
+    sa: m |x> => 2|x> + |y>
+    sa: merged-matrix[m,m]
+    [ x ] = [  4  ] [ x ]
+    [ y ]   [  2  ]
+    |matrix>
+    """
+    return _print_product(engine, sp, [[op, *more]])
+
+
+def _print_product(engine: Engine, sp: Superposition, chains: list[list[str]]) -> Sequence:
+    labels = list(sp) or sorted(engine.context.labels_with(chains[-1][-1]), key=natural_key)
+    if not labels:
+        return EMPTY
+    blocks = [_label_block(labels)]
+    for chain in reversed(chains):
+        columns = [_applied(engine, chain, label) for label in labels]
+        labels = sorted(dict.fromkeys(label for column in columns for label in column), key=natural_key)
+        check_size(len(labels) * len(columns))
+        cells = [_padded([short_form(column.get(label, 0), places=2) for label in labels]) for column in columns]
+        blocks.append([f"[  {'  '.join(row)}  ]" for row in zip(*cells, strict=True)])
+    blocks += [["="], _label_block(labels)]
+    side_by_side = zip(*zip_longest(*reversed(blocks), fillvalue=""), strict=True)
+    for parts in zip(*(_padded(list(block)) for block in side_by_side), strict=True):
+        engine.output.line(" ".join(parts))
+    return fresh("matrix")
+
+
+def _applied(engine: Engine, chain: list[str], label: str) -> Superposition:
+    value = fresh(label)
+    for op in reversed(chain):
+        value = engine.apply(op, value)
+    return value.flatten()
+
+
+def _padded(texts: list[str]) -> list[str]:
+    width = max(map(len, texts), default=0)
+    return [text.ljust(width) for text in texts]
+
+
+def _label_block(labels: list[str]) -> list[str]:
+    return [f"[ {label} ]" for label in _padded(labels)]

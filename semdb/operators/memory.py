@@ -1,0 +1,155 @@
+"""If-then machines over sparse codes"""
+
+from collections.abc import Callable, Iterator
+
+from semdb.errors import SemdbError
+from semdb.language.engine import Engine
+from semdb.language.parameters import Positive
+from semdb.language.registry import operator
+from semdb.operators.common import per_ket
+from semdb.operators.knowledge import starts_with
+from semdb.operators.labels import extract_category
+from semdb.operators.similarity import similar_input
+from semdb.values import EMPTY, NOTHING, Sequence, Superposition, fresh, ket
+from semdb.values.limits import MAX_NESTING, check_size
+from semdb.values.sequence import single
+from semdb.values.superposition import adopt
+
+_END = "end of sequence"
+_MAX_STEPS = 10_000
+
+
+@operator("append-column")
+def append_column(sp: Superposition, size: Positive) -> Superposition:
+    """Turn each ket into all `size` cells of its column.
+
+    sa: append-column[3] |17>
+    |17: 0> + |17: 1> + |17: 2>
+    """
+    check_size(size * max(len(sp), 1))
+    cells = [f": {cell}" for cell in range(size)]
+    return adopt({label + cell: c for label, c in sp.items() for cell in cells})
+
+
+@operator("random-column")
+def random_column(engine: Engine, sp: Superposition, size: Positive) -> Superposition:
+    """Turn each ket into one random cell of its column.
+
+    sa: extract-category random-column[10] (|17> + |42>)
+    |17> + |42>
+    """
+    return adopt({f"{label}: {engine.random.randrange(size)}": c for label, c in sp.items()})
+
+
+def _walk(engine: Engine, cells: Superposition) -> Iterator[str]:
+    """The name of these cells, then of each successor, up to the end of the sequence."""
+    name = None
+    for _ in range(_MAX_STEPS + 1):
+        where = f"after |{name}>" if name else "at its start"
+        name = similar_input(engine, single(extract_category(cells)), "encode").first()[0]
+        if not name:
+            raise SemdbError(f"the sequence is broken {where}: no encode rule matches the next cells")
+        if name == _END:
+            return
+        yield name
+        node = similar_input(engine, single(cells), "pattern").first()[0]
+        cells = engine.ask("then", node).flatten() if node else NOTHING
+    raise SemdbError(f"the sequence has not reached |{_END}> after {_MAX_STEPS:,} steps")
+
+
+def _start_of(engine: Engine, label: str) -> Superposition:
+    return engine.value_of("start-node", label).flatten() if label else NOTHING
+
+
+def _visit(engine: Engine, cells: Superposition, visit: Callable[[str], object], depth: int = 0) -> Sequence:
+    if depth > MAX_NESTING:
+        raise SemdbError(f"sequences hold each other more than {MAX_NESTING} deep, so one probably holds itself")
+    if not cells:
+        return EMPTY
+    for name in _walk(engine, cells):
+        visit(name)
+    return fresh(_END)
+
+
+@operator("follow-sequence")
+def follow_sequence(engine: Engine, sp: Superposition, op: str | None = None) -> Sequence:
+    """Follow `pattern` and `then` rules from these cells, printing each word or applying `op` to it.
+
+    sa: load walks.sw
+    sa: follow-sequence start-node |greeting>
+    |good>
+    |time>
+    |end of sequence>
+    """
+    return _visit(engine, sp, lambda name: engine.output.line(f"|{name}>") if op is None else engine.ask(op, name))
+
+
+@operator("recall-sentence")
+def recall_sentence(engine: Engine, sp: Superposition) -> Sequence:
+    """`follow-sequence`, where a word `x` with sequences `|x: ...>` of its own stands for a random one of them.
+
+    sa: load walks.sw
+    sa: recall-sentence start-node |greeting>
+    |good>
+    |morning>
+    |end of sequence>
+    """
+
+    def say(name: str, depth: int) -> None:
+        members = list(starts_with(engine, ket(f"{name}: ")))
+        if members and _start_of(engine, members[0]):
+            cells = _start_of(engine, engine.random.choice(members))
+            _visit(engine, cells, lambda inner: say(inner, depth + 1), depth)
+        else:
+            engine.output.line(f"|{name}>")
+
+    return _visit(engine, sp, lambda name: say(name, 1))
+
+
+@operator("recall-sequence")
+def recall_sequence(engine: Engine, sp: Superposition) -> Superposition:
+    """Print the sequence at each ket's `start-node`. A ket with none is unchanged.
+
+    sa: load walks.sw
+    sa: recall-sequence |greeting>
+    recall sequence: |greeting>
+    |good>
+    |time>
+    |end of sequence>
+    """
+
+    def recall(label: str, c: float) -> Superposition:
+        if not (cells := _start_of(engine, label)):
+            return ket(label, c)
+        engine.output.line(f"recall sequence: {ket(label, c)}")
+        return follow_sequence(engine, cells).flatten()
+
+    return per_ket(sp, recall)
+
+
+@operator("print-sequence")
+def print_sequence(engine: Engine, sp: Superposition) -> Superposition:
+    """`recall-sequence`, also opening each word that has a `start-node` of its own.
+
+    sa: load walks.sw
+    sa: print-sequence |letter>
+    print sequence: |letter>
+    print sequence: |greeting>
+    |good>
+    |time>
+    |friend>
+    |end of sequence>
+    """
+
+    def show(label: str, c: float, depth: int = 0) -> Superposition:
+        if not (cells := _start_of(engine, label)):
+            if depth:
+                engine.output.line(f"|{label}>")
+            return ket(label, c)
+        engine.output.line(f"print sequence: {ket(label, c)}")
+        if next(_walk(engine, cells), None) == label:
+            engine.output.line(str(ket(label, c)))
+            return NOTHING
+        return _visit(engine, cells, lambda name: show(name, 1.0, depth + 1), depth).flatten()
+
+    return per_ket(sp, show)

@@ -1,0 +1,158 @@
+"""Print"""
+
+from semdb.language.engine import Engine
+from semdb.language.parameters import Count
+from semdb.language.registry import operator
+from semdb.operators.common import fresh_kets, kets_or_empty, operator_kets
+from semdb.values import Sequence, Superposition, Table, fresh
+from semdb.values.limits import check_label_length
+from semdb.values.numbers import short_form
+from semdb.values.printing import cell_text
+
+
+def _print_table(engine: Engine, sp: Superposition, headings: list[str], ranked: bool, strict: bool) -> Sequence:
+    if headings[0] == "rank" and len(headings) > 1:
+        headings, ranked = headings[1:], True
+    if headings[1:] == ["*"]:
+        headings = [headings[0], *(op for op, _ in operator_kets(engine.supported_ops(sp)))]
+    rows = []
+    for label, c in sp.items():
+        subject = fresh(label)
+        cells = [short_form(c) if op == "coeff" else cell_text(engine.apply(op, subject)) for op in headings[1:]]
+        rows.append([cell_text(subject), *cells])
+    if ranked:
+        headings, rows = ["rank", *headings], [[str(rank), *row] for rank, row in enumerate(rows, 1)]
+    hidden = frozenset(number for number, row in enumerate(rows) if strict and not all(row))
+    engine.output.table(Table(headings, rows, hidden))
+    return fresh("table")
+
+
+@operator("table")
+def table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Sequence:
+    """Print a row for each ket and a column for each learned operator.
+
+    The column `coeff` is the ket's coefficient, `*` means all its operators, and a first
+    heading `rank` numbers the rows.
+
+    sa: legs |cat> => |4>
+    sa: table[pet,legs,coeff] (2|cat> + |fish>)
+    +------+------+-------+
+    | pet  | legs | coeff |
+    +------+------+-------+
+    | cat  | 4    | 2     |
+    | fish |      | 1     |
+    +------+------+-------+
+
+    |table>
+    """
+    return _print_table(engine, sp, [heading, *ops], ranked=False, strict=False)
+
+
+@operator("rank-table")
+def rank_table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Sequence:
+    """`table`, with numbered rows.
+
+    sa: rank-table[pet] (|cat> + |fish>)
+    +------+------+
+    | rank | pet  |
+    +------+------+
+    | 1    | cat  |
+    | 2    | fish |
+    +------+------+
+
+    |table>
+    """
+    return _print_table(engine, sp, [heading, *ops], ranked=True, strict=False)
+
+
+@operator("strict-table")
+def strict_table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Sequence:
+    """`table`, without the rows that have a blank cell.
+
+    sa: legs |cat> => |4>
+    sa: strict-table[pet,legs] (|cat> + |eel>)
+    +-----+------+
+    | pet | legs |
+    +-----+------+
+    | cat | 4    |
+    +-----+------+
+
+    |table>
+    """
+    return _print_table(engine, sp, [heading, *ops], ranked=False, strict=True)
+
+
+@operator("strict-rank-table")
+def strict_rank_table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Sequence:
+    """`rank-table`, without the rows that have a blank cell.
+
+    sa: legs |cat> => |4>
+    sa: strict-rank-table[pet,legs] (|eel> + |cat>)
+    +------+-----+------+
+    | rank | pet | legs |
+    +------+-----+------+
+    | 2    | cat | 4    |
+    +------+-----+------+
+
+    |table>
+    """
+    return _print_table(engine, sp, [heading, *ops], ranked=True, strict=True)
+
+
+@operator("print")
+def print_labels(engine: Engine, sp: Superposition) -> Superposition:
+    """Print each label as a line.
+
+    sa: print |hello>
+    hello
+    |hello>
+    """
+    for label, _ in kets_or_empty(sp):
+        engine.output.line(label)
+    return fresh_kets(sp)
+
+
+@operator("shout")
+def shout(engine: Engine, sp: Superposition) -> Superposition:
+    """Print each label in upper case.
+
+    sa: shout |hello>
+    HELLO
+    |HELLO>
+    """
+    for label, _ in kets_or_empty(sp):
+        engine.output.line(label.upper())
+    return fresh_kets(label.upper() for label in sp)
+
+
+@operator("long-display")
+def long_display(engine: Engine, value: Sequence) -> Sequence:
+    """Print each element on a line of its own.
+
+    sa: long-display (|a> . 2|b>)
+    seq |0> => |a>
+    seq |1> => 2|b>
+    |a> . 2|b>
+    """
+    for position, element in enumerate(value):
+        engine.output.line(f"seq |{position}> => {element}")
+    return value
+
+
+@operator("bar-chart")
+def bar_chart(engine: Engine, sp: Superposition, width: Count) -> Sequence:
+    """Print the coefficients as bars, the longest `width` characters long.
+
+    sa: bar-chart[6] (|ant> + 3|wasp>)
+    ----------
+    ant  : ||
+    wasp : ||||||
+    ----------
+    |bar chart>
+    """
+    if sp:
+        check_label_length(width * len(sp))
+        longest, largest = max(map(len, sp)), max(sp.values())
+        bars = [f"{label:{longest}} : {'|' * int(width * c / largest) if c > 0 else ''}" for label, c in sp.items()]
+        engine.output.line("\n".join(["-" * 10, *bars, "-" * 10]))
+    return fresh("bar chart")

@@ -1,0 +1,151 @@
+"""Sequences"""
+
+from semdb.errors import SemdbError
+from semdb.language.engine import Engine
+from semdb.language.registry import function, operator
+from semdb.operators.common import number_label, number_of, operator_kets, positions, positive
+from semdb.operators.text import pieces
+from semdb.values import Sequence, Superposition, fresh
+from semdb.values.limits import check_label_length
+from semdb.values.sequence import concatenated, sequence_of
+from semdb.values.superposition import add_into, adopt
+
+
+@operator("ssplit")
+def ssplit(value: Sequence, separator: str = "") -> Sequence:
+    """Split every label into a sequence of characters, or at `separator`.
+
+    sa: ssplit[" "] |to be or>
+    |to> . |be> . |or>
+    """
+    return concatenated(
+        fresh(piece, c) for sp in value for label, c in sp.items() for piece in pieces(label, separator)
+    )
+
+
+@operator("smerge")
+def smerge(value: Sequence, separator: str = "") -> Sequence:
+    r"""Join all the labels of all the elements into one. `"\n"` means a line break.
+
+    sa: smerge[" "] (|to> . |be>)
+    |to be>
+    """
+    labels = [label for sp in value for label in sp or [""]]
+    check_label_length(sum(map(len, labels)) + len(labels) * len(separator))
+    return fresh(("\n" if separator == "\\n" else separator).join(labels))
+
+
+@operator("sp2seq")
+def sp2seq(value: Sequence) -> Sequence:
+    """Make every ket an element of its own.
+
+    sa: sp2seq (|a> + 2|b>)
+    |a> . 2|b>
+    """
+    return sequence_of(adopt({label: c}) for sp in value for label, c in sp.items())
+
+
+@operator("seq2sp")
+def seq2sp(value: Sequence) -> Superposition:
+    """Add all the elements into one.
+
+    sa: seq2sp (|a> . |b> . |a>)
+    2|a> + |b>
+    """
+    return value.flatten()
+
+
+@operator("sselect")
+def sselect(value: Sequence, first: int, last: int) -> Sequence:
+    """Keep the elements at positions `first` to `last`. -1 is the last position.
+
+    sa: sselect[2,-1] (|a> . |b> . |c>)
+    |b> . |c>
+    """
+    return sequence_of(positions(list(value), first, last))
+
+
+@operator("sreverse")
+def sreverse(value: Sequence) -> Sequence:
+    """Reverse the order of the elements.
+
+    sa: sreverse (|a> . |b> . |c>)
+    |c> . |b> . |a>
+    """
+    return sequence_of(value.elements[::-1])
+
+
+@operator("sdrop")
+def sdrop(value: Sequence) -> Sequence:
+    """Keep the positive kets, and remove the elements that are then empty.
+
+    sa: sdrop (|a> . 0|b> . |c>)
+    |a> . |c>
+    """
+    return sequence_of(filter(None, map(positive, value)))
+
+
+@operator("show-many")
+def show_many(value: Sequence) -> Sequence:
+    """Count the elements.
+
+    sa: show-many (|a> + |b> . |c>)
+    |number: 2>
+    """
+    return fresh(number_label(len(value)))
+
+
+@operator("spick-elt")
+def spick_elt(engine: Engine, value: Sequence) -> Sequence:
+    """Choose one element at random.
+
+    sa: show-many spick-elt (|a> . |b> . |c>)
+    |number: 1>
+    """
+    return sequence_of(engine.random.sample(value.elements, min(1, len(value))))
+
+
+@operator("sshuffle")
+def sshuffle(engine: Engine, value: Sequence) -> Sequence:
+    """Put the elements in a random order.
+
+    sa: ket-sort seq2sp sshuffle (|a> . |b> . |c>)
+    |a> + |b> + |c>
+    """
+    return sequence_of(engine.random.sample(value.elements, len(value)))
+
+
+@function("op-zip")
+def op_zip(engine: Engine, ops: Sequence, value: Sequence) -> Sequence:
+    """Apply the learned operator that each element of `ops` names to the matching element of `value`.
+
+    sa: age |Ann> => |36>
+    sa: job |Bo> => |nurse>
+    sa: op-zip(|op: age> . |op: job>, |Ann> . |Bo>)
+    |36> . |nurse>
+    """
+    pairs = [(named.first()[0].removeprefix("op: "), sp) for named, sp in zip(ops, value, strict=False) if named]
+    return sequence_of([element for op, sp in pairs for element in engine.apply(op, sequence_of([sp]))])
+
+
+@function("smap")
+def smap(engine: Engine, narrowest: str, widest: str, ops: Superposition, *, given: Sequence) -> Sequence:
+    """Apply learned operators to every window of the input, adding each result at the window's end.
+
+    While one runs, `the |smap pos>` is that position.
+
+    sa: joined (*) #=> smerge |_self>
+    sa: smap(|2>, |2>, |op: joined>) (|a> . |b> . |c>)
+    |> . |ab> . |bc>
+    """
+    low, high = number_of(narrowest), number_of(widest)
+    if not isinstance(low, int) or not isinstance(high, int) or low < 1:
+        raise SemdbError(f"smap needs widths of 1 or more, not |{narrowest}> and |{widest}>")
+    totals: list[dict[str, float]] = [{} for _ in given]
+    for width in range(low, min(high, len(given)) + 1):
+        for op, _ in operator_kets(ops):
+            for end in range(width, len(given) + 1):
+                engine.learn("the", "smap pos", fresh(str(end)))
+                window = sequence_of(given.elements[end - width : end])
+                add_into(totals[end - 1], engine.apply(op, window).flatten().items())
+    return sequence_of(map(adopt, totals))

@@ -1,0 +1,105 @@
+"""Sets"""
+
+from collections import Counter
+from collections.abc import Callable
+from itertools import chain, zip_longest
+
+from semdb.language.engine import Engine
+from semdb.language.registry import function, operator
+from semdb.operators.common import positive
+from semdb.values import NOTHING, Sequence, Superposition
+from semdb.values.numbers import just_below
+from semdb.values.sequence import sequence_of
+from semdb.values.superposition import adopt
+
+Elements = tuple[Superposition, ...]
+
+
+def _by_position(combine: Callable[[Elements], Superposition], *values: Sequence | None) -> Sequence:
+    present = [value for value in values if value is not None]
+    return sequence_of(map(combine, zip_longest(*present, fillvalue=NOTHING)))
+
+
+def _smallest(elements: Elements) -> Superposition:
+    kets = positive(elements[0]).to_dict()
+    for other in elements[1:]:
+        kets = {label: least for label, c in kets.items() if (least := min(c, other.get(label, 0.0))) > 0}
+    return adopt(kets)
+
+
+def _largest(elements: Elements) -> Superposition:
+    holders = Counter(chain.from_iterable(elements))
+    kets = {label: 0.0 if count < len(elements) else elements[0][label] for label, count in holders.items()}
+    for element in elements:
+        kets.update((label, c) for label, c in element.items() if c > kets[label])
+    return adopt(kets)
+
+
+def _only_in_second(elements: Elements) -> Superposition:
+    a, b = elements
+    return adopt({label: c for label in chain(a, b) if (c := b.get(label, 0.0)) > 0 >= a.get(label, 0.0)})
+
+
+@function("intersection", "intn")
+def intersection(a: Sequence, b: Sequence, c: Sequence | None = None) -> Sequence:
+    """The smaller coefficient of each label, where that is positive.
+
+    sa: intersection(3|ant> + |bee>, 2|ant> + |cat>)
+    2|ant>
+    """
+    return _by_position(_smallest, a, b, c)
+
+
+@function("union")
+def union(a: Sequence, b: Sequence, c: Sequence | None = None) -> Sequence:
+    """The larger coefficient of each label.
+
+    sa: union(3|ant> + |bee>, 2|ant> + |cat>)
+    3|ant> + |bee> + |cat>
+    """
+    return _by_position(_largest, a, b, c)
+
+
+@function("exclude")
+def exclude(a: Sequence, b: Sequence) -> Sequence:
+    """The positive kets of `b` that are not positive in `a`.
+
+    sa: exclude(|ant>, |ant> + |bee>)
+    |bee>
+    """
+    return _by_position(_only_in_second, a, b)
+
+
+@operator("common")
+def common(engine: Engine, sp: Superposition, op: str) -> Sequence:
+    """What `op` gives for every one of the kets.
+
+    sa: likes |Ann> => |tea> + |jam>
+    sa: likes |Bo> => |jam> + |cod>
+    sa: common[likes] (|Ann> + |Bo>)
+    |jam>
+    """
+    return _by_position(_smallest, *[engine.ask(op, label, c) for label, c in sp.items()])
+
+
+@operator("union")
+def union_of(engine: Engine, sp: Superposition, op: str) -> Sequence:
+    """What `op` gives for any of the kets.
+
+    sa: likes |Ann> => |tea> + |jam>
+    sa: likes |Bo> => |jam> + |cod>
+    sa: union[likes] (|Ann> + |Bo>)
+    |tea> + |jam> + |cod>
+    """
+    return _by_position(_largest, *[engine.ask(op, label, c) for label, c in sp.items()])
+
+
+@function("consume-reaction", "process-reaction")
+def consume_reaction(state: Superposition, used: Superposition, made: Superposition) -> Superposition:
+    """If `state` holds all of `used`, swap that for `made`.
+
+    sa: consume-reaction(3|H2> + |O2>, 2|H2> + |O2>, 2|H2O>)
+    |H2> + 2|H2O>
+    """
+    enough = all(state.get(label, 0.0) >= just_below(c) for label, c in used.items())
+    return positive(state - used) + made if enough else state

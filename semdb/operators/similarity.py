@@ -1,0 +1,199 @@
+"""Similarity"""
+
+import math
+from collections.abc import Iterable
+
+from semdb.errors import SemdbError
+from semdb.language.engine import Engine
+from semdb.language.parameters import All, Count
+from semdb.language.registry import function, operator
+from semdb.operators.coefficients import normalize
+from semdb.operators.common import fresh_kets, per_ket, positive, sort_by_coefficient
+from semdb.operators.text import runs
+from semdb.values import NOTHING, Sequence, Superposition, fresh
+from semdb.values.numbers import just_below
+from semdb.values.similarity import sim, simm
+from semdb.values.superposition import add_into, adopt
+
+
+@function("simm", "ket-simm")
+def similarity(a: Sequence, b: Sequence, *, given: Sequence) -> Sequence:
+    """How alike two values are, from 0 to 1, on the input's label or on `|simm>`.
+
+    sa: simm(|a> + |b>, |b> + |c>)
+    0.5|simm>
+    """
+    return fresh(given.first()[0] or "simm", simm(a, b))
+
+
+@operator("similar-input")
+def similar_input(engine: Engine, value: Sequence, op: str) -> Superposition:
+    """Each label that has `op`, weighted by how like the input its value is, best first.
+
+    sa: has |soup> => |leek> + |salt>
+    sa: has |brine> => |water> + |salt>
+    sa: similar-input[has] (|salt> + |leek>)
+    |soup> + 0.5|brine>
+    """
+    table = engine.context.table(op)
+    if not table.slots:
+        engine.unknown[op] = None
+    if not value or not table.slots:
+        return NOTHING
+    return table.similarity.search(value, lambda label: engine.value_of(op, label))
+
+
+@operator("self-similar")
+def self_similar(engine: Engine, sp: Superposition, op: str, other_op: str | None = None) -> Superposition:
+    """For each ket, the labels whose `op` (or `other-op`) is like that ket's `op`.
+
+    sa: has |soup> => |leek> + |salt>
+    sa: has |brine> => |water> + |salt>
+    sa: self-similar[has] |soup>
+    |soup> + 0.5|brine>
+    """
+    searched = op if other_op is None else other_op
+    return per_ket(sp, lambda label, c: similar_input(engine, engine.ask(op, label, c), searched))
+
+
+@operator("similar")
+def similar(engine: Engine, sp: Superposition, op: str, other_op: str | None = None) -> Superposition:
+    """`self-similar`, without the ket itself.
+
+    sa: has |soup> => |leek> + |salt>
+    sa: has |brine> => |water> + |salt>
+    sa: similar[has] |soup>
+    0.5|brine>
+    """
+
+    def others(label: str, c: float) -> Superposition:
+        kets = self_similar(engine, adopt({label: c}), op, other_op).to_dict()
+        kets.pop(label, None)
+        return adopt(kets)
+
+    return per_ket(sp, others)
+
+
+@operator("simm-add")
+def simm_add(engine: Engine, sp: Superposition, op: str, power: float) -> Superposition:
+    """Add up what `op` gives for each ket, weighted by its similarity to the sum so far, to this power.
+
+    sa: has |soup> => |leek> + |salt>
+    sa: has |brine> => |water> + |salt>
+    sa: simm-add[has,1] (|soup> + |brine>)
+    |leek> + 1.5|salt> + 0.5|water>
+    """
+    if power < 0:
+        raise SemdbError("simm-add needs a power of 0 or more")
+    total: dict[str, float] = {}
+    for position, (label, c) in enumerate(sp.items()):
+        part = engine.ask(op, label, c).flatten()
+        add_into(total, part.items(), sim(adopt(total), part) ** power if position else 1.0)
+    return adopt(total)
+
+
+@operator("categorize")
+def categorize(engine: Engine, value: Sequence, op: str, threshold: float, name: str) -> Sequence:
+    """Group the labels whose `op` is at least this similar, as `category-0 |name>`, `category-1 |name>`, ...
+
+    sa: has |soup> => |leek> + |salt>
+    sa: has |cake> => |egg>
+    sa: has |brine> => |water> + |salt>
+    sa: categorize[has,0.5,food]
+    |categorize>
+    sa: category-0 |food>
+    |soup> + |brine>
+    """
+    groups: dict[int, list[str]] = {}
+    group_of: dict[str, int] = {}
+    least = just_below(threshold)
+    for number, (label, features) in enumerate(engine.values_of(op)):
+        near = similar_input(engine, features, op).where(lambda c: c >= least) if least > 0 else group_of
+        first, *rest = sorted({group_of[other] for other in near if other in group_of}) or [number]
+        joining = [label, *(member for other in rest for member in groups.pop(other))]
+        groups.setdefault(first, []).extend(joining)
+        group_of.update(dict.fromkeys(joining, first))
+    for number, members in enumerate(groups.values()):
+        engine.learn(f"category-{number}", name, Sequence([fresh_kets(members)]))
+    return fresh("categorize")
+
+
+def _frequency_classes(sp: Superposition) -> dict[str, float]:
+    """Each positive label's normed frequency class: 1 for the commonest, less with each halving."""
+    if not (sp := positive(sp)):
+        return {}
+    top = math.log2(max(sp.values()))
+    classes = {label: math.floor(0.5 + top - math.log2(c)) for label, c in sp.items()}
+    count = max(classes.values()) + 1
+    return {label: 1 - halvings / count for label, halvings in classes.items()}
+
+
+@operator("find-topic")
+def find_topic(engine: Engine, sp: Superposition, op: str) -> Superposition:
+    """For each ket, the labels in whose `op` it is frequent, as percentages.
+
+    sa: words |cookery> => 8|salt> + |sea>
+    sa: words |sailing> => |salt> + 8|sea>
+    sa: find-topic[words] |salt>
+    80|cookery> + 20|sailing>
+    """
+    topics: dict[str, dict[str, float]] = {label: {} for label in sp}
+    for topic, value in engine.values_of(op):
+        if not topics.keys().isdisjoint(words := value.flatten()):
+            for label, score in _frequency_classes(words).items():
+                topics.get(label, {})[topic] = score
+    return per_ket(sp, lambda label, _: sort_by_coefficient(normalize(adopt(topics[label]), 100)))
+
+
+@function("apply-normed-frequency-class")
+def apply_normed_frequency_class(label: str, value: Superposition) -> Sequence:
+    """The label, weighted by its frequency class in `value`: 1 for the commonest, 0 if absent.
+
+    sa: apply-normed-frequency-class(|sea>, 8|salt> + |sea>)
+    0.25|sea>
+    """
+    return fresh(label, _frequency_classes(value).get(label, 0.0))
+
+
+@function("ket-nfc")
+def ket_nfc(label: str, value: Superposition) -> Sequence:
+    """The same weight, on `|nfc>`.
+
+    sa: ket-nfc(|sea>, 8|salt> + |sea>)
+    0.25|nfc>
+    """
+    return fresh("nfc", _frequency_classes(value).get(label, 0.0))
+
+
+def _spelling(text: str) -> Superposition:
+    return fresh_kets(runs(list(text.lower()), "", (1, 2, 3)))
+
+
+def _best_spelled(word: str, spellings: Iterable[tuple[str, Superposition]], count: int | str) -> Superposition:
+    wanted = _spelling(word)
+    scores = sort_by_coefficient(positive(adopt({label: sim(wanted, spelled) for label, spelled in spellings})))
+    return scores if isinstance(count, str) else adopt(dict(scores.by_position()[:count]))
+
+
+@operator("guess-ket")
+def guess_ket(engine: Engine, sp: Superposition, count: Count | All = 1) -> Superposition:
+    """The known label spelled most like each ket, or the best `count`; `*` means all.
+
+    sa: age |Annabel> => |36>
+    sa: clean guess-ket |anabel>
+    |Annabel>
+    """
+    known = engine.context.known
+    return per_ket(sp, lambda word, _: _best_spelled(word, zip(known, map(_spelling, known), strict=True), count))
+
+
+@operator("guess-operator")
+def guess_operator(engine: Engine, value: Sequence, word: str, count: Count | All = 1) -> Superposition:
+    """The learned operator spelled most like `word`, or the best `count`; `*` means all.
+
+    sa: friends |Ann> => |Bo>
+    sa: clean guess-operator[freinds]
+    |op: friends>
+    """
+    names = [op for op, table in engine.context.tables.items() if table.slots]
+    return _best_spelled(word, [(f"op: {op}", _spelling(op)) for op in names], count)
