@@ -1,5 +1,36 @@
 """semdb: a memory that you can read."""
 
-from semdb.errors import SemdbError
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["SemdbError"]
+from semdb.errors import SemdbError
+from semdb.values import Sequence, Superposition, Table, escape, ket, unescape
+
+if TYPE_CHECKING:
+    from semdb.database import Database
+    from semdb.sequences.model import SequenceModel
+
+__all__ = [
+    "Database",
+    "SemdbError",
+    "Sequence",
+    "SequenceModel",
+    "Superposition",
+    "Table",
+    "escape",
+    "ket",
+    "unescape",
+]
+
+# Imported on first use, so that each command starts with only what it needs.
+_HOMES = {"Database": "semdb.database", "SequenceModel": "semdb.sequences.model"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'semdb' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

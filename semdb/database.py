@@ -1,0 +1,118 @@
+"""`Database`: the facade that scripts, the console and the CLI all use."""
+
+import functools
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from semdb.errors import SemdbError, did_you_mean
+from semdb.files import STANDARD_INPUT, PathLike
+from semdb.formats import by_suffix, sw
+from semdb.language.engine import Engine
+from semdb.language.registry import Implementation
+from semdb.language.runner import evaluating, run_text
+from semdb.operators import BUILTINS
+from semdb.values import EMPTY, Sequence, Value, as_sequence
+
+
+class Database:
+    """Contexts of rules, and an engine to ask them. Each call changes all that it should, or nothing."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.engine = Engine(BUILTINS.copy(), seed)
+        self.directory = Path("sw-examples")  # where `load` looks second
+        self._held_in: dict[str, set[str]] = {}  # the contexts that each loaded or saved file holds
+
+    def run(self, text: str, name: str = "<input>") -> Sequence:
+        """Run one or many statements, and give the last one's value. Errors call the text `name`."""
+        if not isinstance(text, str):
+            raise SemdbError(f"run takes statements as text, not {text!r}; load takes a file")
+        return run_text(self.engine, text, name) or EMPTY
+
+    def load(self, path: PathLike) -> None:
+        """Add a file's rules. It is looked for as given, in `directory`, then among the bundled examples."""
+        by_suffix.suffix_of(path)
+        found = self._find(path)
+        store = self.engine.store
+        before = {name: context.version() for name, context in store.contexts.items()}
+        by_suffix.read(self.engine, found, str(path))
+        changed = {name for name, context in store.contexts.items() if context.version() != before.get(name)}
+        self._held_in.setdefault(os.path.realpath(found), set()).update(changed)
+
+    def learn(self, op: str, subject: str, value: Value) -> None:
+        """As `op |subject> => value`. A value is a label, a mapping of labels to numbers, or a list of those."""
+        if not isinstance(op, str) or not isinstance(subject, str):
+            raise SemdbError(f"an operator's name and a subject are text, not {op!r} and {subject!r}")
+        with self.engine.store.transaction():
+            self.engine.learn(sw.written_name(op), subject, as_sequence(value))
+
+    def save(self, path: PathLike, all_contexts: bool = False) -> None:
+        """Write the current context, or all of them, exactly and atomically. A snapshot always holds all."""
+        store = self.engine.store
+        whole = all_contexts or by_suffix.suffix_of(path) == by_suffix.SNAPSHOT
+        saved = store.contexts if whole else {store.context.name: store.context}
+        left_out = [name for name, context in store.contexts.items() if name not in saved and context.has_knowledge()]
+        if lost := [name for name in left_out if name in self._held_in.get(os.path.realpath(path), ())]:
+            raise SemdbError(
+                f"{path} also holds {_contexts(lost)}, which saving only '{store.context.name}' would lose; "
+                "save all the contexts, or choose another file"
+            )
+        by_suffix.write(path, saved, store.context)
+        self._held_in[os.path.realpath(path)] = set(saved)
+        if left_out:
+            self.engine.output.hint(f"saved only '{store.context.name}', and left out {_contexts(left_out)}")
+
+    def dump(self, exact: bool = False) -> str:
+        """The current context as .sw text, with short coefficients unless `exact`."""
+        return "\n".join(sw.dump_lines(self.engine.context, exact))
+
+    def transaction(self) -> AbstractContextManager[None]:
+        """Within `with db.transaction():`, an exception that leaves the block takes back all its changes."""
+        return evaluating(self.engine)
+
+    def undo(self) -> bool:
+        """Take back the last call or transaction that changed a rule. Tell whether there was one."""
+        return self.engine.store.undo()
+
+    def operator(self, name: str) -> Callable[[Implementation], Implementation]:
+        """Register a Python function, on this database alone, as `name` or `name[parameters]`."""
+        return _registering(self.engine.builtins.operator(sw.written_name(name)), name)
+
+    def function(self, name: str) -> Callable[[Implementation], Implementation]:
+        """Register a Python function, on this database alone, as `name(arguments)`."""
+        return _registering(self.engine.builtins.function(sw.written_name(name)), name)
+
+    def _find(self, path: PathLike) -> PathLike:
+        if path == STANDARD_INPUT or os.path.lexists(path):
+            return path
+        folders = [Path(), self.directory, Path(str(files("semdb.examples")))]
+        for candidate in (folder / name for folder in folders for name in (path, f"{path}.sw")):
+            if os.path.isfile(candidate):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+                return candidate
+        nearby = [file.name for folder in (Path(path).parent, *folders[1:]) for file in folder.glob("*.s[we]*")]
+        raise SemdbError(f"cannot read {path}: there is no such file{did_you_mean(Path(path).name, nearby)}")
+
+
+def _contexts(names: list[str]) -> str:
+    return f"the context{'s' * (len(names) > 1)} {', '.join(map(repr, names))}"
+
+
+def _registering(register: Callable[[Any], Any], name: str) -> Callable[[Implementation], Implementation]:
+    def decorate(implementation: Implementation) -> Implementation:
+        @functools.wraps(implementation)
+        def checked(*arguments: Any, **keywords: Any) -> Sequence:
+            try:
+                result = implementation(*arguments, **keywords)
+            except SemdbError:
+                raise
+            except Exception as error:
+                raise SemdbError(f"{name} failed with {type(error).__name__}: {error}") from error
+            return EMPTY if result is None else as_sequence(result)
+
+        register(checked)
+        return implementation
+
+    return decorate
