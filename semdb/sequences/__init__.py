@@ -1,0 +1,1 @@
+"""The if-then learner: recall, prediction and surprise over sequences of tokens."""

@@ -1,0 +1,142 @@
+"""Writes lines into a context as if-then rules, and takes them out again, keeping its trie current."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from semdb.errors import SemdbError
+from semdb.sequences.codes import node_cells, word_code
+from semdb.sequences.settings import Settings
+from semdb.store.context import Context
+from semdb.store.nodes import COUNT, ENCODE, PATTERN, THEN
+from semdb.store.rules import Named
+from semdb.store.store import Store
+from semdb.store.trie import START, Trie, keep_trie, trie_of
+from semdb.values.numbers import exact_form
+from semdb.values.vectors import Floats, Ints
+
+_NODE = "node: "
+_LEARNED = Named("the learner")
+
+
+class Learner:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._numbered: Trie | None = None  # the trie that `_last_number` was found for
+        self._last_number = 0
+
+    @property
+    def _context(self) -> Context:
+        return self._store.context
+
+    def learn(self, lines: list[list[str]], settings: Settings) -> None:
+        """Add lines of labels, none of them empty."""
+        with self._changing() as trie:
+            self._encode(trie, list(dict.fromkeys(chain.from_iterable(lines))), settings)
+            children, old_size = trie.children, len(trie)
+            size, new_keys, visited = old_size, [], []
+            for line in lines:
+                tokens = list(map(trie.word_ids.__getitem__, line))
+                trie.changes.append((tokens, 1))
+                node = -1
+                for token in tokens:
+                    node = children.setdefault(key := node << 32 | token, size)
+                    visited.append(node)
+                    if node == size:
+                        new_keys.append(key)
+                        size += 1
+            nodes, visits = np.unique(np.array(visited, np.int64), return_counts=True)
+            old = nodes < old_size
+            self._recount(trie, nodes[old], visits[old])
+            if new_keys:
+                self._add_nodes(trie, np.array(new_keys), visits[~old].astype(np.float64), settings)
+
+    def forget(self, line: list[str]) -> bool:
+        """Take one learning of this line back. Tell whether there was one."""
+        trie, path = trie_of(self._context), [-1]
+        for word in line:
+            node = trie.children.get(path[-1] << 32 | trie.word_ids[word]) if word in trie.word_ids else None
+            if node is None:
+                return False
+            path.append(node)
+        nodes = np.array(path[1:])
+        if not line or trie.count[nodes[-1]] - trie.count[trie.parent == nodes[-1]].sum() <= 0:
+            return False
+        with self._changing():
+            self._recount(trie, nodes, -np.minimum(trie.count[nodes], 1))
+            trie.changes.append((trie.token[nodes].tolist(), -1))
+            for node in nodes[trie.count[nodes] == 0].tolist():
+                token = int(trie.token[node])
+                del trie.children[int(trie.parent[node]) << 32 | token]
+                for op in (PATTERN, THEN, COUNT):
+                    self._context.unlearn(op, trie.labels[node])
+                if not trie.count[trie.token == token].any():
+                    self._context.unlearn(ENCODE, trie.words[token])
+        return True
+
+    @contextmanager
+    def _changing(self) -> Iterator[Trie]:
+        trie = trie_of(self._context)
+        with self._store.transaction():
+            self._context.table(THEN).touch(())  # if anything fails, the half-changed trie is not trusted
+            yield trie
+            keep_trie(self._context, trie)
+
+    def _encode(self, trie: Trie, words: list[str], settings: Settings) -> None:
+        encoded = self._context.table(ENCODE).slots
+        if new := [word for word in words if word not in encoded]:
+            codes = self._context.cells.add_codes(np.array([word_code(word, settings) for word in new]))
+            self._context.learn_many([ENCODE] * len(new), new, (~codes).tolist(), _LEARNED)
+        for word in new:
+            if trie.word_ids.setdefault(word, len(trie.words)) == len(trie.words):
+                trie.words.append(word)
+
+    def _recount(self, trie: Trie, nodes: Ints, change: Any) -> None:
+        trie.count[nodes] += change
+        labels = [trie.labels[node] for node in nodes.tolist()]
+        self._context.learn_many([COUNT] * len(labels), labels, _count_kets(trie.count[nodes]), _LEARNED)
+
+    def _add_nodes(self, trie: Trie, keys: Ints, counts: Floats, settings: Settings) -> None:
+        context, first = self._context, len(trie)
+        parents, tokens = keys >> 32, keys & 0xFFFFFFFF
+        labels = self._new_labels(trie, len(keys))
+        distinct, places = np.unique(tokens, return_inverse=True)
+        codes = np.array([self._code_number(trie.words[token]) for token in distinct.tolist()])
+        thens = context.cells.add_cells(codes[places], node_cells(labels, settings)).tolist()
+        start = f"|{START}>"
+        entries: list[Any] = [None] * (3 * len(labels))
+        entries[0::3] = [
+            thens[parent - first]
+            if parent >= first
+            else start
+            if parent < 0
+            else context.shareable(THEN, trie.labels[parent])
+            for parent in parents.tolist()
+        ]
+        entries[1::3], entries[2::3] = thens, _count_kets(counts)
+        subjects = list(chain.from_iterable(zip(labels, labels, labels, strict=True)))
+        context.learn_many([PATTERN, THEN, COUNT] * len(labels), subjects, entries, _LEARNED)
+        trie.grow(labels, parents, tokens, counts)
+
+    def _code_number(self, word: str) -> int:
+        packed = self._context.shareable(ENCODE, word)
+        if not isinstance(packed, int) or packed >= 0:
+            where, width = self._context.origin(ENCODE, word), self._context.cells.width
+            raise SemdbError(f"{where}: {ENCODE} |{word}> must be {width} different bits, such as |7> + |90> + ...")
+        return ~packed
+
+    def _new_labels(self, trie: Trie, count: int) -> list[str]:
+        if self._numbered is not trie:
+            numbers = (label.removeprefix(_NODE) for label in self._context.known if label.startswith(_NODE))
+            self._numbered, self._last_number = trie, max(map(int, filter(str.isdecimal, numbers)), default=0)
+        first, self._last_number = self._last_number + 1, self._last_number + count
+        return [f"{_NODE}{number}" for number in range(first, first + count)]
+
+
+def _count_kets(counts: Floats) -> list[str]:
+    numbers = counts.tolist()
+    kets = {number: f"|{exact_form(number)}>" for number in set(numbers)}
+    return list(map(kets.__getitem__, numbers))

@@ -1,0 +1,83 @@
+"""A model's settings, and the stored rules that let the ordinary engine run it."""
+
+import math
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from semdb.errors import SemdbError
+from semdb.store.cells import MAX_BITS, MAX_COLUMN_SIZE
+from semdb.store.context import Context
+from semdb.values import Sequence
+from semdb.values.labels import split_number
+
+MODEL = "sequence: model"  # the subject of the settings' rules
+MAX_ON_BITS, MAX_STEPS = 10_000, 1000
+_NEGLIGIBLE = 1e-9
+
+
+class Settings(NamedTuple):
+    on_bits: int = 40
+    total_bits: int = 65536
+    column_size: int = 10
+    threshold: float = 0.5
+    seed: int = 0
+    steps: int = 7
+
+    @classmethod
+    def of(cls, context: Context) -> "Settings":
+        """Read them from the rules, where they may have been edited."""
+        numbers: list[Any] = []
+        for field in cls._fields:
+            rule = context.get(op := field.replace("_", "-"), MODEL)
+            numbers.append(split_number(rule.first()[0])[1] if isinstance(rule, Sequence) else None)
+            if numbers[-1] is None:
+                raise SemdbError(f"the rule {op} |{MODEL}> is missing or is not a number")
+        return cls(*numbers).checked()
+
+    def checked(self) -> "Settings":
+        limits = {
+            "total_bits": MAX_BITS,
+            "on_bits": MAX_ON_BITS,
+            "column_size": MAX_COLUMN_SIZE,
+            "steps": MAX_STEPS,
+        }
+        for field, most in limits.items():
+            if not isinstance(value := getattr(self, field), Integral) or not 1 <= int(value) <= most:
+                raise SemdbError(f"{field.replace('_', ' ')} must be a whole number from 1 to {most:,}, not {value!r}")
+        if 2 * self.on_bits > self.total_bits:
+            raise SemdbError(f"on bits ({self.on_bits}) can be at most half of the total bits ({self.total_bits})")
+        if not isinstance(self.threshold, Real) or not 0 <= self.threshold <= 1:
+            raise SemdbError(f"the threshold must be a number from 0 to 1, not {self.threshold!r}")
+        if not isinstance(self.seed, Integral):
+            raise SemdbError(f"the seed must be a whole number, not {self.seed!r}")
+        return self
+
+    def keep_contexts_apart(self) -> bool:
+        """Is it all but impossible that two nodes of one word match by chance?"""
+        n, p = self.on_bits, 1 / self.column_size
+        if p >= self.threshold:
+            return False
+        ways = math.lgamma(n + 1)
+        tail = [
+            ways - math.lgamma(k + 1) - math.lgamma(n - k + 1) + k * math.log(p) + (n - k) * math.log1p(-p)
+            for k in range(math.ceil(self.threshold * n - _NEGLIGIBLE), n + 1)
+        ]
+        return sum(map(math.exp, tail)) < _NEGLIGIBLE
+
+    def rules(self) -> str:
+        size, threshold = self.column_size, f"threshold |{MODEL}>"
+        steps = range(1, self.steps + 1)
+        columns = ",".join(f"step-{k}" for k in steps)
+        return "\n".join(
+            [
+                *(f"{field.replace('_', '-')} |{MODEL}> => |{value}>" for field, value in self._asdict().items()),
+                f"wake |*> #=> drop-below({threshold}) {size} similar-input[then] append-column[{size}] encode |_self>",
+                f"advance (*) #=> next-nodes({threshold}) |_self>",
+                *(
+                    f"step-{k} |*> #=> coeff-sort normalize drop node-words weigh-by[count] advance^{k} wake |_self>"
+                    for k in steps
+                ),
+                f"the-table |*> #=> table[ket,{columns}] rel-kets[encode] |>",
+                "which-sequence |*> #=> lines-through wake |_self>",
+            ]
+        )
