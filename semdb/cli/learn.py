@@ -1,21 +1,28 @@
 """`semdb learn`"""
 
+from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
+from semdb.cli.sequence_options import Reader, counted, note, progress, reading_options
 from semdb.errors import SemdbError
-from semdb.files import read_text
 from semdb.sequences.model import SequenceModel
+from semdb.sequences.reading import Sequences
 from semdb.sequences.settings import Settings
 
 _DEFAULT = Settings()
 _ROWS, _WORDS = 40, 4
+_BATCH = 100_000  # tokens learned between two moves of the progress bar
 
 
 @click.command("learn", context_settings={"show_default": True})
 @click.argument("data")
 @click.option("-o", "--output", metavar="MODEL", help="Save the model: readable rules as .sw, or a .semdb snapshot.")
+@click.option("--into", metavar="MODEL", help="Add to this model, and save it in place unless -o is given.")
+@click.option("--forget", is_flag=True, help="With --into, take these sequences out of the model.")
+@reading_options
 @click.option("--whole", is_flag=True, help="Print every row and word of the table.")
 @click.option("--steps", default=_DEFAULT.steps, help="How many step-k rules and table columns to make.")
 @click.option("--threshold", default=_DEFAULT.threshold, help="Drop matches below this; 0 keeps all.")
@@ -23,19 +30,67 @@ _ROWS, _WORDS = 40, 4
 @click.option("--total-bits", default=_DEFAULT.total_bits, help="Bits to choose them from.")
 @click.option("--column-size", default=_DEFAULT.column_size, help="Cells for each bit.")
 @click.option("--seed", default=_DEFAULT.seed, help="The same seed gives the same codes.")
-def command(data: str, output: str | None, whole: bool, **settings: Any) -> None:
-    """Learn sequences, one a line, and print what follows each token."""
+def command(
+    data: str, output: str | None, into: str | None, forget: bool, read: Reader, whole: bool, **settings: Any
+) -> None:
+    """Learn sequences, and save the model or print what follows each token.
+
+    DATA holds one sequence a line, or is an event log in CSV or TSV. - is standard input.
+    """
+    if forget and not into:
+        raise click.UsageError("--forget needs --into MODEL")
+    output = output or into
+    if output and Path(output).is_file() and Path(data).is_file() and Path(output).samefile(data):
+        raise click.UsageError(f"the model would overwrite the data in {data}")
+    model = _model(into, settings)
+    found = read(data)
+    if forget:
+        _forget(model, found, data)
+    else:
+        _learn(model, found.lines)
+    if not output:
+        _print_table(model, whole)
+        return
+    model.predict([], top=1)  # the weights are fitted now and saved, to spare each later command the wait
+    model.save(output)
+    sizes = f"{counted(len(found.lines), 'sequence')} of {counted(sum(map(len, found.lines)), 'token')}"
+    note(f"{'Forgot' if forget else 'Learned'} {sizes}, and saved {output}.")
+
+
+def _model(into: str | None, settings: dict[str, Any]) -> SequenceModel:
+    if into:
+        for name in settings:
+            if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
+                raise click.UsageError(f"--{name.replace('_', '-')} cannot be changed in an existing model")
+        return SequenceModel.load(into)
     try:
-        model = SequenceModel(**settings)
+        return SequenceModel(**settings)
     except SemdbError as error:
         raise click.UsageError(str(error)) from None
-    model.learn_many(read_text(data).splitlines())
+
+
+def _learn(model: SequenceModel, lines: list[list[str]]) -> None:
+    batch, size = [], 0
+    for line in progress(lines, "learning"):
+        batch.append(line)
+        size += len(line)
+        if size >= _BATCH:
+            model.learn_many(batch)
+            batch, size = [], 0
+    model.learn_many(batch)
+
+
+def _forget(model: SequenceModel, found: Sequences, data: str) -> None:
+    for name, line in zip(found.names, progress(found.lines, "forgetting"), strict=True):
+        try:
+            model.forget(line)
+        except SemdbError as error:
+            place = f"{data}: case {name}" if found.columns else f"{data}:{name}"
+            raise SemdbError(f"{place}: {error}; the model is unchanged") from None
+
+
+def _print_table(model: SequenceModel, whole: bool) -> None:
     vocabulary = len(model.vocabulary)
-    if not vocabulary:
-        raise SemdbError(f"{data} holds no sequences")
-    if output:
-        model.save(output)
-        return
     table = model.table() if whole else model.table(rows=_ROWS, words=_WORDS)
     click.echo(table)
     if not whole and (vocabulary > _ROWS or any(cell.endswith(" more") for row in table.rows for cell in row)):

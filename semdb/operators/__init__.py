@@ -8,6 +8,7 @@ from semdb.operators import (  # noqa: F401
     algebra,
     coefficients,
     dates,
+    forecast,
     grids,
     knowledge,
     labels,

@@ -9,12 +9,17 @@ from typing import Self
 from semdb.database import Database
 from semdb.errors import SemdbError
 from semdb.files import PathLike
+from semdb.sequences.evaluation import Evaluation, evaluate
+from semdb.sequences.explanation import Explanation, explain
 from semdb.sequences.learner import Learner
 from semdb.sequences.model_file import save_model
+from semdb.sequences.predictor import Predictor, texts_of
 from semdb.sequences.recall import Recall
+from semdb.sequences.scoring import LEARNED_RATE, RATE, Scorer, Verdict
 from semdb.sequences.settings import MODEL, Settings
 from semdb.sequences.step_table import step_table
 from semdb.sequences.tokens import Tokens, as_tokens, labels_of
+from semdb.store.forecaster import forecaster_of, record_fit
 from semdb.store.nodes import ENCODE
 from semdb.store.trie import trie_of
 from semdb.values import NOTHING, Superposition, Table, unescape
@@ -65,6 +70,8 @@ class SequenceModel:
     def _attach(self, database: Database) -> None:
         self.database = database
         self._learner = Learner(database.engine.store)
+        self._predicting: Predictor | None = None
+        self._scoring: tuple[object, Scorer] | None = None
 
     @property
     def settings(self) -> Settings:
@@ -77,6 +84,8 @@ class SequenceModel:
 
     def save(self, path: PathLike) -> None:
         """Write readable rules, or a snapshot if the name ends in `.semdb`."""
+        with self.database.engine.store.transaction():
+            record_fit(self.database.engine.context)
         save_model(self.database.engine.store, path)
 
     def learn(self, tokens: Tokens) -> None:
@@ -85,8 +94,7 @@ class SequenceModel:
 
     def learn_many(self, lines: Iterable[Tokens]) -> None:
         """Learn all of these sequences or, if one is at fault, none."""
-        if isinstance(lines, str) or not isinstance(lines, Iterable):
-            raise SemdbError("learn_many takes a list of sequences; learn takes one")
+        _check_many(lines, "learn_many takes a list of sequences; learn takes one")
         known: dict[object, str] = {}
         self._learner.learn([labels for line in lines if (labels := labels_of(line, known))], self.settings)
 
@@ -108,3 +116,62 @@ class SequenceModel:
         engine, settings = self.database.engine, self.settings
         steps = settings._replace(steps=settings.steps if steps is None else steps).checked().steps
         return step_table(Recall(engine, settings), trie_of(engine.context), steps, rows, words)
+
+    def predict(self, prefix: Tokens, top: int | None = None, step: int = 1) -> Superposition:
+        """What is likely `step` places after any prefix, if the line goes on so far. Best first.
+
+        The probabilities of all the tokens sum to 1; `top` keeps only the first so many.
+        """
+        return self._predictor().predict(prefix, top, step)
+
+    def ends(self, prefix: Tokens) -> float:
+        """The probability that nothing comes after this prefix."""
+        return self._predictor().ends(prefix)
+
+    def forecast_table(self, prefixes: Iterable[Tokens], steps: int = 3, top: int | None = 3) -> Table:
+        """The step table of `predict`, with a row for each prefix."""
+        _check_many(prefixes, "forecast_table takes a list of prefixes")
+        return self._predictor().table(prefixes, steps, top)
+
+    def explain(self, prefix: Tokens, top: int | None = 5, examples: int = 3) -> Explanation:
+        """The likeliest next tokens, with the contexts, counts and learned lines behind them."""
+        return explain(self._predictor(), prefix, top, examples)
+
+    def score(self, tokens: Tokens, rate: float | None = None, learned: bool = False) -> Verdict:
+        """How unusual a whole sequence is, and why.
+
+        `rate` is the share of normal sequences that may be flagged. With `learned`, the sequence is one
+        that the model has learned, and is judged by all of the others.
+        """
+        return self.score_many([tokens], rate, learned)[0]
+
+    def score_many(self, lines: Iterable[Tokens], rate: float | None = None, learned: bool = False) -> list[Verdict]:
+        """`score` for each sequence, and much quicker than one at a time."""
+        _check_many(lines, "score_many takes a list of sequences; score takes one")
+        rate = (LEARNED_RATE if learned else RATE) if rate is None else rate
+        predictor = self._predictor()
+        key = (predictor, len(predictor.forecaster.trie.changes), rate, learned)
+        if not self._scoring or self._scoring[0] != key:
+            self._scoring = key, Scorer(predictor, rate, learned)
+        return list(self._scoring[1].score(lines))
+
+    def evaluate(self, lines: Iterable[Tokens]) -> Evaluation:
+        """Top-1, top-3 and perplexity on held-out sequences, beside those of a first-order baseline."""
+        _check_many(lines, "evaluate takes a list of sequences")
+        return evaluate(self._predictor(), lines)
+
+    def joined(self, tokens: Tokens) -> str:
+        """Tokens as one text: with commas if the model's tokens hold spaces, and run together if characters."""
+        return self._predictor().joined(texts_of(tokens))
+
+    def _predictor(self) -> Predictor:
+        forecaster = forecaster_of(self.database.engine.context)
+        if not self._predicting or self._predicting.forecaster is not forecaster:
+            self._predicting = Predictor(forecaster)
+        self._predicting.catch_up()
+        return self._predicting
+
+
+def _check_many(lines: object, message: str) -> None:
+    if isinstance(lines, str) or not isinstance(lines, Iterable):
+        raise SemdbError(message)

@@ -1,0 +1,31 @@
+"""`semdb evaluate`"""
+
+import click
+
+from semdb.cli.sequence_options import Reader, counted, note_if_foreign, progress, reading_options
+from semdb.sequences.model import SequenceModel
+from semdb.values import Table
+
+
+@click.command("evaluate")
+@click.argument("model_path", metavar="MODEL")
+@click.argument("data")
+@reading_options
+def command(model_path: str, data: str, read: Reader) -> None:
+    """Measure how well the model predicts sequences that it has not learned.
+
+    Each token after the first of a sequence is predicted from those before it. The baseline looks only at
+    the last token.
+    """
+    model = SequenceModel.load(model_path)
+    found = read(data)
+    note_if_foreign(model, found)
+    result = model.evaluate(progress(found.lines, "evaluating"))
+    rows = [
+        [name, f"{accuracy.top_1:.1%}", f"{accuracy.top_3:.1%}", f"{accuracy.perplexity:.2f}"]
+        for name, accuracy in [("model", result.model), ("first-order baseline", result.baseline)]
+    ]
+    click.echo(Table(["method", "top-1", "top-3", "perplexity"], rows))
+    click.echo(f"Predicted {counted(result.tokens, 'token')} in {counted(len(found.lines), 'sequence')}.")
+    if result.unknown:
+        click.echo(f"Never learned: {result.unknown:,}. These count as misses, and are left out of the perplexity.")

@@ -1,0 +1,69 @@
+"""What `learn`, `predict`, `score` and `evaluate` share: how DATA is read, progress bars, and notes."""
+
+import functools
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import click
+
+from semdb.sequences.model import SequenceModel
+from semdb.sequences.reading import Sequences, read_sequences
+from semdb.values.labels import printable
+
+Item = TypeVar("Item")
+Reader = Callable[[str], Sequences]
+
+_OPTIONS = [
+    click.option("--characters", is_flag=True, help="Take each character of a line as a token."),
+    click.option("--case", metavar="COLUMN", help="The column of an event log that says whose event a row is."),
+    click.option("--event", metavar="COLUMN", help="The column that says what happened."),
+    click.option("--time", metavar="COLUMN", help="The column that orders the events; '' keeps the rows' order."),
+    click.option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024."),
+]
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that say how DATA is read. The command gets `read`, a function of the path."""
+
+    @functools.wraps(command)
+    def with_reader(**given: Any) -> None:
+        options = {name: given.pop(name) for name in ("characters", "case", "event", "time", "day_first")}
+        if options["characters"] and any(options[name] is not None for name in ("case", "event", "time")):
+            raise click.UsageError("--characters does not go with --case, --event or --time")
+        command(read=functools.partial(_read, **options), **given)
+
+    return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_OPTIONS), with_reader)
+
+
+def _read(path: str, **options: Any) -> Sequences:
+    found = read_sequences(path, progress=lambda rows: progress(rows, "reading", "rows"), **options)
+    if any(options[role] is None for role in found.columns) or (found.columns and "time" not in found.columns):
+        columns = {**found.columns, "time": found.columns.get("time", "none, so the rows' order")}
+        note("Columns: " + "; ".join(f"{role}: {column}" for role, column in columns.items()) + ".")
+    return found
+
+
+def progress(items: Iterable[Item], doing: str, unit: str = "sequences", total: int | None = None) -> Iterable[Item]:
+    """Show a bar on a terminal, once the work has taken half a second."""
+    if not sys.stderr.isatty():
+        return items
+    from tqdm import tqdm
+
+    return tqdm(items, desc=doing, total=total, unit=f" {unit}", unit_scale=True, delay=0.5, leave=False)
+
+
+def note(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def note_if_foreign(model: SequenceModel, found: Sequences) -> None:
+    """Data that is read otherwise than the model's was, by words for characters say, is mostly unknown."""
+    known = set(model.vocabulary)
+    tokens = [token for line in found.lines[:1000] for token in line]
+    if sum(token in known for token in tokens) < len(tokens) / 2:
+        note("Most of these tokens were never learned. Read the data with the options that `learn` was given.")
