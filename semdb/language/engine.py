@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 SUPPORTED_OPS = "supported-ops"
 FROM_PYTHON = Named("Python")
 _LARGE = 64  # kets; from here on, arrays beat a loop
+_RECURSING = 8  # nested rule calls
 
 
 class Engine:
@@ -83,7 +84,7 @@ class Engine:
         )
 
     def supported_ops(self, element: Superposition) -> Superposition:
-        return summed((f"op: {op}", 1.0) for label in element for op in self.context.operators_of(label))
+        return summed((f"op: {op}", 1.0) for ops in self.context.operators_of_each(element).values() for op in ops)
 
     def learn(self, op: str, label: str, rule: Rule, arrow: str = "=>", origin: Origin | None = None) -> None:
         """Learn as a rule with this arrow does. An empty value or an empty label learns nothing."""
@@ -144,7 +145,7 @@ class Engine:
                     f"rules called each other {MAX_RULE_CALLS:,} deep, which is the limit; "
                     "a recursion must reach a more specific rule that ends it"
                 )
-            return rule.body(frame)
+            return _with_room(rule, frame) if self._depth == _RECURSING else rule.body(frame)
         except LanguageError as error:
             where = table.context.log.origins[slot].locate(table.name, head)
             subject = head if slot in table.functions.values() else f"|{head}>"
@@ -152,6 +153,15 @@ class Engine:
             raise
         finally:
             self._depth -= 1
+
+
+def _with_room(rule: StoredRule, frame: Frame) -> Sequence:
+    return rule.body(frame)
+
+
+# CPython keeps frames in 16 kB chunks, and maps and unmaps one each time a recursion crosses an edge, which can
+# double its cost. A frame that claims just over half a megabyte gets a whole one, and its callees use the rest.
+_with_room.__code__ = _with_room.__code__.replace(co_stacksize=66_000)
 
 
 def finite(value: Sequence) -> Sequence:

@@ -126,10 +126,7 @@ def unlearn(engine: Engine, value: Sequence, op: str, *more: str) -> Sequence:
     sa: supported-ops |Ann>
     |>
     """
-    ops = engine.context.operators() if "*" in (op, *more) else [op, *more]
-    for label in value.flatten():
-        for name in ops:
-            engine.context.unlearn(name, label)
+    engine.context.unlearn(engine.context.tables if "*" in (op, *more) else (op, *more), value.flatten())
     return fresh("unlearned")
 
 

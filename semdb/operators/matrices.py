@@ -6,7 +6,7 @@ from semdb.language.engine import Engine
 from semdb.language.registry import operator
 from semdb.values import EMPTY, Sequence, Superposition, fresh
 from semdb.values.labels import natural_key
-from semdb.values.limits import check_size
+from semdb.values.limits import check_label_length, check_size
 from semdb.values.numbers import short_form
 
 
@@ -49,9 +49,11 @@ def _print_product(engine: Engine, sp: Superposition, chains: list[list[str]]) -
         cells = [_padded([short_form(column.get(label, 0), places=2) for label in labels]) for column in columns]
         blocks.append([f"[  {'  '.join(row)}  ]" for row in zip(*cells, strict=True)])
     blocks += [["="], _label_block(labels)]
-    side_by_side = zip(*zip_longest(*reversed(blocks), fillvalue=""), strict=True)
-    for parts in zip(*(_padded(list(block)) for block in side_by_side), strict=True):
-        engine.output.line(" ".join(parts))
+    blocks.reverse()
+    widths = [len(block[0]) if block else 0 for block in blocks]
+    check_label_length(sum(widths) * max(map(len, blocks)))
+    for parts in zip_longest(*blocks, fillvalue=""):
+        engine.output.line(" ".join(map(str.ljust, parts, widths)))
     return fresh("matrix")
 
 

@@ -152,7 +152,7 @@ def number_range(first: str, last: str, step: str = "1") -> Superposition:
         count = (stop - start) // stride + 1
         check_size(count)
         check_label_length(count * (len(first) - 20))  # only labels of unusual length count
-        texts = list(map(number_text, range(start, start + count * stride, stride)))
+        texts = list(map(str if len(first + last) < 100 else number_text, range(start, start + count * stride, stride)))
     else:
         steps = (stop - start) / stride + min(_RANGE_SLACK / abs(stride), 0.01)
         check_size(steps)

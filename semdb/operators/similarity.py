@@ -11,6 +11,7 @@ from semdb.operators.coefficients import normalize
 from semdb.operators.common import fresh_kets, per_ket, positive, sort_by_coefficient
 from semdb.operators.text import runs
 from semdb.values import NOTHING, Sequence, Superposition, fresh
+from semdb.values.labels import WILDCARD
 from semdb.values.numbers import just_below
 from semdb.values.similarity import sim, simm
 from semdb.values.superposition import add_into, adopt
@@ -86,9 +87,16 @@ def simm_add(engine: Engine, sp: Superposition, op: str, power: float) -> Superp
     if power < 0:
         raise SemdbError("simm-add needs a power of 0 or more")
     total: dict[str, float] = {}
+    mass = 0.0  # of the positive kets of the total
     for position, (label, c) in enumerate(sp.items()):
         part = engine.ask(op, label, c).flatten()
-        add_into(total, part.items(), sim(adopt(total), part) ** power if position else 1.0)
+        shared = adopt({key: total[key] for key in part if key in total})
+        mass -= positive(shared).total()
+        # Kets that the part lacks only matter by their sum, so one ket stands for them all.
+        rest = {WILDCARD if adopt(total).first()[0] == WILDCARD else "": mass}
+        so_far = adopt(total if len(shared) == len(total) else rest | shared.to_dict())
+        add_into(total, part.items(), sim(so_far, part) ** power if position else 1.0)
+        mass += sum(max(total[key], 0.0) for key in part)
     return adopt(total)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -67,10 +67,18 @@ class Context:
 
     def operators_of(self, label: str) -> list[str]:
         """The operators with a rule on this exact label, in the order first learned."""
-        if label not in self.known:
-            return []
-        found = [(table.slots[label], op) for op, table in self.tables.items() if label in table.slots]
-        return [op for _, op in sorted(found)]
+        return self.operators_of_each([label])[label]
+
+    def operators_of_each(self, labels: Iterable[str]) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {label: [] for label in labels}
+        rules = [
+            (table.slots[label], label, op)
+            for op, table in self.tables.items()
+            for label in found.keys() & table.slots.keys()  # walks the smaller side
+        ]
+        for _, label, op in sorted(rules):
+            found[label].append(op)
+        return found
 
     def functions(self) -> list[tuple[str, int, Rule]]:
         """Each function rule's name, argument count and rule, in the order first learned."""
@@ -156,16 +164,17 @@ class Context:
         else:
             table.functions[arguments] = self.log.append(rule, origin)
 
-    def unlearn(self, op: str, label: str) -> None:
-        table = self.tables.get(op)
-        if table is None or label not in table.slots or (op, label) == ("", CONTEXT):
-            return
-        table.touch((label,))
-        slot = table.slots[label]
-        self.log.replace(slot, table, label, EMPTY, self.log.origins[slot])
-        self.log.remove(table.slots, label)
-        if not any(label in other.slots for other in self.tables.values()):
-            self.log.remove(self.known, label)
+    def unlearn(self, ops: Container[str], labels: Iterable[str]) -> None:
+        """Remove the rules that these labels have for these operators."""
+        for label, held in self.operators_of_each(labels).items():
+            doomed = [self.tables[op] for op in held if op in ops and (op, label) != ("", CONTEXT)]
+            for table in doomed:
+                table.touch((label,))
+                slot = table.slots[label]
+                self.log.replace(slot, table, label, EMPTY, self.log.origins[slot])
+                self.log.remove(table.slots, label)
+            if held and len(doomed) == len(held):
+                self.log.remove(self.known, label)
 
     def derived(self, key: Any, ops: Iterable[str], build: Callable[[], Index]) -> Index:
         """Build an index on first use, and again once the rules of `ops` have changed."""

@@ -1,0 +1,27 @@
+"""CPU time and peak memory of a whole process."""
+
+import os
+import subprocess
+import tempfile
+from typing import NamedTuple
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def measure(command: list[str], repeats: int = 1) -> Usage:
+    """The quickest of several runs."""
+    runs = []
+    for _ in range(repeats):
+        with tempfile.TemporaryFile("w+") as output:
+            process = subprocess.Popen(command, stdout=output, stdin=subprocess.DEVNULL)
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+            if process.returncode:
+                raise SystemExit(f"{command[:4]} failed with exit status {process.returncode}")
+            output.seek(0)
+            runs.append(Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read()))
+    return min(runs)
