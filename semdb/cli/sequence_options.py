@@ -3,6 +3,8 @@
 import functools
 import sys
 from collections.abc import Callable, Iterable
+from importlib.resources import files
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -37,6 +39,10 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _read(path: str, **options: Any) -> Sequences:
+    examples = {example.name: example for example in files("semdb.examples").iterdir()}
+    if path in examples and not Path(path).exists():
+        note(f"Reading the bundled example {path}.")
+        path = str(examples[path])
     found = read_sequences(path, progress=lambda rows: progress(rows, "reading", "rows"), **options)
     if any(options[role] is None for role in found.columns) or (found.columns and "time" not in found.columns):
         columns = {**found.columns, "time": found.columns.get("time", "none, so the rows' order")}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from semdb.errors import SemdbError
 from semdb.sequences.predictor import Predictor
 from semdb.sequences.tokens import Tokens
-from semdb.store.backoff import END, PAIRS, Floats
+from semdb.store.backoff import END, PLAIN, RUNS, Floats
 from semdb.store.blend import MEMORY
 from semdb.store.forecaster import Forecaster, likeliest
 
@@ -70,7 +70,7 @@ def evaluate(predictor: Predictor, lines: Iterable[Tokens]) -> Evaluation:
 
 def _first_order(forecaster: Forecaster, last: int) -> Floats:
     """What followed the last token, smoothed so that its perplexity is finite."""
-    tokens, counts, _ = forecaster.index.followers(forecaster.index.child(PAIRS, last))
+    tokens, counts, _ = forecaster.index.followers(forecaster.index.child(RUNS, last), PLAIN)
     odds = forecaster.base * (_BASELINE_DISCOUNT * max(len(tokens), 1))
     odds[tokens] += counts - _BASELINE_DISCOUNT
     return odds

@@ -6,7 +6,8 @@ The index is one forest. A node is a context, and its children are the tokens th
 - Under RUNS is every run of up to DEPTH + 1 tokens. A run counts the different ways in which it was led up
   to: by one token more or, for the longest runs, by a whole prefix. Those are Kneser-Ney's counts: a token is
   likely after a short context if it followed it in many different longer ones.
-- Under PAIRS is every pair of neighbours, with the number of times it occurred.
+
+Each run also keeps its plain count: the number of times that it occurred.
 """
 
 from bisect import bisect_left
@@ -27,7 +28,8 @@ DEPTH = 8  # the longest context, apart from the whole line so far
 _GLANCE = 3  # so many tokens are tried first: in text, a longer run has seldom been seen
 END = -1  # the token after a line's last; as an index it is the last place of an array
 UNKNOWN = -2  # a token that was never learned, or a place before the start of a line
-MISSING, LINES, RUNS, PAIRS = range(4)  # MISSING has no children, and stands for any unseen context
+SMOOTHING, PLAIN = range(2)  # the two kinds of count
+MISSING, LINES, RUNS = range(3)  # MISSING has no children, and stands for any unseen context
 
 
 def with_ends(trie: Trie) -> tuple[Ints, Ints, Floats]:
@@ -72,20 +74,20 @@ class BackoffIndex:
         renumbered[live] = np.arange(len(live))
         parent, token, count = renumbered[parent[live]], token[live], count[live]
 
-        room = PAIRS + 1 + (DEPTH + 4) * len(live)  # what goes unused is never given memory
+        room = RUNS + 1 + (DEPTH + 2) * len(live)  # what goes unused is never given memory
         self.token, self.first, self.size, self.shorter = (np.zeros(room, np.int32) for _ in range(4))
-        self.count, self.total = np.zeros(room, np.float32), np.zeros(room, np.float32)
-        self.nodes = PAIRS + 1
-        self._add_pairs(parent, token, count)
+        self.count, self.total = np.zeros((2, room), np.float32), np.zeros((2, room), np.float32)
+        self.nodes = RUNS + 1
         lines = self._add_lines(parent, token, count)
-        self._add_runs(parent, token)
+        self._add_runs(parent, token, count)
         self.line_nodes = np.append(lines, LINES)[renumbered]  # by trie node; the last is for parent -1
 
         # Python reads one number from a memoryview several times faster than from an array.
         self._token, self._first, self._size = self.token.data, self.first.data, self.size.data
-        self._total, self._shorter = self.total.data, self.shorter.data
+        self._counts, self._totals = list(self.count), [totals.data for totals in self.total]
+        self._shorter = self.shorter.data
         self._built = self.nodes
-        self.edited: dict[int, Followers] = {}
+        self.edited: dict[tuple[int, int], Followers] = {}
         self._new_children: dict[tuple[int, int], int] = {}
         self._new_shorter: dict[int, int] = {}
 
@@ -97,22 +99,13 @@ class BackoffIndex:
         self.nodes = new.stop
         return new, places, rank + new.start
 
-    def _adopt(self, children: slice, parents: Ints, counts: Ints | Floats) -> None:
-        """Hang a row of nodes, in which siblings are together, under their parents."""
+    def _adopt(self, children: slice, parents: Ints) -> None:
+        """Hang a row of counted nodes, in which siblings are together, under their parents."""
         starts = np.flatnonzero(np.diff(parents, prepend=-1))
-        parents = parents[starts].astype(np.intp)
-        self.count[children] = counts
-        self.first[parents] = starts + children.start
-        self.size[parents] = np.diff(starts, append=len(counts))
-        self.total[parents] = np.add.reduceat(counts, starts)
-
-    def _add_pairs(self, parent: Ints, token: Ints, count: Floats) -> None:
-        new, places, singles = self._add_nodes(np.zeros_like(token), token)
-        self._adopt(new, np.full(len(places), PAIRS), np.bincount(singles - new.start, count))
-        later = np.flatnonzero(parent >= 0)
-        family = singles[parent[later]]
-        new, places, pairs = self._add_nodes(family, token[later])
-        self._adopt(new, family[places], np.bincount(pairs - new.start, count[later]))
+        self.first[adopting := parents[starts].astype(np.intp)] = starts + children.start
+        self.size[adopting] = np.diff(starts, append=len(parents))
+        for counts, totals in zip(self.count, self.total, strict=True):
+            np.add.at(totals, parents, counts[children])
 
     def _add_lines(self, parent: Ints, token: Ints, count: Floats) -> Ints:
         while True:
@@ -121,10 +114,11 @@ class BackoffIndex:
             if np.array_equal(merged, parent):
                 break
             parent, self.nodes = merged, new.start  # an edit made two nodes spell one prefix
-        self._adopt(new, np.append(lines, LINES)[parent[places]], np.bincount(lines - new.start, count))
+        self.count[SMOOTHING, new] = np.bincount(lines - new.start, count)
+        self._adopt(new, np.append(lines, LINES)[parent[places]])
         return lines
 
-    def _add_runs(self, parent: Ints, token: Ints) -> None:
+    def _add_runs(self, parent: Ints, token: Ints, count: Floats) -> None:
         longest = np.full(len(token), RUNS, np.int32)  # so far, of the runs that end at each trie node
         reached = np.arange(len(token))  # the trie nodes that are deep enough for a run of this length
         layers = []
@@ -132,15 +126,16 @@ class BackoffIndex:
             family = longest[parent[reached]]
             new, places, runs = self._add_nodes(family, token[reached])
             self.shorter[new] = links = longest[reached[places]]
-            np.add.at(self.count, links, np.float32(1))
+            np.add.at(self.count[SMOOTHING], links, np.float32(1))
+            self.count[PLAIN, new] = np.bincount(runs - new.start, count[reached])
             layers.append((new, family[places]))
             longest[reached] = runs
             was_reached = np.zeros(len(token) + 1, bool)
             was_reached[reached] = True
             reached = np.flatnonzero(was_reached[parent])
-        np.add.at(self.count, longest, np.float32(1))
+        np.add.at(self.count[SMOOTHING], longest, np.float32(1))
         for new, parents in layers:
-            self._adopt(new, parents, self.count[new])
+            self._adopt(new, parents)
 
     def child(self, node: int, token: int) -> int:
         if node < self._built:
@@ -167,12 +162,12 @@ class BackoffIndex:
         found[asked] = np.where(self.token[low] == wanted, low, MISSING)
         return found
 
-    def followers(self, node: int) -> Followers:
-        if node in self.edited:
-            return self.edited[node]
+    def followers(self, node: int, kind: int = SMOOTHING) -> Followers:
+        if self.edited and (node, kind) in self.edited:
+            return self.edited[node, kind]
         first = self._first[node]
         stop = first + self._size[node]
-        return self.token[first:stop], self.count[first:stop], self._total[node]
+        return self.token[first:stop], self._counts[kind][first:stop], self._totals[kind][node]
 
     def line_node(self, tokens: Iterable[int]) -> int:
         """The node of the lines that begin with these tokens."""
@@ -206,15 +201,13 @@ class BackoffIndex:
 
     def add(self, tokens: Sequence[int], times: float) -> None:
         """Follow the learning of a line, or its forgetting if `times` is negative."""
-        line, runs, previous = LINES, [RUNS], MISSING
+        line, runs = LINES, [RUNS]
         for token in [*tokens, END]:
-            change = self._count(line, token, times)
+            change = self._count(line, SMOOTHING, token, times)
             for run in reversed(runs):
-                change = change and self._count(run, token, change)
-            self._count(PAIRS, token, times)
-            if previous:
-                self._count(previous, token, times)
-            line, previous = self._grow(line, token), self._grow(PAIRS, token)
+                change = change and self._count(run, SMOOTHING, token, change)
+                self._count(run, PLAIN, token, times)
+            line = self._grow(line, token)
             longer = [RUNS]
             for run in runs[:DEPTH]:
                 longer.append(self._grow(run, token, longer[-1]))
@@ -224,18 +217,18 @@ class BackoffIndex:
         if (child := self.child(node, token)) == MISSING:
             child = self._new_children[node, token] = self.nodes
             self._new_shorter[child] = shorter
-            self.edited[child] = self.followers(MISSING)
+            self.edited[child, SMOOTHING] = self.edited[child, PLAIN] = self.followers(MISSING)
             self.nodes += 1
         return child
 
-    def _count(self, node: int, token: int, change: float) -> int:
+    def _count(self, node: int, kind: int, token: int, change: float) -> int:
         """Change a follower's count. Return 1 if it is new, -1 if it is gone, and otherwise 0."""
-        tokens, counts, _ = self.followers(node)
+        tokens, counts, _ = self.followers(node, kind)
         place = int(tokens.searchsorted(np.int32(token)))
         known = int(place < len(tokens) and tokens[place] == token)
         new = change + (float(counts[place]) if known else 0.0)
         kept = int(new > 0)
         tokens = np.concatenate([tokens[:place], np.full(kept, token, np.int32), tokens[place + known :]])
         counts = np.concatenate([counts[:place], np.full(kept, new, np.float32), counts[place + known :]])
-        self.edited[node] = tokens, counts, float(counts.sum())
+        self.edited[node, kind] = tokens, counts, float(counts.sum())
         return kept - known

@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from semdb.store.backoff import DEPTH, PAIRS, RUNS, UNKNOWN, BackoffIndex, Floats, Ints
+from semdb.store.backoff import DEPTH, PLAIN, RUNS, SMOOTHING, UNKNOWN, BackoffIndex, Floats, Ints
 
 LEVELS = DEPTH + 1  # contexts of 1 to DEPTH tokens, then the whole line
 VOTERS = 6
 MEMORY = 128  # how far back a token counts as already in the line
 
+_KINDS = np.array([[SMOOTHING]] * LEVELS + [[PLAIN]] * VOTERS + [[SMOOTHING]])  # for each row of Evidence
 _LEVEL_NAMES = [*map(str, range(1, DEPTH + 1)), "line"]
 USUAL = {
     **{f"discount {level}": 0.5 for level in _LEVEL_NAMES},
@@ -91,15 +92,17 @@ class Evidence:
         for length in range(DEPTH):
             runs = index.children(runs[1:], before[: DEPTH - length])
             levels.append(runs[0])
-        voters = index.children(np.array(PAIRS), before[:VOTERS])
+        voters = index.children(np.array(RUNS), before[:VOTERS])
         self._index = index
         self.nodes = np.vstack([*levels, lines, voters, np.full(len(lines), RUNS)])
-        self.totals = index.total[self.nodes].astype(float)
+        self.totals = index.total[_KINDS, self.nodes].astype(float)
         self.sizes = index.size[self.nodes].astype(float)
 
     def counts(self, tokens: Ints, places: Ints | slice = slice(None)) -> Floats:
         """How often each token followed the contexts of its place."""
-        return self._index.count[self._index.children(self.nodes[:, places], tokens)].astype(float)
+        found = self._index.children(self.nodes[:, places], tokens)
+        counts: Floats = self._index.count[_KINDS, found].astype(float)
+        return counts
 
     def base(self, counts: Floats) -> Floats:
         """The probability after no context at all. An unseen token gets half a count."""

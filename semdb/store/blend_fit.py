@@ -11,6 +11,8 @@ from semdb.store.trie import Trie
 
 SAMPLE = 8000  # tokens that a fit looks at
 TOO_FEW = 500  # tokens below which a fit would follow chance, so that the usual weights stay
+# Even in noisy data a line that was learned once keeps a fifth of the weight, so that teaching shows at once.
+_HIGHEST = {"discount line": 0.7, "doubt line": 0.5}
 
 
 def fit(index: BackoffIndex, trie: Trie) -> Weights:
@@ -48,11 +50,12 @@ def _minimise(loss: Callable[[Weights], float]) -> Weights:
     """Move one weight at a time, on a log or log-odds scale, with a mild pull towards the usual weights."""
     usual = np.array(list(USUAL.values()))
     shares = np.array([*map(is_share, USUAL)])
+    highest = np.array([_HIGHEST.get(name, np.inf) for name in USUAL])
     start = np.log(usual / (1 - usual * shares))
 
     def weights_at(point: Floats) -> Weights:
         odds = np.exp(point)
-        values = odds / (1 + odds * shares)
+        values = np.minimum(odds / (1 + odds * shares), highest)
         return Weights({name: float(f"{value:.4g}") for name, value in zip(USUAL, values, strict=True)})
 
     def cost(point: Floats) -> float:

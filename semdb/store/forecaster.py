@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.errors import SemdbError
-from semdb.store.backoff import END, MISSING, PAIRS, RUNS, UNKNOWN, BackoffIndex, Floats
+from semdb.store.backoff import END, MISSING, PLAIN, RUNS, UNKNOWN, BackoffIndex, Floats
 from semdb.store.blend import LEVELS, MEMORY, USUAL, Weights, is_share
 from semdb.store.blend_fit import TOO_FEW, fit
 from semdb.store.context import Context
@@ -21,7 +21,7 @@ WEIGHTS, FORECAST, FITTED_TO = "forecast-weights", "sequence: forecast", "tokens
 DRIFT = 0.25  # the share of the tokens that may be learned or forgotten before the next fit
 PATHS = 256  # how many ways of going on are followed, to look more than one step ahead
 MOST_STEPS = 1000
-_EDIT_COST = 150  # to add a token to the index costs about as much as to build it for so many
+_EDIT_COST = 200  # to add a token to the index costs about as much as to build it for so many
 
 
 class _Path(NamedTuple):
@@ -48,7 +48,7 @@ class Forecaster:
         self._size += sum(len(tokens) * times for tokens, times in changes)
         self._drift += sum(len(tokens) * abs(times) for tokens, times in changes)
         work = sum(len(tokens) + 1 for tokens, _ in changes)
-        if max(work * _EDIT_COST, len(self.index.edited)) > len(self.trie) + 1000:
+        if max(work * _EDIT_COST, len(self.index.edited)) > len(self.trie) + 5000:
             self._rebuild()
         else:
             for tokens, times in changes:
@@ -80,17 +80,20 @@ class Forecaster:
         A caller that knows the prefix's `line` node need give only the last MEMORY tokens.
         """
         index, weights = self.index, self.weights
-        nodes = index.runs_ending(prefix) or [MISSING]
-        levels = [*range(len(nodes))]
-        if line := index.line_node(prefix) if line is None else line:
-            nodes.append(line)
-            levels.append(LEVELS - 1)
-        nodes += [index.child(PAIRS, token) for token in prefix[: -weights.voters - 1 : -1]]
-        tokens, counts, totals = zip(*map(index.followers, nodes), strict=True)
+        runs = index.runs_ending(prefix)
+        rows = [*map(index.followers, runs or [MISSING])]
+        levels = [*range(len(rows)), LEVELS - 1]
+        whole = index.followers(index.line_node(prefix) if line is None else line)
+        if not whole[2] and runs and len(runs) == len(prefix):
+            whole = index.followers(runs[-1], PLAIN)  # no line begins so: count it wherever it stands
+        rows.append(whole)
+        for voter in prefix[: -weights.voters - 1 : -1]:
+            rows.append(index.followers(index.child(RUNS, voter), PLAIN))
+        tokens, counts, totals = zip(*rows, strict=True)
         sizes = [*map(len, tokens)]
         worths, left = weights.split(levels, totals, sizes)
 
-        discounts = [weights.discounts[level] for level in levels] + [0.0] * (len(nodes) - len(levels))
+        discounts = [weights.discounts[level] for level in levels] + [0.0] * (len(rows) - len(levels))
         lengths = np.array(sizes)
         shares = np.concatenate(counts).astype(float)
         shares -= np.array(discounts).repeat(lengths)
