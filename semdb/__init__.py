@@ -8,6 +8,7 @@ from semdb.values import Sequence, Superposition, Table, escape, ket, unescape
 
 if TYPE_CHECKING:
     from semdb.database import Database
+    from semdb.formats.sw_writer import Writer
     from semdb.sequences.model import SequenceModel
 
 __all__ = [
@@ -17,13 +18,14 @@ __all__ = [
     "SequenceModel",
     "Superposition",
     "Table",
+    "Writer",
     "escape",
     "ket",
     "unescape",
 ]
 
 # Imported on first use, so that each command starts with only what it needs.
-_HOMES = {"Database": "semdb.database", "SequenceModel": "semdb.sequences.model"}
+_HOMES = {"Database": "semdb.database", "SequenceModel": "semdb.sequences.model", "Writer": "semdb.formats.sw_writer"}
 
 
 def __getattr__(name: str) -> Any:

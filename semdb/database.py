@@ -25,6 +25,7 @@ class Database:
         self.engine = Engine(BUILTINS.copy(), seed)
         self.directory = Path("sw-examples")  # where `load` looks second
         self._held_in: dict[str, set[str]] = {}  # the contexts that each loaded or saved file holds
+        self._unread: dict[str, list[str]] = {}  # what each loaded file holds that the rules do not
 
     def run(self, text: str, name: str = "<input>") -> Sequence:
         """Run one or many statements, and give the last one's value. Errors call the text `name`."""
@@ -32,13 +33,16 @@ class Database:
             raise SemdbError(f"run takes statements as text, not {text!r}; load takes a file")
         return run_text(self.engine, text, name) or EMPTY
 
-    def load(self, path: PathLike) -> None:
-        """Add a file's rules. It is looked for as given, in `directory`, then among the bundled examples."""
-        by_suffix.suffix_of(path)
+    def load(self, path: PathLike, format: str | None = None, **options: Any) -> None:
+        """Add a file's rules. It is looked for as given, in `directory`, then among the bundled examples.
+
+        The suffix gives the format, unless `format` does. `options`, such as `key="name"`, are in docs/formats.md.
+        """
+        by_suffix.suffix_of(path, format)
         found = self._find(path)
         store = self.engine.store
         before = {name: context.version() for name, context in store.contexts.items()}
-        by_suffix.read(self.engine, found, str(path))
+        self._unread[os.path.realpath(found)] = by_suffix.read(self.engine, found, str(path), format, **options)
         changed = {name for name, context in store.contexts.items() if context.version() != before.get(name)}
         self._held_in.setdefault(os.path.realpath(found), set()).update(changed)
 
@@ -49,10 +53,13 @@ class Database:
         with self.engine.store.transaction():
             self.engine.learn(sw.written_name(op), subject, as_sequence(value))
 
-    def save(self, path: PathLike, all_contexts: bool = False) -> None:
-        """Write the current context, or all of them, exactly and atomically. A snapshot always holds all."""
+    def save(self, path: PathLike, all_contexts: bool = False, format: str | None = None, **options: Any) -> None:
+        """Write the current context, or all of them, atomically. A snapshot always holds all.
+
+        .sw, snapshots and JSON are exact. What another format cannot hold is named on standard error.
+        """
         store = self.engine.store
-        whole = all_contexts or by_suffix.suffix_of(path) == by_suffix.SNAPSHOT
+        whole = all_contexts or by_suffix.suffix_of(path, format) == by_suffix.SNAPSHOT
         saved = store.contexts if whole else {store.context.name: store.context}
         left_out = [name for name, context in store.contexts.items() if name not in saved and context.has_knowledge()]
         if lost := [name for name in left_out if name in self._held_in.get(os.path.realpath(path), ())]:
@@ -60,7 +67,10 @@ class Database:
                 f"{path} also holds {_contexts(lost)}, which saving only '{store.context.name}' would lose; "
                 "save all the contexts, or choose another file"
             )
-        by_suffix.write(path, saved, store.context)
+        if (unread := self._unread.get(os.path.realpath(path))) and os.path.lexists(path):
+            raise SemdbError(f"saving over {path} would lose data, as loading it {unread[0]}; choose another file")
+        for loss in by_suffix.write(path, saved, store.context, format=format, **options):
+            self.engine.output.hint(f"{path}: {loss}")
         self._held_in[os.path.realpath(path)] = set(saved)
         if left_out:
             self.engine.output.hint(f"saved only '{store.context.name}', and left out {_contexts(left_out)}")

@@ -22,11 +22,11 @@ def written_name(op: str) -> str:
     return op
 
 
-def rule_text(op: str, subject: str, rule: Rule, exact: bool = True) -> str:
-    """One rule. `subject` is a ket or a signature, as written."""
+def rule_text(op: str, subject: str, rule: Rule, exact: bool = True, arrow: str = "=>") -> str:
+    """One rule. `subject` is a ket or a signature, as written. `arrow` is for a value rule."""
     head = f"{written_name(op) if exact else op} {subject}".lstrip()
     if not isinstance(rule, StoredRule):
-        return f"{head} => {value_text(rule.elements, exact)}"
+        return f"{head} {arrow} {value_text(rule.elements, exact)}"
     body = "\n    ".join(["", *rule.lines]) if rule.multiline else f" {rule.lines[0]}"
     if rule.captured:
         values = {f"|{name}>": f"({value_text(value.elements, exact)})" for name, value in rule.captured.items()}
