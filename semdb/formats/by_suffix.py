@@ -1,41 +1,116 @@
-"""Chooses a file's format by its suffix. A format is a module with `read` and `write`; anything else is .sw."""
+"""Chooses a file's format by its suffix. A format's module is imported on first use; an unknown suffix is .sw."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from importlib import import_module
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, did_you_mean
 from semdb.files import STANDARD_INPUT, PathLike, read_text
 from semdb.formats import sw
 from semdb.language.engine import Engine
 from semdb.language.runner import evaluating, run_text
 from semdb.store.context import Context
 
-SNAPSHOT = ".semdb"
-_MODULES = {SNAPSHOT: "snapshot"}
+
+class Format(NamedTuple):
+    title: str
+    reader: str = ""  # "module.function", which takes an engine, a path and the options
+    writer: str = ""  # takes a path, the contexts if the format is exact, the current context and the options
+    exact: bool = False  # it holds every context and every kind of rule
+    read_options: tuple[str, ...] = ()
+    write_options: tuple[str, ...] = ()
+
+
+SW, SNAPSHOT = ".sw", ".semdb"
+_ROLES = ("shape", "key", "source", "target", "weight", "operator")
+_FOR_TABLES = (*_ROLES, "header", "verbatim")
+FORMATS = {
+    SW: Format(".sw", exact=True),
+    SNAPSHOT: Format("a snapshot", "snapshot.read", "snapshot.write", exact=True),
+    ".json": Format("JSON", "json_import.read", "json_document.write", exact=True, read_options=_ROLES),
+    ".csv": Format("CSV", "table_import.read", "table_export.write_csv", False, _FOR_TABLES, ("shape",)),
+    ".tsv": Format("TSV", "table_import.read", "table_export.write_tsv", False, _FOR_TABLES, ("shape",)),
+    ".ttl": Format("Turtle", "rdf_import.read_turtle", "rdf_export.write_turtle"),
+    ".nt": Format("N-Triples", "rdf_import.read_triples", "rdf_export.write_triples"),
+    ".dot": Format("DOT", writer="dot.write"),
+}
+_ALIASES = {".swc": SW, ".tab": ".tsv", ".turtle": ".ttl", ".ntriples": ".nt", ".gv": ".dot"}
 _LATER_DIALECT = (".sw3", ".sw4")
+_INSTEAD = {
+    **dict.fromkeys((".xlsx", ".xls", ".ods", ".parquet"), "CSV"),
+    **dict.fromkeys((".rdf", ".owl", ".jsonld", ".n3", ".nq", ".trig"), "Turtle (.ttl)"),
+    **dict.fromkeys((".jsonl", ".ndjson", ".yaml", ".yml", ".xml"), "JSON"),
+    **dict.fromkeys((".png", ".svg", ".pdf"), "DOT, which Graphviz draws"),
+}
 
 
-def suffix_of(path: PathLike) -> str:
-    suffix = Path(path).suffix.lower()
+def suffix_of(path: PathLike, format: str | None = None) -> str:
+    """The usual suffix of the file's format. `format`, such as "csv", overrules the file's name."""
+    suffix = Path(path).suffix.lower() if format is None else f".{str(format).lower().removeprefix('.')}"
+    suffix = _ALIASES.get(suffix, suffix)
     if suffix in _LATER_DIALECT:
         raise SemdbError(
             f"{path}: {suffix} files belong to a later dialect, in which some of the same words mean other things; "
             "semdb reads and writes .sw and .swc"
         )
+    if suffix in _INSTEAD:
+        raise SemdbError(f"{path}: semdb does not read or write {suffix} files; use {_INSTEAD[suffix]}")
+    if format is not None and suffix not in FORMATS:
+        raise SemdbError(f"there is no format '{format}'; choose from {', '.join(name[1:] for name in FORMATS)}")
     return suffix
 
 
-def read(engine: Engine, path: PathLike, shown_as: str) -> None:
-    if module := _MODULES.get(suffix_of(path)):
-        with evaluating(engine):
-            import_module(f"semdb.formats.{module}").read(engine, path)
-    else:
+def format_of(path: PathLike, format: str | None = None) -> Format:
+    return FORMATS.get(suffix_of(path, format), FORMATS[SW])
+
+
+def read(engine: Engine, path: PathLike, shown_as: str, format: str | None = None, **options: Any) -> list[str]:
+    """Add all of the file's rules or none. Say what the file holds that the rules do not."""
+    chosen = format_of(path, format)
+    _check(options, chosen.read_options, f"reading {chosen.title}")
+    if chosen is FORMATS[SW]:
         run_text(engine, read_text(path), "<stdin>" if path == STANDARD_INPUT else shown_as)
+        return []
+    if not chosen.reader:
+        raise SemdbError(f"{path}: semdb writes {chosen.title} but does not read it; an edge list in CSV holds a graph")
+    with evaluating(engine):
+        return _function(chosen.reader)(engine, path, **options) or []
 
 
-def write(path: PathLike, contexts: Mapping[str, Context], current: Context, block: sw.Block | None = None) -> None:
-    if module := _MODULES.get(suffix_of(path)):
-        import_module(f"semdb.formats.{module}").write(path, contexts, current)
-    else:
+def write(
+    path: PathLike,
+    contexts: Mapping[str, Context],
+    current: Context,
+    block: sw.Block | None = None,
+    format: str | None = None,
+    **options: Any,
+) -> list[str]:
+    """Write the file whole or not at all. Say what its format could not hold. `block` lays out a model's rules."""
+    chosen = format_of(path, format)
+    _check(options, chosen.write_options, f"writing {chosen.title}")
+    if block and not chosen.exact:
+        raise SemdbError(f"{path}: {chosen.title} cannot hold a model; save it as {SW} or {SNAPSHOT}")
+    if chosen is FORMATS[SW]:
         sw.write(path, contexts, current, block)
+        return []
+    if not chosen.exact and any(other.has_knowledge() for other in contexts.values() if other is not current):
+        raise SemdbError(f"{path}: {chosen.title} holds one context; save each to a file of its own, or all as {SW}")
+    try:
+        return _function(chosen.writer)(path, *([contexts] if chosen.exact else []), current, **options) or []
+    except UnicodeEncodeError as error:
+        near = error.object[max(0, error.start - 30) : error.end + 30].strip()
+        raise SemdbError(f"cannot write {path}: {near!r} holds half of a surrogate pair, which is not text") from None
+
+
+def _function(name: str) -> Any:
+    module, function = name.split(".")
+    return getattr(import_module(f"semdb.formats.{module}"), function)
+
+
+def _check(options: Mapping[str, Any], allowed: Collection[str], action: str) -> None:
+    for name in options:
+        if name not in allowed:
+            raise SemdbError(f"there is no option '{name}' for {action}{did_you_mean(name, allowed)}")
+    if options.get("shape") not in (None, "table", "edges"):
+        raise SemdbError(f"the shape is 'table' or 'edges', not {options['shape']!r}")

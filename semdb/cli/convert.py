@@ -1,0 +1,85 @@
+"""`semdb convert`"""
+
+import contextlib
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from semdb.database import Database
+from semdb.errors import SemdbError, did_you_mean
+from semdb.files import STANDARD_INPUT
+from semdb.formats import by_suffix
+
+_FORMAT = click.Choice([suffix[1:] for suffix in by_suffix.FORMATS], case_sensitive=False)
+_SHAPE = click.Choice(["table", "edges"])
+
+
+@click.command("convert")
+@click.argument("given", metavar="IN")
+@click.argument("wanted", metavar="OUT")
+@click.option("--from", "given_format", type=_FORMAT, metavar="FORMAT", help="The format of IN, whatever its suffix.")
+@click.option("--to", "wanted_format", type=_FORMAT, metavar="FORMAT", help="The format of OUT, whatever its suffix.")
+@click.option("--context", metavar="NAME", help="Write only this context.")
+@click.option("--out-shape", type=_SHAPE, help="Write CSV or TSV as a table or as an edge list.")
+@click.option("--shape", type=_SHAPE, help="Read IN as a table or as an edge list.")
+@click.option("--key", metavar="COLUMN", help="The column that names a table's kets.  [default: the first]")
+@click.option("--source", metavar="COLUMN", help="The column where edges start.")
+@click.option("--target", metavar="COLUMN", help="The column where edges end.")
+@click.option("--weight", metavar="COLUMN", help="The column of the edges' weights.")
+@click.option("--operator", metavar="NAME", help="The operator to learn edges under.  [default: edge]")
+@click.option("--header/--no-header", default=None, help="Whether the first row holds headings.")
+@click.option("--verbatim", is_flag=True, default=None, help="Keep numbers and dates spelled as they were typed.")
+def command(
+    given: str,
+    wanted: str,
+    given_format: str | None,
+    wanted_format: str | None,
+    context: str | None,
+    out_shape: str | None,
+    **options: Any,
+) -> None:
+    """Convert between .sw, snapshot, CSV, JSON, RDF and DOT.
+
+    \b
+    The suffix gives the format, and - is standard input or output.
+      sw, semdb, json   every context and every rule
+      csv, tsv          a row a ket and a column an operator, or a row an edge
+      ttl, nt           RDF, as Turtle or N-Triples
+      dot               a graph for Graphviz (out only)
+
+    What a format cannot hold is named on standard error.
+    """
+    suffix = by_suffix.suffix_of(wanted, wanted_format)
+    if suffix not in by_suffix.FORMATS:
+        raise click.UsageError(f"'{wanted}' has no known suffix; use --to with one of {', '.join(_FORMAT.choices)}")
+    if out_shape and "shape" not in by_suffix.FORMATS[suffix].write_options:
+        raise click.UsageError("--out-shape is for CSV and TSV")
+    if STANDARD_INPUT not in (given, wanted) and Path(given).resolve() == Path(wanted).resolve():
+        raise click.UsageError("IN and OUT are the same file")
+    database = Database()
+    with contextlib.redirect_stdout(sys.stderr):  # what a .sw file prints is not part of the result
+        database.load(given, given_format, **{name: value for name, value in options.items() if value is not None})
+    if context is not None:
+        _choose_context(database, context, given)
+    whole = context is None and by_suffix.FORMATS[suffix].exact
+    shape = {"shape": out_shape} if out_shape else {}
+    if wanted != STANDARD_INPUT:
+        database.save(wanted, whole, suffix, **shape)
+        return
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):  # so that a failure prints no half a file
+        database.save(name := "standard output", whole, suffix, **shape)
+        with Path(name).open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+
+
+def _choose_context(database: Database, name: str, file: str) -> None:
+    store = database.engine.store
+    if name not in store.contexts:
+        known = ", ".join(f"'{other}'" for other in store.contexts)
+        raise SemdbError(f"{file} has no context '{name}' (it has {known}){did_you_mean(name, store.contexts)}")
+    store.context = store.contexts[name]
+    store.contexts = {name: store.context}

@@ -1,0 +1,138 @@
+"""Edge lists: telling one from a table by its headings, and gathering its edges into rules."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from semdb.errors import SemdbError, did_you_mean
+from semdb.formats.csv_layout import fold
+from semdb.formats.importing import Import, counted
+
+EDGE = "edge"  # the operator of edges that name none
+_ENDS = [("source", "target"), ("from", "to"), ("src", "dst"), ("subject", "object"), ("head", "tail")]
+_WEIGHTS = ("weight", "coefficient", "coeff", "value", "count")
+_OPERATORS = ("operator", "op", "predicate", "relation", "relationship")
+
+
+class EdgeColumns(NamedTuple):
+    source: int
+    target: int
+    weight: int | None
+    operator: int | None
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the user said about the columns. Whatever is None is worked out from the headings."""
+
+    shape: str | None = None
+    key: str | None = None
+    source: str | None = None
+    target: str | None = None
+    weight: str | None = None
+    operator: str | None = None
+
+    def __post_init__(self) -> None:
+        for role, given in vars(self).items():
+            if not isinstance(given, str | None):
+                raise SemdbError(f"the option '{role}' takes a name, not {given!r}")
+        if self.means_table and self.means_edges:
+            raise SemdbError("a key belongs to a table; a source, target, weight or operator to an edge list")
+
+    @property
+    def means_table(self) -> bool:
+        return self.shape == "table" or self.key is not None
+
+    @property
+    def means_edges(self) -> bool:
+        return self.shape == "edges" or any((self.source, self.target, self.weight, self.operator))
+
+    @property
+    def named_columns(self) -> list[str]:
+        return [name for name in (self.key, self.source, self.target, self.weight) if name]
+
+    def key_column(self, headings: list[str], file: str) -> int:
+        return 0 if self.key is None else _column(headings, self.key, file)
+
+    def edge_columns(self, headings: list[str], file: str) -> EdgeColumns | None:
+        """The columns of an edge list, or None for a table."""
+        if self.means_table:
+            return None
+        source, target, weight = (
+            _column(headings, name, file) if name else None for name in (self.source, self.target, self.weight)
+        )
+        free = {fold(name): at for at, name in enumerate(headings) if at not in (source, target, weight)}
+        for start, end in _ENDS:
+            if source is None and target is None and start in free and end in free:
+                source, target = free.pop(start), free.pop(end)
+        if weight is None:
+            weight = _take(free, _WEIGHTS)
+        operator = None if self.operator else _take(free, _OPERATORS)
+        if not self.means_edges and (source is None or 0 not in (source, target, weight, operator)):
+            return None  # in `flight, from, to`, a row is a flight
+        rest = [at for at in range(len(headings)) if at not in (source, target, weight, operator)]
+        if len(rest) < (source is None) + (target is None):
+            raise SemdbError(f"{file}: an edge list needs a column of sources and a column of targets")
+        if source is None and target is None and weight is None and len(rest) == 3:
+            weight = rest.pop()
+        source = rest.pop(0) if source is None else source
+        return EdgeColumns(source, rest[0] if target is None else target, weight, operator)
+
+
+def gather_edges(
+    into: Import,
+    rows: Iterable[list[str]],
+    columns: EdgeColumns,
+    op: str | None,
+    number: Callable[[str], float],
+    error: Callable[[str], SemdbError],
+) -> None:
+    """Add each row's weight to `op |source>`. `number` reads a weight, and `error` names the current row."""
+    source_at, target_at, weight_at, op_at = columns
+    rules: dict[tuple[int, str], Any] = into.rules
+    labels, column = into.labels, into.column(op or EDGE) if op_at is None else 0
+    weight, unweighted, lone = 1.0, 0, []
+    for row in rows:
+        source, target = row[source_at], row[target_at]
+        if not (source and target):
+            lone.append(f"'{source or target}'")
+            continue
+        if op_at is not None:
+            column = into.column(row[op_at] or EDGE)
+        if weight_at is not None and math.isnan(weight := number(row[weight_at])):
+            weight, unweighted = 1.0, unweighted + 1
+        target = labels[target]
+        if (kets := rules.get((column, source := labels[source]))) is None:
+            rules[column, source] = {target: weight}
+        elif type(kets) is not dict:
+            raise error(f"'{source}' has edges and also a field named '{into.headings[column]}'")
+        elif target not in kets:
+            kets[target] = weight
+        elif math.isfinite(total := kets[target] + weight):
+            kets[target] = total
+        else:
+            raise error("the weights of this edge add up to more than a floating-point number holds")
+    if unweighted:
+        into.remarks.append(f"gave the weight 1 to {counted(unweighted, 'edge')} with none")
+    into.lose(f"left out {counted(len(lone), 'row')} without both a source and a target", lone)
+
+
+def note_unused(into: Import, headings: list[str], columns: EdgeColumns) -> None:
+    unused = [f"'{heading}'" for at, heading in enumerate(headings) if at not in columns]
+    into.lose(f"read an edge list, and left out {counted(len(unused), 'column')}", unused)
+    if unused and columns.weight is None:
+        into.remarks.append("found no column of weights; --weight COLUMN names one")
+
+
+def _take(free: dict[str, int], names: Iterable[str]) -> int | None:
+    return next((free.pop(name) for name in names if name in free), None)
+
+
+def _column(headings: list[str], name: str, file: str) -> int:
+    found = [at for at, heading in enumerate(headings) if heading == name]
+    found = found or [at for at, heading in enumerate(headings) if fold(heading) == fold(name)]
+    if len(found) != 1:
+        has = f"{len(found)} columns named" if found else "no column"
+        raise SemdbError(f"{file} has {has} '{name}' (it has {', '.join(headings)}){did_you_mean(name, headings)}")
+    return found[0]

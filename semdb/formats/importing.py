@@ -1,0 +1,128 @@
+"""What the readers of data share: text to labels, headings to operators, and learning it all in one step."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from semdb.errors import SemdbError
+from semdb.files import STANDARD_INPUT, PathLike
+from semdb.formats.headings import COLUMNS, HEADING, KEY_HEADING, OP, operator_names, plain_heading
+from semdb.language.engine import Engine
+from semdb.store.context import CONTEXT
+from semdb.store.rules import Entry, Named
+from semdb.values import Sequence, escape, fresh
+from semdb.values.labels import WILDCARD, printable
+from semdb.values.sequence import single
+from semdb.values.superposition import adopt
+
+Kets = dict[str, float]
+_SHOWN = 3
+
+
+def is_general(label: str) -> bool:
+    """Would a rule on this label answer for other kets?"""
+    return label == "*" or label.endswith(": *")
+
+
+def label_of(text: str) -> str:
+    """A label for any text. Categories such as `pet: dog` stay, but data never becomes a wildcard."""
+    return escape(text, inert=is_general(text) or text == WILDCARD)
+
+
+def name_of(path: PathLike) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def examples(items: Iterable[str], count: int) -> str:
+    """The first few of `count` items, for a message."""
+    shown = ", ".join([printable(item[:80]) for item in islice(items, _SHOWN)])
+    return f"{shown} and {count - _SHOWN:,} more" if count > _SHOWN else shown
+
+
+class Labels(dict[str, str]):
+    """`label_of`, worked out once for each text. Equal labels then share one string."""
+
+    def __missing__(self, text: str) -> str:
+        label = self[text] = text if text.isalnum() else label_of(text)
+        return label
+
+
+class Import:
+    """One file's rules, gathered under its own headings. Nothing is learned until `finish`."""
+
+    def __init__(self, engine: Engine, path: PathLike) -> None:
+        self.name = name_of(path)
+        self.labels = Labels()
+        self.headings: list[str] = []
+        self.rules: dict[tuple[int, str], Kets | Sequence | str] = {}  # by column and subject; text is one label
+        self.key_heading = KEY_HEADING
+        self.losses: list[str] = []  # what the file holds and the rules will not
+        self.remarks: list[str] = []
+        self._engine = engine
+        self._columns: dict[str, int] = {}
+
+    def column(self, heading: str) -> int:
+        """The number under which this heading's rules are gathered."""
+        if heading not in self._columns:
+            self._columns[heading] = len(self.headings)
+            self.headings.append(heading)
+        return self._columns[heading]
+
+    def include(self, column: int, subject: str, label: str) -> None:
+        """Put a label into a rule, once however often it comes."""
+        old = self.rules.setdefault((column, subject), label)
+        if isinstance(old, dict):
+            old.setdefault(label, 1.0)
+        elif isinstance(old, str) and old != label:
+            self.rules[column, subject] = {old: 1.0, label: 1.0}
+
+    def weigh(self, column: int, subject: str, label: str, coefficient: float) -> None:
+        """Set the coefficient of a label in a rule."""
+        old = self.rules.get((column, subject), {})
+        kets = self.rules[column, subject] = old if isinstance(old, dict) else {str(old): 1.0}
+        kets[label] = coefficient
+
+    def lose(self, what: str, items: list[str]) -> None:
+        """Note a loss, if any item suffers it."""
+        if items:
+            self.losses.append(f"{what}: {examples(items, len(items))}")
+
+    def finish(self) -> list[str]:
+        """Learn the rules, as `=>` does, then tell the user what was changed or lost on the way."""
+        context, origin = self._engine.context, Named(self.name)
+        names = operator_names(context, self.headings)
+        if "" in names and (names.index(""), CONTEXT) in self.rules:
+            raise SemdbError(f'{self.name}: data cannot set "" |context>, which names the context')
+        ops, subjects = [names[column] for column, _ in self.rules], [subject for _, subject in self.rules]
+        tables = [context.table(name) for name in names]
+        before = sum(len(table.slots) for table in tables)
+        context.learn_many(ops, subjects, list(map(_entry, self.rules.values())), origin)
+        if replaced := before + len(ops) - sum(len(table.slots) for table in tables):
+            self.remarks.append(f"replaced {counted(replaced, 'earlier rule')}")
+        self._record_headings(names, origin)
+        for note in self.remarks + self.losses:
+            self._engine.output.hint(f"{self.name}: {note}")
+        return self.losses
+
+    def _record_headings(self, names: list[str], origin: Named) -> None:
+        context = self._engine.context
+        renamed = {op: text for op, text in zip(names, self.headings, strict=True) if text != plain_heading(op)}
+        for op, heading in renamed.items():
+            if heading:
+                context.learn(HEADING, OP + op, fresh(label_of(heading)), origin)
+        if renamed:
+            pairs = (f"{op} for '{heading}'" for op, heading in renamed.items())
+            self.remarks.append(f"made operator names: {examples(pairs, len(renamed))}")
+        if self.key_heading != KEY_HEADING and names:
+            context.learn(COLUMNS, CONTEXT, Sequence([label_of(self.key_heading), *(OP + op for op in names)]), origin)
+
+
+def _entry(value: Kets | Sequence | str) -> Entry:
+    if isinstance(value, dict):
+        return single(adopt(value))
+    if isinstance(value, str):  # literal text is the smallest form of a rule, but cannot spell |_self>
+        return fresh(value) if value[0] == "_" else f"|{value}>"
+    return value
