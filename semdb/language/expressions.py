@@ -106,9 +106,11 @@ def _repeat(step: Transform, times: int) -> Transform:
 def _branch(branches: list[tuple[str, Transform]]) -> Transform:
     def apply(value: Sequence, frame: Frame) -> Sequence:
         joiner = Joiner()
-        for symbol, branch in branches:
+        for position, (symbol, branch) in enumerate(branches):
             result = branch(value, frame)
-            if symbol in ("+", "-"):
+            if symbol == "+" and not position:
+                joiner.join(symbol, result)
+            elif symbol in ("+", "-"):
                 total = AlignedSum()
                 total.add(joiner.result())
                 total.add(result, -1.0 if symbol == "-" else 1.0)

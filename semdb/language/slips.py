@@ -40,6 +40,8 @@ def explain(error: UnexpectedInput, line: Line) -> LanguageError:
 
 def _known_slip(text: str) -> tuple[str, int, int] | None:
     for found in re.finditer(_PARTS, text):
+        if swallowed := re.fullmatch(r"(\|.+?) +[#!+.]?=>", found[0]):  # the arrow's > has closed the ket
+            return "this ket is not closed with > before the arrow", found.start(), found.start() + swallowed.end(1)
         if found.lastindex:
             start = found.end() - len(found[0].lstrip())
             return _SLIPS[found.lastindex - 1][1], start, start + len(found[0].strip())

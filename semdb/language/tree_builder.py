@@ -36,6 +36,10 @@ class TreeBuilder(Transformer[Token, Any]):
         op, subject = head if isinstance(head, Signature) else self._split_head(head, arrow)
         if isinstance(subject, int) and arrow in ("+=>", ".=>"):
             raise self._error(f"a function rule cannot be added to with {arrow}", arrow)
+        for _, (operators, operand) in right.terms if isinstance(right, Expression) else ():
+            if operand is None and all(isinstance(operator, Factor) for operator in operators):
+                number = self.line.text[operators[-1].start : operators[-1].end]
+                raise self._error(f"a number by itself is no value; write the ket |{number}>", operators[-1])
         depth = self._checked_depth(right.depth + 1 if right else 1, arrow.start_pos)
         if arrow.type == "STORED_ARROW" and right:
             if isinstance(right, Rule) and right.right is None:

@@ -10,7 +10,7 @@ from semdb.language.parameters import Count
 from semdb.language.registry import function, operator
 from semdb.operators.common import fresh_kets, kets_or_empty, operator_kets, per_ket
 from semdb.values import EMPTY, Sequence, Superposition, fresh
-from semdb.values.limits import MAX_REPEATS, check_repeats
+from semdb.values.limits import MAX_REPEATS, check_label_length, check_repeats
 from semdb.values.sequence import sequence_of, single
 from semdb.values.superposition import add_into, adopt
 
@@ -126,7 +126,7 @@ def unlearn(engine: Engine, value: Sequence, op: str, *more: str) -> Sequence:
     sa: supported-ops |Ann>
     |>
     """
-    engine.context.unlearn(engine.context.tables if "*" in (op, *more) else (op, *more), value.flatten())
+    engine.context.unlearn_many(engine.context.tables if "*" in (op, *more) else (op, *more), value.flatten())
     return fresh("unlearned")
 
 
@@ -189,7 +189,9 @@ def find_unique(engine: Engine, value: Sequence, op: str, *more: str) -> Sequenc
 
 def _powers(engine: Engine, op: str, sp: Superposition) -> Iterator[Superposition]:
     """op x, op² x, ... for as long as there is anything."""
+    characters = 0  # catches a rule that makes an ever longer label, and so never runs out of new ones
     for _ in range(MAX_REPEATS):
+        check_label_length(characters := characters + len(sp.first()[0]))
         if not sp or not (sp := engine.apply(op, single(sp)).flatten()):
             return
         yield sp

@@ -71,9 +71,9 @@ class Learner:
             for node in nodes[trie.count[nodes] == 0].tolist():
                 token = int(trie.token[node])
                 del trie.children[int(trie.parent[node]) << 32 | token]
-                self._context.unlearn((PATTERN, THEN, COUNT), [trie.labels[node]])
+                self._context.unlearn_many((PATTERN, THEN, COUNT), [trie.labels[node]])
                 if not trie.count[trie.token == token].any():
-                    self._context.unlearn((ENCODE,), [trie.words[token]])
+                    self._context.unlearn(ENCODE, trie.words[token])
         return True
 
     @contextmanager

@@ -164,7 +164,10 @@ class Context:
         else:
             table.functions[arguments] = self.log.append(rule, origin)
 
-    def unlearn(self, ops: Container[str], labels: Iterable[str]) -> None:
+    def unlearn(self, op: str, label: str) -> None:
+        self.unlearn_many((op,), (label,))
+
+    def unlearn_many(self, ops: Container[str], labels: Iterable[str]) -> None:
         """Remove the rules that these labels have for these operators."""
         for label, held in self.operators_of_each(labels).items():
             doomed = [self.tables[op] for op in held if op in ops and (op, label) != ("", CONTEXT)]
