@@ -1,6 +1,7 @@
 """The binary `.semdb` file: every context and rule, quick to open. docs/files.md describes the format."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from semdb.language.engine import Engine
 from semdb.language.errors import Line
 from semdb.language.parser import parse_body, terminal
 from semdb.language.statements import compile_stored
+from semdb.store.arrays import starts_of
 from semdb.store.cells import CellPool
 from semdb.store.context import Context
 from semdb.store.nodes import ENCODE, PATTERN, THEN
 from semdb.store.rules import Entry, Named, Rule, StoredRule
+from semdb.store.trie import restore_trie, trie_state
 from semdb.values import Sequence, Superposition
 from semdb.values.joiner import Joiner
 from semdb.values.labels import UNWRITABLE
@@ -78,6 +81,7 @@ def _context_state(context: Context) -> State:
         "rule values": references.astype(np.int32),
         "values": listed,
         "functions": [[op, count, _entry_state(rule, op, count)] for op, count, rule in context.functions()],
+        "trie": trie_state(context),
         **cells,
     }
 
@@ -136,13 +140,23 @@ def _read_context(engine: Engine, saved: State, origin: Named) -> None:
     entries = np.empty(len(references), object)
     entries[~is_packed] = _objects(listed)[references[~is_packed]]
     entries[is_packed] = _read_cells(context.cells, saved, references[is_packed])
-    if not set(map(type, [*saved["labels"], *saved["operators"]])) <= {str}:
+    if not set(map(type, chain(saved["labels"], saved["operators"]))) <= {str}:
         raise TypeError
-    labels = np.repeat(_objects(saved["labels"]), saved["rules per label"]).tolist()
-    ops = _objects(saved["operators"])[saved["rule operators"]].tolist()
-    if not len(ops) == len(labels) == len(entries):
+    subjects, per_label = _objects(saved["labels"]), saved["rules per label"].astype(np.int64)
+    labels, op_numbers = np.repeat(subjects, per_label), saved["rule operators"]
+    if not len(op_numbers) == len(labels) == len(entries) or op_numbers.max(initial=0) >= len(saved["operators"]):
         raise ValueError
-    context.learn_many(ops, labels, entries.tolist(), origin)
+    # In a context with nothing else, only the rules on the label `context` itself can meet older ones.
+    now = len(entries) if context.has_knowledge() else per_label[0]
+    ops = _objects(saved["operators"])[op_numbers[:now]].tolist()
+    context.learn_many(ops, labels[:now].tolist(), entries[:now].tolist(), origin)
+    if now < len(entries):
+        labels, op_numbers = labels[now:], op_numbers[now:]
+        groups = np.split(np.argsort(op_numbers, kind="stable"), np.cumsum(np.bincount(op_numbers)))
+        tables = {op: (labels[places], places) for op, places in zip(saved["operators"], groups, strict=False)}
+        context.learn_later((subjects[1:], starts_of(per_label[1:])), tables, entries[now:].tolist(), origin)
+        if saved["trie"]:
+            restore_trie(context, tables[THEN][0].tolist(), tables[ENCODE][0].tolist(), saved["trie"])
     for op, arguments, item in saved["functions"]:
         context.learn_function(op, arguments, _rule(engine, item, origin), origin)
 

@@ -48,7 +48,7 @@ class SequenceModel:
     @classmethod
     def of(cls, database: Database) -> Self:
         """The model in a database's current context. Learning changes that database."""
-        if MODEL not in database.engine.context.known:
+        if not database.engine.context.get("threshold", MODEL):
             raise SemdbError(f"the context '{database.engine.context.name}' holds no sequence model")
         model = cls.__new__(cls)
         model._attach(database)
@@ -58,7 +58,7 @@ class SequenceModel:
     def load(cls, path: PathLike) -> Self:
         database = Database(seed=0)
         database.load(path)
-        if MODEL not in database.engine.context.known:
+        if not database.engine.context.get("threshold", MODEL):
             raise SemdbError(f"{path} is not a sequence model; `semdb learn DATA -o MODEL` makes one")
         try:
             Settings.of(database.engine.context)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from semdb.errors import SemdbError
 from semdb.store.log import RuleLog
-from semdb.store.rules import Entry, Origin, Rule, RuleTable, StoredRule
+from semdb.store.rules import Entry, Origin, Rule, RuleTable, Slots, StoredRule
 from semdb.values.joiner import Joiner
 from semdb.values.sequence import EMPTY, Sequence
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 CONTEXT = "context"  # the label whose empty operator names the context
 PREVIOUS = "previous"
 Index = TypeVar("Index")
+Column = tuple[Any, "Ints"]  # an array of labels, and the place of each one's rule in a list of entries
 
 
 class Context:
@@ -28,8 +29,13 @@ class Context:
         self.name = name
         self.log = log
         self.tables: dict[str, RuleTable] = {}
-        self.known: dict[str, int] = {}  # each subject, with the slot of its first rule
+        self._known = Slots()
         self._derived: dict[Any, tuple[list[int], Any]] = {}
+
+    @property
+    def known(self) -> dict[str, int]:
+        """Each subject, with the slot of its first rule."""
+        return self._known.slots
 
     @cached_property
     def cells(self) -> CellPool:
@@ -141,6 +147,20 @@ class Context:
                 if old != new:
                     log.replace(old, tables[op], label, entry, origin)
                     log.entries[new] = EMPTY
+
+    def learn_later(self, subjects: Column, tables: dict[str, Column], entries: list[Any], origin: Origin) -> None:
+        """Add rules on labels that are all new. Each dict is filled when first needed, which may be never."""
+        first = len(self.log.entries)
+        self.log.entries += entries
+        self.log.origins += repeat(origin, len(entries))
+
+        def pairs(labels: Any, places: Ints) -> Iterable[tuple[str, int]]:
+            return zip(labels.tolist(), (places + first).tolist(), strict=True)
+
+        self._known.fill_later(partial(pairs, *subjects))
+        for op, column in tables.items():
+            self.table(op).touch(column[0])
+            self.table(op).fill_later(partial(pairs, *column))
 
     def extend(self, op: str, label: str, joiner: str, value: Sequence, origin: Origin) -> None:
         """`+=>` and `.=>`. Within one transaction the rule grows in place."""

@@ -49,13 +49,31 @@ Rule = Sequence | StoredRule
 Entry = Rule | str | int | Joiner
 
 
-class RuleTable:
-    """Maps labels, and the argument counts of function rules, to slots of the store's log."""
+class Slots:
+    """Maps labels to slots of the store's log. A snapshot's labels go in only when first needed."""
+
+    def __init__(self) -> None:
+        self._filled: dict[str, int] = {}
+        self._waiting: Callable[[], Iterable[tuple[str, int]]] = tuple
+
+    @cached_property
+    def slots(self) -> dict[str, int]:
+        self._filled.update(self._waiting())
+        self._waiting = tuple
+        return self._filled
+
+    def fill_later(self, pairs: Callable[[], Iterable[tuple[str, int]]]) -> None:
+        self._filled, self._waiting = self.slots, pairs
+        del self.slots
+
+
+class RuleTable(Slots):
+    """The slots of one operator's rules: by label, and by argument count for function rules."""
 
     def __init__(self, name: str, context: Context) -> None:
+        super().__init__()
         self.name = name
         self.context = context
-        self.slots: dict[str, int] = {}
         self.functions: dict[int, int] = {}
         self.version = 0
         self._entries = context.log.entries

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from semdb.errors import SemdbError
 from semdb.store.arrays import Growing
-from semdb.store.context import Context
+from semdb.store.context import CONTEXT, Context
 from semdb.store.nodes import COUNT, ENCODE, PATTERN, THEN, node_words
 from semdb.values.labels import split_number
 from semdb.values.sequence import Sequence, fresh
@@ -99,6 +99,29 @@ def trie_of(context: Context) -> Trie:
 
 def keep_trie(context: Context, trie: Trie) -> None:
     context.keep_derived(Trie, NODE_OPS, trie)
+
+
+def trie_state(context: Context) -> dict[str, Any] | None:
+    """The trie of a learned model, for a snapshot to carry so that it opens without deriving one."""
+    if not all(op in context.tables and context.tables[op].slots for op in NODE_OPS):
+        return None
+    if any(CONTEXT in context.tables[op].slots for op in NODE_OPS):  # a snapshot keeps that label's rules apart
+        return None
+    try:
+        trie = trie_of(context)
+        trie = trie if trie.count.all() else _derive(context)  # without what was forgotten
+    except SemdbError:
+        return None  # the fault is reported when the model is used; its rules can be saved all the same
+    return {"parent": trie.parent, "token": trie.token, "count": trie.count, "exact": trie.exact}
+
+
+def restore_trie(context: Context, labels: list[str], words: list[str], state: dict[str, Any]) -> None:
+    trie = Trie(labels, words, state["parent"], state["token"], state["count"])
+    trie.exact = bool(state["exact"])
+    links = (trie.parent >= -1) & (trie.parent < np.arange(len(labels)))
+    if not (links & (trie.token >= 0) & (trie.token < len(words)) & (trie.count >= 0)).all():
+        raise ValueError("the trie does not fit the rules")
+    keep_trie(context, trie)
 
 
 def _derive(context: Context) -> Trie:
