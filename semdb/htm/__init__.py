@@ -1,0 +1,28 @@
+"""Hierarchical temporal memory: SDRs, encoders, the spatial pooler and the temporal memory."""
+
+from semdb.htm.encoders.base import Encoder
+from semdb.htm.encoders.categories import CategoryEncoder
+from semdb.htm.encoders.dates import DateEncoder
+from semdb.htm.encoders.numbers import CyclicEncoder, DeltaEncoder, HashScalarEncoder, LogEncoder, ScalarEncoder
+from semdb.htm.encoders.records import RecordEncoder
+from semdb.htm.memory import Segment, TemporalMemory
+from semdb.htm.part import Part
+from semdb.htm.pooler import SpatialPooler
+from semdb.htm.sdr import SDR
+
+__all__ = [
+    "SDR",
+    "CategoryEncoder",
+    "CyclicEncoder",
+    "DateEncoder",
+    "DeltaEncoder",
+    "Encoder",
+    "HashScalarEncoder",
+    "LogEncoder",
+    "Part",
+    "RecordEncoder",
+    "ScalarEncoder",
+    "Segment",
+    "SpatialPooler",
+    "TemporalMemory",
+]

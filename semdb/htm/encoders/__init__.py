@@ -1,0 +1,1 @@
+"""Encoders turn values into SDRs, so that similar values share bits."""

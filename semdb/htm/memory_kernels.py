@@ -1,0 +1,281 @@
+"""The temporal memory's step.
+
+No result depends on the order of the index, which differs after loading: ties go to the lower segment,
+and each random choice is a hash of the step and of the segment or column that it is for.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semdb.htm.checks import FULL_PERMANENCE
+from semdb.htm.hashing import below, mix
+from semdb.htm.jit import inlined, kernel
+from semdb.htm.sdr import Indices
+from semdb.htm.synapses import (
+    CONNECTED,
+    INDEX_FULL,
+    LENGTH,
+    MAX_CREDIT,
+    ROWS_USED,
+    SEGMENT_SHIFT,
+    START,
+    Store,
+    add_segment,
+    flip_connection,
+    link,
+    remove_segment,
+    remove_synapse,
+)
+
+STEPS, COLUMNS, ACTIVE, WINNERS, BURSTING, MATCHING = range(6)  # places in Activity.counts
+INACTIVE, UNMATCHED, PREDICTED = -3, -2, -1  # in Activity.roles; from 0 up, the best matching segment
+_WINS, _TAKEN = 1, 2  # in Activity.marks
+_POTENTIAL = 255
+
+
+class Rules(NamedTuple):
+    """The settings, with permanences in fixed point."""
+
+    cells_per_column: int
+    activation_threshold: int
+    matching_threshold: int
+    new_synapses: int
+    initial: int
+    connected: int
+    increment: int
+    decrement: int
+    punishment: int
+    seed: int
+
+
+class Activity(NamedTuple):
+    """What the last step left. `counts` says how much of each list is in use."""
+
+    counts: NDArray[np.int64]
+    active: Indices
+    winners: Indices
+    bursting: Indices
+    is_active: NDArray[np.uint8]
+    matching: Indices  # segments with enough synapses from active cells, connected or not
+    matches: NDArray[np.uint16]  # each segment's synapses from active cells: connected << 8 | all
+    # Working space, with no meaning between steps:
+    roles: Indices
+    marks: NDArray[np.uint8]
+    chosen: Indices  # the winner of each bursting column
+    candidates: Indices
+
+
+def new_activity(columns: int, cells: int, rows: int) -> Activity:
+    """Make the activity of a memory that has seen nothing."""
+    return Activity(
+        counts=np.zeros(6, np.int64),
+        active=np.zeros(cells + 1, np.int32),
+        winners=np.zeros(cells + 1, np.int32),
+        bursting=np.zeros(columns, np.int32),
+        is_active=np.zeros(cells, np.uint8),
+        matching=np.zeros(rows, np.int32),
+        matches=np.zeros(rows, np.uint16),
+        roles=np.full(columns, INACTIVE, np.int32),
+        marks=np.zeros(cells, np.uint8),
+        chosen=np.zeros(columns, np.int32),
+        candidates=np.zeros(cells + 1, np.int32),
+    )
+
+
+@kernel
+def step(store: Store, now: Activity, rules: Rules, columns: Indices, learn: bool) -> int:
+    """Activate `columns`, learn, predict unless the index has filled up, and return how many burst."""
+    stream = mix(rules.seed, now.counts[STEPS])
+    for index in range(len(columns)):
+        now.roles[columns[index]] = UNMATCHED
+    correct = _judge_segments(store, now, rules, learn)
+    learners = _choose_winners(store, now, rules, columns, correct, stream)
+    if learn:
+        _learn(store, now, rules, learners, stream)
+        now.counts[STEPS] += 1
+    _activate_cells(now, rules, columns)
+    if not store.status[INDEX_FULL]:
+        predict(store, now, rules)
+    bursting: int = now.counts[BURSTING]
+    return bursting
+
+
+@kernel
+def predict(store: Store, now: Activity, rules: Rules) -> None:
+    """Count each segment's synapses from active cells, noting it when it reaches the matching threshold."""
+    matches, entries = now.matches, store.entries
+    for segment in range(store.status[ROWS_USED]):
+        matches[segment] = 0
+    found = 0
+    for index in range(now.counts[ACTIVE]):
+        cell = np.uint32(now.active[index])
+        start = np.uint64(store.lists[cell, START])
+        for place in range(start, start + np.uint64(store.lists[cell, LENGTH])):
+            entry = entries[place]
+            segment = entry >> SEGMENT_SHIFT
+            count = matches[segment] + (entry & CONNECTED | 1)
+            matches[segment] = count
+            if count & _POTENTIAL == rules.matching_threshold:
+                now.matching[found] = segment
+                found += 1
+    now.counts[MATCHING] = found
+
+
+@inlined
+def _judge_segments(store: Store, now: Activity, rules: Rules, learn: bool) -> int:
+    """Mark the cells that were predicted, find other active columns' best matches, and punish the rest.
+
+    The segments that predicted correctly move to the front of `now.matching`; return how many.
+    """
+    correct = 0
+    for index in range(now.counts[MATCHING]):
+        segment = now.matching[index]
+        cell = store.cells[segment]
+        column = np.uint32(cell) // np.uint32(rules.cells_per_column)
+        role = now.roles[column]
+        if role == INACTIVE:
+            if learn and rules.punishment:
+                _adapt(store, now, rules, segment, -rules.punishment, 0)
+                if store.lengths[segment] < rules.matching_threshold:  # it can never match again
+                    remove_segment(store, segment)
+        elif now.matches[segment] >> 8 >= rules.activation_threshold:
+            now.roles[column] = PREDICTED
+            now.marks[cell] |= _WINS
+            now.matching[correct] = segment
+            correct += 1
+        elif role == UNMATCHED or (role >= 0 and _matches_better(now, segment, role)):
+            now.roles[column] = segment
+    return correct
+
+
+@inlined
+def _matches_better(now: Activity, segment: int, rival: int) -> bool:
+    lead: int = (now.matches[segment] & _POTENTIAL) - (now.matches[rival] & _POTENTIAL)
+    return lead > 0 or (lead == 0 and segment < rival)
+
+
+@inlined
+def _choose_winners(store: Store, now: Activity, rules: Rules, columns: Indices, learners: int, stream: int) -> int:
+    """Pick a cell in each bursting column, adding its best match to the segments that will learn."""
+    bursting = 0
+    for index in range(len(columns)):
+        column = columns[index]
+        role = now.roles[column]
+        if role == PREDICTED:
+            continue
+        if role == UNMATCHED:
+            winner = _least_used_cell(store, rules, column, mix(stream, ~column))
+        else:
+            winner = store.cells[role]
+            now.matching[learners] = role
+            learners += 1
+        now.marks[winner] |= _WINS
+        now.bursting[bursting] = column
+        now.chosen[bursting] = winner
+        bursting += 1
+    now.counts[BURSTING] = bursting
+    return learners
+
+
+@inlined
+def _least_used_cell(store: Store, rules: Rules, column: int, hashed: int) -> int:
+    first = column * rules.cells_per_column
+    owned = store.owned[first : first + rules.cells_per_column]
+    fewest = owned[0]
+    for cell in range(len(owned)):
+        fewest = min(fewest, owned[cell])
+    ties = 0
+    for cell in range(len(owned)):
+        ties += owned[cell] == fewest
+    skip, winner = below(hashed, ties), first
+    for cell in range(len(owned)):
+        skip -= owned[cell] == fewest
+        winner += skip >= 0
+    return winner
+
+
+@inlined
+def _learn(store: Store, now: Activity, rules: Rules, learners: int, stream: int) -> None:
+    """Reinforce the segments that were right; only then add new ones, which may evict others."""
+    for index in range(learners):
+        segment = now.matching[index]
+        _adapt(store, now, rules, segment, rules.increment, -rules.decrement)
+        store.credits[segment] = min(store.credits[segment] + 1, MAX_CREDIT)
+        missing = rules.new_synapses - (now.matches[segment] & _POTENTIAL)
+        if missing > 0:
+            _grow(store, now, rules, segment, missing, mix(stream, segment))
+    if now.counts[WINNERS] >= rules.matching_threshold:  # with fewer, a new segment could never match
+        for index in range(now.counts[BURSTING]):
+            if now.roles[now.bursting[index]] == UNMATCHED:
+                segment = add_segment(store, now.chosen[index])
+                _grow(store, now, rules, segment, rules.new_synapses, mix(stream, segment))
+
+
+@inlined
+def _adapt(store: Store, now: Activity, rules: Rules, segment: int, if_active: int, if_not: int) -> None:
+    """Change each permanence by whether its source was active, and remove the synapses that reach 0."""
+    sources, permanences = store.sources[segment], store.permanences[segment]
+    for slot in range(store.lengths[segment] - 1, -1, -1):
+        old = permanences[slot]
+        new = min(old + (if_active if now.is_active[np.uint32(sources[slot])] else if_not), FULL_PERMANENCE)
+        permanences[slot] = new
+        if new <= 0:
+            remove_synapse(store, segment, slot)
+        elif (old >= rules.connected) != (new >= rules.connected):
+            flip_connection(store, segment, slot)
+
+
+@kernel
+def _grow(store: Store, now: Activity, rules: Rules, segment: int, wanted: int, stream: int) -> None:
+    """Add synapses from a random choice of the previous winners that the segment does not have yet."""
+    sources, marks, candidates = store.sources[segment], now.marks, now.candidates
+    for slot in range(store.lengths[segment]):
+        marks[sources[slot]] |= _TAKEN
+    left = 0
+    for index in range(now.counts[WINNERS]):
+        candidates[left] = now.winners[index]
+        left += not marks[now.winners[index]] & _TAKEN
+    for slot in range(store.lengths[segment]):
+        marks[sources[slot]] &= _WINS
+    for draw in range(min(wanted, left)):
+        if store.lengths[segment] == len(sources):
+            remove_synapse(store, segment, _weakest_idle_synapse(store, now, segment))
+        pick, slot = below(mix(stream, draw), left), store.lengths[segment]
+        sources[slot] = candidates[pick]
+        store.permanences[segment, slot] = rules.initial
+        store.lengths[segment] = slot + 1
+        link(store, segment, slot, rules.connected)
+        left -= 1
+        candidates[pick] = candidates[left]
+
+
+@inlined
+def _weakest_idle_synapse(store: Store, now: Activity, segment: int) -> int:
+    weakest, least = 0, FULL_PERMANENCE + 1
+    for slot in range(store.sources.shape[1]):
+        if not now.is_active[store.sources[segment, slot]] and store.permanences[segment, slot] < least:
+            weakest, least = slot, store.permanences[segment, slot]
+    return weakest
+
+
+@inlined
+def _activate_cells(now: Activity, rules: Rules, columns: Indices) -> None:
+    """Replace the previous step's cells with the marked winners, and every cell of a bursting column."""
+    for index in range(now.counts[ACTIVE]):
+        now.is_active[np.uint32(now.active[index])] = 0
+    active, winners = np.uint64(0), np.uint64(0)
+    for index in range(len(columns)):
+        column = columns[index]
+        bursts = np.uint8(now.roles[column] != PREDICTED)
+        now.roles[column] = INACTIVE
+        first = np.uint64(column * rules.cells_per_column)
+        for cell in range(first, first + np.uint64(rules.cells_per_column)):
+            wins = now.marks[cell]
+            now.marks[cell] = 0
+            now.is_active[cell] = wins | bursts
+            now.winners[winners] = now.active[active] = cell  # always written, kept only if counted
+            winners += wins
+            active += wins | bursts
+    now.counts[COLUMNS], now.counts[ACTIVE], now.counts[WINNERS] = len(columns), active, winners

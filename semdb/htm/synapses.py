@@ -1,0 +1,172 @@
+"""The temporal memory's distal segments, and the index from each cell to the synapses that it feeds."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semdb.htm.jit import inlined, kernel
+from semdb.htm.sdr import Indices
+
+MAX_SEGMENTS = 2**23
+MAX_WIDTH = 255
+MAX_CREDIT = 31
+
+# An index entry is: segment << 9 | CONNECTED | the synapse's slot in the segment's row.
+SEGMENT_SHIFT = 9
+CONNECTED = 256
+SLOT = 255
+
+START, LENGTH, ROOM = range(3)  # columns of Store.lists
+ROWS_USED, HAND, ENTRIES_USED, INDEX_FULL = range(4)  # places in Store.status
+
+
+class Store(NamedTuple):
+    """A segment is a row; one of length 0 is vacant. Everything after `permanences` can be derived."""
+
+    status: NDArray[np.int64]
+    cells: Indices  # the cell that each segment belongs to
+    lengths: NDArray[np.uint8]
+    credits: NDArray[np.uint8]  # how many sweeps of the eviction hand each segment will survive
+    sources: Indices  # [segment, slot]: the presynaptic cell
+    permanences: NDArray[np.int16]  # [segment, slot]
+    places: Indices  # [segment, slot]: where the synapse is in its source's list
+    owned: Indices  # segments on each cell
+    lists: Indices  # [cell]: its stretch of `entries`
+    entries: NDArray[np.uint32]
+
+
+def new_store(cells: int, rows: int, width: int) -> Store:
+    """Make an empty store."""
+    return Store(
+        status=np.zeros(4, np.int64),
+        cells=np.zeros(rows, np.int32),
+        lengths=np.zeros(rows, np.uint8),
+        credits=np.zeros(rows, np.uint8),
+        sources=np.zeros((rows, width), np.int32),
+        permanences=np.zeros((rows, width), np.int16),
+        places=np.zeros((rows, width), np.int32),
+        owned=np.zeros(cells, np.int32),
+        lists=np.zeros((cells, 3), np.int32),
+        entries=np.zeros(0, np.uint32),
+    )
+
+
+def with_rows(store: Store, rows: int) -> Store:
+    """Return the same store with room for `rows` segments."""
+    by_segment = ("cells", "lengths", "credits", "sources", "permanences", "places")
+    return store._replace(**{name: padded(getattr(store, name), rows) for name in by_segment})
+
+
+def padded(array: NDArray[Any], rows: int) -> NDArray[Any]:
+    """Lengthen an array with zeros, which take no memory until they are written."""
+    longer = np.zeros((rows, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+def reindexed(store: Store, connected: int) -> Store:
+    """Return the same store with a fresh index, which has room to grow."""
+    synapses = int(store.lengths.sum(dtype=np.int64))
+    store = store._replace(entries=np.zeros(4 * synapses + 2**16, np.uint32))
+    _build_index(store, connected)
+    return store
+
+
+@kernel
+def _build_index(store: Store, connected: int) -> None:
+    lists = store.lists
+    for cell in range(len(lists)):
+        lists[cell, LENGTH] = lists[cell, ROOM] = 0
+    for segment in range(store.status[ROWS_USED]):
+        for slot in range(store.lengths[segment]):
+            lists[store.sources[segment, slot], ROOM] += 1
+    used = 0
+    for cell in range(len(lists)):
+        lists[cell, START] = used
+        lists[cell, ROOM] += lists[cell, ROOM] // 2
+        used += lists[cell, ROOM]
+    store.status[ENTRIES_USED] = used
+    store.status[INDEX_FULL] = 0
+    for segment in range(store.status[ROWS_USED]):
+        for slot in range(store.lengths[segment]):
+            link(store, segment, slot, connected)
+
+
+@inlined
+def link(store: Store, segment: int, slot: int, connected: int) -> None:
+    """Index a synapse. A full list moves to the end; if there is no room, the index is left for rebuilding."""
+    source, lists, entries = store.sources[segment, slot], store.lists, store.entries
+    length = lists[source, LENGTH]
+    if length == lists[source, ROOM]:
+        old, new, room = lists[source, START], store.status[ENTRIES_USED], 2 * length + 16
+        if new + room > len(entries):
+            store.status[INDEX_FULL] = 1
+            return
+        for place in range(length):
+            entries[new + place] = entries[old + place]
+        lists[source, START], lists[source, ROOM] = new, room
+        store.status[ENTRIES_USED] += room
+    mark = CONNECTED if store.permanences[segment, slot] >= connected else 0
+    entries[lists[source, START] + length] = segment << SEGMENT_SHIFT | mark | slot
+    store.places[segment, slot] = length
+    lists[source, LENGTH] = length + 1
+
+
+@inlined
+def _entry(store: Store, segment: int, slot: int) -> int:
+    place: int = store.lists[store.sources[segment, slot], START] + store.places[segment, slot]
+    return place
+
+
+@inlined
+def flip_connection(store: Store, segment: int, slot: int) -> None:
+    """Tell the index that a permanence has crossed the threshold."""
+    if not store.status[INDEX_FULL]:
+        store.entries[_entry(store, segment, slot)] ^= CONNECTED
+
+
+@inlined
+def remove_synapse(store: Store, segment: int, slot: int) -> None:
+    """The last of the source's list, and the last of the row, move into the gaps."""
+    last = store.lengths[segment] - 1
+    if not store.status[INDEX_FULL]:
+        source = store.sources[segment, slot]
+        store.lists[source, LENGTH] -= 1
+        moved = store.entries[store.lists[source, START] + store.lists[source, LENGTH]]
+        store.entries[_entry(store, segment, slot)] = moved
+        store.places[moved >> SEGMENT_SHIFT, moved & SLOT] = store.places[segment, slot]
+        if slot != last:
+            store.entries[_entry(store, segment, last)] ^= last ^ slot
+    store.sources[segment, slot] = store.sources[segment, last]
+    store.permanences[segment, slot] = store.permanences[segment, last]
+    store.places[segment, slot] = store.places[segment, last]
+    store.lengths[segment] = last
+
+
+@inlined
+def remove_segment(store: Store, segment: int) -> None:
+    """Vacate a row."""
+    for slot in range(store.lengths[segment] - 1, -1, -1):
+        remove_synapse(store, segment, slot)
+    store.credits[segment] = 0
+    store.owned[store.cells[segment]] -= 1
+
+
+@inlined
+def add_segment(store: Store, cell: int) -> int:
+    """Give `cell` a row. In a full store a hand sweeps round, spending credits, to a row that has none."""
+    segment: int = store.status[ROWS_USED]
+    if segment < len(store.cells):
+        store.status[ROWS_USED] += 1
+    else:
+        segment = store.status[HAND]
+        while store.credits[segment]:
+            store.credits[segment] -= 1
+            segment = (segment + 1) % len(store.cells)
+        store.status[HAND] = (segment + 1) % len(store.cells)
+        if store.lengths[segment]:
+            remove_segment(store, segment)
+    store.cells[segment] = cell
+    store.owned[cell] += 1
+    return segment
