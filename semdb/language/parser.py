@@ -31,10 +31,10 @@ def terminal(name: str) -> re.Pattern[str]:
     return re.compile(_grammar().get_terminal(name).pattern.to_regexp())
 
 
-def parse(text: str, file: str) -> list[Statement | LiteralRun]:
+def parse(text: str, file: str, first_line: int = 1) -> list[Statement | LiteralRun]:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n") + "\n"
     literal_rules = terminal("LITERAL_RULES")
-    lines = _Lines(text, file)
+    lines = _Lines(text, file, first_line)
     program: list[Statement | LiteralRun] = []
     while lines.position < len(text):
         if run := literal_rules.match(text, lines.position):
@@ -96,9 +96,9 @@ def _arrow(rule: Rule, line: Line) -> Place:
 class _Lines:
     """A position in text that ends with a line break."""
 
-    def __init__(self, text: str, file: str) -> None:
+    def __init__(self, text: str, file: str, first_line: int) -> None:
         self._text, self._file = text, file
-        self.position, self.number = 0, 1
+        self.position, self.number = 0, first_line
 
     def peek(self) -> str:
         return self._text[self.position : self._text.find("\n", self.position)]

@@ -34,7 +34,10 @@ def evaluating(engine: Engine) -> Iterator[None]:
 
 def run_text(engine: Engine, text: str, file: str) -> Sequence | None:
     """Run all of the statements or none. Give the value of the last that has one."""
-    program = parse(text, file)
+    return run_program(engine, parse(text, file))
+
+
+def run_program(engine: Engine, program: list[Statement | LiteralRun]) -> Sequence | None:
     value = None
     with evaluating(engine):
         for part in program:
