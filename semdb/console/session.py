@@ -1,56 +1,118 @@
 """`Console`: runs what is typed, one entry at a time."""
 
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+
+from semdb.console import file_commands, help_commands, model_commands, rule_commands, session_commands  # noqa: F401
+from semdb.console.changes import Changes
+from semdb.console.entries import Entry, code_of, entries
+from semdb.console.explanation import explanation, misses
+from semdb.console.hints import unknown_name_hints
+from semdb.console.history import History
+from semdb.console.printer import Printer
+from semdb.console.registry import COMMANDS, find_command
 from semdb.database import Database
 from semdb.errors import SemdbError
-from semdb.language.output import Output
 from semdb.language.parser import parse
-from semdb.language.runner import run_text
+from semdb.language.runner import run_program
 from semdb.language.syntax import Expression, Statement
+from semdb.language.trace import KEPT, Tracer
 
-
-class _Captured(Output):
-    def __init__(self, hints: bool) -> None:
-        self.lines: list[str] = []
-        self._hints = hints
-
-    def line(self, text: str) -> None:
-        self.lines.append(text)
-
-    def hint(self, text: str) -> None:
-        if self._hints:
-            self.line(text)
+TYPED = "<input>"
 
 
 class Console:
-    def __init__(self, database: Database | None = None) -> None:
+    def __init__(self, database: Database | None = None, printer: Printer | None = None) -> None:
         self.database = database or Database()
+        self.engine = self.database.engine
+        self.printer = printer or Printer()
+        self.history = History()
+        self.changes = Changes(self.database)
+        self.ask: Callable[[str], str] | None = None  # set where someone is there to answer
+        self.info = self.debug = self.timer = False
+        self.last_statement: str | None = None
+        self.files: set[str] = set()  # real paths that were loaded or saved, which `save` may replace unasked
+        self.failed_load: str | None = None
+        self.finished = False
 
     def respond(self, typed: str, hints: bool = False) -> str:
         """All that one entry shows: what it printed, then its value or its error."""
-        engine = self.database.engine
-        usual, captured = engine.output, _Captured(hints)
-        engine.output = captured
+        printer, shown = self.printer, list[str]()
+        printer.captured, printer.captures_hints = shown, hints
         try:
-            self.execute(typed)
+            self.run(typed)
         except SemdbError as error:
-            captured.line(str(error))
+            shown.append(str(error))
+        finally:
+            printer.captured = None
+        return "\n".join(shown)
+
+    def run(self, text: str, source: str = TYPED) -> None:
+        """Execute each entry of a text, up to the first that fails."""
+        for entry in entries(text.replace("\r\n", "\n").split("\n")):
+            if not self.finished:
+                self.execute(entry, source)
+
+    def execute(self, entry: Entry, source: str = TYPED) -> None:
+        found = find_command(entry.text, self.engine.context)
+        if not found or found[0] is not COMMANDS["more"]:
+            self.printer.begin()
+        timed, start = self.timer, time.perf_counter()
+        try:
+            with self._listening():
+                if found:
+                    found[0].run(self, found[1])
+                else:
+                    self.run_statement(entry, source)
+        finally:
+            self.history.entries.append(entry.text)
+            if timed and self.timer:
+                self.printer.hint(f"time: {_duration(time.perf_counter() - start)}")
+
+    def load(self, path: str) -> None:
+        """As the command, for a name that is to be taken just as it is."""
+        with self._listening():
+            file_commands.load_file(self, path)
+
+    def run_statement(self, entry: Entry, source: str = TYPED) -> None:
+        """Echo a query's value. The echo is inside the transaction, so that Ctrl-C there also changes nothing."""
+        if "--" not in entry.text or code_of(entry.text):
+            self.last_statement = entry.text
+        program = parse(entry.text, source, entry.number)
+        with self.changes.making(entry.text), self._tracing() if self.info or self.debug else nullcontext():
+            value = run_program(self.engine, program)
+            if value is not None and isinstance(last := program[-1], Statement) and isinstance(last.node, Expression):
+                self.printer.value(value)
+
+    def confirm(self, question: str) -> bool:
+        """Only a terminal is asked."""
+        return self.ask is None or self.ask(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+
+    @contextmanager
+    def _listening(self) -> Iterator[None]:
+        """Take what the engine prints, and afterwards explain the names that it did not know."""
+        engine = self.engine
+        usual, engine.output = engine.output, self.printer
+        engine.unknown.clear()
+        try:
+            yield
+            for hint in unknown_name_hints(engine, COMMANDS) if engine.unknown else ():
+                self.printer.hint(hint)
         finally:
             engine.output = usual
-        return "\n".join(captured.lines)
 
-    def execute(self, typed: str) -> None:
-        engine = self.database.engine
-        match typed.split(maxsplit=1) if "=>" not in typed else []:
-            case ["load", path]:
-                self.database.load(path)
-            case ["save", path]:
-                self.database.save(path)
-            case ["context", name]:
-                self.database.run(f"|context> => |context: {name}>")
-            case ["dump"]:
-                engine.output.line(self.database.dump())
-            case _:
-                value = run_text(engine, typed, "<input>")
-                last = next(reversed(parse(typed, "<input>")), None)
-                if isinstance(last, Statement) and isinstance(last.node, Expression):
-                    engine.output.line(str(value))
+    @contextmanager
+    def _tracing(self) -> Iterator[None]:
+        tracer = Tracer()
+        with tracer.watching(self.engine):
+            yield
+        if self.debug:
+            for line in explanation(tracer):
+                self.printer.hint(f"debug: {line}")
+        if self.info and tracer.whole.missed:
+            self.printer.hint(f"info: {misses(tracer.whole, KEPT // 5)}")
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.1f} ms"

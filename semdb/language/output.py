@@ -12,7 +12,24 @@ class Output:
         print(text)
 
     def table(self, table: Table) -> None:
-        self.line(f"{table}\n")
+        self.line(f"{table.fitted()}\n")
 
     def hint(self, text: str) -> None:
         print(text, file=sys.stderr)
+
+
+class TableCollector(Output):
+    """Keeps the tables, and passes the rest on."""
+
+    def __init__(self, usual: Output) -> None:
+        self.tables: list[Table] = []
+        self._usual = usual
+
+    def line(self, text: str) -> None:
+        self._usual.line(text)
+
+    def table(self, table: Table) -> None:
+        self.tables.append(table)
+
+    def hint(self, text: str) -> None:
+        self._usual.hint(text)

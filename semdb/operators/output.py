@@ -8,6 +8,7 @@ from semdb.values import Sequence, Superposition, Table, fresh
 from semdb.values.limits import check_label_length
 from semdb.values.numbers import short_form
 from semdb.values.printing import cell_text
+from semdb.values.records import Source
 
 
 def _print_table(engine: Engine, sp: Superposition, headings: list[str], ranked: bool, strict: bool) -> Sequence:
@@ -15,15 +16,18 @@ def _print_table(engine: Engine, sp: Superposition, headings: list[str], ranked:
         headings, ranked = headings[1:], True
     if headings[1:] == ["*"]:
         headings = [headings[0], *(op for op, _ in operator_kets(engine.supported_ops(sp)))]
-    rows = []
+    rows: list[list[str]] = []
+    sources: list[list[Source]] = []
     for label, c in sp.items():
         subject = fresh(label)
-        cells = [short_form(c) if op == "coeff" else cell_text(engine.apply(op, subject)) for op in headings[1:]]
-        rows.append([cell_text(subject), *cells])
+        cells = [subject, *[c if op == "coeff" else engine.apply(op, subject) for op in headings[1:]]]
+        rows.append([cell_text(cell) if isinstance(cell, Sequence) else short_form(c) for cell in cells])
+        sources.append([*cells])
     if ranked:
         headings, rows = ["rank", *headings], [[str(rank), *row] for rank, row in enumerate(rows, 1)]
+        sources = [[rank, *row] for rank, row in enumerate(sources, 1)]
     hidden = frozenset(number for number, row in enumerate(rows) if strict and not all(row))
-    engine.output.table(Table(headings, rows, hidden))
+    engine.output.table(Table(headings, rows, hidden, sources))
     return fresh("table")
 
 

@@ -1,0 +1,69 @@
+"""What a console has changed: for `undo`, and to know when leaving would lose work."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from semdb.database import Database
+from semdb.errors import SemdbError
+from semdb.store.context import PREVIOUS
+from semdb.store.store import UNDO_DEPTH, Store
+
+Editions = dict[str, object]  # for each context, a mark of the last edit that is still in effect
+
+
+class _Done(NamedTuple):
+    typed: str
+    editions: Editions  # as they were before
+    store: Store | None = None  # the one that a reset put aside
+
+
+class Changes:
+    def __init__(self, database: Database) -> None:
+        self._database, self._engine = database, database.engine
+        self._done: deque[_Done] = deque(maxlen=UNDO_DEPTH)
+        self._editions: Editions = {}
+        self._saved: Editions = {}
+
+    @contextmanager
+    def making(self, typed: str, needs_saving: bool = True) -> Iterator[None]:
+        """One transaction, which `undo` can take back."""
+        history, before = self._engine.store.history, self._versions()
+        last = history[-1] if history else None
+        with self._database.transaction():
+            yield
+        if history and history[-1] is not last:
+            self._done.append(_Done(typed, self._editions))
+            edited = [name for name, version in self._versions().items() if version != before.get(name)]
+            self._editions = self._editions | {name: object() for name in edited if needs_saving}
+
+    def reset(self) -> None:
+        self._done.append(_Done("reset", self._editions, self._engine.store))
+        self._engine.store, self._editions = Store(), {}
+
+    def undo(self) -> str:
+        """Take back the last change, and tell what it was."""
+        done = self._done.pop() if self._done else _Done("a change made from Python", self._editions)
+        if done.store:
+            self._engine.store = done.store
+        elif not self._database.undo():
+            raise SemdbError("there is nothing to undo")
+        self._editions = done.editions
+        return done.typed
+
+    def mark_saved(self, contexts: Iterable[str]) -> None:
+        self._saved.update({name: self._editions.get(name) for name in contexts})
+
+    def unsaved(self) -> list[str]:
+        """The contexts that hold rules which no file has."""
+        contexts = self._engine.store.contexts
+        edited = [name for name, edition in self._editions.items() if edition is not self._saved.get(name)]
+        return [name for name in edited if name in contexts and contexts[name].has_knowledge()]
+
+    def _versions(self) -> dict[str, int]:
+        """Switching context writes the rule `previous`, which is nobody's work."""
+        return {
+            name: sum([table.version for op, table in context.tables.items() if op != PREVIOUS])
+            for name, context in self._engine.store.contexts.items()
+        }

@@ -1,0 +1,134 @@
+"""Completes commands, operators, kets, contexts and file names."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.document import Document
+
+from semdb.console.entries import code_of
+from semdb.console.file_commands import RULE_FILES, folders
+from semdb.console.label_search import LabelSearch
+from semdb.console.registry import COMMANDS, Command, Takes
+from semdb.console.session import Console
+from semdb.language.engine import SUPPORTED_OPS
+from semdb.store.context import CONTEXT
+from semdb.values.display import counted
+from semdb.values.labels import printable, unescape
+
+_MOST = 100
+_NAME = r"[\w\-+!?.:]"
+_LAST_NAME = re.compile(rf"(?<!{_NAME})[\d\-+.]*+({_NAME}*)$")
+_OPEN_KET = re.compile(rf"(?:(?<!{_NAME})({_NAME}++) *+)?\|([^<|>]*+)$")
+_ENCODE = "encode"
+
+
+class ConsoleCompleter(Completer):
+    def __init__(self, console: Console) -> None:
+        self._console, self._engine = console, console.engine
+        self._searches: dict[str | None, LabelSearch] = {}
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        line = document.current_line_before_cursor.lstrip()
+        name, space, rest = line.partition(" ")
+        found = COMMANDS.get(name) if space else None
+        if found and found.takes != Takes.EXPRESSION and "|" not in rest:
+            completions = self._argument(found, rest.lstrip(), complete_event.completion_requested)
+        elif ket := _OPEN_KET.search(line):
+            completions = self._kets(ket[1], ket[2], is_closed=document.current_char == ">")
+        else:
+            word = next(_LAST_NAME.finditer(line))[1]
+            if not (word or complete_event.completion_requested) or not _is_code(line):
+                return iter(())
+            commands = self._commands(word) if word == line and not document.cursor_position_row else ()
+            words = _starting(word, found.words) if found and word == rest else ()
+            completions = chain(words, commands, self._operators(word, in_brackets=_in_brackets(line)))
+        return islice(_distinct(completions), _MOST)
+
+    def _argument(self, command: Command, typed: str, requested: bool) -> Iterator[Completion]:
+        yield from _starting(typed, command.words)
+        if command.takes == Takes.CONTEXT:
+            yield from _starting(typed, self._engine.store.contexts)
+        elif command.takes == Takes.TOPIC and (typed or requested):
+            yield from chain(self._commands(typed), self._operators(typed, bare=True))
+        elif command.takes == Takes.TOKENS and _ENCODE in self._engine.context.tables:
+            word = typed.rpartition(" ")[2]
+            labels = self._search(_ENCODE).find(word) if word or requested else ()
+            yield from (Completion(unescape(label), -len(word)) for label in labels)
+        elif command.takes in (Takes.FILE, Takes.FOLDER):
+            yield from self._paths(command, typed.removeprefix("all ") if "all" in command.words else typed)
+
+    def _paths(self, command: Command, typed: str) -> Iterator[Completion]:
+        parent, start = os.path.split(typed.lstrip("\"'"))
+        looks_around = command.takes == Takes.FILE and command is not COMMANDS["save"]
+        for folder, where in folders(self._console)[: None if looks_around else 1]:
+            with suppress(OSError, ValueError), os.scandir(folder / os.path.expanduser(parent)) as listed:  # noqa: PTH111
+                hidden = (".", "__") if not start else ()
+                entries = [
+                    entry for entry in listed if entry.name.startswith(start) and not entry.name.startswith(hidden)
+                ]
+                for entry in sorted(entries, key=lambda entry: (Path(entry.name).suffix not in RULE_FILES, entry.name)):
+                    if entry.is_dir() or command.takes == Takes.FILE:
+                        name = entry.name + os.sep * entry.is_dir()
+                        yield Completion(name, -len(start), display_meta="" if where == "." else where)
+
+    def _kets(self, op: str | None, typed: str, is_closed: bool) -> Iterator[Completion]:
+        """The labels that have a rule for the operator just before come first."""
+        searched = [op, None] if op in self._engine.context.tables else [None]
+        special = [label for label in ("_self",) if typed and label.startswith(typed)]
+        for label in chain(special, chain.from_iterable(self._search(name).find(typed) for name in searched)):
+            if label != CONTEXT or typed:
+                yield Completion(label if is_closed else f"{label}>", -len(typed), f"|{printable(label):.70}>")
+
+    def _search(self, op: str | None) -> LabelSearch:
+        context = self._engine.context
+        slots = context.known if op is None else context.tables[op].slots
+        if op not in self._searches or not self._searches[op].follows(slots):
+            self._searches[op] = LabelSearch(slots)
+        return self._searches[op]
+
+    def _commands(self, typed: str) -> Iterator[Completion]:
+        for name, found in sorted(COMMANDS.items()):
+            if name.startswith(typed) and len(name) > 1:
+                yield Completion(name, -len(typed), display_meta=found.summary)
+
+    def _operators(self, typed: str, in_brackets: bool = False, bare: bool = False) -> Iterator[Completion]:
+        context, builtins = self._engine.context, self._engine.builtins
+        for op in sorted(op for op in context.operators() if op and op.lower().startswith(typed.lower())):
+            rules = len(context.tables[op].slots) + len(context.tables[op].functions)
+            yield Completion(op, -len(typed), display_meta=counted(rules, "rule"))
+        yield from _starting(typed, [SUPPORTED_OPS])
+        if in_brackets:
+            return
+        named = chain(builtins.operators.items(), builtins.functions.items())
+        for name, builtin in sorted((pair for pair in named if pair[0].startswith(typed)), key=lambda pair: pair[0]):
+            opening = "" if bare or builtin.accepts(0) else builtin.brackets[0]
+            shown = name + builtin.usage[0].removeprefix(builtin.name)
+            yield Completion(name + opening, -len(typed), shown, builtin.summary)
+
+
+def _is_code(line: str) -> bool:
+    """Is the end of this line outside comments and strings?"""
+    code = code_of(f"{line}@")
+    return code.endswith("@") and code.count('"') % 2 == 0
+
+
+def _in_brackets(line: str) -> bool:
+    code = code_of(line)
+    return code.count("[") > code.count("]")
+
+
+def _starting(typed: str, words: Iterable[str]) -> Iterator[Completion]:
+    return (Completion(word, -len(typed)) for word in words if word.lower().startswith(typed.lower()))
+
+
+def _distinct(completions: Iterable[Completion]) -> Iterator[Completion]:
+    seen = set()
+    for completion in completions:
+        if completion.text not in seen:
+            seen.add(completion.text)
+            yield completion

@@ -1,0 +1,109 @@
+"""Puts a trace into words."""
+
+import heapq
+from collections.abc import Iterator
+from itertools import islice
+
+from semdb.language.trace import DEEPEST, KEPT, Fired, Step, Steps, Tracer
+from semdb.store.rules import StoredRule
+from semdb.values import Sequence
+from semdb.values.display import counted, cut_value
+from semdb.values.numbers import short_form
+from semdb.values.sequence import single
+from semdb.values.superposition import adopt
+
+_LINES, _RULES, _STEPS, _MISSES = 40, 5, 12, 4  # what a short explanation shows
+_VALUE_WIDTH = 48
+
+
+def explanation(tracer: Tracer, whole: bool = False) -> list[str]:
+    """Each step with its result, and under it the rules that fired. The short form goes as deep as fits a screen."""
+    steps = tracer.whole.parts
+    if whole:
+        return list(_Writer(DEEPEST, KEPT, KEPT).steps(steps))
+    lines = list((writer := _Writer(0, _RULES, _STEPS)).steps(steps))
+    for depth in range(1, DEEPEST):
+        deeper = _Writer(depth, _RULES, _STEPS)
+        longer = list(islice(deeper.steps(steps), _LINES + 1))
+        if len(longer) > _LINES or not writer.shortened:
+            break
+        lines, writer = longer, deeper
+    return [*lines, "(shortened; `why all ...` goes further)"] if writer.shortened else lines
+
+
+def misses(step: Step, most: int = _MISSES) -> str:
+    shown = [f"{op} |{_cut(label)}>".lstrip() for op, label in step.misses[:most]]
+    total = f" ({step.missed:,} look-ups in all)" if step.missed > len(shown) else ""
+    return f"no rule for {', '.join(shown)}{total}"
+
+
+class _Writer:
+    def __init__(self, deepest: int, rules: int, steps: int) -> None:
+        self._deepest, self._rules, self._steps = deepest, rules, steps
+        self.shortened = False
+
+    def steps(self, steps: Steps, depth: int = 0) -> Iterator[str]:
+        shown = steps.kept[: self._steps if depth else None] if depth <= self._deepest else []
+        previous = None
+        for step in shown:
+            given = f" {_operand(step.given)}" if step.given and step.given is not previous else ""
+            yield f"{_cut(step.text)}{given}  ->  {'failed' if step.result is None else _brief(step.result)}"
+            yield from _indented(self._inside(step, depth + 1))
+            previous = step.result
+        if steps.count > len(shown):
+            self.shortened = True
+            if shown:
+                yield f"... {counted(steps.count - len(shown), 'more step')}"
+
+    def _inside(self, step: Step, depth: int) -> Iterator[str]:
+        yield from self.steps(step.parts, depth)
+        heaviest = heapq.nlargest(self._rules, enumerate(step.rules), key=lambda rule: abs(rule[1].weight))
+        for _, fired in sorted(heaviest):
+            yield _rule(fired)
+            yield from _indented(self.steps(fired.body, depth))
+        if step.fired > len(heaviest):
+            self.shortened = True
+            yield f"... {counted(step.fired - len(heaviest), 'more rule')}, none heavier"
+        if step.missed:
+            yield misses(step)
+        if dropped := _dropped(step):
+            ranked = sorted(dropped.items(), key=lambda ket: -ket[1])
+            yield f"dropped {_brief(single(adopt(dict(ranked))))}"
+
+
+def _dropped(step: Step) -> dict[str, float]:
+    """The kets that a step left out, if all that it did was to choose among them."""
+    if step.dropped or step.result is None or step.fired or step.missed:
+        return step.dropped.to_dict()
+    given, kept = step.given.flatten(), step.result.flatten()
+    return {label: c for label, c in given.items() if label not in kept} if kept.keys() <= given.keys() else {}
+
+
+def _rule(fired: Fired) -> str:
+    rule = fired.rule
+    if isinstance(rule, StoredRule):
+        body = f"{rule.arrow} {_cut(rule.lines[0])}{' ...' * (len(rule.lines) > 1)}"
+    else:
+        body = f"=> {_brief(rule)}"
+    if fired.asked is None:
+        return f"{fired.origin}: {fired.op} {fired.subject} {body}"
+    head = f"{fired.op} |{_cut(fired.subject)}>".lstrip()
+    asked = "" if fired.asked == fired.subject else f", for |{_cut(fired.asked)}>"
+    return f"{fired.origin}, weight {short_form(fired.weight)}{asked}: {head} {body}"
+
+
+def _brief(value: Sequence) -> str:
+    text, shown, total = cut_value(value, _VALUE_WIDTH)
+    return text if shown == total else f"{text} ({counted(total, 'ket')})"
+
+
+def _operand(value: Sequence) -> str:
+    return _brief(value) if len(value) == 1 and len(value[0]) == 1 else f"({_brief(value)})"
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= 2 * _VALUE_WIDTH else f"{text[: 2 * _VALUE_WIDTH]}..."
+
+
+def _indented(lines: Iterator[str]) -> Iterator[str]:
+    return (f"  {line}" for line in lines)

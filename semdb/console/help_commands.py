@@ -1,0 +1,135 @@
+"""Help"""
+
+from __future__ import annotations
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+from itertools import groupby, islice
+from typing import TYPE_CHECKING
+
+from semdb.console.registry import COMMANDS, Command, Takes, command
+from semdb.errors import SemdbError, did_you_mean
+from semdb.formats import sw
+from semdb.language.registry import Builtin
+from semdb.values.display import counted
+
+if TYPE_CHECKING:
+    from semdb.console.session import Console
+
+WELCOME = """\
+semdb, a memory that you can read. Try:
+
+  friends |Ann> => |Bo> + 0.5|Cy>    learn a rule
+  friends |Ann>                      ask; put `why` in front to see how
+  load high-order-sequences.sw       load an example, then type the-table
+
+`help` lists the commands, Tab completes, and Ctrl-D leaves.
+"""
+
+_SYNTAX = """\
+Values
+  |tea>                        a ket
+  2|tea> + 0.5|milk>           a superposition: kets with weights
+  |boil> . |pour>              a sequence
+
+Rules
+  likes |Ann> => |tea>         learn a value
+  likes |Ann> +=> |jam>        add to it (.=> appends an element)
+  hi |*> #=> |Hi> __ |_self>   a stored rule for any label, run at each use
+  slow |*> !=> ...             the same, but it remembers its answers
+  both (*,*) #=> ...           a function of |_self1> and |_self2>
+  End a line with #=> or !=> to write a body on the next lines, up to an empty one.
+
+Queries run from right to left
+  likes friends |Ann>          learned operators
+  friends^2 |Ann>              the same one twice
+  drop-below[0.5] likes |Ann>  a built-in with parameters
+  simm(likes |Ann>, |tea>)     a built-in function
+  table[who,likes] rel-kets[likes]"""
+
+_ORDER = "rule_commands", "file_commands", "model_commands", "session_commands", "help_commands"
+_USAGE_WIDTH = 23
+
+
+@command("help [NAME]", "h", "?", takes=Takes.TOPIC, words=("syntax", "operators"))
+def show_help(console: Console, topic: str = "") -> None:
+    """Explain a command or operator, with an example."""
+    name = topic.partition("[")[0].partition("(")[0]
+    if not topic:
+        lines = list(_commands())
+    elif name == "syntax":
+        lines = [_SYNTAX]
+    else:
+        lines = "\n\n".join(_articles(console, name)).split("\n")
+    for line in lines:  # help is never cut
+        console.printer.write(line)
+
+
+def _commands() -> Iterator[str]:
+    listed = sorted(dict.fromkeys(COMMANDS.values()), key=lambda found: _ORDER.index(_home(found)))
+    for module, group in groupby(listed, key=lambda found: found.action.__module__):
+        yield _title(module)
+        for found in group:
+            usage = ", ".join([found.usage, *found.names[1:]] if " " not in found.usage else [found.usage])
+            yield from _wrapped(f"  {usage:{_USAGE_WIDTH - 3}} ", found.summary)
+    yield "\nAnything else is a statement: see `help syntax` and `help operators`."
+
+
+def _articles(console: Console, name: str) -> list[str]:
+    builtins, context = console.engine.builtins, console.engine.context
+    articles = [_builtin(table[name]) for table in (builtins.operators, builtins.functions) if name in table]
+    if found := COMMANDS.get(name):
+        articles.insert(0, "\n".join([found.usage, *_also(found.names[1:]), "", found.doc]))
+    if name == "operators":
+        articles.append("\n".join(_families(console)))
+    if name in context.operators():
+        articles.insert(0, _learned(console, name))
+    if articles:
+        return articles
+    related = [b for b in builtins if name.lower() in f"{b.name} {b.summary}".lower()]
+    if len(name) > 2 and related:
+        return ["\n".join(line for b in related for line in _wrapped(f"{b.usage[-1]:{_USAGE_WIDTH}} ", b.summary))]
+    known = [*COMMANDS, *builtins.operators, *builtins.functions, *context.operators()]
+    raise SemdbError(f"there is no command or operator '{name}'{did_you_mean(name, known)}")
+
+
+def _builtin(builtin: Builtin) -> str:
+    return "\n".join([*builtin.usage, *_also(tuple(builtin.aliases)), "", builtin.doc]).rstrip()
+
+
+def _learned(console: Console, name: str) -> str:
+    context = console.engine.context
+    table = context.tables[name]
+    slots = [(sw.signature(count), slot) for count, slot in table.functions.items()]
+    slots += [(f"|{label}>", slot) for label, slot in islice(table.slots.items(), 3)]
+    rules = [textwrap.shorten(sw.rule_text(name, x, table.read(slot), exact=False), 200) for x, slot in slots]
+    total = counted(len(table.slots) + len(table.functions), "rule")
+    return "\n".join([f"{name} is a learned operator with {total}, such as:", "", *rules])
+
+
+def _families(console: Console) -> Iterator[str]:
+    yield "The built-ins follow. `help NAME` explains one, and `help WORD` searches them."
+    by_home = sorted(console.engine.builtins, key=lambda builtin: builtin.implementation.__module__)
+    for module, group in groupby(by_home, key=lambda builtin: builtin.implementation.__module__):
+        yield f"\n{_title(module) if module.startswith('semdb.') else 'From Python'}"
+        yield from _wrapped("  ", " ".join(dict.fromkeys(builtin.name for builtin in group)))
+
+
+def _also(aliases: tuple[str, ...]) -> list[str]:
+    return [f"also called {', '.join(aliases)}"] if aliases else []
+
+
+def _home(found: Command) -> str:
+    return found.action.__module__.rpartition(".")[2]
+
+
+def _title(module: str) -> str:
+    return (sys.modules[module].__doc__ or "").partition("\n")[0]
+
+
+def _wrapped(lead: str, text: str) -> list[str]:
+    width = max(60, shutil.get_terminal_size().columns - 1) if sys.stdout.isatty() else 100
+    hanging = " " * min(len(lead), _USAGE_WIDTH + 1)
+    return textwrap.wrap(text, width, initial_indent=lead, subsequent_indent=hanging, break_on_hyphens=False)

@@ -1,0 +1,30 @@
+"""An operator with no rules answers with silence. These hints say why."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from semdb.errors import did_you_mean
+from semdb.language.engine import SUPPORTED_OPS, Engine
+
+_MOST = 5
+
+
+def unknown_name_hints(engine: Engine, commands: Iterable[str]) -> Iterator[str]:
+    """One for each name that was applied and still has no rule."""
+    learned = engine.context.operators()
+    for name in islice((name for name in engine.unknown if name and name not in learned), _MOST):
+        yield f"hint: {_hint(engine, name, [*learned, *commands])}"
+
+
+def _hint(engine: Engine, name: str, others: list[str]) -> str:
+    operators, functions = engine.builtins.operators, engine.builtins.functions
+    if homes := [context.name for context in engine.store.contexts.values() if name in context.operators()]:
+        return f"'{name}' has no rules in this context; `context {homes[0]}` goes to one where it has"
+    if name in operators and not operators[name].accepts(0):
+        return f"'{name}' needs parameters; write {' or '.join(operators[name].usage)}"
+    if name in operators:
+        return f"'{name}' is a built-in, and only a learned operator can stand there"
+    if name in functions:
+        return f"'{name}' is a function; write {' or '.join(functions[name].usage)}"
+    nearest = did_you_mean(name, set(others) - {name}) or did_you_mean(name, [*operators, *functions, SUPPORTED_OPS])
+    return f"'{name}' has no rules{nearest}"

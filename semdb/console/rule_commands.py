@@ -1,0 +1,173 @@
+"""Look at the rules"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from semdb.console.explanation import explanation
+from semdb.console.registry import COMMANDS, Takes, command
+from semdb.errors import SemdbError
+from semdb.formats import sw
+from semdb.language.trace import Tracer
+from semdb.store.context import CONTEXT, PREVIOUS, Context
+from semdb.store.rules import Rule, StoredRule
+from semdb.values import Table, fresh
+from semdb.values.display import counted
+from semdb.values.printing import cell_text
+
+if TYPE_CHECKING:
+    from semdb.console.session import Console
+
+
+@command("dump [exact] [EXPR]", takes=Takes.EXPRESSION, words=("exact",))
+def dump(console: Console, argument: str = "") -> None:
+    """Show all the rules, or those of a value's kets.
+
+    Coefficients are rounded, unless `exact`.
+    """
+    exact, expression = _option("exact", argument)
+    context = console.engine.context
+    if not expression:
+        console.printer.listing(sw.dump_lines(context, exact))
+        return
+    labels = _known_labels(console, expression)
+    console.printer.listing(_spaced(sw.block_lines(context, x, context.operators_of(x), exact) for x in labels))
+
+
+@command("display [EXPR]", takes=Takes.EXPRESSION)
+def display(console: Console, expression: str = "") -> None:
+    """Show each label with its rules, in plain words."""
+    context = console.engine.context
+    labels = _known_labels(console, expression) if expression else (x for x in context.known if x != CONTEXT)
+    heading = [] if expression else [[f"context: {context.name}"]]
+    console.printer.listing(_spaced(chain(heading, (_described(context, label) for label in labels))))
+
+
+@command("why [all] EXPR", takes=Takes.EXPRESSION, words=("all",))
+def why(console: Console, argument: str = "") -> None:
+    """Show each step of an evaluation, with its rules.
+
+    Steps come in the order that they ran, each with its result. Under a step are the rules that
+    fired (file, line and weight), the kets that had no rule, and the kets that it dropped.
+    A long evaluation is shortened; `all` goes further. `why` alone explains the last statement.
+    It changes no rule.
+    """
+    whole, expression = _option("all", argument)
+    if not (expression := expression or console.last_statement or ""):
+        raise COMMANDS["why"].misused()
+    tracer = Tracer()
+    try:
+        with _leaving_no_trace(console), tracer.watching(console.engine):
+            value = console.database.run(expression)
+    except SemdbError:
+        console.printer.listing(explanation(tracer, whole))
+        raise
+    console.printer.listing(explanation(tracer, whole))
+    console.printer.value(value)
+
+
+@command("context [NAME]", takes=Takes.CONTEXT)
+def switch_context(console: Console, name: str = "") -> None:
+    """Go to a context, new or old. Alone, list them."""
+    if not name:
+        console.printer.listing(_contexts(console))
+        return
+    with console.changes.making(f"context {name}", needs_saving=False):
+        sw.switch_text(name)  # refuses a name that could not be saved
+        console.engine.learn("", CONTEXT, fresh(f"context: {name}"))
+
+
+@command("icontext [NUMBER]")
+def choose_context(console: Console, number: str = "") -> None:
+    """Choose a context from a numbered list."""
+    names = {str(n): name for n, name in enumerate(console.engine.store.contexts, 1)}
+    if not number:
+        console.printer.listing(f"{n:>2}. {line}" for n, line in zip(names, _contexts(console), strict=True))
+        number = console.ask("number: ").strip() if console.ask else ""
+    if number in names:
+        switch_context(console, names[number])
+    elif number:
+        raise SemdbError(f"choose a number from 1 to {len(names)}")
+
+
+@command("operators")
+def list_operators(console: Console) -> None:
+    """List the learned operators."""
+    context = console.engine.context
+    rows = []
+    for op in context.operators():
+        table = context.tables[op]
+        labels = [label for label in islice(table.slots, 2) if label != CONTEXT or op not in ("", PREVIOUS)]
+        subjects = [*map(sw.signature, table.functions), *(f"|{label}>" for label in labels)]
+        if subjects:
+            rows.append([op or '""', str(len(table.slots) + len(table.functions)), subjects[0]])
+    console.printer.table(Table(["operator", "rules", "first subject"], rows))
+
+
+@command("create inverse", words=("inverse",))
+def create_inverse(console: Console, what: str) -> None:
+    """Learn inverse-OP for every operator."""
+    if what != "inverse":
+        raise COMMANDS["create"].misused()
+    engine = console.engine
+    ops = [op for op in engine.context.operators() if op and not op.startswith("inverse-")]
+    ops = [op for op in ops if engine.context.tables[op].slots.keys() - {CONTEXT}]
+    if ops:
+        with console.changes.making("create inverse"):
+            engine.builtins.operators["find-inverse"].bind(engine, tuple(ops))(fresh(""))
+
+
+def _option(word: str, argument: str) -> tuple[bool, str]:
+    first, _, rest = argument.partition(" ")
+    return (True, rest.strip()) if first == word else (False, argument)
+
+
+class _TakeBack(Exception):
+    pass
+
+
+@contextmanager
+def _leaving_no_trace(console: Console) -> Iterator[None]:
+    """Afterwards the rules and the random numbers are as before, so the same statement gives the same value."""
+    state = console.engine.random.getstate()
+    with suppress(_TakeBack), console.database.transaction():
+        yield
+        raise _TakeBack
+    console.engine.random.setstate(state)
+
+
+def _known_labels(console: Console, expression: str) -> list[str]:
+    with console.changes.making(expression):
+        labels = console.database.run(expression).flatten()
+    known = [label for label in labels if label in console.engine.context.known]
+    if not known:
+        console.printer.hint(f"{expression} gives no ket that has rules")
+    return known
+
+
+def _spaced(blocks: Iterable[Iterable[str]]) -> Iterator[str]:
+    return islice(chain.from_iterable(chain([""], block) for block in blocks), 1, None)
+
+
+def _described(context: Context, label: str) -> Iterator[str]:
+    yield label
+    ops = context.operators_of(label)
+    width = max(map(len, ops))
+    for op in ops:
+        table = context.tables[op]
+        yield f"  {op:>{width}}: {_in_words(table.read(table.slots[label], keep=False))}"
+
+
+def _in_words(rule: Rule) -> str:
+    return f"{rule.arrow} {'; '.join(rule.lines)}" if isinstance(rule, StoredRule) else cell_text(rule)
+
+
+def _contexts(console: Console) -> list[str]:
+    store = console.engine.store
+    return [
+        f"{'*' if context is store.context else ' '} {name} ({counted(len(context.known) - 1, 'label')})"
+        for name, context in store.contexts.items()
+    ]

@@ -1,0 +1,117 @@
+"""Prints for a terminal: tables fit its width, and what is huge is cut, with the whole a `more` away."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+import click
+
+from semdb.console.printer import TEXT, Printer
+from semdb.values import Sequence, Table
+from semdb.values.display import counted, cut_value
+from semdb.values.labels import printable
+
+ROWS = 40  # of a table
+_LINES_A_ROW = 3  # text may run to this many lines for each row of the limit
+_CELL_LINES = 4
+
+
+class Screen(Printer):
+    def __init__(self, format: str = TEXT, limit: int | None = ROWS) -> None:
+        super().__init__(format)
+        self.limit = limit
+        self._whole: list[Iterable[str]] = []  # the last entry's output, worked out only if it is asked for
+        self._cut = False
+        self._lines = 0
+
+    def begin(self) -> None:
+        super().begin()
+        self._whole, self._cut, self._lines = [], False, 0
+
+    def more(self) -> None:
+        if not self._cut:
+            return super().more()
+        self._whole = [list(chain.from_iterable(self._whole))]
+        return click.echo_via_pager(f"{_safe(text)}\n" for text in self._whole[0])
+
+    def line(self, text: str) -> None:
+        if self.format == TEXT:
+            self.listing(text.split("\n"))
+        else:
+            super().line(text)
+
+    def listing(self, lines: Iterable[str]) -> None:
+        if self.limit is None:
+            return super().listing(lines)
+        rest, most = iter(lines), self.limit * _LINES_A_ROW
+        first = list(islice(rest, max(0, most + 1 - self._lines)))
+        self._whole.append(chain(first, rest))
+        for line in first:
+            self._lines += 1
+            if self._lines > most:
+                self._say_cut(f"after {counted(most, 'line')}")
+            elif len(line) > self._characters:
+                self.write(f"{line[: self._characters]} ...")
+                self._say_cut(f"to {self._characters:,} of {len(line):,} characters")
+            else:
+                self.write(line)
+        return None
+
+    def table(self, table: Table) -> None:
+        if self.format != TEXT:
+            return super().table(table)
+        self._whole.append(_later(table))
+        whole = table.shown()
+        first = whole.head(self.limit)
+        text, cells_cut = first.within(shutil.get_terminal_size().columns, self.limit and _CELL_LINES)
+        self.write(text)
+        cuts = [f"{len(first.rows):,} of {len(whole.rows):,} rows"] * (len(first.rows) < len(whole.rows))
+        if cuts := cuts + [f"{_CELL_LINES} lines a cell"] * cells_cut:
+            self._say_cut(f"to {' and '.join(cuts)}")
+        return self.write("")
+
+    def value(self, value: Sequence) -> None:
+        if self.format != TEXT or self.limit is None:
+            return super().value(value)
+        self._whole.append(map(str, [value]))
+        text, shown, total = cut_value(value, self._characters)
+        self.write(text)
+        if text.endswith("..."):
+            self._say_cut(f"to {shown:,} of {counted(total, 'ket')}")
+        return None
+
+    def hint(self, text: str) -> None:
+        super().hint(_coloured(text, "yellow"))
+
+    def note(self, text: str) -> None:
+        super().hint(_safe(text))
+
+    def error(self, text: str) -> None:
+        super().hint(_coloured(text, "red"))
+
+    def write(self, text: str) -> None:
+        super().write(_safe(text))
+
+    @property
+    def _characters(self) -> int:
+        return (self.limit or ROWS) * shutil.get_terminal_size().columns // 2
+
+    def _say_cut(self, how: str) -> None:
+        self._cut = True
+        self.hint(f"cut {how}; `more` shows it all")
+
+
+def _later(table: Table) -> Iterator[str]:
+    yield f"{table.fitted()}\n"
+
+
+def _safe(text: str) -> str:
+    """A label must not command the terminal."""
+    return text if text.isprintable() else "\n".join(map(printable, text.expandtabs().split("\n")))
+
+
+def _coloured(text: str, colour: str) -> str:
+    plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stderr.isatty()
+    return _safe(text) if plain else click.style(_safe(text), fg=colour)
