@@ -70,9 +70,11 @@ class LanguageError(SemdbError):
 
 
 # What running a statement may raise because of its input.
-FAULTS = (SemdbError, OverflowError, RecursionError, MemoryError)
+FAULTS = (SemdbError, OverflowError, RecursionError, MemoryError, ValueError)
 _CAUSES = {
+    UnicodeError: "the output's encoding cannot show this text",
     OverflowError: "a number is too large",
+    ValueError: "a coefficient has grown too large to be a number",  # infinity minus infinity, met by int() or random
     RecursionError: "the rules call each other too deeply",
     MemoryError: "there is not enough memory",
 }
@@ -82,6 +84,7 @@ def located(error: Exception, place: Place) -> LanguageError:
     """Give one of `FAULTS` a place, unless it already has one."""
     if isinstance(error, LanguageError):
         return error.with_traceback(None)  # thousands of frames are slow to carry and to free
-    found = LanguageError(next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), str(error)), place)
-    found.__cause__ = error.__cause__  # the exception from a user's own operator
+    cause = next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), str(error))
+    found = LanguageError(cause, place)
+    found.__cause__ = error.__cause__ if isinstance(error, SemdbError) else error
     return found

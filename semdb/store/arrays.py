@@ -53,7 +53,9 @@ def gather(starts: Ints, lengths: Ints, *arrays: NDArray[Any]) -> list[NDArray[A
 
 
 def stable_order(keys: Ints) -> Ints:
-    """A stable argsort of keys below 2**31. Sorting packed pairs is several times quicker."""
+    """A stable argsort of keys of 0 or more. Where they are small, sorting packed pairs is several times quicker."""
+    if keys.max(initial=0) >= 2**31:
+        return np.argsort(keys, kind="stable")
     packed = (keys.astype(np.int64) << 32) | np.arange(len(keys))
     packed.sort()
     return packed & 0xFFFFFFFF

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semdb.errors import SemdbError
-from semdb.store.arrays import Growing
+from semdb.store.arrays import Growing, run_starts
 from semdb.store.rows import Rows
 from semdb.store.rules import RuleTable
 from semdb.values.literal import parse_literal
@@ -32,6 +32,8 @@ _AT_ONCE = 20_000
 class CellPool:
     def __init__(self) -> None:
         self._reset(0)
+        self._columns: dict[int, int] = {}  # each bit's row in `_ids`
+        self._ids = Growing(np.int64, 1)  # the label id of each bit, then of its cells; -1 until spelled
 
     def _reset(self, width: int) -> None:
         self.width = width
@@ -74,29 +76,30 @@ class CellPool:
     def value(self, packed: int) -> Sequence:
         return parse_literal(self.text(packed))
 
-    def rows(self, owners: Ints, packed: Ints, vocabulary: Vocabulary) -> list[Rows]:
-        """Unpack values to label ids. Each distinct label is spelled once."""
-        parts = []
-        for with_cells in (False, True):
-            chosen = (packed >= 0) == with_cells
-            if not chosen.any():
-                continue
-            values = packed[chosen]
-            codes, code_places = np.unique(self.code_of.array[values] if with_cells else ~values, return_inverse=True)
-            bits, bit_places = np.unique(self.codes.array[codes], return_inverse=True)
-            keys = bit_places.reshape(-1, self.width)[code_places]
-            if with_cells:
-                cells = self.cells.array[values]
-                size = int(cells.max()) + 1
-                keys = keys * size + cells
-                used = np.flatnonzero(np.bincount(keys.ravel()))
-                pairs = zip(bits[used // size].tolist(), (used % size).tolist(), strict=True)
-                ids = np.zeros(used[-1] + 1, np.int64)
-                ids[used] = vocabulary.intern([f"{bit}: {cell}" for bit, cell in pairs])
-            else:
-                ids = vocabulary.intern(list(map(str, bits.tolist()))).astype(np.int64)
-            parts.append(Rows(owners[chosen], np.full(len(values), self.width), ids[keys.ravel()], np.ones(keys.size)))
-        return parts
+    def rows(self, owners: Ints, packed: Ints, vocabulary: Vocabulary) -> Rows:
+        """Unpack values to label ids. Each label is spelled once, and its id kept."""
+        has_cells = packed >= 0
+        code_numbers, cells = ~packed, np.zeros((len(packed), self.width), np.int64)  # cell 0: the bare bit
+        code_numbers[has_cells] = self.code_of.array[packed[has_cells]]
+        cells[has_cells] = self.cells.array[packed[has_cells]]
+        cells += has_cells[:, None]
+        codes, code_places = np.unique(code_numbers, return_inverse=True)
+        bits, bit_places = np.unique(self.codes.array[codes], return_inverse=True)
+        columns = np.array([self._columns.setdefault(bit, len(self._columns)) for bit in bits.tolist()])
+        if cells.max() >= self._ids.array.shape[1]:
+            self._ids = Growing(np.int64, int(cells.max()) + 1)
+        size = self._ids.array.shape[1]
+        self._ids.extend(np.full((len(self._columns) - len(self._ids), size), -1))
+        ids = self._ids.array.reshape(-1)
+        keys = ((columns * size)[bit_places].reshape(-1, self.width)[code_places] + cells).ravel()
+        if len(new := keys[ids[keys] < 0]):
+            new.sort()
+            new = new[run_starts(new)]
+            names = dict(zip(columns.tolist(), map(str, bits.tolist()), strict=True))
+            suffixes = ["", *(f": {cell}" for cell in range(size))]
+            places = zip((new // size).tolist(), (new % size).tolist(), strict=True)
+            ids[new] = vocabulary.intern([names[column] + suffixes[cell] for column, cell in places])
+        return Rows(owners, np.full(len(packed), self.width), ids[keys], np.ones(len(keys)))
 
     def pack(self, tables: Iterable[RuleTable]) -> None:
         """Pack those rules of these tables that are codes or cells. Their values do not change."""

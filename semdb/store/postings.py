@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semdb.store.arrays import run_starts, stable_order
+from semdb.store.arrays import gather, run_starts, stable_order
 from semdb.store.rows import Rows
 from semdb.values.vectors import Floats, Ints
 
@@ -32,7 +32,10 @@ def terms_of(rows: Rows, positions: Ints | None = None) -> Terms:
 
 def overlap(asked: Floats, held: Floats) -> Floats:
     """What each pair of terms with one key adds to a score."""
-    smaller, larger = np.minimum(asked, held), np.maximum(asked, held)
+    smaller = np.minimum(asked, held)
+    if smaller.min(initial=0.0) >= 0:
+        return smaller
+    larger = np.maximum(asked, held)
     with np.errstate(all="ignore"):
         # Two lone kets compare sizes. Against several kets, a lone one is the whole of its element.
         return np.where(smaller >= 0, smaller, np.where(larger < 0, larger / smaller, larger))
@@ -40,24 +43,41 @@ def overlap(asked: Floats, held: Floats) -> Floats:
 
 class Postings:
     def __init__(self, terms: Terms) -> None:
-        small_keys = terms.keys.max(initial=0) < 2**31
-        order = stable_order(terms.keys) if small_keys else np.argsort(terms.keys, kind="stable")
+        order = stable_order(terms.keys)
         keys = terms.keys[order]
         self.owners, self.weights = terms.owners[order], terms.weights[order]
-        self.lightest = float(self.weights.min(initial=1.0))
-        self.heaviest = float(self.weights.max(initial=-np.inf))
         starts = run_starts(keys)
+        # One more key, with no postings, stands for all that are absent.
         self._keys = np.append(keys[starts], np.iinfo(np.int64).max)
         self._starts = np.append(starts, [len(keys), len(keys)])
+        lightest, heaviest = (extreme.reduceat(self.weights, starts) for extreme in (np.minimum, np.maximum))
+        self._only_weights = np.append(np.where(lightest == heaviest, lightest, np.nan), 1.0)
 
     def __len__(self) -> int:
         return len(self.owners)
 
-    def spans(self, keys: Ints) -> tuple[Ints, Ints]:
-        """Where each key's postings start, and how many there are."""
+    def counts(self, keys: Ints) -> Ints:
+        """How many postings each key has."""
+        places = self._places(keys)
+        return self._starts[places + 1] - self._starts[places]
+
+    def hits(self, terms: Terms) -> tuple[Ints, Ints, Floats]:
+        """How many postings each term meets; then the rule of each of those, and what it adds to the score."""
+        places = self._places(terms.keys)
+        starts, only_weights = self._starts[places], self._only_weights[places]
+        counts = self._starts[places + 1] - starts
+        if not np.isnan(only_weights).any():  # as with sparse codes: the weights need not be fetched
+            return (
+                counts,
+                gather(starts, counts, self.owners)[0],
+                np.repeat(overlap(terms.weights, only_weights), counts),
+            )
+        rules, held = gather(starts, counts, self.owners, self.weights)
+        return counts, rules, overlap(np.repeat(terms.weights, counts), held)
+
+    def _places(self, keys: Ints) -> Ints:
         places = np.searchsorted(self._keys, keys)
-        starts = self._starts[places]
-        return starts, (self._starts[places + 1] - starts) * (self._keys[places] == keys)
+        return np.where(self._keys[places] == keys, places, len(self._keys) - 1)
 
     def terms(self) -> Terms:
         return Terms(self.owners, np.repeat(self._keys, np.diff(self._starts)), self.weights)

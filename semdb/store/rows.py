@@ -24,6 +24,8 @@ class Rows(NamedTuple):
 
 
 def joined(parts: list[Rows]) -> Rows:
+    if len(parts := [part for part in parts if len(part.owners)]) == 1:
+        return parts[0]
     nothing = np.empty(0, np.int64)
     return Rows(*map(np.concatenate, zip(Rows(nothing, nothing, nothing, np.empty(0)), *parts, strict=True)))
 
@@ -61,7 +63,7 @@ def read_rows(table: RuleTable, slots: list[int]) -> tuple[Rows, list[int]]:
         parts.append(_parse_rows(owners[batch], texts[batch], vocabulary))
     owners, packed = groups[int]
     if packed:
-        parts += context.cells.rows(np.array(owners), np.array(packed), vocabulary)
+        parts.append(context.cells.rows(np.array(owners), np.array(packed), vocabulary))
     return joined(parts), others
 
 

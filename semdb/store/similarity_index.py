@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from semdb.store.arrays import Growing, gather, run_starts
-from semdb.store.postings import Postings, Terms, overlap, terms_of
+from semdb.store.arrays import Growing, run_starts, stable_order
+from semdb.store.postings import Postings, Terms, terms_of
 from semdb.store.rows import Rows, joined, read_rows, rows_of
 from semdb.store.rules import RuleTable
 from semdb.values.labels import WILDCARD
@@ -79,7 +79,7 @@ class SimilarityIndex:
         """Split queries into runs that each touch a bounded number of postings."""
         work = np.zeros(len(terms.keys), np.int64)
         for segment in self._segments:
-            work += segment.spans(terms.keys)[1]
+            work += segment.counts(terms.keys)
         starts = run_starts(terms.owners)
         edges = starts[run_starts(np.cumsum(work)[starts] // _POSTINGS_AT_ONCE)].tolist()
         for start, end in pairwise([*edges, len(work)]):
@@ -91,11 +91,15 @@ class SimilarityIndex:
             return np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
         count, first = len(self._ids), int(terms.owners[0])
         offsets = (terms.owners - first).astype(np.int64) * count
-        hits = [_hits(segment, terms, offsets) for segment in self._segments]
+        hits = [  # a pair is a query and a rule, as one number
+            (rules + np.repeat(offsets, counts) if offsets[-1] else rules, gains)
+            for counts, rules, gains in (segment.hits(terms) for segment in self._segments)
+        ]
         pairs, gains = hits[0] if len(hits) == 1 else map(np.concatenate, zip(*hits, strict=True))
         if offsets[-1] + count > 16 * len(pairs):  # a table of all pairs would cost more than a sort
-            pairs, places = np.unique(pairs, return_inverse=True)
-            sums = np.bincount(places, gains)
+            order = stable_order(pairs)
+            starts = run_starts(pairs := pairs[order])
+            pairs, sums = pairs[starts], np.add.reduceat(gains[order], starts)
         else:
             sums = np.bincount(pairs, gains)
             pairs = np.flatnonzero(sums >= least if least > 0 else sums > 0)
@@ -162,17 +166,3 @@ class SimilarityIndex:
             terms = Terms(*(array[kept] for array in merged))
         if len(terms.keys):
             self._segments.append(Postings(terms))
-
-
-def _hits(segment: Postings, terms: Terms, offsets: Ints) -> tuple[Ints, Floats]:
-    """For each posting that a term meets: its query and rule as one number, and what it adds to their score."""
-    starts, counts = segment.spans(terms.keys)
-    if segment.lightest == segment.heaviest:  # as with sparse codes: the weights need not be fetched
-        (rules,) = gather(starts, counts, segment.owners)
-        gains = np.repeat(overlap(terms.weights, segment.weights[:1]), counts)
-    else:
-        rules, held = gather(starts, counts, segment.owners, segment.weights)
-        asked = np.repeat(terms.weights, counts)
-        no_lone_kets = segment.lightest > 0 and terms.weights.min() > 0
-        gains = np.minimum(asked, held) if no_lone_kets else overlap(asked, held)
-    return (rules + np.repeat(offsets, counts) if offsets[-1] else rules), gains

@@ -4,6 +4,7 @@ import random
 import re
 from collections import Counter
 from importlib.resources import files
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -12,16 +13,17 @@ from hypothesis import strategies as st
 import semdb
 
 FOUNDING = files("semdb.examples").joinpath("number-sequences.txt").read_text().splitlines()
-EXACT_ROWS = [
-    ["count", "one", "two", "three"],
-    ["one", "0.75 two, 0.25 one", "0.50 three, 0.25 two, 0.25 six", "0.25 four, 0.25 three, 0.25 five, 0.25 twenty-four"],
-    ["two", "0.67 three, 0.33 six", "0.33 four, 0.33 five, 0.33 twenty-four", "0.33 five, 0.33 eight, 0.33 one-hundred-twenty"],
-    ["four", "five", "six", "seven"],
-    ["six", "0.50 seven, 0.50 twenty-four", "one-hundred-twenty", ""],
-    ["seven", "", "", ""],
-    ["Fibonacci", "one", "one", "two"],
-    ["factorial", "one", "two", "six"],
-]  # fmt: skip
+EXACT_TABLE = """
+count; one; two; three
+one; 0.75 two, 0.25 one; 0.50 three, 0.25 two, 0.25 six; 0.25 four, 0.25 three, 0.25 five, 0.25 twenty-four
+two; 0.67 three, 0.33 six; 0.33 four, 0.33 five, 0.33 twenty-four; 0.33 five, 0.33 eight, 0.33 one-hundred-twenty
+four; five; six; seven
+six; 0.50 seven, 0.50 twenty-four; one-hundred-twenty;
+seven;;;
+Fibonacci; one; one; two
+factorial; one; two; six
+"""
+EXACT_ROWS = [[cell.strip() for cell in line.split(";")] for line in EXACT_TABLE.strip().split("\n")]
 
 
 def trained(lines, **options):
@@ -152,7 +154,7 @@ def test_any_token_is_given_back_unchanged(name, tmp_path):
     model = semdb.SequenceModel.load(tmp_path / name)
     assert [list(model.recall([token])) for token in ODD[:-1]] == [[token] for token in ODD[1:]]
     assert model.recall(["new\nline"]) == {"*": 1}
-    assert printed_rows(model.database)[:11] == [list(pair) for pair in zip(ODD[:11], ODD[1:12], strict=True)]
+    assert printed_rows(model.database)[:11] == [list(pair) for pair in pairwise(ODD[:12])]
 
 
 def test_two_models_at_one_console_keep_their_own_nodes(tmp_path):
