@@ -7,6 +7,8 @@ from semdb.values import Sequence, Superposition
 from semdb.values.sequence import sequence_of
 from semdb.values.superposition import summed
 
+_EXPLAINED = 100  # for more nodes than this, finding what the threshold dropped would take too long
+
 
 @function("next-nodes")
 def next_nodes(engine: Engine, threshold: str, *, given: Sequence) -> Sequence:
@@ -21,7 +23,13 @@ def next_nodes(engine: Engine, threshold: str, *, given: Sequence) -> Sequence:
     from semdb.store import nodes
 
     least = threshold_in(threshold)
-    return sequence_of(nodes.next_nodes(engine.context, element, least) for element in given)
+    result = sequence_of(nodes.next_nodes(engine.context, element, least) for element in given)
+    if engine.tracer:
+        kept, active = result.flatten(), given.flatten()
+        every = nodes.next_nodes(engine.context, active, 0.0) if len(active) <= _EXPLAINED else kept
+        dropped = every.relabelled(lambda node: None if node in kept else node)
+        engine.tracer.matched(engine.context.table(nodes.PATTERN), kept, dropped)
+    return result
 
 
 @operator("node-words")

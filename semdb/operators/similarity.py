@@ -41,7 +41,10 @@ def similar_input(engine: Engine, value: Sequence, op: str) -> Superposition:
         engine.unknown[op] = None
     if not value or not table.slots:
         return NOTHING
-    return table.similarity.search(value, lambda label: engine.value_of(op, label))
+    scores = table.similarity.search(value, lambda label: engine.value_of(op, label))
+    if engine.tracer:
+        engine.tracer.matched(table, scores)
+    return scores
 
 
 @operator("self-similar")
