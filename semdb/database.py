@@ -12,10 +12,12 @@ from semdb.errors import SemdbError, did_you_mean
 from semdb.files import STANDARD_INPUT, PathLike
 from semdb.formats import by_suffix, sw
 from semdb.language.engine import Engine
+from semdb.language.output import TableCollector
 from semdb.language.registry import Implementation
 from semdb.language.runner import evaluating, run_text
 from semdb.operators import BUILTINS
-from semdb.values import EMPTY, Sequence, Value, as_sequence
+from semdb.values import EMPTY, Sequence, Table, Value, as_sequence
+from semdb.values.display import value_table
 
 
 class Database:
@@ -32,6 +34,16 @@ class Database:
         if not isinstance(text, str):
             raise SemdbError(f"run takes statements as text, not {text!r}; load takes a file")
         return run_text(self.engine, text, name) or EMPTY
+
+    def table(self, text: str) -> Table:
+        """Run statements, and give the last table instead of printing it. If there is none, give the value's kets."""
+        usual = self.engine.output
+        self.engine.output = collector = TableCollector(usual)
+        try:
+            value = self.run(text)
+        finally:
+            self.engine.output = usual
+        return collector.tables[-1].shown() if collector.tables else value_table(value)
 
     def load(self, path: PathLike, format: str | None = None, **options: Any) -> None:
         """Add a file's rules. It is looked for as given, in `directory`, then among the bundled examples.

@@ -8,6 +8,8 @@ from semdb.sequences.recall import Recall
 from semdb.store.trie import Trie
 from semdb.values import Superposition, Table, unescape
 from semdb.values.printing import cell_text
+from semdb.values.records import Source
+from semdb.values.sequence import single
 
 
 def step_headings(steps: int) -> list[str]:
@@ -24,8 +26,11 @@ def step_table(recall: Recall, trie: Trie, steps: int, rows: int | None, words: 
     """With `rows`, only that many of the commonest words. Rows are in the order first learned."""
     seen = np.bincount(trie.token, trie.count, len(trie.words))
     chosen = np.sort(np.argsort(-seen, kind="stable")[:rows])
-    table = Table(["ket", *step_headings(steps)], [])
+    sources: list[list[Source]] = []
+    table = Table(["ket", *step_headings(steps)], [], sources=sources)
     for word in map(trie.words.__getitem__, chosen[seen[chosen] > 0]):
-        cells = [step_cell(recall.words(active), words) for active in islice(recall.steps([word]), steps)]
-        table.rows.append([unescape(word), *cells, *[""] * (steps - len(cells))])
+        found = [recall.words(active) for active in islice(recall.steps([word]), steps)]
+        blanks = [""] * (steps - len(found))
+        table.rows.append([unescape(word), *(step_cell(cell, words) for cell in found), *blanks])
+        sources.append([unescape(word), *map(single, found), *blanks])
     return table
