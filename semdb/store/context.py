@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -148,7 +148,7 @@ class Context:
                     log.replace(old, tables[op], label, entry, origin)
                     log.entries[new] = EMPTY
 
-    def learn_later(self, subjects: Column, tables: dict[str, Column], entries: list[Any], origin: Origin) -> None:
+    def learn_later(self, subjects: Column, tables: Mapping[str, Column], entries: list[Any], origin: Origin) -> None:
         """Add rules on labels that are all new. Each dict is filled when first needed, which may be never."""
         first = len(self.log.entries)
         self.log.entries += entries

@@ -54,7 +54,8 @@ def test_save_then_load_gives_the_same_rules_order_and_coefficients(suffix, step
 def test_dump_is_laid_out_by_label():
     db = semdb.Database()
     db.run(
-        "|context> => |shop>\ntotal (*) #=>\n  price |_self>\nprice |tea> => 2.50001|pound>\ndouble |tea> #=> 2 price |_self>"
+        "|context> => |shop>\ntotal (*) #=>\n  price |_self>\n"
+        "price |tea> => 2.50001|pound>\ndouble |tea> #=> 2 price |_self>"
     )
     assert db.dump().split("\n") == [
         "-" * 40,

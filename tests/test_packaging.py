@@ -1,0 +1,28 @@
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_every_package_goes_into_the_wheel():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = {".".join(path.parent.relative_to(ROOT).parts) for path in (ROOT / "semdb").rglob("*.py")}
+    assert found <= set(listed)
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import semdb; semdb.SequenceModel().learn('a b')", {"numba", "prompt_toolkit", "rdflib", "dask"}),
+        ("from semdb.cli import main; main(['run', '-e', '|a>'], standalone_mode=False)", {"numpy", "tabulate"}),
+    ],
+)
+def test_start_up_imports_only_what_it_needs(code, unwanted):
+    script = f"{code}; import sys; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "semdb.database" in loaded
+    assert not unwanted.intersection(loaded)
