@@ -21,6 +21,15 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
+def pinned(compiled: Function, *arguments: Any) -> Function:
+    """Return a kernel's code for arguments of exactly these types, which it then no longer checks.
+
+    Working out the types of a tuple of arrays at every call costs as much as a small step does.
+    """
+    dispatcher: Any = compiled
+    return cast(Function, dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments))))
+
+
 def inlined(function: Function) -> Function:
     """Compile a function that only kernels call."""
     options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}

@@ -10,6 +10,7 @@ from semdb.errors import SemdbError
 from semdb.htm import memory_kernels as kernels
 from semdb.htm import synapses
 from semdb.htm.checks import FULL_PERMANENCE, MAX_SEED, fixed_point, permanence, stored_array, whole
+from semdb.htm.jit import pinned
 from semdb.htm.memory_kernels import ACTIVE, BURSTING, COLUMNS, MATCHING, STEPS, WINNERS
 from semdb.htm.part import Part
 from semdb.htm.sdr import SDR, Indices, indices_of, trusted
@@ -52,7 +53,7 @@ class TemporalMemory(Part):
         connected: float = 0.5,
         increment: float = 0.1,
         decrement: float = 0.1,
-        punishment: float = 0.01,
+        punishment: float = 0.002,
         max_segments: int = 2**18,
         max_synapses: int = 48,
         seed: int = 0,
@@ -92,6 +93,7 @@ class TemporalMemory(Part):
         )
         self._store = synapses.new_store(self.cells, 0, self.max_synapses)
         self._now = kernels.new_activity(self.columns, self.cells, 0)
+        self._step = pinned(kernels.step, self._store, self._now, self._rules, SDR(1).indices, True)
 
     def compute(self, columns: SDR, learn: bool = True) -> float:
         """Take one step and return its anomaly. With `learn` off, only the activity changes."""
@@ -99,7 +101,7 @@ class TemporalMemory(Part):
         rows = len(self._store.cells)
         if learn and rows < self.max_segments and self._store.status[ROWS_USED] + len(active) > rows:
             self._make_room(min(2 * rows + 64 * len(active), self.max_segments))
-        bursting = kernels.step(self._store, self._now, self._rules, active, bool(learn))
+        bursting = self._step(self._store, self._now, self._rules, active, bool(learn))
         if self._store.status[INDEX_FULL]:
             self._reindex()
         return bursting / len(active) if bursting else 0.0

@@ -125,7 +125,7 @@ def predict(store: Store, now: Activity, rules: Rules) -> None:
 
 @inlined
 def _judge_segments(store: Store, now: Activity, rules: Rules, learn: bool) -> int:
-    """Mark the cells that were predicted, find other active columns' best matches, and punish the rest.
+    """Mark the cells that were predicted, find other active columns' best matches, punish wrong predictions.
 
     The segments that predicted correctly move to the front of `now.matching`; return how many.
     """
@@ -135,12 +135,15 @@ def _judge_segments(store: Store, now: Activity, rules: Rules, learn: bool) -> i
         cell = store.cells[segment]
         column = np.uint32(cell) // np.uint32(rules.cells_per_column)
         role = now.roles[column]
+        predicted = now.matches[segment] >> 8 >= rules.activation_threshold
         if role == INACTIVE:
-            if learn and rules.punishment:
+            # Punishing segments that merely match would hold back a context that is still being learned.
+            if predicted and learn and rules.punishment:
+                store.credits[segment] -= store.credits[segment] > 0
                 _adapt(store, now, rules, segment, -rules.punishment, 0)
                 if store.lengths[segment] < rules.matching_threshold:  # it can never match again
                     remove_segment(store, segment)
-        elif now.matches[segment] >> 8 >= rules.activation_threshold:
+        elif predicted:
             now.roles[column] = PREDICTED
             now.marks[cell] |= _WINS
             now.matching[correct] = segment
@@ -218,9 +221,10 @@ def _adapt(store: Store, now: Activity, rules: Rules, segment: int, if_active: i
     """Change each permanence by whether its source was active, and remove the synapses that reach 0."""
     sources, permanences = store.sources[segment], store.permanences[segment]
     for slot in range(store.lengths[segment] - 1, -1, -1):
-        old = permanences[slot]
-        new = min(old + (if_active if now.is_active[np.uint32(sources[slot])] else if_not), FULL_PERMANENCE)
-        permanences[slot] = new
+        old = permanences[np.uint32(slot)]
+        active = now.is_active[np.uint32(sources[np.uint32(slot)])]
+        new = min(old + if_not + active * (if_active - if_not), FULL_PERMANENCE)
+        permanences[np.uint32(slot)] = new
         if new <= 0:
             remove_synapse(store, segment, slot)
         elif (old >= rules.connected) != (new >= rules.connected):

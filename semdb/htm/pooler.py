@@ -9,6 +9,7 @@ from semdb.archive import State
 from semdb.errors import SemdbError
 from semdb.htm import pooler_kernels as kernels
 from semdb.htm.checks import FULL_PERMANENCE, MAX_SEED, between, fixed_point, permanence, stored_array, whole
+from semdb.htm.jit import pinned
 from semdb.htm.part import Part
 from semdb.htm.pooler_kernels import OUTSIDE_POOL
 from semdb.htm.sdr import SDR, Indices, indices_of, trusted
@@ -75,11 +76,12 @@ class SpatialPooler(Part):
             self.active_columns / self.columns,
             self.duty_period,
         )
+        self._step = pinned(kernels.step, self._layer, self._rules, SDR(1).indices, True)
         self._connect()
 
     def compute(self, bits: SDR, learn: bool = True) -> SDR:
         """Return the active columns. With `learn` off, nothing in the pooler changes."""
-        count = kernels.step(self._layer, self._rules, indices_of(bits, self.input_size, _NAME), bool(learn))
+        count = self._step(self._layer, self._rules, indices_of(bits, self.input_size, _NAME), bool(learn))
         return trusted(self.columns, self._layer.winners[:count].copy())
 
     def overlaps(self, bits: SDR) -> Indices:

@@ -1,6 +1,6 @@
 """Sparse distributed representations: a few on bits out of many."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from semdb.errors import SemdbError
 from semdb.htm.checks import MAX_BITS, MAX_SEED, between, whole
 from semdb.htm.hashing import sample
+from semdb.values import Superposition
 
 Indices = NDArray[np.int32]
 
@@ -62,6 +63,19 @@ class SDR:
         dense = np.zeros(self._size, np.uint8)
         dense[self._indices] = 1
         return dense
+
+    @staticmethod
+    def from_superposition(kets: Mapping[str, float], size: int) -> "SDR":
+        """Turn on bit i for each ket labelled i whose coefficient is above 0."""
+        size = whole("an SDR's size", size, 1)
+        for label in kets:
+            if not (label.isascii() and label.isdecimal() and len(label) < 18):
+                raise SemdbError(f"|{label}> is not a bit: labels must be whole numbers from 0 to {size - 1}")
+        return SDR(size, [int(label) for label, coefficient in kets.items() if coefficient > 0])
+
+    def to_superposition(self) -> Superposition:
+        """Return a ket labelled i, with coefficient 1, for each on bit i."""
+        return Superposition(dict.fromkeys(map(str, self), 1.0))
 
     def overlap(self, other: "SDR") -> int:
         """Count the bits that are on in both."""
