@@ -1,12 +1,9 @@
 """`semdb predict`"""
 
-import sys
-
 import click
 
-from semdb.cli.sequence_options import Reader, counted, note, note_if_foreign, progress, reading_options
+from semdb.cli.sequence_options import Reader, counted, csv_output, note, note_if_foreign, progress, reading_options
 from semdb.errors import SemdbError, did_you_mean
-from semdb.formats.csv_writer import CsvWriter
 from semdb.sequences.explanation import Example, Explanation, Match
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import Sequences
@@ -60,9 +57,11 @@ def command(
 
 def _prefix(arguments: tuple[str, ...], vocabulary: list[str]) -> list[str]:
     """Split the arguments as the model's lines were split."""
-    if max(map(len, vocabulary)) == 1 and (" " in vocabulary or (len(arguments) == 1 and " " not in arguments[0])):
-        by_letter = all(len(argument) == 1 for argument in arguments)
-        return list(("" if by_letter else " ").join(arguments))
+    if max(map(len, vocabulary)) == 1:
+        if " " in vocabulary:
+            return list(arguments if all(len(argument) == 1 for argument in arguments) else " ".join(arguments))
+        if len(arguments) == 1 and set(arguments[0]) <= set(vocabulary):  # GATTACA, but not an unknown word
+            return list(arguments[0])
     if any(" " in token for token in vocabulary):
         return list(arguments)
     return " ".join(arguments).split()
@@ -110,7 +109,7 @@ def _excerpt(model: SequenceModel, example: Example) -> str:
 
 def _write_each(model: SequenceModel, found: Sequences, top: int) -> None:
     note_if_foreign(model, found)
-    writer = CsvWriter(sys.stdout)
+    writer = csv_output()
     ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(model.vocabulary)) + 1))]
     headings = [f"{heading}{rank}" for rank in ranks for heading in ("next", "probability")]
     writer.write([found.named_by, "last", "ends", *headings])

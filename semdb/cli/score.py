@@ -4,8 +4,7 @@ import sys
 
 import click
 
-from semdb.cli.sequence_options import Reader, counted, note, note_if_foreign, progress, reading_options
-from semdb.formats.csv_writer import CsvWriter
+from semdb.cli.sequence_options import Reader, counted, csv_output, note, note_if_foreign, progress, reading_options
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.scoring import LEARNED_RATE, RATE
 
@@ -31,7 +30,7 @@ def command(model_path: str, data: str, only_unusual: bool, learned: bool, rate:
     note_if_foreign(model, found)
     rows = list(zip(found.names, model.score_many(progress(found.lines, "scoring"), rate, learned), strict=True))
     unusual = sorted((row for row in rows if row[1].unusual), key=lambda row: -row[1].score)
-    writer = CsvWriter(sys.stdout)
+    writer = csv_output()
     writer.write([found.named_by, "score", "unusual", "reason"])
     for name, verdict in unusual if only_unusual else rows:
         writer.write([name, f"{verdict.score:.3f}", "yes" if verdict.unusual else "no", verdict.reason])

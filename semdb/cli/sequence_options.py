@@ -1,6 +1,7 @@
 """What `learn`, `predict`, `score` and `evaluate` share: how DATA is read, progress bars, and notes."""
 
 import functools
+import io
 import sys
 from collections.abc import Callable, Iterable
 from importlib.resources import files
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 
 import click
 
+from semdb.formats.csv_writer import CsvWriter
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import Sequences, read_sequences
 from semdb.values.labels import printable
@@ -57,6 +59,12 @@ def progress(items: Iterable[Item], doing: str, unit: str = "sequences", total: 
     from tqdm import tqdm
 
     return tqdm(items, desc=doing, total=total, unit=f" {unit}", unit_scale=True, delay=0.5, leave=False)
+
+
+def csv_output() -> CsvWriter:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    return CsvWriter(sys.stdout)
 
 
 def note(text: str) -> None:

@@ -1,5 +1,6 @@
 """Sequences from files: lines of tokens, lines of characters, and event logs."""
 
+import functools
 import math
 import re
 from collections import defaultdict
@@ -130,7 +131,8 @@ def _read_log(
     for events in cases.values():
         events.sort(key=itemgetter(0))  # events of one moment keep their order
     names = sorted(cases, key=lambda name: (cases[name][0][0], name))
-    lines = [[event for _, event in cases[name]] for name in names]
+    tidy = functools.cache(lambda event: " ".join(event.split()))  # doubled and no-break spaces look like one
+    lines = [[tidy(event) for _, event in cases[name]] for name in names]
     return Sequences(lines, names, {role: table.header[column] for role, column in columns.items()})
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.errors import SemdbError
-from semdb.store.backoff import END, MISSING, PLAIN, RUNS, UNKNOWN, BackoffIndex, Floats
+from semdb.store.backoff import END, MISSING, PLAIN, RUNS, UNKNOWN, BackoffIndex, Floats, Followers
 from semdb.store.blend import LEVELS, MEMORY, USUAL, Weights, is_share
 from semdb.store.blend_fit import TOO_FEW, fit
 from semdb.store.context import Context
@@ -79,16 +79,8 @@ class Forecaster:
 
         A caller that knows the prefix's `line` node need give only the last MEMORY tokens.
         """
-        index, weights = self.index, self.weights
-        runs = index.runs_ending(prefix)
-        rows = [*map(index.followers, runs or [MISSING])]
-        levels = [*range(len(rows)), LEVELS - 1]
-        whole = index.followers(index.line_node(prefix) if line is None else line)
-        if not whole[2] and runs and len(runs) == len(prefix):
-            whole = index.followers(runs[-1], PLAIN)  # no line begins so: count it wherever it stands
-        rows.append(whole)
-        for voter in prefix[: -weights.voters - 1 : -1]:
-            rows.append(index.followers(index.child(RUNS, voter), PLAIN))
+        weights = self.weights
+        levels, rows = self._contexts(prefix, line)
         tokens, counts, totals = zip(*rows, strict=True)
         sizes = [*map(len, tokens)]
         worths, left = weights.split(levels, totals, sizes)
@@ -104,6 +96,28 @@ class Forecaster:
         held.discard(UNKNOWN)
         odds[np.fromiter(held, np.intp, len(held))] *= weights.repeat
         return odds
+
+    def _contexts(self, prefix: Sequence[int], line: int | None) -> tuple[list[int], list[Followers]]:
+        """The levels at which the prefix is known, and what followed at each and then after each voter."""
+        index = self.index
+        runs = index.runs_ending(prefix)
+        rows = [*map(index.followers, runs or [MISSING])]
+        levels = [*range(len(rows))]
+        whole = index.followers(index.line_node(prefix) if line is None else line)
+        if not whole[2] and runs and len(runs) == len(prefix):
+            whole = index.followers(runs[-1], PLAIN)  # no line begins so: count it wherever it stands
+        if whole[2]:
+            rows.append(whole)
+            levels.append(LEVELS - 1)
+        else:
+            longest = len(rows) - 1
+            while longest and not rows[longest][2]:  # a run that was forgotten
+                longest -= 1
+            if longest:  # as accurate, and the answer then agrees with the counts that explain it
+                rows[longest] = index.followers(runs[longest], PLAIN)
+        for voter in prefix[: -self.weights.voters - 1 : -1]:
+            rows.append(index.followers(index.child(RUNS, voter), PLAIN))
+        return levels, rows
 
     def ahead(self, prefix: Sequence[int], step: int) -> Floats:
         """The odds of each word `step` places on."""

@@ -68,6 +68,7 @@ def test_the_start_of_a_line_counts_at_any_distance():
 def test_a_piece_from_the_middle_follows_the_plain_counts():
     model = learned(["open read close"] * 18 + ["open read write"] * 2)
     assert model.predict("read")["close"] == pytest.approx(0.9, abs=0.03)
+    assert model.predict("new open read")["close"] == pytest.approx(0.9, abs=0.03)
 
 
 @given(LINES, PREFIXES, st.integers(1, 3))
@@ -224,3 +225,12 @@ def test_saved_weights_are_used_and_checked(tmp_path):
     model.database.run("forecast-weights |sequence: forecast> +=> 2|votes>")
     with pytest.raises(SemdbError, match=r"needs \|votes> above 0 and at most 1"):
         model.predict("w1")
+
+
+def test_weights_as_the_first_release_saves_them():
+    levels = [*"12345678", "line"]
+    kets = [f"0.5|discount {level}> + 0.3|doubt {level}>" for level in levels]
+    kets.append("0.05|votes> + 0.6|vote decay> + 1|repeat> + 22|tokens>")
+    model = learned(FOUNDING)
+    model.database.run(f"forecast-weights |sequence: forecast> => {' + '.join(kets)}")
+    assert model.predict("Fibonacci one one two")["three"] == pytest.approx(0.9, abs=0.05)

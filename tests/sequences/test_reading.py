@@ -50,6 +50,7 @@ def test_characters(read):
         (CLEAN, "log.csv", "utf-8"),
         (CLEAN.replace("\n", "\r\n"), "LOG.CSV", "utf-8-sig"),
         (CLEAN.replace(",", "\t"), "log.tsv", "utf-16"),
+        (CLEAN.replace("7,log in", "7,log\xa0 in"), "log.csv", "utf-8"),
         (GERMAN, "log.csv", "cp1252"),
     ],
 )
