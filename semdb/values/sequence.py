@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, TypeAlias
+from numbers import Real
+from typing import Any, TypeAlias, overload
 
 from semdb.errors import SemdbError
 from semdb.values.limits import check_size
@@ -18,10 +19,12 @@ class Sequence:
     """An immutable list of superpositions. One whose only element is empty has no elements."""
 
     __slots__ = ("elements",)
+    __array_ufunc__ = None  # so that a numpy number times this is a value, not an array
     elements: tuple[Superposition, ...]
 
     def __init__(self, elements: Iterable[Value] = ()) -> None:
-        self.elements = concatenated([as_sequence(element) for element in elements]).elements
+        listed = [elements] if isinstance(elements, str | Mapping) else elements  # one value, not its letters or keys
+        self.elements = concatenated([as_sequence(element) for element in listed]).elements
 
     def __iter__(self) -> Iterator[Superposition]:
         return iter(self.elements)
@@ -29,8 +32,12 @@ class Sequence:
     def __len__(self) -> int:
         return len(self.elements)
 
-    def __getitem__(self, position: int) -> Superposition:
-        return self.elements[position]
+    @overload
+    def __getitem__(self, position: int) -> Superposition: ...
+    @overload
+    def __getitem__(self, position: slice) -> Sequence: ...
+    def __getitem__(self, position: int | slice) -> Superposition | Sequence:
+        return sequence_of(self.elements[position]) if type(position) is slice else self.elements[position]
 
     def flatten(self) -> Superposition:
         """Add all the elements into one."""
@@ -69,9 +76,14 @@ class Sequence:
         return as_sequence(other) - self
 
     def __mul__(self, factor: float) -> Sequence:
+        if not hasattr(factor, "__float__"):
+            return NotImplemented
         return sequence_of([element * factor for element in self.elements])
 
     __rmul__ = __mul__
+
+    def __truediv__(self, divisor: float) -> Sequence:
+        return sequence_of([element / divisor for element in self.elements])
 
     def __neg__(self) -> Sequence:
         return self.scaled(-1.0)
@@ -136,9 +148,11 @@ class AlignedSum:
         return sequence_of(map(adopt, self._positions))
 
 
-def ket(label: str, coefficient: float = 1.0) -> Superposition:
-    """The superposition of one ket: `2 * ket("fig") + ket("plum")`."""
-    return Superposition({label: coefficient})
+def ket(label: str | Number, coefficient: float = 1.0) -> Superposition:
+    """The superposition of one ket: `2 * ket("fig") + ket("plum")`. A number is spelled as a label."""
+    return Superposition(
+        [(as_sequence(label).first()[0] if isinstance(label, int | float | Real) else label, coefficient)]
+    )
 
 
 def as_sequence(value: Any) -> Sequence:

@@ -22,6 +22,7 @@ class Superposition(Mapping[str, float]):
     """
 
     __slots__ = ("_kets", "_listed")
+    __array_ufunc__ = None  # so that a numpy number times this is a value, not an array
     _kets: dict[str, float]
     _listed: list[Ket]
 
@@ -92,13 +93,21 @@ class Superposition(Mapping[str, float]):
     def __add__(self, other: Mapping[str, float]) -> Superposition:
         if not isinstance(other, Mapping):
             return NotImplemented
-        return Superposition([*self.items(), *other.items()])
+        kets = self.to_dict()
+        for label, c in Superposition(other).items():
+            kets[label] = _checked((label, kets.get(label, 0.0) + c))[1]
+        return adopt(kets)
 
-    def __radd__(self, other: int) -> Superposition:
-        return self if other == 0 else NotImplemented  # for sum()
+    def __radd__(self, other: Mapping[str, float] | int) -> Superposition:
+        if isinstance(other, Mapping):
+            return Superposition(other) + self
+        return self if other == 0 else NotImplemented  # sum() starts from 0
 
     def __sub__(self, other: Mapping[str, float]) -> Superposition:
         return self + -Superposition(other) if isinstance(other, Mapping) else NotImplemented
+
+    def __rsub__(self, other: Mapping[str, float]) -> Superposition:
+        return Superposition(other) - self if isinstance(other, Mapping) else NotImplemented
 
     def __mul__(self, factor: float) -> Superposition:
         return Superposition(self.scaled(float(factor))) if hasattr(factor, "__float__") else NotImplemented
@@ -106,7 +115,9 @@ class Superposition(Mapping[str, float]):
     __rmul__ = __mul__
 
     def __truediv__(self, divisor: float) -> Superposition:
-        return self * (1 / divisor)
+        if not hasattr(divisor, "__float__"):
+            return NotImplemented
+        return Superposition(self.with_coefficients(lambda c: c / float(divisor)))
 
     def __neg__(self) -> Superposition:
         return self.scaled(-1.0)
@@ -143,7 +154,10 @@ def add_into(kets: dict[str, float], pairs: Iterable[Ket], factor: float = 1.0) 
 
 
 def _checked(pair: Ket) -> Ket:
-    label, coefficient = pair
+    try:
+        label, coefficient = () if isinstance(pair, str) else pair
+    except (TypeError, ValueError):
+        raise SemdbError(f"expected a label with its coefficient, not {pair!r}; ket(label) makes one ket") from None
     if not isinstance(label, str):
         raise SemdbError(f"a label must be text, not {label!r}")
     try:
