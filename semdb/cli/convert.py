@@ -66,6 +66,9 @@ def command(
     if context is not None:
         _choose_context(database, context, given)
     whole = context is None and by_suffix.FORMATS[suffix].exact
+    store = database.engine.store
+    if not whole and any(other.has_knowledge() for other in store.contexts.values() if other is not store.context):
+        click.echo(f"{given} has several contexts; --context NAME chooses which to write", err=True)
     shape = {"shape": out_shape} if out_shape else {}
     if wanted != STANDARD_INPUT:
         database.save(wanted, whole, suffix, **shape)

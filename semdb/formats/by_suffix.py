@@ -1,6 +1,8 @@
 """Chooses a file's format by its suffix. A format's module is imported on first use; an unknown suffix is .sw."""
 
-from collections.abc import Collection, Mapping
+import contextlib
+import gc
+from collections.abc import Collection, Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -74,7 +76,7 @@ def read(engine: Engine, path: PathLike, shown_as: str, format: str | None = Non
         return []
     if not chosen.reader:
         raise SemdbError(f"{path}: semdb writes {chosen.title} but does not read it; an edge list in CSV holds a graph")
-    with evaluating(engine):
+    with evaluating(engine), _collector_paused():
         return _function(chosen.reader)(engine, path, **options) or []
 
 
@@ -97,10 +99,23 @@ def write(
     if not chosen.exact and any(other.has_knowledge() for other in contexts.values() if other is not current):
         raise SemdbError(f"{path}: {chosen.title} holds one context; save each to a file of its own, or all as {SW}")
     try:
-        return _function(chosen.writer)(path, *([contexts] if chosen.exact else []), current, **options) or []
+        with _collector_paused():
+            return _function(chosen.writer)(path, *([contexts] if chosen.exact else []), current, **options) or []
     except UnicodeEncodeError as error:
         near = error.object[max(0, error.start - 30) : error.end + 30].strip()
         raise SemdbError(f"cannot write {path}: {near!r} holds half of a surrogate pair, which is not text") from None
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large file makes millions of containers and no cycles. Searching them would take a third of the time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def _function(name: str) -> Any:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from semdb.errors import SemdbError, did_you_mean
 from semdb.formats.csv_layout import fold
-from semdb.formats.importing import Import, counted
+from semdb.formats.importing import MAY_NEED_ESCAPE, Import, counted, label_of
 
 EDGE = "edge"  # the operator of edges that name none
 _ENDS = [("source", "target"), ("from", "to"), ("src", "dst"), ("subject", "object"), ("head", "tail")]
@@ -91,7 +91,7 @@ def gather_edges(
     """Add each row's weight to `op |source>`. `number` reads a weight, and `error` names the current row."""
     source_at, target_at, weight_at, op_at = columns
     rules: dict[tuple[int, str], Any] = into.rules
-    labels, column = into.labels, into.column(op or EDGE) if op_at is None else 0
+    special, column = MAY_NEED_ESCAPE.search, into.column(op or EDGE) if op_at is None else 0
     weight, unweighted, lone = 1.0, 0, []
     for row in rows:
         source, target = row[source_at], row[target_at]
@@ -102,17 +102,13 @@ def gather_edges(
             column = into.column(row[op_at] or EDGE)
         if weight_at is not None and math.isnan(weight := number(row[weight_at])):
             weight, unweighted = 1.0, unweighted + 1
-        target = labels[target]
-        if (kets := rules.get((column, source := labels[source]))) is None:
-            rules[column, source] = {target: weight}
-        elif type(kets) is not dict:
-            raise error(f"'{source}' has edges and also a field named '{into.headings[column]}'")
-        elif target not in kets:
-            kets[target] = weight
-        elif math.isfinite(total := kets[target] + weight):
-            kets[target] = total
-        else:
-            raise error("the weights of this edge add up to more than a floating-point number holds")
+        if special(source) or special(target):
+            source, target = label_of(source), label_of(target)
+        term = f"{weight!r}|{target}>"
+        if (terms := rules.setdefault((column, source), new := [term])) is not new:
+            if type(terms) is not list:
+                raise error(f"'{source}' has edges and also a field named '{into.headings[column]}'")
+            terms.append(term)
     if unweighted:
         into.remarks.append(f"gave the weight 1 to {counted(unweighted, 'edge')} with none")
     into.lose(f"left out {counted(len(lone), 'row')} without both a source and a target", lone)

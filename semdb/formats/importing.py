@@ -1,5 +1,6 @@
 """What the readers of data share: text to labels, headings to operators, and learning it all in one step."""
 
+import re
 from collections.abc import Iterable
 from itertools import islice
 
@@ -7,14 +8,18 @@ from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT, PathLike
 from semdb.formats.headings import COLUMNS, HEADING, KEY_HEADING, OP, operator_names, plain_heading
 from semdb.language.engine import Engine
+from semdb.language.parser import terminal
 from semdb.store.context import CONTEXT
 from semdb.store.rules import Entry, Named
 from semdb.values import Sequence, escape, fresh
 from semdb.values.labels import WILDCARD, printable
+from semdb.values.literal import parse_literal
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt
 
-Kets = dict[str, float]
+# A rule's value so far: one label, labels with coefficients, terms such as `0.5|a>` to add up, or a finished value.
+Gathered = str | dict[str, float] | list[str] | Sequence
+MAY_NEED_ESCAPE = re.compile(r"[^\w .,:;/()@'+=?&%-]")  # a quick first test, which most labels pass
 _SHOWN = 3
 
 
@@ -25,7 +30,7 @@ def is_general(label: str) -> bool:
 
 def label_of(text: str) -> str:
     """A label for any text. Categories such as `pet: dog` stay, but data never becomes a wildcard."""
-    return escape(text, inert=is_general(text) or text == WILDCARD)
+    return escape(text, inert=is_general(text) or text == WILDCARD) if MAY_NEED_ESCAPE.search(text) else text
 
 
 def name_of(path: PathLike) -> str:
@@ -42,26 +47,18 @@ def examples(items: Iterable[str], count: int) -> str:
     return f"{shown} and {count - _SHOWN:,} more" if count > _SHOWN else shown
 
 
-class Labels(dict[str, str]):
-    """`label_of`, worked out once for each text. Equal labels then share one string."""
-
-    def __missing__(self, text: str) -> str:
-        label = self[text] = text if text.isalnum() else label_of(text)
-        return label
-
-
 class Import:
     """One file's rules, gathered under its own headings. Nothing is learned until `finish`."""
 
     def __init__(self, engine: Engine, path: PathLike) -> None:
         self.name = name_of(path)
-        self.labels = Labels()
         self.headings: list[str] = []
-        self.rules: dict[tuple[int, str], Kets | Sequence | str] = {}  # by column and subject; text is one label
+        self.rules: dict[tuple[int, str], Gathered] = {}  # by column and subject
         self.key_heading = KEY_HEADING
         self.losses: list[str] = []  # what the file holds and the rules will not
         self.remarks: list[str] = []
         self._engine = engine
+        self._is_plain = terminal("PLAIN_SUM").fullmatch
         self._columns: dict[str, int] = {}
 
     def column(self, heading: str) -> int:
@@ -99,7 +96,7 @@ class Import:
         ops, subjects = [names[column] for column, _ in self.rules], [subject for _, subject in self.rules]
         tables = [context.table(name) for name in names]
         before = sum(len(table.slots) for table in tables)
-        context.learn_many(ops, subjects, list(map(_entry, self.rules.values())), origin)
+        context.learn_many(ops, subjects, list(map(self._entry, self.rules.values())), origin)
         if replaced := before + len(ops) - sum(len(table.slots) for table in tables):
             self.remarks.append(f"replaced {counted(replaced, 'earlier rule')}")
         self._record_headings(names, origin)
@@ -119,10 +116,15 @@ class Import:
         if self.key_heading != KEY_HEADING and names:
             context.learn(COLUMNS, CONTEXT, Sequence([label_of(self.key_heading), *(OP + op for op in names)]), origin)
 
-
-def _entry(value: Kets | Sequence | str) -> Entry:
-    if isinstance(value, dict):
-        return single(adopt(value))
-    if isinstance(value, str):  # literal text is the smallest form of a rule, but cannot spell |_self>
-        return fresh(value) if value[0] == "_" else f"|{value}>"
-    return value
+    def _entry(self, value: Gathered) -> Entry:
+        """Literal text is the smallest form of a rule, and is parsed on first use."""
+        if isinstance(value, dict):
+            return single(adopt(value))
+        if isinstance(value, Sequence):
+            return value
+        text = f"|{value}>" if isinstance(value, str) else " + ".join(value)
+        if self._is_plain(text):
+            return text
+        if not (parsed := parse_literal(text)).is_finite():
+            raise SemdbError(f"{self.name}: the weights in {text[:80]} add up to more than a coefficient holds")
+        return parsed

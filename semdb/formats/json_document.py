@@ -66,7 +66,7 @@ def _functions(context: Context) -> Iterator[tuple[str, Any]]:
 
 def _rule_data(rule: Rule) -> Any:
     if isinstance(rule, StoredRule):
-        body = sw.rule_text("", "", rule).removeprefix(rule.arrow).strip()  # with captured values spelled out
+        body = sw.rule_text("", "", rule).partition(rule.arrow)[2].strip()  # with captured values spelled out
         return {rule.arrow: [line.strip() for line in body.split("\n")] if rule.multiline else body}
     return _element_data(rule[0]) if len(rule) == 1 else list(map(_element_data, rule))
 

@@ -12,7 +12,7 @@ from semdb.errors import SemdbError
 from semdb.files import PathLike, read_text
 from semdb.formats import json_document
 from semdb.formats.edges import EdgeColumns, Roles, gather_edges, note_unused
-from semdb.formats.importing import Import, counted
+from semdb.formats.importing import Import, counted, label_of
 from semdb.formats.json_document import Number
 from semdb.language.engine import Engine
 from semdb.values import Sequence, Superposition
@@ -126,34 +126,34 @@ def _gather_fields(into: Import, name: str, record: Record, prefix: str = "") ->
     found = False
     for field, data in record.items():
         heading = prefix + field
-        if (rule := _rule(into, data)) is None:
+        if (rule := _rule(data)) is None:
             inner = data if isinstance(data, dict) else {str(n): item for n, item in enumerate(data, 1)}
             found |= _gather_fields(into, name, inner, f"{heading}.")
         elif rule:
-            if into.rules.setdefault((into.column(heading), into.labels[name]), rule) != rule:
+            if into.rules.setdefault((into.column(heading), label_of(name)), rule) != rule:
                 raise SemdbError(f"{into.name}: '{name}' has two values for '{heading}'")
             found = True
     return found
 
 
-def _rule(into: Import, data: Any) -> Sequence | str | None:
+def _rule(data: Any) -> Sequence | str | None:
     """One label, or a sequence for an array or an object. None if the data is nested more deeply."""
     if (text := _text(data)) is not None:
-        return into.labels[text]
+        return label_of(text)
     elements = []
     for item in data if isinstance(data, list) else [data]:
-        if (element := _element(into, item)) is None:
+        if (element := _element(item)) is None:
             return None
         elements.append(element)
     return sequence_of(elements)
 
 
-def _element(into: Import, data: Any) -> Superposition | None:
+def _element(data: Any) -> Superposition | None:
     """A lone value, or an object of finite numbers, as a superposition."""
     if (text := _text(data)) is not None:
-        return Superposition({into.labels[text]: 1})
+        return Superposition({label_of(text): 1})
     if isinstance(data, dict) and all(key and type(c) is Number and math.isfinite(float(c)) for key, c in data.items()):
-        return Superposition({into.labels[key]: float(c) for key, c in data.items()})
+        return Superposition({label_of(key): float(c) for key, c in data.items()})
     return None
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from semdb.errors import SemdbError
 from semdb.files import PathLike, read_text
-from semdb.formats.importing import Import
+from semdb.formats.importing import Import, label_of
 from semdb.formats.rdf_terms import OWN, RDF, WEIGHT, Literal, text_of
 from semdb.language.engine import Engine
 from semdb.values.labels import printable
@@ -31,6 +31,8 @@ _REIFIED = (f"{RDF}subject", f"{RDF}predicate", f"{RDF}object", WEIGHT)
 def _parse_turtle(text: str, name: str, add: Add) -> None:
     class InOrder(rdflib.Graph):  # a graph's own store would forget the order of the file
         def add(self, triple: Any) -> Any:
+            if isinstance(triple[0], rdflib.Literal) or not isinstance(triple[1], rdflib.URIRef):
+                raise SemdbError(f"'{triple[0]} {triple[1]}' is no subject and predicate")
             add(*triple)
 
     try:
@@ -71,9 +73,9 @@ def _read(parse: Callable[[str, str, Add], None], engine: Engine, path: PathLike
     weights = _weights(triples, set(blanks.values()), into.name)
     for subject, predicate, value in triples:
         if subject not in weights:
-            into.include(into.column(predicate), into.labels[subject], into.labels[value])
+            into.include(into.column(predicate), label_of(subject), label_of(value))
     for (subject, predicate, value), weight in weights.values():
-        into.weigh(into.column(predicate), into.labels[subject], into.labels[value], weight)
+        into.weigh(into.column(predicate), label_of(subject), label_of(value), weight)
     return into.finish()
 
 

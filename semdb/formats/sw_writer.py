@@ -2,9 +2,9 @@
 
 import contextlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from types import TracebackType
-from typing import IO, Self
+from typing import IO, Any, Self
 
 from semdb.errors import SemdbError
 from semdb.files import PathLike, file_errors, replacing
@@ -130,7 +130,7 @@ def signature_text(op: str, arguments: int) -> str:
 
 def checked_rule(op: str, subject: str, arrow: str, body: str | Iterable[str]) -> tuple[str, Body]:
     """A stored rule's text, and its body as the parser reads it back from there: whole, and in one rule."""
-    parts = list(body) if isinstance(body, Iterable) and not isinstance(body, str) else [body]
+    parts: list[Any] = list(body) if isinstance(body, Iterable) and not isinstance(body, str | Mapping) else [body]
     if not all(isinstance(part, str) for part in parts):
         raise SemdbError(f"a body is .sw text, or a list of its lines, not {body!r}")
     lines = tuple(filter(None, map(str.strip, _LINE_BREAK.split("\n".join(parts)))))

@@ -9,7 +9,7 @@ from semdb.formats.csv_layout import holds_data
 from semdb.formats.csv_reader import CsvTable, open_csv
 from semdb.formats.edges import Roles, gather_edges, note_unused
 from semdb.formats.headings import KEY_HEADING
-from semdb.formats.importing import Import, counted
+from semdb.formats.importing import Import, counted, label_of
 from semdb.formats.respelling import standard_spellings
 from semdb.language.engine import Engine
 
@@ -78,11 +78,10 @@ def _respell(into: Import, rows: list[list[str]], headings: list[str], key: int,
 def _gather_table(into: Import, rows: list[list[str]], headings: list[str], key: int) -> None:
     into.key_heading = headings[key]
     into.headings += headings[:key] + headings[key + 1 :]
-    labels, include = into.labels, into.include
     seen: set[str] = set()
     bare, repeated = [], []
     for row in rows:
-        subject = labels[name := row.pop(key)]
+        subject = label_of(name := row.pop(key))
         if not any(row):
             bare.append(f"'{name}'")
         elif subject in seen and len(row) > 1 and into.key_heading != KEY_HEADING:
@@ -90,6 +89,6 @@ def _gather_table(into: Import, rows: list[list[str]], headings: list[str], key:
         seen.add(subject)
         for column, cell in enumerate(row):
             if cell:
-                include(column, subject, labels[cell])
+                into.include(column, subject, label_of(cell))
     into.lose(f"left out {counted(len(bare), 'row')} with a ket and nothing else", bare)
     into.lose(f"merged {counted(len(repeated), 'row')} into an earlier row with the same ket", repeated)
