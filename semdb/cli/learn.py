@@ -8,6 +8,7 @@ from click.core import ParameterSource
 
 from semdb.cli.sequence_options import Reader, counted, note, progress, reading_options
 from semdb.errors import SemdbError
+from semdb.files import STANDARD_INPUT
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import Sequences
 from semdb.sequences.settings import Settings
@@ -40,6 +41,8 @@ def command(
     if forget and not into:
         raise click.UsageError("--forget needs --into MODEL")
     output = output or into
+    if output == STANDARD_INPUT:
+        raise click.UsageError("a model is saved to a file; give its name with -o")
     if output and Path(output).is_file() and Path(data).is_file() and Path(output).samefile(data):
         raise click.UsageError(f"the model would overwrite the data in {data}")
     model = _model(into, settings)

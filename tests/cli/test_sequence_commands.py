@@ -90,6 +90,7 @@ def test_a_case_name_is_not_a_formula():
     ("arguments", "status", "message"),
     [
         ("learn food.txt -o food.txt", 2, "would overwrite the data"),
+        ("learn food.txt -o -", 2, "saved to a file"),
         ("learn food.txt --forget", 2, "needs --into"),
         ("learn food.txt --into food.sw --seed 3", 2, "--seed cannot be changed"),
         ("learn food.txt --into none.sw", 1, "none.sw"),
