@@ -32,7 +32,7 @@ def pinned(compiled: Function, *arguments: Any) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a function that only kernels call."""
-    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 
 

@@ -1,0 +1,147 @@
+import copy
+import math
+import random
+import zlib
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from semdb import SemdbError
+from semdb.htm import SDR, NumberPredictor, SymbolPredictor, TemporalMemory
+
+
+def code(word):
+    return SDR.random(2048, 40, zlib.crc32(word.encode()))
+
+
+def play(memory, text, learn=True):
+    memory.reset()
+    return [memory.compute(code(word), learn) for word in text.split()]
+
+
+def trained(*texts, passes=20, **options):
+    memory = TemporalMemory(**options)
+    for text in texts * passes:
+        play(memory, text)
+    return memory
+
+
+def expected(memory, text, words):
+    play(memory, text, learn=False)
+    return [word for word in words.split() if memory.predictive_columns.overlap(code(word)) > 30]
+
+
+def test_a_tune_is_learned_branches_and_forgets():
+    memory = trained("C D E F")
+    assert play(memory, "C D E F") == [1, 0, 0, 0]
+    assert play(memory, "C D E G")[-1] == memory.anomaly > 0.9
+    assert len(memory.active_cells) > 30 * len(memory.bursting_columns)
+    for _ in range(5):
+        play(memory, "C D E G")
+    assert expected(memory, "C D E", "F G") == ["F", "G"]
+    for _ in range(300):
+        play(memory, "C D E G")
+    assert expected(memory, "C D E", "F G") == ["G"]
+
+
+def test_contexts_are_kept_apart():
+    memory = trained("boys eat many cakes", "girls eat many pies", passes=400)
+    assert expected(memory, "boys eat many", "cakes pies") == ["cakes"]
+    assert expected(memory, "girls eat many", "cakes pies") == ["pies"]
+    assert expected(memory, "eat many", "cakes pies") == ["cakes", "pies"]
+
+
+def test_one_cell_a_column_is_first_order():
+    memory = trained("boys eat many cakes", "girls eat many pies", cells_per_column=1)
+    assert expected(memory, "boys eat many", "cakes pies") == ["cakes", "pies"]
+
+
+def test_predictions_and_their_segments_can_be_read_straight_after_a_step():
+    memory = trained("C D")
+    play(memory, "C")
+    predictive = memory.predictive_cells
+    assert memory.predictive_columns == code("D")
+    for cell in predictive:
+        (segment,) = memory.predicting_segments(cell)
+        assert segment in memory.segments(cell)
+        assert segment.connected.overlap(memory.active_cells) >= memory.activation_threshold
+    memory.compute(code("D"))
+    assert memory.predicted_cells == memory.active_cells == memory.winner_cells == predictive
+
+
+def test_a_full_memory_gives_up_noise_before_what_it_has_used():
+    memory = trained("C D E F", max_segments=1000)
+    for seed in range(200):
+        memory.compute(SDR.random(2048, 40, seed))
+    assert memory.segment_count == 1000
+    assert play(memory, "C D E F") == [1, 0, 0, 0]
+    assert [play(memory, "X Y Z") for _ in range(6)][-1] == [1, 0, 0]
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 10**6), st.integers(1, 4), st.sampled_from([3, 40, 5000]))
+def test_under_churn_predictions_follow_the_segments_and_a_copy_keeps_step(seed, cells, most):
+    chance = random.Random(seed)
+    memory = TemporalMemory(
+        30,
+        cells,
+        matching_threshold=2,
+        activation_threshold=3,
+        new_synapses=4,
+        max_synapses=5,
+        initial=0.45,
+        decrement=0.2,
+        punishment=0.3,
+        max_segments=most,
+    )
+    for step in range(200):
+        if step % 50 == 0:
+            twin = copy.copy(memory)
+        columns = SDR.random(30, chance.randrange(9), chance.randrange(12))
+        assert memory.compute(columns) == twin.compute(columns)
+        assert memory.winner_cells == twin.winner_cells
+    segments, active = memory.segments(), memory.active_cells
+    assert segments == twin.segments()
+    assert memory.predicting_segments() == [s for s in segments if s.connected.overlap(active) >= 3]
+
+
+def test_a_rebuilt_index_gives_the_same_steps():
+    memory, inputs = TemporalMemory(), [SDR.random(2048, 40, seed % 300) for seed in range(1800)]
+    for columns in inputs[:50]:
+        memory.compute(columns)
+    twin = copy.copy(memory)  # their indexes now fill up at different steps
+    anomalies = [memory.compute(columns) for columns in inputs[50:]]
+    assert anomalies == [twin.compute(columns) for columns in inputs[50:]]
+    assert max(anomalies[-100:]) == 0
+
+
+def test_learning_off_learns_nothing_and_a_wrong_size_is_refused():
+    memory = trained("C D")
+    before = memory.segments()
+    play(memory, "C E D", learn=False)
+    assert memory.compute(SDR(2048), learn=False) == 0
+    with pytest.raises(SemdbError, match="2048 bits, not one of 4096"):
+        memory.compute(SDR(4096, [4000]))
+    assert memory.segments() == before
+
+
+def test_predictors_look_steps_ahead_in_context():
+    prices = {"boys": 1.0, "girls": 2.0, "eat": 3.0, "many": 4.0, "cakes": -2.5e6, "pies": 0.125}
+    texts = ("boys eat many cakes", "girls eat many pies")
+    memory = trained(*texts, passes=400)
+    symbols, numbers = SymbolPredictor(memory.cells, steps=2), NumberPredictor(memory.cells, steps=2)
+    assert (symbols.predict(memory.active_cells), numbers.predict(memory.active_cells)) == ({}, None)
+    for text in texts * 3:
+        for part in (memory, symbols, numbers):
+            part.reset()
+        for word in text.split():
+            memory.compute(code(word))
+            symbols.learn(memory.active_cells, word)
+            with pytest.raises(SemdbError, match="finite"):
+                numbers.learn(memory.active_cells, math.nan)
+            numbers.learn(memory.active_cells, prices[word])
+    for start, end in (("boys eat", "cakes"), ("girls eat", "pies")):
+        play(memory, start)
+        assert symbols.predict(memory.active_cells)[end] > 0.9
+        assert numbers.predict(memory.active_cells) == prices[end]

@@ -1,0 +1,100 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from semdb import SemdbError
+from semdb.htm import SDR, CyclicEncoder, SpatialPooler
+
+
+@settings(max_examples=30)
+@given(st.integers(1, 700), st.integers(1, 70), st.floats(0, 1), st.integers(0, 99))
+def test_the_best_connected_columns_win_and_learn(inputs, columns, density, seed):
+    pooler = SpatialPooler(inputs, columns, max(1, columns // 5), seed=seed)
+    for step in range(3):
+        bits = SDR.random(inputs, round(density * inputs), step)
+        before = [pooler.permanences(column) for column in range(columns)]
+        overlaps = np.array([pooler.connections(column).overlap(bits) for column in range(columns)])
+        assert (pooler.overlaps(bits) == overlaps).all()
+        winners = pooler.compute(bits)
+        assert sorted(overlaps[winners.indices]) == sorted(overlaps[overlaps > 0])[-pooler.active_columns :]
+        for column in range(columns):
+            change = np.where(bits.to_dense(), 0.05, -0.008) * pooler.potential_pool(column).to_dense()
+            assert np.allclose(pooler.permanences(column), (before[column] + change * (column in winners)).clip(0, 1))
+
+
+def noisy_day(seed, offset=0):
+    clock, quiet = CyclicEncoder(24, size=240, on_bits=30), SDR(240)
+    codes = [clock.encode(hour).with_noise(0.3, seed * 24 + hour) for hour in range(24)]
+    return [quiet.concatenate(code) if offset else code.concatenate(quiet) for code in codes]
+
+
+def grouping(pooler, offset=0):
+    """How much more the same hour of two days overlaps than opposite hours do."""
+    first, second = ([pooler.compute(bits, learn=False) for bits in noisy_day(day, offset)] for day in (900, 901))
+    return np.mean([first[hour].overlap(second[hour]) - first[hour].overlap(second[hour - 12]) for hour in range(24)])
+
+
+def test_learning_groups_like_times_and_adapts_when_the_input_changes():
+    pooler = SpatialPooler(480, 512, 20)
+    for offset in (0, 1):
+        untrained = grouping(pooler, offset)
+        for day in range(30):
+            for bits in noisy_day(day, offset):
+                pooler.compute(bits)
+        assert grouping(pooler, offset) > 2 * untrained > 0
+
+
+def test_with_learning_off_nothing_changes(tmp_path):
+    pooler = SpatialPooler(100, 64, 4, boost_strength=2)
+    pooler.save(tmp_path / "before")
+    pooler.compute(SDR.random(100, 20), learn=False)
+    pooler.save(tmp_path / "after")
+    assert (tmp_path / "before").read_bytes() == (tmp_path / "after").read_bytes()
+
+
+def test_boosting_spreads_the_work():
+    def columns_used(strength):
+        pooler = SpatialPooler(200, 256, 8, boost_strength=strength)
+        return len(SDR.union(*(pooler.compute(SDR.random(200, 30, step % 5)) for step in range(500))))
+
+    assert columns_used(10) > 2 * columns_used(0)
+
+
+def test_boosting_reconnects_starved_columns():
+    pooler, bits = SpatialPooler(50, 64, 4, potential_fraction=1, boost_strength=1), SDR(50, [7])
+    assert not pooler.overlaps(bits).all()
+    for _ in range(600):
+        pooler.compute(bits)
+    assert pooler.overlaps(bits).all()
+
+
+def test_ties_are_broken_by_the_seed():
+    def winners(seed):  # with one input bit, all the connected columns tie
+        return SpatialPooler(1, 256, 8, seed=seed).compute(SDR(1, [0]))
+
+    assert winners(1) == winners(1) != winners(2)
+    assert max(winners(1)) > 64
+
+
+def test_local_inhibition_spreads_winners_over_the_grid():
+    pooler = SpatialPooler(
+        1024, 256, 10, input_shape=(32, 32), column_shape=(16, 16), potential_radius=3, inhibition_radius=2
+    )
+    assert {divmod(bit, 32) for bit in pooler.potential_pool(0)} <= {
+        (y % 32, x % 32) for y in range(-2, 5) for x in range(-2, 5)
+    }
+    winners = [divmod(column, 16) for column in pooler.compute(SDR.random(1024, 300))]
+    assert 5 <= len(winners) <= 20
+    assert all(max(abs(a[0] - b[0]), abs(a[1] - b[1])) > 2 for a, b in combinations(winners, 2))
+
+
+def test_bad_sizes_and_indices_are_refused():
+    pooler = SpatialPooler(10, 8, 2)
+    for call in (lambda: pooler.compute(SDR(11)), lambda: pooler.overlaps([1]), lambda: pooler.connections(8)):
+        with pytest.raises(SemdbError, match=r"10 bits|from 0 to 7"):
+            call()
+    with pytest.raises(SemdbError, match="input_size times columns"):
+        SpatialPooler(10**7)
