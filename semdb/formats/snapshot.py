@@ -9,7 +9,7 @@ import numpy as np
 from semdb.archive import State, read_archive, write_archive
 from semdb.errors import SemdbError
 from semdb.files import PathLike
-from semdb.language.engine import Engine
+from semdb.language.engine import Engine, finite
 from semdb.language.errors import Line
 from semdb.language.parser import parse_body, terminal
 from semdb.language.statements import compile_stored
@@ -22,7 +22,7 @@ from semdb.store.trie import restore_trie, trie_state
 from semdb.values import Sequence, Superposition
 from semdb.values.joiner import Joiner
 from semdb.values.labels import UNWRITABLE
-from semdb.values.printing import element_text
+from semdb.values.printing import value_text
 from semdb.values.sequence import sequence_of
 from semdb.values.vectors import Ints
 
@@ -119,24 +119,22 @@ def _entry_state(entry: Entry, op: str, arguments: int) -> Any:
     value = entry.result() if isinstance(entry, Joiner) else entry
     if not isinstance(value, Sequence):
         return value
-    if len(value) == 1 and not arguments and not UNWRITABLE.search("".join(value[0])):
-        text = element_text(value[0], exact=True)
-        if terminal("PLAIN_SUM").fullmatch(text):
+    if not arguments and not UNWRITABLE.search("".join(chain.from_iterable(value))):
+        text = value_text(value.elements, exact=True)
+        if terminal("PLAIN_VALUE").fullmatch(text):
             return text  # it can wait unparsed when it is loaded
     return _value_state(value)
 
 
 def _value_state(value: Sequence) -> list[Any]:
-    return [list(element.items()) for element in value]
+    return [list(element.items()) for element in finite(value)]
 
 
 def _read_context(engine: Engine, saved: State, origin: Named) -> None:
     context = engine.store.enter(saved["name"], origin)
     is_packed, references = saved["rule is packed"], saved["rule values"]
-    plain_sum = terminal("PLAIN_SUM").fullmatch
-    listed = [
-        item if type(item) is str and plain_sum(item) else _rule(engine, item, origin) for item in saved["values"]
-    ]
+    is_plain = terminal("PLAIN_VALUE").fullmatch
+    listed = [item if type(item) is str and is_plain(item) else _rule(engine, item, origin) for item in saved["values"]]
     entries = np.empty(len(references), object)
     entries[~is_packed] = _objects(listed)[references[~is_packed]]
     entries[is_packed] = _read_cells(context.cells, saved, references[is_packed])

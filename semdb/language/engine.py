@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 SUPPORTED_OPS = "supported-ops"
 FROM_PYTHON = Named("Python")
 _LARGE = 64  # kets; from here on, arrays beat a loop
+_COULD_OVERFLOW = 1e290  # anything less, added to the largest float, leaves it as it is
 _RECURSING = 8  # nested rule calls
 
 
@@ -97,6 +98,8 @@ class Engine:
             self.store.switch(rule.first()[0].removeprefix("context: "), origin)
         elif arrow in ("+=>", ".=>") and isinstance(rule, Sequence):
             self.context.extend(op, label, arrow[0], finite(rule), origin)
+            if max(map(abs, rule[0].values()), default=0.0) > _COULD_OVERFLOW:
+                finite(self.value_of(op, label))
         else:
             self.context.learn(op, label, finite(rule) if isinstance(rule, Sequence) else rule, origin)
 

@@ -5,19 +5,22 @@ from functools import cached_property
 
 from semdb.language.errors import Line
 
-# The terminal has checked the text, so this only has to find the three parts.
-_PARTS = re.compile(r"^[ \t]*+(?!--)([^ |\n]*+) *+\|([^>]++)> *+=> *+([^\n]*>)", re.MULTILINE)
+# The terminal has checked the text, so this only has to find the parts, and where a comment starts.
+_PARTS = re.compile(
+    r"^[ \t]*+(?!--)([^ |\n]*+) *+\|([^>]++)> *+([+.]?+)=> *+((?:[ \t]*+(?!--)[^|\n]*+\|[^>]++>)++)", re.MULTILINE
+)
 
 
 class LiteralRun:
-    """Parallel lists of operators, subjects and unparsed right sides. It is also the origin of its rules."""
+    """The text of the run. It is also the origin of its rules."""
 
     def __init__(self, file: str, first_line: int, text: str) -> None:
         self._file, self._first_line, self._text = file, first_line, text
 
-    def columns(self) -> tuple[list[str], list[str], list[str]]:
+    def columns(self) -> list[list[str]]:
+        """Four parallel lists: operators, subjects, the `+` or `.` of the arrows, and unparsed right sides."""
         parts = _PARTS.split(self._text)
-        return parts[1::4], parts[2::4], parts[3::4]
+        return [parts[group::5] for group in range(1, 5)]
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -27,7 +30,7 @@ class LiteralRun:
 
     @cached_property
     def _last_lines(self) -> dict[tuple[str, str], Line]:
-        ops, labels, _ = self.columns()
+        ops, labels, *_ = self.columns()
         return dict(zip(zip(ops, labels, strict=True), self.lines, strict=True))
 
     def locate(self, op: str, label: str) -> str:

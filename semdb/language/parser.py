@@ -22,7 +22,7 @@ _EXIT = re.compile(r"\s*exit sw")
 @cache
 def _grammar() -> Lark:
     text = files("semdb.grammar").joinpath("sw.lark").read_text(encoding="utf-8")
-    return Lark(text, parser="lalr", start=["statement", "literal_rules", "plain_sum"], transformer=_BUILDER)
+    return Lark(text, parser="lalr", start=["statement", "terminals"], transformer=_BUILDER)
 
 
 @cache

@@ -13,8 +13,11 @@ from semdb.language.parser import parse, parse_line
 from semdb.language.statements import compile_statement
 from semdb.language.syntax import Statement
 from semdb.values.limits import MAX_RULE_CALLS
+from semdb.store.context import Context
+from semdb.values.literal import parse_literal
 from semdb.values.sequence import EMPTY, Sequence
 
+_LITERAL_STARTS = set("|-0123456789")  # otherwise the right side copies another rule
 _PYTHON_FRAMES = 40 * MAX_RULE_CALLS
 
 
@@ -59,22 +62,31 @@ def _run(engine: Engine, statement: Statement) -> Sequence | None:
 
 
 def _run_literals(engine: Engine, run: LiteralRun) -> Sequence | None:
-    ops, labels, texts = run.columns()
+    ops, labels, joiners, texts = run.columns()
     if not ops:
         return None
-    if SUPPORTED_OPS not in ops and not any(map(str.isalpha, {text[0] for text in texts})):
+    if SUPPORTED_OPS not in ops and not any(joiners) and {text[0] for text in texts} <= _LITERAL_STARTS:
         engine.context.learn_many(ops, labels, texts, run)
         return engine.value_of(ops[-1], labels[-1])
-    for position, (op, label, text) in enumerate(zip(ops[:-1], labels, texts, strict=False)):
-        if op == SUPPORTED_OPS and not text[0].isalpha():
-            continue
-        other, _, subject = text[:-1].partition("|")
-        entry = engine.context.shareable(other.rstrip(), subject) if text[0].isalpha() else text
-        if entry is None or op == SUPPORTED_OPS:
-            _run_line(engine, run.lines[position])
-        else:
-            engine.context.learn(op, label, entry, run)
-    return _run_line(engine, run.lines[-1])
+    for line, *rule in zip(run.lines[:-1], ops, labels, joiners, texts, strict=False):
+        if not _learn_directly(engine.context, line, *rule):
+            _run_line(engine, line)
+    return _run_line(engine, run.lines[-1])  # for its value
+
+
+def _learn_directly(context: Context, line: Line, op: str, label: str, joiner: str, text: str) -> bool:
+    """Learn a rule that needs no evaluation and cannot fail. Tell whether it was one."""
+    literal = text[0] in _LITERAL_STARTS
+    if op == SUPPORTED_OPS:
+        return literal
+    if joiner:
+        if literal := literal and not context.is_stored(op, label):
+            context.extend(op, label, joiner, parse_literal(text), line)
+        return literal
+    other, _, subject = text[:-1].partition("|")
+    if (entry := text if literal else context.shareable(other.rstrip(), subject)) is not None:
+        context.learn(op, label, entry, line)
+    return entry is not None
 
 
 def _run_line(engine: Engine, line: Line) -> Sequence | None:

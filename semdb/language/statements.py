@@ -33,14 +33,14 @@ def compile_stored(
     engine: Engine, op: str, arguments: int, arrow: str, body: Body, captured: Mapping[str, Sequence]
 ) -> StoredRule:
     """Compile the body of a function rule or, with 0 `arguments`, of a ket rule."""
-    positions = {"": INPUT + 1} | {str(n): INPUT + n for n in range(max(arguments, 1) + 1)}
-    bound = {f"{bar}self{n}": position for n, position in positions.items() for bar in ("_", "__")}
-    steps = [
-        compile_statement(node, Scope(engine, line, {**bound, **captured}, (op, arguments)))
-        for node, line in body.statements
-    ]
+    steps: list[Execute] = []  # compiled at the first use, which many generated rules never have
 
     def run(frame: Frame) -> Sequence:
+        if not steps:
+            positions = {"": INPUT + 1} | {str(n): INPUT + n for n in range(max(arguments, 1) + 1)}
+            bound = {f"{bar}self{n}": position for n, position in positions.items() for bar in ("_", "__")}
+            scopes = [Scope(engine, line, {**bound, **captured}, (op, arguments)) for _, line in body.statements]
+            steps[:] = map(compile_statement, [node for node, _ in body.statements], scopes)
         value = EMPTY
         for step in steps:
             if (result := step(frame)) is not None:

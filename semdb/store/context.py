@@ -60,6 +60,10 @@ class Context:
         entry = self.log.entries[table.slots[label]]
         return None if isinstance(entry, StoredRule | Joiner) else entry
 
+    def is_stored(self, op: str, label: str) -> bool:
+        slot = self.table(op).slots.get(label)
+        return slot is not None and isinstance(self.log.entries[slot], StoredRule)
+
     def origin(self, op: str, label: str) -> str:
         """Where the rule on this label was learned, such as `family.sw:12`."""
         return self.log.origins[self.tables[op].slots[label]].locate(op, label)

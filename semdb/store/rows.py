@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semdb.store.rules import RuleTable
-from semdb.values.literal import split_kets
+from semdb.values.literal import NEXT_ELEMENT, split_kets
 from semdb.values.sequence import Sequence
 from semdb.values.superposition import Superposition
 from semdb.values.vectors import Floats, Ints, Vocabulary, sum_by_id
@@ -48,7 +48,7 @@ def read_rows(table: RuleTable, slots: list[int]) -> tuple[Rows, list[int]]:
     for position, slot in enumerate(slots):
         entry: Any = entries[slot]
         kind = type(entry)
-        if kind is not str and kind is not int:
+        if kind is not int and (kind is not str or NEXT_ELEMENT in entry):
             rule = table.read(slot)
             if not isinstance(rule, Sequence) or len(rule) != 1:
                 others.append(position)

@@ -1,7 +1,9 @@
-"""Reading a literal sum such as `|a> - 2.5|b>`, which the grammar has already checked."""
+"""Reading a literal value such as `|a> - 2.5|b> . |c>`, which the grammar has already checked."""
 
-from semdb.values.sequence import Sequence, fresh, single
+from semdb.values.sequence import Sequence, concatenated, fresh, single
 from semdb.values.superposition import summed
+
+NEXT_ELEMENT = "> . "
 
 
 def split_kets(text: str) -> tuple[list[str], list[float]]:
@@ -21,4 +23,6 @@ def _coefficient(prefix: str) -> float:
 def parse_literal(text: str) -> Sequence:
     if text.rfind("|") == 0:
         return fresh(text[1:-1])
+    if NEXT_ELEMENT in text:
+        return concatenated(parse_literal(f"{part}>") for part in text[:-1].split(NEXT_ELEMENT))
     return single(summed(zip(*split_kets(text), strict=True)))

@@ -73,6 +73,7 @@ def test_the_caret_counts_terminal_columns():
         ("f^99999999999 |a>", 3, "at most 1,000,000 times"),
         ("(" * 5000 + "|a>" + ")" * 5000, 4800, "nesting is limited"),
         ("f |a> => 1e200 1e200|a>", 7, "too large"),
+        ("f (|a> . |a>) +=> 1e308|b>", 15, "too large"),
         ("weighted-pick-elt (1e200 1e200|a> + |b>)", 1, "too large"),
         ("times[1e300]^2 |1.0>", 1, "too large"),
     ],

@@ -7,7 +7,8 @@ import semdb
 LABELS = st.sampled_from(["a", "b", "c", "*", " ", "", "x: 1", "_self", "context", "a + b", "-- c", "é", "=", "k\tl"])
 SPACES = st.sampled_from(["", " ", " ", "  "])
 NUMBERS = st.sampled_from(["", "", "", "2", "0", "0.5", "-3", "1e-05", "2.50", "1e+16", "9/5"])
-OPS = st.sampled_from(["f", "g", "", "n-1", "drop", "supported-ops"])
+OPS = st.sampled_from(["f", "g", "", "n-1", "é--", "drop", "supported-ops"])
+ARROWS = st.sampled_from(["=>", "=>", "=>", "+=>", ".=>"])
 KETS = LABELS.map("|{}>".format)
 
 
@@ -16,9 +17,13 @@ def written(*parts):
 
 
 TERM = written(NUMBERS, SPACES, KETS)
-MORE = st.lists(written(SPACES, st.sampled_from("++-"), SPACES, TERM), max_size=3).map("".join)
+MORE = st.lists(written(SPACES, st.sampled_from(["+", "+", "-", " . ", " . - "]), SPACES, TERM), max_size=3).map(
+    "".join
+)
 RIGHT = written(st.sampled_from(["", "", "- "]), TERM, MORE) | written(OPS, SPACES, KETS)
-RULE = written(SPACES, OPS, SPACES, KETS, SPACES, st.just("=>"), SPACES, RIGHT, SPACES)
+RULE = written(
+    SPACES, OPS, SPACES, KETS, SPACES, ARROWS, SPACES, RIGHT, SPACES, st.sampled_from(["", "", "-- |z>", "--3|z>"])
+)
 LINES = st.lists(RULE | st.sampled_from(["", " ", "-- f |a> => |z>", "g |*> #=> 2|_self>"]), max_size=8)
 
 
@@ -36,7 +41,7 @@ def outcome(lines):
 @settings(max_examples=500)
 @given(LINES)
 def test_a_run_of_literal_rules_loads_as_its_lines_do_one_by_one(lines):
-    kept_off_the_fast_path = [line if "#=>" in line else f"{line} -- note" for line in lines]
+    kept_off_the_fast_path = [f"\xa0{line}" for line in lines]
     assert outcome(lines) == outcome(kept_off_the_fast_path)
 
 
