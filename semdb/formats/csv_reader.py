@@ -44,9 +44,7 @@ def open_csv(
     with contextlib.ExitStack() as stack:
         reopen: Callable[[], Any] | None = None
         with file_errors("read", name):
-            file: Any = (
-                sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(Path(path).open("rb"))
-            )
+            file: Any = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(Path(path).open("rb"))
             if path != STANDARD_INPUT and Path(path).is_file():
                 reopen = functools.partial(Path(path).open, "rb")
             elif not live:
@@ -83,8 +81,9 @@ class CsvTable:
             raise SemdbError(f"{name} is empty")
         self.separator = layout.separator
         self.titles = [line.strip() for line in lines[: layout.lines_above] if not _BLANK.fullmatch(line)]
-        self.has_header = not (header_optional and holds_data(layout.rows[0]))
         first = layout.rows[0]
+        named = not set(map(fold, expect)).isdisjoint(map(fold, first))
+        self.has_header = named or not (header_optional and holds_data(first))
         width = max(i + 1 for row in layout.rows for i, cell in enumerate(row[: len(first)]) if cell)
         if self.has_header:
             self.header = [unguard(cell) for cell in first[:width]]
@@ -196,9 +195,7 @@ class CsvTable:
         for chunk in itertools.chain(self._chunks(), [None]):
             pending += chunk or b""
             # A final CR waits, since an LF may follow it.
-            end = (
-                len(pending) if chunk is None else pending.rfind(b"\n") + 1 or pending.rfind(b"\r", 0, -1) + 1
-            )
+            end = len(pending) if chunk is None else pending.rfind(b"\n") + 1 or pending.rfind(b"\r", 0, -1) + 1
             if len(pending) - end > LONGEST_LINE:
                 raise SemdbError(f"{self.name} has a line of over {LONGEST_LINE >> 20} MB, so is not a table")
             if end:

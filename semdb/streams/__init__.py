@@ -1,0 +1,22 @@
+"""Anomaly detection and forecasts on streams: `Detector` takes a row at a time, and `watch` a CSV file."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from semdb.streams.settings import Settings
+
+if TYPE_CHECKING:
+    from semdb.streams.detector import Detector, Reading
+    from semdb.streams.job import watch, watch_files
+    from semdb.streams.source import Row
+
+__all__ = ["Detector", "Reading", "Row", "Settings", "watch", "watch_files"]
+
+_MODULES = {"Detector": "detector", "Reading": "detector", "Row": "source", "watch": "job", "watch_files": "job"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import Numba only on first use, so that `semdb --help` stays quick."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

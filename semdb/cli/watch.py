@@ -1,0 +1,101 @@
+"""`semdb watch`: anomaly scores and forecasts for CSV streams."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from semdb.errors import SemdbError
+from semdb.files import STANDARD_INPUT
+from semdb.streams.settings import DEFAULT_THRESHOLD, MOST_STEPS, Settings
+
+_DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+
+@click.command("watch")
+@click.argument("paths", metavar="CSV...", nargs=-1, required=True)
+@click.option("--time", metavar="COLUMN", help="The column of times. Found if not given.")
+@click.option("--value", metavar="COLUMN", multiple=True, help="A column to watch. Found if not given; may repeat.")
+@click.option("--category", metavar="COLUMN", multiple=True, help="A column to watch as labels, even if numeric.")
+@click.option("--key", metavar="COLUMN", help="A column that splits the rows into separate streams.")
+@click.option("--steps", type=click.IntRange(1, MOST_STEPS), default=1, help="Forecast this many rows ahead.")
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=DEFAULT_THRESHOLD,
+    show_default=True,
+    help="The score that raises an alarm.",
+)
+@click.option("--decimal", type=click.Choice(list(_DECIMAL_MARKS)), help="How to read a number such as 1,234.")
+@click.option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024.")
+@click.option("-o", "--output", metavar="PATH", help="Write to this file, or for several inputs to this folder.")
+@click.option("--state", metavar="FILE", help="Resume from this file, and save to it each minute and at the end.")
+@click.option("-j", "--jobs", type=click.IntRange(1), help="Cores for many files or keys.  [default: all]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+def command(
+    paths: tuple[str, ...],
+    output: str | None,
+    state: str | None,
+    jobs: int | None,
+    scheduler: str | None,
+    decimal: str | None,
+    **options: Any,
+) -> None:
+    """Score each row of a stream for anomalies, and forecast the next.
+
+    Reads CSV files, folders of them, or standard input for "-". Writes CSV with anomaly_score, alarm, reason
+    and forecast columns as the rows arrive, and a summary to standard error.
+
+    \b
+    semdb watch metrics.csv
+    tail -n +1 -f metrics.csv | semdb watch - --state metrics.state
+    semdb watch servers.csv --key host --value cpu --value memory
+    """
+    from semdb.streams.job import Sink, Stopped, watch_files
+    from semdb.streams.output import OneStream, OwnFiles, targets_in
+    from semdb.streams.source import Source
+
+    def report(source: Source) -> None:
+        name = "standard input" if source.name == STANDARD_INPUT else source.name
+        if source.summary.rows or not source.error:
+            for line in source.summary.lines(name):
+                click.echo(line, err=True)
+        if source.error:
+            click.echo(source.error, err=True)
+
+    names = list(dict.fromkeys(name for path in paths for name in _files_in(path)))
+    if STANDARD_INPUT in names and len(names) > 1:
+        raise click.UsageError("standard input cannot be watched together with files")
+    several = len(paths) > 1 or names[0] != paths[0]
+    sink: Sink = OneStream(sys.stdout, several, report)
+    if output and output != STANDARD_INPUT:
+        in_folder = several or (names != [STANDARD_INPUT] and (output.endswith("/") or Path(output).is_dir()))
+        targets = targets_in(Path(output), names, paths) if in_folder else {names[0]: Path(output)}
+        _refuse_overwriting(list(targets.values()), [*names, *filter(None, [state])])
+        sink = OwnFiles(targets, report)
+    settings = Settings(decimal=_DECIMAL_MARKS.get(decimal or ""), **options)
+    try:
+        sources = watch_files(names, sink, settings, state, jobs, scheduler)
+    except Stopped as stop:
+        sys.exit(128 + stop.signal_number)
+    if failed := [source.name for source in sources if source.error]:
+        if several:
+            raise SemdbError(f"{len(failed)} of {len(sources)} files failed: {', '.join(failed)}")
+        sys.exit(1)
+
+
+def _files_in(path: str) -> list[str]:
+    if path == STANDARD_INPUT or not Path(path).is_dir():
+        return [path]
+    found = sorted(str(file) for file in Path(path).rglob("*") if file.suffix.lower() in (".csv", ".tsv"))
+    if not found:
+        raise SemdbError(f"the folder {path} holds no .csv or .tsv file")
+    return found
+
+
+def _refuse_overwriting(targets: list[Path], inputs: list[str]) -> None:
+    kept = {Path(name).resolve() for name in inputs}
+    for target in targets:
+        if target.resolve() in kept:
+            raise click.UsageError(f"the results would overwrite {target}; give -o another place")

@@ -1,0 +1,182 @@
+"""Watching many files at once, with checkpoints."""
+
+import contextlib
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from types import FrameType
+from typing import Any, Protocol
+
+from semdb.archive import State, read_archive, write_archive
+from semdb.errors import SemdbError
+from semdb.files import PathLike
+from semdb.streams.settings import Settings
+from semdb.streams.source import Batch, Row, Source
+from semdb.streams.workers import Submit, cluster_workers, core_count, local_workers
+
+_KIND, _VERSION = "watch state", 1
+_CHECKPOINT_SECONDS = 60
+
+
+class Sink(Protocol):
+    """Takes the results. Each source's rows come in order, but several sources may take turns."""
+
+    def accept(self, source: Source) -> None:
+        """Called once the columns are known. A SemdbError refuses this source alone."""
+
+    def write(self, source: Source, rows: list[Row]) -> None: ...
+
+    def end(self, source: Source) -> None:
+        """Called once for each source that was started, even after a fault (`source.error`) or a signal."""
+
+    def is_flushed(self) -> bool:
+        """Whether every row has left the process, so that a checkpoint may count it as done."""
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM ended the run, and its state has been saved."""
+
+    def __init__(self, signal_number: int) -> None:
+        self.signal_number = signal_number
+
+
+def watch(path: PathLike, **settings: Any) -> Iterator[Row]:
+    """Give each row of a CSV file with its reading. The keywords are those of `Settings`."""
+    source = Source(os.fspath(path), Settings(**settings))
+    try:
+        while not source.ended:
+            yield from source.finish(source.read())
+    finally:
+        source.close(keep_state=False)
+    if source.error:
+        raise source.error
+
+
+def watch_files(
+    paths: Sequence[PathLike],
+    sink: Sink,
+    settings: Settings,
+    state: PathLike | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> list[Source]:
+    """Watch files on `jobs` cores (default: all) or a Dask cluster. A bad file's fault is its `error`."""
+    checkpoint = _Checkpoint(state, [os.fspath(path) for path in paths], settings)
+    waiting = deque(checkpoint.sources)
+    running: deque[tuple[Source, Batch]] = deque()
+    started: list[Source] = []
+    signals = _Signals()
+
+    def start(source: Source, submit: Submit | None) -> None:
+        running.append((source, source.read(submit, sink.accept)))
+
+    def end(source: Source) -> None:
+        started.remove(source)
+        source.close(keep_state=state is not None)
+        sink.end(source)
+
+    one_stream = len(paths) == 1 and settings.key is None
+    with signals.caught(), _workers(1 if one_stream else jobs, scheduler) as (submit, count):
+        try:
+            while waiting or running:
+                while waiting and len(running) < (2 * count if submit else 1):
+                    started.append(waiting.popleft())
+                    start(started[-1], submit)
+                source, batch = running.popleft()
+                batch.wait()
+                with signals.held(), checkpoint.changing():
+                    sink.write(source, source.finish(batch))
+                    if source.ended:
+                        end(source)
+                if sink.is_flushed() and checkpoint.is_due():
+                    checkpoint.save()
+                if not source.ended:
+                    start(source, submit)
+        finally:
+            with signals.held():
+                if checkpoint.matches_output:
+                    for source in list(started):
+                        end(source)
+                    checkpoint.save()
+    return checkpoint.sources
+
+
+def _workers(jobs: int | None, scheduler: str | None) -> contextlib.AbstractContextManager[tuple[Submit | None, int]]:
+    if scheduler:
+        return cluster_workers(scheduler)
+    count = jobs or core_count()
+    return local_workers(count) if count > 1 else contextlib.nullcontext((None, 1))
+
+
+class _Checkpoint:
+    """The state file, and the sources made from it. With no file, it saves nothing."""
+
+    def __init__(self, path: PathLike | None, names: list[str], settings: Settings) -> None:
+        self._path = path
+        self.matches_output = True
+        exists = path is not None and Path(path).exists()
+        try:
+            files = read_archive(path, _KIND, _VERSION)["files"] if path and exists else []
+            self._others: dict[str, State] = {os.path.normpath(saved["name"]): saved for saved in files}
+            if len(names) == len(files) == 1:  # one stream may go on in a file of another name
+                self._others = {os.path.normpath(names[0]): files[0]}
+            self.sources = [Source(name, settings, self._others.pop(os.path.normpath(name), None)) for name in names]
+        except (KeyError, TypeError) as error:
+            raise SemdbError(f"{path} is incomplete or altered ({error!r})") from error
+        self._saved_at = time.monotonic()
+        if not exists:
+            self.save()  # a place that cannot be written is better found now
+
+    @contextlib.contextmanager
+    def changing(self) -> Iterator[None]:
+        """If writing fails, the detectors are ahead of the output, and their state must not be saved."""
+        self.matches_output = False
+        yield
+        self.matches_output = True
+
+    def is_due(self) -> bool:
+        return time.monotonic() - self._saved_at >= _CHECKPOINT_SECONDS
+
+    def save(self) -> None:
+        if self._path is not None:
+            files = [*self._others.values(), *filter(None, (source.to_state() for source in self.sources))]
+            write_archive(self._path, _KIND, _VERSION, {"files": files})
+        self._saved_at = time.monotonic()
+
+
+class _Signals:
+    """Turns Ctrl-C and SIGTERM into `Stopped`, but never between a row's learning and its writing."""
+
+    def __init__(self) -> None:
+        self._holding = False
+        self._pending: int | None = None
+
+    @contextlib.contextmanager
+    def caught(self) -> Iterator[None]:
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
+        before = {number: signal.signal(number, self._handle) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    @contextlib.contextmanager
+    def held(self) -> Iterator[None]:
+        self._holding = True
+        try:
+            yield
+        finally:
+            self._holding = False
+        if self._pending:
+            raise Stopped(self._pending)
+
+    def _handle(self, number: int, frame: FrameType | None) -> None:
+        if not self._holding or self._pending:  # a second signal insists
+            raise Stopped(number)
+        self._pending = number

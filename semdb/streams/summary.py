@@ -1,0 +1,68 @@
+"""What there is to say about a file once it has been watched."""
+
+from collections import Counter, deque
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from semdb.streams.columns import Columns
+from semdb.streams.detector import WARM_UP
+
+if TYPE_CHECKING:
+    from semdb.streams.source import Row
+
+_ALARMS_SHOWN = 10
+_REMARKS = {
+    "missing": "rows with a missing value: {count:,}, first at {first}; a missing value raises no alarm",
+    "gap": "gaps in time: {count:,}, first before {first}",
+    "repeated": "repeated timestamps: {count:,}, first at {first}; if the rows are of several streams, use --key",
+    "late": "timestamps out of order: {count:,}, first at {first}; rows are taken as they come, oldest first",
+}
+
+
+class Summary:
+    """Counts rows, alarms and irregular rows, and keeps the latest alarms."""
+
+    def __init__(self) -> None:
+        self.columns: Columns | None = None
+        self.rows = self.alarms = self.skipped = 0
+        self.latest_alarms: deque[Row] = deque(maxlen=_ALARMS_SHOWN)
+        self.irregular: Counter[str] = Counter()
+        self._first: dict[str, str] = {}
+
+    def add(self, rows: Iterable["Row"]) -> None:
+        for row in rows:
+            self.rows += 1
+            if row.reading.alarm:
+                self.alarms += 1
+                self.latest_alarms.append(row)
+            if row.reading.timing:
+                self._count(row.reading.timing, row)
+            if None in row.values:
+                self._count("missing", row)
+
+    def lines(self, name: str) -> list[str]:
+        if self.columns is None:
+            return []
+        watched = ", ".join(self.columns.values)
+        watched += f" for each {self.columns.key}" if self.columns.key else ""
+        lines = [f"{_counted(self.alarms, 'alarm')} in {_counted(self.rows, 'row')} of {watched}"]
+        if self.alarms > _ALARMS_SHOWN:
+            lines[0] += f"; the last {_ALARMS_SHOWN}:"
+        for row in self.latest_alarms:
+            key = "" if row.key is None else f"{row.key}  "
+            lines.append(f"{row.timestamp}  {key}{row.reading.anomaly_score:.2f}  {row.reading.reason}")
+        for kind, count in self.irregular.items():
+            lines.append(_REMARKS[kind].format(count=count, first=self._first[kind]))
+        if self.skipped:
+            lines.append(f"passed over {_counted(self.skipped, 'row')} that the saved state had seen")
+        elif 0 < self.rows <= WARM_UP and not self.alarms:
+            lines.append(f"a stream's first {WARM_UP} rows are only learned from")
+        return [f"{name}: {lines[0]}", *(f"  {line}" for line in lines[1:])]
+
+    def _count(self, kind: str, row: "Row") -> None:
+        self.irregular[kind] += 1
+        self._first.setdefault(kind, row.timestamp)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,186 @@
+import csv
+import io
+import math
+import signal
+import subprocess
+import sys
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from semdb.cli import main
+from semdb.streams import watch
+
+HEADER = "timestamp,value\n"
+SPIKE = 500
+
+
+def lines(count=600, phase=0, spelling="%Y-%m-%d %H:%M:%S"):
+    times = (datetime(2024, 3, 1) + timedelta(hours=row) for row in range(count))
+    values = (10 + math.sin((row + phase) * math.pi / 12) + 5 * (row == SPIKE) for row in range(count))
+    return [f"{time:{spelling}},{value:.2f}\n" for time, value in zip(times, values, strict=True)]
+
+
+LINES = lines()
+CLEAN = HEADER + "".join(LINES)
+
+
+@pytest.fixture(autouse=True)
+def in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*arguments, text=None, status=0, **files):
+    for name, content in files.items():
+        Path(f"{name}.csv").write_text(content)
+    result = CliRunner().invoke(main, ["watch", *arguments], input=text, catch_exceptions=False)
+    assert result.exit_code == status, result.stderr
+    return result
+
+
+def rows(result):
+    return list(csv.DictReader(io.StringIO(result.stdout)))
+
+
+def scores(result):
+    return [(row["anomaly_score"], row["alarm"], row["forecast"]) for row in rows(result)]
+
+
+def test_rows_alarm_and_summary():
+    result = run("a.csv", a=CLEAN)
+    assert result.stdout.startswith("timestamp,value,anomaly_score,alarm,reason,forecast\n")
+    assert [row["timestamp"] for row in rows(result) if row["alarm"] == "yes"] == ["2024-03-21 20:00:00"]
+    assert "a.csv: 1 alarm in 600 rows" in result.stderr
+    assert "above its range" in result.stderr
+    assert [row.reading.alarm for row in watch("a.csv")].index(True) == SPIKE
+
+
+@pytest.mark.parametrize("count", [1, 130, SPIKE + 1])
+def test_cutting_the_file_short_changes_no_earlier_row(count):
+    assert rows(run("a.csv", a=HEADER + "".join(LINES[:count]))) == rows(run("-", text=CLEAN))[:count]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Load report\n\n" + CLEAN.replace(",", ";").replace(".", ","),
+        "When,CPU\n" + "".join(lines(spelling="%d/%m/%Y %H:%M")),
+        "Date,Time,CPU\n" + "".join(lines(spelling="%d %b %Y,%I:%M %p")),
+        HEADER + "".join(lines(spelling="%Y-%m-%dT%H:%M+02:00")),
+        "note,value,timestamp\n" + "".join(f"ok,{line[20:-1]},{line[:19]}\n" for line in LINES),
+        "cpu\n" + "".join(line[20:] for line in LINES),
+        "".join(LINES),
+        "".join(f"{1709251200 + 3600 * row},{line[20:]}" for row, line in enumerate(LINES)),
+        HEADER + ",-\n" + "".join([*LINES[:50], HEADER, *LINES[50:]]),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_files_as_users_save_them(text):
+    assert scores(run("a.csv", a=text)) == scores(run("-", text=CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "message"),
+    [
+        (CLEAN, ["--value", "valeu"], "did you mean 'value'"),
+        ("start,end,v\n2024-01-01 10:00,2024-01-02 10:00,1\n", [], "--time: start, end"),
+        ("time,a,b\n2024-01-01,x,y\n", [], "--value: a, b"),
+        ("time,host,v\n1,a,1\n1,b,2\n2,a,1\n2,b,2\n", [], "--key 'host'"),
+        ("time,v\n01/02/2024,1\n", [], "--day-first or --month-first"),
+        ("time;v\n1;1.234\n", [], "--decimal point or --decimal comma"),
+        ("time,v\n1,12 kg\n", [], "a.csv:2: in column 'v', '12 kg' is not a number"),
+        ("Details,Values\n" + CLEAN, [], "second row of headings"),
+        ("time,v\n1,1e200\n", [], "beyond the limit"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_unclear_files_name_the_choices(text, arguments, message):
+    assert message in run("a.csv", *arguments, a=text, status=1).stderr
+
+
+def test_irregular_rows_are_scored_and_named():
+    odd = [*LINES[:30], LINES[29], *LINES[35:40], LINES[33], LINES[40][:20] + "n/a\n"]
+    result = run("-", text=HEADER + "".join(odd))
+    assert len(rows(result)) == len(odd)
+    for remark in ["repeated timestamps: 1", "gaps in time: 1", "out of order: 1", "missing value: 1"]:
+        assert remark in result.stderr
+
+
+def test_several_values_categories_and_steps():
+    text = "time,cpu,state\n" + "".join(f"{row},{row % 2},{['=on', 'off'][row % 2]}\n" for row in range(200))
+    last = rows(run("-", "--value", "cpu", "--value", "state", "--steps", "2", text=text))[-1]
+    assert [float(last["forecast_cpu"]), float(last["forecast_cpu_2"])] == pytest.approx([0, 1], abs=0.01)
+    assert [last["forecast_state"], last["forecast_state_2"]] == ["'=on", "off"]
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_each_key_is_its_own_stream(jobs):
+    other = lines(phase=7)
+    text = "host," + HEADER + "".join(f"a,{first}b,{second}" for first, second in zip(LINES, other, strict=True))
+    together = scores(run("k.csv", "--key", "host", "-j", jobs, k=text))
+    assert together[::2] == scores(run("-", text=CLEAN))
+    assert together[1::2] == scores(run("-", text=HEADER + "".join(other)))
+
+
+def test_a_bad_file_does_not_stop_the_rest():
+    files = {"a": HEADER + "".join(lines(5000)), "bad": CLEAN + "2025-01-01,oops\n", "c": CLEAN}
+    names = ["a.csv", "none.csv", "bad.csv", "c.csv"]
+    result = run(*names, "-j", "2", status=1, **files)
+    assert result.stdout == run(*names, "-j", "1", status=1).stdout
+    assert [row["file"] for row in rows(result)] == ["a.csv"] * 5000 + ["bad.csv"] * 600 + ["c.csv"] * 600
+    assert "bad.csv:602: in column 'value', 'oops' is not a number" in result.stderr
+    assert "2 of 4 files failed: none.csv, bad.csv" in result.stderr
+
+
+def test_a_folder_of_results_mirrors_the_inputs_and_never_replaces_them():
+    Path("in/deep").mkdir(parents=True)
+    run("in", "-o", "out", **{"in/a": CLEAN, "in/deep/a": CLEAN})
+    assert Path("out/a.csv").read_text() == Path("out/deep/a.csv").read_text() == run("in/a.csv").stdout
+    assert "would overwrite" in run("in", "-o", "in", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [HEADER + "".join(LINES[250:]), CLEAN, "".join(LINES[240:])],
+    ids=["new rows", "from the top", "as tail gives it"],
+)
+def test_a_resumed_run_is_an_unbroken_one(rest):
+    run("a.csv", "--state", "s", "-o", "out.csv", a=HEADER + "".join(LINES[:250]))
+    run("-", "--state", "s", "-o", "out.csv", text=rest)
+    assert Path("out.csv").read_text() == run("-", text=CLEAN).stdout
+    assert rows(run("b.csv", "--state", "s", b=CLEAN)) == []
+
+
+def test_many_files_resume_from_one_state():
+    start = HEADER + "".join(LINES[:250])
+    run("a.csv", "b.csv", "--state", "s", "-o", "out", a=start, b=start)
+    run("b.csv", "a.csv", "--state", "s", "-o", "out", a=CLEAN, b=CLEAN)
+    assert Path("out/a.csv").read_text() == Path("out/b.csv").read_text() == run("a.csv").stdout
+
+
+def test_a_state_that_does_not_fit_is_refused_and_kept():
+    run("a.csv", "--state", "s", a=CLEAN)
+    saved = Path("s").read_bytes()
+    assert "watches the columns" in run("b.csv", "--state", "s", b="time,cpu\n1,2\n", status=1).stderr
+    assert "differ" in run("a.csv", "--state", "s", a=CLEAN.replace(",11.00", ",12"), status=1).stderr
+    assert Path("s").read_bytes() == saved
+    assert "not a semdb watch state" in run("a.csv", "--state", "b.csv", status=1).stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_live_pipe_is_answered_row_by_row_and_saved_on_a_signal(stop):
+    command = [sys.executable, "-m", "semdb", "watch", "-", "--state", "s"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        process.stdin.write(HEADER + LINES[0])
+        process.stdin.flush()
+        output = process.stdout.readline() + process.stdout.readline()
+        for line in LINES[1:200]:
+            process.stdin.write(line)
+            process.stdin.flush()
+            output += process.stdout.readline()
+        process.send_signal(stop)
+        assert process.wait(30) == 128 + stop
+    output += run("-", "--state", "s", text=CLEAN).stdout.partition("\n")[2]
+    assert output == run("-", text=CLEAN).stdout

@@ -1,0 +1,40 @@
+import io
+import os
+import signal
+
+import numpy as np
+import pytest
+
+from semdb.streams import Settings, watch_files
+from semdb.streams.output import OneStream
+
+distributed = pytest.importorskip("distributed")
+
+
+def test_a_cluster_gives_the_same_rows_even_if_a_worker_is_killed(tmp_path):
+    paths = [tmp_path / f"{number}.csv" for number in range(5)]
+    for seed, path in enumerate(paths):
+        np.savetxt(path, np.random.default_rng(seed).gamma(2, 2, 4500), header="value", comments="")
+
+    def run(sink_type=OneStream, **where):
+        output = io.StringIO()
+        sources = watch_files(paths, sink_type(output, True, lambda source: None), Settings(), **where)
+        assert [source.error for source in sources] == [None] * 5
+        return output.getvalue()
+
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    http = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(**options, scheduler_kwargs=http) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        victims = list(client.run(os.getpid).values())[:1]
+
+        class KillsAWorker(OneStream):
+            def write(self, source, rows):
+                if victims:
+                    os.kill(victims.pop(), signal.SIGKILL)
+                super().write(source, rows)
+
+        assert run(KillsAWorker, scheduler=cluster.scheduler_address) == run(jobs=1)
+        assert not victims
