@@ -99,6 +99,16 @@ class Sequence:
     def __repr__(self) -> str:
         return value_text(self.elements)
 
+    def _repr_html_(self) -> str | None:
+        from semdb.values.display import value_html
+
+        return value_html(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        from semdb.values.display import value_plain
+
+        printer.text(value_plain(self))
+
 
 def single(element: Superposition) -> Sequence:
     """The sequence of one element."""

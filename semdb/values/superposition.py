@@ -131,6 +131,16 @@ class Superposition(Mapping[str, float]):
     def __repr__(self) -> str:
         return element_text(self)
 
+    def _repr_html_(self) -> str | None:
+        from semdb.values.sequence import single
+
+        return single(self)._repr_html_()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        from semdb.values.sequence import single
+
+        single(self)._repr_pretty_(printer, cycle)
+
 
 def adopt(kets: dict[str, float]) -> Superposition:
     """Wrap a dict without copying or checking it. It must hold floats and no empty label."""
