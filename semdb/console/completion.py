@@ -20,17 +20,21 @@ from semdb.store.context import CONTEXT
 from semdb.values.display import counted
 from semdb.values.labels import printable, unescape
 
-_MOST = 100
+_MOST, _FEW_RULES = 100, 100_000
 _NAME = r"[\w\-+!?.:]"
 _LAST_NAME = re.compile(rf"(?<!{_NAME})[\d\-+.]*+({_NAME}*)$")
 _OPEN_KET = re.compile(rf"(?:(?<!{_NAME})({_NAME}++) *+)?\|([^<|>]*+)$")
-_ENCODE = "encode"
+_ENCODE = "encode"  # the operator whose subjects are a model's tokens
 
 
 class ConsoleCompleter(Completer):
     def __init__(self, console: Console) -> None:
         self._console, self._engine = console, console.engine
         self._searches: dict[str | None, LabelSearch] = {}
+
+    def prepare(self) -> None:
+        """Do now, after a load, what would delay the first key."""
+        self._search(None).catch_up()
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         line = document.current_line_before_cursor.lstrip()
@@ -77,8 +81,9 @@ class ConsoleCompleter(Completer):
                         yield Completion(name, -len(start), display_meta="" if where == "." else where)
 
     def _kets(self, op: str | None, typed: str, is_closed: bool) -> Iterator[Completion]:
-        """The labels that have a rule for the operator just before come first."""
-        searched = [op, None] if op in self._engine.context.tables else [None]
+        """Labels with a rule for the operator just before come first, unless it has too many for that to help."""
+        table = self._engine.context.tables.get(op) if op else None
+        searched = [op, None] if table and len(table.slots) <= _FEW_RULES else [None]
         special = [label for label in ("_self",) if typed and label.startswith(typed)]
         for label in chain(special, chain.from_iterable(self._search(name).find(typed) for name in searched)):
             if label != CONTEXT or typed:

@@ -1,9 +1,11 @@
 """Puts a trace into words."""
 
 import heapq
+import re
 from collections.abc import Iterator
 from itertools import islice
 
+from semdb.language.engine import Engine
 from semdb.language.trace import DEEPEST, KEPT, Fired, Step, Steps, Tracer
 from semdb.store.rules import StoredRule
 from semdb.values import Sequence
@@ -16,14 +18,14 @@ _LINES, _RULES, _STEPS, _MISSES = 40, 5, 12, 4  # what a short explanation shows
 _VALUE_WIDTH = 48
 
 
-def explanation(tracer: Tracer, whole: bool = False) -> list[str]:
+def explanation(engine: Engine, tracer: Tracer, whole: bool = False) -> list[str]:
     """Each step with its result, and under it the rules that fired. The short form goes as deep as fits a screen."""
     steps = tracer.whole.parts
     if whole:
-        return list(_Writer(DEEPEST, KEPT, KEPT).steps(steps))
-    lines = list((writer := _Writer(0, _RULES, _STEPS)).steps(steps))
+        return list(_Writer(engine, DEEPEST, KEPT, KEPT).steps(steps))
+    lines = list((writer := _Writer(engine, 0, _RULES, _STEPS)).steps(steps))
     for depth in range(1, DEEPEST):
-        deeper = _Writer(depth, _RULES, _STEPS)
+        deeper = _Writer(engine, depth, _RULES, _STEPS)
         longer = list(islice(deeper.steps(steps), _LINES + 1))
         if len(longer) > _LINES or not writer.shortened:
             break
@@ -38,8 +40,8 @@ def misses(step: Step, most: int = _MISSES) -> str:
 
 
 class _Writer:
-    def __init__(self, deepest: int, rules: int, steps: int) -> None:
-        self._deepest, self._rules, self._steps = deepest, rules, steps
+    def __init__(self, engine: Engine, deepest: int, rules: int, steps: int) -> None:
+        self._engine, self._deepest, self._rules, self._steps = engine, deepest, rules, steps
         self.shortened = False
 
     def steps(self, steps: Steps, depth: int = 0) -> Iterator[str]:
@@ -66,17 +68,21 @@ class _Writer:
             yield f"... {counted(step.fired - len(heaviest), 'more rule')}, none heavier"
         if step.missed:
             yield misses(step)
-        if dropped := _dropped(step):
+        if step.text in self._engine.unknown:
+            yield f"{step.text} has no rules"
+        if dropped := step.dropped or self._dropped(step):
             ranked = sorted(dropped.items(), key=lambda ket: -ket[1])
             yield f"dropped {_brief(single(adopt(dict(ranked))))}"
 
-
-def _dropped(step: Step) -> dict[str, float]:
-    """The kets that a step left out, if all that it did was to choose among them."""
-    if step.dropped or step.result is None or step.fired or step.missed:
-        return step.dropped.to_dict()
-    given, kept = step.given.flatten(), step.result.flatten()
-    return {label: c for label, c in given.items() if label not in kept} if kept.keys() <= given.keys() else {}
+    def _dropped(self, step: Step) -> dict[str, float]:
+        """The kets that a step left out, if all that it did was to choose among them."""
+        if step.result is None:
+            return {}
+        given, kept = step.given.flatten(), step.result.flatten()
+        name, builtins = re.split(r"[\[(]", step.text)[0], self._engine.builtins
+        builtin = builtins.operators.get(name) or builtins.functions.get(name)
+        chose = builtin and (builtin.family == "selection" or (kept and not step.fired))
+        return {x: c for x, c in given.items() if x not in kept} if chose and kept.keys() <= given.keys() else {}
 
 
 def _rule(fired: Fired) -> str:

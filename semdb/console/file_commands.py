@@ -57,8 +57,8 @@ def save(console: Console, argument: str) -> None:
     if os.path.isfile(path) and not _may_replace(console, path):  # noqa: PTH113 (Path.is_file raises on long names)
         return
     console.database.save(path, all_contexts=first == "all")
-    if by_suffix.FORMATS[suffix := by_suffix.suffix_of(path)].exact:  # a graph or a table leaves rules out
-        whole = first == "all" or suffix == by_suffix.SNAPSHOT
+    if by_suffix.format_of(path).exact:  # a graph or a table leaves rules out
+        whole = first == "all" or by_suffix.suffix_of(path) == by_suffix.SNAPSHOT
         console.changes.mark_saved(console.engine.store.contexts if whole else [console.engine.context.name])
     console.files.add(os.path.realpath(path))
     if console.ask:

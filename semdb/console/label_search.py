@@ -1,7 +1,7 @@
 """Finds labels by how they begin."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from semdb.values.labels import SEPARATOR
 
@@ -13,19 +13,29 @@ class LabelSearch:
 
     def __init__(self, slots: dict[str, int]) -> None:
         self._slots = slots
-        self._state: object = None
+        self._last: tuple[str, int] | None = None
         self._labels: list[str] = []
         self._text = ""
 
     def follows(self, slots: dict[str, int]) -> bool:
         return slots is self._slots
 
+    def catch_up(self) -> None:
+        """New labels come last, so unless one has gone they only need adding."""
+        slots = self._slots
+        added = len(slots) - len(self._labels)
+        if added >= 0 and next(islice(reversed(slots.items()), added, None), None) == self._last:
+            new = list(islice(reversed(slots), added))[::-1]
+        else:
+            new, self._labels, self._text = list(slots), [], ""
+        if new:
+            self._labels += new
+            self._text += (_START + _START.join(new)).lower()
+        self._last = next(reversed(slots.items()), None)
+
     def find(self, typed: str) -> Iterator[str]:
         """Labels that begin so in any letter case, then those that do after a category, in the order learned."""
-        state = len(self._slots), next(reversed(self._slots.items()), None)
-        if state != self._state:
-            self._state, self._labels = state, list(self._slots)
-            self._text = (_START + _START.join(self._labels)).lower()
+        self.catch_up()
         folded = typed.lower()
         exact = [typed] if typed in self._slots else []
         return chain(exact, self._holding(_START + folded), self._holding(SEPARATOR + folded))

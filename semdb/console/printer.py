@@ -44,6 +44,10 @@ class Printer(Output):
         for line in lines:
             self.write(line)
 
+    def outline(self, lines: Iterable[str]) -> None:
+        """A listing whose indents carry meaning."""
+        self.listing(lines)
+
     def table(self, table: Table) -> None:
         self._has_table = True
         if self.format == TEXT:

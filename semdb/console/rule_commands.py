@@ -63,9 +63,9 @@ def why(console: Console, argument: str = "") -> None:
         with _leaving_no_trace(console), tracer.watching(console.engine):
             value = console.database.run(expression)
     except SemdbError:
-        console.printer.listing(explanation(tracer, whole))
+        console.printer.outline(explanation(console.engine, tracer, whole))
         raise
-    console.printer.listing(explanation(tracer, whole))
+    console.printer.outline(explanation(console.engine, tracer, whole))
     console.printer.value(value)
 
 

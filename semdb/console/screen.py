@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
@@ -16,6 +17,7 @@ from semdb.values.labels import printable
 ROWS = 40  # of a table
 _LINES_A_ROW = 3  # text may run to this many lines for each row of the limit
 _CELL_LINES = 4
+_HANG = 6  # the extra indent of a wrapped line, which must not look like a deeper one
 
 
 class Screen(Printer):
@@ -59,6 +61,9 @@ class Screen(Printer):
                 self.write(line)
         return None
 
+    def outline(self, lines: Iterable[str]) -> None:
+        self.listing(chain.from_iterable(map(_hanging, lines)))
+
     def table(self, table: Table) -> None:
         if self.format != TEXT:
             return super().table(table)
@@ -101,6 +106,12 @@ class Screen(Printer):
     def _say_cut(self, how: str) -> None:
         self._cut = True
         self.hint(f"cut {how}; `more` shows it all")
+
+
+def _hanging(line: str) -> list[str]:
+    width = shutil.get_terminal_size().columns
+    indent = min(len(line) - len(line.lstrip()) + _HANG, width // 2)
+    return textwrap.wrap(line, width, subsequent_indent=" " * indent, break_on_hyphens=False)
 
 
 def _later(table: Table) -> Iterator[str]:

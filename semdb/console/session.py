@@ -108,7 +108,7 @@ class Console:
         with tracer.watching(self.engine):
             yield
         if self.debug:
-            for line in explanation(tracer):
+            for line in explanation(self.engine, tracer):
                 self.printer.hint(f"debug: {line}")
         if self.info and tracer.whole.missed:
             self.printer.hint(f"info: {misses(tracer.whole, KEPT // 5)}")

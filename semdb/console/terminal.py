@@ -1,16 +1,13 @@
 """The console at a terminal: the prompt, its keys, and Ctrl-C."""
 
-import _thread
 import os
-import signal
-import threading
-import traceback
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from types import FrameType
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
+from prompt_toolkit.buffer import CompletionState
+from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.filters import is_searching
 from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
@@ -20,6 +17,7 @@ from semdb.console.completion import ConsoleCompleter
 from semdb.console.entries import INDENT, awaits_body
 from semdb.console.help_commands import WELCOME
 from semdb.console.highlighting import STYLE, ConsoleLexer
+from semdb.console.interrupts import Interrupts
 from semdb.console.session import Console
 from semdb.console.session_commands import leave
 from semdb.errors import SemdbError
@@ -33,31 +31,27 @@ class Terminal:
         self._console = console
         self._output = create_output(always_prefer_tty=True)
         self._keeps_history = True
+        self._completer = ConsoleCompleter(console)
+        self._interrupts = Interrupts()
         console.ask = self._ask
 
     def run(self, files: Iterable[str]) -> None:
         console = self._console
         console.printer.note(WELCOME)
-        for file in files:
-            with self._guarded():
-                console.load(file)
-        with self._guarded():
-            console.history.load()
-        session = self._session()
-        while not console.finished:
-            try:
-                typed = session.prompt()
-            except KeyboardInterrupt:
-                continue
-            except EOFError:
-                if not os.isatty(0):  # the terminal has gone, and nobody is left to ask
-                    return
-                with self._guarded():
-                    leave(console)
-                continue
-            with self._guarded():
-                console.run(typed)
-            self._save_history()
+        with self._interrupts:
+            for file in files:
+                self._guarded(partial(console.load, file))
+            self._guarded(console.history.load)
+            session = self._session()
+            while not console.finished and os.isatty(0):  # once the terminal has gone, nobody is left to ask
+                self._completer.prepare()
+                try:
+                    self._guarded(partial(console.run, session.prompt()))
+                except KeyboardInterrupt:
+                    continue
+                except EOFError:
+                    self._guarded(partial(leave, console))
+                self._save_history()
 
     def _session(self) -> PromptSession[str]:
         console = self._console
@@ -69,7 +63,7 @@ class Terminal:
             history=InMemoryHistory(console.history.entries[-_RECALLED:]),
             auto_suggest=AutoSuggestFromHistory(),
             search_ignore_case=True,
-            completer=ConsoleCompleter(console),
+            completer=self._completer,
             reserve_space_for_menu=6,
             lexer=ConsoleLexer(console.engine),
             style=STYLE,
@@ -86,21 +80,19 @@ class Terminal:
         except (EOFError, KeyboardInterrupt):
             return ""
 
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _guarded(self, action: Callable[[], None]) -> None:
         """Whatever goes wrong, the console and its rules stay."""
         printer = self._console.printer
-        with _one_interrupt():
-            try:
-                yield
-            except SemdbError as error:
-                printer.error(str(error))
-            except KeyboardInterrupt:
-                printer.error("\nstopped; the rules are as they were before this statement")
-            except BrokenPipeError:
-                raise
-            except Exception as error:
-                printer.error(f"semdb itself failed here, with {type(error).__name__}: {error}")
+        try:
+            self._interrupts.run(action)
+        except SemdbError as error:
+            printer.error(str(error))
+        except KeyboardInterrupt:
+            printer.error("\nstopped; the rules are as they were before this statement")
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            printer.error(f"semdb itself failed here, with {type(error).__name__}: {error}")
 
     def _save_history(self) -> None:
         try:
@@ -123,29 +115,19 @@ def _keys() -> KeyBindings:
         else:
             buffer.validate_and_handle()
 
+    @keys.add("tab", filter=~is_searching)
+    def tab(event: KeyPressEvent) -> None:
+        """The usual Tab is lost if it comes before the menu does, as it may over a slow line."""
+        buffer = event.current_buffer
+        if not (buffer.complete_state and buffer.complete_state.completions):
+            found = buffer.completer.get_completions(buffer.document, CompleteEvent(completion_requested=True))
+            buffer.complete_state = CompletionState(buffer.document, list(found))
+        match buffer.complete_state.completions:
+            case []:
+                buffer.cancel_completion()
+            case [only]:
+                buffer.apply_completion(only)
+            case _:
+                buffer.complete_next()
+
     return keys
-
-
-@contextmanager
-def _one_interrupt() -> Iterator[None]:
-    """The first Ctrl-C stops the statement. A second would stop its rollback, and is ignored."""
-    stopped = False
-    retries: list[threading.Timer] = []
-
-    def interrupt(number: int, frame: FrameType | None) -> None:
-        nonlocal stopped
-        if any("importlib._bootstrap" in outer.f_code.co_filename for outer, _ in traceback.walk_stack(frame)):
-            retries.append(threading.Timer(0.05, _thread.interrupt_main))  # half an import could not be redone
-            retries[-1].start()
-        elif not stopped:
-            stopped = True
-            raise KeyboardInterrupt
-
-    usual = signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    finally:
-        stopped = True
-        for retry in retries:
-            retry.cancel()
-        signal.signal(signal.SIGINT, usual)

@@ -56,6 +56,11 @@ def table_html(table: Table) -> str:
     return _html(table.head(_NOTEBOOK_ROWS), len(table.rows) - len(table.hidden))
 
 
+def table_plain(table: Table) -> str:
+    first, total = table.head(_NOTEBOOK_ROWS), len(table.rows) - len(table.hidden)
+    return f"{first.fitted()}\n{_rows_note(first, total)}".rstrip()
+
+
 def value_html(value: Sequence) -> str | None:
     """One ket, or none, reads better as plain text."""
     rows = sum(len(element) or 1 for element in value)
@@ -69,12 +74,16 @@ def value_plain(value: Sequence) -> str:
 
 def _html(table: Table, total: int) -> str:
     body = "".join(_html_row("td", row) for row in table.rows)
-    note = f"<p>The first {len(table.rows):,} of {total:,} rows.</p>" if len(table.rows) < total else ""
+    note = _rows_note(table, total)
     # These classes keep MathJax from reading $5 and $6 as a formula.
     return (
         '<div class="tex2jax_ignore mathjax_ignore">'
         f"<table><thead>{_html_row('th', table.headings)}</thead><tbody>{body}</tbody></table>{note}</div>"
     )
+
+
+def _rows_note(table: Table, total: int) -> str:
+    return f"The first {len(table.rows):,} of {total:,} rows." if len(table.rows) < total else ""
 
 
 def _html_row(tag: str, cells: list[str]) -> str:

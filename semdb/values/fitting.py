@@ -6,7 +6,7 @@ from wcwidth import wcswidth, wrap
 
 Cells = list[list[str]]
 _PADDING = 3  # "| " before a cell and " " after it
-_NARROWEST = 22  # a column is wrapped no tighter than this while it could move to the next panel
+_NARROW, _WIDE = 12, 22  # bounds on how tightly a column is wrapped before it moves to the next panel
 _MORE = "..."
 
 
@@ -16,12 +16,14 @@ def panels(cells: Cells, width: int, cell_lines: int | None) -> tuple[list[tuple
     Also tell whether a cell was cut to `cell_lines`.
     """
     needs = [max(map(wcswidth, column)) for column in zip(*cells, strict=True)]
+    least = list(map(min, needs, map(_narrowest, zip(*cells, strict=True))))
     parts, is_cut = [], False
-    for columns in _groups(needs, width):
-        widths = _shares([needs[column] for column in columns], width - 1 - _PADDING * len(columns))
+    for columns in _groups(least, width):
+        room = width - 1 - _PADDING * len(columns)
+        widths = _shares([least[column] for column in columns], [needs[column] for column in columns], room)
         lines: list[Cells] = []
         for row in cells:
-            wrapped = [_wrapped(row[column], room, cell_lines) for column, room in zip(columns, widths, strict=True)]
+            wrapped = [_wrapped(row[column], share, cell_lines) for column, share in zip(columns, widths, strict=True)]
             if cell_lines and any(len(cell) > cell_lines for cell in wrapped):
                 wrapped, is_cut = [_cut(cell, cell_lines) for cell in wrapped], True
             lines.append(list(map(list, zip_longest(*wrapped, fillvalue=""))))
@@ -29,22 +31,26 @@ def panels(cells: Cells, width: int, cell_lines: int | None) -> tuple[list[tuple
     return parts, is_cut
 
 
-def _groups(needs: list[int], width: int) -> list[list[int]]:
-    least = [min(need, _NARROWEST) + _PADDING for need in needs]
+def _narrowest(column: tuple[str, ...]) -> int:
+    """Wide enough for each ket to stay on one line, within reason."""
+    return min(max(_NARROW, *(wcswidth(piece) + 1 for cell in column for piece in cell[:200].split(", "))), _WIDE)
+
+
+def _groups(least: list[int], width: int) -> list[list[int]]:
     groups = [[0]]
-    for column in range(1, len(needs)):
-        if len(groups[-1]) > 1 and sum(least[other] for other in groups[-1]) + least[column] >= width:
+    for column in range(1, len(least)):
+        if len(groups[-1]) > 1 and sum(least[other] + _PADDING for other in [*groups[-1], column]) >= width:
             groups.append([0])
         groups[-1].append(column)
     return groups
 
 
-def _shares(needs: list[int], room: int) -> list[int]:
-    """Narrow columns get what they need, and the others share the rest."""
-    widths = needs.copy()
-    for done, column in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
-        widths[column] = min(needs[column], max(room // (len(needs) - done), len(_MORE)))
-        room -= widths[column]
+def _shares(least: list[int], needs: list[int], room: int) -> list[int]:
+    """Columns that lack little get all that they need, and the others share what is left."""
+    widths = least.copy() if sum(least) <= room else [min(need, len(_MORE)) for need in needs]
+    for done, column in enumerate(sorted(range(len(needs)), key=lambda column: needs[column] - widths[column])):
+        spare = max(0, room - sum(widths))
+        widths[column] = min(needs[column], widths[column] + spare // (len(needs) - done))
     return widths
 
 

@@ -29,6 +29,11 @@ class Table(NamedTuple):
 
         return table_html(self)
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        from semdb.values.display import table_plain
+
+        printer.text(table_plain(self))
+
     def fitted(self, width: int | None = None) -> str:
         """The whole table, within `width` or else within the terminal. For a pipe or a file it stays as it is."""
         if width is None and not sys.stdout.isatty():
@@ -43,7 +48,7 @@ class Table(NamedTuple):
 
         shown = self.shown()
         parts, is_cut = panels([list(map(printable, row)) for row in [shown.headings, *shown.rows]], width, cell_lines)
-        return "\n".join(_drawn(headings + lines, (), len(headings)) for headings, lines in parts), is_cut
+        return "\n\n".join(_drawn(headings + lines, (), len(headings)) for headings, lines in parts), is_cut
 
     def shown(self) -> Table:
         """Without the hidden rows."""
