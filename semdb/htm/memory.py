@@ -100,7 +100,7 @@ class TemporalMemory(Part):
         active = indices_of(columns, self.columns, "the memory")
         rows = len(self._store.cells)
         if learn and rows < self.max_segments and self._store.status[ROWS_USED] + len(active) > rows:
-            self._make_room(min(2 * rows + 64 * len(active), self.max_segments))
+            self._make_room(min(8 * rows + 64 * len(active), self.max_segments))
         bursting = self._step(self._store, self._now, self._rules, active, bool(learn))
         if self._store.status[INDEX_FULL]:
             self._reindex()
@@ -109,7 +109,7 @@ class TemporalMemory(Part):
     def reset(self) -> None:
         """End the sequence: the next input follows nothing. What was learned stays."""
         now = self._now
-        now.is_active[now.active[: now.counts[ACTIVE]]] = 0
+        now.states[now.active[: now.counts[ACTIVE]]] = 0
         now.counts[COLUMNS:] = 0
 
     @property
@@ -242,9 +242,9 @@ class TemporalMemory(Part):
         winners = _distinct(stored_array(learned, "winner_cells", np.int32, (None,), 0, self.cells - 1))
         bursting = _distinct(stored_array(learned, "bursting_columns", np.int32, (None,), 0, self.columns - 1))
         now = self._now
-        now.is_active[winners] = 1
-        now.is_active.reshape(self.columns, -1)[bursting] = 1
-        active = np.flatnonzero(now.is_active)
+        now.states.reshape(self.columns, -1)[bursting] = kernels.FIRING
+        now.states[winners] = kernels.WINNER
+        active = np.flatnonzero(now.states)
         for place, target, values in (
             (ACTIVE, now.active, active),
             (WINNERS, now.winners, winners),

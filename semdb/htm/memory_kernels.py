@@ -1,7 +1,7 @@
 """The temporal memory's step.
 
 No result depends on the order of the index, which differs after loading: ties go to the lower segment,
-and each random choice is a hash of the step and of the segment or column that it is for.
+and each random choice is a hash of the step and of the segment that it is for.
 """
 
 from typing import NamedTuple
@@ -31,6 +31,7 @@ from semdb.htm.synapses import (
 
 STEPS, COLUMNS, ACTIVE, WINNERS, BURSTING, MATCHING = range(6)  # places in Activity.counts
 INACTIVE, UNMATCHED, PREDICTED = -3, -2, -1  # in Activity.roles; from 0 up, the best matching segment
+FIRING, WINNER = 1, 3  # in Activity.states; a winner fires too
 _WINS, _TAKEN = 1, 2  # in Activity.marks
 _POTENTIAL = 255
 
@@ -57,7 +58,7 @@ class Activity(NamedTuple):
     active: Indices
     winners: Indices
     bursting: Indices
-    is_active: NDArray[np.uint8]
+    states: NDArray[np.uint8]  # of each cell: 0, FIRING or WINNER
     matching: Indices  # segments with enough synapses from active cells, connected or not
     matches: NDArray[np.uint16]  # each segment's synapses from active cells: connected << 8 | all
     # Working space, with no meaning between steps:
@@ -74,7 +75,7 @@ def new_activity(columns: int, cells: int, rows: int) -> Activity:
         active=np.zeros(cells + 1, np.int32),
         winners=np.zeros(cells + 1, np.int32),
         bursting=np.zeros(columns, np.int32),
-        is_active=np.zeros(cells, np.uint8),
+        states=np.zeros(cells, np.uint8),
         matching=np.zeros(rows, np.int32),
         matches=np.zeros(rows, np.uint16),
         roles=np.full(columns, INACTIVE, np.int32),
@@ -91,7 +92,7 @@ def step(store: Store, now: Activity, rules: Rules, columns: Indices, learn: boo
     for index in range(len(columns)):
         now.roles[columns[index]] = UNMATCHED
     correct = _judge_segments(store, now, rules, learn)
-    learners = _choose_winners(store, now, rules, columns, correct, stream)
+    learners = _choose_winners(store, now, rules, columns, correct)
     if learn:
         _learn(store, now, rules, learners, stream)
         now.counts[STEPS] += 1
@@ -137,8 +138,7 @@ def _judge_segments(store: Store, now: Activity, rules: Rules, learn: bool) -> i
         role = now.roles[column]
         predicted = now.matches[segment] >> 8 >= rules.activation_threshold
         if role == INACTIVE:
-            # Punishing segments that merely match would hold back a context that is still being learned.
-            if predicted and learn and rules.punishment:
+            if predicted and learn and rules.punishment and _in_own_context(store, now, rules, segment):
                 store.credits[segment] -= store.credits[segment] > 0
                 _adapt(store, now, rules, segment, -rules.punishment, 0)
                 if store.lengths[segment] < rules.matching_threshold:  # it can never match again
@@ -154,22 +154,42 @@ def _judge_segments(store: Store, now: Activity, rules: Rules, learn: bool) -> i
 
 
 @inlined
+def _in_own_context(store: Store, now: Activity, rules: Rules, segment: int) -> bool:
+    """A burst sets off guesses from every context, and punishing those would undo what they have learned."""
+    spare = np.int64(store.lengths[segment]) - rules.matching_threshold
+    for slot in range(store.lengths[segment]):
+        spare -= now.states[np.uint32(store.sources[segment, slot])] != WINNER
+        if spare < 0:
+            return False
+    return True
+
+
+@inlined
 def _matches_better(now: Activity, segment: int, rival: int) -> bool:
     lead: int = (now.matches[segment] & _POTENTIAL) - (now.matches[rival] & _POTENTIAL)
     return lead > 0 or (lead == 0 and segment < rival)
 
 
 @inlined
-def _choose_winners(store: Store, now: Activity, rules: Rules, columns: Indices, learners: int, stream: int) -> int:
+def _choose_winners(store: Store, now: Activity, rules: Rules, columns: Indices, learners: int) -> int:
     """Pick a cell in each bursting column, adding its best match to the segments that will learn."""
+    repeats = len(columns) == now.counts[COLUMNS]
+    for index in range(len(columns)):
+        repeats = repeats and _previous_winner(now, rules, columns[index]) >= 0
     bursting = 0
     for index in range(len(columns)):
         column = columns[index]
         role = now.roles[column]
         if role == PREDICTED:
             continue
-        if role == UNMATCHED:
-            winner = _least_used_cell(store, rules, column, mix(stream, ~column))
+        if not now.counts[ACTIVE]:  # every sequence starts on the same cells, so a start is one context
+            winner = (column + 1) * rules.cells_per_column - 1
+        elif role == UNMATCHED:
+            # A column that merely stays on keeps its cell, or slow inputs would use up a cell a step.
+            # An exact repeat does move on, so that the two Cs of "C C G" are told apart.
+            winner = -1 if repeats else _previous_winner(now, rules, column)
+            if winner < 0:
+                winner = _least_used_cell(store, rules, column)
         else:
             winner = store.cells[role]
             now.matching[learners] = role
@@ -183,19 +203,24 @@ def _choose_winners(store: Store, now: Activity, rules: Rules, columns: Indices,
 
 
 @inlined
-def _least_used_cell(store: Store, rules: Rules, column: int, hashed: int) -> int:
-    first = column * rules.cells_per_column
-    owned = store.owned[first : first + rules.cells_per_column]
-    fewest = owned[0]
-    for cell in range(len(owned)):
-        fewest = min(fewest, owned[cell])
-    ties = 0
-    for cell in range(len(owned)):
-        ties += owned[cell] == fewest
-    skip, winner = below(hashed, ties), first
-    for cell in range(len(owned)):
-        skip -= owned[cell] == fewest
-        winner += skip >= 0
+def _previous_winner(now: Activity, rules: Rules, column: int) -> int:
+    """Return a cell of `column` that won at the previous step, or -1."""
+    first, winner = column * rules.cells_per_column, -1
+    states = now.states[first : first + rules.cells_per_column]
+    for cell in range(len(states)):
+        winner = max(winner, first + cell if states[cell] == WINNER else -1)
+    return winner
+
+
+@inlined
+def _least_used_cell(store: Store, rules: Rules, column: int) -> int:
+    """Ties go to the first cell, not a random one, so that like inputs settle on like cells sooner."""
+    winner = first = column * rules.cells_per_column
+    for cell in range(first + 1, first + rules.cells_per_column):
+        if store.owned[cell] < store.owned[winner]:
+            winner = cell
+        if not store.owned[winner]:
+            break
     return winner
 
 
@@ -222,7 +247,7 @@ def _adapt(store: Store, now: Activity, rules: Rules, segment: int, if_active: i
     sources, permanences = store.sources[segment], store.permanences[segment]
     for slot in range(store.lengths[segment] - 1, -1, -1):
         old = permanences[np.uint32(slot)]
-        active = now.is_active[np.uint32(sources[np.uint32(slot)])]
+        active = now.states[np.uint32(sources[np.uint32(slot)])] & FIRING
         new = min(old + if_not + active * (if_active - if_not), FULL_PERMANENCE)
         permanences[np.uint32(slot)] = new
         if new <= 0:
@@ -259,7 +284,7 @@ def _grow(store: Store, now: Activity, rules: Rules, segment: int, wanted: int, 
 def _weakest_idle_synapse(store: Store, now: Activity, segment: int) -> int:
     weakest, least = 0, FULL_PERMANENCE + 1
     for slot in range(store.sources.shape[1]):
-        if not now.is_active[store.sources[segment, slot]] and store.permanences[segment, slot] < least:
+        if not now.states[store.sources[segment, slot]] and store.permanences[segment, slot] < least:
             weakest, least = slot, store.permanences[segment, slot]
     return weakest
 
@@ -268,7 +293,7 @@ def _weakest_idle_synapse(store: Store, now: Activity, segment: int) -> int:
 def _activate_cells(now: Activity, rules: Rules, columns: Indices) -> None:
     """Replace the previous step's cells with the marked winners, and every cell of a bursting column."""
     for index in range(now.counts[ACTIVE]):
-        now.is_active[np.uint32(now.active[index])] = 0
+        now.states[np.uint32(now.active[index])] = 0
     active, winners = np.uint64(0), np.uint64(0)
     for index in range(len(columns)):
         column = columns[index]
@@ -276,10 +301,13 @@ def _activate_cells(now: Activity, rules: Rules, columns: Indices) -> None:
         now.roles[column] = INACTIVE
         first = np.uint64(column * rules.cells_per_column)
         for cell in range(first, first + np.uint64(rules.cells_per_column)):
-            wins = now.marks[cell]
-            now.marks[cell] = 0
-            now.is_active[cell] = wins | bursts
-            now.winners[winners] = now.active[active] = cell  # always written, kept only if counted
-            winners += wins
-            active += wins | bursts
+            now.active[active] = cell  # always written, kept only if counted
+            active += now.marks[cell] | bursts
+    for place in range(active):
+        firing = np.uint32(now.active[place])
+        wins = now.marks[firing]
+        now.marks[firing] = 0
+        now.states[firing] = wins * WINNER | FIRING
+        now.winners[winners] = firing
+        winners += wins
     now.counts[COLUMNS], now.counts[ACTIVE], now.counts[WINNERS] = len(columns), active, winners
