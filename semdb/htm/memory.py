@@ -9,9 +9,9 @@ from semdb.archive import State
 from semdb.errors import SemdbError
 from semdb.htm import memory_kernels as kernels
 from semdb.htm import synapses
+from semdb.htm.activity import ACTIVE, BURSTING, COLUMNS, FIRING, MATCHING, STEPS, WINNER, WINNERS, Rules, new_activity
 from semdb.htm.checks import FULL_PERMANENCE, MAX_SEED, fixed_point, permanence, stored_array, whole
 from semdb.htm.jit import pinned
-from semdb.htm.memory_kernels import ACTIVE, BURSTING, COLUMNS, MATCHING, STEPS, WINNERS
 from semdb.htm.part import Part
 from semdb.htm.sdr import SDR, Indices, indices_of, trusted
 from semdb.htm.synapses import HAND, INDEX_FULL, MAX_CREDIT, MAX_SEGMENTS, MAX_WIDTH, ROWS_USED
@@ -79,7 +79,7 @@ class TemporalMemory(Part):
         most_segments = min(MAX_SEGMENTS, MAX_SYNAPSES // self.max_synapses)
         self.max_segments = whole("max_segments", max_segments, 1, most_segments)
         self.seed = whole("seed", seed, 0, MAX_SEED)
-        self._rules = kernels.Rules(
+        self._rules = Rules(
             self.cells_per_column,
             self.activation_threshold,
             self.matching_threshold,
@@ -92,7 +92,7 @@ class TemporalMemory(Part):
             self.seed,
         )
         self._store = synapses.new_store(self.cells, 0, self.max_synapses)
-        self._now = kernels.new_activity(self.columns, self.cells, 0)
+        self._now = new_activity(self.columns, self.cells, 0)
         self._step = pinned(kernels.step, self._store, self._now, self._rules, SDR(1).indices, True)
 
     def compute(self, columns: SDR, learn: bool = True) -> float:
@@ -242,8 +242,8 @@ class TemporalMemory(Part):
         winners = _distinct(stored_array(learned, "winner_cells", np.int32, (None,), 0, self.cells - 1))
         bursting = _distinct(stored_array(learned, "bursting_columns", np.int32, (None,), 0, self.columns - 1))
         now = self._now
-        now.states.reshape(self.columns, -1)[bursting] = kernels.FIRING
-        now.states[winners] = kernels.WINNER
+        now.states.reshape(self.columns, -1)[bursting] = FIRING
+        now.states[winners] = WINNER
         active = np.flatnonzero(now.states)
         for place, target, values in (
             (ACTIVE, now.active, active),

@@ -4,11 +4,23 @@ No result depends on the order of the index, which differs after loading: ties g
 and each random choice is a hash of the step and of the segment that it is for.
 """
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 
+from semdb.htm.activity import (
+    ACTIVE,
+    BURSTING,
+    COLUMNS,
+    FIRING,
+    INACTIVE,
+    MATCHING,
+    PREDICTED,
+    STEPS,
+    UNMATCHED,
+    WINNER,
+    WINNERS,
+    Activity,
+    Rules,
+)
 from semdb.htm.checks import FULL_PERMANENCE
 from semdb.htm.hashing import below, mix
 from semdb.htm.jit import inlined, kernel
@@ -16,6 +28,7 @@ from semdb.htm.sdr import Indices
 from semdb.htm.synapses import (
     CONNECTED,
     INDEX_FULL,
+    LEAST_ROOM,
     LENGTH,
     MAX_CREDIT,
     ROWS_USED,
@@ -29,60 +42,8 @@ from semdb.htm.synapses import (
     remove_synapse,
 )
 
-STEPS, COLUMNS, ACTIVE, WINNERS, BURSTING, MATCHING = range(6)  # places in Activity.counts
-INACTIVE, UNMATCHED, PREDICTED = -3, -2, -1  # in Activity.roles; from 0 up, the best matching segment
-FIRING, WINNER = 1, 3  # in Activity.states; a winner fires too
 _WINS, _TAKEN = 1, 2  # in Activity.marks
 _POTENTIAL = 255
-
-
-class Rules(NamedTuple):
-    """The settings, with permanences in fixed point."""
-
-    cells_per_column: int
-    activation_threshold: int
-    matching_threshold: int
-    new_synapses: int
-    initial: int
-    connected: int
-    increment: int
-    decrement: int
-    punishment: int
-    seed: int
-
-
-class Activity(NamedTuple):
-    """What the last step left. `counts` says how much of each list is in use."""
-
-    counts: NDArray[np.int64]
-    active: Indices
-    winners: Indices
-    bursting: Indices
-    states: NDArray[np.uint8]  # of each cell: 0, FIRING or WINNER
-    matching: Indices  # segments with enough synapses from active cells, connected or not
-    matches: NDArray[np.uint16]  # each segment's synapses from active cells: connected << 8 | all
-    # Working space, with no meaning between steps:
-    roles: Indices
-    marks: NDArray[np.uint8]
-    chosen: Indices  # the winner of each bursting column
-    candidates: Indices
-
-
-def new_activity(columns: int, cells: int, rows: int) -> Activity:
-    """Make the activity of a memory that has seen nothing."""
-    return Activity(
-        counts=np.zeros(6, np.int64),
-        active=np.zeros(cells + 1, np.int32),
-        winners=np.zeros(cells + 1, np.int32),
-        bursting=np.zeros(columns, np.int32),
-        states=np.zeros(cells, np.uint8),
-        matching=np.zeros(rows, np.int32),
-        matches=np.zeros(rows, np.uint16),
-        roles=np.full(columns, INACTIVE, np.int32),
-        marks=np.zeros(cells, np.uint8),
-        chosen=np.zeros(columns, np.int32),
-        candidates=np.zeros(cells + 1, np.int32),
-    )
 
 
 @kernel
@@ -109,6 +70,12 @@ def predict(store: Store, now: Activity, rules: Rules) -> None:
     matches, entries = now.matches, store.entries
     for segment in range(store.status[ROWS_USED]):
         matches[segment] = 0
+    # Touching every list first lets their cache misses overlap, where the loop below would wait for each.
+    touched = 0
+    for index in range(now.counts[ACTIVE]):
+        first = np.uint32(store.lists[np.uint32(now.active[index]), START])
+        touched ^= entries[first] ^ entries[first + LEAST_ROOM - 1]
+    now.candidates[0] = touched  # keeps the compiler from dropping that loop
     found = 0
     for index in range(now.counts[ACTIVE]):
         cell = np.uint32(now.active[index])

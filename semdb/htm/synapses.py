@@ -11,6 +11,7 @@ from semdb.htm.sdr import Indices
 MAX_SEGMENTS = 2**23
 MAX_WIDTH = 255
 MAX_CREDIT = 31
+LEAST_ROOM = 16  # this many entries can be read from the start of any list, even an empty one
 
 # An index entry is: segment << 9 | CONNECTED | the synapse's slot in the segment's row.
 SEGMENT_SHIFT = 9
@@ -48,7 +49,7 @@ def new_store(cells: int, rows: int, width: int) -> Store:
         places=np.zeros((rows, width), np.int32),
         owned=np.zeros(cells, np.int32),
         lists=np.zeros((cells, 3), np.int32),
-        entries=np.zeros(0, np.uint32),
+        entries=np.zeros(LEAST_ROOM, np.uint32),
     )
 
 
@@ -99,7 +100,7 @@ def link(store: Store, segment: int, slot: int, connected: int) -> None:
     source, lists, entries = store.sources[segment, slot], store.lists, store.entries
     length = lists[source, LENGTH]
     if length == lists[source, ROOM]:
-        old, new, room = lists[source, START], store.status[ENTRIES_USED], 2 * length + 16
+        old, new, room = lists[source, START], store.status[ENTRIES_USED], 2 * length + LEAST_ROOM
         if new + room > len(entries):
             store.status[INDEX_FULL] = 1
             return

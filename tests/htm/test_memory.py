@@ -52,6 +52,12 @@ def test_contexts_are_kept_apart():
     assert expected(memory, "eat many", "cakes pies") == ["cakes", "pies"]
 
 
+def test_a_repeated_note_is_counted():
+    memory = trained("A C C G", passes=60)
+    assert expected(memory, "A C", "C G") == ["C"]
+    assert expected(memory, "A C C", "C G") == ["G"]
+
+
 def test_one_cell_a_column_is_first_order():
     memory = trained("boys eat many cakes", "girls eat many pies", cells_per_column=1)
     assert expected(memory, "boys eat many", "cakes pies") == ["cakes", "pies"]

@@ -1,0 +1,61 @@
+"""The temporal memory's settings and current activity, in the form that its kernels take."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from semdb.htm.sdr import Indices
+
+STEPS, COLUMNS, ACTIVE, WINNERS, BURSTING, MATCHING = range(6)  # places in Activity.counts
+INACTIVE, UNMATCHED, PREDICTED = -3, -2, -1  # in Activity.roles; from 0 up, the best matching segment
+FIRING, WINNER = 1, 3  # in Activity.states; a winner fires too
+
+
+class Rules(NamedTuple):
+    """The settings, with permanences in fixed point."""
+
+    cells_per_column: int
+    activation_threshold: int
+    matching_threshold: int
+    new_synapses: int
+    initial: int
+    connected: int
+    increment: int
+    decrement: int
+    punishment: int
+    seed: int
+
+
+class Activity(NamedTuple):
+    """What the last step left. `counts` says how much of each list is in use."""
+
+    counts: NDArray[np.int64]
+    active: Indices
+    winners: Indices
+    bursting: Indices
+    states: NDArray[np.uint8]  # of each cell: 0, FIRING or WINNER
+    matching: Indices  # segments with enough synapses from active cells, connected or not
+    matches: NDArray[np.uint16]  # each segment's synapses from active cells: connected << 8 | all
+    # Working space, with no meaning between steps:
+    roles: Indices
+    marks: NDArray[np.uint8]
+    chosen: Indices  # the winner of each bursting column
+    candidates: Indices
+
+
+def new_activity(columns: int, cells: int, rows: int) -> Activity:
+    """Make the activity of a memory that has seen nothing."""
+    return Activity(
+        counts=np.zeros(6, np.int64),
+        active=np.zeros(cells + 1, np.int32),
+        winners=np.zeros(cells + 1, np.int32),
+        bursting=np.zeros(columns, np.int32),
+        states=np.zeros(cells, np.uint8),
+        matching=np.zeros(rows, np.int32),
+        matches=np.zeros(rows, np.uint16),
+        roles=np.full(columns, INACTIVE, np.int32),
+        marks=np.zeros(cells, np.uint8),
+        chosen=np.zeros(columns, np.int32),
+        candidates=np.zeros(cells + 1, np.int32),
+    )
