@@ -69,7 +69,8 @@ class Roles:
         if weight is None:
             weight = _take(free, _WEIGHTS)
         operator = None if self.operator else _take(free, _OPERATORS)
-        if not self.means_edges and (source is None or 0 not in (source, target, weight, operator)):
+        numbered = weight is not None and fold(headings[0]) in ("", "id")  # as pandas and graph editors write edges
+        if not self.means_edges and (source is None or not (numbered or 0 in (source, target, weight, operator))):
             return None  # in `flight, from, to`, a row is a flight
         rest = [at for at in range(len(headings)) if at not in (source, target, weight, operator)]
         if len(rest) < (source is None) + (target is None):

@@ -99,7 +99,10 @@ class Import:
         context.learn_many(ops, subjects, list(map(self._entry, self.rules.values())), origin)
         if replaced := before + len(ops) - sum(len(table.slots) for table in tables):
             self.remarks.append(f"replaced {counted(replaced, 'earlier rule')}")
-        self._record_headings(names, origin)
+        if ops:
+            self._record_headings(names, origin)
+        else:
+            self.remarks.append("found nothing to learn")
         for note in self.remarks + self.losses:
             self._engine.output.hint(f"{self.name}: {note}")
         return self.losses
@@ -113,7 +116,7 @@ class Import:
         if renamed:
             pairs = (f"{op} for '{heading}'" for op, heading in renamed.items())
             self.remarks.append(f"made operator names: {examples(pairs, len(renamed))}")
-        if self.key_heading != KEY_HEADING and names:
+        if self.key_heading != KEY_HEADING:
             context.learn(COLUMNS, CONTEXT, Sequence([label_of(self.key_heading), *(OP + op for op in names)]), origin)
 
     def _entry(self, value: Gathered) -> Entry:

@@ -20,7 +20,9 @@ def read(
     roles, into = Roles(**given), Import(engine, path)
     with open_csv(path, expect=roles.named_columns) as table:
         if len(table.header) < 2:
-            raise SemdbError(f"{table.name} has one column; a table needs a column of kets and one for each operator")
+            raise SemdbError(
+                f"{table.name} has one column; two or more are needed, with commas, semicolons or tabs between them"
+            )
         into.lose("passed over what stands above the headings", [f"'{title}'" for title in table.titles])
         headings, first_rows = table.header, []
         if not (_has_header(table, roles) if header is None else header):

@@ -103,6 +103,11 @@ def test_rows_of_one_ket_are_merged(load, saved):
     assert saved(db) == "name,friends\nAnn,Bo\nAnn,Cy\n"
 
 
+def test_headings_alone_teach_nothing(load, capsys):
+    assert load("name,home town\n").dump() == Database().dump()
+    assert "nothing to learn" in capsys.readouterr().err
+
+
 def test_the_key_can_be_chosen(load):
     assert load(PEOPLE, key="Home Town").run("name |Paris>") == {"Bo": 1}
 
@@ -112,6 +117,7 @@ def test_the_key_can_be_chosen(load):
     [
         ("source,target,weight\na,b,0.5\na,c,-2\na,b,1\n", {}),
         ("Weight;To;From\n1,5;b;a\n-2;c;a\n", {}),
+        (",source,target,weight\n0,a,b,1.5\n1,a,c,-2\n", {}),
         ("a\tb\t1.5\na\tc\t-2\n", {"shape": "edges"}),
         ("p,q,r\na,b,1.5\na,c,-2\n", {"shape": "edges"}),
         ("n,x,y,km\n1,a,b,1.5\n2,a,c,-2\n", {"source": "x", "target": "y", "weight": "km"}),
