@@ -5,7 +5,8 @@ from semdb import Writer, ket
 NUMBERS = range(2, 7)
 
 with Writer("times-table.sw") as sw:
-    sw.comment("Made by make_times_table.py. Try `the-table`, `factors |12>` and `common-factors(|12>, |8>)`.")
+    sw.comment("A times table, made by make_times_table.py.")
+    sw.comment("Try `the-table`, `factors |12>` and `common-factors(|12>, |8>)`.")
     sw.context("times table")
 
     # Value rules. A number or a string is one ket.

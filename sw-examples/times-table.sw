@@ -1,4 +1,5 @@
--- Made by make_times_table.py. Try `the-table`, `factors |12>` and `common-factors(|12>, |8>)`.
+-- A times table, made by make_times_table.py.
+-- Try `the-table`, `factors |12>` and `common-factors(|12>, |8>)`.
 |context> => |context: times table>
 
 times-2 |2> => |4>
