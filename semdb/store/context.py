@@ -216,5 +216,10 @@ class Context:
         """Vouch that `index` has followed the latest changes."""
         self._derived[key] = (self._versions(ops), index)
 
+    def drop_indexes(self) -> None:
+        self._derived.clear()
+        for table in self.tables.values():
+            table.drop_indexes()
+
     def _versions(self, ops: Iterable[str]) -> list[int]:
         return [self.tables[op].version if op in self.tables else 0 for op in ops]

@@ -121,6 +121,11 @@ class RuleTable(Slots):
             for changed in self._watchers:
                 changed |= labels
 
+    def drop_indexes(self) -> None:
+        self._watchers.clear()
+        for index in ("matrix", "similarity"):
+            vars(self).pop(index, None)
+
     @cached_property
     def matrix(self) -> RuleMatrix:
         from semdb.store.matrix import RuleMatrix

@@ -45,8 +45,10 @@ class Store:
         try:
             self._in_transaction = True
             yield
-        except BaseException:
+        except BaseException as error:
             self._reverse(change)
+            if isinstance(error, KeyboardInterrupt):
+                self.drop_indexes()
             raise
         else:
             if change.replaced or len(self.log.entries) > change.mark or self.context.name != change.context:
@@ -62,6 +64,11 @@ class Store:
             return False
         self._reverse(self.history.pop())
         return True
+
+    def drop_indexes(self) -> None:
+        """An interrupt may leave an index half updated. Each is built again when next needed."""
+        for context in self.contexts.values():
+            context.drop_indexes()
 
     def _reverse(self, change: Change) -> None:
         contexts = self.contexts.values()
