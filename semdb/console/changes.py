@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from semdb.console.interrupts import Interrupts
 from semdb.database import Database
 from semdb.errors import SemdbError
 from semdb.store.context import PREVIOUS
@@ -20,7 +21,8 @@ class _Done(NamedTuple):
 
 
 class Changes:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, interrupts: Interrupts) -> None:
+        self._interrupts = interrupts
         self._database, self._engine = database, database.engine
         self._done: deque[_Done] = deque(maxlen=UNDO_DEPTH)
         self._editions: Editions = {}
@@ -33,17 +35,20 @@ class Changes:
         last = history[-1] if history else None
         with self._database.transaction():
             yield
+            self._interrupts.hold()
         if history and history[-1] is not last:
             self._done.append(_Done(typed, self._editions))
             edited = [name for name, version in self._versions().items() if version != before.get(name)]
             self._editions = self._editions | {name: object() for name in edited if needs_saving}
 
     def reset(self) -> None:
+        self._interrupts.hold()
         self._done.append(_Done("reset", self._editions, self._engine.store))
         self._engine.store, self._editions = Store(), {}
 
     def undo(self) -> str:
         """Take back the last change, and tell what it was."""
+        self._interrupts.hold()
         done = self._done.pop() if self._done else _Done("a change made from Python", self._editions)
         if done.store:
             self._engine.store = done.store

@@ -2,6 +2,7 @@
 
 import _thread
 import signal
+import sys
 import threading
 import traceback
 from collections.abc import Callable
@@ -9,15 +10,18 @@ from types import FrameType
 
 
 class Interrupts:
-    """Ctrl-C stops `run`'s action once. At any other time, such as during the rollback, it does nothing."""
+    """Inside `with`, Ctrl-C stops `run`'s action once, and does nothing at any other time."""
 
     def __init__(self) -> None:
         self._armed = False
+        self._retries: list[threading.Timer] = []
 
     def __enter__(self) -> None:
         self._usual = signal.signal(signal.SIGINT, self._on_signal)
 
     def __exit__(self, *exception: object) -> None:
+        for retry in self._retries:
+            retry.cancel()
         signal.signal(signal.SIGINT, self._usual)
 
     def run(self, action: Callable[[], None]) -> None:
@@ -27,11 +31,18 @@ class Interrupts:
         finally:
             self._armed = False
 
+    def hold(self) -> None:
+        """The action can no longer be taken back, so let it finish."""
+        self._armed = False
+
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
         if not self._armed:
             return
-        if any("importlib._bootstrap" in outer.f_code.co_filename for outer, _ in traceback.walk_stack(frame)):
-            threading.Timer(0.05, _thread.interrupt_main).start()  # numpy could not be imported a second time
+        # Half an import of numpy could not be redone, nor could half the rollback that follows an error.
+        importing = any("importlib._bootstrap" in outer.f_code.co_filename for outer, _ in traceback.walk_stack(frame))
+        if importing or sys.exception():
+            self._retries.append(threading.Timer(0.05, _thread.interrupt_main))
+            self._retries[-1].start()
             return
         self._armed = False
         raise KeyboardInterrupt

@@ -41,7 +41,10 @@ def learn(console: Console, argument: str) -> None:
             name = f"sequence model {console.engine.random.getrandbits(32):08x}"  # two saved models must not mix
             console.database.run(f"|context> => |context: {name}>\n{Settings().rules()}", "the model's rules")
         SequenceModel.of(console.database).learn_many(lines)
-    console.printer.note(f"learned {counted(len(lines), 'sequence')} in the context '{console.engine.context.name}'")
+    if console.ask:
+        console.printer.note(
+            f"learned {counted(len(lines), 'sequence')} in the context '{console.engine.context.name}'"
+        )
 
 
 @command("predict [TOKENS]", takes=Takes.TOKENS)

@@ -140,7 +140,7 @@ def _leaving_no_trace(console: Console) -> Iterator[None]:
 
 
 def _known_labels(console: Console, expression: str) -> list[str]:
-    with console.changes.making(expression):
+    with _leaving_no_trace(console):
         labels = console.database.run(expression).flatten()
     known = [label for label in labels if label in console.engine.context.known]
     if not known:

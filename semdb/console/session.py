@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 
 from semdb.console import file_commands, help_commands, model_commands, rule_commands, session_commands  # noqa: F401
 from semdb.console.changes import Changes
@@ -10,6 +11,7 @@ from semdb.console.entries import Entry, code_of, entries
 from semdb.console.explanation import explanation, misses
 from semdb.console.hints import unknown_name_hints
 from semdb.console.history import History
+from semdb.console.interrupts import Interrupts
 from semdb.console.printer import Printer
 from semdb.console.registry import COMMANDS, find_command
 from semdb.database import Database
@@ -28,7 +30,8 @@ class Console:
         self.engine = self.database.engine
         self.printer = printer or Printer()
         self.history = History()
-        self.changes = Changes(self.database)
+        self.interrupts = Interrupts()
+        self.changes = Changes(self.database, self.interrupts)
         self.ask: Callable[[str], str] | None = None  # set where someone is there to answer
         self.info = self.debug = self.timer = False
         self.last_statement: str | None = None
@@ -52,7 +55,7 @@ class Console:
         """Execute each entry of a text, up to the first that fails."""
         for entry in entries(text.replace("\r\n", "\n").split("\n")):
             if not self.finished:
-                self.execute(entry, source)
+                self.interrupts.run(partial(self.execute, entry, source))
 
     def execute(self, entry: Entry, source: str = TYPED) -> None:
         found = find_command(entry.text, self.engine.context)
@@ -65,6 +68,9 @@ class Console:
                     found[0].run(self, found[1])
                 else:
                     self.run_statement(entry, source)
+        except KeyboardInterrupt:
+            self.engine.store.drop_indexes()  # `predict` and its kin build them outside any transaction
+            raise
         finally:
             self.history.entries.append(entry.text)
             if timed and self.timer:

@@ -17,7 +17,6 @@ from semdb.console.completion import ConsoleCompleter
 from semdb.console.entries import INDENT, awaits_body
 from semdb.console.help_commands import WELCOME
 from semdb.console.highlighting import STYLE, ConsoleLexer
-from semdb.console.interrupts import Interrupts
 from semdb.console.session import Console
 from semdb.console.session_commands import leave
 from semdb.errors import SemdbError
@@ -32,13 +31,12 @@ class Terminal:
         self._output = create_output(always_prefer_tty=True)
         self._keeps_history = True
         self._completer = ConsoleCompleter(console)
-        self._interrupts = Interrupts()
         console.ask = self._ask
 
     def run(self, files: Iterable[str]) -> None:
         console = self._console
         console.printer.note(WELCOME)
-        with self._interrupts:
+        with console.interrupts:
             for file in files:
                 self._guarded(partial(console.load, file))
             self._guarded(console.history.load)
@@ -84,7 +82,7 @@ class Terminal:
         """Whatever goes wrong, the console and its rules stay."""
         printer = self._console.printer
         try:
-            self._interrupts.run(action)
+            self._console.interrupts.run(action)
         except SemdbError as error:
             printer.error(str(error))
         except KeyboardInterrupt:

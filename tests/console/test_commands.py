@@ -1,5 +1,8 @@
+import itertools
 import os
 import re
+import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -219,6 +222,32 @@ def test_an_interrupt_leaves_the_rules_as_they_were(console):
     with pytest.raises(KeyboardInterrupt):
         console.respond("f |x>")
     assert console.respond("dump") == before
+
+
+@pytest.mark.parametrize("typed", ["learn a b d", "step-1 |a>", "predict a", "undo"])
+def test_a_signal_at_any_moment_changes_all_or_nothing(typed):
+    def state():
+        return console.respond("dump exact\nstep-1 |a>\nrecall a b")
+
+    def at_each_call(*_):
+        if next(calls) == moment:
+            signal.raise_signal(signal.SIGINT)
+
+    for moment in range(0, 1200, 47):
+        console = Console(Database(seed=0))
+        console.respond("learn a b c")
+        before = state()
+        console.engine.store.drop_indexes()
+        calls, stopped = itertools.count(), False
+        with console.interrupts:
+            try:
+                sys.setprofile(at_each_call)
+                console.respond(typed)
+            except KeyboardInterrupt:
+                stopped = True
+            finally:
+                sys.setprofile(None)
+        assert (state() == before) == (stopped or typed in ("step-1 |a>", "predict a")), moment
 
 
 def test_learning_and_predicting(console):
