@@ -51,8 +51,10 @@ class WordEncoder(HashEncoder):
             totals.update(counts)
         keys = {context: _key(context) for context in totals}
         self._fingerprints = {
-            # A common neighbour says little. Square roots, unlike logarithms, round alike on every platform.
-            word: self._fingerprint(word, {keys[c]: count / math.sqrt(totals[c]) for c, count in counts.items()})
+            # A rare pairing or a common neighbour says little. Roots round alike on every platform.
+            word: self._fingerprint(
+                word, {keys[c]: count * count / math.sqrt(totals[c]) for c, count in counts.items()}
+            )
             for word, counts in neighbours.items()
         }
 
