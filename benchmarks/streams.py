@@ -117,9 +117,10 @@ def report_speed(folder: Path, peer_python: str | None) -> None:
     rate = rows_in(taxi) / timed([*watch, str(taxi)])[0]
     print(f"nyc_taxi, whole process, CPU time: {rate:,.0f} rows/s")
     if peer_python:
-        peer = [peer_python, str(Path(__file__).with_name("streams_peer.py")), str(taxi)]
-        peer_rate = float(subprocess.run(peer, check=True, capture_output=True, text=True).stdout)
-        print(f"htm.core, its loop alone: {peer_rate:,.0f} rows/s; semdb is {rate / peer_rate:.1f} times as fast")
+        peer = [peer_python, "-P", str(Path(__file__).with_name("streams_peer.py")), str(taxi)]
+        rates = map(float, subprocess.run(peer, check=True, capture_output=True, text=True).stdout.split())
+        for job, peer_rate in zip(["raw anomaly", "likelihood and forecast"], rates, strict=True):
+            print(f"htm.core's loop, {job}: {peer_rate:,.0f} rows/s; semdb is {rate / peer_rate:.1f} times that")
     rows = rows_in(*folder.rglob("*.csv"))
     with tempfile.TemporaryDirectory() as results:
         for jobs in ("1", "2"):

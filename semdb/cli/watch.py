@@ -1,5 +1,7 @@
 """`semdb watch`: anomaly scores and forecasts for CSV streams."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Any
@@ -52,6 +54,7 @@ def command(
     tail -n +1 -f metrics.csv | semdb watch - --state metrics.state
     semdb watch servers.csv --key host --value cpu --value memory
     """
+    _spare_the_collector()
     from semdb.streams.job import Sink, Stopped, watch_files
     from semdb.streams.output import OneStream, OwnFiles, targets_in
     from semdb.streams.source import Source
@@ -83,6 +86,12 @@ def command(
         if several:
             raise SemdbError(f"{len(failed)} of {len(sources)} files failed: {', '.join(failed)}")
         sys.exit(1)
+
+
+def _spare_the_collector() -> None:
+    """Searching Numba's many objects for cycles, again and again and at exit, would take a fifth of a short run."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _files_in(path: str) -> list[str]:

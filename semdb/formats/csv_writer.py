@@ -36,6 +36,8 @@ class _UnixLines:
 
 def guard(text: str) -> str:
     """Put an apostrophe before what a spreadsheet would run, and around spaces that a reader would trim."""
+    if text[:1].isalnum() and text[-1].isalnum():
+        return text
     if _ends_in_space(text):
         return f"'{text}'"
     if _FORMULA_OR_SPACE.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):

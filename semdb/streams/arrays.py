@@ -29,4 +29,9 @@ class ArrayState:
             array[...] = stored_array(state, name, array.dtype.type, array.shape, low, high)
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
-        return {name.lstrip("_"): value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        """Tables as wide as the memory fill from the left, a column a row, so a young stream's state is small."""
+        return {
+            name.lstrip("_"): array[:, : self.rows] if array.ndim == 2 and array.shape[1] >= MEMORY else array
+            for name, array in vars(self).items()
+            if isinstance(array, np.ndarray)
+        }

@@ -66,8 +66,8 @@ class Detector:
 
         `time` may be a date, a datetime or a number in any unit. It serves to notice gaps.
         """
-        named = isinstance(value, Mapping)
-        row = self._checked(value if isinstance(value, Mapping) else {None: value})
+        named = type(value) is not float and isinstance(value, Mapping)  # the first test is far quicker
+        row = self._checked(value if named else {None: value})
         timing, missed = ("", 0) if time is None else self._clock.advance(_seconds(time))
         evidence, reason = 0.0, ""
         for name, channel in self._channels.items():
@@ -108,7 +108,7 @@ class Detector:
         channel = self._channels.get(name)
         return channel.forecasts(self.steps) if channel else [None] * self.steps
 
-    def _checked(self, row: Mapping[Any, Any]) -> dict[str | None, Value]:
+    def _checked(self, row: Any) -> dict[str | None, Value]:
         """Refuse a bad row before any part of it is learned."""
         if self._seen and (None in row) != (None in self._seen):
             raise SemdbError("a detector takes either bare values or mappings of them, not both")

@@ -54,12 +54,12 @@ class NumberChannel:
         low, high, _ = self._level.extent
         rounding = _ROUNDING * (abs(tally.origin) + abs(value)) / _FINEST
         level = self._level.vote(value, rounding)
-        spread = max(self._level.extent[2], rounding)
-        finest = _FINEST * spread
+        spread = self._level.extent[2]
+        finest = _FINEST * max(spread, rounding)
         deviation = self._deviation.vote(value - self._forecaster.expected, finest)
         moved_from = self._forecaster.forecast if tally.follows_gap else tally.previous
         movement = self._movement.vote(abs(value - moved_from), finest)
-        sequence = 0.0 if "memory" in without else self._sequence_votes(value)
+        sequence = 0.0 if "memory" in without else self._sequence_votes(value, spread)
         stuck = self._stuck(value)
         self._forecaster.learn(self._tamed(value, low, high))
         tally.previous, tally.follows_gap = value, False
@@ -87,8 +87,8 @@ class NumberChannel:
             return [self._tally.origin + self._forecaster.forecast]
         return [self._tally.origin + value for value in self._forecaster.ahead(steps)]
 
-    def _sequence_votes(self, value: float) -> float:
-        surprise, trust = self._surprise.at_level(value, self._level.extent[2])
+    def _sequence_votes(self, value: float, spread: float) -> float:
+        surprise, trust = self._surprise.at_level(value, spread)
         surprise *= not self._tally.follows_gap
         unheard_of = max(0.0, self._surprise_level.vote(surprise, 1.0))
         return _TRUSTED_VOTES * trust * surprise + _RECORD_VOTES * unheard_of

@@ -57,13 +57,14 @@ class OneStream:
         self._several = several
         self._on_end = on_end
         self._first: Source | None = None
+        self._unwritten_header = ""
         self._queue: dict[Source, IO[str] | None] = {}  # the first writes straight through; the rest wait
         self._ended: set[Source] = set()
 
     def accept(self, source: Source) -> None:
         if self._first is None:
             self._first = source
-            self._stream.write(_csv([], ["file"] * self._several + header_of(source)))
+            self._unwritten_header = _csv([], ["file"] * self._several + header_of(source))
         elif header_of(source) != header_of(self._first):
             raise SemdbError(
                 f"{source.name} has other columns than {self._first.name}; give each its own file with -o FOLDER"
@@ -74,6 +75,8 @@ class OneStream:
             spool = tempfile.TemporaryFile("w+", encoding="utf-8", newline="") if self._queue else None  # noqa: SIM115
             self._queue[source] = spool
         with file_errors("write", "the results"):
+            self._stream.write(self._unwritten_header)
+            self._unwritten_header = ""
             (self._queue[source] or self._stream).write(_csv(rows, None, source.name if self._several else None))
             self._stream.flush()
 
