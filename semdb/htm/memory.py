@@ -1,5 +1,6 @@
 """The temporal memory: learns sequences of active columns, and predicts the next in context."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,15 @@ class Segment:
     column: int
     connected: SDR  # the presynaptic cells whose permanence has reached the threshold
     permanences: dict[int, float]  # by presynaptic cell, connected or not
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What one step of `TemporalMemory.preview` gave."""
+
+    anomaly: float
+    active_cells: SDR
+    predictive_columns: SDR
 
 
 class TemporalMemory(Part):
@@ -111,6 +121,15 @@ class TemporalMemory(Part):
         now = self._now
         now.states[now.active[: now.counts[ACTIVE]]] = 0
         now.counts[COLUMNS:] = 0
+
+    def preview(self, sequence: Iterable[SDR]) -> list[Preview]:
+        """Run a sequence from its start, on the side: neither the segments nor the current activity change."""
+        twin = object.__new__(type(self))  # shares the segments, which only learning writes to
+        vars(twin).update(vars(self), _now=new_activity(self.columns, self.cells, len(self._store.cells)))
+        return [
+            Preview(twin.compute(columns, learn=False), twin.active_cells, twin.predictive_columns)
+            for columns in sequence
+        ]
 
     @property
     def anomaly(self) -> float:
