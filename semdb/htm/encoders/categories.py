@@ -37,6 +37,9 @@ class CategoryEncoder(Encoder):
         self._rows = {category: row for row, category in enumerate(self.categories)}
         self._all_bits = np.arange(self.size, dtype=np.int32)
 
+    def __contains__(self, value: object) -> bool:
+        return value in self._rows
+
     def _bits(self, value: Symbol) -> Indices:
         try:
             first = self._rows[value] * self.on_bits
