@@ -28,6 +28,7 @@ ANSWERS = {
         "factorial |5>": "|120>",
     },
     "plurals.sw": {"inventory (3|mouse> + |cat> + 0|dog>)": "|We have 3 mice, 1 cat and no dogs.>"},
+    "tune.sw": {"next (|C> . |E>)": "|G>", "next |A>": "|>"},
     "shop.sw": {"sell(|Ann>, 2|tea> + |cake>) . stock |shelf>": "|pound: 9> . 8|tea> + 2|cake>"},
 }
 

@@ -12,12 +12,14 @@ from semdb.files import PathLike
 from semdb.language.engine import Engine, finite
 from semdb.language.errors import Line
 from semdb.language.parser import parse_body, terminal
+from semdb.language.parts import restore_states, trained_states
 from semdb.language.statements import compile_stored
 from semdb.store.arrays import starts_of
 from semdb.store.cells import CellPool
 from semdb.store.context import Context
 from semdb.store.nodes import ENCODE, PATTERN, THEN
 from semdb.store.rules import Entry, Named, Rule, StoredRule
+from semdb.store.trained import Trained
 from semdb.store.trie import restore_trie, trie_state
 from semdb.values import Sequence, Superposition
 from semdb.values.joiner import Joiner
@@ -82,6 +84,7 @@ def _context_state(context: Context) -> State:
         "values": listed,
         "functions": [[op, count, _entry_state(rule, op, count)] for op, count, rule in context.functions()],
         "trie": trie_state(context),
+        "parts": trained_states(context),
         **cells,
     }
 
@@ -116,7 +119,7 @@ def _entry_state(entry: Entry, op: str, arguments: int) -> Any:
             "captured": captured,
         }
         return {"operator": op, "arguments": arguments, **body}
-    value = entry.result() if isinstance(entry, Joiner) else entry
+    value = entry.result() if isinstance(entry, Joiner) else entry.settings if isinstance(entry, Trained) else entry
     if not isinstance(value, Sequence):
         return value
     if not arguments and not UNWRITABLE.search("".join(chain.from_iterable(value))):
@@ -157,6 +160,10 @@ def _read_context(engine: Engine, saved: State, origin: Named) -> None:
             restore_trie(context, tables[THEN][0].tolist(), tables[ENCODE][0].tolist(), saved["trie"])
     for op, arguments, item in saved["functions"]:
         context.learn_function(op, arguments, _rule(engine, item, origin), origin)
+    try:
+        restore_states(context, saved["parts"], origin)
+    except SemdbError as error:
+        raise SemdbError(f"{origin.name}: {error}") from None
 
 
 def _read_cells(pool: CellPool, saved: State, packed: Ints) -> Any:

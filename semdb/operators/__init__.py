@@ -10,6 +10,7 @@ from semdb.operators import (  # noqa: F401
     dates,
     forecast,
     grids,
+    htm,
     knowledge,
     labels,
     logic,

@@ -7,8 +7,10 @@ from semdb.errors import SemdbError
 from semdb.language.engine import Engine
 from semdb.language.parameters import Positive
 from semdb.language.registry import operator
+from semdb.language.token_codes import token_codes
 from semdb.operators.common import positive
 from semdb.values import Sequence, Superposition
+from semdb.values.sequence import sequence_of
 from semdb.values.superposition import adopt
 
 _MOST_PREFIXES = 10_000
@@ -36,6 +38,8 @@ def forecast(engine: Engine, value: Sequence, top: Positive | None = None, step:
     trie = forecaster.trie
     if not len(trie):
         raise SemdbError("forecast needs learned sequences; load a model that `semdb learn DATA -o MODEL` made")
+    if codes := token_codes(engine.context):
+        value = sequence_of([sp.relabelled(codes.nearest) for sp in map(positive, value)])
     choices = [(sp / sp.total() if sp else sp).items() for sp in map(positive, value)]
     if math.prod(map(len, choices)) > _MOST_PREFIXES:
         raise SemdbError(f"forecast can mix at most {_MOST_PREFIXES:,} prefixes")

@@ -47,6 +47,28 @@ def similar_input(engine: Engine, value: Sequence, op: str) -> Superposition:
     return scores
 
 
+@operator("overlap")
+def overlap(engine: Engine, sp: Superposition, op: str) -> Superposition:
+    """Each label that has `op`, weighted by how many positive kets its value shares with the input, most first.
+
+    Of a value that is a sequence, only the first element counts.
+
+    sa: has |soup> => |leek> + |salt> + |water>
+    sa: has |brine> => |water> + |salt>
+    sa: overlap[has] (|salt> + 5|leek>)
+    2|soup> + |brine>
+    """
+    table = engine.context.table(op)
+    if not table.slots:
+        engine.unknown[op] = None
+    if not sp or not table.slots:
+        return NOTHING
+    counts = table.similarity.overlaps(sp, lambda label: engine.value_of(op, label))
+    if engine.tracer:
+        engine.tracer.matched(table, counts)
+    return counts
+
+
 @operator("self-similar")
 def self_similar(engine: Engine, sp: Superposition, op: str, other_op: str | None = None) -> Superposition:
     """For each ket, the labels whose `op` (or `other-op`) is like that ket's `op`.

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from semdb.errors import SemdbError
 from semdb.store.log import RuleLog
 from semdb.store.rules import Entry, Origin, Rule, RuleTable, Slots, StoredRule
+from semdb.store.trained import PART, Trained
 from semdb.values.joiner import Joiner
 from semdb.values.sequence import EMPTY, Sequence
 
@@ -58,11 +59,16 @@ class Context:
         if table is None or table.functions or label not in table.slots:
             return None
         entry = self.log.entries[table.slots[label]]
-        return None if isinstance(entry, StoredRule | Joiner) else entry
+        return None if isinstance(entry, StoredRule | Joiner | Trained) else entry
 
     def is_stored(self, op: str, label: str) -> bool:
         slot = self.table(op).slots.get(label)
         return slot is not None and isinstance(self.log.entries[slot], StoredRule)
+
+    def trained_parts(self) -> list[str]:
+        """The names of the parts that have learned something, which their rules do not show."""
+        slots = self.tables[PART].slots if PART in self.tables else {}
+        return [name for name, slot in slots.items() if isinstance(self.log.entries[slot], Trained)]
 
     def origin(self, op: str, label: str) -> str:
         """Where the rule on this label was learned, such as `family.sw:12`."""

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from semdb.store.rules import Entry, Origin, RuleTable
+from semdb.store.trained import Journal, Trained
 
 if TYPE_CHECKING:
     from semdb.values.vectors import Vocabulary
@@ -22,13 +23,14 @@ SlotMap = dict[Any, int]
 class Change:
     """What one transaction overwrote or removed."""
 
-    __slots__ = ("context", "mark", "removed", "replaced")
+    __slots__ = ("context", "journals", "mark", "removed", "replaced")
 
     def __init__(self, mark: int, context: str) -> None:
         self.mark = mark
         self.context = context
         self.replaced: dict[int, tuple[RuleTable, str, Entry, Origin]] = {}
         self.removed: list[tuple[SlotMap, Any, int]] = []
+        self.journals: list[Journal] = []  # of the trained parts among `replaced`
 
     def owns(self, slot: int) -> bool:
         """Was this slot's entry written by this transaction?"""
@@ -54,7 +56,10 @@ class RuleLog:
 
     def replace(self, slot: int, table: RuleTable, label: str, entry: Entry, origin: Origin) -> None:
         if not self.change.owns(slot):
-            self.change.replaced[slot] = (table, label, self.entries[slot], self.origins[slot])
+            old = self.entries[slot]
+            self.change.replaced[slot] = (table, label, old, self.origins[slot])
+            if type(old) is Trained:
+                self.change.journals.append(old.journal)
         self.entries[slot] = entry
         self.origins[slot] = origin
 

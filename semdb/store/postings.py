@@ -61,6 +61,10 @@ class Postings:
         places = self._places(keys)
         return self._starts[places + 1] - self._starts[places]
 
+    def holders(self, keys: Ints) -> Ints:
+        """The rule of each posting of these keys."""
+        return gather(self._starts[self._places(keys)], self.counts(keys), self.owners)[0]
+
     def hits(self, terms: Terms) -> tuple[Ints, Ints, Floats]:
         """How many postings each term meets; then the rule of each of those, and what it adds to the score."""
         places = self._places(terms.keys)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from semdb.store.trained import Trained
 from semdb.values.joiner import Joiner
 from semdb.values.labels import descent
 from semdb.values.literal import parse_literal
@@ -46,7 +47,8 @@ class Named(NamedTuple):
 
 Rule = Sequence | StoredRule
 # A value rule may wait as checked literal text, as a row of the context's CellPool, or as an open `+=>`.
-Entry = Rule | str | int | Joiner
+# One that holds a part's settings may carry the part's training too.
+Entry = Rule | str | int | Joiner | Trained
 
 
 class Slots:
@@ -86,6 +88,8 @@ class RuleTable(Slots):
             return entry
         if isinstance(entry, int):
             return self.context.cells.value(entry)
+        if isinstance(entry, Trained):
+            return entry.settings
         value = entry.result() if isinstance(entry, Joiner) else parse_literal(str(entry))
         if keep:
             self._entries[slot] = value

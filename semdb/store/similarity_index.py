@@ -70,6 +70,24 @@ class SimilarityIndex:
             found.append(Rows(owners, lengths, self._ids.array[rules[order]], scores[order]))
         return joined(found)
 
+    def overlaps(self, element: Superposition, value_of: Callable[[str], Sequence]) -> Superposition:
+        """Each label whose first element shares positive kets with this one, by how many. Most come first."""
+        self._refresh()
+        keys, sizes = self._vocabulary.arrays(element, intern=False)
+        hits = [segment.holders(keys[sizes > 0]) for segment in self._segments]
+        counts = np.bincount(np.concatenate([np.empty(0, np.int32), *hits]), minlength=len(self._ids))
+        rules = np.flatnonzero(counts * self._alive.array)
+        ids, ranks, shared = self._ids.array[rules], self._ranks.array[rules], counts[rules].astype(np.float64)
+        if scanned := list(self._unindexed):
+            on = element.where(lambda c: c > 0)
+            firsts = [value_of(label)[:1].flatten() for label in scanned]
+            ids = np.append(ids, self._vocabulary.intern(scanned))
+            ranks = np.append(ranks, [self._table.context.known[label] for label in scanned])
+            shared = np.append(shared, [sum(c > 0 and ket in on for ket, c in first.items()) for first in firsts])
+        order = descending(shared, ranks)
+        order = order[shared[order] > 0]
+        return self._vocabulary.superposition(ids[order], shared[order])
+
     def unindexed(self) -> set[str]:
         """The labels whose rules are stored or hold a wildcard."""
         self._refresh()

@@ -8,10 +8,12 @@ from semdb.errors import SemdbError
 from semdb.store.context import CONTEXT, PREVIOUS, Context
 from semdb.store.log import Change, RuleLog
 from semdb.store.rules import Named, Origin
+from semdb.store.trained import Journal
 from semdb.values.sequence import fresh
 
 FIRST_CONTEXT = "global context"
 UNDO_DEPTH = 100
+UNDO_BYTES = 2**28  # of parts' earlier states; the last change can be undone whatever its size
 
 
 class Store:
@@ -53,6 +55,8 @@ class Store:
         else:
             if change.replaced or len(self.log.entries) > change.mark or self.context.name != change.context:
                 self.history.append(change)
+            if change.journals:
+                self._shorten_history()
         finally:
             self._in_transaction = False
 
@@ -69,6 +73,19 @@ class Store:
         """An interrupt may leave an index half updated. Each is built again when next needed."""
         for context in self.contexts.values():
             context.drop_indexes()
+
+    def _shorten_history(self) -> None:
+        counted: set[Journal] = set()
+        size = 0
+        for depth, change in enumerate(reversed(self.history)):
+            for journal in change.journals:
+                if journal not in counted:
+                    counted.add(journal)
+                    size += journal.bytes
+            if size > UNDO_BYTES:
+                for _ in range(len(self.history) - max(depth, 1)):
+                    self.history.popleft()
+                return
 
     def _reverse(self, change: Change) -> None:
         contexts = self.contexts.values()

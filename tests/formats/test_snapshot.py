@@ -20,6 +20,8 @@ def test_a_version_1_file_opens_whole():
     assert db.run("price |tea>") == {"pound": 0.1, "penny": -3}
     assert db.run("odd |label>") == semdb.Sequence([{}, "a|b\n"])
     assert str(db.run("swap(|a>, |b>) . greet |Ann> . kept |cell>")) == "|b> . |a> . |hello Ann> . 2|tea>"
+    assert db.run("columns-after[melody] pool[sound] encode[note] |C>") == db.run("pool[sound] encode[note] |E>")
+    assert db.engine.context.trained_parts() == ["sound", "melody"]
 
 
 def test_converting_to_sw_and_back_loses_nothing(tmp_path):

@@ -1,0 +1,273 @@
+"""Encoders, poolers and memories"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from semdb.errors import SemdbError
+from semdb.language import parts
+from semdb.language.engine import Engine
+from semdb.language.memory_rules import learn_memory
+from semdb.language.parameters import Positive
+from semdb.language.registry import operator
+from semdb.language.token_codes import encode_label
+from semdb.operators.common import positive
+from semdb.values import EMPTY, NOTHING, Sequence, Superposition, fresh, unescape
+from semdb.values.labels import SEPARATOR
+from semdb.values.limits import check_repeats
+from semdb.values.numbers import short_form
+from semdb.values.sequence import concatenated, sequence_of
+from semdb.values.superposition import adopt, summed
+
+if TYPE_CHECKING:  # semdb.htm needs Numba, so each operator imports it when it runs
+    from semdb.htm import SDR, Encoder, TemporalMemory
+    from semdb.htm.memory import Preview
+
+
+@operator("new-encoder")
+def new_encoder(engine: Engine, value: Sequence, name: str, settings: str) -> Sequence:
+    """Make an encoder in this context, from settings such as "number 5", "cyclic 24" or "category red green".
+
+    sa: new-encoder[hour, "cyclic 24"]
+    |hour>
+    sa: htm-part |hour>
+    |cyclic period=24 size=400 on-bits=21>
+    """
+    from semdb.htm import Encoder
+
+    return _make(engine, name, Encoder, settings)
+
+
+@operator("new-pooler")
+def new_pooler(engine: Engine, value: Sequence, name: str, source: Positive | str, settings: str = "") -> Sequence:
+    """Make a spatial pooler. Its `source` is an encoder, another pooler, or a number of input bits.
+
+    sa: new-encoder[hour, "cyclic 24"]
+    |hour>
+    sa: new-pooler[times, hour, "columns=512 active-columns=20"]
+    |times>
+    """
+    from semdb.htm import Encoder, Part, SpatialPooler
+
+    if isinstance(source, str):
+        feeding = parts.part_of(engine.context, source, Part)
+        if not isinstance(feeding, Encoder | SpatialPooler):
+            raise SemdbError(f"a pooler's source is an encoder, a pooler or a number of bits, which '{source}' is not")
+        source = feeding.size if isinstance(feeding, Encoder) else feeding.columns
+    return _make(engine, name, SpatialPooler, f"pooler {source} {settings}")
+
+
+@operator("new-memory")
+def new_memory(engine: Engine, value: Sequence, name: str, settings: str = "") -> Sequence:
+    """Make a temporal memory. It has 2,048 columns unless the settings say otherwise.
+
+    sa: new-memory[days, "columns=512 cells-per-column=8"]
+    |days>
+    """
+    from semdb.htm import TemporalMemory
+
+    return _make(engine, name, TemporalMemory, f"memory {settings}")
+
+
+@operator("encode")
+def encode(engine: Engine, value: Sequence, encoder: str) -> Sequence:
+    """The bits of each label, times its coefficient. A record's fields are the kets `|field: value>` of an element.
+
+    sa: new-encoder[warmth, "scalar 0 10 size=13 on-bits=3"]
+    |warmth>
+    sa: encode[warmth] (|2> . |celsius: 3>)
+    |2> + |3> + |4> . |3> + |4> + |5>
+    """
+    from semdb.htm import Encoder
+
+    part = parts.part_of(engine.context, encoder, Encoder)  # type: ignore[type-abstract]
+    try:
+        part.reset()  # a delta encoder takes the input as one whole stream, and keeps nothing of it
+        return sequence_of([_encoded(part, element) for element in value])
+    finally:
+        part.reset()
+
+
+@operator("pool")
+def pool(engine: Engine, sp: Superposition, pooler: str) -> Superposition:
+    """The columns that stand for these bits. The pooler learns nothing.
+
+    sa: new-pooler[wide, 100]
+    |wide>
+    sa: how-many pool[wide] range(|1>, |20>)
+    |number: 40>
+    """
+    from semdb.htm import SpatialPooler
+
+    part = parts.part_of(engine.context, pooler, SpatialPooler)
+    return part.compute(_bits(sp, part.input_size, pooler), learn=False).to_superposition()
+
+
+@operator("train")
+def train(engine: Engine, value: Sequence, part: str, passes: Positive = 1) -> Sequence:
+    """Teach a part the elements of the input, so many times over.
+
+    A pooler takes bits, and gives its columns. A memory takes one whole sequence of columns, and gives each
+    step's anomaly in the last pass. A word encoder takes labels that hold text, in place of what it knew.
+
+    sa: new-memory[tune]
+    |tune>
+    sa: train[tune, 5] (range(|1>, |20>) . range(|21>, |40>))
+    |anomaly: 1> . |anomaly: 0>
+    """
+    from semdb.htm import Part, SpatialPooler, TemporalMemory, WordEncoder
+
+    check_repeats(passes)
+    context = engine.context
+    found = parts.part_of(context, part, Part)
+    if not isinstance(found, SpatialPooler | TemporalMemory | WordEncoder):
+        raise SemdbError(f"only poolers, memories and word encoders learn, and '{part}' is a {type(found).__name__}")
+    if not value:
+        return EMPTY
+    if isinstance(found, WordEncoder):
+        with parts.changing(context, part, WordEncoder) as words:
+            words.learn([unescape(label) for element in value for label in element])
+            parts.keep_part(context, part, words, engine.origin, trained=True)
+        return fresh(part)
+    if isinstance(found, SpatialPooler):
+        columns = parts.train(context, part, [*_each(value, found.input_size, part)], passes, engine.origin)
+        return sequence_of([each.to_superposition() for each in columns])
+    return _anomalies(parts.train(context, part, [None, *_each(value, found.columns, part)], passes, engine.origin)[1:])
+
+
+@operator("keep-training")
+def keep_training(engine: Engine, value: Sequence, memory: str) -> Sequence:
+    """`train` a memory on a stream: the input goes on from where its training stopped.
+
+    sa: new-memory[tune]
+    |tune>
+    sa: train[tune, 5] (range(|1>, |20>) . range(|21>, |40>))
+    |anomaly: 1> . |anomaly: 0>
+    sa: train[tune] range(|1>, |20>) . keep-training[tune] range(|21>, |40>)
+    |anomaly: 1> . |anomaly: 0>
+    """
+    steps = _each(value, _memory(engine, memory).columns, memory)
+    return _anomalies(parts.train(engine.context, memory, [*steps], 1, engine.origin)) if steps else EMPTY
+
+
+@operator("columns-expected")
+def columns_expected(engine: Engine, value: Sequence, memory: str) -> Superposition:
+    """The columns that a memory expects next, where its training stopped.
+
+    sa: new-memory[tune]
+    |tune>
+    sa: train[tune, 5] (range(|1>, |20>) . range(|21>, |40>)) . train[tune] range(|1>, |20>)
+    |anomaly: 1> . |anomaly: 0> . |anomaly: 1>
+    sa: select[1,3] columns-expected[tune]
+    |21> + |22> + |23>
+    """
+    return _memory(engine, memory).predictive_columns.to_superposition()
+
+
+@operator("columns-after")
+def columns_after(engine: Engine, value: Sequence, memory: str) -> Superposition:
+    """The columns that a memory expects after this sequence of columns. The memory does not change.
+
+    sa: new-memory[tune]
+    |tune>
+    sa: train[tune, 5] (range(|1>, |20>) . range(|21>, |40>))
+    |anomaly: 1> . |anomaly: 0>
+    sa: select[1,3] columns-after[tune] range(|1>, |20>)
+    |21> + |22> + |23>
+    """
+    steps = _preview(engine, value, memory)
+    return steps[-1].predictive_columns.to_superposition() if steps else NOTHING
+
+
+@operator("cells-after")
+def cells_after(engine: Engine, value: Sequence, memory: str) -> Superposition:
+    """The `|column: cell>` kets that are active after this sequence of columns. The memory does not change.
+
+    sa: new-memory[tune, "cells-per-column=2"]
+    |tune>
+    sa: cells-after[tune] (|7> + |9>)
+    |7: 0> + |7: 1> + |9: 0> + |9: 1>
+    """
+    size, steps = _memory(engine, memory).cells_per_column, _preview(engine, value, memory)
+    return adopt({f"{cell // size}: {cell % size}": 1.0 for step in steps[-1:] for cell in step.active_cells})
+
+
+@operator("anomaly")
+def anomaly(engine: Engine, value: Sequence, memory: str) -> Sequence:
+    """For each element of a sequence, the share of its columns that a memory did not expect. It does not change.
+
+    sa: new-memory[tune]
+    |tune>
+    sa: train[tune, 5] (range(|1>, |20>) . range(|21>, |40>))
+    |anomaly: 1> . |anomaly: 0>
+    sa: anomaly[tune] (range(|1>, |20>) . range(|26>, |45>))
+    |anomaly: 1> . |anomaly: 0.25>
+    """
+    return _anomalies([step.anomaly for step in _preview(engine, value, memory)])
+
+
+@operator("export-rules")
+def export_rules(engine: Engine, value: Sequence, memory: str, context: str | None = None) -> Sequence:
+    """Write a memory's segments as `pattern` and `then` rules, with rules that run them, here or in `context`.
+
+    sa: new-memory[tune]
+    |tune>
+    sa: train[tune, 5] (range(|1>, |20>) . range(|21>, |40>))
+    |anomaly: 1> . |anomaly: 0>
+    sa: export-rules[tune]
+    |segments: 20>
+    sa: select[1,3] predicted-columns burst range(|1>, |20>)
+    |21> + |22> + |23>
+    """
+    part, home = _memory(engine, memory), engine.context.name
+    engine.store.enter(home if context is None else parts.checked_name(context), engine.origin)
+    try:
+        return fresh(f"segments: {learn_memory(engine, part, memory)}")
+    finally:
+        engine.store.enter(home, engine.origin)
+
+
+def _make(engine: Engine, name: str, kind: Any, settings: str) -> Sequence:
+    parts.keep_part(engine.context, name, parts.new_part(kind, settings), engine.origin)
+    return fresh(name)
+
+
+def _encoded(encoder: Encoder, sp: Superposition) -> Superposition:
+    from semdb.htm import RecordEncoder
+    from semdb.htm.encoders.text import read_record
+
+    if isinstance(encoder, RecordEncoder) and any(label.partition(SEPARATOR)[0] in encoder.fields for label in sp):
+        fields = {unescape(name): unescape(text) for name, _, text in (label.partition(SEPARATOR) for label in sp)}
+        try:
+            return encoder.encode(read_record(encoder, fields)).to_superposition()
+        except SemdbError as error:
+            raise SemdbError(f"the encoder cannot read {sp}: {error}") from None
+    return summed((str(bit), c) for label, c in sp.items() for bit in encode_label(encoder, label))
+
+
+def _memory(engine: Engine, name: str) -> TemporalMemory:
+    from semdb.htm import TemporalMemory
+
+    return parts.part_of(engine.context, name, TemporalMemory)
+
+
+def _preview(engine: Engine, value: Sequence, name: str) -> list[Preview]:
+    memory = _memory(engine, name)
+    return memory.preview(_each(value, memory.columns, name))
+
+
+def _bits(sp: Superposition, size: int, name: str) -> SDR:
+    from semdb.htm import SDR
+
+    try:
+        return SDR.from_superposition(positive(sp), size)
+    except SemdbError as error:
+        raise SemdbError(f"'{name}' takes bits, as encode and pool give them: {error}") from None
+
+
+def _each(value: Sequence, size: int, name: str) -> list[SDR]:
+    return [_bits(element, size, name) for element in value]
+
+
+def _anomalies(shares: list[float]) -> Sequence:
+    return concatenated([fresh(f"anomaly: {short_form(share)}") for share in shares])
