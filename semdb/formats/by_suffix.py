@@ -93,6 +93,8 @@ def write(
     _check(options, chosen.write_options, f"writing {chosen.title}")
     if block and not chosen.exact:
         raise SemdbError(f"{path}: {chosen.title} cannot hold a model; save it as {SW} or {SNAPSHOT}")
+    if chosen is not FORMATS[SNAPSHOT]:
+        _refuse_trained_parts(path, chosen, contexts)
     if chosen is FORMATS[SW]:
         sw.write(path, contexts, current, block)
         return []
@@ -104,6 +106,14 @@ def write(
     except UnicodeEncodeError as error:
         near = error.object[max(0, error.start - 30) : error.end + 30].strip()
         raise SemdbError(f"cannot write {path}: {near!r} holds half of a surrogate pair, which is not text") from None
+
+
+def _refuse_trained_parts(path: PathLike, chosen: Format, contexts: Mapping[str, Context]) -> None:
+    if names := [name for context in contexts.values() for name in context.trained_parts()]:
+        raise SemdbError(
+            f"{path}: {chosen.title} cannot hold the training of {' and '.join(map(repr, names))}; "
+            f"save a snapshot, such as {Path(path).stem}{SNAPSHOT}"
+        )
 
 
 @contextlib.contextmanager

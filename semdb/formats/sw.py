@@ -8,6 +8,7 @@ from semdb.files import PathLike, replacing
 from semdb.language.parser import terminal
 from semdb.store.context import CONTEXT, PREVIOUS, Context
 from semdb.store.rules import Rule, StoredRule
+from semdb.store.trained import Trained
 from semdb.values.printing import value_text, written_ket
 
 RULER = "-" * 40
@@ -49,6 +50,8 @@ def block_lines(context: Context, label: str, ops: Iterable[str], exact: bool = 
         entry = context.log.entries[slot := table.slots[label]]
         if isinstance(entry, int):
             yield f"{written_name(op)} {subject} => {context.cells.text(entry)}"
+        elif isinstance(entry, Trained):
+            yield f"{rule_text(op, subject, entry.settings, exact)}  -- trained, which only a snapshot keeps"
         else:
             yield rule_text(op, subject, table.read(slot, keep=False), exact)
 
