@@ -1,16 +1,18 @@
 """`Database`: the facade that scripts, the console and the CLI all use."""
 
+import copy
 import functools
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from semdb.errors import SemdbError, did_you_mean
 from semdb.files import STANDARD_INPUT, PathLike
 from semdb.formats import by_suffix, sw
+from semdb.language import memory_rules, parts
 from semdb.language.engine import Engine
 from semdb.language.output import TableCollector
 from semdb.language.registry import Implementation
@@ -18,6 +20,9 @@ from semdb.language.runner import evaluating, run_text
 from semdb.operators import BUILTINS
 from semdb.values import EMPTY, Sequence, Table, Value, as_sequence
 from semdb.values.display import value_table
+
+if TYPE_CHECKING:
+    from semdb.htm import Part, TemporalMemory
 
 
 class Database:
@@ -64,6 +69,22 @@ class Database:
             raise SemdbError(f"an operator's name and a subject are text, not {op!r} and {subject!r}")
         with self.engine.store.transaction():
             self.engine.learn(sw.written_name(op), subject, as_sequence(value))
+
+    def add_part(self, name: str, part: "Part") -> None:
+        """Put a copy of an encoder, pooler or memory, trained or not, into the current context."""
+        with self.engine.store.transaction():
+            parts.keep_copy(self.engine.context, name, part, self.engine.origin)
+
+    def part(self, name: str) -> "Part":
+        """A copy of the current context's encoder, pooler or memory of this name."""
+        from semdb.htm import Part
+
+        return copy.copy(parts.part_of(self.engine.context, name, Part))
+
+    def learn_memory(self, memory: "TemporalMemory", name: str = "memory") -> int:
+        """As `export-rules`: learn a memory's segments as `pattern` and `then` rules, and tell how many."""
+        with self.transaction():
+            return memory_rules.learn_memory(self.engine, memory, name)
 
     def save(self, path: PathLike, all_contexts: bool = False, format: str | None = None, **options: Any) -> None:
         """Write the current context, or all of them, atomically. A snapshot always holds all.
