@@ -2,7 +2,7 @@
 
 import click
 
-from semdb.cli.sequence_options import Reader, counted, note_if_foreign, progress, reading_options
+from semdb.cli.sequence_options import Reader, counted, naming_the_line, note_if_foreign, progress, reading_options
 from semdb.sequences.model import SequenceModel
 from semdb.values import Table
 
@@ -19,8 +19,9 @@ def command(model_path: str, data: str, read: Reader) -> None:
     """
     model = SequenceModel.load(model_path)
     found = read(data)
-    note_if_foreign(model, found)
-    result = model.evaluate(progress(found.lines, "evaluating"))
+    with naming_the_line(data, found):
+        note_if_foreign(model, found)
+        result = model.evaluate(progress(found.lines, "evaluating"))
     rows = [
         [name, f"{accuracy.top_1:.1%}", f"{accuracy.top_3:.1%}", f"{accuracy.perplexity:.2f}"]
         for name, accuracy in [("model", result.model), ("first-order baseline", result.baseline)]

@@ -6,9 +6,10 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from semdb.cli.sequence_options import Reader, counted, note, progress, reading_options
+from semdb.cli.sequence_options import Reader, counted, naming_the_line, note, place_of, progress, reading_options
 from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT
+from semdb.language.token_codes import TOKEN_ENCODER
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import Sequences
 from semdb.sequences.settings import Settings
@@ -24,6 +25,12 @@ _BATCH = 100_000  # tokens learned between two moves of the progress bar
 @click.option("--into", metavar="MODEL", help="Add to this model, and save it in place unless -o is given.")
 @click.option("--forget", is_flag=True, help="With --into, take these sequences out of the model.")
 @reading_options
+@click.option(
+    "--encoder",
+    metavar="SETTINGS",
+    help="Match tokens that are alike: 'number 5' (within 5), 'scalar 0 100', 'log 1 1e6', 'cyclic 24', 'date', "
+    "'word', or a saved .htm file.",
+)
 @click.option("--whole", is_flag=True, help="Print every row and word of the table.")
 @click.option("--steps", default=_DEFAULT.steps, help="How many step-k rules and table columns to make.")
 @click.option("--threshold", default=_DEFAULT.threshold, help="Drop matches below this; 0 keeps all.")
@@ -47,10 +54,13 @@ def command(
         raise click.UsageError(f"the model would overwrite the data in {data}")
     model = _model(into, settings)
     found = read(data)
+    if settings["encoder"]:
+        _teach_words(model, found)
     if forget:
         _forget(model, found, data)
     else:
-        _learn(model, found.lines)
+        with naming_the_line(data, found):
+            _learn(model, found.lines)
     if not output:
         _print_table(model, whole)
         return
@@ -66,10 +76,23 @@ def _model(into: str | None, settings: dict[str, Any]) -> SequenceModel:
             if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
                 raise click.UsageError(f"--{name.replace('_', '-')} cannot be changed in an existing model")
         return SequenceModel.load(into)
+    if settings["encoder"] and settings["encoder"].lower().endswith(".htm"):
+        from semdb.htm import Encoder
+
+        settings = settings | {"encoder": Encoder.load(settings["encoder"])}
     try:
         return SequenceModel(**settings)
     except SemdbError as error:
         raise click.UsageError(str(error)) from None
+
+
+def _teach_words(model: SequenceModel, found: Sequences) -> None:
+    """A word encoder that knows no words yet learns their fingerprints from the data."""
+    from semdb.htm import WordEncoder
+
+    if isinstance(encoder := model.encoder, WordEncoder) and not encoder.words:
+        encoder.learn(map(" ".join, found.lines))
+        model.database.add_part(TOKEN_ENCODER, encoder)
 
 
 def _learn(model: SequenceModel, lines: list[list[str]]) -> None:
@@ -88,8 +111,7 @@ def _forget(model: SequenceModel, found: Sequences, data: str) -> None:
         try:
             model.forget(line)
         except SemdbError as error:
-            place = f"{data}: case {name}" if found.columns else f"{data}:{name}"
-            raise SemdbError(f"{place}: {error}; the model is unchanged") from None
+            raise SemdbError(f"{place_of(data, found, name)}: {error}; the model is unchanged") from None
 
 
 def _print_table(model: SequenceModel, whole: bool) -> None:

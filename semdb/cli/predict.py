@@ -2,7 +2,16 @@
 
 import click
 
-from semdb.cli.sequence_options import Reader, counted, csv_output, note, note_if_foreign, progress, reading_options
+from semdb.cli.sequence_options import (
+    Reader,
+    counted,
+    csv_output,
+    naming_the_line,
+    note,
+    note_if_foreign,
+    progress,
+    reading_options,
+)
 from semdb.errors import SemdbError, did_you_mean
 from semdb.sequences.explanation import Example, Explanation, Match
 from semdb.sequences.model import SequenceModel
@@ -41,10 +50,14 @@ def command(
     if not (vocabulary := model.vocabulary):
         raise SemdbError(f"{model_path} has learned no sequences")
     if each:
-        _write_each(model, read(each), top or 3)
+        with naming_the_line(each, found := read(each)):
+            _write_each(model, found, top or 3)
         return
-    prefix = _prefix(tokens, vocabulary)
+    prefix = _prefix(tokens, vocabulary, may_be_characters=not model.encoder)
     why = model.explain(prefix, top or 5, examples)
+    for typed, learned in dict(zip(prefix, model.read_as(prefix), strict=True)).items():
+        if typed != learned:
+            note(f"'{typed}' is taken for '{learned}', the nearest that was learned.")
     for token in why.unknown[:3]:
         note(f"'{token}' was never learned{did_you_mean(token, vocabulary) or '.'}")
     if steps:
@@ -55,9 +68,9 @@ def command(
         click.echo(printable(line))
 
 
-def _prefix(arguments: tuple[str, ...], vocabulary: list[str]) -> list[str]:
+def _prefix(arguments: tuple[str, ...], vocabulary: list[str], may_be_characters: bool) -> list[str]:
     """Split the arguments as the model's lines were split."""
-    if max(map(len, vocabulary)) == 1:
+    if may_be_characters and max(map(len, vocabulary)) == 1:
         if " " in vocabulary:
             return list(arguments if all(len(argument) == 1 for argument in arguments) else " ".join(arguments))
         if len(arguments) == 1 and set(arguments[0]) <= set(vocabulary):  # GATTACA, but not an unknown word

@@ -4,7 +4,16 @@ import sys
 
 import click
 
-from semdb.cli.sequence_options import Reader, counted, csv_output, note, note_if_foreign, progress, reading_options
+from semdb.cli.sequence_options import (
+    Reader,
+    counted,
+    csv_output,
+    naming_the_line,
+    note,
+    note_if_foreign,
+    progress,
+    reading_options,
+)
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.scoring import LEARNED_RATE, RATE
 
@@ -27,8 +36,9 @@ def command(model_path: str, data: str, only_unusual: bool, learned: bool, rate:
     """
     model = SequenceModel.load(model_path)
     found = read(data)
-    note_if_foreign(model, found)
-    rows = list(zip(found.names, model.score_many(progress(found.lines, "scoring"), rate, learned), strict=True))
+    with naming_the_line(data, found):
+        note_if_foreign(model, found)
+        rows = list(zip(found.names, model.score_many(progress(found.lines, "scoring"), rate, learned), strict=True))
     unusual = sorted((row for row in rows if row[1].unusual), key=lambda row: -row[1].score)
     writer = csv_output()
     writer.write([found.named_by, "score", "unusual", "reason"])

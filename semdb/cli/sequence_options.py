@@ -3,14 +3,17 @@
 import functools
 import io
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from semdb.files import STANDARD_INPUT
 from semdb.formats.csv_writer import CsvWriter
+from semdb.language.token_codes import UnreadableToken
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import Sequences, read_sequences
 from semdb.values.labels import printable
@@ -75,9 +78,26 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def place_of(data: str, found: Sequences, name: str) -> str:
+    file = "<stdin>" if data == STANDARD_INPUT else data
+    return f"{file}: case {name}" if found.columns else f"{file}:{name}"
+
+
+@contextmanager
+def naming_the_line(data: str, found: Sequences) -> Iterator[None]:
+    """Say where the file first has a token that the encoder could not read."""
+    try:
+        yield
+    except UnreadableToken as error:
+        name = next(name for name, line in zip(found.names, found.lines, strict=True) if error.token in line)
+        raise error.at(place_of(data, found, name)) from None
+
+
 def note_if_foreign(model: SequenceModel, found: Sequences) -> None:
     """Data that is read otherwise than the model's was, by words for characters say, is mostly unknown."""
     known = set(model.vocabulary)
     tokens = [token for line in found.lines[:1000] for token in line]
+    if model.encoder:
+        tokens = model.read_as(tokens)
     if sum(token in known for token in tokens) < len(tokens) / 2:
         note("Most of these tokens were never learned. Read the data with the options that `learn` was given.")

@@ -51,7 +51,7 @@ class Explanation:
 
 def explain(predictor: Predictor, tokens: Tokens, top: int | None, examples: int) -> Explanation:
     check_count("examples", examples, least=0)
-    numbers = predictor.number(prefix := texts_of(tokens))
+    numbers = predictor.number(prefix := predictor.read_as(texts_of(tokens)))
     forecaster, trie = predictor.forecaster, predictor.forecaster.trie
 
     matches = _matches(trie, numbers)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from semdb.errors import SemdbError
+from semdb.language.token_codes import TokenCodes, token_codes
 from semdb.sequences.codes import node_cells, word_code
 from semdb.sequences.settings import Settings
 from semdb.store.context import Context
@@ -27,6 +28,7 @@ class Learner:
         self._store = store
         self._numbered: Trie | None = None  # the trie that `_last_number` was found for
         self._last_number = 0
+        self._owners: tuple[Trie | None, dict[object, str]] = None, {}  # for that trie, the word of each code
 
     @property
     def _context(self) -> Context:
@@ -35,7 +37,12 @@ class Learner:
     def learn(self, lines: list[list[str]], settings: Settings) -> None:
         """Add lines of labels, none of them empty."""
         with self._changing() as trie:
-            self._encode(trie, list(dict.fromkeys(chain.from_iterable(lines))), settings)
+            words = list(dict.fromkeys(chain.from_iterable(lines)))
+            if codes := token_codes(self._context):
+                learned_as = self._encode_by(codes, trie, words)
+                lines = [list(map(learned_as.get, line, line)) for line in lines]
+            else:
+                self._encode(trie, words, settings)
             children, old_size = trie.children, len(trie)
             size, new_keys, visited = old_size, [], []
             for line in lines:
@@ -57,6 +64,8 @@ class Learner:
     def forget(self, line: list[str]) -> bool:
         """Take one learning of this line back. Tell whether there was one."""
         trie, path = trie_of(self._context), [-1]
+        if codes := token_codes(self._context):
+            line = [codes.nearest(word, least=1) for word in line]
         for word in line:
             node = trie.children.get(path[-1] << 32 | trie.word_ids[word]) if word in trie.word_ids else None
             if node is None:
@@ -88,8 +97,28 @@ class Learner:
         encoded = self._context.table(ENCODE).slots
         if new := [word for word in words if word not in encoded]:
             codes = self._context.cells.add_codes(np.array([word_code(word, settings) for word in new]))
-            self._context.learn_many([ENCODE] * len(new), new, (~codes).tolist(), _LEARNED)
-        for word in new:
+            self._add_words(trie, new, (~codes).tolist())
+
+    def _encode_by(self, codes: TokenCodes, trie: Trie, words: list[str]) -> dict[str, str]:
+        """Tell what each new word is learned as. No rule could tell two of one code apart, so the first stands."""
+        context, encoded = self._context, self._context.table(ENCODE).slots
+        if not (new := [word for word in words if word not in encoded]):
+            return {}
+        if self._owners[0] is not trie:
+            self._owners = trie, {context.shareable(ENCODE, word): word for word in reversed(encoded)}
+        owners, added, learned_as = self._owners[1], dict[str, int](), {}
+        numbers = context.cells.add_codes(np.array([codes.code(word).indices for word in new]))
+        for word, packed in zip(new, (~numbers).tolist(), strict=True):
+            if owners.get(packed) not in encoded and owners.get(packed) not in added:
+                owners[packed], added[word] = word, packed
+            learned_as[word] = owners[packed]
+        if added:
+            self._add_words(trie, list(added), list(added.values()))
+        return learned_as
+
+    def _add_words(self, trie: Trie, words: list[str], packed_codes: list[int]) -> None:
+        self._context.learn_many([ENCODE] * len(words), words, packed_codes, _LEARNED)
+        for word in words:
             if trie.word_ids.setdefault(word, len(trie.words)) == len(trie.words):
                 trie.words.append(word)
 

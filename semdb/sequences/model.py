@@ -1,19 +1,27 @@
 """`SequenceModel`: learns sequences in one pass, as rules that the engine can run and people can read."""
 
+import copy
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from numbers import Integral
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 from semdb.database import Database
 from semdb.errors import SemdbError
 from semdb.files import PathLike
+from semdb.language.token_codes import (
+    TOKEN_ENCODER,
+    UnreadableToken,
+    check_for_tokens,
+    has_encoder,
+    token_codes,
+)
 from semdb.sequences.evaluation import Evaluation, evaluate
 from semdb.sequences.explanation import Explanation, explain
 from semdb.sequences.learner import Learner
 from semdb.sequences.model_file import save_model
-from semdb.sequences.predictor import Predictor, texts_of
+from semdb.sequences.predictor import EncodedPredictor, Predictor, texts_of
 from semdb.sequences.recall import Recall
 from semdb.sequences.scoring import LEARNED_RATE, RATE, Scorer, Verdict
 from semdb.sequences.settings import MODEL, Settings
@@ -25,9 +33,15 @@ from semdb.store.trie import trie_of
 from semdb.values import NOTHING, Superposition, Table, unescape
 from semdb.values.limits import MAX_REPEATS
 
+if TYPE_CHECKING:
+    from semdb.htm import Encoder
+
 
 class SequenceModel:
-    """The model is the current context of `database`. Its rules are all that it holds."""
+    """The model is the current context of `database`. Its rules are all that it holds.
+
+    With an `encoder`, or settings for one such as "number 5", tokens match by the overlap of their codes.
+    """
 
     def __init__(
         self,
@@ -37,11 +51,17 @@ class SequenceModel:
         threshold: float = 0.5,
         seed: int | None = 0,
         steps: int = 7,
+        encoder: "Encoder | str | Mapping[str, Any] | None" = None,
     ) -> None:
         seed = secrets.randbelow(2**32) if seed is None else seed
         settings = Settings(on_bits, total_bits, column_size, threshold, seed, steps).checked()
         database = Database(seed=int(seed))
-        database.run(f"|context> => |context: sequence model>\n{settings.rules()}", "the model's rules")
+        database.run("|context> => |context: sequence model>")
+        if encoder is not None:
+            encoder = _as_encoder(encoder)
+            settings = settings.for_codes(encoder.on_bits, encoder.size)
+            database.add_part(TOKEN_ENCODER, encoder)
+        database.run(settings.rules(with_encoder=encoder is not None), "the model's rules")
         database.engine.store.history.clear()
         self._attach(database)
 
@@ -78,6 +98,12 @@ class SequenceModel:
         return Settings.of(self.database.engine.context)
 
     @property
+    def encoder(self) -> "Encoder | None":
+        """A copy of the encoder, if the model has one."""
+        codes = token_codes(self.database.engine.context)
+        return copy.copy(codes.encoder) if codes else None
+
+    @property
     def vocabulary(self) -> list[str]:
         """The tokens, in the order first learned."""
         return list(map(unescape, self.database.engine.context.labels_with(ENCODE)))
@@ -96,12 +122,21 @@ class SequenceModel:
         """Learn all of these sequences or, if one is at fault, none."""
         _check_many(lines, "learn_many takes a list of sequences; learn takes one")
         known: dict[object, str] = {}
-        self._learner.learn([labels for line in lines if (labels := labels_of(line, known))], self.settings)
+        labelled = [labels_of(line, known) for line in lines]
+        try:
+            self._learner.learn(list(filter(None, labelled)), self.settings)
+        except UnreadableToken as error:
+            number = next(n for n, line in enumerate(labelled, 1) if error.token in map(unescape, line))
+            raise error.at(f"sequence {number}") from None
 
     def forget(self, tokens: Tokens) -> None:
         """Take back one learning of this whole sequence."""
         if not self._learner.forget(labels := labels_of(tokens)):
             raise SemdbError(f"cannot forget '{unescape(' '.join(labels)):.80}': no such sequence was learned")
+
+    def read_as(self, tokens: Tokens) -> list[str]:
+        """What prediction and scoring take these tokens for: with an encoder, the nearest that were learned."""
+        return self._predictor().read_as(texts_of(tokens))
 
     def recall(self, prefix: Tokens, step: int = 1) -> Superposition:
         """What did follow `prefix`, `step` places on, with each token's share. Empty if nothing did."""
@@ -153,23 +188,48 @@ class SequenceModel:
         key = (predictor, len(predictor.forecaster.trie.changes), rate, learned)
         if not self._scoring or self._scoring[0] != key:
             self._scoring = key, Scorer(predictor, rate, learned)
-        return list(self._scoring[1].score(lines))
+        return list(self._scoring[1].score(self._readable(lines)))
 
     def evaluate(self, lines: Iterable[Tokens]) -> Evaluation:
         """Top-1, top-3 and perplexity on held-out sequences, beside those of a first-order baseline."""
         _check_many(lines, "evaluate takes a list of sequences")
-        return evaluate(self._predictor(), lines)
+        return evaluate(self._predictor(), self._readable(lines))
 
     def joined(self, tokens: Tokens) -> str:
         """Tokens as one text: with commas if the model's tokens hold spaces, and run together if characters."""
         return self._predictor().joined(texts_of(tokens))
 
     def _predictor(self) -> Predictor:
-        forecaster = forecaster_of(self.database.engine.context)
-        if not self._predicting or self._predicting.forecaster is not forecaster:
-            self._predicting = Predictor(forecaster)
-        self._predicting.catch_up()
-        return self._predicting
+        context = self.database.engine.context
+        forecaster = forecaster_of(context)
+        kept, kind = self._predicting, EncodedPredictor if has_encoder(context) else Predictor
+        if not kept or kept.forecaster is not forecaster or type(kept) is not kind:
+            kept = Predictor(forecaster) if kind is Predictor else EncodedPredictor(forecaster, context)
+            self._predicting = kept
+        kept.catch_up()
+        return kept
+
+    def _readable(self, lines: Iterable[Tokens]) -> Iterable[Tokens]:
+        return _checked(self._predictor(), lines) if has_encoder(self.database.engine.context) else lines
+
+
+def _checked(predictor: Predictor, lines: Iterable[Tokens]) -> Iterator[list[str]]:
+    """Pass the lines on, naming the first that holds a token which the encoder cannot read."""
+    for number, line in enumerate(map(texts_of, lines), 1):
+        try:
+            predictor.read_as(line)
+        except UnreadableToken as error:
+            raise error.at(f"sequence {number}") from None
+        yield line
+
+
+def _as_encoder(given: "Encoder | str | Mapping[str, Any]") -> "Encoder":
+    from semdb.htm.encoders.base import as_encoder
+    from semdb.htm.spelling import read_settings
+
+    encoder = as_encoder(read_settings(given) if isinstance(given, str) else given)
+    check_for_tokens(encoder)
+    return encoder
 
 
 def _check_many(lines: object, message: str) -> None:

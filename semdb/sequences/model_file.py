@@ -5,10 +5,12 @@ from hashlib import sha256
 
 from semdb.files import PathLike
 from semdb.formats import by_suffix, sw
+from semdb.language.token_codes import TOKEN_ENCODER
 from semdb.sequences.settings import MODEL
 from semdb.store.context import Context
 from semdb.store.nodes import PATTERN, THEN
 from semdb.store.store import Store
+from semdb.store.trained import PART
 from semdb.store.trie import Trie, trie_of
 from semdb.values.printing import written_ket
 
@@ -19,6 +21,7 @@ _COMMENTS = {
 -- Each distinct start of a line is a node: if the active cells match its `pattern`, its `then` follows,
 -- one cell in each column of its last word. `count` is how many lines began that way.
 -- Try `the-table`, `step-1 |word>` and `which-sequence |word>`. Matches under the threshold are dropped.""",
+    TOKEN_ENCODER: "-- This encoder gives any token a code, so a new one wakes the learned tokens that are like it.",
     "*": "-- `wake` finds every node of a word. `advance`, at the end of the file, moves each node one step on.",
 }
 
@@ -27,13 +30,14 @@ def save_model(store: Store, path: PathLike) -> None:
     model = store.context
     trie = trie_of(model)
     contexts = {name: other for name, other in store.contexts.items() if other is not model and other.has_knowledge()}
-    contexts[_context_name(trie)] = model
+    contexts[_context_name(model, trie)] = model
     by_suffix.write(path, contexts, model, _Blocks(model, trie).lines)
 
 
-def _context_name(trie: Trie) -> str:
+def _context_name(model: Context, trie: Trie) -> str:
     """Named after what it learned, so that two models loaded at one console do not mix their nodes."""
     digest = sha256("\n".join(trie.words).encode(errors="replace"))
+    digest.update(str(model.get(PART, TOKEN_ENCODER) or "").encode())
     for array in (trie.parent, trie.token, trie.count):
         digest.update(array.astype(array.dtype.newbyteorder("<")).tobytes())
     return f"sequence model {digest.hexdigest()[:8]}"

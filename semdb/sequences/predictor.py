@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from itertools import repeat
 from typing import Any
 
+from semdb.language.token_codes import codes_of
 from semdb.sequences.step_table import step_headings
 from semdb.sequences.tokens import Tokens, labels_of
 from semdb.store.backoff import END, UNKNOWN, Floats
+from semdb.store.context import Context
 from semdb.store.forecaster import Forecaster, likeliest
 from semdb.values import Table, unescape
 from semdb.values.superposition import Superposition, adopt
@@ -42,6 +44,10 @@ class Predictor:
         """The forecaster's number for each token."""
         return [*map(self._numbers.get, texts_of(tokens), repeat(UNKNOWN))]
 
+    def read_as(self, tokens: list[str]) -> list[str]:
+        """The tokens that these are taken for."""
+        return tokens
+
     def knows(self, number: int) -> bool:
         """A token that was learned and then forgotten keeps its number, but is no longer known."""
         return number != UNKNOWN and bool(self.forecaster.base[number])
@@ -67,3 +73,17 @@ class Predictor:
 
     def best(self, odds: Floats, top: int | None) -> Superposition:
         return adopt({self.tokens[number]: share for number, share in likeliest(odds, top)})
+
+
+class EncodedPredictor(Predictor):
+    """Takes each token for the learned one whose code is most like its own."""
+
+    def __init__(self, forecaster: Forecaster, context: Context) -> None:
+        super().__init__(forecaster)
+        self._context = context
+
+    def number(self, tokens: Tokens) -> list[int]:
+        return super().number(self.read_as(texts_of(tokens)))
+
+    def read_as(self, tokens: list[str]) -> list[str]:
+        return list(map(unescape, map(codes_of(self._context).nearest, labels_of(tokens))))

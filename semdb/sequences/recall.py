@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from semdb.language.engine import Engine
+from semdb.language.token_codes import token_codes
 from semdb.operators.selection import drop_below
 from semdb.operators.similarity import similar_input
 from semdb.sequences.settings import Settings
 from semdb.store.nodes import ENCODE, next_nodes
 from semdb.store.trie import trie_of
 from semdb.values import Superposition
+from semdb.values.sequence import single
 from semdb.values.superposition import adopt
 from semdb.values.vectors import Floats, Ints, descending, sum_by_id
 
@@ -25,6 +27,7 @@ class Recall:
         self._trie = trie_of(engine.context)
         # Where only a node's own children can match it, the trie already holds the result of matching.
         self._follow_trie = self._trie.exact and settings.keep_contexts_apart()
+        self._codes = token_codes(engine.context)
         self._places: dict[str, int] = {}
 
     def steps(self, prefix: list[str]) -> Iterator[Active]:
@@ -56,7 +59,8 @@ class Recall:
 
     def _likeness(self, word: str) -> Floats:
         """How well each learned word's code matches this word's, or 0 under the threshold."""
-        code = self._engine.value_of(ENCODE, word)
+        codes = self._codes
+        code = single(codes.code(word).to_superposition()) if codes else self._engine.value_of(ENCODE, word)
         like = drop_below(similar_input(self._engine, code, ENCODE), self._threshold)
         likeness = np.zeros(len(self._trie.words))
         likeness[[self._trie.word_ids[label] for label in like]] = list(like.values())

@@ -5,14 +5,16 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from semdb.errors import SemdbError
+from semdb.language.token_codes import MODEL as MODEL
+from semdb.language.token_codes import TOKEN_ENCODER
 from semdb.store.cells import MAX_BITS, MAX_COLUMN_SIZE
 from semdb.store.context import Context
 from semdb.values import Sequence
 from semdb.values.labels import split_number
 
-MODEL = "sequence: model"  # the subject of the settings' rules
 MAX_ON_BITS, MAX_STEPS = 10_000, 1000
 _NEGLIGIBLE = 1e-9
+_HEIGHTS = (10, 32, 100, MAX_COLUMN_SIZE)
 
 
 class Settings(NamedTuple):
@@ -64,14 +66,24 @@ class Settings(NamedTuple):
         ]
         return sum(map(math.exp, tail)) < _NEGLIGIBLE
 
-    def rules(self) -> str:
+    def for_codes(self, on_bits: int, size: int) -> "Settings":
+        """Take an encoder's sizes. Short codes match by chance more often, so they may need taller columns."""
+        usual = Settings()
+        if self.on_bits not in (usual.on_bits, on_bits) or self.total_bits not in (usual.total_bits, size):
+            raise SemdbError("an encoder sets the on bits and total bits; give them as its on-bits and size")
+        sized = self._replace(on_bits=on_bits, total_bits=max(size, 2 * on_bits)).checked()
+        heights = _HEIGHTS if self.column_size == usual.column_size else ()
+        return next(filter(Settings.keep_contexts_apart, (sized._replace(column_size=n) for n in heights)), sized)
+
+    def rules(self, with_encoder: bool = False) -> str:
+        code = f"encode[{TOKEN_ENCODER}]" if with_encoder else "encode"
         size, threshold = self.column_size, f"threshold |{MODEL}>"
         steps = range(1, self.steps + 1)
         columns = ",".join(f"step-{k}" for k in steps)
         return "\n".join(
             [
                 *(f"{field.replace('_', '-')} |{MODEL}> => |{value}>" for field, value in self._asdict().items()),
-                f"wake |*> #=> drop-below({threshold}) {size} similar-input[then] append-column[{size}] encode |_self>",
+                f"wake |*> #=> drop-below({threshold}) {size} similar-input[then] append-column[{size}] {code} |_self>",
                 f"advance (*) #=> next-nodes({threshold}) |_self>",
                 *(
                     f"step-{k} |*> #=> coeff-sort normalize drop node-words weigh-by[count] advance^{k} wake |_self>"
