@@ -107,4 +107,4 @@ def _tokens(model: SequenceModel, text: str) -> list[str]:
     """A model that has learned only single characters reads the text that way, unless they are spaced out."""
     words, vocabulary = _words(text), model.vocabulary
     by_character = all(len(token) == 1 for token in vocabulary) and (" " in vocabulary or len(words) == 1)
-    return list(" ".join(words)) if by_character else words
+    return list(" ".join(words)) if by_character and not model.encoder else words
