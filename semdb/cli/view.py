@@ -1,0 +1,97 @@
+"""`semdb view`"""
+
+import contextlib
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from semdb.cli.sequence_options import note
+from semdb.files import STANDARD_INPUT, file_errors
+from semdb.views import PAGES, view
+from semdb.views.choosing import TUNE
+from semdb.views.page import SIGNATURE
+
+_DECIMAL_MARKS = {"point": ".", "comma": ","}
+
+
+@click.command("view")
+@click.argument("paths", metavar="[FILE]...", nargs=-1)
+@click.option("-o", "--output", metavar="PAGE", help="Where to write the page.  [default: FILE's name with .html]")
+@click.option("--open", "show", is_flag=True, help="Open the page in the browser.")
+@click.option("--page", type=click.Choice(PAGES), help="Which page to make. Found from the file if not given.")
+@click.option("--title", help="The page's heading.  [default: FILE's name]")
+@click.option("--around", metavar="LABEL", help="Open on this label or token, and keep what is near it.")
+@click.option("--passes", type=click.IntRange(1), help="How often the htm page plays its input.")
+@click.option("--time", metavar="COLUMN", help="The column of times.")
+@click.option("--value", metavar="COLUMN", multiple=True, help="A column of a stream to draw; may repeat.")
+@click.option("--category", metavar="COLUMN", multiple=True, help="A column to draw as labels, even if numeric.")
+@click.option("--key", metavar="COLUMN", help="A column that splits the rows into separate streams.")
+@click.option(
+    "--threshold", type=click.FloatRange(0, 1, min_open=True, max_open=True), help="The score that raises an alarm."
+)
+@click.option("--decimal", type=click.Choice(list(_DECIMAL_MARKS)), help="How to read a number such as 1,234.")
+@click.option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024.")
+@click.option("--case", metavar="COLUMN", help="The column of an event log that says whose event a row is.")
+@click.option("--event", metavar="COLUMN", help="The column that says what happened.")
+@click.option("--characters", is_flag=True, default=None, help="Take each character of a line as a token.")
+def command(paths: tuple[str, ...], output: str | None, show: bool, decimal: str | None, **given: Any) -> None:
+    """Draw rules, a model, a stream or an HTM run as one HTML page.
+
+    The page needs no other file and no network. - is a stream on standard input, unless --page says otherwise.
+
+    \b
+    semdb view family.sw             the rules as a graph to search
+    semdb view model.sw              branching sequences and the step table
+    semdb view metrics.csv           values, forecasts and alarms
+    semdb view --page htm [FILE]     HTM step by step, on a tune or on FILE
+    """
+    if not paths and given["page"] != "htm":
+        raise click.UsageError("give a FILE, or try `semdb view --page htm` or `semdb view family.sw`")
+    if show and output == STANDARD_INPUT:
+        raise click.UsageError("--open needs the page in a file")
+    if paths == (STANDARD_INPUT,):
+        given["page"] = given["page"] or "stream"
+    target = _target(paths, output, given["page"])
+    given["decimal"] = _DECIMAL_MARKS.get(decimal or "")
+    with _readable_twice(paths) as names:
+        page = view(*names, **{name: value for name, value in given.items() if value not in (None, ())})
+    if target == STANDARD_INPUT:
+        click.echo(page.html.encode(), nl=False)
+    else:
+        page.save(target)
+        click.echo(target)
+    for line in (f"The {page.kind} page of {page.title}: {page.summary}.", *page.notes):
+        note(line)
+    if show:
+        click.launch(Path(target).resolve().as_uri())
+
+
+def _target(paths: tuple[str, ...], output: str | None, page: str | None) -> str:
+    if output:
+        if output != STANDARD_INPUT and Path(output).resolve() in {Path(path).resolve() for path in paths}:
+            raise click.UsageError(f"the page would overwrite {output}; give -o another place")
+        return output
+    stem = page if paths == (STANDARD_INPUT,) else Path(paths[0] if paths else TUNE).stem
+    target = Path(f"{stem}.html")
+    with file_errors("read", target):
+        if target.is_file() and SIGNATURE.encode() not in target.read_bytes()[:1000]:
+            raise click.UsageError(f"{target} is not a page that semdb made; say where to write with -o")
+    return str(target)
+
+
+@contextlib.contextmanager
+def _readable_twice(paths: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """A file is looked at before it is read, which a pipe does not allow."""
+    if len(paths) != 1 or not (paths[0] == STANDARD_INPUT or Path(paths[0]).is_fifo()):
+        yield paths
+        return
+    with file_errors("read", paths[0]):
+        pipe = click.open_file(paths[0], "rb")
+    with pipe, tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        with Path(name := "standard input").open("wb") as copy:
+            shutil.copyfileobj(pipe, copy)
+        yield (name,)

@@ -1,0 +1,74 @@
+"use strict";
+// What every page shares. Users' text enters a page only through `textContent` or, in a plot, through `plain`.
+
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+const COLOR = { ink: "#1c2433", soft: "#626d80", line: "#e0e4ec", faint: "#eef0f5", grey: "#a9b2c3",
+                blue: "#2f66d0", orange: "#ee9422", green: "#159a6c", red: "#d63a4a", purple: "#8657cf" };
+const FONT = { family: "system-ui, sans-serif", size: 12, color: COLOR.ink };
+const BARE_AXIS = { visible: false, fixedrange: true };
+
+// plotly reads tags and entities in every text that it draws.
+const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const cut = (text, most) => ([...text].length > most ? [...text].slice(0, most - 1).join("") + "…" : text);
+const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const rounded = (number) => String(Number.isInteger(number) ? number : Number(number.toPrecision(3)));
+const upTo = (count) => [...Array(count).keys()];
+
+const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `${FONT.size}px ${FONT.family}`;
+const textWidth = (text) => ruler.measureText(text).width;
+
+function element(tag, content, onclick) {
+  const made = document.createElement(tag);
+  made.append(...[content].flat());
+  if (onclick) Object.assign(made, { onclick, className: "choosable" });
+  return made;
+}
+
+function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
+}
+
+// The places of the texts that hold `query` in any letter case; of those that equal it alone, if there are any.
+function matching(entries, query) {
+  const holding = entries.filter(([, text]) => text.toLowerCase().includes(query.toLowerCase()));
+  const equal = holding.filter(([, text]) => text === query);
+  return (equal.length ? equal : holding).map(([place]) => Number(place));
+}
+
+// Draw or redraw a plot. `onclick` gets the `customdata` of the point that was clicked.
+function draw(id, traces, layout, { onclick, tools = false } = {}) {
+  const plot = byId(id);
+  plot.style.height = `${layout.height}px`;
+  const usual = { font: FONT, margin: { l: 0, r: 0, t: 0, b: 0 }, showlegend: false, hovermode: "closest",
+                  hoverlabel: { bgcolor: "white", bordercolor: COLOR.grey, font: FONT, align: "left" },
+                  legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" } };
+  Plotly.react(plot, traces, { ...usual, ...layout }, {
+    responsive: !layout.width, displaylogo: false, displayModeBar: tools, showTips: false, typesetMath: false,
+    modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]],
+  });
+  plot.removeAllListeners("plotly_click");
+  // Later, since plotly is still busy with the old plot when it tells of a click.
+  if (onclick) plot.on("plotly_click", ({ points: [point] }) => setTimeout(onclick, 0, point.customdata));
+}
+
+// Call `show` with the search box's text now, once typing pauses, and when the window's width changes.
+function searching(show) {
+  const box = byId("search");
+  let timer;
+  const soon = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => show(box.value), 120);
+  };
+  box.oninput = window.onresize = soon;
+  const search = (text) => show((box.value = text));
+  setTimeout(search, 0, data.around ?? "");
+  return search;
+}

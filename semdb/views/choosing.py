@@ -1,0 +1,161 @@
+"""`view`: which page suits a source, and how it is read. Each page's module is imported on first use."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterable
+from dataclasses import fields
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from semdb.database import Database
+from semdb.errors import SemdbError, did_you_mean
+from semdb.files import PathLike
+from semdb.formats.cell_numbers import is_number
+from semdb.formats.cell_times import is_time
+from semdb.formats.csv_layout import fold
+from semdb.formats.csv_reader import open_csv
+from semdb.formats.edges import Roles
+from semdb.sequences.model import SequenceModel
+from semdb.sequences.reading import CASE_NAMES, EVENT_NAMES, read_sequences
+from semdb.sequences.settings import MODEL
+from semdb.sequences.tokens import Tokens, labels_of
+from semdb.streams.settings import Settings
+from semdb.values import unescape
+from semdb.views.page import Page
+from semdb.views.rules import rules_page
+from semdb.views.sequences import sequences_page
+
+PAGES = ("rules", "sequences", "stream", "htm")
+TUNE = "four-note-tune.txt"
+
+# What a file can hold, with the pages that can show it (the usual one first) and the options for reading it.
+_RULES, _LINES, _STREAM = "rules", "sequences", "a stream"
+_PAGES_OF = {_RULES: ("rules", "sequences"), _LINES: ("sequences", "htm"), _STREAM: ("stream", "htm")}
+_OPTIONS_OF = {
+    _RULES: {"key"},
+    _LINES: {"characters", "case", "event", "time", "day_first"},
+    _STREAM: {field.name for field in fields(Settings)} - {"steps"},
+}
+_TABLES = (".csv", ".tsv", ".tab")
+_PERIODS = ("time", "date", "timestamp", "day", "week", "month", "quarter", "period")
+
+
+def view(
+    *sources: PathLike | Database | SequenceModel | Iterable[Tokens],
+    page: str | None = None,
+    title: str | None = None,
+    around: str | None = None,
+    passes: int | None = None,
+    **options: Any,
+) -> Page:
+    """Make the page of a file, a `Database`, a `SequenceModel` or a list of sequences, or of several streams' files.
+
+    `page` is one of `PAGES`, and by default the one that suits the source. With no source, "htm" shows a tune.
+    The other keywords are the options of `semdb view`, which docs/views.md lists.
+    """
+    if page not in (None, *PAGES):
+        raise SemdbError(f"there is no page {page!r}; choose from {', '.join(PAGES)}")
+    if not sources and page != "htm":
+        raise SemdbError("there is nothing to view; give a file, a database, a model or a list of sequences")
+    given: Any = sources[0] if sources else TUNE
+    paths = [_found(source) for source in sources or [TUNE] if isinstance(source, str | os.PathLike)]
+    if len(sources) > 1 and (len(paths) < len(sources) or page not in (None, "stream")):
+        raise SemdbError("only the files of streams can share a page; view the others one at a time")
+    if paths:
+        title = title or Path(paths[0]).name + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
+        holds = _content_of(paths[0], "stream" if len(paths) > 1 else page, options)
+    else:
+        holds = _RULES if isinstance(given, Database | SequenceModel) else _LINES
+        title = title or type(given).__name__.replace("list", "Sequences")
+    if page not in (None, *_PAGES_OF[holds]):
+        raise SemdbError(f"{title} holds {holds}, which the {page} page cannot show")
+    for_page = {"passes"} if page == "htm" else set() if holds == _STREAM else {"around"}
+    allowed = for_page | (_OPTIONS_OF[holds] if paths else set())
+    for name, value in {**options, "around": around, "passes": passes}.items():
+        if value is not None and name not in allowed:
+            raise SemdbError(f"the option '{name}' does not apply to this page of {title}{did_you_mean(name, allowed)}")
+
+    if holds == _RULES:
+        return _database_page(_loaded(paths[0], options) if paths else given, page, title, around)
+    if holds == _STREAM:
+        return _streams_page(list(dict.fromkeys(paths)), Settings(**options), page, title, passes)
+    lines = read_sequences(paths[0], **options).lines if paths else _token_lists(given)
+    return _lines_page(lines, page, title, around, passes)
+
+
+def _database_page(given: Database | SequenceModel, page: str | None, title: str, around: str | None) -> Page:
+    database = given.database if isinstance(given, SequenceModel) else given
+    if page == "sequences" or (page is None and database.engine.context.get("threshold", MODEL)):
+        return sequences_page(SequenceModel.of(database), title, around)
+    return rules_page(database, title, around)
+
+
+def _streams_page(paths: list[str], settings: Settings, page: str | None, title: str, passes: int | None) -> Page:
+    if page == "htm":
+        from semdb.views.htm import htm_page
+        from semdb.views.htm_input import stream_input
+
+        return htm_page(stream_input(paths[0], settings), title, passes)
+    from semdb.views.stream import stream_page
+
+    return stream_page(paths, title, settings)
+
+
+def _lines_page(lines: list[list[str]], page: str | None, title: str, around: str | None, passes: int | None) -> Page:
+    if page == "htm":
+        from semdb.views.htm import htm_page
+        from semdb.views.htm_input import token_input
+
+        return htm_page(token_input(lines), title, passes)
+    model = SequenceModel()
+    model.learn_many(lines)
+    return sequences_page(model, title, around)
+
+
+def _found(source: PathLike) -> str:
+    """The file as given, or else the bundled example of that name."""
+    path = os.fspath(source)
+    if os.path.lexists(path):
+        return path
+    examples = {example.name: str(example) for example in files("semdb.examples").iterdir()}
+    if bundled := examples.get(path) or examples.get(f"{path}.sw"):
+        return bundled
+    nearby = [*examples, *(file.name for file in Path(path).parent.glob("*.*"))]
+    raise SemdbError(f"cannot read {path}: there is no such file{did_you_mean(Path(path).name, nearby)}")
+
+
+def _content_of(path: str, page: str | None, options: dict[str, Any]) -> str:
+    suffix = Path(path).suffix.lower()
+    if options.keys() & {"characters", "case", "event"}:
+        return _LINES
+    if options.keys() & {"value", "category"} or (page == "stream" and suffix in (*_TABLES, ".txt", "")):
+        return _STREAM
+    if suffix not in _TABLES:
+        return _LINES if suffix == ".txt" or (not suffix and page in ("sequences", "htm")) else _RULES
+    if page in (_RULES, _LINES):
+        return page
+    with open_csv(path, header_optional=True) as table:
+        headings, first_cells = [fold(heading) for heading in table.header], [row[0] for row in table.sample]
+        if set(headings) & set(CASE_NAMES) and set(headings) & set(EVENT_NAMES):
+            return _LINES
+        if page or options or len(headings) == 1 or headings[0] in _PERIODS or fold("anomaly_score") in headings:
+            return _STREAM
+        named = len(set(first_cells)) == len(first_cells) and not any(is_number(c) or is_time(c) for c in first_cells)
+        return _RULES if named or headings[0] == "id" or Roles().edge_columns(table.header, path) else _STREAM
+
+
+def _loaded(path: str, options: dict[str, Any]) -> Database:
+    database = Database(seed=0)
+    with contextlib.redirect_stdout(sys.stderr):  # what a .sw file prints is not part of the result
+        database.load(path, **options)
+    return database
+
+
+def _token_lists(given: Any) -> list[list[str]]:
+    if not isinstance(given, Iterable):
+        raise SemdbError(f"cannot view {given!r:.80}; give a file, a database, a model or a list of sequences")
+    if not (lines := [list(map(unescape, labels)) for line in given if (labels := labels_of(line))]):
+        raise SemdbError("there are no sequences to view")
+    return lines

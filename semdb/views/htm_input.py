@@ -1,0 +1,131 @@
+"""What an HTM run is given: tokens or the columns of a stream, and the bits that stand for them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate, chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from semdb.errors import SemdbError
+from semdb.formats.cell_times import is_time
+from semdb.htm import SDR, CategoryEncoder, CyclicEncoder, ScalarEncoder
+from semdb.streams.settings import Settings
+from semdb.streams.source import Source
+from semdb.values.vectors import Floats
+from semdb.views.page import shortened
+
+ON_BITS = 20  # the page's grid is this wide, or half as wide, so that each category and field begins a row
+MOST_FIELDS = 3
+_MOST_CATEGORIES = 20  # past this, tokens get random codes
+_RANDOM_SIZE, _NUMBER_SIZE, _CLOCK_SIZE = 400, 200, 120
+_DAY = 86_400
+
+
+class Field(NamedTuple):
+    """One part of the input. `values` has a number for each row, which for a token is its place in `tokens`."""
+
+    size: int
+    encode: Callable[[float], SDR]
+    values: Floats
+    names: list[str]  # one for the field, or one for each run of on bits
+    tokens: Sequence[str] = ()
+
+
+@dataclass
+class Input:
+    fields: list[Field]
+    starts: set[int]  # the rows that begin a sequence
+    describe: Callable[[int], str]
+    repeats: bool  # whether playing it again makes sense
+    notes: list[str]
+
+    def __len__(self) -> int:
+        return len(self.fields[0].values)
+
+    @property
+    def size(self) -> int:
+        return sum(field.size for field in self.fields)
+
+    def bit_names(self) -> list[tuple[int, str]]:
+        """The first bit of each field or category, with its name."""
+        starts = accumulate((field.size for field in self.fields), initial=0)
+        return [
+            (start + place * ON_BITS, name)
+            for start, field in zip(starts, self.fields, strict=False)
+            for place, name in enumerate(field.names)
+        ]
+
+    def bits(self, row: int) -> SDR:
+        """A missing value has no bits."""
+        first, *rest = (
+            SDR(field.size) if math.isnan(value := field.values.item(row)) else field.encode(value)
+            for field in self.fields
+        )
+        return first.concatenate(*rest) if rest else first
+
+
+def token_input(lines: Sequence[Sequence[str]]) -> Input:
+    tokens = list(chain.from_iterable(lines))
+    return Input([_token_field(tokens)], _starts(lines), lambda row: shortened(tokens[row], 60), True, [])
+
+
+def stream_input(path: str, settings: Settings) -> Input:
+    """The columns that `semdb watch` would take. Each key's rows are one sequence."""
+    source, by_key = Source(path, settings), defaultdict(list)
+    try:
+        while not source.ended:
+            for timestamp, time, key, values in source.read().labels:
+                by_key[key].append((timestamp, time, *values))
+    finally:
+        source.close(keep_state=False)
+    if source.error or not by_key:
+        raise source.error or SemdbError(f"{path} has no rows to draw")
+    timestamps, times, *columns = zip(*chain.from_iterable(by_key.values()), strict=True)
+    names = source.columns.values
+    shown = dict(zip(names[:MOST_FIELDS], columns, strict=False))
+    fields = [
+        _token_field(cells) if name in source.columns.categories else _number_field(name, np.array(cells, float))
+        for name, cells in shown.items()
+    ]
+    seconds = np.array(times, float)
+    if is_time(timestamps[0]) and np.count_nonzero(seconds % _DAY != seconds[0] % _DAY) > len(seconds) / 3:
+        clock = CyclicEncoder(_DAY, size=_CLOCK_SIZE, on_bits=ON_BITS)
+        fields.append(Field(clock.size, cache(clock.encode), seconds % _DAY // 60 * 60, ["time of day"]))
+
+    def describe(row: int) -> str:
+        cells = ", ".join(f"{name} {_cell_text(cells[row])}" for name, cells in shown.items())
+        return shortened(f"{cells} at {timestamps[row]}" if source.columns.time else cells, 120)
+
+    notes = [f"Only the first {MOST_FIELDS} of {len(names):,} columns are encoded. --value chooses others."]
+    return Input(fields, _starts(list(by_key.values())), describe, False, notes * (len(names) > MOST_FIELDS))
+
+
+def _starts(sequences: Sequence[Sequence[Any]]) -> set[int]:
+    return set(accumulate(map(len, sequences), initial=0))
+
+
+def _token_field(cells: Sequence[str | None]) -> Field:
+    numbers = {token: number for number, token in enumerate(dict.fromkeys(filter(None, cells)))}
+    values = np.array([numbers[cell] if cell else math.nan for cell in cells], float)
+    tokens = [shortened(token, 60) for token in numbers]
+    if len(tokens) > _MOST_CATEGORIES:
+        code = cache(lambda number: SDR.random(_RANDOM_SIZE, ON_BITS, seed=int(number)))
+        return Field(_RANDOM_SIZE, code, values, ["random code"], tokens)
+    encoder = CategoryEncoder(range(max(len(tokens), 1)), on_bits=ON_BITS)
+    return Field(encoder.size, cache(lambda number: encoder.encode(int(number))), values, tokens, tokens)
+
+
+def _number_field(name: str, values: Floats) -> Field:
+    # Not the full range, or one spike would give every other value the same code.
+    low, high = (0, 0) if np.isnan(values).all() else np.nanpercentile(values, [0.5, 99.5])
+    margin = max((high - low) / 8, abs(high) * 1e-9) or 1
+    encoder = ScalarEncoder(low - margin, high + margin, size=_NUMBER_SIZE, on_bits=ON_BITS, clip=True)
+    return Field(encoder.size, encoder.encode, values, [name])
+
+
+def _cell_text(cell: float | str | None) -> str:
+    return "missing" if cell is None else cell if isinstance(cell, str) else f"{cell:.6g}"

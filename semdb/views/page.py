@@ -1,0 +1,66 @@
+"""A page's data, and the one place where it becomes HTML."""
+
+import html
+import json
+from dataclasses import dataclass, field
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from semdb.files import PathLike, replacing
+from semdb.values.labels import printable
+
+SIGNATURE = '<meta name="generator" content="semdb view">'
+_GRAPH = ["layout.js", "graph.js"]
+_SHARED_SCRIPTS = {"rules": _GRAPH, "sequences": [*_GRAPH, "branches.js"], "htm": ["cells.js"]}
+
+
+@dataclass(frozen=True)
+class Page:
+    """`kind` names the page, `data` is what it draws, and `notes` says what was left out to keep it quick."""
+
+    kind: str
+    title: str
+    summary: str
+    data: dict[str, Any] = field(repr=False)
+    notes: list[str]
+
+    @property
+    def html(self) -> str:
+        """The whole document. It needs no other file, and its policy forbids it to use the network."""
+        from plotly.offline import get_plotlyjs
+
+        scripts = ["page.js", *_SHARED_SCRIPTS.get(self.kind, []), f"{self.kind}.js"]
+        return Template(_asset("page.html")).substitute(
+            signature=SIGNATURE,
+            title=_text(self.title),
+            summary=_text(self.summary),
+            notes="".join(f"<li>{_text(note)}</li>" for note in self.notes),
+            style=_asset("page.css"),
+            body=_asset(f"{self.kind}.html"),
+            # With no "<", no label can end the element or open a comment in it.
+            data=json.dumps(self.data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
+            plotly=get_plotlyjs(),
+            script="\n".join(map(_asset, scripts)),
+        )
+
+    def save(self, path: PathLike) -> None:
+        with replacing(path) as file:
+            file.write(self.html)
+
+    def _repr_html_(self) -> str:
+        """In a notebook, a frame keeps the page's styles and scripts to itself."""
+        frame = 'sandbox="allow-scripts allow-downloads" style="width: 100%; height: 900px; border: 0"'
+        return f'<iframe {frame} srcdoc="{html.escape(self.html)}"></iframe>'
+
+
+def shortened(text: str, most: int = 200) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def _asset(name: str) -> str:
+    return files("semdb.views").joinpath("assets", name).read_text("utf-8")
+
+
+def _text(text: str) -> str:
+    return html.escape(printable(text))

@@ -1,0 +1,131 @@
+"""The page of a database: its rules as text, and as links between labels."""
+
+import heapq
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from semdb.database import Database
+from semdb.errors import SemdbError
+from semdb.formats import sw
+from semdb.formats.importing import counted
+from semdb.store.context import CONTEXT, PREVIOUS, Context
+from semdb.store.rules import Rule
+from semdb.values import Sequence, unescape
+from semdb.views.page import Page, shortened
+
+MOST_ITEMS = 60_000  # rules and links, in all
+MOST_LINKS = 40  # of one rule
+MOST_CONTEXTS = 30
+_LONGEST_RULE = 600
+
+
+def rules_page(database: Database, title: str, around: str | None = None) -> Page:
+    """With `around`, the page opens on that label, and keeps its neighbourhood if it cannot keep everything."""
+    store = database.engine.store
+    contexts = [context for context in store.contexts.values() if context.has_knowledge()]
+    contexts.sort(key=lambda context: context is not store.context)
+    if not contexts:
+        raise SemdbError(f"{title} holds no rules")
+    starts = {context: [] if around is None else _mentions(context, around) for context in contexts}
+    if around is not None:
+        if not any(starts.values()):
+            raise SemdbError(f"no rule of {title} has the label '{around}'")
+        contexts.sort(key=lambda context: not starts[context])
+    shown = contexts[:MOST_CONTEXTS]
+    parts, room = {}, MOST_ITEMS
+    for done, context in enumerate(sorted(shown, key=_size)):  # what a small context leaves goes to the larger
+        parts[context] = _Part(context, starts[context], room // (len(shown) - done))
+        room -= parts[context].items
+
+    total, kept = sum(map(_size, contexts)), sum(len(part.rules) for part in parts.values())
+    notes = []
+    if len(shown) < len(contexts):
+        notes.append(f"Left out {counted(len(contexts) - len(shown), 'context')} of {len(contexts):,}.")
+    if kept < total:
+        centre = "the first labels" if around is None else f"'{around}'"
+        notes.append(
+            f"This page holds the {kept:,} rules nearest {centre}, and leaves out {total - kept:,}. "
+            "--around LABEL shows another part."
+        )
+    if cut := sum(part.cut for part in parts.values()):
+        notes.append(f"Only the {MOST_LINKS} heaviest kets of a rule are linked, which cuts {counted(cut, 'rule')}.")
+    operators = {op for part in parts.values() for op in part.context.operators() if _count(part.context, op)}
+    summary = f"{counted(total, 'rule')} of {counted(len(operators), 'operator')}"
+    summary += f" in {len(contexts):,} contexts" if len(contexts) > 1 else ""
+    data = {"contexts": [parts[context].data() for context in shown], "around": around and unescape(around)}
+    return Page("rules", title, summary, data, notes)
+
+
+class _Part:
+    """As many of a context's rules as there is room for, taken breadth first so that they hang together."""
+
+    def __init__(self, context: Context, starts: list[str], room: int) -> None:
+        self.context = context
+        self.rules: list[list[Any]] = []
+        self.items = self.cut = 0
+        self._numbers: dict[str, int] = {}
+        self._waiting = deque(starts)
+        for op, subject, rule, text in chain(self._functions(), self._nearest_first()):
+            if self.items >= room:
+                break
+            links = self._links(rule) if isinstance(rule, Sequence) else []
+            self.rules.append([op, subject, shortened(text, _LONGEST_RULE), links])
+            self.items += 1 + len(links)
+
+    def data(self) -> dict[str, Any]:
+        labels = [shortened(unescape(label)) for label in self._numbers]
+        return {"name": self.context.name, "labels": labels, "rules": self.rules}
+
+    def _functions(self) -> Iterator[tuple[str, int | None, Rule, str]]:
+        for op, arguments, rule in self.context.functions():
+            yield op, None, rule, sw.rule_text(op, sw.signature(arguments), rule, exact=False)
+
+    def _nearest_first(self) -> Iterator[tuple[str, int | None, Rule, str]]:
+        context, seen = self.context, set()
+        self._waiting.append("*")
+        for start in context.known:
+            self._waiting.append(start)
+            while self._waiting:
+                if (label := self._waiting.popleft()) in seen or label not in context.known:
+                    continue
+                seen.add(label)
+                for op in context.operators_of(label):
+                    if not (label == CONTEXT and op in ("", PREVIOUS)):
+                        rule = context.tables[op].read(context.tables[op].slots[label], keep=False)
+                        yield op, self._number(label), rule, sw.rule_text(op, f"|{label}>", rule, exact=False)
+
+    def _links(self, value: Sequence) -> list[tuple[int, float, int]]:
+        """Each ket's label, weight, and place in the sequence (0 if there is only one place)."""
+        places = enumerate(value, 1 if len(value) > 1 else 0)
+        kets = [(label, weight, place) for place, element in places for label, weight in element.items()]
+        if len(kets) > MOST_LINKS:
+            kets = heapq.nlargest(MOST_LINKS, kets, key=lambda ket: abs(ket[1]))
+            self.cut += 1
+        self._waiting.extend(label for label, _, _ in kets)
+        return [(self._number(label), weight, place) for label, weight, place in kets]
+
+    def _number(self, label: str) -> int:
+        return self._numbers.setdefault(label, len(self._numbers))
+
+
+def _count(context: Context, op: str) -> int:
+    """An operator's rules, without the two that switching context leaves."""
+    table = context.tables[op]
+    return len(table.slots) + len(table.functions) - (op in ("", PREVIOUS) and CONTEXT in table.slots)
+
+
+def _size(context: Context) -> int:
+    return sum(_count(context, op) for op in context.tables)
+
+
+def _mentions(context: Context, text: str) -> list[str]:
+    """The subjects of the rules on the label that reads as `text`, and then of those that lead to it."""
+    found = [label for label in context.known if text in (label, unescape(label))]
+    for table in context.tables.values():
+        for subject, slot in table.slots.items():
+            value = table.read(slot, keep=False)
+            if isinstance(value, Sequence) and any(text in kets or text in map(unescape, kets) for kets in value):
+                found.append(subject)
+    return found
