@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from semdb.archive import State
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, did_you_mean
 from semdb.htm.checks import positive
+from semdb.htm.encoders.base import Encoder
 from semdb.htm.part import KINDS
 
 NUMBER = "number"  # a hash-scalar encoder, set by how far apart two numbers may be and still be alike
@@ -31,7 +32,9 @@ def read_settings(text: str) -> State:
             raise SemdbError(f"a record's fields are written as name='settings', not as {in_order[0]!r}")
         return {"kind": kind, "fields": {name: read_settings(field) for name, field in pairs}}
     if kind not in KINDS and kind != NUMBER:
-        return {"kind": kind}
+        kinds = [NUMBER, *sorted(name for name, part in KINDS.items() if issubclass(part, Encoder))]
+        hint = did_you_mean(kind, kinds) or f"; settings begin with one of {', '.join(kinds)}"
+        raise SemdbError(f"there is no kind '{kind}'{hint}")
     if kind == "category" and in_order:
         values = [("categories", in_order)]
     else:
