@@ -9,10 +9,9 @@ from semdb.errors import SemdbError
 from semdb.language.parts import part_of
 from semdb.store.context import Context
 from semdb.store.trained import PART
-from semdb.values import EMPTY, Sequence, unescape
+from semdb.values import Sequence, unescape
 from semdb.values.labels import split_number
 from semdb.values.numbers import just_below
-from semdb.values.sequence import single
 
 if TYPE_CHECKING:
     from semdb.htm import SDR, Encoder
@@ -68,15 +67,20 @@ class TokenCodes:
         self.code = lru_cache(_REMEMBERED)(partial(encode_label, self.encoder))
         self._best_match = lru_cache(_REMEMBERED)(self._search)
 
-    def nearest(self, label: str, least: float | None = None) -> str:
-        """The learned label whose code overlaps most. If none reaches `least` or the threshold, the label itself."""
+    def nearest(self, label: str, least: float = 0.0) -> str:
+        """The learned label whose code overlaps most. If none reaches `least` and the threshold, the label itself."""
         if label in self._learned.slots:
             return label
         best, overlap = self._best_match(self.code(label))
-        return best if best and overlap >= just_below(self._threshold if least is None else least) else label
+        return best if best and overlap >= just_below(least) else label
 
     def _search(self, code: SDR) -> tuple[str, float]:
-        return self._learned.similarity.search(single(code.to_superposition()), lambda label: EMPTY).first()
+        from semdb.store.rows import rows_of
+
+        vocabulary = self._learned.context.log.vocabulary
+        asked = rows_of([0], [code.to_superposition()], vocabulary)
+        found = self._learned.similarity.search_each(asked, self._threshold, best_only=True)
+        return vocabulary.superposition(found.ids, found.coefficients).first()
 
 
 def has_encoder(context: Context) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import TYPE_CHECKING, Any
 
 from semdb.errors import SemdbError
@@ -79,13 +80,13 @@ def encode(engine: Engine, value: Sequence, encoder: str) -> Sequence:
     |2> + |3> + |4> . |3> + |4> + |5>
     """
     from semdb.htm import Encoder
+    from semdb.htm.encoders.text import needs_history
 
     part = parts.part_of(engine.context, encoder, Encoder)  # type: ignore[type-abstract]
-    try:
-        part.reset()  # a delta encoder takes the input as one whole stream, and keeps nothing of it
-        return sequence_of([_encoded(part, element) for element in value])
-    finally:
+    if needs_history(part):  # the input is one whole stream, of which nothing is kept
+        part = copy.copy(part)
         part.reset()
+    return sequence_of([_encoded(part, element) for element in value])
 
 
 @operator("pool")
