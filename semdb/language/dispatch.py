@@ -3,7 +3,7 @@
 This is decided at each use, since rules come and go. A built-in's parameters are checked once.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from semdb.errors import SemdbError, did_you_mean
@@ -14,6 +14,7 @@ from semdb.values.sequence import Sequence
 
 Evaluate = Callable[[Frame], Sequence]
 Transform = Callable[[Sequence, Frame], Sequence]
+_LEFT_OUT = {"process", "q-learn", "q-walk", "smap-window", "subseqn-extract", "find-steps-between"}
 
 
 def plain_name(engine: Engine, name: str, prefer_builtin: bool) -> Transform:
@@ -68,8 +69,11 @@ def called_name(
             bound = builtin.bind(engine, count) if builtin and builtin.accepts(count) else None
             bound_for = builtin
         table = store.context.tables.get(name)
-        if table and count in table.functions and not (prefer_builtin and bound):
-            return engine.call(table, values, given)
+        if table and count in table.functions:
+            if not prefer_builtin or not (bound or (count == 1 and _is_plain_builtin(engine, name))):
+                return engine.call(table, values, given)
+            if not bound:
+                return plain(values[0], frame)
         if bound:
             return bound(values, given)
         if count == 1 and ((table and table.slots) or not (builtin or (table and table.functions))):
@@ -79,12 +83,16 @@ def called_name(
     return call
 
 
+def _is_plain_builtin(engine: Engine, name: str) -> bool:
+    return name in engine.builtins.operators and engine.builtins.operators[name].accepts(0)
+
+
 def _unknown_operator(engine: Engine, name: str) -> SemdbError:
     if name in engine.builtins.functions:
         return SemdbError(f"{name} takes parentheses; write {' or '.join(engine.builtins.functions[name].usage)}")
     if name in engine.context.operators():
         return SemdbError(f"{name} is a learned operator, and only built-ins take [parameters]")
-    return SemdbError(f"unknown operator '{name}'{did_you_mean(name, engine.builtins.operators)}")
+    return SemdbError(f"unknown operator '{name}'{_advice(name, engine.builtins.operators)}")
 
 
 def _unknown_function(engine: Engine, name: str, count: int) -> SemdbError:
@@ -96,4 +104,8 @@ def _unknown_function(engine: Engine, name: str, count: int) -> SemdbError:
     if name in engine.builtins.operators:
         return SemdbError(f"{name} is not a function; write {' or '.join(engine.builtins.operators[name].usage)}")
     known = [*engine.builtins.functions, *(op for op, _, _ in rules)]
-    return SemdbError(f"unknown function '{name}' of {count} arguments{did_you_mean(name, known)}")
+    return SemdbError(f"unknown function '{name}' of {count} arguments{_advice(name, known)}")
+
+
+def _advice(name: str, known: Iterable[str]) -> str:
+    return "; the Semantic DB has it, but semdb leaves it out" if name in _LEFT_OUT else did_you_mean(name, known)

@@ -12,6 +12,7 @@ from semdb.language.registry import Registry
 from semdb.store.context import CONTEXT, Context
 from semdb.store.rules import Frame, Named, Origin, Rule, RuleTable, StoredRule
 from semdb.store.store import Store
+from semdb.values.labels import value_part
 from semdb.values.limits import MAX_RULE_CALLS
 from semdb.values.sequence import EMPTY, AlignedSum, Sequence, concatenated, fresh, single
 from semdb.values.superposition import Superposition, summed
@@ -64,14 +65,20 @@ class Engine:
 
     def value_of(self, op: str, label: str) -> Sequence:
         """The value of the rule that `label` has. A `(*)` rule of the same name plays no part."""
+        if op == SUPPORTED_OPS:
+            return self.ask(op, label)
         return self._look_up(self.context.table(op), label, 1.0)
+
+    def labels_with(self, op: str) -> list[str]:
+        """The labels that have `op`, in known-label order."""
+        labels = list(self.context.known) if op == SUPPORTED_OPS else self.context.labels_with(op)
+        if not labels:
+            self.unknown[op] = None
+        return labels
 
     def values_of(self, op: str) -> list[tuple[str, Sequence]]:
         """Each label that has `op`, in known-label order, with its value."""
-        labels = self.context.labels_with(op)
-        if not labels:
-            self.unknown[op] = None
-        return [(label, self.value_of(op, label)) for label in labels]
+        return [(label, self.value_of(op, label)) for label in self.labels_with(op)]
 
     def call(self, table: RuleTable, arguments: list[Sequence], given: Sequence) -> Sequence:
         """Call the function rule that takes this many arguments."""
@@ -135,7 +142,8 @@ class Engine:
         if rule.arrow == "#=>":
             return self._run(table, slot, rule, (EMPTY, EMPTY, fresh(label, coefficient)), matched, label)
         result = self._run(table, slot, rule, (EMPTY, EMPTY, fresh(label)), matched, label)
-        if label and result and (table.name or label != CONTEXT):
+        general = value_part(label) == "*"  # to remember this answer would replace the rule for every other label
+        if label and result and not general and (table.name or label != CONTEXT):
             where = table.context.log.origins[slot].locate(table.name, matched)
             table.context.learn(table.name, label, finite(result), Named(where))
         return result.scaled(coefficient)

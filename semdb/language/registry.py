@@ -23,6 +23,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from semdb.errors import SemdbError
 from semdb.language.parameters import convert_parameter
 from semdb.language.syntax import Parameter
+from semdb.values.limits import check_size
 from semdb.values.sequence import Sequence, concatenated, single
 from semdb.values.superposition import NOTHING, Superposition
 
@@ -123,9 +124,13 @@ class Operator(Builtin):
             return result if type(result) is Sequence else single(result)
 
         def on_each_element(value: Sequence) -> Sequence:
-            if len(value.elements) > 1:
-                return concatenated([on_whole(element) for element in value.elements])
-            return on_whole(value.elements[0] if value.elements else NOTHING)
+            if len(value.elements) <= 1:
+                return on_whole(value.elements[0] if value.elements else NOTHING)
+            results, gained = [], 0
+            for element in value.elements:
+                results.append(result := on_whole(element))
+                check_size(gained := gained + sum(map(len, result.elements)) - len(element))
+            return concatenated(results)
 
         return on_whole if self._positional[0].annotation is Sequence else on_each_element
 

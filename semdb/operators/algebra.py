@@ -11,7 +11,7 @@ from semdb.operators.common import fresh_kets, number_label, number_of, yes_no
 from semdb.values import NOTHING, Sequence, Superposition, fresh, ket
 from semdb.values.labels import split_number
 from semdb.values.limits import check_label_length, check_size
-from semdb.values.numbers import number_text, short_form
+from semdb.values.numbers import nearest_whole, number_text, short_form
 from semdb.values.superposition import summed
 
 _SMALL_PRIMES = [n for n in range(2, 100) if all(n % d for d in range(2, n))]
@@ -147,7 +147,8 @@ def algebra(a: Superposition, sign: str, b: Superposition) -> Superposition:
         if power is None or power != int(power) or not 0 <= power <= _MAX_POWER:
             raise SemdbError(f"a polynomial's power must be a whole number from 0 to {_MAX_POWER}")
         result = ket(" ")
-        for _ in range(int(power)):
+        for steps_left in range(int(power), 0, -1):
+            check_label_length(steps_left * len(a) * sum(map(len, result)))  # the least that is still to be made
             result = _multiply(result, a)
     else:
         return NOTHING
@@ -172,7 +173,7 @@ def display_algebra(sp: Superposition) -> Sequence:
     |x*x + 2*x + 3>
     """
     terms = [
-        short_form(c) if not label.strip() else label if c == 1 else f"{short_form(c)}*{label}"
+        short_form(c) if not label.strip() else label if nearest_whole(c) == 1 else f"{short_form(c)}*{label}"
         for label, c in sp.items()
     ]
     return fresh(" + ".join(terms))

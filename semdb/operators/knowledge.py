@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 
 from semdb.errors import SemdbError
 from semdb.language.engine import SUPPORTED_OPS, Engine
@@ -28,12 +28,12 @@ def rel_kets(engine: Engine, sp: Superposition, op: str, *more: str) -> Superpos
     |Ann> + |Bo>
     """
     context = engine.context
-    required = [context.known if name == "*" else context.table(name).slots for name in (op, *more)]
+    required = [context.known if name in ("*", SUPPORTED_OPS) else context.table(name).slots for name in (op, *more)]
     engine.unknown.update((name, None) for name, slots in zip((op, *more), required, strict=True) if not slots)
     if sp:
         kets = {label: min(c, 1.0) for label, c in sp.items() if c > 0}
     else:
-        kets = dict.fromkeys(context.known if op == "*" else context.labels_with(op), 1.0)
+        kets = dict.fromkeys(context.known if op == "*" else engine.labels_with(op), 1.0)
     for slots in required:
         kets = {label: c for label, c in kets.items() if label in slots}
     return adopt(kets)
@@ -158,9 +158,9 @@ def find_inverse(engine: Engine, value: Sequence, op: str, *more: str) -> Sequen
     """
     for name in (op, *more):
         subjects: defaultdict[str, list[str]] = defaultdict(list)
-        for subject in engine.context.labels_with(name):
-            if isinstance(rule := engine.context.get(name, subject), Sequence):
-                for label in chain.from_iterable(rule):
+        for subject in engine.labels_with(name):
+            if not engine.context.is_stored(name, subject):
+                for label in chain.from_iterable(engine.value_of(name, subject)):
                     subjects[label].append(subject)
         for label, mentions in subjects.items():
             engine.learn(f"inverse-{name}", label, single(fresh_kets(mentions)))
@@ -187,29 +187,33 @@ def find_unique(engine: Engine, value: Sequence, op: str, *more: str) -> Sequenc
     return fresh("find-unique")
 
 
-def _powers(engine: Engine, op: str, sp: Superposition) -> Iterator[Superposition]:
-    """op x, op² x, ... for as long as there is anything."""
+def _powers(engine: Engine, op: str, sp: Superposition, last: int | None = None) -> Iterator[tuple[int, Superposition]]:
+    """1 and op x, 2 and op² x, ... for as long as there is anything.
+
+    It counts for itself: Python 3.12 allows little recursion through C code such as `enumerate` or `islice`.
+    """
     characters = 0  # catches a rule that makes an ever longer label, and so never runs out of new ones
-    for _ in range(MAX_REPEATS):
+    for power in range(1, (MAX_REPEATS if last is None else last) + 1):
         check_label_length(characters := characters + len(sp.first()[0]))
         if not sp or not (sp := engine.apply(op, single(sp)).flatten()):
             return
-        yield sp
-    raise SemdbError(f"{op} still brings new labels after {MAX_REPEATS:,} steps")
+        yield power, sp
+    if last is None:
+        raise SemdbError(f"{op} still brings new labels after {MAX_REPEATS:,} steps")
 
 
 def _series(engine: Engine, op: str, sp: Superposition, steps: int, factorials: bool = False) -> dict[str, float]:
     check_repeats(steps)
     total: dict[str, float] = {}
     factor = 1.0
-    for power, term in enumerate(islice(_powers(engine, op, sp), steps), 1):
+    for power, term in _powers(engine, op, sp, steps):
         factor /= power if factorials else 1
         add_into(total, term.items(), factor)
     return total
 
 
 def _closure(engine: Engine, op: str, sp: Superposition, total: dict[str, float], few: int) -> Superposition:
-    for term in _powers(engine, op, sp):
+    for _, term in _powers(engine, op, sp):
         before = len(total)
         add_into(total, term.items())
         if len(total) - before <= few:

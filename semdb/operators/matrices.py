@@ -38,7 +38,7 @@ def merged_matrix(engine: Engine, sp: Superposition, op: str, *more: str) -> Seq
 
 
 def _print_product(engine: Engine, sp: Superposition, chains: list[list[str]]) -> Sequence:
-    labels = list(sp) or sorted(engine.context.labels_with(chains[-1][-1]), key=natural_key)
+    labels = list(sp) or sorted(engine.labels_with(chains[-1][-1]), key=natural_key)
     if not labels:
         return EMPTY
     blocks = [_label_block(labels)]

@@ -11,7 +11,7 @@ from semdb.operators.knowledge import starts_with
 from semdb.operators.labels import extract_category
 from semdb.operators.similarity import similar_input
 from semdb.values import EMPTY, NOTHING, Sequence, Superposition, fresh, ket
-from semdb.values.limits import MAX_NESTING, check_size
+from semdb.values.limits import MAX_NESTING, check_label_length, check_size
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt
 
@@ -27,6 +27,7 @@ def append_column(sp: Superposition, size: Positive) -> Superposition:
     |17: 0> + |17: 1> + |17: 2>
     """
     check_size(size * max(len(sp), 1))
+    check_label_length(size * sum(map(len, sp)))
     cells = [f": {cell}" for cell in range(size)]
     return adopt({label + cell: c for label, c in sp.items() for cell in cells})
 

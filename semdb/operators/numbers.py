@@ -12,7 +12,7 @@ from semdb.operators.common import fresh_kets, kets_or_empty, number_of, one_eac
 from semdb.values import EMPTY, NOTHING, Sequence, Superposition, fresh
 from semdb.values.labels import split_number
 from semdb.values.limits import check_digits, check_label_length, check_size
-from semdb.values.numbers import Number, number_text, short_form
+from semdb.values.numbers import Number, just_below, number_text, short_form
 from semdb.values.superposition import adopt, summed
 
 _NEAR = 0.0001
@@ -149,7 +149,7 @@ def number_range(first: str, last: str, step: str = "1") -> Superposition:
     if start is None or stop is None or stride is None or prefix != other_prefix:
         return NOTHING
     if isinstance(start, int) and isinstance(stop, int) and isinstance(stride, int):
-        count = (stop - start) // stride + 1
+        count = max((stop - start) // stride + 1, 0)
         check_size(count)
         check_label_length(count * (len(first) - 20))  # only labels of unusual length count
         texts = list(map(str if len(first + last) < 100 else number_text, range(start, start + count * stride, stride)))
@@ -246,8 +246,13 @@ def is_mod(sp: Superposition, divisor: Divisor) -> Superposition:
     sa: is-mod[3] |12>
     |yes>
     """
+
+    def divides(number: Number) -> bool:
+        rest = abs(number % divisor)
+        return rest <= _NEAR or (isinstance(rest, float) and rest >= just_below(abs(divisor)))  # 0.3 % 0.1 is 0.0999...
+
     numbers = [number_of(label) for label, _ in kets_or_empty(sp)]
-    return fresh_kets(yes_no(number is not None and abs(number % divisor) <= _NEAR) for number in numbers)
+    return fresh_kets(yes_no(number is not None and divides(number)) for number in numbers)
 
 
 @operator("to-comma-number")

@@ -6,7 +6,7 @@ from semdb.language.registry import operator
 from semdb.operators.common import fresh_kets, kets_or_empty, operator_kets
 from semdb.values import Sequence, Superposition, Table, fresh
 from semdb.values.limits import check_label_length
-from semdb.values.numbers import short_form
+from semdb.values.numbers import short_form, truncated
 from semdb.values.printing import cell_text
 from semdb.values.records import Source
 
@@ -157,6 +157,7 @@ def bar_chart(engine: Engine, sp: Superposition, width: Count) -> Sequence:
     if sp:
         check_label_length(width * len(sp))
         longest, largest = max(map(len, sp)), max(sp.values())
-        bars = [f"{label:{longest}} : {'|' * int(width * c / largest) if c > 0 else ''}" for label, c in sp.items()]
+        lengths = {label: truncated(c / largest * width) if c > 0 else 0 for label, c in sp.items()}
+        bars = [f"{label:{longest}} : {'|' * length}" for label, length in lengths.items()]
         engine.output.line("\n".join(["-" * 10, *bars, "-" * 10]))
     return fresh("bar chart")

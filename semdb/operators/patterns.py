@@ -51,7 +51,7 @@ def explain(engine: Engine, value: Sequence, op: str) -> Sequence:
 
 def _patterns(engine: Engine, op: str, longest: int) -> list[Pattern]:
     patterns = []
-    for cause in engine.context.labels_with(op):
+    for cause in engine.labels_with(op):
         items = [cause]
         for expansion in range(_EXPANSIONS):
             longer = [part for item in items for part in [sp.first()[0] for sp in engine.ask(op, item)] or [item]]

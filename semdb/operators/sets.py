@@ -8,7 +8,7 @@ from semdb.language.engine import Engine
 from semdb.language.registry import function, operator
 from semdb.operators.common import positive
 from semdb.values import NOTHING, Sequence, Superposition
-from semdb.values.numbers import just_below
+from semdb.values.numbers import TOLERANCE, just_below
 from semdb.values.sequence import sequence_of
 from semdb.values.superposition import adopt
 
@@ -101,5 +101,7 @@ def consume_reaction(state: Superposition, used: Superposition, made: Superposit
     sa: consume-reaction(3|H2> + |O2>, 2|H2> + |O2>, 2|H2O>)
     |H2> + 2|H2O>
     """
-    enough = all(state.get(label, 0.0) >= just_below(c) for label, c in used.items())
-    return positive(state - used) + made if enough else state
+    if any(state.get(label, 0.0) < just_below(c) for label, c in used.items()):
+        return state
+    left = {label: c for label, c in (state - used).items() if c > TOLERANCE * abs(used.get(label, 0.0))}
+    return adopt(left) + made

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from semdb.errors import SemdbError
-from semdb.language.engine import Engine
+from semdb.language.engine import SUPPORTED_OPS, Engine
 from semdb.language.parameters import All, Count
 from semdb.language.registry import function, operator
 from semdb.operators.coefficients import normalize
@@ -36,6 +36,8 @@ def similar_input(engine: Engine, value: Sequence, op: str) -> Superposition:
     sa: similar-input[has] (|salt> + |leek>)
     |soup> + 0.5|brine>
     """
+    if op == SUPPORTED_OPS:  # it has no rules to index
+        return sort_by_coefficient(positive(adopt({label: simm(value, ops) for label, ops in engine.values_of(op)})))
     table = engine.context.table(op)
     if not table.slots:
         engine.unknown[op] = None

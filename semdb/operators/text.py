@@ -8,12 +8,14 @@ from semdb.language.registry import operator
 from semdb.operators.common import fresh_kets
 from semdb.values import Sequence, Superposition, fresh
 from semdb.values.labels import value_part
-from semdb.values.limits import check_label_length
+from semdb.values.limits import check_label_length, check_size
+from semdb.values.numbers import truncated
 from semdb.values.superposition import summed
 
 
 def pieces(label: str, separator: str) -> list[str]:
     """Split at `separator`, or into characters if that is empty."""
+    check_size(label.count(separator) if separator else len(label))
     return label.split(separator) if separator else list(label)
 
 
@@ -73,7 +75,7 @@ def int_coeffs_to_word(engine: Engine, sp: Superposition) -> Superposition:
         plural = engine.ask("plural", label).first()[0] if knows_plurals and count != 1 else ""
         return f"{count or 'no'} {plural or label}"
 
-    return fresh_kets([phrase(label, int(c)) for label, c in sp.items()])
+    return fresh_kets([phrase(label, truncated(c)) for label, c in sp.items()])
 
 
 @operator("ngrams")

@@ -50,6 +50,11 @@ def nearest_whole(number: float) -> int | None:
     return whole if close or number == 0 else None
 
 
+def truncated(number: float) -> int:
+    """`int`, except that 2.9999999999999996 is 3."""
+    return nearest_whole(number) or int(number)
+
+
 def short_form(number: Number, places: int = 3) -> str:
     """`3`, `2.5`, `0.123`; a number too small for `places` keeps three significant digits."""
     whole = number if isinstance(number, int) else nearest_whole(number)
