@@ -14,7 +14,8 @@ _SLIPS = [
     (r"[“”‘’„]", 'this is a curly quote; use the straight one, "'),
     (r"(?<=\[)'|(?<=,)'|(?<=, )'", 'strings take double quotes, "like this"'),
     (r"[#!+.] +=>|[#!+.]?= +>", "an arrow has no spaces in it"),
-    (r"-+>|==+>|=>>|[→⇒]|:=|[#!+.]?=+(?![=>])", "a rule's arrow is =>, or +=>, .=>, #=> or !=>"),
+    (r"-+=?>|#>|<=|==+>|=>>|[→⇒]|:=|[#!+.]?=+(?![=>])", "a rule's arrow is =>, or +=>, .=>, #=> or !=>"),
+    (r"<[^<|>]*>", "a ket starts with |, as in |label>"),
     (r"<[^<|>]*\|", "there are no bras; a ket is written |label>"),
     (r"\|[^<|>]*<[^<|>]*>", "a label cannot hold <"),
     (r"\|[^<|>]*?[⟩〉›]", "a ket ends with a plain >"),
@@ -22,10 +23,11 @@ _SLIPS = [
     (r'"', 'this string is not closed with "'),
     (r"(?<![\w\-+!?.:])(?:#(?!=>)|//)", "a comment starts with --"),
     (r"[–—−]", "this is a long dash; use - for minus and -- for a comment"),
-    (r"(?<= )\[", "no space may come between an operator's name and its ["),
+    (r"(?<= )\[", "no space may come between an operator's name and its [; a ket is written |label>"),
+    (r"(?<![|\w])__?self[0-4]?\b", "this is a ket, and is written between | and >"),
     (r"\[ *\]|\( *\)", "there is nothing between these brackets"),
     (r"\( *\*(?: *, *\*){4,} *\)", "a function rule takes at most four arguments"),
-    (r"(?<![\w>)\]])\.[0-9]", "a number starts with a digit, as in 0.5"),
+    (r"(?<![\w>)\].])\.[0-9]", "a number starts with a digit, as in 0.5"),
     (r"(?<![=\w])[\w ]*>", "this > closes no ket; a ket is written |label>, and its label cannot hold >"),
 ]
 _PARTS = "|".join([_QUOTED, r"[#!+.]?=>(?!>)", *(f"({pattern})" for pattern, _ in _SLIPS)])
@@ -72,6 +74,7 @@ def _out_of_place(text: str, stuck: int) -> tuple[str, int, int]:
             return "a signature such as (*) must be followed by an arrow and a body", start, end
         needed = "a whole number" if text[start:end] == "^" else "a value"
         return f"{needed} must follow {text[start:end]}", start, end
+    inside = bare.count("(") > bare.count(")")
     if bare.count("[") > bare.count("]"):
         cause = 'parameters are numbers, names or "strings", separated by commas'
     elif word[0].endswith("=>"):
@@ -81,12 +84,26 @@ def _out_of_place(text: str, stuck: int) -> tuple[str, int, int]:
     elif bare.endswith("^"):
         cause = "a whole number must follow ^"
     elif bare.endswith(">") and not bare.endswith("=>") and re.match(r"[\w|(]", word[0]):
-        missing = "a + or ." if "=>" in bare else "an arrow, a + or a ."
+        missing = "a comma, a + or a ." if inside else "a + or ." if "=>" in bare else "an arrow, a + or a ."
         cause = f"{missing} is missing before this; operators go to the left of a ket"
     elif word[0] == ",":
-        cause = "kets are joined by + or . ; commas only separate the arguments of name(a, b)"
+        cause = _stray_comma(bare, text[stuck + 1 :], inside)
+    elif word[0] == '"':
+        cause = 'text is written as a ket, |like this>; "strings" only stand inside name[...]'
     elif word[0] == "*":
         cause = "there is no * between values; write 2|a> to multiply, and |*> for any label"
     else:
         cause = f"did not expect {word[0]!r} here"
     return cause, *word.span()
+
+
+def _stray_comma(before: str, after: str, in_parentheses: bool) -> str:
+    if before[-1:].isdigit() and after[:1].isdigit() and not in_parentheses:
+        return "a number has no commas; write 0.5 or 1000"
+    if before.endswith(("+", "-")):
+        return f"a value must follow {before[-1]}; as an argument, the sign is the ket |{before[-1]}>"
+    if in_parentheses and "#=>" in after:
+        return "a function rule is written name (*,*) #=> ..., and its arguments are |_self1>, |_self2>"
+    if in_parentheses:
+        return "commas only separate the arguments of name(a, b), which has no space before its ("
+    return "kets are joined by + or . ; commas only separate the arguments of name(a, b)"

@@ -36,10 +36,8 @@ class TreeBuilder(Transformer[Token, Any]):
         op, subject = head if isinstance(head, Signature) else self._split_head(head, arrow)
         if isinstance(subject, int) and arrow in ("+=>", ".=>"):
             raise self._error(f"a function rule cannot be added to with {arrow}", arrow)
-        for _, (operators, operand) in right.terms if isinstance(right, Expression) else ():
-            if operand is None and all(isinstance(operator, Factor) for operator in operators):
-                number = self.line.text[operators[-1].start : operators[-1].end]
-                raise self._error(f"a number by itself is no value; write the ket |{number}>", operators[-1])
+        if isinstance(right, Expression):
+            self._refuse_bare_numbers(right)
         depth = self._checked_depth(right.depth + 1 if right else 1, arrow.start_pos)
         if arrow.type == "STORED_ARROW" and right:
             if isinstance(right, Rule) and right.right is None:
@@ -102,6 +100,8 @@ class TreeBuilder(Transformer[Token, Any]):
 
     def call(self, items: Items) -> Call:
         opening, *arguments, closing = items
+        for argument in arguments:
+            self._refuse_bare_numbers(argument, opening[:-1])
         node = Call(opening[:-1], tuple(arguments), opening.start_pos, closing.end_pos)
         self._checked_depth(_depth(node), node.start)
         return node
@@ -123,6 +123,14 @@ class TreeBuilder(Transformer[Token, Any]):
         if first == Term((), None):
             raise self._error(f"the rule needs a subject, as in {leader.name} |x> {arrow} ...", arrow)
         return leader.name, head._replace(terms=((joiner, first), *rest))
+
+    def _refuse_bare_numbers(self, value: Expression, called: str = "") -> None:
+        for _, (operators, operand) in value.terms:
+            if operand is None and all(isinstance(operator, Factor) for operator in operators):
+                advice = f"write the ket |{self.line.text[operators[-1].start : operators[-1].end]}>"
+                if called:
+                    advice += f", or {called}[...] if it is a parameter"
+                raise self._error(f"a number by itself is no value; {advice}", operators[-1])
 
     def _constant(self, token: Token) -> Parameter:
         return self._number(token, whole_numbers=True) if token.type == "NUMBER" else token.strip('"')
