@@ -41,7 +41,7 @@ class Surprise:
             _COLUMNS,
             cells_per_column=4,
             activation_threshold=6,
-            matching_threshold=4,
+            matching_threshold=6,  # above half, or a segment would learn for neighbouring levels too
             new_synapses=_ON_BITS,
             initial=0.5,  # connected at once, so that one sighting is enough
             decrement=0.0,
