@@ -89,7 +89,8 @@ class Source:
         readings: dict[str | None, Iterator[Reading]] = {}
         for key, rows in batch.by_key.items():
             if key in batch.outcomes:
-                self._detectors[key], found = batch.outcomes[key]
+                self._detectors[key], fields = batch.outcomes[key]
+                found = list(map(Reading._make, fields))
             else:
                 step = self._detector_of(key).step
                 found = [step(value, time) for value, time in rows]

@@ -15,10 +15,10 @@ from typing import Any
 
 from semdb.archive import State
 from semdb.errors import SemdbError
-from semdb.streams.detector import Detector, Observation, Reading
+from semdb.streams.detector import Detector, Observation
 
 Timed = tuple[Observation, float | None]
-Outcome = tuple[State, list[Reading]]
+Outcome = tuple[State, list[tuple[Any, ...]]]  # the readings as plain tuples, which pickle far faster
 Submit = Callable[[State, list[Timed]], Callable[[], Outcome]]  # gives a function that waits for the outcome
 
 _CONNECT_SECONDS = 10
@@ -26,7 +26,7 @@ _CONNECT_SECONDS = 10
 
 def run_task(state: State, rows: list[Timed]) -> Outcome:
     detector = Detector.from_state(state)
-    readings = [detector.step(value, time) for value, time in rows]
+    readings = [tuple(detector.step(value, time)) for value, time in rows]
     return detector.to_state(), readings
 
 
