@@ -53,7 +53,9 @@ def command(paths: tuple[str, ...], output: str | None, show: bool, decimal: str
         raise click.UsageError("give a FILE, or try `semdb view --page htm` or `semdb view family.sw`")
     if show and output == STANDARD_INPUT:
         raise click.UsageError("--open needs the page in a file")
-    if paths == (STANDARD_INPUT,):
+    if STANDARD_INPUT in paths:
+        if len(paths) > 1:
+            raise click.UsageError("standard input cannot be viewed together with files")
         given["page"] = given["page"] or "stream"
     target = _target(paths, output, given["page"])
     given["decimal"] = _DECIMAL_MARKS.get(decimal or "")
@@ -75,7 +77,7 @@ def _target(paths: tuple[str, ...], output: str | None, page: str | None) -> str
         if output != STANDARD_INPUT and Path(output).resolve() in {Path(path).resolve() for path in paths}:
             raise click.UsageError(f"the page would overwrite {output}; give -o another place")
         return output
-    stem = page if paths == (STANDARD_INPUT,) else Path(paths[0] if paths else TUNE).stem
+    stem = page if paths == (STANDARD_INPUT,) else Path(paths[0] if paths else TUNE).absolute().stem
     target = Path(f"{stem}.html")
     with file_errors("read", target):
         if target.is_file() and SIGNATURE.encode() not in target.read_bytes()[:1000]:

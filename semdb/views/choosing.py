@@ -12,6 +12,7 @@ from typing import Any
 from semdb.database import Database
 from semdb.errors import SemdbError, did_you_mean
 from semdb.files import PathLike
+from semdb.formats.by_suffix import FORMATS
 from semdb.formats.cell_numbers import is_number
 from semdb.formats.cell_times import is_time
 from semdb.formats.csv_layout import fold
@@ -23,7 +24,7 @@ from semdb.sequences.settings import MODEL
 from semdb.sequences.tokens import Tokens, labels_of
 from semdb.streams.settings import Settings
 from semdb.values import unescape
-from semdb.views.page import Page
+from semdb.views.page import Page, title_of
 from semdb.views.rules import rules_page
 from semdb.views.sequences import sequences_page
 
@@ -60,15 +61,17 @@ def view(
     if not sources and page != "htm":
         raise SemdbError("there is nothing to view; give a file, a database, a model or a list of sequences")
     given: Any = sources[0] if sources else TUNE
-    paths = [_found(source) for source in sources or [TUNE] if isinstance(source, str | os.PathLike)]
-    if len(sources) > 1 and (len(paths) < len(sources) or page not in (None, "stream")):
+    names = [os.fspath(source) for source in sources or [TUNE] if isinstance(source, str | os.PathLike)]
+    paths = [path for name in names for path in _files_of(name)]
+    streams = page in (None, "stream") and all(_may_be_stream(path, page) for path in paths)
+    if len(names) < len(sources) > 1 or (len(paths) > 1 and not streams):
         raise SemdbError("only the files of streams can share a page; view the others one at a time")
     if paths:
-        title = title or Path(paths[0]).name + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
+        title = title or title_of(names)
         holds = _content_of(paths[0], "stream" if len(paths) > 1 else page, options)
     else:
         holds = _RULES if isinstance(given, Database | SequenceModel) else _LINES
-        title = title or type(given).__name__.replace("list", "Sequences")
+        title = title or ("Sequences" if holds == _LINES else type(given).__name__)
     if page not in (None, *_PAGES_OF[holds]):
         raise SemdbError(f"{title} holds {holds}, which the {page} page cannot show")
     for_page = {"passes"} if page == "htm" else set() if holds == _STREAM else {"around"}
@@ -114,23 +117,32 @@ def _lines_page(lines: list[list[str]], page: str | None, title: str, around: st
     return sequences_page(model, title, around)
 
 
-def _found(source: PathLike) -> str:
-    """The file as given, or else the bundled example of that name."""
-    path = os.fspath(source)
+def _files_of(path: str) -> list[str]:
+    """The file as given, the tables in a folder, or else the bundled example of that name."""
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        if tables := sorted(str(file) for file in Path(path).rglob("*") if file.suffix.lower() in _TABLES):
+            return tables
+        raise SemdbError(f"the folder {path} holds no .csv or .tsv file")
     if os.path.lexists(path):
-        return path
+        return [path]
     examples = {example.name: str(example) for example in files("semdb.examples").iterdir()}
     if bundled := examples.get(path) or examples.get(f"{path}.sw"):
-        return bundled
+        return [bundled]
     nearby = [*examples, *(file.name for file in Path(path).parent.glob("*.*"))]
     raise SemdbError(f"cannot read {path}: there is no such file{did_you_mean(Path(path).name, nearby)}")
+
+
+def _may_be_stream(path: str, page: str | None) -> bool:
+    """A table may. So may a file of no known format, if the stream page was asked for."""
+    suffix = Path(path).suffix.lower()
+    return suffix in _TABLES or (page == "stream" and suffix not in FORMATS)
 
 
 def _content_of(path: str, page: str | None, options: dict[str, Any]) -> str:
     suffix = Path(path).suffix.lower()
     if options.keys() & {"characters", "case", "event"}:
         return _LINES
-    if options.keys() & {"value", "category"} or (page == "stream" and suffix in (*_TABLES, ".txt", "")):
+    if options.keys() & {"value", "category"} or (page == "stream" and _may_be_stream(path, page)):
         return _STREAM
     if suffix not in _TABLES:
         return _LINES if suffix == ".txt" or (not suffix and page in ("sequences", "htm")) else _RULES

@@ -12,7 +12,7 @@ from semdb.errors import SemdbError
 from semdb.formats.importing import counted
 from semdb.htm import SDR, SpatialPooler, TemporalMemory
 from semdb.values.vectors import Floats, Ints
-from semdb.views.htm_input import Input
+from semdb.views.htm_input import CLOCK, Input
 from semdb.views.page import Page
 from semdb.views.thinning import extremes, listed, surroundings
 
@@ -75,7 +75,7 @@ class _Run:
     def __init__(self, given: Input) -> None:
         self.given = given
         self.pooler = SpatialPooler(given.size, COLUMNS, ACTIVE_COLUMNS)
-        self.memory = TemporalMemory(COLUMNS, CELLS_PER_COLUMN, max_synapses=32)
+        self.memory = TemporalMemory(COLUMNS, CELLS_PER_COLUMN, max_segments=2**14, max_synapses=32)
 
     def inputs(self, steps: int) -> Iterator[tuple[int, SDR]]:
         """Each step's row and bits. The memory is reset before a row that begins a sequence."""
@@ -161,8 +161,11 @@ def _steps_to_keep(given: Input, anomalies: Floats) -> Ints:
     expected_to_burst = np.isin(np.arange(steps) % len(given), list(given.starts))
     bursts = np.where(expected_to_burst, 0.0, anomalies)
     surprise = bursts - _trailing_mean(bursts, _RECENT)
-    for field in given.fields[:1]:
-        if not field.tokens and not np.isnan(field.values).all():  # a spike is worth seeing, however it scored
+    for field in given.fields:
+        if field.tokens:  # of two bursts, that of the rarer token says more
+            _, tokens, counts = np.unique(field.values, return_inverse=True, return_counts=True)
+            surprise += bursts / np.resize(counts[tokens], steps)
+        elif field.names != [CLOCK] and not np.isnan(field.values).all():  # a spike is worth seeing, however it scored
             surprise[[np.nanargmin(field.values), np.nanargmax(field.values)]] = np.inf
     surprise[:_ENDS] = surprise[-_ENDS:] = -np.inf
     peaks = []

@@ -20,6 +20,7 @@ from semdb.views.page import shortened
 
 ON_BITS = 20  # the page's grid is this wide, or half as wide, so that each category and field begins a row
 MOST_FIELDS = 3
+CLOCK = "time of day"
 _MOST_CATEGORIES = 20  # past this, tokens get random codes
 _RANDOM_SIZE, _NUMBER_SIZE, _CLOCK_SIZE = 400, 200, 120
 _DAY = 86_400
@@ -94,7 +95,7 @@ def stream_input(path: str, settings: Settings) -> Input:
     seconds = np.array(times, float)
     if is_time(timestamps[0]) and np.count_nonzero(seconds % _DAY != seconds[0] % _DAY) > len(seconds) / 3:
         clock = CyclicEncoder(_DAY, size=_CLOCK_SIZE, on_bits=ON_BITS)
-        fields.append(Field(clock.size, cache(clock.encode), seconds % _DAY // 60 * 60, ["time of day"]))
+        fields.append(Field(clock.size, cache(clock.encode), seconds % _DAY // 60 * 60, [CLOCK]))
 
     def describe(row: int) -> str:
         cells = ", ".join(f"{name} {_cell_text(cells[row])}" for name, cells in shown.items())

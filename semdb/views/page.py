@@ -2,12 +2,14 @@
 
 import html
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 from typing import Any
 
-from semdb.files import PathLike, replacing
+from semdb.files import STANDARD_INPUT, PathLike, replacing
 from semdb.values.labels import printable
 
 SIGNATURE = '<meta name="generator" content="semdb view">'
@@ -52,6 +54,11 @@ class Page:
         """In a notebook, a frame keeps the page's styles and scripts to itself."""
         frame = 'sandbox="allow-scripts allow-downloads" style="width: 100%; height: 900px; border: 0"'
         return f'<iframe {frame} srcdoc="{html.escape(self.html)}"></iframe>'
+
+
+def title_of(paths: Sequence[str]) -> str:
+    first = "standard input" if paths[0] == STANDARD_INPUT else Path(paths[0]).absolute().name
+    return first if len(paths) == 1 else f"{first} and {len(paths) - 1:,} more"
 
 
 def shortened(text: str, most: int = 200) -> str:

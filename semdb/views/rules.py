@@ -83,15 +83,12 @@ class _Part:
             yield op, None, rule, sw.rule_text(op, sw.signature(arguments), rule, exact=False)
 
     def _nearest_first(self) -> Iterator[tuple[str, int | None, Rule, str]]:
-        context, seen = self.context, set()
+        context, unseen = self.context, dict(self.context.subjects())
         self._waiting.append("*")
         for start in context.known:
             self._waiting.append(start)
             while self._waiting:
-                if (label := self._waiting.popleft()) in seen or label not in context.known:
-                    continue
-                seen.add(label)
-                for op in context.operators_of(label):
+                for op in unseen.pop(label := self._waiting.popleft(), ()):
                     if not (label == CONTEXT and op in ("", PREVIOUS)):
                         rule = context.tables[op].read(context.tables[op].slots[label], keep=False)
                         yield op, self._number(label), rule, sw.rule_text(op, f"|{label}>", rule, exact=False)

@@ -14,7 +14,7 @@ from semdb.formats.cell_times import is_time
 from semdb.formats.csv_reader import open_csv
 from semdb.formats.importing import counted
 from semdb.streams.job import watch_files
-from semdb.streams.settings import Settings
+from semdb.streams.settings import DEFAULT_THRESHOLD, Settings
 from semdb.values.vectors import Floats, Ints
 from semdb.views.page import Page, shortened
 from semdb.views.recording import Recording, Trace, holds_results
@@ -36,10 +36,12 @@ def stream_page(paths: Sequence[str], title: str, settings: Settings) -> Page:
         recording, raw = Recording(on_rows=bar.update), []
         for path in paths:
             with open_csv(path, settings.column_names(), header_optional=True) as table:
-                if holds_results(table):
-                    recording.read_results(table, settings, partial(progress, desc="reading"))
-                else:
+                if not holds_results(table):
                     raw.append(path)
+                elif settings.threshold != DEFAULT_THRESHOLD:
+                    raise SemdbError(f"{path} has its alarms already; give the threshold to `semdb watch`")
+                else:
+                    recording.read_results(table, settings, partial(progress, desc="reading"))
         for source in watch_files(raw, recording, settings) if raw else ():
             if source.error:
                 raise source.error

@@ -1,8 +1,12 @@
 // The page of an HTM run: the slider, the input, the pooler and the timeline.
 
-const { frames } = data, slider = byId("slider"), columnBox = byId("column");
-const POOLER_WIDTH = Math.ceil(Math.sqrt(data.columns)), PANEL_HEIGHT = 250;
-let pickedColumn = null, player = null;
+const { frames } = data,
+  slider = byId("slider"),
+  columnBox = byId("column");
+const POOLER_WIDTH = Math.ceil(Math.sqrt(data.columns)),
+  PANEL_HEIGHT = 250;
+let pickedColumn = null,
+  player = null;
 
 // A frame holds only the connections that changed. Give each its own list of all, as strings of packed bits.
 frames.reduce((known, frame) => {
@@ -12,70 +16,195 @@ frames.reduce((known, frame) => {
 }, []);
 const isConnected = (frame, column, bit) => (frame.wiring[column].charCodeAt(bit >> 3) >> (7 - (bit & 7))) & 1;
 
-const inRows = (items, width) => upTo(Math.ceil(items.length / width)).map((row) => items.slice(row * width, (row + 1) * width));
-const dots = (places, width, marker) =>
-  ({ x: places.map((i) => i % width), y: places.map((i) => Math.floor(i / width)), mode: "markers", hoverinfo: "skip", marker });
-const grid = (values, width, from, to, zmax) =>
-  ({ type: "heatmap", z: inRows(values, width), zmin: 0, zmax, colorscale: [[0, from], [1, to]], showscale: false, xgap: 1, ygap: 1 });
+const inRows = (items, width) =>
+  upTo(Math.ceil(items.length / width)).map((row) => items.slice(row * width, (row + 1) * width));
+const dots = (places, width, marker) => ({
+  x: places.map((i) => i % width),
+  y: places.map((i) => Math.floor(i / width)),
+  mode: "markers",
+  hoverinfo: "skip",
+  marker,
+});
+const grid = (values, width, from, to, zmax) => ({
+  type: "heatmap",
+  z: inRows(values, width),
+  zmin: 0,
+  zmax,
+  colorscale: [
+    [0, from],
+    [1, to],
+  ],
+  showscale: false,
+  xgap: 1,
+  ygap: 1,
+});
 function gridAxes(count, width) {
-  return { xaxis: { ...BARE_AXIS, range: [-0.5, width - 0.5], constrain: "domain" },
-           yaxis: { ...BARE_AXIS, range: [Math.ceil(count / width) - 0.5, -0.5], constrain: "domain" } };
+  return {
+    xaxis: { ...BARE_AXIS, range: [-0.5, width - 0.5], constrain: "domain" },
+    yaxis: { ...BARE_AXIS, range: [Math.ceil(count / width) - 0.5, -0.5], constrain: "domain" },
+  };
 }
 
 function drawInput(frame, column) {
-  const { inputSize, bitNames } = data, inputWidth = inputSize > 160 ? 20 : 10, on = new Set(frame.bits);
+  const { inputSize, bitNames } = data,
+    inputWidth = inputSize > 160 ? 20 : 10,
+    on = new Set(frame.bits);
   const connected = upTo(inputSize).filter((bit) => isConnected(frame, column, bit));
-  const axes = gridAxes(inputSize, inputWidth), rows = inputSize / inputWidth;
+  const axes = gridAxes(inputSize, inputWidth),
+    rows = inputSize / inputWidth;
   const size = Math.max(4, Math.min(10, PANEL_HEIGHT / rows - 4));
   Object.assign(axes.yaxis, {
-    visible: true, tickvals: bitNames.map(([bit]) => bit / inputWidth), ticktext: bitNames.map(([, name]) => plain(cut(name, 18))),
-    ticks: "", ticklabelstandoff: 6, showgrid: false, zeroline: false, automargin: true, tickfont: { size: rows > 14 ? 10 : 12 },
+    visible: true,
+    tickvals: bitNames.map(([bit]) => bit / inputWidth),
+    ticktext: bitNames.map(([, name]) => plain(cut(name, 18))),
+    ticks: "",
+    ticklabelstandoff: 6,
+    showgrid: false,
+    zeroline: false,
+    automargin: true,
+    tickfont: { size: rows > 14 ? 10 : 12 },
   });
-  draw("input", [
-    { ...grid(upTo(inputSize).map((bit) => Number(on.has(bit))), inputWidth, COLOR.faint, COLOR.ink, 1), hoverinfo: "skip" },
-    dots(connected.filter((bit) => !on.has(bit)), inputWidth, { size: 0.7 * size, color: COLOR.grey }),
-    dots(connected.filter((bit) => on.has(bit)), inputWidth, { size, color: "#45dba5" }),
-  ], { height: PANEL_HEIGHT, margin: { l: 10, r: 0, t: 10, b: 4 }, ...axes });
+  draw(
+    "input",
+    [
+      {
+        ...grid(
+          upTo(inputSize).map((bit) => Number(on.has(bit))),
+          inputWidth,
+          COLOR.faint,
+          COLOR.ink,
+          1,
+        ),
+        hoverinfo: "skip",
+      },
+      dots(
+        connected.filter((bit) => !on.has(bit)),
+        inputWidth,
+        { size: 0.7 * size, color: COLOR.grey },
+      ),
+      dots(
+        connected.filter((bit) => on.has(bit)),
+        inputWidth,
+        { size, color: "#45dba5" },
+      ),
+    ],
+    { height: PANEL_HEIGHT, margin: { l: 10, r: 0, t: 10, b: 4 }, ...axes },
+  );
 }
 
 function drawPooler(frame, column, overlaps) {
-  const active = new Set(frame.columns), columns = upTo(data.columns);
+  const active = new Set(frame.columns),
+    columns = upTo(data.columns);
   const tips = columns.map((i) => `column ${i}: overlap ${overlaps[i]}${active.has(i) ? ", active" : ""}`);
-  draw("pooler", [
-    { ...grid(overlaps.map((overlap) => overlap ** 2), POOLER_WIDTH, "#f7f8fb", "#a9c0ee", Math.max(1, ...overlaps) ** 2),
-      customdata: inRows(columns, POOLER_WIDTH), hoverinfo: "text", text: inRows(tips, POOLER_WIDTH) },
-    dots(frame.columns, POOLER_WIDTH, { size: 7, color: COLOR.ink }),
-    { ...dots([column], POOLER_WIDTH, { size: 15, symbol: "circle-open", color: COLOR.green, line: { width: 2 } }), cliponaxis: false },
-  ], { height: PANEL_HEIGHT, margin: { l: 4, r: 4, t: 10, b: 4 }, ...gridAxes(data.columns, POOLER_WIDTH) }, { onclick: pickColumn });
-  const needed = active.size ? ` The ${active.size} winners (dots) have ${Math.min(...frame.columns.map((i) => overlaps[i]))} or more.` : "";
-  byId("overlap").textContent = `has an overlap of ${overlaps[column]} and is ${active.has(column) ? "active" : "off"}.${needed}`;
+  draw(
+    "pooler",
+    [
+      {
+        ...grid(
+          overlaps.map((overlap) => overlap ** 2),
+          POOLER_WIDTH,
+          "#f7f8fb",
+          "#a9c0ee",
+          Math.max(1, ...overlaps) ** 2,
+        ),
+        customdata: inRows(columns, POOLER_WIDTH),
+        hoverinfo: "text",
+        text: inRows(tips, POOLER_WIDTH),
+      },
+      dots(frame.columns, POOLER_WIDTH, { size: 7, color: COLOR.ink }),
+      {
+        ...dots([column], POOLER_WIDTH, { size: 15, symbol: "circle-open", color: COLOR.green, line: { width: 2 } }),
+        cliponaxis: false,
+      },
+    ],
+    { height: PANEL_HEIGHT, margin: { l: 4, r: 4, t: 10, b: 4 }, ...gridAxes(data.columns, POOLER_WIDTH) },
+    { onclick: pickColumn },
+  );
+  const needed = active.size
+    ? ` The ${active.size} winners (dots) have ${Math.min(...frame.columns.map((i) => overlaps[i]))} or more.`
+    : "";
+  byId("overlap").textContent =
+    `has an overlap of ${overlaps[column]} and is ${active.has(column) ? "active" : "off"}.${needed}`;
 }
 
 function drawTimeline(frame) {
-  const { steps, anomaly, mean, window } = data.timeline, x = steps.map((step) => step + 1);
-  const nearest = (step) => frames.reduce((best, { step: other }, i) => (Math.abs(other - step) < Math.abs(frames[best].step - step) ? i : best), 0);
-  draw("timeline", [
-    { x, y: anomaly, customdata: steps, name: "each step", mode: "lines", fill: "tozeroy", fillcolor: "#fbe3c3",
-      line: { color: "#f9d5a6", width: 0.5, shape: "hvh" } },
-    { x, y: mean, customdata: steps, name: `mean of ${window}`, mode: "lines", line: { color: COLOR.purple, width: 2 } },
-  ], {
-    height: PANEL_HEIGHT, margin: { l: 30, r: 8, t: 30, b: 22 }, showlegend: true, hovermode: "x unified", uirevision: "kept",
-    xaxis: { showgrid: false, zeroline: false }, yaxis: { range: [-0.03, 1.03], dtick: 0.5, fixedrange: true, gridcolor: COLOR.faint, zeroline: false },
-    shapes: [{ type: "line", x0: frame.step + 1, x1: frame.step + 1, yref: "paper", y0: 0, y1: 1, line: { color: COLOR.ink, width: 2 } }],
-  }, { onclick: (step) => goTo(nearest(step)) });
+  const { steps, anomaly, mean, window } = data.timeline,
+    x = steps.map((step) => step + 1);
+  const nearest = (step) =>
+    frames.reduce(
+      (best, { step: other }, i) => (Math.abs(other - step) < Math.abs(frames[best].step - step) ? i : best),
+      0,
+    );
+  draw(
+    "timeline",
+    [
+      {
+        x,
+        y: anomaly,
+        customdata: steps,
+        name: "each step",
+        mode: "lines",
+        fill: "tozeroy",
+        fillcolor: "#fbe3c3",
+        line: { color: "#f9d5a6", width: 0.5, shape: "hvh" },
+      },
+      {
+        x,
+        y: mean,
+        customdata: steps,
+        name: `mean of ${window}`,
+        mode: "lines",
+        line: { color: COLOR.purple, width: 2 },
+      },
+    ],
+    {
+      height: PANEL_HEIGHT,
+      margin: { l: 30, r: 8, t: 30, b: 22 },
+      showlegend: true,
+      hovermode: "x unified",
+      uirevision: "kept",
+      xaxis: { showgrid: false, zeroline: false },
+      yaxis: { range: [-0.03, 1.03], dtick: 0.5, fixedrange: true, gridcolor: COLOR.faint, zeroline: false },
+      shapes: [
+        {
+          type: "line",
+          x0: frame.step + 1,
+          x1: frame.step + 1,
+          yref: "paper",
+          y0: 0,
+          y1: 1,
+          line: { color: COLOR.ink, width: 2 },
+        },
+      ],
+    },
+    { onclick: (step) => goTo(nearest(step)) },
+  );
 }
 
 function tell(frame) {
-  const { columns, bursting, expects } = frame, bold = (text) => element("b", text);
-  const outcome = !columns.length ? "No column is active." : frame.starts ? "A sequence begins, so every column bursts."
-    : bursting.length ? `${bursting.length} of ${columns.length} columns were not predicted, and burst.` : "Every column was predicted.";
-  const outlook = expects.length ? ["It expects ", bold(expects.join(" or ")), " next."]
-    : [frame.predictiveCount ? `${counted(frame.predictiveCount, "cell")} predictive.` : "It expects nothing next."];
-  byId("story").replaceChildren(`Step ${(frame.step + 1).toLocaleString("en")}: the input is `, bold(frame.input), `. ${outcome} `, ...outlook);
+  const { columns, bursting, expects } = frame,
+    bold = (text) => element("b", text);
+  const outcome = !columns.length
+    ? "No column is active."
+    : frame.starts
+      ? "A sequence begins, so every column bursts."
+      : bursting.length
+        ? `${bursting.length} of ${columns.length} columns were not predicted, and burst.`
+        : "Every column was predicted.";
+  const outlook = expects.length
+    ? ["It expects ", bold(expects.join(" or ")), " next."]
+    : [frame.predictiveCount ? `It predicts ${counted(frame.predictiveCount, "cell")}.` : "It expects nothing next."];
+  byId("story").replaceChildren(
+    `Step ${(frame.step + 1).toLocaleString("en")}: the input is `,
+    bold(frame.input),
+    `. ${outcome} `,
+    ...outlook,
+  );
 }
 
 function show() {
-  const frame = frames[slider.value], column = pickedColumn ?? frame.columns[0] ?? 0;
+  const frame = frames[slider.value],
+    column = pickedColumn ?? frame.columns[0] ?? 0;
   const overlaps = upTo(data.columns).map((i) => frame.bits.reduce((sum, bit) => sum + isConnected(frame, i, bit), 0));
   columnBox.value = column;
   tell(frame);

@@ -9,8 +9,16 @@ function layOut(nodes, links, width, height) {
   const { points } = tries.reduce((best, next) => (next.stress < best.stress ? next : best));
   const turned = lyingDown(points);
   const margin = Math.min(Math.max(...nodes.map((node) => node.width)) / 2 + 10, width / 4);
-  const xs = spread(turned.map(([x]) => x), margin, width - margin);
-  const ys = spread(turned.map(([, y]) => y), NODE_HEIGHT, height - NODE_HEIGHT);
+  const xs = spread(
+    turned.map(([x]) => x),
+    margin,
+    width - margin,
+  );
+  const ys = spread(
+    turned.map(([, y]) => y),
+    NODE_HEIGHT,
+    height - NODE_HEIGHT,
+  );
   nodes.forEach((node, i) => Object.assign(node, { x: xs[i], y: ys[i] }));
   separate(nodes, width, height);
 }
@@ -19,7 +27,7 @@ function pathLengths(count, links) {
   const d = upTo(count).map((i) => upTo(count).map((j) => (i === j ? 0 : Infinity)));
   for (const [i, j] of links) if (i !== j) d[i][j] = d[j][i] = 1;
   for (const k of d.keys()) for (const row of d) for (const j of d.keys()) row[j] = Math.min(row[j], row[k] + d[k][j]);
-  const apart = Math.max(1, ...d.flat().filter(Number.isFinite)) * 0.7 + 1.3;  // for nodes that nothing joins
+  const apart = Math.max(1, ...d.flat().filter(Number.isFinite)) * 0.7 + 1.3; // for nodes that nothing joins
   return d.map((row) => row.map((length) => (Number.isFinite(length) ? length : apart)));
 }
 
@@ -47,7 +55,11 @@ function relaxed(d, seed) {
 function lyingDown(points) {
   const mean = (of) => points.reduce((sum, point) => sum + of(...point), 0) / points.length;
   const [cx, cy] = [mean((x) => x), mean((x, y) => y)];
-  const angle = Math.atan2(mean((x, y) => 2 * (x - cx) * (y - cy)), mean((x, y) => (x - cx) ** 2 - (y - cy) ** 2)) / 2;
+  const angle =
+    Math.atan2(
+      mean((x, y) => 2 * (x - cx) * (y - cy)),
+      mean((x, y) => (x - cx) ** 2 - (y - cy) ** 2),
+    ) / 2;
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
   const turned = points.map(([x, y]) => [(x - cx) * cos + (y - cy) * sin, (y - cy) * cos - (x - cx) * sin]);
   return turned[0][0] > 0 ? turned.map(([x, y]) => [-x, y]) : turned;
@@ -55,7 +67,7 @@ function lyingDown(points) {
 
 function spread(values, from, to) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
-  const scale = Math.min((to - from) / (high - low), 240);  // pixels a link, at most
+  const scale = Math.min((to - from) / (high - low), 240); // pixels a link, at most
   return values.map((value) => (from + to) / 2 + (value - (low + high) / 2) * scale);
 }
 

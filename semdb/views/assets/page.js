@@ -3,8 +3,18 @@
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const COLOR = { ink: "#1c2433", soft: "#626d80", line: "#e0e4ec", faint: "#eef0f5", grey: "#a9b2c3",
-                blue: "#2f66d0", orange: "#ee9422", green: "#159a6c", red: "#d63a4a", purple: "#8657cf" };
+const COLOR = {
+  ink: "#1c2433",
+  soft: "#626d80",
+  line: "#e0e4ec",
+  faint: "#eef0f5",
+  grey: "#a9b2c3",
+  blue: "#2f66d0",
+  orange: "#ee9422",
+  green: "#159a6c",
+  red: "#d63a4a",
+  purple: "#8657cf",
+};
 const FONT = { family: "system-ui, sans-serif", size: 12, color: COLOR.ink };
 const BARE_AXIS = { visible: false, fixedrange: true };
 
@@ -36,7 +46,7 @@ function grouped(items, keyOf) {
   return groups;
 }
 
-// The places of the texts that hold `query` in any letter case; of those that equal it alone, if there are any.
+// Of `[place, text]` pairs, the places whose text is `query` or, failing that, holds it in any letter case.
 function matching(entries, query) {
   const holding = entries.filter(([, text]) => text.toLowerCase().includes(query.toLowerCase()));
   const equal = holding.filter(([, text]) => text === query);
@@ -47,13 +57,27 @@ function matching(entries, query) {
 function draw(id, traces, layout, { onclick, tools = false } = {}) {
   const plot = byId(id);
   plot.style.height = `${layout.height}px`;
-  const usual = { font: FONT, margin: { l: 0, r: 0, t: 0, b: 0 }, showlegend: false, hovermode: "closest",
-                  hoverlabel: { bgcolor: "white", bordercolor: COLOR.grey, font: FONT, align: "left" },
-                  legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" } };
-  Plotly.react(plot, traces, { ...usual, ...layout }, {
-    responsive: !layout.width, displaylogo: false, displayModeBar: tools, showTips: false, typesetMath: false,
-    modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]],
-  });
+  const usual = {
+    font: FONT,
+    margin: { l: 0, r: 0, t: 0, b: 0 },
+    showlegend: false,
+    hovermode: "closest",
+    hoverlabel: { bgcolor: "white", bordercolor: COLOR.grey, font: FONT, align: "left" },
+    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" },
+  };
+  Plotly.react(
+    plot,
+    traces,
+    { ...usual, ...layout },
+    {
+      responsive: !layout.width,
+      displaylogo: false,
+      displayModeBar: tools,
+      showTips: false,
+      typesetMath: false,
+      modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]],
+    },
+  );
   plot.removeAllListeners("plotly_click");
   // Later, since plotly is still busy with the old plot when it tells of a click.
   if (onclick) plot.on("plotly_click", ({ points: [point] }) => setTimeout(onclick, 0, point.customdata));

@@ -1,0 +1,75 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from semdb.cli import main
+from semdb.views import view
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(*arguments, input=None):
+    return CliRunner().invoke(main, arguments, input=input, catch_exceptions=False)
+
+
+def test_the_page_is_named_after_the_file_and_is_what_python_gives():
+    for _ in range(2):  # its own page may be replaced
+        result = run("view", "family.sw")
+        assert (result.exit_code, result.stdout) == (0, "family.html\n")
+    assert result.stderr == "The rules page of family.sw: 21 rules of 11 operators.\n"
+    assert Path("family.html").read_text("utf-8") == view("family.sw").html
+
+
+def test_one_command_shows_the_tune_and_opens_it(monkeypatch):
+    opened = []
+    monkeypatch.setattr("click.launch", opened.append)
+    assert run("view", "--page", "htm", "--open").stdout == "four-note-tune.html\n"
+    assert opened == [Path("four-note-tune.html").resolve().as_uri()]
+
+
+def test_what_a_file_prints_stays_out_of_the_page():
+    Path("a.sw").write_text("age |Ann> => |3>\ntable[name, age] |Ann>\n")
+    assert run("view", "a.sw", "-o", "-").stdout == view("a.sw").html
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "told"),
+    [
+        ([], "time;load\n1;2,5\n2;3\n", "The stream page of standard input: 0 alarms in 2 rows."),
+        (["--page", "rules"], "a |b> => |c>\n", "The rules page of standard input: 1 rule of 1 operator."),
+        (["--page", "sequences", "--characters"], "abc\n", "1 sequence of 3 tokens"),
+        (["--page", "htm", "--passes", "2"], "do re mi\n", "6 steps (2 passes)"),
+        (["--page", "htm", "--value", "load"], "time,load\n1,2\n2,3\n", "2 steps through"),
+    ],
+)
+def test_standard_input(options, text, told):
+    result = run("view", "-", *options, input=text)
+    assert told in result.stderr
+    assert Path(result.stdout.strip()).is_file()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        ([], 2, "give a FILE"),
+        (["a.sw"], 2, "a.html is not a page that semdb made"),
+        (["a.sw", "-o", "./a.sw"], 2, "would overwrite"),
+        (["a.sw", "-o", "missing/a.html"], 1, "cannot write missing/a.html"),
+        (["b.sw"], 1, "no such file"),
+        (["."], 1, "the folder . holds no .csv"),
+        (["requests.csv", "-"], 2, "standard input cannot"),
+        (["book.xlsx"], 1, "use CSV"),
+    ],
+)
+def test_refusals_lose_nothing(arguments, status, message):
+    files = {"a.sw": "a |b> => |c>", "a.html": "my own page", "book.xlsx": ""}
+    for name, text in files.items():
+        Path(name).write_text(text)
+    result = run("view", *arguments)
+    assert (result.exit_code, result.stdout) == (status, "")
+    assert message in result.stderr
+    assert {path.name: path.read_text() for path in Path().iterdir()} == files
