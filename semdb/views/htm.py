@@ -75,7 +75,8 @@ class _Run:
     def __init__(self, given: Input) -> None:
         self.given = given
         self.pooler = SpatialPooler(given.size, COLUMNS, ACTIVE_COLUMNS)
-        self.memory = TemporalMemory(COLUMNS, CELLS_PER_COLUMN, max_segments=2**14, max_synapses=32)
+        # Punished harder than usual, so that a wrong prediction fades within the steps of one page.
+        self.memory = TemporalMemory(COLUMNS, CELLS_PER_COLUMN, punishment=0.05, max_segments=2**14, max_synapses=32)
 
     def inputs(self, steps: int) -> Iterator[tuple[int, SDR]]:
         """Each step's row and bits. The memory is reset before a row that begins a sequence."""

@@ -25,6 +25,7 @@ MOST_DRAWN = 100_000  # numbers of one stream
 MOST_STREAMS = 200
 MOST_COLUMNS = 12
 MOST_ALARMS = 20_000
+_LABEL_COST = 20  # in numbers, since a label is drawn as two marks, which are far slower than a line
 _NEAR_ALARM = 50  # rows on each side
 _ZONE = re.compile(r":\d\d.*(Z|[+-]\d\d?:?(\d\d)?|[A-Z]{2}T|UTC)$")
 
@@ -88,7 +89,8 @@ def _stream_data(trace: Trace, room: int, most_alarms: int) -> dict[str, Any]:
     blame = Counter(blamed)
     columns = sorted(sorted(range(len(trace.columns)), key=lambda column: -blame[column])[:MOST_COLUMNS])
     alarm_rows = np.array([alarm.row for alarm in alarms], np.int64)
-    rows = _rows_to_draw([scores, *(cells[column] for column in columns)], alarm_rows, room // (2 + 2 * len(columns)))
+    cost = 2 + sum(_LABEL_COST if column in trace.labelled else 2 for column in columns)
+    rows = _rows_to_draw([scores, *(cells[column] for column in columns)], alarm_rows, room // cost)
     x, axis = _axis(times, trace.timestamp)
     places = np.searchsorted(rows, alarm_rows).tolist()
     return {

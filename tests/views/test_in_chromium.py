@@ -84,6 +84,8 @@ def test_a_model_shows_its_branches_and_steps(opened):
     expect(tab.locator("#found")).to_have_text("1 token in 2 contexts")
     expect(branches).to_have_text(["many ×2", "cakes", "many ×1", "pies"])
     assert texts(tab, "#steps td:first-child") == ["many"]
+    assert [text.strip() for text in texts(tab, "#branches .trace:last-child text")] == ["boys eat", "girls eat"]
+    assert sorted(texts(tab, "#graph .textpoint text")) == ["0.25", "0.33", "0.67", "0.75"]
     tab.click("#restart")
     expect(branches).to_have_count(10)
 

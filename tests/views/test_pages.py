@@ -225,6 +225,11 @@ def test_a_long_htm_run_keeps_its_surprise_and_true_connections():
             assert np.isin(sources[permanences >= 500], frame["active"]).sum() >= page.data["threshold"]
 
 
+def test_the_tune_is_ambiguous_and_then_learned():
+    frames = view(page="htm").data["frames"]
+    assert [sorted(frames[step - 1]["expects"]) for step in (43, 155, 159)] == [["A", "C"], ["A"], ["C"]]
+
+
 def test_htm_takes_numbers_labels_gaps_and_many_tokens():
     rows = (f"2024-01-01 {hour:02}:00,{'' if hour == 3 else hour},{'ab'[hour % 2]}" for hour in range(24))
     data = view(written("a.csv", "\n".join(["time,load,mode", *rows])), page="htm", value=["load", "mode"]).data

@@ -14,7 +14,7 @@ function leadIn(node) {
   const words = [];
   for (node = data.parent[node]; node >= 0 && words.length < 3; node = data.parent[node])
     words.unshift(cut(wordOf(node), 16));
-  return [...(node === -1 ? [] : ["…"]), ...words].join(" ");
+  return [...(node === -1 ? [] : ["…"]), ...words].join(words.some((word) => word.includes(" ")) ? " · " : " ");
 }
 
 // Take the commonest branch not yet taken and follow it to its end, until there are enough. Give the nodes top down.

@@ -122,8 +122,9 @@ function drawCells(frame, wanted) {
 // Bent towards the middle row, and more so the longer it is, so that synapses from one row stay apart.
 function arc(from, to) {
   const middle = (from.y + to.y) / 2,
-    bend = Math.min((to.x - from.x) / 4.5, data.cellsPerColumn);
-  const y = middle < data.cellsPerColumn / 2 ? middle + bend : middle - bend;
+    bend = (to.x - from.x) / 6;
+  const last = data.cellsPerColumn - 1;
+  const y = middle < last / 2 ? Math.min(middle + bend, last) : Math.max(middle - bend, 0);
   return `M${from.x},${from.y}Q${(from.x + to.x) / 2},${y} ${to.x},${to.y}`;
 }
 

@@ -1,7 +1,7 @@
 // A weighted graph. A link has `from`, `to`, `kind`, `weight`, a `mark` to write on it, and a `tip`.
 
 const MOST_NODES = 36;
-const MOST_LINKS = 100;
+const MOST_LINKS = 80;
 const MOST_MARKS = 45; // with more links than this, their weights show only on hover
 const OVERVIEW_FAN = 5; // or one hub would fill the overview
 const KIND_COLORS = [COLOR.blue, COLOR.orange, COLOR.green, COLOR.purple, COLOR.red, "#1aa3b8", "#a4762f", "#d45fb0"];
@@ -100,7 +100,7 @@ class Graph {
     return links.map((link) => {
       const rank = parallel.get([link.from, link.to].join()).indexOf(link);
       const points = curve(nodeOf(link.from), nodeOf(link.to), rank);
-      const color = KIND_COLORS[palette.indexOf(link.kind) % KIND_COLORS.length];
+      const color = KIND_COLORS[palette.indexOf(link.kind)] ?? COLOR.grey;
       const width = even ? 1.6 : 0.7 + ((links.length > 30 ? 2.4 : 3.8) * Math.abs(link.weight)) / heaviest;
       const showlegend = !listed.has(link.kind) && listed.add(link.kind).size <= KIND_COLORS.length;
       return {

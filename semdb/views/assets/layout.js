@@ -67,7 +67,7 @@ function lyingDown(points) {
 
 function spread(values, from, to) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
-  const scale = Math.min((to - from) / (high - low), 240); // pixels a link, at most
+  const scale = Math.min((to - from) / (high - low), 320); // pixels a link, at most
   return values.map((value) => (from + to) / 2 + (value - (low + high) / 2) * scale);
 }
 

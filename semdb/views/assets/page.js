@@ -65,7 +65,9 @@ function draw(id, traces, layout, { onclick, tools = false } = {}) {
     hoverlabel: { bgcolor: "white", bordercolor: COLOR.grey, font: FONT, align: "left" },
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" },
   };
-  Plotly.react(
+  // `react` is quicker, but never gives a text to a point that had none.
+  const paint = traces.some(({ mode }) => mode?.includes("text")) ? Plotly.newPlot : Plotly.react;
+  paint(
     plot,
     traces,
     { ...usual, ...layout },

@@ -21,6 +21,7 @@ function columnTraces(column, panel) {
     showlegend: !panel,
     yaxis: `y${axisName(panel)}`,
     line: { color, width },
+    connectgaps: y.some((value, row) => value !== null && y[row - 1] === null && y[row + 1] === null), // or it would not show
     mode: labels ? "markers" : x.length < 200 ? "lines+markers" : "lines",
     marker: { size: labels ? 3 * width + 1 : 4 },
     ...(labels && { hoverinfo: "x+text+name", hovertext: y.map((label) => plain(labels[label] ?? "")) }),
