@@ -1,16 +1,21 @@
 """`semdb watch`: anomaly scores and forecasts for CSV streams."""
 
 import atexit
+import contextlib
 import gc
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT
 from semdb.streams.settings import DEFAULT_THRESHOLD, MOST_STEPS, Settings
+
+if TYPE_CHECKING:
+    from semdb.streams.job import Sink
 
 _DECIMAL_MARKS = {"point": ".", "comma": ","}
 
@@ -32,12 +37,14 @@ _DECIMAL_MARKS = {"point": ".", "comma": ","}
 @click.option("--decimal", type=click.Choice(list(_DECIMAL_MARKS)), help="How to read a number such as 1,234.")
 @click.option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024.")
 @click.option("-o", "--output", metavar="PATH", help="Write to this file, or for several inputs to this folder.")
+@click.option("--plot", metavar="PAGE", help="At the end, also draw this run as an HTML page.")
 @click.option("--state", metavar="FILE", help="Resume from this file, and save to it each minute and at the end.")
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Cores for many files or keys.  [default: all]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 def command(
     paths: tuple[str, ...],
     output: str | None,
+    plot: str | None,
     state: str | None,
     jobs: int | None,
     scheduler: str | None,
@@ -55,7 +62,7 @@ def command(
     semdb watch servers.csv --key host --value cpu --value memory
     """
     _spare_the_collector()
-    from semdb.streams.job import Sink, Stopped, watch_files
+    from semdb.streams.job import Stopped, watch_files
     from semdb.streams.output import OneStream, OwnFiles, targets_in
     from semdb.streams.source import Source
 
@@ -72,20 +79,47 @@ def command(
         raise click.UsageError("standard input cannot be watched together with files")
     several = len(paths) > 1 or names[0] != paths[0]
     sink: Sink = OneStream(sys.stdout, several, report)
+    kept = [*names, *filter(None, [state])]
     if output and output != STANDARD_INPUT:
         in_folder = several or (names != [STANDARD_INPUT] and (output.endswith("/") or Path(output).is_dir()))
         targets = targets_in(Path(output), names, paths) if in_folder else {names[0]: Path(output)}
-        _refuse_overwriting(list(targets.values()), [*names, *filter(None, [state])])
+        _refuse_overwriting(list(targets.values()), kept, "-o")
+        kept += map(str, targets.values())
         sink = OwnFiles(targets, report)
     settings = Settings(decimal=_DECIMAL_MARKS.get(decimal or ""), **options)
-    try:
-        sources = watch_files(names, sink, settings, state, jobs, scheduler)
-    except Stopped as stop:
-        sys.exit(128 + stop.signal_number)
+    with contextlib.ExitStack() as stack:
+        if plot:
+            _refuse_overwriting([Path(plot)], kept, "--plot")
+            sink = stack.enter_context(_plotting(sink, plot, paths, settings.threshold))
+        try:
+            sources = watch_files(names, sink, settings, state, jobs, scheduler)
+        except Stopped as stop:
+            sys.exit(128 + stop.signal_number)
     if failed := [source.name for source in sources if source.error]:
         if several:
             raise SemdbError(f"{len(failed)} of {len(sources)} files failed: {', '.join(failed)}")
         sys.exit(1)
+
+
+@contextlib.contextmanager
+def _plotting(sink: "Sink", plot: str, paths: tuple[str, ...], threshold: float) -> Iterator["Sink"]:
+    """Record the rows on their way to `sink`, and draw them however the run ends."""
+    from semdb.views.page import title_of
+    from semdb.views.recording import Recording
+    from semdb.views.stream import recorded_page
+
+    if plot == STANDARD_INPUT or Path(plot).is_dir() or not Path(plot).parent.is_dir():  # better found now than later
+        raise click.UsageError(f"--plot needs the name of a file in a folder that exists, not {plot}")
+    recording = Recording(sink)
+    try:
+        yield recording
+    finally:
+        if recording.traces:
+            page = recorded_page(recording, title_of(paths), threshold)
+            page.save(plot)
+            click.echo("\n".join([f"Drew {plot}.", *page.notes]), err=True)
+        else:
+            click.echo(f"There were no rows to draw in {plot}.", err=True)
 
 
 def _spare_the_collector() -> None:
@@ -103,8 +137,8 @@ def _files_in(path: str) -> list[str]:
     return found
 
 
-def _refuse_overwriting(targets: list[Path], inputs: list[str]) -> None:
+def _refuse_overwriting(targets: list[Path], inputs: list[str], option: str) -> None:
     kept = {Path(name).resolve() for name in inputs}
     for target in targets:
         if target.resolve() in kept:
-            raise click.UsageError(f"the results would overwrite {target}; give -o another place")
+            raise click.UsageError(f"the results would overwrite {target}; give {option} another place")

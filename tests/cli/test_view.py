@@ -73,3 +73,27 @@ def test_refusals_lose_nothing(arguments, status, message):
     assert (result.exit_code, result.stdout) == (status, "")
     assert message in result.stderr
     assert {path.name: path.read_text() for path in Path().iterdir()} == files
+
+
+STREAM = "time,host,load\n" + "".join(f"{i // 2},h{i % 2},{99 if i == 300 else i % 5}\n" for i in range(400))
+
+
+def test_watch_plots_the_same_page_and_still_writes_its_rows():
+    Path("a.csv").write_text(STREAM)
+    watch = ["watch", "a.csv", "--key", "host", "-j", "1"]
+    assert run(*watch, "--plot", "a.html").stdout == run(*watch).stdout
+    assert Path("a.html").read_text("utf-8") == view("a.csv", key="host").html
+
+
+def test_watch_plots_the_rows_above_a_fault():
+    result = run("watch", "-", "--value", "load", "--plot", "a.html", input=f"{STREAM}200,h0,12 kg\n")
+    assert result.exit_code == 1
+    assert " in 400 rows</p>" in Path("a.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("plot", ["a.csv", "out.csv", "a.state", "missing/a.html", ".", "-"])
+def test_watch_refuses_a_bad_place_for_the_plot_before_it_starts(plot):
+    Path("a.csv").write_text(STREAM)
+    result = run("watch", "a.csv", "--key", "host", "-o", "out.csv", "--state", "a.state", "--plot", plot)
+    assert (result.exit_code, "--plot" in result.stderr) == (2, True)
+    assert [path.name for path in Path().iterdir()] == ["a.csv"]
