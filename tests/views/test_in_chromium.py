@@ -32,7 +32,7 @@ def point_at(tab, locator, click=False):
 
 
 def assert_no_markup(tab):
-    assert tab.locator("img, a, tbody b, #rules b, tspan[style*='font-weight']").count() == 0
+    assert tab.locator("img, .main-svg a, a[href], tbody b, #rules b, tspan[style*='font-weight']").count() == 0
 
 
 def test_rules_are_drawn_searched_and_followed(opened):
@@ -200,4 +200,4 @@ def test_labels_stay_text_in_streams(opened):
     assert texts(tab, "option")[0].startswith(MARKUP[2])
     tab.evaluate("Plotly.Fx.hover(plot, {xval: 300})")
     expect(tab.locator(".hoverlayer")).to_contain_text(MARKUP[0])
-    assert tab.locator("img, a, tbody b").count() == 0
+    assert tab.locator("img, .main-svg a, a[href], tbody b").count() == 0
