@@ -1,7 +1,6 @@
 """Text to statements. The whole text is parsed before any of it runs."""
 
 import re
-import threading
 from functools import cache
 from importlib.resources import files
 
@@ -14,7 +13,6 @@ from semdb.language.syntax import Body, Expression, Rule, Statement
 from semdb.language.tree_builder import TreeBuilder
 
 _BUILDER = TreeBuilder()
-_BUILDER_LOCK = threading.Lock()
 _NOTHING_TO_RUN = re.compile(r"\s*(?:--.*)?")
 _EXIT = re.compile(r"\s*exit sw")
 
@@ -54,10 +52,9 @@ def parse(text: str, file: str, first_line: int = 1) -> list[Statement | Literal
 
 
 def parse_line(line: Line) -> Expression | Rule:
+    _BUILDER.line = line
     try:
-        with _BUILDER_LOCK:
-            _BUILDER.line = line
-            node: Expression | Rule = _grammar().parse(line.text, start="statement")  # type: ignore[assignment]
+        node: Expression | Rule = _grammar().parse(line.text, start="statement")  # type: ignore[assignment]
     except UnexpectedInput as error:
         raise explain(error, line) from None
     return node

@@ -1,5 +1,6 @@
 """Turns the grammar's productions into the syntax tree, and makes the checks that the grammar leaves."""
 
+import threading
 from typing import Any
 
 from lark import Token, Transformer
@@ -28,8 +29,8 @@ from semdb.values.numbers import Number, parse_number
 Items = list[Any]
 
 
-class TreeBuilder(Transformer[Token, Any]):
-    line: Line  # the one being parsed
+class TreeBuilder(Transformer[Token, Any], threading.local):
+    line: Line  # the one that this thread is parsing; a lock could be left held by an interrupt
 
     def rule(self, items: Items) -> Rule:
         head, arrow, right = items

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import semdb
@@ -19,3 +21,14 @@ def test_a_scan_does_not_memoise_over_the_general_rule(general):
 
 def test_any_kind_of_space_separates_tokens():
     assert str(semdb.Database().run("f\u3000|a>\u2009=>\u202f|b\u3000c>\nf\xa0|a>")) == "|b\u3000c>"
+
+
+def test_threads_parse_their_own_lines():
+    def body_as_kept(number):
+        db = semdb.Database()
+        body = " + ".join([f"g |{number}>"] * 500)
+        db.run(f"f |*> #=> {body}")
+        return body in db.dump()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(body_as_kept, range(12)))
