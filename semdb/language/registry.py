@@ -45,7 +45,7 @@ class Builtin:
     def __init__(self, names: tuple[str, ...], implementation: Callable[..., Any]) -> None:
         self.name, *self.aliases = names
         self.implementation = implementation
-        self.family = implementation.__module__.rpartition(".")[2]
+        self.family = (implementation.__module__ or "").rpartition(".")[2]  # a function made by exec may have none
 
     @cached_property
     def doc(self) -> str:
