@@ -84,8 +84,9 @@ class Recording:
         """Take the rows of a file that `semdb watch` wrote. `settings.value` may choose among its columns."""
         time, score, alarm = map(table.column, ("timestamp", _SCORE, "alarm"))
         file, reason = table.find("file"), table.find("reason")
-        forecasts = _forecast_columns(table, range(time + 1, score))
-        key = None if time + 1 in forecasts else time + 1
+        forecasts = _forecast_columns(table)
+        others = [at for at in (time + 1, time - 1) if 0 <= at < len(table.header) and at not in forecasts]
+        key = next((at for at in others if not _is_own(table.header[at])), None)  # it stands beside the time
         if settings.value:
             chosen = {*map(table.column, [*settings.value, *settings.category])}
             forecasts = {value: forecast for value, forecast in forecasts.items() if value in chosen}
@@ -98,7 +99,7 @@ class Recording:
         read_score = table.numbers(score, settings.decimal)
         readers: dict[Trace, dict[int, Callable[[str], Value]]] = {}
         for row in progress(table):
-            if row == table.header:  # results joined end to end
+            if row == table.header or not (row[time] or row[alarm]):  # a repeated header, or a row of units
                 continue
             trace = self._trace(table.name if file is None else row[file], None if key is None else row[key], names)
             if trace not in readers:
@@ -125,15 +126,21 @@ def holds_results(table: CsvTable) -> bool:
     return wanted.issubset(headings) and any(heading.startswith("forecast") for heading in headings)
 
 
-def _forecast_columns(table: CsvTable, given: range) -> dict[int, int]:
+def _forecast_columns(table: CsvTable) -> dict[int, int]:
     """For each column of values, that of its next row's forecast. A key has none."""
-    if given and (only := table.find("forecast")) is not None:
-        return {given[-1]: only}
-    names = {column: table.header[column] for column in given}
+    if (only := table.find("forecast")) is not None:
+        return {table.column("value"): only}
     found = {
-        at: table.find(f"forecast_{name}", f"forecast_{name.removeprefix('input_')}") for at, name in names.items()
+        column: table.find(f"forecast_{name}", f"forecast_{name.removeprefix('input_')}")
+        for column, name in enumerate(table.header)
+        if not _is_own(name)
     }
     return {value: forecast for value, forecast in found.items() if forecast is not None}
+
+
+def _is_own(heading: str) -> bool:
+    """`watch` puts input_ before a user's column with one of these names."""
+    return fold(heading) in map(fold, ("file", "timestamp", _SCORE, "alarm", "reason", "forecast"))
 
 
 def _label(cell: str) -> str | None:

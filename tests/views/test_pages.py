@@ -170,6 +170,13 @@ def test_a_folder_of_results_is_one_page():
         view("results", threshold=0.2)
 
 
+def test_results_may_be_rearranged_and_annotated():
+    text = "forecast,alarm,anomaly_score,value,timestamp,host,note\n,,,kg,,,\n4,no,0.1,3,1,a,\n5,yes,0.9,6,2,a,odd\n"
+    (drawn,) = view(written("a.csv", text), page="stream").data["streams"]
+    assert (drawn["name"], drawn["x"], drawn["alarms"]) == ("a", [1, 2], [[1, 0, "2", ""]])
+    assert (drawn["columns"][0]["values"], drawn["columns"][0]["forecasts"]) == ([3, 6], [None, 4])
+
+
 def test_many_streams_keep_those_with_alarms(monkeypatch):
     monkeypatch.setattr(stream, "MOST_STREAMS", 2)
     rows = (f"1,h{i},3,0.5,{'yes' if i in (4, 8) else 'no'},,3" for i in range(10))
