@@ -47,9 +47,7 @@ def read_archive(path: PathLike, kind: str, version: int) -> State:
     if found_kind != kind:
         raise SemdbError(f"{path} holds a {found_kind}, not a {kind}")
     if found_version > version:
-        raise SemdbError(
-            f"{path} has format version {found_version}; this semdb reads up to {version}, so upgrade it"
-        )
+        raise SemdbError(f"{path} has format version {found_version}; this semdb reads up to {version}, so upgrade it")
     return dict(state)
 
 

@@ -5,12 +5,11 @@ import functools
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from semdb.errors import SemdbError, did_you_mean
-from semdb.files import STANDARD_INPUT, PathLike
+from semdb.errors import SemdbError
+from semdb.files import PathLike, locate
 from semdb.formats import by_suffix, sw
 from semdb.language import memory_rules, parts
 from semdb.language.engine import Engine
@@ -56,7 +55,7 @@ class Database:
         The suffix gives the format, unless `format` does. `options`, such as `key="name"`, are in docs/formats.md.
         """
         by_suffix.suffix_of(path, format)
-        found = self._find(path)
+        found = locate(path, self.directory)
         store = self.engine.store
         before = {name: context.version() for name, context in store.contexts.items()}
         self._unread[os.path.realpath(found)] = by_suffix.read(self.engine, found, str(path), format, **options)
@@ -127,16 +126,6 @@ class Database:
     def function(self, name: str) -> Callable[[Implementation], Implementation]:
         """Register a Python function, on this database alone, as `name(arguments)`."""
         return _registering(self.engine.builtins.function(sw.written_name(name)), name)
-
-    def _find(self, path: PathLike) -> PathLike:
-        if path == STANDARD_INPUT or os.path.lexists(path):
-            return path
-        folders = [Path(), self.directory, Path(str(files("semdb.examples")))]
-        for candidate in (folder / name for folder in folders for name in (path, f"{path}.sw")):
-            if os.path.isfile(candidate):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-                return candidate
-        nearby = [file.name for folder in (Path(path).parent, *folders[1:]) for file in folder.glob("*.s[we]*")]
-        raise SemdbError(f"cannot read {path}: there is no such file{did_you_mean(Path(path).name, nearby)}")
 
 
 def _contexts(names: list[str]) -> str:

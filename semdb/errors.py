@@ -1,4 +1,4 @@
-"""The one exception type for failures that a user can cause."""
+"""The one exception type for failures that a user can cause, and help with wording messages."""
 
 from collections.abc import Iterable
 
@@ -13,3 +13,7 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
     near = difflib.get_close_matches(word, list(known), n=1)
     return f"; did you mean '{near[0]}'?" if near else ""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

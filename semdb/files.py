@@ -1,4 +1,4 @@
-"""The one way to turn users' bytes into text, and the one way to write a file."""
+"""The one way to find a file, to turn its bytes into text, and to write one."""
 
 import contextlib
 import math
@@ -9,11 +9,51 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, did_you_mean
 
 PathLike = str | os.PathLike[str]
 STANDARD_INPUT = "-"
+TABLES = (".csv", ".tsv", ".tab")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def shown_name(path: PathLike) -> str:
+    return "standard input" if path == STANDARD_INPUT else str(path)
+
+
+def locate(path: PathLike, *folders: Path) -> PathLike:
+    """Find a file as given, in these folders, or among the bundled examples. `.sw` may be left off its name."""
+    if path == STANDARD_INPUT or os.path.lexists(path):
+        return path
+    places = [*folders, bundled_examples()]
+    for candidate in (place / name for place in (Path(), *places) for name in (path, f"{path}.sw")):
+        if os.path.isfile(candidate):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+            return candidate
+    with file_errors("read", path):
+        nearby = [file.name for place in (Path(path).parent, *places) for file in place.glob("*.*")]
+    raise SemdbError(f"cannot read {path}: there is no such file{did_you_mean(Path(path).name, nearby)}")
+
+
+def tables_at(path: str) -> list[str]:
+    """The tables in a folder and below it, or else the one file."""
+    if path == STANDARD_INPUT or not os.path.isdir(path):  # noqa: PTH112
+        return [path]
+    if tables := sorted(str(file) for file in Path(path).rglob("*") if file.suffix.lower() in TABLES):
+        return tables
+    raise SemdbError(f"the folder {path} holds no .csv or .tsv file")
+
+
+def bundled_examples() -> Path:
+    from importlib.resources import files
+
+    return Path(str(files("semdb.examples")))
+
+
+def check_folder_of(path: PathLike) -> None:
+    """Refuse a place that cannot be written, before long work rather than after it."""
+    with file_errors("write", path):
+        if Path(path).is_dir() or not Path(path).parent.is_dir():
+            raise SemdbError(f"cannot write {path}: give the name of a file in a folder that exists")
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ import semdb
 from semdb.console.session import Console
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile("explore", deadline=None, database=None)  # pytest --hypothesis-profile explore
 settings.load_profile("seeded")
 
 

@@ -15,13 +15,13 @@ from semdb.console.piped import run_piped
 def command(files: tuple[str, ...], format: str, seed: int | None) -> None:
     """Load files and open the console. With piped input, run each line and show no prompt."""
     at_terminal = sys.stdin.isatty()
-    with console_for(format, seed, cuts=at_terminal) as console:
-        if at_terminal:
-            from semdb.console.terminal import Terminal
+    console = console_for(format, seed, cuts=at_terminal)
+    if at_terminal:
+        from semdb.console.terminal import Terminal
 
-            Terminal(console).run(files)
-            return
-        for file in files:
-            console.load(file)
-        if not run_piped(console):
-            sys.exit(1)
+        Terminal(console).run(files)
+        return
+    for file in files:
+        console.load(file)
+    if not run_piped(console):
+        sys.exit(1)

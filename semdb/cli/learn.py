@@ -6,10 +6,11 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from semdb.cli.sequence_options import Reader, counted, naming_the_line, note, place_of, progress, reading_options
-from semdb.errors import SemdbError
-from semdb.files import STANDARD_INPUT
+from semdb.cli.sequence_options import Reader, naming_the_line, note, place_of, reading_options
+from semdb.errors import SemdbError, counted
+from semdb.files import STANDARD_INPUT, check_folder_of
 from semdb.language.token_codes import TOKEN_ENCODER
+from semdb.progress import progress
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import Sequences
 from semdb.sequences.settings import Settings
@@ -52,6 +53,8 @@ def command(
         raise click.UsageError("a model is saved to a file; give its name with -o")
     if output and Path(output).is_file() and Path(data).is_file() and Path(output).samefile(data):
         raise click.UsageError(f"the model would overwrite the data in {data}")
+    if output:
+        check_folder_of(output)
     model = _model(into, settings)
     found = read(data)
     if settings["encoder"]:
@@ -117,7 +120,7 @@ def _forget(model: SequenceModel, found: Sequences, data: str) -> None:
 def _print_table(model: SequenceModel, whole: bool) -> None:
     vocabulary = len(model.vocabulary)
     table = model.table() if whole else model.table(rows=_ROWS, words=_WORDS)
-    click.echo(table)
+    click.echo(table.fitted())
     if not whole and (vocabulary > _ROWS or any(cell.endswith(" more") for row in table.rows for cell in row)):
         rows = f"the {_ROWS} commonest of {vocabulary:,} tokens and " if vocabulary > _ROWS else ""
         click.echo(f"Cut to {rows}the {_WORDS} likeliest in each cell; --whole prints everything.")

@@ -1,9 +1,6 @@
 """`semdb run`"""
 
-import io
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import click
 
@@ -11,7 +8,6 @@ from semdb.console.printer import FORMATS, TEXT, Printer
 from semdb.console.screen import ROWS, Screen
 from semdb.console.session import Console
 from semdb.database import Database
-from semdb.files import file_errors
 
 format_option = click.option(
     "-f",
@@ -40,21 +36,13 @@ def command(files: tuple[str, ...], statements: tuple[str, ...], format: str, se
     """Load files (- is standard input), evaluate statements, print their values and exit."""
     if not files and not statements:
         raise click.UsageError("give a FILE to load or -e STATEMENT to evaluate")
-    with console_for(format, seed) as console:
-        for file in files:
-            console.load(file)
-        for statement in statements:
-            console.run(statement, "<-e>")
+    console = console_for(format, seed)
+    for file in files:
+        console.load(file)
+    for statement in statements:
+        console.run(statement, "<-e>")
 
 
-@contextmanager
-def console_for(format: str, seed: int | None, cuts: bool = False) -> Iterator[Console]:
+def console_for(format: str, seed: int | None, cuts: bool = False) -> Console:
     """A console that prints to standard output, fitted if that is a terminal."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    printer = Screen(format, ROWS if cuts else None) if sys.stdout.isatty() else Printer(format)
-    with file_errors("write", "standard output"):
-        try:
-            yield Console(Database(seed), printer)
-        finally:
-            sys.stdout.flush()  # here, click still catches a closed pipe
+    return Console(Database(seed), Screen(format, ROWS if cuts else None) if sys.stdout.isatty() else Printer(format))

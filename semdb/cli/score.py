@@ -4,16 +4,9 @@ import sys
 
 import click
 
-from semdb.cli.sequence_options import (
-    Reader,
-    counted,
-    csv_output,
-    naming_the_line,
-    note,
-    note_if_foreign,
-    progress,
-    reading_options,
-)
+from semdb.cli.sequence_options import Reader, csv_output, naming_the_line, note, note_if_foreign, reading_options
+from semdb.errors import counted
+from semdb.progress import progress
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.scoring import LEARNED_RATE, RATE
 

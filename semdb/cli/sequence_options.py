@@ -1,24 +1,22 @@
-"""What `learn`, `predict`, `score` and `evaluate` share: how DATA is read, progress bars, and notes."""
+"""What `learn`, `predict`, `score` and `evaluate` share: how DATA is read, and notes."""
 
 import functools
 import io
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib.resources import files
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from semdb.files import STANDARD_INPUT
+from semdb.files import locate, shown_name
 from semdb.formats.csv_writer import CsvWriter
 from semdb.language.token_codes import UnreadableToken
+from semdb.progress import progress
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import Sequences, read_sequences
 from semdb.values.labels import printable
 
-Item = TypeVar("Item")
 Reader = Callable[[str], Sequences]
 
 _OPTIONS = [
@@ -44,10 +42,9 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _read(path: str, **options: Any) -> Sequences:
-    examples = {example.name: example for example in files("semdb.examples").iterdir()}
-    if path in examples and not Path(path).exists():
+    if (located := str(locate(path))) != path:
         note(f"Reading the bundled example {path}.")
-        path = str(examples[path])
+        path = located
     found = read_sequences(path, progress=lambda rows: progress(rows, "reading", "rows"), **options)
     if any(options[role] is None for role in found.columns) or (found.columns and "time" not in found.columns):
         columns = {**found.columns, "time": found.columns.get("time", "none, so the rows' order")}
@@ -55,18 +52,9 @@ def _read(path: str, **options: Any) -> Sequences:
     return found
 
 
-def progress(items: Iterable[Item], doing: str, unit: str = "sequences", total: int | None = None) -> Iterable[Item]:
-    """Show a bar on a terminal, once the work has taken half a second."""
-    if not sys.stderr.isatty():
-        return items
-    from tqdm import tqdm
-
-    return tqdm(items, desc=doing, total=total, unit=f" {unit}", unit_scale=True, delay=0.5, leave=False)
-
-
 def csv_output() -> CsvWriter:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     return CsvWriter(sys.stdout)
 
 
@@ -74,12 +62,8 @@ def note(text: str) -> None:
     click.echo(printable(text), err=True)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def place_of(data: str, found: Sequences, name: str) -> str:
-    file = "<stdin>" if data == STANDARD_INPUT else data
+    file = shown_name(data)
     return f"{file}: case {name}" if found.columns else f"{file}:{name}"
 
 

@@ -10,12 +10,11 @@ from typing import Any
 import click
 
 from semdb.cli.sequence_options import note
+from semdb.cli.stream_options import stream_options
 from semdb.files import STANDARD_INPUT, file_errors
 from semdb.views import PAGES, view
 from semdb.views.choosing import TUNE
 from semdb.views.page import SIGNATURE
-
-_DECIMAL_MARKS = {"point": ".", "comma": ","}
 
 
 @click.command("view")
@@ -26,19 +25,11 @@ _DECIMAL_MARKS = {"point": ".", "comma": ","}
 @click.option("--title", help="The page's heading.  [default: FILE's name]")
 @click.option("--around", metavar="LABEL", help="Open on this label or token, and keep what is near it.")
 @click.option("--passes", type=click.IntRange(1), help="How often the htm page plays its input.")
-@click.option("--time", metavar="COLUMN", help="The column of times.")
-@click.option("--value", metavar="COLUMN", multiple=True, help="A column of a stream to draw; may repeat.")
-@click.option("--category", metavar="COLUMN", multiple=True, help="A column to draw as labels, even if numeric.")
-@click.option("--key", metavar="COLUMN", help="A column that splits the rows into separate streams.")
-@click.option(
-    "--threshold", type=click.FloatRange(0, 1, min_open=True, max_open=True), help="The score that raises an alarm."
-)
-@click.option("--decimal", type=click.Choice(list(_DECIMAL_MARKS)), help="How to read a number such as 1,234.")
-@click.option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024.")
+@stream_options
 @click.option("--case", metavar="COLUMN", help="The column of an event log that says whose event a row is.")
 @click.option("--event", metavar="COLUMN", help="The column that says what happened.")
 @click.option("--characters", is_flag=True, default=None, help="Take each character of a line as a token.")
-def command(paths: tuple[str, ...], output: str | None, show: bool, decimal: str | None, **given: Any) -> None:
+def command(paths: tuple[str, ...], output: str | None, show: bool, **given: Any) -> None:
     """Draw rules, a model, a stream or an HTM run as one HTML page.
 
     The page needs no other file and no network. - is a stream on standard input, unless --page says otherwise.
@@ -58,7 +49,6 @@ def command(paths: tuple[str, ...], output: str | None, show: bool, decimal: str
             raise click.UsageError("standard input cannot be viewed together with files")
         given["page"] = given["page"] or "stream"
     target = _target(paths, output, given["page"])
-    given["decimal"] = _DECIMAL_MARKS.get(decimal or "")
     with _readable_twice(paths) as names:
         page = view(*names, **{name: value for name, value in given.items() if value not in (None, ())})
     if target == STANDARD_INPUT:

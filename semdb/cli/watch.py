@@ -10,32 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from semdb.cli.stream_options import stream_options
 from semdb.errors import SemdbError
-from semdb.files import STANDARD_INPUT
-from semdb.streams.settings import DEFAULT_THRESHOLD, MOST_STEPS, Settings
+from semdb.files import STANDARD_INPUT, locate, shown_name, tables_at
+from semdb.streams.settings import MOST_STEPS, Settings
 
 if TYPE_CHECKING:
     from semdb.streams.job import Sink
 
-_DECIMAL_MARKS = {"point": ".", "comma": ","}
-
 
 @click.command("watch")
 @click.argument("paths", metavar="CSV...", nargs=-1, required=True)
-@click.option("--time", metavar="COLUMN", help="The column of times. Found if not given.")
-@click.option("--value", metavar="COLUMN", multiple=True, help="A column to watch. Found if not given; may repeat.")
-@click.option("--category", metavar="COLUMN", multiple=True, help="A column to watch as labels, even if numeric.")
-@click.option("--key", metavar="COLUMN", help="A column that splits the rows into separate streams.")
+@stream_options
 @click.option("--steps", type=click.IntRange(1, MOST_STEPS), default=1, help="Forecast this many rows ahead.")
-@click.option(
-    "--threshold",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    default=DEFAULT_THRESHOLD,
-    show_default=True,
-    help="The score that raises an alarm.",
-)
-@click.option("--decimal", type=click.Choice(list(_DECIMAL_MARKS)), help="How to read a number such as 1,234.")
-@click.option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024.")
 @click.option("-o", "--output", metavar="PATH", help="Write to this file, or for several inputs to this folder.")
 @click.option("--plot", metavar="PAGE", help="At the end, also draw this run as an HTML page.")
 @click.option("--state", metavar="FILE", help="Resume from this file, and save to it each minute and at the end.")
@@ -48,7 +35,6 @@ def command(
     state: str | None,
     jobs: int | None,
     scheduler: str | None,
-    decimal: str | None,
     **options: Any,
 ) -> None:
     """Score each row of a stream for anomalies, and forecast the next.
@@ -67,14 +53,15 @@ def command(
     from semdb.streams.source import Source
 
     def report(source: Source) -> None:
-        name = "standard input" if source.name == STANDARD_INPUT else source.name
         if source.summary.rows or not source.error:
-            for line in source.summary.lines(name):
+            for line in source.summary.lines(shown_name(source.name)):
                 click.echo(line, err=True)
         if source.error:
             click.echo(source.error, err=True)
 
-    names = list(dict.fromkeys(name for path in paths for name in _files_in(path)))
+    # Of several files, one that is missing is reported with the other failures, and stops nothing.
+    paths = (str(locate(paths[0])),) if len(paths) == 1 else paths
+    names = list(dict.fromkeys(name for path in paths for name in tables_at(path)))
     if STANDARD_INPUT in names and len(names) > 1:
         raise click.UsageError("standard input cannot be watched together with files")
     several = len(paths) > 1 or names[0] != paths[0]
@@ -86,7 +73,7 @@ def command(
         _refuse_overwriting(list(targets.values()), kept, "-o")
         kept += map(str, targets.values())
         sink = OwnFiles(targets, report)
-    settings = Settings(decimal=_DECIMAL_MARKS.get(decimal or ""), **options)
+    settings = Settings(**{name: value for name, value in options.items() if value is not None})
     with contextlib.ExitStack() as stack:
         if plot:
             _refuse_overwriting([Path(plot)], kept, "--plot")
@@ -126,15 +113,6 @@ def _spare_the_collector() -> None:
     """Searching Numba's many objects for cycles, again and again and at exit, would take a fifth of a short run."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-
-
-def _files_in(path: str) -> list[str]:
-    if path == STANDARD_INPUT or not Path(path).is_dir():
-        return [path]
-    found = sorted(str(file) for file in Path(path).rglob("*") if file.suffix.lower() in (".csv", ".tsv"))
-    if not found:
-        raise SemdbError(f"the folder {path} holds no .csv or .tsv file")
-    return found
 
 
 def _refuse_overwriting(targets: list[Path], inputs: list[str], option: str) -> None:

@@ -15,9 +15,9 @@ from semdb.console.file_commands import RULE_FILES, folders
 from semdb.console.label_search import LabelSearch
 from semdb.console.registry import COMMANDS, Command, Takes
 from semdb.console.session import Console
+from semdb.errors import counted
 from semdb.language.engine import SUPPORTED_OPS
 from semdb.store.context import CONTEXT
-from semdb.values.display import counted
 from semdb.values.labels import printable, unescape
 
 _MOST, _FEW_RULES = 100, 100_000

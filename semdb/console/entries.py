@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-_HIDDEN = re.compile(r'\|[^<|>]*>|"[^"]*"|(?<![\w\-+!?.:])--.*')  # kets, strings and comments
+from semdb.language.slips import QUOTED
+
+_HIDDEN = re.compile(QUOTED)
 INDENT = "    "
 
 

@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from semdb.errors import counted
 from semdb.language.engine import Engine
 from semdb.language.trace import DEEPEST, KEPT, Fired, Step, Steps, Tracer
 from semdb.store.rules import StoredRule
 from semdb.values import Sequence
-from semdb.values.display import counted, cut_value
+from semdb.values.display import cut_value
 from semdb.values.numbers import short_form
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from semdb.console.registry import COMMANDS, Takes, command
 from semdb.errors import SemdbError
-from semdb.files import STANDARD_INPUT, file_errors
+from semdb.files import STANDARD_INPUT, bundled_examples, file_errors
 from semdb.formats import by_suffix
 from semdb.values import Table
 
@@ -105,7 +104,7 @@ def list_folders(console: Console, folder: str = ".") -> None:
 def folders(console: Console) -> list[tuple[Path, str]]:
     """Where `load` looks, and what to call each place."""
     directory = console.database.directory
-    return [(Path(), "."), (directory, str(directory)), (Path(str(files("semdb.examples"))), "bundled")]
+    return [(Path(), "."), (directory, str(directory)), (bundled_examples(), "bundled")]
 
 
 def typed_path(text: str) -> str:

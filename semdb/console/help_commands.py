@@ -10,10 +10,9 @@ from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
 from semdb.console.registry import COMMANDS, Command, Takes, command
-from semdb.errors import SemdbError, did_you_mean
+from semdb.errors import SemdbError, counted, did_you_mean
 from semdb.formats import sw
 from semdb.language.registry import Builtin
-from semdb.values.display import counted
 
 if TYPE_CHECKING:
     from semdb.console.session import Console

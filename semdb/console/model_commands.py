@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import re
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from semdb.console.file_commands import folders, typed_path
+from semdb.console.file_commands import typed_path
 from semdb.console.registry import Takes, command
-from semdb.errors import SemdbError, did_you_mean
+from semdb.errors import SemdbError, counted
+from semdb.files import PathLike, locate
 from semdb.values import Table
-from semdb.values.display import counted
-from semdb.values.records import Source
 from semdb.values.sequence import single
 
 if TYPE_CHECKING:  # the model needs numpy, so each command imports it when it runs
@@ -50,16 +47,13 @@ def learn(console: Console, argument: str) -> None:
 @command("predict [TOKENS]", takes=Takes.TOKENS)
 def predict(console: Console, text: str = "") -> None:
     """Say what is likely next, and after what it was seen."""
+    from semdb.sequences.report import guess_table, hints
+
     model = _model(console)
-    why = model.explain(_tokens(model, text), _GUESSES, examples=0)
-    for token in why.unknown[:3]:
-        console.printer.hint(f"hint: '{token}' was never learned{did_you_mean(token, model.vocabulary)}")
-    sources: list[list[Source]] = [
-        [guess.token, guess.probability, guess.followed, guess.context.seen, model.joined(guess.context.tokens)]
-        for guess in why.guesses
-    ]
-    rows = [[f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in sources]
-    console.printer.table(Table(["next", "probability", "times", "out of", "after"], rows, sources=sources))
+    why = model.explain(prefix := _tokens(model, text), _GUESSES, examples=0)
+    for hint in hints(model, prefix, why):
+        console.printer.hint(f"hint: {hint}")
+    console.printer.table(guess_table(model, why))
 
 
 @command("recall TOKENS", takes=Takes.TOKENS)
@@ -91,12 +85,11 @@ def _model(console: Console) -> SequenceModel:
         raise SemdbError(f"{error}; {way_out}") from None
 
 
-def _data_file(console: Console, argument: str) -> Path | None:
+def _data_file(console: Console, argument: str) -> PathLike | None:
     """One word is taken for a file, and so are several that end like a file's name."""
     if len(_words(argument)) > 1 and not argument.lower().endswith(_DATA_FILES):
         return None
-    path = typed_path(argument)
-    return next((folder / path for folder, _ in folders(console) if os.path.lexists(folder / path)), Path(path))
+    return locate(typed_path(argument), console.database.directory)
 
 
 def _words(text: str) -> list[str]:
@@ -104,7 +97,6 @@ def _words(text: str) -> list[str]:
 
 
 def _tokens(model: SequenceModel, text: str) -> list[str]:
-    """A model that has learned only single characters reads the text that way, unless they are spaced out."""
-    words, vocabulary = _words(text), model.vocabulary
-    by_character = all(len(token) == 1 for token in vocabulary) and (" " in vocabulary or len(words) == 1)
-    return list(" ".join(words)) if by_character and not model.encoder else words
+    from semdb.sequences.report import typed_tokens
+
+    return typed_tokens(model, _words(text))

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 
 from semdb.console.explanation import explanation
 from semdb.console.registry import COMMANDS, Takes, command
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, counted
 from semdb.formats import sw
 from semdb.language.trace import Tracer
 from semdb.store.context import CONTEXT, PREVIOUS, Context
 from semdb.store.rules import Rule, StoredRule
 from semdb.values import Table, fresh
-from semdb.values.display import counted
 from semdb.values.printing import cell_text
 
 if TYPE_CHECKING:

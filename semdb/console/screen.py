@@ -10,8 +10,9 @@ from itertools import chain, islice
 import click
 
 from semdb.console.printer import TEXT, Printer
+from semdb.errors import counted
 from semdb.values import Sequence, Table
-from semdb.values.display import counted, cut_value
+from semdb.values.display import cut_value
 from semdb.values.labels import printable
 
 ROWS = 40  # of a table

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from semdb.errors import SemdbError, did_you_mean
-from semdb.files import STANDARD_INPUT, PathLike, decode, file_errors
+from semdb.files import STANDARD_INPUT, PathLike, decode, file_errors, shown_name
 from semdb.formats.cell_numbers import NumberReader
 from semdb.formats.cell_times import TimeReader
 from semdb.formats.csv_layout import Layout, find_layout, fold, holds_data
@@ -40,7 +40,7 @@ def open_csv(
     `header_optional`, a first row that holds a number or a time is data. With `live`, a pipe's rows are given
     as they arrive; without it a pipe is read whole, so that later rows can settle an ambiguous cell.
     """
-    name = "standard input" if path == STANDARD_INPUT else str(path)
+    name = shown_name(path)
     with contextlib.ExitStack() as stack:
         reopen: Callable[[], Any] | None = None
         with file_errors("read", name):

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from semdb.errors import SemdbError, did_you_mean
+from semdb.errors import SemdbError, counted, did_you_mean
 from semdb.formats.csv_layout import fold
-from semdb.formats.importing import MAY_NEED_ESCAPE, Import, counted, label_of
+from semdb.formats.importing import MAY_NEED_ESCAPE, Import, label_of
 
 EDGE = "edge"  # the operator of edges that name none
 _ENDS = [("source", "target"), ("from", "to"), ("src", "dst"), ("subject", "object"), ("head", "tail")]

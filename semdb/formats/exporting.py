@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, counted
 from semdb.files import PathLike
 from semdb.formats import sw
 from semdb.formats.headings import COLUMNS, HEADING, OP, plain_heading, recorded_headings
-from semdb.formats.importing import counted, examples, is_general
+from semdb.formats.importing import examples, is_general
 from semdb.store.context import CONTEXT, PREVIOUS, Context
 from semdb.values import Sequence, Superposition
 

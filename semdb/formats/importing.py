@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
-from semdb.errors import SemdbError
-from semdb.files import STANDARD_INPUT, PathLike
+from semdb.errors import SemdbError, counted
+from semdb.files import PathLike, shown_name
 from semdb.formats.headings import COLUMNS, HEADING, KEY_HEADING, OP, operator_names, plain_heading
 from semdb.language.engine import Engine
 from semdb.language.parser import terminal
@@ -33,14 +33,6 @@ def label_of(text: str) -> str:
     return escape(text, inert=is_general(text) or text == WILDCARD) if MAY_NEED_ESCAPE.search(text) else text
 
 
-def name_of(path: PathLike) -> str:
-    return "standard input" if path == STANDARD_INPUT else str(path)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def examples(items: Iterable[str], count: int) -> str:
     """The first few of `count` items, for a message."""
     shown = ", ".join([printable(item[:80]) for item in islice(items, _SHOWN)])
@@ -51,7 +43,7 @@ class Import:
     """One file's rules, gathered under its own headings. Nothing is learned until `finish`."""
 
     def __init__(self, engine: Engine, path: PathLike) -> None:
-        self.name = name_of(path)
+        self.name = shown_name(path)
         self.headings: list[str] = []
         self.rules: dict[tuple[int, str], Gathered] = {}  # by column and subject
         self.key_heading = KEY_HEADING

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
 
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, counted
 from semdb.files import PathLike, read_text
 from semdb.formats import json_document
 from semdb.formats.edges import EdgeColumns, Roles, gather_edges, note_unused
-from semdb.formats.importing import Import, counted, label_of
+from semdb.formats.importing import Import, label_of
 from semdb.formats.json_document import Number
 from semdb.language.engine import Engine
 from semdb.values import Sequence, Superposition

@@ -2,14 +2,14 @@
 
 from itertools import chain
 
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, counted
 from semdb.files import PathLike
 from semdb.formats.cell_numbers import is_number
 from semdb.formats.csv_layout import holds_data
 from semdb.formats.csv_reader import CsvTable, open_csv
 from semdb.formats.edges import Roles, gather_edges, note_unused
 from semdb.formats.headings import KEY_HEADING
-from semdb.formats.importing import Import, counted, label_of
+from semdb.formats.importing import Import, label_of
 from semdb.formats.respelling import standard_spellings
 from semdb.language.engine import Engine
 

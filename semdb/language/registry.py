@@ -20,7 +20,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, counted
 from semdb.language.parameters import convert_parameter
 from semdb.language.syntax import Parameter
 from semdb.values.limits import check_size
@@ -92,9 +92,7 @@ class Builtin:
 
     def wrong_count(self, count: int) -> SemdbError:
         what = "parameter" if self.brackets == "[]" else "argument"
-        return SemdbError(
-            f"{self.name} cannot take {count} {what}{'s' * (count != 1)}; write {' or '.join(self.usage)}"
-        )
+        return SemdbError(f"{self.name} cannot take {counted(count, what)}; write {' or '.join(self.usage)}")
 
     def _leading(self, engine: Engine) -> tuple[Engine, ...]:
         return (engine,) if "engine" in self._signature else ()

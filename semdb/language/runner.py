@@ -12,8 +12,8 @@ from semdb.language.literal_run import LiteralRun
 from semdb.language.parser import parse, parse_line
 from semdb.language.statements import compile_statement
 from semdb.language.syntax import Statement
-from semdb.values.limits import MAX_RULE_CALLS
 from semdb.store.context import Context
+from semdb.values.limits import MAX_RULE_CALLS
 from semdb.values.literal import parse_literal
 from semdb.values.sequence import EMPTY, Sequence
 

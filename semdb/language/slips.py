@@ -6,7 +6,7 @@ from lark import UnexpectedInput, UnexpectedToken
 
 from semdb.language.errors import LanguageError, Line, Place
 
-_QUOTED = r'\|[^<|>]*>|"[^"]*"|(?<![\w\-+!?.:])--.*'  # kets, strings and comments hide what they hold
+QUOTED = r'\|[^<|>]*>|"[^"]*"|(?<![\w\-+!?.:])--.*'  # kets, strings and comments hide what they hold
 _OPENERS = {")": "(", "]": "["}
 
 # Slips that are wrong wherever they stand outside a ket or string. The leftmost one on the line is named.
@@ -30,7 +30,7 @@ _SLIPS = [
     (r"(?<![\w>)\].])\.[0-9]", "a number starts with a digit, as in 0.5"),
     (r"(?<![=\w])[\w ]*>", "this > closes no ket; a ket is written |label>, and its label cannot hold >"),
 ]
-_PARTS = "|".join([_QUOTED, r"[#!+.]?=>(?!>)", *(f"({pattern})" for pattern, _ in _SLIPS)])
+_PARTS = "|".join([QUOTED, r"[#!+.]?=>(?!>)", *(f"({pattern})" for pattern, _ in _SLIPS)])
 
 
 def explain(error: UnexpectedInput, line: Line) -> LanguageError:
@@ -52,7 +52,7 @@ def _known_slip(text: str) -> tuple[str, int, int] | None:
 
 def _unmatched_bracket(text: str) -> tuple[str, int, int] | None:
     opened: list[re.Match[str]] = []
-    for found in re.finditer(rf"{_QUOTED}|[][()]", text):
+    for found in re.finditer(rf"{QUOTED}|[][()]", text):
         if found[0] in _OPENERS.values():
             opened.append(found)
         elif found[0] in _OPENERS:
@@ -65,7 +65,7 @@ def _unmatched_bracket(text: str) -> tuple[str, int, int] | None:
 
 
 def _out_of_place(text: str, stuck: int) -> tuple[str, int, int]:
-    bare = re.sub(_QUOTED, lambda found: re.sub(r'[^|>"]', " ", found[0]), text[:stuck]).rstrip()
+    bare = re.sub(QUOTED, lambda found: re.sub(r'[^|>"]', " ", found[0]), text[:stuck]).rstrip()
     word = re.compile(r"\|[^>]*>|[#!+.]?=>|\w[\w\-+!?.:]*|\S").match(text, stuck)
     if not word:
         last = re.search(r"[#!+.]?=>$|__$|\S$", bare)

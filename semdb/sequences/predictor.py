@@ -10,7 +10,9 @@ from semdb.sequences.tokens import Tokens, labels_of
 from semdb.store.backoff import END, UNKNOWN, Floats
 from semdb.store.context import Context
 from semdb.store.forecaster import Forecaster, likeliest
-from semdb.values import Table, unescape
+from semdb.values import Table, escape, unescape
+from semdb.values.records import Source
+from semdb.values.sequence import single
 from semdb.values.superposition import Superposition, adopt
 
 
@@ -60,12 +62,14 @@ class Predictor:
         return float(odds[END] / (odds.sum() or 1)) if numbers else 0.0  # no line is empty
 
     def table(self, prefixes: Iterable[Tokens], steps: int, top: int | None) -> Table:
-        rows = []
+        sources: list[list[Source]] = []
+        table = Table(["prefix", *step_headings(steps)], [], sources=sources)
         for prefix in map(texts_of, prefixes):
             cells = [self.best(odds, top) for odds in self.forecaster.steps(self.number(prefix), steps)]
             shown = [", ".join(f"{share:.2f} {token}" for token, share in cell.items()) for cell in cells]
-            rows.append([self.joined(prefix), *shown])
-        return Table(["prefix", *step_headings(steps)], rows)
+            table.rows.append([self.joined(prefix), *shown])
+            sources.append([self.joined(prefix), *(single(cell.relabelled(escape)) for cell in cells)])
+        return table
 
     def joined(self, tokens: Iterable[str]) -> str:
         """Tokens as one text, in which they can still be told apart."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from semdb.errors import SemdbError
-from semdb.files import STANDARD_INPUT, PathLike, read_text
+from semdb.files import TABLES, PathLike, read_text, shown_name
 from semdb.formats.cell_times import is_time
 from semdb.formats.csv_layout import fold
 from semdb.formats.csv_reader import CsvTable, open_csv
@@ -71,11 +71,11 @@ def read_sequences(
     found by their usual names, and `time=""` keeps the rows' own order. Any other file holds one sequence a
     line, of tokens between spaces or of `characters`.
     """
-    name = "standard input" if path == STANDARD_INPUT else str(path)
+    name = shown_name(path)
     named = [column for column in (case, event, time) if column is not None]
     if characters and named:
         raise SemdbError("an event log cannot be read by characters")
-    if named or (Path(path).suffix.lower() in (".csv", ".tsv") and not characters):
+    if named or (Path(path).suffix.lower() in TABLES and not characters):
         with open_csv(path, expect=[column for column in named if column]) as table:
             found = _read_log(table, case, event, time, day_first, progress)
     else:

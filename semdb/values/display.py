@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from semdb.errors import counted
 from semdb.values.labels import printable, unescape
 from semdb.values.numbers import short_form
 from semdb.values.printing import element_text, value_text
@@ -14,10 +15,6 @@ from semdb.values.table import Table
 
 _NOTEBOOK_ROWS, _NOTEBOOK_CHARACTERS = 60, 2000
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?![^\W_])|(?<=_)_")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def cut_value(value: Sequence, characters: int) -> tuple[str, int, int]:

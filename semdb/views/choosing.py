@@ -5,13 +5,12 @@ import os
 import sys
 from collections.abc import Iterable
 from dataclasses import fields
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from semdb.database import Database
 from semdb.errors import SemdbError, did_you_mean
-from semdb.files import PathLike
+from semdb.files import TABLES, PathLike, locate, tables_at
 from semdb.formats.by_suffix import FORMATS
 from semdb.formats.cell_numbers import is_number
 from semdb.formats.cell_times import is_time
@@ -39,7 +38,6 @@ _OPTIONS_OF = {
     _LINES: {"characters", "case", "event", "time", "day_first"},
     _STREAM: {field.name for field in fields(Settings)} - {"steps"},
 }
-_TABLES = (".csv", ".tsv", ".tab")
 _PERIODS = ("time", "date", "timestamp", "day", "week", "month", "quarter", "period")
 
 
@@ -62,7 +60,7 @@ def view(
         raise SemdbError("there is nothing to view; give a file, a database, a model or a list of sequences")
     given: Any = sources[0] if sources else TUNE
     names = [os.fspath(source) for source in sources or [TUNE] if isinstance(source, str | os.PathLike)]
-    paths = [path for name in names for path in _files_of(name)]
+    paths = [path for name in names for path in tables_at(str(locate(name)))]
     streams = page in (None, "stream") and all(_may_be_stream(path, page) for path in paths)
     if len(names) < len(sources) > 1 or (len(paths) > 1 and not streams):
         raise SemdbError("only the files of streams can share a page; view the others one at a time")
@@ -117,25 +115,10 @@ def _lines_page(lines: list[list[str]], page: str | None, title: str, around: st
     return sequences_page(model, title, around)
 
 
-def _files_of(path: str) -> list[str]:
-    """The file as given, the tables in a folder, or else the bundled example of that name."""
-    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-        if tables := sorted(str(file) for file in Path(path).rglob("*") if file.suffix.lower() in _TABLES):
-            return tables
-        raise SemdbError(f"the folder {path} holds no .csv or .tsv file")
-    if os.path.lexists(path):
-        return [path]
-    examples = {example.name: str(example) for example in files("semdb.examples").iterdir()}
-    if bundled := examples.get(path) or examples.get(f"{path}.sw"):
-        return [bundled]
-    nearby = [*examples, *(file.name for file in Path(path).parent.glob("*.*"))]
-    raise SemdbError(f"cannot read {path}: there is no such file{did_you_mean(Path(path).name, nearby)}")
-
-
 def _may_be_stream(path: str, page: str | None) -> bool:
     """A table may. So may a file of no known format, if the stream page was asked for."""
     suffix = Path(path).suffix.lower()
-    return suffix in _TABLES or (page == "stream" and suffix not in FORMATS)
+    return suffix in TABLES or (page == "stream" and suffix not in FORMATS)
 
 
 def _content_of(path: str, page: str | None, options: dict[str, Any]) -> str:
@@ -144,7 +127,7 @@ def _content_of(path: str, page: str | None, options: dict[str, Any]) -> str:
         return _LINES
     if options.keys() & {"value", "category"} or (page == "stream" and _may_be_stream(path, page)):
         return _STREAM
-    if suffix not in _TABLES:
+    if suffix not in TABLES:
         return _LINES if suffix == ".txt" or (not suffix and page in ("sequences", "htm")) else _RULES
     if page in (_RULES, _LINES):
         return page

@@ -6,11 +6,10 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from tqdm import trange
 
-from semdb.errors import SemdbError
-from semdb.formats.importing import counted
+from semdb.errors import SemdbError, counted
 from semdb.htm import SDR, SpatialPooler, TemporalMemory
+from semdb.progress import progress
 from semdb.values.vectors import Floats, Ints
 from semdb.views.htm_input import CLOCK, Input
 from semdb.views.page import Page
@@ -81,7 +80,7 @@ class _Run:
     def inputs(self, steps: int) -> Iterator[tuple[int, SDR]]:
         """Each step's row and bits. The memory is reset before a row that begins a sequence."""
         rows = len(self.given)
-        for step in trange(steps, desc="learning", unit=" steps", unit_scale=True, delay=1, leave=False, disable=None):
+        for step in progress(range(steps), "learning", "steps"):
             if (row := step % rows) in self.given.starts:
                 self.memory.reset()
             yield row, self.given.bits(row)

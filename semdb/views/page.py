@@ -9,7 +9,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from semdb.files import STANDARD_INPUT, PathLike, replacing
+from semdb.files import PathLike, replacing, shown_name
 from semdb.values.labels import printable
 
 SIGNATURE = '<meta name="generator" content="semdb view">'
@@ -57,7 +57,7 @@ class Page:
 
 
 def title_of(paths: Sequence[str]) -> str:
-    first = "standard input" if paths[0] == STANDARD_INPUT else Path(paths[0]).absolute().name
+    first = Path(shown_name(paths[0])).absolute().name
     return first if len(paths) == 1 else f"{first} and {len(paths) - 1:,} more"
 
 

@@ -7,9 +7,8 @@ from itertools import chain
 from typing import Any
 
 from semdb.database import Database
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, counted
 from semdb.formats import sw
-from semdb.formats.importing import counted
 from semdb.store.context import CONTEXT, PREVIOUS, Context
 from semdb.store.rules import Rule
 from semdb.values import Sequence, unescape

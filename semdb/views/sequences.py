@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from semdb.errors import SemdbError, did_you_mean
-from semdb.formats.importing import counted
+from semdb.errors import SemdbError, counted, did_you_mean
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.step_table import step_headings
 from semdb.store.trie import Trie, trie_of

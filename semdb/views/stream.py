@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, counted
 from semdb.formats.cell_times import is_time
 from semdb.formats.csv_reader import open_csv
-from semdb.formats.importing import counted
 from semdb.streams.job import watch_files
 from semdb.streams.settings import DEFAULT_THRESHOLD, Settings
 from semdb.values.vectors import Floats, Ints

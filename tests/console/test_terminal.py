@@ -49,7 +49,7 @@ class Session:
 
     def enter(self, typed):
         row = self.screen.cursor.y
-        self.child.send(f"{typed}\r")
+        self.child.send(typed if typed.endswith(INTERRUPT) else f"{typed}\r")
         self.ready(after=row)
 
     def status(self):

@@ -20,7 +20,7 @@ CHARACTERS = st.sampled_from(list("ab1 <|>\\u{}\"',;\t\n\r*#:-.&%é\u2028\ufeff�
     exclude_categories=["Cs"], exclude_characters="\0"
 )
 TEXTS = st.sampled_from(TRICKY) | st.text(CHARACTERS, min_size=1, max_size=6)
-LABELS = TEXTS.map(lambda text: escape(text, inert=text.endswith("*")))
+LABELS = TEXTS.map(lambda text: escape(text, inert=text.endswith("*") or text == "#STAR#"))  # data is no wildcard
 OPS = st.sampled_from(["", "a", "b-c", "edge", "source", "weight", "größe", "is:it?", "!", "previous-one"])
 COEFFICIENTS = st.just(1.0) | st.floats(allow_nan=False, allow_infinity=False)
 SUMS = st.dictionaries(LABELS, COEFFICIENTS, min_size=1, max_size=3)
