@@ -1,0 +1,62 @@
+"""Run every benchmark. Those whose data or peer is not given are skipped, or run without the peer.
+
+python benchmarks/run.py [--data FOLDER] [--sdb4 SDB4_CLI] [--htm-core PYTHON] [NAME ...]
+
+docs/benchmarks.md says what FOLDER holds.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+
+def jobs(data: Path | None, sdb4: str | None, htm_core: str | None, scratch: str) -> list[list[object]]:
+    """Each job is a script's name and its arguments. One that holds None lacks something that it needs."""
+    nab = data and data / "nab"
+    taxi = nab and nab / "realKnownCause" / "nyc_taxi.csv"
+    return [
+        ["language", *(["--peer", sdb4] if sdb4 else [])],
+        ["language", "--scale", 10, "--repeats", 1],
+        ["operators"],
+        ["learner"],
+        ["learner", "--tokens", 1_000_000, "--vocabulary", 50_000],
+        ["prediction", *(["--data", data / "sequences"] if data else [])],
+        ["htm", taxi, htm_core],
+        ["htm_endurance"],
+        ["htm_rules", taxi],
+        ["streams", nab, "--ablation"],
+        ["streams", nab, "--speed", *(["--peer-python", htm_core] if htm_core else [])],
+        ["formats"],
+        ["console"],
+        ["views", scratch],
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="only these scripts, such as language or htm")
+    parser.add_argument("--data", type=Path, metavar="FOLDER", help="the public data, in nab/ and sequences/")
+    parser.add_argument("--sdb4", metavar="SDB4_CLI", help="SemanticDB4's command-line program")
+    parser.add_argument("--htm-core", metavar="PYTHON", help="a Python that can import htm.core")
+    args = parser.parse_args()
+    failed = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, *arguments in jobs(args.data, args.sdb4, args.htm_core, scratch):
+            if args.names and name not in args.names:
+                continue
+            if None in arguments:
+                print(f"\n== {name}: skipped, as it needs --data or a peer", flush=True)
+                continue
+            print("\n==", name, *arguments, flush=True)
+            if subprocess.run(
+                [sys.executable, Path(__file__).with_name(f"{name}.py"), *map(str, arguments)]
+            ).returncode:
+                failed.append(name)
+    if failed:
+        sys.exit(f"failed: {', '.join(map(str, failed))}")
+
+
+if __name__ == "__main__":
+    main()
