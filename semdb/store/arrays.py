@@ -22,8 +22,9 @@ class Growing:
         added = np.asarray(items, self._buffer.dtype)
         size, needed = len(self.array), len(self.array) + len(added)
         if needed > len(self._buffer):
-            self._buffer = np.empty((max(needed, 2 * size), *self._buffer.shape[1:]), self._buffer.dtype)
-            self._buffer[:size] = self.array
+            larger = np.empty((max(needed, 2 * size), *self._buffer.shape[1:]), self._buffer.dtype)
+            larger[:size] = self.array
+            self._buffer = larger  # only once it is filled: packed rules live here, and Ctrl-C may come at any line
         if len(added):
             self._buffer[size:needed] = added
         self.array = self._buffer[:needed]
