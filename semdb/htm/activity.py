@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semdb.htm.sdr import Indices
+from semdb.htm.synapses import padded
 
 STEPS, COLUMNS, ACTIVE, WINNERS, BURSTING, MATCHING = range(6)  # places in Activity.counts
 INACTIVE, UNMATCHED, PREDICTED = -3, -2, -1  # in Activity.roles; from 0 up, the best matching segment
 FIRING, WINNER = 1, 3  # in Activity.states; a winner fires too
+BLOCK = 128  # segments' counts are searched this many at a time
 
 
 class Rules(NamedTuple):
@@ -24,6 +26,7 @@ class Rules(NamedTuple):
     increment: int
     decrement: int
     punishment: int
+    review_period: int  # unconnected segments take their punishment in a lump, at about one step in this many
     seed: int
 
 
@@ -35,16 +38,17 @@ class Activity(NamedTuple):
     winners: Indices
     bursting: Indices
     states: NDArray[np.uint8]  # of each cell: 0, FIRING or WINNER
-    matching: Indices  # segments with enough synapses from active cells, connected or not
-    matches: NDArray[np.uint16]  # each segment's synapses from active cells: connected << 8 | all
+    matching: Indices  # the segments that predict; within a step, also those that merely match
+    connected: NDArray[np.uint8]  # each segment's connected synapses from active cells
     # Working space, with no meaning between steps:
+    matches: NDArray[np.uint8]  # each segment's synapses from active cells, connected or not
     roles: Indices
     marks: NDArray[np.uint8]
     chosen: Indices  # the winner of each bursting column
     candidates: Indices
 
 
-def new_activity(columns: int, cells: int, rows: int) -> Activity:
+def new_activity(columns: int, cells: int) -> Activity:
     """Make the activity of a memory that has seen nothing."""
     return Activity(
         counts=np.zeros(6, np.int64),
@@ -52,10 +56,17 @@ def new_activity(columns: int, cells: int, rows: int) -> Activity:
         winners=np.zeros(cells + 1, np.int32),
         bursting=np.zeros(columns, np.int32),
         states=np.zeros(cells, np.uint8),
-        matching=np.zeros(rows, np.int32),
-        matches=np.zeros(rows, np.uint16),
+        matching=np.zeros(0, np.int32),
+        connected=np.zeros(0, np.uint8),
+        matches=np.zeros(0, np.uint8),
         roles=np.full(columns, INACTIVE, np.int32),
         marks=np.zeros(cells, np.uint8),
         chosen=np.zeros(columns, np.int32),
         candidates=np.zeros(cells + 1, np.int32),
     )
+
+
+def with_room(now: Activity, rows: int) -> Activity:
+    """Return the same activity with room for `rows` segments, and for a last block to overhang them."""
+    by_segment = ("matching", "connected", "matches")
+    return now._replace(**{name: padded(getattr(now, name), rows + BLOCK) for name in by_segment})

@@ -10,8 +10,21 @@ from semdb.archive import State
 from semdb.errors import SemdbError
 from semdb.htm import memory_kernels as kernels
 from semdb.htm import synapses
-from semdb.htm.activity import ACTIVE, BURSTING, COLUMNS, FIRING, MATCHING, STEPS, WINNER, WINNERS, Rules, new_activity
+from semdb.htm.activity import (
+    ACTIVE,
+    BURSTING,
+    COLUMNS,
+    FIRING,
+    MATCHING,
+    STEPS,
+    WINNER,
+    WINNERS,
+    Rules,
+    new_activity,
+    with_room,
+)
 from semdb.htm.checks import FULL_PERMANENCE, MAX_SEED, fixed_point, permanence, stored_array, whole
+from semdb.htm.dendrites import predict
 from semdb.htm.jit import pinned
 from semdb.htm.part import Part
 from semdb.htm.sdr import SDR, Indices, indices_of, trusted
@@ -19,6 +32,7 @@ from semdb.htm.synapses import HAND, INDEX_FULL, MAX_CREDIT, MAX_SEGMENTS, MAX_W
 
 MAX_CELLS = 2**24
 MAX_SYNAPSES = 2**28
+_REVIEWS_SURVIVED = 4  # by a new segment that is never right
 
 
 @dataclass(frozen=True)
@@ -64,7 +78,7 @@ class TemporalMemory(Part):
         increment: float = 0.1,
         decrement: float = 0.1,
         punishment: float = 0.002,
-        max_segments: int = 2**18,
+        max_segments: int = 2**17,
         max_synapses: int = 48,
         seed: int = 0,
     ) -> None:
@@ -99,10 +113,11 @@ class TemporalMemory(Part):
             fixed_point(self.increment),
             fixed_point(self.decrement),
             fixed_point(self.punishment),
+            max(1, fixed_point(self.initial) // max(1, _REVIEWS_SURVIVED * fixed_point(self.punishment))),
             self.seed,
         )
         self._store = synapses.new_store(self.cells, 0, self.max_synapses)
-        self._now = new_activity(self.columns, self.cells, 0)
+        self._now = new_activity(self.columns, self.cells)
         self._step = pinned(kernels.step, self._store, self._now, self._rules, SDR(1).indices, True)
 
     def compute(self, columns: SDR, learn: bool = True) -> float:
@@ -110,7 +125,7 @@ class TemporalMemory(Part):
         active = indices_of(columns, self.columns, "the memory")
         rows = len(self._store.cells)
         if learn and rows < self.max_segments and self._store.status[ROWS_USED] + len(active) > rows:
-            self._make_room(min(8 * rows + 64 * len(active), self.max_segments))
+            self._make_room(min(32 * rows + 64 * len(active), self.max_segments))
         bursting = self._step(self._store, self._now, self._rules, active, bool(learn))
         if self._store.status[INDEX_FULL]:
             self._reindex()
@@ -125,7 +140,7 @@ class TemporalMemory(Part):
     def preview(self, sequence: Iterable[SDR]) -> list[Preview]:
         """Run a sequence from its start, on the side: neither the segments nor the current activity change."""
         twin = object.__new__(type(self))  # shares the segments, which only learning writes to
-        vars(twin).update(vars(self), _now=new_activity(self.columns, self.cells, len(self._store.cells)))
+        vars(twin).update(vars(self), _now=with_room(new_activity(self.columns, self.cells), len(self._store.cells)))
         return [
             Preview(twin.compute(columns, learn=False), twin.active_cells, twin.predictive_columns)
             for columns in sequence
@@ -187,8 +202,7 @@ class TemporalMemory(Part):
         return self._describe(np.sort(self._active_segments()), cell, 0)
 
     def _active_segments(self) -> Indices:
-        matching = self._now.matching[: self._now.counts[MATCHING]]
-        return matching[self._now.matches[matching] >= self.activation_threshold << 8]
+        return self._now.matching[: self._now.counts[MATCHING]]
 
     def _describe(self, rows: NDArray[np.integer], cell: int | None, min_connected: int) -> list[Segment]:
         store = self._store
@@ -210,14 +224,11 @@ class TemporalMemory(Part):
 
     def _make_room(self, rows: int) -> None:
         self._store = synapses.with_rows(self._store, rows)
-        now = self._now
-        self._now = now._replace(
-            matching=synapses.padded(now.matching, rows), matches=synapses.padded(now.matches, rows)
-        )
+        self._now = with_room(self._now, rows)
 
     def _reindex(self) -> None:
         self._store = synapses.reindexed(self._store, self._rules.connected)
-        kernels.predict(self._store, self._now, self._rules)
+        predict(self._store, self._now, self._rules)
 
     def _learned(self) -> State:
         store, rows = self._store, self._store.status[ROWS_USED]

@@ -22,18 +22,13 @@ from semdb.htm.activity import (
     Rules,
 )
 from semdb.htm.checks import FULL_PERMANENCE
+from semdb.htm.dendrites import match, predict
 from semdb.htm.hashing import below, mix
 from semdb.htm.jit import inlined, kernel
 from semdb.htm.sdr import Indices
 from semdb.htm.synapses import (
-    CONNECTED,
     INDEX_FULL,
-    LEAST_ROOM,
-    LENGTH,
     MAX_CREDIT,
-    ROWS_USED,
-    SEGMENT_SHIFT,
-    START,
     Store,
     add_segment,
     flip_connection,
@@ -43,7 +38,6 @@ from semdb.htm.synapses import (
 )
 
 _WINS, _TAKEN = 1, 2  # in Activity.marks
-_POTENTIAL = 255
 
 
 @kernel
@@ -52,7 +46,12 @@ def step(store: Store, now: Activity, rules: Rules, columns: Indices, learn: boo
     stream = mix(rules.seed, now.counts[STEPS])
     for index in range(len(columns)):
         now.roles[columns[index]] = UNMATCHED
-    correct = _judge_segments(store, now, rules, learn)
+    punishes = learn and rules.punishment > 0
+    reviews = punishes and below(stream, rules.review_period) == 0
+    predicted = _mark_predicted(store, now, rules)
+    if now.counts[ACTIVE] and (reviews or predicted < len(columns)):  # after a reset, the counts are stale
+        match(store, now, rules)
+    correct = _judge_segments(store, now, rules, punishes, reviews)
     learners = _choose_winners(store, now, rules, columns, correct)
     if learn:
         _learn(store, now, rules, learners, stream)
@@ -64,60 +63,55 @@ def step(store: Store, now: Activity, rules: Rules, columns: Indices, learn: boo
     return bursting
 
 
-@kernel
-def predict(store: Store, now: Activity, rules: Rules) -> None:
-    """Count each segment's synapses from active cells, noting it when it reaches the matching threshold."""
-    matches, entries = now.matches, store.entries
-    for segment in range(store.status[ROWS_USED]):
-        matches[segment] = 0
-    # Touching every list first lets their cache misses overlap, where the loop below would wait for each.
-    touched = 0
-    for index in range(now.counts[ACTIVE]):
-        first = np.uint32(store.lists[np.uint32(now.active[index]), START])
-        touched ^= entries[first] ^ entries[first + LEAST_ROOM - 1]
-    now.candidates[0] = touched  # keeps the compiler from dropping that loop
-    found = 0
-    for index in range(now.counts[ACTIVE]):
-        cell = np.uint32(now.active[index])
-        start = np.uint64(store.lists[cell, START])
-        for place in range(start, start + np.uint64(store.lists[cell, LENGTH])):
-            entry = entries[place]
-            segment = entry >> SEGMENT_SHIFT
-            count = matches[segment] + (entry & CONNECTED | 1)
-            matches[segment] = count
-            if count & _POTENTIAL == rules.matching_threshold:
-                now.matching[found] = segment
-                found += 1
-    now.counts[MATCHING] = found
+@inlined
+def _mark_predicted(store: Store, now: Activity, rules: Rules) -> int:
+    """Mark the cells that were predicted in active columns, and return how many columns have one."""
+    predicted = 0
+    for index in range(now.counts[MATCHING]):
+        cell = store.cells[now.matching[index]]
+        column = np.uint32(cell) // np.uint32(rules.cells_per_column)
+        if now.roles[column] != INACTIVE:
+            predicted += now.roles[column] == UNMATCHED
+            now.roles[column] = PREDICTED
+            now.marks[cell] |= _WINS
+    return predicted
 
 
 @inlined
-def _judge_segments(store: Store, now: Activity, rules: Rules, learn: bool) -> int:
-    """Mark the cells that were predicted, find other active columns' best matches, punish wrong predictions.
+def _judge_segments(store: Store, now: Activity, rules: Rules, punishes: bool, reviews: bool) -> int:
+    """Find the best match of each column that will burst, and punish wrong predictions.
 
     The segments that predicted correctly move to the front of `now.matching`; return how many.
     """
     correct = 0
     for index in range(now.counts[MATCHING]):
         segment = now.matching[index]
-        cell = store.cells[segment]
-        column = np.uint32(cell) // np.uint32(rules.cells_per_column)
+        column = np.uint32(store.cells[segment]) // np.uint32(rules.cells_per_column)
         role = now.roles[column]
-        predicted = now.matches[segment] >> 8 >= rules.activation_threshold
+        predicted = now.connected[segment] >= rules.activation_threshold
         if role == INACTIVE:
-            if predicted and learn and rules.punishment and _in_own_context(store, now, rules, segment):
-                store.credits[segment] -= store.credits[segment] > 0
-                _adapt(store, now, rules, segment, -rules.punishment, 0)
-                if store.lengths[segment] < rules.matching_threshold:  # it can never match again
-                    remove_segment(store, segment)
+            if (punishes if predicted else reviews) and _in_own_context(store, now, rules, segment):
+                _punish(store, now, rules, segment, predicted)
         elif predicted:
-            now.roles[column] = PREDICTED
-            now.marks[cell] |= _WINS
             now.matching[correct] = segment
             correct += 1
         elif role == UNMATCHED or (role >= 0 and _matches_better(now, segment, role)):
             now.roles[column] = segment
     return correct
+
+
+@inlined
+def _punish(store: Store, now: Activity, rules: Rules, segment: int, predicted: bool) -> None:
+    """Weaken a segment that predicted wrongly, or that a review found matching wrongly and with no credit left.
+
+    Without reviews, transitions that were seen once would pile up on the commonest contexts, slow every visit
+    to them, and in the end connect by chance.
+    """
+    if predicted or not store.credits[segment]:
+        _adapt(store, now, rules, segment, -rules.punishment * (1 if predicted else rules.review_period), 0)
+    store.credits[segment] -= store.credits[segment] > 0
+    if store.lengths[segment] < rules.matching_threshold:  # it can never match again
+        remove_segment(store, segment)
 
 
 @inlined
@@ -133,7 +127,7 @@ def _in_own_context(store: Store, now: Activity, rules: Rules, segment: int) -> 
 
 @inlined
 def _matches_better(now: Activity, segment: int, rival: int) -> bool:
-    lead: int = (now.matches[segment] & _POTENTIAL) - (now.matches[rival] & _POTENTIAL)
+    lead: int = np.int64(now.matches[segment]) - now.matches[rival]
     return lead > 0 or (lead == 0 and segment < rival)
 
 
@@ -196,9 +190,8 @@ def _learn(store: Store, now: Activity, rules: Rules, learners: int, stream: int
     """Reinforce the segments that were right; only then add new ones, which may evict others."""
     for index in range(learners):
         segment = now.matching[index]
-        _adapt(store, now, rules, segment, rules.increment, -rules.decrement)
         store.credits[segment] = min(store.credits[segment] + 1, MAX_CREDIT)
-        missing = rules.new_synapses - (now.matches[segment] & _POTENTIAL)
+        missing = rules.new_synapses - _reinforce(store, now, rules, segment)
         if missing > 0:
             _grow(store, now, rules, segment, missing, mix(stream, segment))
     if now.counts[WINNERS] >= rules.matching_threshold:  # with fewer, a new segment could never match
@@ -209,18 +202,32 @@ def _learn(store: Store, now: Activity, rules: Rules, learners: int, stream: int
 
 
 @inlined
-def _adapt(store: Store, now: Activity, rules: Rules, segment: int, if_active: int, if_not: int) -> None:
-    """Change each permanence by whether its source was active, and remove the synapses that reach 0."""
-    sources, permanences = store.sources[segment], store.permanences[segment]
+def _reinforce(store: Store, now: Activity, rules: Rules, segment: int) -> int:
+    """Adapt a segment that was right, and return how many of its synapses were active."""
+    length: int = store.lengths[segment]
+    if now.connected[segment] < length:
+        return _adapt(store, now, rules, segment, rules.increment, -rules.decrement)
+    permanences = store.permanences[segment]  # all are active and connected, so their sources need not be read
+    for slot in range(length):
+        permanences[slot] = min(permanences[slot] + rules.increment, FULL_PERMANENCE)
+    return length
+
+
+@inlined
+def _adapt(store: Store, now: Activity, rules: Rules, segment: int, if_active: int, if_not: int) -> int:
+    """Change each permanence by whether its source was active, remove those that reach 0, and count the active."""
+    sources, permanences, count = store.sources[segment], store.permanences[segment], 0
     for slot in range(store.lengths[segment] - 1, -1, -1):
         old = permanences[np.uint32(slot)]
         active = now.states[np.uint32(sources[np.uint32(slot)])] & FIRING
+        count += active
         new = min(old + if_not + active * (if_active - if_not), FULL_PERMANENCE)
         permanences[np.uint32(slot)] = new
         if new <= 0:
             remove_synapse(store, segment, slot)
         elif (old >= rules.connected) != (new >= rules.connected):
             flip_connection(store, segment, slot)
+    return count
 
 
 @kernel

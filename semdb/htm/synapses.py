@@ -11,14 +11,13 @@ from semdb.htm.sdr import Indices
 MAX_SEGMENTS = 2**23
 MAX_WIDTH = 255
 MAX_CREDIT = 31
-LEAST_ROOM = 16  # this many entries can be read from the start of any list, even an empty one
+_LEAST_ROOM = 24  # a new list has room for one context's synapses
 
-# An index entry is: segment << 9 | CONNECTED | the synapse's slot in the segment's row.
-SEGMENT_SHIFT = 9
-CONNECTED = 256
+# An index entry is: segment << 8 | the synapse's slot in the segment's row.
+SEGMENT_SHIFT = 8
 SLOT = 255
 
-START, LENGTH, ROOM = range(3)  # columns of Store.lists
+START, CONNECTED, LENGTH, ROOM = range(4)  # columns of Store.lists
 ROWS_USED, HAND, ENTRIES_USED, INDEX_FULL = range(4)  # places in Store.status
 
 
@@ -33,7 +32,7 @@ class Store(NamedTuple):
     permanences: NDArray[np.int16]  # [segment, slot]
     places: Indices  # [segment, slot]: where the synapse is in its source's list
     owned: Indices  # segments on each cell
-    lists: Indices  # [cell]: its stretch of `entries`
+    lists: Indices  # [cell]: its stretch of `entries`, of which the first CONNECTED are the connected synapses
     entries: NDArray[np.uint32]
 
 
@@ -48,8 +47,8 @@ def new_store(cells: int, rows: int, width: int) -> Store:
         permanences=np.zeros((rows, width), np.int16),
         places=np.zeros((rows, width), np.int32),
         owned=np.zeros(cells, np.int32),
-        lists=np.zeros((cells, 3), np.int32),
-        entries=np.zeros(LEAST_ROOM, np.uint32),
+        lists=np.zeros((cells, 4), np.int32),
+        entries=np.zeros(0, np.uint32),
     )
 
 
@@ -69,7 +68,8 @@ def padded(array: NDArray[Any], rows: int) -> NDArray[Any]:
 def reindexed(store: Store, connected: int) -> Store:
     """Return the same store with a fresh index, which has room to grow."""
     synapses = int(store.lengths.sum(dtype=np.int64))
-    store = store._replace(entries=np.zeros(4 * synapses + 2**16, np.uint32))
+    first_lists = _LEAST_ROOM * min(len(store.lists), 2**16)
+    store = store._replace(entries=np.zeros(4 * synapses + first_lists, np.uint32))
     _build_index(store, connected)
     return store
 
@@ -78,7 +78,7 @@ def reindexed(store: Store, connected: int) -> Store:
 def _build_index(store: Store, connected: int) -> None:
     lists = store.lists
     for cell in range(len(lists)):
-        lists[cell, LENGTH] = lists[cell, ROOM] = 0
+        lists[cell, CONNECTED] = lists[cell, LENGTH] = lists[cell, ROOM] = 0
     for segment in range(store.status[ROWS_USED]):
         for slot in range(store.lengths[segment]):
             lists[store.sources[segment, slot], ROOM] += 1
@@ -100,7 +100,7 @@ def link(store: Store, segment: int, slot: int, connected: int) -> None:
     source, lists, entries = store.sources[segment, slot], store.lists, store.entries
     length = lists[source, LENGTH]
     if length == lists[source, ROOM]:
-        old, new, room = lists[source, START], store.status[ENTRIES_USED], 2 * length + LEAST_ROOM
+        old, new, room = lists[source, START], store.status[ENTRIES_USED], 2 * length + _LEAST_ROOM
         if new + room > len(entries):
             store.status[INDEX_FULL] = 1
             return
@@ -108,23 +108,33 @@ def link(store: Store, segment: int, slot: int, connected: int) -> None:
             entries[new + place] = entries[old + place]
         lists[source, START], lists[source, ROOM] = new, room
         store.status[ENTRIES_USED] += room
-    mark = CONNECTED if store.permanences[segment, slot] >= connected else 0
-    entries[lists[source, START] + length] = segment << SEGMENT_SHIFT | mark | slot
+    entries[lists[source, START] + length] = segment << SEGMENT_SHIFT | slot
     store.places[segment, slot] = length
     lists[source, LENGTH] = length + 1
+    if store.permanences[segment, slot] >= connected:
+        flip_connection(store, segment, slot)
 
 
 @inlined
-def _entry(store: Store, segment: int, slot: int) -> int:
-    place: int = store.lists[store.sources[segment, slot], START] + store.places[segment, slot]
-    return place
+def _move(store: Store, segment: int, slot: int, place: int) -> None:
+    """Swap a synapse with the one at `place` in their source's list."""
+    start, old = store.lists[store.sources[segment, slot], START], store.places[segment, slot]
+    other = store.entries[start + place]
+    store.entries[start + old] = other
+    store.places[other >> SEGMENT_SHIFT, other & SLOT] = old
+    store.entries[start + place] = segment << SEGMENT_SHIFT | slot
+    store.places[segment, slot] = place
 
 
 @inlined
 def flip_connection(store: Store, segment: int, slot: int) -> None:
-    """Tell the index that a permanence has crossed the threshold."""
+    """Move a synapse into the connected part of its list, or out of it."""
     if not store.status[INDEX_FULL]:
-        store.entries[_entry(store, segment, slot)] ^= CONNECTED
+        source = store.sources[segment, slot]
+        border = store.lists[source, CONNECTED]
+        leaving = store.places[segment, slot] < border
+        _move(store, segment, slot, border - leaving)
+        store.lists[source, CONNECTED] = border - 1 if leaving else border + 1
 
 
 @inlined
@@ -133,12 +143,12 @@ def remove_synapse(store: Store, segment: int, slot: int) -> None:
     last = store.lengths[segment] - 1
     if not store.status[INDEX_FULL]:
         source = store.sources[segment, slot]
+        if store.places[segment, slot] < store.lists[source, CONNECTED]:
+            flip_connection(store, segment, slot)
         store.lists[source, LENGTH] -= 1
-        moved = store.entries[store.lists[source, START] + store.lists[source, LENGTH]]
-        store.entries[_entry(store, segment, slot)] = moved
-        store.places[moved >> SEGMENT_SHIFT, moved & SLOT] = store.places[segment, slot]
+        _move(store, segment, slot, store.lists[source, LENGTH])
         if slot != last:
-            store.entries[_entry(store, segment, last)] ^= last ^ slot
+            store.entries[store.lists[store.sources[segment, last], START] + store.places[segment, last]] ^= last ^ slot
     store.sources[segment, slot] = store.sources[segment, last]
     store.permanences[segment, slot] = store.permanences[segment, last]
     store.places[segment, slot] = store.places[segment, last]

@@ -104,6 +104,9 @@ def test_under_churn_predictions_follow_the_segments_and_a_copy_keeps_step(seed,
     for step in range(200):
         if step % 50 == 0:
             twin = copy.copy(memory)
+        if chance.random() < 0.05:
+            memory.reset()
+            twin.reset()
         columns = SDR.random(30, chance.randrange(9), chance.randrange(12))
         assert memory.compute(columns) == twin.compute(columns)
         assert memory.winner_cells == twin.winner_cells
@@ -112,8 +115,33 @@ def test_under_churn_predictions_follow_the_segments_and_a_copy_keeps_step(seed,
     assert memory.predicting_segments() == [s for s in segments if s.connected.overlap(active) >= 3]
 
 
+def test_what_followed_a_common_context_only_once_does_not_pile_up():
+    memory, counts = trained("C D"), []
+    for number in range(1000):
+        play(memory, f"C stray{number}")
+        for _ in range(4):
+            play(memory, "C D")
+        counts.append(memory.segment_count)
+    assert max(counts) < 100 * 40
+    play(memory, "C", learn=False)
+    assert memory.predictive_columns == code("D")
+
+
+def test_a_rare_branch_is_still_learned():
+    memory = trained(*["C D"] * 19, "C E", passes=10)
+    assert expected(memory, "C", "D E") == ["D", "E"]
+
+
+def test_nothing_is_learned_across_a_reset():
+    memory = trained("C D", punishment=0)
+    play(memory, "C")
+    before = memory.segments()
+    assert play(memory, "D") == [1]
+    assert memory.segments() == before
+
+
 def test_a_rebuilt_index_gives_the_same_steps():
-    memory, inputs = TemporalMemory(), [SDR.random(2048, 40, seed % 300) for seed in range(1800)]
+    memory, inputs = TemporalMemory(cells_per_column=4), [SDR.random(2048, 40, seed % 300) for seed in range(1800)]
     for columns in inputs[:50]:
         memory.compute(columns)
     twin = copy.copy(memory)  # their indexes now fill up at different steps
