@@ -27,7 +27,7 @@ def whole(name: str, value: Any, low: int, high: int = MAX_BITS) -> int:
 def finite(name: str, value: Any) -> float:
     """Return `value` as a float, refusing text, NaN and infinity."""
     try:
-        if math.isfinite(value):
+        if not isinstance(value, np.complexfloating) and math.isfinite(value):  # numpy would drop an imaginary part
             return float(value)
     except (TypeError, ValueError, OverflowError):
         pass

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from semdb.errors import SemdbError
-from semdb.htm.checks import MAX_BITS, MAX_SEED, between, whole
+from semdb.htm.checks import MAX_BITS, MAX_SEED, between, finite, whole
 from semdb.htm.hashing import sample
 from semdb.values import Superposition
 
@@ -68,8 +68,11 @@ class SDR:
     def from_superposition(kets: Mapping[str, float], size: int) -> "SDR":
         """Turn on bit i for each ket labelled i whose coefficient is above 0."""
         size = whole("an SDR's size", size, 1)
-        for label in kets:
-            if not (label.isascii() and label.isdecimal() and len(label) < 18):
+        if not isinstance(kets, Mapping):
+            raise SemdbError(f"from_superposition takes a superposition, not a {type(kets).__name__}")
+        for label, coefficient in kets.items():
+            finite(f"the coefficient of |{label}>", coefficient)
+            if not (isinstance(label, str) and label.isascii() and label.isdecimal() and len(label) < 18):
                 raise SemdbError(f"|{label}> is not a bit: labels must be whole numbers from 0 to {size - 1}")
         return SDR(size, [int(label) for label, coefficient in kets.items() if coefficient > 0])
 

@@ -1,4 +1,5 @@
 import math
+import random
 from datetime import UTC, date, datetime, timedelta, timezone
 from itertools import combinations, pairwise
 
@@ -44,7 +45,9 @@ def test_one_size_and_one_number_of_bits(name, data):
 
 
 @pytest.mark.parametrize("name", CASES)
-@pytest.mark.parametrize("bad", [math.nan, math.inf, -math.inf, None, (math.nan, 0), {"x": math.nan, "y": 0}])
+@pytest.mark.parametrize(
+    "bad", [math.nan, math.inf, -math.inf, None, np.complex128(1 + 1j), (math.nan, 0), {"x": math.nan, "y": 0}]
+)
 def test_nan_and_infinity_are_refused(name, bad):
     with pytest.raises(SemdbError):
         CASES[name][0]().encode(bad)
@@ -114,7 +117,7 @@ def test_dates_are_smooth_across_mondays_leap_days_and_new_year(midnight):
 def test_dates_follow_the_wall_clock_through_a_clock_change():
     encoder, naive = htm.DateEncoder(), datetime(2024, 10, 27, 1, 30)
     summer, winter = naive.replace(tzinfo=timezone(timedelta(hours=1))), naive.replace(tzinfo=UTC, fold=1)
-    spellings = [naive, summer, winter, "2024-10-27 01:30", np.datetime64("2024-10-27T01:30:00.000000000")]
+    spellings = [naive, summer, winter, "2024/10/27 1:30", np.datetime64("2024-10-27T01:30:00.000000000")]
     assert len({encoder.encode(moment) for moment in spellings}) == 1
     assert encoder.encode(date(2024, 10, 27)) == encoder.encode("2024-10-27T00:00")
 
@@ -140,3 +143,39 @@ def test_words_used_alike_overlap():
     )
     assert 30 < overlap(encoder, "Cat", "dog") < encoder.on_bits
     assert max(overlap(encoder, "cat", other) for other in ("car", "unseen")) < 6
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rare_words_of_a_kind_overlap_with_no_neighbour_in_common(seed):
+    chance = random.Random(seed)
+    lines = [f"{kind}verb{chance.randrange(20)} {kind}noun{chance.randrange(20)}" for kind in "ab" for _ in range(2000)]
+    encoder = htm.WordEncoder(size=10_000, on_bits=200, seed=seed)  # 4 bits are shared by chance
+    encoder.learn([*lines, "averb1 quince", "averb2 medlar", "bverb1 spanner"])
+    assert overlap(encoder, "quince", "medlar") > 30 > 12 > overlap(encoder, "quince", "spanner")
+
+
+def test_a_word_is_found_however_it_is_typed():
+    encoder = htm.WordEncoder()
+    encoder.learn("Don’t close the café. हिन्दी भाषा")
+    assert {"हिन्दी", "भाषा"} <= set(encoder.words)
+    for learned, typed in (("don’t", "DON'T"), ("café", "cafe\u0301"), ("close", '"Close,"')):
+        assert encoder.encode(learned) == encoder.encode(typed)
+
+
+def test_messages_name_the_cause():
+    delta = htm.DeltaEncoder(htm.ScalarEncoder(-1, 1))
+    delta.encode(1)
+    for mistake, message in (
+        (lambda: delta.encode(5), "the change to 5 cannot be encoded: 4.0 is outside"),
+        (lambda: htm.CategoryEncoder([]), "at least one category"),
+        (lambda: htm.LogEncoder(5, 2), "below maximum, but they are 5 and 2"),
+        (lambda: htm.DateEncoder().encode("02/03/2024"), "such as 2024-02-29"),
+        (lambda: htm.SDR.from_superposition({"1": math.nan}, 9), "finite"),
+        (lambda: htm.SDR.from_superposition([1], 9), "not a list"),
+    ):
+        with pytest.raises(SemdbError, match=message):
+            mistake()
+
+
+def test_whole_numbers_read_as_floats_are_categories():
+    assert htm.CategoryEncoder(np.array([1.0, 2.0])).encode(2) == htm.CategoryEncoder([1, 2]).encode(2.0)

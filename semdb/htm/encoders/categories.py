@@ -15,6 +15,8 @@ Symbol = str | int
 def as_symbol(value: object) -> Symbol:
     """Return text or a whole number as the plain Python value, which JSON can hold."""
     plain = value.item() if isinstance(value, np.generic) else value
+    if isinstance(plain, float) and plain.is_integer():  # as a column of numbers is often read
+        return int(plain)
     if not isinstance(plain, str | int):
         raise SemdbError(f"a symbol must be text or a whole number, not {value!r}")
     return plain
@@ -32,6 +34,8 @@ class CategoryEncoder(Encoder):
         if isinstance(categories, set | frozenset):  # a set's order differs from process to process
             symbols.sort(key=repr)
         self.categories = tuple(dict.fromkeys(symbols))
+        if not self.categories:
+            raise SemdbError("a category encoder needs at least one category")
         self.on_bits = whole("on_bits", on_bits, 1)
         self.size = whole("categories times on_bits", len(self.categories) * self.on_bits, 1, MAX_SIZE)
         self._rows = {category: row for row, category in enumerate(self.categories)}

@@ -1,6 +1,7 @@
 """The encoder of dates and times."""
 
 import calendar
+import re
 from datetime import date, datetime
 from typing import Any
 
@@ -12,6 +13,8 @@ from semdb.htm.encoders.base import Encoder
 from semdb.htm.encoders.numbers import CyclicEncoder
 from semdb.htm.encoders.records import offsets_of
 from semdb.htm.sdr import Indices
+
+_YEAR_FIRST = re.compile(r"^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)(?:[T ]+(\d\d?)(?=:))?")
 
 
 def _hour_of_day(moment: datetime) -> float:
@@ -32,7 +35,7 @@ class DateEncoder(Encoder):
     """Where a moment falls in the day, the week and the year, each on a ring with `bits_per_part` bits on.
 
     `time_of_day` (hours), `weekday` (days) and `season` (days) say how far apart two moments must be to
-    share no bit of that ring; 0 leaves the ring out. A moment is a datetime, a date or ISO 8601 text, and
+    share no bit of that ring; 0 leaves the ring out. A moment is a datetime, a date or year-first text, and
     is read as its own wall clock shows it, whatever the machine's time zone.
     """
 
@@ -70,6 +73,16 @@ class DateEncoder(Encoder):
 def _as_datetime(value: Any) -> datetime:
     moment = value.astype("datetime64[s]").item() if isinstance(value, np.datetime64) else value
     try:
-        return datetime.fromisoformat(moment.isoformat() if isinstance(moment, date) else moment.strip())
+        return datetime.fromisoformat(moment.isoformat() if isinstance(moment, date) else _as_iso(moment))
     except (AttributeError, TypeError, ValueError):
         raise SemdbError(f"expected a date and time such as 2024-02-29 18:30, not {value!r}") from None
+
+
+def _as_iso(text: str) -> str:
+    """Respell 2024/2/9 8:30. Dates that end with the year stay unreadable, as day and month could be either."""
+
+    def padded(found: re.Match[str]) -> str:
+        year, month, day, hour = found.groups()
+        return f"{year}-{month:0>2}-{day:0>2}" + (f" {hour:0>2}" if hour else "")
+
+    return _YEAR_FIRST.sub(padded, text.strip())

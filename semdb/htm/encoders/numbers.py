@@ -36,6 +36,8 @@ class ScalarEncoder(Encoder):
         self.size = whole("size", size, 2, MAX_SIZE)
         self.on_bits = whole("on_bits", on_bits, 1, self.size - 1)
         self.clip = flag("clip", clip)
+        if self.minimum >= self.maximum:
+            raise SemdbError(f"minimum must be below maximum, but they are {self.minimum:g} and {self.maximum:g}")
         self._origin = self._scale(self.minimum)
         self._span = positive("maximum - minimum", self._scale(self.maximum) - self._origin)
         self._all_bits = np.arange(self.size, dtype=np.int32)
@@ -141,7 +143,11 @@ class DeltaEncoder(Encoder):
         return 0.0 if self._previous is None else number - self._previous
 
     def _bits(self, value: float) -> Indices:
-        return self.encoder._bits(self._change(value))
+        change = self._change(value)
+        try:
+            return self.encoder._bits(change)
+        except SemdbError as error:
+            raise SemdbError(f"the change to {value} cannot be encoded: {error}") from None
 
     def _advance(self, value: float) -> None:
         self.encoder._advance(self._change(value))

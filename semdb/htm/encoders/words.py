@@ -1,31 +1,33 @@
 """The encoder of words, by the company that they keep."""
 
 import hashlib
-import math
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from semdb.archive import State
 from semdb.errors import SemdbError
 from semdb.htm.checks import MAX_SEED, stored_array, whole
 from semdb.htm.encoders.base import HashEncoder
+from semdb.htm.encoders.embedding import Floats, Numbers, embed, nearest_directions
 from semdb.htm.hashing import below, mix
 from semdb.htm.jit import kernel
 from semdb.htm.sdr import Indices
 
-_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|\n\s*\n")
-_WORD = re.compile(r"\w+(?:['’]\w+)*")
+_SENTENCE_END = re.compile(r"[.!?।](?:\s|$)|\n\s*\n")
+_WORD = re.compile(r"\w+(?:'\w+)*")
 _SPELLING_SHARE = 8  # one lane in this many is the word's own, so that words used alike still differ
 
 
 class WordEncoder(HashEncoder):
-    """A word's fingerprint samples its most telling neighbours, up to `window` words to either side.
+    """Words share bits when their neighbours, up to `window` words to either side, are of the same kind.
 
-    Letter case is ignored. A word that was not in the text gets an unrelated code from its spelling.
+    Letter case, and punctuation round a learned word, are ignored. A word that was not in the text gets an
+    unrelated code from its spelling.
     """
 
     kind = "word"
@@ -43,42 +45,40 @@ class WordEncoder(HashEncoder):
 
     def learn(self, text: str | Iterable[str]) -> None:
         """Replace the fingerprints with those of `text`, or of several texts or lines."""
-        neighbours = self._count_neighbours([text] if isinstance(text, str) else text)
+        neighbours = self._count_neighbours(
+            text if isinstance(text, Iterable) and not isinstance(text, str | bytes) else [text]
+        )
         if not neighbours:
             raise SemdbError("the text has no sentence of two or more words to learn from")
-        totals: Counter[str] = Counter()
-        for counts in neighbours.values():
-            totals.update(counts)
-        keys = {context: _key(context) for context in totals}
-        self._fingerprints = {
-            # A rare pairing or a common neighbour says little. Roots round alike on every platform.
-            word: self._fingerprint(
-                word, {keys[c]: count * count / math.sqrt(totals[c]) for c, count in counts.items()}
-            )
-            for word, counts in neighbours.items()
-        }
+        vectors = embed(self.seed, *_weighted_table(neighbours.values()))
+        codes = np.array([self._spelled(word) for word in neighbours])
+        for lane, (first, end) in enumerate(pairwise(self._lanes.tolist())):
+            if lane % _SPELLING_SHARE:
+                codes[:, lane] = first + nearest_directions(self.seed ^ _key(str(lane)), vectors, end - first)
+        self._fingerprints = dict(zip(neighbours, codes, strict=True))
 
     def _count_neighbours(self, texts: Iterable[str]) -> dict[str, Counter[str]]:
         neighbours: dict[str, Counter[str]] = defaultdict(Counter)
-        for text in texts if isinstance(texts, Iterable) else [texts]:
+        for text in texts:
             for sentence in _SENTENCE_END.split(_folded(text)):
-                words = _WORD.findall(sentence)
+                words = _split(sentence)
                 for distance in range(1, self.window + 1):
                     for first, second in zip(words, words[distance:], strict=False):
                         neighbours[first][f"+{distance} {second}"] += 1
                         neighbours[second][f"-{distance} {first}"] += 1
         return neighbours
 
-    def _fingerprint(self, word: str, contexts: dict[int, float]) -> Indices:
-        keys, weights = np.array(list(contexts), np.int64), np.array(list(contexts.values()), np.float64)
+    def _spelled(self, word: str) -> Indices:
         bits = np.empty(self.on_bits, np.int32)
-        _sample_contexts(self.seed, _key(word), keys, weights, self._lanes, bits)
+        _hash_spelling(self.seed, _key(word), self._lanes, bits)
         return bits
 
     def _bits(self, value: str) -> Indices:
         word = _folded(value).strip()
         known = self._fingerprints.get(word)
-        return self._fingerprint(word, {}) if known is None else known
+        if known is None:
+            known = self._fingerprints.get(" ".join(_split(word)))
+        return self._spelled(word) if known is None else known
 
     def _learned(self) -> State:
         rows = np.array(list(self._fingerprints.values()), np.int32).reshape(-1, self.on_bits)
@@ -95,7 +95,28 @@ class WordEncoder(HashEncoder):
 def _folded(text: object) -> str:
     if not isinstance(text, str):
         raise SemdbError(f"the word encoder takes text, not {text!r}")
-    return text.casefold()
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+
+
+def _split(text: str) -> list[str]:
+    """Many scripts write vowels as combining marks, which `re` does not count as letters."""
+    marks = "" if text.isascii() else "".join(c for c in set(text) if unicodedata.category(c)[0] == "M")
+    plain = text.translate(dict.fromkeys(map(ord, marks), "a")) if marks else text
+    return [text[word.start() : word.end()] for word in _WORD.finditer(plain)]
+
+
+def _weighted_table(neighbours: Iterable[Counter[str]]) -> tuple[Numbers, Numbers, Floats]:
+    """Return each pairing's word, neighbour and weight. Roots, unlike logarithms, round alike on every platform."""
+    numbers: dict[str, int] = {}
+    pairings = (
+        (row, numbers.setdefault(neighbour, len(numbers)), count)
+        for row, counts in enumerate(neighbours)
+        for neighbour, count in counts.items()
+    )
+    rows, columns, counts = np.fromiter(pairings, np.dtype((np.int64, 3))).T.copy()
+    squares = counts / np.sqrt(np.bincount(columns, counts))[columns]  # a common neighbour says little
+    say = np.sqrt(np.bincount(rows, counts)) / np.bincount(rows, squares)  # a common word must not drown the rest
+    return rows, columns, np.sqrt(squares * say[rows])
 
 
 def _key(text: str) -> int:
@@ -104,20 +125,6 @@ def _key(text: str) -> int:
 
 
 @kernel
-def _sample_contexts(
-    seed: int,
-    spelling: int,
-    keys: NDArray[np.int64],
-    weights: NDArray[np.float64],
-    lanes: NDArray[np.int64],
-    bits: Indices,
-) -> None:
-    """Weighted min-hash: two words agree in a lane about as often as their weighted contexts coincide."""
+def _hash_spelling(seed: int, spelling: int, lanes: Numbers, bits: Indices) -> None:
     for lane in range(len(bits)):
-        stream, picked, lowest = mix(seed, lane), spelling, np.inf
-        if lane % _SPELLING_SHARE:
-            for index in range(len(keys)):
-                rank = mix(stream, keys[index]) / weights[index]
-                if rank < lowest:
-                    picked, lowest = keys[index], rank
-        bits[lane] = lanes[lane] + below(mix(~stream, picked), lanes[lane + 1] - lanes[lane])
+        bits[lane] = lanes[lane] + below(mix(~mix(seed, lane), spelling), lanes[lane + 1] - lanes[lane])
