@@ -20,14 +20,20 @@ def run(python, job, data, inputs=""):
     return subprocess.run(command, input=inputs, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
+def best(runs):
+    return {name: min(figures[name] for figures in runs) for name in runs[0]}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="a CSV file with timestamp and value columns")
     parser.add_argument("peer", help="a Python, 3.11 or later, that can import htm.core")
+    parser.add_argument("--repeats", type=int, default=3, help="run each in turn this often, and keep the best times")
     arguments = parser.parse_args()
     inputs = run(arguments.peer, "inputs", arguments.data)  # the peer's own codes and columns, for both
-    theirs = json.loads(run(arguments.peer, "htm.core", arguments.data, inputs))
-    ours = json.loads(run(sys.executable, "semdb", arguments.data, inputs))
+    sides = [(arguments.peer, "htm.core"), (sys.executable, "semdb")]
+    runs = [[json.loads(run(*side, arguments.data, inputs)) for side in sides] for _ in range(arguments.repeats)]
+    theirs, ours = map(best, zip(*runs, strict=True))
     rows = [(name, theirs[name], value, theirs[name] / value if value else None) for name, value in ours.items()]
     print(tabulate(rows, ["lower is better", "htm.core", "semdb", "ratio"], floatfmt=("", ".3f", ".3f", ".1f")))
 

@@ -11,7 +11,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=1_000_000)
     parser.add_argument("--noise", type=float, default=0.05, help="the share of steps that are random")
-    parser.add_argument("--max-segments", type=int, default=2**18)
+    parser.add_argument("--max-segments", type=int, default=TemporalMemory().max_segments)
     arguments = parser.parse_args()
     chance, memory = random.Random(0), TemporalMemory(max_segments=arguments.max_segments)
     symbols = [SDR.random(2048, 40, seed) for seed in range(5000)]

@@ -16,7 +16,8 @@ import numpy as np
 
 COLUMNS, ACTIVE = 2048, 40
 VALUE_BITS, VALUE_ON, TIME_BITS, TIME_ON = 768, 30, 256, 10
-RESOLUTION = 300
+SHAPES = {"predictable": (COLUMNS, 32), "65,536 x 10": (65_536, 10)}
+PUNISHMENT = 0.002  # semdb's default, and timed; htm.core is timed with its own default of none
 
 
 class Semdb:
@@ -26,8 +27,8 @@ class Semdb:
         self.htm = htm
         self.sdr = htm.SDR
 
-    def encoder(self):
-        value = self.htm.HashScalarEncoder(RESOLUTION, size=VALUE_BITS, on_bits=VALUE_ON)
+    def encoder(self, minimum, maximum):
+        value = self.htm.ScalarEncoder(minimum, maximum, size=VALUE_BITS, on_bits=VALUE_ON)
         hours = 24 * TIME_ON / TIME_BITS
         clock = self.htm.DateEncoder(time_of_day=hours, weekday=0, season=0, bits_per_part=TIME_ON)
         record = self.htm.RecordEncoder({"value": value, "time": clock})
@@ -37,8 +38,8 @@ class Semdb:
         pooler = self.htm.SpatialPooler(VALUE_BITS + TIME_BITS, COLUMNS, ACTIVE, boost_strength=boost)
         return pooler.compute, pooler.save
 
-    def memory(self, columns=COLUMNS, cells=32):
-        memory = self.htm.TemporalMemory(columns, cells)  # with punishment, which htm.core leaves off
+    def memory(self, columns=COLUMNS, cells=32, punishment=PUNISHMENT):
+        memory = self.htm.TemporalMemory(columns, cells, punishment=punishment)
         return memory.compute, memory.reset, memory.save
 
 
@@ -53,10 +54,11 @@ class HtmCore:
         bits.sparse = indices
         return bits
 
-    def encoder(self):
-        settings = self.encoders.RDSE_Parameters()
-        settings.size, settings.activeBits, settings.resolution, settings.seed = VALUE_BITS, VALUE_ON, RESOLUTION, 1
-        value = self.encoders.RDSE(settings)
+    def encoder(self, minimum, maximum):
+        settings = self.encoders.ScalarEncoderParameters()
+        settings.size, settings.activeBits = VALUE_BITS, VALUE_ON
+        settings.minimum, settings.maximum = minimum, maximum
+        value = self.encoders.ScalarEncoder(settings)
         settings = self.encoders.ScalarEncoderParameters()
         settings.size, settings.activeBits = TIME_BITS, TIME_ON
         settings.minimum, settings.maximum, settings.periodic = 0, 24, True
@@ -88,7 +90,7 @@ class HtmCore:
 
         return compute, pooler.saveToFile
 
-    def memory(self, columns=COLUMNS, cells=32):
+    def memory(self, columns=COLUMNS, cells=32, punishment=0.0):
         memory = self.algorithms.TemporalMemory(
             [columns],
             cellsPerColumn=cells,
@@ -99,6 +101,7 @@ class HtmCore:
             connectedPermanence=0.5,
             permanenceIncrement=0.1,
             permanenceDecrement=0.1,
+            predictedSegmentDecrement=punishment,
             seed=1,
         )
 
@@ -122,12 +125,12 @@ def saved_megabytes(save):
         return path.stat().st_size / 1e6
 
 
-def predictable(library, columns, cells):
+def predictable(library, columns, cells, **settings):
     """Time 20 passes over 50 sequences of 20 symbols. A pass's anomaly leaves out each first symbol."""
     chance = random.Random(0)
     symbols = [library.sdr(columns, sorted(chance.sample(range(columns), ACTIVE))) for _ in range(200)]
     sequences = [chance.choices(symbols, k=20) for _ in range(50)]
-    compute, reset, save = library.memory(columns, cells)
+    compute, reset, save = library.memory(columns, cells, **settings)
 
     def learn(sequence):
         reset()
@@ -142,36 +145,53 @@ def read_rows(path):
         return [(datetime.fromisoformat(row["timestamp"]), float(row["value"])) for row in csv.DictReader(file)]
 
 
-def pipeline(library):
-    encode, (pool, _), (remember, _, _) = library.encoder(), library.pooler(), library.memory()
+def noisy(library, columns, **settings):
+    """Time one pass over a pooler's output."""
+    remember, _, save = library.memory(**settings)
+    each, anomalies = timed(remember, [library.sdr(COLUMNS, indices) for indices in columns])
+    return each, np.mean(anomalies), save
+
+
+def value_range(rows):
+    values = [value for _, value in rows]
+    return min(values), max(values)
+
+
+def pipeline(library, rows):
+    encode, (pool, _), (remember, _, _) = library.encoder(*value_range(rows)), library.pooler(), library.memory()
     return lambda row: remember(pool(encode(*row)))
 
 
 def measure(library, rows, inputs):
     """`inputs` holds the same encoded bits and active columns for both libraries."""
     figures = {}
-    timed(pipeline(library), rows[:200])  # loads compiled code
+    timed(pipeline(library, rows), rows[:200])  # loads compiled code
     bits = [library.sdr(VALUE_BITS + TIME_BITS, indices) for indices in inputs["bits"][:10_000]]
     pool, save = library.pooler()
     figures["pooler, µs"] = timed(pool, bits)[0]
     figures["pooler file, MB"] = saved_megabytes(save)
     figures["pooler with boosting, µs"] = timed(library.pooler(boost=3.0)[0], bits)[0]
-    for name, columns, cells in (("predictable", COLUMNS, 32), ("65,536 x 10", 65_536, 10)):
-        figures[f"memory, {name}, µs"], curve, save = predictable(library, columns, cells)
+    for name, shape in SHAPES.items():
+        figures[f"memory, {name}, µs"], _, save = predictable(library, *shape)
         figures[f"memory file, {name}, MB"] = saved_megabytes(save)
-        figures |= {f"anomaly, {name}, pass {n}": curve[n - 1] for n in (5, 10, 20)}
-    remember, _, save = library.memory()
-    columns = [library.sdr(COLUMNS, indices) for indices in inputs["columns"]]
-    figures["memory, noisy, µs"], anomalies = timed(remember, columns)
+    figures["memory, noisy, µs"], _, save = noisy(library, inputs["columns"])
     figures["memory file, noisy, MB"] = saved_megabytes(save)
-    figures["anomaly, noisy"] = np.mean(anomalies)
-    figures["pipeline, µs"], anomalies = timed(pipeline(library), rows)
+    figures["pipeline, µs"], anomalies = timed(pipeline(library, rows), rows)
     figures["anomaly, pipeline"] = np.mean(anomalies)
+    return figures | learning_curves(library, inputs, 0.0) | learning_curves(library, inputs, PUNISHMENT)
+
+
+def learning_curves(library, inputs, punishment):
+    figures, label = {}, f"anomaly, punishment {punishment:g}"
+    for name, shape in SHAPES.items():
+        curve = predictable(library, *shape, punishment=punishment)[1]
+        figures |= {f"{label}, {name}, pass {n}": curve[n - 1] for n in (5, 10, 20)}
+    figures[f"{label}, noisy"] = noisy(library, inputs["columns"], punishment=punishment)[1]
     return figures
 
 
 def make_inputs(library, rows):
-    encode, (pool, _) = library.encoder(), library.pooler()
+    encode, (pool, _) = library.encoder(*value_range(rows)), library.pooler()
     inputs = {"bits": [], "columns": []}
     for row in rows:
         bits = encode(*row)
