@@ -56,8 +56,10 @@ def parse_line(line: Line) -> Expression | Rule:
     try:
         node: Expression | Rule = _grammar().parse(line.text, start="statement")  # type: ignore[assignment]
     except UnexpectedInput as error:
-        raise explain(error, line) from None
-    return node
+        fault = explain(error, line)
+    else:
+        return node
+    raise fault  # out here, so that it does not hold on to the parser's state as its context
 
 
 def parse_body(lines: list[Line], multiline: bool) -> Body:
