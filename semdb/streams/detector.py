@@ -67,21 +67,22 @@ class Detector:
         `time` may be a date, a datetime or a number in any unit. It serves to notice gaps.
         """
         named = type(value) is not float and isinstance(value, Mapping)  # the first test is far quicker
-        row = self._checked(value if named else {None: value})
+        given: Any = value
+        row = dict(given) if named else {None: given}
+        self._clean(row)
         timing, missed = ("", 0) if time is None else self._clock.advance(_seconds(time))
         evidence, reason = 0.0, ""
         for name, channel in self._channels.items():
             if lost := missed + (row.get(name) is None):
                 channel.skip(lost)
         for name, cell in row.items():
-            self._seen.setdefault(name, 0)
+            self._seen[name] = seen = self._seen.get(name, 0) + (cell is not None)
             if cell is None:
                 continue
             if name not in self._channels:
                 self._channels[name] = _CHANNELS[_kind_of(cell)](self.without)
             found, cause = self._channels[name].observe(cell)
-            self._seen[name] += 1
-            if found > evidence and self._seen[name] > WARM_UP:
+            if found > evidence and seen > WARM_UP:
                 evidence, reason = found, f"{name}: {cause}" if named else cause
         score = self._score(evidence)
         alarm = score >= self.threshold
@@ -108,17 +109,18 @@ class Detector:
         channel = self._channels.get(name)
         return channel.forecasts(self.steps) if channel else [None] * self.steps
 
-    def _checked(self, row: Any) -> dict[str | None, Value]:
-        """Refuse a bad row before any part of it is learned."""
+    def _clean(self, row: dict[str | None, Any]) -> None:
+        """Make each cell a `Value`, and refuse a bad row before any part of it is learned."""
         if self._seen and (None in row) != (None in self._seen):
             raise SemdbError("a detector takes either bare values or mappings of them, not both")
-        checked = {}
         for name, given in row.items():
-            checked[name] = cell = given if given is None or isinstance(given, str) else _number(given)
-            if cell is not None and (channel := self._channels.get(name)) and channel.kind != _kind_of(cell):
+            channel = self._channels.get(name)
+            if type(given) is float and abs(given) <= LARGEST and type(channel) is NumberChannel:
+                continue
+            row[name] = cell = given if given is None or isinstance(given, str) else _number(given)
+            if cell is not None and channel and channel.kind != _kind_of(cell):
                 place = "this stream" if name is None else f"column '{name}'"
                 raise SemdbError(f"{place} began with a {channel.kind}, so cannot take {given!r}")
-        return checked
 
     def to_state(self) -> State:
         """Return everything about this detector, as a tree of JSON values and arrays."""
@@ -173,6 +175,8 @@ def _number(given: Any) -> float | None:
 
 
 def _seconds(time: date | float) -> float:
+    if type(time) is float and math.isfinite(time):
+        return time
     if isinstance(time, datetime):
         return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
     if isinstance(time, date):

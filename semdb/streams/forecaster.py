@@ -5,10 +5,12 @@ fit the last few rows are analogues; those that fit the last few hundred are the
 online regression weighs what each suggests against the recent trend.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from semdb.htm.jit import inlined, kernel
-from semdb.streams.arrays import MEMORY, ArrayState, Floats, Integers
+from semdb.streams.arrays import MEMORY, Floats, Integers
 
 _SHORT_ROWS, _LONG_ROWS = 8, 300  # how far back a lag's fit is judged
 _LAGS = 5  # the median over this many lags ignores an anomaly at one or two of them
@@ -21,78 +23,59 @@ _HISTORY = MEMORY + 2
 _TIE = 1 - 1e-7  # rounding differs from unit to unit, so it must not choose between lags that fit equally
 _TINY = 1e-290  # keeps a fading distance from becoming subnormal, which is slow
 
-_FORECAST, _EXPECTED, _FAST_MEAN, _SLOW_MEAN, _ERROR, _SPREAD = range(6)
+# FORECAST is the best guess at the next value; EXPECTED is what the cycle says, whatever the last few rows did.
+FORECAST, EXPECTED, _FAST_MEAN, _SLOW_MEAN, _ERROR, _SPREAD = range(6)
 
 
-class Forecaster(ArrayState):
-    """Learns a series a value at a time."""
+class Forecaster(NamedTuple):
+    """What has been learned of a series. The caller counts its rows."""
 
-    def __init__(self) -> None:
-        self._history = np.zeros(2 * _HISTORY)  # newest first, and twice over, so that any span is contiguous
-        self._distances = np.zeros((2, MEMORY))
-        self._lags = np.ones((2, _LAGS), np.int64)
-        self._moments = np.zeros((_FEATURES, _FEATURES + 1))
-        self._weights = np.zeros(_FEATURES)
-        self._features = np.zeros(_FEATURES + _LAGS)  # the end is room for taking medians
-        self._levels = np.zeros(6)
-
-    @property
-    def forecast(self) -> float:
-        """The best guess at the next value."""
-        return float(self._levels[_FORECAST])
-
-    @property
-    def expected(self) -> float:
-        """What the next value is at this point of the cycle, whatever the last few rows did."""
-        return float(self._levels[_EXPECTED])
-
-    def learn(self, value: float) -> None:
-        _learn(
-            value,
-            self.rows,
-            self._history,
-            self._distances,
-            self._lags,
-            self._moments,
-            self._weights,
-            self._features,
-            self._levels,
-        )
-        self.rows += 1
-
-    def coast(self, rows: int) -> None:
-        """Let forecasts stand in for rows that are missing, which keeps the cycle in step."""
-        _coast(np.empty(rows), self.rows, self._history, self._lags, self._weights, self._features, self._levels)
-        self._distances[:, self.rows - 1 : self.rows - 1 + rows] = _POOR_FIT * self._levels[_SPREAD]
-        self.rows += rows
-
-    def ahead(self, steps: int) -> list[float]:
-        """Forecast each of the next `steps` values."""
-        forecasts = np.empty(steps)
-        history, features, levels = self._history.copy(), self._features.copy(), self._levels.copy()
-        _coast(forecasts, self.rows, history, self._lags, self._weights, features, levels)
-        return list(forecasts.tolist())
+    history: Floats  # newest first, and twice over, so that any span is contiguous
+    distances: Floats
+    lags: Integers
+    moments: Floats
+    weights: Floats
+    features: Floats  # the end is room for taking medians
+    levels: Floats
 
 
-@kernel
-def _learn(
-    value: float,
-    row: int,
-    history: Floats,
-    distances: Floats,
-    lags: Integers,
-    moments: Floats,
-    weights: Floats,
-    features: Floats,
-    levels: Floats,
-) -> None:
+def new_forecaster() -> Forecaster:
+    return Forecaster(
+        history=np.zeros(2 * _HISTORY),
+        distances=np.zeros((2, MEMORY)),
+        lags=np.ones((2, _LAGS), np.int64),
+        moments=np.zeros((_FEATURES, _FEATURES + 1)),
+        weights=np.zeros(_FEATURES),
+        features=np.zeros(_FEATURES + _LAGS),
+        levels=np.zeros(6),
+    )
+
+
+def coast(forecaster: Forecaster, row: int, rows: int) -> None:
+    """Let forecasts stand in for rows that are missing, which keeps the cycle in step."""
+    history, distances, lags, _, weights, features, levels = forecaster
+    _coast(np.empty(rows), row, history, lags, weights, features, levels)
+    distances[:, row - 1 : row - 1 + rows] = _POOR_FIT * levels[_SPREAD]
+
+
+def ahead(forecaster: Forecaster, row: int, steps: int) -> list[float]:
+    """Forecast each of the next `steps` values."""
+    history, _, lags, _, weights, features, levels = forecaster
+    forecasts = np.empty(steps)
+    _coast(forecasts, row, history.copy(), lags, weights, features.copy(), levels.copy())
+    return list(forecasts.tolist())
+
+
+@inlined
+def learn(forecaster: Forecaster, value: float, row: int) -> None:
+    history, distances, lags, moments, weights, features, levels = forecaster
     past = history[_remember(value, row, history) :]
     if row == 0:
         history[:] = value
         levels[:_ERROR] = value
         return
     levels[_SPREAD] += (abs(value - levels[_SLOW_MEAN]) - levels[_SPREAD]) / min(row, _LONG_ROWS)
-    error = abs(value - levels[_FORECAST])
+    error = abs(value - levels[FORECAST])
     levels[_ERROR] += (error - levels[_ERROR]) / min(row, 100)
     scale = max(levels[_ERROR], 1e-4 * levels[_SPREAD])
     if scale > _TINY:
@@ -111,12 +94,12 @@ def _coast(
     forecasts: Floats, row: int, history: Floats, lags: Integers, weights: Floats, features: Floats, levels: Floats
 ) -> None:
     for step in range(len(forecasts)):
-        forecasts[step] = levels[_FORECAST]
-        past = history[_remember(levels[_FORECAST], row + step, history) :]
+        forecasts[step] = levels[FORECAST]
+        past = history[_remember(levels[FORECAST], row + step, history) :]
         _predict(past, lags, weights, features, levels)
         # Forecasts that feed on forecasts could run away, so none may outpace the stream's usual movement.
-        reach = 10 * levels[_SPREAD] + abs(levels[_EXPECTED] - past[0])
-        levels[_FORECAST] = min(max(levels[_FORECAST], past[0] - reach), past[0] + reach)
+        reach = 10 * levels[_SPREAD] + abs(levels[EXPECTED] - past[0])
+        levels[FORECAST] = min(max(levels[FORECAST], past[0] - reach), past[0] + reach)
 
 
 @inlined
@@ -170,7 +153,7 @@ def _first_dip(distances: Floats, known: int) -> int:
 @inlined
 def _choose(distances: Floats, shortest: int, known: int, lags: Integers, best: Floats) -> None:
     """Put the lags with the least distance into `lags`."""
-    best[:] = np.finfo(np.float64).max
+    best[:] = np.inf
     to_beat = best[-1]
     candidates = distances[shortest - 1 : known - 1]
     for n in range(len(candidates)):
@@ -199,11 +182,11 @@ def _predict(past: Floats, lags: Integers, weights: Floats, features: Floats, le
         for i in range(_LAGS):
             room[i] = past[lags[kind, i] - 1] - value
         features[6 + kind] = _median(room)
-    levels[_EXPECTED] = value + features[7]
+    levels[EXPECTED] = value + features[7]
     change = 0.0
     for i in range(_FEATURES):
         change += weights[i] * features[i]
-    levels[_FORECAST] = value + change
+    levels[FORECAST] = value + change
 
 
 @inlined

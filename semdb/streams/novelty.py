@@ -1,11 +1,12 @@
 """How far a signal, and its means over the last few rows, are from every level they have had before."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from semdb.htm.jit import inlined, kernel
-from semdb.streams.arrays import MEMORY, ArrayState, Floats
+from semdb.htm.jit import inlined
+from semdb.streams.arrays import MEMORY, Floats
 
 _WINDOWS = (1, 3, 9, 27)
 _LONGEST = _WINDOWS[-1]
@@ -14,55 +15,32 @@ _FEWEST_KNOWN = 20
 _ECHO = 0.84  # of a vote is left a row later, since the longer windows take a few rows to join in
 
 
-class Novelty(ArrayState):
-    """Each window votes with the distance to the nearest level in memory, as a share of their spread.
+class Novelty(NamedTuple):
+    """Each window votes with the distance to the nearest level in memory, as a share of their spread."""
+
+    settling: bool
+    recent: Floats
+    means: Floats
+    levels: Floats  # the means in memory, sorted
+    echoes: Floats
+    extent: Floats  # the lowest and highest levels in memory, and their spread once wild ones are discounted
+
+
+def new_novelty(settling: bool = False, shortest: int = 1) -> Novelty:
+    """Windows below `shortest` rows are left out.
 
     With `settling`, the first quarter of the signal's life is forgotten: it suits a signal that is wild
-    until something else has been learned. Windows below `shortest` rows are left out.
+    until something else has been learned.
     """
-
-    def __init__(self, settling: bool = False, shortest: int = 1) -> None:
-        self._settling = settling
-        windows = sum(window >= shortest for window in _WINDOWS)
-        self._recent = np.zeros(_LONGEST)
-        self._means = np.zeros((windows, _RING))
-        self._levels = np.zeros((windows, MEMORY))  # the means in memory, sorted
-        self._echoes = np.zeros(windows)
-        self._extent = np.zeros(3)
-
-    @property
-    def extent(self) -> list[float]:
-        """The lowest and highest levels in memory, and their spread once wild ones are discounted."""
-        return self._extent.tolist()
-
-    def vote(self, value: float, least_spread: float) -> float:
-        """Learn a value, and return the sum of the votes: positive if it is above the usual, else negative."""
-        self.rows += 1
-        return _vote(
-            value,
-            self.rows - 1,
-            least_spread,
-            self._settling,
-            self._recent,
-            self._means,
-            self._levels,
-            self._echoes,
-            self._extent,
-        )
+    windows = sum(window >= shortest for window in _WINDOWS)
+    means, levels = np.zeros((windows, _RING)), np.zeros((windows, MEMORY))
+    return Novelty(settling, np.zeros(_LONGEST), means, levels, np.zeros(windows), np.zeros(3))
 
 
-@kernel
-def _vote(
-    value: float,
-    row: int,
-    least_spread: float,
-    settling: bool,
-    recent: Floats,
-    means: Floats,
-    all_levels: Floats,
-    echoes: Floats,
-    extent: Floats,
-) -> float:
+@inlined
+def novelty_votes(novelty: Novelty, value: float, row: int, least_spread: float) -> float:
+    """Learn a value, and return the sum of the votes: positive if it is above the usual, else negative."""
+    settling, recent, means, all_levels, echoes, extent = novelty
     recent[row % _LONGEST] = value
     votes = lean = total = 0.0
     summed = 0
@@ -106,17 +84,23 @@ def _slide(levels: Floats, means: Floats, joined: int, settling: bool) -> int:
     """Bring the sorted `levels` up to the first `joined` rows, less those forgotten, and return their count."""
     forgotten = _forgotten(joined - 1, settling)
     count = joined - 1 - forgotten
-    if _forgotten(joined, settling) > forgotten:
-        above = levels[_place(levels, count, means[forgotten % _RING]) : count]
-        for i in range(len(above) - 1):
-            above[i] = above[i + 1]
-        count -= 1
     level = means[(joined - 1) % _RING]
-    place = np.uint64(_place(levels, count, level))
-    for i in range(count - np.int64(place)):
-        levels[np.uint64(count - i)] = levels[np.uint64(count - i - 1)]
-    levels[place] = level
-    return count + 1
+    if _forgotten(joined, settling) > forgotten:
+        free = _place(levels, count - 1, means[forgotten % _RING])
+    else:
+        free, count = count, count + 1
+    if free and levels[free - 1] > level:  # only the levels between the free place and the new one move
+        between = levels[_place(levels, free, level) : free + 1]
+        for i in range(len(between) - 1):
+            end = len(between) - 1 - i
+            between[np.uint64(end)] = between[np.uint64(end - 1)]  # unsigned, or the loop is not vectorised
+        between[0] = level
+    else:
+        between = levels[free : free + 1 + _place(levels[free + 1 :], count - free - 1, level)]
+        for i in range(len(between) - 1):
+            between[i] = between[i + 1]
+        between[-1] = level
+    return count
 
 
 @inlined
@@ -127,11 +111,9 @@ def _forgotten(rows: int, settling: bool) -> int:
 @inlined
 def _place(levels: Floats, count: int, level: float) -> int:
     """Count the levels that are below this one."""
-    low, high = 0, count
-    while low < high:
-        middle = (low + high) // 2
-        if levels[middle] < level:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    low = 0
+    while count > 1:
+        half = count >> 1
+        low += half * int(levels[np.uint64(low + half - 1)] < level)  # a branch would be guessed wrong half the time
+        count -= half
+    return low + int(count > 0 and levels[low] < level)

@@ -5,8 +5,9 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from semdb.errors import SemdbError
 from semdb.files import file_errors
@@ -34,19 +35,15 @@ def _csv(rows: list[Row], header: list[str] | None, file_name: str | None = None
     writer = CsvWriter(text)
     if header:
         writer.write(header)
-    for timestamp, _, key, values, reading in rows:
+    for timestamp, _, key, values, (score, alarm, reason, _, forecasts, _) in rows:
         cells: list[Cell] = [timestamp] if key is None else [timestamp, key]
-        cells += [_short(value, ".17g") if isinstance(value, float) and value % 1 == 0 else value for value in values]
-        cells += (reading.anomaly_score, "yes" if reading.alarm else "no", reading.reason)
-        forecasts = reading.forecasts
-        for ahead in forecasts.values() if isinstance(forecasts, dict) else [forecasts]:
-            cells += [_short(value, ".10g") for value in ahead]
+        for value in values:
+            cells.append(f"{value:.17g}" if type(value) is float and value.is_integer() else value)
+        cells += (score, "yes", reason) if alarm else (score, "no", None)
+        for value in chain(*forecasts.values()) if type(forecasts) is dict else forecasts:
+            cells.append(f"{value:.10g}" if type(value) is float else value)
         writer.write(cells if file_name is None else [file_name, *cells])
     return text.getvalue()
-
-
-def _short(value: Any, digits: str) -> Cell:
-    return format(value, digits) if isinstance(value, float) else value
 
 
 class OneStream:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 
 from semdb.archive import State
@@ -24,10 +24,13 @@ class _Span:
     count: int = 0
     digest: int = 0
 
-    def add(self, mark: int) -> None:
-        self.first = mark if self.first is None else self.first
-        self.count += 1
-        self.digest = (self.digest * 1_000_003 + mark) % _PRIME
+    def add(self, marks: list[int]) -> None:
+        self.first = marks[0] if self.first is None else self.first
+        self.count += len(marks)
+        digest = self.digest
+        for mark in marks:
+            digest = (digest * 1_000_003 + mark) % _PRIME
+        self.digest = digest
 
 
 @dataclass
@@ -40,12 +43,12 @@ class Progress:
     skipped: int = 0
     _this_input: _Span = field(default_factory=_Span)
 
-    def add(self, marks: Iterable[int]) -> None:
-        for mark in marks:
+    def add(self, marks: list[int]) -> None:
+        if marks:
             self.last_input = self._this_input
-            self.last_input.add(mark)
-            self.everything.add(mark)
-            self.recent.append(mark)
+            self.last_input.add(marks)
+            self.everything.add(marks)
+            self.recent.extend(marks)
 
     def skip_seen(self, table: CsvTable, timed: bool, same_file: bool) -> list[list[str]]:
         """Read past the rows seen before, and return the row read too many, if any.
@@ -61,7 +64,7 @@ class Progress:
                 seen = next((span for span in (self.everything, self.last_input) if span.first == mark), None)
             if not seen and mark not in recent:
                 return [row]
-            self._this_input.add(mark)
+            self._this_input.add([mark])
             self.skipped += 1
             if seen and self.skipped == seen.count:
                 if self._this_input != seen:

@@ -178,8 +178,8 @@ class Source:
     def _fill(self, batch: Batch) -> None:
         table, names, key = self._table, self.columns.values, None
         is_file = self.name != STANDARD_INPUT and Path(self.name).is_file()
-        for cells in self._rows:
-            batch_rows = len(batch.marks) + 1
+        several = len(names) > 1
+        for count, cells in enumerate(self._rows, 1):
             if cells != table.header:  # files joined end to end repeat it
                 self._row_number += 1
                 timestamp, time = self._time_of(cells)
@@ -188,17 +188,20 @@ class Source:
                     self._admit(key)
                 if timestamp or any(value is not None for value in values):
                     batch.labels.append((timestamp, time, key, values))
-                    observed = values[0] if len(names) == 1 else dict(zip(names, values, strict=True))
+                    observed = dict(zip(names, values, strict=True)) if several else values[0]
                     batch.by_key[key].append((observed, time))
             batch.marks.append(fingerprint(cells))
-            if batch_rows >= min(_ROWS_A_KEY * len(batch.by_key), _MOST_ROWS) or (not is_file and table.caught_up):
+            if count >= _ROWS_A_KEY * len(batch.by_key) or count >= _MOST_ROWS or (not is_file and table.caught_up):
                 return
         self.ended = True
 
     def _time_of(self, cells: list[str]) -> tuple[str, float | None]:
         if not self._time_columns:
             return str(self._row_number), None
-        timestamp = " ".join([cells[column] for column in self._time_columns]).strip()
+        timestamp = cells[self._time_columns[0]]
+        for column in self._time_columns[1:]:
+            timestamp += " " + cells[column]
+        timestamp = timestamp.strip()
         if timestamp.casefold() in MISSING:
             return "", None
         return timestamp, self._read_time(timestamp)

@@ -15,6 +15,7 @@ from semdb.streams.arrays import MEMORY
 _COLUMNS = 512
 _ON_BITS = 8
 _BITS_A_LEVEL = 4  # neighbouring levels share half of their bits
+_DISTINCT_LEVELS = _COLUMNS // _BITS_A_LEVEL
 _LEVELS = 16  # across the stream's spread
 _MIDDLE = 63 + math.sqrt(2)  # the fraction keeps whole numbers off the edges, where rounding would decide
 _RECORD_ROWS = 300
@@ -57,7 +58,7 @@ class Surprise:
         if size and not 0.49 * record.level_size < size < 2.03 * record.level_size:
             record.level_size, record.counts, record.counted = size, [0] * _SYMBOLS, 0
         height = (value / record.level_size if record.level_size else 0.0) + _MIDDLE
-        level = math.floor(min(max(height, -1e9), 1e9)) % (_COLUMNS // _BITS_A_LEVEL)
+        level = math.floor(height if -1e9 < height < 1e9 else math.copysign(1e9, height)) % _DISTINCT_LEVELS
         surprise = self._memory.compute(_level_bits(level))
         if abs(level - record.symbol) <= 1:  # noise does as much, so such steps say nothing about order
             record.symbol = level

@@ -5,12 +5,10 @@ changes nothing, so it gives the same result anywhere, and can be run again if i
 """
 
 import contextlib
-import multiprocessing
 import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any
 
 from semdb.archive import State
@@ -37,6 +35,8 @@ def core_count() -> int:
 @contextlib.contextmanager
 def local_workers(count: int) -> Iterator[tuple[Submit, int]]:
     """Give a way to submit tasks to `count` processes, which start with the first task."""
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor  # slow to import, and one stream needs none
+
     pool: ProcessPoolExecutor | None = None
 
     def submit(state: State, rows: list[Timed]) -> Callable[[], Outcome]:
@@ -57,6 +57,8 @@ def local_workers(count: int) -> Iterator[tuple[Submit, int]]:
 
 def _follow_parent() -> None:
     """Leave Ctrl-C to the parent, which saves the state, and do not outlive it."""
+    import multiprocessing
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     parent = multiprocessing.parent_process()
