@@ -21,7 +21,7 @@ try:
     from rdflib.plugins.parsers.notation3 import BadSyntax
     from rdflib.plugins.parsers.ntriples import W3CNTriplesParser
 except ImportError as missing:
-    raise SemdbError("reading RDF needs rdflib, an extra: pip install 'semdb[rdf]'") from missing
+    raise SemdbError("reading RDF needs rdflib: pip install rdflib") from missing
 
 Add = Callable[[Any, Any, Any], None]
 Triple = tuple[str, str, str]

@@ -114,4 +114,4 @@ def test_missing_rdflib_is_a_clear_message(tmp_path):
     script = "import sys; sys.modules['rdflib'] = None; from semdb.cli import main; main()"
     command = [sys.executable, "-c", script, "convert", "in.ttl", "out.sw"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (1, "reading RDF needs rdflib, an extra: pip install 'semdb[rdf]'\n")
+    assert (done.returncode, done.stderr) == (1, "reading RDF needs rdflib: pip install rdflib\n")
