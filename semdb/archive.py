@@ -3,13 +3,12 @@
 import json
 import zipfile
 import zlib
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from semdb.errors import SemdbError
-from semdb.files import PathLike, file_errors, replacing
+from semdb.files import PathLike, file_errors, open_bytes, replacing, shown_name
 
 State = dict[str, Any]
 _ARRAY = "$array"
@@ -34,7 +33,7 @@ def write_archive(path: PathLike, kind: str, version: int, state: State, compres
 
 def read_archive(path: PathLike, kind: str, version: int) -> State:
     """Load what `write_archive` saved, refusing a damaged file, another kind, or a newer version."""
-    with file_errors("read", path), Path(path).open("rb") as file:
+    with file_errors("read", name := shown_name(path)), open_bytes(path) as file:
         try:
             with zipfile.ZipFile(file) as members:
                 header = json.loads(
@@ -43,11 +42,11 @@ def read_archive(path: PathLike, kind: str, version: int) -> State:
                 )
             found_kind, found_version, state = header["kind"], header["version"], header["state"]
         except _DAMAGE as error:
-            raise SemdbError(f"{path} is cut short, altered, or not a semdb {kind} file") from error
+            raise SemdbError(f"{name} is cut short, altered, or not a semdb {kind} file") from error
     if found_kind != kind:
-        raise SemdbError(f"{path} holds a {found_kind}, not a {kind}")
+        raise SemdbError(f"{name} holds a {found_kind}, not a {kind}")
     if found_version > version:
-        raise SemdbError(f"{path} has format version {found_version}; this semdb reads up to {version}, so upgrade it")
+        raise SemdbError(f"{name} has format version {found_version}; this semdb reads up to {version}, so upgrade it")
     return dict(state)
 
 

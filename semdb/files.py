@@ -1,6 +1,7 @@
 """The one way to find a file, to turn its bytes into text, and to write one."""
 
 import contextlib
+import io
 import math
 import os
 import stat
@@ -26,9 +27,11 @@ def locate(path: PathLike, *folders: Path) -> PathLike:
     if path == STANDARD_INPUT or os.path.lexists(path):
         return path
     places = [*folders, bundled_examples()]
-    for candidate in (place / name for place in (Path(), *places) for name in (path, f"{path}.sw")):
-        if os.path.isfile(candidate):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-            return candidate
+    plain = str(path).removeprefix("sw-examples/")  # so that an example typed as in a clone is found anywhere
+    for folder, name in [(Path(), path), *((place, plain) for place in places)]:
+        for candidate in (folder / name, folder / f"{name}.sw"):
+            if os.path.isfile(candidate):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+                return candidate
     with file_errors("read", path):
         nearby = [file.name for place in (Path(path).parent, *places) for file in place.glob("*.*")]
     raise SemdbError(f"cannot read {path}: there is no such file{did_you_mean(Path(path).name, nearby)}")
@@ -78,11 +81,14 @@ def decode(data: bytes, name: PathLike) -> str:
     return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
 
 
+def open_bytes(path: PathLike) -> IO[bytes]:
+    """Open a file, or all of standard input for "-"."""
+    return io.BytesIO(sys.stdin.buffer.read()) if path == STANDARD_INPUT else Path(path).open("rb")
+
+
 def read_text(path: PathLike) -> str:
-    """Read a whole file, or standard input for "-"."""
-    with file_errors("read", path):
-        data = sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes()
-    return decode(data, path)
+    with file_errors("read", name := shown_name(path)), open_bytes(path) as file:
+        return decode(file.read(), name)
 
 
 @contextlib.contextmanager

@@ -11,7 +11,7 @@ import click
 
 from semdb.database import Database
 from semdb.errors import SemdbError, did_you_mean
-from semdb.files import STANDARD_INPUT
+from semdb.files import STANDARD_INPUT, locate
 from semdb.formats import by_suffix
 
 _FORMAT = click.Choice([suffix[1:] for suffix in by_suffix.FORMATS], case_sensitive=False)
@@ -58,15 +58,20 @@ def command(
         raise click.UsageError(f"'{wanted}' has no known suffix; use --to with one of {', '.join(_FORMAT.choices)}")
     if out_shape and "shape" not in by_suffix.FORMATS[suffix].write_options:
         raise click.UsageError("--out-shape is for CSV and TSV")
-    if STANDARD_INPUT not in (given, wanted) and Path(given).resolve() == Path(wanted).resolve():
+    if STANDARD_INPUT not in (given, wanted) and Path(locate(given)).resolve() == Path(wanted).resolve():
         raise click.UsageError("IN and OUT are the same file")
     database = Database()
     with contextlib.redirect_stdout(sys.stderr):  # what a .sw file prints is not part of the result
         database.load(given, given_format, **{name: value for name, value in options.items() if value is not None})
+    store = database.engine.store
+    is_guessed = given != STANDARD_INPUT and by_suffix.suffix_of(given, given_format) not in by_suffix.FORMATS
+    if is_guessed and not any(other.has_knowledge() for other in store.contexts.values()):
+        raise SemdbError(
+            f"{given}, read as .sw, holds no rules; --from names a format, and `semdb learn` reads sequences"
+        )
     if context is not None:
         _choose_context(database, context, given)
     whole = context is None and by_suffix.FORMATS[suffix].exact
-    store = database.engine.store
     if not whole and any(other.has_knowledge() for other in store.contexts.values() if other is not store.context):
         click.echo(f"{given} has several contexts; --context NAME chooses which to write", err=True)
     shape = {"shape": out_shape} if out_shape else {}

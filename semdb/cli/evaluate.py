@@ -14,7 +14,7 @@ from semdb.values import Table
 @click.argument("data")
 @reading_options
 def command(model_path: str, data: str, read: Reader) -> None:
-    """Measure how well the model predicts sequences that it has not learned.
+    """Measure how well a model predicts sequences that are new to it.
 
     Each token after the first of a sequence is predicted from those before it. The baseline looks only at
     the last token.

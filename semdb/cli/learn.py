@@ -1,16 +1,16 @@
 """`semdb learn`"""
 
-from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from semdb.cli.sequence_options import Reader, naming_the_line, note, place_of, reading_options
+from semdb.cli.sequence_options import Reader, check_output, naming_the_line, note, place_of, reading_options
 from semdb.errors import SemdbError, counted
-from semdb.files import STANDARD_INPUT, check_folder_of
+from semdb.files import STANDARD_INPUT, locate
 from semdb.language.token_codes import TOKEN_ENCODER
 from semdb.progress import progress
+from semdb.sequences.learner import NeverLearned
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import Sequences
 from semdb.sequences.settings import Settings
@@ -42,19 +42,17 @@ _BATCH = 100_000  # tokens learned between two moves of the progress bar
 def command(
     data: str, output: str | None, into: str | None, forget: bool, read: Reader, whole: bool, **settings: Any
 ) -> None:
-    """Learn sequences, and save the model or print what follows each token.
+    """Learn sequences, and save the model or print its step table.
 
     DATA holds one sequence a line, or is an event log in CSV or TSV. - is standard input.
     """
     if forget and not into:
         raise click.UsageError("--forget needs --into MODEL")
+    into = into and str(locate(into))  # its name may lack .sw
     output = output or into
     if output == STANDARD_INPUT:
         raise click.UsageError("a model is saved to a file; give its name with -o")
-    if output and Path(output).is_file() and Path(data).is_file() and Path(output).samefile(data):
-        raise click.UsageError(f"the model would overwrite the data in {data}")
-    if output:
-        check_folder_of(output)
+    check_output(output, "the model", data)
     model = _model(into, settings)
     found = read(data)
     if settings["encoder"]:
@@ -110,11 +108,11 @@ def _learn(model: SequenceModel, lines: list[list[str]]) -> None:
 
 
 def _forget(model: SequenceModel, found: Sequences, data: str) -> None:
-    for name, line in zip(found.names, progress(found.lines, "forgetting"), strict=True):
-        try:
-            model.forget(line)
-        except SemdbError as error:
-            raise SemdbError(f"{place_of(data, found, name)}: {error}; the model is unchanged") from None
+    try:
+        model.forget_many(found.lines)
+    except NeverLearned as error:
+        place = place_of(data, found, found.names[error.place])
+        raise SemdbError(f"{place}: {error}; the model is unchanged") from None
 
 
 def _print_table(model: SequenceModel, whole: bool) -> None:

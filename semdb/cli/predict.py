@@ -2,8 +2,18 @@
 
 import click
 
-from semdb.cli.sequence_options import Reader, csv_output, naming_the_line, note, note_if_foreign, reading_options
+from semdb.cli.sequence_options import (
+    Reader,
+    check_output,
+    csv_option,
+    csv_output,
+    naming_the_line,
+    note,
+    note_if_foreign,
+    reading_options,
+)
 from semdb.errors import SemdbError
+from semdb.formats.csv_writer import CsvWriter
 from semdb.progress import progress
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import Sequences
@@ -18,6 +28,7 @@ from semdb.store.forecaster import MOST_STEPS
 @click.option("--steps", type=click.IntRange(1, MOST_STEPS), help="Print a step table that looks this far ahead.")
 @click.option("--examples", default=3, type=click.IntRange(0), help="How many learned lines to show.")
 @click.option("--each", metavar="DATA", help="Predict after each sequence of this file, and write CSV.")
+@csv_option
 @reading_options
 def command(
     model_path: str,
@@ -26,6 +37,7 @@ def command(
     steps: int | None,
     examples: int,
     each: str | None,
+    output: str | None,
     read: Reader,
 ) -> None:
     """Say what is likely to come after the tokens, and why.
@@ -34,12 +46,16 @@ def command(
     """
     if each and (tokens or steps):
         raise click.UsageError("--each does not go with tokens or --steps")
+    if each:
+        check_output(output, "the predictions", model_path, each)
+    elif output:
+        raise click.UsageError("-o is for the CSV that --each writes")
     model = SequenceModel.load(model_path)
     if not model.vocabulary:
         raise SemdbError(f"{model_path} has learned no sequences")
     if each:
-        with naming_the_line(each, found := read(each)):
-            _write_each(model, found, top or 3)
+        with naming_the_line(each, found := read(each)), csv_output(output) as writer:
+            _write_each(writer, model, found, top or 3)
         return
     prefix = typed_tokens(model, tokens)
     why = model.explain(prefix, top or 5, examples)
@@ -49,9 +65,8 @@ def command(
     click.echo("\n".join([table.fitted(), *reasons(model, why)]))
 
 
-def _write_each(model: SequenceModel, found: Sequences, top: int) -> None:
+def _write_each(writer: CsvWriter, model: SequenceModel, found: Sequences, top: int) -> None:
     note_if_foreign(model, found)
-    writer = csv_output()
     ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(model.vocabulary)) + 1))]
     headings = [f"{heading}{rank}" for rank in ranks for heading in ("next", "probability")]
     writer.write([found.named_by, "last", "ends", *headings])

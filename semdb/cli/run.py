@@ -33,7 +33,10 @@ seed_option = click.option("--seed", type=int, help="Make random operators repea
 @format_option
 @seed_option
 def command(files: tuple[str, ...], statements: tuple[str, ...], format: str, seed: int | None) -> None:
-    """Load files (- is standard input), evaluate statements, print their values and exit."""
+    """Load files, evaluate statements, print their values and exit.
+
+    - is standard input.
+    """
     if not files and not statements:
         raise click.UsageError("give a FILE to load or -e STATEMENT to evaluate")
     console = console_for(format, seed)

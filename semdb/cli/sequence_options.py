@@ -5,11 +5,12 @@ import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
 
-from semdb.files import locate, shown_name
+from semdb.files import STANDARD_INPUT, check_folder_of, locate, replacing, shown_name
 from semdb.formats.csv_writer import CsvWriter
 from semdb.language.token_codes import UnreadableToken
 from semdb.progress import progress
@@ -19,6 +20,7 @@ from semdb.values.labels import printable
 
 Reader = Callable[[str], Sequences]
 
+csv_option = click.option("-o", "--output", metavar="FILE", help="Write the CSV here, not to standard output.")
 _OPTIONS = [
     click.option("--characters", is_flag=True, help="Take each character of a line as a token."),
     click.option("--case", metavar="COLUMN", help="The column of an event log that says whose event a row is."),
@@ -52,10 +54,26 @@ def _read(path: str, **options: Any) -> Sequences:
     return found
 
 
-def csv_output() -> CsvWriter:
+def check_output(output: str | None, what: str, *inputs: str) -> None:
+    """Refuse, before any long work, a place that cannot be written or that is also being read."""
+    if not output or output == STANDARD_INPUT:
+        return
+    check_folder_of(output)
+    for path in map(locate, inputs):
+        if path != STANDARD_INPUT and Path(output).is_file() and Path(path).exists() and Path(output).samefile(path):
+            raise click.UsageError(f"{what} would overwrite the data in {path}")
+
+
+@contextmanager
+def csv_output(output: str | None) -> Iterator[CsvWriter]:
+    if output and output != STANDARD_INPUT:
+        with replacing(output) as file:
+            yield CsvWriter(file)
+        return
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
-    return CsvWriter(sys.stdout)
+    yield CsvWriter(sys.stdout)
+    sys.stdout.flush()
 
 
 def note(text: str) -> None:

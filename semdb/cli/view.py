@@ -11,7 +11,7 @@ import click
 
 from semdb.cli.sequence_options import note
 from semdb.cli.stream_options import stream_options
-from semdb.files import STANDARD_INPUT, file_errors
+from semdb.files import STANDARD_INPUT, file_errors, locate
 from semdb.views import PAGES, view
 from semdb.views.choosing import TUNE
 from semdb.views.page import SIGNATURE
@@ -64,7 +64,7 @@ def command(paths: tuple[str, ...], output: str | None, show: bool, **given: Any
 
 def _target(paths: tuple[str, ...], output: str | None, page: str | None) -> str:
     if output:
-        if output != STANDARD_INPUT and Path(output).resolve() in {Path(path).resolve() for path in paths}:
+        if output != STANDARD_INPUT and Path(output).resolve() in {Path(locate(path)).resolve() for path in paths}:
             raise click.UsageError(f"the page would overwrite {output}; give -o another place")
         return output
     stem = page if paths == (STANDARD_INPUT,) else Path(paths[0] if paths else TUNE).absolute().stem

@@ -32,17 +32,17 @@ def dump(console: Console, argument: str = "") -> None:
     if not expression:
         console.printer.listing(sw.dump_lines(context, exact))
         return
-    labels = _known_labels(console, expression)
-    console.printer.listing(_spaced(sw.block_lines(context, x, context.operators_of(x), exact) for x in labels))
+    subjects = _subjects(console, expression)
+    console.printer.listing(_spaced(sw.block_lines(context, label, ops, exact) for label, ops in subjects))
 
 
 @command("display [EXPR]", takes=Takes.EXPRESSION)
 def display(console: Console, expression: str = "") -> None:
     """Show each label with its rules, in plain words."""
     context = console.engine.context
-    labels = _known_labels(console, expression) if expression else (x for x in context.known if x != CONTEXT)
+    subjects = _subjects(console, expression) if expression else (x for x in context.subjects() if x[0] != CONTEXT)
     heading = [] if expression else [[f"context: {context.name}"]]
-    console.printer.listing(_spaced(chain(heading, (_described(context, label) for label in labels))))
+    console.printer.listing(_spaced(chain(heading, (_described(context, *subject) for subject in subjects))))
 
 
 @command("why [all] EXPR", takes=Takes.EXPRESSION, words=("all",))
@@ -138,22 +138,22 @@ def _leaving_no_trace(console: Console) -> Iterator[None]:
     console.engine.random.setstate(state)
 
 
-def _known_labels(console: Console, expression: str) -> list[str]:
+def _subjects(console: Console, expression: str) -> Iterable[tuple[str, list[str]]]:
+    """Each ket of the value that has rules, with its operators."""
     with _leaving_no_trace(console):
         labels = console.database.run(expression).flatten()
     known = [label for label in labels if label in console.engine.context.known]
     if not known:
         console.printer.hint(f"{expression} gives no ket that has rules")
-    return known
+    return console.engine.context.operators_of_each(known).items()
 
 
 def _spaced(blocks: Iterable[Iterable[str]]) -> Iterator[str]:
     return islice(chain.from_iterable(chain([""], block) for block in blocks), 1, None)
 
 
-def _described(context: Context, label: str) -> Iterator[str]:
+def _described(context: Context, label: str, ops: list[str]) -> Iterator[str]:
     yield label
-    ops = context.operators_of(label)
     width = max(map(len, ops))
     for op in ops:
         table = context.tables[op]

@@ -82,9 +82,10 @@ def explain(predictor: Predictor, tokens: Tokens, top: int | None, examples: int
     for node, past in turns if len(matches) > 1 and guesses else []:
         if len(found) == examples:
             break
-        example = _example(predictor, node, past)
-        if all(example.line != other.line for other in found):
-            found.append(example)
+        start = [trie.word_ids[word] for word in trie.spell(node)]
+        spelled = [predictor.tokens[number] for number in start]
+        if all(other.line[: len(start)] != spelled for other in found):  # one line may hold the context many times
+            found.append(Example(spelled + _commonest_way_on(predictor, start), len(start) - past))
     unknown = [token for token, number in zip(prefix, numbers, strict=True) if not predictor.knows(number)]
     return Explanation(guesses, predictor.ends(prefix), contexts[-1], found, list(dict.fromkeys(unknown)))
 
@@ -115,12 +116,10 @@ def _commonest(trie: Trie, nodes: Ints, most: int) -> Ints:
     return nodes[np.argsort(-trie.count[nodes], kind="stable")[:most]]
 
 
-def _example(predictor: Predictor, node: int, past: int) -> Example:
-    """The line through a node, which lies `past` tokens after the context, by the commonest way on."""
-    trie, index = predictor.forecaster.trie, predictor.forecaster.index
-    line = [trie.word_ids[word] for word in trie.spell(node)]
-    place, here = len(line) - past, index.line_node(line)
+def _commonest_way_on(predictor: Predictor, start: list[int]) -> list[str]:
+    index = predictor.forecaster.index
+    rest, here = [], index.line_node(start)
     while len((row := index.followers(here))[0]) and (token := int(row[0][row[1].argmax()])) != END:
-        line.append(token)
+        rest.append(predictor.tokens[token])
         here = index.child(here, token)
-    return Example([predictor.tokens[number] for number in line], place)
+    return rest

@@ -16,11 +16,20 @@ from semdb.store.nodes import COUNT, ENCODE, PATTERN, THEN
 from semdb.store.rules import Named
 from semdb.store.store import Store
 from semdb.store.trie import START, Trie, keep_trie, trie_of
+from semdb.values import unescape
 from semdb.values.numbers import exact_form
 from semdb.values.vectors import Floats, Ints
 
 _NODE = "node: "
 _LEARNED = Named("the learner")
+
+
+class NeverLearned(SemdbError):
+    """A line cannot be forgotten. `place` is its index among those that were given."""
+
+    def __init__(self, line: list[str], place: int) -> None:
+        super().__init__(f"cannot forget '{unescape(' '.join(line)):.80}': no such sequence was learned")
+        self.place = place
 
 
 class Learner:
@@ -61,29 +70,26 @@ class Learner:
             if new_keys:
                 self._add_nodes(trie, np.array(new_keys), visits[~old].astype(np.float64), settings)
 
-    def forget(self, line: list[str]) -> bool:
-        """Take one learning of this line back. Tell whether there was one."""
-        trie, path = trie_of(self._context), [-1]
-        if codes := token_codes(self._context):
-            line = [codes.nearest(word, least=1) for word in line]
-        for word in line:
-            node = trie.children.get(path[-1] << 32 | trie.word_ids[word]) if word in trie.word_ids else None
-            if node is None:
-                return False
-            path.append(node)
-        nodes = np.array(path[1:])
-        if not line or trie.count[nodes[-1]] - trie.count[trie.parent == nodes[-1]].sum() <= 0:
-            return False
+    def forget(self, lines: list[list[str]]) -> None:
+        """Take back one learning of each line or, if one has none left, of no line."""
+        trie, context = trie_of(self._context), self._context
+        endings, codes, paths = trie.endings(), token_codes(context), []
+        for place, line in enumerate(lines):
+            path = trie.path([codes.nearest(word, least=1) for word in line] if codes else line)
+            if not path or endings[path[-1]] <= 0:
+                raise NeverLearned(line, place)
+            endings[path[-1]] -= 1
+            paths.append(path)
+        nodes, visits = np.unique(np.fromiter(chain.from_iterable(paths), np.int64), return_counts=True)
         with self._changing():
-            self._recount(trie, nodes, -np.minimum(trie.count[nodes], 1))
-            trie.changes.append((trie.token[nodes].tolist(), -1))
-            for node in nodes[trie.count[nodes] == 0].tolist():
-                token = int(trie.token[node])
-                del trie.children[int(trie.parent[node]) << 32 | token]
-                self._context.unlearn_many((PATTERN, THEN, COUNT), [trie.labels[node]])
-                if not trie.count[trie.token == token].any():
-                    self._context.unlearn(ENCODE, trie.words[token])
-        return True
+            self._recount(trie, nodes, -np.minimum(trie.count[nodes], visits))
+            trie.changes += [(trie.token[path].tolist(), -1) for path in paths]
+            gone = nodes[trie.count[nodes] == 0]
+            for parent, token in zip(trie.parent[gone].tolist(), trie.token[gone].tolist(), strict=True):
+                del trie.children[parent << 32 | token]
+            context.unlearn_many((PATTERN, THEN, COUNT), [trie.labels[node] for node in gone.tolist()])
+            unused = np.bincount(trie.token, trie.count)[trie.token[gone]] == 0
+            context.unlearn_many((ENCODE,), [trie.words[token] for token in trie.token[gone[unused]].tolist()])
 
     @contextmanager
     def _changing(self) -> Iterator[Trie]:

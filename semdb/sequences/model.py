@@ -106,7 +106,9 @@ class SequenceModel:
     @property
     def vocabulary(self) -> list[str]:
         """The tokens, in the order first learned."""
-        return list(map(unescape, self.database.engine.context.labels_with(ENCODE)))
+        context = self.database.engine.context
+        encoded = context.table(ENCODE).slots  # the trie also keeps the words that were forgotten
+        return [unescape(word) for word in trie_of(context).words if word in encoded]
 
     def save(self, path: PathLike) -> None:
         """Write readable rules, or a snapshot if the name ends in `.semdb`."""
@@ -131,8 +133,13 @@ class SequenceModel:
 
     def forget(self, tokens: Tokens) -> None:
         """Take back one learning of this whole sequence."""
-        if not self._learner.forget(labels := labels_of(tokens)):
-            raise SemdbError(f"cannot forget '{unescape(' '.join(labels)):.80}': no such sequence was learned")
+        self.forget_many([tokens])
+
+    def forget_many(self, lines: Iterable[Tokens]) -> None:
+        """Forget all of these sequences or, if one was never learned, none. Much quicker than one at a time."""
+        _check_many(lines, "forget_many takes a list of sequences; forget takes one")
+        known: dict[object, str] = {}
+        self._learner.forget([labels_of(line, known) for line in lines])
 
     def read_as(self, tokens: Tokens) -> list[str]:
         """What prediction and scoring take these tokens for: with an encoder, the nearest that were learned."""

@@ -40,6 +40,7 @@ EVENT_NAMES = (
     "activityid",
 )
 TIME_NAMES = ("timestamp", "time:timestamp", "datetime", "start time", "start timestamp")
+_RULE_FILES = (".sw", ".swc", ".semdb")
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -72,6 +73,8 @@ def read_sequences(
     line, of tokens between spaces or of `characters`.
     """
     name = shown_name(path)
+    if Path(path).suffix.lower() in _RULE_FILES:
+        raise SemdbError(f"{name} holds rules or a model; sequences are lines of text, or an event log in CSV")
     named = [column for column in (case, event, time) if column is not None]
     if characters and named:
         raise SemdbError("an event log cannot be read by characters")

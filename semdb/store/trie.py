@@ -71,6 +71,16 @@ class Trie:
         going_on = np.bincount(self.parent + 1, self.count, len(self) + 1)[1:]
         return np.maximum(self.count - going_on, 0.0)
 
+    def path(self, words: list[str]) -> list[int]:
+        """The node of each prefix of these words, or none at all if no line begins with them."""
+        nodes = [-1]
+        for word in words:
+            node = self.children.get(nodes[-1] << 32 | self.word_ids[word]) if word in self.word_ids else None
+            if node is None:
+                return []
+            nodes.append(node)
+        return nodes[1:]
+
     def spell(self, node: int, most: int | None = None) -> list[str]:
         """The words of the prefix that ends at this node, or the last `most` of them."""
         words: list[str] = []
