@@ -9,13 +9,13 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parent))
 
 from htm.algorithms.anomaly_likelihood import AnomalyLikelihood
-from htm_workloads import HtmCore, pipeline, read_rows, timed
+from htm_workloads import HtmCore, pipeline, read_rows, timed, value_range
 
 FORECAST_BUCKET = 1000
 
 
-def whole_pipeline(library):
-    encode, (pool, _), (remember, reset, _) = library.encoder(), library.pooler(), library.memory()
+def whole_pipeline(library, rows):
+    encode, (pool, _), (remember, reset, _) = library.encoder(*value_range(rows)), library.pooler(), library.memory()
     memory = reset.__self__
     likelihood, predictor = AnomalyLikelihood(), library.algorithms.Predictor(steps=[1], alpha=0.1)
 
@@ -31,7 +31,9 @@ def whole_pipeline(library):
 
 def main() -> None:
     library, rows = HtmCore(), read_rows(sys.argv[1])
-    print(1e6 / timed(pipeline(library), rows)[0], 1e6 / timed(whole_pipeline(library), list(enumerate(rows)))[0])
+    raw, _ = timed(pipeline(library, rows), rows)
+    whole, _ = timed(whole_pipeline(library, rows), list(enumerate(rows)))
+    print(1e6 / raw, 1e6 / whole)
 
 
 if __name__ == "__main__":
