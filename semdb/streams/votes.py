@@ -1,6 +1,6 @@
 """The votes against a number. `measure` takes the value, and `weigh` adds what the temporal memory made of it.
 
-Numba caches these kernels by this file's date alone, so touch it after changing novelty.py or forecaster.py.
+Numba recompiles only when this file changes, so delete __pycache__ after editing novelty.py or forecaster.py.
 """
 
 import numpy as np
@@ -76,7 +76,8 @@ def weigh(
     for part in range(len(votes)):
         votes[part] *= heeded[part]
     total = abs(votes[_LEVEL]) + abs(votes[_CYCLE]) + abs(votes[_MOVEMENT]) + votes[_MEMORY]
-    evidence = (_above_usual(total, row, tally, recent_votes) / _VOTES_TO_ALARM) ** 2
+    excess = _above_usual(total, row, tally, recent_votes) / _VOTES_TO_ALARM
+    evidence = excess * excess
     if votes[_STUCK] > evidence:
         return votes[_STUCK], _ONE_VALUE
     if tally[_BEYOND_RANGE]:
