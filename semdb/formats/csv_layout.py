@@ -28,6 +28,7 @@ def find_layout(lines: list[str], expect: Collection[str] = ()) -> Layout:
     declared = _DECLARED.fullmatch(lines[0]) if lines else None
     if declared:
         lines = ["\n", *lines[1:]]
+    csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))  # a wrong separator makes long cells
     splits = {mark: _split(lines, mark) for mark in (declared[1] if declared else _SEPARATORS)}
     separator = max(splits, key=lambda mark: _evenness(splits[mark]))
     rows = splits[separator]

@@ -19,6 +19,7 @@ from semdb.values.numbers import exact_form
 
 Rules = list[tuple[str, str, Superposition]]
 _SAMPLE_ROWS = 100
+_SMALL_TABLE, _EMPTIEST = 1_000_000, 100  # cells; and cells for each that is filled
 
 
 def _write(separator: str, path: PathLike, context: Context, shape: str | None = None) -> list[str]:
@@ -27,7 +28,8 @@ def _write(separator: str, path: PathLike, context: Context, shape: str | None =
     ops = list(dict.fromkeys(op for _, op, _ in rules))
     weighted = [(op, subject) for subject, op, kets in rules if any(c != 1 for c in kets.values())]
     key_heading, columns = recorded_columns(context)
-    if shape == "edges" or (shape is None and (weighted or (ops == [EDGE] and not columns))):
+    is_sparse = len(ops) * len({subject for subject, _, _ in rules}) > max(_SMALL_TABLE, _EMPTIEST * len(rules))
+    if shape == "edges" or (shape is None and (weighted or (not columns and (ops == [EDGE] or is_sparse)))):
         rows = _edge_rows(export, rules, with_operator=ops != [EDGE])
     else:
         for op, subject in weighted:

@@ -210,3 +210,19 @@ def test_formulas_stay_text(saved):
 def test_cells_full_of_another_separator_read_back(load, saved):
     db = load('"a;b",c\n"1;2",3\n"4;5",6\n')
     assert load(saved(db)).dump() == db.dump()
+
+
+def test_a_label_past_the_csv_modules_own_limit_is_written(saved):
+    db = Database()
+    db.learn("text", "book", "x" * 200_000)
+    usual = csv.field_size_limit(131_072)
+    try:
+        assert "x" * 200_000 in saved(db)
+    finally:
+        csv.field_size_limit(usual)
+
+
+def test_a_large_table_that_would_be_nearly_empty_is_an_edge_list(saved):
+    db = Database()
+    db.run("\n".join(f"op{n} |k{n}> => |v{n}>" for n in range(1100)))
+    assert saved(db).splitlines()[:2] == ["source,operator,target,weight", "k0,op0,v0,1"]
