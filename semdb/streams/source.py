@@ -14,16 +14,18 @@ from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT
 from semdb.formats.cell_numbers import MISSING
 from semdb.formats.csv_reader import CsvTable, open_csv
+from semdb.htm.checks import whole
 from semdb.streams.columns import Columns, choose_columns, refuse_second_header
 from semdb.streams.detector import LARGEST, Detector, Reading, Value
 from semdb.streams.progress import Progress, fingerprint
-from semdb.streams.settings import Settings
+from semdb.streams.settings import MOST_STEPS, Settings
 from semdb.streams.summary import Summary
 from semdb.streams.workers import Outcome, Submit, Timed
 
 MOST_KEYS = 10_000
-_ROWS_A_KEY = 4096  # in a batch; enough to be worth sending a detector's state to a worker
+_ROWS_A_KEY = 16_384  # in a batch; enough to be worth sending a detector's state to a worker
 _MOST_ROWS = 200_000
+_MOST_FORECASTS = 4_000_000
 _FEWEST_TO_SEND = 128
 
 
@@ -179,6 +181,8 @@ class Source:
         table, names, key = self._table, self.columns.values, None
         is_file = self.name != STANDARD_INPUT and Path(self.name).is_file()
         several = len(names) > 1
+        forecasts = len(names) * whole("steps", self.settings.steps, 1, MOST_STEPS)
+        most_rows = min(_MOST_ROWS, _MOST_FORECASTS // forecasts)
         for count, cells in enumerate(self._rows, 1):
             if cells != table.header:  # files joined end to end repeat it
                 self._row_number += 1
@@ -191,7 +195,7 @@ class Source:
                     observed = dict(zip(names, values, strict=True)) if several else values[0]
                     batch.by_key[key].append((observed, time))
             batch.marks.append(fingerprint(cells))
-            if count >= _ROWS_A_KEY * len(batch.by_key) or count >= _MOST_ROWS or (not is_file and table.caught_up):
+            if count >= _ROWS_A_KEY * len(batch.by_key) or count >= most_rows or (not is_file and table.caught_up):
                 return
         self.ended = True
 

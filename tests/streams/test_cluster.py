@@ -14,7 +14,8 @@ distributed = pytest.importorskip("distributed")
 def test_a_cluster_gives_the_same_rows_even_if_a_worker_is_killed(tmp_path):
     paths = [tmp_path / f"{number}.csv" for number in range(5)]
     for seed, path in enumerate(paths):
-        np.savetxt(path, np.random.default_rng(seed).gamma(2, 2, 4500), header="value", comments="")
+        rows = 2000 if seed else 17_000  # the first takes two batches
+        np.savetxt(path, np.random.default_rng(seed).gamma(2, 2, rows), header="value", comments="")
 
     def run(sink_type=OneStream, **where):
         output = io.StringIO()

@@ -170,3 +170,9 @@ def test_a_bad_value_is_refused_and_changes_nothing(bad):
 def test_bad_settings_are_refused(options):
     with pytest.raises(SemdbError):
         Detector(**options)
+
+
+def test_a_level_is_news_again_once_it_has_been_forgotten():
+    values = np.random.default_rng(0).uniform(0, 1, 9000)
+    values[[1500, 4000, 8500]] = 3
+    assert list(alarms(values)) == [1500, 8500]
