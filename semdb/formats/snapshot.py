@@ -17,7 +17,7 @@ from semdb.language.statements import compile_stored
 from semdb.store.arrays import starts_of
 from semdb.store.cells import CellPool
 from semdb.store.context import Context
-from semdb.store.nodes import ENCODE, PATTERN, THEN
+from semdb.store.nodes import ENCODE, THEN
 from semdb.store.rules import Entry, Named, Rule, StoredRule
 from semdb.store.trained import Trained
 from semdb.store.trie import restore_trie, trie_state
@@ -52,7 +52,7 @@ def read(engine: Engine, path: PathLike) -> None:
 
 
 def _context_state(context: Context) -> State:
-    context.cells.pack(context.tables[op] for op in (ENCODE, THEN, PATTERN) if op in context.tables)
+    context.pack_nodes()
     ops, op_numbers, slots, per_label = context.rule_order()
     op_numbers, slots, per_label[0] = (
         op_numbers[1:],

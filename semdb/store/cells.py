@@ -43,6 +43,7 @@ class CellPool:
             Growing(np.uint8, width),
         )
         self._code_numbers: dict[bytes, int] = {}
+        self._templates: dict[int, str] = {}  # the text of each code's cells, with the cells left open
 
     def fits(self, width: int) -> bool:
         return width == self.width or not len(self.codes)
@@ -70,8 +71,9 @@ class CellPool:
     def text(self, packed: int) -> str:
         if packed < 0:
             return " + ".join([f"|{bit}>" for bit in self.codes.array[~packed].tolist()])
-        bits, cells = self.codes.array[self.code_of.array[packed]].tolist(), self.cells.array[packed].tolist()
-        return " + ".join([f"|{bit}: {cell}>" for bit, cell in zip(bits, cells, strict=True)])
+        if (code := self.code_of.array.item(packed)) not in self._templates:
+            self._templates[code] = self.text(~code).replace(">", ": %d>")
+        return self._templates[code] % tuple(self.cells.array[packed].tolist())
 
     def value(self, packed: int) -> Sequence:
         return parse_literal(self.text(packed))

@@ -44,6 +44,12 @@ class Context:
 
         return CellPool()
 
+    def pack_nodes(self) -> None:
+        """Pack the codes and cells of if-then rules. Their values do not change."""
+        from semdb.store.nodes import ENCODE, PATTERN, THEN
+
+        self.cells.pack(self.tables[op] for op in (ENCODE, THEN, PATTERN) if op in self.tables)
+
     def table(self, op: str) -> RuleTable:
         if op not in self.tables:
             self.tables[op] = RuleTable(op, self)
@@ -112,9 +118,19 @@ class Context:
         maps = slot_maps.values()
         ops = np.repeat(np.arange(len(maps)), list(map(len, maps)))
         slots = np.fromiter(chain.from_iterable(map(dict.values, maps)), np.int64, len(ops))
-        ranks = np.fromiter(map(self.known.__getitem__, chain.from_iterable(maps)), np.int64, len(ops))
+        ranks = np.concatenate([np.empty(0, np.int64), *self._ranks_of(maps)])
         order = np.argsort(ranks << 32 | slots, kind="stable")
         return list(slot_maps), ops[order], slots[order], np.unique(ranks, return_counts=True)[1]
+
+    def _ranks_of(self, slot_maps: Iterable[dict[str, int]]) -> Iterator[Ints]:
+        """Operators often have the very same labels, and to compare those is far quicker than to look them up."""
+        import numpy as np
+
+        by_size: dict[int, tuple[list[str], Ints]] = {}
+        for labels in map(list, slot_maps):
+            if (size := len(labels)) not in by_size or by_size[size][0] != labels:
+                by_size[size] = labels, np.fromiter(map(self.known.__getitem__, labels), np.int64, size)
+            yield by_size[size][1]
 
     def subjects(self) -> Iterator[tuple[str, list[str]]]:
         """Each known label with its operators, in order."""

@@ -135,7 +135,7 @@ def restore_trie(context: Context, labels: list[str], words: list[str], state: d
 
 
 def _derive(context: Context) -> Trie:
-    context.cells.pack(map(context.table, (ENCODE, THEN, PATTERN)))
+    context.pack_nodes()
     labels, words = context.labels_with(THEN), context.labels_with(ENCODE)
     thens = _packed(context, THEN, labels)
     parent, exact = _parents(context, labels, thens)
