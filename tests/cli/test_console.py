@@ -55,3 +55,8 @@ def test_each_line_is_answered_before_the_next_is_read():
             process.stdin.flush()
             assert process.stdout.readline() == line
     assert process.returncode == 0
+
+
+def test_a_shell_command_typed_at_the_console_is_named_as_one():
+    result = CliRunner().invoke(main, [], input="semdb learn data.txt\n")
+    assert result.stderr.startswith("hint: `semdb ...` is for the shell")
