@@ -4,7 +4,6 @@ python benchmarks/language.py [--peer SDB4_CLI] [--scale 10] [WORKLOAD ...]
 """
 
 import argparse
-import compileall
 import contextlib
 import io
 import json
@@ -15,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measure import measure
+from measure import compile_semdb, measure
 
 IN_PROCESS = ["facts", "wide", "graph", "sequences", "table", "recursion"]
 WHOLE_PROCESS = ["startup", "seed"]
@@ -79,9 +78,7 @@ def main() -> None:
         return
     from tabulate import tabulate
 
-    import semdb
-
-    compileall.compile_dir(Path(semdb.__file__).parent, quiet=1)  # as pip does when it installs
+    compile_semdb()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or idle BLAS threads pad the CPU time of importing numpy
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

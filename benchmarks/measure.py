@@ -1,5 +1,7 @@
 """CPU time and peak memory of a whole process."""
 
+import compileall
+import importlib.util
 import os
 import subprocess
 import tempfile
@@ -25,3 +27,8 @@ def measure(command: list[str], repeats: int = 1) -> Usage:
             output.seek(0)
             runs.append(Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read()))
     return min(runs)
+
+
+def compile_semdb() -> None:
+    """Write its bytecode, as pip does when it installs, so that no timed process has to."""
+    compileall.compile_dir(importlib.util.find_spec("semdb").submodule_search_locations[0], quiet=1)

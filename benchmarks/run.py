@@ -11,6 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from measure import compile_semdb
+
 
 def jobs(data: Path | None, sdb4: str | None, htm_core: str | None, scratch: str) -> list[list[object]]:
     """Each job is a script's name and its arguments. One that holds None lacks something that it needs."""
@@ -41,6 +43,7 @@ def main() -> None:
     parser.add_argument("--sdb4", metavar="SDB4_CLI", help="SemanticDB4's command-line program")
     parser.add_argument("--htm-core", metavar="PYTHON", help="a Python that can import htm.core")
     args = parser.parse_args()
+    compile_semdb()
     failed = []
     with tempfile.TemporaryDirectory() as scratch:
         for name, *arguments in jobs(args.data, args.sdb4, args.htm_core, scratch):

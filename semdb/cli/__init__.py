@@ -37,6 +37,8 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Before numpy loads. Its idle threads cost a tenth of a second, and no command multiplies large matrices.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         _prepare_streams()
         with _reporting_failures(ctx):  # --help and --version print here
             return super().parse_args(ctx, args)

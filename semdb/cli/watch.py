@@ -1,8 +1,6 @@
 """`semdb watch`: anomaly scores and forecasts for CSV streams."""
 
-import atexit
 import contextlib
-import gc
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -47,7 +45,6 @@ def command(
     tail -n +1 -f metrics.csv | semdb watch - --state metrics.state
     semdb watch servers.csv --key host --value cpu --value memory
     """
-    _spare_the_collector()
     from semdb.streams.job import Stopped, watch_files
     from semdb.streams.output import OneStream, OwnFiles, targets_in
     from semdb.streams.source import Source
@@ -107,12 +104,6 @@ def _plotting(sink: "Sink", plot: str, paths: tuple[str, ...], threshold: float)
             click.echo("\n".join([f"Drew {plot}.", *page.notes]), err=True)
         else:
             click.echo(f"There were no rows to draw in {plot}.", err=True)
-
-
-def _spare_the_collector() -> None:
-    """Searching Numba's many objects for cycles, again and again and at exit, would take a fifth of a short run."""
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
 
 
 def _refuse_overwriting(targets: list[Path], inputs: list[str], option: str) -> None:

@@ -77,7 +77,7 @@ def cluster_workers(address: str) -> Iterator[tuple[Submit, int]]:
     try:
         import distributed
     except ImportError as error:
-        raise SemdbError("--scheduler needs Dask: pip install 'semdb[cluster]'") from error
+        raise SemdbError("--scheduler needs Dask: pip install 'dask[distributed]'") from error
     dask: Any = distributed
     try:
         client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
