@@ -7,7 +7,7 @@ import argparse
 import resource
 import time
 
-from htm_workloads import COLUMNS, Semdb, read_rows
+from htm_workloads import COLUMNS, Semdb, read_rows, value_range
 from tabulate import tabulate
 
 import semdb
@@ -63,9 +63,9 @@ def training_costs(stream, figures):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="a CSV file with timestamp and value columns")
-    library = Semdb()
-    encode, (pool, _) = library.encoder(), library.pooler()
-    stream = [pool(encode(*row)) for row in read_rows(parser.parse_args().data)]
+    library, rows = Semdb(), read_rows(parser.parse_args().data)
+    encode, (pool, _) = library.encoder(*value_range(rows)), library.pooler()
+    stream = [pool(encode(*row)) for row in rows]
     figures = {"steps": len(stream)}
     memory = training_costs(stream, figures)
     db = semdb.Database()

@@ -1,8 +1,6 @@
 """Chooses a file's format by its suffix. A format's module is imported on first use; an unknown suffix is .sw."""
 
-import contextlib
-import gc
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +9,7 @@ from semdb.errors import SemdbError, did_you_mean
 from semdb.files import STANDARD_INPUT, PathLike, read_text
 from semdb.formats import sw
 from semdb.language.engine import Engine
-from semdb.language.runner import evaluating, run_text
+from semdb.language.runner import evaluating, run_text, sparing_the_collector
 from semdb.language.token_codes import MODEL
 from semdb.store.context import Context
 
@@ -79,7 +77,7 @@ def read(engine: Engine, path: PathLike, shown_as: str, format: str | None = Non
         return []
     if not chosen.reader:
         raise SemdbError(f"{path}: semdb writes {chosen.title} but does not read it; an edge list in CSV holds a graph")
-    with evaluating(engine), _collector_paused():
+    with evaluating(engine):
         return _function(chosen.reader)(engine, path, **options) or []
 
 
@@ -104,7 +102,7 @@ def write(
     if not chosen.exact and any(other.has_knowledge() for other in contexts.values() if other is not current):
         raise SemdbError(f"{path}: {chosen.title} holds one context; save each to a file of its own, or all as {SW}")
     try:
-        with _collector_paused():
+        with sparing_the_collector():
             return _function(chosen.writer)(path, *([contexts] if chosen.exact else []), current, **options) or []
     except UnicodeEncodeError as error:
         near = error.object[max(0, error.start - 30) : error.end + 30].strip()
@@ -117,18 +115,6 @@ def _refuse_trained_parts(path: PathLike, chosen: Format, contexts: Mapping[str,
             f"{path}: {chosen.title} cannot hold the training of {' and '.join(map(repr, names))}; "
             f"save a snapshot, such as {Path(path).stem}{SNAPSHOT}"
         )
-
-
-@contextlib.contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A large file makes millions of containers and no cycles. Searching them would take a third of the time."""
-    was_running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_running:
-            gc.enable()
 
 
 def _function(name: str) -> Any:

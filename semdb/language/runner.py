@@ -1,5 +1,6 @@
 """Runs text on an engine: files, the console and scripts all come through here."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from semdb.values.literal import parse_literal
 from semdb.values.sequence import EMPTY, Sequence
 
 _LITERAL_STARTS = set("|-0123456789")  # otherwise the right side copies another rule
+_RARELY = 200_000  # new containers between two searches for cycles
 _PYTHON_FRAMES = 40 * MAX_RULE_CALLS
 
 
@@ -27,12 +29,26 @@ def evaluating(engine: Engine) -> Iterator[None]:
     usual = sys.getrecursionlimit()
     sys.setrecursionlimit(max(usual, _PYTHON_FRAMES))
     try:
-        with engine.store.transaction():
+        with sparing_the_collector(), engine.store.transaction():
             yield
     finally:
         engine.origin = FROM_PYTHON
         if usual < _PYTHON_FRAMES:
             sys.setrecursionlimit(usual)
+
+
+@contextmanager
+def sparing_the_collector() -> Iterator[None]:
+    """Rules make millions of containers and few cycles. Searching them so often would take a third of the time."""
+    usual = gc.get_threshold()
+    if not 0 < usual[0] < _RARELY:
+        yield
+        return
+    try:
+        gc.set_threshold(_RARELY)
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def run_text(engine: Engine, text: str, file: str) -> Sequence | None:
