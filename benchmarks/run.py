@@ -20,7 +20,7 @@ def jobs(data: Path | None, sdb4: str | None, htm_core: str | None, scratch: str
     taxi = nab and nab / "realKnownCause" / "nyc_taxi.csv"
     return [
         ["language", *(["--peer", sdb4] if sdb4 else [])],
-        ["language", "--scale", 10, "--repeats", 1],
+        ["language", "--scale", 10],
         ["operators"],
         ["learner"],
         ["learner", "--tokens", 1_000_000, "--vocabulary", 50_000],
