@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -70,7 +71,9 @@ class Forecaster:
         if self._drift > DRIFT * self.fitted_to:
             self.weights = fit(self.compact_index(), self.trie) if self._size >= TOO_FEW else Weights()
             self.fitted_to, self._drift = self._size * (self._size >= TOO_FEW), 0.0
-        tokens, counts, total = self.index.followers(RUNS)
+        index = self.index
+        self._vote_of = cache(lambda voter: index.followers(index.child(RUNS, voter), PLAIN))
+        tokens, counts, total = index.followers(RUNS)
         self.base = np.zeros(len(self.trie.words) + 1)  # the distribution after no context at all
         self.base[tokens] = counts.astype(float) / total
 
@@ -86,12 +89,12 @@ class Forecaster:
         worths, left = weights.split(levels, totals, sizes)
 
         discounts = [weights.discounts[level] for level in levels] + [0.0] * (len(rows) - len(levels))
-        lengths = np.array(sizes)
-        shares = np.concatenate(counts).astype(float)
-        shares -= np.array(discounts).repeat(lengths)
-        shares *= np.array(worths).repeat(lengths)
+        discount, worth = np.array([discounts, worths]).repeat(sizes, axis=1)
+        shares = np.concatenate(counts, dtype=float)
+        shares -= discount
+        shares *= worth
         odds: Floats = self.base * left
-        np.add.at(odds, np.concatenate(tokens).astype(np.intp), shares)
+        np.add.at(odds, np.concatenate(tokens, dtype=np.intp), shares)
         held = set(prefix[-MEMORY:])
         held.discard(UNKNOWN)
         odds[np.fromiter(held, np.intp, len(held))] *= weights.repeat
@@ -115,8 +118,7 @@ class Forecaster:
                 longest -= 1
             if longest:  # as accurate, and the answer then agrees with the counts that explain it
                 rows[longest] = index.followers(runs[longest], PLAIN)
-        for voter in prefix[: -self.weights.voters - 1 : -1]:
-            rows.append(index.followers(index.child(RUNS, voter), PLAIN))
+        rows += map(self._vote_of, prefix[: -self.weights.voters - 1 : -1])
         return levels, rows
 
     def ahead(self, prefix: Sequence[int], step: int) -> Floats:
