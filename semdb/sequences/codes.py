@@ -1,12 +1,13 @@
 """Random codes that depend on the seed and a name alone, so on no platform, version or order of learning."""
 
-from collections.abc import Iterable
 from hashlib import shake_128
 
 import numpy as np
 
 from semdb.sequences.settings import Settings
 from semdb.values.vectors import Ints
+
+_BLOCK = 64
 
 
 def word_code(word: str, settings: Settings) -> list[int]:
@@ -19,9 +20,11 @@ def word_code(word: str, settings: Settings) -> list[int]:
     return sorted(list(bits)[: settings.on_bits])
 
 
-def node_cells(nodes: Iterable[str], settings: Settings) -> Ints:
-    """For each node, one cell in each of its word's columns."""
-    prefix, size = f"{settings.seed} ", 2 * settings.on_bits
-    draws = b"".join([shake_128((prefix + node).encode()).digest(size) for node in nodes])
-    cells: Ints = np.frombuffer(draws, "<u2") % settings.column_size
-    return cells.astype(np.uint8).reshape(-1, settings.on_bits)
+def node_cells(numbers: range, settings: Settings) -> Ints:
+    """For each node, one cell in each of its word's columns. One hash serves a block of nodes."""
+    blocks = range(numbers.start // _BLOCK, numbers[-1] // _BLOCK + 1)
+    size = 2 * settings.on_bits * _BLOCK
+    draws = b"".join([shake_128(f"{settings.seed} nodes {block}".encode()).digest(size) for block in blocks])
+    rows = np.frombuffer(draws, "<u2").reshape(-1, settings.on_bits)[numbers.start % _BLOCK :][: len(numbers)]
+    cells: Ints = rows % settings.column_size
+    return cells.astype(np.uint8)

@@ -136,10 +136,11 @@ class Learner:
     def _add_nodes(self, trie: Trie, keys: Ints, counts: Floats, settings: Settings) -> None:
         context, first = self._context, len(trie)
         parents, tokens = keys >> 32, keys & 0xFFFFFFFF
-        labels = self._new_labels(trie, len(keys))
+        numbers = self._new_numbers(trie, len(keys))
+        labels = [f"{_NODE}{number}" for number in numbers]
         distinct, places = np.unique(tokens, return_inverse=True)
         codes = np.array([self._code_number(trie.words[token]) for token in distinct.tolist()])
-        thens = context.cells.add_cells(codes[places], node_cells(labels, settings)).tolist()
+        thens = context.cells.add_cells(codes[places], node_cells(numbers, settings)).tolist()
         start = f"|{START}>"
         entries: list[Any] = [None] * (3 * len(labels))
         entries[0::3] = [
@@ -162,12 +163,12 @@ class Learner:
             raise SemdbError(f"{where}: {ENCODE} |{word}> must be {width} different bits, such as |7> + |90> + ...")
         return ~packed
 
-    def _new_labels(self, trie: Trie, count: int) -> list[str]:
+    def _new_numbers(self, trie: Trie, count: int) -> range:
         if self._numbered is not trie:
             numbers = (label.removeprefix(_NODE) for label in self._context.known if label.startswith(_NODE))
             self._numbered, self._last_number = trie, max(map(int, filter(str.isdecimal, numbers)), default=0)
         first, self._last_number = self._last_number + 1, self._last_number + count
-        return [f"{_NODE}{number}" for number in range(first, first + count)]
+        return range(first, first + count)
 
 
 def _count_kets(counts: Floats) -> list[str]:
