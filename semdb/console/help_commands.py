@@ -13,6 +13,7 @@ from semdb.console.registry import COMMANDS, Command, Takes, command
 from semdb.errors import SemdbError, counted, did_you_mean
 from semdb.formats import sw
 from semdb.language.registry import Builtin
+from semdb.store.rules import signature
 
 if TYPE_CHECKING:
     from semdb.console.session import Console
@@ -101,7 +102,7 @@ def _builtin(builtin: Builtin) -> str:
 def _learned(console: Console, name: str) -> str:
     context = console.engine.context
     table = context.tables[name]
-    slots = [(sw.signature(count), slot) for count, slot in table.functions.items()]
+    slots = [(signature(count), slot) for count, slot in table.functions.items()]
     slots += [(f"|{label}>", slot) for label, slot in islice(table.slots.items(), 3)]
     rules = [textwrap.shorten(sw.rule_text(name, x, table.read(slot), exact=False), 200) for x, slot in slots]
     total = counted(len(table.slots) + len(table.functions), "rule")

@@ -13,7 +13,7 @@ from semdb.errors import SemdbError, counted
 from semdb.formats import sw
 from semdb.language.trace import Tracer
 from semdb.store.context import CONTEXT, PREVIOUS, Context
-from semdb.store.rules import Rule, StoredRule
+from semdb.store.rules import Rule, StoredRule, signature
 from semdb.values import Table, fresh
 from semdb.values.printing import cell_text
 
@@ -100,7 +100,7 @@ def list_operators(console: Console) -> None:
     for op in context.operators():
         table = context.tables[op]
         labels = [label for label in islice(table.slots, 2) if label != CONTEXT or op not in ("", PREVIOUS)]
-        subjects = [*map(sw.signature, table.functions), *(f"|{label}>" for label in labels)]
+        subjects = [*map(signature, table.functions), *(f"|{label}>" for label in labels)]
         if subjects:
             rows.append([op or '""', str(len(table.slots) + len(table.functions)), subjects[0]])
     console.printer.table(Table(["operator", "rules", "first subject"], rows))

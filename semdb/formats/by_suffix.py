@@ -10,7 +10,7 @@ from semdb.files import STANDARD_INPUT, PathLike, read_text
 from semdb.formats import sw
 from semdb.language.engine import Engine
 from semdb.language.runner import evaluating, run_text, sparing_the_collector
-from semdb.language.token_codes import MODEL
+from semdb.language.token_codes import holds_model
 from semdb.store.context import Context
 
 
@@ -72,7 +72,7 @@ def read(engine: Engine, path: PathLike, shown_as: str, format: str | None = Non
     _check(options, chosen.read_options, f"reading {chosen.title}")
     if chosen is FORMATS[SW]:
         run_text(engine, read_text(path), "<stdin>" if path == STANDARD_INPUT else shown_as)
-        if engine.context.get("threshold", MODEL):  # a model's cells are matched several times faster once packed
+        if holds_model(engine.context):  # a model's cells are matched several times faster once packed
             engine.context.pack_nodes()
         return []
     if not chosen.reader:

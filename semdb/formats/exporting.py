@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from semdb.errors import SemdbError, counted
 from semdb.files import PathLike
-from semdb.formats import sw
 from semdb.formats.headings import COLUMNS, HEADING, OP, plain_heading, recorded_headings
-from semdb.formats.importing import examples, is_general
+from semdb.formats.importing import examples
 from semdb.store.context import CONTEXT, PREVIOUS, Context
+from semdb.store.rules import signature
 from semdb.values import Sequence, Superposition
+from semdb.values.labels import is_general
 
 
 class Export:
@@ -30,7 +31,7 @@ class Export:
                 elif not _is_bookkeeping(op, subject, rule):
                     self.rules.append((subject, op, rule))
         for op, arguments, _ in context.functions():
-            self.lose("left out", "function rule", op, sw.signature(arguments))
+            self.lose("left out", "function rule", op, signature(arguments))
         if not self.rules:
             raise SemdbError(f"cannot write {path}: the context '{context.name}' has no value rules for it to hold")
 

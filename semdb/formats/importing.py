@@ -12,7 +12,7 @@ from semdb.language.parser import terminal
 from semdb.store.context import CONTEXT
 from semdb.store.rules import Entry, Named
 from semdb.values import Sequence, escape, fresh
-from semdb.values.labels import WILDCARD, printable
+from semdb.values.labels import WILDCARD, is_general, printable
 from semdb.values.literal import parse_literal
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt
@@ -21,11 +21,6 @@ from semdb.values.superposition import adopt
 Gathered = str | dict[str, float] | list[str] | Sequence
 MAY_NEED_ESCAPE = re.compile(r"[^\w .,:;/()@'+=?&%-]")  # a quick first test, which most labels pass
 _SHOWN = 3
-
-
-def is_general(label: str) -> bool:
-    """Would a rule on this label answer for other kets?"""
-    return label == "*" or label.endswith(": *")
 
 
 def label_of(text: str) -> str:

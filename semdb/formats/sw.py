@@ -7,7 +7,7 @@ from semdb.errors import SemdbError
 from semdb.files import PathLike, replacing
 from semdb.language.parser import terminal
 from semdb.store.context import CONTEXT, PREVIOUS, Context
-from semdb.store.rules import Rule, StoredRule
+from semdb.store.rules import Rule, StoredRule, signature
 from semdb.store.trained import Trained
 from semdb.values.printing import value_text, written_ket
 
@@ -33,10 +33,6 @@ def rule_text(op: str, subject: str, rule: Rule, exact: bool = True, arrow: str 
         values = {f"|{name}>": f"({value_text(value.elements, exact)})" for name, value in rule.captured.items()}
         body = re.sub(r'\|[^<|>\n]*>|"[^"\n]*"', lambda found: values.get(found[0], found[0]), body)
     return f"{head} {rule.arrow}{body}"
-
-
-def signature(arguments: int) -> str:
-    return f"({','.join('*' * arguments)})"
 
 
 def switch_text(name: str, exact: bool = True) -> str:

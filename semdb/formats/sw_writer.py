@@ -13,7 +13,7 @@ from semdb.language.engine import SUPPORTED_OPS, finite
 from semdb.language.parser import parse
 from semdb.language.syntax import Body, Rule, Statement
 from semdb.store.context import CONTEXT
-from semdb.store.rules import StoredRule
+from semdb.store.rules import StoredRule, signature
 from semdb.values import EMPTY, Value, as_sequence
 from semdb.values.printing import written_ket
 
@@ -125,7 +125,7 @@ def signature_text(op: str, arguments: int) -> str:
     _check_definable(op)
     if type(arguments) is not int or not 1 <= arguments <= 4:
         raise SemdbError(f"a function rule takes 1, 2, 3 or 4 arguments, not {arguments!r}")
-    return sw.signature(arguments)
+    return signature(arguments)
 
 
 def checked_rule(op: str, subject: str, arrow: str, body: str | Iterable[str]) -> tuple[str, Body]:

@@ -10,9 +10,9 @@ from semdb.language.errors import LanguageError
 from semdb.language.output import Output
 from semdb.language.registry import Registry
 from semdb.store.context import CONTEXT, Context
-from semdb.store.rules import Frame, Named, Origin, Rule, RuleTable, StoredRule
+from semdb.store.rules import Frame, Named, Origin, Rule, RuleTable, StoredRule, signature
 from semdb.store.store import Store
-from semdb.values.labels import value_part
+from semdb.values.labels import is_general
 from semdb.values.limits import MAX_RULE_CALLS
 from semdb.values.sequence import EMPTY, AlignedSum, Sequence, concatenated, fresh, single
 from semdb.values.superposition import Superposition, summed
@@ -84,7 +84,7 @@ class Engine:
         """Call the function rule that takes this many arguments."""
         slot = table.functions[len(arguments)]
         rule = table.read(slot)
-        head = f"({','.join('*' * len(arguments))})"
+        head = signature(len(arguments))
         if self.tracer:
             self.tracer.fired(table, slot, head, None, 1.0)
         return (
@@ -142,7 +142,7 @@ class Engine:
         if rule.arrow == "#=>":
             return self._run(table, slot, rule, (EMPTY, EMPTY, fresh(label, coefficient)), matched, label)
         result = self._run(table, slot, rule, (EMPTY, EMPTY, fresh(label)), matched, label)
-        general = value_part(label) == "*"  # to remember this answer would replace the rule for every other label
+        general = is_general(label)  # to remember this answer would replace the rule for every other label
         if label and result and not general and (table.name or label != CONTEXT):
             where = table.context.log.origins[slot].locate(table.name, matched)
             table.context.learn(table.name, label, finite(result), Named(where))

@@ -22,6 +22,11 @@ _ENCODE, _THRESHOLD = "encode", "threshold"
 _REMEMBERED = 20_000
 
 
+def holds_model(context: Context) -> bool:
+    """Asks one small table, so that a snapshot's labels need not be read."""
+    return bool(context.get(_THRESHOLD, MODEL))
+
+
 class UnreadableToken(SemdbError):
     """Whoever knows where the token stood can say so."""
 

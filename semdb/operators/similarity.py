@@ -1,7 +1,7 @@
 """Similarity"""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sized
 
 from semdb.errors import SemdbError
 from semdb.language.engine import SUPPORTED_OPS, Engine
@@ -10,6 +10,7 @@ from semdb.language.registry import function, operator
 from semdb.operators.coefficients import normalize
 from semdb.operators.common import fresh_kets, per_ket, positive, sort_by_coefficient
 from semdb.operators.text import runs
+from semdb.store.rules import RuleTable
 from semdb.values import NOTHING, Sequence, Superposition, fresh
 from semdb.values.labels import WILDCARD
 from semdb.values.numbers import just_below
@@ -38,15 +39,22 @@ def similar_input(engine: Engine, value: Sequence, op: str) -> Superposition:
     """
     if op == SUPPORTED_OPS:  # it has no rules to index
         return sort_by_coefficient(positive(adopt({label: simm(value, ops) for label, ops in engine.values_of(op)})))
+    return _searched(engine, op, value, lambda table, value_of: table.similarity.search(value, value_of))
+
+
+def _searched(
+    engine: Engine, op: str, query: Sized, search: Callable[[RuleTable, Callable[[str], Sequence]], Superposition]
+) -> Superposition:
+    """Ask the index of `op`, and tell the hints and `why` what it found."""
     table = engine.context.table(op)
     if not table.slots:
         engine.unknown[op] = None
-    if not value or not table.slots:
+    if not query or not table.slots:
         return NOTHING
-    scores = table.similarity.search(value, lambda label: engine.value_of(op, label))
+    found = search(table, lambda label: engine.value_of(op, label))
     if engine.tracer:
-        engine.tracer.matched(table, scores)
-    return scores
+        engine.tracer.matched(table, found)
+    return found
 
 
 @operator("overlap")
@@ -60,15 +68,7 @@ def overlap(engine: Engine, sp: Superposition, op: str) -> Superposition:
     sa: overlap[has] (|salt> + 5|leek>)
     2|soup> + |brine>
     """
-    table = engine.context.table(op)
-    if not table.slots:
-        engine.unknown[op] = None
-    if not sp or not table.slots:
-        return NOTHING
-    counts = table.similarity.overlaps(sp, lambda label: engine.value_of(op, label))
-    if engine.tracer:
-        engine.tracer.matched(table, counts)
-    return counts
+    return _searched(engine, op, sp, lambda table, value_of: table.similarity.overlaps(sp, value_of))
 
 
 @operator("self-similar")

@@ -142,15 +142,14 @@ class Learner:
         codes = np.array([self._code_number(trie.words[token]) for token in distinct.tolist()])
         thens = context.cells.add_cells(codes[places], node_cells(numbers, settings)).tolist()
         start = f"|{START}>"
+
+        def pattern_after(parent: int) -> Any:
+            if parent >= first:
+                return thens[parent - first]
+            return start if parent < 0 else context.shareable(THEN, trie.labels[parent])
+
         entries: list[Any] = [None] * (3 * len(labels))
-        entries[0::3] = [
-            thens[parent - first]
-            if parent >= first
-            else start
-            if parent < 0
-            else context.shareable(THEN, trie.labels[parent])
-            for parent in parents.tolist()
-        ]
+        entries[0::3] = map(pattern_after, parents.tolist())
         entries[1::3], entries[2::3] = thens, _count_kets(counts)
         subjects = list(chain.from_iterable(zip(labels, labels, labels, strict=True)))
         context.learn_many([PATTERN, THEN, COUNT] * len(labels), subjects, entries, _LEARNED)

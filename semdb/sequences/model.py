@@ -15,6 +15,7 @@ from semdb.language.token_codes import (
     UnreadableToken,
     check_for_tokens,
     has_encoder,
+    holds_model,
     token_codes,
 )
 from semdb.sequences.evaluation import Evaluation, evaluate
@@ -24,7 +25,7 @@ from semdb.sequences.model_file import save_model
 from semdb.sequences.predictor import EncodedPredictor, Predictor, texts_of
 from semdb.sequences.recall import Recall
 from semdb.sequences.scoring import LEARNED_RATE, RATE, Scorer, Verdict
-from semdb.sequences.settings import MODEL, Settings
+from semdb.sequences.settings import Settings
 from semdb.sequences.step_table import step_table
 from semdb.sequences.tokens import Tokens, as_tokens, labels_of
 from semdb.store.forecaster import forecaster_of, record_fit
@@ -68,7 +69,7 @@ class SequenceModel:
     @classmethod
     def of(cls, database: Database) -> Self:
         """The model in a database's current context. Learning changes that database."""
-        if not database.engine.context.get("threshold", MODEL):
+        if not holds_model(database.engine.context):
             raise SemdbError(f"the context '{database.engine.context.name}' holds no sequence model")
         model = cls.__new__(cls)
         model._attach(database)
@@ -78,7 +79,7 @@ class SequenceModel:
     def load(cls, path: PathLike) -> Self:
         database = Database(seed=0)
         database.load(path)
-        if not database.engine.context.get("threshold", MODEL):
+        if not holds_model(database.engine.context):
             raise SemdbError(f"{path} is not a sequence model; `semdb learn DATA -o MODEL` makes one")
         try:
             Settings.of(database.engine.context)

@@ -20,6 +20,7 @@ from semdb.errors import SemdbError
 from semdb.sequences.combinations import Combinations, Rules
 from semdb.sequences.predictor import Predictor, texts_of
 from semdb.sequences.tokens import Tokens
+from semdb.store.arrays import starts_of
 from semdb.store.backoff import DEPTH, END, MISSING, UNKNOWN, Floats, Ints, with_ends
 from semdb.store.blend import Evidence, histories
 from semdb.store.forecaster import likeliest
@@ -103,7 +104,7 @@ class Scorer:
 
     def _measure(self, lines: list[list[int]], rules: Rules, learned: bool) -> _Measures:
         steps = np.array([len(line) + 1 for line in lines])
-        starts = np.cumsum(steps) - steps
+        starts = starts_of(steps)
         token = np.fromiter(chain.from_iterable([*line, END] for line in lines), np.int32)
         parent = np.arange(len(token)) - 1
         parent[starts] = -1

@@ -30,6 +30,11 @@ class StoredRule(NamedTuple):
     body: Callable[[Frame], Sequence]
 
 
+def signature(arguments: int) -> str:
+    """How a function rule's subject is written, such as `(*,*)`."""
+    return f"({','.join('*' * arguments)})"
+
+
 class Origin(Protocol):
     """Where one rule, or a whole batch of them, came from."""
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from semdb.store.arrays import Growing, run_starts, stable_order
+from semdb.store.arrays import Growing, run_starts, stable_order, starts_of
 from semdb.store.postings import Postings, Terms, terms_of
 from semdb.store.rows import Rows, joined, read_rows, rows_of
 from semdb.store.rules import RuleTable
@@ -167,7 +167,7 @@ class SimilarityIndex:
             owners, places, parts = map(list, zip(*elements, strict=True))
             positions = np.append(np.zeros_like(rows.owners), places)
             rows = joined([rows, rows_of(owners, parts, self._vocabulary)])
-        first_ids = rows.ids[np.cumsum(rows.lengths) - rows.lengths]
+        first_ids = rows.ids[starts_of(rows.lengths)]
         alive[rows.owners[first_ids == self._vocabulary.intern([WILDCARD])[0]]] = False
         self._unindexed.update(labels[owner] for owner in np.flatnonzero(~alive))
         self._numbers.update(zip(labels, range(first, first + len(labels)), strict=True))

@@ -59,6 +59,11 @@ def split_number(label: str) -> tuple[str, Number | None]:
     return before + separator, parse_number(value)
 
 
+def is_general(label: str) -> bool:
+    """Would a rule on this label answer for other kets?"""
+    return label == "*" or label.endswith(": *")
+
+
 def descent(label: str) -> Iterator[str]:
     """The more general labels to try: `a: b: c` gives `a: b: *`, `a: *`, `*`."""
     while SEPARATOR in label:

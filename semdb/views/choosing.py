@@ -17,9 +17,9 @@ from semdb.formats.cell_times import is_time
 from semdb.formats.csv_layout import fold
 from semdb.formats.csv_reader import open_csv
 from semdb.formats.edges import Roles
+from semdb.language.token_codes import holds_model
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import CASE_NAMES, EVENT_NAMES, read_sequences
-from semdb.sequences.settings import MODEL
 from semdb.sequences.tokens import Tokens, labels_of
 from semdb.streams.settings import Settings
 from semdb.values import unescape
@@ -88,7 +88,7 @@ def view(
 
 def _database_page(given: Database | SequenceModel, page: str | None, title: str, around: str | None) -> Page:
     database = given.database if isinstance(given, SequenceModel) else given
-    if page == "sequences" or (page is None and database.engine.context.get("threshold", MODEL)):
+    if page == "sequences" or (page is None and holds_model(database.engine.context)):
         return sequences_page(SequenceModel.of(database), title, around)
     return rules_page(database, title, around)
 

@@ -10,7 +10,7 @@ from semdb.database import Database
 from semdb.errors import SemdbError, counted
 from semdb.formats import sw
 from semdb.store.context import CONTEXT, PREVIOUS, Context
-from semdb.store.rules import Rule
+from semdb.store.rules import Rule, signature
 from semdb.values import Sequence, unescape
 from semdb.views.page import Page, shortened
 
@@ -79,7 +79,7 @@ class _Part:
 
     def _functions(self) -> Iterator[tuple[str, int | None, Rule, str]]:
         for op, arguments, rule in self.context.functions():
-            yield op, None, rule, sw.rule_text(op, sw.signature(arguments), rule, exact=False)
+            yield op, None, rule, sw.rule_text(op, signature(arguments), rule, exact=False)
 
     def _nearest_first(self) -> Iterator[tuple[str, int | None, Rule, str]]:
         context, unseen = self.context, dict(self.context.subjects())
