@@ -37,7 +37,7 @@ SPECIAL = {
     "learn-map": "learn-map[{side},{side}]", "display-map": "display-map[{side},{side}]",
 }  # fmt: skip
 GUESSES = {"op": "links", "source": "links", "heading": "ket,links", "separator": '" "'}
-NEED_A_MACHINE = {"nodes", "forecast", "htm"}  # timed by sequences.py, prediction.py and htm.py
+NEED_A_MACHINE = {"operators"}  # those of other packages, timed by learner.py, prediction.py and htm.py
 WALKERS = {"follow-sequence", "recall-sentence", "recall-sequence", "print-sequence"}
 
 

@@ -1,6 +1,6 @@
-"""Measure next-token accuracy, the finding of unusual sequences, and a model of a million tokens.
+"""Measure next-token accuracy, the finding of unusual sequences, and matching through an encoder.
 
-python benchmarks/prediction.py [--data FOLDER] [--tokens 1000000] [accuracy] [unusual] [scale]
+python benchmarks/prediction.py [--data FOLDER] [accuracy] [unusual] [noisy]
 
 FOLDER holds NAME.train.txt and NAME.test.txt for each data set, and hdfs.{train,normal,abnormal}.txt.
 """
@@ -8,20 +8,16 @@ FOLDER holds NAME.train.txt and NAME.test.txt for each data set, and hdfs.{train
 import argparse
 import random
 import statistics
-import sys
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from measure import measure
 
 from semdb import SequenceModel
 from semdb.sequences.reading import read_sequences
 
 HDFS_NORMAL_SEQUENCES = 553_366  # hdfs.normal.txt is a sample of these
-SEMDB = [sys.executable, "-c", "from semdb.cli import main; main()"]
 
 
 def read(path: Path) -> list[list[str]]:
@@ -77,45 +73,31 @@ def unusual(folder: Path) -> None:
     print(f"precision {precision:.4f}, recall {recall:.4f}, F1 {statistics.harmonic_mean([precision, recall]):.4f}")
 
 
-def zipf_lines(tokens: int, seed: int, words: int = 50_000, length: int = 20) -> list[list[str]]:
-    """Independent draws, so that hardly any context repeats and the index is as large as it can be."""
-    weights = 1 / np.arange(1, words + 1)
-    draws = np.random.default_rng(seed).choice(words, tokens, p=weights / weights.sum())
-    if tokens >= 10 * words:
-        draws[:: tokens // words][:words] = np.arange(words)  # every word occurs
-    return [[f"w{word}" for word in line] for line in draws.reshape(-1, length).tolist()]
+def noisy_right(encoder: str | None, noise: float, seed: int) -> float:
+    """Twenty shapes of eight readings, each learned five times with noise. How often is the next within 5?"""
+    draw = np.random.default_rng(seed)
+    shapes = draw.uniform(0, 100, (20, 8))
+    train, test = ((shapes.repeat(n, axis=0) + draw.normal(0, noise, (20 * n, 8))).round(1).tolist() for n in (5, 10))
+    model = SequenceModel(encoder=encoder)
+    model.learn_many(train)
+    errors = [abs(float(model.predict(line[:at], 1).first()[0]) - line[at]) for line in test for at in range(1, 8)]
+    return float(np.mean(np.array(errors) <= 5))
 
 
-def scale(tokens: int) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        data, other, snapshot = (str(Path(folder, name)) for name in ("data.txt", "other.txt", "model.semdb"))
-        more = zipf_lines(20_000, seed=1)
-        for path, lines in [(data, zipf_lines(tokens, seed=0)), (other, more)]:
-            Path(path).write_text("".join(" ".join(line) + "\n" for line in lines))
-        commands = {
-            f"learn {tokens:,} tokens, fit and save": ["learn", data, "-o", snapshot],
-            "open and predict": ["predict", snapshot, "w1", "w0"],
-            "open and predict 3 steps": ["predict", snapshot, "w1", "w0", "--steps", "3"],
-            "open and score 1,000 lines": ["score", snapshot, other],
-        }
-        for label, arguments in commands.items():
-            usage = measure([*SEMDB, *arguments])
-            print(f"{label:40} {usage.seconds:6.2f} s {usage.megabytes:6.0f} MB")
-        model = SequenceModel.load(snapshot)
-    model.predict([])
-    print(f"{'predictions a second':40} {prediction_rate(model, more):6,.0f}")
-    turns = [seconds(lambda line=line: (model.learn(line), model.predict(line[:5], top=3))) for line in more[:200]]
-    print(f"{'learn a line and predict, median':40} {1000 * statistics.median(turns):6.2f} ms")
-    print(f"{'the same, first and slowest later':40} {1000 * turns[0]:6.0f} ms {1000 * max(turns[1:]):5.0f} ms")
+def noisy() -> None:
+    print("next reading within 5, % over five samples: mean (worst)")
+    for noise in (1, 2):
+        for encoder in (None, "number 5"):
+            right = [100 * noisy_right(encoder, noise, seed) for seed in range(5)]
+            print(f"noise {noise}, {encoder or 'exact tokens':12} {np.mean(right):5.1f} ({min(right):.1f})")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", help="default: all, or only scale without --data")
+    parser.add_argument("parts", nargs="*", help="default: all, or only noisy without --data")
     parser.add_argument("--data", type=Path, metavar="FOLDER")
-    parser.add_argument("--tokens", type=int, default=1_000_000)
     args = parser.parse_args()
-    parts = {"scale": lambda: scale(args.tokens)}
+    parts = {"noisy": noisy}
     if args.data:
         parts |= {"accuracy": lambda: accuracy(args.data), "unusual": lambda: unusual(args.data)}
     if missing := set(args.parts) - set(parts):

@@ -23,7 +23,7 @@ def jobs(data: Path | None, sdb4: str | None, htm_core: str | None, scratch: str
         ["language", "--scale", 10],
         ["operators"],
         ["learner"],
-        ["learner", "--tokens", 1_000_000, "--vocabulary", 50_000],
+        ["learner", *(sorted((data / "texts").glob("*.txt")) if data and (data / "texts").is_dir() else [None])],
         ["prediction", *(["--data", data / "sequences"] if data else [])],
         ["htm", taxi, htm_core],
         ["htm_endurance"],
@@ -39,7 +39,7 @@ def jobs(data: Path | None, sdb4: str | None, htm_core: str | None, scratch: str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME", help="only these scripts, such as language or htm")
-    parser.add_argument("--data", type=Path, metavar="FOLDER", help="the public data, in nab/ and sequences/")
+    parser.add_argument("--data", type=Path, metavar="FOLDER", help="the public data, in nab/, sequences/ and texts/")
     parser.add_argument("--sdb4", metavar="SDB4_CLI", help="SemanticDB4's command-line program")
     parser.add_argument("--htm-core", metavar="PYTHON", help="a Python that can import htm.core")
     args = parser.parse_args()

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from semdb.errors import SemdbError
 from semdb.files import PathLike, locate
 from semdb.formats import by_suffix, sw
-from semdb.language import memory_rules, parts
 from semdb.language.engine import Engine
 from semdb.language.output import TableCollector
 from semdb.language.registry import Implementation
@@ -71,17 +70,21 @@ class Database:
 
     def add_part(self, name: str, part: "Part") -> None:
         """Put a copy of an encoder, pooler or memory, trained or not, into the current context."""
+        from semdb.htm import named_parts
+
         with self.engine.store.transaction():
-            parts.keep_copy(self.engine.context, name, part, self.engine.origin)
+            named_parts.keep_copy(self.engine.context, name, part, self.engine.origin)
 
     def part(self, name: str) -> "Part":
         """A copy of the current context's encoder, pooler or memory of this name."""
-        from semdb.htm import Part
+        from semdb.htm import Part, named_parts
 
-        return copy.copy(parts.part_of(self.engine.context, name, Part))
+        return copy.copy(named_parts.part_of(self.engine.context, name, Part))
 
     def learn_memory(self, memory: "TemporalMemory", name: str = "memory") -> int:
         """As `export-rules`: learn a memory's segments as `pattern` and `then` rules, and tell how many."""
+        from semdb.htm import memory_rules
+
         with self.transaction():
             return memory_rules.learn_memory(self.engine, memory, name)
 
@@ -109,7 +112,7 @@ class Database:
 
     def dump(self, exact: bool = False) -> str:
         """The current context as .sw text, with short coefficients unless `exact`."""
-        return "\n".join(sw.dump_lines(self.engine.context, exact))
+        return "\n".join(sw.dump_lines(self.engine.context, exact, spelling="both"))
 
     def transaction(self) -> AbstractContextManager[None]:
         """Within `with db.transaction():`, an exception that leaves the block takes back all its changes."""

@@ -7,6 +7,20 @@ class SemdbError(Exception):
     """Bad input or a refused request. The message names the place and the cause."""
 
 
+class UnreadableToken(SemdbError):
+    """An encoder refused a text. Whoever knows where it stood can say so."""
+
+    def __init__(self, token: str, cause: str, place: str = "") -> None:
+        super().__init__(token, cause, place)
+        self.token, self.cause, self.place = token, cause, place
+
+    def __str__(self) -> str:
+        return f"{self.place}{': ' * bool(self.place)}the encoder cannot read {self.token!r:.80}: {self.cause}"
+
+    def at(self, place: str) -> "UnreadableToken":
+        return UnreadableToken(self.token, self.cause, place)
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Return "; did you mean 'x'?" for the closest known word, or nothing."""
     import difflib

@@ -86,9 +86,13 @@ def open_bytes(path: PathLike) -> IO[bytes]:
     return io.BytesIO(sys.stdin.buffer.read()) if path == STANDARD_INPUT else Path(path).open("rb")
 
 
+def read_bytes(path: PathLike) -> bytes:
+    with file_errors("read", shown_name(path)), open_bytes(path) as file:
+        return file.read()
+
+
 def read_text(path: PathLike) -> str:
-    with file_errors("read", name := shown_name(path)), open_bytes(path) as file:
-        return decode(file.read(), name)
+    return decode(read_bytes(path), shown_name(path))
 
 
 @contextlib.contextmanager

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+import semdb
+from semdb.packages import OPERATORS
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -14,11 +17,19 @@ def test_every_package_goes_into_the_wheel():
     assert found <= set(listed)
 
 
+def test_each_package_s_operators_are_listed_for_loading_at_first_use():
+    homes = {builtin.name: builtin.implementation.__module__ for builtin in semdb.Database().engine.builtins}
+    assert {name: home for name, home in homes.items() if not home.startswith("semdb.operators.")} == OPERATORS
+
+
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
         ("import semdb; semdb.SequenceModel().learn('a b')", {"numba", "prompt_toolkit", "rdflib", "dask"}),
         ("from semdb.cli import main; main(['run', '-e', '|a>'], standalone_mode=False)", {"numpy", "tabulate"}),
+        ("import semdb; semdb.Database().run('a |b> => |c>')", {"semdb.htm", "semdb.sequences"}),
+        ("import semdb; list(semdb.Database().engine.builtins)", {"numba", "numpy"}),
+        ("import semdb; m = semdb.SequenceModel(); m.learn('a b'); m.table(); m.explain('a')", {"numba"}),
     ],
 )
 def test_start_up_imports_only_what_it_needs(code, unwanted):

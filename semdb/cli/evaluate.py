@@ -4,7 +4,6 @@ import click
 
 from semdb.cli.sequence_options import Reader, naming_the_line, note_if_foreign, reading_options
 from semdb.errors import counted
-from semdb.progress import progress
 from semdb.sequences.model import SequenceModel
 from semdb.values import Table
 
@@ -23,12 +22,12 @@ def command(model_path: str, data: str, read: Reader) -> None:
     found = read(data)
     with naming_the_line(data, found):
         note_if_foreign(model, found)
-        result = model.evaluate(progress(found.lines, "evaluating"))
+        result = model.evaluate(found.batch)
     rows = [
         [name, f"{accuracy.top_1:.1%}", f"{accuracy.top_3:.1%}", f"{accuracy.perplexity:.2f}"]
         for name, accuracy in [("model", result.model), ("first-order baseline", result.baseline)]
     ]
     click.echo(Table(["method", "top-1", "top-3", "perplexity"], rows).fitted())
-    click.echo(f"Predicted {counted(result.tokens, 'token')} in {counted(len(found.lines), 'sequence')}.")
+    click.echo(f"Predicted {counted(result.tokens, 'token')} in {counted(len(found.names), 'sequence')}.")
     if result.unknown:
         click.echo(f"Never learned: {result.unknown:,}. These count as misses, and are left out of the perplexity.")

@@ -1,5 +1,7 @@
 """`semdb learn`"""
 
+from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import Any
 
 import click
@@ -8,23 +10,23 @@ from click.core import ParameterSource
 from semdb.cli.sequence_options import Reader, check_output, naming_the_line, note, place_of, reading_options
 from semdb.errors import SemdbError, counted
 from semdb.files import STANDARD_INPUT, locate
-from semdb.language.token_codes import TOKEN_ENCODER
-from semdb.progress import progress
-from semdb.sequences.learner import NeverLearned
-from semdb.sequences.model import SequenceModel
-from semdb.sequences.reading import Sequences
-from semdb.sequences.settings import Settings
+from semdb.sequences.corpus import NeverLearned
+from semdb.sequences.model import SequenceModel, check_model_file
+from semdb.sequences.reading import RULE_FILES, Sequences
+from semdb.sequences.recall import ROWS, WORDS, cut_note
+from semdb.sequences.settings import TOKEN_ENCODER, ModelSettings
 
-_DEFAULT = Settings()
-_ROWS, _WORDS = 40, 4
-_BATCH = 100_000  # tokens learned between two moves of the progress bar
+_DEFAULT = ModelSettings()
 
 
 @click.command("learn", context_settings={"show_default": True})
-@click.argument("data")
+@click.argument("data", nargs=-1, required=True)
 @click.option("-o", "--output", metavar="MODEL", help="Save the model: readable rules as .sw, or a .semdb snapshot.")
 @click.option("--into", metavar="MODEL", help="Add to this model, and save it in place unless -o is given.")
 @click.option("--forget", is_flag=True, help="With --into, take these sequences out of the model.")
+@click.option("--nodes", is_flag=True, help="Write .sw node by node, with every `encode`, `pattern` and `then` rule.")
+@click.option("--jobs", type=click.IntRange(1), help="How many files to read at once.  [default: one a core]")
+@click.option("--scheduler", metavar="ADDRESS", help="Read the files on this Dask cluster.")
 @reading_options
 @click.option(
     "--encoder",
@@ -40,35 +42,64 @@ _BATCH = 100_000  # tokens learned between two moves of the progress bar
 @click.option("--column-size", default=_DEFAULT.column_size, help="Cells for each bit.")
 @click.option("--seed", default=_DEFAULT.seed, help="The same seed gives the same codes.")
 def command(
-    data: str, output: str | None, into: str | None, forget: bool, read: Reader, whole: bool, **settings: Any
+    data: tuple[str, ...],
+    output: str | None,
+    into: str | None,
+    forget: bool,
+    nodes: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    read: Reader,
+    whole: bool,
+    **settings: Any,
 ) -> None:
     """Learn sequences, and save the model or print its step table.
 
-    DATA holds one sequence a line, or is an event log in CSV or TSV. - is standard input.
+    Each DATA holds one sequence a line, is an event log in CSV or TSV, or is a model to merge. - is standard input.
     """
     if forget and not into:
         raise click.UsageError("--forget needs --into MODEL")
     into = into and str(locate(into))  # its name may lack .sw
     output = output or into
-    if output == STANDARD_INPUT:
+    if output == STANDARD_INPUT or (nodes and not output):
         raise click.UsageError("a model is saved to a file; give its name with -o")
-    check_output(output, "the model", data)
+    check_output(output, "the model", *data)
+    if output:
+        check_model_file(output, nodes)
     model = _model(into, settings)
-    found = read(data)
+    files = [path for path in data if not path.lower().endswith(RULE_FILES)]
+    found: Iterable[Sequences] = read.each(files, jobs, scheduler)
     if settings["encoder"]:
-        _teach_words(model, found)
-    if forget:
-        _forget(model, found, data)
-    else:
-        with naming_the_line(data, found):
-            _learn(model, found.lines)
+        _teach_words(model, found := list(found))
+    sequences, sizes = iter(found), []
+    for path in data:
+        sizes.append(_take(model, path, next(sequences) if path in files else SequenceModel.load(path), forget))
+    list(sequences)  # lets the workers go
     if not output:
         _print_table(model, whole)
         return
-    model.predict([], top=1)  # the weights are fitted now and saved, to spare each later command the wait
-    model.save(output)
-    sizes = f"{counted(len(found.lines), 'sequence')} of {counted(sum(map(len, found.lines)), 'token')}"
-    note(f"{'Forgot' if forget else 'Learned'} {sizes}, and saved {output}.")
+    model.save(output, nodes)
+    lines, tokens = (round(sum(column)) for column in zip(*sizes, strict=True))
+    size = f"{counted(lines, 'sequence')} of {counted(tokens, 'token')}"
+    note(f"{'Forgot' if forget else 'Learned'} {size}, and saved {output}.")
+
+
+def _take(model: SequenceModel, path: str, given: Sequences | SequenceModel, forget: bool) -> tuple[float, float]:
+    """Learn or forget what one file holds. Tell how many sequences and tokens that is."""
+    found = given if isinstance(given, Sequences) else None
+    batch = given.batch if isinstance(given, Sequences) else given.learned.corpus.batch()
+    try:
+        with naming_the_line(path, found) if found else nullcontext():
+            if forget:
+                model.forget_many(batch)
+            elif isinstance(given, SequenceModel):
+                model.merge(given)
+            else:
+                model.learn_many(batch)
+    except NeverLearned as error:
+        place = place_of(path, found, found.names[error.place]) if found else path
+        raise SemdbError(f"{place}: {error}; the model is unchanged") from None
+    return float(batch.lines.counts.sum()), batch.lines.size()
 
 
 def _model(into: str | None, settings: dict[str, Any]) -> SequenceModel:
@@ -87,38 +118,19 @@ def _model(into: str | None, settings: dict[str, Any]) -> SequenceModel:
         raise click.UsageError(str(error)) from None
 
 
-def _teach_words(model: SequenceModel, found: Sequences) -> None:
+def _teach_words(model: SequenceModel, found: Iterable[Sequences]) -> None:
     """A word encoder that knows no words yet learns their fingerprints from the data."""
     from semdb.htm import WordEncoder
 
     if isinstance(encoder := model.encoder, WordEncoder) and not encoder.words:
-        encoder.learn(map(" ".join, found.lines))
+        encoder.learn(" ".join(line) for each in found for line in each.lines)
         model.database.add_part(TOKEN_ENCODER, encoder)
 
 
-def _learn(model: SequenceModel, lines: list[list[str]]) -> None:
-    batch, size = [], 0
-    for line in progress(lines, "learning"):
-        batch.append(line)
-        size += len(line)
-        if size >= _BATCH:
-            model.learn_many(batch)
-            batch, size = [], 0
-    model.learn_many(batch)
-
-
-def _forget(model: SequenceModel, found: Sequences, data: str) -> None:
-    try:
-        model.forget_many(found.lines)
-    except NeverLearned as error:
-        place = place_of(data, found, found.names[error.place])
-        raise SemdbError(f"{place}: {error}; the model is unchanged") from None
-
-
 def _print_table(model: SequenceModel, whole: bool) -> None:
-    vocabulary = len(model.vocabulary)
-    table = model.table() if whole else model.table(rows=_ROWS, words=_WORDS)
+    table = model.table() if whole else model.table(rows=ROWS, words=WORDS)
     click.echo(table.fitted())
-    if not whole and (vocabulary > _ROWS or any(cell.endswith(" more") for row in table.rows for cell in row)):
-        rows = f"the {_ROWS} commonest of {vocabulary:,} tokens and " if vocabulary > _ROWS else ""
-        click.echo(f"Cut to {rows}the {_WORDS} likeliest in each cell; --whole prints everything.")
+    if len(table.rows) < len(model.vocabulary) or (
+        not whole and any(cell.endswith(" more") for row in table.rows for cell in row)
+    ):
+        click.echo(f"Cut to {cut_note(model.learned)}; --whole prints everything.")

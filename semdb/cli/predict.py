@@ -16,9 +16,9 @@ from semdb.errors import SemdbError
 from semdb.formats.csv_writer import CsvWriter
 from semdb.progress import progress
 from semdb.sequences.model import SequenceModel
+from semdb.sequences.predictor import MOST_STEPS
 from semdb.sequences.reading import Sequences
 from semdb.sequences.report import guess_table, hints, reasons, typed_tokens
-from semdb.store.forecaster import MOST_STEPS
 
 
 @click.command("predict", context_settings={"show_default": True})
@@ -27,6 +27,8 @@ from semdb.store.forecaster import MOST_STEPS
 @click.option("--top", type=click.IntRange(1), help="How many guesses to give.  [default: 5, or 3 in a row]")
 @click.option("--steps", type=click.IntRange(1, MOST_STEPS), help="Print a step table that looks this far ahead.")
 @click.option("--examples", default=3, type=click.IntRange(0), help="How many learned lines to show.")
+@click.option("--start/--no-start", default=True, help="With --no-start, the tokens may be the middle of a sequence.")
+@click.option("--all-rules", is_flag=True, help="Show every rule behind each guess, not only the main ones.")
 @click.option("--each", metavar="DATA", help="Predict after each sequence of this file, and write CSV.")
 @csv_option
 @reading_options
@@ -36,6 +38,8 @@ def command(
     top: int | None,
     steps: int | None,
     examples: int,
+    start: bool,
+    all_rules: bool,
     each: str | None,
     output: str | None,
     read: Reader,
@@ -51,25 +55,28 @@ def command(
     elif output:
         raise click.UsageError("-o is for the CSV that --each writes")
     model = SequenceModel.load(model_path)
-    if not model.vocabulary:
+    if not model.learned.corpus.size:
         raise SemdbError(f"{model_path} has learned no sequences")
     if each:
         with naming_the_line(each, found := read(each)), csv_output(output) as writer:
-            _write_each(writer, model, found, top or 3)
+            _write_each(writer, model, found, top or 3, start)
         return
-    prefix = typed_tokens(model, tokens)
-    why = model.explain(prefix, top or 5, examples)
-    for hint in hints(model, prefix, why):
+    likeness = model.predictor.likeness
+    why = model.explain(prefix := typed_tokens(likeness, tokens), top or 5, examples, start)
+    for hint in hints(likeness, prefix, why):
         note(hint)
-    table = model.forecast_table([prefix], steps, top or 3) if steps else guess_table(model, why)
-    click.echo("\n".join([table.fitted(), *reasons(model, why)]))
+    table = model.forecast_table([prefix], steps, top or 3, start) if steps else guess_table(why, all_rules)
+    click.echo("\n".join([table.fitted(), *reasons(likeness.corpus, why)]))
 
 
-def _write_each(writer: CsvWriter, model: SequenceModel, found: Sequences, top: int) -> None:
+def _write_each(writer: CsvWriter, model: SequenceModel, found: Sequences, top: int, start: bool) -> None:
     note_if_foreign(model, found)
     ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(model.vocabulary)) + 1))]
     headings = [f"{heading}{rank}" for rank in ranks for heading in ("next", "probability")]
     writer.write([found.named_by, "last", "ends", *headings])
     for name, line in zip(found.names, progress(found.lines, "predicting"), strict=True):
-        guesses = [cell for token, share in model.predict(line, top).items() for cell in (token, round(share, 4))]
-        writer.write([name, line[-1], round(model.ends(line), 4), *guesses])
+        words, chances, ends, goes_on = model.predictor.guesses(line, top, start)
+        guesses = [
+            cell for word, chance in zip(words, chances, strict=False) for cell in (word, round(chance / goes_on, 4))
+        ]
+        writer.write([name, line[-1], round(ends, 4), *guesses, *[""] * (len(headings) - len(guesses))])

@@ -13,7 +13,6 @@ from semdb.cli.sequence_options import (
     reading_options,
 )
 from semdb.errors import counted
-from semdb.progress import progress
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.scoring import LEARNED_RATE, RATE
 
@@ -42,7 +41,7 @@ def command(
     found = read(data)
     with naming_the_line(data, found):
         note_if_foreign(model, found)
-        rows = list(zip(found.names, model.score_many(progress(found.lines, "scoring"), rate, learned), strict=True))
+        rows = list(zip(found.names, model.score_many(found.batch, rate, learned), strict=True))
     unusual = sorted((row for row in rows if row[1].unusual), key=lambda row: -row[1].score)
     with csv_output(output) as writer:
         writer.write([found.named_by, "score", "unusual", "reason"])

@@ -3,22 +3,24 @@
 import functools
 import io
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import click
 
-from semdb.files import STANDARD_INPUT, check_folder_of, locate, replacing, shown_name
+from semdb.errors import UnreadableToken
+from semdb.files import STANDARD_INPUT, check_folder_of, locate, read_bytes, replacing, shown_name
 from semdb.formats.csv_writer import CsvWriter
-from semdb.language.token_codes import UnreadableToken
 from semdb.progress import progress
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import Sequences, read_sequences
 from semdb.values.labels import printable
-
-Reader = Callable[[str], Sequences]
+from semdb.workers import workers
 
 csv_option = click.option("-o", "--output", metavar="FILE", help="Write the CSV here, not to standard output.")
 _OPTIONS = [
@@ -30,28 +32,57 @@ _OPTIONS = [
 ]
 
 
+@dataclass
+class Reader:
+    """Reads DATA as the options say."""
+
+    options: dict[str, Any]
+
+    def __call__(self, path: str) -> Sequences:
+        found = read_sequences(_located(path), progress=lambda rows: progress(rows, "reading", "rows"), **self.options)
+        self._note_columns(found)
+        return found
+
+    def each(self, paths: list[str], jobs: int | None, scheduler: str | None) -> Iterator[Sequences]:
+        """Several files in order, read side by side."""
+        with workers(jobs if len(paths) > 1 else 1, scheduler) as (submit, count):
+            if not submit:
+                yield from map(self, paths)
+                return
+            task, waits = functools.partial(_read_content, self.options), deque[Callable[[], Sequences]]()
+            for number, path in enumerate(paths, 1):
+                waits.append(submit(task, located := _located(path), read_bytes(located)))
+                while len(waits) > (2 * count if number < len(paths) else 0):
+                    self._note_columns(found := waits.popleft()())
+                    yield found
+
+    def _note_columns(self, found: Sequences) -> None:
+        if any(self.options[role] is None for role in found.columns) or (found.columns and "time" not in found.columns):
+            columns = {**found.columns, "time": found.columns.get("time", "none, so the rows' order")}
+            note("Columns: " + "; ".join(f"{role}: {column}" for role, column in columns.items()) + ".")
+
+
+def _located(path: str) -> str:
+    if (located := str(locate(path))) != path:
+        note(f"Reading the bundled example {path}.")
+    return located
+
+
+def _read_content(options: dict[str, Any], path: str, content: bytes) -> Sequences:
+    return read_sequences(path, content=content, **options)
+
+
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that say how DATA is read. The command gets `read`, a function of the path."""
+    """Add the options that say how DATA is read. The command gets `read`, a `Reader`."""
 
     @functools.wraps(command)
     def with_reader(**given: Any) -> None:
         options = {name: given.pop(name) for name in ("characters", "case", "event", "time", "day_first")}
         if options["characters"] and any(options[name] is not None for name in ("case", "event", "time")):
             raise click.UsageError("--characters does not go with --case, --event or --time")
-        command(read=functools.partial(_read, **options), **given)
+        command(read=Reader(options), **given)
 
     return functools.reduce(lambda wrapped, option: option(wrapped), reversed(_OPTIONS), with_reader)
-
-
-def _read(path: str, **options: Any) -> Sequences:
-    if (located := str(locate(path))) != path:
-        note(f"Reading the bundled example {path}.")
-        path = located
-    found = read_sequences(path, progress=lambda rows: progress(rows, "reading", "rows"), **options)
-    if any(options[role] is None for role in found.columns) or (found.columns and "time" not in found.columns):
-        columns = {**found.columns, "time": found.columns.get("time", "none, so the rows' order")}
-        note("Columns: " + "; ".join(f"{role}: {column}" for role, column in columns.items()) + ".")
-    return found
 
 
 def check_output(output: str | None, what: str, *inputs: str) -> None:
@@ -91,15 +122,12 @@ def naming_the_line(data: str, found: Sequences) -> Iterator[None]:
     try:
         yield
     except UnreadableToken as error:
-        name = next(name for name, line in zip(found.names, found.lines, strict=True) if error.token in line)
+        name = found.names[found.batch.first_with(error.token)]
         raise error.at(place_of(data, found, name)) from None
 
 
 def note_if_foreign(model: SequenceModel, found: Sequences) -> None:
     """Data that is read otherwise than the model's was, by words for characters say, is mostly unknown."""
-    known = set(model.vocabulary)
-    tokens = [token for line in found.lines[:1000] for token in line]
-    if model.encoder:
-        tokens = model.read_as(tokens)
-    if sum(token in known for token in tokens) < len(tokens) / 2:
+    tokens = model.read_as([token for line in islice(found.batch.spelled(), 1000) for token in line])
+    if sum(map(model.learned.corpus.knows, tokens)) < len(tokens) / 2:
         note("Most of these tokens were never learned. Read the data with the options that `learn` was given.")

@@ -15,7 +15,6 @@ from semdb.console.file_commands import RULE_FILES, folders
 from semdb.console.label_search import LabelSearch
 from semdb.console.registry import COMMANDS, Command, Takes
 from semdb.console.session import Console
-from semdb.errors import counted
 from semdb.language.engine import SUPPORTED_OPS
 from semdb.store.context import CONTEXT
 from semdb.values.labels import printable, unescape
@@ -84,6 +83,7 @@ class ConsoleCompleter(Completer):
         """Labels with a rule for the operator just before come first, unless it has too many for that to help."""
         table = self._engine.context.tables.get(op) if op else None
         searched = [op, None] if table and len(table.slots) <= _FEW_RULES else [None]
+        searched += [_ENCODE] * bool(self._engine.context.owner)
         special = [label for label in ("_self",) if typed and label.startswith(typed)]
         for label in chain(special, chain.from_iterable(self._search(name).find(typed) for name in searched)):
             if label != CONTEXT or typed:
@@ -92,6 +92,8 @@ class ConsoleCompleter(Completer):
     def _search(self, op: str | None) -> LabelSearch:
         context = self._engine.context
         slots = context.known if op is None else context.tables[op].slots
+        if op == _ENCODE and context.owner:
+            slots = context.derived(LabelSearch, [op], lambda: dict.fromkeys(context.labels_with(_ENCODE), 0))
         if op not in self._searches or not self._searches[op].follows(slots):
             self._searches[op] = LabelSearch(slots)
         return self._searches[op]
@@ -102,10 +104,9 @@ class ConsoleCompleter(Completer):
                 yield Completion(name, -len(typed), display_meta=found.summary)
 
     def _operators(self, typed: str, in_brackets: bool = False, bare: bool = False) -> Iterator[Completion]:
-        context, builtins = self._engine.context, self._engine.builtins
+        context, builtins = self._engine.context, self._engine.builtins.load()
         for op in sorted(op for op in context.operators() if op and op.lower().startswith(typed.lower())):
-            rules = len(context.tables[op].slots) + len(context.tables[op].functions)
-            yield Completion(op, -len(typed), display_meta=counted(rules, "rule"))
+            yield Completion(op, -len(typed), display_meta=context.tables[op].summary())
         yield from _starting(typed, [SUPPORTED_OPS])
         if in_brackets:
             return

@@ -67,6 +67,7 @@ class _Writer:
         if step.fired > len(heaviest):
             self.shortened = True
             yield f"... {counted(step.fired - len(heaviest), 'more rule')}, none heavier"
+        yield from step.notes
         if step.missed:
             yield misses(step)
         if step.text in self._engine.unknown:

@@ -29,13 +29,13 @@ def load(console: Console, file: str) -> None:
 
 
 def load_file(console: Console, path: str) -> None:
-    log = console.engine.store.log
-    before, console.failed_load = len(log.entries), console.failed_load or path
+    store = console.engine.store
+    before, console.failed_load = store.size(), console.failed_load or path
     with console.changes.making(f"load {path}", needs_saving=False):
         console.database.load(path)
     console.failed_load = None if console.failed_load == path else console.failed_load
     console.files.update(map(os.path.realpath, (path, f"{path}.sw")[: 1 if Path(path).exists() else 2]))
-    if console.ask and len(log.entries) > before:
+    if console.ask and store.size() > before:
         console.printer.note(f"loaded {path}; the context is '{console.engine.context.name}'")
 
 

@@ -10,7 +10,7 @@ from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
 from semdb.console.registry import COMMANDS, Command, Takes, command
-from semdb.errors import SemdbError, counted, did_you_mean
+from semdb.errors import SemdbError, did_you_mean
 from semdb.formats import sw
 from semdb.language.registry import Builtin
 from semdb.store.rules import signature
@@ -78,7 +78,7 @@ def _commands() -> Iterator[str]:
 
 
 def _articles(console: Console, name: str) -> list[str]:
-    builtins, context = console.engine.builtins, console.engine.context
+    builtins, context = console.engine.builtins.load(), console.engine.context
     articles = [_builtin(table[name]) for table in (builtins.operators, builtins.functions) if name in table]
     if found := COMMANDS.get(name):
         articles.insert(0, "\n".join([found.usage, *_also(found.names[1:]), "", found.doc]))
@@ -102,11 +102,12 @@ def _builtin(builtin: Builtin) -> str:
 def _learned(console: Console, name: str) -> str:
     context = console.engine.context
     table = context.tables[name]
-    slots = [(signature(count), slot) for count, slot in table.functions.items()]
-    slots += [(f"|{label}>", slot) for label, slot in islice(table.slots.items(), 3)]
-    rules = [textwrap.shorten(sw.rule_text(name, x, table.read(slot), exact=False), 200) for x, slot in slots]
-    total = counted(len(table.slots) + len(table.functions), "rule")
-    return "\n".join([f"{name} is a learned operator with {total}, such as:", "", *rules])
+    some = [(signature(count), table.read(slot)) for count, slot in table.functions.items()]
+    some += [(f"|{label}>", table.rule(label)) for label in islice(table.slots, 3)]
+    rules = [textwrap.shorten(sw.rule_text(name, subject, rule, exact=False), 200) for subject, rule in some]
+    return "\n".join(
+        [f"{name} is a learned operator with {table.summary()}{', such as:' if rules else '.'}", "", *rules]
+    )
 
 
 def _families(console: Console) -> Iterator[str]:

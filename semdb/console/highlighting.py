@@ -60,4 +60,4 @@ class ConsoleLexer(Lexer):
             yield f"class:{kind}" if kind else "", token[0]
 
     def _is_builtin(self, name: str) -> bool:
-        return name in self._engine.builtins.operators or name in self._engine.builtins.functions
+        return name in self._engine.builtins.load(name).operators or name in self._engine.builtins.functions

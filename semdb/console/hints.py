@@ -20,7 +20,7 @@ def unknown_name_hints(engine: Engine, commands: Iterable[str]) -> Iterator[str]
 
 
 def _hint(engine: Engine, name: str, others: list[str]) -> str:
-    operators, functions = engine.builtins.operators, engine.builtins.functions
+    operators, functions = engine.builtins.load().operators, engine.builtins.functions
     if homes := [context.name for context in engine.store.contexts.values() if name in context.operators()]:
         return f"'{name}' has no rules in this context; `context {homes[0]}` goes to one where it has"
     if name in operators and not operators[name].accepts(0):

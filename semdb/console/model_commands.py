@@ -9,6 +9,7 @@ from semdb.console.file_commands import typed_path
 from semdb.console.registry import Takes, command
 from semdb.errors import SemdbError, counted
 from semdb.files import PathLike, locate
+from semdb.packages import holds_model
 from semdb.values import Table
 from semdb.values.sequence import single
 
@@ -27,33 +28,41 @@ def learn(console: Console, argument: str) -> None:
     A file holds one sequence a line, or is an event log in CSV. Put "quotes" round a token with spaces.
     The rules go into the model in this context; if there is none, a new context is made for one.
     """
+    from semdb.sequences.lines import Batch
     from semdb.sequences.model import SequenceModel
     from semdb.sequences.reading import read_sequences
-    from semdb.sequences.settings import MODEL, Settings
+    from semdb.sequences.settings import ModelSettings
 
     path = _data_file(console, argument)
-    lines = read_sequences(path).lines if path else [_words(argument)]
+    lines = read_sequences(path).batch if path else Batch.of([_words(argument)])
     with console.changes.making(f"learn {argument}"):
-        if MODEL not in console.engine.context.known:
+        if not holds_model(console.engine.context):
             name = f"sequence model {console.engine.random.getrandbits(32):08x}"  # two saved models must not mix
-            console.database.run(f"|context> => |context: {name}>\n{Settings().rules()}", "the model's rules")
+            console.database.run(f"|context> => |context: {name}>\n{ModelSettings().rules()}", "the model's rules")
         SequenceModel.of(console.database).learn_many(lines)
     if console.ask:
         console.printer.note(
-            f"learned {counted(len(lines), 'sequence')} in the context '{console.engine.context.name}'"
+            f"learned {counted(len(lines.lines.counts), 'sequence')} in the context '{console.engine.context.name}'"
         )
 
 
 @command("predict [TOKENS]", takes=Takes.TOKENS)
 def predict(console: Console, text: str = "") -> None:
-    """Say what is likely next, and after what it was seen."""
-    from semdb.sequences.report import guess_table, hints
+    """Say what is likely next, and by which rules.
+
+    Begin with ... if the tokens may be the middle of a sequence. In a statement, the same is `forecast`.
+    The operator `predict[op]` is another thing: it searches sequences that you stored under `op`.
+    """
+    from semdb.sequences.report import guess_table, hints, repeats
 
     model = _model(console)
-    why = model.explain(prefix := _tokens(model, text), _GUESSES, examples=0)
-    for hint in hints(model, prefix, why):
+    start = text.split()[:1] != ["..."] or model.learned.corpus.knows("...")
+    why = model.explain(prefix := _tokens(model, text if start else text[3:]), _GUESSES, 0, start)
+    for hint in hints(model.predictor.likeness, prefix, why):
         console.printer.hint(f"hint: {hint}")
-    console.printer.table(guess_table(model, why))
+    console.printer.table(guess_table(why))
+    for line in repeats(why.answers):
+        console.printer.note(line)
 
 
 @command("recall TOKENS", takes=Takes.TOKENS)
@@ -75,12 +84,11 @@ def score(console: Console, text: str) -> None:
 
 def _model(console: Console) -> SequenceModel:
     from semdb.sequences.model import SequenceModel
-    from semdb.sequences.settings import MODEL
 
     try:
         return SequenceModel.of(console.database)
     except SemdbError as error:
-        homes = [name for name, context in console.engine.store.contexts.items() if MODEL in context.known]
+        homes = [name for name, context in console.engine.store.contexts.items() if holds_model(context)]
         way_out = f"`context {homes[-1]}` goes to one" if homes else "`learn FILE` makes one"
         raise SemdbError(f"{error}; {way_out}") from None
 
@@ -99,4 +107,4 @@ def _words(text: str) -> list[str]:
 def _tokens(model: SequenceModel, text: str) -> list[str]:
     from semdb.sequences.report import typed_tokens
 
-    return typed_tokens(model, _words(text))
+    return typed_tokens(model.learned.likeness(model.database.engine.context), _words(text))

@@ -17,7 +17,6 @@ _RECEIPT = fresh("table")  # what the table operators give, once they have print
 class Printer(Output):
     def __init__(self, format: str = TEXT) -> None:
         self.format = format
-        self.limit: int | None = None  # on rows, where output is cut
         self.captured: list[str] | None = None  # takes the place of standard output
         self.captures_hints = False
         self._has_table = False

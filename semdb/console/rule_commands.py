@@ -30,7 +30,7 @@ def dump(console: Console, argument: str = "") -> None:
     exact, expression = _option("exact", argument)
     context = console.engine.context
     if not expression:
-        console.printer.listing(sw.dump_lines(context, exact))
+        console.printer.listing(sw.dump_lines(context, exact, spelling="both"))
         return
     subjects = _subjects(console, expression)
     console.printer.listing(_spaced(sw.block_lines(context, label, ops, exact) for label, ops in subjects))
@@ -101,8 +101,9 @@ def list_operators(console: Console) -> None:
         table = context.tables[op]
         labels = [label for label in islice(table.slots, 2) if label != CONTEXT or op not in ("", PREVIOUS)]
         subjects = [*map(signature, table.functions), *(f"|{label}>" for label in labels)]
-        if subjects:
-            rows.append([op or '""', str(len(table.slots) + len(table.functions)), subjects[0]])
+        if subjects or table.owner:
+            size = "computed" if table.owner else str(len(table.slots) + len(table.functions))
+            rows.append([op or '""', size, "".join(subjects[:1])])
     console.printer.table(Table(["operator", "rules", "first subject"], rows))
 
 
@@ -142,10 +143,10 @@ def _subjects(console: Console, expression: str) -> Iterable[tuple[str, list[str
     """Each ket of the value that has rules, with its operators."""
     with _leaving_no_trace(console):
         labels = console.database.run(expression).flatten()
-    known = [label for label in labels if label in console.engine.context.known]
+    known = [subject for subject in console.engine.context.operators_of_each(labels).items() if subject[1]]
     if not known:
         console.printer.hint(f"{expression} gives no ket that has rules")
-    return console.engine.context.operators_of_each(known).items()
+    return known
 
 
 def _spaced(blocks: Iterable[Iterable[str]]) -> Iterator[str]:
@@ -156,8 +157,7 @@ def _described(context: Context, label: str, ops: list[str]) -> Iterator[str]:
     yield label
     width = max(map(len, ops))
     for op in ops:
-        table = context.tables[op]
-        yield f"  {op:>{width}}: {_in_words(table.read(table.slots[label], keep=False))}"
+        yield f"  {op:>{width}}: {_in_words(context.tables[op].rule(label))}"
 
 
 def _in_words(rule: Rule) -> str:

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from semdb.errors import SemdbError, did_you_mean
-from semdb.files import STANDARD_INPUT, PathLike, read_text
+from semdb.files import STANDARD_INPUT, PathLike, decode, read_bytes, shown_name
 from semdb.formats import sw
 from semdb.language.engine import Engine
 from semdb.language.runner import evaluating, run_text, sparing_the_collector
-from semdb.language.token_codes import holds_model
 from semdb.store.context import Context
+from semdb.store.owned import Spelling
 
 
 class Format(NamedTuple):
@@ -37,6 +37,7 @@ FORMATS = {
     ".dot": Format("DOT", writer="dot.write"),
 }
 _ALIASES = {".swc": SW, ".tab": ".tsv", ".turtle": ".ttl", ".ntriples": ".nt", ".gv": ".dot"}
+_ZIP = b"PK\x03\x04"
 _LATER_DIALECT = (".sw3", ".sw4")
 _INSTEAD = {
     **dict.fromkeys((".xlsx", ".xls", ".ods", ".parquet"), "CSV"),
@@ -71,9 +72,9 @@ def read(engine: Engine, path: PathLike, shown_as: str, format: str | None = Non
     chosen = format_of(path, format)
     _check(options, chosen.read_options, f"reading {chosen.title}")
     if chosen is FORMATS[SW]:
-        run_text(engine, read_text(path), "<stdin>" if path == STANDARD_INPUT else shown_as)
-        if holds_model(engine.context):  # a model's cells are matched several times faster once packed
-            engine.context.pack_nodes()
+        if (data := read_bytes(path)).startswith(_ZIP):
+            raise SemdbError(f"{shown_name(path)} is not text; if it is a snapshot, its name must end in {SNAPSHOT}")
+        run_text(engine, decode(data, shown_name(path)), "<stdin>" if path == STANDARD_INPUT else shown_as)
         return []
     if not chosen.reader:
         raise SemdbError(f"{path}: semdb writes {chosen.title} but does not read it; an edge list in CSV holds a graph")
@@ -85,19 +86,17 @@ def write(
     path: PathLike,
     contexts: Mapping[str, Context],
     current: Context,
-    block: sw.Block | None = None,
+    spelling: Spelling = "short",
     format: str | None = None,
     **options: Any,
 ) -> list[str]:
-    """Write the file whole or not at all. Say what its format could not hold. `block` lays out a model's rules."""
+    """Write the file whole or not at all. Say what its format could not hold."""
     chosen = format_of(path, format)
     _check(options, chosen.write_options, f"writing {chosen.title}")
-    if block and not chosen.exact:
-        raise SemdbError(f"{path}: {chosen.title} cannot hold a model; save it as {SW} or {SNAPSHOT}")
     if chosen is not FORMATS[SNAPSHOT]:
         _refuse_trained_parts(path, chosen, contexts)
     if chosen is FORMATS[SW]:
-        sw.write(path, contexts, current, block)
+        sw.write(path, contexts, current, spelling)
         return []
     if not chosen.exact and any(other.has_knowledge() for other in contexts.values() if other is not current):
         raise SemdbError(f"{path}: {chosen.title} holds one context; save each to a file of its own, or all as {SW}")
@@ -110,7 +109,7 @@ def write(
 
 
 def _refuse_trained_parts(path: PathLike, chosen: Format, contexts: Mapping[str, Context]) -> None:
-    if names := [name for context in contexts.values() for name in context.trained_parts()]:
+    if names := [label for context in contexts.values() for _, label, owned in context.owned() if not owned.computes]:
         raise SemdbError(
             f"{path}: {chosen.title} cannot hold the training of {' and '.join(map(repr, names))}; "
             f"save a snapshot, such as {Path(path).stem}{SNAPSHOT}"

@@ -27,7 +27,11 @@ _BLANK = re.compile(r'[\s,;|"]*')
 
 @contextlib.contextmanager
 def open_csv(
-    path: PathLike, expect: Collection[str] = (), header_optional: bool = False, live: bool = False
+    path: PathLike,
+    expect: Collection[str] = (),
+    header_optional: bool = False,
+    live: bool = False,
+    content: bytes | None = None,
 ) -> Iterator["CsvTable"]:
     """Open a file, or standard input for "-".
 
@@ -39,13 +43,21 @@ def open_csv(
     `expect` holds column names that the user gave, which mark the header among other rows. With
     `header_optional`, a first row that holds a number or a time is data. With `live`, a pipe's rows are given
     as they arrive; without it a pipe is read whole, so that later rows can settle an ambiguous cell.
+    If the file's `content` is given, it is not opened.
     """
     name = shown_name(path)
     with contextlib.ExitStack() as stack:
         reopen: Callable[[], Any] | None = None
+        is_file = path != STANDARD_INPUT and content is None
         with file_errors("read", name):
-            file: Any = sys.stdin.buffer if path == STANDARD_INPUT else stack.enter_context(Path(path).open("rb"))
-            if path != STANDARD_INPUT and Path(path).is_file():
+            file: Any = (
+                stack.enter_context(Path(path).open("rb"))
+                if is_file
+                else sys.stdin.buffer
+                if content is None
+                else io.BytesIO(content)
+            )
+            if is_file and Path(path).is_file():
                 reopen = functools.partial(Path(path).open, "rb")
             elif not live:
                 reopen = functools.partial(io.BytesIO, file.read())

@@ -22,8 +22,7 @@ class Export:
         for subject, ops in context.subjects():
             general = not keep_general and is_general(subject)
             for op in ops:
-                table = context.tables[op]
-                rule = table.read(table.slots[subject], keep=False)
+                rule = context.tables[op].rule(subject)
                 if not isinstance(rule, Sequence):
                     self.lose("left out", "stored rule", op, f"|{subject}>")
                 elif general:

@@ -32,8 +32,9 @@ class Number(str):
 
 def write(path: PathLike, contexts: Mapping[str, Context], current: Context) -> None:
     """A line for each ket, so that the file can be read, searched and compared."""
+    current_name = next(name for name, context in contexts.items() if context is current)
     with replacing(path) as file:
-        file.write(f'{{"semdb": {VERSION}, "current": {_json(_text(current.name))}, "contexts": {{')
+        file.write(f'{{"semdb": {VERSION}, "current": {_json(_text(current_name))}, "contexts": {{')
         for position, (name, context) in enumerate(contexts.items()):
             file.write(f'{"," if position else ""}\n  {_json(_text(name))}: {{"kets": {{')
             file.writelines(_members(_kets(context)))
@@ -54,7 +55,7 @@ def _members(members: Iterator[tuple[str, Any]]) -> Iterator[str]:
 def _kets(context: Context) -> Iterator[tuple[str, Any]]:
     for label, ops in context.subjects():
         tables = [context.tables[op] for op in ops if op or label != CONTEXT]
-        rules = {table.name: _rule_data(table.read(table.slots[label], keep=False)) for table in tables}
+        rules = {table.name: _rule_data(table.rule(label)) for table in tables}
         if rules:
             yield _text(label), rules
 

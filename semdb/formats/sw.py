@@ -1,18 +1,17 @@
 """Writing rules as .sw text: `dump` for people, and an exact form that loads back unchanged."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from semdb.errors import SemdbError
 from semdb.files import PathLike, replacing
 from semdb.language.parser import terminal
 from semdb.store.context import CONTEXT, PREVIOUS, Context
+from semdb.store.owned import Spelling
 from semdb.store.rules import Rule, StoredRule, signature
-from semdb.store.trained import Trained
 from semdb.values.printing import value_text, written_ket
 
 RULER = "-" * 40
-Block = Callable[[str, list[str]], Iterable[str]]  # a label and its operators, to lines of text
 
 
 def written_name(op: str) -> str:
@@ -42,37 +41,37 @@ def switch_text(name: str, exact: bool = True) -> str:
 def block_lines(context: Context, label: str, ops: Iterable[str], exact: bool = True) -> Iterator[str]:
     subject = _ket(label, exact)
     for op in ops:
-        table = context.tables[op]
-        entry = context.log.entries[slot := table.slots[label]]
-        if isinstance(entry, int):
-            yield f"{written_name(op)} {subject} => {context.cells.text(entry)}"
-        elif isinstance(entry, Trained):
-            yield f"{rule_text(op, subject, entry.settings, exact)}  -- trained, which only a snapshot keeps"
-        else:
-            yield rule_text(op, subject, table.read(slot, keep=False), exact)
+        owned = context.owned_at(op, label)
+        note = "  -- trained, which only a snapshot keeps" if owned and not owned.computes else ""
+        yield rule_text(op, subject, context.tables[op].rule(label), exact) + note
 
 
-def dump_lines(context: Context, exact: bool, name: str | None = None, block: Block | None = None) -> Iterator[str]:
-    """A whole context: a block for each known label, then the function rules."""
+def dump_lines(context: Context, exact: bool, name: str | None = None, spelling: Spelling = "short") -> Iterator[str]:
+    """A whole context: a block for each known label, the function rules, and then the computed ones."""
     yield RULER
     yield switch_text(context.name if name is None else name, exact)
-    for label, ops in context.subjects():
+    comments = {label: owned.comment for _, label, owned in context.owned() if owned.comment}
+    for label, ops in context.subjects(spelling=None):
         if label == CONTEXT:
             ops = ops[1:]  # the switch stands for its first rule
         else:
             yield ""
-        yield from block(label, ops) if block else block_lines(context, label, ops, exact)
+        if label in comments:
+            yield from comments[label].split("\n")
+        yield from block_lines(context, label, ops, exact)
     for op, arguments, rule in context.functions():
         yield ""
         yield rule_text(op, signature(arguments), rule, exact)
+    if context.owner:
+        yield from context.owner.text(context, spelling)
     yield RULER
 
 
-def write(path: PathLike, contexts: Mapping[str, Context], current: Context, block: Block | None = None) -> None:
-    """Write each context under its name, and end in `current`. `block` rewrites the blocks of that one."""
+def write(path: PathLike, contexts: Mapping[str, Context], current: Context, spelling: Spelling = "short") -> None:
+    """Write each context under its name, and end in `current`. `spelling` is for that one."""
     with replacing(path) as file:
         for name, context in contexts.items():
-            lines = dump_lines(context, True, name, block if context is current else None)
+            lines = dump_lines(context, True, name, spelling if context is current else "short")
             file.writelines(f"{line}\n" for line in lines)
         for name, context in list(contexts.items())[:-1]:
             if context is current:

@@ -1,37 +1,18 @@
 """Hierarchical temporal memory: SDRs, encoders, the spatial pooler and the temporal memory."""
 
-from semdb.htm.encoders.base import Encoder
-from semdb.htm.encoders.categories import CategoryEncoder
-from semdb.htm.encoders.dates import DateEncoder
-from semdb.htm.encoders.numbers import CyclicEncoder, DeltaEncoder, HashScalarEncoder, LogEncoder, ScalarEncoder
-from semdb.htm.encoders.records import RecordEncoder
-from semdb.htm.encoders.space import CoordinateEncoder, MovementEncoder
-from semdb.htm.encoders.words import WordEncoder
-from semdb.htm.memory import Segment, TemporalMemory
-from semdb.htm.part import Part
-from semdb.htm.pooler import SpatialPooler
-from semdb.htm.predictors import NumberPredictor, Predictor, SymbolPredictor
-from semdb.htm.sdr import SDR
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = [
-    "SDR",
-    "CategoryEncoder",
-    "CoordinateEncoder",
-    "CyclicEncoder",
-    "DateEncoder",
-    "DeltaEncoder",
-    "Encoder",
-    "HashScalarEncoder",
-    "LogEncoder",
-    "MovementEncoder",
-    "NumberPredictor",
-    "Part",
-    "Predictor",
-    "RecordEncoder",
-    "ScalarEncoder",
-    "Segment",
-    "SpatialPooler",
-    "SymbolPredictor",
-    "TemporalMemory",
-    "WordEncoder",
-]
+if TYPE_CHECKING:
+    from semdb.htm.kinds import *  # noqa: F403
+
+
+def __getattr__(name: str) -> Any:
+    """The parts need Numba, so they are imported at first use, and `semdb.htm.operators` is quick to import."""
+    if not (name[0].isupper() or name == "__all__"):
+        raise AttributeError(f"module 'semdb.htm' has no attribute {name!r}")
+    return getattr(import_module("semdb.htm.kinds"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__getattr__("__all__"))

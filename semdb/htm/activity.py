@@ -14,7 +14,7 @@ FIRING, WINNER = 1, 3  # in Activity.states; a winner fires too
 BLOCK = 128  # segments' counts are searched this many at a time
 
 
-class Rules(NamedTuple):
+class MemoryParameters(NamedTuple):
     """The settings, with permanences in fixed point."""
 
     cells_per_column: int

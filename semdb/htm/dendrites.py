@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from semdb.htm.activity import ACTIVE, BLOCK, MATCHING, Activity, Rules
-from semdb.htm.jit import inlined, kernel
-from semdb.htm.synapses import CONNECTED, LENGTH, ROWS_USED, SEGMENT_SHIFT, START, Store
+from semdb.htm.activity import ACTIVE, BLOCK, MATCHING, Activity, MemoryParameters
+from semdb.htm.synapses import CONNECTED, LENGTH, ROWS_USED, SEGMENT_SHIFT, START, Synapses
+from semdb.jit import inlined, kernel
 
 
 @kernel
-def predict(store: Store, now: Activity, rules: Rules) -> None:
+def predict(store: Synapses, now: Activity, rules: MemoryParameters) -> None:
     """List the segments with enough connected synapses from active cells."""
     connected = now.connected
     for segment in range(store.status[ROWS_USED]):
@@ -19,7 +19,7 @@ def predict(store: Store, now: Activity, rules: Rules) -> None:
 
 
 @inlined
-def match(store: Store, now: Activity, rules: Rules) -> None:
+def match(store: Synapses, now: Activity, rules: MemoryParameters) -> None:
     """After `predict`, list those with enough synapses of either kind. Most steps can do without."""
     matches, connected = now.matches, now.connected
     for segment in range(store.status[ROWS_USED]):
@@ -29,7 +29,7 @@ def match(store: Store, now: Activity, rules: Rules) -> None:
 
 
 @inlined
-def _count(store: Store, now: Activity, connected: bool, totals: NDArray[np.uint8]) -> None:
+def _count(store: Synapses, now: Activity, connected: bool, totals: NDArray[np.uint8]) -> None:
     """Add each segment's connected, or unconnected, synapses from active cells to its total."""
     entries, cells, count = store.entries, now.candidates, np.uint64(0)
     for index in range(now.counts[ACTIVE]):  # many cells of a burst have no such synapse
@@ -49,14 +49,14 @@ def _count(store: Store, now: Activity, connected: bool, totals: NDArray[np.uint
 
 
 @inlined
-def _stretch(store: Store, cell: int, connected: bool) -> tuple[np.uint64, np.uint64]:
+def _stretch(store: Synapses, cell: int, connected: bool) -> tuple[np.uint64, np.uint64]:
     row = store.lists[np.uint32(cell)]
     begin, end = (0, np.int64(row[CONNECTED])) if connected else (np.int64(row[CONNECTED]), np.int64(row[LENGTH]))
     return np.uint64(row[START] + begin), np.uint64(row[START] + end)
 
 
 @inlined
-def _list_segments(store: Store, now: Activity, totals: NDArray[np.uint8], threshold: int) -> None:
+def _list_segments(store: Synapses, now: Activity, totals: NDArray[np.uint8], threshold: int) -> None:
     """Vector instructions pass over the many blocks with nothing in them faster than `_count` could test."""
     found, least = np.uint64(0), np.uint8(threshold)
     for first in range(0, store.status[ROWS_USED], BLOCK):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from semdb.htm.jit import inlined, kernel
+from semdb.jit import inlined, kernel
 
 
 @inlined

@@ -19,16 +19,16 @@ from semdb.htm.activity import (
     STEPS,
     WINNER,
     WINNERS,
-    Rules,
+    MemoryParameters,
     new_activity,
     with_room,
 )
 from semdb.htm.checks import FULL_PERMANENCE, MAX_SEED, fixed_point, permanence, stored_array, whole
 from semdb.htm.dendrites import predict
-from semdb.htm.jit import pinned
 from semdb.htm.part import Part
 from semdb.htm.sdr import SDR, Indices, indices_of, trusted
 from semdb.htm.synapses import HAND, INDEX_FULL, MAX_CREDIT, MAX_SEGMENTS, MAX_WIDTH, ROWS_USED
+from semdb.jit import pinned
 
 MAX_CELLS = 2**24
 MAX_SYNAPSES = 2**28
@@ -103,7 +103,7 @@ class TemporalMemory(Part):
         most_segments = min(MAX_SEGMENTS, MAX_SYNAPSES // self.max_synapses)
         self.max_segments = whole("max_segments", max_segments, 1, most_segments)
         self.seed = whole("seed", seed, 0, MAX_SEED)
-        self._rules = Rules(
+        self._rules = MemoryParameters(
             self.cells_per_column,
             self.activation_threshold,
             self.matching_threshold,

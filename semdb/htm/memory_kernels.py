@@ -19,29 +19,29 @@ from semdb.htm.activity import (
     WINNER,
     WINNERS,
     Activity,
-    Rules,
+    MemoryParameters,
 )
 from semdb.htm.checks import FULL_PERMANENCE
 from semdb.htm.dendrites import match, predict
 from semdb.htm.hashing import below, mix
-from semdb.htm.jit import inlined, kernel
 from semdb.htm.sdr import Indices
 from semdb.htm.synapses import (
     INDEX_FULL,
     MAX_CREDIT,
-    Store,
+    Synapses,
     add_segment,
     flip_connection,
     link,
     remove_segment,
     remove_synapse,
 )
+from semdb.jit import inlined, kernel
 
 _WINS, _TAKEN = 1, 2  # in Activity.marks
 
 
 @kernel
-def step(store: Store, now: Activity, rules: Rules, columns: Indices, learn: bool) -> int:
+def step(store: Synapses, now: Activity, rules: MemoryParameters, columns: Indices, learn: bool) -> int:
     """Activate `columns`, learn, predict unless the index has filled up, and return how many burst."""
     stream = mix(rules.seed, now.counts[STEPS])
     for index in range(len(columns)):
@@ -64,7 +64,7 @@ def step(store: Store, now: Activity, rules: Rules, columns: Indices, learn: boo
 
 
 @inlined
-def _mark_predicted(store: Store, now: Activity, rules: Rules) -> int:
+def _mark_predicted(store: Synapses, now: Activity, rules: MemoryParameters) -> int:
     """Mark the cells that were predicted in active columns, and return how many columns have one."""
     predicted = 0
     for index in range(now.counts[MATCHING]):
@@ -78,7 +78,7 @@ def _mark_predicted(store: Store, now: Activity, rules: Rules) -> int:
 
 
 @inlined
-def _judge_segments(store: Store, now: Activity, rules: Rules, punishes: bool, reviews: bool) -> int:
+def _judge_segments(store: Synapses, now: Activity, rules: MemoryParameters, punishes: bool, reviews: bool) -> int:
     """Find the best match of each column that will burst, and punish wrong predictions.
 
     The segments that predicted correctly move to the front of `now.matching`; return how many.
@@ -101,7 +101,7 @@ def _judge_segments(store: Store, now: Activity, rules: Rules, punishes: bool, r
 
 
 @inlined
-def _punish(store: Store, now: Activity, rules: Rules, segment: int, predicted: bool) -> None:
+def _punish(store: Synapses, now: Activity, rules: MemoryParameters, segment: int, predicted: bool) -> None:
     """Weaken a segment that predicted wrongly, or that a review found matching wrongly and with no credit left.
 
     Without reviews, transitions that were seen once would pile up on the commonest contexts, slow every visit
@@ -115,7 +115,7 @@ def _punish(store: Store, now: Activity, rules: Rules, segment: int, predicted: 
 
 
 @inlined
-def _in_own_context(store: Store, now: Activity, rules: Rules, segment: int) -> bool:
+def _in_own_context(store: Synapses, now: Activity, rules: MemoryParameters, segment: int) -> bool:
     """A burst sets off guesses from every context, and punishing those would undo what they have learned."""
     spare = np.int64(store.lengths[segment]) - rules.matching_threshold
     for slot in range(store.lengths[segment]):
@@ -132,7 +132,7 @@ def _matches_better(now: Activity, segment: int, rival: int) -> bool:
 
 
 @inlined
-def _choose_winners(store: Store, now: Activity, rules: Rules, columns: Indices, learners: int) -> int:
+def _choose_winners(store: Synapses, now: Activity, rules: MemoryParameters, columns: Indices, learners: int) -> int:
     """Pick a cell in each bursting column, adding its best match to the segments that will learn."""
     repeats = len(columns) == now.counts[COLUMNS]
     for index in range(len(columns)):
@@ -164,7 +164,7 @@ def _choose_winners(store: Store, now: Activity, rules: Rules, columns: Indices,
 
 
 @inlined
-def _previous_winner(now: Activity, rules: Rules, column: int) -> int:
+def _previous_winner(now: Activity, rules: MemoryParameters, column: int) -> int:
     """Return a cell of `column` that won at the previous step, or -1."""
     first, winner = column * rules.cells_per_column, -1
     states = now.states[first : first + rules.cells_per_column]
@@ -174,7 +174,7 @@ def _previous_winner(now: Activity, rules: Rules, column: int) -> int:
 
 
 @inlined
-def _least_used_cell(store: Store, rules: Rules, column: int) -> int:
+def _least_used_cell(store: Synapses, rules: MemoryParameters, column: int) -> int:
     """Ties go to the first cell, not a random one, so that like inputs settle on like cells sooner."""
     winner = first = column * rules.cells_per_column
     for cell in range(first + 1, first + rules.cells_per_column):
@@ -186,7 +186,7 @@ def _least_used_cell(store: Store, rules: Rules, column: int) -> int:
 
 
 @inlined
-def _learn(store: Store, now: Activity, rules: Rules, learners: int, stream: int) -> None:
+def _learn(store: Synapses, now: Activity, rules: MemoryParameters, learners: int, stream: int) -> None:
     """Reinforce the segments that were right; only then add new ones, which may evict others."""
     for index in range(learners):
         segment = now.matching[index]
@@ -202,7 +202,7 @@ def _learn(store: Store, now: Activity, rules: Rules, learners: int, stream: int
 
 
 @inlined
-def _reinforce(store: Store, now: Activity, rules: Rules, segment: int) -> int:
+def _reinforce(store: Synapses, now: Activity, rules: MemoryParameters, segment: int) -> int:
     """Adapt a segment that was right, and return how many of its synapses were active."""
     length: int = store.lengths[segment]
     if now.connected[segment] < length:
@@ -214,7 +214,7 @@ def _reinforce(store: Store, now: Activity, rules: Rules, segment: int) -> int:
 
 
 @inlined
-def _adapt(store: Store, now: Activity, rules: Rules, segment: int, if_active: int, if_not: int) -> int:
+def _adapt(store: Synapses, now: Activity, rules: MemoryParameters, segment: int, if_active: int, if_not: int) -> int:
     """Change each permanence by whether its source was active, remove those that reach 0, and count the active."""
     sources, permanences, count = store.sources[segment], store.permanences[segment], 0
     for slot in range(store.lengths[segment] - 1, -1, -1):
@@ -231,7 +231,7 @@ def _adapt(store: Store, now: Activity, rules: Rules, segment: int, if_active: i
 
 
 @kernel
-def _grow(store: Store, now: Activity, rules: Rules, segment: int, wanted: int, stream: int) -> None:
+def _grow(store: Synapses, now: Activity, rules: MemoryParameters, segment: int, wanted: int, stream: int) -> None:
     """Add synapses from a random choice of the previous winners that the segment does not have yet."""
     sources, marks, candidates = store.sources[segment], now.marks, now.candidates
     for slot in range(store.lengths[segment]):
@@ -255,7 +255,7 @@ def _grow(store: Store, now: Activity, rules: Rules, segment: int, wanted: int, 
 
 
 @inlined
-def _weakest_idle_synapse(store: Store, now: Activity, segment: int) -> int:
+def _weakest_idle_synapse(store: Synapses, now: Activity, segment: int) -> int:
     weakest, least = 0, FULL_PERMANENCE + 1
     for slot in range(store.sources.shape[1]):
         if not now.states[store.sources[segment, slot]] and store.permanences[segment, slot] < least:
@@ -264,7 +264,7 @@ def _weakest_idle_synapse(store: Store, now: Activity, segment: int) -> int:
 
 
 @inlined
-def _activate_cells(now: Activity, rules: Rules, columns: Indices) -> None:
+def _activate_cells(now: Activity, rules: MemoryParameters, columns: Indices) -> None:
     """Replace the previous step's cells with the marked winners, and every cell of a bursting column."""
     for index in range(now.counts[ACTIVE]):
         now.states[np.uint32(now.active[index])] = 0

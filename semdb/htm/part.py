@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any, ClassVar, Self
 
 from semdb.archive import State, read_archive, write_archive
@@ -40,6 +41,7 @@ class Part:
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any]) -> Self:
         """Make an untrained part of the kind that `settings` names. Settings left out take their defaults."""
+        import_module("semdb.htm.kinds")
         kinds = {kind: part for kind, part in KINDS.items() if issubclass(part, cls)}
         if not isinstance(settings, Mapping) or not isinstance(kind := settings.get("kind"), str):
             raise SemdbError(f"settings must be a mapping that names a kind: {', '.join(sorted(kinds))}")

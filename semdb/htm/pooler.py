@@ -9,11 +9,11 @@ from semdb.archive import State
 from semdb.errors import SemdbError
 from semdb.htm import pooler_kernels as kernels
 from semdb.htm.checks import FULL_PERMANENCE, MAX_SEED, between, fixed_point, permanence, stored_array, whole
-from semdb.htm.jit import pinned
 from semdb.htm.part import Part
 from semdb.htm.pooler_kernels import OUTSIDE_POOL
 from semdb.htm.sdr import SDR, Indices, indices_of, trusted
 from semdb.htm.topology import checked_shape, neighbourhoods, reachable_inputs
+from semdb.jit import pinned
 
 MAX_SYNAPSES = 2**30
 _NAME = "the pooler"
@@ -66,7 +66,7 @@ class SpatialPooler(Part):
         self.column_shape = checked_shape("column_shape", column_shape, self.columns)
         self.seed = whole("seed", seed, 0, MAX_SEED)
         self._layer = self._new_layer()
-        self._rules = kernels.Rules(
+        self._rules = kernels.PoolerParameters(
             self._winners_among(self._layer.neighbours.shape[1] or self.columns),
             self.stimulus_threshold,
             fixed_point(self.connected),

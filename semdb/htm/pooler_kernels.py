@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from semdb.htm.checks import FULL_PERMANENCE
 from semdb.htm.hashing import below, mix
-from semdb.htm.jit import inlined, kernel
 from semdb.htm.sdr import Indices
+from semdb.jit import inlined, kernel
 
 OUTSIDE_POOL = -1
 _INITIAL_SPREAD = FULL_PERMANENCE // 10
@@ -17,7 +17,7 @@ _STARVATION_CHECK = 50  # steps between looks for starved columns
 _LEAST_DUTY = 1e-20  # keeps decaying averages out of denormal floats, which are slow
 
 
-class Rules(NamedTuple):
+class PoolerParameters(NamedTuple):
     """The settings, with permanences in fixed point."""
 
     winners: int  # in the whole layer, or in each neighbourhood
@@ -93,7 +93,7 @@ def count_overlaps(
 
 
 @kernel
-def step(layer: Layer, rules: Rules, bits: Indices, learn: bool) -> int:
+def step(layer: Layer, rules: PoolerParameters, bits: Indices, learn: bool) -> int:
     """Put the winning columns at the start of `layer.winners`, and return how many there are."""
     count_overlaps(layer.connections, bits, layer.partial, layer.overlaps)
     _score(layer, rules)
@@ -114,7 +114,7 @@ def step(layer: Layer, rules: Rules, bits: Indices, learn: bool) -> int:
 
 
 @inlined
-def _score(layer: Layer, rules: Rules) -> None:
+def _score(layer: Layer, rules: PoolerParameters) -> None:
     """Multiply each overlap by its boost, exp(strength * (density - duty))."""
     overlaps, scores, duty = layer.overlaps, layer.scores, layer.active_duty
     threshold = np.int32(rules.stimulus_threshold)
@@ -149,7 +149,7 @@ def _cutoff(values: Indices, wanted: int) -> int:
 
 
 @inlined
-def _inhibit_globally(layer: Layer, rules: Rules) -> int:
+def _inhibit_globally(layer: Layer, rules: PoolerParameters) -> int:
     scores = layer.scores.view(np.int32)  # positive floats sort as their bit patterns do
     winners, level = layer.winners, _cutoff(scores, rules.winners)
     count = 0
@@ -171,7 +171,7 @@ def _inhibit_globally(layer: Layer, rules: Rules) -> int:
 
 
 @inlined
-def _inhibit_locally(layer: Layer, rules: Rules) -> int:
+def _inhibit_locally(layer: Layer, rules: PoolerParameters) -> int:
     scores, priority = layer.scores, layer.priority
     count = 0
     for column in range(len(scores)):
@@ -191,7 +191,7 @@ def _inhibit_locally(layer: Layer, rules: Rules) -> int:
 
 
 @inlined
-def _adapt(layer: Layer, rules: Rules, column: int) -> None:
+def _adapt(layer: Layer, rules: PoolerParameters, column: int) -> None:
     """Add `layer.changes` to a column's permanences, then flip the few connections that have changed."""
     row, changes, crossed = layer.permanences[column], layer.changes, layer.crossed
     connected, zero, full = np.int16(rules.connected), np.int16(0), np.int16(FULL_PERMANENCE)
@@ -213,7 +213,7 @@ def _adapt(layer: Layer, rules: Rules, column: int) -> None:
 
 
 @inlined
-def _update_duty_cycles(layer: Layer, rules: Rules, count: int) -> None:
+def _update_duty_cycles(layer: Layer, rules: PoolerParameters, count: int) -> None:
     rate = np.float32(1 / min(layer.steps[0], rules.duty_period))
     kept, least = np.float32(1) - rate, np.float32(_LEAST_DUTY)
     active, fed, scores = layer.active_duty, layer.overlap_duty, layer.scores
@@ -226,7 +226,7 @@ def _update_duty_cycles(layer: Layer, rules: Rules, count: int) -> None:
 
 
 @inlined
-def _feed_starved_columns(layer: Layer, rules: Rules) -> None:
+def _feed_starved_columns(layer: Layer, rules: PoolerParameters) -> None:
     """Raise every permanence of the columns that hardly ever get to compete."""
     best = np.float32(0)
     for column in range(len(layer.overlap_duty)):

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from semdb.htm.jit import inlined, kernel
 from semdb.htm.sdr import Indices
+from semdb.jit import inlined, kernel
 
 MAX_SEGMENTS = 2**23
 MAX_WIDTH = 255
@@ -17,11 +17,11 @@ _LEAST_ROOM = 24  # a new list has room for one context's synapses
 SEGMENT_SHIFT = 8
 SLOT = 255
 
-START, CONNECTED, LENGTH, ROOM = range(4)  # columns of Store.lists
-ROWS_USED, HAND, ENTRIES_USED, INDEX_FULL = range(4)  # places in Store.status
+START, CONNECTED, LENGTH, ROOM = range(4)  # columns of Synapses.lists
+ROWS_USED, HAND, ENTRIES_USED, INDEX_FULL = range(4)  # places in Synapses.status
 
 
-class Store(NamedTuple):
+class Synapses(NamedTuple):
     """A segment is a row; one of length 0 is vacant. Everything after `permanences` can be derived."""
 
     status: NDArray[np.int64]
@@ -36,9 +36,9 @@ class Store(NamedTuple):
     entries: NDArray[np.uint32]
 
 
-def new_store(cells: int, rows: int, width: int) -> Store:
+def new_store(cells: int, rows: int, width: int) -> Synapses:
     """Make an empty store."""
-    return Store(
+    return Synapses(
         status=np.zeros(4, np.int64),
         cells=np.zeros(rows, np.int32),
         lengths=np.zeros(rows, np.uint8),
@@ -52,7 +52,7 @@ def new_store(cells: int, rows: int, width: int) -> Store:
     )
 
 
-def with_rows(store: Store, rows: int) -> Store:
+def with_rows(store: Synapses, rows: int) -> Synapses:
     """Return the same store with room for `rows` segments."""
     by_segment = ("cells", "lengths", "credits", "sources", "permanences", "places")
     return store._replace(**{name: padded(getattr(store, name), rows) for name in by_segment})
@@ -65,7 +65,7 @@ def padded(array: NDArray[Any], rows: int) -> NDArray[Any]:
     return longer
 
 
-def reindexed(store: Store, connected: int) -> Store:
+def reindexed(store: Synapses, connected: int) -> Synapses:
     """Return the same store with a fresh index, which has room to grow."""
     synapses = int(store.lengths.sum(dtype=np.int64))
     first_lists = _LEAST_ROOM * min(len(store.lists), 2**16)
@@ -75,7 +75,7 @@ def reindexed(store: Store, connected: int) -> Store:
 
 
 @kernel
-def _build_index(store: Store, connected: int) -> None:
+def _build_index(store: Synapses, connected: int) -> None:
     lists = store.lists
     for cell in range(len(lists)):
         lists[cell, CONNECTED] = lists[cell, LENGTH] = lists[cell, ROOM] = 0
@@ -95,7 +95,7 @@ def _build_index(store: Store, connected: int) -> None:
 
 
 @inlined
-def link(store: Store, segment: int, slot: int, connected: int) -> None:
+def link(store: Synapses, segment: int, slot: int, connected: int) -> None:
     """Index a synapse. A full list moves to the end; if there is no room, the index is left for rebuilding."""
     source, lists, entries = store.sources[segment, slot], store.lists, store.entries
     length = lists[source, LENGTH]
@@ -116,7 +116,7 @@ def link(store: Store, segment: int, slot: int, connected: int) -> None:
 
 
 @inlined
-def _move(store: Store, segment: int, slot: int, place: int) -> None:
+def _move(store: Synapses, segment: int, slot: int, place: int) -> None:
     """Swap a synapse with the one at `place` in their source's list."""
     start, old = store.lists[store.sources[segment, slot], START], store.places[segment, slot]
     other = store.entries[start + place]
@@ -127,7 +127,7 @@ def _move(store: Store, segment: int, slot: int, place: int) -> None:
 
 
 @inlined
-def flip_connection(store: Store, segment: int, slot: int) -> None:
+def flip_connection(store: Synapses, segment: int, slot: int) -> None:
     """Move a synapse into the connected part of its list, or out of it."""
     if not store.status[INDEX_FULL]:
         source = store.sources[segment, slot]
@@ -138,7 +138,7 @@ def flip_connection(store: Store, segment: int, slot: int) -> None:
 
 
 @inlined
-def remove_synapse(store: Store, segment: int, slot: int) -> None:
+def remove_synapse(store: Synapses, segment: int, slot: int) -> None:
     """The last of the source's list, and the last of the row, move into the gaps."""
     last = store.lengths[segment] - 1
     if not store.status[INDEX_FULL]:
@@ -156,7 +156,7 @@ def remove_synapse(store: Store, segment: int, slot: int) -> None:
 
 
 @inlined
-def remove_segment(store: Store, segment: int) -> None:
+def remove_segment(store: Synapses, segment: int) -> None:
     """Vacate a row."""
     for slot in range(store.lengths[segment] - 1, -1, -1):
         remove_synapse(store, segment, slot)
@@ -165,7 +165,7 @@ def remove_segment(store: Store, segment: int) -> None:
 
 
 @inlined
-def add_segment(store: Store, cell: int) -> int:
+def add_segment(store: Synapses, cell: int) -> int:
     """Give `cell` a row. In a full store a hand sweeps round, spending credits, to a row that has none."""
     segment: int = store.status[ROWS_USED]
     if segment < len(store.cells):

@@ -28,7 +28,7 @@ def plain_name(engine: Engine, name: str, prefer_builtin: bool) -> Transform:
         if builtin is None or not builtin.accepts(0):
             return engine.apply(name, value)
         table = store.context.tables.get(name)
-        if table and (table.slots or table.functions) and not prefer_builtin:
+        if table and (table.has_labels() or table.functions) and not prefer_builtin:
             return engine.apply(name, value)
         if builtin is not bound_for:
             bound, bound_for = builtin.bind(engine, ()), builtin
@@ -76,7 +76,7 @@ def called_name(
                 return plain(values[0], frame)
         if bound:
             return bound(values, given)
-        if count == 1 and ((table and table.slots) or not (builtin or (table and table.functions))):
+        if count == 1 and ((table and table.has_labels()) or not (builtin or (table and table.functions))):
             return plain(values[0], frame)
         raise _unknown_function(engine, name, count)
 
@@ -88,6 +88,7 @@ def _is_plain_builtin(engine: Engine, name: str) -> bool:
 
 
 def _unknown_operator(engine: Engine, name: str) -> SemdbError:
+    engine.builtins.load()
     if name in engine.builtins.functions:
         return SemdbError(f"{name} takes parentheses; write {' or '.join(engine.builtins.functions[name].usage)}")
     if name in engine.context.operators():
@@ -96,6 +97,7 @@ def _unknown_operator(engine: Engine, name: str) -> SemdbError:
 
 
 def _unknown_function(engine: Engine, name: str, count: int) -> SemdbError:
+    engine.builtins.load()
     rules = engine.context.functions()
     if counts := [str(arguments) for op, arguments, _ in rules if op == name]:
         return SemdbError(f"the number of arguments that {name} takes is {' or '.join(counts)}, not {count}")

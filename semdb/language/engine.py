@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from random import Random
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from semdb.errors import SemdbError
 from semdb.language.errors import LanguageError
 from semdb.language.output import Output
 from semdb.language.registry import Registry
+from semdb.packages import settle
 from semdb.store.context import CONTEXT, Context
 from semdb.store.rules import Frame, Named, Origin, Rule, RuleTable, StoredRule, signature
 from semdb.store.store import Store
@@ -29,7 +31,7 @@ _RECURSING = 8  # nested rule calls
 
 class Engine:
     def __init__(self, builtins: Registry, seed: int | None) -> None:
-        self.store = Store()
+        self.store = Store(partial(settle, self))
         self.builtins = builtins
         self.random = Random(seed)
         self.output = Output()
@@ -45,7 +47,7 @@ class Engine:
     def apply(self, op: str, value: Sequence) -> Sequence:
         """Apply the learned operator `op`."""
         table = self.store.context.tables.get(op)
-        if table is None or not (table.slots or table.functions):
+        if table is None or not (table.slots or table.functions or table.owner):
             if op == SUPPORTED_OPS:
                 return concatenated([single(self.supported_ops(element)) for element in value])
             self.unknown[op] = None
@@ -71,7 +73,7 @@ class Engine:
 
     def labels_with(self, op: str) -> list[str]:
         """The labels that have `op`, in known-label order."""
-        labels = list(self.context.known) if op == SUPPORTED_OPS else self.context.labels_with(op)
+        labels = self.context.labels() if op == SUPPORTED_OPS else self.context.labels_with(op)
         if not labels:
             self.unknown[op] = None
         return labels
@@ -82,14 +84,11 @@ class Engine:
 
     def call(self, table: RuleTable, arguments: list[Sequence], given: Sequence) -> Sequence:
         """Call the function rule that takes this many arguments."""
-        slot = table.functions[len(arguments)]
-        rule = table.read(slot)
-        head = signature(len(arguments))
+        count = len(arguments)
+        rule = table.read(table.functions[count])
         if self.tracer:
-            self.tracer.fired(table, slot, head, None, 1.0)
-        return (
-            rule if isinstance(rule, Sequence) else self._run(table, slot, rule, (EMPTY, given, *arguments), head, "")
-        )
+            self.tracer.fired(table, count, rule, None, 1.0)
+        return rule if isinstance(rule, Sequence) else self._run(table, count, rule, (EMPTY, given, *arguments), "")
 
     def supported_ops(self, element: Superposition) -> Superposition:
         return summed((f"op: {op}", 1.0) for ops in self.context.operators_of_each(element).values() for op in ops)
@@ -120,7 +119,11 @@ class Engine:
         if size <= 1:
             label, coefficient = element.first()
             return self._look_up(table, label, coefficient)
-        if size >= _LARGE and not self.tracer and (result := table.matrix.apply(element)) is not None:
+        if (
+            size >= _LARGE
+            and not (self.tracer or table.computed)
+            and (result := table.matrix.apply(element)) is not None
+        ):
             return single(result)
         total = AlignedSum()
         for label, coefficient in element.items():
@@ -133,22 +136,20 @@ class Engine:
             if self.tracer:
                 self.tracer.missed(table.name, label)
             return EMPTY
-        slot = table.slots[matched]
-        rule = table.read(slot)
+        rule = table.read(table.slots[matched]) if matched in table.slots else table.rule(matched)
         if self.tracer:
-            self.tracer.fired(table, slot, matched, label, coefficient)
+            self.tracer.fired(table, matched, rule, label, coefficient)
         if isinstance(rule, Sequence):
             return rule.scaled(coefficient)
         if rule.arrow == "#=>":
-            return self._run(table, slot, rule, (EMPTY, EMPTY, fresh(label, coefficient)), matched, label)
-        result = self._run(table, slot, rule, (EMPTY, EMPTY, fresh(label)), matched, label)
+            return self._run(table, matched, rule, (EMPTY, EMPTY, fresh(label, coefficient)), label)
+        result = self._run(table, matched, rule, (EMPTY, EMPTY, fresh(label)), label)
         general = is_general(label)  # to remember this answer would replace the rule for every other label
         if label and result and not general and (table.name or label != CONTEXT):
-            where = table.context.log.origins[slot].locate(table.name, matched)
-            table.context.learn(table.name, label, finite(result), Named(where))
+            table.context.learn(table.name, label, finite(result), Named(table.origin(matched)))
         return result.scaled(coefficient)
 
-    def _run(self, table: RuleTable, slot: int, rule: StoredRule, frame: Frame, head: str, asked: str) -> Sequence:
+    def _run(self, table: RuleTable, head: str | int, rule: StoredRule, frame: Frame, asked: str) -> Sequence:
         self._depth += 1
         try:
             if self._depth > MAX_RULE_CALLS:
@@ -158,8 +159,7 @@ class Engine:
                 )
             return _with_room(rule, frame) if self._depth == _RECURSING else rule.body(frame)
         except LanguageError as error:
-            where = table.context.log.origins[slot].locate(table.name, head)
-            subject = head if slot in table.functions.values() else f"|{head}>"
+            subject, where = signature(head) if isinstance(head, int) else f"|{head}>", table.origin(head)
             error.rules.append((f"{table.name} {subject} ({where})".lstrip(), "" if asked == head else asked))
             raise
         finally:

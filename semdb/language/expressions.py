@@ -77,6 +77,8 @@ def _compile_chain(operators: tuple[Operator, ...], scope: Scope) -> Transform:
 
 
 def _compile_operator(node: Operator, scope: Scope) -> Transform:
+    if isinstance(node, Name | Bracket | Call):
+        scope.engine.builtins.load(node.name)
     match node:
         case Name(name=name):
             return plain_name(scope.engine, name, prefer_builtin=scope.rule is not None and scope.rule[0] == name)

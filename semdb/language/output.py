@@ -8,6 +8,8 @@ from semdb.values.table import Table
 class Output:
     """Prints plainly. The console and the CLI subclass it to page, cut or reformat."""
 
+    limit: int | None = None  # on rows, where output is cut
+
     def line(self, text: str) -> None:
         print(text)
 

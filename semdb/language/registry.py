@@ -18,11 +18,13 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from semdb.errors import SemdbError, counted
 from semdb.language.parameters import convert_parameter
 from semdb.language.syntax import Parameter
+from semdb.packages import OPERATORS
 from semdb.values.limits import check_size
 from semdb.values.sequence import Sequence, concatenated, single
 from semdb.values.superposition import NOTHING, Superposition
@@ -160,9 +162,20 @@ class Registry:
     def __init__(self) -> None:
         self.operators: dict[str, Operator] = {}
         self.functions: dict[str, Function] = {}
+        self._waiting = set(OPERATORS.values())  # the modules whose operators are not here yet
+
+    def load(self, name: str | None = None) -> Registry:
+        """Take in the operators of the package that has one of this name, or those of every package."""
+        for module in sorted(self._waiting if name is None else self._waiting & {OPERATORS.get(name, "")}):
+            import_module(module)
+            self.operators.update(BUILTINS.operators | self.operators)
+            self.functions.update(BUILTINS.functions | self.functions)
+            self._waiting.remove(module)
+        return self
 
     def __iter__(self) -> Iterator[Builtin]:
         """Each built-in once, whatever its aliases."""
+        self.load()
         return iter(dict.fromkeys([*self.operators.values(), *self.functions.values()]))
 
     def copy(self) -> Registry:

@@ -13,6 +13,7 @@ from semdb.language.literal_run import LiteralRun
 from semdb.language.parser import parse, parse_line
 from semdb.language.statements import compile_statement
 from semdb.language.syntax import Statement
+from semdb.packages import settle
 from semdb.store.context import Context
 from semdb.values.limits import MAX_RULE_CALLS
 from semdb.values.literal import parse_literal
@@ -68,6 +69,7 @@ def run_program(engine: Engine, program: list[Statement | LiteralRun]) -> Sequen
 def _run(engine: Engine, statement: Statement) -> Sequence | None:
     node, line = statement
     engine.origin = line
+    settle(engine, engine.context, finished=False)  # so that a file can ask about the lines above
     try:
         value = compile_statement(node, Scope(engine, line, {}))((EMPTY,))
         return value and finite(value)

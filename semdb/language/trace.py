@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from semdb.store.rules import Frame, Rule, RuleTable, StoredRule
+from semdb.store.rules import Frame, Rule, RuleTable, StoredRule, signature
 from semdb.values.sequence import EMPTY, Sequence
 from semdb.values.superposition import NOTHING, Superposition
 
@@ -54,6 +54,7 @@ class Step:
     misses: list[tuple[str, str]] = field(default_factory=list)  # look-ups that found no rule
     missed: int = 0
     dropped: Superposition = field(default_factory=lambda: NOTHING)  # what it left out that was not in `given`
+    notes: list[str] = field(default_factory=list)  # a built-in's own account of its result
 
 
 class Tracer:
@@ -90,18 +91,18 @@ class Tracer:
             step.result = result
         return result
 
-    def fired(self, table: RuleTable, slot: int, subject: str, asked: str | None, weight: float) -> None:
+    def fired(self, table: RuleTable, subject: str | int, rule: Rule, asked: str | None, weight: float) -> None:
         if (step := self._step) is None:
             return
         step.fired += 1
         self._steps = None
         if len(step.rules) == KEPT:
-            weights = [abs(rule.weight) for rule in step.rules]
+            weights = [abs(other.weight) for other in step.rules]
             if abs(weight) <= (least := min(weights)):
                 return
             del step.rules[KEPT - 1 - weights[::-1].index(least)]
-        origin = table.context.log.origins[slot].locate(table.name, subject)
-        step.rules.append(fired := Fired(table.name, subject, asked, weight, origin, table.read(slot)))
+        head = signature(subject) if isinstance(subject, int) else subject
+        step.rules.append(fired := Fired(table.name, head, asked, weight, table.origin(subject), rule))
         self._steps = fired.body if isinstance(fired.rule, StoredRule) else step.parts
 
     def matched(self, table: RuleTable, scores: Superposition, dropped: Superposition = NOTHING) -> None:
@@ -110,9 +111,13 @@ class Tracer:
             return
         best = heapq.nlargest(KEPT, scores, key=scores.__getitem__)
         for label in best:
-            self.fired(table, table.slots[label], label, label, scores[label])
+            self.fired(table, label, table.rule(label), label, scores[label])
         step.fired += len(scores) - len(best)
         step.dropped += dropped
+
+    def explained(self, lines: Iterable[str]) -> None:
+        if self._step is not None:
+            self._step.notes += lines
 
     def missed(self, op: str, label: str) -> None:
         for step in (self.whole,) if self._step is None or self._step is self.whole else (self._step, self.whole):

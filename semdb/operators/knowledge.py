@@ -28,14 +28,17 @@ def rel_kets(engine: Engine, sp: Superposition, op: str, *more: str) -> Superpos
     |Ann> + |Bo>
     """
     context = engine.context
-    required = [context.known if name in ("*", SUPPORTED_OPS) else context.table(name).slots for name in (op, *more)]
-    engine.unknown.update((name, None) for name, slots in zip((op, *more), required, strict=True) if not slots)
+    tables = [context.table(name) for name in (op, *more) if name not in ("*", SUPPORTED_OPS)]
+    engine.unknown.update((table.name, None) for table in tables if not table.has_labels())
     if sp:
         kets = {label: min(c, 1.0) for label, c in sp.items() if c > 0}
+        if not tables:
+            kets = {label: kets[label] for label, ops in context.operators_of_each(kets).items() if ops}
     else:
-        kets = dict.fromkeys(context.known if op == "*" else engine.labels_with(op), 1.0)
-    for slots in required:
-        kets = {label: c for label, c in kets.items() if label in slots}
+        kets = dict.fromkeys(context.labels() if op == "*" else engine.labels_with(op), 1.0)
+    for table in [table for table in tables if sp or table.name != op]:
+        holding = table if table.computed else table.slots
+        kets = {label: c for label, c in kets.items() if label in holding}
     return adopt(kets)
 
 
@@ -49,7 +52,7 @@ def starts_with(engine: Engine, sp: Superposition) -> Superposition:
     """
     found: dict[str, list[str]] = {prefix: [] for prefix, _ in kets_or_empty(sp)}
     for length in set(map(len, found)):
-        for label in engine.context.known:
+        for label in engine.context.labels():
             if label[:length] in found and len(label) >= length:
                 found[label[:length]].append(label)
     return fresh_kets(chain.from_iterable(found.values()))

@@ -1,5 +1,7 @@
 """Print"""
 
+import time
+
 from semdb.language.engine import Engine
 from semdb.language.parameters import Count
 from semdb.language.registry import operator
@@ -10,6 +12,8 @@ from semdb.values.numbers import short_form, truncated
 from semdb.values.printing import cell_text
 from semdb.values.records import Source
 
+_PATIENCE = 2.0  # seconds spent on a table whose further rows a terminal would not show
+
 
 def _print_table(engine: Engine, sp: Superposition, headings: list[str], ranked: bool, strict: bool) -> Sequence:
     if headings[0] == "rank" and len(headings) > 1:
@@ -18,7 +22,11 @@ def _print_table(engine: Engine, sp: Superposition, headings: list[str], ranked:
         headings = [headings[0], *(op for op, _ in operator_kets(engine.supported_ops(sp)))]
     rows: list[list[str]] = []
     sources: list[list[Source]] = []
+    shown, patience = engine.output.limit or len(sp), time.monotonic() + _PATIENCE
     for label, c in sp.items():
+        if len(rows) >= shown and not strict and time.monotonic() > patience:
+            engine.output.hint(f"stopped after {len(rows):,} of {len(sp):,} rows; `limit off` works them all out")
+            break
         subject = fresh(label)
         cells = [subject, *[c if op == "coeff" else engine.apply(op, subject) for op in headings[1:]]]
         rows.append([cell_text(cell) if isinstance(cell, Sequence) else short_form(c) for cell in cells])

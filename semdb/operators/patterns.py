@@ -72,6 +72,8 @@ def _fits(items: list[str], labels: list[str], start: int) -> bool:
 def predict(engine: Engine, value: Sequence, op: str, length: Count | None = None) -> Superposition:
     """What follows the input in each sequence that `op` holds, or its first `length` elements. Gaps are allowed.
 
+    It has nothing to do with a sequence model. To ask one of those what comes next, use `forecast`.
+
     sa: seq |count> => |1> . |2> . |3> . |4>
     sa: predict[seq] (|1> . |2>)
     |count: 3 . 4>

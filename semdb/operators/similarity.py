@@ -47,9 +47,9 @@ def _searched(
 ) -> Superposition:
     """Ask the index of `op`, and tell the hints and `why` what it found."""
     table = engine.context.table(op)
-    if not table.slots:
+    if not table.has_labels():
         engine.unknown[op] = None
-    if not query or not table.slots:
+    if not query or not table.has_labels():
         return NOTHING
     found = search(table, lambda label: engine.value_of(op, label))
     if engine.tracer:
@@ -218,7 +218,7 @@ def guess_ket(engine: Engine, sp: Superposition, count: Count | All = 1) -> Supe
     sa: clean guess-ket |anabel>
     |Annabel>
     """
-    known = engine.context.known
+    known = engine.context.labels()
     return per_ket(sp, lambda word, _: _best_spelled(word, zip(known, map(_spelling, known), strict=True), count))
 
 
@@ -230,5 +230,5 @@ def guess_operator(engine: Engine, value: Sequence, word: str, count: Count | Al
     sa: clean guess-operator[freinds]
     |op: friends>
     """
-    names = [op for op, table in engine.context.tables.items() if table.slots]
+    names = [op for op, table in engine.context.tables.items() if table.has_labels()]
     return _best_spelled(word, [(f"op: {op}", _spelling(op)) for op in names], count)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from semdb.store.backoff import Floats, Ints
+from semdb.values.vectors import Floats, Ints
 
 COMMON = 256  # how many of the most widespread tokens are compared
 RULES = 4096  # how many of the strongest rules are checked
@@ -22,7 +22,7 @@ class Fact(NamedTuple):
     present: bool
 
 
-class Rules(NamedTuple):
+class Conflicts(NamedTuple):
     """Pairs of facts at odds, strongest first. Strength is the log of how many times rarer than chance."""
 
     first: Ints
@@ -35,10 +35,9 @@ class Combinations:
         """Count the distinct `lines`, each learned so many `times`, whose tokens are below `words`."""
         sets = [set(line) for line in lines]
         tokens = np.fromiter(chain.from_iterable(sets), np.intp)
-        # How many lines hold each token. Two more places answer for UNKNOWN and END, which are negative.
-        self.spread = np.bincount(tokens, times.repeat([len(held) for held in sets]), words + 2)
-        self._common = np.argsort(-self.spread, kind="stable")[: min(COMMON, np.count_nonzero(self.spread))]
-        self._column = np.full(words + 2, -1)
+        spread = np.bincount(tokens, times.repeat([len(held) for held in sets]))  # how many lines hold each token
+        self._common = np.argsort(-spread, kind="stable")[: min(COMMON, np.count_nonzero(spread))]
+        self._column = np.full(words + 1, -1)  # the last is for UNKNOWN
         self._column[self._common] = np.arange(len(self._common))
         self.lines = float(times.sum())
         self._both = np.zeros((2 * len(self._common),) * 2)
@@ -53,7 +52,7 @@ class Combinations:
         holds[self._column[np.fromiter(chain.from_iterable(lines), np.intp)], line_of_token] = True
         return np.vstack([holds[:-1], ~holds[:-1]])
 
-    def rules(self, rate: float, learned: bool) -> Rules:
+    def rules(self, rate: float, learned: bool) -> Conflicts:
         """The rules that at most `rate` of the lines break, not counting a `learned` line itself."""
         lines, both = max(self.lines - learned, 1), np.maximum(self._both - learned, 0)
         alone = both.diagonal()
@@ -66,9 +65,9 @@ class Combinations:
         first, second = np.nonzero(strength > 0)
         strongest = np.argsort(-strength[first, second], kind="stable")[:RULES]
         first, second = first[strongest], second[strongest]
-        return Rules(first, second, strength[first, second])
+        return Conflicts(first, second, strength[first, second])
 
-    def worst_broken(self, lines: list[list[int]], rules: Rules) -> tuple[Ints, Floats]:
+    def worst_broken(self, lines: list[list[int]], rules: Conflicts) -> tuple[Ints, Floats]:
         """For each line, the strongest rule that it breaks and that rule's strength, which is 0 for none."""
         worst = []
         for start in range(0, len(lines), _BATCH):
@@ -78,7 +77,7 @@ class Combinations:
         rule = np.concatenate(worst)
         return rule, np.append(rules.strength, 0.0)[rule]
 
-    def spell(self, rules: Rules, rule: int) -> tuple[list[Fact], float]:
+    def spell(self, rules: Conflicts, rule: int) -> tuple[list[Fact], float]:
         """A rule's one or two facts, and how many learned lines show them together."""
         first, second = int(rules.first[rule]), int(rules.second[rule])
         width = len(self._common)

@@ -1,17 +1,19 @@
 """Accuracy on held-out lines, beside a first-order baseline."""
 
-import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from semdb.errors import SemdbError
-from semdb.sequences.predictor import Predictor
-from semdb.sequences.tokens import Tokens
-from semdb.store.backoff import END, PLAIN, RUNS, Floats
-from semdb.store.blend import MEMORY
-from semdb.store.forecaster import Forecaster, likeliest
+from semdb.sequences.lines import BOUNDARY, Batch
+from semdb.sequences.mixture import CHANCE, GOES_ON
+from semdb.sequences.predictor import SequencePredictor, ranked
+from semdb.sequences.recall import followers_of
+from semdb.store.arrays import run_starts
+from semdb.values.vectors import Floats, Ints
 
 _BASELINE_DISCOUNT = 0.75
+_RULED_OUT = 1e-9  # stands for the probability of what a stated rule forbids, so that the perplexity is finite
 
 
 @dataclass(frozen=True)
@@ -33,44 +35,39 @@ class Evaluation:
     unknown: int
 
 
-class _Tally:
-    def __init__(self) -> None:
-        self.first = self.among = 0
-        self.surprise = 0.0
-
-    def add(self, odds: Floats, token: int) -> None:
-        self.surprise -= math.log(odds[token] / odds.sum())
-        guesses = [guess for guess, _ in likeliest(odds, 3)]
-        self.first += guesses[0] == token
-        self.among += token in guesses
-
-    def accuracy(self, tokens: int, known: int) -> Accuracy:
-        return Accuracy(self.first / tokens, self.among / tokens, math.exp(self.surprise / known))
-
-
-def evaluate(predictor: Predictor, lines: Iterable[Tokens]) -> Evaluation:
+def evaluate(predictor: SequencePredictor, batch: Batch) -> Evaluation:
     """Predict every token after the first of each line from those before it."""
-    forecaster = predictor.forecaster
-    model, baseline = _Tally(), _Tally()
-    tokens = known = 0
-    for line in map(predictor.number, lines):
-        path = forecaster.index.line_path(line)
-        for place, token in enumerate(line[1:], 1):
-            tokens += 1
-            if predictor.knows(token):
-                known += 1
-                model.add(forecaster.odds(line[max(place - MEMORY, 0) : place], path[place])[:END], token)
-                baseline.add(_first_order(forecaster, line[place - 1])[:END], token)
-    if not tokens:
+    symbols = batch.lines.tokens
+    rows = np.flatnonzero((symbols[1:] != BOUNDARY) & (symbols[:-1] != BOUNDARY))
+    if not (size := len(rows)):
         raise SemdbError("there is nothing to predict: no sequence has a second token")
-    if not known:
-        raise SemdbError(f"the model has learned none of the {tokens:,} tokens to predict")
-    return Evaluation(model.accuracy(tokens, known), baseline.accuracy(tokens, known), tokens, tokens - known)
+    tokens = predictor.likeness.query(batch.words, symbols).tokens
+    if not len(rows := rows[predictor.corpus.frequencies[tokens[rows + 1]] > 0]):
+        raise SemdbError(f"the model has learned none of the {size:,} tokens to predict")
+    actual, answers = tokens[rows + 1], predictor.answer(batch, top=3)
+
+    def accuracy(guesses: Ints, chances: Floats) -> Accuracy:
+        right, surprise = guesses == actual[:, None], -np.log(np.where(chances > 0, chances, _RULED_OUT))
+        return Accuracy(int(right[:, 0].sum()) / size, int(right.sum()) / size, float(np.exp(surprise.mean())))
+
+    chances = answers.chances[rows, CHANCE] / np.maximum(answers.chances[rows, GOES_ON], 1e-300)
+    baseline = _first_order(predictor, tokens[rows], actual)
+    return Evaluation(accuracy(answers.guesses[rows], chances), accuracy(*baseline), size, size - len(rows))
 
 
-def _first_order(forecaster: Forecaster, last: int) -> Floats:
+def _first_order(predictor: SequencePredictor, last: Ints, actual: Ints) -> tuple[Ints, Floats]:
     """What followed the last token, smoothed so that its perplexity is finite."""
-    tokens, counts, _ = forecaster.index.followers(forecaster.index.child(RUNS, last), PLAIN)
-    odds = forecaster.base * (_BASELINE_DISCOUNT * max(len(tokens), 1))
-    odds[tokens] += counts - _BASELINE_DISCOUNT
-    return odds
+    base = np.append(0, predictor.corpus.frequencies[1:] / predictor.corpus.size)
+    common, order = ranked(base, 3), last.argsort()
+    guesses, chances = np.zeros((len(last), 3), np.int64), np.zeros(len(last))
+    for rows in np.split(order, run_starts(last[order])[1:]):
+        tokens, counts = followers_of(predictor.corpus, int(last[rows[0]]))
+        counts = np.maximum(counts - _BASELINE_DISCOUNT, 0)
+        spread = _BASELINE_DISCOUNT * max(len(tokens), 1)
+        tokens, places = np.unique(np.concatenate([tokens, common, actual[rows]]), return_inverse=True)
+        odds = (np.bincount(places[: len(counts)], counts, len(tokens)) + spread * base[tokens]) / (
+            counts.sum() + spread
+        )
+        best = tokens[np.argsort(-odds, kind="stable")[:3]]
+        guesses[rows, : len(best)], chances[rows] = best, odds[places[-len(rows) :]]
+    return guesses, chances

@@ -1,14 +1,17 @@
-"""Why a prediction was made: the contexts that matched, their counts, and learned lines that show them."""
+"""Why a prediction was made. The parts are read from the calculation itself, and sum to its result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import numpy as np
+from semdb.sequences.corpus import Corpus
+from semdb.sequences.families import COUNT, GAPPED, KINDS, LAST, MEMORY, OWN, SIZES, WHOLE
+from semdb.sequences.mixture import SHARE, TIMES, TOTAL
+from semdb.sequences.predictor import SequencePredictor
+from semdb.sequences.recall import lines_with
+from semdb.sequences.stated import StatedRule
+from semdb.sequences.tokens import check_count
 
-from semdb.sequences.predictor import Predictor, texts_of
-from semdb.sequences.tokens import Tokens
-from semdb.store.backoff import DEPTH, END, Ints
-from semdb.store.forecaster import check_count, likeliest
-from semdb.store.trie import Trie
+THE_END, THE_START = "(end)", "(start)"
+SHOWN = 12  # tokens of a context
 
 
 @dataclass(frozen=True)
@@ -17,17 +20,46 @@ class Match:
 
     tokens: list[str]
     whole_line: bool
-    seen: int
+    seen: float
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one rule gives a guess: `share` is `weight * count / total`. `after` is its pattern in words."""
+
+    after: str
+    token: str
+    count: float
+    total: float
+    share: float
+
+    @property
+    def weight(self) -> float:
+        return self.share * self.total / self.count
+
+    @property
+    def rule(self) -> str:
+        return f"after {self.after}: {self.token}, {amount(self.count)} of {amount(self.total)}"
 
 
 @dataclass(frozen=True)
 class Guess:
-    """A likely next token, and the longest context that it ever `followed`, so many times."""
+    """A likely next token, and the rules that carry it, heaviest first.
+
+    `context` is the longest that it ever `followed`, so many times. For a token that the line already holds, the
+    rules have other weights, and `again` is how many times likelier those make it.
+    """
 
     token: str
     probability: float
     context: Match
-    followed: int
+    followed: float
+    parts: list[Part]
+    again: float = 1.0
+
+    def scaled(self, divisor: float) -> "Guess":
+        parts = [replace(part, share=part.share / divisor) for part in self.parts]
+        return replace(self, probability=self.probability / divisor, parts=parts)
 
 
 @dataclass(frozen=True)
@@ -40,86 +72,102 @@ class Example:
 
 @dataclass(frozen=True)
 class Explanation:
-    """`context` is the longest that matched, and `ends` the probability that nothing comes next."""
+    """`guesses` are those of `predict`, which supposes that the line goes on. `answers` do not, and the end is one
+    of them, with the token "". `context` is the longest that matched, and `stated` names a user's rule that answered.
+    """
 
     guesses: list[Guess]
+    answers: list[Guess]
     ends: float
     context: Match
     examples: list[Example]
     unknown: list[str]
+    stated: str = ""
 
 
-def explain(predictor: Predictor, tokens: Tokens, top: int | None, examples: int) -> Explanation:
+def amount(count: float) -> str:
+    return f"{count:,.2f}".rstrip("0").rstrip(".") if count >= 0.01 else f"{count:.1g}"
+
+
+def explain(
+    predictor: SequencePredictor, prefix: list[str], top: int | None, examples: int, start: bool
+) -> Explanation:
     check_count("examples", examples, least=0)
-    numbers = predictor.number(prefix := predictor.read_as(texts_of(tokens)))
-    forecaster, trie = predictor.forecaster, predictor.forecaster.trie
-
-    matches = _matches(trie, numbers)
-    contexts = [
-        Match(prefix[len(prefix) - length :], whole_line, _seen(trie, nodes)) for length, whole_line, nodes in matches
-    ]
-    # For each node, the longest of the contexts that ends just before it.
-    longest = np.zeros(len(trie) + 1, np.int8)
-    for rank, (_, _, nodes) in enumerate(matches[1:], 1):
-        longest[nodes] = rank
-    after = np.where(trie.count > 0, longest[trie.parent], -1)
-
-    guesses, shown = [], []
-    for number, probability in likeliest(forecaster.ahead(numbers, 1), top):
-        nodes = np.flatnonzero(trie.token == number)
-        rank = int(after[nodes].max())
-        nodes = nodes[after[nodes] == rank]
-        guesses.append(Guess(predictor.tokens[number], probability, contexts[rank], _seen(trie, nodes)))
-        if rank == len(matches) - 1:
-            shown.append(_commonest(trie, nodes, examples))
-
-    # One example for each guess comes before a second for any.
-    turns = [
-        (int(nodes[turn]), 1) for turn in range(max(map(len, shown), default=0)) for nodes in shown if turn < len(nodes)
-    ]
-    turns = turns or [(int(node), 0) for node in _commonest(trie, matches[-1][2], examples)]
-    found: list[Example] = []
-    for node, past in turns if len(matches) > 1 and guesses else []:
-        if len(found) == examples:
-            break
-        start = [trie.word_ids[word] for word in trie.spell(node)]
-        spelled = [predictor.tokens[number] for number in start]
-        if all(other.line[: len(start)] != spelled for other in found):  # one line may hold the context many times
-            found.append(Example(spelled + _commonest_way_on(predictor, start), len(start) - past))
-    unknown = [token for token, number in zip(prefix, numbers, strict=True) if not predictor.knows(number)]
-    return Explanation(guesses, predictor.ends(prefix), contexts[-1], found, list(dict.fromkeys(unknown)))
+    words, chances, ends, goes_on = predictor.guesses(prefix, top, start)
+    stated, read = predictor.rule_for(prefix, start), predictor.likeness.read_as(prefix)
+    patterns = [_pattern(rule, read, predictor.corpus) for rule in range(COUNT)]
+    answers = []
+    for word, chance in [*zip(words, chances, strict=False), ("", ends)]:
+        predictor.after(prefix, start, word=word)
+        guess, longest = _read_guess(predictor, word, chance, read, patterns)
+        if stated:
+            counts = stated.then.get(word, 0), sum(stated.then.values())
+            part = Part(_stated_pattern(stated, predictor.corpus), word or THE_END, *counts, chance)
+            guess = replace(guess, parts=[part], again=1.0)
+        answers += [guess] * (chance > 0)
+    guesses = [guess.scaled(goes_on) for guess in answers if guess.token]
+    answers = sorted(answers, key=lambda guess: -guess.probability)[:top]
+    found = []
+    if not stated and (longest.tokens or longest.whole_line):
+        words = [guess.token for guess in answers if guess.context == longest][:examples]
+        found = _examples(predictor, prefix[len(prefix) - len(longest.tokens) :], longest.whole_line, words, examples)
+    unknown = [word for word in dict.fromkeys(read) if not predictor.corpus.knows(word)]
+    return Explanation(guesses, answers, ends, longest, found, unknown, stated.name if stated else "")
 
 
-def _matches(trie: Trie, prefix: list[int]) -> list[tuple[int, bool, Ints]]:
-    """Each context that the forecaster uses, shortest first: its length, if it begins a line, and where it ends."""
-    ends = np.flatnonzero(trie.count > 0)
-    matches: list[tuple[int, bool, Ints]] = [(0, False, ends)]
-    if not prefix:
-        return [*matches, (0, True, np.array([-1]))]
-    reached = ends  # for each of `ends`, the node before the part that has matched
-    for length, token in enumerate(reversed(prefix), 1):
-        same = (reached >= 0) & (trie.token[reached] == token)
-        ends, reached = ends[same], trie.parent[reached[same]]
-        if not len(ends):
-            return matches
-        if length <= DEPTH:
-            matches.append((length, False, ends))
-    return [*matches, (len(prefix), True, ends[reached < 0])] if (reached < 0).any() else matches
+def _read_guess(
+    predictor: SequencePredictor, word: str, chance: float, prefix: list[str], patterns: list[str]
+) -> tuple[Guess, Match]:
+    """A guess, from the rules that have just fired for it; and the longest context among them."""
+    totals, counts, shares = predictor.fired.features[:COUNT, [TOTAL, TIMES, SHARE]].T.tolist()
+    parts = [Part(after, word or THE_END, *row) for after, *row in zip(patterns, counts, totals, shares, strict=True)]
+    context = longest = Match([], False, _whole(predictor.corpus.size))
+    followed = counts[0]
+    for rule in range(1, COUNT):
+        if KINDS[rule] in (LAST, WHOLE) and totals[rule]:
+            longest = Match(prefix[-SIZES[rule] :], KINDS[rule] == WHOLE, _whole(totals[rule]))
+            context, followed = (longest, counts[rule]) if counts[rule] else (context, followed)
+    as_new = float(predictor.fired.weights[:, 0] @ counts)
+    parts = sorted((part for part in parts if part.share), key=lambda part: -part.share)
+    return Guess(word, chance, context, _whole(followed), parts, sum(shares) / as_new if as_new else 1), longest
 
 
-def _seen(trie: Trie, nodes: Ints) -> int:
-    at_start = len(nodes) == 1 and nodes[0] < 0
-    return round(float(trie.count[trie.parent < 0 if at_start else nodes].sum()))
+def _whole(count: float) -> float:
+    return int(count) if count.is_integer() else count
 
 
-def _commonest(trie: Trie, nodes: Ints, most: int) -> Ints:
-    return nodes[np.argsort(-trie.count[nodes], kind="stable")[:most]]
+def _pattern(rule: int, prefix: list[str], corpus: Corpus) -> str:
+    kind, size, joined = KINDS[rule], SIZES[rule], corpus.joined
+    last = prefix[max(len(prefix) - size, 0) :]
+    if kind == WHOLE:
+        return f"{THE_START} {'... ' * (len(prefix) > SHOWN)}{joined(prefix[-SHOWN:])}".rstrip()
+    if kind == LAST:
+        return f"... {joined(last)}" if size else "anything"
+    if kind == OWN:
+        return f"{f'... {joined(last)}' if size else 'anything'}, earlier in this sequence"
+    if kind == GAPPED:
+        places = zip(prefix[-size.bit_length() :], f"{size:b}", strict=False)
+        return f"... {joined([word if bit == '1' else '_' for word, bit in places])}"
+    held = list(dict.fromkeys(last))
+    listed = f"{'... ' * (len(held) > SHOWN)}{joined(held[-SHOWN:])}"
+    return f"{'just' if size == MEMORY else f'the last {size} being'} {listed}, in any order"
 
 
-def _commonest_way_on(predictor: Predictor, start: list[int]) -> list[str]:
-    index = predictor.forecaster.index
-    rest, here = [], index.line_node(start)
-    while len((row := index.followers(here))[0]) and (token := int(row[0][row[1].argmax()])) != END:
-        rest.append(predictor.tokens[token])
-        here = index.child(here, token)
-    return rest
+def _stated_pattern(rule: StatedRule, corpus: Corpus) -> str:
+    places = [" or ".join(allowed) or "_" for allowed in rule.pattern]
+    return f"{THE_START if rule.at_start else '...'} {corpus.joined(places)}".rstrip() + f" (your rule '{rule.name}')"
+
+
+def _examples(
+    predictor: SequencePredictor, context: list[str], whole: bool, words: list[str], most: int
+) -> list[Example]:
+    """The commonest lines in which these words follow the context. One for each comes before a second for any."""
+    turns = []
+    for word in words:
+        found = lines_with(predictor.likeness, [*context, word] if word else context, whole, not word, most)
+        commonest = sorted(found, key=lambda line: -found[line][0])
+        turns += [(turn, line, found[line][1] - bool(word)) for turn, line in enumerate(commonest)]
+    places: dict[tuple[int, ...], int] = {}
+    for _, line, place in sorted(turns, key=lambda turn: turn[0]):
+        places.setdefault(line, place)
+    return [Example([predictor.words[token] for token in line], places[line]) for line in list(places)[:most]]

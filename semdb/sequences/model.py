@@ -3,43 +3,42 @@
 import copy
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import islice
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
 from semdb.database import Database
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, UnreadableToken
 from semdb.files import PathLike
-from semdb.language.token_codes import (
-    TOKEN_ENCODER,
-    UnreadableToken,
-    check_for_tokens,
-    has_encoder,
-    holds_model,
-    token_codes,
-)
+from semdb.formats import by_suffix, snapshot
+from semdb.packages import holds_model
+from semdb.sequences.codes import checked_encoder, codes_of
+from semdb.sequences.edits import learned_of
 from semdb.sequences.evaluation import Evaluation, evaluate
 from semdb.sequences.explanation import Explanation, explain
-from semdb.sequences.learner import Learner
-from semdb.sequences.model_file import save_model
-from semdb.sequences.predictor import EncodedPredictor, Predictor, texts_of
-from semdb.sequences.recall import Recall
+from semdb.sequences.learned import Learned
+from semdb.sequences.lines import Batch
+from semdb.sequences.predictor import SequencePredictor
+from semdb.sequences.recall import recall, step_headings, step_table
 from semdb.sequences.scoring import LEARNED_RATE, RATE, Scorer, Verdict
-from semdb.sequences.settings import Settings
-from semdb.sequences.step_table import step_table
-from semdb.sequences.tokens import Tokens, as_tokens, labels_of
-from semdb.store.forecaster import forecaster_of, record_fit
-from semdb.store.nodes import ENCODE
-from semdb.store.trie import trie_of
-from semdb.values import NOTHING, Superposition, Table, unescape
+from semdb.sequences.settings import TOKEN_ENCODER, ModelSettings
+from semdb.sequences.stated import copy_stated_rules
+from semdb.sequences.tokens import Tokens, check_count, words_of
+from semdb.store.context import Context
+from semdb.values import Superposition, Table, escape
 from semdb.values.limits import MAX_REPEATS
+from semdb.values.records import Source
+from semdb.values.sequence import single
+from semdb.values.superposition import adopt
 
 if TYPE_CHECKING:
     from semdb.htm import Encoder
 
+Many = Iterable[Tokens] | Batch
+
 
 class SequenceModel:
-    """The model is the current context of `database`. Its rules are all that it holds.
+    """The model is the current context of `database`. It can be pickled and copied.
 
     With an `encoder`, or settings for one such as "number 5", tokens match by the overlap of their codes.
     """
@@ -55,8 +54,8 @@ class SequenceModel:
         encoder: "Encoder | str | Mapping[str, Any] | None" = None,
     ) -> None:
         seed = secrets.randbelow(2**32) if seed is None else seed
-        settings = Settings(on_bits, total_bits, column_size, threshold, seed, steps).checked()
-        database = Database(seed=int(seed))
+        settings = ModelSettings(on_bits, total_bits, column_size, threshold, seed, steps).checked()
+        self.database = database = Database(seed=int(seed))
         database.run("|context> => |context: sequence model>")
         if encoder is not None:
             encoder = _as_encoder(encoder)
@@ -64,7 +63,6 @@ class SequenceModel:
             database.add_part(TOKEN_ENCODER, encoder)
         database.run(settings.rules(with_encoder=encoder is not None), "the model's rules")
         database.engine.store.history.clear()
-        self._attach(database)
 
     @classmethod
     def of(cls, database: Database) -> Self:
@@ -72,7 +70,7 @@ class SequenceModel:
         if not holds_model(database.engine.context):
             raise SemdbError(f"the context '{database.engine.context.name}' holds no sequence model")
         model = cls.__new__(cls)
-        model._attach(database)
+        model.database = database
         return model
 
     @classmethod
@@ -82,103 +80,134 @@ class SequenceModel:
         if not holds_model(database.engine.context):
             raise SemdbError(f"{path} is not a sequence model; `semdb learn DATA -o MODEL` makes one")
         try:
-            Settings.of(database.engine.context)
+            ModelSettings.of(database.engine.context)
         except SemdbError as error:
             raise SemdbError(f"{path}: {error}") from None
         database.engine.store.history.clear()
         return cls.of(database)
 
-    def _attach(self, database: Database) -> None:
-        self.database = database
-        self._learner = Learner(database.engine.store)
-        self._predicting: Predictor | None = None
-        self._scoring: tuple[object, Scorer] | None = None
+    def __getstate__(self) -> Any:
+        return snapshot.to_state(self.database.engine.store.contexts, self._context)
+
+    def __setstate__(self, state: Any) -> None:
+        self.database = Database(seed=0)
+        with self.database.transaction():
+            snapshot.restore(self.database.engine, state, "the copied model")
+        self.database.engine.store.history.clear()
 
     @property
-    def settings(self) -> Settings:
-        return Settings.of(self.database.engine.context)
+    def _context(self) -> Context:
+        return self.database.engine.store.context
+
+    @property
+    def learned(self) -> Learned:
+        """The lines as they stand, with their index and nodes."""
+        return learned_of(self._context)
+
+    @property
+    def predictor(self) -> SequencePredictor:
+        return learned_of(context := self._context).predictor(context)
+
+    @property
+    def settings(self) -> ModelSettings:
+        return ModelSettings.of(self._context)
 
     @property
     def encoder(self) -> "Encoder | None":
         """A copy of the encoder, if the model has one."""
-        codes = token_codes(self.database.engine.context)
-        return copy.copy(codes.encoder) if codes else None
+        return copy.copy(codes_of(self._context).encoder)
 
     @property
     def vocabulary(self) -> list[str]:
         """The tokens, in the order first learned."""
-        context = self.database.engine.context
-        encoded = context.table(ENCODE).slots  # the trie also keeps the words that were forgotten
-        return [unescape(word) for word in trie_of(context).words if word in encoded]
+        return list(self.learned.corpus.vocabulary)
 
-    def save(self, path: PathLike) -> None:
-        """Write readable rules, or a snapshot if the name ends in `.semdb`."""
-        with self.database.engine.store.transaction():
-            record_fit(self.database.engine.context)
-        save_model(self.database.engine.store, path)
+    def save(self, path: PathLike, nodes: bool = False) -> None:
+        """Write readable rules, or a snapshot if the name ends in `.semdb`. With `nodes`, write every node's rules."""
+        check_model_file(path, nodes)
+        model, others = self._context, self.database.engine.store.contexts.items()
+        contexts = {name: other for name, other in others if other is not model and other.has_knowledge()}
+        by_suffix.write(path, contexts | {self.learned.name(model): model}, model, "derived" if nodes else "short")
 
     def learn(self, tokens: Tokens) -> None:
         """Learn one sequence: a list of tokens, or text to be split at white space."""
         self.learn_many([tokens])
 
-    def learn_many(self, lines: Iterable[Tokens]) -> None:
+    def learn_many(self, lines: Many) -> None:
         """Learn all of these sequences or, if one is at fault, none."""
-        _check_many(lines, "learn_many takes a list of sequences; learn takes one")
-        known: dict[object, str] = {}
-        labelled = [labels_of(line, known) for line in lines]
-        try:
-            self._learner.learn(list(filter(None, labelled)), self.settings)
-        except UnreadableToken as error:
-            number = next(n for n, line in enumerate(labelled, 1) if error.token in map(unescape, line))
-            raise error.at(f"sequence {number}") from None
+        with _batch(lines, "learn") as batch, self.database.engine.store.transaction():
+            new = self.learned.numbered(self._context, batch).without_empty()
+            if len(new.counts):
+                self.learned.plus(new).keep(self._context)
+
+    def merge(self, other: "SequenceModel") -> None:
+        """Take in another model's lines and stated rules. This one's settings stay as they are."""
+        if not isinstance(other, SequenceModel):
+            raise SemdbError(f"merge takes a SequenceModel, not {other!r:.80}; SequenceModel.load opens a file")
+        theirs, ours = other.encoder, self.encoder
+        if theirs and (not ours or theirs.settings() != ours.settings()):
+            raise SemdbError("these models cannot be merged, as the other learned its tokens through another encoder")
+        with self.database.engine.store.transaction():
+            self.learn_many(other.learned.corpus.batch())
+            copy_stated_rules(other._context, self._context)
 
     def forget(self, tokens: Tokens) -> None:
         """Take back one learning of this whole sequence."""
         self.forget_many([tokens])
 
-    def forget_many(self, lines: Iterable[Tokens]) -> None:
+    def forget_many(self, lines: Many) -> None:
         """Forget all of these sequences or, if one was never learned, none. Much quicker than one at a time."""
-        _check_many(lines, "forget_many takes a list of sequences; forget takes one")
-        known: dict[object, str] = {}
-        self._learner.forget([labels_of(line, known) for line in lines])
+        with _batch(lines, "forget") as batch, self.database.engine.store.transaction():
+            learned = self.learned
+            gone = learned.corpus.to_forget(batch._replace(words=learned.learned_as(self._context, batch.words)))
+            learned.plus(gone).keep(self._context)
 
     def read_as(self, tokens: Tokens) -> list[str]:
-        """What prediction and scoring take these tokens for: with an encoder, the nearest that were learned."""
-        return self._predictor().read_as(texts_of(tokens))
+        """With an encoder, the learned token that is nearest to each of these. Those that are like it count too."""
+        return self.learned.likeness(self._context).read_as(words_of(tokens))
 
     def recall(self, prefix: Tokens, step: int = 1) -> Superposition:
         """What did follow `prefix`, `step` places on, with each token's share. Empty if nothing did."""
-        if not isinstance(step, Integral) or not 1 <= step <= MAX_REPEATS:
-            raise SemdbError(f"step must be a whole number from 1 to {MAX_REPEATS:,}, not {step!r}")
-        recall = Recall(self.database.engine, self.settings)
-        active = next(islice(recall.steps(labels_of(prefix)), step - 1, None), None)
-        return as_tokens(recall.words(active)) if active else NOTHING
+        check_count("step", step, most=MAX_REPEATS)
+        found = next(islice(recall(self._context, self.learned, words_of(prefix)), step - 1, None), None)
+        return adopt(found.shares(self.learned.corpus.lexicon.words) if found else {})
 
     def table(self, steps: int | None = None, rows: int | None = None, words: int | None = None) -> Table:
         """The step table, whole or cut to the `rows` commonest tokens and to `words` tokens a cell."""
-        engine, settings = self.database.engine, self.settings
+        settings = self.settings
         steps = settings._replace(steps=settings.steps if steps is None else steps).checked().steps
-        return step_table(Recall(engine, settings), trie_of(engine.context), steps, rows, words)
+        return step_table(self._context, self.learned, steps, rows, words)
 
-    def predict(self, prefix: Tokens, top: int | None = None, step: int = 1) -> Superposition:
+    def predict(self, prefix: Tokens, top: int | None = None, step: int = 1, start: bool = True) -> Superposition:
         """What is likely `step` places after any prefix, if the line goes on so far. Best first.
 
-        The probabilities of all the tokens sum to 1; `top` keeps only the first so many.
+        The probabilities of all the tokens sum to 1; `top` keeps only the first so many. Without `start`, the prefix
+        may be the middle of a line. In the language this is `forecast`; the operator `predict` is another thing.
         """
-        return self._predictor().predict(prefix, top, step)
+        return adopt(self.predictor.predict(words_of(prefix), top, step, start))
 
-    def ends(self, prefix: Tokens) -> float:
+    def ends(self, prefix: Tokens, start: bool = True) -> float:
         """The probability that nothing comes after this prefix."""
-        return self._predictor().ends(prefix)
+        return self.predictor.guesses(words_of(prefix), 1, start)[2]
 
-    def forecast_table(self, prefixes: Iterable[Tokens], steps: int = 3, top: int | None = 3) -> Table:
+    def forecast_table(
+        self, prefixes: Iterable[Tokens], steps: int = 3, top: int | None = 3, start: bool = True
+    ) -> Table:
         """The step table of `predict`, with a row for each prefix."""
-        _check_many(prefixes, "forecast_table takes a list of prefixes")
-        return self._predictor().table(prefixes, steps, top)
+        if isinstance(prefixes, str) or not isinstance(prefixes, Iterable):
+            raise SemdbError("forecast_table takes a list of prefixes")
+        sources: list[list[Source]] = []
+        table = Table(["prefix", *step_headings(steps)], [], sources=sources)
+        for prefix in map(words_of, prefixes):
+            cells = list(self.predictor.steps(prefix, top, steps, start))
+            shown = [", ".join(f"{share:.2f} {word}" for word, share in cell.items()) for cell in cells]
+            table.rows.append([self.joined(prefix), *shown])
+            sources.append([self.joined(prefix), *(single(adopt(cell).relabelled(escape)) for cell in cells)])
+        return table
 
-    def explain(self, prefix: Tokens, top: int | None = 5, examples: int = 3) -> Explanation:
-        """The likeliest next tokens, with the contexts, counts and learned lines behind them."""
-        return explain(self._predictor(), prefix, top, examples)
+    def explain(self, prefix: Tokens, top: int | None = 5, examples: int = 3, start: bool = True) -> Explanation:
+        """The likeliest next tokens, with the rules, counts and learned lines behind them."""
+        return explain(self.predictor, words_of(prefix), top, examples, start)
 
     def score(self, tokens: Tokens, rate: float | None = None, learned: bool = False) -> Verdict:
         """How unusual a whole sequence is, and why.
@@ -188,58 +217,51 @@ class SequenceModel:
         """
         return self.score_many([tokens], rate, learned)[0]
 
-    def score_many(self, lines: Iterable[Tokens], rate: float | None = None, learned: bool = False) -> list[Verdict]:
+    def score_many(self, lines: Many, rate: float | None = None, learned: bool = False) -> list[Verdict]:
         """`score` for each sequence, and much quicker than one at a time."""
-        _check_many(lines, "score_many takes a list of sequences; score takes one")
-        rate = (LEARNED_RATE if learned else RATE) if rate is None else rate
-        predictor = self._predictor()
-        key = (predictor, len(predictor.forecaster.trie.changes), rate, learned)
-        if not self._scoring or self._scoring[0] != key:
-            self._scoring = key, Scorer(predictor, rate, learned)
-        return list(self._scoring[1].score(self._readable(lines)))
+        rate, predictor = (LEARNED_RATE if learned else RATE) if rate is None else rate, self.predictor
+        with _batch(lines, "score") as batch:
+            scorer = self._context.derived(
+                (Scorer, repr(rate), learned), Learned.computes, lambda: Scorer(predictor, rate, learned)
+            )
+            if learned:
+                batch = batch._replace(words=self.learned.learned_as(self._context, batch.words))
+            return scorer.score(batch)
 
-    def evaluate(self, lines: Iterable[Tokens]) -> Evaluation:
+    def evaluate(self, lines: Many) -> Evaluation:
         """Top-1, top-3 and perplexity on held-out sequences, beside those of a first-order baseline."""
-        _check_many(lines, "evaluate takes a list of sequences")
-        return evaluate(self._predictor(), self._readable(lines))
+        with _batch(lines, "evaluate") as batch:
+            return evaluate(self.predictor, batch)
 
     def joined(self, tokens: Tokens) -> str:
         """Tokens as one text: with commas if the model's tokens hold spaces, and run together if characters."""
-        return self._predictor().joined(texts_of(tokens))
-
-    def _predictor(self) -> Predictor:
-        context = self.database.engine.context
-        forecaster = forecaster_of(context)
-        kept, kind = self._predicting, EncodedPredictor if has_encoder(context) else Predictor
-        if not kept or kept.forecaster is not forecaster or type(kept) is not kind:
-            kept = Predictor(forecaster) if kind is Predictor else EncodedPredictor(forecaster, context)
-            self._predicting = kept
-        kept.catch_up()
-        return kept
-
-    def _readable(self, lines: Iterable[Tokens]) -> Iterable[Tokens]:
-        return _checked(self._predictor(), lines) if has_encoder(self.database.engine.context) else lines
+        return self.learned.corpus.joined(words_of(tokens))
 
 
-def _checked(predictor: Predictor, lines: Iterable[Tokens]) -> Iterator[list[str]]:
-    """Pass the lines on, naming the first that holds a token which the encoder cannot read."""
-    for number, line in enumerate(map(texts_of, lines), 1):
-        try:
-            predictor.read_as(line)
-        except UnreadableToken as error:
-            raise error.at(f"sequence {number}") from None
-        yield line
+def check_model_file(path: PathLike, nodes: bool) -> None:
+    if not (chosen := by_suffix.format_of(path)).exact:
+        raise SemdbError(f"{path}: {chosen.title} cannot hold a model; save it as .sw or .semdb")
+    if nodes and chosen is not by_suffix.FORMATS[by_suffix.SW]:
+        raise SemdbError(f"{path}: only .sw text is written node by node")
+
+
+@contextmanager
+def _batch(lines: Many, verb: str) -> Iterator[Batch]:
+    """Within the block, a token that the encoder cannot read is named with its sequence."""
+    if isinstance(lines, str) or not isinstance(lines, Iterable):
+        many = verb if verb == "evaluate" else f"{verb}_many"
+        raise SemdbError(f"{many} takes a list of sequences" + f"; {verb} takes one" * (many != verb))
+    batch = lines if isinstance(lines, Batch) else Batch.of(map(words_of, lines))
+    try:
+        yield batch
+    except UnreadableToken as error:
+        raise (
+            error.at(f"sequence {batch.first_with(error.token) + 1}") if error.token in batch.words else error
+        ) from None
 
 
 def _as_encoder(given: "Encoder | str | Mapping[str, Any]") -> "Encoder":
     from semdb.htm.encoders.base import as_encoder
     from semdb.htm.spelling import read_settings
 
-    encoder = as_encoder(read_settings(given) if isinstance(given, str) else given)
-    check_for_tokens(encoder)
-    return encoder
-
-
-def _check_many(lines: object, message: str) -> None:
-    if isinstance(lines, str) or not isinstance(lines, Iterable):
-        raise SemdbError(message)
+    return checked_encoder(as_encoder(read_settings(given) if isinstance(given, str) else given))

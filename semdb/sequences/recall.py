@@ -1,81 +1,163 @@
-"""What did follow a prefix, wherever in a line it stood."""
+"""What did follow a prefix, wherever in a line it stood; and the step table of that."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice, starmap, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
-from semdb.language.engine import Engine
-from semdb.language.token_codes import token_codes
-from semdb.operators.selection import drop_below
-from semdb.operators.similarity import similar_input
-from semdb.sequences.settings import Settings
-from semdb.store.nodes import ENCODE, next_nodes
-from semdb.store.trie import trie_of
-from semdb.values import Superposition
+from semdb.packages import holds_model
+from semdb.sequences.codes import Likeness, codes_of
+from semdb.sequences.corpus import Corpus
+from semdb.sequences.families import DEPTH
+from semdb.sequences.index import SCANNED, Index, counts_at
+from semdb.sequences.learned import Learned
+from semdb.sequences.lines import BOUNDARY, NEGLIGIBLE
+from semdb.sequences.machine import next_nodes
+from semdb.sequences.matching import match_all, room_for_matches
+from semdb.sequences.nodes import NODE
+from semdb.store.arrays import gather
+from semdb.store.context import Context
+from semdb.values import Table, escape
+from semdb.values.printing import cell_text
+from semdb.values.records import Source
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt
 from semdb.values.vectors import Floats, Ints, descending, sum_by_id
 
-Active = tuple[Ints, Floats]  # nodes, and how well each matches
+ROWS, WORDS = 40, 4  # of a step table that is cut
 
 
-class Recall:
-    """Gives the answers of the `step-k` rules. It is good until the rules change."""
+class Followers(NamedTuple):
+    """Tokens in the order first met, with how often each stood there."""
 
-    def __init__(self, engine: Engine, settings: Settings) -> None:
-        self._engine, self._threshold = engine, settings.threshold
-        self._trie = trie_of(engine.context)
-        # Where only a node's own children can match it, the trie already holds the result of matching.
-        self._follow_trie = self._trie.exact and settings.keep_contexts_apart()
-        self._codes = token_codes(engine.context)
-        self._places: dict[str, int] = {}
+    tokens: Ints
+    counts: Floats
 
-    def steps(self, prefix: list[str]) -> Iterator[Active]:
-        """The nodes one step after the prefix, then two, for as long as there are any."""
-        trie = self._trie
-        nodes: Ints = np.flatnonzero(trie.parent < 0)
-        weights = np.ones(len(nodes))
-        for position, word in enumerate(prefix):
-            likeness = self._likeness(word)
-            if position:
-                weights = weights * likeness[trie.token[nodes]]
-            else:
-                nodes = np.flatnonzero((likeness > 0).take(trie.token))
-                nodes = nodes[descending(likeness[trie.token[nodes]])]
-                weights = likeness[trie.token[nodes]]
-            nodes, weights = self._advance(nodes[weights > 0], weights[weights > 0])
-        while len(nodes):
-            yield nodes, weights
-            nodes, weights = self._advance(nodes, weights / weights.max())
+    def shares(self, words: list[str], most: int | None = None) -> dict[str, float]:
+        """The commonest first."""
+        tokens, counts = self
+        if most and len(counts) > most:
+            tokens, counts = tokens[kept := counts >= np.partition(counts, -most)[-most]], counts[kept]
+        order = descending(counts)[:most]
+        shares = (counts[order] / self.counts.sum()).tolist()
+        return {words[token]: share for token, share in zip(tokens[order].tolist(), shares, strict=True)}
 
-    def words(self, active: Active) -> Superposition:
-        """Each word's share of these nodes, commonest first."""
-        nodes, weights = active
-        weights = weights * self._trie.count[nodes]
-        tokens, sums = sum_by_id(self._trie.token[nodes[weights > 0]], weights[weights > 0])
-        order = descending(sums)
-        labels = map(self._trie.words.__getitem__, tokens[order].tolist())
-        return adopt(dict(zip(labels, (sums[order] / sums.sum()).tolist(), strict=True)))
 
-    def _likeness(self, word: str) -> Floats:
-        """How well each learned word's code matches this word's, or 0 under the threshold."""
-        codes = self._codes
-        code = single(codes.code(word).to_superposition()) if codes else self._engine.value_of(ENCODE, word)
-        like = drop_below(similar_input(self._engine, code, ENCODE), self._threshold)
-        likeness = np.zeros(len(self._trie.words))
-        likeness[[self._trie.word_ids[label] for label in like]] = list(like.values())
-        return likeness
+def places_after(likeness: Likeness, context: list[str], at_start: bool) -> Iterator[tuple[Index, Ints, Floats]]:
+    """In each index, the places that follow a context, rising, with how well it matched before each."""
+    query = likeness.prefix(context, True)
+    query = query._replace(symbols=query.symbols[not at_start : -1].copy())
+    for index in likeness.corpus.indexes:
+        size = len(index.order) if len(query.bounds) or len(query.symbols) > DEPTH else SCANNED
+        matches = room_for_matches(size)
+        found = matches[: match_all.for_work(1e-4 * len(context) + 2e-7 * size)(index, query, matches)]
+        lows, sizes = found[:, 0].astype(np.int64), (found[:, 1] - found[:, 0]).astype(np.int64)
+        [places], overlaps = gather(lows, sizes, index.order), found[:, 2].repeat(sizes)
+        if len(query.bounds):
+            overlaps = overlaps[places.argsort()]
+        yield index, np.sort(places).astype(np.intp), overlaps
 
-    def _advance(self, nodes: Ints, weights: Floats) -> Active:
-        trie = self._trie
-        if self._follow_trie:
-            place = np.full(len(trie) + 1, -1, np.int32)  # the extra place is that of parent -1
-            place[nodes] = np.arange(len(nodes))
-            children = np.flatnonzero((place >= 0).take(trie.parent))
-            children = children[np.argsort(place[trie.parent[children]], kind="stable")]
-            return children, weights[place[trie.parent[children]]]
-        self._places = self._places or {label: node for node, label in enumerate(trie.labels)}
-        asked = adopt(dict(zip(map(trie.labels.__getitem__, nodes.tolist()), weights.tolist(), strict=True)))
-        found = next_nodes(self._engine.context, asked, self._threshold).items()
-        known = {self._places[label]: weight for label, weight in found if label in self._places}
-        return np.array(list(known), np.int64), np.array(list(known.values()))
+
+def recall(context: Context, learned: Learned, prefix: list[str]) -> Iterator[Followers]:
+    """The tokens one step after the prefix, then two, for as long as there are any."""
+    if holds_model(context) and not codes_of(context).settings.keep_contexts_apart():
+        steps = _by_cells(context, learned, prefix)
+    else:
+        steps = _by_index(learned.likeness(context), prefix)
+    return starmap(_summed, steps)
+
+
+def followers_of(corpus: Corpus, token: int) -> Followers:
+    """What stood right after this very token."""
+    steps = _by_index(Likeness(corpus), [corpus.lexicon.words[token]]) if token > 0 else iter(())
+    return _summed(*next(steps, (np.empty(0, np.int32), np.empty(0))))
+
+
+def _summed(tokens: Ints, counts: Floats) -> Followers:
+    tokens, counts = sum_by_id(tokens, counts)
+    return Followers(tokens[kept := counts > NEGLIGIBLE], counts[kept])
+
+
+def _by_index(likeness: Likeness, prefix: list[str]) -> Iterator[tuple[Ints, Floats]]:
+    """Where no node's cells can match another's by chance, a node leads only to its own children."""
+    walks = [_walk(*found) for found in places_after(likeness, prefix, not prefix)]
+    for step in zip_longest(*walks):
+        tokens, counts = zip(*filter(None, step), strict=True)
+        yield np.concatenate(tokens), np.concatenate(counts)
+
+
+def _walk(index: Index, places: Ints, overlaps: Floats) -> Iterator[tuple[Ints, Floats]]:
+    counts = overlaps * counts_at(index, places)
+    while (going_on := (tokens := index.tokens.take(places)) != BOUNDARY).any():
+        places, counts = places[going_on] + 1, counts[going_on]
+        yield tokens[going_on], counts
+
+
+def _by_cells(context: Context, learned: Learned, prefix: list[str]) -> Iterator[tuple[Ints, Floats]]:
+    """Otherwise each node's `then` is matched against every `pattern`, and contexts blur."""
+    nodes, threshold, likeness = learned.nodes, codes_of(context).settings.threshold, learned.likeness(context)
+
+    def advance(rows: Ints, weights: Floats) -> tuple[Ints, Floats]:
+        active = dict(
+            zip([f"{NODE}{row + 1}" for row in rows[weights > 0]], weights[weights > 0].tolist(), strict=True)
+        )
+        found = {learned.row_of(label): c for label, c in next_nodes(context, adopt(active), threshold).items()}
+        return np.array(list(found), np.int64), np.array(list(found.values()))
+
+    rows: Ints = np.arange(len(nodes.counts)) if prefix else np.flatnonzero(nodes.parents < 0)
+    weights = np.ones(len(rows))
+    for word in prefix:
+        overlaps, (alike, shares, _) = np.zeros(len(likeness.frequencies)), likeness.alike(word)
+        overlaps[alike] = shares
+        rows, weights = advance(rows, weights * overlaps[nodes.tokens[rows]])
+    while len(rows):
+        yield nodes.tokens[rows], weights * nodes.counts[rows]
+        rows, weights = advance(rows, weights / weights.max())
+
+
+def lines_with(
+    likeness: Likeness, context: list[str], at_start: bool = False, ending: bool = False, most: int | None = None
+) -> dict[tuple[int, ...], tuple[float, int]]:
+    """The lines that hold a context, or end with it, each with its count and the place after the first such.
+
+    With `most`, only about that many of the commonest.
+    """
+    counts, firsts = defaultdict[tuple[int, ...], float](float), {}
+    main, recent = places_after(likeness, context, at_start)
+    for (index, places, _), limit in [(main, most and most + len(recent[1])), (recent, None)]:
+        places = places[index.tokens[places] == BOUNDARY] if ending else places
+        rows, first = np.unique(index.starts.searchsorted(places.astype(np.int32), "right") - 1, return_index=True)
+        kept = np.argsort(-index.counts[rows], kind="stable")[:limit] if limit else np.arange(len(rows))
+        for row, place in zip(rows[kept].tolist(), places[first][kept].tolist(), strict=True):
+            line = tuple(index.tokens[index.starts[row] : index.starts[row + 1] - 1].tolist())
+            counts[line] += index.counts.item(row)
+            firsts[line] = place - int(index.starts[row])
+    return {line: (count, firsts[line]) for line, count in counts.items() if count > NEGLIGIBLE}
+
+
+def step_headings(steps: int) -> list[str]:
+    return [f"step-{k}" for k in range(1, steps + 1)]
+
+
+def step_table(context: Context, learned: Learned, steps: int, rows: int | None, most: int | None) -> Table:
+    """With `rows`, only so many of the commonest words, as first learned. With `most`, only so many a cell."""
+    seen, words = learned.corpus.frequencies[1:], learned.corpus.lexicon.words
+    chosen = np.sort(np.argsort(-seen, kind="stable")[:rows])
+    sources: list[list[Source]] = []
+    table = Table(["ket", *step_headings(steps)], [], sources=sources)
+    for word in [words[token + 1] for token in chosen[seen[chosen] > 0].tolist()]:
+        texts, cells = [""] * steps, list[Source]([""] * steps)
+        for step, found in enumerate(islice(recall(context, learned, [word]), steps)):
+            shown = adopt(found.shares(words, most)).relabelled(escape)
+            rest = len(found.tokens) - len(shown)
+            texts[step], cells[step] = cell_text([shown]) + f", +{rest} more" * (rest > 0), single(shown)
+        table.rows.append([word, *texts])
+        sources.append([word, *cells])
+    return table
+
+
+def cut_note(learned: Learned) -> str:
+    size = len(learned.corpus.vocabulary)
+    return f"{f'the {ROWS} commonest of {size:,} tokens and ' if size > ROWS else ''}the {WORDS} likeliest in each cell"

@@ -1,74 +1,102 @@
-"""A prediction in words, as the command line and the console show it."""
+"""A prediction in words, as the command line, the console and `why` show it."""
 
 from collections.abc import Iterator, Sequence
 
 from semdb.errors import counted, did_you_mean
-from semdb.sequences.explanation import Example, Explanation, Match
-from semdb.sequences.model import SequenceModel
+from semdb.sequences.codes import CodeLikeness, Likeness
+from semdb.sequences.corpus import Corpus
+from semdb.sequences.explanation import SHOWN, THE_END, Example, Explanation, Guess, Part, amount
 from semdb.values import Table
 from semdb.values.labels import printable
 from semdb.values.records import Source
 
-_AROUND = 12  # tokens of an example or a context that are shown on each side
-_MOST_HINTS = 3
+_MOST_HINTS, _MOST_COMPARED = 3, 20_000
+_RULES_SHOWN, _ENOUGH = 3, 0.9  # for each guess, rules are shown until they carry this much of it
+_FAINT = 0.0005  # what would print as 0.000
 
 
-def typed_tokens(model: SequenceModel, words: Sequence[str]) -> list[str]:
+def typed_tokens(likeness: Likeness, words: Sequence[str]) -> list[str]:
     """Split what was typed as the model's lines were split."""
-    vocabulary = model.vocabulary
-    if not model.encoder and all(len(token) == 1 for token in vocabulary):
-        if " " in vocabulary:
+    corpus = likeness.corpus
+    if not isinstance(likeness, CodeLikeness) and all(len(word) == 1 for word in corpus.vocabulary):
+        if corpus.knows(" "):
             return list(words if all(len(word) == 1 for word in words) else " ".join(words))
-        if len(words) == 1 and set(words[0]) <= set(vocabulary):  # GATTACA, but not an unknown word
+        if len(words) == 1 and all(map(corpus.knows, words[0])):  # GATTACA, but not an unknown word
             return list(words[0])
-    return list(words) if any(" " in token for token in vocabulary) else " ".join(words).split()
+    return " ".join(words).split() if corpus.joint == " " else list(words)
 
 
-def hints(model: SequenceModel, prefix: list[str], why: Explanation) -> Iterator[str]:
+def hints(likeness: Likeness, prefix: list[str], why: Explanation) -> Iterator[str]:
     """Which tokens of the prefix were never learned, or were taken for others."""
-    for token in why.unknown[:_MOST_HINTS]:
-        yield printable(f"'{token}' was never learned{did_you_mean(token, model.vocabulary) or '.'}")
-    for typed, learned in dict(zip(prefix, model.read_as(prefix), strict=True)).items():
+    corpus = likeness.corpus
+    for word in why.unknown[:_MOST_HINTS]:
+        tokens = (-corpus.frequencies).argsort(kind="stable")[:_MOST_COMPARED].tolist()
+        common = [corpus.lexicon.words[token] for token in tokens if token and corpus.frequencies[token]]
+        yield printable(f"'{word}' was never learned{did_you_mean(word, common) or '.'}")
+    for typed, learned in dict(zip(prefix, likeness.read_as(prefix), strict=True)).items():
         if typed != learned:
-            yield printable(f"'{typed}' is taken for '{learned}', the nearest that was learned.")
+            yield printable(f"'{typed}' is taken for '{learned}', the nearest that was learned, and those like it.")
 
 
-def guess_table(model: SequenceModel, why: Explanation) -> Table:
-    sources: list[list[Source]] = [
-        [
-            guess.token,
-            guess.probability,
-            f"{guess.followed:,} of {guess.context.seen:,}",
-            _context(model, guess.context),
-        ]
-        for guess in why.guesses
-    ]
+def main_parts(guess: Guess, most: int | None = _RULES_SHOWN) -> Iterator[tuple[float, float | str, str, str]]:
+    """The share, weight, counts and pattern of a guess's main rules, and one row for the rest.
+
+    Rules with the same counts mostly rest on the same places, so the heaviest of them stands for all.
+    """
+    groups: dict[object, list[Part]] = {}
+    for part in guess.parts:
+        groups.setdefault((part.count, part.total) if most else part, []).append(part)
+    left, rules = guess.probability, len(guess.parts)
+    for number, parts in enumerate(sorted(groups.values(), key=lambda parts: -sum(part.share for part in parts))):
+        enough = number == most or (rules > 1 and left < (1 - _ENOUGH) * guess.probability) or left < _FAINT
+        if most and number and enough:
+            yield from [(left, "", "", counted(rules, "other rule"))] * (left >= _FAINT)
+            return
+        first, share = parts[0], sum(part.share for part in parts)
+        alike = f" (and {len(parts) - 1} like it)" * (len(parts) > 1)
+        yield (
+            share,
+            sum(part.weight for part in parts),
+            f"{amount(first.count)} of {amount(first.total)}",
+            first.after + alike,
+        )
+        left, rules = left - share, rules - len(parts)
+
+
+def guess_table(why: Explanation, every_rule: bool = False) -> Table:
+    sources: list[list[Source]] = []
+    for guess in why.answers:
+        for number, cells in enumerate(main_parts(guess, None if every_rule else _RULES_SHOWN)):
+            sources.append([guess.token or THE_END, guess.probability, *cells] if not number else ["", "", *cells])
     rows = [[f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in sources]
-    return Table(["next", "probability", "times", "after"], rows, sources=sources)
+    return Table(["next", "probability", "share", "weight", "times", "after"], rows, sources=sources)
 
 
-def reasons(model: SequenceModel, why: Explanation) -> list[str]:
+def repeats(guesses: list[Guess]) -> Iterator[str]:
+    for guess in guesses:
+        if abs(guess.again - 1) > 0.05 and guess.probability >= _FAINT:
+            yield f"'{guess.token}' is already in this sequence, so its weights are {guess.again:.2g} times the usual."
+
+
+def reasons(corpus: Corpus, why: Explanation) -> list[str]:
     match = why.context
-    if not match.tokens and not match.whole_line:
-        return ["No context matched, so these rest on earlier tokens and on what is common."]
-    last = f"the last {len(match.tokens)} tokens" if len(match.tokens) > 1 else "the last token"
-    extent = "the whole sequence so far" if match.whole_line else last
-    matched = f"{extent}: {_context(model, match)}" if match.tokens else "the start"
-    lines = [f"Matched {matched} (seen {counted(match.seen, 'time')})."]
-    if why.ends >= 0.01:
-        lines.append(f"The sequence ends here with probability {why.ends:.2f}; the table supposes that it goes on.")
+    if why.stated:
+        return [printable(f"Your rule '{why.stated}' overrules what was learned.")]
+    lines = list(repeats(why.answers))
+    if match.tokens or match.whole_line:
+        last = f"the last {len(match.tokens)} tokens" if len(match.tokens) > 1 else "the last token"
+        shown = "... " * (len(match.tokens) > SHOWN or not match.whole_line) + corpus.joined(match.tokens[-SHOWN:])
+        matched = (
+            f"{'the whole sequence so far' if match.whole_line else last}: {shown}" if match.tokens else "the start"
+        )
+        lines.append(f"Matched {matched} (seen {amount(match.seen)} time{'s' * (match.seen != 1)}).")
+    else:
+        lines.append("No context matched, so these rest on earlier tokens and on what is common.")
     if why.examples:
-        lines += ["Learned from:", *(f"  {_excerpt(model, example)}" for example in why.examples)]
+        lines += ["Learned from:", *(f"  {_excerpt(corpus, example)}" for example in why.examples)]
     return list(map(printable, lines))
 
 
-def _context(model: SequenceModel, match: Match) -> str:
-    if not match.tokens:
-        return "the start" if match.whole_line else "anything"
-    text = model.joined(match.tokens[-_AROUND:])
-    return text if match.whole_line and len(match.tokens) <= _AROUND else f"... {text}"
-
-
-def _excerpt(model: SequenceModel, example: Example) -> str:
-    start, stop = max(example.place - _AROUND, 0), example.place + _AROUND
-    return "... " * (start > 0) + model.joined(example.line[start:stop]) + " ..." * (stop < len(example.line))
+def _excerpt(corpus: Corpus, example: Example) -> str:
+    start, stop = max(example.place - SHOWN, 0), example.place + SHOWN
+    return "... " * (start > 0) + corpus.joined(example.line[start:stop]) + " ..." * (stop < len(example.line))

@@ -5,19 +5,20 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from semdb.errors import SemdbError
-from semdb.language.token_codes import MODEL as MODEL
-from semdb.language.token_codes import TOKEN_ENCODER
-from semdb.store.cells import MAX_BITS, MAX_COLUMN_SIZE
+from semdb.packages import MODEL
 from semdb.store.context import Context
 from semdb.values import Sequence
 from semdb.values.labels import split_number
 
-MAX_ON_BITS, MAX_STEPS = 10_000, 1000
+LINE, COUNT, ENCODE, PATTERN, THEN, WEIGHTS = "line", "count", "encode", "pattern", "then", "forecast-weights"
+FORMAT, VERSION = "model-format", 2  # this rule holds the lines, so a file that sets it begins them afresh
+PART, TOKEN_ENCODER = "htm-part", "sequence-tokens"  # the rule of a model's encoder
+MAX_BITS, MAX_ON_BITS, MAX_COLUMN_SIZE, MAX_STEPS = 1_000_000_000, 10_000, 256, 1000
 _NEGLIGIBLE = 1e-9
 _HEIGHTS = (10, 32, 100, MAX_COLUMN_SIZE)
 
 
-class Settings(NamedTuple):
+class ModelSettings(NamedTuple):
     on_bits: int = 40
     total_bits: int = 65536
     column_size: int = 10
@@ -26,17 +27,21 @@ class Settings(NamedTuple):
     steps: int = 7
 
     @classmethod
-    def of(cls, context: Context) -> "Settings":
+    def operators(cls) -> list[str]:
+        return [field.replace("_", "-") for field in cls._fields]
+
+    @classmethod
+    def of(cls, context: Context) -> "ModelSettings":
         """Read them from the rules, where they may have been edited."""
         numbers: list[Any] = []
-        for field in cls._fields:
-            rule = context.get(op := field.replace("_", "-"), MODEL)
+        for op in cls.operators():
+            rule = context.get(op, MODEL)
             numbers.append(split_number(rule.first()[0])[1] if isinstance(rule, Sequence) else None)
             if numbers[-1] is None:
                 raise SemdbError(f"the rule {op} |{MODEL}> is missing or is not a number")
         return cls(*numbers).checked()
 
-    def checked(self) -> "Settings":
+    def checked(self) -> "ModelSettings":
         limits = {
             "total_bits": MAX_BITS,
             "on_bits": MAX_ON_BITS,
@@ -66,30 +71,31 @@ class Settings(NamedTuple):
         ]
         return sum(map(math.exp, tail)) < _NEGLIGIBLE
 
-    def for_codes(self, on_bits: int, size: int) -> "Settings":
+    def for_codes(self, on_bits: int, size: int) -> "ModelSettings":
         """Take an encoder's sizes. Short codes match by chance more often, so they may need taller columns."""
-        usual = Settings()
+        usual = ModelSettings()
         if self.on_bits not in (usual.on_bits, on_bits) or self.total_bits not in (usual.total_bits, size):
             raise SemdbError("an encoder sets the on bits and total bits; give them as its on-bits and size")
         sized = self._replace(on_bits=on_bits, total_bits=max(size, 2 * on_bits)).checked()
         heights = _HEIGHTS if self.column_size == usual.column_size else ()
-        return next(filter(Settings.keep_contexts_apart, (sized._replace(column_size=n) for n in heights)), sized)
+        return next(filter(ModelSettings.keep_contexts_apart, (sized._replace(column_size=n) for n in heights)), sized)
+
+    def bodies(self) -> dict[str, str]:
+        """Of the rules that answer for any word."""
+        steps = {f"step-{k}": f"recall[{k}] |_self>" for k in range(1, self.steps + 1)}
+        return steps | {"the-table": "step-table |>", "which-sequence": "lines-through |_self>"}
 
     def rules(self, with_encoder: bool = False) -> str:
         code = f"encode[{TOKEN_ENCODER}]" if with_encoder else "encode"
         size, threshold = self.column_size, f"threshold |{MODEL}>"
-        steps = range(1, self.steps + 1)
-        columns = ",".join(f"step-{k}" for k in steps)
         return "\n".join(
             [
-                *(f"{field.replace('_', '-')} |{MODEL}> => |{value}>" for field, value in self._asdict().items()),
+                *(
+                    f"{op} |{MODEL}> => |{value}>"
+                    for op, value in zip([FORMAT, *self.operators()], [VERSION, *self], strict=True)
+                ),
+                *(f"{op} |*> #=> {body}" for op, body in self.bodies().items()),
                 f"wake |*> #=> drop-below({threshold}) {size} similar-input[then] append-column[{size}] {code} |_self>",
                 f"advance (*) #=> next-nodes({threshold}) |_self>",
-                *(
-                    f"step-{k} |*> #=> coeff-sort normalize drop node-words weigh-by[count] advance^{k} wake |_self>"
-                    for k in steps
-                ),
-                f"the-table |*> #=> table[ket,{columns}] rel-kets[encode] |>",
-                "which-sequence |*> #=> lines-through wake |_self>",
             ]
         )

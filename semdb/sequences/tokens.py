@@ -1,35 +1,29 @@
-"""Between users' tokens and the labels that stand for them."""
+"""What callers may give as tokens, and checks of their other arguments."""
 
+import math
 from collections.abc import Iterable
-from numbers import Real
+from numbers import Integral, Real
+from typing import Any
 
 from semdb.errors import SemdbError
-from semdb.values import Superposition, escape, unescape
-from semdb.values.superposition import adopt
 
 Tokens = str | Iterable[str | float]  # text is split at white space
 
 
-def labels_of(tokens: Tokens, known: dict[object, str] | None = None) -> list[str]:
-    """Escape each token. `known` keeps the labels of tokens met before."""
-    known = {} if known is None else known
+def words_of(tokens: Tokens) -> list[str]:
+    listed: Any = tokens
     try:
-        listed = tokens.split() if isinstance(tokens, str) else tokens
-        return [known.get(token) or _label(token, known) for token in listed]
+        listed = tokens.split() if isinstance(tokens, str) else list(tokens)
+        "".join(listed)  # the quickest check that all are text
     except TypeError:
-        raise SemdbError(f"a sequence is a list of tokens, each a text or a number, not {tokens!r:.80}") from None
+        if not isinstance(listed, list) or not all(isinstance(token, str | Real) for token in listed):
+            raise SemdbError(f"a sequence is a list of tokens, each a text or a number, not {tokens!r:.80}") from None
+        return list(map(str, listed))
+    words: list[str] = listed
+    return words
 
 
-def _label(token: object, known: dict[object, str]) -> str:
-    if isinstance(token, Real):
-        return str(token)  # not kept, since 1 and 1.0 are one key
-    if not isinstance(token, str):
-        raise TypeError
-    if not token:
-        raise SemdbError("a token cannot be empty")
-    label = known[token] = escape(str(token))
-    return label
-
-
-def as_tokens(words: Superposition) -> Superposition:
-    return adopt({unescape(label): c for label, c in words.items()})
+def check_count(name: str, value: Any, least: int = 1, most: float = math.inf) -> None:
+    if not (type(value) is int or isinstance(value, Integral)) or not least <= int(value) <= most:
+        limits = f"of {least} or more" if most == math.inf else f"from {least} to {most:,}"
+        raise SemdbError(f"{name} must be a whole number {limits}, not {value!r}")

@@ -55,8 +55,11 @@ def gather(starts: Ints, lengths: Ints, *arrays: NDArray[Any]) -> list[NDArray[A
 
 def stable_order(keys: Ints) -> Ints:
     """A stable argsort of keys of 0 or more. Where they are small, sorting packed pairs is several times quicker."""
-    if keys.max(initial=0) >= 2**31:
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
         return np.argsort(keys, kind="stable")
-    packed = (keys.astype(np.int64) << 32) | np.arange(len(keys))
+    packed = np.left_shift(keys, bits, dtype=np.int64)
+    packed |= np.arange(len(keys))
     packed.sort()
-    return packed & 0xFFFFFFFF
+    packed &= (1 << bits) - 1
+    return packed

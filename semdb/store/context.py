@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
-from functools import cached_property, partial
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
+from functools import partial
 from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from semdb.errors import SemdbError
 from semdb.store.log import RuleLog
+from semdb.store.owned import Owned, Spelling
 from semdb.store.rules import Entry, Origin, Rule, RuleTable, Slots, StoredRule
-from semdb.store.trained import PART, Trained
 from semdb.values.joiner import Joiner
 from semdb.values.sequence import EMPTY, Sequence
 
 if TYPE_CHECKING:
-    from semdb.store.cells import CellPool
-    from semdb.values.vectors import Ints
+    from semdb.values.vectors import Ints, Vocabulary
 
 CONTEXT = "context"  # the label whose empty operator names the context
 PREVIOUS = "previous"
@@ -32,23 +31,38 @@ class Context:
         self.tables: dict[str, RuleTable] = {}
         self._known = Slots()
         self._derived: dict[Any, tuple[list[int], Any]] = {}
+        self._owned: dict[tuple[str, str], None] = {}  # the rules that hold, or once held, an owned value
+        self._owner_at = "", CONTEXT
 
     @property
     def known(self) -> dict[str, int]:
         """Each subject, with the slot of its first rule."""
         return self._known.slots
 
-    @cached_property
-    def cells(self) -> CellPool:
-        from semdb.store.cells import CellPool
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.log.vocabulary
 
-        return CellPool()
+    @property
+    def owner(self) -> Owned | None:
+        """The owned value that computes rules here. There is at most one."""
+        return self.owned_at(*self._owner_at)
 
-    def pack_nodes(self) -> None:
-        """Pack the codes and cells of if-then rules. Their values do not change."""
-        from semdb.store.nodes import ENCODE, PATTERN, THEN
+    def owned_at(self, op: str, label: str) -> Owned | None:
+        slot = self.tables[op].slots.get(label) if (op, label) in self._owned else None
+        entry = None if slot is None else self.log.entries[slot]
+        return entry if isinstance(entry, Owned) else None
 
-        self.cells.pack(self.tables[op] for op in (ENCODE, THEN, PATTERN) if op in self.tables)
+    def owned(self) -> list[tuple[str, str, Owned]]:
+        """Each owned value, with the operator and label of its rule."""
+        return [(op, label, owned) for op, label in self._owned if (owned := self.owned_at(op, label))]
+
+    def own(self, op: str, label: str, owned: Owned, origin: Origin) -> None:
+        """Learn a rule that stands for an owned value."""
+        self._owned[op, label] = None
+        self.learn(op, label, owned, origin)
+        for computed in owned.computes:
+            self._owner_at, self.table(computed).computed = (op, label), True
 
     def table(self, op: str) -> RuleTable:
         if op not in self.tables:
@@ -60,38 +74,53 @@ class Context:
         return self.tables[op].get(label) if op in self.tables else None
 
     def shareable(self, op: str, label: str) -> Entry | None:
-        """What `op |label>` gives, still unparsed or packed, if it is that simple."""
+        """What `op |label>` gives, still unparsed, if it is that simple."""
         table = self.tables.get(op)
         if table is None or table.functions or label not in table.slots:
             return None
         entry = self.log.entries[table.slots[label]]
-        return None if isinstance(entry, StoredRule | Joiner | Trained) else entry
+        return None if isinstance(entry, StoredRule | Joiner | Owned) else entry
 
     def is_stored(self, op: str, label: str) -> bool:
         slot = self.table(op).slots.get(label)
         return slot is not None and isinstance(self.log.entries[slot], StoredRule)
 
-    def trained_parts(self) -> list[str]:
-        """The names of the parts that have learned something, which their rules do not show."""
-        slots = self.tables[PART].slots if PART in self.tables else {}
-        return [name for name, slot in slots.items() if isinstance(self.log.entries[slot], Trained)]
-
     def origin(self, op: str, label: str) -> str:
         """Where the rule on this label was learned, such as `family.sw:12`."""
-        return self.log.origins[self.tables[op].slots[label]].locate(op, label)
+        return self.tables[op].origin(label)
+
+    def fault(self, op: str, label: str, cause: str) -> SemdbError:
+        """An error that names a rule and where it was learned."""
+        return SemdbError(f"{self.origin(op, label)}: {op} |{label}> {cause}")
 
     def labels_with(self, op: str) -> list[str]:
         return self.tables[op].labels() if op in self.tables else []
 
+    def labels(self) -> list[str]:
+        """The known labels, and then those that have only computed rules."""
+        return list(self.known | self._computed_subjects("both"))
+
+    def _computed_subjects(self, spelling: Spelling) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for op in owner.computes if (owner := self.owner) else ():
+            for label in owner.labels(self, op, spelling) if owner else ():
+                if label not in self.tables[op].slots:
+                    found.setdefault(label, []).append(op)
+        return found
+
     def operators(self) -> list[str]:
         """The names that have any rule."""
-        return [op for op, table in self.tables.items() if table.slots or table.functions]
-
-    def operators_of(self, label: str) -> list[str]:
-        """The operators with a rule on this exact label, in the order first learned."""
-        return self.operators_of_each([label])[label]
+        return [op for op, table in self.tables.items() if table.has_labels() or table.functions]
 
     def operators_of_each(self, labels: Iterable[str]) -> dict[str, list[str]]:
+        """The operators with a rule on each exact label, in the order first learned."""
+        found = self._learned_operators(labels)
+        for op in owner.computes if (owner := self.owner) else ():
+            for label, ops in found.items():
+                ops += [op] * (op not in ops and label in self.tables[op])
+        return found
+
+    def _learned_operators(self, labels: Iterable[str]) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {label: [] for label in labels}
         rules = [
             (table.slots[label], label, op)
@@ -108,7 +137,7 @@ class Context:
         return [(op, count, self.tables[op].read(slot)) for slot, op, count in sorted(found)]
 
     def rule_order(self) -> tuple[list[str], Ints, Ints, Ints]:
-        """Every ket rule, by known label and then in the order learned.
+        """Every learned ket rule, by known label and then in the order learned.
 
         Gives the operators' names, each rule's operator and slot, and the number of rules of each label.
         """
@@ -122,6 +151,9 @@ class Context:
         order = np.argsort(ranks << 32 | slots, kind="stable")
         return list(slot_maps), ops[order], slots[order], np.unique(ranks, return_counts=True)[1]
 
+    def entries(self, slots: Ints) -> list[Entry]:
+        return list(map(self.log.entries.__getitem__, slots.tolist()))
+
     def _ranks_of(self, slot_maps: Iterable[dict[str, int]]) -> Iterator[Ints]:
         """Operators often have the very same labels, and to compare those is far quicker than to look them up."""
         import numpy as np
@@ -132,16 +164,20 @@ class Context:
                 by_size[size] = labels, np.fromiter(map(self.known.__getitem__, labels), np.int64, size)
             yield by_size[size][1]
 
-    def subjects(self) -> Iterator[tuple[str, list[str]]]:
-        """Each known label with its operators, in order."""
+    def subjects(self, spelling: Spelling | None = "short") -> Iterator[tuple[str, list[str]]]:
+        """Each label with its operators, in order. With no `spelling`, computed rules are left out."""
         names, ops, _, per_label = self.rule_order()
         in_order = map(names.__getitem__, ops.tolist())
+        computed = self._computed_subjects(spelling) if spelling else {}
         for label, count in zip(self.known, per_label.tolist(), strict=True):
-            yield label, list(islice(in_order, count))
+            yield label, [*islice(in_order, count), *computed.pop(label, ())]
+        yield from computed.items()
 
     def has_knowledge(self) -> bool:
         """Is there any rule besides the two that switching leaves?"""
-        return len(self.known) > 1 or bool(self.functions() or set(self.operators_of(CONTEXT)) - {"", PREVIOUS})
+        return len(self.known) > 1 or bool(
+            self.functions() or set(self._learned_operators([CONTEXT])[CONTEXT]) - {"", PREVIOUS}
+        )
 
     def version(self) -> int:
         """A number that rises with every change."""
@@ -210,12 +246,23 @@ class Context:
         else:
             table.functions[arguments] = self.log.append(rule, origin)
 
-    def unlearn(self, op: str, label: str) -> None:
-        self.unlearn_many((op,), (label,))
+    def unlearn_many(self, ops: Container[str], labels: Collection[str]) -> None:
+        """Remove the rules that these labels have for these operators, computed or not."""
+        computed = [
+            (op, x)
+            for op in self.tables
+            if op in ops and self.tables[op].owner
+            for x in labels
+            if x not in self.tables[op].slots
+        ]
+        self.remove_many(ops, labels)
+        for op, label in computed:
+            if (owner := self.owner) and label in self.tables[op]:
+                owner.unlearn(self, op, label)
 
-    def unlearn_many(self, ops: Container[str], labels: Iterable[str]) -> None:
-        """Remove the rules that these labels have for these operators."""
-        for label, held in self.operators_of_each(labels).items():
+    def remove_many(self, ops: Container[str], labels: Iterable[str]) -> None:
+        """Remove learned rules. Any computed ones that they hid answer again."""
+        for label, held in self._learned_operators(labels).items():
             doomed = [self.tables[op] for op in held if op in ops and (op, label) != ("", CONTEXT)]
             for table in doomed:
                 table.touch((label,))
@@ -225,23 +272,19 @@ class Context:
             if held and len(doomed) == len(held):
                 self.log.remove(self.known, label)
 
-    def derived(self, key: Any, ops: Iterable[str], build: Callable[[], Index]) -> Index:
-        """Build an index on first use, and again once the rules of `ops` have changed."""
-        versions = self._versions(ops)
+    def derived(self, key: Any, ops: Collection[str], build: Callable[[], Index], computed: bool = True) -> Index:
+        """Build an index on first use, and again once the rules of `ops` have changed. Those may be `computed` ones."""
+        tables = self.tables
+        if computed and (owner := self.owner) and not set(owner.computes).isdisjoint(ops):
+            ops = [*ops, *owner.depends]
+        versions = [tables[op].version if op in tables else 0 for op in ops]
         if key not in self._derived or self._derived[key][0] != versions:
             self._derived.pop(key, None)
             self._derived[key] = (versions, build())
         index: Index = self._derived[key][1]
         return index
 
-    def keep_derived(self, key: Any, ops: Iterable[str], index: object) -> None:
-        """Vouch that `index` has followed the latest changes."""
-        self._derived[key] = (self._versions(ops), index)
-
     def drop_indexes(self) -> None:
         self._derived.clear()
         for table in self.tables.values():
             table.drop_indexes()
-
-    def _versions(self, ops: Iterable[str]) -> list[int]:
-        return [self.tables[op].version if op in self.tables else 0 for op in ops]

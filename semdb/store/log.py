@@ -11,8 +11,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from semdb.store.owned import Bulk, Owned
 from semdb.store.rules import Entry, Origin, RuleTable
-from semdb.store.trained import Journal, Trained
 
 if TYPE_CHECKING:
     from semdb.values.vectors import Vocabulary
@@ -23,14 +23,14 @@ SlotMap = dict[Any, int]
 class Change:
     """What one transaction overwrote or removed."""
 
-    __slots__ = ("context", "journals", "mark", "removed", "replaced")
+    __slots__ = ("bulks", "context", "mark", "removed", "replaced")
 
     def __init__(self, mark: int, context: str) -> None:
         self.mark = mark
         self.context = context
         self.replaced: dict[int, tuple[RuleTable, str, Entry, Origin]] = {}
         self.removed: list[tuple[SlotMap, Any, int]] = []
-        self.journals: list[Journal] = []  # of the trained parts among `replaced`
+        self.bulks: list[Bulk] = []  # of the owned values among `replaced`
 
     def owns(self, slot: int) -> bool:
         """Was this slot's entry written by this transaction?"""
@@ -58,8 +58,8 @@ class RuleLog:
         if not self.change.owns(slot):
             old = self.entries[slot]
             self.change.replaced[slot] = (table, label, old, self.origins[slot])
-            if type(old) is Trained:
-                self.change.journals.append(old.journal)
+            if isinstance(old, Owned):
+                self.change.bulks.append(old.bulk)
         self.entries[slot] = entry
         self.origins[slot] = origin
 

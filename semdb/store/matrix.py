@@ -60,7 +60,7 @@ class RuleMatrix(LazyMatrix):
     """A learned operator. A changed rule costs its own row; a changed `*` rule, all of them."""
 
     def __init__(self, table: RuleTable) -> None:
-        super().__init__(table.context.log.vocabulary)
+        super().__init__(table.context.vocabulary)
         self._table = table
         self._changed = table.watch()
 
@@ -86,5 +86,5 @@ class RuleMatrix(LazyMatrix):
         table = self._table
         matches = list(map(table.match, labels))
         answered = np.flatnonzero([match is not None for match in matches])
-        rows, others = read_rows(table, [table.slots[match] for match in matches if match is not None])
+        rows, others = read_rows(table, [match for match in matches if match is not None])
         return rows._replace(owners=answered[rows.owners]), answered[others].tolist()

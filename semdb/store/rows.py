@@ -36,20 +36,22 @@ def rows_of(owners: list[int], elements: list[Superposition], vocabulary: Vocabu
     return Rows(np.array(owners, np.int64), np.array(list(map(len, elements)), np.int64), ids, coefficients)
 
 
-def read_rows(table: RuleTable, slots: list[int]) -> tuple[Rows, list[int]]:
-    """Read the rules in `slots`, without making an object of each. Owners are positions in `slots`.
+def read_rows(table: RuleTable, labels: list[str]) -> tuple[Rows, list[int]]:
+    """Read the rules of these labels, without making an object of each. Owners are positions in `labels`.
 
     Also gives the positions of the rules that are not one superposition: sequences and stored rules.
     """
-    context = table.context
-    entries, vocabulary = context.log.entries, context.log.vocabulary
-    groups: dict[type, tuple[list[int], list[Any]]] = {kind: ([], []) for kind in (str, int, Superposition)}
+    entries, vocabulary = table.context.log.entries, table.context.vocabulary
+    groups: dict[type, tuple[list[int], list[Any]]] = {kind: ([], []) for kind in (str, Superposition)}
     others = []
-    for position, slot in enumerate(slots):
-        entry: Any = entries[slot]
+    found = (
+        map(table.entry, labels) if table.computed else map(entries.__getitem__, map(table.slots.__getitem__, labels))
+    )
+    entry: Any
+    for position, entry in enumerate(found):
         kind = type(entry)
-        if kind is not int and (kind is not str or NEXT_ELEMENT in entry):
-            rule = table.read(slot)
+        if kind is not str or NEXT_ELEMENT in entry:
+            rule = table.get(labels[position])
             if not isinstance(rule, Sequence) or len(rule) != 1:
                 others.append(position)
                 continue
@@ -61,9 +63,6 @@ def read_rows(table: RuleTable, slots: list[int]) -> tuple[Rows, list[int]]:
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         batch = slice(start, start + _TEXTS_AT_ONCE)
         parts.append(_parse_rows(owners[batch], texts[batch], vocabulary))
-    owners, packed = groups[int]
-    if packed:
-        parts.append(context.cells.rows(np.array(owners), np.array(packed), vocabulary))
     return joined(parts), others
 
 

@@ -27,7 +27,7 @@ _POSTINGS_AT_ONCE = 40_000  # keeps a batch's arrays in the processor's cache
 class SimilarityIndex:
     def __init__(self, table: RuleTable) -> None:
         self._table = table
-        self._vocabulary = table.context.log.vocabulary
+        self._vocabulary = table.context.vocabulary
         self._changed = table.watch()
         self._sound = False  # nothing is built yet, or an update was interrupted
         self._clear()
@@ -48,7 +48,7 @@ class SimilarityIndex:
         ids, ranks = self._ids.array[rules], self._ranks.array[rules]
         if scanned:
             ids = np.append(ids, self._vocabulary.intern(scanned))
-            ranks = np.append(ranks, [self._table.context.known[label] for label in scanned])
+            ranks = np.append(ranks, self._table.ranks(scanned))
             scores = np.append(scores, [simm(value, value_of(label)) for label in scanned])
         order = descending(scores, ranks)
         order = order[scores[order] > 0]
@@ -82,7 +82,7 @@ class SimilarityIndex:
             on = element.where(lambda c: c > 0)
             firsts = [value_of(label)[:1].flatten() for label in scanned]
             ids = np.append(ids, self._vocabulary.intern(scanned))
-            ranks = np.append(ranks, [self._table.context.known[label] for label in scanned])
+            ranks = np.append(ranks, self._table.ranks(scanned))
             shared = np.append(shared, [sum(c > 0 and ket in on for ket, c in first.items()) for first in firsts])
         order = descending(shared, ranks)
         order = order[shared[order] > 0]
@@ -141,7 +141,7 @@ class SimilarityIndex:
         self._sound = False
         if rebuild:
             self._clear()
-            self._add(list(self._table.slots))
+            self._add(self._table.labels() if self._table.computed else list(self._table.slots))
         else:
             self._alive.array[[self._numbers.pop(label) for label in self._changed if label in self._numbers]] = False
             self._unindexed -= self._changed
@@ -151,7 +151,7 @@ class SimilarityIndex:
 
     def _add(self, labels: list[str]) -> None:
         table, first = self._table, len(self._ids)
-        rows, others = read_rows(table, list(map(table.slots.__getitem__, labels)))
+        rows, others = read_rows(table, labels)
         lengths = np.ones(len(labels), np.int64)
         alive = np.ones(len(labels), np.bool_)
         positions = None
@@ -172,7 +172,7 @@ class SimilarityIndex:
         self._unindexed.update(labels[owner] for owner in np.flatnonzero(~alive))
         self._numbers.update(zip(labels, range(first, first + len(labels)), strict=True))
         self._ids.extend(self._vocabulary.intern(labels))
-        self._ranks.extend(list(map(table.context.known.__getitem__, labels)))
+        self._ranks.extend(table.ranks(labels))
         self._lengths.extend(lengths)
         self._alive.extend(alive)
         self._push(terms_of(rows._replace(owners=rows.owners + first), positions))

@@ -1,23 +1,25 @@
 """All the contexts of one database, with transactions and undo."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from semdb.errors import SemdbError
 from semdb.store.context import CONTEXT, PREVIOUS, Context
 from semdb.store.log import Change, RuleLog
+from semdb.store.owned import Bulk
 from semdb.store.rules import Named, Origin
-from semdb.store.trained import Journal
 from semdb.values.sequence import fresh
 
 FIRST_CONTEXT = "global context"
 UNDO_DEPTH = 100
-UNDO_BYTES = 2**28  # of parts' earlier states; the last change can be undone whatever its size
+UNDO_BYTES = 2**28  # of owned values' earlier states; the last change can be undone whatever its size
 
 
 class Store:
-    def __init__(self) -> None:
+    def __init__(self, settle: Callable[[Context], None]) -> None:
+        """`settle` is run on each context at the end of a transaction that changed any rule."""
+        self.settle = settle
         self.log = RuleLog()
         self.contexts: dict[str, Context] = {}
         self.context: Context = self.enter(FIRST_CONTEXT, Named("the engine"))
@@ -47,6 +49,8 @@ class Store:
         try:
             self._in_transaction = True
             yield
+            for context in self.contexts.values() if change.replaced or len(self.log.entries) > change.mark else ():
+                self.settle(context)
         except BaseException as error:
             self._reverse(change)
             if isinstance(error, KeyboardInterrupt):
@@ -55,7 +59,7 @@ class Store:
         else:
             if change.replaced or len(self.log.entries) > change.mark or self.context.name != change.context:
                 self.history.append(change)
-            if change.journals:
+            if change.bulks:
                 self._shorten_history()
         finally:
             self._in_transaction = False
@@ -69,19 +73,21 @@ class Store:
         self._reverse(self.history.pop())
         return True
 
+    def size(self) -> int:
+        """A number that rises when a rule is added."""
+        return len(self.log.entries)
+
     def drop_indexes(self) -> None:
         """An interrupt may leave an index half updated. Each is built again when next needed."""
         for context in self.contexts.values():
             context.drop_indexes()
 
     def _shorten_history(self) -> None:
-        counted: set[Journal] = set()
+        counted: set[Bulk] = set()
         size = 0
         for depth, change in enumerate(reversed(self.history)):
-            for journal in change.journals:
-                if journal not in counted:
-                    counted.add(journal)
-                    size += journal.bytes
+            size += sum(bulk.nbytes for bulk in set(change.bulks) - counted)
+            counted.update(change.bulks)
             if size > UNDO_BYTES:
                 for _ in range(len(self.history) - max(depth, 1)):
                     self.history.popleft()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semdb.htm.jit import inlined, kernel
+from semdb.jit import inlined, kernel
 from semdb.streams.arrays import MEMORY, Floats, Integers
 
 _SHORT_ROWS, _LONG_ROWS = 8, 300  # how far back a lag's fit is judged

@@ -15,8 +15,8 @@ from semdb.archive import State, read_archive, write_archive
 from semdb.errors import SemdbError
 from semdb.files import PathLike
 from semdb.streams.settings import Settings
-from semdb.streams.source import Batch, Row, Source
-from semdb.streams.workers import Submit, cluster_workers, core_count, local_workers
+from semdb.streams.source import Batch, Row, Source, run_task
+from semdb.workers import Submit, workers
 
 _KIND, _VERSION = "watch state", 1
 _CHECKPOINT_SECONDS = 60
@@ -80,7 +80,8 @@ def watch_files(
         sink.end(source)
 
     one_stream = len(paths) == 1 and settings.key is None
-    with signals.caught(), _workers(1 if one_stream else jobs, scheduler) as (submit, count):
+    executor = workers(1 if one_stream else jobs, scheduler, prepare=lambda state, rows: run_task(state, rows[:2]))
+    with signals.caught(), executor as (submit, count):
         try:
             while waiting or running:
                 while waiting and len(running) < (2 * count if submit else 1):
@@ -103,13 +104,6 @@ def watch_files(
                         end(source)
                     checkpoint.save()
     return checkpoint.sources
-
-
-def _workers(jobs: int | None, scheduler: str | None) -> contextlib.AbstractContextManager[tuple[Submit | None, int]]:
-    if scheduler:
-        return cluster_workers(scheduler)
-    count = jobs or core_count()
-    return local_workers(count) if count > 1 else contextlib.nullcontext((None, 1))
 
 
 class _Checkpoint:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semdb.htm.jit import inlined
+from semdb.jit import inlined
 from semdb.streams.arrays import MEMORY, Floats
 
 _WINDOWS = (1, 3, 9, 27)

@@ -7,7 +7,7 @@ import numpy as np
 
 from semdb.archive import State
 from semdb.htm.checks import MAX_SEED, finite, whole
-from semdb.htm.jit import pinned
+from semdb.jit import pinned
 from semdb.streams.arrays import MEMORY, Floats, copy_arrays, restore_arrays
 from semdb.streams.forecaster import FORECAST, ahead, coast, new_forecaster
 from semdb.streams.novelty import new_novelty
@@ -15,7 +15,7 @@ from semdb.streams.surprise import Surprise
 from semdb.streams.votes import REASONS, TALLY_SIZE, USUAL_ROWS, VOTERS, measure, weigh
 
 
-class _Record(NamedTuple):
+class _Tallies(NamedTuple):
     tally: Floats
     recent_votes: Floats
 
@@ -35,7 +35,7 @@ class NumberChannel:
 
         level, deviation, surprises = new_novelty(), new_novelty(settling=True), new_novelty(settling=True)
         movement = new_novelty(settling=True, shortest=27)
-        record = _Record(np.zeros(TALLY_SIZE), np.zeros(USUAL_ROWS))
+        record = _Tallies(np.zeros(TALLY_SIZE), np.zeros(USUAL_ROWS))
         self._parts: dict[str, NamedTuple] = {
             "forecaster": self._forecaster,
             "level": level,

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from semdb.archive import State
 from semdb.errors import SemdbError
@@ -16,11 +16,14 @@ from semdb.formats.cell_numbers import MISSING
 from semdb.formats.csv_reader import CsvTable, open_csv
 from semdb.htm.checks import whole
 from semdb.streams.columns import Columns, choose_columns, refuse_second_header
-from semdb.streams.detector import LARGEST, Detector, Reading, Value
+from semdb.streams.detector import LARGEST, Detector, Observation, Reading, Value
 from semdb.streams.progress import Progress, fingerprint
 from semdb.streams.settings import MOST_STEPS, Settings
 from semdb.streams.summary import Summary
-from semdb.streams.workers import Outcome, Submit, Timed
+from semdb.workers import Submit
+
+Timed = tuple[Observation, float | None]
+Outcome = tuple[State, list[tuple[Any, ...]]]  # the readings as plain tuples, which pickle far faster
 
 MOST_KEYS = 10_000
 _ROWS_A_KEY = 16_384  # in a batch; enough to be worth sending a detector's state to a worker
@@ -49,6 +52,13 @@ class Batch:
 
     def wait(self) -> None:
         self.outcomes = {key: wait() for key, wait in self.waits.items()}
+
+
+def run_task(state: State, rows: list[Timed]) -> Outcome:
+    """Take a detector through some rows, on any worker."""
+    detector = Detector.from_state(state)
+    readings = [tuple(detector.step(value, time)) for value, time in rows]
+    return detector.to_state(), readings
 
 
 class Source:
@@ -84,7 +94,7 @@ class Source:
             self.error, self.ended = error, True
         for key, rows in batch.by_key.items():
             if submit and len(rows) >= _FEWEST_TO_SEND:
-                batch.waits[key] = submit(self._state_of(key), rows)
+                batch.waits[key] = submit(run_task, self._state_of(key), rows)
         return batch
 
     def finish(self, batch: Batch) -> list[Row]:

@@ -5,7 +5,7 @@ Numba recompiles only when this file changes, so delete __pycache__ after editin
 
 import numpy as np
 
-from semdb.htm.jit import inlined, kernel
+from semdb.jit import inlined, kernel
 from semdb.streams.arrays import MEMORY, Floats
 from semdb.streams.forecaster import EXPECTED, FORECAST, Forecaster, learn
 from semdb.streams.novelty import Novelty, novelty_votes

@@ -17,12 +17,11 @@ from semdb.formats.cell_times import is_time
 from semdb.formats.csv_layout import fold
 from semdb.formats.csv_reader import open_csv
 from semdb.formats.edges import Roles
-from semdb.language.token_codes import holds_model
+from semdb.packages import holds_model
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import CASE_NAMES, EVENT_NAMES, read_sequences
-from semdb.sequences.tokens import Tokens, labels_of
+from semdb.sequences.tokens import Tokens, words_of
 from semdb.streams.settings import Settings
-from semdb.values import unescape
 from semdb.views.page import Page, title_of
 from semdb.views.rules import rules_page
 from semdb.views.sequences import sequences_page
@@ -151,6 +150,6 @@ def _loaded(path: str, options: dict[str, Any]) -> Database:
 def _token_lists(given: Any) -> list[list[str]]:
     if not isinstance(given, Iterable):
         raise SemdbError(f"cannot view {given!r:.80}; give a file, a database, a model or a list of sequences")
-    if not (lines := [list(map(unescape, labels)) for line in given if (labels := labels_of(line))]):
+    if not (lines := list(filter(None, map(words_of, given)))):
         raise SemdbError("there are no sequences to view")
     return lines

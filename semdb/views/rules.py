@@ -84,12 +84,12 @@ class _Part:
     def _nearest_first(self) -> Iterator[tuple[str, int | None, Rule, str]]:
         context, unseen = self.context, dict(self.context.subjects())
         self._waiting.append("*")
-        for start in context.known:
+        for start in list(unseen):
             self._waiting.append(start)
             while self._waiting:
                 for op in unseen.pop(label := self._waiting.popleft(), ()):
                     if not (label == CONTEXT and op in ("", PREVIOUS)):
-                        rule = context.tables[op].read(context.tables[op].slots[label], keep=False)
+                        rule = context.tables[op].rule(label)
                         yield op, self._number(label), rule, sw.rule_text(op, f"|{label}>", rule, exact=False)
 
     def _links(self, value: Sequence) -> list[tuple[int, float, int]]:
@@ -109,7 +109,8 @@ class _Part:
 def _count(context: Context, op: str) -> int:
     """An operator's rules, without the two that switching context leaves."""
     table = context.tables[op]
-    return len(table.slots) + len(table.functions) - (op in ("", PREVIOUS) and CONTEXT in table.slots)
+    computed = len(table.owner.labels(context, op, "short")) if table.owner else 0
+    return len(table.slots) + computed + len(table.functions) - (op in ("", PREVIOUS) and CONTEXT in table.slots)
 
 
 def _size(context: Context) -> int:
@@ -118,10 +119,11 @@ def _size(context: Context) -> int:
 
 def _mentions(context: Context, text: str) -> list[str]:
     """The subjects of the rules on the label that reads as `text`, and then of those that lead to it."""
-    found = [label for label in context.known if text in (label, unescape(label))]
-    for table in context.tables.values():
-        for subject, slot in table.slots.items():
-            value = table.read(slot, keep=False)
+    subjects = dict(context.subjects())
+    found = [label for label in subjects if text in (label, unescape(label))]
+    for subject, ops in subjects.items():
+        for op in ops:
+            value = context.tables[op].rule(subject)
             if isinstance(value, Sequence) and any(text in kets or text in map(unescape, kets) for kets in value):
                 found.append(subject)
     return found

@@ -8,8 +8,8 @@ import numpy as np
 
 from semdb.errors import SemdbError, counted, did_you_mean
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.step_table import step_headings
-from semdb.store.trie import Trie, trie_of
+from semdb.sequences.nodes import Nodes
+from semdb.sequences.recall import step_headings
 from semdb.values import Sequence, escape, unescape
 from semdb.values.vectors import Ints
 from semdb.views.page import Page, shortened
@@ -24,27 +24,27 @@ _BEFORE, _AFTER = 3, 8  # the tokens kept on each side of the one that the page 
 
 def sequences_page(model: SequenceModel, title: str, around: str | None = None) -> Page:
     """With `around`, the page opens on that token, and keeps its branches if it cannot keep everything."""
-    trie = trie_of(model.database.engine.context)
+    tree, lexicon = model.learned.nodes, model.learned.corpus.lexicon
     vocabulary = model.vocabulary
-    if not trie.count.any():
+    if not tree.counts.any():
         raise SemdbError(f"{title} has learned no sequences")
     if around is not None and around not in vocabulary:
         raise SemdbError(f"{title} has no token '{around}'{did_you_mean(around, vocabulary)}")
-    focus = -1 if around is None else trie.word_ids.get(escape(around), -1)
-    nodes, living = _commonest_nodes(trie, focus), np.count_nonzero(trie.count)
-    links, pairs = _commonest_links(trie, focus)
+    focus = -1 if around is None else lexicon.tokens[around]
+    nodes, living = _commonest_nodes(tree, focus), np.count_nonzero(tree.counts)
+    links, pairs = _commonest_links(tree, focus)
     steps = min(model.settings.steps, MOST_STEPS)
-    table = _step_table(model, steps, max(min(_TABLE_WORK // len(trie), MOST_ROWS), FEWEST_ROWS), around)
+    table = _step_table(model, steps, max(min(_TABLE_WORK // len(tree.counts), MOST_ROWS), FEWEST_ROWS), around)
 
-    places = np.full(len(trie) + 1, _LEFT_OUT)
+    places = np.full(len(tree.counts) + 1, _LEFT_OUT)
     places[nodes], places[-1] = np.arange(len(nodes)), -1
-    used = {*trie.token[nodes].tolist(), *(token for link in links for token in link[:2])}
+    used = {*tree.tokens[nodes].tolist(), *(token for link in links for token in link[:2])}
     data = {
-        "words": {token: shortened(unescape(trie.words[token])) for token in sorted(used)},
-        "parent": places[trie.parent[nodes]].tolist(),
-        "token": trie.token[nodes].tolist(),
-        "count": trie.count[nodes].tolist(),
-        "ending": trie.endings()[nodes].tolist(),
+        "words": {token: shortened(lexicon.words[token]) for token in sorted(used)},
+        "parent": places[tree.parents[nodes]].tolist(),
+        "token": tree.tokens[nodes].tolist(),
+        "count": tree.counts[nodes].tolist(),
+        "ending": tree.endings()[nodes].clip(0).tolist(),
         "links": links,
         "headings": ["token", *step_headings(steps)],
         "rows": [[shortened(token), *map(_cell, cells)] for token, cells in table.items()],
@@ -63,28 +63,28 @@ def sequences_page(model: SequenceModel, title: str, around: str | None = None) 
         notes = [" ".join([*notes, "--around TOKEN brings in any other token."])]
     if model.settings.steps > MOST_STEPS:
         notes.append(f"The step table has the first {MOST_STEPS} of {model.settings.steps:,} steps.")
-    lines, tokens = round(trie.count[trie.parent < 0].sum()), round(trie.count.sum())
+    lines, tokens = round(tree.counts[tree.parents < 0].sum()), round(tree.counts.sum())
     summary = f"{counted(lines, 'sequence')} of {counted(tokens, 'token')}, {len(vocabulary):,} of them different"
     return Page("sequences", title, summary, data, notes)
 
 
-def _commonest_nodes(trie: Trie, focus: int) -> Ints:
-    near = np.append(trie.token == focus, False)  # the extra place stands for a parent of -1
+def _commonest_nodes(tree: Nodes, focus: int) -> Ints:
+    near = np.append(tree.tokens == focus, False)  # the extra place stands for a parent of -1
     for _ in range(_AFTER):
-        near[:-1] |= near[trie.parent]
+        near[:-1] |= near[tree.parents]
     for _ in range(_BEFORE):
-        near[trie.parent[near[:-1]]] = True
-    nodes = np.sort(np.lexsort((-trie.count, ~near[:-1]))[:MOST_NODES])
-    living: Ints = nodes[trie.count[nodes] > 0]
+        near[tree.parents[near[:-1]]] = True
+    nodes = np.sort(np.lexsort((-tree.counts, ~near[:-1]))[:MOST_NODES])
+    living: Ints = nodes[tree.counts[nodes] > 0]
     return living
 
 
-def _commonest_links(trie: Trie, focus: int) -> tuple[list[Any], int]:
+def _commonest_links(tree: Nodes, focus: int) -> tuple[list[Any], int]:
     """Each token, one that followed it, how often, and that as a share; and how many such pairs there are."""
-    nodes = np.flatnonzero((trie.parent >= 0) & (trie.count > 0))
-    keys = trie.token[trie.parent[nodes]].astype(np.int64) << 32 | trie.token[nodes]
+    nodes = np.flatnonzero((tree.parents >= 0) & (tree.counts > 0))
+    keys = tree.tokens[tree.parents[nodes]].astype(np.int64) << 32 | tree.tokens[nodes]
     pairs, places = np.unique(keys, return_inverse=True)
-    first, second, counts = pairs >> 32, pairs & 0xFFFFFFFF, np.bincount(places, trie.count[nodes])
+    first, second, counts = pairs >> 32, pairs & 0xFFFFFFFF, np.bincount(places, tree.counts[nodes])
     shares = counts / np.bincount(first, counts)[first]
     kept = np.lexsort((-counts, (first != focus) & (second != focus)))[:MOST_LINKS]
     columns = (column[kept].tolist() for column in (first, second, counts, shares.round(4)))

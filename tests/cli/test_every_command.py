@@ -44,7 +44,7 @@ def test_closed_streams_are_empty():
     [
         ("lern food.txt", 2, "did you mean 'learn'?"),
         ("model.sw", 2, "`semdb console model.sw` opens that file"),
-        ("learn model.sw", 1, "model.sw holds rules or a model"),
+        ("score model.sw model.sw", 1, "model.sw holds rules or a model"),
         ("evaluate model.sw model.sw", 1, "model.sw holds rules or a model"),
         ("convert food.txt food.sw", 1, "food.txt, read as .sw, holds no rules"),
         ("predict model.sw boys -o next.csv", 2, "-o is for the CSV that --each writes"),

@@ -64,6 +64,35 @@ def test_into_and_forget():
     assert "fish" in SequenceModel.load("food.sw").vocabulary
 
 
+def test_the_end_is_an_answer_and_a_prefix_may_be_a_middle():
+    assert semdb("predict", "food.sw", "many", "pies").stdout.splitlines()[3].startswith("| (end) ")
+    assert "(start) boys" in semdb("predict", "food.sw", "boys", "--all-rules").stdout
+    assert "(start)" not in semdb("predict", "food.sw", "boys", "--all-rules", "--no-start").stdout
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_many_files_and_models_equal_one_file(jobs):
+    Path("1.txt").write_text("cats eat fish\nboys eat many cakes\n")
+    Path("2.csv").write_text("case,activity\n1,dogs\n1,eat\n")
+    Path("all.txt").write_text(Path("1.txt").read_text() + Path("food.txt").read_text() + "dogs eat\n")
+    assert (
+        "Learned 8 sequences of 29 tokens"
+        in semdb("learn", "1.txt", "food.sw", "2.csv", "--jobs", jobs, "-o", "many.sw").stderr
+    )
+    semdb("learn", "all.txt", "-o", "one.sw")
+    assert Path("many.sw").read_text() == Path("one.sw").read_text()
+    semdb("learn", "food.sw", "--into", "many.sw", "--forget")
+    assert SequenceModel.load("many.sw").recall("many") == {"cakes": 1}
+    Path("2.csv").write_text("case,activity\n1,\n")
+    assert "2.csv:2" in semdb("learn", "1.txt", "2.csv", "--jobs", jobs, "-o", "many.sw", status=1).stderr
+
+
+def test_nodes_writes_every_rule():
+    semdb("learn", "food.txt", "--nodes", "-o", "nodes.sw")
+    assert "pattern |node: 2> => then |node: 1>" in Path("nodes.sw").read_text()
+    assert semdb("predict", "nodes.sw", "eat").stdout == semdb("predict", "food.sw", "eat").stdout
+
+
 def test_a_failed_forget_changes_nothing():
     before = Path("food.sw").read_bytes()
     Path("old.txt").write_text("girls eat many pies\nboys eat\n")
@@ -91,6 +120,8 @@ def test_a_case_name_is_not_a_formula():
     [
         ("learn food.txt -o food.txt", 2, "would overwrite the data"),
         ("learn food.txt -o -", 2, "saved to a file"),
+        ("learn food.txt --nodes -o m.semdb", 1, "only .sw text"),
+        ("learn food.txt -o m.csv", 1, "cannot hold a model"),
         ("learn food.txt --forget", 2, "needs --into"),
         ("learn food.txt --into food.sw --seed 3", 2, "--seed cannot be changed"),
         ("learn food.txt --into none.sw", 1, "none.sw"),

@@ -256,7 +256,8 @@ def test_learning_and_predicting(console):
     assert console.respond("recall one two") == "0.667|three> + 0.333|six>"
     assert console.respond("step-1 |count>") == "|one>"
     assert re.search(
-        r"\| six +\| 0\.\d+ +\| 1 of 1 +\| factorial one two", console.respond("predict factorial one two")
+        r"\| six( +\| 0\.\d+){3} +\| 1 of 1 +\| \(start\) factorial one two",
+        console.respond("predict factorial one two"),
     )
     assert "| yes" in console.respond("score one six")
     assert console.respond('learn seven "a|b c"\nrecall seven') == "|a|b c>"

@@ -30,9 +30,18 @@ def test_a_similarity_search_names_the_rules_that_matched(console):
 
 def test_a_learned_step_shows_what_its_threshold_dropped(console):
     console.respond("learn number-sequences.txt")
-    explained = console.respond("why step-2 |count>")
-    assert "pattern |node: 3> =>" in explained
+    explained = console.respond("why advance^2 wake |count>")
+    assert "computed, weight 1: pattern |node: 3> =>" in explained
     assert "dropped 0." in explained
+
+
+def test_a_step_shows_its_counts_and_a_forecast_its_rules(console):
+    console.respond("learn number-sequences.txt")
+    assert "counted at step 1 after one: two 3, one 1, of 4" in console.respond("why step-1 |one>")
+    assert "from 1 of 1 after (start) factorial one two" in console.respond(
+        "why forecast[1] (|factorial> . |one> . |two>)"
+    )
+    assert "(end): 0.9" in console.respond("why forecast[1] (|*> . |six> . |seven>)")
 
 
 def test_an_operator_without_rules_is_named(console):

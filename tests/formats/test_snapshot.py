@@ -21,7 +21,7 @@ def test_a_version_1_file_opens_whole():
     assert db.run("odd |label>") == semdb.Sequence([{}, "a|b\n"])
     assert str(db.run("swap(|a>, |b>) . greet |Ann> . kept |cell>")) == "|b> . |a> . |hello Ann> . 2|tea>"
     assert db.run("columns-after[melody] pool[sound] encode[note] |C>") == db.run("pool[sound] encode[note] |E>")
-    assert db.engine.context.trained_parts() == ["sound", "melody"]
+    assert db.part("melody").segment_count
 
 
 def test_converting_to_sw_and_back_loses_nothing(tmp_path):
@@ -79,7 +79,7 @@ def test_a_save_that_fails_midway_leaves_the_old_file(name, when_full, tmp_path)
     script = f"""
 import resource, signal, semdb
 model = semdb.SequenceModel()
-model.learn(range(500))
+model.learn(str(number) * 50 for number in range(400))
 signal.signal(signal.SIGXFSZ, signal.{when_full})
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))

@@ -1,5 +1,7 @@
 """Sequence models whose tokens match by the overlap of their codes."""
 
+import random
+
 import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
@@ -26,8 +28,8 @@ def test_11_recalls_what_followed_10(tmp_path, name, encoder):
         assert model.recall([11, 19.5]) == model.recall("11", step=2) == {"30": 1}
         assert not model.recall([15])
         assert not model.database.run("step-1 |15>")
-        assert model.predict([11]) == model.predict([10]) != model.predict([15])
-        assert model.database.run("forecast |11>") == model.database.run("forecast |10>")
+        assert model.predict([11])["20"] > 0.9 > 0.5 > model.predict([15])["20"]
+        assert model.database.run("forecast |11>") == model.predict([11])
         assert model.explain([11]).context.tokens == ["10"]
         assert model.encoder.settings() == learned.encoder.settings()
 
@@ -68,6 +70,36 @@ def test_nearer_tokens_weigh_more_and_the_threshold_can_be_edited():
     model.database.run("threshold |sequence: model> => |0.95>")
     assert not model.recall("11")
     assert model.read_as("11") == ["11"]
+
+
+@settings(max_examples=30)
+@given(
+    st.lists(st.lists(st.integers(0, 12), min_size=1, max_size=5), min_size=1, max_size=6),
+    st.lists(st.integers(0, 12), min_size=1, max_size=3),
+)
+def test_predict_counts_every_match_as_recall_does(lines, prefix):
+    model = SequenceModel(encoder="number 3")
+    model.learn_many(lines)
+    after = f"... {model.joined(model.read_as(prefix))}"
+    guesses = model.explain(prefix, top=None).guesses
+    counts = {guess.token: part.count for guess in guesses for part in guess.parts if part.after == after}
+    assert {token: count / sum(counts.values()) for token, count in counts.items()} == pytest.approx(
+        dict(model.recall(prefix))
+    )
+    for guess in guesses:
+        assert sum(part.share for part in guess.parts) == pytest.approx(guess.probability)
+
+
+def test_matching_by_overlap_beats_exact_matching_on_noisy_numbers():
+    draw = random.Random(0)
+    shapes = [[draw.randrange(20, 80) for _ in range(4)] for _ in range(8)]
+    lines = [[*(round(draw.gauss(x, 2)) for x in shapes[n % 8]), 200 + 50 * (n % 8)] for n in range(240)]
+    right = []
+    for encoder in (None, "number 5"):
+        model = SequenceModel(encoder=encoder)
+        model.learn_many(lines[:40])
+        right.append(sum(list(model.predict(line[:-1], 1)) == [str(line[-1])] for line in lines[40:]))
+    assert right[1] > max(right[0], 190)
 
 
 def test_near_tokens_score_and_evaluate_as_the_learned_ones():

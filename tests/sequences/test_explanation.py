@@ -1,3 +1,6 @@
+import math
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -34,6 +37,21 @@ def test_a_whole_line_that_always_ended():
     assert why.examples == [Example(["a", "b"], 2)]
 
 
+def test_the_parts_are_rules_in_words():
+    model = learned(["boys eat many cakes"] * 3 + ["girls eat many pies", "many hands"])
+    rules = [part.rule for part in model.explain("cats eat many").guesses[0].parts]
+    assert rules[:2] == ["after ... eat many: cakes, 3 of 4", "after ... many: cakes, 3 of 5"]
+    assert "after anything: cakes, 3 of 23" in rules
+    [end, *_] = model.explain("many hands").answers
+    assert (end.token, end.parts[0].rule) == ("", "after (start) many hands: (end), 1 of 1")
+
+
+def test_scoring_and_evaluating_use_the_probabilities_of_predict():
+    model = learned(["a b a c"] * 200 + ["a c", "b b a"] * 20)
+    chances = [model.predict(prefix)[token] for prefix, token in [("b", "a"), ("b a", "a"), ("b a a", "c")]]
+    assert model.evaluate(["b a a c"]).model.perplexity == pytest.approx(math.prod(chances) ** (-1 / 3))
+
+
 @given(
     st.lists(st.lists(st.sampled_from("abc"), min_size=1, max_size=12), min_size=1, max_size=8),
     st.lists(st.sampled_from("abcz"), max_size=10),
@@ -50,6 +68,9 @@ def test_counts_are_those_of_the_lines(lines, prefix):
         match = guess.context
         assert match.seen == occurrences(match.tokens, match.whole_line)
         assert guess.followed == occurrences([*match.tokens, guess.token], match.whole_line) > 0
+    for guess in why.guesses + why.answers:
+        assert sum(part.share for part in guess.parts) == pytest.approx(guess.probability)
+    assert sum(guess.probability for guess in why.answers) == pytest.approx(1)
     for example in why.examples:
         assert example.line in lines
         assert example.line[example.place - len(why.context.tokens) : example.place] == why.context.tokens

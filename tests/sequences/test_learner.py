@@ -90,6 +90,8 @@ def test_step_k_and_recall_equal_plain_counting(first, more, prefix, step, data)
         assert dict(model.recall(prefix, step)) == counted(lines, prefix, step)
         by_rules = model.database.run(f"step-{step} |{prefix[0]}>").flatten()
         assert dict(by_rules) == counted(lines, prefix[:1], step)
+        by_cells = f"normalize drop node-words weigh-by[count] advance^{step} wake |{prefix[0]}>"
+        assert dict(model.database.run(by_cells).flatten()) == counted(lines, prefix[:1], step)
         assert list(by_rules) == list(model.recall(prefix[:1], step))
         assert set(model.vocabulary) == {word for line in lines for word in line}
 
@@ -165,16 +167,15 @@ def test_two_models_at_one_console_keep_their_own_nodes(tmp_path):
 
 
 def test_edits_to_the_rules_change_the_answers(tmp_path):
-    trained(["a b c", "a d"]).save(path := tmp_path / "model.sw")
+    trained(["a b c", "a d"]).save(path := tmp_path / "model.sw", nodes=True)
     text = path.read_text().replace("count |node: 4> => |1>", "count |node: 4> => |3>")
     path.write_text(re.sub(r"(?m)^then \|node: 2> => .*", "then |node: 2> => random-column[10] encode |c>", text))
     model = semdb.SequenceModel.load(path)
     assert model.recall(["a"]) == {"d": 0.75, "c": 0.25}
     assert dict(model.database.run("step-1 |a>")[0]) == pytest.approx({"d": 0.75, "c": 0.25})
     assert model.recall(["a", "c"]) == {"c": 1}
-    model.database.run("count |node: 4> => |many>")
-    with pytest.raises(semdb.SemdbError, match=r"count \|node: 4> must be a number"):
-        model.recall(["a"])
+    with pytest.raises(semdb.SemdbError, match=r"count \|node: 4> must be one number"):
+        model.database.run("count |node: 4> => |many>")
 
 
 @pytest.mark.parametrize("name", ["model.sw", "model.semdb"])

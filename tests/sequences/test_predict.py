@@ -180,7 +180,7 @@ class TestEditedRules:
     @pytest.fixture
     def edit(self, tmp_path):
         path = tmp_path / "model.sw"
-        learned(["go left home"] * 2 + ["go right away"]).save(path)
+        learned(["go left home"] * 2 + ["go right away"]).save(path, nodes=True)
 
         def replace(op, node, value):
             rule = re.compile(rf"^({op} \|node: {node}> => ).*$", re.MULTILINE)
@@ -220,17 +220,58 @@ def test_saved_weights_are_used_and_checked(tmp_path):
     usual = model.predict("w1 w4")["w1"]
     model.save(tmp_path / "model.sw")
     model = SequenceModel.load(tmp_path / "model.sw")
-    model.database.run("forecast-weights |sequence: forecast> +=> 50|repeat>")
+    model.database.run("forecast-weights |family: own 0> +=> 20|bias>")
     assert model.predict("w1 w4")["w1"] > 5 * usual
-    model.database.run("forecast-weights |sequence: forecast> +=> 2|votes>")
-    with pytest.raises(SemdbError, match=r"needs \|votes> above 0 and at most 1"):
-        model.predict("w1")
+    with pytest.raises(SemdbError, match=r"forecast-weights \|family: last 1> can hold numbers"):
+        model.database.run("forecast-weights |family: last 1> +=> 2|votes>")
+    model.save(tmp_path / "model.sw")
+    assert SequenceModel.load(tmp_path / "model.sw").predict("w1 w4") == model.predict("w1 w4")
+    model.database.run("unlearn[forecast-weights] |sequence: forecast>")
+    assert model.predict("w1 w4")["w1"] == pytest.approx(usual)
+    text = (tmp_path / "model.sw").read_text()
+    (tmp_path / "model.sw").write_text(re.sub(r"(?m)^forecast-weights \|sequence: forecast>.*", "", text))
+    assert SequenceModel.load(tmp_path / "model.sw").predict("w1 w4")["w1"] == pytest.approx(usual)
 
 
-def test_weights_as_the_first_release_saves_them():
-    levels = [*"12345678", "line"]
-    kets = [f"0.5|discount {level}> + 0.3|doubt {level}>" for level in levels]
-    kets.append("0.05|votes> + 0.6|vote decay> + 1|repeat> + 22|tokens>")
-    model = learned(FOUNDING)
-    model.database.run(f"forecast-weights |sequence: forecast> => {' + '.join(kets)}")
-    assert model.predict("Fibonacci one one two")["three"] == pytest.approx(0.9, abs=0.05)
+def test_the_middle_of_a_line_is_not_taken_for_its_start():
+    model = learned(["a x y"] * 100 + ["x z"] * 30)
+    assert best(model, "x") == "z"
+    assert model.predict("x", start=False)["y"] == pytest.approx(100 / 130, abs=0.03)
+    assert model.database.run("forecast (|*> . |x>)") == model.predict("x", start=False)
+    assert not model.explain("x", start=False).context.whole_line
+
+
+@pytest.fixture(scope="module")
+def varied():
+    """Large enough for tables, long ones among them, and with recent changes beside the main index."""
+    draw = random.Random(0)
+    words, weights = [f"w{n}" for n in range(3000)], [1 / (n + 1) for n in range(3000)]
+    lines = [draw.choices(words, weights, k=draw.randint(1, 15)) for _ in range(4000)]
+    lines += [lines[0]] * 300 + [[*"abcdefghijklmnop", word] for word in draw.choices(words, k=400)]
+    model = learned(lines[:-20])
+    model.predict([])
+    model.learn_many(lines[-20:])
+    model.forget_many(lines[:10])
+    return model, lines[10:]
+
+
+def test_the_top_guesses_are_those_of_the_whole_distribution(varied):
+    model, lines = varied
+    for line in lines[::40]:
+        whole = model.predict(line[:-1])
+        assert whole.total() == pytest.approx(1)
+        for top in (1, 3, 20):
+            assert list(model.predict(line[:-1], top).values()) == pytest.approx(list(whole.values())[:top])
+
+
+def test_a_large_model_has_the_counts_of_its_lines(varied):
+    model, lines = varied
+    text = "".join(f"^ {' '.join(line)} $ " for line in lines)
+    for line in lines[::97]:
+        for guess in model.explain(line[: len(line) * 9 // 10]).answers:
+            assert sum(part.share for part in guess.parts) == pytest.approx(guess.probability)
+            for part in guess.parts:
+                if re.fullmatch(r"(\(start\)|\.\.\.)( \w+)*", part.after) and "..." not in part.after[3:]:
+                    pattern = part.after.replace("(start)", r"\^").replace("... ", " ").replace("_", r"\w+")
+                    followers = re.findall(rf"(?={pattern} (\S+))", text)
+                    assert (part.count, part.total) == (followers.count(guess.token or "$"), len(followers)), part.rule

@@ -1,4 +1,8 @@
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from semdb import SemdbError
 from semdb.sequences.reading import read_sequences
@@ -92,3 +96,17 @@ def test_dates_in_either_order(read):
 def test_faults_are_named(read, text, options, message):
     with pytest.raises(SemdbError, match=message):
         read(text, **options)
+
+
+@given(st.text(st.sampled_from("ab\u00e9\x01 \t\n\r\x0c\x1f\u00a0\u2003"), max_size=30))
+def test_words_are_split_as_python_splits_them(text):
+    text = f"{text} z"
+    numbered = {str(n): line.split() for n, line in enumerate(re.split("\r\n?|\n", text), 1) if line.split()}
+    found = read_sequences("words.txt", content=text.encode())
+    assert dict(zip(found.names, found.lines, strict=True)) == numbered
+
+
+def test_a_long_file_keeps_its_words_and_line_numbers():
+    lines = [[f"w{n % 5000}", f"x{n}"] * (n % 3) for n in range(90_000)]
+    found = read_sequences("words.txt", content="\n".join(map(" ".join, lines)).encode())
+    assert dict(zip(found.names, found.lines, strict=True)) == {str(n): x for n, x in enumerate(lines, 1) if x}

@@ -4,7 +4,9 @@ import signal
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+from semdb.cli import main
 from semdb.streams import Settings, watch_files
 from semdb.streams.output import OneStream
 
@@ -39,3 +41,9 @@ def test_a_cluster_gives_the_same_rows_even_if_a_worker_is_killed(tmp_path):
 
         assert run(KillsAWorker, scheduler=cluster.scheduler_address) == run(jobs=1)
         assert not victims
+
+        models = [tmp_path / "here.sw", tmp_path / "there.sw"]
+        texts = [str(path.rename(path.with_suffix(".txt"))) for path in paths[1:]]
+        for model, where in zip(models, (["--jobs", "1"], ["--scheduler", cluster.scheduler_address]), strict=True):
+            assert CliRunner().invoke(main, ["learn", *texts, "-o", str(model), *where]).exit_code == 0
+        assert models[0].read_text() == models[1].read_text()

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semdb.htm.hashing import mix
-from semdb.htm.jit import inlined, kernel
 from semdb.htm.sdr import Indices
+from semdb.jit import inlined, kernel
 
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.int64]

@@ -13,8 +13,8 @@ from semdb.errors import SemdbError
 from semdb.htm.checks import MAX_SEED, finite, flag, positive, whole
 from semdb.htm.encoders.base import MAX_SIZE, Encoder, HashEncoder, as_encoder
 from semdb.htm.hashing import below, mix
-from semdb.htm.jit import kernel
 from semdb.htm.sdr import Indices
+from semdb.jit import kernel
 
 _VALUE = "the value to encode"
 _NUDGE = 1e-9  # keeps a value on the edge of a step from falling either way with rounding error

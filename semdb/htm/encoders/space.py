@@ -11,8 +11,8 @@ from semdb.errors import SemdbError
 from semdb.htm.checks import MAX_SEED, between, finite, positive, whole
 from semdb.htm.encoders.base import HashEncoder
 from semdb.htm.hashing import below, mix
-from semdb.htm.jit import kernel
 from semdb.htm.sdr import Indices
+from semdb.jit import kernel
 
 MAX_REACH = 10_000  # grid squares from a place to the edge of its neighbourhood
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, UnreadableToken
 from semdb.htm.encoders.base import Encoder
 from semdb.htm.encoders.categories import CategoryEncoder
 from semdb.htm.encoders.dates import DateEncoder
@@ -10,8 +10,16 @@ from semdb.htm.encoders.numbers import DeltaEncoder
 from semdb.htm.encoders.records import RecordEncoder
 from semdb.htm.encoders.space import CoordinateEncoder, MovementEncoder
 from semdb.htm.encoders.words import WordEncoder
+from semdb.htm.sdr import SDR
 from semdb.values.labels import value_part
 from semdb.values.numbers import parse_number
+
+
+def encode_text(encoder: Encoder, text: str) -> SDR:
+    try:
+        return encoder.encode(read_value(encoder, text))
+    except SemdbError as error:
+        raise UnreadableToken(text, str(error)) from None
 
 
 def read_value(encoder: Encoder, text: str) -> Any:

@@ -15,8 +15,8 @@ from semdb.htm.checks import MAX_SEED, stored_array, whole
 from semdb.htm.encoders.base import HashEncoder
 from semdb.htm.encoders.embedding import Floats, Numbers, embed, nearest_directions
 from semdb.htm.hashing import below, mix
-from semdb.htm.jit import kernel
 from semdb.htm.sdr import Indices
+from semdb.jit import kernel
 
 _SENTENCE_END = re.compile(r"[.!?।](?:\s|$)|\n\s*\n")
 _WORD = re.compile(r"\w+(?:'\w+)*")

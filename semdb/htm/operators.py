@@ -6,12 +6,11 @@ import copy
 from typing import TYPE_CHECKING, Any
 
 from semdb.errors import SemdbError
-from semdb.language import parts
+from semdb.htm import named_parts as parts
+from semdb.htm.memory_rules import learn_memory
 from semdb.language.engine import Engine
-from semdb.language.memory_rules import learn_memory
 from semdb.language.parameters import Positive
 from semdb.language.registry import operator
-from semdb.language.token_codes import encode_label
 from semdb.operators.common import positive
 from semdb.values import EMPTY, NOTHING, Sequence, Superposition, fresh, unescape
 from semdb.values.labels import SEPARATOR
@@ -20,7 +19,7 @@ from semdb.values.numbers import short_form
 from semdb.values.sequence import concatenated, sequence_of
 from semdb.values.superposition import adopt, summed
 
-if TYPE_CHECKING:  # semdb.htm needs Numba, so each operator imports it when it runs
+if TYPE_CHECKING:  # the parts need Numba, so each operator imports them when it runs
     from semdb.htm import SDR, Encoder, TemporalMemory
     from semdb.htm.memory import Preview
 
@@ -235,7 +234,7 @@ def _make(engine: Engine, name: str, kind: Any, settings: str) -> Sequence:
 
 def _encoded(encoder: Encoder, sp: Superposition) -> Superposition:
     from semdb.htm import RecordEncoder
-    from semdb.htm.encoders.text import read_record
+    from semdb.htm.encoders.text import encode_text, read_record
 
     if isinstance(encoder, RecordEncoder) and any(label.partition(SEPARATOR)[0] in encoder.fields for label in sp):
         fields = {unescape(name): unescape(text) for name, _, text in (label.partition(SEPARATOR) for label in sp)}
@@ -243,7 +242,7 @@ def _encoded(encoder: Encoder, sp: Superposition) -> Superposition:
             return encoder.encode(read_record(encoder, fields)).to_superposition()
         except SemdbError as error:
             raise SemdbError(f"the encoder cannot read {sp}: {error}") from None
-    return summed((str(bit), c) for label, c in sp.items() for bit in encode_label(encoder, label))
+    return summed((str(bit), c) for label, c in sp.items() for bit in encode_text(encoder, unescape(label)))
 
 
 def _memory(engine: Engine, name: str) -> TemporalMemory:

@@ -1,6 +1,7 @@
-"""A context's encoders, poolers and memories: making, finding and training them. store/trained.py keeps them.
+"""A context's encoders, poolers and memories: making, finding and training them.
 
-`semdb.htm` needs Numba, so it is imported only once a part is used.
+A part is a rule whose value is its settings. Training replaces that rule with a `Trained` value, which is a
+checkpoint and a count of the steps taken since, so a step costs no copy. The working part is derived, by replay.
 """
 
 from __future__ import annotations
@@ -11,8 +12,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from semdb.errors import SemdbError, did_you_mean
 from semdb.store.context import Context
+from semdb.store.owned import Owned
 from semdb.store.rules import Origin
-from semdb.store.trained import PART, Journal, Trained
 from semdb.values import Sequence, escape, fresh, unescape
 from semdb.values.labels import UNWRITABLE
 
@@ -20,10 +21,42 @@ if TYPE_CHECKING:
     from semdb.archive import State
     from semdb.htm import SDR, Part
 
+PART = "htm-part"
 Kind = TypeVar("Kind", bound="Part")
 _FEWEST_STEPS = 1000  # between checkpoints
 _BYTES_A_STEP = 1000  # a larger part waits a step longer for each so many, so copying stays a small share of the work
 _STEP_OVERHEAD = 200  # bytes
+
+
+class Journal:
+    """A part's state (None: as it was made), and the inputs that it has learned from since."""
+
+    def __init__(self, checkpoint: State | None) -> None:
+        self.checkpoint = checkpoint
+        self.steps: list[Any] = []
+        self.checkpoint_bytes = self.nbytes = _array_bytes(checkpoint)
+
+
+class Trained(Owned):
+    """A part's settings, and the part as it stood when this was made."""
+
+    kind = "trained part"
+    bulk: Journal
+
+    def __init__(self, settings: Sequence, journal: Journal) -> None:
+        self.value, self.bulk, self.steps = settings, journal, len(journal.steps)
+
+    def to_state(self, context: Context, label: str) -> State:
+        from semdb.htm import Part
+
+        return part_of(context, label, Part).to_state()
+
+
+def from_state(state: State) -> Trained:
+    from semdb.htm import Part
+
+    part = Part.from_state(state)
+    return Trained(_settings_of(part), Journal(part.to_state()))
 
 
 def checked_name(name: str) -> str:
@@ -40,12 +73,18 @@ def new_part(kind: type[Kind], text: str) -> Kind:
 
 def keep_part(context: Context, name: str, part: Part, origin: Origin, trained: bool = False) -> None:
     """Give a name to a part that nobody else holds."""
+    entry: Trained | Sequence = _settings_of(part)
+    if trained:
+        context.own(PART, checked_name(name), entry := Trained(_settings_of(part), Journal(part.to_state())), origin)
+    else:
+        context.learn(PART, checked_name(name), entry, origin)
+    _working(context)[name] = entry, part
+
+
+def _settings_of(part: Part) -> Sequence:
     from semdb.htm.spelling import spell_settings
 
-    settings = fresh(escape(spell_settings(part.settings()), inert=False))
-    entry = Trained(settings, Journal(part.to_state())) if trained else settings
-    context.learn(PART, checked_name(name), entry, origin)
-    _working(context)[name] = entry, part
+    return fresh(escape(spell_settings(part.settings()), inert=False))
 
 
 def keep_copy(context: Context, name: str, part: Part, origin: Origin) -> None:
@@ -85,7 +124,7 @@ def train(context: Context, name: str, steps: list[SDR | None], passes: int, ori
 
     entry = _entry(context, name)
     old = entry if isinstance(entry, Trained) else Trained(entry, Journal(None))
-    journal = old.journal
+    journal = old.bulk
     with changing(context, name, Part) as part:
         for _ in range(passes):
             results = _take_steps(part, steps)
@@ -93,26 +132,10 @@ def train(context: Context, name: str, steps: list[SDR | None], passes: int, ori
             journal = Journal(part.to_state())
         else:
             journal.steps[old.steps :] = steps * passes  # any later steps were undone
-            journal.bytes += sum(step.indices.nbytes + _STEP_OVERHEAD for step in steps if step is not None)
-        context.learn(PART, name, new := Trained(old.settings, journal), origin)
+            journal.nbytes += sum(step.indices.nbytes + _STEP_OVERHEAD for step in steps if step is not None)
+        context.own(PART, name, new := Trained(old.value, journal), origin)
         _working(context)[name] = new, part
     return results
-
-
-def trained_states(context: Context) -> list[tuple[str, State]]:
-    """What a snapshot keeps besides the rules."""
-    if not (names := context.trained_parts()):
-        return []
-    from semdb.htm import Part
-
-    return [(name, part_of(context, name, Part).to_state()) for name in names]
-
-
-def restore_states(context: Context, states: list[tuple[str, State]], origin: Origin) -> None:
-    for name, state in states:
-        from semdb.htm import Part
-
-        keep_part(context, name, Part.from_state(state), origin, trained=True)
 
 
 def _working(context: Context) -> dict[str, tuple[Any, Any]]:
@@ -126,8 +149,8 @@ def _entry(context: Context, name: str) -> Trained | Sequence:
         hint = did_you_mean(str(name), context.labels_with(PART)) or "; new-encoder, new-pooler and new-memory make one"
         raise SemdbError(f"the context '{context.name}' has no part called '{name}'{hint}")
     if not isinstance(rule, Sequence) or len(rule.flatten()) != 1:
-        raise SemdbError(f"{context.origin(PART, name)}: {PART} |{name}> must be one ket, such as |cyclic 24>")
-    entry = context.log.entries[context.tables[PART].slots[name]]
+        raise context.fault(PART, name, "must be one ket, such as |cyclic 24>")
+    entry = context.owned_at(PART, name)
     return entry if isinstance(entry, Trained) else rule
 
 
@@ -135,9 +158,9 @@ def _rebuilt(context: Context, name: str, entry: Trained | Sequence) -> Part:
     from semdb.htm import Part
 
     if isinstance(entry, Trained):
-        checkpoint = entry.journal.checkpoint
-        part = Part.from_state(checkpoint) if checkpoint else _rebuilt(context, name, entry.settings)
-        _take_steps(part, entry.journal.steps[: entry.steps])
+        checkpoint = entry.bulk.checkpoint
+        part = Part.from_state(checkpoint) if checkpoint else _rebuilt(context, name, entry.value)
+        _take_steps(part, entry.bulk.steps[: entry.steps])
         return part
     try:
         return new_part(Part, unescape(entry.first()[0]))
@@ -147,6 +170,10 @@ def _rebuilt(context: Context, name: str, entry: Trained | Sequence) -> Part:
 
 def _take_steps(part: Any, steps: list[SDR | None]) -> list[Any]:
     return [part.reset() if step is None else part.compute(step, learn=True) for step in steps]
+
+
+def _array_bytes(state: Any) -> int:
+    return sum(map(_array_bytes, state.values())) if isinstance(state, dict) else getattr(state, "nbytes", 0)
 
 
 def _same(state: Any, other: Any) -> bool:

@@ -7,6 +7,7 @@ contexts together.
 import numpy as np
 
 from semdb.errors import SemdbError
+from semdb.sequences.settings import ENCODE, PATTERN, THEN
 from semdb.store.context import Context
 from semdb.store.matrix import LazyMatrix
 from semdb.store.rows import Rows, read_rows, without_repeats
@@ -14,16 +15,13 @@ from semdb.values.labels import category
 from semdb.values.superposition import Superposition
 from semdb.values.vectors import sum_by_id
 
-ENCODE, PATTERN, THEN, COUNT = "encode", "pattern", "then", "count"
 _NODES_AT_ONCE = 1000
 _MOST_KEPT = 20_000_000  # matches; a low threshold gives nearly as many as there are pairs of nodes
 
 
 def next_nodes(context: Context, nodes: Superposition, threshold: float) -> Superposition:
     """The nodes whose `pattern` matches a node's `then`, weighted by the match."""
-    matches = context.derived(PATTERN, (THEN, PATTERN), lambda: _Matches(context, PATTERN, threshold))
-    if matches.threshold != threshold:
-        context.keep_derived(PATTERN, (THEN, PATTERN), matches := _Matches(context, PATTERN, threshold))
+    matches = context.derived((PATTERN, threshold), (THEN, PATTERN), lambda: _Matches(context, PATTERN, threshold))
     return matches.summed_over(nodes)
 
 
@@ -34,7 +32,7 @@ def node_words(context: Context, nodes: Superposition) -> Superposition:
 
 class _Matches(LazyMatrix):
     def __init__(self, context: Context, op: str, threshold: float) -> None:
-        super().__init__(context.log.vocabulary)
+        super().__init__(context.vocabulary)
         self._then, self._matched, self.threshold = context.table(THEN), context.table(op), threshold
 
     def summed_over(self, nodes: Superposition) -> Superposition:
@@ -53,9 +51,8 @@ class _Matches(LazyMatrix):
         return vocabulary.superposition(*total)
 
     def _rows_for(self, labels: list[str]) -> tuple[Rows, list[int]]:
-        slots = self._then.slots
-        nodes = np.flatnonzero([label in slots for label in labels])
-        cells, others = read_rows(self._then, [slots[label] for label in labels if label in slots])
+        nodes = np.flatnonzero([label in self._then for label in labels])
+        cells, others = read_rows(self._then, [labels[node] for node in nodes.tolist()])
         spelling = self._matched.name == ENCODE
         queries = self._columns(cells) if spelling else cells
         found = self._matched.similarity.search_each(queries, self.threshold, best_only=spelling)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from semdb.errors import SemdbError
+from semdb.htm.named_parts import checked_name
 from semdb.language.engine import Engine
-from semdb.language.parts import checked_name
 from semdb.language.runner import run_text
 
 if TYPE_CHECKING:
-    from semdb.htm import TemporalMemory
+    from semdb.htm.memory import TemporalMemory
 
 _OPS = ("pattern", "then")
 _MACHINE = """\
@@ -24,7 +24,7 @@ active-cells (*,*) #=> intersection(|_self1>, burst |_self2>) + burst exclude(ex
 
 def learn_memory(engine: Engine, memory: TemporalMemory, name: str) -> int:
     """Write a rule pair for each segment that can fire, in place of this name's last. Tell how many there are."""
-    from semdb.htm import TemporalMemory
+    from semdb.htm.memory import TemporalMemory
 
     if not isinstance(memory, TemporalMemory):
         raise SemdbError(f"only a TemporalMemory can be written as rules, not {memory!r:.80}")

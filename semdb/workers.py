@@ -1,7 +1,7 @@
-"""Where detectors run: in this process, on this machine's other cores, or on a Dask cluster.
+"""Where tasks run: on this machine's other cores, or on a Dask cluster.
 
-A task takes a detector's state and some rows, and returns a new state and readings. It touches no file and
-changes nothing, so it gives the same result anywhere, and can be run again if its worker dies.
+A task is a function and its arguments. It touches no file and changes nothing, so it gives the same result
+anywhere, and can be run again if its worker dies.
 """
 
 import contextlib
@@ -11,21 +11,24 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from semdb.archive import State
 from semdb.errors import SemdbError
-from semdb.streams.detector import Detector, Observation
 
-Timed = tuple[Observation, float | None]
-Outcome = tuple[State, list[tuple[Any, ...]]]  # the readings as plain tuples, which pickle far faster
-Submit = Callable[[State, list[Timed]], Callable[[], Outcome]]  # gives a function that waits for the outcome
+Submit = Callable[..., Callable[[], Any]]  # takes a task, and gives a function that waits for its result
 
 _CONNECT_SECONDS = 10
 
 
-def run_task(state: State, rows: list[Timed]) -> Outcome:
-    detector = Detector.from_state(state)
-    readings = [tuple(detector.step(value, time)) for value, time in rows]
-    return detector.to_state(), readings
+def workers(
+    jobs: int | None, scheduler: str | None, prepare: Callable[..., object] | None = None
+) -> contextlib.AbstractContextManager[tuple[Submit | None, int]]:
+    """Give a way to submit tasks, and how many can run at once. With one job there is none: do the work here.
+
+    `prepare` gets the first task's arguments before local workers start, to load what they should inherit.
+    """
+    if scheduler:
+        return _cluster_workers(scheduler)
+    count = jobs or core_count()
+    return _local_workers(count, prepare) if count > 1 else contextlib.nullcontext((None, 1))
 
 
 def core_count() -> int:
@@ -33,18 +36,19 @@ def core_count() -> int:
 
 
 @contextlib.contextmanager
-def local_workers(count: int) -> Iterator[tuple[Submit, int]]:
+def _local_workers(count: int, prepare: Callable[..., object] | None) -> Iterator[tuple[Submit, int]]:
     """Give a way to submit tasks to `count` processes, which start with the first task."""
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor  # slow to import, and one stream needs none
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor  # slow to import, and one file needs none
 
     pool: ProcessPoolExecutor | None = None
 
-    def submit(state: State, rows: list[Timed]) -> Callable[[], Outcome]:
+    def submit(task: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
         nonlocal pool
         if pool is None:
-            run_task(state, rows[:2])  # loads the kernels once, for forked workers to inherit
+            if prepare:
+                prepare(*arguments)
             pool = ProcessPoolExecutor(count, initializer=_follow_parent)
-        return pool.submit(run_task, state, rows).result
+        return pool.submit(task, *arguments).result
 
     try:
         yield submit, count
@@ -72,7 +76,7 @@ def _follow_parent() -> None:
 
 
 @contextlib.contextmanager
-def cluster_workers(address: str) -> Iterator[tuple[Submit, int]]:
+def _cluster_workers(address: str) -> Iterator[tuple[Submit, int]]:
     """Give a way to submit tasks to the Dask scheduler at `address`, and its count of threads."""
     try:
         import distributed
@@ -84,15 +88,16 @@ def cluster_workers(address: str) -> Iterator[tuple[Submit, int]]:
     except (OSError, ValueError) as error:
         raise SemdbError(f"cannot reach a Dask scheduler at {address}: {error}") from error
 
-    def submit(state: State, rows: list[Timed]) -> Callable[[], Outcome]:
-        future = client.submit(_Task(state, rows), key=f"semdb-watch-{os.urandom(12).hex()}")
+    def submit(task: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
+        future = client.submit(_Task(task, arguments), key=f"semdb-{os.urandom(12).hex()}")
 
-        def wait() -> Outcome:
+        def wait() -> Any:
             try:
-                outcome: Outcome = future.result()
+                return future.result()
+            except SemdbError:
+                raise
             except Exception as error:  # whatever the cluster raises: lost workers, semdb missing there
                 raise SemdbError(f"the cluster at {address} failed: {error!r}") from error
-            return outcome
 
         return wait
 
@@ -105,10 +110,10 @@ def cluster_workers(address: str) -> Iterator[tuple[Submit, int]]:
 
 
 class _Task:
-    """Hides the rows from Dask, which would search every one of them for tasks."""
+    """Hides the arguments from Dask, which would search every row in them for tasks."""
 
-    def __init__(self, state: State, rows: list[Timed]) -> None:
-        self._arguments = state, rows
+    def __init__(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+        self._task, self._arguments = task, arguments
 
-    def __call__(self) -> Outcome:
-        return run_task(*self._arguments)
+    def __call__(self) -> Any:
+        return self._task(*self._arguments)

@@ -1,0 +1,37 @@
+"""Every kind of part. Importing one registers it."""
+
+from semdb.htm.encoders.base import Encoder
+from semdb.htm.encoders.categories import CategoryEncoder
+from semdb.htm.encoders.dates import DateEncoder
+from semdb.htm.encoders.numbers import CyclicEncoder, DeltaEncoder, HashScalarEncoder, LogEncoder, ScalarEncoder
+from semdb.htm.encoders.records import RecordEncoder
+from semdb.htm.encoders.space import CoordinateEncoder, MovementEncoder
+from semdb.htm.encoders.words import WordEncoder
+from semdb.htm.memory import Segment, TemporalMemory
+from semdb.htm.part import Part
+from semdb.htm.pooler import SpatialPooler
+from semdb.htm.predictors import NumberPredictor, Predictor, SymbolPredictor
+from semdb.htm.sdr import SDR
+
+__all__ = [
+    "SDR",
+    "CategoryEncoder",
+    "CoordinateEncoder",
+    "CyclicEncoder",
+    "DateEncoder",
+    "DeltaEncoder",
+    "Encoder",
+    "HashScalarEncoder",
+    "LogEncoder",
+    "MovementEncoder",
+    "NumberPredictor",
+    "Part",
+    "Predictor",
+    "RecordEncoder",
+    "ScalarEncoder",
+    "Segment",
+    "SpatialPooler",
+    "SymbolPredictor",
+    "TemporalMemory",
+    "WordEncoder",
+]

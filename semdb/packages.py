@@ -1,0 +1,35 @@
+"""What `sequences` and `htm` add to a database. Each is imported at its first use, so only their names are here."""
+
+from importlib import import_module
+from typing import Any
+
+from semdb.store.context import Context
+from semdb.store.owned import Owned
+
+OPERATORS = {
+    name: module
+    for module, names in {
+        "semdb.sequences.operators": "recall step-table forecast lines-through next-nodes node-words",
+        "semdb.htm.operators": "new-encoder new-pooler new-memory encode pool train keep-training columns-expected "
+        "columns-after cells-after anomaly export-rules",
+    }.items()
+    for name in names.split()
+}
+_OWNERS = {"sequence model": "semdb.sequences.learned", "trained part": "semdb.htm.named_parts"}
+MODEL = "sequence: model"  # the subject of a model's settings
+
+
+def restored(kind: str, state: Any) -> Owned:
+    """The value that `Owned.to_state` described."""
+    owned: Owned = import_module(_OWNERS[kind]).from_state(state)
+    return owned
+
+
+def holds_model(context: Context) -> bool:
+    return context.get("threshold", MODEL) is not None
+
+
+def settle(engine: Any, context: Context, finished: bool = True) -> None:
+    """Let a model take in the rules that were written over its own. Unless `finished`, more may follow."""
+    if holds_model(context):
+        import_module("semdb.sequences.edits").settle(engine, context, finished)

@@ -1,0 +1,67 @@
+"""The if-then rules that a user has written in words: a `pattern` of tokens, and `then` what follows."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from semdb.errors import SemdbError
+from semdb.sequences.nodes import END, NODE, START
+from semdb.sequences.settings import PATTERN, THEN
+from semdb.store.context import Context
+from semdb.store.rules import Named
+from semdb.values import Sequence, unescape
+
+_CELL = re.compile("[0-9]+: [0-9]+")
+ANY = "*"
+
+
+class StatedRule(NamedTuple):
+    name: str
+    at_start: bool
+    pattern: list[list[str]]  # for each place, the words that may stand there; none for any word
+    then: dict[str, float]  # the words as they were weighted; "" is the end
+
+    def fits(self, prefix: list[str], start: bool, matches: Callable[[str, str], bool]) -> bool:
+        if len(prefix) < len(self.pattern) or (self.at_start and not (start and len(prefix) == len(self.pattern))):
+            return False
+        places = zip(reversed(prefix), reversed(self.pattern), strict=False)
+        return all(not allowed or any(matches(word, other) for other in allowed) for word, allowed in places)
+
+
+def is_node(context: Context, label: str) -> bool:
+    """Is this `then` rule one of cells, not of words?"""
+    if label.startswith(NODE):
+        return True
+    rule = context.get(THEN, label)
+    return isinstance(rule, Sequence) and bool(_CELL.fullmatch(rule.first()[0]))
+
+
+def stated_rules(context: Context) -> list[StatedRule]:
+    """In the order that they are tried: the longest pattern first, and of equals the one written last."""
+    rules = list(_each(context))[::-1]
+    return sorted(rules, key=lambda rule: -len(rule.pattern) - rule.at_start)
+
+
+def copy_stated_rules(source: Context, target: Context) -> None:
+    ours = {rule.name: rule for rule in _each(target)}
+    for rule in _each(source):
+        if ours.get(rule.name, rule) != rule:
+            raise SemdbError(f"both models have a rule '{rule.name}', and they differ; rename one")
+        for op in (PATTERN, THEN):
+            target.learn(op, rule.name, source.tables[op].rule(rule.name), Named(source.origin(op, rule.name)))
+
+
+def _each(context: Context) -> Iterator[StatedRule]:
+    for label in context.table(THEN).slots:
+        if is_node(context, label) or (pattern := context.get(PATTERN, label)) is None:
+            continue
+        places = list(pattern) if isinstance(pattern, Sequence) else []
+        at_start = bool(places) and list(places[0]) == [START]
+        if not places or not all(place and not {START, END} & place.keys() for place in places[at_start:]):
+            raise context.fault(PATTERN, label, "must be tokens in order, such as |a> . |*> . |b>")
+        then = context.get(THEN, label)
+        if not isinstance(then, Sequence) or len(then) != 1 or min(then[0].values()) < 0 or not then[0].total():
+            raise context.fault(THEN, label, f"must be the next tokens with weights, such as 3|a> + |b> + |{END}>")
+        allowed = [[] if ANY in place else list(map(unescape, place)) for place in places[at_start:]]
+        weights = {"" if word == END else unescape(word): weight for word, weight in then[0].items() if weight}
+        yield StatedRule(label, at_start, allowed, weights)

@@ -1,0 +1,54 @@
+"""The one protocol for values that another package owns, such as a trained memory or a model's lines.
+
+An owned value is the entry of one rule, and never changes: its package replaces it. So a failure or `undo`
+takes it back as it does any rule. It may also compute rules, which answer wherever no learned rule does.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
+
+from semdb.values.sequence import Sequence
+
+if TYPE_CHECKING:
+    from semdb.store.context import Context
+
+# Which computed rules to write: the few that say it all, those that are derived from them, or both.
+Spelling = Literal["short", "derived", "both"]
+
+
+class Bulk(Protocol):
+    @property
+    def nbytes(self) -> int: ...
+
+
+class Owned:
+    kind: ClassVar[str]  # as `semdb.packages` knows it
+    computes: ClassVar[tuple[str, ...]] = ()  # operators. One that computes none can be saved only in a snapshot
+    depends: ClassVar[tuple[str, ...]] = ()  # the operators whose rules those follow
+    comment: ClassVar[str] = ""  # to stand above its rule's block
+
+    value: Sequence  # what its own rule reads as
+    bulk: Bulk  # what keeping it for `undo` costs; its versions may share this
+
+    def to_state(self, context: Context, label: str) -> Any:
+        """What a snapshot keeps: JSON values and arrays."""
+        raise NotImplementedError
+
+    def holds(self, context: Context, op: str, label: str) -> bool:
+        return False
+
+    def compute(self, context: Context, op: str, label: str) -> str:
+        """The literal text of a rule that it holds."""
+        raise NotImplementedError
+
+    def labels(self, context: Context, op: str, spelling: Spelling = "both") -> list[str]:
+        return []
+
+    def text(self, context: Context, spelling: Spelling) -> Iterator[str]:
+        """Its rules as lines of .sw."""
+        return iter(())
+
+    def unlearn(self, context: Context, op: str, label: str) -> None:
+        raise NotImplementedError
