@@ -24,10 +24,10 @@ def run_workload(stem: Path) -> None:
     """In a process of its own: load and query, then read every rule. Imports are start-up, so they come first."""
     import resource
 
-    import semdb.store.nodes
     import tabulate  # noqa: F401
 
     import semdb
+    import semdb.store.matrix
     import semdb.store.similarity_index
 
     semdb.Database().load(stem.with_name("startup.sw"))

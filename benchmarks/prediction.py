@@ -7,7 +7,6 @@ FOLDER holds NAME.train.txt and NAME.test.txt for each data set, and hdfs.{train
 
 import argparse
 import random
-import statistics
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -63,14 +62,19 @@ def accuracy(folder: Path) -> None:
     print("mean        {:5.1f}  {:5.1f}".format(*np.mean(figures, axis=0)))
 
 
-def unusual(folder: Path) -> None:
-    model = learned(folder / "hdfs.train.txt")
-    normal, abnormal = read(folder / "hdfs.normal.txt"), read(folder / "hdfs.abnormal.txt")
+def hdfs_f1(train: list[list[str]], normal: list[list[str]], abnormal: list[list[str]]) -> float:
+    model = SequenceModel()
+    model.learn_many(train)
     false_alarms, caught = (sum(v.unusual for v in model.score_many(lines)) for lines in (normal, abnormal))
-    precision = caught / (caught + false_alarms * HDFS_NORMAL_SEQUENCES / len(normal))
-    recall = caught / len(abnormal)
-    print(f"HDFS: {caught} of {len(abnormal)} caught, {false_alarms} false alarms in {len(normal)}")
-    print(f"precision {precision:.4f}, recall {recall:.4f}, F1 {statistics.harmonic_mean([precision, recall]):.4f}")
+    return 2 * caught / (caught + false_alarms * HDFS_NORMAL_SEQUENCES / len(normal) + len(abnormal))
+
+
+def unusual(folder: Path) -> None:
+    train, normal, abnormal = (read(folder / f"hdfs.{part}.txt") for part in ("train", "normal", "abnormal"))
+    pools = [random.Random(seed).sample(train + normal, len(train + normal)) for seed in range(10)]
+    scores = [hdfs_f1(pool[: len(train)], pool[len(train) :], abnormal) for pool in pools]
+    print(f"HDFS F1 over ten samples: {np.mean(scores):.3f}, worst {min(scores):.3f}")
+    print(f"on the usual training file: {hdfs_f1(train, normal, abnormal):.3f}")
 
 
 def noisy_right(encoder: str | None, noise: float, seed: int) -> float:

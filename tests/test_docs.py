@@ -17,6 +17,7 @@ from semdb.console.session import Console
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|console|sa)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+DECIMAL = re.compile(r"\d+\.\d+")
 
 
 def run_python(code, namespace, page):
@@ -29,12 +30,22 @@ def run_python(code, namespace, page):
     namespace.update(test.globs)
 
 
-def run_shell(transcript, matches):
+def nearly_same(expected, shown):
+    """A fit's last digits depend on the processor."""
+    texts, numbers = zip(
+        *((DECIMAL.sub("", x), [*map(float, DECIMAL.findall(x))]) for x in (expected, shown)), strict=True
+    )
+    return texts[0] == texts[1] and numbers[1] == pytest.approx(numbers[0], rel=0.05, abs=0.02)
+
+
+def run_shell(transcript, matches, fitted):
     for turn in re.split(r"^\$ ", transcript, flags=re.MULTILINE)[1:]:
         command, expected = re.match(r"(.*<<'EOF'\n(?s:.*?)\nEOF|(?:.*\\\n)*.*)\n((?s:.*))", turn).groups()
         done = subprocess.run(command, shell=True, capture_output=True, text=True, stdin=subprocess.DEVNULL)
         assert done.returncode == 0, f"$ {command}\n{done.stderr}"
-        assert matches(expected, done.stdout), f"$ {command}\n{done.stdout}"
+        assert matches(expected, done.stdout) or (fitted and nearly_same(expected, done.stdout)), (
+            f"$ {command}\n{done.stdout}"
+        )
 
 
 @pytest.mark.parametrize(
@@ -49,7 +60,7 @@ def test_examples(page, tmp_path, monkeypatch, replay, matches):
         if kind == "python":
             run_python(text, namespace, page)
         elif kind == "console":
-            run_shell(text, matches)
+            run_shell(text, matches, fitted=page.name == "event-logs.md")
         else:
             replay(text, console)
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from semdb.archive import State
 from semdb.errors import SemdbError
 from semdb.sequences.index import Index, build_index, check_index
 from semdb.sequences.lines import BOUNDARY, NEGLIGIBLE, NO_LINES, Batch, Lexicon, Lines
@@ -145,6 +145,11 @@ class Corpus:
             words[token] = ""
         return words
 
+    def commonest(self, most: int | None) -> list[str]:
+        """So many of the commonest words, in the order first learned."""
+        tokens = np.sort(np.argsort(-self.frequencies[1:], kind="stable")[:most]) + 1
+        return [self.lexicon.words[token] for token in tokens[self.frequencies[tokens] > 0].tolist()]
+
     def knows(self, word: str) -> bool:
         return bool(self.frequencies[min(self.lexicon.tokens.get(word, -1), len(self.frequencies) - 1)])
 
@@ -159,7 +164,7 @@ class Corpus:
     def batch(self) -> Batch:
         return Batch(self._words(), self.lines._replace(numbers=np.zeros_like(self.lines.numbers)))
 
-    def to_state(self) -> State:
+    def to_state(self) -> dict[str, Any]:
         """The index is kept only where building it again would be felt."""
         self._fold_if_due()
         is_large = len(self.main.lines.tokens) > _WORTH_KEEPING
@@ -172,7 +177,7 @@ class Corpus:
         return {"words": self._words(), **lines, "frequencies": self.main.frequencies, "index": index}
 
     @classmethod
-    def from_state(cls, state: State) -> Corpus:
+    def from_state(cls, state: dict[str, Any]) -> Corpus:
         lines, recent, words = Lines(*state["lines"]), Lines(*state["recent"]), state["words"]
         index = state["index"] and Index(*lines[:3], *state["index"])
         check_index(index, lines, recent, words=len(words))

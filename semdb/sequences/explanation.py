@@ -150,7 +150,8 @@ def _pattern(rule: int, prefix: list[str], corpus: Corpus) -> str:
         return f"... {joined([word if bit == '1' else '_' for word, bit in places])}"
     held = list(dict.fromkeys(last))
     listed = f"{'... ' * (len(held) > SHOWN)}{joined(held[-SHOWN:])}"
-    return f"{'just' if size == MEMORY else f'the last {size} being'} {listed}, in any order"
+    lead = "just" if size == MEMORY else "..." if len(held) == size else f"the last {size} being"
+    return f"{lead} {listed} in any order"
 
 
 def _stated_pattern(rule: StatedRule, corpus: Corpus) -> str:

@@ -27,11 +27,11 @@ COUNT = len(FAMILIES)
 LOOSE = tuple(family for family, kind in enumerate(KINDS) if kind in (GAPPED, UNORDERED))
 
 KEY_BITS = 56  # the bits above these say whose key it is: a depth, or a loose family's number past DEPTH
-_KEY, _MULTIPLIER = 2**KEY_BITS - 1, 0x5851F42D4C957F2D
+_KEY, _MULTIPLIER = (1 << KEY_BITS) - 1, 0x5851F42D4C957F2D
 
 
 @helper
-def loose_key(family: int, tokens: Any, place: int, seen: Any) -> Any:
+def loose_key(family: int, tokens: Any, place: int, seen: Any) -> int:
     """A hash of a loose family's pattern before `place`, or -1 if the line is too short to have one.
 
     `seen` has a flag for each token, and is left all clear.

@@ -74,7 +74,8 @@ def build_index(lines: Lines, loose: Ints | None = None) -> Index:
         for depth, tables in enumerate(_refine(counted, order, after[first : last + 1])):
             found[depth].append(tables)
     parts = [tables for level in found for tables in level]
-    varied = sum(len(tables.followers) for tables in found[0]) > _MOST_PAIRS
+    scanned = np.diff(after)[np.diff(after) <= SCANNED].sum()  # taken to have a follower each
+    varied = scanned + sum(len(tables.followers) for tables in found[0]) > _MOST_PAIRS
     kept = np.zeros(COUNT, np.uint8)
     for family in np.flatnonzero(loose).tolist() if loose is not None else () if varied else LOOSE:
         if loose_tables := _loose_tables(counted, family, loose is None):

@@ -1,7 +1,9 @@
 """`SequenceModel`: learns sequences in one pass, as rules that the engine can run and people can read."""
 
+from __future__ import annotations
+
 import copy
-import secrets
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
@@ -10,17 +12,14 @@ from typing import TYPE_CHECKING, Any, Self
 from semdb.database import Database
 from semdb.errors import SemdbError, UnreadableToken
 from semdb.files import PathLike
-from semdb.formats import by_suffix, snapshot
+from semdb.formats import by_suffix
 from semdb.packages import holds_model
 from semdb.sequences.codes import checked_encoder, codes_of
 from semdb.sequences.edits import learned_of
-from semdb.sequences.evaluation import Evaluation, evaluate
-from semdb.sequences.explanation import Explanation, explain
 from semdb.sequences.learned import Learned
 from semdb.sequences.lines import Batch
 from semdb.sequences.predictor import SequencePredictor
 from semdb.sequences.recall import recall, step_headings, step_table
-from semdb.sequences.scoring import LEARNED_RATE, RATE, Scorer, Verdict
 from semdb.sequences.settings import TOKEN_ENCODER, ModelSettings
 from semdb.sequences.stated import copy_stated_rules
 from semdb.sequences.tokens import Tokens, check_count, words_of
@@ -31,8 +30,11 @@ from semdb.values.records import Source
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # each is imported where it is used, so that a command starts with only what it needs
     from semdb.htm import Encoder
+    from semdb.sequences.evaluation import Evaluation
+    from semdb.sequences.explanation import Explanation
+    from semdb.sequences.scoring import Verdict
 
 Many = Iterable[Tokens] | Batch
 
@@ -51,9 +53,9 @@ class SequenceModel:
         threshold: float = 0.5,
         seed: int | None = 0,
         steps: int = 7,
-        encoder: "Encoder | str | Mapping[str, Any] | None" = None,
+        encoder: Encoder | str | Mapping[str, Any] | None = None,
     ) -> None:
-        seed = secrets.randbelow(2**32) if seed is None else seed
+        seed = int.from_bytes(os.urandom(4)) if seed is None else seed
         settings = ModelSettings(on_bits, total_bits, column_size, threshold, seed, steps).checked()
         self.database = database = Database(seed=int(seed))
         database.run("|context> => |context: sequence model>")
@@ -87,9 +89,13 @@ class SequenceModel:
         return cls.of(database)
 
     def __getstate__(self) -> Any:
+        from semdb.formats import snapshot
+
         return snapshot.to_state(self.database.engine.store.contexts, self._context)
 
     def __setstate__(self, state: Any) -> None:
+        from semdb.formats import snapshot
+
         self.database = Database(seed=0)
         with self.database.transaction():
             snapshot.restore(self.database.engine, state, "the copied model")
@@ -113,7 +119,7 @@ class SequenceModel:
         return ModelSettings.of(self._context)
 
     @property
-    def encoder(self) -> "Encoder | None":
+    def encoder(self) -> Encoder | None:
         """A copy of the encoder, if the model has one."""
         return copy.copy(codes_of(self._context).encoder)
 
@@ -140,7 +146,7 @@ class SequenceModel:
             if len(new.counts):
                 self.learned.plus(new).keep(self._context)
 
-    def merge(self, other: "SequenceModel") -> None:
+    def merge(self, other: SequenceModel) -> None:
         """Take in another model's lines and stated rules. This one's settings stay as they are."""
         if not isinstance(other, SequenceModel):
             raise SemdbError(f"merge takes a SequenceModel, not {other!r:.80}; SequenceModel.load opens a file")
@@ -207,6 +213,8 @@ class SequenceModel:
 
     def explain(self, prefix: Tokens, top: int | None = 5, examples: int = 3, start: bool = True) -> Explanation:
         """The likeliest next tokens, with the rules, counts and learned lines behind them."""
+        from semdb.sequences.explanation import explain
+
         return explain(self.predictor, words_of(prefix), top, examples, start)
 
     def score(self, tokens: Tokens, rate: float | None = None, learned: bool = False) -> Verdict:
@@ -219,6 +227,8 @@ class SequenceModel:
 
     def score_many(self, lines: Many, rate: float | None = None, learned: bool = False) -> list[Verdict]:
         """`score` for each sequence, and much quicker than one at a time."""
+        from semdb.sequences.scoring import LEARNED_RATE, RATE, Scorer
+
         rate, predictor = (LEARNED_RATE if learned else RATE) if rate is None else rate, self.predictor
         with _batch(lines, "score") as batch:
             scorer = self._context.derived(
@@ -230,6 +240,8 @@ class SequenceModel:
 
     def evaluate(self, lines: Many) -> Evaluation:
         """Top-1, top-3 and perplexity on held-out sequences, beside those of a first-order baseline."""
+        from semdb.sequences.evaluation import evaluate
+
         with _batch(lines, "evaluate") as batch:
             return evaluate(self.predictor, batch)
 
@@ -260,7 +272,7 @@ def _batch(lines: Many, verb: str) -> Iterator[Batch]:
         ) from None
 
 
-def _as_encoder(given: "Encoder | str | Mapping[str, Any]") -> "Encoder":
+def _as_encoder(given: Encoder | str | Mapping[str, Any]) -> Encoder:
     from semdb.htm.encoders.base import as_encoder
     from semdb.htm.spelling import read_settings
 

@@ -143,11 +143,10 @@ def step_headings(steps: int) -> list[str]:
 
 def step_table(context: Context, learned: Learned, steps: int, rows: int | None, most: int | None) -> Table:
     """With `rows`, only so many of the commonest words, as first learned. With `most`, only so many a cell."""
-    seen, words = learned.corpus.frequencies[1:], learned.corpus.lexicon.words
-    chosen = np.sort(np.argsort(-seen, kind="stable")[:rows])
+    words = learned.corpus.lexicon.words
     sources: list[list[Source]] = []
     table = Table(["ket", *step_headings(steps)], [], sources=sources)
-    for word in [words[token + 1] for token in chosen[seen[chosen] > 0].tolist()]:
+    for word in learned.corpus.commonest(rows):
         texts, cells = [""] * steps, list[Source]([""] * steps)
         for step, found in enumerate(islice(recall(context, learned, [word]), steps)):
             shown = adopt(found.shares(words, most)).relabelled(escape)

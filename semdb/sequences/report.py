@@ -30,9 +30,7 @@ def hints(likeness: Likeness, prefix: list[str], why: Explanation) -> Iterator[s
     """Which tokens of the prefix were never learned, or were taken for others."""
     corpus = likeness.corpus
     for word in why.unknown[:_MOST_HINTS]:
-        tokens = (-corpus.frequencies).argsort(kind="stable")[:_MOST_COMPARED].tolist()
-        common = [corpus.lexicon.words[token] for token in tokens if token and corpus.frequencies[token]]
-        yield printable(f"'{word}' was never learned{did_you_mean(word, common) or '.'}")
+        yield printable(f"'{word}' was never learned{did_you_mean(word, corpus.commonest(_MOST_COMPARED)) or '.'}")
     for typed, learned in dict(zip(prefix, likeness.read_as(prefix), strict=True)).items():
         if typed != learned:
             yield printable(f"'{typed}' is taken for '{learned}', the nearest that was learned, and those like it.")

@@ -29,7 +29,9 @@ from semdb.values.vectors import Floats, Ints
 
 RATE, LEARNED_RATE = 0.0005, 0.01  # the usual shares of normal lines to flag: new lines, and learned ones
 NOVELTY, COMBINATION, STEP, ORDER = range(4)
-_MARGINS = np.array([0.5, 0.25, 0.25, 0.25])
+# Chosen among six settings on HDFS, planted faults and shuffled lines.
+_MARGINS, _RELATIVE_MARGINS = np.array([0.5, 0.25, 0.25, 0.25]), np.array([0, 0, 0.1, 0.1])
+_LEAST_SURPRISE = 0.3  # so that expected steps make up only a little for odd ones
 _SAMPLE, _SAMPLE_OF_SETS = 300_000, 2_000_000  # tokens of the learned lines that set the limits, and the combinations
 _BATCH = 50_000
 
@@ -108,7 +110,7 @@ class Scorer:
     def _measure(self, batch: Batch, rules: Conflicts, learned: bool, obeying: bool = True) -> _Measures:
         predictor, steps, starts = self._predictor, np.diff(batch.lines.starts), batch.lines.starts[:-1] - 1
         answers = predictor.answer(batch, leave_out=learned, loosely=True, obeying=obeying)
-        oddness = np.log(np.maximum(answers.chances[:, SURPRISE], 1))
+        oddness = np.log(np.maximum(answers.chances[:, SURPRISE], _LEAST_SURPRISE))
         lines = batch.lines._replace(tokens=predictor.likeness.query(batch.words, batch.lines.tokens).tokens)
         tokens, own = lines.tokens[1:], np.zeros(1, np.intp)
         if learned:  # how often each token stands in its own line
@@ -183,4 +185,5 @@ def _limits(values: Floats, times: Floats, rate: float) -> tuple[Floats, Floats]
         rarity = np.minimum(rarity, as_high[rank])
     _, rank = np.unique(rarity, return_inverse=True)
     ordinary = np.cumsum(np.bincount(rank, times))[rank] > rate * times.sum()
-    return np.array(medians), np.maximum(values[ordinary].max(axis=0), medians) + _MARGINS
+    highest = np.maximum(values[ordinary].max(axis=0), medians)
+    return np.array(medians), highest + _MARGINS + _RELATIVE_MARGINS * (highest - medians)

@@ -1,6 +1,5 @@
 """The page of a sequence model: its branching sequences, what follows what, and the step table."""
 
-from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
@@ -9,15 +8,13 @@ import numpy as np
 from semdb.errors import SemdbError, counted, did_you_mean
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.nodes import Nodes
-from semdb.sequences.recall import step_headings
-from semdb.values import Sequence, escape, unescape
+from semdb.sequences.recall import recall, step_headings
 from semdb.values.vectors import Ints
 from semdb.views.page import Page, shortened
 
 MOST_NODES = 30_000
 MOST_LINKS = 10_000
-FEWEST_ROWS, MOST_ROWS, MOST_STEPS, MOST_WORDS = 40, 1000, 10, 4  # of the step table
-_TABLE_WORK = 20_000_000  # rows times nodes, since each row takes a pass over the nodes
+MOST_ROWS, MOST_STEPS, MOST_WORDS = 1000, 10, 4  # of the step table
 _LEFT_OUT = -2  # as a node's parent
 _BEFORE, _AFTER = 3, 8  # the tokens kept on each side of the one that the page is around
 
@@ -34,7 +31,7 @@ def sequences_page(model: SequenceModel, title: str, around: str | None = None) 
     nodes, living = _commonest_nodes(tree, focus), np.count_nonzero(tree.counts)
     links, pairs = _commonest_links(tree, focus)
     steps = min(model.settings.steps, MOST_STEPS)
-    table = _step_table(model, steps, max(min(_TABLE_WORK // len(tree.counts), MOST_ROWS), FEWEST_ROWS), around)
+    table = dict.fromkeys([*model.learned.corpus.commonest(MOST_ROWS), *filter(None, [around])])
 
     places = np.full(len(tree.counts) + 1, _LEFT_OUT)
     places[nodes], places[-1] = np.arange(len(nodes)), -1
@@ -47,7 +44,7 @@ def sequences_page(model: SequenceModel, title: str, around: str | None = None) 
         "ending": tree.endings()[nodes].clip(0).tolist(),
         "links": links,
         "headings": ["token", *step_headings(steps)],
-        "rows": [[shortened(token), *map(_cell, cells)] for token, cells in table.items()],
+        "rows": [[shortened(word), *_step_cells(model, word, steps)] for word in table],
         "around": around,
     }
     notes = [
@@ -91,21 +88,10 @@ def _commonest_links(tree: Nodes, focus: int) -> tuple[list[Any], int]:
     return list(zip(*columns, strict=True)), len(pairs)
 
 
-def _step_table(
-    model: SequenceModel, steps: int, rows: int, around: str | None
-) -> dict[str, list[Mapping[str, float]]]:
-    """For each token and step, the share of each label that followed."""
-    table: dict[str, list[Mapping[str, float]]] = {
-        str(token): [cell.flatten() if isinstance(cell, Sequence) else {} for cell in cells]
-        for token, *cells in model.table(steps, rows, 1).sources or ()
-    }
-    if around is not None and around not in table:
-        recalled = (model.recall([around], step) for step in range(1, steps + 1))
-        table[around] = [{escape(token): share for token, share in shares.items()} for shares in recalled]
-    return table
-
-
-def _cell(shares: Mapping[str, float]) -> tuple[list[tuple[str, float]], int]:
-    """The likeliest tokens, and a count of the rest."""
-    first = [(shortened(unescape(label)), round(share, 2)) for label, share in islice(shares.items(), MOST_WORDS)]
-    return first, len(shares) - len(first)
+def _step_cells(model: SequenceModel, word: str, steps: int) -> list[tuple[list[tuple[str, float]], int]]:
+    """For each step, the likeliest tokens with their shares, and a count of the rest."""
+    cells = []
+    for found in islice(recall(model.database.engine.context, model.learned, [word]), steps):
+        shares = found.shares(model.learned.corpus.lexicon.words, MOST_WORDS)
+        cells.append(([(shortened(x), round(c, 2)) for x, c in shares.items()], len(found.tokens) - len(shares)))
+    return cells + [([], 0)] * (steps - len(cells))

@@ -271,7 +271,7 @@ def test_a_large_model_has_the_counts_of_its_lines(varied):
         for guess in model.explain(line[: len(line) * 9 // 10]).answers:
             assert sum(part.share for part in guess.parts) == pytest.approx(guess.probability)
             for part in guess.parts:
-                if re.fullmatch(r"(\(start\)|\.\.\.)( \w+)*", part.after) and "..." not in part.after[3:]:
+                if re.fullmatch(r"(\(start\)|\.\.\.)( \w+)*", part.after) and not part.after.endswith("any order"):
                     pattern = part.after.replace("(start)", r"\^").replace("... ", " ").replace("_", r"\w+")
                     followers = re.findall(rf"(?={pattern} (\S+))", text)
                     assert (part.count, part.total) == (followers.count(guess.token or "$"), len(followers)), part.rule
