@@ -122,7 +122,7 @@ def test_a_large_database_keeps_what_is_around_a_label(monkeypatch):
 
 
 def test_a_large_model_keeps_the_commonest_and_what_is_around_a_token(monkeypatch):
-    for limit in ("MOST_NODES", "MOST_LINKS", "MOST_ROWS", "FEWEST_ROWS"):
+    for limit in ("MOST_NODES", "MOST_LINKS", "MOST_ROWS"):
         monkeypatch.setattr(sequences, limit, 20)
     lines = [f"a{i} b{i} c{i}" for i in range(50)] + ["the usual line"] * 9
     page = view(lines)
