@@ -20,9 +20,9 @@ import numpy as np
 from nab_score import PROFILES, Floats, alarm_effects, best_scores, scores_at
 from tabulate import tabulate
 
-from semdb.formats.csv_reader import open_csv
 from semdb.streams.detector import PARTS, Detector
 from semdb.streams.settings import DEFAULT_THRESHOLD
+from semdb.tabular.sources import open_sheet
 
 TAXI = "realKnownCause/nyc_taxi.csv"
 
@@ -35,7 +35,7 @@ class Run(NamedTuple):
 
 
 def run_series(path: Path, windows: list[list[str]], without: list[str]) -> Run:
-    with open_csv(path) as table:
+    with open_sheet(path) as table:
         seconds, number = table.times(0), table.numbers(1)
         times, values = np.array([(seconds(when), number(value)) for when, value in table]).T
     detector = Detector(without=without)

@@ -2,15 +2,15 @@
 
 import copy
 import functools
-import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from semdb.errors import SemdbError
-from semdb.files import PathLike, locate
+from semdb.files import PathLike, is_frame, locate
 from semdb.formats import by_suffix, sw
+from semdb.formats.saving import Files, named_contexts
 from semdb.language.engine import Engine
 from semdb.language.output import TableCollector
 from semdb.language.registry import Implementation
@@ -29,8 +29,7 @@ class Database:
     def __init__(self, seed: int | None = None) -> None:
         self.engine = Engine(BUILTINS.copy(), seed)
         self.directory = Path("sw-examples")  # where `load` looks second
-        self._held_in: dict[str, set[str]] = {}  # the contexts that each loaded or saved file holds
-        self._unread: dict[str, list[str]] = {}  # what each loaded file holds that the rules do not
+        self.files = Files(self.engine)
 
     def run(self, text: str, name: str = "<input>") -> Sequence:
         """Run one or many statements, and give the last one's value. Errors call the text `name`."""
@@ -50,16 +49,16 @@ class Database:
 
     def load(self, path: PathLike, format: str | None = None, **options: Any) -> None:
         """Add a file's rules. It is looked for as given, in `directory`, then among the bundled examples.
+        A data frame is read as a table is.
 
         The suffix gives the format, unless `format` does. `options`, such as `key="name"`, are in docs/formats.md.
         """
+        if is_frame(path):
+            with self.transaction():
+                by_suffix.read(self.engine, path, "the data frame", "csv", **options)
+            return
         by_suffix.suffix_of(path, format)
-        found = locate(path, self.directory)
-        store = self.engine.store
-        before = {name: context.version() for name, context in store.contexts.items()}
-        self._unread[os.path.realpath(found)] = by_suffix.read(self.engine, found, str(path), format, **options)
-        changed = {name for name, context in store.contexts.items() if context.version() != before.get(name)}
-        self._held_in.setdefault(os.path.realpath(found), set()).update(changed)
+        self.files.load(locate(path, self.directory, note=self.engine.output.hint), str(path), format, **options)
 
     def learn(self, op: str, subject: str, value: Value) -> None:
         """As `op |subject> => value`. A value is a label, a mapping of labels to numbers, or a list of those."""
@@ -92,23 +91,15 @@ class Database:
         """Write the current context, or all of them, atomically. A snapshot always holds all.
 
         .sw, snapshots and JSON are exact. What another format cannot hold is named on standard error.
+        Saving over a .sw file that was loaded changes only what has changed.
         """
         store = self.engine.store
         whole = all_contexts or by_suffix.suffix_of(path, format) == by_suffix.SNAPSHOT
         saved = store.contexts if whole else {store.context.name: store.context}
         left_out = [name for name, context in store.contexts.items() if name not in saved and context.has_knowledge()]
-        if lost := [name for name in left_out if name in self._held_in.get(os.path.realpath(path), ())]:
-            raise SemdbError(
-                f"{path} also holds {_contexts(lost)}, which saving only '{store.context.name}' would lose; "
-                "save all the contexts, or choose another file"
-            )
-        if (unread := self._unread.get(os.path.realpath(path))) and os.path.lexists(path):
-            raise SemdbError(f"saving over {path} would lose data, as loading it {unread[0]}; choose another file")
-        for loss in by_suffix.write(path, saved, store.context, format=format, **options):
-            self.engine.output.hint(f"{path}: {loss}")
-        self._held_in[os.path.realpath(path)] = set(saved)
+        self.files.save(path, saved, format, **options)
         if left_out:
-            self.engine.output.hint(f"saved only '{store.context.name}', and left out {_contexts(left_out)}")
+            self.engine.output.hint(f"saved only '{store.context.name}', and left out {named_contexts(left_out)}")
 
     def dump(self, exact: bool = False) -> str:
         """The current context as .sw text, with short coefficients unless `exact`."""
@@ -129,10 +120,6 @@ class Database:
     def function(self, name: str) -> Callable[[Implementation], Implementation]:
         """Register a Python function, on this database alone, as `name(arguments)`."""
         return _registering(self.engine.builtins.function(sw.written_name(name)), name)
-
-
-def _contexts(names: list[str]) -> str:
-    return f"the context{'s' * (len(names) > 1)} {', '.join(map(repr, names))}"
 
 
 def _registering(register: Callable[[Any], Any], name: str) -> Callable[[Implementation], Implementation]:

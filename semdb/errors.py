@@ -1,10 +1,17 @@
 """The one exception type for failures that a user can cause, and help with wording messages."""
 
+import re
 from collections.abc import Iterable
+
+CONTROL = "\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff"
+_LONGEST_QUOTE, _MOST_LISTED = 60, 20
 
 
 class SemdbError(Exception):
     """Bad input or a refused request. The message names the place and the cause."""
+
+    def __str__(self) -> str:
+        return harmless(super().__str__())
 
 
 class UnreadableToken(SemdbError):
@@ -15,10 +22,37 @@ class UnreadableToken(SemdbError):
         self.token, self.cause, self.place = token, cause, place
 
     def __str__(self) -> str:
-        return f"{self.place}{': ' * bool(self.place)}the encoder cannot read {self.token!r:.80}: {self.cause}"
+        return harmless(
+            f"{self.place}{': ' * bool(self.place)}the encoder cannot read {self.token!r:.80}: {self.cause}"
+        )
 
     def at(self, place: str) -> "UnreadableToken":
         return UnreadableToken(self.token, self.cause, place)
+
+
+def harmless(text: str) -> str:
+    """Escape whatever could command a terminal. Line breaks and tabs stay."""
+    return (
+        text
+        if text.isprintable()
+        else re.sub(f"(?![\n\t])[{CONTROL}]", lambda found: f"\\u{{{ord(found[0]):x}}}", text)
+    )
+
+
+def quoted(text: str) -> str:
+    """A user's text for a message: short, and on one line."""
+    return f"'{_short(text)}'"
+
+
+def listed(names: Iterable[str]) -> str:
+    names = list(names)
+    return ", ".join(map(_short, names[:_MOST_LISTED])) + f" and {len(names) - _MOST_LISTED:,} more" * (
+        len(names) > _MOST_LISTED
+    )
+
+
+def _short(text: str) -> str:
+    return text[:_LONGEST_QUOTE].replace("\n", "\\u{a}") + "..." * (len(text) > _LONGEST_QUOTE)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
@@ -26,7 +60,7 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     import difflib
 
     near = difflib.get_close_matches(word, list(known), n=1)
-    return f"; did you mean '{near[0]}'?" if near else ""
+    return f"; did you mean {quoted(near[0])}?" if near else ""
 
 
 def counted(number: int, noun: str) -> str:

@@ -13,8 +13,8 @@ from typing import Any
 
 import click
 
-from semdb.errors import SemdbError, did_you_mean
-from semdb.files import file_errors
+from semdb.errors import SemdbError, did_you_mean, harmless
+from semdb.files import Overwriting, file_errors
 
 COMMANDS = ["console", "run", "learn", "predict", "score", "evaluate", "watch", "convert", "view"]
 
@@ -34,7 +34,12 @@ class _Commands(click.Group):
             is_file = os.path.isfile(name)  # noqa: PTH113 (Path.is_file raises on a name that is too long)
             way_out = f"; `semdb console {name}` opens that file" if is_file else did_you_mean(name, COMMANDS)
             ctx.fail(f"there is no command '{name}'{way_out}")
-        return super().resolve_command(ctx, args)
+        found = _, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _refuse_repeats(click.Context(command, ctx, name), rest)
+            if name not in ("console", "run") and sys.stdout.isatty():  # those two have a printer that does this
+                sys.stdout = _Terminal(sys.stdout.buffer, "utf-8", "backslashreplace", line_buffering=True)
+        return found
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # Before numpy loads. Its idle threads cost a tenth of a second, and no command multiplies large matrices.
@@ -48,12 +53,27 @@ class _Commands(click.Group):
             return super().invoke(ctx)
 
 
+class _Terminal(io.TextIOWrapper):
+    """Data must not command a terminal."""
+
+    def write(self, text: str) -> int:
+        return super().write(harmless(text) if isinstance(text, str) else text)
+
+
+def _refuse_repeats(ctx: click.Context, args: list[str]) -> None:
+    """Of an option that is given twice, click would keep only the last."""
+    given = ctx.command.make_parser(ctx).parse_args(list(args))[2]
+    for option in given:
+        if isinstance(option, click.Option) and not option.multiple and given.count(option) > 1:
+            ctx.fail(f"{' or '.join([max(option.opts, key=len), *option.secondary_opts])} can be given only once")
+
+
 def _prepare_streams() -> None:
     for name, mode in [("stdin", "r"), ("stdout", "w"), ("stderr", "w")]:
         if getattr(sys, name) is None:  # closed, as some schedulers leave them
             setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 @contextmanager
@@ -66,7 +86,7 @@ def _reporting_failures(ctx: click.Context) -> Iterator[None]:
                 _flush()  # here, click still catches a closed pipe
     except (SemdbError, MemoryError) as error:
         click.echo(error if isinstance(error, SemdbError) else "there is not enough memory for this job", err=True)
-        ctx.exit(1)
+        ctx.exit(2 if isinstance(error, Overwriting) else 1)
     except KeyboardInterrupt:
         click.echo("interrupted", err=True)
         ctx.exit(128 + signal.SIGINT)

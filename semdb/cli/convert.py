@@ -9,9 +9,10 @@ from typing import Any
 
 import click
 
+from semdb.cli.table_options import table_options
 from semdb.database import Database
 from semdb.errors import SemdbError, did_you_mean
-from semdb.files import STANDARD_INPUT, locate
+from semdb.files import STANDARD_INPUT, check_output, locate
 from semdb.formats import by_suffix
 
 _FORMAT = click.Choice([suffix[1:] for suffix in by_suffix.FORMATS], case_sensitive=False)
@@ -31,6 +32,16 @@ _SHAPE = click.Choice(["table", "edges"])
 @click.option("--target", metavar="COLUMN", help="The column where edges end.")
 @click.option("--weight", metavar="COLUMN", help="The column of the edges' weights.")
 @click.option("--operator", metavar="NAME", help="The operator to learn edges under.  [default: edge]")
+@click.option("--prefix", metavar="NAME", help="Name a table's kets `NAME: key`, apart from those of other tables.")
+@click.option(
+    "--reference",
+    "references",
+    metavar="COLUMN=NAME",
+    multiple=True,
+    callback=lambda context, option, given: dict(pair.rpartition("=")[::2] for pair in given) or None,
+    help="A column that holds keys of the table with the prefix NAME. May repeat.",
+)
+@table_options
 @click.option("--header/--no-header", default=None, help="Whether the first row holds headings.")
 @click.option("--verbatim", is_flag=True, default=None, help="Keep numbers and dates spelled as they were typed.")
 def command(
@@ -49,6 +60,7 @@ def command(
       sw, semdb, json   every context and every rule
       csv, tsv          a row a ket and a column an operator, or a row an edge
       ttl, nt           RDF, as Turtle or N-Triples
+      jsonl, xes, parquet, xlsx   a table (in only)
       dot               a graph for Graphviz (out only)
 
     What a format cannot hold is named on standard error.
@@ -58,8 +70,7 @@ def command(
         raise click.UsageError(f"'{wanted}' has no known suffix; use --to with one of {', '.join(_FORMAT.choices)}")
     if out_shape and "shape" not in by_suffix.FORMATS[suffix].write_options:
         raise click.UsageError("--out-shape is for CSV and TSV")
-    if STANDARD_INPUT not in (given, wanted) and Path(locate(given)).resolve() == Path(wanted).resolve():
-        raise click.UsageError("IN and OUT are the same file")
+    check_output(wanted, given := str(locate(given)))
     database = Database()
     with contextlib.redirect_stdout(sys.stderr):  # what a .sw file prints is not part of the result
         database.load(given, given_format, **{name: value for name, value in options.items() if value is not None})
@@ -81,7 +92,10 @@ def command(
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):  # so that a failure prints no half a file
         database.save(name := "standard output", whole, suffix, **shape)
         with Path(name).open("rb") as file:
-            shutil.copyfileobj(file, sys.stdout.buffer)
+            if sys.stdout.isatty():
+                sys.stdout.write(file.read().decode(errors="replace"))
+            else:
+                shutil.copyfileobj(file, sys.stdout.buffer)
 
 
 def _choose_context(database: Database, name: str, file: str) -> None:

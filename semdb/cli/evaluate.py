@@ -4,6 +4,7 @@ import click
 
 from semdb.cli.sequence_options import Reader, naming_the_line, note_if_foreign, reading_options
 from semdb.errors import counted
+from semdb.files import locate
 from semdb.sequences.model import SequenceModel
 from semdb.values import Table
 
@@ -19,7 +20,7 @@ def command(model_path: str, data: str, read: Reader) -> None:
     the last token.
     """
     model = SequenceModel.load(model_path)
-    found = read(data)
+    found = read(data := str(locate(data)))
     with naming_the_line(data, found):
         note_if_foreign(model, found)
         result = model.evaluate(found.batch)

@@ -7,9 +7,9 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from semdb.cli.sequence_options import Reader, check_output, naming_the_line, note, place_of, reading_options
+from semdb.cli.sequence_options import Reader, naming_the_line, place_of, reading_options
 from semdb.errors import SemdbError, counted
-from semdb.files import STANDARD_INPUT, locate
+from semdb.files import STANDARD_INPUT, check_output, locate, locked, note
 from semdb.sequences.corpus import NeverLearned
 from semdb.sequences.model import SequenceModel, check_model_file
 from semdb.sequences.reading import RULE_FILES, Sequences
@@ -55,17 +55,20 @@ def command(
 ) -> None:
     """Learn sequences, and save the model or print its step table.
 
-    Each DATA holds one sequence a line, is an event log in CSV or TSV, or is a model to merge. - is standard input.
+    Each DATA holds one sequence a line, is an event log, or is a model to merge. - is standard input.
     """
     if forget and not into:
         raise click.UsageError("--forget needs --into MODEL")
     into = into and str(locate(into))  # its name may lack .sw
+    data = tuple(str(locate(path)) for path in data)
     output = output or into
     if output == STANDARD_INPUT or (nodes and not output):
         raise click.UsageError("a model is saved to a file; give its name with -o")
-    check_output(output, "the model", *data)
     if output:
+        check_output(output, *data)
         check_model_file(output, nodes)
+    if into:  # another run that adds to it waits, and then adds to what this one saved
+        click.get_current_context().with_resource(locked(into))
     model = _model(into, settings)
     files = [path for path in data if not path.lower().endswith(RULE_FILES)]
     found: Iterable[Sequences] = read.each(files, jobs, scheduler)

@@ -4,21 +4,20 @@ import click
 
 from semdb.cli.sequence_options import (
     Reader,
-    check_output,
     csv_option,
     csv_output,
     naming_the_line,
-    note,
     note_if_foreign,
     reading_options,
 )
 from semdb.errors import SemdbError
-from semdb.formats.csv_writer import CsvWriter
+from semdb.files import STANDARD_INPUT, check_output, locate, note
 from semdb.progress import progress
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.predictor import MOST_STEPS
 from semdb.sequences.reading import Sequences
 from semdb.sequences.report import guess_table, hints, reasons, typed_tokens
+from semdb.tabular.csv_writer import CsvWriter
 
 
 @click.command("predict", context_settings={"show_default": True})
@@ -51,7 +50,7 @@ def command(
     if each and (tokens or steps):
         raise click.UsageError("--each does not go with tokens or --steps")
     if each:
-        check_output(output, "the predictions", model_path, each)
+        check_output(output or STANDARD_INPUT, model_path := str(locate(model_path)), each := str(locate(each)))
     elif output:
         raise click.UsageError("-o is for the CSV that --each writes")
     model = SequenceModel.load(model_path)

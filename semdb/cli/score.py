@@ -4,15 +4,14 @@ import click
 
 from semdb.cli.sequence_options import (
     Reader,
-    check_output,
     csv_option,
     csv_output,
     naming_the_line,
-    note,
     note_if_foreign,
     reading_options,
 )
 from semdb.errors import counted
+from semdb.files import STANDARD_INPUT, check_output, locate, note
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.scoring import LEARNED_RATE, RATE
 
@@ -36,7 +35,7 @@ def command(
 
     A score of 0 is typical of what the model learned, and one above 1 is unusual.
     """
-    check_output(output, "the scores", model_path, data)
+    check_output(output or STANDARD_INPUT, model_path := str(locate(model_path)), data := str(locate(data)))
     model = SequenceModel.load(model_path)
     found = read(data)
     with naming_the_line(data, found):

@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from semdb.cli.sequence_options import note
 from semdb.cli.stream_options import stream_options
-from semdb.files import STANDARD_INPUT, file_errors, locate
+from semdb.cli.table_options import log_options
+from semdb.files import STANDARD_INPUT, check_output, file_errors, locate, note, tables_at
 from semdb.views import PAGES, view
 from semdb.views.choosing import TUNE
 from semdb.views.page import SIGNATURE
@@ -26,9 +26,7 @@ from semdb.views.page import SIGNATURE
 @click.option("--around", metavar="LABEL", help="Open on this label or token, and keep what is near it.")
 @click.option("--passes", type=click.IntRange(1), help="How often the htm page plays its input.")
 @stream_options
-@click.option("--case", metavar="COLUMN", help="The column of an event log that says whose event a row is.")
-@click.option("--event", metavar="COLUMN", help="The column that says what happened.")
-@click.option("--characters", is_flag=True, default=None, help="Take each character of a line as a token.")
+@log_options
 def command(paths: tuple[str, ...], output: str | None, show: bool, **given: Any) -> None:
     """Draw rules, a model, a stream or an HTM run as one HTML page.
 
@@ -49,10 +47,12 @@ def command(paths: tuple[str, ...], output: str | None, show: bool, **given: Any
             raise click.UsageError("standard input cannot be viewed together with files")
         given["page"] = given["page"] or "stream"
     target = _target(paths, output, given["page"])
+    paths = tuple(str(locate(path)) for path in paths)
+    check_output(target, *(name for path in paths for name in tables_at(path)))
     with _readable_twice(paths) as names:
         page = view(*names, **{name: value for name, value in given.items() if value not in (None, ())})
     if target == STANDARD_INPUT:
-        click.echo(page.html.encode(), nl=False)
+        click.echo(page.html, nl=False)
     else:
         page.save(target)
         click.echo(target)
@@ -64,8 +64,6 @@ def command(paths: tuple[str, ...], output: str | None, show: bool, **given: Any
 
 def _target(paths: tuple[str, ...], output: str | None, page: str | None) -> str:
     if output:
-        if output != STANDARD_INPUT and Path(output).resolve() in {Path(locate(path)).resolve() for path in paths}:
-            raise click.UsageError(f"the page would overwrite {output}; give -o another place")
         return output
     stem = page if paths == (STANDARD_INPUT,) else Path(paths[0] if paths else TUNE).absolute().stem
     target = Path(f"{stem}.html")

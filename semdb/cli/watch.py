@@ -1,4 +1,4 @@
-"""`semdb watch`: anomaly scores and forecasts for CSV streams."""
+"""`semdb watch`: anomaly scores and forecasts for streams."""
 
 import contextlib
 import sys
@@ -10,7 +10,7 @@ import click
 
 from semdb.cli.stream_options import stream_options
 from semdb.errors import SemdbError
-from semdb.files import STANDARD_INPUT, locate, shown_name, tables_at
+from semdb.files import STANDARD_INPUT, check_output, locate, note, shown_name, tables_at
 from semdb.streams.settings import MOST_STEPS, Settings
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @click.command("watch")
-@click.argument("paths", metavar="CSV...", nargs=-1, required=True)
+@click.argument("paths", metavar="TABLE...", nargs=-1, required=True)
 @stream_options
 @click.option("--steps", type=click.IntRange(1, MOST_STEPS), default=1, help="Forecast this many rows ahead.")
 @click.option("-o", "--output", metavar="PATH", help="Write to this file, or for several inputs to this folder.")
@@ -37,8 +37,8 @@ def command(
 ) -> None:
     """Score each row of a stream for anomalies, and forecast the next.
 
-    Reads CSV files, folders of them, or standard input for "-". Writes CSV with anomaly_score, alarm, reason
-    and forecast columns as the rows arrive, and a summary to standard error.
+    Reads tables such as CSV and JSON lines, folders of them, or standard input for "-". Writes CSV with
+    anomaly_score, alarm, reason and forecast columns as the rows arrive, and a summary to standard error.
 
     \b
     semdb watch metrics.csv
@@ -52,7 +52,7 @@ def command(
     def report(source: Source) -> None:
         if source.summary.rows or not source.error:
             for line in source.summary.lines(shown_name(source.name)):
-                click.echo(line, err=True)
+                note(line)
         if source.error:
             click.echo(source.error, err=True)
 
@@ -67,13 +67,18 @@ def command(
     if output and output != STANDARD_INPUT:
         in_folder = several or (names != [STANDARD_INPUT] and (output.endswith("/") or Path(output).is_dir()))
         targets = targets_in(Path(output), names, paths) if in_folder else {names[0]: Path(output)}
-        _refuse_overwriting(list(targets.values()), kept, "-o")
+        for target in targets.values():
+            check_output(target, *kept, new_folder=True)
         kept += map(str, targets.values())
         sink = OwnFiles(targets, report)
+    else:
+        check_output(STANDARD_INPUT, *kept)
+    if state:
+        check_output(state, *names)
     settings = Settings(**{name: value for name, value in options.items() if value is not None})
     with contextlib.ExitStack() as stack:
         if plot:
-            _refuse_overwriting([Path(plot)], kept, "--plot")
+            check_output(plot, *kept)
             sink = stack.enter_context(_plotting(sink, plot, paths, settings.threshold))
         try:
             sources = watch_files(names, sink, settings, state, jobs, scheduler)
@@ -92,8 +97,8 @@ def _plotting(sink: "Sink", plot: str, paths: tuple[str, ...], threshold: float)
     from semdb.views.recording import Recording
     from semdb.views.stream import recorded_page
 
-    if plot == STANDARD_INPUT or Path(plot).is_dir() or not Path(plot).parent.is_dir():  # better found now than later
-        raise click.UsageError(f"--plot needs the name of a file in a folder that exists, not {plot}")
+    if plot == STANDARD_INPUT:
+        raise click.UsageError("--plot needs the name of a file")
     recording = Recording(sink)
     try:
         yield recording
@@ -101,13 +106,6 @@ def _plotting(sink: "Sink", plot: str, paths: tuple[str, ...], threshold: float)
         if recording.traces:
             page = recorded_page(recording, title_of(paths), threshold)
             page.save(plot)
-            click.echo("\n".join([f"Drew {plot}.", *page.notes]), err=True)
+            note("\n".join([f"Drew {plot}.", *page.notes]))
         else:
             click.echo(f"There were no rows to draw in {plot}.", err=True)
-
-
-def _refuse_overwriting(targets: list[Path], inputs: list[str], option: str) -> None:
-    kept = {Path(name).resolve() for name in inputs}
-    for target in targets:
-        if target.resolve() in kept:
-            raise click.UsageError(f"the results would overwrite {target}; give {option} another place")

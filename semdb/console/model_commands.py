@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from semdb.console.file_commands import typed_path
 from semdb.console.registry import Takes, command
 from semdb.errors import SemdbError, counted
-from semdb.files import PathLike, locate
+from semdb.files import TABLES, PathLike, locate
 from semdb.packages import holds_model
 from semdb.values import Table
 from semdb.values.sequence import single
@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # the model needs numpy, so each command imports it when it r
     from semdb.console.session import Console
     from semdb.sequences.model import SequenceModel
 
-_DATA_FILES = (".txt", ".csv", ".tsv")
+_DATA_FILES = (".txt", ".json", ".gz", *TABLES)
 _GUESSES = 5
 
 
@@ -25,7 +25,7 @@ _GUESSES = 5
 def learn(console: Console, argument: str) -> None:
     """Learn a file of sequences, or one typed sequence.
 
-    A file holds one sequence a line, or is an event log in CSV. Put "quotes" round a token with spaces.
+    A file holds one sequence a line, or is an event log. Put "quotes" round a token with spaces.
     The rules go into the model in this context; if there is none, a new context is made for one.
     """
     from semdb.sequences.lines import Batch
@@ -97,7 +97,7 @@ def _data_file(console: Console, argument: str) -> PathLike | None:
     """One word is taken for a file, and so are several that end like a file's name."""
     if len(_words(argument)) > 1 and not argument.lower().endswith(_DATA_FILES):
         return None
-    return locate(typed_path(argument), console.database.directory)
+    return locate(typed_path(argument), console.database.directory, note=console.printer.hint)
 
 
 def _words(text: str) -> list[str]:

@@ -5,8 +5,9 @@ import json
 import sys
 from collections.abc import Iterable
 
-from semdb.formats.csv_writer import CsvWriter
+from semdb.errors import harmless
 from semdb.language.output import Output
+from semdb.tabular.csv_writer import CsvWriter
 from semdb.values import Sequence, Table, fresh, unescape
 from semdb.values.display import markdown, value_table
 
@@ -67,9 +68,12 @@ class Printer(Output):
             self.table(value_table(value, positions=self.format == CSV))
 
     def hint(self, text: str) -> None:
+        self._to_error_stream(harmless(text))
+
+    def _to_error_stream(self, text: str) -> None:
         if self.captured is None:
             sys.stdout.flush()  # keep the order when both streams go to one place
-            super().hint(text)
+            print(text, file=sys.stderr)
         elif self.captures_hints:
             self.captured.append(text)
 

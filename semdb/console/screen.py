@@ -10,10 +10,9 @@ from itertools import chain, islice
 import click
 
 from semdb.console.printer import TEXT, Printer
-from semdb.errors import counted
+from semdb.errors import counted, harmless
 from semdb.values import Sequence, Table
 from semdb.values.display import cut_value
-from semdb.values.labels import printable
 
 ROWS = 40  # of a table
 _LINES_A_ROW = 3  # text may run to this many lines for each row of the limit
@@ -37,7 +36,7 @@ class Screen(Printer):
         if not self._cut:
             return super().more()
         self._whole = [list(chain.from_iterable(self._whole))]
-        return click.echo_via_pager(f"{_safe(text)}\n" for text in self._whole[0])
+        return click.echo_via_pager(f"{harmless(text)}\n" for text in self._whole[0])
 
     def line(self, text: str) -> None:
         if self.format == TEXT:
@@ -89,16 +88,16 @@ class Screen(Printer):
         return None
 
     def hint(self, text: str) -> None:
-        super().hint(_coloured(text, "yellow"))
+        self._to_error_stream(_coloured(text, "yellow"))
 
     def note(self, text: str) -> None:
-        super().hint(_safe(text))
+        self._to_error_stream(harmless(text))
 
     def error(self, text: str) -> None:
-        super().hint(_coloured(text, "red"))
+        self._to_error_stream(_coloured(text, "red"))
 
     def write(self, text: str) -> None:
-        super().write(_safe(text))
+        super().write(harmless(text))
 
     @property
     def _characters(self) -> int:
@@ -119,11 +118,6 @@ def _later(table: Table) -> Iterator[str]:
     yield f"{table.fitted()}\n"
 
 
-def _safe(text: str) -> str:
-    """A label must not command the terminal."""
-    return text if text.isprintable() else "\n".join(map(printable, text.expandtabs().split("\n")))
-
-
 def _coloured(text: str, colour: str) -> str:
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stderr.isatty()
-    return _safe(text) if plain else click.style(_safe(text), fg=colour)
+    return harmless(text) if plain else click.style(harmless(text), fg=colour)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from semdb.errors import SemdbError, did_you_mean
-from semdb.files import STANDARD_INPUT, PathLike, decode, read_bytes, shown_name
+from semdb.files import STANDARD_INPUT, ZIP, PathLike, decode, read_bytes, shown_name, suffix_of_name
 from semdb.formats import sw
 from semdb.language.engine import Engine
 from semdb.language.runner import evaluating, run_text, sparing_the_collector
@@ -24,32 +24,45 @@ class Format(NamedTuple):
 
 
 SW, SNAPSHOT = ".sw", ".semdb"
-_ROLES = ("shape", "key", "source", "target", "weight", "operator")
-_FOR_TABLES = (*_ROLES, "header", "verbatim")
+_ROLES = ("shape", "key", "source", "target", "weight", "operator", "prefix", "references")
+_FOR_TABLES = (
+    *_ROLES,
+    "header",
+    "verbatim",
+    "separator",
+    "encoding",
+    "header_row",
+    "sheet",
+    "time_format",
+    "day_first",
+)
 FORMATS = {
-    SW: Format(".sw", exact=True),
+    SW: Format(".sw", exact=True, read_options=("encoding",)),
     SNAPSHOT: Format("a snapshot", "snapshot.read", "snapshot.write", exact=True),
-    ".json": Format("JSON", "json_import.read", "json_document.write", exact=True, read_options=_ROLES),
+    ".json": Format("JSON", "json_import.read", "json_document.write", exact=True, read_options=(*_ROLES, "encoding")),
+    ".jsonl": Format("JSON lines", "json_import.read", read_options=(*_ROLES, "encoding")),
+    ".xes": Format("XES", "table_import.read", read_options=_FOR_TABLES),
+    ".parquet": Format("Parquet", "table_import.read", read_options=_FOR_TABLES),
+    ".xlsx": Format("a workbook", "table_import.read", read_options=_FOR_TABLES),
     ".csv": Format("CSV", "table_import.read", "table_export.write_csv", False, _FOR_TABLES, ("shape",)),
     ".tsv": Format("TSV", "table_import.read", "table_export.write_tsv", False, _FOR_TABLES, ("shape",)),
-    ".ttl": Format("Turtle", "rdf_import.read_turtle", "rdf_export.write_turtle"),
-    ".nt": Format("N-Triples", "rdf_import.read_triples", "rdf_export.write_triples"),
+    ".ttl": Format("Turtle", "rdf_import.read_turtle", "rdf_export.write_turtle", read_options=("encoding",)),
+    ".nt": Format("N-Triples", "rdf_import.read_triples", "rdf_export.write_triples", read_options=("encoding",)),
     ".dot": Format("DOT", writer="dot.write"),
 }
 _ALIASES = {".swc": SW, ".tab": ".tsv", ".turtle": ".ttl", ".ntriples": ".nt", ".gv": ".dot"}
-_ZIP = b"PK\x03\x04"
+_ALIASES |= {".ndjson": ".jsonl", ".geojson": ".json", ".xls": ".xlsx", ".xlsm": ".xlsx", ".ods": ".xlsx"}
 _LATER_DIALECT = (".sw3", ".sw4")
 _INSTEAD = {
-    **dict.fromkeys((".xlsx", ".xls", ".ods", ".parquet"), "CSV"),
     **dict.fromkeys((".rdf", ".owl", ".jsonld", ".n3", ".nq", ".trig"), "Turtle (.ttl)"),
-    **dict.fromkeys((".jsonl", ".ndjson", ".yaml", ".yml", ".xml"), "JSON"),
+    **dict.fromkeys((".yaml", ".yml", ".xml"), "JSON"),
     **dict.fromkeys((".png", ".svg", ".pdf"), "DOT, which Graphviz draws"),
 }
 
 
 def suffix_of(path: PathLike, format: str | None = None) -> str:
     """The usual suffix of the file's format. `format`, such as "csv", overrules the file's name."""
-    suffix = Path(path).suffix.lower() if format is None else f".{str(format).lower().removeprefix('.')}"
+    suffix = suffix_of_name(path) if format is None else f".{str(format).lower().removeprefix('.')}"
     suffix = _ALIASES.get(suffix, suffix)
     if suffix in _LATER_DIALECT:
         raise SemdbError(
@@ -72,9 +85,13 @@ def read(engine: Engine, path: PathLike, shown_as: str, format: str | None = Non
     chosen = format_of(path, format)
     _check(options, chosen.read_options, f"reading {chosen.title}")
     if chosen is FORMATS[SW]:
-        if (data := read_bytes(path)).startswith(_ZIP):
+        if (data := read_bytes(path)).startswith(ZIP):
             raise SemdbError(f"{shown_name(path)} is not text; if it is a snapshot, its name must end in {SNAPSHOT}")
-        run_text(engine, decode(data, shown_name(path)), "<stdin>" if path == STANDARD_INPUT else shown_as)
+        run_text(
+            engine,
+            decode(data, shown_name(path), options.get("encoding"), engine.output.hint),
+            "<stdin>" if path == STANDARD_INPUT else shown_as,
+        )
         return []
     if not chosen.reader:
         raise SemdbError(f"{path}: semdb writes {chosen.title} but does not read it; an edge list in CSV holds a graph")
@@ -93,8 +110,13 @@ def write(
     """Write the file whole or not at all. Say what its format could not hold."""
     chosen = format_of(path, format)
     _check(options, chosen.write_options, f"writing {chosen.title}")
+    if not (chosen.writer or chosen.exact) or str(path).lower().endswith(".gz"):
+        raise SemdbError(
+            f"{path}: semdb reads {'gzip' if chosen.writer or chosen.exact else chosen.title}, "
+            "but does not write it; use CSV or JSON"
+        )
     if chosen is not FORMATS[SNAPSHOT]:
-        _refuse_trained_parts(path, chosen, contexts)
+        refuse_trained_parts(path, chosen, contexts)
     if chosen is FORMATS[SW]:
         sw.write(path, contexts, current, spelling)
         return []
@@ -108,7 +130,7 @@ def write(
         raise SemdbError(f"cannot write {path}: {near!r} holds half of a surrogate pair, which is not text") from None
 
 
-def _refuse_trained_parts(path: PathLike, chosen: Format, contexts: Mapping[str, Context]) -> None:
+def refuse_trained_parts(path: PathLike, chosen: Format, contexts: Mapping[str, Context]) -> None:
     if names := [label for context in contexts.values() for _, label, owned in context.owned() if not owned.computes]:
         raise SemdbError(
             f"{path}: {chosen.title} cannot hold the training of {' and '.join(map(repr, names))}; "

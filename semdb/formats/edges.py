@@ -1,18 +1,19 @@
 """Edge lists: telling one from a table by its headings, and gathering its edges into rules."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
-from semdb.errors import SemdbError, counted, did_you_mean
-from semdb.formats.csv_layout import fold
+from semdb.errors import SemdbError, counted
 from semdb.formats.importing import MAY_NEED_ESCAPE, Import, label_of
+from semdb.tabular.headings import ENDS, OPERATORS, WEIGHTS, column, fold
+from semdb.values.labels import SEPARATOR
 
 EDGE = "edge"  # the operator of edges that name none
-_ENDS = [("source", "target"), ("from", "to"), ("src", "dst"), ("subject", "object"), ("head", "tail")]
-_WEIGHTS = ("weight", "coefficient", "coeff", "value", "count")
-_OPERATORS = ("operator", "op", "predicate", "relation", "relationship")
+
+_NUMBERED = ("", "id", fold("column 1"))  # a first column, as pandas and graph editors write edges
 
 
 class EdgeColumns(NamedTuple):
@@ -32,9 +33,17 @@ class Roles:
     target: str | None = None
     weight: str | None = None
     operator: str | None = None
+    prefix: str | None = None
+    references: Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
         for role, given in vars(self).items():
+            if role == "references" and isinstance(given, Mapping) and all(map(_is_name, chain(*given.items()))):
+                continue
+            if role == "references" and given is not None:
+                raise SemdbError(
+                    f"a reference is a column and the prefix of the table that it refers to, not {given!r}"
+                )
             if not isinstance(given, str | None):
                 raise SemdbError(f"the option '{role}' takes a name, not {given!r}")
         if self.means_table and self.means_edges:
@@ -52,24 +61,30 @@ class Roles:
     def named_columns(self) -> list[str]:
         return [name for name in (self.key, self.source, self.target, self.weight) if name]
 
+    def prefixes(self, headings: list[str], own: Iterable[int], file: str) -> dict[int, str]:
+        """What stands before the cells of the columns that hold this table's `own` keys, and of those that refer."""
+        found = dict.fromkeys(own, self.prefix) if self.prefix else {}
+        found |= {column(headings, name, file): prefix for name, prefix in (self.references or {}).items()}
+        return {at: prefix.rstrip(": ") + SEPARATOR for at, prefix in found.items()}
+
     def key_column(self, headings: list[str], file: str) -> int:
-        return 0 if self.key is None else _column(headings, self.key, file)
+        return 0 if self.key is None else column(headings, self.key, file)
 
     def edge_columns(self, headings: list[str], file: str) -> EdgeColumns | None:
         """The columns of an edge list, or None for a table."""
         if self.means_table:
             return None
         source, target, weight = (
-            _column(headings, name, file) if name else None for name in (self.source, self.target, self.weight)
+            column(headings, name, file) if name else None for name in (self.source, self.target, self.weight)
         )
         free = {fold(name): at for at, name in enumerate(headings) if at not in (source, target, weight)}
-        for start, end in _ENDS:
+        for start, end in ENDS:
             if source is None and target is None and start in free and end in free:
                 source, target = free.pop(start), free.pop(end)
         if weight is None:
-            weight = _take(free, _WEIGHTS)
-        operator = None if self.operator else _take(free, _OPERATORS)
-        numbered = weight is not None and fold(headings[0]) in ("", "id")  # as pandas and graph editors write edges
+            weight = _take(free, WEIGHTS)
+        operator = None if self.operator else _take(free, OPERATORS)
+        numbered = weight is not None and fold(headings[0]) in _NUMBERED
         if not self.means_edges and (source is None or not (numbered or 0 in (source, target, weight, operator))):
             return None  # in `flight, from, to`, a row is a flight
         rest = [at for at in range(len(headings)) if at not in (source, target, weight, operator)]
@@ -92,7 +107,7 @@ def gather_edges(
     """Add each row's weight to `op |source>`. `number` reads a weight, and `error` names the current row."""
     source_at, target_at, weight_at, op_at = columns
     rules: dict[tuple[int, str], Any] = into.rules
-    special, column = MAY_NEED_ESCAPE.search, into.column(op or EDGE) if op_at is None else 0
+    special, at = MAY_NEED_ESCAPE.search, into.column(op or EDGE) if op_at is None else 0
     weight, unweighted, lone = 1.0, 0, []
     for row in rows:
         source, target = row[source_at], row[target_at]
@@ -100,19 +115,25 @@ def gather_edges(
             lone.append(f"'{source or target}'")
             continue
         if op_at is not None:
-            column = into.column(row[op_at] or EDGE)
+            at = into.column(row[op_at] or EDGE)
         if weight_at is not None and math.isnan(weight := number(row[weight_at])):
             weight, unweighted = 1.0, unweighted + 1
         if special(source) or special(target):
             source, target = label_of(source), label_of(target)
         term = f"{weight!r}|{target}>"
-        if (terms := rules.setdefault((column, source), new := [term])) is not new:
+        if (terms := rules.setdefault((at, source), new := [term])) is not new:
             if type(terms) is not list:
-                raise error(f"'{source}' has edges and also a field named '{into.headings[column]}'")
+                raise error(f"'{source}' has edges and also a field named '{into.headings[at]}'")
             terms.append(term)
     if unweighted:
         into.remarks.append(f"gave the weight 1 to {counted(unweighted, 'edge')} with none")
     into.lose(f"left out {counted(len(lone), 'row')} without both a source and a target", lone)
+
+
+def prefixed(row: list[str], prefixes: dict[int, str]) -> list[str]:
+    for at, prefix in prefixes.items():
+        row[at] = row[at] and prefix + row[at]
+    return row
 
 
 def note_unused(into: Import, headings: list[str], columns: EdgeColumns) -> None:
@@ -122,14 +143,9 @@ def note_unused(into: Import, headings: list[str], columns: EdgeColumns) -> None
         into.remarks.append("found no column of weights; --weight COLUMN names one")
 
 
+def _is_name(text: object) -> bool:
+    return isinstance(text, str) and bool(text)
+
+
 def _take(free: dict[str, int], names: Iterable[str]) -> int | None:
     return next((free.pop(name) for name in names if name in free), None)
-
-
-def _column(headings: list[str], name: str, file: str) -> int:
-    found = [at for at, heading in enumerate(headings) if heading == name]
-    found = found or [at for at, heading in enumerate(headings) if fold(heading) == fold(name)]
-    if len(found) != 1:
-        has = f"{len(found)} columns named" if found else "no column"
-        raise SemdbError(f"{file} has {has} '{name}' (it has {', '.join(headings)}){did_you_mean(name, headings)}")
-    return found[0]

@@ -6,7 +6,7 @@ from semdb.errors import SemdbError, counted
 from semdb.files import PathLike
 from semdb.formats.headings import COLUMNS, HEADING, OP, plain_heading, recorded_headings
 from semdb.formats.importing import examples
-from semdb.store.context import CONTEXT, PREVIOUS, Context
+from semdb.store.context import CONTEXT, IMPORT_NOTE, PREVIOUS, Context
 from semdb.store.rules import signature
 from semdb.values import Sequence, Superposition
 from semdb.values.labels import is_general
@@ -17,6 +17,7 @@ class Export:
 
     def __init__(self, context: Context, path: PathLike, keep_general: bool = False) -> None:
         self.rules: list[tuple[str, str, Sequence]] = []
+        self.context = context
         self._headings = recorded_headings(context)
         self._losses: dict[tuple[str, str], list[str]] = {}
         for subject, ops in context.subjects():
@@ -31,7 +32,7 @@ class Export:
                     self.rules.append((subject, op, rule))
         for op, arguments, _ in context.functions():
             self.lose("left out", "function rule", op, signature(arguments))
-        if not self.rules:
+        if not self.rules and not context.labels_with(IMPORT_NOTE):
             raise SemdbError(f"cannot write {path}: the context '{context.name}' has no value rules for it to hold")
 
     def heading(self, op: str) -> str:
@@ -58,4 +59,4 @@ class Export:
 def _is_bookkeeping(op: str, subject: str, value: Sequence) -> bool:
     if subject == CONTEXT:
         return op in ("", COLUMNS) or (op == PREVIOUS and value.first()[0].startswith("context: "))
-    return op == HEADING and subject.startswith(OP)
+    return op == IMPORT_NOTE or (op == HEADING and subject.startswith(OP))

@@ -9,11 +9,12 @@ from collections import Counter
 
 from semdb.language.engine import SUPPORTED_OPS
 from semdb.language.parser import terminal
-from semdb.store.context import CONTEXT, Context
+from semdb.store.context import CONTEXT, IMPORT_NOTE, Context
 from semdb.values import Sequence, unescape
 
 HEADING, COLUMNS = "original-heading", "table-columns"
 KEY_HEADING = "ket"  # over the first column, unless a loaded table had another
+EMPTY_ROW, RESOURCE = "empty row", "resource"  # notes: a ket had a row with no cells; it is a thing in RDF, not text
 OP = "op: "
 _EMPTY_NAME = '""'
 
@@ -40,10 +41,10 @@ def plain_heading(op: str) -> str:
 def operator_names(context: Context, headings: list[str]) -> list[str]:
     """A distinct name for each heading: the one that it has in this context already, or else a free one."""
     in_use = {op: plain_heading(op) for op in context.operators() if op} | recorded_headings(context)
-    taken = {SUPPORTED_OPS, HEADING, COLUMNS, *in_use}
+    taken = {SUPPORTED_OPS, HEADING, COLUMNS, IMPORT_NOTE, *in_use}
     spare: dict[str, list[str]] = {_EMPTY_NAME: [""]}
     for op, heading in reversed(in_use.items()):
-        if op not in (HEADING, COLUMNS) and terminal("NAME").fullmatch(op):
+        if op not in (HEADING, COLUMNS, IMPORT_NOTE) and terminal("NAME").fullmatch(op):
             spare.setdefault(heading, []).append(op)
     stems = [_stem(heading, position) for position, heading in enumerate(headings, 1)]
     names = [""] * len(headings)

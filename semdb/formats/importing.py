@@ -9,10 +9,10 @@ from semdb.files import PathLike, shown_name
 from semdb.formats.headings import COLUMNS, HEADING, KEY_HEADING, OP, operator_names, plain_heading
 from semdb.language.engine import Engine
 from semdb.language.parser import terminal
-from semdb.store.context import CONTEXT
+from semdb.store.context import CONTEXT, IMPORT_NOTE, WHOLE_CELLS, WHOLE_KEYS
 from semdb.store.rules import Entry, Named
 from semdb.values import Sequence, escape, fresh
-from semdb.values.labels import WILDCARD, is_general, printable
+from semdb.values.labels import SEPARATOR, WILDCARD, is_general, printable
 from semdb.values.literal import parse_literal
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt
@@ -44,6 +44,9 @@ class Import:
         self.key_heading = KEY_HEADING
         self.losses: list[str] = []  # what the file holds and the rules will not
         self.remarks: list[str] = []
+        self._changes: list[str] = []  # of form, which saving over the file would make
+        self._notes: dict[str, dict[str, float]] = {}
+        self._whole: dict[str, set[str]] = {}  # notes for the operators of these headings
         self._engine = engine
         self._is_plain = terminal("PLAIN_SUM").fullmatch
         self._columns: dict[str, int] = {}
@@ -74,6 +77,19 @@ class Import:
         if items:
             self.losses.append(f"{what}: {examples(items, len(items))}")
 
+    def changed(self, how: str, is_so: bool = True) -> None:
+        """Note that the rules would be written in another form than the file has."""
+        self._changes += [how] * is_so
+
+    def note(self, label: str, note: str) -> None:
+        self._notes.setdefault(label, {})[note] = 1.0
+
+    def note_whole_text(self, headings: list[str], rows: list[list[str]], key: int) -> None:
+        """A table shows a label without its category, but `Re: invoice` must come back whole."""
+        has_colon = [SEPARATOR in "\n".join(cells) for cells in zip(*rows, strict=True)]
+        for at, heading in enumerate(headings if any(has_colon) else ()):
+            self._whole.setdefault(heading, set()).update([WHOLE_CELLS] * has_colon[at] + [WHOLE_KEYS] * has_colon[key])
+
     def finish(self) -> list[str]:
         """Learn the rules, as `=>` does, then tell the user what was changed or lost on the way."""
         context, origin = self._engine.context, Named(self.name)
@@ -85,14 +101,19 @@ class Import:
         before = sum(len(table.slots) for table in tables)
         context.learn_many(ops, subjects, list(map(self._entry, self.rules.values())), origin)
         if replaced := before + len(ops) - sum(len(table.slots) for table in tables):
-            self.remarks.append(f"replaced {counted(replaced, 'earlier rule')}")
-        if ops:
+            self.remarks.append(f"replaced {counted(replaced, 'earlier rule')}; a prefix keeps two tables' keys apart")
+        for op, heading in zip(names, self.headings, strict=True):
+            for note in sorted(self._whole.get(heading, ())):
+                self.note(OP + op, note)
+        for label, notes in self._notes.items():
+            context.learn(IMPORT_NOTE, label, single(adopt(notes)), origin)
+        if ops or self._notes:
             self._record_headings(names, origin)
         else:
             self.remarks.append("found nothing to learn")
         for note in self.remarks + self.losses:
             self._engine.output.hint(f"{self.name}: {note}")
-        return self.losses
+        return self.losses + self._changes
 
     def _record_headings(self, names: list[str], origin: Named) -> None:
         context = self._engine.context

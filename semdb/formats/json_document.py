@@ -13,6 +13,7 @@ from semdb.language.engine import Engine
 from semdb.language.statements import compile_stored
 from semdb.store.context import CONTEXT, Context
 from semdb.store.rules import Named, Rule, StoredRule
+from semdb.tabular.records import Number
 from semdb.values import Superposition, escape, fresh, unescape
 from semdb.values.labels import UNWRITABLE
 from semdb.values.sequence import sequence_of
@@ -22,12 +23,6 @@ VERSION = 1
 _ESCAPED = re.compile("|".join(re.escape(escape(character)) for character in "<|>\r\n"))
 _ARROWS = ("#=>", "!=>")
 _json = json.JSONEncoder(ensure_ascii=False).encode
-
-
-class Number(str):
-    """A JSON number as it was spelled, so that 2.50 and very long integers keep their digits in a label."""
-
-    __slots__ = ()
 
 
 def write(path: PathLike, contexts: Mapping[str, Context], current: Context) -> None:

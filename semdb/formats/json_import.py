@@ -1,101 +1,103 @@
 """Reading JSON: semdb's own document, or ordinary data such as a list of records."""
 
-import json
 import math
-import re
-from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import Any
 
-from semdb.errors import SemdbError, counted
+from semdb.errors import SemdbError, counted, quoted
 from semdb.files import PathLike, read_text
 from semdb.formats import json_document
-from semdb.formats.edges import EdgeColumns, Roles, gather_edges, note_unused
+from semdb.formats.edges import EdgeColumns, Roles, gather_edges, note_unused, prefixed
+from semdb.formats.headings import EMPTY_ROW
 from semdb.formats.importing import Import, label_of
-from semdb.formats.json_document import Number
 from semdb.language.engine import Engine
+from semdb.tabular.headings import column
+from semdb.tabular.records import Number, is_records, parse, text_of
 from semdb.values import Sequence, Superposition
-from semdb.values.limits import MAX_NESTING
+from semdb.values.labels import SEPARATOR
 from semdb.values.sequence import sequence_of
 
 Record = dict[str, Any]
 VALUE = "value"  # the operator for a top-level member that has no fields
-_ALL_BUT_BRACKETS = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++)++', re.DOTALL)
-_STEPS = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 
-def read(engine: Engine, path: PathLike, **given: str | None) -> list[str]:
+def read(engine: Engine, path: PathLike, encoding: str | None = None, **given: Any) -> list[str]:
     roles, into = Roles(**given), Import(engine, path)
-    data = _parse(read_text(path), into.name)
+    data = parse(read_text(path, encoding, engine.output.hint), into.name)
     if json_document.is_document(data):
         if roles != Roles():
             raise SemdbError(f"{into.name} holds semdb's own rules, so has no columns to choose from")
         json_document.read(engine, data, into.name)
         return []
-    if _is_records(data):
+    if is_records(data):
         _gather_records(into, data, roles, into.name)
     elif isinstance(data, dict):
         _gather_members(into, data, roles)
     else:
         raise SemdbError(f"{into.name}: expected an object of kets, or an array of objects")
+    into.changed("read it as data, and semdb writes its own form of JSON")
     return into.finish()
 
 
-def _parse(text: str, name: str) -> Any:
-    def distinct(pairs: list[tuple[str, Any]]) -> Record:
-        if len(record := dict(pairs)) < len(pairs):
-            ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-            raise SemdbError(f"{name}: an object has the key '{key}' more than once, so one value would be lost")
-        return record
-
-    # Checked first, since the json module recurses in C.
-    if max(accumulate(map(_STEPS.__getitem__, _ALL_BUT_BRACKETS.sub("", text))), default=0) > MAX_NESTING:
-        raise SemdbError(f"{name}: nesting is limited to {MAX_NESTING} levels")
-    try:
-        return json.loads(text, object_pairs_hook=distinct, parse_int=Number, parse_float=Number, parse_constant=str)
-    except json.JSONDecodeError as error:
-        raise SemdbError(f"{name}:{error.lineno}:{error.colno}: this is not JSON: {error.msg}") from error
-
-
-def _is_records(data: Any) -> bool:
-    return isinstance(data, list) and bool(data) and all(isinstance(item, dict) for item in data)
-
-
 def _gather_members(into: Import, data: Record, roles: Roles) -> None:
-    if roles != Roles() and not any(map(_is_records, data.values())):
+    if roles != Roles() and not any(map(is_records, data.values())):
         raise SemdbError(f"{into.name} has no array of objects, so has no columns to choose from")
     bare = []
     for key, member in data.items():
-        if _is_records(member):
-            _gather_records(into, member, roles, f"{into.name}, in '{key}'")
+        if is_records(member):
+            _gather_records(into, member, roles, f"{into.name}, in {quoted(key)}", key or "record")
         elif not (key and _gather_fields(into, key, member if isinstance(member, dict) else {VALUE: member})):
             bare.append(f"'{key}'")
     into.lose(f"left out {counted(len(bare), 'member')} without both a name and a value", bare)
 
 
-def _gather_records(into: Import, records: list[Record], roles: Roles, place: str) -> None:
+def _gather_records(into: Import, records: list[Record], roles: Roles, place: str, stem: str = "record") -> None:
     fields = list(dict.fromkeys(field for record in records for field in record))
     if columns := roles.edge_columns(fields, place):
-        _gather_edges(into, records, fields, columns, roles.operator, place)
+        _gather_edges(into, records, fields, columns, roles, place)
         return
-    key = "id" if "id" in fields and not roles.key else (fields or ["id"])[roles.key_column(fields, place)]
-    into.key_heading = key
-    seen, bare = set(), []
+    key = fields[column(fields, roles.key, place)] if roles.key else _key_field(records, fields)
+    if key is None:
+        into.remarks.append("no field names each record, so they are numbered; --key FIELD chooses one")
+    into.key_heading = "record" if key is None else key
+    prefixes = roles.prefixes([*fields, ""], [len(fields)], place)
+    own, seen = prefixes.pop(len(fields), ""), set()
     for number, record in enumerate(records, 1):
-        if not (name := _text(record.pop(key, None))) or name in seen:
-            fault = f"repeats the '{key}' '{name}'" if name else f"has no '{key}' to name its ket"
+        name = f"{stem} {number}" if key is None else text_of(record.pop(key, None))
+        if not name or name in seen:
+            fault = (
+                f"repeats the {quoted(str(key))} {quoted(name)}"
+                if name
+                else f"has no {quoted(str(key))} to name its ket"
+            )
             raise SemdbError(f"{place}: record {number} {fault}; --key FIELD chooses another field")
         seen.add(name)
-        if not _gather_fields(into, name, record):
-            bare.append(f"'{name}'")
-    into.lose(f"left out {counted(len(bare), 'record')} with a ket and nothing else", bare)
+        for at, prefix in prefixes.items():
+            if isinstance(cell := record.get(fields[at]), str | list):
+                record[fields[at]] = (
+                    [prefix + str(x) for x in cell] if isinstance(cell, list) else cell and prefix + cell
+                )
+        texts = {field: cell for field, cell in record.items() if isinstance(cell, str)}
+        if SEPARATOR in name or any(SEPARATOR in cell for cell in texts.values()):
+            whole = {field: cell for field, cell in texts.items() if fields.index(field) not in prefixes}
+            into.note_whole_text(["", *whole], [[name, *whole.values()]], 0)
+        if not _gather_fields(into, own + name, record):
+            into.note(label_of(own + name), EMPTY_ROW)
+
+
+def _key_field(records: list[Record], fields: list[str]) -> str | None:
+    """`id` or the first field, if it tells all the records apart."""
+    for field in ["id"] if "id" in fields else fields[:1]:
+        names = {text_of(record.get(field)) for record in records}
+        if len(names) == len(records) and all(names):
+            return field
+    return None
 
 
 def _gather_edges(
-    into: Import, records: list[Record], fields: list[str], columns: EdgeColumns, op: str | None, place: str
+    into: Import, records: list[Record], fields: list[str], columns: EdgeColumns, roles: Roles, place: str
 ) -> None:
-    current = 0
+    current, prefixes = 0, roles.prefixes(fields, columns[:2], place)
 
     def error(cause: str) -> SemdbError:
         return SemdbError(f"{place}: record {current}: {cause}")
@@ -104,10 +106,10 @@ def _gather_edges(
         nonlocal current
         for record in records:
             current += 1
-            row = [_text(record.get(field)) if at in columns else "" for at, field in enumerate(fields)]
+            row = [text_of(record.get(field)) if at in columns else "" for at, field in enumerate(fields)]
             if None in row:
                 raise error(f"'{fields[row.index(None)]}' of an edge must be text or a number")
-            yield [cell or "" for cell in row]
+            yield prefixed([cell or "" for cell in row], prefixes)
 
     def number(cell: str) -> float:
         try:
@@ -117,7 +119,7 @@ def _gather_edges(
             pass
         raise error(f"the weight '{cell}' is not a finite number")
 
-    gather_edges(into, rows(), columns, op, number, error)
+    gather_edges(into, rows(), columns, roles.operator, number, error)
     note_unused(into, fields, columns)
 
 
@@ -138,7 +140,7 @@ def _gather_fields(into: Import, name: str, record: Record, prefix: str = "") ->
 
 def _rule(data: Any) -> Sequence | str | None:
     """One label, or a sequence for an array or an object. None if the data is nested more deeply."""
-    if (text := _text(data)) is not None:
+    if (text := text_of(data)) is not None:
         return label_of(text)
     elements = []
     for item in data if isinstance(data, list) else [data]:
@@ -150,15 +152,8 @@ def _rule(data: Any) -> Sequence | str | None:
 
 def _element(data: Any) -> Superposition | None:
     """A lone value, or an object of finite numbers, as a superposition."""
-    if (text := _text(data)) is not None:
+    if (text := text_of(data)) is not None:
         return Superposition({label_of(text): 1})
     if isinstance(data, dict) and all(key and type(c) is Number and math.isfinite(float(c)) for key, c in data.items()):
         return Superposition({label_of(key): float(c) for key, c in data.items()})
     return None
-
-
-def _text(data: Any) -> str | None:
-    """A lone value as text, with null as none at all. An array or an object gives None."""
-    if isinstance(data, bool):
-        return "yes" if data else "no"
-    return None if isinstance(data, list | dict) else str(data or "")

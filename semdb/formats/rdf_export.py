@@ -1,6 +1,6 @@
 """Writing Turtle and N-Triples: a triple for each ket of a rule, and a reified statement for each coefficient.
 
-rdflib's serializers are not used: they reorder the triples, and the one for Turtle rounds doubles.
+It needs no library, and keeps the order of the rules.
 """
 
 import functools
@@ -12,8 +12,9 @@ from operator import itemgetter
 
 from semdb.files import PathLike, replacing
 from semdb.formats.exporting import Export
+from semdb.formats.headings import RESOURCE
 from semdb.formats.rdf_terms import NUMBERS, OWN, RDF, WEIGHT, XSD, Literal, Term, is_resource, object_term, resource
-from semdb.store.context import Context
+from semdb.store.context import IMPORT_NOTE, Context
 from semdb.values import unescape
 
 Triple = tuple[str, str, Term]
@@ -47,6 +48,8 @@ def _triples(export: Export) -> Iterator[Triple]:
     rules = list(export.flattened())
     things = {subject for subject, _, _ in rules if not is_resource(unescape(subject))}
     linking = {op for _, op, kets in rules if not things.isdisjoint(kets)}
+    noted = {label for label in export.context.labels_with(IMPORT_NOTE) if export.context.is_noted(label, RESOURCE)}
+    things |= noted
     iri, term_of = functools.cache(resource), functools.cache(object_term)
     weighted = []
     for subject, op, kets in rules:

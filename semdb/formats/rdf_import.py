@@ -1,86 +1,72 @@
-"""Reading Turtle and N-Triples with rdflib, which is handed text and so has nothing to fetch."""
+"""Reading Turtle and N-Triples with pyoxigraph's parser, which keeps literals as spelled and fetches nothing."""
 
-import contextlib
 import functools
-import logging
 import math
-from collections.abc import Callable, Iterator
 from hashlib import sha256
-from types import SimpleNamespace
 from typing import Any
 
 from semdb.errors import SemdbError
 from semdb.files import PathLike, read_text
+from semdb.formats.headings import RESOURCE
 from semdb.formats.importing import Import, label_of
-from semdb.formats.rdf_terms import OWN, RDF, WEIGHT, Literal, text_of
+from semdb.formats.rdf_terms import OWN, RDF, WEIGHT, Literal, object_term, text_of
 from semdb.language.engine import Engine
-from semdb.values.labels import printable
 
 try:
-    import rdflib
-    from rdflib.plugins.parsers.notation3 import BadSyntax
-    from rdflib.plugins.parsers.ntriples import W3CNTriplesParser
+    import pyoxigraph
 except ImportError as missing:
-    raise SemdbError("reading RDF needs rdflib: pip install rdflib") from missing
+    raise SemdbError("reading RDF needs pyoxigraph: pip install pyoxigraph") from missing
 
-Add = Callable[[Any, Any, Any], None]
 Triple = tuple[str, str, str]
 _REIFIED = (f"{RDF}subject", f"{RDF}predicate", f"{RDF}object", WEIGHT)
 
 
-def _parse_turtle(text: str, name: str, add: Add) -> None:
-    class InOrder(rdflib.Graph):  # a graph's own store would forget the order of the file
-        def add(self, triple: Any) -> Any:
-            if isinstance(triple[0], rdflib.Literal) or not isinstance(triple[1], rdflib.URIRef):
-                raise SemdbError(f"'{triple[0]} {triple[1]}' is no subject and predicate")
-            add(*triple)
-
-    try:
-        InOrder().parse(data=text, format="turtle", publicID=OWN)
-    except BadSyntax as error:
-        cause = str(error).partition("Bad syntax (")[2].partition(") at ^")[0]
-        raise SemdbError(f"{name}:{error.lines + 1}: this is not Turtle: {printable(cause)}") from error
-    except Exception as error:  # rdflib meets a file that is cut short with IndexError, AssertionError and others
-        raise SemdbError(f"{name} is not Turtle, or is cut short: {printable(str(error)[:100])}") from error
-
-
-def _parse_triples(text: str, name: str, add: Add) -> None:
-    sink: Any = SimpleNamespace(triple=add)
-    parser = W3CNTriplesParser(sink)
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
-        parser.line = line
-        try:
-            parser.parseline()
-        except (rdflib.exceptions.ParserError, ValueError, OverflowError) as error:
-            raise SemdbError(f"{name}:{number}: this is not an N-Triples line: {printable(line[:100])}") from error
-
-
-def _read(parse: Callable[[str, str, Add], None], engine: Engine, path: PathLike) -> list[str]:
-    into, text = Import(engine, path), read_text(path)
+def _read(format: Any, engine: Engine, path: PathLike, encoding: str | None = None) -> list[str]:
+    into, text = Import(engine, path), read_text(path, encoding, engine.output.hint)
     scope = sha256(text.encode()).hexdigest()[:8]  # blank nodes of different files are different things
     blanks: dict[str, str] = {}
-    triples: list[Triple] = []
+    things, literals = set[str](), set[str]()  # of things, only those with plain labels
 
+    @functools.cache
     def spell(node: Any) -> str:
-        if type(node) is rdflib.Literal:
-            return text_of(Literal(str(node), f"@{node.language}" if node.language else str(node.datatype or "")))
-        if type(node) is rdflib.BNode:
-            return blanks.setdefault(str(node), f"_:{scope}b{len(blanks) + 1}")
-        return text_of(str(node))
+        if type(node) is pyoxigraph.Literal and not node.direction:
+            label = text_of(Literal(node.value, f"@{node.language}" if node.language else node.datatype.value))
+            literals.add(label)
+            return label
+        if type(node) is pyoxigraph.BlankNode:
+            return blanks.setdefault(node.value, f"_:{scope}b{len(blanks) + 1}")
+        if type(node) is not pyoxigraph.NamedNode:
+            raise SemdbError(f"{into.name} holds triple terms or directions of RDF 1.2, which semdb does not read")
+        if (label := text_of(node.value)) != node.value:
+            things.add(label)
+        return label
 
-    with _literals_as_written():
-        parse(text, into.name, lambda s, p, o: triples.append((spell(s), spell(p), spell(o))))
+    try:
+        quads = pyoxigraph.parse(text, format, base_iri=OWN)
+        triples = [(spell(quad.subject), spell(quad.predicate), spell(quad.object)) for quad in quads]
+    except SyntaxError as error:
+        cause = error.msg.partition(": ")[2] or error.msg
+        raise SemdbError(f"{into.name}:{error.lineno}: this is not {format.name}: {cause:.200}") from error
     weights = _weights(triples, set(blanks.values()), into.name)
+    triples = [triple for triple in triples if triple[0] not in weights]
     for subject, predicate, value in triples:
-        if subject not in weights:
-            into.include(into.column(predicate), label_of(subject), label_of(value))
+        into.include(into.column(predicate), label_of(subject), label_of(value))
     for (subject, predicate, value), weight in weights.values():
         into.weigh(into.column(predicate), label_of(subject), label_of(value), weight)
+    # The writer takes a plain label for a thing if its operator leads to some such subject. Others need a note.
+    subjects = things.intersection(subject for subject, _, _ in triples)
+    linking = {predicate for _, predicate, value in triples if value in subjects}
+    things -= literals
+    for _, predicate, value in triples if things else ():
+        if value in things and predicate not in linking and isinstance(object_term(value, linking=False), Literal):
+            into.note(label_of(value), RESOURCE)
+    is_ours = text.startswith(f"@prefix : <{OWN}>") or format == pyoxigraph.RdfFormat.N_TRIPLES
+    into.changed("left out its prefixes and comments", not is_ours or "\n#" in f"\n{text}")
     return into.finish()
 
 
-read_turtle = functools.partial(_read, _parse_turtle)
-read_triples = functools.partial(_read, _parse_triples)
+read_turtle = functools.partial(_read, pyoxigraph.RdfFormat.TURTLE)
+read_triples = functools.partial(_read, pyoxigraph.RdfFormat.N_TRIPLES)
 
 
 def _weights(triples: list[Triple], blanks: set[str], name: str) -> dict[str, tuple[Triple, float]]:
@@ -101,15 +87,3 @@ def _weights(triples: list[Triple], blanks: set[str], name: str) -> dict[str, tu
                 raise SemdbError(f"{name}: the weight of {subject} {predicate} {value} is not a finite number")
             found[node] = (subject, predicate, value), coefficient
     return found
-
-
-@contextlib.contextmanager
-def _literals_as_written() -> Iterator[None]:
-    """Left alone, rdflib respells literals, and logs a traceback for each that does not fit its datatype."""
-    log = logging.getLogger("rdflib.term")
-    usual = rdflib.NORMALIZE_LITERALS, log.disabled
-    rdflib.NORMALIZE_LITERALS, log.disabled = False, True
-    try:
-        yield
-    finally:
-        rdflib.NORMALIZE_LITERALS, log.disabled = usual

@@ -13,8 +13,18 @@ NUMBERS = {
     f"{XSD}integer": re.compile(r"0|-?[1-9][0-9]*"),
     f"{XSD}decimal": re.compile(r"-?(?:0|[1-9][0-9]*)\.[0-9]+"),
 }
-_IRI = re.compile(r'[A-Za-z][A-Za-z0-9+.-]*:[^\s\x00-\x1f<>"{}|^`\\]+')
-_TAGGED = re.compile(rf"(?:(@[a-zA-Z]+(?:-[a-zA-Z0-9]+)*)|xsd:(\w+)|\^\^({_IRI.pattern})): (.*)", re.DOTALL)
+# RFC 3987, and the tags of BCP 47 that are in use.
+_PLANES = "".join(f"{chr(plane << 16)}-{chr(plane << 16 | 0xFFFD)}" for plane in range(1, 14))
+_UNICODE = rf"\xa1-\ud7ff\uf900-\ufdcf\ufdf0-\uffef{_PLANES}\U000e1000-\U000efffd"
+_PLAIN = rf"(?:[A-Za-z0-9._~!$&'()*+,;={_UNICODE}-]|%[0-9A-Fa-f]{{2}})"
+_AUTHORITY = rf"//(?:(?:{_PLAIN}|:)*@)?(?:\[[0-9A-Fa-f:]*::[0-9A-Fa-f:]*\]|{_PLAIN}*+)(?::[0-9]*)?(?![^/?#])"
+_REST = rf"(?:{_PLAIN}|[:@/?])*+"
+_IRI = re.compile(rf"[A-Za-z][A-Za-z0-9+.-]*:(?=.)(?:{_AUTHORITY}|(?!//)){_REST}(?:#{_REST})?")
+_LANGUAGE = r"[a-z]{2,3}(?:-[a-z]{3})?(?:-[a-z]{4})?(?:-[a-z]{2}|-[0-9]{3})?(?:-[a-z0-9]{5,8}|-[0-9][a-z0-9]{3})*"
+_TAGGED = re.compile(
+    rf"(?:(@(?i:{_LANGUAGE}(?:-x(?:-[a-z0-9]{{1,8}})+)?|x(?:-[a-z0-9]{{1,8}})+))|xsd:([A-Za-z0-9_]+)|\^\^(\S+)): (.*)",
+    re.DOTALL | re.ASCII,
+)
 
 
 class Literal(NamedTuple):
@@ -51,11 +61,11 @@ def text_of(term: Term) -> str:
     if tag.startswith("@"):
         return f"{tag}: {text}"
     tag = tag or f"{XSD}string"
-    return f"xsd:{tag[len(XSD) :]}: {text}" if re.fullmatch(rf"{XSD}\w+", tag) else f"^^{tag}: {text}"
+    return f"xsd:{tag[len(XSD) :]}: {text}" if re.fullmatch(rf"{XSD}[A-Za-z0-9_]+", tag) else f"^^{tag}: {text}"
 
 
 def _as_literal(text: str) -> Literal:
-    if tagged := _TAGGED.fullmatch(text):
+    if (tagged := _TAGGED.fullmatch(text)) and (not tagged[3] or _IRI.fullmatch(tagged[3])):
         language, builtin, datatype, value = tagged.groups()
         return Literal(value, "" if builtin == "string" else language or datatype or XSD + builtin)
     return Literal(text, next((datatype for datatype, form in NUMBERS.items() if form.fullmatch(text)), ""))

@@ -1,10 +1,14 @@
 """A column of numbers or dates, as some locale spelled it, in the spelling that the operators read."""
 
+import contextlib
 import re
 from datetime import datetime, timedelta
 
-from semdb.formats.cell_numbers import MISSING, NumberReader, is_number
-from semdb.formats.cell_times import TimeReader, is_time
+from semdb.errors import SemdbError
+from semdb.tabular.numbers import MISSING, NumberReader, is_number
+from semdb.tabular.options import ReadOptions
+from semdb.tabular.sheet import Sheet
+from semdb.tabular.times import TimeReader, is_time
 from semdb.values.numbers import parse_number
 
 # Plain spaces and dots are no sign of a locale: they also group telephone numbers and network addresses.
@@ -20,20 +24,33 @@ _DAYS = [
 _LOCAL_DATE = re.compile(rf"(?:{'|'.join(_DAYS)})(,? \d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?)?", re.IGNORECASE)
 
 
-def standard_spellings(cells: list[str], separator: str, numbers: bool) -> dict[str, str]:
+def standard_spellings(cells: list[str], table: Sheet, options: ReadOptions, numbers: bool) -> dict[str, str]:
     """New spellings for a column's distinct cells, if all are dates or `numbers`. A doubt is a SemdbError."""
     cells = [cell for cell in cells if cell.casefold() not in MISSING]
-    if all(map(_LOCAL_DATE.fullmatch, cells)) and all(map(is_time, cells)):
-        read = TimeReader(other_cells=lambda: cells)
-        return {cell: _iso(read(cell), ":" in cell) for cell in cells}
+    separator = table.separator
+    if cells and (
+        _fits(cells[0], options.time_format) or (all(map(_LOCAL_DATE.fullmatch, cells)) and all(map(is_time, cells)))
+    ):
+        spelling = options.time_format if _fits(cells[0], options.time_format) else None
+        seconds = (read := TimeReader(options.day_first, format=spelling))(cells).tolist()
+        return {
+            cell: _iso(time, read.has_clock if spelling else ":" in cell)
+            for cell, time in zip(cells, seconds, strict=True)
+        }
     joined = "".join(cells)
     if numbers and (_LOCAL_MARK.search(joined) or (separator == ";" and "." in joined)) and all(map(is_number, cells)):
-        reader = NumberReader(other_cells=lambda: cells, prefer_point=separator != ";")
+        reader = NumberReader(other_cells=lambda: cells, prefer_point=separator != ";", usual_mark=table.usual_mark)
         negative = [reader(cell) < 0 for cell in cells]
         plain = [_plain(cell, minus, reader.decimal or ".") for cell, minus in zip(cells, negative, strict=True)]
         if all(parse_number(number) is not None for number in plain):
             return {cell: number for cell, number in zip(cells, plain, strict=True) if number != cell}
     return {}
+
+
+def _fits(cell: str, spelling: str | None) -> bool:
+    with contextlib.suppress(SemdbError):
+        return bool(spelling and TimeReader(format=spelling)([cell]).size)
+    return False
 
 
 def _iso(seconds: float, with_clock: bool) -> str:

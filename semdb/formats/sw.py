@@ -67,16 +67,19 @@ def dump_lines(context: Context, exact: bool, name: str | None = None, spelling:
     yield RULER
 
 
+def file_lines(contexts: Mapping[str, Context], current: Context, spelling: Spelling = "short") -> Iterator[str]:
+    """Each context under its name, ending in `current`. `spelling` is for that one."""
+    for name, context in contexts.items():
+        yield from dump_lines(context, True, name, spelling if context is current else "short")
+    for name, context in list(contexts.items())[:-1]:
+        if context is current:
+            yield switch_text(name)
+            yield from block_lines(current, CONTEXT, [PREVIOUS] if current.get(PREVIOUS, CONTEXT) else [])
+
+
 def write(path: PathLike, contexts: Mapping[str, Context], current: Context, spelling: Spelling = "short") -> None:
-    """Write each context under its name, and end in `current`. `spelling` is for that one."""
     with replacing(path) as file:
-        for name, context in contexts.items():
-            lines = dump_lines(context, True, name, spelling if context is current else "short")
-            file.writelines(f"{line}\n" for line in lines)
-        for name, context in list(contexts.items())[:-1]:
-            if context is current:
-                previous = [PREVIOUS] if current.get(PREVIOUS, CONTEXT) else []
-                file.writelines(f"{line}\n" for line in [switch_text(name), *block_lines(current, CONTEXT, previous)])
+        file.writelines(f"{line}\n" for line in file_lines(contexts, current, spelling))
 
 
 def _ket(label: str, exact: bool) -> str:

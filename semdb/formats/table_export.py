@@ -8,12 +8,13 @@ from operator import itemgetter
 
 from semdb.errors import SemdbError
 from semdb.files import PathLike, replacing
-from semdb.formats.csv_layout import find_layout
-from semdb.formats.csv_writer import Cell, CsvWriter
 from semdb.formats.edges import EDGE
 from semdb.formats.exporting import Export
-from semdb.formats.headings import recorded_columns
-from semdb.store.context import Context
+from semdb.formats.headings import EMPTY_ROW, recorded_columns
+from semdb.store.context import IMPORT_NOTE, Context
+from semdb.tabular.csv_writer import Cell, CsvWriter
+from semdb.tabular.layout import find_separator
+from semdb.tabular.sniffing import LOOKS_LIKE_JSON
 from semdb.values import Superposition, unescape
 from semdb.values.numbers import exact_form
 
@@ -50,8 +51,11 @@ write_tsv = functools.partial(_write, "\t")
 def _table_rows(export: Export, rules: Rules, key_heading: str, ops: list[str]) -> Iterator[list[Cell]]:
     """A rule of several kets takes as many rows."""
     yield [key_heading, *map(export.heading, ops)]
-    for subject, its_rules in groupby(rules, itemgetter(0)):
-        values = {op: kets for _, op, kets in its_rules}
+    by_subject = {subject: {op: kets for _, op, kets in its} for subject, its in groupby(rules, itemgetter(0))}
+    empty = [x for x in export.context.labels_with(IMPORT_NOTE) if export.context.is_noted(x, EMPTY_ROW)]
+    for subject in [*by_subject, *(subject for subject in empty if subject not in by_subject)]:
+        if not (values := by_subject.get(subject, {})):
+            yield [_cell(subject), *[""] * len(ops)]
         for labels in zip_longest(*[values.get(op, ()) for op in ops], fillvalue=""):
             yield [_cell(subject), *map(_cell, labels)]
 
@@ -75,5 +79,4 @@ def _is_misleading(rows: list[list[Cell]], separator: str) -> bool:
     """Do the cells hold another separator so regularly that a reader would choose that one?"""
     sample = io.StringIO(newline="")
     CsvWriter(sample, separator).write_all(rows)
-    sample.seek(0)
-    return find_layout(list(islice(sample, _SAMPLE_ROWS))).separator != separator
+    return find_separator(sample.getvalue()) != (separator, False) or bool(LOOKS_LIKE_JSON.match(sample.getvalue()))

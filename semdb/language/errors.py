@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, harmless
 
 _SHOWN_BEFORE, _SHOWN_AFTER = 70, 40  # characters of a long line, around the caret
 _CHAIN_ENDS = 4
@@ -66,7 +66,7 @@ class LanguageError(SemdbError):
             chain[_CHAIN_ENDS:-_CHAIN_ENDS] = [f"  ... {len(chain) - 2 * _CHAIN_ENDS:,} more"]
         if chain and self.statement:
             chain.append(f"  from {self.statement.locate('', '')}")
-        return "\n".join([f"{self.place}: {self.cause}", self.place.excerpt(), *chain])
+        return harmless("\n".join([f"{self.place}: {self.cause}", self.place.excerpt(), *chain]))
 
 
 # What running a statement may raise because of its input.

@@ -2,6 +2,8 @@
 
 import sys
 
+from semdb.errors import harmless
+from semdb.files import note
 from semdb.values.table import Table
 
 
@@ -11,13 +13,13 @@ class Output:
     limit: int | None = None  # on rows, where output is cut
 
     def line(self, text: str) -> None:
-        print(text)
+        print(harmless(text) if sys.stdout.isatty() else text)
 
     def table(self, table: Table) -> None:
         self.line(f"{table.fitted()}\n")
 
     def hint(self, text: str) -> None:
-        print(text, file=sys.stderr)
+        note(text)
 
 
 class TableCollector(Output):

@@ -6,13 +6,22 @@ from semdb.language.engine import Engine
 from semdb.language.parameters import Count
 from semdb.language.registry import operator
 from semdb.operators.common import fresh_kets, kets_or_empty, operator_kets
-from semdb.values import Sequence, Superposition, Table, fresh
+from semdb.store.context import WHOLE_CELLS, WHOLE_KEYS
+from semdb.values import Sequence, Superposition, Table, escape, fresh, unescape
 from semdb.values.limits import check_label_length
 from semdb.values.numbers import short_form, truncated
 from semdb.values.printing import cell_text
 from semdb.values.records import Source
+from semdb.values.sequence import sequence_of
 
 _PATIENCE = 2.0  # seconds spent on a table whose further rows a terminal would not show
+
+
+def _without_categories(cell: Sequence | float) -> Sequence | float:
+    """Imported text such as `Re: invoice` is shown whole."""
+    if not isinstance(cell, Sequence):
+        return cell
+    return sequence_of([element.relabelled(lambda label: escape(unescape(label))) for element in cell])
 
 
 def _print_table(engine: Engine, sp: Superposition, headings: list[str], ranked: bool, strict: bool) -> Sequence:
@@ -22,6 +31,9 @@ def _print_table(engine: Engine, sp: Superposition, headings: list[str], ranked:
         headings = [headings[0], *(op for op, _ in operator_kets(engine.supported_ops(sp)))]
     rows: list[list[str]] = []
     sources: list[list[Source]] = []
+    noted = engine.context.is_noted
+    whole = [at for at, op in enumerate(headings) if at and noted(f"op: {op}", WHOLE_CELLS)]
+    whole += [0] * any(noted(f"op: {op}", WHOLE_KEYS) for op in headings[1:])
     shown, patience = engine.output.limit or len(sp), time.monotonic() + _PATIENCE
     for label, c in sp.items():
         if len(rows) >= shown and not strict and time.monotonic() > patience:
@@ -29,6 +41,8 @@ def _print_table(engine: Engine, sp: Superposition, headings: list[str], ranked:
             break
         subject = fresh(label)
         cells = [subject, *[c if op == "coeff" else engine.apply(op, subject) for op in headings[1:]]]
+        for at in whole:
+            cells[at] = _without_categories(cells[at])
         rows.append([cell_text(cell) if isinstance(cell, Sequence) else short_form(c) for cell in cells])
         sources.append([*cells])
     if ranked:

@@ -1,5 +1,6 @@
 """A model in a context: its lines and gate as one owned value, and the rules that are computed from them."""
 
+import re
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
@@ -54,6 +55,11 @@ class Learned(Owned):
 -- Edit a line or a count below, and every answer follows. A rule of your own overrules what was learned:
 --   pattern |my rule> => |this> . |that>
 --   then |my rule> => 3|next> + |other>"""
+    stock_comments = re.compile(
+        r"-- (?:Sequences as if-then|Each distinct start|one cell in each|Try `the-table`"
+        r"|`wake` finds|This encoder gives"
+        r"|`encode` gives|is a node:|What was learned\.|How far each family)"
+    )
     value = fresh(str(VERSION))
 
     def __init__(self, corpus: Corpus, gate: Gate = USUAL) -> None:

@@ -153,6 +153,11 @@ class Batch(NamedTuple):
             [self.words[token] for token in used.tolist()], self.lines._replace(tokens=tokens.astype(np.int32))
         )
 
+    def as_first_met(self) -> "Batch":
+        """With its words in the order that the lines first have them."""
+        order = np.unique(self.lines.tokens, return_index=True)[1].argsort()
+        return Batch([self.words[token] for token in order.tolist()], self.renumbered(order.argsort().astype(np.int32)))
+
     def spelled(self) -> Iterator[list[str]]:
         tokens, word = self.lines.tokens, self.words.__getitem__
         for start, end in pairwise(self.lines.starts.data):

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from semdb.database import Database
 from semdb.errors import SemdbError, UnreadableToken
-from semdb.files import PathLike
+from semdb.files import PathLike, is_frame
 from semdb.formats import by_suffix
 from semdb.packages import holds_model
 from semdb.sequences.codes import checked_encoder, codes_of
@@ -133,14 +133,16 @@ class SequenceModel:
         check_model_file(path, nodes)
         model, others = self._context, self.database.engine.store.contexts.items()
         contexts = {name: other for name, other in others if other is not model and other.has_knowledge()}
-        by_suffix.write(path, contexts | {self.learned.name(model): model}, model, "derived" if nodes else "short")
+        self.database.files.save(
+            path, contexts | {self.learned.name(model): model}, None, "derived" if nodes else "short"
+        )
 
     def learn(self, tokens: Tokens) -> None:
         """Learn one sequence: a list of tokens, or text to be split at white space."""
         self.learn_many([tokens])
 
     def learn_many(self, lines: Many) -> None:
-        """Learn all of these sequences or, if one is at fault, none."""
+        """Learn all of these sequences or, if one is at fault, none. A data frame is read as an event log."""
         with _batch(lines, "learn") as batch, self.database.engine.store.transaction():
             new = self.learned.numbered(self._context, batch).without_empty()
             if len(new.counts):
@@ -260,7 +262,11 @@ def check_model_file(path: PathLike, nodes: bool) -> None:
 @contextmanager
 def _batch(lines: Many, verb: str) -> Iterator[Batch]:
     """Within the block, a token that the encoder cannot read is named with its sequence."""
-    if isinstance(lines, str) or not isinstance(lines, Iterable):
+    if is_frame(lines):
+        from semdb.sequences.reading import read_sequences
+
+        lines = read_sequences(lines).batch
+    if isinstance(lines, str | Mapping) or not isinstance(lines, Iterable):
         many = verb if verb == "evaluate" else f"{verb}_many"
         raise SemdbError(f"{many} takes a list of sequences" + f"; {verb} takes one" * (many != verb))
     batch = lines if isinstance(lines, Batch) else Batch.of(map(words_of, lines))

@@ -1,51 +1,21 @@
-"""Sequences from files: lines of tokens, lines of characters, and event logs."""
+"""Sequences from files and data frames: lines of tokens, lines of characters, and event logs."""
 
 import functools
-import math
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from operator import itemgetter
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from semdb.errors import SemdbError
-from semdb.files import TABLES, PathLike, decode, read_text, shown_name
-from semdb.formats.cell_times import is_time
-from semdb.formats.csv_layout import fold
-from semdb.formats.csv_reader import CsvTable, open_csv
+from semdb.files import TABLES, decode, is_frame, read_bytes, shown_name, suffix_of_name
 from semdb.sequences.lines import BOUNDARY, Batch, Lines
 from semdb.sequences.spans import SpanTable
+from semdb.tabular.options import ReadOptions
+from semdb.tabular.sniffing import LOOKS_LIKE_JSON, is_binary_or_xml, looks_like_table
 from semdb.values.vectors import Ints
 
-Progress = Callable[[Iterable[Any]], Iterable[Any]]  # wraps a long loop, as tqdm does
-
-# The usual names of an event log's columns, likeliest first. Those with colons are from the XES standard.
-CASE_NAMES = (
-    "case",
-    "case id",
-    "caseid",
-    "case:concept:name",
-    "trace",
-    "trace id",
-    "session",
-    "session id",
-    "sessionid",
-)
-EVENT_NAMES = (
-    "activity",
-    "activity name",
-    "concept:name",
-    "event",
-    "event name",
-    "action",
-    "activity id",
-    "activityid",
-)
-TIME_NAMES = ("timestamp", "time:timestamp", "datetime", "start time", "start timestamp")
+Names = str | list[str] | tuple[str, ...] | None
 RULE_FILES = (".sw", ".swc", ".semdb")
 _LINE_END = re.compile(r"\r\n?|\n")
 _OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
@@ -74,48 +44,75 @@ class Sequences:
 
 
 def read_sequences(
-    path: PathLike,
+    source: Any,
     *,
     characters: bool = False,
-    case: str | None = None,
-    event: str | None = None,
-    time: str | None = None,
-    day_first: bool | None = None,
-    progress: Progress = iter,
+    words: bool = False,
+    case: Names = None,
+    event: Names = None,
+    time: Names = None,
+    order: str | None = None,
+    newest_first: bool | None = None,
     content: bytes | None = None,
+    **table_options: Any,
 ) -> Sequences:
-    """Read a file, or standard input for "-". If its `content` is given, the file is not opened.
+    """Read a file, standard input for "-", or a data frame. If the file's `content` is given, it is not opened.
 
-    It is an event log if a column is named or its name ends in .csv or .tsv. Columns that are not named are
-    found by their usual names, and `time=""` keeps the rows' own order. Any other file holds one sequence a
-    line, of tokens between spaces or of `characters`.
+    It is an event log if a column is named, or it is a table by its name or its kind. Columns that are not named are
+    found, and `time=""` keeps the rows' own order. Any other file, or any at all with `words` or `characters`, holds
+    one sequence a line. The other keywords are those of `ReadOptions`.
     """
-    name = shown_name(path)
-    if Path(path).suffix.lower() in RULE_FILES:
-        raise SemdbError(f"{name} holds rules or a model; sequences are lines of text, or an event log in CSV")
-    named = [column for column in (case, event, time) if column is not None]
-    if characters and named:
-        raise SemdbError("an event log cannot be read by characters")
-    if named or (Path(path).suffix.lower() in TABLES and not characters):
-        with open_csv(path, expect=[column for column in named if column], content=content) as table:
-            found = _read_log(table, case, event, time, day_first, progress)
-    else:
-        found = _read_lines(read_text(path) if content is None else decode(content, name), name, characters)
-    if not len(found.batch.lines.counts):
-        raise SemdbError(f"{name} holds no sequences")
-    return found
+    name, options, is_text = shown_name(source), ReadOptions(**table_options), characters or words
+    suffix = ".csv" if is_frame(source) else suffix_of_name(source)
+    if suffix in RULE_FILES:
+        raise SemdbError(f"{name} holds rules or a model; sequences are lines of text, or an event log")
+    is_log = any(given is not None for given in (case, event, time, order, options.separator, options.header_row))
+    if is_text and (is_log or is_frame(source)):
+        raise SemdbError("an event log cannot be read by characters or words")
+    data: Any = None if is_frame(source) else read_bytes(source) if content is None else content
+    if data is not None and (is_text or not is_binary_or_xml(data)):
+        data = decode(data, name, options.encoding)
+        if "\0" in data:
+            raise SemdbError(f"{name} holds binary data, not sequences")
+        is_json = not is_text and (suffix == ".json" or LOOKS_LIKE_JSON.match(data))
+        if is_json and (found := _read_arrays(data, name)):
+            return found
+        if is_text or not (is_log or is_json or suffix in TABLES):
+            if not is_text and looks_like_table(data):
+                raise SemdbError(
+                    f"{name} begins like an event log or a table; name its columns with --case and --event, "
+                    "or learn it as text with --words"
+                )
+            return _read_lines(data, name, characters)
+    from semdb.tabular.columns import as_names
+    from semdb.tabular.events import read_events
+    from semdb.tabular.sources import read_sheet
+
+    sheet = read_sheet(source, options, [*as_names(case), *as_names(event), *as_names(time)], content=data)
+    log = read_events(sheet, options, case, event, time, order, newest_first)
+    tokens = np.insert(log.events + 1, np.append(0, log.sizes.cumsum()), BOUNDARY)
+    return Sequences(Batch(["", *log.words], Lines.of(tokens)).as_first_met(), log.cases, log.columns)
+
+
+def _read_arrays(text: str, name: str) -> Sequences | None:
+    """JSON that is an array of tokens for each sequence."""
+    from semdb.tabular.records import documents
+
+    values = [] if text.lstrip()[:1] != "[" else [value for _, value in documents(text, name)]
+    if len(values) == 1 and all(isinstance(item, list) for item in values[0]):
+        values = values[0]
+    if not values or not all(isinstance(line, list) and all(isinstance(x, str) for x in line) for line in values):
+        return None
+    numbered = {str(number): line for number, line in enumerate(values, 1) if line}
+    return Sequences(Batch.of(numbered.values()), list(numbered), {})
 
 
 def _read_lines(text: str, name: str, characters: bool) -> Sequences:
-    if "\0" in text:
-        raise SemdbError(f"{name} holds binary data, not sequences")
+    if not text or text.isspace():
+        raise SemdbError(f"{name} holds no sequences")
     if characters:
         numbered = [(number, line) for number, line in enumerate(_LINE_END.split(text), 1) if line.strip()]
         return Sequences(Batch.of(line for _, line in numbered), [str(number) for number, _ in numbered], {})
-    if first := re.search(r"\S[^\r\n]{0,9999}", text):
-        headings = {fold(cell.strip('" ')) for cell in re.split("[,;\t]", first[0])}
-        if headings.intersection(CASE_NAMES) and headings.intersection(EVENT_NAMES):
-            raise SemdbError(f"{name} begins like an event log; name its columns with --case and --event")
     return _read_words(_LINE_END.sub("\n", text) if "\r" in text else text)
 
 
@@ -141,68 +138,3 @@ def _read_words(text: str) -> Sequences:
         size, start, passed = size + len(found), end, passed + len(filled)
     words = np.insert(table.items, table.bounds[1:-1], 32)[1:].tobytes().decode().split(" ")
     return Sequences(Batch(words, Lines.of(tokens[:size])), np.concatenate([np.empty(0, np.int32), *numbers]), {})
-
-
-def _read_log(
-    table: CsvTable,
-    case: str | None,
-    event: str | None,
-    time: str | None,
-    day_first: bool | None,
-    progress: Progress,
-) -> Sequences:
-    columns = {
-        "case": _column(table, case, CASE_NAMES, "case"),
-        "event": _column(table, event, EVENT_NAMES, "event"),
-    }
-    if columns["case"] == columns["event"]:
-        raise SemdbError(f"{table.name}: the case and the event must be different columns")
-    clock = _time_column(table, time, columns.values())
-    if clock is not None:
-        columns["time"] = clock
-        read_time = table.times(clock, day_first, fix="give --day-first or --month-first")
-
-    cases: dict[str, list[tuple[float, str]]] = defaultdict(list)
-    cells = itemgetter(*columns.values())
-    for row in progress(table):
-        if row == table.header:  # exports that were joined end to end
-            continue
-        used = cells(row)
-        moment = table.line if clock is None else read_time(row[clock])
-        if not all(used) or math.isnan(moment):
-            role = next((role for role, column in columns.items() if not row[column]), "time")
-            raise table.error(f"this row has no {role} in column '{table.header[columns[role]]}'")
-        cases[used[0]].append((moment, used[1]))
-
-    for events in cases.values():
-        events.sort(key=itemgetter(0))  # events of one moment keep their order
-    names = sorted(cases, key=lambda name: (cases[name][0][0], name))
-    tidy = functools.cache(lambda event: " ".join(event.split()))  # doubled and no-break spaces look like one
-    lines = [[tidy(event) for _, event in cases[name]] for name in names]
-    return Sequences(Batch.of(lines), names, {role: table.header[column] for role, column in columns.items()})
-
-
-def _column(table: CsvTable, given: str | None, usual: tuple[str, ...], role: str) -> int:
-    found = table.find(*usual) if given is None else table.column(given)
-    if found is None:
-        raise SemdbError(
-            f"{table.name}: which column holds the {role}? Name one of {', '.join(table.header)} with --{role}"
-        )
-    return found
-
-
-def _time_column(table: CsvTable, given: str | None, taken: Iterable[int]) -> int | None:
-    if given is not None:
-        return table.column(given) if given else None
-    if (usual := table.find(*TIME_NAMES)) is not None:
-        return usual
-    timely = [
-        column
-        for column, heading in enumerate(table.header)
-        if column not in taken
-        and (fold(heading) in ("time", "date") or any(is_time(row[column]) for row in table.sample[:10]))
-    ]
-    if len(timely) > 1:
-        choices = ", ".join(table.header[column] for column in timely)
-        raise SemdbError(f"{table.name}: which column orders the events? Name one of {choices} with --time")
-    return timely[0] if timely else None

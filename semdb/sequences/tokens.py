@@ -1,17 +1,22 @@
 """What callers may give as tokens, and checks of their other arguments."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
 from semdb.errors import SemdbError
+from semdb.files import is_frame
 
 Tokens = str | Iterable[str | float]  # text is split at white space
 
 
 def words_of(tokens: Tokens) -> list[str]:
     listed: Any = tokens
+    if type(tokens) is not list and (is_frame(tokens) or isinstance(tokens, Mapping | bytes)):
+        raise SemdbError(
+            f"a sequence is a list of tokens, not a {type(tokens).__name__}; learn_many takes a frame of events"
+        )
     try:
         listed = tokens.split() if isinstance(tokens, str) else list(tokens)
         "".join(listed)  # the quickest check that all are text

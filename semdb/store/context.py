@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 CONTEXT = "context"  # the label whose empty operator names the context
 PREVIOUS = "previous"
+# What an import could not say in its rules. Of an operator: that a colon in its cells, or in its keys, is only text.
+IMPORT_NOTE, WHOLE_CELLS, WHOLE_KEYS = "import-note", "whole cells", "whole keys"
 Index = TypeVar("Index")
 Column = tuple[Any, "Ints"]  # an array of labels, and the place of each one's rule in a list of entries
 
@@ -88,6 +90,9 @@ class Context:
     def origin(self, op: str, label: str) -> str:
         """Where the rule on this label was learned, such as `family.sw:12`."""
         return self.tables[op].origin(label)
+
+    def is_noted(self, label: str, note: str) -> bool:
+        return isinstance(rule := self.get(IMPORT_NOTE, label), Sequence) and note in rule.flatten()
 
     def fault(self, op: str, label: str, cause: str) -> SemdbError:
         """An error that names a rule and where it was learned."""

@@ -23,11 +23,12 @@ SlotMap = dict[Any, int]
 class Change:
     """What one transaction overwrote or removed."""
 
-    __slots__ = ("bulks", "context", "mark", "removed", "replaced")
+    __slots__ = ("bulks", "context", "mark", "removed", "replaced", "undone")
 
     def __init__(self, mark: int, context: str) -> None:
         self.mark = mark
         self.context = context
+        self.undone = False
         self.replaced: dict[int, tuple[RuleTable, str, Entry, Origin]] = {}
         self.removed: list[tuple[SlotMap, Any, int]] = []
         self.bulks: list[Bulk] = []  # of the owned values among `replaced`
@@ -69,6 +70,7 @@ class RuleLog:
         del slots[key]
 
     def reverse(self, change: Change, tables: Iterable[RuleTable], others: Iterable[SlotMap]) -> None:
+        change.undone = True
         for table in tables:
             _pop_from(table.functions, change.mark)
             if popped := _pop_from(table.slots, change.mark):

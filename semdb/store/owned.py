@@ -6,6 +6,7 @@ takes it back as it does any rule. It may also compute rules, which answer where
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
 
@@ -28,6 +29,7 @@ class Owned:
     computes: ClassVar[tuple[str, ...]] = ()  # operators. One that computes none can be saved only in a snapshot
     depends: ClassVar[tuple[str, ...]] = ()  # the operators whose rules those follow
     comment: ClassVar[str] = ""  # to stand above its rule's block
+    stock_comments: ClassVar[re.Pattern[str]]  # all those that it writes, or that earlier releases did
 
     value: Sequence  # what its own rule reads as
     bulk: Bulk  # what keeping it for `undo` costs; its versions may share this

@@ -73,6 +73,11 @@ class Store:
         self._reverse(self.history.pop())
         return True
 
+    @property
+    def change(self) -> Change:
+        """That of the open transaction."""
+        return self.log.change
+
     def size(self) -> int:
         """A number that rises when a rule is added."""
         return len(self.log.entries)

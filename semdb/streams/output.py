@@ -11,10 +11,11 @@ from typing import IO
 
 from semdb.errors import SemdbError
 from semdb.files import file_errors
-from semdb.formats.csv_writer import Cell, CsvWriter
 from semdb.streams.source import Row, Source
+from semdb.tabular.csv_writer import Cell, CsvWriter
 
 _OWN_NAMES = ("file", "timestamp", "anomaly_score", "alarm", "reason", "forecast")
+_PLAIN = (".csv", ".tsv", ".tab", ".txt", "")  # results are CSV, so they cannot keep a name such as x.xlsx
 
 
 def header_of(source: Source) -> list[str]:
@@ -135,7 +136,11 @@ class OwnFiles:
 def targets_in(folder: Path, names: Sequence[str], roots: Sequence[str]) -> dict[str, Path]:
     """Place each input in `folder` as it lies below the folder that all of `roots` share."""
     root = os.path.commonpath([_absolute(name) if Path(name).is_dir() else _absolute(name).parent for name in roots])
-    return {name: folder / _absolute(name).relative_to(root) for name in names}
+    targets = {name: folder / _absolute(name).relative_to(root) for name in names}
+    return {
+        name: path if path.suffix.lower() in _PLAIN else path.with_name(f"{path.name}.csv")
+        for name, path in targets.items()
+    }
 
 
 def _absolute(name: str) -> Path:

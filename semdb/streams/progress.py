@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 
 from semdb.archive import State
-from semdb.formats.csv_reader import CsvTable
+from semdb.tabular.sheet import Sheet
 
 _RECENT_ROWS = 1000
 _PRIME = 2**61 - 1
@@ -50,12 +50,11 @@ class Progress:
             self.everything.add(marks)
             self.recent.extend(marks)
 
-    def skip_seen(self, table: CsvTable, timed: bool, same_file: bool) -> list[list[str]]:
+    def skip_seen(self, table: Sheet, rows: Iterator[list[str]], timed: bool, same_file: bool) -> list[list[str]]:
         """Read past the rows seen before, and return the row read too many, if any.
 
         Without times, equal rows are common, so only the same file can be taken for a repeat.
         """
-        rows: Iterator[list[str]] = iter(table)
         seen: _Span | None = None
         recent = set(self.recent) if timed else set()
         for row in rows:

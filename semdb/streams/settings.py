@@ -3,27 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from semdb.tabular.options import ReadOptions
+
 DEFAULT_THRESHOLD = 0.5
 MOST_STEPS = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class Settings(ReadOptions):
     """The options of `semdb watch`, under the same names. Columns that are not named are found."""
 
-    time: str | None = None
+    time: str | Sequence[str] | None = None
     value: Sequence[str] = ()
     category: Sequence[str] = ()
-    key: str | None = None
+    key: str | Sequence[str] | None = None
     steps: int = 1
     threshold: float = DEFAULT_THRESHOLD
     decimal: str | None = None
-    day_first: bool | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         for name in ("value", "category"):
             if isinstance(given := getattr(self, name), str):
                 object.__setattr__(self, name, [given])
 
     def column_names(self) -> list[str]:
-        return [name for name in (self.time, self.key, *self.value, *self.category) if name]
+        given = (self.time, self.key, self.value, self.category)
+        return [name for names in given for name in ([names] if isinstance(names, str) else names or ()) if name]

@@ -5,21 +5,25 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from semdb.archive import State
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, listed, quoted
 from semdb.files import STANDARD_INPUT
-from semdb.formats.cell_numbers import MISSING
-from semdb.formats.csv_reader import CsvTable, open_csv
 from semdb.htm.checks import whole
-from semdb.streams.columns import Columns, choose_columns, refuse_second_header
+from semdb.streams.columns import Columns, choose_columns
 from semdb.streams.detector import LARGEST, Detector, Observation, Reading, Value
 from semdb.streams.progress import Progress, fingerprint
 from semdb.streams.settings import MOST_STEPS, Settings
 from semdb.streams.summary import Summary
+from semdb.tabular.columns import JOINT, TimeColumn, as_names
+from semdb.tabular.numbers import BadCell
+from semdb.tabular.order import PERIODS, oldest_first
+from semdb.tabular.sheet import Sheet
+from semdb.tabular.sources import open_sheet
 from semdb.workers import Submit
 
 Timed = tuple[Observation, float | None]
@@ -121,10 +125,12 @@ class Source:
     def to_state(self) -> State | None:
         if not self.opened or not self._progress.everything.count:
             return self._saved
+        columns = self.columns
+        key = columns.keys if len(columns.keys) > 1 else columns.key
         return {
             "name": self.name,
             "header": self._table.header,
-            "columns": asdict(self.columns),
+            "columns": {"time": columns.time, "key": key, "values": columns.values, "categories": columns.categories},
             "progress": self._progress.to_state(),
             "detectors": [[key, self._state_of(key)] for key in self._detectors],
         }
@@ -142,33 +148,35 @@ class Source:
 
     def _open(self) -> None:
         names = self.settings.column_names()
-        self._table = table = self._stack.enter_context(open_csv(self.name, names, header_optional=True, live=True))
+        self._table = table = self._stack.enter_context(open_sheet(self.name, self.settings, names))
         self.columns = self._saved_columns(table, self._saved) if self._saved else choose_columns(table, self.settings)
-        refuse_second_header(table, self.columns)
-        ahead: list[list[str]] = []
+        self._key_columns = [table.column(name) for name in self.columns.keys]
+        self._clock = (
+            TimeColumn(table, [*map(table.column, self.columns.time)], self.settings) if self.columns.time else None
+        )
+        self._latest: dict[str | None, float] = {}  # each key's last time, where times come round again
+        rows, ahead = iter(table), []
+        if self._clock and (turned := oldest_first(self._clock, self._key_columns)):
+            rows, self.summary.turned = turned, True
         if self._saved:
             same_file = self._saved["name"] == self.name != STANDARD_INPUT and Path(self.name).is_file()
-            ahead = self._progress.skip_seen(table, bool(self.columns.time), same_file)
-        self._rows = itertools.chain(ahead, table)
+            ahead = self._progress.skip_seen(table, rows, bool(self.columns.time), same_file)
+        self._rows = itertools.chain(ahead, rows)
         self._row_number = self._progress.everything.count
         self._keys = set(self._detectors)
-        self._time_columns = [table.column(name) for name in self.columns.time]
-        self._key_column = None if self.columns.key is None else table.column(self.columns.key)
         self._readers = [(table.column(name), self._reader(name)) for name in self.columns.values]
-        if self._time_columns:
-            fix = "say which with --day-first or --month-first"
-            self._read_time = table.times(self._time_columns[0], self.settings.day_first, fix=fix)
         self.opened = True
 
-    def _saved_columns(self, table: CsvTable, saved: State) -> Columns:
+    def _saved_columns(self, table: Sheet, saved: State) -> Columns:
         if not table.has_header and len(table.header) == len(saved["header"]):
-            table.header = list(saved["header"])  # `tail -f` starts below the header
-        columns = Columns(**saved["columns"])
-        needed = [*columns.time, *columns.values, *([] if columns.key is None else [columns.key])]
+            table.header = table.headings = list(saved["header"])  # `tail -f` starts below the header
+        kept = saved["columns"]
+        columns = Columns(kept["time"], as_names(kept["key"]), kept["values"], kept["categories"])
+        needed = [*columns.time, *columns.values, *columns.keys]
         found = {table.find(name) for name in needed}
         if None in found or not found.issuperset(map(table.column, self.settings.column_names())):
             raise SemdbError(
-                f"{table.name}: the saved state watches the columns {', '.join(needed)}; "
+                f"{table.name}: the saved state watches the columns {listed(needed)}; "
                 "to watch others, start a new state file"
             )
         return columns
@@ -182,43 +190,63 @@ class Source:
         def read_number(cell: str) -> Value:
             number = read(cell)
             if abs(number) > LARGEST:
-                raise self._table.error(f"in column '{name}', {cell} is beyond the limit of {LARGEST:g}")
+                raise self._table.error(f"in column {quoted(name)}, {cell:.60} is beyond the limit of {LARGEST:g}")
             return None if math.isnan(number) else number
 
         return read_number
 
     def _fill(self, batch: Batch) -> None:
         table, names, key = self._table, self.columns.values, None
-        is_file = self.name != STANDARD_INPUT and Path(self.name).is_file()
-        several = len(names) > 1
-        forecasts = len(names) * whole("steps", self.settings.steps, 1, MOST_STEPS)
-        most_rows = min(_MOST_ROWS, _MOST_FORECASTS // forecasts)
-        for count, cells in enumerate(self._rows, 1):
-            if cells != table.header:  # files joined end to end repeat it
-                self._row_number += 1
-                timestamp, time = self._time_of(cells)
+        rows, lines, fault = self._arrived()
+        stamps = self._clock.of_rows(rows) if self._clock else []
+        try:
+            times = self._times(stamps, [row == table.headings for row in rows])
+        except BadCell as error:
+            assert self._clock
+            fault, rows = table.cell_error(self._clock.columns, error, lines[error.place]), rows[: error.place]
+            times = self._times(stamps[: error.place], [row == table.headings for row in rows])
+        period = PERIODS.get(self._clock.reader.kind) if self._clock else None
+        for place, cells in enumerate(rows):
+            if cells != table.headings:  # files joined end to end repeat it
+                table.line, self._row_number = lines[place], self._row_number + 1
+                time = None if not self._clock or math.isnan(times[place]) else times[place]
+                timestamp = str(self._row_number) if not self._clock else "" if time is None else stamps[place]
                 values = [read(cells[column]) for column, read in self._readers]
-                if self._key_column is not None and (key := cells[self._key_column]) not in self._keys:
+                if self._key_columns and (key := JOINT.join([cells[at] for at in self._key_columns])) not in self._keys:
                     self._admit(key)
+                if period and time is not None:  # past midnight, or New Year
+                    time = self._latest[key] = time + period * max(
+                        round((self._latest.get(key, time) - time) / period), 0
+                    )
                 if timestamp or any(value is not None for value in values):
                     batch.labels.append((timestamp, time, key, values))
-                    observed = dict(zip(names, values, strict=True)) if several else values[0]
+                    observed = dict(zip(names, values, strict=True)) if len(names) > 1 else values[0]
                     batch.by_key[key].append((observed, time))
             batch.marks.append(fingerprint(cells))
-            if count >= _ROWS_A_KEY * len(batch.by_key) or count >= most_rows or (not is_file and table.caught_up):
-                return
-        self.ended = True
+        if fault:
+            raise fault
 
-    def _time_of(self, cells: list[str]) -> tuple[str, float | None]:
-        if not self._time_columns:
-            return str(self._row_number), None
-        timestamp = cells[self._time_columns[0]]
-        for column in self._time_columns[1:]:
-            timestamp += " " + cells[column]
-        timestamp = timestamp.strip()
-        if timestamp.casefold() in MISSING:
-            return "", None
-        return timestamp, self._read_time(timestamp)
+    def _arrived(self) -> tuple[list[list[str]], list[int], SemdbError | None]:
+        """The rows of one batch with their lines, and any fault that came after them."""
+        table, rows, lines, keys = self._table, list[list[str]](), list[int](), set[object]()
+        forecasts = len(self.columns.values) * whole("steps", self.settings.steps, 1, MOST_STEPS)
+        most_rows = min(_MOST_ROWS, _MOST_FORECASTS // forecasts)
+        key_of = itemgetter(*self._key_columns) if self._key_columns else len
+        try:
+            for cells in self._rows:
+                rows.append(cells)
+                lines.append(table.line)
+                keys.add(key_of(cells))
+                if len(rows) >= min(_ROWS_A_KEY * len(keys), most_rows) or table.caught_up():
+                    return rows, lines, None
+        except SemdbError as error:
+            return rows, lines, error
+        self.ended = True
+        return rows, lines, None
+
+    def _times(self, stamps: list[str], is_header: list[bool]) -> list[float]:
+        cells = ["" if skipped else stamp for stamp, skipped in zip(stamps, is_header, strict=False)]
+        return list(self._clock.reader(cells).tolist()) if self._clock else []
 
     def _admit(self, key: str | None) -> None:
         if len(self._keys) >= MOST_KEYS:

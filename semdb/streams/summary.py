@@ -4,6 +4,7 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from semdb.errors import counted, listed
 from semdb.streams.columns import Columns
 from semdb.streams.detector import WARM_UP
 
@@ -25,6 +26,7 @@ class Summary:
     def __init__(self) -> None:
         self.columns: Columns | None = None
         self.rows = self.alarms = self.skipped = 0
+        self.turned = False  # the rows stood newest first
         self.latest_alarms: deque[Row] = deque(maxlen=_ALARMS_SHOWN)
         self.irregular: Counter[str] = Counter()
         self._first: dict[str, str] = {}
@@ -43,9 +45,9 @@ class Summary:
     def lines(self, name: str) -> list[str]:
         if self.columns is None:
             return []
-        watched = ", ".join(self.columns.values)
+        watched = listed(self.columns.values)
         watched += f" for each {self.columns.key}" if self.columns.key else ""
-        lines = [f"{_counted(self.alarms, 'alarm')} in {_counted(self.rows, 'row')} of {watched}"]
+        lines = [f"{counted(self.alarms, 'alarm')} in {counted(self.rows, 'row')} of {watched}"]
         if self.alarms > _ALARMS_SHOWN:
             lines[0] += f"; the last {_ALARMS_SHOWN}:"
         for row in self.latest_alarms:
@@ -53,8 +55,9 @@ class Summary:
             lines.append(f"{row.timestamp}  {key}{row.reading.anomaly_score:.2f}  {row.reading.reason}")
         for kind, count in self.irregular.items():
             lines.append(_REMARKS[kind].format(count=count, first=self._first[kind]))
+        lines += ["the newest row was first, so the rows were sorted by time"] * self.turned
         if self.skipped:
-            lines.append(f"passed over {_counted(self.skipped, 'row')} that the saved state had seen")
+            lines.append(f"passed over {counted(self.skipped, 'row')} that the saved state had seen")
         elif 0 < self.rows <= WARM_UP and not self.alarms:
             lines.append(f"a stream's first {WARM_UP} rows are only learned from")
         return [f"{name}: {lines[0]}", *(f"  {line}" for line in lines[1:])]
@@ -62,7 +65,3 @@ class Summary:
     def _count(self, kind: str, row: "Row") -> None:
         self.irregular[kind] += 1
         self._first.setdefault(kind, row.timestamp)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from semdb.errors import CONTROL
 from semdb.values.numbers import Number, parse_number
 
 SEPARATOR = ": "
@@ -10,8 +11,7 @@ WILDCARD = "#STAR#"  # as an element's first label, it is similar to everything
 SELF = re.compile(r"__?self[0-4]?")
 UNWRITABLE = re.compile("[<|>\r\n\ud800-\udfff]")
 
-_CONTROL = "\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff"
-_UNHOLDABLE = rf"[<|>{_CONTROL}]|\\(?=u\{{)"
+_UNHOLDABLE = rf"[<|>{CONTROL}]|\\(?=u\{{)"
 _MEANINGFUL = rf":(?= )|^(?=(?:\*|context|{WILDCARD}|{SELF.pattern})\Z)."
 _TO_ESCAPE = {False: re.compile(_UNHOLDABLE), True: re.compile(f"{_UNHOLDABLE}|{_MEANINGFUL}")}
 _ESCAPED = re.compile(r"\\u\{([0-9a-f]{1,4})\}")
@@ -32,7 +32,7 @@ def unescape(label: str) -> str:
 
 def printable(text: str) -> str:
     """Escape only what would break a line or command a terminal."""
-    return text if text.isprintable() else re.sub(f"[{_CONTROL}]", _code_point, text)
+    return text if text.isprintable() else re.sub(f"[{CONTROL}]", _code_point, text)
 
 
 def _code_point(found: re.Match[str]) -> str:

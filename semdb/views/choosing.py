@@ -5,23 +5,23 @@ import os
 import sys
 from collections.abc import Iterable
 from dataclasses import fields
-from pathlib import Path
 from typing import Any
 
 from semdb.database import Database
 from semdb.errors import SemdbError, did_you_mean
-from semdb.files import TABLES, PathLike, locate, tables_at
+from semdb.files import TABLES, PathLike, locate, suffix_of_name, tables_at
 from semdb.formats.by_suffix import FORMATS
-from semdb.formats.cell_numbers import is_number
-from semdb.formats.cell_times import is_time
-from semdb.formats.csv_layout import fold
-from semdb.formats.csv_reader import open_csv
 from semdb.formats.edges import Roles
 from semdb.packages import holds_model
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.reading import CASE_NAMES, EVENT_NAMES, read_sequences
+from semdb.sequences.reading import read_sequences
 from semdb.sequences.tokens import Tokens, words_of
 from semdb.streams.settings import Settings
+from semdb.tabular.headings import CALENDAR, CASES, EVENTS, TIMES, fold
+from semdb.tabular.numbers import is_number
+from semdb.tabular.options import NAMES, split_options
+from semdb.tabular.sources import read_sheet
+from semdb.tabular.times import is_time
 from semdb.views.page import Page, title_of
 from semdb.views.rules import rules_page
 from semdb.views.sequences import sequences_page
@@ -33,11 +33,10 @@ TUNE = "four-note-tune.txt"
 _RULES, _LINES, _STREAM = "rules", "sequences", "a stream"
 _PAGES_OF = {_RULES: ("rules", "sequences"), _LINES: ("sequences", "htm"), _STREAM: ("stream", "htm")}
 _OPTIONS_OF = {
-    _RULES: {"key"},
-    _LINES: {"characters", "case", "event", "time", "day_first"},
+    _RULES: {"key", *NAMES},
+    _LINES: {"characters", "words", "case", "event", "time", "order", "newest_first", *NAMES},
     _STREAM: {field.name for field in fields(Settings)} - {"steps"},
 }
-_PERIODS = ("time", "date", "timestamp", "day", "week", "month", "quarter", "period")
 
 
 def view(
@@ -116,13 +115,13 @@ def _lines_page(lines: list[list[str]], page: str | None, title: str, around: st
 
 def _may_be_stream(path: str, page: str | None) -> bool:
     """A table may. So may a file of no known format, if the stream page was asked for."""
-    suffix = Path(path).suffix.lower()
+    suffix = suffix_of_name(path)
     return suffix in TABLES or (page == "stream" and suffix not in FORMATS)
 
 
 def _content_of(path: str, page: str | None, options: dict[str, Any]) -> str:
-    suffix = Path(path).suffix.lower()
-    if options.keys() & {"characters", "case", "event"}:
+    suffix = suffix_of_name(path)
+    if options.keys() & {"characters", "words", "case", "event"}:
         return _LINES
     if options.keys() & {"value", "category"} or (page == "stream" and _may_be_stream(path, page)):
         return _STREAM
@@ -130,20 +129,22 @@ def _content_of(path: str, page: str | None, options: dict[str, Any]) -> str:
         return _LINES if suffix == ".txt" or (not suffix and page in ("sequences", "htm")) else _RULES
     if page in (_RULES, _LINES):
         return page
-    with open_csv(path, header_optional=True) as table:
-        headings, first_cells = [fold(heading) for heading in table.header], [row[0] for row in table.sample]
-        if set(headings) & set(CASE_NAMES) and set(headings) & set(EVENT_NAMES):
-            return _LINES
-        if page or options or len(headings) == 1 or headings[0] in _PERIODS or fold("anomaly_score") in headings:
-            return _STREAM
-        named = len(set(first_cells)) == len(first_cells) and not any(is_number(c) or is_time(c) for c in first_cells)
-        return _RULES if named or headings[0] == "id" or Roles().edge_columns(table.header, path) else _STREAM
+    reading, others = split_options(options)
+    table = read_sheet(path, reading, header_optional=True, note=lambda _: None)
+    if table.find(*CASES) is not None and table.find(*EVENTS) is not None:
+        return _LINES
+    first, cells = fold(table.header[0]), [row[0] for row in table.sample]
+    if page or others or len(table.header) == 1 or first in (*TIMES, *CALENDAR) or table.find("anomaly_score"):
+        return _STREAM
+    named = len(set(cells)) == len(cells) and not any(is_number(cell) or is_time(cell) for cell in cells)
+    return _RULES if named or first == "id" or Roles().edge_columns(table.header, path) else _STREAM
 
 
 def _loaded(path: str, options: dict[str, Any]) -> Database:
     database = Database(seed=0)
     with contextlib.redirect_stdout(sys.stderr):  # what a .sw file prints is not part of the result
-        database.load(path, **options)
+        key = options.get("key")
+        database.load(path, **options | ({"key": key[0]} if isinstance(key, tuple) and len(key) == 1 else {}))
     return database
 
 

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semdb.errors import SemdbError
-from semdb.formats.cell_times import is_time
 from semdb.htm import SDR, CategoryEncoder, CyclicEncoder, ScalarEncoder
 from semdb.streams.settings import Settings
 from semdb.streams.source import Source
+from semdb.tabular.times import is_time
 from semdb.values.vectors import Floats
 from semdb.views.page import shortened
 

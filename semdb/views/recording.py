@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from semdb.formats.cell_numbers import is_number
-from semdb.formats.csv_layout import fold
-from semdb.formats.csv_reader import CsvTable
 from semdb.streams.columns import choose_columns
 from semdb.streams.detector import Value
 from semdb.streams.job import Sink
 from semdb.streams.settings import Settings
 from semdb.streams.source import Row, Source
+from semdb.tabular.columns import TimeColumn
+from semdb.tabular.headings import fold
+from semdb.tabular.numbers import is_number
+from semdb.tabular.sheet import Sheet
 
 _SCORE = "anomaly_score"
 
@@ -80,7 +81,7 @@ class Recording:
     def is_flushed(self) -> bool:
         return not self._sink or self._sink.is_flushed()
 
-    def read_results(self, table: CsvTable, settings: Settings, progress: Callable[..., Iterable[list[str]]]) -> None:
+    def read_results(self, table: Sheet, settings: Settings, progress: Callable[..., Iterable[list[str]]]) -> None:
         """Take the rows of a file that `semdb watch` wrote. `settings.value` may choose among its columns."""
         time, score, alarm = map(table.column, ("timestamp", _SCORE, "alarm"))
         file, reason = table.find("file"), table.find("reason")
@@ -95,7 +96,9 @@ class Recording:
         names = [table.header[column] for column in forecasts]
         labelled = choose_columns(table, replace(settings, time="timestamp", value=names)).categories
         columns = [*forecasts, *forecasts.values()]
-        read_time = table.times(time, settings.day_first, fix="say which with --day-first or --month-first")
+        stamps = {row[time]: table.line for row in table if row != table.header}
+        seconds = TimeColumn(table, [time], settings).seconds(list(stamps), list(stamps.values()))
+        times = dict(zip(stamps, seconds.tolist(), strict=True))
         read_score = table.numbers(score, settings.decimal)
         readers: dict[Trace, dict[int, Callable[[str], Value]]] = {}
         for row in progress(table):
@@ -113,20 +116,20 @@ class Recording:
                     readers[trace][forecast] = _label if is_text else table.numbers(forecast, settings.decimal)
             cause = ("" if reason is None else row[reason]) if row[alarm].lower() in ("yes", "true", "1") else None
             cells = [readers[trace][column](row[column]) for column in columns]
-            trace.add(row[time], read_time(row[time]), read_score(row[score]), cells, cause)
+            trace.add(row[time], times[row[time]], read_score(row[score]), cells, cause)
 
     def _trace(self, file: str, key: str | None, columns: list[str]) -> Trace:
         return self.traces.get((file, key)) or self.traces.setdefault((file, key), Trace(columns))
 
 
-def holds_results(table: CsvTable) -> bool:
+def holds_results(table: Sheet) -> bool:
     """Was this table written by `semdb watch`?"""
     headings = [fold(heading) for heading in table.header]
     wanted = {"timestamp", fold(_SCORE), "alarm"}
     return wanted.issubset(headings) and any(heading.startswith("forecast") for heading in headings)
 
 
-def _forecast_columns(table: CsvTable) -> dict[int, int]:
+def _forecast_columns(table: Sheet) -> dict[int, int]:
     """For each column of values, that of its next row's forecast. A key has none."""
     if (only := table.find("forecast")) is not None:
         return {table.column("value"): only}

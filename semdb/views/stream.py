@@ -10,10 +10,10 @@ import numpy as np
 from tqdm import tqdm
 
 from semdb.errors import SemdbError, counted
-from semdb.formats.cell_times import is_time
-from semdb.formats.csv_reader import open_csv
 from semdb.streams.job import watch_files
 from semdb.streams.settings import DEFAULT_THRESHOLD, Settings
+from semdb.tabular.sources import read_sheet
+from semdb.tabular.times import is_time
 from semdb.values.vectors import Floats, Ints
 from semdb.views.page import Page, shortened
 from semdb.views.recording import Recording, Trace, holds_results
@@ -35,13 +35,13 @@ def stream_page(paths: Sequence[str], title: str, settings: Settings) -> Page:
     with progress(desc="watching") as bar:
         recording, raw = Recording(on_rows=bar.update), []
         for path in paths:
-            with open_csv(path, settings.column_names(), header_optional=True) as table:
-                if not holds_results(table):
-                    raw.append(path)
-                elif settings.threshold != DEFAULT_THRESHOLD:
-                    raise SemdbError(f"{path} has its alarms already; give the threshold to `semdb watch`")
-                else:
-                    recording.read_results(table, settings, partial(progress, desc="reading"))
+            table = read_sheet(path, settings, settings.column_names(), header_optional=True, note=lambda _: None)
+            if not holds_results(table):
+                raw.append(path)
+            elif settings.threshold != DEFAULT_THRESHOLD:
+                raise SemdbError(f"{path} has its alarms already; give the threshold to `semdb watch`")
+            else:
+                recording.read_results(table, settings, partial(progress, desc="reading"))
         for source in watch_files(raw, recording, settings) if raw else ():
             if source.error:
                 raise source.error

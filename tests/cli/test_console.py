@@ -22,7 +22,8 @@ def piped(given, *arguments):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_piped_input_shows_no_prompt_and_keeps_no_history(encoding, line_end):
     result = piped(line_end.join(["f |*> #=>", "  |café> _ |_self>", "", "f |s>", "q", "|never>"]).encode(encoding))
-    assert (result.exit_code, result.stdout, result.stderr) == (0, "|cafés>\n", "")
+    assert (result.exit_code, result.stdout) == (0, "|cafés>\n")
+    assert result.stderr.partition(",")[0] == ("" if "utf-8" in encoding else "standard input is not UTF-8")
     assert not Path("history").exists()
 
 

@@ -63,7 +63,7 @@ def test_a_pipe_with_options():
     [
         (["two.sw", "out.txt"], 2, "use --to"),
         (["two.sw", "-"], 2, "use --to"),
-        (["two.sw", "./two.sw"], 2, "the same file"),
+        (["two.sw", "./two.sw"], 2, "would overwrite"),
         (["two.sw", "out.nt", "--out-shape", "table"], 2, "is for CSV and TSV"),
         (["two.sw", "out.xlsx"], 1, "use CSV"),
         (["two.sw", "out.csv", "--key", "x"], 1, "no option 'key' for reading .sw"),

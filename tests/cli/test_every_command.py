@@ -50,7 +50,7 @@ def test_closed_streams_are_empty():
         ("predict model.sw boys -o next.csv", 2, "-o is for the CSV that --each writes"),
         ("score model.sw food.txt -o food.txt", 2, "would overwrite"),
         ("predict model --each food.txt -o model.sw", 2, "would overwrite"),
-        ("convert model model.sw", 2, "the same file"),
+        ("convert model model.sw", 2, "would overwrite"),
         ("view model -o model.sw", 2, "would overwrite"),
     ],
 )

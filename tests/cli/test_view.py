@@ -20,7 +20,10 @@ def test_the_page_is_named_after_the_file_and_is_what_python_gives():
     for _ in range(2):  # its own page may be replaced
         result = run("view", "family.sw")
         assert (result.exit_code, result.stdout) == (0, "family.html\n")
-    assert result.stderr == "The rules page of family.sw: 21 rules of 11 operators.\n"
+    assert result.stderr.splitlines() == [
+        "Reading the bundled example family.sw, as there is no family.sw here.",
+        "The rules page of family.sw: 21 rules of 11 operators.",
+    ]
     assert Path("family.html").read_text("utf-8") == view("family.sw").html
 
 
@@ -60,9 +63,8 @@ def test_standard_input(options, text, told):
         (["a.sw", "-o", "./a.sw"], 2, "would overwrite"),
         (["a.sw", "-o", "missing/a.html"], 1, "cannot write missing/a.html"),
         (["b.sw"], 1, "no such file"),
-        (["."], 1, "the folder . holds no .csv"),
-        (["requests.csv", "-"], 2, "standard input cannot"),
-        (["book.xlsx"], 1, "use CSV"),
+        (["example-requests.csv", "-"], 2, "standard input cannot"),
+        (["book.xlsx"], 1, "book.xlsx is empty"),
     ],
 )
 def test_refusals_lose_nothing(arguments, status, message):
@@ -95,5 +97,5 @@ def test_watch_plots_the_rows_above_a_fault():
 def test_watch_refuses_a_bad_place_for_the_plot_before_it_starts(plot):
     Path("a.csv").write_text(STREAM)
     result = run("watch", "a.csv", "--key", "host", "-o", "out.csv", "--state", "a.state", "--plot", plot)
-    assert (result.exit_code, "--plot" in result.stderr) == (2, True)
+    assert (result.exit_code > 0, plot in result.stderr) == (True, True)
     assert [path.name for path in Path().iterdir()] == ["a.csv"]

@@ -91,7 +91,7 @@ def test_the_founding_example(start):
 def test_a_wide_table_fits(start):
     terminal = start("run", "high-order-sequences.sw", "-e", "the-table", columns=60)
     terminal.see("|table>")
-    assert all(line[0] + line[-1] in ("++", "||") for line in terminal.lines[:-1])
+    assert all(line[0] + line[-1] in ("++", "||") for line in terminal.lines[2:-1])
     terminal.see("step-7")
 
 

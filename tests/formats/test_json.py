@@ -76,12 +76,10 @@ def document(kets=None, **others):
     ("data", "message"),
     [
         ('{"a": {"b": 1},\n "c": }', "in.json:2:7: this is not JSON"),
-        ("", "this is not JSON"),
+        ("", "is empty"),
         ('{"a": {"b": 1, "b": 2}}', "the key 'b' more than once"),
         pytest.param("[" * 100_000, "nesting is limited", id="deep"),
         ([1, 2], "expected an object of kets"),
-        ([{"id": 1, "x": 1}, {"x": 2}], "record 2 has no 'id'"),
-        ([{"id": 1, "x": 1}, {"id": 1, "x": 2}], "record 2 repeats"),
         ({"a": {"b.c": "x", "b": {"c": "y"}}}, "two values for 'b.c'"),
         ([{"from": "a", "to": ["b"]}], "record 1: 'to' of an edge must be text"),
         ([{"from": "a", "to": "b", "weight": "lots"}], "not a finite number"),

@@ -94,11 +94,15 @@ def test_parsing_opens_no_connection(load, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("in.ttl", "<a> <b> <c> .\nex:a <b> <c> .", 'in.ttl:2: this is not Turtle: Prefix "ex:" not bound'),
+        (
+            "in.ttl",
+            "<a> <b> <c> .\nex:a <b> <c> .",
+            "in.ttl:2: this is not Turtle: The prefix ex: has not been declared",
+        ),
         ("in.ttl", '<a> <b> "cut', "not Turtle"),
         ("in.ttl", "<a> <b> <c>", "not Turtle"),
         ("in.ttl", '"a" <b> <c> .', "not Turtle"),
-        ("in.nt", "<urn:a> <urn:b> <urn:c> .\n<urn:a> <urn:b> .", "in.nt:2: this is not an N-Triples line"),
+        ("in.nt", "<urn:a> <urn:b> <urn:c> .\n<urn:a> <urn:b> .", "in.nt:2: this is not N-Triples"),
         ("in.nt", '<urn:a> <urn:b> "\\UFFFFFFFF" .', "in.nt:1"),
     ],
 )
@@ -109,9 +113,9 @@ def test_a_failed_import_changes_nothing(load, name, text, message):
     assert db.dump() == Database().dump()
 
 
-def test_missing_rdflib_is_a_clear_message(tmp_path):
+def test_missing_pyoxigraph_is_a_clear_message(tmp_path):
     (tmp_path / "in.ttl").write_text(TURTLE)
-    script = "import sys; sys.modules['rdflib'] = None; from semdb.cli import main; main()"
+    script = "import sys; sys.modules['pyoxigraph'] = None; from semdb.cli import main; main()"
     command = [sys.executable, "-c", script, "convert", "in.ttl", "out.sw"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (1, "reading RDF needs rdflib: pip install rdflib\n")
+    assert (done.returncode, done.stderr) == (1, "reading RDF needs pyoxigraph: pip install pyoxigraph\n")

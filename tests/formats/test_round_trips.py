@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semdb import Database, SemdbError, SequenceModel, Superposition, escape, unescape
-from semdb.formats.csv_writer import CsvWriter, unguard
+from semdb.tabular.csv_writer import CsvWriter, unguard
 
 TRICKY = [
     *["context", "_self", "__self", "a: b", "op: x", "context: x", "36", "036", "-0", "1.50", "1e5", "1,5", "=1", "'"],
@@ -146,7 +146,8 @@ def test_characters_that_a_format_cannot_hold_are_refused(tmp_path, suffix, text
 def test_running_sw_imports_no_other_format():
     script = "import sys, semdb; semdb.Database().load('walks.sw'); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert {name for name in modules if name.startswith(("semdb.formats.", "rdflib"))} == {
+    assert {name for name in modules if name.startswith(("semdb.formats.", "semdb.tabular"))} == {
+        "semdb.formats.saving",
         "semdb.formats.by_suffix",
         "semdb.formats.sw",
     }

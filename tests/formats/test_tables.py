@@ -150,7 +150,7 @@ def test_a_large_edge_list_can_be_asked(load):
     [
         ("from,to,when\na,b,May\n", "left out 1 column: 'when'"),
         ("from,to\na,b\nlonely,\n", "without both a source and a target: 'lonely'"),
-        ("id,x\na,1\nbare,\n", "nothing else: 'bare'"),
+        ("id,x\na,2\n,3\n", "with no key by number"),
         ("id,x,y\na,1,2\na,3,4\n", "merged 1 row"),
         ("Title\nid,x,y\na,1,2\nb,1,2\n", "above the headings: 'Title'"),
     ],
@@ -168,7 +168,6 @@ def test_what_is_not_loaded_is_named_and_not_overwritten(load, tmp_path, capsys,
     [
         ("from,to,weight\na,b,1\na,c,heavy\n", {}, "in.csv:3: in column 'weight', 'heavy' is not a number"),
         ("from,to,weight\na,b,1e308\na,b,1e308\n", {}, "add up to more"),
-        ("id,x\na,2\n,3\n", {}, "in.csv:3: this row has nothing under 'id'"),
         ("id,x\na,2\nb,3\nc,3,4\n", {}, "in.csv:4: this row has 3 cells"),
         ("1,2\n2,3\n", {}, "looks like data"),
         ("a,b,0.5\nb,c,1\n", {}, "looks like data"),

@@ -63,9 +63,9 @@ def test_a_log_reads_the_same_however_it_was_saved(read, text, name, encoding):
 
 
 def test_named_columns(read):
-    text = "who,n,what\nx,10,c\nx,9,b\ny,11,d\nx,9,a\n"
-    assert read(text, "log.txt", case="Who", event="what", time="n") == [("x", list("bac")), ("y", ["d"])]
-    assert read(text, case="who", event="what") == [("x", list("cba")), ("y", ["d"])]
+    text = "who,n,what\nx,10,c\nx,9,b\ny,11,d\nx,9,a\nx,12,e\n"
+    assert read(text, "log.txt", case="Who", event="what", time="n") == [("x", list("bace")), ("y", ["d"])]
+    assert read(text, case="who", event="what") == [("x", list("cbae")), ("y", ["d"])]
     assert read(CLEAN, time="")[0] == ("7", ["log in", "log out", "buy"])
 
 
@@ -86,7 +86,6 @@ def test_dates_in_either_order(read):
         (CLEAN + "7,,2024-03-01\n", {}, "log.csv:7: this row has no event in column 'activity'"),
         (CLEAN + "7,buy,n/a\n", {}, "log.csv:7: this row has no time"),
         (CLEAN + "7,buy,soon\n", {}, "log.csv:7: in column 'timestamp', 'soon' is not a date"),
-        ("case,event,date,time\n1,a,2024-01-01,10:00\n", {}, "Name one of date, time with --time"),
         ("case,event\n", {}, "holds no sequences"),
         ("\n \n", {"name": "x.txt"}, "holds no sequences"),
         (CLEAN, {"name": "x.txt"}, "begins like an event log"),

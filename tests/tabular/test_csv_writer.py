@@ -3,8 +3,8 @@ import io
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semdb.formats.csv_reader import open_csv
-from semdb.formats.csv_writer import CsvWriter
+from semdb.tabular.csv_writer import CsvWriter
+from semdb.tabular.sources import read_sheet
 
 TEXT = st.text("'\"=+-@ \t\r\n,;|`#a1é") | st.text(st.characters(codec="utf-8", exclude_characters="\0"))
 
@@ -24,5 +24,5 @@ def test_formulas_become_text_and_numbers_stay_numbers():
 def test_the_reader_gives_the_text_back(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(written([["=a", "b"], *rows]).encode())
-    with open_csv(path) as table:
-        assert [table.header, *table] == [["=a", "b"], *rows]
+    table = read_sheet(path)
+    assert [table.header, *table] == [["=a", "b"], *rows]

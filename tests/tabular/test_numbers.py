@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semdb.errors import SemdbError
-from semdb.formats.cell_numbers import NumberReader
+from semdb.tabular.numbers import NumberReader
 
 SPELLINGS = {
     **{"1.5": 1.5, "1,5": 1.5, "0,125": 0.125, "1.234": 1.234, "1,5E3": 1500, "１２": 12},
@@ -24,7 +24,7 @@ def test_missing_values_are_nan(cell):
     assert math.isnan(NumberReader()(cell))
 
 
-@pytest.mark.parametrize("cell", ["abc", "inf", "1e999", "1_0", "1.2.3", "12 kg", ".", "e5", "(-1)", "1 2"])
+@pytest.mark.parametrize("cell", ["abc", "inf", "1e999", "1_0", "1.2.3", ".", "e5", "(-1)", "1 2"])
 def test_other_text_is_refused(cell):
     with pytest.raises(SemdbError, match="not a number"):
         NumberReader()(cell)

@@ -5,7 +5,9 @@ import sys
 import pytest
 
 from semdb.errors import SemdbError
-from semdb.formats.csv_reader import open_csv
+from semdb.tabular.columns import TimeColumn
+from semdb.tabular.options import ReadOptions
+from semdb.tabular.sources import open_sheet, read_sheet
 
 CLEAN = "name,café,size\nAnn,crème,1.5\nBo,thé,2\n"
 TABLE = [["name", "café", "size"], ["Ann", "crème", "1.5"], ["Bo", "thé", "2"]]
@@ -21,9 +23,9 @@ def saved(tmp_path):
     return save
 
 
-def read(path, **options):
-    with open_csv(path, **options) as table:
-        return [table.header, *table]
+def read(path, expect=(), header_optional=False, **options):
+    table = read_sheet(path, ReadOptions(**options), expect, header_optional)
+    return [table.header, *table]
 
 
 @pytest.mark.parametrize(
@@ -50,7 +52,7 @@ def test_a_table_reads_the_same_however_it_was_saved(saved, content):
         ("value\n1,5\n2,5\n3\n", [["value"], ["1,5"], ["2,5"], ["3"]]),
         ("word\na\nb;c\nd\n", [["word"], ["a"], ["b;c"], ["d"]]),
         ("a;b\n1,5;2,5\n", [["a", "b"], ["1,5", "2,5"]]),
-        (",value\n0,7\n", [["", "value"], ["0", "7"]]),
+        (",value\n0,7\n", [["column 1", "value"], ["0", "7"]]),
         ("a,b,c\nx\ny\nz,1\n", [["a", "b", "c"], ["x", "", ""], ["y", "", ""], ["z", "1", ""]]),
         ('a,b\n"x\ny","say ""hi"""\n', [["a", "b"], ["x\ny", 'say "hi"']]),
         ("land,2019,2020\nUK,1,2\n", [["land", "2019", "2020"], ["UK", "1", "2"]]),
@@ -89,7 +91,7 @@ def test_a_long_file_whose_accents_come_late(saved, encoding):
         ('a,b\n1,2\n"3,4\n5,6\n', "t.csv:3: a quoted cell"),
         (b"PK\x03\x04abc", "workbook"),
         (b"a,b\n\0\0\0\n", "binary"),
-        ("a,b\n".encode("utf-16")[:-1], "cut short"),
+        ("a,b\n".encode("utf-16")[:-1], "binary"),
     ],
 )
 def test_bad_files_are_refused_with_the_place(saved, content, message):
@@ -97,27 +99,56 @@ def test_bad_files_are_refused_with_the_place(saved, content, message):
         read(saved(content))
 
 
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ('a,b\n1,"x;y;z\nx;y;z\nx;y;z\nx;y;z"\n', [["a", "b"], ["1", "x;y;z\nx;y;z\nx;y;z\nx;y;z"]]),
+        ("meter,7\nsite,north\n\ntime,a,b\n1,2,3\n4,5,6\n", [["time", "a", "b"], ["1", "2", "3"], ["4", "5", "6"]]),
+        ("time,heat,power\ns,kJ,kJ\n1,2,3\n4,5,6\n", [["time", "heat", "power"], ["1", "2", "3"], ["4", "5", "6"]]),
+        ("a,b,c\nx,,y\nz,2024-01-01,w\n", [["a", "b", "c"], ["x", "", "y"], ["z", "2024-01-01", "w"]]),
+        ("code,town\nN1,a\n10,b\n20,c\n", [["code", "town"], ["N1", "a"], ["10", "b"], ["20", "c"]]),
+        ('"a","b"\n"r1",1,2\n"r2",3,4\n', [["column 1", "a", "b"], ["r1", "1", "2"], ["r2", "3", "4"]]),
+    ],
+)
+def test_layouts(saved, content, rows):
+    assert read(saved(content)) == rows
+
+
+def test_each_guess_has_an_option(saved):
+    content = "a:b\nx:y\nimię:wiek\nŁucja:7\n".encode("cp1250")
+    assert read(saved(content), separator=":", encoding="cp1250", header_row=3) == [["imię", "wiek"], ["Łucja", "7"]]
+
+
+def test_a_file_that_is_not_utf8_is_announced(saved, capsys):
+    read(saved(CLEAN.encode("cp1252")))
+    assert "t.csv is not UTF-8" in capsys.readouterr().err
+
+
+def test_utf8_with_a_stray_byte_is_not_garbled(saved):
+    with pytest.raises(SemdbError, match=r"t\.csv:4"):
+        read(saved("a,b\nPrüfung,1\nGröße,2\n".encode() + b"caf\xe9,3\n"))
+
+
 def test_columns_are_found_in_any_case_or_suggested(saved):
-    with open_csv(saved("Case ID,Event,x,x\n1,a,2,3\n")) as table:
-        assert (table.column("case_id"), table.find("activity", "EVENT"), table.find("time")) == (0, 1, None)
-        with pytest.raises(SemdbError, match="did you mean 'event'"):
-            table.column("evnt")
-        with pytest.raises(SemdbError, match="2 columns named 'x'"):
-            table.column("x")
+    table = read_sheet(saved("Case ID,Event,x,x\n1,a,2,3\n"))
+    assert (table.column("case_id"), table.find("activity", "EVENT"), table.find("time")) == (0, 1, None)
+    assert len(set(table.header)) == 4
+    with pytest.raises(SemdbError, match="did you mean 'event'"):
+        table.column("evnt")
 
 
 def test_a_later_row_settles_an_ambiguous_cell(saved):
-    with open_csv(saved("t;v\n" + "02/01/1970;1.234\n" * 200 + "13/01/1970;0,5\n")) as table:
-        time, number = table.times(0), table.numbers(1)
-        rows = [(time(t), number(v)) for t, v in table]
+    table = read_sheet(saved("t;v\n" + "02/01/1970;1.234\n" * 200 + "13/01/1970;0,5\n"))
+    time, number = TimeColumn(table, [0], ReadOptions()), table.numbers(1)
+    rows = [(time.reader([t])[0], number(v)) for t, v in table]
     assert rows == [(86400, 1234)] * 200 + [(12 * 86400, 0.5)]
 
 
 def test_a_bad_cell_is_named_with_its_line_and_column(saved):
-    with open_csv(saved("t;v\n1;2\n\n2;1.234\n")) as table:
-        number = table.numbers(1)
-        with pytest.raises(SemdbError, match=r"t.csv:4: in column 'v', '1.234' could be 1.234 or 1234"):
-            [number(v) for _, v in table]
+    table = read_sheet(saved("t;v\n1;2\n\n2;1.234\n"))
+    number = table.numbers(1)
+    with pytest.raises(SemdbError, match=r"t.csv:4: in column 'v', '1.234' could be 1.234 or 1234"):
+        [number(v) for _, v in table]
 
 
 def test_a_live_pipe_gives_each_row_as_it_arrives(monkeypatch):
@@ -125,8 +156,9 @@ def test_a_live_pipe_gives_each_row_as_it_arrives(monkeypatch):
     with os.fdopen(out, "rb") as source, os.fdopen(into, "wb", buffering=0) as sink:
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(source))
         sink.write(b"t,v\n1,2\n,\n3,")
-        with open_csv("-", live=True) as table:
-            assert next(iter(table)) == ["1", "2"]
-            assert table.caught_up
+        with open_sheet("-", ReadOptions(), ()) as table:
+            rows = iter(table)
+            assert next(rows) == ["1", "2"]
+            assert table.caught_up()
             sink.write(b"4\n")
-            assert next(iter(table)) == ["3", "4"]
+            assert next(rows) == ["3", "4"]

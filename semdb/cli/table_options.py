@@ -1,0 +1,44 @@
+"""The options that settle a guess about a table, which every command that reads one has."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Command = Callable[..., None]
+
+
+def options(*listed: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    """Several options as one decorator."""
+    return lambda command: functools.reduce(lambda wrapped, option: option(wrapped), reversed(listed), command)
+
+
+def columns_option(name: str, help: str) -> Callable[[Command], Command]:
+    """It may be repeated, to join columns. It is None if not given."""
+    return click.option(
+        name, metavar="COLUMN", multiple=True, callback=_or_none, help=f"{help} Repeat it to join columns."
+    )
+
+
+def _or_none(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    return given or None
+
+
+table_options = options(
+    click.option("--separator", metavar="CHARACTER", help="What stands between cells: a character, tab or space."),
+    click.option("--encoding", metavar="NAME", help="The file's encoding, such as cp1251. A pipe is UTF-8 without it."),
+    click.option("--header-row", type=click.IntRange(0), metavar="LINE", help="The line of the headings; 0 for none."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, or the array of a JSON object, to read."),
+    click.option("--time-format", metavar="FORMAT", help="How times are written, such as '%d.%m.%Y %H.%M'."),
+    click.option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024."),
+)
+time_option = columns_option("--time", "The column of times; '' keeps the rows' order.")
+log_options = options(
+    click.option("--characters", is_flag=True, default=None, help="Take each character of a line as a token."),
+    click.option("--words", is_flag=True, default=None, help="Take lines of words, even if they look like a table."),
+    columns_option("--case", "The column of an event log that says whose event a row is."),
+    columns_option("--event", "The column that says what happened."),
+    click.option("--order", metavar="COLUMN", help="The column of numbers that orders events of one time."),
+    click.option("--newest-first/--oldest-first", default=None, help="How events of one time stand in the file."),
+)

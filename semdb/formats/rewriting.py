@@ -1,0 +1,149 @@
+"""Saving over a .sw file that someone wrote: only what changed is changed, and the rest of the text stays.
+
+What the text holds is found by running it afresh, and the result is run again to prove that it holds the rules.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from semdb.errors import SemdbError
+from semdb.formats import sw
+from semdb.language.engine import Engine
+from semdb.language.output import Output
+from semdb.language.parser import terminal
+from semdb.language.runner import run_text
+from semdb.store.context import CONTEXT, PREVIOUS, Context
+from semdb.store.rules import signature
+from semdb.store.store import FIRST_CONTEXT
+from semdb.values import Table
+from semdb.values.printing import written_ket
+
+Head = tuple[str, str, str | int]  # a context, an operator, and a label or a count of arguments
+_FILE = "the old file"
+_RULE = re.compile(
+    r'\s*(?:"" *|([^\s|(]*) *)(?:\|([^<|>]*)>|\(([*, ]+)\)) *([+.#!]?)=> *'
+    r'((?:\|[^<|>]*>|"[^"]*"|(?!--).)*?)(\s*--.*|\s*)'
+)
+_EXIT = re.compile(r"\s*exit sw")
+
+
+class _Silent(Output):
+    def line(self, text: str) -> None: ...
+    def table(self, table: Table) -> None: ...
+    def hint(self, text: str) -> None: ...
+
+
+def rewritten(engine: Engine, old: str, contexts: Mapping[str, Context], current: str) -> str:
+    """`old`, changed so that it loads as these contexts and ends in the `current` one."""
+    ending, lines = "\r\n" if "\r\n" in old else "\n", re.split("\r\n?|\n", old.removesuffix("\n").removesuffix("\r"))
+    end = next((at for at, line in enumerate(lines) if _EXIT.match(line)), len(lines))
+    lines, tail = lines[:end], lines[end:]
+    wanted = {head: text for name, context in contexts.items() for head, text in _rules(name, context)}
+    loaded = _run(engine, lines)
+    if FIRST_CONTEXT not in contexts and loaded.store.contexts[FIRST_CONTEXT].has_knowledge():
+        loaded = _run(engine, lines := [sw.switch_text(current), *lines])  # it was loaded into that context
+    held, edited, in_place = _held(loaded), list[str | None](lines), set[Head]()
+    for head in [head for head, text in held.items() if wanted.get(head) != text]:
+        if _edit(edited, loaded, head, wanted.get(head)):
+            in_place.add(head)
+    lines, usual = [line for line in edited if line is not None], lines
+    try:
+        after = _held(again := _run(engine, lines))
+        is_sound = all(after.get(head) == wanted.get(head) for head in in_place)
+        is_sound &= all(after.get(head) == text for head, text in held.items() if wanted.get(head) == text)
+    except SemdbError:
+        is_sound = False
+    if not is_sound:  # a formula rests on an edited rule, so the changes go after it
+        lines, after, again = usual, held, loaded
+    lines += _additions(again, lines, after, wanted, current)
+    if _held(_run(engine, lines)) != wanted:
+        raise SemdbError("its statements would not give the same rules")
+    return "".join(line + ending for line in lines + tail)
+
+
+def _run(engine: Engine, lines: list[str]) -> Engine:
+    fresh = Engine(engine.builtins, seed=0)
+    fresh.output = _Silent()
+    run_text(fresh, "\n".join(lines), _FILE)
+    return fresh
+
+
+def _rules(name: str, context: Context) -> Iterator[tuple[Head, str]]:
+    for label, ops in context.subjects():
+        for op in ops:
+            if label != CONTEXT or op not in ("", PREVIOUS):
+                yield (name, op, label), sw.rule_text(op, written_ket(label), context.tables[op].rule(label))
+    for op, arguments, rule in context.functions():
+        yield (name, op, arguments), sw.rule_text(op, signature(arguments), rule)
+
+
+def _held(engine: Engine) -> dict[Head, str]:
+    return {head: text for name, context in engine.store.contexts.items() for head, text in _rules(name, context)}
+
+
+def _written_at(lines: list[str | None] | list[str], engine: Engine, head: Head) -> tuple[int, re.Match[str]] | None:
+    """The line that spells a rule out, if it is no formula."""
+    name, op, subject = head
+    number = engine.store.contexts[name].tables[op].origin(subject).removeprefix(f"{_FILE}:")
+    if not number.isdecimal() or not (found := _RULE.fullmatch(lines[int(number) - 1] or "")):
+        return None
+    is_ours = (found[1] or "", found[2] if found[3] is None else found[3].count("*")) == (op, subject)
+    is_plain = found[4] in ("#", "!") or terminal("PLAIN_VALUE").fullmatch(found[5])
+    return (int(number) - 1, found) if is_ours and is_plain else None
+
+
+def _edit(lines: list[str | None], engine: Engine, head: Head, text: str | None) -> bool:
+    """Replace or remove a rule where it stands, keeping its comment. Tell whether that could be done."""
+    if not (written := _written_at(lines, engine, head)):
+        return False
+    at, found = written
+    if found[4] in ("+", ".") and text is None:
+        return False
+    body = at + 1
+    while not found[5] and body < len(lines) and (lines[body] or "").startswith(("  ", "\t", "--")):
+        lines[body], body = lines[body] if (lines[body] or "").lstrip().startswith("--") else None, body + 1
+    first, newline, rest = (text or "").partition("\n")
+    lines[at] = (first + found[6].rstrip() + newline + rest).lstrip() or None
+    return True
+
+
+def _additions(
+    engine: Engine, lines: list[str], held: dict[Head, str], wanted: dict[Head, str], current: str
+) -> Iterator[str]:
+    """Statements that take what some lines hold to what is wanted."""
+    lines, here = "\n".join(lines).split("\n"), engine.context.name
+    is_random = engine.random.getstate() != Engine(engine.builtins, seed=0).random.getstate()
+    for head in dict.fromkeys([*wanted, *held]):
+        # A formula that drew random numbers would give another value each time.
+        if held.get(head) != wanted.get(head) or (is_random and not _written_at(lines, engine, head)):
+            name, op, subject = head
+            yield from [sw.switch_text(name)] * (name != here)
+            here = name
+            yield wanted.get(head) or f'unlearn["{op}"] {written_ket(str(subject))}'
+    yield from [sw.switch_text(current)] * (current != here)
+
+
+def with_remarks(new: list[str], old: str, stock: re.Pattern[str]) -> Iterator[str]:
+    """A model is written anew. Its old file's comments go with the same rules, and its other statements at the end."""
+    above: dict[object, list[str]] = {}
+    beside: dict[object, str] = {}
+    waiting, others, known = list[str](), list[str](), set(new)
+    lines = iter(re.split("\r\n?|\n", old))
+    for line in lines:
+        if _EXIT.match(line):
+            others += [*waiting, line, *lines]
+            waiting = []
+        elif found := _RULE.fullmatch(line) if "=>" in line else None:
+            if waiting or found[6].strip():
+                is_node = (found[2] or "").startswith("node: ")  # the comment over a node is the writer's own
+                above[found.group(1, 2, 3)], beside[found.group(1, 2, 3)] = waiting[: -1 if is_node else None], found[6]
+            waiting = []
+        elif line.strip() and line not in known and not stock.match(line) and not line.startswith(("  ", "\t")):
+            (waiting if line.startswith("--") else others).append(line)
+    for line in new:
+        head = found.group(1, 2, 3) if above and (found := _RULE.fullmatch(line)) else None
+        yield from above.pop(head, ())
+        yield line + beside.pop(head, "")
+    yield from (line for lines in above.values() for line in lines)
+    yield from (line.strip() for line in beside.values() if line.strip())
+    yield from waiting + others

@@ -1,0 +1,42 @@
+"""What settles each guess about a table."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from semdb.errors import SemdbError
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Whatever is None is worked out from the file. `header_row` counts lines from 1, and 0 means no header."""
+
+    separator: str | None = None
+    encoding: str | None = None
+    header_row: int | None = None
+    sheet: str | None = None
+    time_format: str | None = None
+    day_first: bool | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "separator", _SEPARATORS.get(str(self.separator).lower(), self.separator))
+        if self.separator is not None and (len(str(self.separator)) != 1 or self.separator in '"\r\n'):
+            raise SemdbError(
+                f"the separator is one character, or one of {', '.join(_SEPARATORS)}, not {self.separator!r}"
+            )
+        if self.header_row is not None and (not isinstance(self.header_row, int) or self.header_row < 0):
+            raise SemdbError(f"the header row is a line's number, or 0 for none, not {self.header_row!r}")
+        try:
+            b" ".decode(self.encoding or "utf-8", "replace")
+        except (LookupError, TypeError):
+            raise SemdbError(f"there is no encoding {self.encoding!r}; try utf-8, cp1252 or shift_jis") from None
+
+
+NAMES = tuple(field.name for field in fields(ReadOptions))
+
+
+def split_options(given: dict[str, Any]) -> tuple[ReadOptions, dict[str, Any]]:
+    """These options among keywords, and the rest."""
+    ours = {name: value for name, value in given.items() if name in NAMES}
+    return ReadOptions(**ours), {name: value for name, value in given.items() if name not in NAMES}

@@ -1,0 +1,119 @@
+"""Putting rows in the order of their times, where the times alone do not quite say it."""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from semdb.errors import SemdbError
+from semdb.tabular.columns import JOINT, TimeColumn
+from semdb.tabular.numbers import BadCell
+from semdb.tabular.sheet import Sheet
+from semdb.tabular.times import CLOCK, DAY, HOUR, LOCAL, NO_YEAR, NUMBER, YEAR, TimeReader
+from semdb.values.vectors import Floats, Ints
+
+PERIODS = {CLOCK: DAY, NO_YEAR: YEAR}  # after which such times come round again
+_MOSTLY = 4  # steps back in time for each step on, in a file that is newest first
+_FEWEST_GROUPS = 5  # that stand in a file one after another, to show that its rows were put in order
+
+
+def in_order(
+    groups: Ints, times: Floats, reader: TimeReader, ranks: Floats | None, newest_first: bool | None, trusted: bool
+) -> tuple[Ints, Floats]:
+    """The rows by group and then by time, and their times with any day or year that came round added.
+
+    Ties go by `ranks`, and then as the rows stand. A column that is not `trusted` to hold the rows' times may not
+    reorder a file that looks orderly. An error's message lacks the name of the column.
+    """
+    rows = groups.argsort(kind="stable")
+    grouped, times = groups[rows], times[rows]
+    within = grouped[1:] == grouped[:-1]
+    if reader.kind in PERIODS:
+        times = _unwrapped(times, within, reader.kind)
+    steps = np.diff(times) * within
+    back = steps < 0
+    if back.any() and reader.kind == LOCAL and reader.has_clock:
+        if _is_clock_change(times[:-1][back], times[1:][back]):
+            return rows, times
+        if _lacks_am_pm(times, times[:-1][back], times[1:][back]):
+            raise SemdbError(
+                "goes from 12 to 1 o'clock with no AM or PM; add those, or keep the rows' order with --time ''"
+            )
+    descends = bool(back.any() and not (steps > 0).any())
+    if back.any() and not (descends or trusted) and grouped[-1] + 1 >= _FEWEST_GROUPS and (np.diff(groups) >= 0).all():
+        raise SemdbError(
+            "contradicts the order of the rows, and may not be when they happened; "
+            "name it with --time to sort by it, or keep the rows' order with --time ''"
+        )
+    tied = within & (steps == 0) & (True if ranks is None else np.diff(ranks[rows]) == 0)
+    if descends and newest_first is None and tied.any() and not reader.has_clock and reader.kind != NUMBER:
+        raise SemdbError(
+            "has the newest rows first but no time of day, so the order within a day is unknown; "
+            "say it with --newest-first or --oldest-first"
+        )
+    turn = -rows if (descends if newest_first is None else newest_first) else rows
+    if back.any() or (tied.any() and newest_first) or ranks is not None:
+        chosen = np.lexsort((turn, *([] if ranks is None else [ranks[rows]]), times, grouped))
+        rows, times = rows[chosen], times[chosen]
+    return rows, times
+
+
+def oldest_first(clock: TimeColumn, keys: list[int]) -> Iterator[list[str]] | None:
+    """The rows in the order of their times, if they stand newest first. Otherwise nothing."""
+    sheet = clock.sheet
+
+    def times_of(rows: list[list[str]]) -> tuple[Floats, bool]:
+        times = clock.reader(clock.of_rows(rows))
+        groups = np.unique([JOINT.join(row[at] for at in keys) for row in rows], return_inverse=True)[1]
+        order = groups.argsort(kind="stable")
+        steps = np.diff(times[order])[np.diff(groups[order]) == 0]
+        return times, bool((steps < 0).sum() > max(_MOSTLY * (steps > 0).sum(), 1)) and clock.reader.kind not in PERIODS
+
+    with contextlib.suppress(BadCell):  # it is reported when its row is reached
+        if not sheet.sample or not times_of([row for row in sheet.sample if row != sheet.headings])[1]:
+            return None
+        if sheet.is_live:
+            raise SemdbError(f"{sheet.name} has its newest rows first; give it as a file, to have them sorted")
+        rows = [(sheet.line, row) for row in sheet if row != sheet.headings][::-1]
+        times = clock.seconds(clock.of_rows([row for _, row in rows]), [line for line, _ in rows])
+        if not times_of([row for _, row in reversed(rows)])[1]:
+            return None
+        # Turned over, an hour that the clock repeats is already in order.
+        back = np.flatnonzero(np.diff(times) < 0)
+        order = range(len(rows)) if _is_clock_change(times[back], times[back + 1]) else times.argsort(kind="stable")
+        return _placed(sheet, [rows[at] for at in order])
+    return None
+
+
+def _placed(sheet: Sheet, rows: list[tuple[int, list[str]]]) -> Iterator[list[str]]:
+    for sheet.line, row in rows:
+        yield row
+
+
+def _unwrapped(times: Floats, within: np.typing.NDArray[np.bool_], kind: str) -> Floats:
+    """Rows that are in order but for a fall of over half the period went past midnight, or New Year."""
+    period, steps = PERIODS[kind], np.diff(times) * within
+    if (steps[steps < 0] < -period / 2).all():
+        turns: Floats = np.append(0.0, np.cumsum(steps < 0))
+        return times + period * (turns - np.maximum.accumulate(turns * np.append(True, ~within)))
+    marks = np.unique(times)
+    gaps = np.diff(marks, append=marks[0] + period)
+    if gaps.max() <= period / 2:
+        lacks = "date" if kind == CLOCK else "year"
+        raise SemdbError(f"has no {lacks}, and its rows are in no order that shows one; add it, or give --time ''")
+    return np.where(times <= marks[gaps.argmax()], times + period, times)
+
+
+def _is_clock_change(before: Floats, after: Floats) -> bool:
+    """Summer time ends in the small hours of a Sunday in spring or autumn, and an hour comes twice."""
+    months = after.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12 + 1
+    is_sunday = (after // DAY + 4) % 7 == 0
+    return bool(
+        (is_sunday & np.isin(months, (3, 4, 10, 11)) & (before % DAY <= 4 * HOUR) & (before - after <= HOUR)).all()
+    )
+
+
+def _lacks_am_pm(times: Floats, before: Floats, after: Floats) -> bool:
+    hours = times % DAY // HOUR
+    falls_at_noon = (before // DAY == after // DAY) & (before - after > 6 * HOUR)
+    return bool(hours.min() >= 1 and hours.max() <= 12 and falls_at_noon.all())

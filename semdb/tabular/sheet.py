@@ -1,0 +1,150 @@
+"""A table from any source, as rows of text."""
+
+import contextlib
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from operator import itemgetter
+from typing import Protocol
+
+from semdb.errors import SemdbError, quoted
+from semdb.tabular import headings
+from semdb.tabular.csv_writer import unguard
+from semdb.tabular.layout import SAMPLE
+from semdb.tabular.numbers import BadCell, NumberReader, shown_mark
+from semdb.tabular.time_shapes import ZEROS
+
+
+class RawRows(Protocol):
+    """As `csv.reader` is."""
+
+    @property
+    def line_num(self) -> int: ...
+
+    def __iter__(self) -> Iterator[list[str]]: ...
+
+
+class Numbered:
+    """Rows that come with the numbers of their lines."""
+
+    def __init__(self, rows: Iterable[tuple[int, list[str]]]) -> None:
+        self._rows, self.line_num = rows, 0
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for line, row in self._rows:
+            self.line_num = line
+            yield row
+
+
+class Sheet:
+    """Iterating gives each row, as a list of trimmed cells as long as `header`. Only a live pipe cannot begin again.
+
+    `headings` are as the source has them, and `header` names every column apart. `sample` holds the first rows, for
+    choosing columns, and `titles` what was passed over above them. `separator` is empty unless the source is CSV.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        names: list[str],
+        rows: Callable[[], RawRows],
+        *,
+        first_line: int = 1,
+        unit: str = "",
+        separator: str = "",
+        sample: list[list[str]] | None = None,
+    ) -> None:
+        """Rows before `first_line` are not data. With a `unit`, such as "record", places are not lines."""
+        self.name, self.separator, self.titles, self.has_header = name, separator, list[str](), True
+        self.headings, self.header = names, headings.distinct(names)
+        self.is_live, self.is_guarded, self.line = sample is not None, bool(separator), 0
+        self.header_line = 0  # where a header stands among the rows
+        self.caught_up: Callable[[], bool] = lambda: False  # whether the next row would have to be waited for
+        self._rows, self._first_line, self._unit = rows, first_line, unit
+        self.sample = [(row + [""] * len(names))[: len(names)] for row in sample or ()]
+
+    def without_header(self, names: list[str]) -> None:
+        """Take the row of headings for data."""
+        self.headings = self.header = names
+        self._first_line, self.has_header = self.header_line or self._first_line, False
+
+    def take_sample(self) -> "Sheet":
+        self.sample = list(islice(self._scan(), SAMPLE)) if not self.is_live else self.sample
+        return self
+
+    def __iter__(self) -> Iterator[list[str]]:
+        width, strip, reader, is_guarded = len(self.header), str.strip, self._rows(), self.is_guarded
+        first = self._first_line
+        try:
+            for raw in reader:
+                self.line = reader.line_num
+                if self.line >= first and any(row := [*map(strip, raw)]):
+                    if is_guarded:
+                        if row[0] == "```":
+                            continue
+                        row = [unguard(cell) if cell[:1] == "'" else cell for cell in row]
+                    yield row if len(row) == width else self._fitted(row)
+        except csv.Error as error:
+            cause = "a quoted cell does not end with a quote just before the separator"
+            raise self.error(f'{cause}; a quote inside a cell is written twice, as ""', self.line + 1) from error
+
+    def _fitted(self, row: list[str]) -> list[str]:
+        width = len(self.header)
+        if any(row[width:]):
+            way_out = f"a cell that holds {self.separator!r} needs quotes around it, and " * bool(self.separator)
+            raise self.error(
+                f"this row has {len(row)} cells but the table has {width} columns; "
+                f"{way_out}--header-row names the header's line"
+            )
+        return row[:width] + [""] * (width - len(row))
+
+    def _scan(self) -> Iterator[list[str]]:
+        """The rows from the top, for evidence. A bad one ends them, and is reported when it is reached."""
+        line = self.line
+        try:
+            with contextlib.suppress(SemdbError):
+                yield from self.sample if self.is_live else self
+        finally:
+            self.line = line
+
+    def cells(self, *columns: int) -> list[list[str]]:
+        """These columns, as far as they can be known now."""
+        rows = list(map(itemgetter(*columns, columns[0]), (row for row in self._scan() if row != self.headings)))
+        return [list(map(itemgetter(at), rows)) for at in range(len(columns))]
+
+    def place(self, line: int | None = None) -> str:
+        line = self.line if line is None else line
+        return f"{self.name}: {self._unit} {line}" if self._unit else f"{self.name}:{line}"
+
+    def error(self, cause: str, line: int | None = None) -> SemdbError:
+        """Make an error that names the file and a line: by default the latest row's."""
+        return SemdbError(f"{self.place(line)}: {cause}")
+
+    def cell_error(self, columns: Sequence[int], cause: object, line: int | None = None) -> SemdbError:
+        return self.error(f"in column {' and '.join(quoted(self.header[column]) for column in columns)}, {cause}", line)
+
+    def find(self, *names: str) -> int | None:
+        return headings.find(self.header, names)
+
+    def column(self, name: str) -> int:
+        return headings.column(self.header, name, self.name)
+
+    def numbers(self, column: int, decimal: str | None = None, **options: str) -> Callable[[str], float]:
+        """Give a `NumberReader` for the column, whose errors name the file, line and column."""
+        read = NumberReader(decimal, lambda: self.cells(column)[0], self.separator != ";", self.usual_mark, **options)
+
+        def read_cell(cell: str) -> float:
+            try:
+                return read(cell)
+            except BadCell as error:
+                raise self.cell_error([column], error) from error
+
+        return read_cell
+
+    def usual_mark(self) -> str | None:
+        """The decimal mark that the other columns show. Semicolons with dotted dates go with a comma."""
+        cells = {cell for row in self.sample for cell in row}
+        if len(marks := set(filter(None, map(shown_mark, cells)))) == 1:
+            return marks.pop()
+        dotted = any(cell.translate(ZEROS).startswith("00.00.00") for cell in cells)
+        return "," if self.separator == ";" and dotted and not marks else None

@@ -1,0 +1,118 @@
+"""Opening a table, whatever holds it. Its content tells its kind, so a pipe or an odd name makes no difference."""
+
+import codecs
+import contextlib
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain
+from typing import IO, Any
+
+from semdb.errors import SemdbError
+from semdb.files import (
+    GZIP,
+    Note,
+    PathLike,
+    decode,
+    file_errors,
+    is_frame,
+    is_pipe,
+    note,
+    open_pipe,
+    read_bytes,
+    shown_name,
+    unpacked,
+)
+from semdb.tabular import delimited, records
+from semdb.tabular.options import ReadOptions
+from semdb.tabular.sheet import Sheet
+from semdb.tabular.sniffing import LOOKS_LIKE_JSON, PARQUET, WORKBOOKS, XML, is_binary_or_xml
+
+_ONE_OBJECT = re.compile(rb"\s*\{.*\}\s*(?:\n|\Z)")
+
+
+def read_sheet(
+    source: Any,
+    options: ReadOptions | None = None,
+    expect: Collection[str] = (),
+    header_optional: bool = False,
+    content: bytes | str | None = None,
+    note: Note = note,
+) -> Sheet:
+    """Read a file, standard input for "-", or a data frame. If the file's `content` is given, it is not opened.
+
+        sheet = read_sheet("edges.csv")
+        source, weight = sheet.column("from"), sheet.column("weight")
+        number = sheet.numbers(weight)
+        edges = [(row[source], number(row[weight])) for row in sheet]
+
+    `expect` holds column names that the user gave, which mark the header among other rows. With
+    `header_optional`, a first row that holds a number or a time is data.
+    """
+    from semdb.tabular import typed, xes
+
+    name, options = shown_name(source), options or ReadOptions()
+    if is_frame(source):
+        return typed.frame_sheet(source, name)
+    text = read_bytes(source) if content is None else content
+    if isinstance(text, bytes):
+        if text.startswith(PARQUET) and b"\0" in text:
+            return typed.parquet_sheet(text, name)
+        if text.startswith(WORKBOOKS):
+            return delimited.grid_sheet(
+                typed.workbook_grid(text, name, options.sheet), name, options, expect, header_optional
+            )
+        if XML.match(text):
+            return xes.xes_sheet(text, name)
+        text = decode(text, name, options.encoding, note)
+    if "\0" in text:
+        raise SemdbError(f"{name} holds binary data, not a table; save it as CSV")
+    if LOOKS_LIKE_JSON.match(text) and not options.separator:
+        return records.json_sheet(records.parse(text, name), name, options.sheet)
+    return delimited.text_sheet(text, name, options, expect, header_optional)
+
+
+@contextlib.contextmanager
+def open_sheet(path: PathLike, options: ReadOptions, expect: Collection[str]) -> Iterator[Sheet]:
+    """As `read_sheet`, with or without a header, but a pipe's rows of CSV or JSON lines are given as they arrive."""
+    if not is_pipe(path):
+        yield read_sheet(path, options, expect, header_optional=True)
+        return
+    with file_errors("read", name := shown_name(path)):
+        pipe = open_pipe(path)
+    with pipe as file:
+        first = _read(file, name)
+        while first.lstrip()[:1] == b"{" and b"\n" not in first and (more := _read(file, name)):
+            first += more
+        is_lines = bool(_ONE_OBJECT.match(first))
+        is_json = LOOKS_LIKE_JSON.match(first.decode("latin-1"))
+        if first.startswith(GZIP) or is_binary_or_xml(first) or (is_json and not is_lines):
+            yield read_sheet(path, options, expect, True, unpacked(first + file.read(), name))
+        elif is_lines:
+            yield records.live_json_sheet(_arriving(first, file, name, options.encoding), name)
+        else:
+            yield delimited.live_sheet(_arriving(first, file, name, options.encoding), name, options, expect, True)
+
+
+def _read(file: Any, name: str) -> bytes:
+    with file_errors("read", name):
+        return bytes(file.read1(1 << 18))
+
+
+def _arriving(first: bytes, file: IO[bytes], name: str, encoding: str | None) -> Iterator[str]:
+    """The whole lines that have arrived, a block at a time."""
+    decoder, pending, lines = codecs.getincrementaldecoder(encoding or "utf-8-sig")(), "", 1
+    for chunk in chain([first] * bool(first), iter(lambda: _read(file, name), b"") if first else (), [b""]):
+        try:
+            pending += decoder.decode(chunk, final=not chunk)
+        except UnicodeError as error:
+            raise SemdbError(
+                f"{name} is not {encoding or 'UTF-8'} at or after line {lines}; name a pipe's encoding with --encoding"
+            ) from error
+        # A final CR waits, since an LF may follow it.
+        end = pending.rfind("\n") + 1 or pending.rfind("\r", 0, -1) + 1 if chunk else len(pending)
+        if "\0" in pending or len(pending) - end > delimited.LONGEST_LINE:
+            raise SemdbError(f"{name} holds binary data, or a line of over 16 MB, so is not a table")
+        if end:
+            block, pending = pending[:end], pending[end:]
+            lines += block.count("\n")
+            yield block

@@ -1,0 +1,129 @@
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from semdb import Database, SemdbError, SequenceModel
+
+TYPED = """\
+-- my family
+age |Ann> => |31>   -- last May
+age |Bo> => |7>
+
+both |pair> => age (|Ann> + |Bo>)
+older |*> #=> plus[1] age |_self>
+age |Ann>
+exit sw
+Notes that are not rules.
+"""
+
+
+@pytest.fixture
+def typed(tmp_path):
+    (tmp_path / "my.sw").write_text(TYPED)
+    return tmp_path / "my.sw"
+
+
+def loaded(path, **options):
+    db = Database()
+    db.load(path, **options)
+    return db
+
+
+def rules(db):
+    return sorted(db.dump().splitlines())
+
+
+def test_an_unchanged_file_stays_as_typed(typed):
+    loaded(typed).save(typed)
+    assert typed.read_text() == TYPED
+
+
+def test_only_what_changed_is_changed(typed):
+    db = loaded(typed)
+    db.run("older |*> #=> plus[2] age |_self>")
+    db.save(typed)
+    assert typed.read_text() == TYPED.replace("plus[1]", "plus[2]")
+
+
+EDITS = st.builds(
+    "{} |{}> {} |{}>".format,
+    st.sampled_from(["age", "both", "new"]),
+    st.sampled_from(["Ann", "Bo", "pair", "Cy"]),
+    st.sampled_from(["=>", "+=>", "#=>"]),
+    st.sampled_from(["1", "x", ""]),
+) | st.sampled_from(["unlearn[age] |Ann>", "unlearn[both] |pair>"])
+
+
+@given(st.lists(EDITS, max_size=4))
+def test_a_rewritten_file_keeps_its_words_and_loads_to_the_same_rules(tmp_path_factory, edits):
+    path = tmp_path_factory.getbasetemp() / "edited.sw"
+    path.write_text(TYPED)
+    db = loaded(path)
+    for edit in edits:
+        try:
+            db.run(edit)
+        except SemdbError:  # a stored rule cannot be added to
+            continue
+    db.save(path)
+    assert all(words in path.read_text() for words in ("-- my family", "-- last May", "exit sw\nNotes that are not"))
+    assert rules(loaded(path)) == rules(db)
+
+
+def test_a_file_that_changed_on_disk_is_kept(typed):
+    db = loaded(typed)
+    typed.write_text("age |Cy> => |2>\n")
+    with pytest.raises(SemdbError, match="changed"):
+        db.save(typed)
+    assert typed.read_text() == "age |Cy> => |2>\n"
+
+
+def test_a_read_only_file_is_kept(typed):
+    db = loaded(typed)
+    typed.chmod(0o444)
+    with pytest.raises(SemdbError, match="read-only"):
+        db.save(typed)
+
+
+def test_a_file_in_another_schema_is_kept(tmp_path):
+    (path := tmp_path / "in.json").write_text('[{"id": "a", "size": 2}]')
+    with pytest.raises(SemdbError, match=r"in\.json"):
+        loaded(path).save(path)
+    assert path.read_text() == '[{"id": "a", "size": 2}]'
+
+
+def test_two_runs_into_one_model_lose_nothing(tmp_path):
+    SequenceModel().save(tmp_path / "m.semdb")
+    for word in "ab":
+        (tmp_path / f"{word}.txt").write_text(f"{word} then {word}{word}\n")
+    command = [sys.executable, "-m", "semdb", "learn", "--into", "m.semdb"]
+    runs = [subprocess.Popen([*command, f"{word}.txt"], cwd=tmp_path) for word in "ab"]
+    assert [run.wait() for run in runs] == [0, 0]
+    model = SequenceModel.load(tmp_path / "m.semdb")
+    assert [dict(model.recall([word, "then"])) for word in "ab"] == [{"aa": 1}, {"bb": 1}]
+
+
+def test_tables_that_refer_to_each_other(tmp_path):
+    (tmp_path / "people.csv").write_text("id,name,town\n1,Ann,1\n")
+    (tmp_path / "towns.csv").write_text("id,name\n1,Oslo\n")
+    db = loaded(tmp_path / "people.csv", prefix="person", references={"town": "town"})
+    db.load(tmp_path / "towns.csv", prefix="town")
+    assert (db.run("name |person: 1>"), db.run("name town |person: 1>")) == ({"Ann": 1}, {"Oslo": 1})
+
+
+def test_imported_text_and_empty_rows_come_back_whole(tmp_path):
+    text = "id,subject\nm1,Re: invoice\nm2,\n"
+    (tmp_path / "in.csv").write_text(text)
+    loaded(tmp_path / "in.csv").save(tmp_path / "kept.sw")
+    loaded(tmp_path / "kept.sw").save(tmp_path / "out.csv")
+    assert sorted((tmp_path / "out.csv").read_text().splitlines()) == sorted(text.splitlines())
+
+
+def test_an_error_quotes_a_short_and_harmless_part_of_a_cell(tmp_path):
+    (tmp_path / "in.csv").write_text(f"from,to,weight\na,b,1\na,c,\x1b[2J{'x' * 5000}\n")
+    with pytest.raises(SemdbError) as caught:
+        loaded(tmp_path / "in.csv")
+    assert "\x1b" not in str(caught.value)
+    assert len(str(caught.value)) < 200 + len(str(tmp_path))
