@@ -31,6 +31,7 @@ def jobs(data: Path | None, sdb4: str | None, htm_core: str | None, scratch: str
         ["streams", nab, "--ablation"],
         ["streams", nab, "--speed", *(["--peer-python", htm_core] if htm_core else [])],
         ["formats"],
+        ["event_logs"],
         ["console"],
         ["views", scratch],
     ]

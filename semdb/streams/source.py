@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from semdb.archive import State
 from semdb.errors import SemdbError, listed, quoted
-from semdb.files import STANDARD_INPUT
+from semdb.files import STANDARD_INPUT, note
 from semdb.htm.checks import whole
 from semdb.streams.columns import Columns, choose_columns
 from semdb.streams.detector import LARGEST, Detector, Observation, Reading, Value
@@ -24,6 +24,7 @@ from semdb.tabular.numbers import BadCell
 from semdb.tabular.order import PERIODS, oldest_first
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.sources import open_sheet
+from semdb.tabular.times import is_time
 from semdb.workers import Submit
 
 Timed = tuple[Observation, float | None]
@@ -199,15 +200,16 @@ class Source:
         table, names, key = self._table, self.columns.values, None
         rows, lines, fault = self._arrived()
         stamps = self._clock.of_rows(rows) if self._clock else []
+        skipped = [self._is_no_row(cells, line) for cells, line in zip(rows, lines, strict=True)]
         try:
-            times = self._times(stamps, [row == table.headings for row in rows])
+            times = self._times(stamps, skipped)
         except BadCell as error:
             assert self._clock
             fault, rows = table.cell_error(self._clock.columns, error, lines[error.place]), rows[: error.place]
-            times = self._times(stamps[: error.place], [row == table.headings for row in rows])
+            times = self._times(stamps[: error.place], skipped)
         period = PERIODS.get(self._clock.reader.kind) if self._clock else None
         for place, cells in enumerate(rows):
-            if cells != table.headings:  # files joined end to end repeat it
+            if not skipped[place]:
                 table.line, self._row_number = lines[place], self._row_number + 1
                 time = None if not self._clock or math.isnan(times[place]) else times[place]
                 timestamp = str(self._row_number) if not self._clock else "" if time is None else stamps[place]
@@ -225,6 +227,14 @@ class Source:
             batch.marks.append(fingerprint(cells))
         if fault:
             raise fault
+
+    def _is_no_row(self, cells: list[str], line: int) -> bool:
+        """Files joined end to end repeat their header, and an export may end with lines of words."""
+        if cells[-1] or len(cells) < 2 or any(cells[1:]) or not self._clock or not cells[0][:1].isalpha():
+            return cells == self._table.headings
+        if is_remark := 0 in self._clock.columns and not self.settings.time_format and not is_time(cells[0]):
+            note(f"{self._table.place(line)}: passed over the remark {quoted(cells[0])}")
+        return is_remark
 
     def _arrived(self) -> tuple[list[list[str]], list[int], SemdbError | None]:
         """The rows of one batch with their lines, and any fault that came after them."""
@@ -244,8 +254,8 @@ class Source:
         self.ended = True
         return rows, lines, None
 
-    def _times(self, stamps: list[str], is_header: list[bool]) -> list[float]:
-        cells = ["" if skipped else stamp for stamp, skipped in zip(stamps, is_header, strict=False)]
+    def _times(self, stamps: list[str], skipped: list[bool]) -> list[float]:
+        cells = ["" if skip else stamp for stamp, skip in zip(stamps, skipped, strict=False)]
         return list(self._clock.reader(cells).tolist()) if self._clock else []
 
     def _admit(self, key: str | None) -> None:

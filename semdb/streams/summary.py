@@ -26,7 +26,7 @@ class Summary:
     def __init__(self) -> None:
         self.columns: Columns | None = None
         self.rows = self.alarms = self.skipped = 0
-        self.turned = False  # the rows stood newest first
+        self.turned = False  # the rows stood newest first, or shuffled
         self.latest_alarms: deque[Row] = deque(maxlen=_ALARMS_SHOWN)
         self.irregular: Counter[str] = Counter()
         self._first: dict[str, str] = {}
@@ -55,7 +55,7 @@ class Summary:
             lines.append(f"{row.timestamp}  {key}{row.reading.anomaly_score:.2f}  {row.reading.reason}")
         for kind, count in self.irregular.items():
             lines.append(_REMARKS[kind].format(count=count, first=self._first[kind]))
-        lines += ["the newest row was first, so the rows were sorted by time"] * self.turned
+        lines += ["the rows did not stand oldest first, so they were sorted by time"] * self.turned
         if self.skipped:
             lines.append(f"passed over {counted(self.skipped, 'row')} that the saved state had seen")
         elif 0 < self.rows <= WARM_UP and not self.alarms:

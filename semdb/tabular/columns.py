@@ -1,6 +1,7 @@
 """Which column is what: the time, the measurements, and the labels that tell streams apart."""
 
 import contextlib
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
@@ -9,6 +10,7 @@ import numpy as np
 
 from semdb.errors import SemdbError, listed, quoted
 from semdb.tabular.headings import CALENDAR, COUNTERS, TIMES, fold, says_id, says_other_time, says_time
+from semdb.tabular.layout import holds_data
 from semdb.tabular.numbers import MISSING, BadCell, is_number, split_unit
 from semdb.tabular.options import ReadOptions
 from semdb.tabular.sheet import Sheet
@@ -154,10 +156,13 @@ def find_values(sheet: Sheet, free: list[int]) -> list[int]:
     named = [at for at in free if fold(sheet.header[at]) == "value"]
     numbers = [at for at in free if is_numeric(sheet, at)]
     measured = [at for at in numbers if not is_calendar(sheet, at) and not _is_id(sheet, at)]
-    if found := named or measured or (free if len(free) == 1 else []):
+    is_report = len(sheet.header) == 1 and any(holds_data(re.split("[,;]", row[0])[1:]) for row in sheet.sample)
+    if found := named or measured or (free if len(free) == 1 and not is_report else []):
         return found
     if not free:
         raise SemdbError(f"{sheet.name} has no column of values, only {listed(sheet.header)}")
+    if is_report:
+        raise SemdbError(f"{sheet.name} is more text than table; name the line of its headings with --header-row")
     choices = listed(sheet.header[at] for at in free)
     raise SemdbError(f"{sheet.name} shows no column of numbers to watch; choose with --value: {choices}")
 

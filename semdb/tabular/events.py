@@ -64,7 +64,8 @@ def read_events(
         clock = TimeColumn(sheet, roles["time"], options)
         times = clock.seconds(clock.texts([cells[at] for at in clock.columns]), lines)
         if len(missing := np.flatnonzero(np.isnan(times))):
-            raise sheet.error(f"this row has no time in column {quoted(clock.name)}", lines[missing[0]])
+            cause = f"this row has no time in column {quoted(clock.name)}; --time '' keeps the rows' order"
+            raise sheet.error(cause, lines[missing[0]])
         try:
             rows, times = in_order(
                 groups, times, clock.reader, ranks, newest_first, time is not None or says_time(clock.name)

@@ -10,7 +10,7 @@ from semdb.errors import SemdbError, quoted
 
 MISSING = frozenset(
     {"", "-", "--", "–", "—", "?", "na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "nil", "undefined"}
-    | {"unavailable", "unknown", "missing", "no data", "not available"}
+    | {"unavailable", "unknown", "missing", "no data", "not available", "#div/0!", "#value!", "#ref!", "#num!"}
 )
 
 _SPELLINGS = {

@@ -1,6 +1,5 @@
 """Putting rows in the order of their times, where the times alone do not quite say it."""
 
-import contextlib
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,6 +13,7 @@ from semdb.values.vectors import Floats, Ints
 
 PERIODS = {CLOCK: DAY, NO_YEAR: YEAR}  # after which such times come round again
 _MOSTLY = 4  # steps back in time for each step on, in a file that is newest first
+_LATE = 0.1  # the share of rows that may come late in a file that is taken as it stands
 _FEWEST_GROUPS = 5  # that stand in a file one after another, to show that its rows were put in order
 
 
@@ -59,30 +59,34 @@ def in_order(
 
 
 def oldest_first(clock: TimeColumn, keys: list[int]) -> Iterator[list[str]] | None:
-    """The rows in the order of their times, if they stand newest first. Otherwise nothing."""
-    sheet = clock.sheet
-
-    def times_of(rows: list[list[str]]) -> tuple[Floats, bool]:
-        times = clock.reader(clock.of_rows(rows))
-        groups = np.unique([JOINT.join(row[at] for at in keys) for row in rows], return_inverse=True)[1]
-        order = groups.argsort(kind="stable")
-        steps = np.diff(times[order])[np.diff(groups[order]) == 0]
-        return times, bool((steps < 0).sum() > max(_MOSTLY * (steps > 0).sum(), 1)) and clock.reader.kind not in PERIODS
-
-    with contextlib.suppress(BadCell):  # it is reported when its row is reached
-        if not sheet.sample or not times_of([row for row in sheet.sample if row != sheet.headings])[1]:
-            return None
-        if sheet.is_live:
-            raise SemdbError(f"{sheet.name} has its newest rows first; give it as a file, to have them sorted")
-        rows = [(sheet.line, row) for row in sheet if row != sheet.headings][::-1]
-        times = clock.seconds(clock.of_rows([row for _, row in rows]), [line for line, _ in rows])
-        if not times_of([row for _, row in reversed(rows)])[1]:
-            return None
-        # Turned over, an hour that the clock repeats is already in order.
-        back = np.flatnonzero(np.diff(times) < 0)
-        order = range(len(rows)) if _is_clock_change(times[back], times[back + 1]) else times.argsort(kind="stable")
-        return _placed(sheet, [rows[at] for at in order])
-    return None
+    """The rows in the order of their times, if they stand newest first or shuffled. A few late rows stay in place."""
+    sheet, width = clock.sheet, len(clock.columns)
+    cells = sheet.cells(*clock.columns, *keys)
+    try:
+        times = clock.reader(clock.texts(cells[:width]))
+    except BadCell:  # it is reported when its row is reached
+        times = np.empty(0)
+    if len(times) < 3 or clock.reader.kind in PERIODS:
+        return None
+    names = list(map(JOINT.join, zip(*cells[width:], strict=True))) or [""] * len(times)
+    groups = np.unique(names, return_inverse=True)[1]
+    order = np.flatnonzero(~np.isnan(times))
+    order = order[groups[order].argsort(kind="stable")]
+    moments = np.unique(times, return_inverse=True)[1] + groups * len(times)  # so that keys follow one another
+    steps, within = np.diff(moments[order]), np.diff(groups[order]) == 0
+    descends = (steps < 0).sum() > max(_MOSTLY * ((steps > 0) & within).sum(), 1)
+    late = (moments[order] < np.maximum.accumulate(moments[order])).sum()
+    is_shuffled = (steps < 0).sum() > 1 and late > _LATE * len(order) and len(set(moments)) > (1 - _LATE) * len(order)
+    if sheet.is_live and descends:
+        raise SemdbError(f"{sheet.name} has its newest rows first; give it as a file, to have them sorted")
+    if sheet.is_live or not (descends or is_shuffled):
+        return None
+    turn = slice(None, None, -1 if descends else 1)
+    rows, times = [(sheet.line, row) for row in sheet if row != sheet.headings][turn], times[turn]
+    back = np.flatnonzero(np.diff(times) < 0)
+    # Once turned over, an hour that the clock repeats is in order.
+    is_sorted = _is_clock_change(times[back], times[back + 1])
+    return _placed(sheet, rows if is_sorted else [rows[at] for at in times.argsort(kind="stable")])
 
 
 def _placed(sheet: Sheet, rows: list[tuple[int, list[str]]]) -> Iterator[list[str]]:

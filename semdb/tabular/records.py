@@ -92,10 +92,18 @@ def _flat(data: Any, prefix: str = "") -> Iterator[tuple[str, str]]:
             yield f"{prefix}{field}", text
 
 
+def _arrays(data: Fields, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for field, value in data.items():
+        if is_records(value):
+            yield prefix + field, value
+        elif isinstance(value, dict):
+            yield from _arrays(value, f"{prefix}{field}.")
+
+
 def json_sheet(data: Any, name: str, member: str | None) -> Sheet:
     """A row for each record. Nested data gets columns such as `address.city`."""
     if isinstance(data, dict):
-        arrays = {key: value for key, value in data.items() if is_records(value)} or {"": [data]}
+        arrays = dict(_arrays(data)) or {"": [data]}
         if member not in arrays and (member or len(arrays) > 1):
             raise SemdbError(f"{name}: which array holds the rows? Name one of {listed(arrays)} with --sheet")
         data = arrays[member or next(iter(arrays))]

@@ -41,7 +41,8 @@ _CLOCK = r"(?P<hour>00?)(?:[-:.h]?(?P<minute>00)(?:[-:.]?(?P<second>00)(?:[.,:](
 _ZONE = r" *(?P<zone>[a-z]{1,5})? *(?:(?P<sign>[-+]) *(?P<zone_hour>00?)(?::?(?P<zone_minute>00))?(?: [a-z]+)?)?"
 # A hyphen between a clock's fields must not take in an offset, as in 10:00-05.
 _AFTER_DATE = _CLOCK.replace("[-:.h]?", "(?P<gap>[-:.h]?)").replace("[-:.]?", "(?P=gap)")
-_TAIL = rf"(?:(?:t|,? +(?:at |- )?|[:_-]|(?<=00000000)){_AFTER_DATE})?{_ZONE}(?: (?P<late_year>0000))?(?: ?[(\[].*)?"
+_TAIL = rf"(?:(?:t|,? +(?:at |- )?|[:_-]|(?<=00000000)){_AFTER_DATE})?{_ZONE}(?: (?P<late_year>0000))?"
+_TAIL += r"(?: ?[(\[].*| (?:to|until|[-–]) (?:0000-00-|00?[./]00?[./])00.*)?"  # a remark, or the end of an interval
 _LONE_CLOCK = rf"(?=00?(?::00|(?:\.00)? ?[ap]\.?m)){_CLOCK.replace('[-', '[')}"
 _SPELLINGS = [
     *(_WEEKDAY + date + _TAIL for date in _DATES),

@@ -99,6 +99,29 @@ def test_unclear_files_name_the_choices(text, arguments, message):
     assert message in run("a.csv", *arguments, a=text, status=1).stderr
 
 
+HEADER, *ROWS = CLEAN.splitlines(keepends=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + "".join(reversed(ROWS)),
+        HEADER + "".join(ROWS[400:] + ROWS[200:400] + ROWS[:200]),
+        "Details,Values\n" + CLEAN,
+        CLEAN + "Made with an app,\nhttps://example.org,\n",
+        HEADER + "".join(row.replace("\n", " °C\n") for row in ROWS),
+    ],
+    ids=["newest first", "shuffled", "two header rows", "footer", "unit"],
+)
+def test_exports_give_the_same_scores(text):
+    assert scores(run("a.csv", a=text)) == scores(run("-", text=CLEAN))
+
+
+def test_a_column_that_starts_empty_is_watched():
+    rows = "".join(f"{i},{i % 5},{i % 3 if i > 150 else ''}\n" for i in range(200))
+    assert "200 rows of cpu, mem" in run("a.csv", a="time,cpu,mem\n" + rows).stderr
+
+
 def test_irregular_rows_are_scored_and_named():
     odd = [*LINES[:30], LINES[29], *LINES[35:40], LINES[33], LINES[40][:20] + "n/a\n"]
     result = run("-", text=HEADER + "".join(odd))
