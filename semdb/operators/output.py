@@ -24,7 +24,7 @@ def _without_categories(cell: Sequence | float) -> Sequence | float:
     return sequence_of([element.relabelled(lambda label: escape(unescape(label))) for element in cell])
 
 
-def _print_table(engine: Engine, sp: Superposition, headings: list[str], ranked: bool, strict: bool) -> Sequence:
+def print_table(engine: Engine, sp: Superposition, headings: list[str], ranked: bool, strict: bool) -> Sequence:
     if headings[0] == "rank" and len(headings) > 1:
         headings, ranked = headings[1:], True
     if headings[1:] == ["*"]:
@@ -71,7 +71,7 @@ def table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Sequenc
 
     |table>
     """
-    return _print_table(engine, sp, [heading, *ops], ranked=False, strict=False)
+    return print_table(engine, sp, [heading, *ops], ranked=False, strict=False)
 
 
 @operator("rank-table")
@@ -88,7 +88,7 @@ def rank_table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Se
 
     |table>
     """
-    return _print_table(engine, sp, [heading, *ops], ranked=True, strict=False)
+    return print_table(engine, sp, [heading, *ops], ranked=True, strict=False)
 
 
 @operator("strict-table")
@@ -105,7 +105,7 @@ def strict_table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> 
 
     |table>
     """
-    return _print_table(engine, sp, [heading, *ops], ranked=False, strict=True)
+    return print_table(engine, sp, [heading, *ops], ranked=False, strict=True)
 
 
 @operator("strict-rank-table")
@@ -122,7 +122,7 @@ def strict_rank_table(engine: Engine, sp: Superposition, heading: str, *ops: str
 
     |table>
     """
-    return _print_table(engine, sp, [heading, *ops], ranked=True, strict=True)
+    return print_table(engine, sp, [heading, *ops], ranked=True, strict=True)
 
 
 @operator("print")

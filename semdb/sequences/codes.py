@@ -168,8 +168,6 @@ class CodeLikeness(Likeness):
         return Query(tokens, symbols, bounds, np.concatenate(alike), np.concatenate(overlaps))
 
     def prefix(self, words: list[str], start: bool) -> Query:
-        if "" in words:
-            raise SemdbError("a token cannot be empty")
         symbols = np.array([BOUNDARY if start else UNKNOWN, *range(1, len(words) + 1), UNKNOWN], np.int32)
         return self.query(["", *words], symbols)
 

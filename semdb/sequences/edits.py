@@ -10,7 +10,7 @@ from semdb.sequences.families import FAMILIES
 from semdb.sequences.gate import FACTORS, Gate
 from semdb.sequences.learned import FAMILY, FIT, Learned, line_number
 from semdb.sequences.lines import Batch
-from semdb.sequences.migration import is_format_1, upgrade
+from semdb.sequences.migration import is_format_1, set_aside, upgrade
 from semdb.sequences.nodes import NODE
 from semdb.sequences.settings import COUNT, ENCODE, FORMAT, LINE, PATTERN, THEN, VERSION, WEIGHTS
 from semdb.sequences.stated import stated_rules
@@ -45,6 +45,8 @@ class _HandWritten(Learned):
 
 
 def settle(engine: Engine, context: Context, finished: bool) -> None:
+    if is_format_1(context):
+        set_aside(engine, context)
     _take_rules(context, finished)
     if finished and is_format_1(context):
         upgrade(engine, context)
@@ -105,6 +107,8 @@ def _take_nodes(context: Context, learned: Learned) -> Learned:
         context.remove_many((PATTERN, THEN, COUNT), rows)
         if not all(map(np.array_equal, nodes, learned.nodes)):
             learned = learned.plus(learned.corpus.lines.forgotten(), nodes.lines()).keep(context)
+    if not is_format_1(context) and (stray := [x for x in context.table(COUNT).slots if x.startswith(NODE)]):
+        raise context.fault(COUNT, stray[0], f"counts no node, as the model has {len(learned.nodes.counts):,}")
     table = context.table(ENCODE)
     usual = (
         x for x in table.slots if learned.holds(context, ENCODE, x) and is_as_computed(context, learned, ENCODE, x)

@@ -1,10 +1,13 @@
 """Models of format 1, whose `step-k` rules ran the nodes one by one, get the rules that ask the index."""
 
+from semdb.errors import SemdbError
 from semdb.language.engine import Engine
 from semdb.language.errors import Line
 from semdb.language.parser import parse_body
 from semdb.language.statements import compile_stored
-from semdb.sequences.settings import ModelSettings
+from semdb.sequences.learned import line_number
+from semdb.sequences.settings import COUNT, LINE, PATTERN, THEN, ModelSettings
+from semdb.sequences.stated import stated_rule
 from semdb.store.context import Context
 from semdb.store.rules import Named, StoredRule
 
@@ -12,7 +15,21 @@ _STEP = "coeff-sort normalize drop node-words weigh-by[count] advance^{} wake |_
 
 
 def is_format_1(context: Context) -> bool:
-    return _has(context, "step-1", _STEP.format(1))
+    return has_body(context, "step-1", _STEP.format(1))
+
+
+def set_aside(engine: Engine, context: Context) -> None:
+    """The user's own facts, where format 2 would take them for lines or for faulty stated rules, get other names."""
+    heads = [(op, label) for op in (LINE, COUNT) for label in context.table(op).slots if line_number(label)]
+    for label in context.table(THEN).slots:
+        try:
+            stated_rule(context, label)
+        except SemdbError:
+            heads += [(PATTERN, label), (THEN, label)]
+    for op, label in heads:
+        context.learn(f"own-{op}", label, context.tables[op].rule(label), Named(context.origin(op, label)))
+        context.remove_many((op,), [label])
+        engine.output.hint(f"{op} |{label}> is now own-{op} |{label}>, since a model's {op} rules have a meaning")
 
 
 def upgrade(engine: Engine, context: Context) -> None:
@@ -22,10 +39,10 @@ def upgrade(engine: Engine, context: Context) -> None:
     table = f"table[ket,{','.join(steps)}] rel-kets[encode] |>"
     bodies = settings.bodies()
     for op, old in (steps | {"the-table": table, "which-sequence": "lines-through wake |_self>"}).items():
-        if _has(context, op, old):
+        if has_body(context, op, old):
             body = parse_body([Line(where := context.origin(op, "*"), 1, bodies[op])], multiline=False)
             context.learn(op, "*", compile_stored(engine, op, 0, "#=>", body, {}), Named(where))
 
 
-def _has(context: Context, op: str, body: str) -> bool:
+def has_body(context: Context, op: str, body: str) -> bool:
     return isinstance(rule := context.get(op, "*"), StoredRule) and rule.lines == (body,)

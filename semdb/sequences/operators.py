@@ -74,14 +74,21 @@ def step_table(
 
     |table>
     """
+    from semdb.operators.output import print_table
     from semdb.sequences import recall
+    from semdb.sequences.migration import has_body
 
     learned, context = _learned(engine, "step-table"), engine.context
     corpus, steps = learned.corpus, ModelSettings.of(context).steps if holds_model(context) else ModelSettings().steps
     sizes = len(corpus.vocabulary), sum(len(index.order) for index in corpus.indexes)
     is_cut = rows is None and any(size > most for size, most in zip(sizes, _WHOLE_TABLE, strict=True))
     limits = (recall.ROWS, recall.WORDS) if is_cut else [x if isinstance(x, int) else None for x in (rows, words)]
-    engine.output.table(recall.step_table(context, learned, steps, *limits))
+    bodies, ops = ModelSettings(steps=steps).bodies(), recall.step_headings(steps)
+    if any(label != "*" or not has_body(context, op, bodies[op]) for op in ops for label in context.table(op).slots):
+        kets = adopt(dict.fromkeys(map(escape, corpus.commonest(limits[0])), 1.0))
+        print_table(engine, kets, ["ket", *ops], False, False)  # the user's own step rules answer
+    else:
+        engine.output.table(recall.step_table(context, learned, steps, *limits))
     if is_cut:
         engine.output.hint(f"cut to {recall.cut_note(learned)}; step-table[rows, words] shows more, and * means all")
     return fresh("table")

@@ -1,11 +1,13 @@
 """Predictions in users' words. A rule that the user stated answers first; otherwise `mixture` does."""
 
 import math
+import threading
 from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
+from semdb.errors import SemdbError
 from semdb.sequences import gate
 from semdb.sequences.codes import CodeLikeness, Likeness
 from semdb.sequences.families import COUNT, LONGEST, MEMORY
@@ -36,14 +38,11 @@ _FORBIDDEN = 1e30  # how surprising it is to break a stated rule
 _ENCODED_WORK = 300_000_000  # places asked about, times tokens learned: with an encoder a place may match them all
 
 
-class SequencePredictor:
-    """It is good until the model changes."""
+class _Room(threading.local):
+    """The arrays that the kernel writes in. Each thread gets its own."""
 
-    def __init__(self, likeness: Likeness, factors: Floats, stated: list[StatedRule]) -> None:
-        self.likeness, self.corpus, self.stated = likeness, likeness.corpus, stated
-        (main, recent), frequencies = self.corpus.indexes, likeness.frequencies
-        self._known = Knowledge(main, recent, frequencies, commonest(frequencies), float(frequencies.sum()), factors)
-        self._encoded, size = isinstance(likeness, CodeLikeness), len(frequencies)
+    def __init__(self, size: int, matches: int, recent_matches: int) -> None:
+        self.for_one: dict[int, Answers] = {}
         self.fired = Fired(
             spans=np.zeros((COUNT, 2), np.int64),
             tables=np.full(COUNT, -1),
@@ -55,12 +54,27 @@ class SequencePredictor:
             in_line=np.zeros(size, np.uint8),
             held=np.empty(MEMORY, np.int32),
             seen=np.zeros(size, np.uint8),
-            matches=room_for_matches(len(main.order) if self._encoded else MOST_WHOLE),
-            recent_matches=room_for_matches(len(recent.order)),
+            matches=room_for_matches(matches),
+            recent_matches=room_for_matches(recent_matches),
         )
+
+
+class SequencePredictor:
+    """It is good until the model changes."""
+
+    def __init__(self, likeness: Likeness, factors: Floats, stated: list[StatedRule]) -> None:
+        self.likeness, self.corpus, self.stated = likeness, likeness.corpus, stated
+        (main, recent), frequencies = self.corpus.indexes, likeness.frequencies
+        self._known = Knowledge(main, recent, frequencies, commonest(frequencies), float(frequencies.sum()), factors)
+        self._encoded = isinstance(likeness, CodeLikeness)
+        self._room = _Room(len(frequencies), len(main.order) if self._encoded else MOST_WHOLE, len(recent.order))
         self._seconds_a_place = 6e-4 + 3e-6 * len(main.order) * self._encoded  # when interpreted
         self._loading = math.inf if len(main.order) > _LARGE else 0  # a large model will be asked much
-        self._for_one: dict[int, Answers] = {}
+
+    @property
+    def fired(self) -> Fired:
+        """The rules of this thread's latest prediction."""
+        return self._room.fired
 
     @cached_property
     def words(self) -> list[str]:
@@ -95,7 +109,7 @@ class SequencePredictor:
     ) -> Answers:
         """What the learned rules say at these places."""
         size, words = len(places), len(self._known.frequencies) * odds
-        if size != 1 or evidence or odds or not (answers := self._for_one.get(top)):
+        if size != 1 or evidence or odds or not (answers := self._room.for_one.get(top)):
             rows = np.empty((size * evidence, COUNT + 1, SHARE + 1), np.float32)
             answers = Answers(
                 np.empty((size, 4)), np.empty((size, top), np.int32), np.empty((size, top)), rows, np.zeros(words)
@@ -146,6 +160,8 @@ class SequencePredictor:
         self, prefix: list[str], start: bool, top: int = 0, odds: bool = False, word: str | None = None
     ) -> Answers:
         """What the learned rules say after a prefix. Given a `word`, `fired` is left with each rule's part in it."""
+        if "" in prefix:
+            raise SemdbError("a token cannot be empty")
         query = self.likeness.prefix(prefix[-LONGEST - 1 :], start)
         if word is not None:
             query.tokens[-1] = self.token(word)
@@ -165,7 +181,7 @@ class SequencePredictor:
         if len(odds):
             best, chances = (tokens := ranked(odds, top)).tolist(), odds[tokens].tolist()
         else:
-            self._for_one[few] = answers
+            self._room.for_one[few] = answers
             [best], [chances] = answers.guesses.tolist(), answers.probabilities.tolist()
         words = self.words
         return [words[token] for token in best if token], chances, ends, goes_on

@@ -21,7 +21,7 @@ from semdb.errors import SemdbError
 from semdb.progress import progress
 from semdb.sequences.combinations import Combinations, Conflicts
 from semdb.sequences.corpus import NeverLearned
-from semdb.sequences.lines import BOUNDARY, Batch
+from semdb.sequences.lines import Batch
 from semdb.sequences.mixture import SURPRISE
 from semdb.sequences.predictor import SequencePredictor
 from semdb.store.arrays import run_starts
@@ -66,18 +66,21 @@ class Scorer:
             raise SemdbError("a model must learn at least two sequences before it can tell what is unusual")
         shuffled = np.random.default_rng(0).permutation(len(lines.counts))
         passed = np.diff(lines.starts)[shuffled].cumsum()
-        sets, sample = (
+        sets, wider, sample = (
             lines.take(shuffled[: passed.searchsorted(size) + 1])
-            for size in (_SAMPLE_OF_SETS, predictor.affordable(_SAMPLE))
+            for size in (_SAMPLE_OF_SETS, _SAMPLE, predictor.affordable(_SAMPLE))
         )
         self._combinations = Combinations([*map(sets.line, range(len(sets.counts)))], sets.counts, len(words))
         self._rules = self._combinations.rules(rate, learned)
 
-        measures = self._measure(
-            Batch(words, sample).compact(), self._combinations.rules(rate, True), True, obeying=False
-        )
+        own_rules = self._combinations.rules(rate, True)
+        measures = self._measure(Batch(words, sample).compact(), own_rules, True, obeying=False)
         self._usual_step = float(sample.counts @ measures.values[:, ORDER] / (sample.counts @ measures.steps))
         self._typical, self._limits = _limits(self._standardised(measures), sample.counts, rate)
+        if len(wider.counts) > len(sample.counts):  # steps are dear with an encoder, but the other measures are not
+            values = np.zeros((len(wider.counts), ORDER + 1))
+            values[:, :STEP] = np.column_stack(self._as_sets(Batch(words, wider).compact(), own_rules, True)[:STEP])
+            self._typical[:STEP], self._limits[:STEP] = (each[:STEP] for each in _limits(values, wider.counts, rate))
 
     def score(self, batch: Batch) -> list[Verdict]:
         lines, rows = batch.lines.distinct()
@@ -111,18 +114,26 @@ class Scorer:
         predictor, steps, starts = self._predictor, np.diff(batch.lines.starts), batch.lines.starts[:-1] - 1
         answers = predictor.answer(batch, leave_out=learned, loosely=True, obeying=obeying)
         oddness = np.log(np.maximum(answers.chances[:, SURPRISE], _LEAST_SURPRISE))
+        novelty, strength, rule, novel = self._as_sets(batch, rules, learned)
+        worst = np.maximum.reduceat(oddness, starts)
+        at_worst = np.flatnonzero(oddness == worst.repeat(steps))
+        values = [novelty, strength, worst, np.add.reduceat(oddness, starts)]
+        return _Measures(np.column_stack(values), steps, at_worst[at_worst.searchsorted(starts)] - starts, rule, novel)
+
+    def _as_sets(self, batch: Batch, rules: Conflicts, learned: bool) -> tuple[Ints, Floats, Ints, NDArray[np.bool_]]:
+        """Each line's novelty, the strength and number of the rule that it breaks; and which steps are novel."""
+        predictor, steps = self._predictor, np.diff(batch.lines.starts)
         lines = batch.lines._replace(tokens=predictor.likeness.query(batch.words, batch.lines.tokens).tokens)
         tokens, own = lines.tokens[1:], np.zeros(1, np.intp)
         if learned:  # how often each token stands in its own line
             pairs = np.arange(len(steps)).repeat(steps) << 32 | tokens
             _, places, times = np.unique(pairs, return_inverse=True, return_counts=True)
             own = times[places]
-        novel = (predictor.corpus.frequencies[tokens] <= own) & (tokens != BOUNDARY)
+        known = {"", *(word for rule in predictor.stated for word in rule.then)}
+        is_known = np.array([word in known for word in batch.words])[batch.lines.tokens[1:]]
+        novel = (predictor.corpus.frequencies[tokens] <= own) & ~is_known
         rule, strength = self._combinations.worst_broken([*map(lines.line, range(len(steps)))], rules)
-        worst = np.maximum.reduceat(oddness, starts)
-        at_worst = np.flatnonzero(oddness == worst.repeat(steps))
-        values = [np.add.reduceat(novel, starts), strength, worst, np.add.reduceat(oddness, starts)]
-        return _Measures(np.column_stack(values), steps, at_worst[at_worst.searchsorted(starts)] - starts, rule, novel)
+        return np.add.reduceat(novel, batch.lines.starts[:-1] - 1), strength, rule, novel
 
     def _standardised(self, measures: _Measures) -> Floats:
         """Chance moves a sum by the root of its length, so this lets long and short lines share a limit."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from semdb.errors import SemdbError
 from semdb.sequences.nodes import END, NODE, START
-from semdb.sequences.settings import PATTERN, THEN
+from semdb.sequences.settings import ENCODE, PATTERN, THEN
 from semdb.store.context import Context
 from semdb.store.rules import Named
 from semdb.values import Sequence, unescape
@@ -32,8 +32,11 @@ def is_node(context: Context, label: str) -> bool:
     """Is this `then` rule one of cells, not of words?"""
     if label.startswith(NODE):
         return True
-    rule = context.get(THEN, label)
-    return isinstance(rule, Sequence) and bool(_CELL.fullmatch(rule.first()[0]))
+    then, pattern = context.get(THEN, label), context.get(PATTERN, label)
+    if not isinstance(then, Sequence) or len(kets := list(then.flatten())) < 2:  # a lone `7: 30` is a word
+        return False
+    kets += pattern.flatten() if isinstance(pattern, Sequence) else ()
+    return all(ket == START or _CELL.fullmatch(ket) for ket in kets)
 
 
 def stated_rules(context: Context) -> list[StatedRule]:
@@ -43,6 +46,12 @@ def stated_rules(context: Context) -> list[StatedRule]:
 
 
 def copy_stated_rules(source: Context, target: Context) -> None:
+    """Written codes are copied too."""
+    for label in source.table(ENCODE).slots:
+        code = source.tables[ENCODE].rule(label)
+        if label in target.table(ENCODE).slots and target.tables[ENCODE].rule(label) != code:
+            raise SemdbError(f"both models have a rule {ENCODE} |{label}>, and they differ; unlearn one")
+        target.learn(ENCODE, label, code, Named(source.origin(ENCODE, label)))
     ours = {rule.name: rule for rule in _each(target)}
     for rule in _each(source):
         if ours.get(rule.name, rule) != rule:
@@ -52,16 +61,19 @@ def copy_stated_rules(source: Context, target: Context) -> None:
 
 
 def _each(context: Context) -> Iterator[StatedRule]:
-    for label in context.table(THEN).slots:
-        if is_node(context, label) or (pattern := context.get(PATTERN, label)) is None:
-            continue
-        places = list(pattern) if isinstance(pattern, Sequence) else []
-        at_start = bool(places) and list(places[0]) == [START]
-        if not places or not all(place and not {START, END} & place.keys() for place in places[at_start:]):
-            raise context.fault(PATTERN, label, "must be tokens in order, such as |a> . |*> . |b>")
-        then = context.get(THEN, label)
-        if not isinstance(then, Sequence) or len(then) != 1 or min(then[0].values()) < 0 or not then[0].total():
-            raise context.fault(THEN, label, f"must be the next tokens with weights, such as 3|a> + |b> + |{END}>")
-        allowed = [[] if ANY in place else list(map(unescape, place)) for place in places[at_start:]]
-        weights = {"" if word == END else unescape(word): weight for word, weight in then[0].items() if weight}
-        yield StatedRule(label, at_start, allowed, weights)
+    return filter(None, (stated_rule(context, label) for label in context.table(THEN).slots))
+
+
+def stated_rule(context: Context, label: str) -> StatedRule | None:
+    if is_node(context, label) or (pattern := context.get(PATTERN, label)) is None:
+        return None
+    places = list(pattern) if isinstance(pattern, Sequence) else []
+    at_start = bool(places) and list(places[0]) == [START]
+    if not places or not all(place and not {START, END} & place.keys() for place in places[at_start:]):
+        raise context.fault(PATTERN, label, "must be tokens in order, such as |a> . |*> . |b>")
+    then = context.get(THEN, label)
+    if not isinstance(then, Sequence) or len(then) != 1 or min(then[0].values()) < 0 or not then[0].total():
+        raise context.fault(THEN, label, f"must be the next tokens with weights, such as 3|a> + |b> + |{END}>")
+    allowed = [[] if ANY in place else list(map(unescape, place)) for place in places[at_start:]]
+    weights = {"" if word == END else unescape(word): weight for word, weight in then[0].items() if weight}
+    return StatedRule(label, at_start, allowed, weights)
