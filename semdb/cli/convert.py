@@ -27,7 +27,13 @@ _SHAPE = click.Choice(["table", "edges"])
 @click.option("--context", metavar="NAME", help="Write only this context.")
 @click.option("--out-shape", type=_SHAPE, help="Write CSV or TSV as a table or as an edge list.")
 @click.option("--shape", type=_SHAPE, help="Read IN as a table or as an edge list.")
-@click.option("--key", metavar="COLUMN", help="The column that names a table's kets.  [default: the first]")
+@click.option(
+    "--key",
+    metavar="COLUMN",
+    multiple=True,
+    callback=lambda _, __, keys: keys or None,
+    help="The column that names a table's kets. May repeat.  [default: the first]",
+)
 @click.option("--source", metavar="COLUMN", help="The column where edges start.")
 @click.option("--target", metavar="COLUMN", help="The column where edges end.")
 @click.option("--weight", metavar="COLUMN", help="The column of the edges' weights.")

@@ -1,7 +1,7 @@
 """Edge lists: telling one from a table by its headings, and gathering its edges into rules."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
@@ -28,7 +28,7 @@ class Roles:
     """What the user said about the columns. Whatever is None is worked out from the headings."""
 
     shape: str | None = None
-    key: str | None = None
+    key: str | Sequence[str] | None = None  # several columns are joined
     source: str | None = None
     target: str | None = None
     weight: str | None = None
@@ -44,7 +44,8 @@ class Roles:
                 raise SemdbError(
                     f"a reference is a column and the prefix of the table that it refers to, not {given!r}"
                 )
-            if not isinstance(given, str | None):
+            is_keys = role == "key" and isinstance(given, list | tuple) and given and all(map(_is_name, given))
+            if not (is_keys or isinstance(given, str | None)):
                 raise SemdbError(f"the option '{role}' takes a name, not {given!r}")
         if self.means_table and self.means_edges:
             raise SemdbError("a key belongs to a table; a source, target, weight or operator to an edge list")
@@ -58,8 +59,12 @@ class Roles:
         return self.shape == "edges" or any((self.source, self.target, self.weight, self.operator))
 
     @property
+    def keys(self) -> list[str]:
+        return [self.key] if isinstance(self.key, str) else list(self.key or ())
+
+    @property
     def named_columns(self) -> list[str]:
-        return [name for name in (self.key, self.source, self.target, self.weight) if name]
+        return [name for name in (*self.keys, self.source, self.target, self.weight) if name]
 
     def prefixes(self, headings: list[str], own: Iterable[int], file: str) -> dict[int, str]:
         """What stands before the cells of the columns that hold this table's `own` keys, and of those that refer."""
@@ -67,8 +72,8 @@ class Roles:
         found |= {column(headings, name, file): prefix for name, prefix in (self.references or {}).items()}
         return {at: prefix.rstrip(": ") + SEPARATOR for at, prefix in found.items()}
 
-    def key_column(self, headings: list[str], file: str) -> int:
-        return 0 if self.key is None else column(headings, self.key, file)
+    def key_columns(self, headings: list[str], file: str) -> list[int]:
+        return [column(headings, name, file) for name in self.keys]
 
     def edge_columns(self, headings: list[str], file: str) -> EdgeColumns | None:
         """The columns of an edge list, or None for a table."""

@@ -11,7 +11,7 @@ from semdb.formats.edges import EdgeColumns, Roles, gather_edges, note_unused, p
 from semdb.formats.headings import EMPTY_ROW
 from semdb.formats.importing import Import, label_of
 from semdb.language.engine import Engine
-from semdb.tabular.headings import column
+from semdb.tabular.columns import JOINT
 from semdb.tabular.records import Number, is_records, parse, text_of
 from semdb.values import Sequence, Superposition
 from semdb.values.labels import SEPARATOR
@@ -56,7 +56,12 @@ def _gather_records(into: Import, records: list[Record], roles: Roles, place: st
     if columns := roles.edge_columns(fields, place):
         _gather_edges(into, records, fields, columns, roles, place)
         return
-    key = fields[column(fields, roles.key, place)] if roles.key else _key_field(records, fields)
+    keys = [fields[at] for at in roles.key_columns(fields, place)]
+    key = JOINT.join(keys) or _key_field(records, fields)
+    if len(keys) > 1:
+        fields.append(JOINT.join(keys))
+        for record in records:
+            record[fields[-1]] = JOINT.join(filter(None, (text_of(record.get(field)) for field in keys)))
     if key is None:
         into.remarks.append("no field names each record, so they are numbered; --key FIELD chooses one")
     into.key_heading = "record" if key is None else key

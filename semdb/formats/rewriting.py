@@ -13,6 +13,7 @@ from semdb.language.output import Output
 from semdb.language.parser import terminal
 from semdb.language.runner import run_text
 from semdb.store.context import CONTEXT, PREVIOUS, Context
+from semdb.store.owned import Owned
 from semdb.store.rules import signature
 from semdb.store.store import FIRST_CONTEXT
 from semdb.values import Table
@@ -24,6 +25,7 @@ _RULE = re.compile(
     r'\s*(?:"" *|([^\s|(]*) *)(?:\|([^<|>]*)>|\(([*, ]+)\)) *([+.#!]?)=> *'
     r'((?:\|[^<|>]*>|"[^"]*"|(?!--).)*?)(\s*--.*|\s*)'
 )
+_MOST_RERUN = 100_000  # lines, in trying edits one by one; those that are left go at the end
 _EXIT = re.compile(r"\s*exit sw")
 
 
@@ -42,19 +44,26 @@ def rewritten(engine: Engine, old: str, contexts: Mapping[str, Context], current
     loaded = _run(engine, lines)
     if FIRST_CONTEXT not in contexts and loaded.store.contexts[FIRST_CONTEXT].has_knowledge():
         loaded = _run(engine, lines := [sw.switch_text(current), *lines])  # it was loaded into that context
-    held, edited, in_place = _held(loaded), list[str | None](lines), set[Head]()
-    for head in [head for head, text in held.items() if wanted.get(head) != text]:
-        if _edit(edited, loaded, head, wanted.get(head)):
-            in_place.add(head)
-    lines, usual = [line for line in edited if line is not None], lines
-    try:
-        after = _held(again := _run(engine, lines))
-        is_sound = all(after.get(head) == wanted.get(head) for head in in_place)
-        is_sound &= all(after.get(head) == text for head, text in held.items() if wanted.get(head) == text)
-    except SemdbError:
-        is_sound = False
-    if not is_sound:  # a formula rests on an edited rule, so the changes go after it
-        lines, after, again = usual, held, loaded
+    held, usual = _held(loaded), lines
+
+    def edited(heads: list[Head]) -> tuple[list[str], dict[Head, str], Engine] | None:
+        """The lines with these rules changed in place, unless a formula rests on one of them."""
+        draft = list[str | None](usual)
+        meant = [head for head in heads if _edit(draft, loaded, head, wanted.get(head))]
+        meant += [head for head, text in held.items() if wanted.get(head) == text]
+        try:
+            now = _held(rerun := _run(engine, left := [line for line in draft if line is not None]))
+        except SemdbError:
+            return None
+        return (left, now, rerun) if all(now.get(head) == wanted.get(head) for head in meant) else None
+
+    changed, safe = [head for head, text in held.items() if wanted.get(head) != text], list[Head]()
+    if not (best := edited(changed)):
+        best = list(usual), held, loaded
+        for head in changed[: _MOST_RERUN // max(len(usual), 1)]:
+            if tried := edited([*safe, head]):
+                best, safe = tried, [*safe, head]
+    lines, after, again = best
     lines += _additions(again, lines, after, wanted, current)
     if _held(_run(engine, lines)) != wanted:
         raise SemdbError("its statements would not give the same rules")
@@ -123,10 +132,24 @@ def _additions(
     yield from [sw.switch_text(current)] * (current != here)
 
 
-def with_remarks(new: list[str], old: str, stock: re.Pattern[str]) -> Iterator[str]:
-    """A model is written anew. Its old file's comments go with the same rules, and its other statements at the end."""
+def _still_holds(engine: Engine, op: str, label: str, formula: str) -> bool:
+    output, engine.output = engine.output, _Silent()
+    try:
+        return run_text(engine, formula, _FILE) == engine.context.get(op, label)
+    except SemdbError:
+        return False
+    finally:
+        engine.output = output
+
+
+def with_remarks(engine: Engine, new: list[str], old: str, model: Owned) -> Iterator[str]:
+    """A model is written anew. Its old file's comments go with the same rules, and its other statements at the end.
+
+    A formula that no longer gives its rule stays as a comment.
+    """
     above: dict[object, list[str]] = {}
     beside: dict[object, str] = {}
+    formulas = set[object]()
     waiting, others, known = list[str](), list[str](), set(new)
     lines = iter(re.split("\r\n?|\n", old))
     for line in lines:
@@ -134,16 +157,28 @@ def with_remarks(new: list[str], old: str, stock: re.Pattern[str]) -> Iterator[s
             others += [*waiting, line, *lines]
             waiting = []
         elif found := _RULE.fullmatch(line) if "=>" in line else None:
-            if waiting or found[6].strip():
+            op, label, _, arrow, value, _ = found.groups()
+            is_formula = line not in known and value and arrow not in ("#", "!") and op not in model.computes
+            if is_formula and not terminal("PLAIN_VALUE").fullmatch(value):
+                holds = label and not arrow and _still_holds(engine, op or "", label, value)
+                others += [*waiting, line if holds else f"-- {line}"]
+                formulas.add(found.group(1, 2, 3) if holds else None)
+            elif waiting or found[6].strip():
                 is_node = (found[2] or "").startswith("node: ")  # the comment over a node is the writer's own
                 above[found.group(1, 2, 3)], beside[found.group(1, 2, 3)] = waiting[: -1 if is_node else None], found[6]
             waiting = []
-        elif line.strip() and line not in known and not stock.match(line) and not line.startswith(("  ", "\t")):
+        elif (
+            line.strip()
+            and line not in known
+            and not model.stock_comments.match(line)
+            and not line.startswith(("  ", "\t"))
+        ):
             (waiting if line.startswith("--") else others).append(line)
     for line in new:
-        head = found.group(1, 2, 3) if above and (found := _RULE.fullmatch(line)) else None
+        head = found.group(1, 2, 3) if (above or formulas) and (found := _RULE.fullmatch(line)) else None
         yield from above.pop(head, ())
-        yield line + beside.pop(head, "")
+        if head is None or head not in formulas:
+            yield line + beside.pop(head, "")
     yield from (line for lines in above.values() for line in lines)
     yield from (line.strip() for line in beside.values() if line.strip())
-    yield from waiting + others
+    yield from others + waiting

@@ -48,6 +48,8 @@ class Files:
     ) -> None:
         """Write these contexts under these names. The current one is among them."""
         engine = self._engine
+        if not stamp_of(path) and os.path.realpath(f"{path}{by_suffix.SW}") in self._known:
+            path = f"{path}{by_suffix.SW}"  # as it was loaded, with its suffix left off
         with locked(path):
             known = self._known.get(os.path.realpath(path)) if stamp_of(path) else None
             if known:
@@ -93,7 +95,7 @@ class Files:
         by_suffix.refuse_trained_parts(path, by_suffix.FORMATS[by_suffix.SW], contexts)
         if owners := [context.owner for context in contexts.values() if context.owner]:
             new = list(sw.file_lines(contexts, engine.context, spelling))
-            text = "".join(f"{line}\n" for line in rewriting.with_remarks(new, old, owners[0].stock_comments))
+            text = "".join(f"{line}\n" for line in rewriting.with_remarks(engine, new, old, owners[0]))
         else:
             try:
                 text = rewriting.rewritten(engine, old, contexts, engine.context.name)

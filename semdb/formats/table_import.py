@@ -9,6 +9,7 @@ from semdb.formats.headings import EMPTY_ROW, KEY_HEADING
 from semdb.formats.importing import Import, label_of
 from semdb.formats.respelling import standard_spellings
 from semdb.language.engine import Engine
+from semdb.tabular.columns import JOINT
 from semdb.tabular.layout import holds_data
 from semdb.tabular.numbers import is_number
 from semdb.tabular.options import ReadOptions, split_options
@@ -41,7 +42,13 @@ def read(engine: Engine, path: PathLike, header: bool | None = None, verbatim: b
             into.remarks.append("took the first row for headings; if it is an edge, use --no-header")
         into.changed("read an edge list with other headings than semdb writes", table.header not in _OWN_EDGES)
     else:
-        key, cells = roles.key_column(table.header, table.name), list(table)
+        keys, cells = roles.key_columns(table.header, table.name) or [0], list(table)
+        key = keys[0] if len(keys) == 1 else len(table.header)
+        if len(keys) > 1:
+            for row in (*cells, headings := list(table.headings), names := list(table.header)):
+                row.append(JOINT.join(filter(None, (row[at] for at in keys))))
+            table.headings, table.header = headings, names
+            into.changed("joined columns to make a key")
         own = table.headings[key] == KEY_HEADING and table.separator != ";"  # as semdb writes it: cells are labels
         if not (verbatim or own):
             _respell(into, cells, table, key, options)

@@ -4,12 +4,12 @@ import contextlib
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 
 from semdb.errors import SemdbError, listed, quoted
-from semdb.tabular.headings import CALENDAR, COUNTERS, TIMES, fold, says_id, says_other_time, says_time
+from semdb.tabular.headings import CALENDAR, COUNTERS, TIMES, fold, says_clock, says_id, says_other_time, says_time
 from semdb.tabular.layout import holds_data
 from semdb.tabular.numbers import MISSING, BadCell, is_number, split_unit
 from semdb.tabular.options import ReadOptions
@@ -21,6 +21,8 @@ from semdb.values.vectors import Floats
 _PARTS = list(CALENDAR)[:6]
 _UNIX_TIMES = (1e9, 1e12, 1e15, 1e18)  # September 2001, in seconds and in each finer unit
 _LONGEST_NUMBER = 11  # digits; a longer whole number that never changes is an id
+_NUMERIC_CLOCK = re.compile(r"(?:[01]?\d|2[0-4])(?:\.?[0-5]\d){0,2}")
+_AFTER_CLOCK = re.compile(r"[ap]\.?m\.?", re.I), re.compile(r"Z|(?:UTC|GMT)?[-+]\d\d:\d\d|UTC|CES?T|[ECMP][SD]T")
 JOINT = " / "  # between the cells of columns that are joined
 
 
@@ -40,8 +42,9 @@ class TimeColumn:
         if len(cells) == 1:
             return list(cells[0])
         width = 2 * (self._marks[1] == "-")
-        if not width:  # a workbook gives a date the clock 00:00
-            cells = [[cell.removesuffix(" 00:00:00") for cell in cells[0]], *cells[1:]]
+        if not width:  # a spreadsheet gives a date the clock 00:00, and drops the first 0 of 0930
+            clocks = ["0" + cell if len(cell) % 2 and cell.isdecimal() else cell for cell in cells[1]]
+            cells = [[cell.removesuffix(" 00:00:00") for cell in cells[0]], clocks, *cells[2:]]
         clock = ":00" * (width and len(cells) == 4)
         return [
             "".join(mark + cell.zfill(width) for mark, cell in zip(self._marks, row, strict=False)).strip() + clock
@@ -62,14 +65,18 @@ class TimeColumn:
 
 def find_time(sheet: Sheet, free: Collection[int], options: ReadOptions, counters: bool = False) -> list[int]:
     """The columns of the rows' time, or none. With `counters`, a column that numbers the rows will do."""
-    free = [at for at in free if not says_other_time(sheet.headings[at])]
+    found = _find_time(sheet, [at for at in free if not says_other_time(sheet.headings[at])], options, counters)
+    if 0 < len(found) < 3 and _kind(sheet, found[-1]) and all(":" in cell for cell in _cells(sheet, found[-1])):
+        for spelling in _AFTER_CLOCK:
+            fitting = (at for at in free if (cells := _cells(sheet, at)) and all(map(spelling.fullmatch, cells)))
+            found += [at for at in fitting if len(set(sheet.cells(at)[0])) > 1][:1]
+    return found
+
+
+def _find_time(sheet: Sheet, free: list[int], options: ReadOptions, counters: bool) -> list[int]:
     kinds = {at: kind for at in free if (kind := _kind(sheet, at))}
     clocks, dates = ([at for at, kind in kinds.items() if (kind == CLOCK) == wanted] for wanted in (True, False))
-    found = []
-    for date in dates:
-        lacks_clock = not any(":" in cell.removesuffix(" 00:00:00") for cell in _cells(sheet, date))
-        beside = [clock for clock in sorted(clocks, key=lambda at: (at < date, abs(at - date))) if lacks_clock]
-        found.append([date, *beside[:1]])
+    found = [[date, *_clock_of(sheet, date, free, clocks, steady=counters)] for date in dates]
     if parts := _calendar_parts(sheet, free):
         found = found or [parts + clocks[:1] * (len(parts) == 3)]
     found = found or [[at] for at in clocks if fold(sheet.header[at]) in TIMES or _rises(_cells(sheet, at))]
@@ -87,13 +94,42 @@ def find_time(sheet: Sheet, free: Collection[int], options: ReadOptions, counter
     if found:
         return found[0]
     numbers = [
-        at for at in free if _is_unix_time(_cells(sheet, at)) and (says_time(names[at]) or (counters and not at))
+        at
+        for at in free
+        if _is_unix_time(_cells(sheet, at))
+        and (says_time(names[at]) or names[at].endswith("ed") or (counters and not at))
     ]
     if counters and len(names) > 1:
         numbers += [
             at for at in free if names[at] in ("year", *COUNTERS) and _rises(_cells(sheet, at)) and sheet.has_header
         ]
     return numbers[:1] if len(names) > 1 else []
+
+
+def _clock_of(sheet: Sheet, date: int, free: list[int], clocks: list[int], steady: bool) -> list[int]:
+    """The nearest column with the dates' times of day.
+
+    One that may be a duration or a measurement needs dates that repeat and, if `steady`, to run one way in each.
+    """
+    if has_clock(sheet, date):
+        return []
+    for at in sorted(set(free) - {date}, key=lambda at: (at < date, abs(at - date))):
+        heading, cells = sheet.headings[at], _cells(sheet, at)
+        is_named = says_clock(heading, sheet.headings[date])
+        if (at in clocks and (is_named or sheet.is_live)) or (fold(heading) == "hour" and is_calendar(sheet, at)):
+            return [at]
+        is_numbers = says_time(heading) and fold(heading) not in CALENDAR and all(map(_NUMERIC_CLOCK.fullmatch, cells))
+        if at in clocks or (cells and is_numbers and (is_named or all("." in cell for cell in cells))):
+            dates, texts = sheet.cells(date, at)
+            rows = list(zip(dates, (text.zfill(8) for text in texts), strict=True))
+            ways = Counter((a < b) - (a > b) for (day, a), (next_day, b) in pairwise(rows) if day == next_day)
+            if len(set(dates)) < len(dates) and not (steady and min(ways[1], ways[-1]) * 4 > max(ways[1], ways[-1])):
+                return [at]
+    return []
+
+
+def has_clock(sheet: Sheet, column: int) -> bool:
+    return any(re.search(r"\d:\d", cell.removesuffix(" 00:00:00")) for cell in _cells(sheet, column))
 
 
 def _kind(sheet: Sheet, column: int) -> str:
@@ -104,16 +140,6 @@ def _kind(sheet: Sheet, column: int) -> str:
     if all_compact(cells):
         return "compact" if len(sheet.header) > 1 and (is_named or not column) else ""
     shapes = {cell.translate(ZEROS) for cell in cells}
-    if (
-        is_named
-        and shapes <= {"0.00", "00.00", "00.00.00"}
-        and all(kind_of(cell.replace(".", ":")) == CLOCK for cell in cells)
-    ):
-        beside = [at for at in (column - 1, column + 1) if 0 <= at < len(sheet.header)]
-        if any(kind_of(cell) for at in beside for cell in _cells(sheet, at)[:1]) and "dat" not in fold(
-            sheet.headings[column]
-        ):
-            return CLOCK
     if not is_named and shapes & {"0.0.00", "0.00.00", "00.0.00"}:  # versions
         return ""
     kind, count = Counter(map(kind_of, cells)).most_common(1)[0]

@@ -10,12 +10,13 @@ import numpy as np
 
 from semdb.errors import SemdbError, listed, quoted
 from semdb.progress import progress
-from semdb.tabular.columns import JOINT, TimeColumn, as_names, find_time, is_numeric, named
-from semdb.tabular.headings import CASES, EVENTS, SORTING, says_time
+from semdb.tabular.columns import JOINT, TimeColumn, as_names, find_time, has_clock, is_numeric, named
+from semdb.tabular.headings import CALENDAR, CASES, EVENTS, SORTING, TIMES, fold, says_clock, says_time
 from semdb.tabular.options import ReadOptions
 from semdb.tabular.order import in_order
 from semdb.tabular.sheet import Sheet
-from semdb.values.vectors import Ints
+from semdb.tabular.times import DAY
+from semdb.values.vectors import Floats, Ints
 
 Names = str | Iterable[str] | None
 
@@ -43,7 +44,7 @@ def read_events(
     if roles["case"] == roles["event"]:
         raise SemdbError(f"{sheet.name}: the case and the event must be different columns")
     free = [at for at in range(len(sheet.header)) if at not in roles["case"] + roles["event"]]
-    roles["time"] = find_time(sheet, free, options) if time is None else named(sheet, time)
+    roles["time"] = _time(sheet, free, roles["case"], options) if time is None else named(sheet, time)
     usual = sheet.find(*SORTING) if order is None and (time is None or roles["time"]) else None
     is_usual = usual is not None and usual in free and usual not in roles["time"] and is_numeric(sheet, usual)
     roles["order"] = [usual] if is_usual and usual is not None else named(sheet, order or ())
@@ -72,6 +73,8 @@ def read_events(
             )
         except SemdbError as error:
             raise SemdbError(f"{sheet.name}: the column {quoted(clock.name)} {error}") from None
+        if time is None and len(clock.columns) > 1 and _may_be_duration(sheet, *clock.columns[:2]):
+            _refuse_reordered_days(clock, rows, groups, times)
         firsts = times[np.searchsorted(groups[rows], np.arange(len(cases)))]
     else:
         turn = np.arange(len(lines)) * (-1 if newest_first else 1)
@@ -80,6 +83,35 @@ def read_events(
     rows = rows[by_start.argsort()[groups[rows]].argsort(kind="stable")]
     used = {role: " and ".join(sheet.header[at] for at in columns) for role, columns in roles.items() if columns}
     return EventLog([cases[at] for at in by_start.tolist()], np.bincount(groups)[by_start], events[rows], words, used)
+
+
+def _time(sheet: Sheet, free: list[int], case: list[int], options: ReadOptions) -> list[int]:
+    """A time that stays the same through each case is the case's own, so another is better."""
+    found = find_time(sheet, free, options)
+    cases, moments = ({tuple(row[at] for at in columns) for row in sheet.sample} for columns in (case, case + found))
+    if found and len(cases) == len(moments) < len(sheet.sample) and fold(sheet.header[found[0]]) not in TIMES:
+        return find_time(sheet, [at for at in free if at not in found], options) or found
+    return found
+
+
+def _may_be_duration(sheet: Sheet, date: int, clock: int) -> bool:
+    """Small numbers under `time` may be minutes spent."""
+    heading, is_long = sheet.headings[clock], any(len(row[clock]) > 2 for row in sheet.sample)
+    is_clock = fold(heading) in CALENDAR or (says_clock(heading, sheet.headings[date]) and is_long)
+    return not (is_clock or has_clock(sheet, date))
+
+
+def _refuse_reordered_days(clock: TimeColumn, rows: Ints, groups: Ints, times: Floats) -> None:
+    """Rows that stand in the order of their dates are not moved by a column that may be a duration."""
+    moved = rows != groups.argsort(kind="stable")
+    days = np.empty(len(rows))
+    days[rows] = times // DAY
+    if moved.any() and (days[rows] == days[groups.argsort(kind="stable")]).all():
+        date, doubted = (quoted(clock.sheet.header[at]) for at in clock.columns[:2])
+        raise SemdbError(
+            f"{clock.sheet.name}: the column {doubted} contradicts the order of the rows, "
+            f"and may not be a time of day; give --time {date}, and to sort by it also --time {doubted}"
+        )
 
 
 def _role(sheet: Sheet, given: Names, usual: tuple[str, ...], role: str) -> list[int]:

@@ -34,6 +34,9 @@ _NOT_WHEN = re.compile(
 )
 _ID = re.compile(r"\b(?:id|ids|uuid|ean|serial|zip|zipcode|postcode|code|no|nr)$|^(?:id|ean|serial)\b|^meter$")
 
+_CLOCK_WORDS = set("time timestamp hour hr clock of day start begin end from event local utc hh mm ss hhmm".split())
+_CLOCK_WORDS |= {"uhrzeit", "zeit", "tijd", "hora", "heure"}
+
 
 def fold(name: str) -> str:
     """Reduce a column name to what matters: not its case, nor how its words are joined."""
@@ -47,6 +50,12 @@ def says_time(heading: str) -> bool:
 def says_other_time(heading: str) -> bool:
     """A duration, a version or a date of something else: it may look like the row's time, but is not."""
     return bool(_NOT_WHEN.search(fold(heading)))
+
+
+def says_clock(heading: str, date_heading: str) -> bool:
+    """`start time` is the clock of a date, and `order time` that of `order date`. `talk time` may be a duration."""
+    words, shared = (set(re.findall(r"\w+", fold(name))) for name in (heading, date_heading))
+    return words - shared <= _CLOCK_WORDS
 
 
 def says_id(heading: str) -> bool:

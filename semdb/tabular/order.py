@@ -31,16 +31,18 @@ def in_order(
     if reader.kind in PERIODS:
         times = _unwrapped(times, within, reader.kind)
     steps = np.diff(times) * within
-    back = steps < 0
+    back, forward = steps < 0, (steps > 0).sum()
     if back.any() and reader.kind == LOCAL and reader.has_clock:
-        if _is_clock_change(times[:-1][back], times[1:][back]):
-            return rows, times
+        for way in (1, -1):
+            if _is_clock_change(times[::way], grouped[::way]):
+                chosen = np.lexsort((way * rows, grouped))
+                return rows[chosen], times[chosen]
         if _lacks_am_pm(times, times[:-1][back], times[1:][back]):
             raise SemdbError(
                 "goes from 12 to 1 o'clock with no AM or PM; add those, or keep the rows' order with --time ''"
             )
-    descends = bool(back.any() and not (steps > 0).any())
-    if back.any() and not (descends or trusted) and grouped[-1] + 1 >= _FEWEST_GROUPS and (np.diff(groups) >= 0).all():
+    descends = bool(back.any() and back.sum() >= 2 * forward)
+    if back.any() and forward and not trusted and grouped[-1] + 1 >= _FEWEST_GROUPS and (np.diff(groups) >= 0).all():
         raise SemdbError(
             "contradicts the order of the rows, and may not be when they happened; "
             "name it with --time to sort by it, or keep the rows' order with --time ''"
@@ -66,7 +68,7 @@ def oldest_first(clock: TimeColumn, keys: list[int]) -> Iterator[list[str]] | No
         times = clock.reader(clock.texts(cells[:width]))
     except BadCell:  # it is reported when its row is reached
         times = np.empty(0)
-    if len(times) < 3 or clock.reader.kind in PERIODS:
+    if len(times) < 3:
         return None
     names = list(map(JOINT.join, zip(*cells[width:], strict=True))) or [""] * len(times)
     groups = np.unique(names, return_inverse=True)[1]
@@ -76,16 +78,17 @@ def oldest_first(clock: TimeColumn, keys: list[int]) -> Iterator[list[str]] | No
     steps, within = np.diff(moments[order]), np.diff(groups[order]) == 0
     descends = (steps < 0).sum() > max(_MOSTLY * ((steps > 0) & within).sum(), 1)
     late = (moments[order] < np.maximum.accumulate(moments[order])).sum()
-    is_shuffled = (steps < 0).sum() > 1 and late > _LATE * len(order) and len(set(moments)) > (1 - _LATE) * len(order)
+    is_one_stream = 3 * len(set(moments)) > 2 * len(order)  # two that were joined end to end have each time twice
+    is_shuffled = (steps < 0).sum() > 1 and late > _LATE * len(order) and is_one_stream
     if sheet.is_live and descends:
         raise SemdbError(f"{sheet.name} has its newest rows first; give it as a file, to have them sorted")
-    if sheet.is_live or not (descends or is_shuffled):
+    comes_round = clock.reader.kind in PERIODS
+    if sheet.is_live or not (descends or (is_shuffled and not comes_round)):
         return None
     turn = slice(None, None, -1 if descends else 1)
     rows, times = [(sheet.line, row) for row in sheet if row != sheet.headings][turn], times[turn]
-    back = np.flatnonzero(np.diff(times) < 0)
     # Once turned over, an hour that the clock repeats is in order.
-    is_sorted = _is_clock_change(times[back], times[back + 1])
+    is_sorted = comes_round or _is_clock_change(times, np.zeros(len(times), np.intp))
     return _placed(sheet, rows if is_sorted else [rows[at] for at in times.argsort(kind="stable")])
 
 
@@ -97,24 +100,28 @@ def _placed(sheet: Sheet, rows: list[tuple[int, list[str]]]) -> Iterator[list[st
 def _unwrapped(times: Floats, within: np.typing.NDArray[np.bool_], kind: str) -> Floats:
     """Rows that are in order but for a fall of over half the period went past midnight, or New Year."""
     period, steps = PERIODS[kind], np.diff(times) * within
-    if (steps[steps < 0] < -period / 2).all():
+    falls = steps[steps < 0]
+    if (falls < -period * (1 / 2 if len(falls) < (steps > 0).sum() else 3 / 4)).all():  # few rows prove less
         turns: Floats = np.append(0.0, np.cumsum(steps < 0))
         return times + period * (turns - np.maximum.accumulate(turns * np.append(True, ~within)))
     marks = np.unique(times)
     gaps = np.diff(marks, append=marks[0] + period)
-    if gaps.max() <= period / 2:
+    if gaps[-1] <= period / 2 and gaps.max() <= period * 3 / 4:
         lacks = "date" if kind == CLOCK else "year"
         raise SemdbError(f"has no {lacks}, and its rows are in no order that shows one; add it, or give --time ''")
     return np.where(times <= marks[gaps.argmax()], times + period, times)
 
 
-def _is_clock_change(before: Floats, after: Floats) -> bool:
-    """Summer time ends in the small hours of a Sunday in spring or autumn, and an hour comes twice."""
-    months = after.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12 + 1
-    is_sunday = (after // DAY + 4) % 7 == 0
-    return bool(
-        (is_sunday & np.isin(months, (3, 4, 10, 11)) & (before % DAY <= 4 * HOUR) & (before - after <= HOUR)).all()
-    )
+def _is_clock_change(times: Floats, groups: Ints) -> bool:
+    """Do the times rise, but for one fall in the small hours of a Sunday on which summer time ends?"""
+    steps = np.diff(times) * (np.diff(groups) == 0)
+    before, days = times[:-1][back := steps < 0], times[1:][back] // DAY
+    if not 0 < len(days) <= (steps > 0).sum() or steps[back].min() < -HOUR or (before % DAY).max() > 4 * HOUR:
+        return False
+    dates = {str(day)[5:] for day in days.astype("datetime64[D]")}
+    is_once = len(set(zip(groups[1:][back], days, strict=True))) == len(days)
+    is_season = all("10-25" <= date <= "11-07" or "04-01" <= date <= "04-07" for date in dates)
+    return is_once and is_season and bool(((days + 4) % 7 == 0).all())
 
 
 def _lacks_am_pm(times: Floats, before: Floats, after: Floats) -> bool:

@@ -48,6 +48,32 @@ def test_only_what_changed_is_changed(typed):
     assert typed.read_text() == TYPED.replace("plus[1]", "plus[2]")
 
 
+def test_a_formula_holds_back_only_the_rule_that_it_rests_on(tmp_path):
+    (path := tmp_path / "my.sw").write_text("a |x> => |1>\nb |x> => a |x>\nc |x> => |1> -- mine\n")
+    db = loaded(tmp_path / "my")
+    db.run("a |x> => |2>\nc |x> => |2>")
+    db.save(tmp_path / "my")
+    assert path.read_text() == "a |x> => |1>\nb |x> => a |x>\nc |x> => |2> -- mine\na |x> => |2>\n"
+
+
+def test_a_model_keeps_its_users_formulas(tmp_path):
+    SequenceModel().save(path := tmp_path / "m.sw")
+    path.write_text(path.read_text() + "legs |dog> => |4>\nlegs |cat> => legs |dog>\nlegs |ant> => legs |dog>\n")
+    for line in ("a b", "c d"):
+        model = SequenceModel.load(path)
+        model.learn(line)
+        model.database.run("legs |ant> => |6>")
+        model.save(path)
+    assert path.read_text().endswith("legs |cat> => legs |dog>\n-- legs |ant> => legs |dog>\n")
+    assert loaded(path).run("legs (|cat> + |ant>)") == {"4": 1, "6": 1}
+
+
+@pytest.mark.parametrize(("name", "text"), [("t.csv", "a,b,n\nx,y,1\n"), ("t.json", '[{"a": "x", "b": "y", "n": 1}]')])
+def test_columns_join_to_make_a_key(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert loaded(tmp_path / name, key=["a", "b"]).run("n |x / y>") == {"1": 1}
+
+
 EDITS = st.builds(
     "{} |{}> {} |{}>".format,
     st.sampled_from(["age", "both", "new"]),

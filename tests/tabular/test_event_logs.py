@@ -92,11 +92,34 @@ def test_a_frame_is_learned_by_its_rows():
         "case,event,time\n1,c,2024-01-01 11:00\n1,b,2024-01-01 10:00\n1,a,2024-01-01 10:00\n",
         "case,event,time\n1,b,2024-01-01 10:00+00:00\n1,a,2024-01-01 11:00 +02:00\n1,c,2024-01-01 09:00 -0300\n",
         "case,event,date,sorting\n1,b,2024-01-01,2\n1,a,2024-01-01,1\n1,c,2024-01-02,0\n",
+        "case,event,time\n1,c,2024-10-27 03:10\n1,b,2024-10-27 02:10\n1,a,2024-10-27 02:40\n"
+        "2,z,2024-10-28 01:40\n2,y,2024-10-28 01:00\n",
+        "case,event,time\n1,c,2024-10-27 01:30\n1,b,2024-10-27 01:20\n1,a,2024-10-27 01:10\n",
+        "case,event,time\n1,b,2024-11-17 00:30\n1,a,2024-11-17 00:20\n1,c,2024-11-17 09:10\n",
+        "case,event,date,hour\n1,b,2024-01-01,10\n1,a,2024-01-01,9\n1,c,2024-01-02,8\n",
+        "case,event,date,time\n1,b,20240101,1030\n1,a,20240101,930\n1,c,20240102,0800\n",
+        "case,event,date,time,half\n1,b,2024-01-01,1:00,PM\n1,a,2024-01-01,9:00,AM\n1,c,2024-01-02,8:00,AM\n",
+        "case,event,time,zone\n1,b,2024-01-01 05:00,-05:00\n1,a,2024-01-01 10:00,+01:00\n1,c,2024-01-01 12:00,+01:00\n",
+        "case,event,year,month,day,joined\n1,b,2024,2,1,2020-01-01\n1,a,2024,1,3,2020-01-01\n1,c,2024,3,1,2020-01-01\n",
+        "case,event,created\n1,b,1704103300\n1,a,1704103200\n1,c,1704103400\n",
         "case,event,version\n1,a,1.2.10\n1,b,1.1.10\n1,c,1.3.10\n",
     ],
 )
 def test_events_are_put_in_order(order, text):
     assert order(text) == "abc"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("case,event,date,talk time\n1,a,2024-01-01,00:12:30\n1,b,2024-01-01,00:03:10\n", "may not be a time of day"),
+        ("case,event,date\n1,c,Oct 20\n1,b,Mar 30\n2,c,Nov 5\n2,b,Feb 1\n", "has no year"),
+        ("case,event,time\n1,a,2024-01-01 12:30\n1,b,2024-01-01 01:10\n", "no AM or PM"),
+    ],
+)
+def test_times_that_cannot_order_a_log_are_refused(order, text, message):
+    with pytest.raises(SemdbError, match=message):
+        order(text)
 
 
 def test_newest_first_with_dates_only_needs_a_word(order):
