@@ -133,9 +133,12 @@ def _additions(
 
 
 def _still_holds(engine: Engine, op: str, label: str, formula: str) -> bool:
-    output, engine.output = engine.output, _Silent()
+    """Would it give this rule every time, at the end of the file?"""
+    if sum(context.get(op, label) is not None for context in engine.store.contexts.values()) != 1:
+        return False
+    output, engine.output, drawn = engine.output, _Silent(), engine.random.getstate()
     try:
-        return run_text(engine, formula, _FILE) == engine.context.get(op, label)
+        return run_text(engine, formula, _FILE) == engine.context.get(op, label) and engine.random.getstate() == drawn
     except SemdbError:
         return False
     finally:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from semdb.streams.settings import Settings
 from semdb.tabular import columns
 from semdb.tabular.sheet import Sheet
+from semdb.tabular.time_columns import find_time
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ def choose_columns(sheet: Sheet, settings: Settings) -> Columns:
     values = columns.named(sheet, [*settings.value, *settings.category])
     free = [column for column in range(len(sheet.header)) if column not in keys + values]
     time = (
-        columns.find_time(sheet, free, settings, counters=True)
+        find_time(sheet, free, settings, counters=True)
         if settings.time is None
         else columns.named(sheet, settings.time)
     )

@@ -19,11 +19,12 @@ from semdb.streams.detector import LARGEST, Detector, Observation, Reading, Valu
 from semdb.streams.progress import Progress, fingerprint
 from semdb.streams.settings import MOST_STEPS, Settings
 from semdb.streams.summary import Summary
-from semdb.tabular.columns import JOINT, TimeColumn, as_names
+from semdb.tabular.columns import JOINT, as_names
 from semdb.tabular.numbers import BadCell
 from semdb.tabular.order import PERIODS, oldest_first
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.sources import open_sheet
+from semdb.tabular.time_columns import TimeColumn
 from semdb.tabular.times import is_time
 from semdb.workers import Submit
 

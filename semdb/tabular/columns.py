@@ -1,180 +1,19 @@
-"""Which column is what: the time, the measurements, and the labels that tell streams apart."""
+"""Which column is what: the measurements, and the labels that tell streams apart."""
 
-import contextlib
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from itertools import combinations, pairwise
-
-import numpy as np
+from collections.abc import Iterable
+from itertools import combinations
 
 from semdb.errors import SemdbError, listed, quoted
-from semdb.tabular.headings import CALENDAR, COUNTERS, TIMES, fold, says_clock, says_id, says_other_time, says_time
+from semdb.tabular.headings import CALENDAR, COUNTERS, fold, says_id, says_time
 from semdb.tabular.layout import holds_data
-from semdb.tabular.numbers import MISSING, BadCell, is_number, split_unit
-from semdb.tabular.options import ReadOptions
+from semdb.tabular.numbers import MISSING, is_number, split_unit
 from semdb.tabular.sheet import Sheet
-from semdb.tabular.time_shapes import ZEROS
-from semdb.tabular.times import CLOCK, TimeReader, all_compact, kind_of
-from semdb.values.vectors import Floats
+from semdb.tabular.times import all_compact
 
-_PARTS = list(CALENDAR)[:6]
 _UNIX_TIMES = (1e9, 1e12, 1e15, 1e18)  # September 2001, in seconds and in each finer unit
 _LONGEST_NUMBER = 11  # digits; a longer whole number that never changes is an id
-_NUMERIC_CLOCK = re.compile(r"(?:[01]?\d|2[0-4])(?:\.?[0-5]\d){0,2}")
-_AFTER_CLOCK = re.compile(r"[ap]\.?m\.?", re.I), re.compile(r"Z|(?:UTC|GMT)?[-+]\d\d:\d\d|UTC|CES?T|[ECMP][SD]T")
 JOINT = " / "  # between the cells of columns that are joined
-
-
-class TimeColumn:
-    """One column of times, or several that make one: a date and a clock, or a year, a month and so on."""
-
-    def __init__(self, sheet: Sheet, columns: Sequence[int], options: ReadOptions) -> None:
-        self.sheet, self.columns = sheet, list(columns)
-        self.name = " and ".join(sheet.header[column] for column in columns)
-        self.reader = TimeReader(options.day_first, lambda: self.texts(sheet.cells(*columns)), options.time_format)
-        self._marks = ["", *(" " * (len(columns) - 1))]
-        if len(columns) > 1 and [fold(sheet.header[column]) for column in columns[:2]] == _PARTS[:2]:
-            self._marks = ["", "-", "-", " ", ":", ":"]
-
-    def texts(self, cells: Sequence[Sequence[str]]) -> list[str]:
-        """Each row's time as one text, from a list of cells for each column."""
-        if len(cells) == 1:
-            return list(cells[0])
-        width = 2 * (self._marks[1] == "-")
-        if not width:  # a spreadsheet gives a date the clock 00:00, and drops the first 0 of 0930
-            clocks = ["0" + cell if len(cell) % 2 and cell.isdecimal() else cell for cell in cells[1]]
-            cells = [[cell.removesuffix(" 00:00:00") for cell in cells[0]], clocks, *cells[2:]]
-        clock = ":00" * (width and len(cells) == 4)
-        return [
-            "".join(mark + cell.zfill(width) for mark, cell in zip(self._marks, row, strict=False)).strip() + clock
-            if row[0].casefold() not in MISSING
-            else ""
-            for row in zip(*cells, strict=True)
-        ]
-
-    def of_rows(self, rows: Sequence[Sequence[str]]) -> list[str]:
-        return self.texts([[row[column] for row in rows] for column in self.columns])
-
-    def seconds(self, texts: list[str], lines: Sequence[int]) -> Floats:
-        try:
-            return self.reader(texts)
-        except BadCell as error:
-            raise self.sheet.cell_error(self.columns, error, lines[error.place]) from error
-
-
-def find_time(sheet: Sheet, free: Collection[int], options: ReadOptions, counters: bool = False) -> list[int]:
-    """The columns of the rows' time, or none. With `counters`, a column that numbers the rows will do."""
-    found = _find_time(sheet, [at for at in free if not says_other_time(sheet.headings[at])], options, counters)
-    if 0 < len(found) < 3 and _kind(sheet, found[-1]) and all(":" in cell for cell in _cells(sheet, found[-1])):
-        for spelling in _AFTER_CLOCK:
-            fitting = (at for at in free if (cells := _cells(sheet, at)) and all(map(spelling.fullmatch, cells)))
-            found += [at for at in fitting if len(set(sheet.cells(at)[0])) > 1][:1]
-    return found
-
-
-def _find_time(sheet: Sheet, free: list[int], options: ReadOptions, counters: bool) -> list[int]:
-    kinds = {at: kind for at in free if (kind := _kind(sheet, at))}
-    clocks, dates = ([at for at, kind in kinds.items() if (kind == CLOCK) == wanted] for wanted in (True, False))
-    found = [[date, *_clock_of(sheet, date, free, clocks, steady=counters)] for date in dates]
-    if parts := _calendar_parts(sheet, free):
-        found = found or [parts + clocks[:1] * (len(parts) == 3)]
-    found = found or [[at] for at in clocks if fold(sheet.header[at]) in TIMES or _rises(_cells(sheet, at))]
-    if len(found) > 1:
-        return _choose(sheet, found, options)
-    names = [fold(heading) for heading in sheet.headings]
-    usual = [at for name in TIMES for at in free if names[at] == name and len(names) > 1]
-    if (
-        usual
-        and not (found and set(usual) & set(found[0]))
-        and (not found or all(map(is_number, _cells(sheet, usual[0]))))
-    ):
-        # Numbers under `time` may be a measurement, so a column of dates comes first.
-        return found[0] if found and names[usual[0]] in ("time", "t") else usual[:1]
-    if found:
-        return found[0]
-    numbers = [
-        at
-        for at in free
-        if _is_unix_time(_cells(sheet, at))
-        and (says_time(names[at]) or names[at].endswith("ed") or (counters and not at))
-    ]
-    if counters and len(names) > 1:
-        numbers += [
-            at for at in free if names[at] in ("year", *COUNTERS) and _rises(_cells(sheet, at)) and sheet.has_header
-        ]
-    return numbers[:1] if len(names) > 1 else []
-
-
-def _clock_of(sheet: Sheet, date: int, free: list[int], clocks: list[int], steady: bool) -> list[int]:
-    """The nearest column with the dates' times of day.
-
-    One that may be a duration or a measurement needs dates that repeat and, if `steady`, to run one way in each.
-    """
-    if has_clock(sheet, date):
-        return []
-    for at in sorted(set(free) - {date}, key=lambda at: (at < date, abs(at - date))):
-        heading, cells = sheet.headings[at], _cells(sheet, at)
-        is_named = says_clock(heading, sheet.headings[date])
-        if (at in clocks and (is_named or sheet.is_live)) or (fold(heading) == "hour" and is_calendar(sheet, at)):
-            return [at]
-        is_numbers = says_time(heading) and fold(heading) not in CALENDAR and all(map(_NUMERIC_CLOCK.fullmatch, cells))
-        if at in clocks or (cells and is_numbers and (is_named or all("." in cell for cell in cells))):
-            dates, texts = sheet.cells(date, at)
-            rows = list(zip(dates, (text.zfill(8) for text in texts), strict=True))
-            ways = Counter((a < b) - (a > b) for (day, a), (next_day, b) in pairwise(rows) if day == next_day)
-            if len(set(dates)) < len(dates) and not (steady and min(ways[1], ways[-1]) * 4 > max(ways[1], ways[-1])):
-                return [at]
-    return []
-
-
-def has_clock(sheet: Sheet, column: int) -> bool:
-    return any(re.search(r"\d:\d", cell.removesuffix(" 00:00:00")) for cell in _cells(sheet, column))
-
-
-def _kind(sheet: Sheet, column: int) -> str:
-    """The kind of time that most of a column's first cells are."""
-    cells, is_named = _cells(sheet, column)[:20], says_time(sheet.headings[column])
-    if not cells or (says_id(sheet.headings[column]) and not is_named):
-        return ""
-    if all_compact(cells):
-        return "compact" if len(sheet.header) > 1 and (is_named or not column) else ""
-    shapes = {cell.translate(ZEROS) for cell in cells}
-    if not is_named and shapes & {"0.0.00", "0.00.00", "00.0.00"}:  # versions
-        return ""
-    kind, count = Counter(map(kind_of, cells)).most_common(1)[0]
-    return kind if 2 * count > len(cells) else ""
-
-
-def _calendar_parts(sheet: Sheet, free: Collection[int]) -> list[int]:
-    parts = []
-    for name in _PARTS:
-        column = sheet.find(name)
-        if column not in free or column is None or not (is_calendar(sheet, column) or name == "month"):
-            break
-        parts.append(column)
-    return parts if len(parts) > 1 else []
-
-
-def _choose(sheet: Sheet, found: list[list[int]], options: ReadOptions) -> list[int]:
-    """Of several times, the one with a usual name, or else the start of an interval."""
-    for name in TIMES:
-        if named := [columns for columns in found if sheet.find(name) == columns[0]]:
-            return named[0]
-    with contextlib.suppress(BadCell):
-        readers = [TimeColumn(sheet, columns, options) for columns in found]
-        times = np.array([each.reader(each.of_rows(sheet.sample)) for each in readers])
-        varied = [
-            row
-            for row in range(len(found))
-            if len(np.unique(times[row])) * 2 > min(len(np.unique(each)) for each in times)
-            and not np.isnan(times[row]).any()
-        ]
-        first = [row for row in varied if len(found) == 2 and not (times[row] > times).any()]
-        if first and len(np.unique(times[first[0]])) * 2 > len(np.unique(times[1 - first[0]])):
-            return found[first[0]]
-    choices = listed(" and ".join(sheet.header[at] for at in columns) for columns in found)
-    raise SemdbError(f"{sheet.name} has several columns of times; choose with --time: {choices}")
 
 
 def find_values(sheet: Sheet, free: list[int]) -> list[int]:
@@ -195,33 +34,33 @@ def find_values(sheet: Sheet, free: list[int]) -> list[int]:
 
 def is_numeric(sheet: Sheet, column: int) -> bool:
     """Mostly numbers, with or without a unit."""
-    cells = _cells(sheet, column) or [cell for cell in sheet.cells(column)[0] if cell.casefold() not in MISSING][:100]
+    cells = sampled(sheet, column) or [cell for cell in sheet.cells(column)[0] if cell.casefold() not in MISSING][:100]
     return 2 * sum(is_number(split_unit(cell)[0]) for cell in cells) >= len(cells) > 0
 
 
 def is_text(sheet: Sheet, column: int) -> bool:
-    return not is_numeric(sheet, column) and bool(_cells(sheet, column))
+    return not is_numeric(sheet, column) and bool(sampled(sheet, column))
 
 
 def is_calendar(sheet: Sheet, column: int) -> bool:
     most = CALENDAR.get(fold(sheet.headings[column]))
     return most is not None and all(
-        cell.isdecimal() and len(cell) < 5 and int(cell) <= most for cell in _cells(sheet, column)
+        cell.isdecimal() and len(cell) < 5 and int(cell) <= most for cell in sampled(sheet, column)
     )
 
 
 def _is_id(sheet: Sheet, column: int) -> bool:
     """Or a second spelling of the time."""
-    heading, cells = sheet.headings[column], _cells(sheet, column)
+    heading, cells = sheet.headings[column], sampled(sheet, column)
     if not cells or not all(cell.isdecimal() for cell in cells):
         return False
     is_code = all(len(cell) > _LONGEST_NUMBER for cell in cells) and len(set(cells)) * 2 <= len(cells)
-    is_counter = sheet.has_header and fold(heading) in COUNTERS and _rises(cells)
+    is_counter = sheet.has_header and fold(heading) in COUNTERS and rises(cells)
     return (
         says_id(heading)
         or is_code
         or is_counter
-        or (says_time(heading) and (all_compact(cells) or _is_unix_time(cells)))
+        or (says_time(heading) and (all_compact(cells) or is_unix_time(cells)))
     )
 
 
@@ -254,11 +93,12 @@ def as_names(names: str | Iterable[str] | None) -> list[str]:
     return list(filter(None, [names] if isinstance(names, str) else names or ()))
 
 
-def _cells(sheet: Sheet, column: int) -> list[str]:
+def sampled(sheet: Sheet, column: int) -> list[str]:
+    """The column's first cells that have a value."""
     return [row[column] for row in sheet.sample if row[column].casefold() not in MISSING and row != sheet.headings]
 
 
-def _rises(cells: list[str]) -> bool:
+def rises(cells: list[str]) -> bool:
     keys = [cell.zfill(20) for cell in cells]
     return (
         bool(cells)
@@ -267,6 +107,6 @@ def _rises(cells: list[str]) -> bool:
     )
 
 
-def _is_unix_time(cells: list[str]) -> bool:
+def is_unix_time(cells: list[str]) -> bool:
     whole = [int(part) for cell in cells if (part := cell.partition(".")[0][:20]).isdecimal()]
     return len(whole) == len(cells) > 0 and any(start <= min(whole) <= max(whole) < 4 * start for start in _UNIX_TIMES)

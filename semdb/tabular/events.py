@@ -10,11 +10,12 @@ import numpy as np
 
 from semdb.errors import SemdbError, listed, quoted
 from semdb.progress import progress
-from semdb.tabular.columns import JOINT, TimeColumn, as_names, find_time, has_clock, is_numeric, named
+from semdb.tabular.columns import JOINT, as_names, is_numeric, named
 from semdb.tabular.headings import CALENDAR, CASES, EVENTS, SORTING, TIMES, fold, says_clock, says_time
 from semdb.tabular.options import ReadOptions
 from semdb.tabular.order import in_order
 from semdb.tabular.sheet import Sheet
+from semdb.tabular.time_columns import TimeColumn, find_time, has_clock
 from semdb.tabular.times import DAY
 from semdb.values.vectors import Floats, Ints
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from semdb.errors import SemdbError
-from semdb.tabular.columns import JOINT, TimeColumn
+from semdb.tabular.columns import JOINT
 from semdb.tabular.numbers import BadCell
 from semdb.tabular.sheet import Sheet
+from semdb.tabular.time_columns import TimeColumn
 from semdb.tabular.times import CLOCK, DAY, HOUR, LOCAL, NO_YEAR, NUMBER, YEAR, TimeReader
 from semdb.values.vectors import Floats, Ints
 

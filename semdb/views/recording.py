@@ -11,10 +11,10 @@ from semdb.streams.detector import Value
 from semdb.streams.job import Sink
 from semdb.streams.settings import Settings
 from semdb.streams.source import Row, Source
-from semdb.tabular.columns import TimeColumn
 from semdb.tabular.headings import fold
 from semdb.tabular.numbers import is_number
 from semdb.tabular.sheet import Sheet
+from semdb.tabular.time_columns import TimeColumn
 
 _SCORE = "anomaly_score"
 

@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from semdb.errors import SemdbError
-from semdb.tabular.columns import TimeColumn
 from semdb.tabular.options import ReadOptions
 from semdb.tabular.sources import open_sheet, read_sheet
+from semdb.tabular.time_columns import TimeColumn
 
 CLEAN = "name,café,size\nAnn,crème,1.5\nBo,thé,2\n"
 TABLE = [["name", "café", "size"], ["Ann", "crème", "1.5"], ["Bo", "thé", "2"]]
