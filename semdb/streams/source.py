@@ -20,7 +20,7 @@ from semdb.streams.progress import Progress, fingerprint
 from semdb.streams.settings import MOST_STEPS, Settings
 from semdb.streams.summary import Summary
 from semdb.tabular.columns import JOINT, as_names
-from semdb.tabular.numbers import BadCell
+from semdb.tabular.numbers import BadCell, is_number
 from semdb.tabular.order import PERIODS, oldest_first
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.sources import open_sheet
@@ -202,6 +202,9 @@ class Source:
         rows, lines, fault = self._arrived()
         stamps = self._clock.of_rows(rows) if self._clock else []
         skipped = [self._is_no_row(cells, line) for cells, line in zip(rows, lines, strict=True)]
+        if self.ended and stamps and not table.is_live and self._is_total(stamps[-1]):
+            skipped[-1] = True
+            note(f"{table.place(lines[-1])}: passed over a row of totals")
         try:
             times = self._times(stamps, skipped)
         except BadCell as error:
@@ -236,6 +239,21 @@ class Source:
         if is_remark := 0 in self._clock.columns and not self.settings.time_format and not is_time(cells[0]):
             note(f"{self._table.place(line)}: passed over the remark {quoted(cells[0])}")
         return is_remark
+
+    def _is_total(self, stamp: str) -> bool:
+        """The last row has no time of its own, and the sum of the rows above it."""
+        table = self._table
+        if not self._clock or (
+            (is_time(stamp) or is_number(stamp)) and [stamp] != self._clock.of_rows(table.sample[:1])
+        ):
+            return False
+        for column, read in self._readers:
+            with contextlib.suppress(SemdbError):
+                *above, last = map(read, table.cells(column)[0])
+                numbers = [value for value in above if isinstance(value, float) and value]
+                if len(numbers) > 2 and isinstance(last, float) and math.isclose(sum(numbers), last, rel_tol=1e-3):
+                    return True
+        return False
 
     def _arrived(self) -> tuple[list[list[str]], list[int], SemdbError | None]:
         """The rows of one batch with their lines, and any fault that came after them."""

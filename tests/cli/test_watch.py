@@ -109,9 +109,10 @@ HEADER, *ROWS = CLEAN.splitlines(keepends=True)
         HEADER + "".join(ROWS[400:] + ROWS[200:400] + ROWS[:200]),
         "Details,Values\n" + CLEAN,
         CLEAN + "Made with an app,\nhttps://example.org,\n",
+        CLEAN + f"Total,{sum(float(row.split(',')[1]) for row in ROWS)}\n",
         HEADER + "".join(row.replace("\n", " °C\n") for row in ROWS),
     ],
-    ids=["newest first", "shuffled", "two header rows", "footer", "unit"],
+    ids=["newest first", "shuffled", "two header rows", "footer", "totals", "unit"],
 )
 def test_exports_give_the_same_scores(text):
     assert scores(run("a.csv", a=text)) == scores(run("-", text=CLEAN))
