@@ -32,11 +32,11 @@ class UnreadableToken(SemdbError):
 
 def harmless(text: str) -> str:
     """Escape whatever could command a terminal. Line breaks and tabs stay."""
-    return (
-        text
-        if text.isprintable()
-        else re.sub(f"(?![\n\t])[{CONTROL}]", lambda found: f"\\u{{{ord(found[0]):x}}}", text)
-    )
+    return text if text.isprintable() else re.sub(f"(?![\n\t])[{CONTROL}]", code_point, text)
+
+
+def code_point(found: re.Match[str]) -> str:
+    return f"\\u{{{ord(found[0]):x}}}"
 
 
 def quoted(text: str) -> str:

@@ -17,6 +17,7 @@ from semdb.errors import SemdbError, did_you_mean, harmless
 PathLike = str | os.PathLike[str]
 STANDARD_INPUT = "-"
 TABLES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".xes", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods")
+LINE_END = re.compile(r"\r\n?|\n")
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 Note = Callable[[str], None]

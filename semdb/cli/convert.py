@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from semdb.cli.table_options import table_options
+from semdb.cli.table_options import columns_option, table_options
 from semdb.database import Database
 from semdb.errors import SemdbError, did_you_mean
 from semdb.files import STANDARD_INPUT, check_output, locate
@@ -27,13 +27,7 @@ _SHAPE = click.Choice(["table", "edges"])
 @click.option("--context", metavar="NAME", help="Write only this context.")
 @click.option("--out-shape", type=_SHAPE, help="Write CSV or TSV as a table or as an edge list.")
 @click.option("--shape", type=_SHAPE, help="Read IN as a table or as an edge list.")
-@click.option(
-    "--key",
-    metavar="COLUMN",
-    multiple=True,
-    callback=lambda _, __, keys: keys or None,
-    help="The column that names a table's kets. May repeat.  [default: the first]",
-)
+@columns_option("--key", "The column that names a table's kets; by default the first.")
 @click.option("--source", metavar="COLUMN", help="The column where edges start.")
 @click.option("--target", metavar="COLUMN", help="The column where edges end.")
 @click.option("--weight", metavar="COLUMN", help="The column of the edges' weights.")

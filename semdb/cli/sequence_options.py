@@ -15,12 +15,10 @@ from semdb.cli.table_options import log_options, options, table_options, time_op
 from semdb.errors import UnreadableToken
 from semdb.files import STANDARD_INPUT, note, read_bytes, replacing, shown_name
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.reading import Sequences, read_sequences
+from semdb.sequences.reading import KEYWORDS, Sequences, read_sequences
 from semdb.tabular.csv_writer import CsvWriter
-from semdb.tabular.options import NAMES
 
 csv_option = click.option("-o", "--output", metavar="FILE", help="Write the CSV here, not to standard output.")
-_READING = ("characters", "words", "case", "event", "time", "order", "newest_first", *NAMES)
 
 
 @dataclass
@@ -67,7 +65,7 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_reader(**given: Any) -> None:
-        chosen = {name: value for name in _READING if (value := given.pop(name)) is not None}
+        chosen = {name: value for name in KEYWORDS if (value := given.pop(name)) is not None}
         if chosen.keys() & {"characters", "words"} and chosen.keys() & {"case", "event", "time"}:
             raise click.UsageError("--characters or --words does not go with --case, --event or --time")
         command(read=Reader(chosen), **given)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from semdb.errors import SemdbError
+from semdb.files import LINE_END
 from semdb.formats import sw
 from semdb.language.engine import Engine
 from semdb.language.output import Output
@@ -37,7 +38,7 @@ class _Silent(Output):
 
 def rewritten(engine: Engine, old: str, contexts: Mapping[str, Context], current: str) -> str:
     """`old`, changed so that it loads as these contexts and ends in the `current` one."""
-    ending, lines = "\r\n" if "\r\n" in old else "\n", re.split("\r\n?|\n", old.removesuffix("\n").removesuffix("\r"))
+    ending, lines = "\r\n" if "\r\n" in old else "\n", LINE_END.split(old.removesuffix("\n").removesuffix("\r"))
     end = next((at for at, line in enumerate(lines) if _EXIT.match(line)), len(lines))
     lines, tail = lines[:end], lines[end:]
     wanted = {head: text for name, context in contexts.items() for head, text in _rules(name, context)}
@@ -154,7 +155,7 @@ def with_remarks(engine: Engine, new: list[str], old: str, model: Owned) -> Iter
     beside: dict[object, str] = {}
     formulas = set[object]()
     waiting, others, known = list[str](), list[str](), set(new)
-    lines = iter(re.split("\r\n?|\n", old))
+    lines = iter(LINE_END.split(old))
     for line in lines:
         if _EXIT.match(line):
             others += [*waiting, line, *lines]

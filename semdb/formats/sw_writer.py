@@ -7,7 +7,7 @@ from types import TracebackType
 from typing import IO, Any, Self
 
 from semdb.errors import SemdbError
-from semdb.files import PathLike, file_errors, replacing
+from semdb.files import LINE_END, PathLike, file_errors, replacing
 from semdb.formats import by_suffix, sw
 from semdb.language.engine import SUPPORTED_OPS, finite
 from semdb.language.parser import parse
@@ -17,7 +17,6 @@ from semdb.store.rules import StoredRule, signature
 from semdb.values import EMPTY, Value, as_sequence
 from semdb.values.printing import written_ket
 
-_LINE_BREAK = re.compile(r"\r\n?|\n")
 _HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 
 
@@ -133,7 +132,7 @@ def checked_rule(op: str, subject: str, arrow: str, body: str | Iterable[str]) -
     parts: list[Any] = list(body) if isinstance(body, Iterable) and not isinstance(body, str | Mapping) else [body]
     if not all(isinstance(part, str) for part in parts):
         raise SemdbError(f"a body is .sw text, or a list of its lines, not {body!r}")
-    lines = tuple(filter(None, map(str.strip, _LINE_BREAK.split("\n".join(parts)))))
+    lines = tuple(filter(None, map(str.strip, LINE_END.split("\n".join(parts)))))
     multiline = len(lines) != 1 or not isinstance(body, str)
     text = sw.rule_text(op, subject, StoredRule(arrow, lines, multiline, {}, lambda _: EMPTY))
     match parse(text, "<rule>"):

@@ -6,10 +6,10 @@ from semdb.language.errors import Line
 from semdb.language.parser import parse_body
 from semdb.language.statements import compile_stored
 from semdb.sequences.learned import line_number
-from semdb.sequences.settings import COUNT, LINE, PATTERN, THEN, ModelSettings
+from semdb.sequences.settings import COUNT, LINE, PATTERN, THEN, ModelSettings, has_body
 from semdb.sequences.stated import stated_rule
 from semdb.store.context import Context
-from semdb.store.rules import Named, StoredRule
+from semdb.store.rules import Named
 
 _STEP = "coeff-sort normalize drop node-words weigh-by[count] advance^{} wake |_self>"
 
@@ -42,7 +42,3 @@ def upgrade(engine: Engine, context: Context) -> None:
         if has_body(context, op, old):
             body = parse_body([Line(where := context.origin(op, "*"), 1, bodies[op])], multiline=False)
             context.learn(op, "*", compile_stored(engine, op, 0, "#=>", body, {}), Named(where))
-
-
-def has_body(context: Context, op: str, body: str) -> bool:
-    return isinstance(rule := context.get(op, "*"), StoredRule) and rule.lines == (body,)

@@ -14,7 +14,7 @@ from semdb.language.registry import function, operator
 from semdb.operators.common import positive, sort_by_coefficient
 from semdb.operators.selection import threshold_in
 from semdb.packages import holds_model
-from semdb.sequences.settings import PATTERN, THEN, ModelSettings
+from semdb.sequences.settings import PATTERN, THEN, ModelSettings, has_body
 from semdb.values import Sequence, Superposition, escape, fresh, unescape
 from semdb.values.sequence import sequence_of
 from semdb.values.superposition import add_into, adopt, summed
@@ -76,7 +76,6 @@ def step_table(
     """
     from semdb.operators.output import print_table
     from semdb.sequences import recall
-    from semdb.sequences.migration import has_body
 
     learned, context = _learned(engine, "step-table"), engine.context
     corpus, steps = learned.corpus, ModelSettings.of(context).steps if holds_model(context) else ModelSettings().steps

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from semdb.errors import SemdbError
-from semdb.files import TABLES, decode, is_frame, read_bytes, shown_name, suffix_of_name
+from semdb.files import LINE_END, TABLES, decode, is_frame, read_bytes, shown_name, suffix_of_name
 from semdb.sequences.lines import BOUNDARY, Batch, Lines
 from semdb.sequences.spans import SpanTable
-from semdb.tabular.options import ReadOptions
+from semdb.tabular.options import NAMES, ReadOptions, as_names
 from semdb.tabular.sniffing import LOOKS_LIKE_JSON, is_binary_or_xml, looks_like_table
 from semdb.values.vectors import Ints
 
 Names = str | list[str] | tuple[str, ...] | None
 RULE_FILES = (".sw", ".swc", ".semdb")
-_LINE_END = re.compile(r"\r\n?|\n")
+KEYWORDS = ("characters", "words", "case", "event", "time", "order", "newest_first", *NAMES)  # of `read_sequences`
 _OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
 _AT_ONCE = 1 << 19  # characters, so that the work stays in the processor's cache
 
@@ -84,7 +84,6 @@ def read_sequences(
                     "or learn it as text with --words"
                 )
             return _read_lines(data, name, characters)
-    from semdb.tabular.columns import as_names
     from semdb.tabular.events import read_events
     from semdb.tabular.sources import read_sheet
 
@@ -111,9 +110,9 @@ def _read_lines(text: str, name: str, characters: bool) -> Sequences:
     if not text or text.isspace():
         raise SemdbError(f"{name} holds no sequences")
     if characters:
-        numbered = [(number, line) for number, line in enumerate(_LINE_END.split(text), 1) if line.strip()]
+        numbered = [(number, line) for number, line in enumerate(LINE_END.split(text), 1) if line.strip()]
         return Sequences(Batch.of(line for _, line in numbered), [str(number) for number, _ in numbered], {})
-    return _read_words(_LINE_END.sub("\n", text) if "\r" in text else text)
+    return _read_words(LINE_END.sub("\n", text) if "\r" in text else text)
 
 
 def _read_words(text: str) -> Sequences:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from semdb.errors import SemdbError
 from semdb.packages import MODEL
 from semdb.store.context import Context
+from semdb.store.rules import StoredRule
 from semdb.values import Sequence
 from semdb.values.labels import split_number
 
@@ -99,3 +100,7 @@ class ModelSettings(NamedTuple):
                 f"advance (*) #=> next-nodes({threshold}) |_self>",
             ]
         )
+
+
+def has_body(context: Context, op: str, body: str) -> bool:
+    return isinstance(rule := context.get(op, "*"), StoredRule) and rule.lines == (body,)

@@ -107,8 +107,10 @@ class Context:
 
     def _computed_subjects(self, spelling: Spelling) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for op in owner.computes if (owner := self.owner) else ():
-            for label in owner.labels(self, op, spelling) if owner else ():
+        if not (owner := self.owner):
+            return found
+        for op in owner.computes:
+            for label in owner.labels(self, op, spelling):
                 if label not in self.tables[op].slots:
                     found.setdefault(label, []).append(op)
         return found

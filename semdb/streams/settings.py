@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from semdb.tabular.options import ReadOptions
+from semdb.tabular.options import ReadOptions, as_names
 
 DEFAULT_THRESHOLD = 0.5
 MOST_STEPS = 1000
@@ -29,4 +29,4 @@ class Settings(ReadOptions):
 
     def column_names(self) -> list[str]:
         given = (self.time, self.key, self.value, self.category)
-        return [name for names in given for name in ([names] if isinstance(names, str) else names or ()) if name]
+        return [name for names in given for name in as_names(names)]

@@ -19,8 +19,9 @@ from semdb.streams.detector import LARGEST, Detector, Observation, Reading, Valu
 from semdb.streams.progress import Progress, fingerprint
 from semdb.streams.settings import MOST_STEPS, Settings
 from semdb.streams.summary import Summary
-from semdb.tabular.columns import JOINT, as_names
+from semdb.tabular.columns import JOINT
 from semdb.tabular.numbers import BadCell, is_number
+from semdb.tabular.options import as_names
 from semdb.tabular.order import PERIODS, oldest_first
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.sources import open_sheet
@@ -247,9 +248,10 @@ class Source:
             (is_time(stamp) or is_number(stamp)) and [stamp] != self._clock.of_rows(table.sample[:1])
         ):
             return False
-        for column, read in self._readers:
+        columns, readers = zip(*self._readers, strict=True)
+        for cells, read in zip(table.cells(*columns), readers, strict=True):
             with contextlib.suppress(SemdbError):
-                *above, last = map(read, table.cells(column)[0])
+                *above, last = map(read, cells)
                 numbers = [value for value in above if isinstance(value, float) and value]
                 if len(numbers) > 2 and isinstance(last, float) and math.isclose(sum(numbers), last, rel_tol=1e-3):
                     return True

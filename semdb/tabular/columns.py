@@ -8,6 +8,7 @@ from semdb.errors import SemdbError, listed, quoted
 from semdb.tabular.headings import CALENDAR, COUNTERS, fold, says_id, says_time
 from semdb.tabular.layout import holds_data
 from semdb.tabular.numbers import MISSING, is_number, split_unit
+from semdb.tabular.options import as_names
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.times import all_compact
 
@@ -86,11 +87,6 @@ def refuse_mixed_streams(sheet: Sheet, time: list[int], labels: list[int]) -> No
 
 def named(sheet: Sheet, names: str | Iterable[str]) -> list[int]:
     return list(dict.fromkeys(map(sheet.column, as_names(names))))
-
-
-def as_names(names: str | Iterable[str] | None) -> list[str]:
-    """An option that may be repeated, without the '' that stands for no column."""
-    return list(filter(None, [names] if isinstance(names, str) else names or ()))
 
 
 def sampled(sheet: Sheet, column: int) -> list[str]:

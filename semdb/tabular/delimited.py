@@ -2,11 +2,11 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain, islice
 
 from semdb.errors import SemdbError
+from semdb.files import LINE_END
 from semdb.tabular.csv_writer import unguard
 from semdb.tabular.headings import find
 from semdb.tabular.layout import SAMPLE, Layout, Record, find_layout, find_separator, holds_data, records, width
@@ -17,7 +17,6 @@ from semdb.tabular.times import is_time
 
 LONGEST_LINE = 1 << 24
 _BLOCK = 1 << 18  # characters
-_LINE_END = re.compile("\r\n?|\n")
 
 
 def text_sheet(text: str, name: str, options: ReadOptions, expect: Collection[str], header_optional: bool) -> Sheet:
@@ -68,7 +67,7 @@ def grid_sheet(
 def _blocks(text: str, name: str) -> Iterator[str]:
     start = 0
     while start < len(text):
-        end = found.end() if (found := _LINE_END.search(text, start + _BLOCK)) else len(text)
+        end = found.end() if (found := LINE_END.search(text, start + _BLOCK)) else len(text)
         if end - start > LONGEST_LINE + _BLOCK:
             raise SemdbError(f"{name} has a line of over {LONGEST_LINE >> 20} MB, so is not a table")
         yield text[start:end]
@@ -87,7 +86,7 @@ def _sample(start: str, lines: Iterable[str], options: ReadOptions) -> tuple[str
     skipped = max((options.header_row or 1) - 1, find_separator(start[:100])[1])
     separator, declared = find_separator(start)
     if skipped and not declared:
-        separator = find_separator(_LINE_END.split(start, skipped)[-1])[0]
+        separator = find_separator(LINE_END.split(start, skipped)[-1])[0]
     separator = options.separator or separator
     lines = chain(["\n"] * skipped, islice(lines, skipped, None))
     return separator, list(islice(records(lines, separator), SAMPLE))

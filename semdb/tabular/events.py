@@ -10,9 +10,9 @@ import numpy as np
 
 from semdb.errors import SemdbError, listed, quoted
 from semdb.progress import progress
-from semdb.tabular.columns import JOINT, as_names, is_numeric, named
+from semdb.tabular.columns import JOINT, is_numeric, named
 from semdb.tabular.headings import CALENDAR, CASES, EVENTS, SORTING, TIMES, fold, says_clock, says_time
-from semdb.tabular.options import ReadOptions
+from semdb.tabular.options import ReadOptions, as_names
 from semdb.tabular.order import in_order
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.time_columns import TimeColumn, find_time, has_clock
@@ -104,10 +104,9 @@ def _may_be_duration(sheet: Sheet, date: int, clock: int) -> bool:
 
 def _refuse_reordered_days(clock: TimeColumn, rows: Ints, groups: Ints, times: Floats) -> None:
     """Rows that stand in the order of their dates are not moved by a column that may be a duration."""
-    moved = rows != groups.argsort(kind="stable")
-    days = np.empty(len(rows))
+    as_given, days = groups.argsort(kind="stable"), np.empty(len(rows))
     days[rows] = times // DAY
-    if moved.any() and (days[rows] == days[groups.argsort(kind="stable")]).all():
+    if (rows != as_given).any() and (days[rows] == days[as_given]).all():
         date, doubted = (quoted(clock.sheet.header[at]) for at in clock.columns[:2])
         raise SemdbError(
             f"{clock.sheet.name}: the column {doubted} contradicts the order of the rows, "

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import NamedTuple
 
+from semdb.files import LINE_END
 from semdb.tabular.headings import find, says_time
 from semdb.tabular.numbers import MISSING, is_number
 from semdb.tabular.times import is_time
@@ -37,7 +38,7 @@ def find_separator(text: str) -> tuple[str, bool]:
     """The separator that splits the most rows alike, and whether the first line declared it."""
     if declared := _DECLARED.fullmatch(re.split("[\r\n]", text[:100])[0]):
         return declared[1], True
-    lines = re.split("\r\n?|\n", _QUOTED.sub("x", text), maxsplit=20 * SAMPLE)
+    lines = LINE_END.split(_QUOTED.sub("x", text), maxsplit=20 * SAMPLE)
     splits = {mark: list(islice(records(lines, mark, quoting=False), SAMPLE)) for mark in _SEPARATORS}
     separator = max(splits, key=lambda mark: _evenness(splits[mark]))
     if _is_one_column([record.cells for record in splits[separator]], separator):

@@ -1,5 +1,6 @@
 """What settles each guess about a table."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -34,6 +35,11 @@ class ReadOptions:
 
 
 NAMES = tuple(field.name for field in fields(ReadOptions))
+
+
+def as_names(names: str | Iterable[str] | None) -> list[str]:
+    """An option that may be repeated, without the '' that stands for no column."""
+    return list(filter(None, [names] if isinstance(names, str) else names or ()))
 
 
 def split_options(given: dict[str, Any]) -> tuple[ReadOptions, dict[str, Any]]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from semdb.errors import CONTROL
+from semdb.errors import CONTROL, code_point
 from semdb.values.numbers import Number, parse_number
 
 SEPARATOR = ": "
@@ -22,7 +22,7 @@ def escape(text: str, inert: bool = True) -> str:
 
     With `inert`, text that means something in the language (`*`, `_self`, `a: b`) is escaped too.
     """
-    return _TO_ESCAPE[inert].sub(_code_point, text)
+    return _TO_ESCAPE[inert].sub(code_point, text)
 
 
 def unescape(label: str) -> str:
@@ -32,11 +32,7 @@ def unescape(label: str) -> str:
 
 def printable(text: str) -> str:
     """Escape only what would break a line or command a terminal."""
-    return text if text.isprintable() else re.sub(f"[{CONTROL}]", _code_point, text)
-
-
-def _code_point(found: re.Match[str]) -> str:
-    return f"\\u{{{ord(found[0]):x}}}"
+    return text if text.isprintable() else re.sub(f"[{CONTROL}]", code_point, text)
 
 
 def category(label: str) -> str:

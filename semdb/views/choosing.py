@@ -14,7 +14,7 @@ from semdb.formats.by_suffix import FORMATS
 from semdb.formats.edges import Roles
 from semdb.packages import holds_model
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.reading import read_sequences
+from semdb.sequences.reading import KEYWORDS, read_sequences
 from semdb.sequences.tokens import Tokens, words_of
 from semdb.streams.settings import Settings
 from semdb.tabular.headings import CALENDAR, CASES, EVENTS, TIMES, fold
@@ -34,7 +34,7 @@ _RULES, _LINES, _STREAM = "rules", "sequences", "a stream"
 _PAGES_OF = {_RULES: ("rules", "sequences"), _LINES: ("sequences", "htm"), _STREAM: ("stream", "htm")}
 _OPTIONS_OF = {
     _RULES: {"key", *NAMES},
-    _LINES: {"characters", "words", "case", "event", "time", "order", "newest_first", *NAMES},
+    _LINES: set(KEYWORDS),
     _STREAM: {field.name for field in fields(Settings)} - {"steps"},
 }
 
@@ -143,8 +143,7 @@ def _content_of(path: str, page: str | None, options: dict[str, Any]) -> str:
 def _loaded(path: str, options: dict[str, Any]) -> Database:
     database = Database(seed=0)
     with contextlib.redirect_stdout(sys.stderr):  # what a .sw file prints is not part of the result
-        key = options.get("key")
-        database.load(path, **options | ({"key": key[0]} if isinstance(key, tuple) and len(key) == 1 else {}))
+        database.load(path, **options)
     return database
 
 
