@@ -2,20 +2,34 @@
 
 from itertools import product
 
+from semdb.errors import SemdbError
 from semdb.language.engine import Engine
-from semdb.language.parameters import Count
+from semdb.language.parameters import Count, Positive
 from semdb.language.registry import operator
 from semdb.values import Sequence, fresh
-from semdb.values.limits import check_size
+from semdb.values.limits import check_label_length, check_size
 from semdb.values.numbers import short_form
+from semdb.values.sequence import sequence_of, single
+from semdb.values.superposition import adopt
 
 _DIRECTIONS = {
     "N": (-1, 0), "NE": (-1, 1), "E": (0, 1), "SE": (1, 1), "S": (1, 0), "SW": (1, -1), "W": (0, -1), "NW": (-1, -1),
 }  # fmt: skip
 
 
-def _cell(row: int, column: int) -> str:
-    return f"grid: {row}: {column}"
+def _cell(row: int, column: int, prefix: str = "grid: ") -> str:
+    return f"{prefix}{row}: {column}"
+
+
+def _learn_cells(engine: Engine, rows: range, columns: range, op: str) -> None:
+    check_size(9 * max(rows.stop - rows.start, 1) * max(columns.stop - columns.start, 1))
+    cells = {place: fresh(_cell(*place)) for place in product(rows, columns)}
+    for row, column in cells:
+        label = _cell(row, column)
+        engine.learn(op, label, fresh("0"))
+        for direction, (down, right) in _DIRECTIONS.items():
+            if neighbour := cells.get((row + down, column + right)):
+                engine.learn(direction, label, neighbour)
 
 
 @operator("learn-map")
@@ -27,14 +41,7 @@ def learn_map(engine: Engine, value: Sequence, height: Count, width: Count, op: 
     sa: SE |grid: 1: 1>
     |grid: 2: 2>
     """
-    check_size(9 * max(height, 1) * max(width, 1))
-    cells = {place: fresh(_cell(*place)) for place in product(range(1, height + 1), range(1, width + 1))}
-    for row, column in cells:
-        label = _cell(row, column)
-        engine.learn(op, label, fresh("0"))
-        for direction, (down, right) in _DIRECTIONS.items():
-            if neighbour := cells.get((row + down, column + right)):
-                engine.learn(direction, label, neighbour)
+    _learn_cells(engine, range(1, height + 1), range(1, width + 1), op)
     return fresh("learn-map")
 
 
@@ -62,3 +69,117 @@ def display_map(engine: Engine, value: Sequence, height: Count, width: Count, op
     rows = [f"{row:<4}" + "".join([shown(_cell(row, n + 1)) for n in range(width)]) for row in range(1, height + 1)]
     engine.output.line("\n".join([f"h: {height}", f"w: {width}", *rows, ""]))
     return fresh("display-map")
+
+
+@operator("learn-grid")
+def learn_grid(engine: Engine, value: Sequence, width: Count, height: Count, op: str = "value") -> Sequence:
+    """`learn-map`, with the width first, and rows and columns counted from 0.
+
+    sa: learn-grid[3,2]
+    |learn-grid>
+    sa: NE |grid: 1: 1>
+    |grid: 0: 2>
+    """
+    _learn_cells(engine, range(height), range(width), op)
+    return fresh("learn-grid")
+
+
+@operator("display-grid")
+def display_grid(
+    engine: Engine,
+    value: Sequence,
+    width: Count,
+    height: Count,
+    op: str = "value",
+    zero: str = ".",
+    prefix: str = "grid: ",
+) -> Sequence:
+    """Print `value` (or `op`) for each cell of a `learn-grid`, with `zero` for 0, and `the |ant>` at `location |ant>`.
+
+    sa: learn-grid[3,2]
+    |learn-grid>
+    sa: value |grid: 1: 2> => |7>
+    sa: display-grid[3,2]
+    width:  3
+    height: 2
+
+          0   1   2
+
+    0     .   .   .
+    1     .   .   7
+    |display-grid>
+    """
+    check_size(max(height, 1) * max(width, 1))
+    location, marker = (engine.value_of(name, "ant").first()[0] for name in ("location", "the"))
+
+    def shown(cell: str) -> str:
+        text = marker if cell == location else engine.ask(op, cell).first()[0]
+        return f"{zero if text == '0' else text:>4}"
+
+    rows = [f"{row:<3}" + "".join([shown(_cell(row, n, prefix)) for n in range(width)]) for row in range(height)]
+    columns = "   " + "".join(f"{n:>4}" for n in range(width))
+    engine.output.line("\n".join([f"width:  {width}", f"height: {height}", "", columns, "", *rows]))
+    return fresh("display-grid")
+
+
+@operator("display-patch")
+def display_patch(engine: Engine, value: Sequence, width: Positive, height: Positive | None = None) -> Sequence:
+    """Print the coefficients of the `|row: column>` kets, counted from 0, as a grid in which 0 is blank.
+
+    Without `height`, print the labels of the elements, `width` to a row.
+
+    sa: display-patch[2,2] (5|0: 0> + 12|0: 1> + 3|1: 1>)
+    5  12
+       3
+    |patch>
+    """
+    if height is None:
+        texts = [sp.first()[0] for sp in value]
+    else:
+        check_size(width * height)
+        sp = value.flatten()
+        sizes = [sp.get(_cell(row, column, "")) for row, column in product(range(height), range(width))]
+        texts = [short_form(size) if size else "" for size in sizes]
+    room = max(map(len, texts), default=0)
+    check_label_length(room * len(texts))
+    for start in range(0, len(texts), width):
+        engine.output.line(" ".join(text.ljust(room) for text in texts[start : start + width]).rstrip())
+    return fresh("patch")
+
+
+@operator("patch-map")
+def patch_map(engine: Engine, value: Sequence, width: Positive, *sizes_then_op: Positive | str) -> Sequence:
+    """Run a learned operator on each window of a grid, and count the windows.
+
+    `patch-map[width, height, w, h, op]` reads `|row: column>` kets, and numbers each w by h window from `|0: 0>`.
+    A further number after `height` is the step between windows. Without `height` the grid is a sequence,
+    `width` elements to a row, and so is each window.
+
+    sa: show (*) #=> sprint |_self>
+    sa: patch-map[3,1,2,1,show] (4|0: 0> + 5|0: 1> + 6|0: 2>)
+    4|0: 0> + 5|0: 1>
+    5|0: 0> + 6|0: 1>
+    2|patches>
+    """
+    match sizes_then_op:
+        case (int(across), int(down), str(op)):
+            height, step = len(value) // width, 1
+        case (int(height), int(across), int(down), str(op)):
+            step = 1
+        case (int(height), int(step), int(across), int(down), str(op)):
+            pass
+        case _:
+            raise SemdbError("patch-map needs three to five sizes of 1 or more, and then an operator's name")
+    check_size(max(width * height, across * down))
+    sp, inside = value.flatten(), list(product(range(down), range(across)))
+
+    def window(top: int, left: int) -> Sequence:
+        if len(sizes_then_op) == 3:
+            return sequence_of(value[(top + y) * width + left + x] for y, x in inside)
+        return single(adopt({_cell(y, x, ""): sp.get(_cell(top + y, left + x, ""), 0.0) for y, x in inside}))
+
+    tops, lefts = range(0, height - down + 1, step), range(0, width - across + 1, step)
+    for top in tops:
+        for left in lefts:
+            engine.apply(op, window(top, left))
+    return fresh("patches", float(len(tops) * len(lefts)))

@@ -42,6 +42,26 @@ def remove_leading_category(sp: Superposition) -> Superposition:
     return sp.relabelled(without_leading_category)
 
 
+@operator("extract-head")
+def extract_head(sp: Superposition) -> Superposition:
+    """Keep the text before the first `: `.
+
+    sa: extract-head |pet: dog: rex>
+    |pet>
+    """
+    return sp.relabelled(lambda label: label.partition(SEPARATOR)[0])
+
+
+@operator("extract-tail")
+def extract_tail(sp: Superposition) -> Superposition:
+    """Keep the text after the first `: `, and drop a ket that has none.
+
+    sa: extract-tail (|pet: dog: rex> + |tom>)
+    |dog: rex>
+    """
+    return sp.relabelled(lambda label: label.partition(SEPARATOR)[2])
+
+
 @operator("category-depth", "cat-depth")
 def category_depth(sp: Superposition) -> Superposition:
     """Count the parts of each label.

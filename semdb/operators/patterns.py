@@ -5,8 +5,10 @@ from collections import defaultdict
 from semdb.language.engine import Engine
 from semdb.language.parameters import Count
 from semdb.language.registry import operator
-from semdb.operators.common import sort_by_coefficient
+from semdb.operators.common import fresh_kets, sort_by_coefficient
+from semdb.operators.named import ANY
 from semdb.operators.sequences import smerge
+from semdb.operators.similarity import similar_input
 from semdb.values import NOTHING, Sequence, Superposition
 from semdb.values.labels import WILDCARD
 from semdb.values.limits import check_size
@@ -105,3 +107,34 @@ def _match_next(
         if (score := sim(wanted, stored[position])) > 0:
             onward[position + 1] = (best * score, total * score)
     return onward
+
+
+@operator("strict-similar-input")
+def strict_similar_input(engine: Engine, value: Sequence, op: str) -> Superposition:
+    """`similar-input`, among the labels whose `op` has as many elements as the input.
+
+    sa: seq |pair> => |a> . |b>
+    sa: seq |trio> => |a> . |c> . |d>
+    sa: strict-similar-input[seq] (|a> . |c>)
+    0.5|pair>
+    """
+    scores = similar_input(engine, value, op)
+    return scores.relabelled(lambda label: label if len(engine.value_of(op, label)) == len(value) else None)
+
+
+@operator("star-equal-input")
+def star_equal_input(engine: Engine, value: Sequence, op: str) -> Superposition:
+    """The labels whose `op` equals the input, where a stored `|*>` stands for any one element.
+
+    sa: seq |greeting> => |good> . |*>
+    sa: seq |farewell> => |good> . |night>
+    sa: star-equal-input[seq] (|good> . |morning>)
+    |greeting>
+    """
+
+    def fits(stored: Sequence) -> bool:
+        return len(stored) == len(value) and all(
+            wanted.keys() == {ANY} or wanted == sp for wanted, sp in zip(stored, value, strict=True)
+        )
+
+    return fresh_kets(label for label, stored in engine.values_of(op) if value and fits(stored))

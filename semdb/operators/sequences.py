@@ -1,14 +1,18 @@
 """Sequences"""
 
+from itertools import product
+from math import prod
+
 from semdb.errors import SemdbError
 from semdb.language.engine import Engine
+from semdb.language.parameters import Count, Positive
 from semdb.language.registry import function, operator
-from semdb.operators.common import number_label, number_of, operator_kets, positions, positive
+from semdb.operators.common import number_label, number_of, operator_kets, per_ket, positions, positive
 from semdb.operators.text import pieces
-from semdb.values import Sequence, Superposition, fresh
-from semdb.values.limits import check_label_length
+from semdb.values import NOTHING, Sequence, Superposition, fresh
+from semdb.values.limits import check_label_length, check_repeats, check_size
 from semdb.values.sequence import concatenated, sequence_of
-from semdb.values.superposition import add_into, adopt
+from semdb.values.superposition import add_into, adopt, summed
 
 
 @operator("ssplit")
@@ -65,6 +69,23 @@ def sselect(value: Sequence, first: int, last: int) -> Sequence:
     return sequence_of(positions(list(value), first, last))
 
 
+@function("sread")
+def sread(places: Sequence, *, given: Sequence) -> Sequence:
+    """Replace each position in `places` by the input's element there, or by nothing. -1 is the last position.
+
+    sa: sread(|3> . |1> + |-2>) (|a> . |b> . |c>)
+    |c> . |a> + |b>
+    """
+
+    def element(label: str, _: float) -> Superposition:
+        place = number_of(label)
+        if not isinstance(place, int) or not 1 <= abs(place) <= len(given):
+            return NOTHING
+        return given[place - 1 if place > 0 else place]
+
+    return sequence_of(per_ket(sp, element) for sp in places)
+
+
 @operator("sreverse")
 def sreverse(value: Sequence) -> Sequence:
     """Reverse the order of the elements.
@@ -116,14 +137,15 @@ def sshuffle(engine: Engine, value: Sequence) -> Sequence:
 
 
 @function("op-zip")
-def op_zip(engine: Engine, ops: Sequence, value: Sequence) -> Sequence:
-    """Apply the learned operator that each element of `ops` names to the matching element of `value`.
+def op_zip(engine: Engine, ops: Sequence, value: Sequence | None = None, *, given: Sequence) -> Sequence:
+    """Apply the learned operator that each element of `ops` names to the matching element of `value`, or of the input.
 
     sa: age |Ann> => |36>
     sa: job |Bo> => |nurse>
     sa: op-zip(|op: age> . |op: job>, |Ann> . |Bo>)
     |36> . |nurse>
     """
+    value = given if value is None else value
     pairs = [(named.first()[0].removeprefix("op: "), sp) for named, sp in zip(ops, value, strict=False) if named]
     return sequence_of([element for op, sp in pairs for element in engine.apply(op, sequence_of([sp]))])
 
@@ -149,3 +171,52 @@ def smap(engine: Engine, narrowest: str, widest: str, ops: Superposition, *, giv
                 window = sequence_of(given.elements[end - width : end])
                 add_into(totals[end - 1], engine.apply(op, window).flatten().items())
     return sequence_of(map(adopt, totals))
+
+
+@operator("smap-window")
+def smap_window(engine: Engine, value: Sequence, op: str, width: Positive) -> Sequence:
+    """Apply a learned operator to every run of `width` elements. Each result becomes one element.
+
+    sa: joined (*) #=> smerge |_self>
+    sa: smap-window[joined,2] (|a> . |b> . |c>)
+    |ab> . |bc>
+    """
+    starts = range(len(value) - width + 1)
+    return sequence_of([engine.apply(op, value[start : start + width]).flatten() for start in starts])
+
+
+@operator("stransitive")
+def stransitive(engine: Engine, value: Sequence, op: str, steps: Count) -> Sequence:
+    """op x . op² x . ..., until a step gives nothing, or for this many steps.
+
+    sa: parent |Cy> => |Bo>
+    sa: parent |Bo> => |Ann>
+    sa: stransitive[parent,5] |Cy>
+    |Bo> . |Ann>
+    """
+    check_repeats(steps)
+    elements: list[Superposition] = []
+    kets = characters = 0
+    for _ in range(steps):
+        if not any(value := engine.apply(op, value)):
+            break
+        elements += value.elements
+        check_size(kets := kets + sum(len(sp) or 1 for sp in value))
+        check_label_length(characters := characters + len(value[0].first()[0]))
+    return sequence_of(elements)
+
+
+@operator("tensor-product")
+def tensor_product(value: Sequence, separator: str) -> Superposition:
+    """Every choice of one ket from each element that has any: labels joined by `separator`, coefficients multiplied.
+
+    sa: tensor-product[" "] (|red> + 2|blue> . 3|hat>)
+    3|red hat> + 6|blue hat>
+    """
+    factors = [sp for sp in value if sp]
+    choices = 1
+    for sp in factors:
+        check_size(choices := choices * len(sp))
+    check_label_length(sum(choices // len(sp) * sum(map(len, sp)) + choices * len(separator) for sp in factors))
+    labels, weights = product(*factors), product(*[sp.values() for sp in factors])
+    return summed(zip(map(separator.join, labels), map(prod, weights), strict=True))

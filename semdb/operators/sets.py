@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable
 from itertools import chain, zip_longest
+from math import isclose
 
 from semdb.language.engine import Engine
 from semdb.language.registry import function, operator
 from semdb.operators.common import positive
 from semdb.values import NOTHING, Sequence, Superposition
 from semdb.values.numbers import TOLERANCE, just_below
-from semdb.values.sequence import sequence_of
+from semdb.values.sequence import sequence_of, single
 from semdb.values.superposition import adopt
 
 Elements = tuple[Superposition, ...]
@@ -40,6 +41,20 @@ def _only_in_second(elements: Elements) -> Superposition:
     return adopt({label: c for label in chain(a, b) if (c := b.get(label, 0.0)) > 0 >= a.get(label, 0.0)})
 
 
+def _difference(elements: Elements) -> Superposition:
+    a, b = elements
+    sizes = {label: (a.get(label, 0.0), b.get(label, 0.0)) for label in chain(a, b)}
+    return adopt({label: abs(x - y) for label, (x, y) in sizes.items() if not isclose(x, y, rel_tol=TOLERANCE)})
+
+
+def _left_over(state: Superposition, used: Superposition) -> Superposition | None:
+    """`state - used`, if it holds that much. What is used up to within a rounding error leaves exactly 0."""
+    if any(state.get(label, 0.0) < just_below(c) for label, c in used.items()):
+        return None
+    left = (state - used).items()
+    return adopt({label: c if abs(c) > TOLERANCE * abs(used.get(label, 0.0)) else 0.0 for label, c in left})
+
+
 @function("intersection", "intn")
 def intersection(a: Sequence, b: Sequence, c: Sequence | None = None) -> Sequence:
     """The smaller coefficient of each label, where that is positive.
@@ -68,6 +83,16 @@ def exclude(a: Sequence, b: Sequence) -> Sequence:
     |bee>
     """
     return _by_position(_only_in_second, a, b)
+
+
+@function("XOR")
+def exclusive_or(other: Sequence, *, given: Sequence) -> Sequence:
+    """How far each label's coefficients in `other` and in the input lie apart, where they differ.
+
+    sa: XOR(|ant> + |bee>) (|bee> + 3|cat>)
+    |ant> + 3|cat>
+    """
+    return _by_position(_difference, other, given)
 
 
 @operator("common")
@@ -101,7 +126,16 @@ def consume_reaction(state: Superposition, used: Superposition, made: Superposit
     sa: consume-reaction(3|H2> + |O2>, 2|H2> + |O2>, 2|H2O>)
     |H2> + 2|H2O>
     """
-    if any(state.get(label, 0.0) < just_below(c) for label, c in used.items()):
-        return state
-    left = {label: c for label, c in (state - used).items() if c > TOLERANCE * abs(used.get(label, 0.0))}
-    return adopt(left) + made
+    left = _left_over(state, used)
+    return state if left is None else positive(left) + made
+
+
+@function("transform")
+def transform(used: Superposition, made: Superposition, *, given: Sequence) -> Sequence:
+    """If the input holds all of `used`, swap that for `made`. What is used up stays, with coefficient 0.
+
+    sa: transform(2|coin>, |bun>) (2|coin> + |key>)
+    0|coin> + |key> + |bun>
+    """
+    left = _left_over(given.flatten(), used)
+    return given if left is None else single(left + made)
