@@ -7,6 +7,7 @@ from semdb.language.registry import BUILTINS
 from semdb.operators import (  # noqa: F401
     algebra,
     coefficients,
+    compression,
     dates,
     grids,
     knowledge,
@@ -15,13 +16,18 @@ from semdb.operators import (  # noqa: F401
     matrices,
     measures,
     memory,
+    named,
     numbers,
     output,
     patterns,
+    picking,
+    reports,
+    rewards,
     selection,
     sequences,
     sets,
     similarity,
+    templates,
     text,
 )
 
