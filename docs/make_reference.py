@@ -14,7 +14,8 @@ INTRODUCTION = """\
 <!-- Written by make_reference.py from the operators' docstrings. Edit those, then run it. -->
 
 `name` and `name[parameters]` apply to the value on their right; `name(arguments)` is a function. A parameter
-called `op` names a learned operator. Unless an entry says otherwise, an operator treats each element of a
+called `op` takes an operator's name, a chain of operators or an expression in `|_self>`.
+Unless an entry says otherwise, an operator treats each element of a
 sequence by itself, keeps order and coefficients, sums kets that end up with one label, and counts positions
 from 1. [The language](language.md) explains the terms, and `help NAME` in the console shows the same entries.
 """

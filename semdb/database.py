@@ -11,10 +11,12 @@ from semdb.errors import SemdbError
 from semdb.files import PathLike, is_frame, locate
 from semdb.formats import by_suffix, sw
 from semdb.formats.saving import Files, named_contexts
+from semdb.language.dialects import dialect_named
 from semdb.language.engine import Engine
 from semdb.language.output import TableCollector
 from semdb.language.registry import Implementation
 from semdb.language.runner import evaluating, run_text
+from semdb.language.writing import written_name
 from semdb.operators import BUILTINS
 from semdb.values import EMPTY, Sequence, Table, Value, as_sequence
 from semdb.values.display import value_table
@@ -31,11 +33,25 @@ class Database:
         self.directory = Path("sw-examples")  # where `load` looks second
         self.files = Files(self.engine)
 
-    def run(self, text: str, name: str = "<input>") -> Sequence:
-        """Run one or many statements, and give the last one's value. Errors call the text `name`."""
+    @property
+    def budget(self) -> int:
+        """The steps of work that one statement may take."""
+        return self.engine.budget
+
+    @budget.setter
+    def budget(self, steps: float) -> None:
+        if isinstance(steps, bool) or not isinstance(steps, int | float) or not steps >= 1:
+            raise SemdbError(f"the budget is a number of steps, 1 or more, not {steps!r}")
+        self.engine.budget = int(min(steps, 2**60))
+
+    def run(self, text: str, name: str = "<input>", dialect: str = "sw") -> Sequence:
+        """Run one or many statements, and give the last one's value. Errors call the text `name`.
+
+        `dialect="sw4"` reads it as a .sw3 or .sw4 file is read.
+        """
         if not isinstance(text, str):
             raise SemdbError(f"run takes statements as text, not {text!r}; load takes a file")
-        return run_text(self.engine, text, name) or EMPTY
+        return run_text(self.engine, text, name, dialect_named(dialect), typed="\n" not in text.strip()) or EMPTY
 
     def table(self, text: str) -> Table:
         """Run statements, and give the last table instead of printing it. If there is none, give the value's kets."""
@@ -65,7 +81,7 @@ class Database:
         if not isinstance(op, str) or not isinstance(subject, str):
             raise SemdbError(f"an operator's name and a subject are text, not {op!r} and {subject!r}")
         with self.engine.store.transaction():
-            self.engine.learn(sw.written_name(op), subject, as_sequence(value))
+            self.engine.learn(written_name(op), subject, as_sequence(value))
 
     def add_part(self, name: str, part: "Part") -> None:
         """Put a copy of an encoder, pooler or memory, trained or not, into the current context."""
@@ -115,14 +131,16 @@ class Database:
 
     def operator(self, name: str) -> Callable[[Implementation], Implementation]:
         """Register a Python function, on this database alone, as `name` or `name[parameters]`."""
-        return _registering(self.engine.builtins.operator(sw.written_name(name)), name)
+        return _registering(self.engine, self.engine.builtins.operator(written_name(name), pure=False), name)
 
     def function(self, name: str) -> Callable[[Implementation], Implementation]:
         """Register a Python function, on this database alone, as `name(arguments)`."""
-        return _registering(self.engine.builtins.function(sw.written_name(name)), name)
+        return _registering(self.engine, self.engine.builtins.function(written_name(name), pure=False), name)
 
 
-def _registering(register: Callable[[Any], Any], name: str) -> Callable[[Implementation], Implementation]:
+def _registering(
+    engine: Engine, register: Callable[[Any], Any], name: str
+) -> Callable[[Implementation], Implementation]:
     def decorate(implementation: Implementation) -> Implementation:
         @functools.wraps(implementation)
         def checked(*arguments: Any, **keywords: Any) -> Sequence:
@@ -135,6 +153,7 @@ def _registering(register: Callable[[Any], Any], name: str) -> Callable[[Impleme
             return EMPTY if result is None else as_sequence(result)
 
         register(checked)
+        engine.relink()
         return implementation
 
     return decorate

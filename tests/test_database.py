@@ -77,7 +77,6 @@ def test_bundled_examples_load_by_name_from_any_folder(tmp_path, monkeypatch):
     ("name", "cause"),
     [
         ("wlaks.sw", "did you mean 'walks.sw'"),
-        ("new.SW4", "later dialect"),
         (".", "Is a directory"),
         ("x" * 999, "no such"),
     ],

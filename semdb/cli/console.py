@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from semdb.cli.run import console_for, format_option, seed_option
+from semdb.cli.run import budget_option, console_for, format_option, seed_option
 from semdb.console.piped import run_piped
 
 
@@ -12,10 +12,11 @@ from semdb.console.piped import run_piped
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @format_option
 @seed_option
-def command(files: tuple[str, ...], format: str, seed: int | None) -> None:
+@budget_option
+def command(files: tuple[str, ...], format: str, seed: int | None, budget: float) -> None:
     """Load files and open the console. With piped input, run each line and show no prompt."""
     at_terminal = sys.stdin.isatty()
-    console = console_for(format, seed, cuts=at_terminal)
+    console = console_for(format, seed, budget, cuts=at_terminal)
     if at_terminal:
         from semdb.console.terminal import Terminal
 

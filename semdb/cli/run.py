@@ -8,6 +8,7 @@ from semdb.console.printer import FORMATS, TEXT, Printer
 from semdb.console.screen import ROWS, Screen
 from semdb.console.session import Console
 from semdb.database import Database
+from semdb.values.limits import BUDGET
 
 format_option = click.option(
     "-f",
@@ -16,6 +17,13 @@ format_option = click.option(
     default=TEXT,
     show_default=True,
     help="How to print values and tables.",
+)
+budget_option = click.option(
+    "--budget",
+    type=float,
+    default=BUDGET,
+    metavar="STEPS",
+    help=f"The work that one statement may do.  [default: {BUDGET:,}]",
 )
 seed_option = click.option("--seed", type=int, help="Make random operators repeatable.")
 
@@ -32,20 +40,23 @@ seed_option = click.option("--seed", type=int, help="Make random operators repea
 )
 @format_option
 @seed_option
-def command(files: tuple[str, ...], statements: tuple[str, ...], format: str, seed: int | None) -> None:
+@budget_option
+def command(files: tuple[str, ...], statements: tuple[str, ...], format: str, seed: int | None, budget: float) -> None:
     """Load files, evaluate statements, print their values and exit.
 
     - is standard input.
     """
     if not files and not statements:
         raise click.UsageError("give a FILE to load or -e STATEMENT to evaluate")
-    console = console_for(format, seed)
+    console = console_for(format, seed, budget)
     for file in files:
         console.load(file)
     for statement in statements:
         console.run(statement, "<-e>")
 
 
-def console_for(format: str, seed: int | None, cuts: bool = False) -> Console:
+def console_for(format: str, seed: int | None, budget: float, cuts: bool = False) -> Console:
     """A console that prints to standard output, fitted if that is a terminal."""
-    return Console(Database(seed), Screen(format, ROWS if cuts else None) if sys.stdout.isatty() else Printer(format))
+    database = Database(seed)
+    database.budget = budget
+    return Console(database, Screen(format, ROWS if cuts else None) if sys.stdout.isatty() else Printer(format))

@@ -15,7 +15,7 @@ from semdb.values.numbers import short_form
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt
 
-_LINES, _RULES, _STEPS, _MISSES = 40, 5, 12, 4  # what a short explanation shows
+_LINES, _RULES, _STEPS, _MISSES, _FAILED = 40, 5, 12, 4, 2  # what a short explanation shows
 _VALUE_WIDTH = 48
 
 
@@ -35,7 +35,7 @@ def explanation(engine: Engine, tracer: Tracer, whole: bool = False) -> list[str
 
 
 def misses(step: Step, most: int = _MISSES) -> str:
-    shown = [f"{op} |{_cut(label)}>".lstrip() for op, label in step.misses[:most]]
+    shown = [f"{op} |{cut(label)}>".lstrip() for op, label in step.misses[:most]]
     total = f" ({step.missed:,} look-ups in all)" if step.missed > len(shown) else ""
     return f"no rule for {', '.join(shown)}{total}"
 
@@ -49,8 +49,7 @@ class _Writer:
         shown = steps.kept[: self._steps if depth else None] if depth <= self._deepest else []
         previous = None
         for step in shown:
-            given = f" {_operand(step.given)}" if step.given and step.given is not previous else ""
-            yield f"{_cut(step.text)}{given}  ->  {'failed' if step.result is None else _brief(step.result)}"
+            yield step_line(step, previous)
             yield from _indented(self._inside(step, depth + 1))
             previous = step.result
         if steps.count > len(shown):
@@ -60,9 +59,20 @@ class _Writer:
 
     def _inside(self, step: Step, depth: int) -> Iterator[str]:
         yield from self.steps(step.parts, depth)
+        for passed, tests in (step.tests or {}).items():
+            shown = tests.kept[: self._rules if passed or self._rules > _RULES else _FAILED]
+            for test in shown:
+                yield f"|{cut(test.text)}> {'passed' if passed else 'failed'}"
+                yield from _indented(self._inside(test, depth))
+            if tests.count > len(shown):
+                self.shortened = True
+                yield f"... {tests.count - len(shown):,} more {'passed' if passed else 'failed'}"
         heaviest = heapq.nlargest(self._rules, enumerate(step.rules), key=lambda rule: abs(rule[1].weight))
         for _, fired in sorted(heaviest):
-            yield _rule(fired)
+            if fired.is_formula:
+                yield from self.steps(fired.body, depth)
+                continue
+            yield rule_line(fired)
             yield from _indented(self.steps(fired.body, depth))
         if step.fired > len(heaviest):
             self.shortened = True
@@ -87,16 +97,28 @@ class _Writer:
         return {x: c for x, c in given.items() if x not in kept} if chose and kept.keys() <= given.keys() else {}
 
 
-def _rule(fired: Fired) -> str:
+def step_line(step: Step, previous: Sequence | None = None) -> str:
+    """It leaves out an input that is the `previous` step's result."""
+    is_known = step.given is previous or (len(step.given.flatten()) == 1 and step.given == previous)
+    if step.left is not None:
+        written = f"{_operand(step.left)} {step.text} {_operand(step.given)}"
+    else:
+        written = cut(step.text) + (f" {_operand(step.given)}" if step.given and not is_known else "")
+    return f"{written}  ->  {'failed' if step.result is None else _brief(step.result)}"
+
+
+def rule_line(fired: Fired, weighed: bool = True) -> str:
     rule = fired.rule
     if isinstance(rule, StoredRule):
-        body = f"{rule.arrow} {_cut(rule.lines[0])}{' ...' * (len(rule.lines) > 1)}"
+        body = f"{rule.written_arrow} {cut(rule.lines[0])}{' ...' * (len(rule.lines) > 1)}"
     else:
         body = f"=> {_brief(rule)}"
     if fired.asked is None:
-        return f"{fired.origin}: {fired.op} {fired.subject} {body}"
-    head = f"{fired.op} |{_cut(fired.subject)}>".lstrip()
-    asked = "" if fired.asked == fired.subject else f", for |{_cut(fired.asked)}>"
+        return f"{fired.origin}: {fired.table.name} {fired.subject} {body}"
+    head = f"{fired.table.name} |{cut(fired.subject)}>".lstrip()
+    if not weighed:
+        return f"{fired.origin}: {fired.table.name if fired.is_formula else f'{head} {body}'}"
+    asked = "" if fired.asked == fired.subject else f", for |{cut(fired.asked)}>"
     return f"{fired.origin}, weight {short_form(fired.weight)}{asked}: {head} {body}"
 
 
@@ -106,10 +128,10 @@ def _brief(value: Sequence) -> str:
 
 
 def _operand(value: Sequence) -> str:
-    return _brief(value) if len(value) == 1 and len(value[0]) == 1 else f"({_brief(value)})"
+    return _brief(value) if len(value) <= 1 and len(value.flatten()) <= 1 else f"({_brief(value)})"
 
 
-def _cut(text: str) -> str:
+def cut(text: str) -> str:
     return text if len(text) <= 2 * _VALUE_WIDTH else f"{text[: 2 * _VALUE_WIDTH]}..."
 
 

@@ -15,7 +15,7 @@ from semdb.values import Table
 if TYPE_CHECKING:
     from semdb.console.session import Console
 
-RULE_FILES = (".sw", ".swc", by_suffix.SNAPSHOT)
+RULE_FILES = (".sw", ".swc", ".sw3", ".sw4", by_suffix.SNAPSHOT)
 
 
 @command("load FILE", takes=Takes.FILE)

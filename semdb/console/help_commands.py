@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import sys
 import textwrap
@@ -11,8 +12,8 @@ from typing import TYPE_CHECKING
 
 from semdb.console.registry import COMMANDS, Command, Takes, command
 from semdb.errors import SemdbError, did_you_mean
-from semdb.formats import sw
 from semdb.language.registry import Builtin
+from semdb.language.writing import rule_text
 from semdb.store.rules import signature
 
 if TYPE_CHECKING:
@@ -36,10 +37,11 @@ Values
 
 Rules
   likes |Ann> => |tea>         learn a value
-  likes |Ann> +=> |jam>        add to it (.=> appends an element)
+  likes |Ann> +=> |jam>        add to it (.=> appends an element, -=> takes out)
   hi |*> #=> |Hi> __ |_self>   a stored rule for any label, run at each use
   slow |*> !=> ...             the same, but it remembers its answers
   both (*,*) #=> ...           a function of |_self1> and |_self2>
+  area {the |w>, the |h>} #=> the |w> ** the |h>       one with named parameters
   End a line with #=> or !=> to write a body on the next lines, up to an empty one.
 
 Queries run from right to left
@@ -47,8 +49,20 @@ Queries run from right to left
   friends^2 |Ann>              the same one twice
   drop-below[0.5] likes |Ann>  a built-in with parameters
   simm(likes |Ann>, |tea>)     a built-in function
-  table[who,likes] rel-kets[likes]"""
+  inverse-likes |tea>          who likes it
+  such-that[age |_self> >= |18>] rel-kets[age]
+  table[who, likes, how-many friends] rel-kets[likes]
 
+Infix goes left to right, between kets
+  ++ -- ** // %% ^^            arithmetic; write (a -- b) in parentheses, or it is a comment
+  == != < <= > >=  && ||       comparisons and logic, giving |yes> or |no>
+  |1> .. |9>   |a> :_ |b>      a range; the label "a: b"
+
+Blocks each close with end:
+  if( the |n> > |1> ):  else:  while( ... ):  for( the |k> in ... ):  sfor( the |k> in ... ):
+  local {the |sum>}            in a body: this rule comes back as it was"""
+
+_OF_SYNTAX = ("for", "sfor", "while", "loop", "loops", "else", "local", "infix", "block", "blocks")
 _ORDER = "rule_commands", "file_commands", "model_commands", "session_commands", "help_commands"
 _USAGE_WIDTH = 23
 
@@ -59,7 +73,7 @@ def show_help(console: Console, topic: str = "") -> None:
     name = topic.partition("[")[0].partition("(")[0]
     if not topic:
         lines = list(_commands())
-    elif name == "syntax":
+    elif name == "syntax" or (name in _OF_SYNTAX and name not in console.engine.context.operators()):
         lines = [_SYNTAX]
     else:
         lines = "\n\n".join(_articles(console, name)).split("\n")
@@ -86,13 +100,23 @@ def _articles(console: Console, name: str) -> list[str]:
         articles.append("\n".join(_families(console)))
     if name in context.operators():
         articles.insert(0, _learned(console, name))
+    related = [b for b in builtins if b.name != name and " " not in b.name and _is_about(b, name, bool(articles))]
+    if len(name) > 2 and related:
+        lines = [line for b in related for line in _wrapped(f"{b.usage[-1]:{_USAGE_WIDTH}} ", b.summary)]
+        articles.append("\n".join(["See also:"] * bool(articles) + lines))
     if articles:
         return articles
-    related = [b for b in builtins if name.lower() in f"{b.name} {b.summary}".lower()]
-    if len(name) > 2 and related:
-        return ["\n".join(line for b in related for line in _wrapped(f"{b.usage[-1]:{_USAGE_WIDTH}} ", b.summary))]
     known = [*COMMANDS, *builtins.operators, *builtins.functions, *context.operators()]
     raise SemdbError(f"there is no command or operator '{name}'{did_you_mean(name, known)}")
+
+
+def _is_about(builtin: Builtin, word: str, whole_word: bool) -> bool:
+    """Summaries hold the everyday words, such as "filter" and "average", for this search."""
+    pattern = rf"\b{re.escape(word.removesuffix('s'))}" + r"s?\b" * whole_word
+    text = " ".join(
+        [builtin.name, *builtin.aliases, builtin.summary.partition(".")[0] if whole_word else builtin.summary]
+    )
+    return bool(re.search(pattern, re.sub("`.*?`", "", text), re.IGNORECASE))
 
 
 def _builtin(builtin: Builtin) -> str:
@@ -104,7 +128,7 @@ def _learned(console: Console, name: str) -> str:
     table = context.tables[name]
     some = [(signature(count), table.read(slot)) for count, slot in table.functions.items()]
     some += [(f"|{label}>", table.rule(label)) for label in islice(table.slots, 3)]
-    rules = [textwrap.shorten(sw.rule_text(name, subject, rule, exact=False), 200) for subject, rule in some]
+    rules = [textwrap.shorten(rule_text(name, subject, rule, exact=False), 200) for subject, rule in some]
     return "\n".join(
         [f"{name} is a learned operator with {table.summary()}{', such as:' if rules else '.'}", "", *rules]
     )
@@ -115,7 +139,7 @@ def _families(console: Console) -> Iterator[str]:
     by_home = sorted(console.engine.builtins, key=lambda builtin: builtin.implementation.__module__)
     for module, group in groupby(by_home, key=lambda builtin: builtin.implementation.__module__):
         yield f"\n{_title(module) if module.startswith('semdb.') else 'From Python'}"
-        yield from _wrapped("  ", " ".join(dict.fromkeys(builtin.name for builtin in group)))
+        yield from _wrapped("  ", " ".join(dict.fromkeys(builtin.name for builtin in group if " " not in builtin.name)))
 
 
 def _also(aliases: tuple[str, ...]) -> list[str]:

@@ -9,7 +9,9 @@ from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.styles import Style
 
 from semdb.console.registry import Takes, find_command
+from semdb.language.dialects import SW
 from semdb.language.engine import Engine
+from semdb.language.lines import Scan
 from semdb.language.parser import terminal
 
 STYLE = Style.from_dict(
@@ -26,14 +28,15 @@ STYLE = Style.from_dict(
     }
 )
 _KINDS = {
-    "COMMENT": "comment",
     "KET": "ket",
     "STRING": "string",
     "VALUE_ARROW": "arrow",
     "STORED_ARROW": "arrow",
+    "INFIX": "arrow",
     "NUMBER": "number",
     "NAME": "name",
 }
+_KEYWORDS = ("if", "else:", "end:", "for", "sfor", "while", "local")
 
 
 class ConsoleLexer(Lexer):
@@ -52,12 +55,22 @@ class ConsoleLexer(Lexer):
             if found[0].takes != Takes.EXPRESSION:
                 yield "", line
                 return
-        learned = self._engine.context.operators()
-        for token in self._tokens.finditer(line):
+        learned, code = self._engine.context.operators(), Scan(line, SW).code
+        for token in self._tokens.finditer(code):
             kind = _KINDS.get(token.lastgroup or "")
             if kind == "name":
-                kind = "learned" if token[0] in learned else "builtin" if self._is_builtin(token[0]) else None
+                kind = (
+                    "command"
+                    if token[0] in _KEYWORDS
+                    else "learned"
+                    if token[0] in learned
+                    else "builtin"
+                    if self._is_builtin(token[0])
+                    else None
+                )
             yield f"class:{kind}" if kind else "", token[0]
+        if comment := line[len(code) :]:
+            yield "class:comment", comment
 
     def _is_builtin(self, name: str) -> bool:
         return name in self._engine.builtins.load(name).operators or name in self._engine.builtins.functions

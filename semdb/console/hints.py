@@ -26,7 +26,7 @@ def _hint(engine: Engine, name: str, others: list[str]) -> str:
     if name in operators and not operators[name].accepts(0):
         return f"'{name}' needs parameters; write {' or '.join(operators[name].usage)}"
     if name in operators:
-        return f"'{name}' is a built-in, and only a learned operator can stand there"
+        return f"'{name}' is a built-in, and has no rules to search"
     if name in functions:
         return f"'{name}' is a function; write {' or '.join(functions[name].usage)}"
     nearest = did_you_mean(name, set(others) - {name}) or did_you_mean(name, [*operators, *functions, SUPPORTED_OPS])

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from semdb.console.explanation import explanation
+from semdb.console.lineage import lineage
 from semdb.console.registry import COMMANDS, Takes, command
-from semdb.errors import SemdbError, counted
+from semdb.errors import SemdbError, counted, did_you_mean
 from semdb.formats import sw
-from semdb.language.trace import Tracer
-from semdb.store.context import CONTEXT, PREVIOUS, Context
+from semdb.language.trace import EVERYTHING, Tracer
+from semdb.store.context import BOOKKEEPING, CONTEXT, Context
 from semdb.store.rules import Rule, StoredRule, signature
 from semdb.values import Table, fresh
 from semdb.values.printing import cell_text
@@ -40,23 +42,35 @@ def dump(console: Console, argument: str = "") -> None:
 def display(console: Console, expression: str = "") -> None:
     """Show each label with its rules, in plain words."""
     context = console.engine.context
-    subjects = _subjects(console, expression) if expression else (x for x in context.subjects() if x[0] != CONTEXT)
+    subjects = (
+        _subjects(console, expression)
+        if expression
+        else (x for x in context.subjects(inverses=True) if x[0] != CONTEXT)
+    )
     heading = [] if expression else [[f"context: {context.name}"]]
     console.printer.listing(_spaced(chain(heading, (_described(context, *subject) for subject in subjects))))
 
 
-@command("why [all] EXPR", takes=Takes.EXPRESSION, words=("all",))
+@command("why [all|KET in] EXPR", takes=Takes.EXPRESSION, words=("all",))
 def why(console: Console, argument: str = "") -> None:
     """Show each step of an evaluation, with its rules.
 
     Steps come in the order that they ran, each with its result. Under a step are the rules that
     fired (file, line and weight), the kets that had no rule, and the kets that it dropped.
     A long evaluation is shortened; `all` goes further. `why` alone explains the last statement.
-    It changes no rule.
+    It changes no rule. A filter shows first what passed.
+
+    `why |animal> in transitive[is-a] |dog>` shows only the chain of rules that led to that ket.
+    `why |animal> in` asks so of the last statement.
     """
     whole, expression = _option("all", argument)
+    if one := re.fullmatch(r"\|([^<|>]+)>\s*in\b(.*)", expression, re.DOTALL):
+        expression = one[2].strip()
     if not (expression := expression or console.last_statement or ""):
         raise COMMANDS["why"].misused()
+    if one:
+        _why_one(console, one[1], expression)
+        return
     tracer = Tracer()
     try:
         with _leaving_no_trace(console), tracer.watching(console.engine):
@@ -66,6 +80,18 @@ def why(console: Console, argument: str = "") -> None:
         raise
     console.printer.outline(explanation(console.engine, tracer, whole))
     console.printer.value(value)
+
+
+def _why_one(console: Console, label: str, expression: str) -> None:
+    tracer = Tracer(EVERYTHING)
+    with _leaving_no_trace(console), tracer.watching(console.engine):
+        value = console.database.run(expression).flatten()
+    if label not in value:
+        raise SemdbError(f"|{label}> is not in the answer{did_you_mean(label, islice(value, 1000))}")
+    lines, _ = lineage(tracer.whole.parts.kept, label)
+    cut = ["(the evaluation was too long to keep whole, so links may be missing)"] * tracer.is_cut
+    console.printer.outline([*(lines or [f"|{label}> was written in the statement"]), *cut])
+    console.printer.value(fresh(label, value[label]))
 
 
 @command("context [NAME]", takes=Takes.CONTEXT)
@@ -99,7 +125,7 @@ def list_operators(console: Console) -> None:
     rows = []
     for op in context.operators():
         table = context.tables[op]
-        labels = [label for label in islice(table.slots, 2) if label != CONTEXT or op not in ("", PREVIOUS)]
+        labels = [label for label in islice(table.slots, 2) if label != CONTEXT or op not in BOOKKEEPING]
         subjects = [*map(signature, table.functions), *(f"|{label}>" for label in labels)]
         if subjects or table.owner:
             size = "computed" if table.owner else str(len(table.slots) + len(table.functions))
@@ -109,7 +135,7 @@ def list_operators(console: Console) -> None:
 
 @command("create inverse", words=("inverse",))
 def create_inverse(console: Console, what: str) -> None:
-    """Learn inverse-OP for every operator."""
+    """List inverse-OP among the rules, for every operator."""
     if what != "inverse":
         raise COMMANDS["create"].misused()
     engine = console.engine
@@ -161,7 +187,11 @@ def _described(context: Context, label: str, ops: list[str]) -> Iterator[str]:
 
 
 def _in_words(rule: Rule) -> str:
-    return f"{rule.arrow} {'; '.join(rule.lines)}" if isinstance(rule, StoredRule) else cell_text(rule)
+    return (
+        f"{rule.written_arrow} {'; '.join(map(str.strip, rule.lines))}"
+        if isinstance(rule, StoredRule)
+        else cell_text(rule)
+    )
 
 
 def _contexts(console: Console) -> list[str]:

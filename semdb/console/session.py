@@ -16,9 +16,9 @@ from semdb.console.printer import Printer
 from semdb.console.registry import COMMANDS, find_command
 from semdb.database import Database
 from semdb.errors import SemdbError
-from semdb.language.parser import parse
-from semdb.language.runner import run_program
-from semdb.language.syntax import Expression, Statement
+from semdb.language.parser import node_of
+from semdb.language.runner import read_program, run_program
+from semdb.language.syntax import Block, Expression
 from semdb.language.trace import KEPT, Tracer
 
 TYPED = "<input>"
@@ -85,10 +85,10 @@ class Console:
         """Echo a query's value. The echo is inside the transaction, so that Ctrl-C there also changes nothing."""
         if "--" not in entry.text or code_of(entry.text):
             self.last_statement = entry.text
-        program = parse(entry.text, source, entry.number)
         with self.changes.making(entry.text), self._tracing() if self.info or self.debug else nullcontext():
+            program = read_program(self.engine, entry.text, source, entry.number, typed=True)
             value = run_program(self.engine, program)
-            if value is not None and isinstance(last := program[-1], Statement) and isinstance(last.node, Expression):
+            if value is not None and isinstance(node_of(program[-1]), Expression | Block):
                 self.printer.value(value)
 
     def confirm(self, question: str) -> bool:
@@ -101,10 +101,13 @@ class Console:
         engine = self.engine
         usual, engine.output = engine.output, self.printer
         engine.unknown.clear()
+        engine.notes.clear()
         try:
             yield
             for hint in unknown_name_hints(engine, COMMANDS) if engine.unknown else ():
                 self.printer.hint(hint)
+            for note in engine.notes:
+                self.printer.hint(f"hint: {note}")
         finally:
             engine.output = usual
 

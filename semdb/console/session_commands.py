@@ -8,6 +8,7 @@ from semdb.console.entries import Entry
 from semdb.console.printer import FORMATS
 from semdb.console.registry import COMMANDS, command, switched_on
 from semdb.errors import SemdbError
+from semdb.values.numbers import parse_number
 
 if TYPE_CHECKING:
     from semdb.console.session import Console
@@ -63,6 +64,19 @@ def set_format(console: Console, name: str) -> None:
     if name.lower() not in FORMATS:
         raise SemdbError(f"the formats are {', '.join(FORMATS)}")
     console.printer.format = name.lower()
+
+
+@command("budget [STEPS]")
+def budget(console: Console, steps: str = "") -> None:
+    """Show or set how much work one statement may do.
+
+    A step is about a tenth of a microsecond. `budget 1e9` allows a couple of minutes.
+    """
+    if steps:
+        if (number := parse_number(steps.replace(",", ""))) is None:
+            raise COMMANDS["budget"].misused()
+        console.database.budget = number
+    console.printer.note(f"a statement may take {console.database.budget:,} steps")
 
 
 @command("timer on|off", "timing", words=_ON_OFF)

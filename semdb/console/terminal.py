@@ -14,12 +14,13 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
 
 from semdb.console.completion import ConsoleCompleter
-from semdb.console.entries import INDENT, awaits_body
+from semdb.console.entries import awaits_body
 from semdb.console.help_commands import WELCOME
 from semdb.console.highlighting import STYLE, ConsoleLexer
 from semdb.console.session import Console
 from semdb.console.session_commands import leave
 from semdb.errors import SemdbError
+from semdb.language.parser import INDENT
 
 PROMPT = "sa: "
 _RECALLED = 10_000  # entries of earlier runs that the arrow keys and Ctrl-R reach

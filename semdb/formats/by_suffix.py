@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from semdb.errors import SemdbError, did_you_mean
 from semdb.files import STANDARD_INPUT, ZIP, PathLike, decode, read_bytes, shown_name, suffix_of_name
 from semdb.formats import sw
+from semdb.language.dialects import dialect_named
 from semdb.language.engine import Engine
-from semdb.language.runner import evaluating, run_text, sparing_the_collector
+from semdb.language.runner import evaluating, run_text
 from semdb.store.context import Context
 from semdb.store.owned import Spelling
 
@@ -23,7 +24,7 @@ class Format(NamedTuple):
     write_options: tuple[str, ...] = ()
 
 
-SW, SNAPSHOT = ".sw", ".semdb"
+SW, SW4, SNAPSHOT = ".sw", ".sw4", ".semdb"
 _ROLES = ("shape", "key", "source", "target", "weight", "operator", "prefix", "references")
 _FOR_TABLES = (
     *_ROLES,
@@ -38,6 +39,7 @@ _FOR_TABLES = (
 )
 FORMATS = {
     SW: Format(".sw", exact=True, read_options=("encoding",)),
+    SW4: Format("the later dialect", read_options=("encoding",)),
     SNAPSHOT: Format("a snapshot", "snapshot.read", "snapshot.write", exact=True),
     ".json": Format("JSON", "json_import.read", "json_document.write", exact=True, read_options=(*_ROLES, "encoding")),
     ".jsonl": Format("JSON lines", "json_import.read", read_options=(*_ROLES, "encoding")),
@@ -50,9 +52,8 @@ FORMATS = {
     ".nt": Format("N-Triples", "rdf_import.read_triples", "rdf_export.write_triples", read_options=("encoding",)),
     ".dot": Format("DOT", writer="dot.write"),
 }
-_ALIASES = {".swc": SW, ".tab": ".tsv", ".turtle": ".ttl", ".ntriples": ".nt", ".gv": ".dot"}
+_ALIASES = {".swc": SW, ".sw3": SW4, ".tab": ".tsv", ".turtle": ".ttl", ".ntriples": ".nt", ".gv": ".dot"}
 _ALIASES |= {".ndjson": ".jsonl", ".geojson": ".json", ".xls": ".xlsx", ".xlsm": ".xlsx", ".ods": ".xlsx"}
-_LATER_DIALECT = (".sw3", ".sw4")
 _INSTEAD = {
     **dict.fromkeys((".rdf", ".owl", ".jsonld", ".n3", ".nq", ".trig"), "Turtle (.ttl)"),
     **dict.fromkeys((".yaml", ".yml", ".xml"), "JSON"),
@@ -64,11 +65,6 @@ def suffix_of(path: PathLike, format: str | None = None) -> str:
     """The usual suffix of the file's format. `format`, such as "csv", overrules the file's name."""
     suffix = suffix_of_name(path) if format is None else f".{str(format).lower().removeprefix('.')}"
     suffix = _ALIASES.get(suffix, suffix)
-    if suffix in _LATER_DIALECT:
-        raise SemdbError(
-            f"{path}: {suffix} files belong to a later dialect, in which some of the same words mean other things; "
-            "semdb reads and writes .sw and .swc"
-        )
     if suffix in _INSTEAD:
         raise SemdbError(f"{path}: semdb does not read or write {suffix} files; use {_INSTEAD[suffix]}")
     if format is not None and suffix not in FORMATS:
@@ -84,13 +80,14 @@ def read(engine: Engine, path: PathLike, shown_as: str, format: str | None = Non
     """Add all of the file's rules or none. Say what the file holds that the rules do not."""
     chosen = format_of(path, format)
     _check(options, chosen.read_options, f"reading {chosen.title}")
-    if chosen is FORMATS[SW]:
+    if chosen in (FORMATS[SW], FORMATS[SW4]):
         if (data := read_bytes(path)).startswith(ZIP):
             raise SemdbError(f"{shown_name(path)} is not text; if it is a snapshot, its name must end in {SNAPSHOT}")
         run_text(
             engine,
             decode(data, shown_name(path), options.get("encoding"), engine.output.hint),
             "<stdin>" if path == STANDARD_INPUT else shown_as,
+            dialect_named(SW if chosen is FORMATS[SW] else SW4),
         )
         return []
     if not chosen.reader:
@@ -111,9 +108,10 @@ def write(
     chosen = format_of(path, format)
     _check(options, chosen.write_options, f"writing {chosen.title}")
     if not (chosen.writer or chosen.exact) or str(path).lower().endswith(".gz"):
+        instead = ".sw, in which each rule keeps its dialect" if chosen is FORMATS[SW4] else "CSV or JSON"
         raise SemdbError(
             f"{path}: semdb reads {'gzip' if chosen.writer or chosen.exact else chosen.title}, "
-            "but does not write it; use CSV or JSON"
+            f"but does not write it; use {instead}"
         )
     if chosen is not FORMATS[SNAPSHOT]:
         refuse_trained_parts(path, chosen, contexts)
@@ -123,8 +121,7 @@ def write(
     if not chosen.exact and any(other.has_knowledge() for other in contexts.values() if other is not current):
         raise SemdbError(f"{path}: {chosen.title} holds one context; save each to a file of its own, or all as {SW}")
     try:
-        with sparing_the_collector():
-            return _function(chosen.writer)(path, *([contexts] if chosen.exact else []), current, **options) or []
+        return _function(chosen.writer)(path, *([contexts] if chosen.exact else []), current, **options) or []
     except UnicodeEncodeError as error:
         near = error.object[max(0, error.start - 30) : error.end + 30].strip()
         raise SemdbError(f"cannot write {path}: {near!r} holds half of a surrogate pair, which is not text") from None

@@ -6,7 +6,7 @@ from semdb.errors import SemdbError, counted
 from semdb.files import PathLike
 from semdb.formats.headings import COLUMNS, HEADING, OP, plain_heading, recorded_headings
 from semdb.formats.importing import examples
-from semdb.store.context import CONTEXT, IMPORT_NOTE, PREVIOUS, Context
+from semdb.store.context import CONTEXT, IMPORT_NOTE, INVERTED, PREVIOUS, Context
 from semdb.store.rules import signature
 from semdb.values import Sequence, Superposition
 from semdb.values.labels import is_general
@@ -20,7 +20,7 @@ class Export:
         self.context = context
         self._headings = recorded_headings(context)
         self._losses: dict[tuple[str, str], list[str]] = {}
-        for subject, ops in context.subjects():
+        for subject, ops in context.subjects(inverses=True):
             general = not keep_general and is_general(subject)
             for op in ops:
                 rule = context.tables[op].rule(subject)
@@ -58,5 +58,5 @@ class Export:
 
 def _is_bookkeeping(op: str, subject: str, value: Sequence) -> bool:
     if subject == CONTEXT:
-        return op in ("", COLUMNS) or (op == PREVIOUS and value.first()[0].startswith("context: "))
+        return op in ("", COLUMNS, INVERTED) or (op == PREVIOUS and value.first()[0].startswith("context: "))
     return op == IMPORT_NOTE or (op == HEADING and subject.startswith(OP))

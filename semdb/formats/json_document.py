@@ -7,10 +7,12 @@ from typing import Any
 
 from semdb.errors import SemdbError
 from semdb.files import PathLike, replacing
-from semdb.formats import sw
 from semdb.formats.sw_writer import checked_rule, signature_text, subject_text
 from semdb.language.engine import Engine
+from semdb.language.parser import INDENT
 from semdb.language.statements import compile_stored
+from semdb.language.syntax import Body, Signature
+from semdb.language.writing import rule_text, written_name
 from semdb.store.context import CONTEXT, Context
 from semdb.store.rules import Named, Rule, StoredRule
 from semdb.tabular.records import Number
@@ -21,7 +23,8 @@ from semdb.values.sequence import sequence_of
 VERSION = 1
 # Only escapes of what .sw cannot spell are undone. Undoing the others would turn data into wildcards.
 _ESCAPED = re.compile("|".join(re.escape(escape(character)) for character in "<|>\r\n"))
-_ARROWS = ("#=>", "!=>")
+_ARROWS = ("#=>", "!=>", "#4=>", "!4=>")
+_BINDS = "parameters"
 _json = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -62,8 +65,12 @@ def _functions(context: Context) -> Iterator[tuple[str, Any]]:
 
 def _rule_data(rule: Rule) -> Any:
     if isinstance(rule, StoredRule):
-        body = sw.rule_text("", "", rule).partition(rule.arrow)[2].strip()  # with captured values spelled out
-        return {rule.arrow: [line.strip() for line in body.split("\n")] if rule.multiline else body}
+        arrow = rule.written_arrow
+        body = rule_text("", "", rule._replace(parameters=())).partition(arrow)[2]  # captured values spelled out
+        lines = [line.removeprefix(INDENT) for line in body.split("\n")[1:]]
+        return {arrow: lines if rule.multiline else body.strip()} | (
+            {_BINDS: rule.parameters} if rule.parameters else {}
+        )
     return _element_data(rule[0]) if len(rule) == 1 else list(map(_element_data, rule))
 
 
@@ -125,14 +132,20 @@ def _object(data: Any, *keys: str) -> dict[str, Any]:
 
 
 def _rule(engine: Engine, op: str, subject: str, arguments: int, data: Any) -> Rule:
-    sw.written_name(op)
+    written_name(op)
     if type(data) is str and data:
         return fresh(_label(data))
-    if isinstance(data, dict) and len(data) == 1:
-        ((arrow, body),) = data.items()
+    if isinstance(data, dict) and len(rest := [pair for pair in data.items() if pair[0] != _BINDS]) == 1:
+        ((arrow, body),) = rest
         if arrow in _ARROWS and type(body) in (str, list):
-            _, parsed = checked_rule(op, subject, arrow, body)
-            return compile_stored(engine, op, arguments, arrow, parsed, {})
+            if (heads := data.get(_BINDS)) is not None:
+                if not isinstance(heads, list) or [type(x) is list and len(x) for x in heads] != [2] * arguments:
+                    raise SemdbError(f'"{_BINDS}" must hold an operator and a label for each argument')
+                subject = f"{{{', '.join(f'{written_name(str(x))} {subject_text(x, y)}' for x, y in heads)}}}"
+            _, rule = checked_rule(op, subject, arrow, body)
+            assert isinstance(rule.right, Body)
+            signature = rule.subject if isinstance(rule.subject, Signature) else None
+            return compile_stored(engine, op, signature, rule.arrow, rule.right, {})
     if value := sequence_of(map(_element, data if isinstance(data, list) else [data])):
         return value
     raise SemdbError(f"the value of '{op}' is empty")

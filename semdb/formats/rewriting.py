@@ -13,6 +13,7 @@ from semdb.language.engine import Engine
 from semdb.language.output import Output
 from semdb.language.parser import terminal
 from semdb.language.runner import run_text
+from semdb.language.writing import rule_text
 from semdb.store.context import CONTEXT, PREVIOUS, Context
 from semdb.store.owned import Owned
 from semdb.store.rules import signature
@@ -82,9 +83,9 @@ def _rules(name: str, context: Context) -> Iterator[tuple[Head, str]]:
     for label, ops in context.subjects():
         for op in ops:
             if label != CONTEXT or op not in ("", PREVIOUS):
-                yield (name, op, label), sw.rule_text(op, written_ket(label), context.tables[op].rule(label))
+                yield (name, op, label), rule_text(op, written_ket(label), context.tables[op].rule(label))
     for op, arguments, rule in context.functions():
-        yield (name, op, arguments), sw.rule_text(op, signature(arguments), rule)
+        yield (name, op, arguments), rule_text(op, signature(arguments), rule)
 
 
 def _held(engine: Engine) -> dict[Head, str]:

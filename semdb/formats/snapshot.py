@@ -10,10 +10,11 @@ from semdb.archive import State, read_archive, write_archive
 from semdb.errors import SemdbError
 from semdb.files import PathLike
 from semdb.formats.snapshot_version_1 import from_version_1
+from semdb.language.dialects import dialect_marked
 from semdb.language.engine import Engine, finite
-from semdb.language.errors import Line
 from semdb.language.parser import parse_body, terminal
 from semdb.language.statements import compile_stored
+from semdb.language.syntax import Signature
 from semdb.packages import restored
 from semdb.store.arrays import starts_of
 from semdb.store.context import Context
@@ -24,6 +25,7 @@ from semdb.values.joiner import Joiner
 from semdb.values.labels import UNWRITABLE
 from semdb.values.printing import value_text
 from semdb.values.sequence import sequence_of
+from semdb.values.unboxed import boxed
 
 KIND, VERSION = "snapshot", 2
 
@@ -85,11 +87,14 @@ def _entry_state(entry: Entry, op: str, arguments: int) -> Any:
             "lines": entry.lines,
             "multiline": entry.multiline,
             "captured": captured,
+            "dialect": entry.mark,
+            "parameters": entry.parameters,
         }
         return {"operator": op, "arguments": arguments, **body}
     value = entry.result() if isinstance(entry, Joiner) else entry.value if isinstance(entry, Owned) else entry
-    if not isinstance(value, Sequence):
+    if isinstance(value, str):
         return value
+    value = boxed(value)
     if not arguments and not UNWRITABLE.search("".join(chain.from_iterable(value))):
         text = value_text(value.elements, exact=True)
         if terminal("PLAIN_VALUE").fullmatch(text):
@@ -133,10 +138,14 @@ def _read_context(engine: Engine, saved: State, origin: Named) -> None:
 def _rule(engine: Engine, item: Any, origin: Named) -> Rule:
     if isinstance(item, list):
         return sequence_of(map(Superposition, item))
-    lines = [Line(f"{origin.name}, {item['operator']}", number, text) for number, text in enumerate(item["lines"], 1)]
     captured = {name: sequence_of(map(Superposition, value)) for name, value in item["captured"].items()}
-    body = parse_body(lines, item["multiline"])
-    return compile_stored(engine, item["operator"], item["arguments"], item["arrow"], body, captured)
+    op, dialect = item["operator"], dialect_marked(item.get("dialect", ""))
+    body = parse_body("\n".join(item["lines"]), f"{origin.name}, {op}", 1, item["multiline"], dialect)
+    parameters = tuple((str(name), str(label)) for name, label in item.get("parameters", ()))
+    if not body.statements or len(parameters) not in (0, item["arguments"]):
+        raise ValueError
+    signature = Signature(op, item["arguments"], parameters) if item["arguments"] else None
+    return compile_stored(engine, op, signature, item["arrow"], body, captured)
 
 
 def _objects(items: list[Any]) -> Any:

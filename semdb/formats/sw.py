@@ -1,37 +1,15 @@
 """Writing rules as .sw text: `dump` for people, and an exact form that loads back unchanged."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from semdb.errors import SemdbError
 from semdb.files import PathLike, replacing
-from semdb.language.parser import terminal
+from semdb.language.writing import rule_text
 from semdb.store.context import CONTEXT, PREVIOUS, Context
 from semdb.store.owned import Spelling
-from semdb.store.rules import Rule, StoredRule, signature
-from semdb.values.printing import value_text, written_ket
+from semdb.store.rules import signature
+from semdb.values.printing import written_ket
 
 RULER = "-" * 40
-
-
-def written_name(op: str) -> str:
-    if op and not terminal("NAME").fullmatch(op):
-        raise SemdbError(
-            f"{op!r} cannot be an operator's name: start with a letter, then use letters, digits and - + ! ? . : _"
-        )
-    return op
-
-
-def rule_text(op: str, subject: str, rule: Rule, exact: bool = True, arrow: str = "=>") -> str:
-    """One rule. `subject` is a ket or a signature, as written. `arrow` is for a value rule."""
-    head = f"{written_name(op) if exact else op} {subject}".lstrip()
-    if not isinstance(rule, StoredRule):
-        return f"{head} {arrow} {value_text(rule.elements, exact)}"
-    body = "\n    ".join(["", *rule.lines]) if rule.multiline else f" {rule.lines[0]}"
-    if rule.captured:
-        values = {f"|{name}>": f"({value_text(value.elements, exact)})" for name, value in rule.captured.items()}
-        body = re.sub(r'\|[^<|>\n]*>|"[^"\n]*"', lambda found: values.get(found[0], found[0]), body)
-    return f"{head} {rule.arrow}{body}"
 
 
 def switch_text(name: str, exact: bool = True) -> str:
@@ -51,7 +29,7 @@ def dump_lines(context: Context, exact: bool, name: str | None = None, spelling:
     yield RULER
     yield switch_text(context.name if name is None else name, exact)
     comments = {label: owned.comment for _, label, owned in context.owned() if owned.comment}
-    for label, ops in context.subjects(spelling=None):
+    for label, ops in context.subjects(spelling=None, inverses=not exact):
         if label == CONTEXT:
             ops = ops[1:]  # the switch stands for its first rule
         else:

@@ -12,9 +12,10 @@ from semdb.formats import by_suffix, sw
 from semdb.language.engine import SUPPORTED_OPS, finite
 from semdb.language.parser import parse
 from semdb.language.syntax import Body, Rule, Statement
+from semdb.language.writing import rule_text
 from semdb.store.context import CONTEXT
 from semdb.store.rules import StoredRule, signature
-from semdb.values import EMPTY, Value, as_sequence
+from semdb.values import Value, as_sequence
 from semdb.values.printing import written_ket
 
 _HALF_A_PAIR = re.compile("[\ud800-\udfff]")
@@ -91,7 +92,7 @@ class Writer:
         self._write("")
 
     def _value_rule(self, op: str, subject: Value, arrow: str, value: Value) -> None:
-        self._write(sw.rule_text(op, subject_text(op, subject), finite(as_sequence(value)), arrow=arrow))
+        self._write(rule_text(op, subject_text(op, subject), finite(as_sequence(value)), arrow=arrow))
 
     def _write(self, text: str) -> None:
         if self._file is None:
@@ -127,17 +128,17 @@ def signature_text(op: str, arguments: int) -> str:
     return signature(arguments)
 
 
-def checked_rule(op: str, subject: str, arrow: str, body: str | Iterable[str]) -> tuple[str, Body]:
-    """A stored rule's text, and its body as the parser reads it back from there: whole, and in one rule."""
+def checked_rule(op: str, subject: str, arrow: str, body: str | Iterable[str]) -> tuple[str, Rule]:
+    """A stored rule's text, and the rule as the parser reads it back from there: whole, and in one rule."""
     parts: list[Any] = list(body) if isinstance(body, Iterable) and not isinstance(body, str | Mapping) else [body]
     if not all(isinstance(part, str) for part in parts):
         raise SemdbError(f"a body is .sw text, or a list of its lines, not {body!r}")
     lines = tuple(filter(None, map(str.strip, LINE_END.split("\n".join(parts)))))
     multiline = len(lines) != 1 or not isinstance(body, str)
-    text = sw.rule_text(op, subject, StoredRule(arrow, lines, multiline, {}, lambda _: EMPTY))
-    match parse(text, "<rule>"):
-        case [Statement(Rule(right=Body() as parsed), _)] if parsed.lines == lines:
-            return text, parsed
+    rule = StoredRule(f"{arrow[0]}=>", lines, multiline, {}, None, arrow[1:-2])
+    match parse(rule_text(op, subject, rule), "<rule>"):
+        case [Statement(Rule(right=Body() as read) as parsed, _)] if tuple(map(str.strip, read.lines)) == lines:
+            return rule_text(op, subject, rule._replace(lines=read.lines)), parsed
     raise SemdbError(f"the body of {op} {subject} cannot be written, as a line of it would end the file")
 
 

@@ -14,7 +14,6 @@ from semdb.language.registry import operator
 from semdb.operators.common import positive
 from semdb.values import EMPTY, NOTHING, Sequence, Superposition, fresh, unescape
 from semdb.values.labels import SEPARATOR
-from semdb.values.limits import check_repeats
 from semdb.values.numbers import short_form
 from semdb.values.sequence import concatenated, sequence_of
 from semdb.values.superposition import adopt, summed
@@ -117,7 +116,7 @@ def train(engine: Engine, value: Sequence, part: str, passes: Positive = 1) -> S
     """
     from semdb.htm import Part, SpatialPooler, TemporalMemory, WordEncoder
 
-    check_repeats(passes)
+    engine.spend(passes * sum(map(len, value)) // 4)
     context = engine.context
     found = parts.part_of(context, part, Part)
     if not isinstance(found, SpatialPooler | TemporalMemory | WordEncoder):

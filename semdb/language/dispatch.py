@@ -1,90 +1,102 @@
 """What a name means when it is applied: a learned rule, a built-in, or an error.
 
-This is decided at each use, since rules come and go. A built-in's parameters are checked once.
+Rules come and go, so they are looked for at each use. A built-in is found, and its parameters checked, once.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from semdb.errors import SemdbError, did_you_mean
+from semdb.language.code import Link
+from semdb.language.dialects import Dialect
 from semdb.language.engine import Engine
-from semdb.language.syntax import Bracket
-from semdb.store.rules import Frame
-from semdb.values.sequence import Sequence
+from semdb.language.errors import FAULTS
+from semdb.language.registry import Builtin
+from semdb.values.unboxed import Unboxed, first_label
 
-Evaluate = Callable[[Frame], Sequence]
-Transform = Callable[[Sequence, Frame], Sequence]
-_LEFT_OUT = {"process", "q-learn", "q-walk", "smap-window", "subseqn-extract", "find-steps-between"}
+Transform = Callable[[Unboxed], Unboxed]
 
 
-def plain_name(engine: Engine, name: str, prefer_builtin: bool) -> Transform:
-    store, operators = engine.store, engine.builtins.operators
-    bound_for: Any = None
-    bound: Callable[[Sequence], Sequence]
+def _linked(run: Callable[..., Any], builtin: Builtin | None, *detail: Any) -> Link:
+    return Link(run, "effect" if builtin and not builtin.is_pure else "built-in", (builtin, *detail))
 
-    def apply(value: Sequence, frame: Frame) -> Sequence:
-        nonlocal bound_for, bound
-        builtin = operators.get(name)
-        if builtin is None or not builtin.accepts(0):
-            return engine.apply(name, value)
-        table = store.context.tables.get(name)
-        if table and (table.has_labels() or table.functions) and not prefer_builtin:
-            return engine.apply(name, value)
-        if builtin is not bound_for:
-            bound, bound_for = builtin.bind(engine, ()), builtin
+
+def plain_name(engine: Engine, name: str, dialect: Dialect, prefer_builtin: bool) -> Link | None:
+    """None if it can only be a learned operator."""
+    if (builtin := engine.builtins.plain(name, dialect)) is None:
+        return None
+    bound, aligned = builtin.bind(engine, (), dialect), dialect.aligns_sums
+
+    def apply(value: Unboxed) -> Unboxed:
+        if name in engine.store.context.tables and engine.table(name):
+            return engine.applied(name, value, aligned)
         return bound(value)
 
-    return apply
+    return _linked(bound if prefer_builtin else apply, builtin, ())
 
 
-def bracketed_name(engine: Engine, node: Bracket) -> Transform:
-    name, operators = node.name, engine.builtins.operators
-    bound_for: Any = object()
-    bound: Callable[[Sequence], Sequence]
+def bracketed_name(engine: Engine, name: str, parameters: tuple[Any, ...], dialect: Dialect) -> Link:
+    """A fault is raised when the operator is applied, which it may never be."""
+    builtin = engine.builtins.find(engine.builtins.operators, name, dialect)
 
-    def apply(value: Sequence, frame: Frame) -> Sequence:
-        nonlocal bound_for, bound
-        builtin = operators.get(name)
-        if builtin is not bound_for:
-            if builtin is None:
-                raise _unknown_operator(engine, name)
-            bound, bound_for = builtin.bind(engine, node.parameters), builtin
-        return bound(value)
+    def bind() -> Transform:
+        if builtin is None:
+            raise _unknown_operator(engine, name)
+        return builtin.bind(engine, parameters, dialect)
 
-    return apply
+    def skip(value: Unboxed) -> Unboxed:
+        engine.note(f"{name}[...] changed nothing: {_unknown_operator(engine, name)}")
+        return value
+
+    if builtin is None:
+        return Link(skip if dialect.skips_unknown else lambda value: bind()(value), "effect")
+    try:
+        return _linked(bind(), builtin, parameters)
+    except FAULTS:
+        return Link(lambda value: bind()(value), "effect")
 
 
-def called_name(
-    engine: Engine, name: str, arguments: list[Evaluate], plain: Transform, prefer_builtin: bool
-) -> Transform:
-    store, functions, count = engine.store, engine.builtins.functions, len(arguments)
-    bound_for: Any = None
-    bound: Callable[[list[Sequence], Sequence], Sequence] | None = None
+def called_name(engine: Engine, name: str, count: int, dialect: Dialect, own: tuple[str, int] | None) -> Link:
+    """It takes the input, and then the arguments. `own` is the rule whose body this is."""
+    builtin = engine.builtins.find(engine.builtins.functions, name, dialect)
+    bound = builtin.bind(engine, count) if builtin and builtin.accepts(count) else None
+    plain = plain_name(engine, name, dialect, own is not None and own[0] == name) if count == 1 else None
+    prefer_builtin = own == (name, count) and bool(bound or plain)
 
-    def call(given: Sequence, frame: Frame) -> Sequence:
-        nonlocal bound_for, bound
-        values = [argument(frame) for argument in arguments]
-        builtin = functions.get(name)
-        if builtin is not bound_for:
-            bound = builtin.bind(engine, count) if builtin and builtin.accepts(count) else None
-            bound_for = builtin
-        table = store.context.tables.get(name)
-        if table and count in table.functions:
-            if not prefer_builtin or not (bound or (count == 1 and _is_plain_builtin(engine, name))):
-                return engine.call(table, values, given)
-            if not bound:
-                return plain(values[0], frame)
+    def call(given: Unboxed, *arguments: Unboxed) -> Unboxed:
+        table = engine.store.context.tables.get(name)
+        is_defined = table is not None and count in table.functions
+        if table is not None and is_defined and not prefer_builtin:
+            return engine.call(table, given, *arguments)
         if bound:
-            return bound(values, given)
-        if count == 1 and ((table and table.has_labels()) or not (builtin or (table and table.functions))):
-            return plain(values[0], frame)
+            return bound(given, arguments)
+        if count == 1 and (
+            is_defined or (table and table.has_labels()) or not (builtin or (table and table.functions))
+        ):
+            return plain.run(arguments[0]) if plain else engine.applied(name, arguments[0], dialect.aligns_sums)
         raise _unknown_function(engine, name, count)
 
-    return call
+    return _linked(call, builtin if bound or not plain else plain.detail[0], None)
 
 
-def _is_plain_builtin(engine: Engine, name: str) -> bool:
-    return name in engine.builtins.operators and engine.builtins.operators[name].accepts(0)
+def branches_of_if(engine: Engine, count: int, is_own_body: bool) -> Link:
+    """Which arguments of `if(test, ...)` are needed, and whether a rule of that name must be called with them."""
+    builtin = engine.builtins.functions["if"]
+    choices = [tuple(taken == n for n in range(count)) for taken in range(count - 1)]
+
+    def choose(test: Unboxed) -> tuple[bool, ...]:
+        table = engine.store.context.tables.get("if")
+        if not builtin.is_pure or (table and count in table.functions and not is_own_body):
+            return (True,) * count
+        return choices[branch_for(first_label(test), count == 4)]
+
+    return Link(choose, "control")
+
+
+def branch_for(test: str, has_unknown: bool) -> int:
+    """`then`, `otherwise` or `unknown`."""
+    answer = test.lower()
+    return 0 if answer in ("yes", "true") else 2 if has_unknown and answer not in ("no", "false") else 1
 
 
 def _unknown_operator(engine: Engine, name: str) -> SemdbError:
@@ -93,7 +105,7 @@ def _unknown_operator(engine: Engine, name: str) -> SemdbError:
         return SemdbError(f"{name} takes parentheses; write {' or '.join(engine.builtins.functions[name].usage)}")
     if name in engine.context.operators():
         return SemdbError(f"{name} is a learned operator, and only built-ins take [parameters]")
-    return SemdbError(f"unknown operator '{name}'{_advice(name, engine.builtins.operators)}")
+    return SemdbError(f"unknown operator '{name}'{did_you_mean(name, engine.builtins.operators)}")
 
 
 def _unknown_function(engine: Engine, name: str, count: int) -> SemdbError:
@@ -106,8 +118,4 @@ def _unknown_function(engine: Engine, name: str, count: int) -> SemdbError:
     if name in engine.builtins.operators:
         return SemdbError(f"{name} is not a function; write {' or '.join(engine.builtins.operators[name].usage)}")
     known = [*engine.builtins.functions, *(op for op, _, _ in rules)]
-    return SemdbError(f"unknown function '{name}' of {count} arguments{_advice(name, known)}")
-
-
-def _advice(name: str, known: Iterable[str]) -> str:
-    return "; the Semantic DB has it, but semdb leaves it out" if name in _LEFT_OUT else did_you_mean(name, known)
+    return SemdbError(f"unknown function '{name}' of {count} arguments{did_you_mean(name, known)}")

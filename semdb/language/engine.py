@@ -2,31 +2,43 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from random import Random
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from weakref import WeakSet
 
 from semdb.errors import SemdbError
-from semdb.language.errors import LanguageError
+from semdb.language.dialects import Dialect
+from semdb.language.errors import LanguageError, Line
 from semdb.language.output import Output
+from semdb.language.parameters import Formula
 from semdb.language.registry import Registry
+from semdb.language.shapes import Shapes
+from semdb.language.stack import LEVELS, deeper
 from semdb.packages import settle
 from semdb.store.context import CONTEXT, Context
-from semdb.store.rules import Frame, Named, Origin, Rule, RuleTable, StoredRule, signature
+from semdb.store.inverse import INVERSE
+from semdb.store.rules import Named, Origin, Rule, RuleTable, StoredRule, signature
 from semdb.store.store import Store
+from semdb.values.joiner import Joiner
 from semdb.values.labels import is_general
-from semdb.values.limits import MAX_RULE_CALLS
-from semdb.values.sequence import EMPTY, AlignedSum, Sequence, concatenated, fresh, single
-from semdb.values.superposition import Superposition, summed
+from semdb.values.limits import BUDGET, BUDGET_PER_RULE, MAX_RULE_CALLS
+from semdb.values.sequence import EMPTY, AlignedSum, Sequence, concatenated, fresh, sequence_of, single
+from semdb.values.superposition import Superposition, adopt, summed
+from semdb.values.unboxed import Unboxed, boxed, of_label
 
 if TYPE_CHECKING:
     from semdb.language.trace import Tracer
 
 SUPPORTED_OPS = "supported-ops"
 FROM_PYTHON = Named("Python")
-_LARGE = 64  # kets; from here on, arrays beat a loop
+LARGE = 64  # kets; from here on, arrays beat a loop
+BOXED_STEP = 10  # steps of the budget for one operator on a value that is no number, besides its kets
+_UNLIMITED = 2**62
 _COULD_OVERFLOW = 1e290  # anything less, added to the largest float, leaves it as it is
-_RECURSING = 8  # nested rule calls
+_MOST_NOTES = 5
 
 
 class Engine:
@@ -38,42 +50,106 @@ class Engine:
         self.tracer: Tracer | None = None
         self.origin: Origin = FROM_PYTHON  # of the rules that operators learn
         self.unknown: dict[str, None] = {}  # names that were applied, though they have no rule at all
+        self.notes: dict[str, None] = {}  # why a built-in gave nothing
+        self.budget = BUDGET
+        self.steps_left = _UNLIMITED
+        self.compiled: WeakSet[Any] = WeakSet()
+        self.shapes: dict[Dialect, Shapes] = {}
+        self.mode: Any = None  # how stored rules run, if not plainly: see `Compiled.variant`
         self._depth = 0
 
     @property
     def context(self) -> Context:
         return self.store.context
 
+    def relink(self) -> None:
+        """A built-in has been registered, so a name may mean something else."""
+        self.shapes.clear()
+        for body in self.compiled:
+            body.reset()
+
+    @contextmanager
+    def running(self, mode: Any) -> Iterator[None]:
+        usual, self.mode = self.mode, mode
+        try:
+            yield
+        finally:
+            self.mode = usual
+
+    def allowance(self) -> int:
+        """The steps that a statement may take."""
+        return self.budget + BUDGET_PER_RULE * len(self.store.log.entries)
+
+    def spend(self, steps: int) -> None:
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise SemdbError(
+                f"the statement has passed its budget of {self.budget:,} steps of work, so it may never end; "
+                "if it should take longer, raise that with `budget STEPS`, --budget or db.budget"
+            )
+
+    def paid(self, value: Sequence) -> Sequence:
+        """Take what a value cost to make from the budget."""
+        steps = BOXED_STEP
+        for element in value.elements:
+            steps += element.cost()
+        self.spend(steps)
+        return value
+
+    def note(self, why: str) -> None:
+        """Explain an empty answer that old files rely on, and that therefore cannot be an error."""
+        if len(self.notes) < _MOST_NOTES:
+            in_file = isinstance(self.origin, Line) and not self.origin.file.startswith("<")
+            self.notes[f"{self.origin.locate('', '')}: " * in_file + why] = None
+
+    def table(self, op: str) -> RuleTable | None:
+        """The rules of `op`, if it has any."""
+        if isinstance(op, Formula):
+            return op.table
+        context = self.store.context
+        table = context.table(op) if op.startswith(INVERSE) else context.tables.get(op)
+        return table if table and (table.slots or table.functions or table.owner) else None
+
     def apply(self, op: str, value: Sequence) -> Sequence:
-        """Apply the learned operator `op`."""
-        table = self.store.context.tables.get(op)
-        if table is None or not (table.slots or table.functions or table.owner):
-            if op == SUPPORTED_OPS:
-                return concatenated([single(self.supported_ops(element)) for element in value])
-            self.unknown[op] = None
-            return concatenated([EMPTY] * len(value))
-        if 1 in table.functions:
-            return self.call(table, [value], EMPTY)
-        elements = value.elements
-        if len(elements) == 1:
-            return self._apply_to_element(table, elements[0])
-        if not elements:
-            return self._look_up(table, "", 1.0)
-        return concatenated([self._apply_to_element(table, element) for element in elements])
+        """Apply the learned operator `op` or, if there is none, the plain built-in."""
+        return self.paid(boxed(self.applied(op, value, True)))
 
     def ask(self, op: str, label: str, coefficient: float = 1.0) -> Sequence:
-        """Apply the learned operator `op` to one ket."""
-        return self.apply(op, fresh(label, coefficient))
+        """Apply `op` to one ket."""
+        return self.paid(boxed(self.applied(op, label if coefficient == 1 else fresh(label, coefficient), True)))
+
+    def applied(self, op: str, value: Any, aligned: bool) -> Unboxed:
+        """`apply`, for compiled code. The value may be unboxed, or just a label."""
+        table = self.store.context.tables.get(op)
+        if table is None or table.functions or not table.slots:
+            whole = of_label(value) if type(value) is str else value
+            if (table := self.table(op)) is None:
+                return self._without_rules(op, boxed(whole))
+            if 1 in table.functions:
+                return self.call(table, EMPTY, whole)
+        if type(value) is not Sequence:
+            return self._look_up(table, str(value), 1.0, value)
+        elements = value.elements
+        if len(elements) == 1:
+            return self._apply_to_element(table, elements[0], aligned)
+        if not elements:
+            return self._look_up(table, "", 1.0, "")
+        return self.paid(concatenated([boxed(self._apply_to_element(table, each, aligned)) for each in elements]))
 
     def value_of(self, op: str, label: str) -> Sequence:
         """The value of the rule that `label` has. A `(*)` rule of the same name plays no part."""
-        if op == SUPPORTED_OPS:
+        if op == SUPPORTED_OPS or isinstance(op, Formula):
             return self.ask(op, label)
-        return self._look_up(self.context.table(op), label, 1.0)
+        return self.answer(self.context.table(op), label)
+
+    def answer(self, table: RuleTable, label: str) -> Sequence:
+        return self.paid(boxed(self._look_up(table, label, 1.0, label)))
 
     def labels_with(self, op: str) -> list[str]:
-        """The labels that have `op`, in known-label order."""
-        labels = self.context.labels() if op == SUPPORTED_OPS else self.context.labels_with(op)
+        """The labels that have `op`, in known-label order. For a formula, those for which it gives anything."""
+        if isinstance(op, Formula):
+            return [x for x in self.context.labels() if x != CONTEXT and not is_general(x) and self.ask(op, x)]
+        labels = self.context.labels() if op == SUPPORTED_OPS else self.context.table(op).labels()
         if not labels:
             self.unknown[op] = None
         return labels
@@ -82,97 +158,144 @@ class Engine:
         """Each label that has `op`, in known-label order, with its value."""
         return [(label, self.value_of(op, label)) for label in self.labels_with(op)]
 
-    def call(self, table: RuleTable, arguments: list[Sequence], given: Sequence) -> Sequence:
+    def call(self, table: RuleTable, given: Unboxed, *arguments: Unboxed) -> Unboxed:
         """Call the function rule that takes this many arguments."""
         count = len(arguments)
         rule = table.read(table.functions[count])
-        if self.tracer:
-            self.tracer.fired(table, count, rule, None, 1.0)
-        return rule if isinstance(rule, Sequence) else self._run(table, count, rule, (EMPTY, given, *arguments), "")
+        fired = self.tracer.fired(table, count, rule, None, 1.0) if self.tracer else None
+        result = rule if isinstance(rule, Sequence) else self._run(table, count, rule, "", given, arguments)
+        if fired:
+            fired.result = boxed(result)
+        return result
 
     def supported_ops(self, element: Superposition) -> Superposition:
         return summed((f"op: {op}", 1.0) for ops in self.context.operators_of_each(element).values() for op in ops)
 
-    def learn(self, op: str, label: str, rule: Rule, arrow: str = "=>", origin: Origin | None = None) -> None:
-        """Learn as a rule with this arrow does. An empty value or an empty label learns nothing."""
-        origin = origin or self.origin
-        if op == SUPPORTED_OPS or not label or not rule:
+    def learn(self, op: str, label: str, rule: Any, arrow: str = "=>", origin: Origin | None = None) -> None:
+        """Learn a stored rule or a value, as a rule with this arrow does. An empty value or label learns nothing."""
+        if op == SUPPORTED_OPS or not label:
             return
-        if label == CONTEXT and not op:
-            if arrow != "=>" or not isinstance(rule, Sequence):
+        if type(rule) is Sequence and not finite(rule).elements:
+            return
+        if not op and label == CONTEXT:
+            if arrow != "=>" or isinstance(rule, StoredRule):
                 raise SemdbError("a context is chosen with |context> => |context: NAME>, and no other arrow")
-            self.store.switch(rule.first()[0].removeprefix("context: "), origin)
-        elif arrow in ("+=>", ".=>") and isinstance(rule, Sequence):
-            self.context.extend(op, label, arrow[0], finite(rule), origin)
-            if max(map(abs, rule[0].values()), default=0.0) > _COULD_OVERFLOW:
-                finite(self.value_of(op, label))
+            self.store.switch(boxed(rule).first()[0].removeprefix("context: "), origin or self.origin)
+        elif arrow == "=>" or isinstance(rule, StoredRule):
+            self.store.context.learn(op, label, rule, origin or self.origin)
+        elif arrow == "-=>":
+            self._take_out(op, label, boxed(rule).flatten(), origin or self.origin)
         else:
-            self.context.learn(op, label, finite(rule) if isinstance(rule, Sequence) else rule, origin)
+            self.context.extend(op, label, arrow[0], value := self.paid(boxed(rule)), origin or self.origin)
+            if max(map(abs, value[0].values()), default=0.0) > _COULD_OVERFLOW:
+                finite(self.value_of(op, label))
 
     def learn_function(self, op: str, arguments: int, rule: Rule, origin: Origin | None = None) -> None:
         if op != SUPPORTED_OPS and rule:
             checked = finite(rule) if isinstance(rule, Sequence) else rule
             self.context.learn_function(op, arguments, checked, origin or self.origin)
 
-    def _apply_to_element(self, table: RuleTable, element: Superposition) -> Sequence:
+    def _take_out(self, op: str, label: str, unwanted: Superposition, origin: Origin) -> None:
+        table = self.context.table(op)
+        old = table.get(label)
+        if isinstance(old, StoredRule):
+            raise SemdbError(f"cannot use -=> on {op} |{label}>, which is a stored rule")
+        if old and op.startswith(INVERSE) and label not in table.slots:
+            raise SemdbError(f"{op} follows {op.removeprefix(INVERSE)}; change that rule instead")
+        if not old or unwanted.keys().isdisjoint(old.flatten()):
+            self.note(f"-=> took nothing out, as {op} |{label}> holds no |{unwanted.first()[0]}>")
+            return
+        kept = [adopt({x: c for x, c in element.items() if x not in unwanted}) for element in self.paid(old)]
+        left = sequence_of([new for new, element in zip(kept, old, strict=True) if new or not element])
+        if any(left):
+            self.context.learn(op, label, left, origin)
+        else:
+            self.context.unlearn_many((op,), [label])
+
+    def _without_rules(self, op: str, value: Sequence) -> Unboxed:
+        if builtin := self.builtins.plain(op):
+            return builtin.bind(self, ())(value)
+        self.unknown[op] = None
+        return concatenated([EMPTY] * len(value))
+
+    def _apply_to_element(self, table: RuleTable, element: Superposition, aligned: bool) -> Unboxed:
         size = len(element)
         if size <= 1:
             label, coefficient = element.first()
-            return self._look_up(table, label, coefficient)
-        if (
-            size >= _LARGE
-            and not (self.tracer or table.computed)
-            and (result := table.matrix.apply(element)) is not None
-        ):
-            return single(result)
-        total = AlignedSum()
-        for label, coefficient in element.items():
-            total.add(self._look_up(table, label, coefficient))
-        return total.result()
+            return self._look_up(table, label, coefficient, label)
+        if size >= LARGE and not (self.tracer or table.computed):
+            from semdb.language.linear import applied_at_once
 
-    def _look_up(self, table: RuleTable, label: str, coefficient: float) -> Sequence:
-        matched = table.match(label)
+            if (result := applied_at_once(self, table, element)) is not None:
+                self.spend(element.cost())
+                return self.paid(single(result))
+        self.spend(BOXED_STEP * size)
+        total = AlignedSum() if aligned else Joiner()
+        for label, coefficient in element.items():
+            total.add(boxed(self._look_up(table, label, coefficient, label)))
+        return self.paid(total.result())
+
+    def _look_up(self, table: RuleTable, label: str, coefficient: float, ket: Any) -> Unboxed:
+        """`ket` is the label, or the number that spells it."""
+        slots = table.slots
+        matched = label if label in slots else table.match(label)
         if matched is None:
             if self.tracer:
                 self.tracer.missed(table.name, label)
             return EMPTY
-        rule = table.read(table.slots[matched]) if matched in table.slots else table.rule(matched)
-        if self.tracer:
-            self.tracer.fired(table, matched, rule, label, coefficient)
-        if isinstance(rule, Sequence):
-            return rule.scaled(coefficient)
+        rule: Any = table.entries[slots[matched]] if matched in slots else table.rule(matched)
+        if type(rule) not in _READY:
+            rule = table.held(slots[matched])
+        fired = self.tracer and self.tracer.fired(table, matched, table.rule(matched), label, coefficient)
+        if type(rule) is not StoredRule:
+            return rule if coefficient == 1 else self.paid(boxed(rule).scaled(coefficient))
         if rule.arrow == "#=>":
-            return self._run(table, matched, rule, (EMPTY, EMPTY, fresh(label, coefficient)), label)
-        result = self._run(table, matched, rule, (EMPTY, EMPTY, fresh(label)), label)
-        general = is_general(label)  # to remember this answer would replace the rule for every other label
-        if label and result and not general and (table.name or label != CONTEXT):
-            table.context.learn(table.name, label, finite(result), Named(table.origin(matched)))
-        return result.scaled(coefficient)
+            asked = ket if type(ket) is not str else fresh(label, coefficient)
+            result = self._run(table, matched, rule, label, EMPTY, (asked,))
+        else:
+            result = self._run(table, matched, rule, label, EMPTY, (ket if type(ket) is not str else fresh(label),))
+            if rule.arrow == "!=>":
+                self._remember(table, matched, label, result)
+            result = result if coefficient == 1 else boxed(result).scaled(coefficient)
+        if fired:
+            fired.result = boxed(result)
+        return result
 
-    def _run(self, table: RuleTable, head: str | int, rule: StoredRule, frame: Frame, asked: str) -> Sequence:
-        self._depth += 1
+    def _remember(self, table: RuleTable, matched: str, label: str, result: Unboxed) -> None:
+        """Not for a general label, as that would replace the rule for every other."""
+        if label and not is_general(label) and (table.name or label != CONTEXT) and finite(boxed(result)):
+            table.context.learn(table.name, label, result, Named(table.origin(matched)))
+
+    def _run(
+        self, table: RuleTable, head: str | int, rule: StoredRule, asked: str, given: Unboxed, arguments: Any
+    ) -> Unboxed:
+        body = rule.body
+        self._depth = depth = self._depth + 1
+        self.steps_left -= body.cost
         try:
-            if self._depth > MAX_RULE_CALLS:
+            run: Callable[..., Unboxed] = body.run if self.mode is None else body.variant(self.mode)
+            if depth % LEVELS and self.steps_left > 0:
+                return run(given, arguments)
+            self.spend(1)
+            if depth > MAX_RULE_CALLS:
                 raise SemdbError(
-                    f"rules called each other {MAX_RULE_CALLS:,} deep, which is the limit; "
-                    "a recursion must reach a more specific rule that ends it"
+                    f"rules called each other over {MAX_RULE_CALLS:,} deep, which is the limit; "
+                    "a recursion must reach a rule or a branch that ends it"
                 )
-            return _with_room(rule, frame) if self._depth == _RECURSING else rule.body(frame)
+            return deeper(partial(run, given, arguments), self._stop)
         except LanguageError as error:
             subject, where = signature(head) if isinstance(head, int) else f"|{head}>", table.origin(head)
-            error.rules.append((f"{table.name} {subject} ({where})".lstrip(), "" if asked == head else asked))
+            name = f"{table.name} {subject} ({where})".lstrip() if table.context.name else table.name
+            error.rules.append((name, "" if asked == head else asked))
             raise
         finally:
-            self._depth -= 1
+            self._depth = depth - 1
+
+    def _stop(self) -> None:
+        self.steps_left = -1
 
 
-def _with_room(rule: StoredRule, frame: Frame) -> Sequence:
-    return rule.body(frame)
-
-
-# CPython keeps frames in 16 kB chunks, and maps and unmaps one each time a recursion crosses an edge, which can
-# double its cost. A frame that claims just over half a megabyte gets a whole one, and its callees use the rest.
-_with_room.__code__ = _with_room.__code__.replace(co_stacksize=66_000)
+_READY = frozenset([int, float, Sequence, StoredRule])
 
 
 def finite(value: Sequence) -> Sequence:

@@ -10,7 +10,7 @@ _CHAIN_ENDS = 4
 
 
 class Line(NamedTuple):
-    """One line of source. It is also the origin of the rules that it learns."""
+    """One line of source, or several if brackets stay open. It is also the origin of the rules that it learns."""
 
     file: str
     number: int
@@ -30,7 +30,14 @@ class Place(NamedTuple):
         return self.line.text[self.start : self.end]
 
     def __str__(self) -> str:
-        return f"{self.line.file}:{self.line.number}:{self.start + 1}"
+        line, start, _ = self._within_one_line()
+        return f"{line.file}:{line.number}:{start + 1}"
+
+    def _within_one_line(self) -> "Place":
+        file, number, text = self.line
+        above, first = text.count("\n", 0, self.start), text.rfind("\n", 0, self.start) + 1
+        text = text[first:].partition("\n")[0]
+        return Place(Line(file, number + above, text), self.start - first, min(self.end - first, max(len(text), 1)))
 
     def excerpt(self) -> str:
         """The line, with carets under this place."""
@@ -38,10 +45,11 @@ class Place(NamedTuple):
 
         from semdb.values.labels import printable
 
-        text = self.line.text.replace("\t", " ")
-        first, last = max(0, self.start - _SHOWN_BEFORE), min(self.end, self.start + _SHOWN_AFTER)
-        before = printable(("..." if first else "") + text[first : self.start])
-        marked = printable(text[self.start : last])
+        line, start, end = self._within_one_line()
+        text = line.text.replace("\t", " ")
+        first, last = max(0, start - _SHOWN_BEFORE), min(end, start + _SHOWN_AFTER)
+        before = printable(("..." if first else "") + text[first:start])
+        marked = printable(text[start:last])
         after = printable(text[last : last + _SHOWN_AFTER] + ("..." if len(text) > last + _SHOWN_AFTER else ""))
         return f"{before}{marked}{after}\n{' ' * wcswidth(before)}{'^' * max(1, wcswidth(marked))}"
 
@@ -70,12 +78,13 @@ class LanguageError(SemdbError):
 
 
 # What running a statement may raise because of its input.
-FAULTS = (SemdbError, OverflowError, RecursionError, MemoryError, ValueError)
+FAULTS = (SemdbError, OverflowError, RecursionError, MemoryError, ValueError, ZeroDivisionError)
 _CAUSES = {
     UnicodeError: "the output's encoding cannot show this text",
     OverflowError: "a number is too large",
     ValueError: "a coefficient has grown too large to be a number",  # infinity minus infinity, met by int() or random
     RecursionError: "the rules call each other too deeply",
+    ZeroDivisionError: "a number cannot be divided by zero",
     MemoryError: "there is not enough memory",
 }
 
@@ -86,5 +95,5 @@ def located(error: Exception, place: Place) -> LanguageError:
         return error.with_traceback(None)  # thousands of frames are slow to carry and to free
     cause = next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), str(error))
     found = LanguageError(cause, place)
-    found.__cause__ = error.__cause__ if isinstance(error, SemdbError) else error
+    found.__cause__ = error.__cause__ if isinstance(error, SemdbError) else error  # this also hides its context
     return found

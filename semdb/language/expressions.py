@@ -1,129 +1,261 @@
-"""Compiles expressions to closures, so that a stored rule is analysed once and not at each use.
+"""Compiles expressions: each operator becomes one call, and each value a variable."""
 
-A closure takes a frame: the subject of the value rule being learned, the input of the call, then the arguments.
-"""
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
 
-from collections.abc import Mapping
-from operator import itemgetter
-from typing import NamedTuple
-
-from semdb.language.dispatch import Evaluate, Transform, bracketed_name, called_name, plain_name
+from semdb.language.code import RESULT, Code, Link
+from semdb.language.compiled import Closure, Compiled
+from semdb.language.dialects import Dialect
+from semdb.language.dispatch import bracketed_name, branches_of_if, called_name, plain_name
 from semdb.language.engine import Engine
-from semdb.language.errors import FAULTS, Line, Place, located
-from semdb.language.syntax import Bracket, Call, Expression, Factor, Name, Operator, Parentheses, Power, Term
-from semdb.store.rules import Frame
-from semdb.values.joiner import Joiner
-from semdb.values.sequence import EMPTY, AlignedSum, Sequence, fresh, sequence_of
-from semdb.values.superposition import adopt
+from semdb.language.errors import Line, Place
+from semdb.language.infix import condition, infix
+from semdb.language.joining import joining
+from semdb.language.parameters import Formula
+from semdb.language.precedence import LOGIC
+from semdb.language.stack import LEVELS, deeper
+from semdb.language.syntax import (
+    Bracket,
+    Call,
+    Expression,
+    Factor,
+    Inline,
+    Ket,
+    Name,
+    Operator,
+    Parentheses,
+    Power,
+    Term,
+)
+from semdb.language.trace import Span
+from semdb.store.context import Context
+from semdb.store.log import RuleLog
+from semdb.store.rules import StoredRule
+from semdb.values.sequence import EMPTY, Sequence
+from semdb.values.unboxed import Unboxed, boxed, of_label
 
-SUBJECT, INPUT = 0, 1  # positions in a frame; argument n is at INPUT + n
+_JOINERS = ("+", "-", ".", "_", "__")
+SUBJECT = ("_self", "_self1")
 
 
 class Scope(NamedTuple):
-    """What the text being compiled can see."""
+    """What the text being compiled can see. Its methods add code, and give the variable that holds the result."""
 
     engine: Engine
+    code: Code
     line: Line
-    bound: Mapping[str, int | Sequence]  # `_self` and its kin: a position in the frame, or a captured value
+    dialect: Dialect
+    traced: bool
+    bound: Mapping[str, str] = {}  # the variables of `_self` and its kin
+    holes: Mapping[int, str] = {}  # of a shape, by where they start: the variables that hold their text
     rule: tuple[str, int] | None = None  # whose body this is: its name, and argument count if a function rule
+    weight: str | None = None  # the ket whose coefficient each written ket takes
 
+    def call(self, run: Callable[..., Any], kind: str, at: Any, *arguments: str, detail: Any = None) -> str:
+        return self.linked(Link(run, kind, detail), at, *arguments)
 
-def compile_expression(node: Expression, scope: Scope) -> Evaluate:
-    terms = [(symbol, _compile_term(term, scope)) for symbol, term in node.terms]
-    if len(terms) == 1 and terms[0][0] == "+":
-        return terms[0][1]
+    def linked(self, link: Link, at: Any, *arguments: str) -> str:
+        result: str = self.code.call(link, Place(self.line, at.start, at.end), *arguments)
+        return result
 
-    def join(frame: Frame) -> Sequence:
-        joiner = Joiner()
-        for symbol, term in terms:
-            joiner.join(symbol, term(frame))
-        return joiner.result()
+    def expression(self, node: Expression, given: str | None = None, branches: bool = False) -> str:
+        """A term with no operand starts from `given`. The terms of a bracketed operator are `branches`."""
+        if node.depth and not node.depth % LEVELS:
+            return deeper(partial(self._fold, node, given, branches))
+        return self._fold(node, given, branches)
 
-    return join
+    def _fold(self, node: Expression, given: str | None, branches: bool) -> str:
+        signs: list[str] = []
+        values: list[str] = []
+        previous = ""
 
+        def joined() -> str:
+            if signs == ["+"]:
+                return values[0]
+            kind = "sum" if {*signs} <= {"+", "-"} else "pure"
+            return self.call(joining(self.engine, signs, self.dialect, branches), kind, node, *values)
 
-def _compile_term(term: Term, scope: Scope) -> Evaluate:
-    operand = _compile_operand(term.operand, scope)
-    if not term.operators:
-        return operand
-    chain = _compile_chain(term.operators, scope)
-    return lambda frame: chain(operand(frame), frame)
+        for sign, term in node.terms:
+            if sign in _JOINERS:
+                signs.append(sign)
+                values.append(previous := self._term(term, given))
+                continue
+            at = Ket(sign, term.start, term.start + len(sign))
+            left = previous if sign in ("==", "!=") else joined()
+            if sign in LOGIC and self.dialect.ranks_infix:
+                previous, holds, is_or = (
+                    self.code.variable(self.code.constant(EMPTY)),
+                    condition(self.engine),
+                    sign == "||",
+                )
+                with self.code.block("if", self.call(partial(_is_open, holds, is_or), "open", at, left)):
+                    self.code.set(previous, self._term(term, given))
+            else:
+                previous = self._term(term, given)
+            with self._step(at, (node.start, _end(term)), previous, left) as done:
+                result = done(
+                    self.call(
+                        infix(self.engine, sign, self.dialect), "infix", at, left, previous, detail=(sign, self.dialect)
+                    )
+                )
+            signs, values = ["+"], [result]
+        return joined()
 
+    def label(self, ket: Ket) -> str | None:
+        """The variable with a ket's label, if that is all there is to it."""
+        if ket.label in self.bound or not ket.label or self.weight:
+            return None
+        return self.holes.get(ket.start) or self.code.constant(ket.label)
 
-def _compile_operand(operand: str | Parentheses | None, scope: Scope) -> Evaluate:
-    if isinstance(operand, Parentheses):
-        return compile_expression(operand.inside, scope)
-    meaning = EMPTY if operand is None else scope.bound[operand] if operand in scope.bound else fresh(operand)
-    return itemgetter(meaning) if isinstance(meaning, int) else lambda frame: meaning
-
-
-def _compile_chain(operators: tuple[Operator, ...], scope: Scope) -> Transform:
-    engine, line = scope.engine, scope.line
-    steps = [(_compile_operator(node, scope), node) for node in reversed(operators)]
-
-    def chain(value: Sequence, frame: Frame) -> Sequence:
-        for step, node in steps:
-            try:
-                if engine.tracer is None:
-                    value = step(value, frame)
-                else:
-                    value = engine.tracer.step(line.text[node.start : node.end], step, value, frame)
-            except FAULTS as error:
-                fault = located(error, Place(line, node.start, node.end))
-                raise fault from fault.__cause__
+    def _term(self, term: Term, given: str | None) -> str:
+        operand, operators = term.operand, term.operators[::-1]
+        if isinstance(operand, Parentheses):
+            value = self.expression(operand.inside, given)
+        elif operand is None:
+            value = given or self.code.constant(EMPTY)
+        elif operand.label in self.bound:
+            value = self.bound[operand.label]
+        else:
+            self.code.has_kets = True
+            value = self._ket(operand, operators[0] if operators else None)
+        for node in operators:
+            with self._step(node, (node.end, _end(term)), value) as done:
+                value = done(self._operator(node, value))
         return value
 
-    return chain
+    def _ket(self, ket: Ket, first: Operator | None) -> str:
+        is_learned = isinstance(first, Name) and not self.engine.builtins.plain(first.name, self.dialect)
+        if is_learned and not self.traced and (label := self.label(ket)):
+            return label  # a look-up needs no more
+        if ket.start in self.holes:
+            return self.call(of_label, "pure", ket, self.holes[ket.start])
+        value = self.code.constant(of_label(ket.label))
+        return self.call(_weighed, "pure", ket, value, self.weight) if self.weight else value
+
+    @contextmanager
+    def _step(self, node: Any, operands: tuple[int, int], *values: str) -> Iterator[Callable[[str], str]]:
+        """Tell the tracer of an operator, and then of its result."""
+        engine: Any = self.engine
+
+        def done(result: str) -> str:
+            if self.traced:
+                self.call(lambda value: engine.tracer.leave(value), "effect", node, result)
+            return result
+
+        if self.traced:
+            text, span = self._text(node) or "-", Span(self.line.number, node.start, *operands)
+            self.call(lambda *both: engine.tracer.enter(text, span, *both), "effect", node, *values)
+        yield done
+
+    def _text(self, node: Any) -> str:
+        return " ".join(map(str.strip, self.line.text[node.start : node.end].split("\n")))
+
+    def _operator(self, node: Operator, value: str) -> str:
+        engine, code = self.engine, self.code
+        match node:
+            case Name(name=name):
+                if link := plain_name(engine, name, self.dialect, self.rule is not None and self.rule[0] == name):
+                    return self.linked(link._replace(detail=(link.detail[0], (), name)), node, value)
+                arguments = code.constant(name), value, code.constant(self.dialect.aligns_sums)
+                return self.call(engine.applied, "learned", node, *arguments)
+            case Factor(factor=factor):
+                written = self.holes.get(node.start) or code.constant(factor)
+                return self.call(lambda x, by: engine.paid(boxed(x).scaled(float(by))), "sum", node, value, written)
+            case Bracket():
+                return self._bracket(node, value)
+            case Call():
+                return self._call(node, value)
+            case Power(operator=inner):
+                repeated = code.variable(value)
+                rounds = code.constant(range(min(node.times, 2**62)))
+                with code.block("for", "_", rounds), self.metered(node), self._step(inner, (0, 0), repeated) as done:
+                    code.set(repeated, done(self._operator(inner, repeated)))
+                return repeated
+            case Parentheses():
+                return self.expression(node.inside, value, branches=True)
+
+    @contextmanager
+    def metered(self, at: Any) -> Iterator[None]:
+        """One round of a loop, which pays for its steps."""
+        before = self.code.steps
+        yield
+        self.call(self.engine.spend, "spend", at, self.code.constant(self.code.steps - before + 1))
+
+    def _call(self, node: Call, given: str) -> str:
+        code, count = self.code, len(node.arguments)
+        inner = self._replace(weight=None)
+        link = called_name(self.engine, node.name, count, self.dialect, self.rule)
+        link = link._replace(detail=(link.detail[0], None, node.name))
+        if node.name != "if" or count not in (3, 4):
+            arguments = []
+            for argument in node.arguments:
+                arguments.append(inner.expression(argument))
+            return self.linked(link, node, given, *arguments)
+        test = inner.expression(node.arguments[0])
+        choose = branches_of_if(self.engine, count, self.rule == ("if", count))
+        *needed, is_overridden = code.call(choose, Place(self.line, node.start, node.end), test, results=count)
+        result, branches = code.variable(test), []
+        for flag, argument in zip(needed, node.arguments[1:], strict=True):
+            with code.block("if", flag):
+                branches.append(inner.expression(argument))
+                code.set(result, branches[-1])
+        with code.block("if", is_overridden):
+            code.set(result, self.linked(link, node, given, test, *branches))
+        return result
+
+    def _bracket(self, node: Bracket, value: str) -> str:
+        engine, dialect, text = self.engine, self.dialect, self.line.text[node.start : node.end]
+        outer = {name: at for name, at in self.bound.items() if name not in SUBJECT and f"|{name}>" in text}
+        bodies = {
+            item: Compiled(engine, partial(self._inline_code, item, list(outer)))
+            for item in node.parameters
+            if isinstance(item, Inline)
+        }
+
+        def link(*values: Unboxed) -> Link:
+            written = [self._formula(x, bodies[x], values) if isinstance(x, Inline) else x for x in node.parameters]
+            return bracketed_name(engine, node.name, tuple(written), dialect)
+
+        if not (outer and bodies):
+            return self.linked(link(), node, value)
+        builtin = engine.builtins.find(engine.builtins.operators, node.name, dialect)
+        kind = "pure" if builtin and builtin.is_pure else "effect"
+        return self.call(lambda x, *values: link(*values).run(x), kind, node, value, *outer.values())
+
+    def _inline_code(self, node: Inline, outer: list[str], traced: bool) -> Code:
+        code = Code(len(outer) + 2)
+        (ket,) = code.unpacked(code.parameters[-1], 1)
+        bound = dict(zip(outer, code.parameters, strict=False)) | dict.fromkeys(SUBJECT, ket)
+        scope = Scope(self.engine, code, self.line, self.dialect, traced, bound, rule=self.rule)
+        code.set(RESULT, scope.expression(node.expression, ket, branches=_is_chain(node)))
+        return code
+
+    def _formula(self, node: Inline, body: Compiled, values: tuple[Unboxed, ...]) -> Formula:
+        """It is a `*` rule in a context of its own, and so runs, fails and is explained as any rule is."""
+        formula = Formula(self._text(node))
+        context, formula.is_chain = Context("", RuleLog()), _is_chain(node)
+        rule = StoredRule(
+            "#=>" if formula.is_chain else "=>", (formula,), False, {}, Closure(body, values) if values else body
+        )
+        context.learn(f"[{formula}]", "*", rule, self.line)
+        formula.table = context.table(f"[{formula}]")
+        return formula
 
 
-def _compile_operator(node: Operator, scope: Scope) -> Transform:
-    if isinstance(node, Name | Bracket | Call):
-        scope.engine.builtins.load(node.name)
-    match node:
-        case Name(name=name):
-            return plain_name(scope.engine, name, prefer_builtin=scope.rule is not None and scope.rule[0] == name)
-        case Factor(factor=factor):
-            return lambda value, frame: value.scaled(factor)
-        case Bracket():
-            return bracketed_name(scope.engine, node)
-        case Call(name=name):
-            arguments = [compile_expression(argument, scope) for argument in node.arguments]
-            plain = _compile_operator(Name(name, node.start, node.end), scope)
-            return called_name(scope.engine, name, arguments, plain, scope.rule == (name, len(arguments)))
-        case Power():
-            return _repeat(_compile_chain((node.operator,), scope), node.times)
-        case Parentheses():
-            return _branch([(symbol, _compile_chain(term.operators, scope)) for symbol, term in node.inside.terms])
+def _end(term: Term) -> int:
+    return (term.operand or term.operators[-1]).end
 
 
-def _repeat(step: Transform, times: int) -> Transform:
-    def repeat(value: Sequence, frame: Frame) -> Sequence:
-        for _ in range(times):
-            value = step(value, frame)
-        return value
-
-    return repeat
+def _is_chain(node: Inline) -> bool:
+    return all(term.operand is None for _, term in node.expression.terms)
 
 
-def _branch(branches: list[tuple[str, Transform]]) -> Transform:
-    def apply(value: Sequence, frame: Frame) -> Sequence:
-        joiner = Joiner()
-        for position, (symbol, branch) in enumerate(branches):
-            result = branch(value, frame)
-            if symbol == "+" and not position:
-                joiner.join(symbol, result)
-            elif symbol in ("+", "-"):
-                total = AlignedSum()
-                total.add(joiner.result())
-                total.add(result, -1.0 if symbol == "-" else 1.0)
-                joiner = Joiner()
-                joiner.join("+", total.result())
-            elif symbol == "." or not result:
-                joiner.join(symbol, result)
-            else:  # only the first ket is glued
-                kets = list(result[0].items())
-                joiner.join(symbol, sequence_of([adopt(dict(kets[:1]))]))
-                joiner.join("+", sequence_of([adopt(dict(kets[1:])), *result.elements[1:]]))
-        return joiner.result()
+def _is_open(holds: Callable[[Unboxed], bool], is_or: bool, left: Unboxed) -> bool:
+    return holds(left) is not is_or
 
-    return apply
+
+def _weighed(value: Unboxed, ket: Unboxed) -> Unboxed:
+    weight = ket.first()[1] if type(ket) is Sequence else 1
+    return value if weight == 1 else boxed(value).scaled(weight)

@@ -6,8 +6,18 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from semdb.errors import SemdbError
 from semdb.language.syntax import Parameter
+from semdb.store.rules import RuleTable
 from semdb.values.numbers import Number, number_text
 
+
+class Formula(str):
+    """A chain or an expression, written where a bracket takes an operator's name. As text it is as it was typed."""
+
+    table: RuleTable
+    is_chain: bool
+
+
+Op = Annotated[str, "an operator's name", lambda name: True]  # or a formula
 Count = Annotated[int, "a whole number of 0 or more", lambda n: n >= 0]
 Positive = Annotated[int, "a whole number of 1 or more", lambda n: n >= 1]
 All = Annotated[str, "*", lambda text: text == "*"]
@@ -18,9 +28,12 @@ _DESCRIPTIONS = {int: "a whole number", float: "a number", Number: "a number", s
 
 def convert_parameter(operator: str, declared: inspect.Parameter, written: Parameter) -> Any:
     """Give `written` as the declared kind. `Number` keeps integers exact, and `float` does not."""
+    kinds = _alternatives(declared.annotation)
+    if isinstance(written, Formula) and Op not in kinds:
+        cause = 'text takes "double quotes", and parameters are separated by commas'
+        raise SemdbError(f"{operator} cannot take {written} for its {declared.name.replace('_', ' ')}; {cause}")
     if declared.annotation is declared.empty:
         return written
-    kinds = _alternatives(declared.annotation)
     for kind in kinds:
         if (converted := _convert(kind, written)) is not None:
             return converted

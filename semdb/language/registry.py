@@ -11,32 +11,39 @@ An operator is a plain function whose annotations say how it is called:
 An operator's input is a `Superposition` (it runs on each element) or a `Sequence` (it runs once); the rest
 are its parameters. A function's arguments are `Sequence`, `Superposition` (flattened) or `str` (the first
 label), and a keyword `given` receives its input. Either may take `engine: Engine` first.
+With `@number_operator` the input is each numeric label's number. The name "sw4 split" is `split` in that dialect.
 """
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from semdb.errors import SemdbError, counted
+from semdb.language.dialects import SW, Dialect
 from semdb.language.parameters import convert_parameter
 from semdb.language.syntax import Parameter
 from semdb.packages import OPERATORS
+from semdb.values.labels import split_number
 from semdb.values.limits import check_size
+from semdb.values.numbers import whole_if_exact
 from semdb.values.sequence import Sequence, concatenated, single
-from semdb.values.superposition import NOTHING, Superposition
+from semdb.values.superposition import NOTHING, Superposition, summed
+from semdb.values.unboxed import LARGEST, NO, YES, Unboxed, boxed, first_label, of_number, unboxed
 
 if TYPE_CHECKING:
     from semdb.language.engine import Engine
 
 Implementation = TypeVar("Implementation", bound=Callable[..., Any])
-_ARGUMENT_READERS: dict[Any, Callable[[Sequence], Any]] = {
-    Superposition: Sequence.flatten,
-    str: lambda value: value.first()[0],
+Kind = TypeVar("Kind", bound="Builtin")
+_ARGUMENT_READERS: dict[Any, Callable[[Any], Any]] = {
+    Superposition: lambda value: boxed(value).flatten(),
+    str: first_label,
 }
+_KETS_READ_A_STEP = 16  # of the budget; it is mostly spent on what is made
 
 
 class Builtin:
@@ -44,10 +51,18 @@ class Builtin:
 
     brackets: str
 
-    def __init__(self, names: tuple[str, ...], implementation: Callable[..., Any]) -> None:
+    def __init__(
+        self, names: tuple[str, ...], implementation: Callable[..., Any], pure: bool | None = None, quick: bool = False
+    ) -> None:
+        """`pure`: it only reads the rules, as any does that has no `engine`. `quick`: it reads little of its input."""
+        self._pure, self._quick = pure, quick
         self.name, *self.aliases = names
         self.implementation = implementation
         self.family = (implementation.__module__ or "").rpartition(".")[2]  # a function made by exec may have none
+
+    @cached_property
+    def is_pure(self) -> bool:
+        return "engine" not in self._signature if self._pure is None else self._pure
 
     @cached_property
     def doc(self) -> str:
@@ -99,6 +114,12 @@ class Builtin:
     def _leading(self, engine: Engine) -> tuple[Engine, ...]:
         return (engine,) if "engine" in self._signature else ()
 
+    def _paid(self, engine: Engine, result: Any, given: Iterable[Any]) -> Sequence:
+        for value in () if self._quick else given:
+            for element in value.elements if type(value) is Sequence else ():
+                engine.steps_left -= len(element) // _KETS_READ_A_STEP
+        return engine.paid(result if type(result) is Sequence else single(result))
+
     def _parameter(self, position: int) -> inspect.Parameter:
         return self.parameters[min(position, len(self.parameters) - 1)]
 
@@ -112,27 +133,70 @@ class Operator(Builtin):
     def parameters(self) -> list[inspect.Parameter]:
         return self._positional[1:]
 
-    def bind(self, engine: Engine, written: tuple[Parameter, ...]) -> Callable[[Sequence], Sequence]:
+    def bind(
+        self, engine: Engine, written: tuple[Parameter, ...], dialect: Dialect = SW
+    ) -> Callable[[Unboxed], Unboxed]:
         """Check the parameters once, and give what to do with each input."""
+        parameters, implementation, leading = self._converted(written), self.implementation, self._leading(engine)
+        return self._on_values(engine, lambda value: implementation(*leading, value, *parameters))
+
+    def _converted(self, written: tuple[Parameter, ...]) -> list[Any]:
         if not self.accepts(len(written)):
             raise self.wrong_count(len(written))
-        parameters = [convert_parameter(self.name, self._parameter(n), item) for n, item in enumerate(written)]
-        implementation, leading = self.implementation, self._leading(engine)
+        return [convert_parameter(self.name, self._parameter(n), item) for n, item in enumerate(written)]
 
-        def on_whole(value: Any) -> Sequence:
-            result = implementation(*leading, value, *parameters)
-            return result if type(result) is Sequence else single(result)
+    def _on_values(self, engine: Engine, action: Callable[[Any], Any]) -> Callable[[Unboxed], Sequence]:
+        is_whole, paid = self._positional[0].annotation is Sequence, self._paid
 
-        def on_each_element(value: Sequence) -> Sequence:
-            if len(value.elements) <= 1:
-                return on_whole(value.elements[0] if value.elements else NOTHING)
+        def apply(given: Unboxed) -> Sequence:
+            value = boxed(given)
+            if is_whole or len(value.elements) <= 1:
+                result = action(value if is_whole else value.elements[0] if value.elements else NOTHING)
+                return paid(engine, result, (value,))
             results, gained = [], 0
             for element in value.elements:
-                results.append(result := on_whole(element))
+                results.append(result := paid(engine, action(element), ()))
                 check_size(gained := gained + sum(map(len, result.elements)) - len(element))
             return concatenated(results)
 
-        return on_whole if self._positional[0].annotation is Sequence else on_each_element
+        return apply
+
+
+class NumberOperator(Operator):
+    """It changes each numeric label or, if it gives a bool, tests it. A test must work on an array of numbers too."""
+
+    @cached_property
+    def is_test(self) -> bool:
+        return self.implementation.__annotations__["return"] is bool
+
+    def bind(
+        self, engine: Engine, written: tuple[Parameter, ...], dialect: Dialect = SW
+    ) -> Callable[[Unboxed], Unboxed]:
+        parameters, implementation, is_test = self._converted(written), self.implementation, self.is_test
+        first, keeps_point = parameters[0] if len(parameters) == 1 else None, dialect.keeps_point
+
+        def on_number(number: Any) -> Unboxed:
+            if type(number) is Sequence and type(number := unboxed(number)) is Sequence:
+                return on_values(number)
+            result = implementation(number, *parameters) if first is None else implementation(number, first)
+            if type(result) is int and -LARGEST < result < LARGEST:
+                return result
+            if is_test:
+                return YES if result else NO
+            return of_number(result if keeps_point else whole_if_exact(result))
+
+        def relabel(label: str) -> str:
+            prefix, number = split_number(label)
+            if number is None:
+                engine.note(f"{self.name} needs a number, and |{label[:60]}> is none")
+                return "" if is_test else label
+            return prefix * (not is_test) + first_label(on_number(number))
+
+        def on_element(sp: Superposition) -> Superposition:
+            return summed((relabel(label), 1.0) for label in sp) if is_test else sp.relabelled(relabel)
+
+        on_values = self._on_values(engine, on_element)
+        return on_number
 
 
 class Function(Builtin):
@@ -140,18 +204,19 @@ class Function(Builtin):
 
     brackets = "()"
 
-    def bind(self, engine: Engine, count: int) -> Callable[[list[Sequence], Sequence], Sequence]:
-        readers = [_ARGUMENT_READERS.get(self._parameter(n).annotation) for n in range(count)]
-        implementation, leading = self.implementation, self._leading(engine)
+    def bind(self, engine: Engine, count: int) -> Callable[[Unboxed, tuple[Unboxed, ...]], Unboxed]:
+        kinds = [self._parameter(n).annotation for n in range(count)]
+        readers = [_ARGUMENT_READERS.get(kind, boxed) for kind in kinds]
+        implementation, leading, paid = self.implementation, self._leading(engine), self._paid
         takes_input = "given" in self._signature
+        if set(kinds) == {Unboxed}:  # it minds its own boxes and budget
+            return lambda given, values: implementation(engine, *values)
 
-        def call(values: list[Sequence], given: Sequence) -> Sequence:
-            arguments = [read(value) if read else value for read, value in zip(readers, values, strict=False)]
+        def call(given: Unboxed, values: tuple[Unboxed, ...]) -> Sequence:
+            arguments = [read(value) for read, value in zip(readers, values, strict=False)]
             if takes_input:
-                result = implementation(*leading, *arguments, given=given)
-            else:
-                result = implementation(*leading, *arguments)
-            return result if type(result) is Sequence else single(result)
+                return paid(engine, implementation(*leading, *arguments, given=boxed(given)), (given, *values))
+            return paid(engine, implementation(*leading, *arguments), values)
 
         return call
 
@@ -166,12 +231,23 @@ class Registry:
 
     def load(self, name: str | None = None) -> Registry:
         """Take in the operators of the package that has one of this name, or those of every package."""
-        for module in sorted(self._waiting if name is None else self._waiting & {OPERATORS.get(name, "")}):
+        if name is not None and name not in OPERATORS:
+            return self
+        for module in sorted(self._waiting if name is None else self._waiting & {OPERATORS[name]}):
             import_module(module)
             self.operators.update(BUILTINS.operators | self.operators)
             self.functions.update(BUILTINS.functions | self.functions)
             self._waiting.remove(module)
         return self
+
+    def find(self, among: dict[str, Kind], name: str, dialect: Dialect) -> Kind | None:
+        self.load(name)
+        return among.get(f"{dialect.name} {name}") or among.get(name)
+
+    def plain(self, name: str, dialect: Dialect = SW) -> Operator | None:
+        """The operator that needs no parameters, if there is one."""
+        found = self.find(self.operators, name, dialect)
+        return found if found and found.accepts(0) else None
 
     def __iter__(self) -> Iterator[Builtin]:
         """Each built-in once, whatever its aliases."""
@@ -183,21 +259,27 @@ class Registry:
         twin.operators, twin.functions = self.operators.copy(), self.functions.copy()
         return twin
 
-    def operator(self, *names: str) -> Callable[[Implementation], Implementation]:
-        def register(implementation: Implementation) -> Implementation:
-            self.operators.update(dict.fromkeys(names, Operator(names, implementation)))
-            return implementation
+    def operator(self, *names: str, **traits: bool) -> Callable[[Implementation], Implementation]:
+        return _registering(self.operators, Operator, names, traits)
 
-        return register
+    def number_operator(self, *names: str) -> Callable[[Implementation], Implementation]:
+        return _registering(self.operators, NumberOperator, names, {})
 
-    def function(self, *names: str) -> Callable[[Implementation], Implementation]:
-        def register(implementation: Implementation) -> Implementation:
-            self.functions.update(dict.fromkeys(names, Function(names, implementation)))
-            return implementation
+    def function(self, *names: str, **traits: bool) -> Callable[[Implementation], Implementation]:
+        return _registering(self.functions, Function, names, traits)
 
-        return register
+
+def _registering(
+    among: dict[str, Any], kind: type[Builtin], names: tuple[str, ...], traits: dict[str, bool]
+) -> Callable[[Implementation], Implementation]:
+    def register(implementation: Implementation) -> Implementation:
+        among.update(dict.fromkeys(names, kind(names, implementation, **traits)))
+        return implementation
+
+    return register
 
 
 BUILTINS = Registry()  # filled by importing semdb.operators; each engine works on a copy
 operator = BUILTINS.operator
+number_operator = BUILTINS.number_operator
 function = BUILTINS.function

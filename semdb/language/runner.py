@@ -1,85 +1,81 @@
 """Runs text on an engine: files, the console and scripts all come through here."""
 
-import gc
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
-from semdb.errors import SemdbError
+from semdb.language.dialects import SW, Dialect
 from semdb.language.engine import FROM_PYTHON, SUPPORTED_OPS, Engine, finite
-from semdb.language.errors import LanguageError, Line, Place, located
-from semdb.language.expressions import Scope
+from semdb.language.errors import FAULTS, Line, Place, located
 from semdb.language.literal_run import LiteralRun
-from semdb.language.parser import parse, parse_line
+from semdb.language.parser import Part, parse, parse_statement
+from semdb.language.shapes import Shapes
 from semdb.language.statements import compile_statement
 from semdb.language.syntax import Statement
-from semdb.packages import settle
+from semdb.packages import holds_model, settle
 from semdb.store.context import Context
-from semdb.values.limits import MAX_RULE_CALLS
 from semdb.values.literal import parse_literal
-from semdb.values.sequence import EMPTY, Sequence
+from semdb.values.sequence import Sequence
+from semdb.values.unboxed import Unboxed, boxed
 
 _LITERAL_STARTS = set("|-0123456789")  # otherwise the right side copies another rule
-_RARELY = 200_000  # new containers between two searches for cycles
-_PYTHON_FRAMES = 40 * MAX_RULE_CALLS
 
 
 @contextmanager
 def evaluating(engine: Engine) -> Iterator[None]:
-    """One transaction, with room on Python's stack for deep rules."""
-    usual = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(usual, _PYTHON_FRAMES))
+    """One transaction."""
     try:
-        with sparing_the_collector(), engine.store.transaction():
+        with engine.store.transaction():
             yield
     finally:
         engine.origin = FROM_PYTHON
-        if usual < _PYTHON_FRAMES:
-            sys.setrecursionlimit(usual)
 
 
-@contextmanager
-def sparing_the_collector() -> Iterator[None]:
-    """Rules make millions of containers and few cycles. Searching them so often would take a third of the time."""
-    usual = gc.get_threshold()
-    if not 0 < usual[0] < _RARELY:
-        yield
-        return
-    try:
-        gc.set_threshold(_RARELY)
-        yield
-    finally:
-        gc.set_threshold(*usual)
+def read_program(
+    engine: Engine, text: str, file: str, first_line: int = 1, dialect: Dialect = SW, typed: bool = False
+) -> list[Part]:
+    shapes = None if engine.tracer else engine.shapes.setdefault(dialect, Shapes())  # a trace quotes each line
+    return parse(text, file, first_line, dialect, shapes, typed)
 
 
-def run_text(engine: Engine, text: str, file: str) -> Sequence | None:
+def run_text(engine: Engine, text: str, file: str, dialect: Dialect = SW, typed: bool = False) -> Sequence | None:
     """Run all of the statements or none. Give the value of the last that has one."""
-    return run_program(engine, parse(text, file))
+    return run_program(engine, read_program(engine, text, file, 1, dialect, typed), dialect)
 
 
-def run_program(engine: Engine, program: list[Statement | LiteralRun]) -> Sequence | None:
-    value = None
-    with evaluating(engine):
-        for part in program:
-            result = _run_literals(engine, part) if isinstance(part, LiteralRun) else _run(engine, part)
-            value = value if result is None else result
-    return value
-
-
-def _run(engine: Engine, statement: Statement) -> Sequence | None:
-    node, line = statement
-    engine.origin = line
-    settle(engine, engine.context, finished=False)  # so that a file can ask about the lines above
+def run_program(engine: Engine, program: list[Part], dialect: Dialect = SW) -> Sequence | None:
+    value, steps_left = None, engine.steps_left  # a Python operator may run text within a statement
     try:
-        value = compile_statement(node, Scope(engine, line, {}))((EMPTY,))
-        return value and finite(value)
-    except SemdbError as error:
-        fault: LanguageError = located(error, Place(line, 0, len(line.text)))
-        fault.statement = line
+        with evaluating(engine):
+            for part in program:
+                result = (
+                    _run_literals(engine, part, dialect) if type(part) is LiteralRun else _run(engine, part, dialect)
+                )
+                value = value if result is None else result
+    finally:
+        engine.steps_left = steps_left
+    return None if value is None else boxed(value)
+
+
+def _run(engine: Engine, part: Any, dialect: Dialect) -> Unboxed | None:
+    shape, holes, line = (None, [], part.line) if type(part) is Statement else part
+    engine.origin, engine.steps_left = line, engine.allowance()
+    if holds_model(engine.store.context):
+        settle(engine, engine.context, finished=False)  # so that a file can ask about the lines above
+    try:
+        if shape is None:
+            run = compile_statement(engine, part[0], line, dialect, {})
+        elif (run := shape.compiled) is None:
+            run = shape.compiled = compile_statement(engine, shape.node, shape.line, dialect, shape.holes)
+        value: Unboxed | None = run(*holes)
+        return finite(value) if type(value) is Sequence else value
+    except FAULTS as error:
+        fault = located(error, Place(line, 0, len(line.text)))
+        fault.place, fault.statement = shape.moved(fault.place, line) if shape else fault.place, line
         raise fault from fault.__cause__
 
 
-def _run_literals(engine: Engine, run: LiteralRun) -> Sequence | None:
+def _run_literals(engine: Engine, run: LiteralRun, dialect: Dialect) -> Unboxed | None:
     ops, labels, joiners, texts = run.columns()
     if not ops:
         return None
@@ -88,8 +84,8 @@ def _run_literals(engine: Engine, run: LiteralRun) -> Sequence | None:
         return engine.value_of(ops[-1], labels[-1])
     for line, *rule in zip(run.lines[:-1], ops, labels, joiners, texts, strict=False):
         if not _learn_directly(engine.context, line, *rule):
-            _run_line(engine, line)
-    return _run_line(engine, run.lines[-1])  # for its value
+            _run_line(engine, line, dialect)
+    return _run_line(engine, run.lines[-1], dialect)  # for its value
 
 
 def _learn_directly(context: Context, line: Line, op: str, label: str, joiner: str, text: str) -> bool:
@@ -107,5 +103,5 @@ def _learn_directly(context: Context, line: Line, op: str, label: str, joiner: s
     return entry is not None
 
 
-def _run_line(engine: Engine, line: Line) -> Sequence | None:
-    return _run(engine, Statement(parse_line(line), line))
+def _run_line(engine: Engine, line: Line, dialect: Dialect) -> Unboxed | None:
+    return _run(engine, parse_statement(line, dialect, None if engine.tracer else engine.shapes.get(dialect)), dialect)

@@ -2,47 +2,46 @@
 
 import re
 
-from lark import UnexpectedInput, UnexpectedToken
-
 from semdb.language.errors import LanguageError, Line, Place
 
-QUOTED = r'\|[^<|>]*>|"[^"]*"|(?<![\w\-+!?.:])--.*'  # kets, strings and comments hide what they hold
+QUOTED = r'\|\|(?=\s)|\|[^<|>\n]*+>|"[^"\n]*+"'  # kets and strings hide what they hold; `||` opens no ket
 _OPENERS = {")": "(", "]": "["}
 
 # Slips that are wrong wherever they stand outside a ket or string. The leftmost one on the line is named.
 _SLIPS = [
     (r"[“”‘’„]", 'this is a curly quote; use the straight one, "'),
     (r"(?<=\[)'|(?<=,)'|(?<=, )'", 'strings take double quotes, "like this"'),
-    (r"[#!+.] +=>|[#!+.]?= +>", "an arrow has no spaces in it"),
-    (r"-+=?>|#>|<=|==+>|=>>|[→⇒]|:=|[#!+.]?=+(?![=>])", "a rule's arrow is =>, or +=>, .=>, #=> or !=>"),
+    (r"[#!+.] ++=>|[#!+.]?= ++>", "an arrow has no spaces in it"),
+    (r"(?<!-)-++=?>|#>|<=|==+>|=>>|[→⇒]|:=|[#!+.]?=+(?![=>])", "a rule's arrow is =>, or +=>, -=>, .=>, #=> or !=>"),
+    (r"(?<=>)[<>]=?(?= ?\|)|(?<= )[<>]=?(?=\|)", "a comparison needs a space on each side"),
     (r"<[^<|>]*>", "a ket starts with |, as in |label>"),
     (r"<[^<|>]*\|", "there are no bras; a ket is written |label>"),
     (r"\|[^<|>]*<[^<|>]*>", "a label cannot hold <"),
     (r"\|[^<|>]*?[⟩〉›]", "a ket ends with a plain >"),
     (r"\|[^<|>]*", "this ket is not closed with >, or its label holds |"),
     (r'"', 'this string is not closed with "'),
-    (r"(?<![\w\-+!?.:])(?:#(?!=>)|//)", "a comment starts with --"),
+    (r"(?<![\w\-+!?.:])(?:#(?!4?=>)|//)", "a comment starts with --"),
     (r"[–—−]", "this is a long dash; use - for minus and -- for a comment"),
     (r"(?<= )\[", "no space may come between an operator's name and its [; a ket is written |label>"),
     (r"(?<![|\w])__?self[0-4]?\b", "this is a ket, and is written between | and >"),
     (r"\[ *\]|\( *\)", "there is nothing between these brackets"),
     (r"\( *\*(?: *, *\*){4,} *\)", "a function rule takes at most four arguments"),
     (r"(?<![\w>)\].])\.[0-9]", "a number starts with a digit, as in 0.5"),
-    (r"(?<![=\w])[\w ]*>", "this > closes no ket; a ket is written |label>, and its label cannot hold >"),
+    (r"(?<![=\w ])[\w ]*+>", "this > closes no ket; a ket is written |label>, and its label cannot hold >"),
 ]
-_PARTS = "|".join([QUOTED, r"[#!+.]?=>(?!>)", *(f"({pattern})" for pattern, _ in _SLIPS)])
+_SIGNS = r"(?:[#!]4?|(?<!-)-|[+._])?=>(?!>)|(?<=\s)(?:[<>]=?|[=!]=|\|\||//)(?=\s)"
+_PARTS = "|".join([QUOTED, _SIGNS, *(f"({pattern})" for pattern, _ in _SLIPS)])
 
 
-def explain(error: UnexpectedInput, line: Line) -> LanguageError:
-    at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
-    stuck = len(line.text) if at_end else error.pos_in_stream or 0
-    cause, start, end = _known_slip(line.text) or _unmatched_bracket(line.text) or _out_of_place(line.text, stuck)
+def explain(stuck: int, code: str, line: Line) -> LanguageError:
+    """`code` is the line without its comment, and the parser could not go on at `stuck`."""
+    cause, start, end = _known_slip(code) or _unmatched_bracket(code) or _out_of_place(code, stuck)
     return LanguageError(cause, Place(line, start, end))
 
 
 def _known_slip(text: str) -> tuple[str, int, int] | None:
     for found in re.finditer(_PARTS, text):
-        if swallowed := re.fullmatch(r"(\|.+?) +[#!+.]?=>", found[0]):  # the arrow's > has closed the ket
+        if swallowed := re.fullmatch(r"(\|.*[^ ]) ++[-#!+.]?=>", found[0]):  # the arrow's > has closed the ket
             return "this ket is not closed with > before the arrow", found.start(), found.start() + swallowed.end(1)
         if found.lastindex:
             start = found.end() - len(found[0].lstrip())
@@ -68,7 +67,7 @@ def _out_of_place(text: str, stuck: int) -> tuple[str, int, int]:
     bare = re.sub(QUOTED, lambda found: re.sub(r'[^|>"]', " ", found[0]), text[:stuck]).rstrip()
     word = re.compile(r"\|[^>]*>|[#!+.]?=>|\w[\w\-+!?.:]*|\S").match(text, stuck)
     if not word:
-        last = re.search(r"[#!+.]?=>$|__$|\S$", bare)
+        last = re.search(r"[-#!+._]?=>$|[=!<>]=$|([-+*/%^.&|_])\1$|\S$", bare)
         start, end = last.span() if last else (0, 1)
         if text[start:end] == ")":
             return "a signature such as (*) must be followed by an arrow and a body", start, end
@@ -76,7 +75,7 @@ def _out_of_place(text: str, stuck: int) -> tuple[str, int, int]:
         return f"{needed} must follow {text[start:end]}", start, end
     inside = bare.count("(") > bare.count(")")
     if bare.count("[") > bare.count("]"):
-        cause = 'parameters are numbers, names or "strings", separated by commas'
+        cause = 'parameters are numbers, names, "strings" or expressions, separated by commas'
     elif word[0].endswith("=>"):
         cause = (
             "a value rule has only one arrow" if "=>" in bare else "a subject such as op |x> must come before the arrow"
@@ -90,8 +89,10 @@ def _out_of_place(text: str, stuck: int) -> tuple[str, int, int]:
         cause = _stray_comma(bare, text[stuck + 1 :], inside)
     elif word[0] == '"':
         cause = 'text is written as a ket, |like this>; "strings" only stand inside name[...]'
-    elif word[0] == "*":
-        cause = "there is no * between values; write 2|a> to multiply, and |*> for any label"
+    elif word[0] in "*/%&":
+        cause = f"infix signs are doubled, as in |6> {word[0] * 2} |2>; 2|a> weighs a ket, and |*> is any label"
+    elif word[0] == "{":
+        cause = "braces hold a function's parameters, as in area {the |w>, the |h>} #=> ..."
     else:
         cause = f"did not expect {word[0]!r} here"
     return cause, *word.span()

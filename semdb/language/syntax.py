@@ -4,8 +4,25 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from semdb.language.dialects import Dialect
 from semdb.language.errors import Line
+from semdb.store.rules import Head
 from semdb.values.numbers import Number
+
+
+class Ket(NamedTuple):
+    label: str
+    start: int
+    end: int
+
+
+class Inline(NamedTuple):
+    """A chain of operators or an expression in `|_self>`, where a bracket takes an operator's name."""
+
+    expression: Expression
+    start: int
+    end: int
+
 
 Parameter = str | Number
 
@@ -26,7 +43,7 @@ class Bracket(NamedTuple):
     """`name[parameter, ...]`"""
 
     name: str
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[Parameter | Inline, ...]
     start: int
     end: int
 
@@ -60,34 +77,54 @@ Operator = Name | Factor | Bracket | Call | Parentheses | Power
 
 class Term(NamedTuple):
     operators: tuple[Operator, ...]
-    operand: str | Parentheses | None  # a ket's label, a group, or nothing
+    operand: Ket | Parentheses | None
+    start: int  # of the sign before it
 
 
 class Expression(NamedTuple):
-    terms: tuple[tuple[str, Term], ...]  # each with the joiner before it
+    terms: tuple[tuple[str, Term], ...]  # each with the joiner or infix sign before it
     depth: int
+    start: int
+    end: int
 
 
 class Signature(NamedTuple):
+    """`name (*,*)`, or `name {the |a>, the |b>}`. Alone in a body, `local {the |a>}` declares such rules."""
+
     name: str
     arguments: int
+    parameters: tuple[Head, ...] = ()
 
 
 class Body(NamedTuple):
     statements: tuple[Statement, ...]
     lines: tuple[str, ...]
     multiline: bool
+    dialect: Dialect
 
 
 class Rule(NamedTuple):
     op: str
-    subject: Expression | int  # or the argument count of a function rule
+    subject: Expression | Signature
     arrow: str
     right: Expression | Body | None  # None: the body follows on the next lines
     start: int  # of the arrow
     depth: int
 
 
+class Block(NamedTuple):
+    """`if`, `while`, `for` or `sfor`, up to its `end:`; or the later dialect's `$`, which has no test."""
+
+    keyword: str
+    test: Expression | None  # or what a loop goes through
+    variable: Head = ("", "")
+    body: tuple[Statement, ...] = ()
+    otherwise: tuple[Statement, ...] = ()
+
+
+Node = Expression | Rule | Block | Signature
+
+
 class Statement(NamedTuple):
-    node: Expression | Rule
+    node: Node
     line: Line

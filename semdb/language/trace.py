@@ -7,20 +7,41 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from semdb.store.rules import Frame, Rule, RuleTable, StoredRule, signature
-from semdb.values.sequence import EMPTY, Sequence
+from semdb.store.rules import Rule, RuleTable, StoredRule, signature
+from semdb.values.sequence import EMPTY, Sequence, fresh
 from semdb.values.superposition import NOTHING, Superposition
+from semdb.values.unboxed import Unboxed, boxed
 
 if TYPE_CHECKING:
     from semdb.language.engine import Engine
 
-KEPT = 50  # of one step's rules, of its misses, and of the steps in one rule
-KEPT_AT_A_DEPTH, DEEPEST = 500, 40
+
+class Bounds(NamedTuple):
+    kept: int  # of one step's rules, of its misses, and of the steps in one rule
+    at_a_depth: int
+    deepest: int
 
 
-@dataclass
+class Span(NamedTuple):
+    """Where a step is written, and where its operands are."""
+
+    line: int = 0
+    start: int = 0
+    first: int = 0
+    last: int = 0
+
+    def is_fed_by(self, other: Span) -> bool:
+        return other.line == self.line and self.first <= other.start < self.last and other != self
+
+
+KEPT, DEEPEST = 50, 40
+OUTLINE = Bounds(KEPT, 500, DEEPEST)
+EVERYTHING = Bounds(1_000_000, 1_000_000, 200)  # to follow one ket back
+
+
+@dataclass(slots=True)
 class Steps:
     """The first steps of a run of them, and how many there were."""
 
@@ -28,26 +49,33 @@ class Steps:
     count: int = 0
 
 
-@dataclass
+@dataclass(slots=True)
 class Fired:
     """A rule that answered: `subject` is its label or its signature, and `asked` is None for a function rule."""
 
-    op: str
+    table: RuleTable
     subject: str
     asked: str | None
     weight: float
     origin: str
     rule: Rule
+    result: Sequence = EMPTY
     body: Steps = field(default_factory=Steps)
 
+    @property
+    def is_formula(self) -> bool:
+        return not self.table.context.name
 
-@dataclass
+
+@dataclass(slots=True)
 class Step:
-    """One operator applied to one value. It has no result if it failed."""
+    """One operator applied to one value, or an infix sign to two. It has no result if it failed."""
 
     text: str
     given: Sequence = EMPTY
     result: Sequence | None = None
+    span: Span = field(default_factory=Span)
+    left: Sequence | None = None  # of an infix sign
     parts: Steps = field(default_factory=Steps)  # arguments, branches and repeats
     rules: list[Fired] = field(default_factory=list)  # the heaviest, in the order that they fired
     fired: int = 0
@@ -55,63 +83,88 @@ class Step:
     missed: int = 0
     dropped: Superposition = field(default_factory=lambda: NOTHING)  # what it left out that was not in `given`
     notes: list[str] = field(default_factory=list)  # a built-in's own account of its result
+    tests: dict[bool, Steps] | None = None  # a filter's, by whether the ket passed; each is named by its label
 
 
 class Tracer:
-    def __init__(self) -> None:
+    def __init__(self, bounds: Bounds = OUTLINE) -> None:
         self.whole = Step("")  # the statement, which also gathers the misses of all its steps
+        self.is_cut = False
+        self._bounds = bounds
         self._step: Step | None = self.whole  # None inside a step that is not kept
         self._steps: Steps | None = self.whole.parts
-        self._depth = 0
+        self._outer: list[tuple[Step | None, Steps | None]] = []
         self._kept: Counter[int] = Counter()
 
     @contextmanager
     def watching(self, engine: Engine) -> Iterator[None]:
         usual, engine.tracer = engine.tracer, self
         try:
-            yield
+            with engine.running(self):
+                yield
         finally:
             engine.tracer = usual
 
-    def step(self, text: str, run: Callable[[Sequence, Frame], Sequence], given: Sequence, frame: Frame) -> Sequence:
-        outer, steps, depth = self._step, self._steps, self._depth
-        if steps is None:
-            return run(given, frame)
-        steps.count += 1
-        step = None
-        if len(steps.kept) < KEPT and self._kept[depth] < KEPT_AT_A_DEPTH and depth < DEEPEST:
-            steps.kept.append(step := Step(text, given))
-            self._kept[depth] += 1
-        self._step, self._steps, self._depth = step, step.parts if step else None, depth + 1
-        try:
-            result = run(given, frame)
-        finally:
-            self._step, self._steps, self._depth = outer, steps, depth
-        if step:
-            step.result = result
-        return result
+    def enter(self, text: str, span: Span, given: Unboxed, left: Unboxed | None = None) -> None:
+        steps, depth, step = self._steps, len(self._outer), None
+        self._outer.append((self._step, steps))
+        if steps is not None:
+            steps.count += 1
+            kept, at_a_depth, deepest = self._bounds
+            if len(steps.kept) < kept and self._kept[depth] < at_a_depth and depth < deepest:
+                steps.kept.append(step := Step(text, boxed(given), None, span, None if left is None else boxed(left)))
+                self._kept[depth] += 1
+        self.is_cut |= step is None
+        self._step, self._steps = step, step.parts if step else None
 
-    def fired(self, table: RuleTable, subject: str | int, rule: Rule, asked: str | None, weight: float) -> None:
+    def leave(self, result: Unboxed) -> None:
+        if self._step:
+            self._step.result = boxed(result)
+        self._step, self._steps = self._outer.pop()
+
+    def fired(self, table: RuleTable, subject: str | int, rule: Rule, asked: str | None, weight: float) -> Fired | None:
+        """The steps that follow are the rule's body."""
         if (step := self._step) is None:
-            return
+            return None
         step.fired += 1
         self._steps = None
-        if len(step.rules) == KEPT:
-            weights = [abs(other.weight) for other in step.rules]
+        if len(step.rules) == self._bounds.kept:
+            self.is_cut = True
+            weights = [abs(other.weight) for other in step.rules[-KEPT:]]
             if abs(weight) <= (least := min(weights)):
-                return
-            del step.rules[KEPT - 1 - weights[::-1].index(least)]
+                return None
+            del step.rules[-1 - weights[::-1].index(least)]
         head = signature(subject) if isinstance(subject, int) else subject
-        step.rules.append(fired := Fired(table.name, head, asked, weight, table.origin(subject), rule))
-        self._steps = fired.body if isinstance(fired.rule, StoredRule) else step.parts
+        step.rules.append(fired := Fired(table, head, asked, weight, table.origin(subject), rule))
+        if isinstance(rule, StoredRule):
+            self._steps = fired.body
+        else:
+            fired.result, self._steps = rule, step.parts
+        return fired
+
+    def tested(self, engine: Engine, label: str, test: Callable[[], bool]) -> bool:
+        """A filter's test of one ket. Those that pass are kept apart, so the many that fail cannot crowd them out."""
+        if (step := self._step) is None:
+            return test()
+        with (trial := Tracer(self._bounds)).watching(engine):
+            passed = test()
+        step.tests = step.tests or {True: Steps(), False: Steps()}
+        (tests := step.tests[passed]).count += 1
+        if len(tests.kept) < (self._bounds.kept if passed else KEPT):
+            trial.whole.text = label
+            tests.kept.append(trial.whole)
+        for missed in trial.whole.misses:
+            self._note_miss(self.whole, missed)
+        return passed
 
     def matched(self, table: RuleTable, scores: Superposition, dropped: Superposition = NOTHING) -> None:
         """Note the rules that an index found, since they answer without being looked up."""
         if (step := self._step) is None:
             return
-        best = heapq.nlargest(KEPT, scores, key=scores.__getitem__)
+        best = heapq.nlargest(self._bounds.kept, scores, key=scores.__getitem__)
         for label in best:
-            self.fired(table, label, table.rule(label), label, scores[label])
+            if fired := self.fired(table, label, table.rule(label), label, scores[label]):
+                fired.result = fresh(label)
         step.fired += len(scores) - len(best)
         step.dropped += dropped
 
@@ -121,6 +174,9 @@ class Tracer:
 
     def missed(self, op: str, label: str) -> None:
         for step in (self.whole,) if self._step is None or self._step is self.whole else (self._step, self.whole):
-            step.missed += 1
-            if len(step.misses) < KEPT and (op, label) not in step.misses:
-                step.misses.append((op, label))
+            self._note_miss(step, (op, label))
+
+    def _note_miss(self, step: Step, miss: tuple[str, str]) -> None:
+        step.missed += 1
+        if len(step.misses) < KEPT and miss not in step.misses:
+            step.misses.append(miss)

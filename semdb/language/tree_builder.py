@@ -6,13 +6,18 @@ from typing import Any
 from lark import Token, Transformer
 
 from semdb.errors import SemdbError
+from semdb.language.dialects import SW4, Dialect
 from semdb.language.errors import LanguageError, Line, Place
+from semdb.language.precedence import ranked
+from semdb.language.slips import explain
 from semdb.language.syntax import (
     Body,
     Bracket,
     Call,
     Expression,
     Factor,
+    Inline,
+    Ket,
     Name,
     Operator,
     Parameter,
@@ -23,71 +28,104 @@ from semdb.language.syntax import (
     Statement,
     Term,
 )
-from semdb.values.limits import MAX_NESTING, MAX_REPEATS
+from semdb.values.limits import MAX_NESTING
 from semdb.values.numbers import Number, parse_number
 
 Items = list[Any]
+_MOST_ARGUMENTS = 4
 
 
 class TreeBuilder(Transformer[Token, Any], threading.local):
-    line: Line  # the one that this thread is parsing; a lock could be left held by an interrupt
+    """It is told what its thread is parsing; a lock could be left held by an interrupt."""
+
+    line: Line
+    code: str  # the line without its comment
+    dialect: Dialect
 
     def rule(self, items: Items) -> Rule:
-        head, arrow, right = items
-        op, subject = head if isinstance(head, Signature) else self._split_head(head, arrow)
-        if isinstance(subject, int) and arrow in ("+=>", ".=>"):
-            raise self._error(f"a function rule cannot be added to with {arrow}", arrow)
+        head, token, right = items
+        op, subject = (head.name, head) if isinstance(head, Signature) else self._split_head(head, token)
+        arrow = token.value.replace(SW4.mark, "")
+        if isinstance(subject, Signature) and arrow[0] in "+-.":
+            raise self._error(f"a function rule cannot be changed with {arrow}", token)
+        if right is None and token.type == "VALUE_ARROW" and arrow != "=>":
+            raise explain(len(self.code), self.code, self.line)
+        if isinstance(right, Signature):
+            raise self._error("`local` stands on a line of its own in a body", token)
         if isinstance(right, Expression):
             self._refuse_bare_numbers(right)
-        depth = self._checked_depth(right.depth + 1 if right else 1, arrow.start_pos)
-        if arrow.type == "STORED_ARROW" and right:
+        depth = self._checked_depth(right.depth + 1 if right else 1, token.start_pos)
+        if token.type == "VALUE_ARROW" and (right is None or (isinstance(subject, Signature) and subject.parameters)):
+            arrow = "#=>"
+        if arrow[0] in "#!" and right:
             if isinstance(right, Rule) and right.right is None:
-                raise self._error("a body on its own lines cannot belong to a rule inside a rule", arrow)
-            right = Body((Statement(right, self.line),), (self.line.text[arrow.end_pos :].strip(),), False)
-        return Rule(op, subject, arrow.value, right, arrow.start_pos, depth)
+                raise self._error("a body on its own lines cannot belong to a rule inside a rule", token)
+            lines = tuple(map(str.strip, self.line.text[token.end_pos :].split("\n")))
+            right = Body((Statement(right, self.line),), (" ".join(lines),), False, self.dialect)
+        return Rule(op, subject, arrow, right, token.start_pos, depth)
 
     def signature(self, items: Items) -> Signature:
         return Signature((items[0] or "").strip('"'), items[1].count("*"))
 
+    def binding(self, items: Items) -> Signature:
+        name, ops, kets = items[0], items[1::2], items[2::2]
+        heads = tuple((str(op or ""), ket[1:-1]) for op, ket in zip(ops, kets, strict=True))
+        for position, (ket, head) in enumerate(zip(kets, heads, strict=True)):
+            if not head[1] or head in (("", "context"), *heads[:position]):
+                raise self._error("each name in braces is an operator with a label of its own, as in the |n>", ket)
+            if position == _MOST_ARGUMENTS and name != "local":
+                raise self._error("a function rule takes at most four arguments", ket)
+        return Signature(name.value, len(heads), heads)
+
     def expression(self, items: Items) -> Expression:
         terms: list[tuple[str, Term]] = []
-        joiner, negate = "+", False
+        sign: Token | None = None
+        negate = False
         for item in items:
-            if isinstance(item, Token):
-                negate = joiner == "." and item == "-"  # `|a> . - |b>`, as such a value prints
-                joiner = "." if joiner == "." else item.value
+            if isinstance(item, Token):  # a second one is the sign in `|a> . - |b>`, as such a value prints
+                negate, sign = sign is not None and item == "-", sign or item
                 continue
-            first, *rest = item
+            (_, first), *rest = item
             if negate:
-                first = first._replace(operators=(Factor(-1.0, 0, 0), *first.operators))
-            terms += [(joiner, first), *(("-", term) for term in rest)]
-            joiner, negate = "+", False
+                first = first._replace(operators=(Factor(-1.0, first.start, first.start), *first.operators))
+            terms += [(sign.value, first._replace(start=sign.start_pos)) if sign else ("+", first), *rest]
+            sign, negate = None, False
         depth = max([_depth(part) for _, term in terms for part in (*term.operators, term.operand)])
-        return Expression(tuple(terms), depth)
+        last = terms[-1][1]
+        whole = Expression(tuple(terms), depth, terms[0][1].start, (last.operand or last.operators[-1]).end)
+        if not self.dialect.ranks_infix or not any(item.type == "INFIX" for item in items if isinstance(item, Token)):
+            return whole
+        if any(item.type == "INFIX" and item != ":_" for item in items if isinstance(item, Token)):
+            self._refuse_bare_numbers(whole)
+        return ranked(whole, self.line)
 
-    def term(self, items: Items) -> list[Term]:
-        """One term, or several where a group is followed by `-3|b>`: that minus is a joiner."""
-        terms: list[Term] = []
+    def term(self, items: Items) -> list[tuple[str, Term]]:
+        """One term, or several where an operand is followed by `-3|b>`: that minus is a joiner."""
+        terms: list[tuple[str, Term]] = []
         operators: list[Operator] = []
+        items = [Ket(x[1:-1], x.start_pos or 0, x.end_pos or 0) if isinstance(x, Token) else x for x in items]
+        sign, start = "+", items[0].start
         for position, item in enumerate(items):
             if position and not operators:
-                if not (isinstance(item, Factor) and self.line.text[item.start] == "-"):
+                sign, start = "+", item.start
+                if isinstance(item, Factor) and self.line.text[item.start] == "-":
+                    sign, item = "-", Factor(-item.factor, item.start + 1, item.end)
+                elif not self.dialect.juxtaposes:
+                    if isinstance(items[position - 1], Ket):
+                        raise explain(item.start, self.code, self.line)
                     raise self._error("a + or . is missing before this; operators go to the left of a group", item)
-                item = Factor(-item.factor, item.start + 1, item.end)
-            if isinstance(item, Token) or _is_group(item):
-                terms.append(Term(tuple(operators), item[1:-1] if isinstance(item, Token) else item))
+            if isinstance(item, Ket) or _is_group(item):
+                terms.append((sign, Term(tuple(operators), item, start)))
                 operators = []
             else:
                 operators.append(item)
-        return [*terms, Term(tuple(operators), None)] if operators else terms
+        return [*terms, (sign, Term(tuple(operators), None, start))] if operators else terms
 
     def power(self, items: Items) -> Power:
         operator, times = items
         if _is_group(operator):
             raise self._error("^ repeats an operator, and these parentheses hold a value", operator)
-        if float(times) > MAX_REPEATS:
-            raise self._error(f"an operator can be repeated at most {MAX_REPEATS:,} times", times)
-        return Power(operator, int(float(times)), operator.start, times.end_pos)
+        return Power(operator, int(self._number(times, whole_numbers=True)), operator.start, times.end_pos)
 
     def name(self, items: Items) -> Name:
         return Name(items[0].strip('"'), items[0].start_pos, items[0].end_pos)
@@ -97,7 +135,9 @@ class TreeBuilder(Transformer[Token, Any], threading.local):
 
     def bracket(self, items: Items) -> Bracket:
         opening, *tokens, closing = items
-        return Bracket(opening[:-1], tuple(map(self._constant, tokens)), opening.start_pos, closing.end_pos)
+        node = Bracket(opening[:-1], tuple(map(self._constant, tokens)), opening.start_pos, closing.end_pos)
+        self._checked_depth(_depth(node), node.start)
+        return node
 
     def call(self, items: Items) -> Call:
         opening, *arguments, closing = items
@@ -110,31 +150,44 @@ class TreeBuilder(Transformer[Token, Any], threading.local):
     def parentheses(self, items: Items) -> Parentheses:
         opening, inside, closing = items
         self._checked_depth(inside.depth + 1, opening.start_pos)
+        if self.dialect.juxtaposes and all(term.operand is None for _, term in inside.terms):
+            inside = _minus_as_factor(inside)
         return Parentheses(inside, opening.start_pos, closing.end_pos)
 
     def _split_head(self, head: Expression, arrow: Token) -> tuple[str, Expression]:
         (joiner, first), *rest = head.terms
         leader = first.operators[0] if first.operators and joiner == "+" else None
-        if isinstance(leader, Call) and len(leader.arguments) == 1 and first == Term((leader,), None):
-            first = Term((), Parentheses(leader.arguments[0], leader.start, leader.end))  # `op(|a> + |b>) =>`
+        if isinstance(leader, Call) and len(leader.arguments) == 1 and first[:2] == ((leader,), None):
+            first = Term(
+                (), Parentheses(leader.arguments[0], leader.start, leader.end), first.start
+            )  # `op(|a> + |b>) =>`
         elif isinstance(leader, Name):
             first = first._replace(operators=first.operators[1:])
         else:
             return "", head
-        if first == Term((), None):
+        if first[:2] == ((), None):
             raise self._error(f"the rule needs a subject, as in {leader.name} |x> {arrow} ...", arrow)
         return leader.name, head._replace(terms=((joiner, first), *rest))
 
     def _refuse_bare_numbers(self, value: Expression, called: str = "") -> None:
-        for _, (operators, operand) in value.terms:
+        for _, (operators, operand, _) in value.terms:
             if operand is None and all(isinstance(operator, Factor) for operator in operators):
                 advice = f"write the ket |{self.line.text[operators[-1].start : operators[-1].end]}>"
                 if called:
                     advice += f", or {called}[...] if it is a parameter"
                 raise self._error(f"a number by itself is no value; {advice}", operators[-1])
 
-    def _constant(self, token: Token) -> Parameter:
-        return self._number(token, whole_numbers=True) if token.type == "NUMBER" else token.strip('"')
+    def _constant(self, item: Token | Expression) -> Parameter | Inline:
+        match item:
+            case Token():
+                return item.strip('"')
+            case Expression(terms=[("+", Term([Name(name)], None))]):
+                return name
+            case Expression(terms=[("+", Term([Factor(_, start, end)], None))]):
+                return self._number(Token("NUMBER", self.line.text[start:end], start, end_pos=end), whole_numbers=True)
+        if all(term.operand is None and {*map(type, term.operators)} == {Factor} for _, term in item.terms):
+            raise self._error("parameters are separated by commas, and a number has no spaces in it", item)
+        return Inline(item, item.start, item.end)
 
     def _number(self, token: Token, whole_numbers: bool) -> Number:
         try:
@@ -162,9 +215,22 @@ def _is_group(node: Operator) -> bool:
     return isinstance(node, Parentheses) and any(term.operand is not None for _, term in node.inside.terms)
 
 
-def _depth(node: Operator | str | None) -> int:
+def _minus_as_factor(branches: Expression) -> Expression:
+    terms = list(branches.terms[:1])
+    for sign, term in branches.terms[1:]:
+        if sign == "-":
+            chain = (*terms[-1][1].operators, Factor(-1.0, term.start, term.start + 1), *term.operators)
+            terms[-1] = terms[-1][0], terms[-1][1]._replace(operators=chain)
+        else:
+            terms.append((sign, term))
+    return branches._replace(terms=tuple(terms))
+
+
+def _depth(node: Operator | Ket | None) -> int:
     if isinstance(node, Parentheses):
         return node.inside.depth + 1
     if isinstance(node, Call):
         return max(argument.depth for argument in node.arguments) + 1
+    if isinstance(node, Bracket):
+        return max([item.expression.depth + 1 for item in node.parameters if isinstance(item, Inline)], default=0)
     return _depth(node.operator) if isinstance(node, Power) else 0

@@ -5,6 +5,7 @@ An operator's docstring is its help: a summary, then a console transcript that t
 
 from semdb.language.registry import BUILTINS
 from semdb.operators import (  # noqa: F401
+    aggregates,
     algebra,
     coefficients,
     compression,
@@ -23,6 +24,7 @@ from semdb.operators import (  # noqa: F401
     picking,
     reports,
     rewards,
+    routes,
     selection,
     sequences,
     sets,

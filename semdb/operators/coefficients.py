@@ -1,6 +1,7 @@
 """Change coefficients"""
 
 from semdb.language.engine import Engine
+from semdb.language.parameters import Op
 from semdb.language.registry import operator
 from semdb.operators.common import fresh_kets, number_of
 from semdb.values import NOTHING, Superposition
@@ -146,8 +147,8 @@ def inhibition(sp: Superposition, strength: float) -> Superposition:
     return sp.with_coefficients(lambda c: c * (1 - strength) if 0 < c < largest else c)
 
 
-@operator("weigh-by")
-def weigh_by(engine: Engine, sp: Superposition, op: str) -> Superposition:
+@operator("weigh-by", pure=True)
+def weigh_by(engine: Engine, sp: Superposition, op: Op) -> Superposition:
     """Multiply each coefficient by the number that `op` gives for that ket, if it gives one.
 
     sa: legs |ant> => |6>

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from semdb.values import Sequence, Superposition, fresh
-from semdb.values.labels import split_number
+from semdb.values.labels import COUNT, split_number
 from semdb.values.numbers import Number, number_text
 from semdb.values.superposition import NO_KET, Ket, add_into, adopt, summed
 
@@ -20,7 +20,7 @@ def is_true(label: str) -> bool:
 
 
 def number_label(number: Number | str) -> str:
-    return f"number: {number if isinstance(number, str) else number_text(number)}"
+    return COUNT + (number if isinstance(number, str) else number_text(number))
 
 
 def fresh_kets(labels: Iterable[str | None]) -> Superposition:
@@ -59,10 +59,14 @@ def one_each(sp: Superposition) -> Sequence:
     return Sequence(fresh(label, c) for label, c in sp.items())
 
 
+def span(size: int, first: int, last: int) -> tuple[int, int]:
+    """The slice of items `first` to `last`, counting from 1, or from the end if negative."""
+    first, last = (place if place >= 0 else size + 1 + place for place in (first, last))
+    return min(max(first, 1) - 1, size), min(max(last, 0), size)
+
+
 def positions(items: list[Item], first: int, last: int) -> list[Item]:
-    """Items `first` to `last`, counting from 1, or from the end if negative."""
-    first, last = (place if place >= 0 else len(items) + 1 + place for place in (first, last))
-    return items[max(first, 1) - 1 : max(last, 0)]
+    return items[slice(*span(len(items), first, last))]
 
 
 def sort_by_coefficient(sp: Superposition) -> Superposition:

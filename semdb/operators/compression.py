@@ -9,14 +9,14 @@ from itertools import accumulate, count, groupby
 from semdb.errors import SemdbError
 from semdb.language.engine import Engine
 from semdb.language.parameters import Positive
+from semdb.language.parser import parse_body
 from semdb.language.registry import operator
-from semdb.store.rules import StoredRule
+from semdb.language.statements import compile_stored
 from semdb.values import Sequence, Superposition, fresh, ket
 from semdb.values.sequence import sequence_of
 
 # Rabin-Karp fingerprints stand for runs. With this prime, two unlike runs agree about once in 10^30.
 _PRIME, _BASE = 2**127 - 1, 0x9E3779B97F4A7C15F39CC0605CEDC835
-_IDENTITY = StoredRule("#=>", ("|_self>",), False, {}, lambda frame: frame[2])
 
 
 @operator("scompress")
@@ -67,7 +67,9 @@ def scompress(
     rows = [list(row) for is_row, row in groupby(symbols, lambda symbol: symbol >= 0) if is_row]
     for label, row in zip(subjects, rows, strict=True):
         engine.learn(target, label, sequence_of(elements[symbol] for symbol in row))
-    engine.learn(target, "*", _IDENTITY)
+    engine.learn(
+        target, "*", compile_stored(engine, target, None, "#=>", parse_body("|_self>", "scompress", 1, False), {})
+    )
     return fresh("scompress")
 
 

@@ -4,7 +4,7 @@ from itertools import product
 
 from semdb.errors import SemdbError
 from semdb.language.engine import Engine
-from semdb.language.parameters import Count, Positive
+from semdb.language.parameters import Count, Op, Positive
 from semdb.language.registry import operator
 from semdb.values import Sequence, fresh
 from semdb.values.limits import check_label_length, check_size
@@ -46,7 +46,7 @@ def learn_map(engine: Engine, value: Sequence, height: Count, width: Count, op: 
 
 
 @operator("display-map")
-def display_map(engine: Engine, value: Sequence, height: Count, width: Count, op: str = "value") -> Sequence:
+def display_map(engine: Engine, value: Sequence, height: Count, width: Count, op: Op = "value") -> Sequence:
     """Print each cell's `value` (or `op`). 0 is blank, and `current |cell>` is `###`.
 
     sa: value |grid: 1: 2> => |7>

@@ -1,25 +1,27 @@
 """Search and change the rules"""
 
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
 from semdb.errors import SemdbError
-from semdb.language.engine import SUPPORTED_OPS, Engine
-from semdb.language.parameters import Count
+from semdb.language.engine import LARGE, SUPPORTED_OPS, Engine
+from semdb.language.parameters import Count, Formula, Op
 from semdb.language.registry import function, operator
 from semdb.operators.common import fresh_kets, kets_or_empty, operator_kets, per_ket
-from semdb.values import EMPTY, Sequence, Superposition, fresh
-from semdb.values.limits import MAX_REPEATS, check_label_length, check_repeats
-from semdb.values.sequence import sequence_of, single
+from semdb.operators.named import apply_named
+from semdb.store.context import CONTEXT, INVERTED
+from semdb.store.inverse import INVERSE
+from semdb.values import Sequence, Superposition, fresh
+from semdb.values.labels import is_general
+from semdb.values.sequence import AlignedSum, concatenated, single
 from semdb.values.superposition import add_into, adopt
 
-_PATH_LENGTH = 10
-_PATH_SEARCHES = 200_000
+_MANY = 16 * LARGE  # labels; fewer are not worth importing numpy for
 
 
-@operator("rel-kets", "relevant-kets")
-def rel_kets(engine: Engine, sp: Superposition, op: str, *more: str) -> Superposition:
+@operator("rel-kets", "relevant-kets", pure=True)
+def rel_kets(engine: Engine, sp: Superposition, op: Op, *more: Op) -> Superposition:
     """The labels that have every `op`, or those of the input that do. `*` means any operator.
 
     sa: age |Ann> => |36>
@@ -28,21 +30,26 @@ def rel_kets(engine: Engine, sp: Superposition, op: str, *more: str) -> Superpos
     |Ann> + |Bo>
     """
     context = engine.context
-    tables = [context.table(name) for name in (op, *more) if name not in ("*", SUPPORTED_OPS)]
+    formulas = [name for name in (op, *more) if isinstance(name, Formula)]
+    tables = [context.table(name) for name in (op, *more) if name not in ("*", SUPPORTED_OPS, *formulas)]
+    if not (sp or more) and tables and not tables[0].computed and len(tables[0].slots) >= _MANY:
+        return context.vocabulary.each_once(tables[0].subject_ids())
     engine.unknown.update((table.name, None) for table in tables if not table.has_labels())
     if sp:
         kets = {label: min(c, 1.0) for label, c in sp.items() if c > 0}
-        if not tables:
+        if not (tables or formulas):
             kets = {label: kets[label] for label, ops in context.operators_of_each(kets).items() if ops}
     else:
         kets = dict.fromkeys(context.labels() if op == "*" else engine.labels_with(op), 1.0)
     for table in [table for table in tables if sp or table.name != op]:
         holding = table if table.computed else table.slots
         kets = {label: c for label, c in kets.items() if label in holding}
+    for formula in formulas:
+        kets = {label: c for label, c in kets.items() if engine.ask(formula, label)}
     return adopt(kets)
 
 
-@operator("starts-with")
+@operator("starts-with", pure=True)
 def starts_with(engine: Engine, sp: Superposition) -> Superposition:
     """The known labels that begin with each ket's label.
 
@@ -58,7 +65,7 @@ def starts_with(engine: Engine, sp: Superposition) -> Superposition:
     return fresh_kets(chain.from_iterable(found.values()))
 
 
-@operator(SUPPORTED_OPS, "ops")
+@operator(SUPPORTED_OPS, "ops", pure=True)
 def supported_ops(engine: Engine, sp: Superposition) -> Superposition:
     """The operators that have a rule on each ket.
 
@@ -70,21 +77,21 @@ def supported_ops(engine: Engine, sp: Superposition) -> Superposition:
     return engine.supported_ops(sp)
 
 
-@function("apply", "apply-sp")
+@function("apply", "apply-sp", pure=True)
 def apply(engine: Engine, ops: Sequence, value: Sequence) -> Sequence:
-    """Apply the learned operators that the `|op: name>` kets name.
+    """Apply the operators that the `|op: name>` kets name. `|ops: f g>` names a chain.
 
     sa: age |Ann> => |36>
     sa: apply(|op: age>, |Ann>)
     |36>
     """
-    elements = []
+    results = []
     for element in ops:
-        total: dict[str, float] = {}
-        for op, weight in operator_kets(element):
-            add_into(total, engine.apply(op, value).flatten().items(), weight)
-        elements.append(adopt(total))
-    return sequence_of(elements)
+        total = AlignedSum()
+        for label, weight in element.items():
+            total.add(apply_named(engine, label, value), weight)
+        results.append(total.result())
+    return concatenated(results)
 
 
 def _learn_all(engine: Engine, ops: Superposition, subjects: Superposition, value: Sequence, arrow: str) -> Sequence:
@@ -134,7 +141,7 @@ def unlearn(engine: Engine, value: Sequence, op: str, *more: str) -> Sequence:
 
 
 @operator("map")
-def map_(engine: Engine, sp: Superposition, source: str, target: str | None = None) -> Sequence:
+def map_(engine: Engine, sp: Superposition, source: Op, target: str | None = None) -> Sequence:
     """For each ket, store what the learned operator `source` gives, under `target` or its own name.
 
     sa: loud |*> #=> to-upper |_self>
@@ -143,6 +150,8 @@ def map_(engine: Engine, sp: Superposition, source: str, target: str | None = No
     sa: name |bo>
     |BO>
     """
+    if target is None and isinstance(source, Formula):
+        raise SemdbError(f"map needs a name to store the results under, as in map[{source}, name]")
     for label, c in sp.items():
         if label != "*":
             engine.learn(source if target is None else target, label, engine.ask(source, label, c))
@@ -151,7 +160,10 @@ def map_(engine: Engine, sp: Superposition, source: str, target: str | None = No
 
 @operator("find-inverse")
 def find_inverse(engine: Engine, value: Sequence, op: str, *more: str) -> Sequence:
-    """Learn `inverse-op`, which leads from each label in a value rule of `op` back to its subjects.
+    """List `inverse-op` among the rules, for `dump`, `supported-ops` and `table[...,*]`.
+
+    It leads from each label in a value rule of `op` back to its subjects. It answers without being listed, and
+    follows every change.
 
     sa: owner |rex> => |Ann>
     sa: find-inverse[owner]
@@ -159,14 +171,19 @@ def find_inverse(engine: Engine, value: Sequence, op: str, *more: str) -> Sequen
     sa: inverse-owner |Ann>
     |rex>
     """
+    context = engine.context
     for name in (op, *more):
-        subjects: defaultdict[str, list[str]] = defaultdict(list)
-        for subject in engine.labels_with(name):
-            if not engine.context.is_stored(name, subject):
-                for label in chain.from_iterable(engine.value_of(name, subject)):
-                    subjects[label].append(subject)
-        for label, mentions in subjects.items():
-            engine.learn(f"inverse-{name}", label, single(fresh_kets(mentions)))
+        if not context.table(name).has_labels():
+            engine.unknown[name] = None
+        if INVERSE + name not in context.listed_inverses():
+            engine.learn(INVERTED, CONTEXT, fresh(f"op: {name}"), "+=>")
+        table = context.table(INVERSE + name)
+        if owner := table.owner:  # a written rule that says the same would stop following changes
+            held = [label for label in table.slots if owner.holds(context, table.name, label)]
+            same = [label for label in held if table.get(label) == owner.compute(context, table.name, label)]
+            context.remove_many((table.name,), same)
+            if differing := next((x for x in table.slots if not is_general(x)), None):
+                engine.note(f"{table.name} |{differing}> is a written rule, and stands until it is unlearned")
     return fresh("find-inverse")
 
 
@@ -195,18 +212,13 @@ def _powers(engine: Engine, op: str, sp: Superposition, last: int | None = None)
 
     It counts for itself: Python 3.12 allows little recursion through C code such as `enumerate` or `islice`.
     """
-    characters = 0  # catches a rule that makes an ever longer label, and so never runs out of new ones
-    for power in range(1, (MAX_REPEATS if last is None else last) + 1):
-        check_label_length(characters := characters + len(sp.first()[0]))
-        if not sp or not (sp := engine.apply(op, single(sp)).flatten()):
-            return
-        yield power, sp
-    if last is None:
-        raise SemdbError(f"{op} still brings new labels after {MAX_REPEATS:,} steps")
+    power = 0
+    while power != last and sp and (sp := engine.apply(op, single(sp)).flatten()):
+        engine.spend(len(sp))  # for adding it up
+        yield (power := power + 1), sp
 
 
 def _series(engine: Engine, op: str, sp: Superposition, steps: int, factorials: bool = False) -> dict[str, float]:
-    check_repeats(steps)
     total: dict[str, float] = {}
     factor = 1.0
     for power, term in _powers(engine, op, sp, steps):
@@ -224,8 +236,8 @@ def _closure(engine: Engine, op: str, sp: Superposition, total: dict[str, float]
     return adopt(total)
 
 
-@operator("exp")
-def exp(engine: Engine, sp: Superposition, op: str, steps: Count) -> Superposition:
+@operator("exp", pure=True)
+def exp(engine: Engine, sp: Superposition, op: Op, steps: Count) -> Superposition:
     """x + op x + op² x + ..., up to this many steps.
 
     sa: parent |Cy> => |Bo>
@@ -236,8 +248,8 @@ def exp(engine: Engine, sp: Superposition, op: str, steps: Count) -> Superpositi
     return per_ket(sp, lambda label, c: (x := adopt({label: c})) + _series(engine, op, x, steps))
 
 
-@operator("full-exp")
-def full_exp(engine: Engine, sp: Superposition, op: str, steps: Count) -> Superposition:
+@operator("full-exp", pure=True)
+def full_exp(engine: Engine, sp: Superposition, op: Op, steps: Count) -> Superposition:
     """`exp`, with the k-th term divided by k!.
 
     sa: parent |Cy> => |Bo>
@@ -248,8 +260,8 @@ def full_exp(engine: Engine, sp: Superposition, op: str, steps: Count) -> Superp
     return per_ket(sp, lambda label, c: (x := adopt({label: c})) + _series(engine, op, x, steps, factorials=True))
 
 
-@operator("exp-max")
-def exp_max(engine: Engine, sp: Superposition, op: str, few: Count = 0) -> Superposition:
+@operator("exp-max", pure=True)
+def exp_max(engine: Engine, sp: Superposition, op: Op, few: Count = 0) -> Superposition:
     """`exp`, until a step brings no new labels, or at most `few`.
 
     sa: parent |Cy> => |Bo>
@@ -260,8 +272,8 @@ def exp_max(engine: Engine, sp: Superposition, op: str, few: Count = 0) -> Super
     return per_ket(sp, lambda label, c: _closure(engine, op, adopt({label: c}), {label: c}, few))
 
 
-@operator("transitive")
-def transitive(engine: Engine, sp: Superposition, op: str, steps: Count | None = None) -> Superposition:
+@operator("transitive", pure=True)
+def transitive(engine: Engine, sp: Superposition, op: Op, steps: Count | None = None) -> Superposition:
     """op x + op² x + ..., until a step brings no new label, or for this many steps.
 
     sa: parent |Cy> => |Bo>
@@ -270,28 +282,3 @@ def transitive(engine: Engine, sp: Superposition, op: str, steps: Count | None =
     |Bo> + |Ann>
     """
     return _closure(engine, op, sp, {}, 0) if steps is None else adopt(_series(engine, op, sp, steps))
-
-
-@function("find-path-between")
-def find_path_between(engine: Engine, start: Superposition, goal: Superposition) -> Sequence:
-    """The shortest sequence of at most ten learned operators that leads from `start` to all of `goal`.
-
-    sa: owner |rex> => |Ann>
-    sa: town |Ann> => |Leeds>
-    sa: find-path-between(|rex>, |Leeds>)
-    |op: owner> . |op: town>
-    """
-    waiting = deque([(start, EMPTY)])
-    seen = {start}
-    while waiting:
-        sp, path = waiting.popleft()
-        for op, _ in operator_kets(engine.supported_ops(sp)):
-            reached, longer = engine.apply(op, single(sp)).flatten(), Sequence([*path, f"op: {op}"])
-            if all(reached.get(label, 0.0) > 0 for label in goal):
-                return longer
-            if len(longer) < _PATH_LENGTH and reached not in seen:
-                seen.add(reached)
-                waiting.append((reached, longer))
-        if len(seen) > _PATH_SEARCHES:
-            raise SemdbError(f"no path was found among the first {_PATH_SEARCHES:,} tried, which is the limit")
-    return fresh("path not found")

@@ -1,6 +1,8 @@
 """Logic"""
 
-from semdb.language.registry import function
+from semdb.language.dispatch import branch_for
+from semdb.language.engine import Engine
+from semdb.language.registry import function, operator
 from semdb.operators.common import is_true, yes_no
 from semdb.operators.sets import intersection
 from semdb.values import EMPTY, Sequence, Superposition, fresh
@@ -13,14 +15,28 @@ from semdb.values.similarity import simm
 def if_(test: str, then: Sequence, otherwise: Sequence, unknown: Sequence | None = None) -> Sequence:
     """`then` if the test is yes or true, else `otherwise`. With `unknown`, `otherwise` needs no or false.
 
-    All the arguments are evaluated first.
+    Only the branch that it takes is evaluated.
 
     sa: if(is-prime |7>, |prime>, |composite>)
     |prime>
     """
-    if is_true(test):
-        return then
-    return otherwise if unknown is None or test.lower() in ("no", "false") else unknown
+    return (then, otherwise, unknown or EMPTY)[branch_for(test, unknown is not None)]
+
+
+@operator("not", pure=True)
+def not_(engine: Engine, sp: Superposition) -> Superposition:
+    """No for yes or true, and yes for no or false. What is not known stays so.
+
+    sa: not is-prime |9>
+    |yes>
+    """
+
+    def opposite(label: str) -> str | None:
+        if (branch := branch_for(label, has_unknown=True)) == 2:
+            engine.note(f"not needs |yes> or |no>, and gave nothing for |{label[:60]}>")
+        return ("no", "yes", None)[branch]
+
+    return sp.relabelled(opposite)
 
 
 @function("wif")
@@ -77,7 +93,7 @@ def is_equal(a: Sequence, b: Sequence) -> Sequence:
     return fresh("yes", score) if score >= just_below(0.5) else fresh("no")
 
 
-@function("mbr")
+@function("mbr", quick=True)
 def member(label: str, value: Superposition) -> Sequence:
     """The ket of `value` that has this label.
 
@@ -87,14 +103,14 @@ def member(label: str, value: Superposition) -> Sequence:
     return fresh(label, value[label]) if value.get(label) else EMPTY
 
 
-@function("is-mbr")
-def is_member(label: str, value: Superposition) -> Sequence:
-    """Does `value` hold this label, with a coefficient other than 0?
+@function("is-mbr", quick=True)
+def is_member(label: str, value: Sequence | None = None, *, given: Sequence) -> Sequence:
+    """Does `value`, or else the input, hold this label, with a coefficient other than 0?
 
     sa: is-mbr(|cat>, |ant> + 5|bee>)
     |no>
     """
-    return fresh(yes_no(bool(member(label, value))))
+    return fresh(yes_no(bool(member(label, (given if value is None else value).flatten()))))
 
 
 @function("subset")
@@ -109,10 +125,10 @@ def subset(a: Superposition, b: Superposition) -> Sequence:
 
 
 @function("is-subset")
-def is_subset(a: Superposition, b: Superposition) -> Sequence:
-    """Is at least 95% of `a` in `b`?
+def is_subset(a: Superposition, b: Sequence | None = None, *, given: Sequence) -> Sequence:
+    """Is at least 95% of `a` in `b`, or else in the input?
 
     sa: is-subset(|bee>, |bee> + |cat>)
     |yes>
     """
-    return fresh(yes_no(subset(a, b).first()[1] >= just_below(0.95)))
+    return fresh(yes_no(subset(a, (given if b is None else b).flatten()).first()[1] >= just_below(0.95)))

@@ -3,6 +3,7 @@
 from itertools import zip_longest
 
 from semdb.language.engine import Engine
+from semdb.language.parameters import Op
 from semdb.language.registry import operator
 from semdb.values import EMPTY, Sequence, Superposition, fresh
 from semdb.values.labels import natural_key
@@ -11,7 +12,7 @@ from semdb.values.numbers import short_form
 
 
 @operator("matrix")
-def matrix(engine: Engine, sp: Superposition, op: str, *more: str) -> Sequence:
+def matrix(engine: Engine, sp: Superposition, op: Op, *more: Op) -> Sequence:
     """Print learned operators as a product of matrices, for the input's labels or all that have the last `op`.
 
     sa: m |x> => |a> + 2|b>
@@ -25,7 +26,7 @@ def matrix(engine: Engine, sp: Superposition, op: str, *more: str) -> Sequence:
 
 
 @operator("merged-matrix")
-def merged_matrix(engine: Engine, sp: Superposition, op: str, *more: str) -> Sequence:
+def merged_matrix(engine: Engine, sp: Superposition, op: Op, *more: Op) -> Sequence:
     """`matrix`, with the whole chain multiplied out.
 
     sa: m |x> => 2|x> + |y>

@@ -9,7 +9,7 @@ from semdb.values import Sequence, Superposition, fresh
 from semdb.values.numbers import just_above, parse_number, short_form
 
 
-@operator("how-many", "count")
+@operator("how-many", "count", quick=True)
 def how_many(sp: Superposition) -> Sequence:
     """Count the kets.
 
@@ -39,7 +39,7 @@ def product(sp: Superposition) -> Sequence:
     return fresh(number_label(math.prod(sp.values(), start=1.0)))
 
 
-@operator("do-you-know")
+@operator("do-you-know", quick=True)
 def do_you_know(value: Sequence) -> Sequence:
     """No for the empty value, otherwise yes.
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from semdb.errors import SemdbError
 from semdb.language.engine import Engine
-from semdb.language.parameters import Positive
+from semdb.language.parameters import Op, Positive
 from semdb.language.registry import operator
 from semdb.operators.common import per_ket
 from semdb.operators.knowledge import starts_with
@@ -73,7 +73,7 @@ def _visit(engine: Engine, cells: Superposition, visit: Callable[[str], object],
 
 
 @operator("follow-sequence")
-def follow_sequence(engine: Engine, sp: Superposition, op: str | None = None) -> Sequence:
+def follow_sequence(engine: Engine, sp: Superposition, op: Op | None = None) -> Sequence:
     """Follow `pattern` and `then` rules from these cells, printing each word or applying `op` to it.
 
     sa: load walks.sw

@@ -11,6 +11,7 @@ from semdb.values import EMPTY, Sequence, Superposition, fresh
 from semdb.values.joiner import Joiner
 from semdb.values.limits import check_size
 from semdb.values.sequence import AlignedSum, single
+from semdb.values.unboxed import boxed
 
 ANY = "*"
 
@@ -18,7 +19,7 @@ ANY = "*"
 def names_in(label: str) -> list[str]:
     """The operators that `op: f` or the chain `ops: f g` names, as written. Any other label names none."""
     kind, _, names = label.partition(": ")
-    return names.split() if kind in ("op", "ops") else []
+    return names.split() if kind == "ops" else [names] if label.startswith("op: ") else []
 
 
 def apply_named(engine: Engine, label: str, value: Sequence) -> Sequence:
@@ -42,10 +43,10 @@ def call_named(engine: Engine, name: str, arguments: list[Sequence], given: Sequ
     """`name(arguments) given`. Empty if no function of that name takes so many, which programs use as a test."""
     table = engine.context.tables.get(name)
     if table and len(arguments) in table.functions:
-        return engine.call(table, arguments, given)
+        return boxed(engine.call(table, given, *arguments))
     builtin = engine.builtins.load(name).functions.get(name)
     if builtin and builtin.accepts(len(arguments)):
-        return builtin.bind(engine, len(arguments))(arguments, given)
+        return boxed(builtin.bind(engine, len(arguments))(given, tuple(arguments)))
     return EMPTY
 
 

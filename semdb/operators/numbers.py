@@ -6,108 +6,149 @@ from operator import add, mod, mul, sub, truediv
 from typing import Any
 
 from semdb.errors import SemdbError
+from semdb.language.engine import BOXED_STEP, Engine
 from semdb.language.parameters import Divisor
-from semdb.language.registry import function, operator
+from semdb.language.registry import function, number_operator, operator
 from semdb.operators.common import fresh_kets, kets_or_empty, number_of, one_each, yes_no
 from semdb.values import EMPTY, NOTHING, Sequence, Superposition, fresh
-from semdb.values.labels import split_number
+from semdb.values.labels import COUNT, split_number
 from semdb.values.limits import check_digits, check_label_length, check_size
-from semdb.values.numbers import Number, just_below, number_text, short_form
+from semdb.values.numbers import Number, just_below, number_text, power, short_form, whole_if_exact
 from semdb.values.superposition import adopt, summed
+from semdb.values.unboxed import Unboxed, first_label, of_number
 
 _NEAR = 0.0001
 _RANGE_SLACK = 1e-7
 
 
-def _calculated(sp: Superposition, change: Callable[[Number], Number]) -> Superposition:
-    def relabel(label: str) -> str:
-        prefix, number = split_number(label)
-        return label if number is None else prefix + number_text(change(number))
-
-    return sp.relabelled(relabel)
-
-
-def _tested(sp: Superposition, test: Callable[[Number], bool]) -> Superposition:
-    return fresh_kets(yes_no(test(number)) for number in map(number_of, sp) if number is not None)
-
-
-@operator("plus")
-def plus(sp: Superposition, amount: Number) -> Superposition:
+@number_operator("plus")
+def plus(number: Number, amount: Number) -> Number:
     """Add to each numeric label. Integers stay exact; other labels are unchanged.
 
     sa: plus[1] |age: 36>
     |age: 37>
     """
-    return _calculated(sp, lambda number: number + amount)
+    return number + amount
 
 
-@operator("minus")
-def minus(sp: Superposition, amount: Number) -> Superposition:
+@number_operator("minus")
+def minus(number: Number, amount: Number) -> Number:
     """Subtract from each numeric label.
 
     sa: minus[0.5] |3>
     |2.5>
     """
-    return _calculated(sp, lambda number: number - amount)
+    return number - amount
 
 
-@operator("times-by", "times")
-def times_by(sp: Superposition, factor: Number) -> Superposition:
+@number_operator("times-by", "times")
+def times_by(number: Number, factor: Number) -> Number:
     """Multiply each numeric label.
 
     sa: times-by[9/5] |20>
     |36.0>
     """
-    return _calculated(sp, lambda number: number * factor)
+    return number * factor
 
 
-@operator("divide-by")
-def divide_by(sp: Superposition, divisor: Divisor) -> Superposition:
+@number_operator("divide-by")
+def divide_by(number: Number, divisor: Divisor) -> Number:
     """Divide each numeric label, giving a float.
 
     sa: divide-by[2] |7>
     |3.5>
     """
-    return _calculated(sp, lambda number: number / divisor)
+    return number / divisor
 
 
-@operator("int-divide-by")
-def int_divide_by(sp: Superposition, divisor: Divisor) -> Superposition:
+@number_operator("int-divide-by")
+def int_divide_by(number: Number, divisor: Divisor) -> Number:
     """Divide each numeric label, rounding down.
 
     sa: int-divide-by[2] |7>
     |3>
     """
-    return _calculated(sp, lambda number: number // divisor)
+    return number // divisor
 
 
-@operator("mod")
-def remainder(sp: Superposition, divisor: Divisor) -> Superposition:
+@number_operator("mod")
+def remainder(number: Number, divisor: Divisor) -> Number:
     """The remainder of each numeric label, with the sign of `divisor`.
 
     sa: mod[5] |17>
     |2>
     """
-    return _calculated(sp, lambda number: number % divisor)
+    return number % divisor
 
 
-@operator("round")
-def round_to(sp: Superposition, places: int) -> Superposition:
+@number_operator("round")
+def round_to(number: Number, places: int) -> Number:
     """Round each numeric label to this many decimal places.
 
     sa: round[2] |3.14159>
     |3.14>
     """
     check_digits(-places)
-    return _calculated(sp, lambda number: round(number, places))
+    return round(number, places)
 
 
-def _power(base: Number, exponent: Number) -> Any:
-    if isinstance(base, int) and isinstance(exponent, int) and abs(base) > 1 and exponent > 0:
-        check_digits(min(exponent, 10**9) * math.log10(abs(base)))
-    if base < 0 and exponent != int(exponent):
-        raise SemdbError("a negative number has no fractional power")
-    return base**exponent
+@number_operator("abs")
+def absolute(number: Number) -> Number:
+    """The absolute value of each numeric label.
+
+    sa: abs |-3>
+    |3>
+    """
+    return abs(number)
+
+
+@number_operator("floor")
+def floor(number: Number) -> Number:
+    """Round each numeric label down to a whole number.
+
+    sa: floor |-2.5>
+    |-3>
+    """
+    return math.floor(number)
+
+
+@number_operator("ceiling")
+def ceiling(number: Number) -> Number:
+    """Round each numeric label up to a whole number.
+
+    sa: ceiling |2.5>
+    |3>
+    """
+    return math.ceil(number)
+
+
+@number_operator("sqrt")
+def square_root(number: Number) -> Number:
+    """The square root of each numeric label.
+
+    sa: sqrt |49>
+    |7>
+    """
+    if number < 0:
+        raise SemdbError("a negative number has no square root")
+    return (
+        root
+        if isinstance(number, int) and (root := math.isqrt(number)) ** 2 == number
+        else whole_if_exact(math.sqrt(number))
+    )
+
+
+@number_operator("log")
+def logarithm(number: Number, base: Number = math.e) -> Number:
+    """The logarithm of each numeric label: the natural one, or to this base.
+
+    sa: log[10] |1000>
+    |3>
+    """
+    if number <= 0 or base <= 0 or base == 1:
+        raise SemdbError("a logarithm needs a number above 0, and a base above 0 that is not 1")
+    result = math.log(number, base)
+    return round(result) if abs(result - round(result)) < 1e-9 and base ** round(result) == number else result
 
 
 _SIGNS: dict[str, Callable[[Number, Number], Any]] = {
@@ -116,37 +157,58 @@ _SIGNS: dict[str, Callable[[Number, Number], Any]] = {
     "*": mul,
     "/": truediv,
     "%": mod,
-    "^": _power,
+    "^": power,
 }
 
 
-@function("arithmetic")
-def arithmetic(a: str, sign: str, b: str) -> Sequence:
+@function("arithmetic", pure=True)
+def arithmetic(engine: Engine, a: Unboxed, sign: Unboxed, b: Unboxed) -> Unboxed:
     """Apply one of `+ - * / % ^` to two numeric labels of one category. Empty if that cannot be done.
+
+    Infix, such as `|6> ** |7>`, is shorter.
 
     sa: arithmetic(|km: 6>, |*>, |km: 7>)
     |km: 42>
     """
-    (prefix, left), (other_prefix, right) = split_number(a), split_number(b)
-    if left is None or right is None or prefix != other_prefix or sign not in _SIGNS:
+    calculate, prefix = _SIGNS.get(first_label(sign)), ""
+    left: Any = a
+    right: Any = b
+    if type(a) is Sequence or type(b) is Sequence:
+        labels = first_label(a), first_label(b)
+        engine.spend(sum(fresh(label).flatten().cost() for label in labels) + BOXED_STEP)
+        (prefix, left), (other, right) = map(split_number, labels)
+        if left is None or right is None or (prefix != other and {prefix, other} != {"", COUNT}):
+            engine.note(
+                "arithmetic gave nothing, as it needs numbers of one category, not |{:.60}> and |{:.60}>".format(
+                    *labels
+                )
+            )
+            return EMPTY
+        prefix *= prefix == other
+    if calculate is None:
+        engine.note(f"arithmetic gave nothing, as its sign is one of {' '.join(_SIGNS)}, not |{first_label(sign):.60}>")
         return EMPTY
     try:
-        return fresh(prefix + number_text(_SIGNS[sign](left, right)))
+        result = calculate(left, right)
     except ZeroDivisionError:
+        engine.note("arithmetic gave nothing, as it would divide by zero")
         return EMPTY
+    return fresh(prefix + number_text(result)) if prefix else of_number(result)
 
 
-@function("range")
-def number_range(first: str, last: str, step: str = "1") -> Superposition:
+@function("range", pure=True)
+def number_range(engine: Engine, first: str, last: str, step: str = "1") -> Superposition:
     """The numbers from `first` to `last`, in steps of 1 or `step`.
 
     sa: range(|year: 2000>, |year: 2020>, |10>)
     |year: 2000> + |year: 2010> + |year: 2020>
     """
     (prefix, start), (other_prefix, stop), stride = split_number(first), split_number(last), number_of(step)
+    prefix, other_prefix = ("", "") if {prefix, other_prefix} == {"", COUNT} else (prefix, other_prefix)
     if stride == 0:
         raise SemdbError("the step of a range cannot be 0")
     if start is None or stop is None or stride is None or prefix != other_prefix:
+        engine.note(f"a range needs numbers of one category, not |{first:.60}> to |{last:.60}> by |{step:.60}>")
         return NOTHING
     if isinstance(start, int) and isinstance(stop, int) and isinstance(stride, int):
         count = max((stop - start) // stride + 1, 0)
@@ -169,74 +231,74 @@ def _decimal_places(number: Number) -> int:
     return (decimals if decimals < 11 else 2) - int(exponent)
 
 
-@function("srange")
-def sequence_range(first: str, last: str, step: str = "1") -> Sequence:
+@function("srange", pure=True)
+def sequence_range(engine: Engine, first: str, last: str, step: str = "1") -> Sequence:
     """`range`, with one element for each number.
 
     sa: srange(|3>, |1>, |-1>)
     |3> . |2> . |1>
     """
-    return one_each(number_range(first, last, step))
+    return one_each(number_range(engine, first, last, step))
 
 
-@operator("is-greater-than")
-def is_greater_than(sp: Superposition, limit: Number) -> Superposition:
+@number_operator("is-greater-than")
+def is_greater_than(number: Number, limit: Number) -> bool:
     """Is each numeric label above `limit`? Other labels give nothing.
 
     sa: is-greater-than[17] |age: 36>
     |yes>
     """
-    return _tested(sp, lambda number: number > limit)
+    return number > limit
 
 
-@operator("is-greater-equal-than")
-def is_greater_equal_than(sp: Superposition, limit: Number) -> Superposition:
+@number_operator("is-greater-equal-than")
+def is_greater_equal_than(number: Number, limit: Number) -> bool:
     """Is each numeric label at least `limit`?
 
     sa: is-greater-equal-than[18] |age: 18>
     |yes>
     """
-    return _tested(sp, lambda number: number >= limit)
+    return number >= limit
 
 
-@operator("is-less-than")
-def is_less_than(sp: Superposition, limit: Number) -> Superposition:
+@number_operator("is-less-than")
+def is_less_than(number: Number, limit: Number) -> bool:
     """Is each numeric label below `limit`?
 
     sa: is-less-than[18] |age: 18>
     |no>
     """
-    return _tested(sp, lambda number: number < limit)
+    return number < limit
 
 
-@operator("is-less-equal-than")
-def is_less_equal_than(sp: Superposition, limit: Number) -> Superposition:
+@number_operator("is-less-equal-than")
+def is_less_equal_than(number: Number, limit: Number) -> bool:
     """Is each numeric label at most `limit`?
 
     sa: is-less-equal-than[18] |age: 18>
     |yes>
     """
-    return _tested(sp, lambda number: number <= limit)
+    return number <= limit
 
 
-@operator("is-equal")
-def is_equal(sp: Superposition, value: Number) -> Superposition:
+@number_operator("is-equal")
+def is_equal(number: Number, value: Number) -> bool:
     """Is each numeric label within 0.0001 of `value`?
 
     sa: is-equal[2] |2.0>
     |yes>
     """
-    return _tested(sp, lambda number: abs(number - value) <= _NEAR)
+    return abs(number - value) <= _NEAR
 
 
-@operator("is-in-range")
-def is_in_range(sp: Superposition, low: Number, high: Number) -> Superposition:
+@number_operator("is-in-range")
+def is_in_range(number: Number, low: Number, high: Number) -> bool:
     """Is each numeric label from `low` to `high`?
 
     sa: is-in-range[13,19] |age: 36>
     |no>
     """
-    return _tested(sp, lambda number: low <= number <= high)
+    return (low <= number) & (number <= high)
 
 
 @operator("is-mod")

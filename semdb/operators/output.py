@@ -3,7 +3,7 @@
 import time
 
 from semdb.language.engine import Engine
-from semdb.language.parameters import Count
+from semdb.language.parameters import Count, Op
 from semdb.language.registry import operator
 from semdb.operators.common import fresh_kets, kets_or_empty, operator_kets
 from semdb.store.context import WHOLE_CELLS, WHOLE_KEYS
@@ -54,7 +54,7 @@ def print_table(engine: Engine, sp: Superposition, headings: list[str], ranked: 
 
 
 @operator("table")
-def table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Sequence:
+def table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Sequence:
     """Print a row for each ket and a column for each learned operator.
 
     The column `coeff` is the ket's coefficient, `*` means all its operators, and a first
@@ -75,7 +75,7 @@ def table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Sequenc
 
 
 @operator("rank-table")
-def rank_table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Sequence:
+def rank_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Sequence:
     """`table`, with numbered rows.
 
     sa: rank-table[pet] (|cat> + |fish>)
@@ -92,7 +92,7 @@ def rank_table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Se
 
 
 @operator("strict-table")
-def strict_table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Sequence:
+def strict_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Sequence:
     """`table`, without the rows that have a blank cell.
 
     sa: legs |cat> => |4>
@@ -109,7 +109,7 @@ def strict_table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> 
 
 
 @operator("strict-rank-table")
-def strict_rank_table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Sequence:
+def strict_rank_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Sequence:
     """`rank-table`, without the rows that have a blank cell.
 
     sa: legs |cat> => |4>

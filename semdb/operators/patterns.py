@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from semdb.language.engine import Engine
-from semdb.language.parameters import Count
+from semdb.language.parameters import Count, Op
 from semdb.language.registry import operator
 from semdb.operators.common import fresh_kets, sort_by_coefficient
 from semdb.operators.named import ANY
@@ -21,7 +21,7 @@ Pattern = tuple[str, list[str]]  # a cause, and the labels that it stands for
 
 
 @operator("explain")
-def explain(engine: Engine, value: Sequence, op: str) -> Sequence:
+def explain(engine: Engine, value: Sequence, op: Op) -> Sequence:
     """Rewrite the input as the shortest sequence of labels whose `op` spells it.
 
     sa: seq |greeting> => |good> . |morning>
@@ -71,7 +71,7 @@ def _fits(items: list[str], labels: list[str], start: int) -> bool:
 
 
 @operator("predict")
-def predict(engine: Engine, value: Sequence, op: str, length: Count | None = None) -> Superposition:
+def predict(engine: Engine, value: Sequence, op: Op, length: Count | None = None) -> Superposition:
     """What follows the input in each sequence that `op` holds, or its first `length` elements. Gaps are allowed.
 
     It has nothing to do with a sequence model. To ask one of those what comes next, use `forecast`.
@@ -110,7 +110,7 @@ def _match_next(
 
 
 @operator("strict-similar-input")
-def strict_similar_input(engine: Engine, value: Sequence, op: str) -> Superposition:
+def strict_similar_input(engine: Engine, value: Sequence, op: Op) -> Superposition:
     """`similar-input`, among the labels whose `op` has as many elements as the input.
 
     sa: seq |pair> => |a> . |b>
@@ -123,7 +123,7 @@ def strict_similar_input(engine: Engine, value: Sequence, op: str) -> Superposit
 
 
 @operator("star-equal-input")
-def star_equal_input(engine: Engine, value: Sequence, op: str) -> Superposition:
+def star_equal_input(engine: Engine, value: Sequence, op: Op) -> Superposition:
     """The labels whose `op` equals the input, where a stored `|*>` stands for any one element.
 
     sa: seq |greeting> => |good> . |*>

@@ -4,7 +4,9 @@ import time
 
 from semdb.errors import SemdbError
 from semdb.language.engine import Engine
+from semdb.language.parameters import Op
 from semdb.language.registry import function, operator
+from semdb.language.writing import rule_text
 from semdb.operators.common import operator_kets
 from semdb.operators.named import apply_named, named_for, names_in
 from semdb.operators.output import print_table
@@ -55,13 +57,6 @@ def sleep(value: Sequence, milliseconds: float) -> Sequence:
     return value
 
 
-def _rule_text(op: str, label: str, rule: Rule) -> str:
-    head = f"{op} |{label}>".lstrip()
-    if isinstance(rule, Sequence):
-        return f"{head} => {rule}"
-    return ("\n    " if rule.multiline else " ").join([f"{head} {rule.arrow}", *rule.lines])
-
-
 @function("dump")
 def dump(engine: Engine, ops: Superposition, *, given: Sequence) -> Sequence:
     """Print each input ket's rules for the `|op: name>` kets, or all of them for `|*>`.
@@ -84,13 +79,13 @@ def dump(engine: Engine, ops: Superposition, *, given: Sequence) -> Sequence:
 
     for label in given.flatten():
         rules = [(" ".join(names_in(named)), rule_of(named, label)) for named in named_for(engine, ops, label)]
-        if lines := [_rule_text(op, label, rule) for op, rule in rules if rule]:
+        if lines := [rule_text(op, f"|{label}>", rule, exact=False) for op, rule in rules if rule]:
             engine.output.line("\n".join([*lines, ""]))
     return fresh("dump")
 
 
 @operator("tidy-table")
-def tidy_table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Sequence:
+def tidy_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Sequence:
     """`table`, under the name that .sw4 files use for one whose cells lack their first category.
 
     sa: weight |pet: cat> => |kg: 4>
@@ -108,7 +103,7 @@ def tidy_table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Se
 
 
 @operator("transpose-table")
-def transpose_table(engine: Engine, sp: Superposition, heading: str, *ops: str) -> Sequence:
+def transpose_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Sequence:
     """Print a column for each ket and a row for each learned operator. `*` means all that the kets have.
 
     sa: legs |cat> => |4>

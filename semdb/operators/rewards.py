@@ -9,7 +9,7 @@ from semdb.language.registry import operator
 from semdb.operators.common import number_of
 from semdb.values import Sequence, Superposition, fresh
 from semdb.values.labels import is_general
-from semdb.values.limits import check_repeats, check_size
+from semdb.values.limits import check_size
 from semdb.values.numbers import short_form
 
 _BEST_STEP = "best-step"
@@ -30,7 +30,6 @@ def q_learn(engine: Engine, value: Sequence, passes: Positive, rate: float, disc
     sa: Q |hall to kitchen>
     |5>
     """
-    check_repeats(passes)
     if not (0 < rate <= 1 and 0 <= discount <= 1):
         raise SemdbError("q-learn needs a rate above 0 and a discount of 0 or more, and neither above 1")
     ends = value.flatten()
@@ -41,6 +40,7 @@ def q_learn(engine: Engine, value: Sequence, passes: Positive, rate: float, disc
     future = dict.fromkeys(reached, 0.0)  # the worth of a state's best move; nothing follows an end
     for _ in range(passes):
         settled = True
+        engine.spend(3 * sum(map(len, worth.values())) + 1)
         for state, onward in worth.items():
             for to, old in onward.items():
                 onward[to] = old + rate * (rewards[to] + discount * future[to] - old)

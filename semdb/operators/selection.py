@@ -1,19 +1,24 @@
 """Select and sort kets"""
 
+from functools import partial
 from heapq import nlargest
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from semdb.errors import SemdbError
-from semdb.language.engine import Engine
-from semdb.language.parameters import Count
+from semdb.language.engine import LARGE, Engine
+from semdb.language.parameters import Count, Formula, Op
 from semdb.language.registry import function, operator
-from semdb.operators.common import is_true, number_of, positions, positive, sort_by_coefficient
+from semdb.operators.common import is_true, number_of, positive, sort_by_coefficient, span
 from semdb.operators.sequences import sdrop
 from semdb.values import NOTHING, Sequence, Superposition
 from semdb.values.labels import natural_key, split_number
 from semdb.values.numbers import Number, just_above, just_below
 from semdb.values.sequence import sequence_of
 from semdb.values.superposition import adopt
+from semdb.values.unboxed import Unboxed, boxed, first_label
+
+if TYPE_CHECKING:
+    from semdb.language.columns import Column
 
 
 @operator("drop")
@@ -66,14 +71,14 @@ def drop_above(sp: Superposition, threshold: float) -> Superposition:
     return sp.where(lambda c: c <= most)
 
 
-@operator("select")
+@operator("select", quick=True)
 def select(sp: Superposition, first: int, last: int) -> Superposition:
     """Keep the kets at positions `first` to `last`. -1 is the last position.
 
     sa: select[2,-1] (|ant> + |bee> + |cat>)
     |bee> + |cat>
     """
-    return adopt(dict(positions(list(sp.items()), first, last)))
+    return sp.sliced(*span(len(sp), first, last))
 
 
 @operator("top")
@@ -93,7 +98,7 @@ def reverse(sp: Superposition) -> Superposition:
     sa: reverse (|ant> + 2|bee>)
     2|bee> + |ant>
     """
-    return adopt(dict(reversed(list(sp.items()))))
+    return sp.reversed()
 
 
 @operator("coeff-sort")
@@ -116,40 +121,91 @@ def ket_sort(sp: Superposition) -> Superposition:
     return adopt({label: sp[label] for label in sorted(sp, key=natural_key)})
 
 
-@operator("sort-by")
-def sort_by(engine: Engine, sp: Superposition, op: str) -> Superposition:
-    """Sort by what `op` gives: by size if all are numbers of one category, otherwise as `ket-sort`.
+@operator("sort-by", pure=True)
+def sort_by(engine: Engine, sp: Superposition, op: Op) -> Superposition:
+    """Sort, or order, by what `op` gives: by size if all are numbers of one category, otherwise as `ket-sort`.
+
+    Kets for which it gives nothing come first.
 
     sa: legs |ant> => |6>
     sa: legs |cat> => |4>
     sa: sort-by[legs] (|ant> + |cat>)
     |cat> + |ant>
     """
-    texts = [engine.ask(op, label, c).first()[0].replace(",", "") for label, c in sp.items()]
-    parts = [split_number(text) for text in texts]
-    numeric = len({prefix for prefix, _ in parts}) == 1 and all(number is not None for _, number in parts)
-    keys: list[Any] = [number for _, number in parts] if numeric else list(map(natural_key, texts))
+    column = _column(engine, op, sp)
+    if column:
+        import numpy as np
+
+        numbers, categories = column.numbers(vocabulary := engine.context.vocabulary)
+        if not (column.odd or np.isnan(numbers).any() or np.ptp(categories)):
+            return vocabulary.ordered(sp, numbers)
+        answers = column.values(vocabulary, np.arange(len(sp)))
+    else:
+        answers = [engine.ask(op, label, _weight(op, c)) for label, c in sp.items()]
+    texts = [first_label(answer).replace(",", "") for answer in answers]
+    parts = {text: split_number(text) for text in set(texts) - {""}}
+    numeric = len({prefix for prefix, _ in parts.values()}) == 1 and None not in [n for _, n in parts.values()]
+    in_order = {text: (True, number) if numeric else natural_key(text) for text, (_, number) in parts.items()}
+    keys: list[Any] = [in_order.get(text, (False,) if numeric else []) for text in texts]
     kets = list(sp.items())
     return adopt(dict(kets[place] for place in sorted(range(len(kets)), key=keys.__getitem__)))
 
 
-@operator("such-that")
-def such_that(engine: Engine, value: Sequence, op: str, *more: str) -> Sequence:
-    """Keep the kets for which every `op` gives yes or true, with a coefficient of 0.5 or more.
+def _weight(op: str, coefficient: float) -> float:
+    """In an expression, `|_self>` has coefficient 1."""
+    return 1.0 if isinstance(op, Formula) and not op.is_chain else coefficient
+
+
+def _column(engine: Engine, op: str, sp: Superposition) -> "Column | None":
+    if len(sp) < LARGE or engine.tracer:
+        return None
+    from semdb.language.columns import column_of
+
+    return column_of(engine, op, sp, weighted=_weight(op, 2) == 2)
+
+
+@operator("such-that", pure=True)
+def such_that(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
+    """Filter: keep the kets where every `op` gives yes or true, with a coefficient of 0.5 or more.
 
     sa: flies |bee> => |yes>
     sa: such-that[flies] (|ant> + |bee>)
     |bee>
+    sa: legs |ant> => |6>
+    sa: such-that[legs |_self> > |4>] (|ant> + |bee>)
+    |ant>
     """
 
-    def passes(label: str, c: float) -> bool:
-        for name in (op, *more):
-            answer, weight = engine.ask(name, label, c).first()
-            if not is_true(answer) or weight < just_below(0.5):
-                return False
-        return True
+    def passes(ops: tuple[str, ...], label: str, c: float) -> bool:
+        return all(_is_yes(engine.ask(name, label, _weight(name, c))) for name in ops)
 
-    return sdrop(sequence_of([adopt({label: c for label, c in sp.items() if passes(label, c)}) for sp in value]))
+    def kept(sp: Superposition, ops: tuple[str, ...]) -> Superposition:
+        while ops and (column := _column(engine, ops[0], sp)):
+            sp, ops = _passing(engine, sp, column), ops[1:]
+        if tracer := engine.tracer:
+            return adopt({x: c for x, c in sp.items() if tracer.tested(engine, x, partial(passes, ops, x, c))})
+        return adopt({x: c for x, c in sp.items() if passes(ops, x, c)}) if ops else sp
+
+    return sdrop(sequence_of([kept(sp, (op, *more)) for sp in value]))
+
+
+def _is_yes(answer: Unboxed) -> bool:
+    label, weight = boxed(answer).first()
+    return is_true(label) and weight >= just_below(0.5)
+
+
+def _passing(engine: Engine, sp: Superposition, column: "Column") -> Superposition:
+    import numpy as np
+
+    vocabulary = engine.context.vocabulary
+    no, yes = vocabulary.intern(["no", "yes"])
+    passed = (column.array == yes) & (column.array.dtype.kind == "i")
+    is_plain = passed | (column.array == no)
+    is_plain[list(column.odd)] = False
+    others = np.flatnonzero(~is_plain)
+    passed[others] = list(map(_is_yes, column.values(vocabulary, others)))
+    ids, coefficients = vocabulary.arrays(sp)
+    return vocabulary.superposition(ids[rows := np.flatnonzero(passed)], coefficients[rows])
 
 
 @operator("in-range")
@@ -162,7 +218,7 @@ def in_range(sp: Superposition, low: Number, high: Number) -> Superposition:
     return sp.relabelled(lambda label: label if (n := number_of(label)) is not None and low <= n <= high else None)
 
 
-@operator("pick")
+@operator("pick", quick=True)
 def pick(engine: Engine, sp: Superposition, count: Count) -> Superposition:
     """Choose `count` different kets at random, or all of them if there are fewer.
 
@@ -172,7 +228,7 @@ def pick(engine: Engine, sp: Superposition, count: Count) -> Superposition:
     return adopt(dict(engine.random.sample(sp.by_position(), min(count, len(sp)))))
 
 
-@operator("pick-elt")
+@operator("pick-elt", quick=True)
 def pick_elt(engine: Engine, sp: Superposition) -> Superposition:
     """Choose one ket at random.
 

@@ -5,12 +5,12 @@ from math import prod
 
 from semdb.errors import SemdbError
 from semdb.language.engine import Engine
-from semdb.language.parameters import Count, Positive
+from semdb.language.parameters import Count, Op, Positive
 from semdb.language.registry import function, operator
 from semdb.operators.common import number_label, number_of, operator_kets, per_ket, positions, positive
 from semdb.operators.text import pieces
 from semdb.values import NOTHING, Sequence, Superposition, fresh
-from semdb.values.limits import check_label_length, check_repeats, check_size
+from semdb.values.limits import check_label_length, check_size
 from semdb.values.sequence import concatenated, sequence_of
 from semdb.values.superposition import add_into, adopt, summed
 
@@ -174,7 +174,7 @@ def smap(engine: Engine, narrowest: str, widest: str, ops: Superposition, *, giv
 
 
 @operator("smap-window")
-def smap_window(engine: Engine, value: Sequence, op: str, width: Positive) -> Sequence:
+def smap_window(engine: Engine, value: Sequence, op: Op, width: Positive) -> Sequence:
     """Apply a learned operator to every run of `width` elements. Each result becomes one element.
 
     sa: joined (*) #=> smerge |_self>
@@ -186,7 +186,7 @@ def smap_window(engine: Engine, value: Sequence, op: str, width: Positive) -> Se
 
 
 @operator("stransitive")
-def stransitive(engine: Engine, value: Sequence, op: str, steps: Count) -> Sequence:
+def stransitive(engine: Engine, value: Sequence, op: Op, steps: Count) -> Sequence:
     """op x . op² x . ..., until a step gives nothing, or for this many steps.
 
     sa: parent |Cy> => |Bo>
@@ -194,7 +194,6 @@ def stransitive(engine: Engine, value: Sequence, op: str, steps: Count) -> Seque
     sa: stransitive[parent,5] |Cy>
     |Bo> . |Ann>
     """
-    check_repeats(steps)
     elements: list[Superposition] = []
     kets = characters = 0
     for _ in range(steps):

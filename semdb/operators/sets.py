@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 from math import isclose
 
 from semdb.language.engine import Engine
+from semdb.language.parameters import Op
 from semdb.language.registry import function, operator
 from semdb.operators.common import positive
 from semdb.values import NOTHING, Sequence, Superposition
@@ -95,8 +96,8 @@ def exclusive_or(other: Sequence, *, given: Sequence) -> Sequence:
     return _by_position(_difference, other, given)
 
 
-@operator("common")
-def common(engine: Engine, sp: Superposition, op: str) -> Sequence:
+@operator("common", pure=True)
+def common(engine: Engine, sp: Superposition, op: Op) -> Sequence:
     """What `op` gives for every one of the kets.
 
     sa: likes |Ann> => |tea> + |jam>
@@ -107,8 +108,8 @@ def common(engine: Engine, sp: Superposition, op: str) -> Sequence:
     return _by_position(_smallest, *[engine.ask(op, label, c) for label, c in sp.items()])
 
 
-@operator("union")
-def union_of(engine: Engine, sp: Superposition, op: str) -> Sequence:
+@operator("union", pure=True)
+def union_of(engine: Engine, sp: Superposition, op: Op) -> Sequence:
     """What `op` gives for any of the kets.
 
     sa: likes |Ann> => |tea> + |jam>

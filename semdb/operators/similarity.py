@@ -4,15 +4,15 @@ import math
 from collections.abc import Callable, Iterable, Sized
 
 from semdb.errors import SemdbError
-from semdb.language.engine import SUPPORTED_OPS, Engine
-from semdb.language.parameters import All, Count
+from semdb.language.engine import LARGE, SUPPORTED_OPS, Engine
+from semdb.language.parameters import All, Count, Formula, Op
 from semdb.language.registry import function, operator
 from semdb.operators.coefficients import normalize
 from semdb.operators.common import fresh_kets, per_ket, positive, sort_by_coefficient
 from semdb.operators.text import runs
 from semdb.store.rules import RuleTable
 from semdb.values import NOTHING, Sequence, Superposition, fresh
-from semdb.values.labels import WILDCARD
+from semdb.values.labels import WILDCARD, is_general
 from semdb.values.numbers import just_below
 from semdb.values.similarity import sim, simm
 from semdb.values.superposition import add_into, adopt
@@ -28,8 +28,8 @@ def similarity(a: Sequence, b: Sequence, *, given: Sequence) -> Sequence:
     return fresh(given.first()[0] or "simm", simm(a, b))
 
 
-@operator("similar-input")
-def similar_input(engine: Engine, value: Sequence, op: str) -> Superposition:
+@operator("similar-input", pure=True)
+def similar_input(engine: Engine, value: Sequence, op: Op) -> Superposition:
     """Each label that has `op`, weighted by how like the input its value is, best first.
 
     sa: has |soup> => |leek> + |salt>
@@ -37,7 +37,7 @@ def similar_input(engine: Engine, value: Sequence, op: str) -> Superposition:
     sa: similar-input[has] (|salt> + |leek>)
     |soup> + 0.5|brine>
     """
-    if op == SUPPORTED_OPS:  # it has no rules to index
+    if op == SUPPORTED_OPS or isinstance(op, Formula):  # it has no rules to index
         return sort_by_coefficient(positive(adopt({label: simm(value, ops) for label, ops in engine.values_of(op)})))
     return _searched(engine, op, value, lambda table, value_of: table.similarity.search(value, value_of))
 
@@ -47,8 +47,12 @@ def _searched(
 ) -> Superposition:
     """Ask the index of `op`, and tell the hints and `why` what it found."""
     table = engine.context.table(op)
-    if not table.has_labels():
+    if not table.has_labels() and not table.functions:
         engine.unknown[op] = None
+    elif not table.computed and len(table.slots) < LARGE and all(map(is_general, table.slots)):
+        engine.note(
+            f"{op} has only general rules, so no label has it to be compared; map[{op}] KETS gives them their own"
+        )
     if not query or not table.has_labels():
         return NOTHING
     found = search(table, lambda label: engine.value_of(op, label))
@@ -57,8 +61,8 @@ def _searched(
     return found
 
 
-@operator("overlap")
-def overlap(engine: Engine, sp: Superposition, op: str) -> Superposition:
+@operator("overlap", pure=True)
+def overlap(engine: Engine, sp: Superposition, op: Op) -> Superposition:
     """Each label that has `op`, weighted by how many positive kets its value shares with the input, most first.
 
     Of a value that is a sequence, only the first element counts.
@@ -68,11 +72,14 @@ def overlap(engine: Engine, sp: Superposition, op: str) -> Superposition:
     sa: overlap[has] (|salt> + 5|leek>)
     2|soup> + |brine>
     """
+    if isinstance(op, Formula):
+        shared = {x: len(positive(sp).keys() & positive(v[:1].flatten()).keys()) for x, v in engine.values_of(op)}
+        return sort_by_coefficient(positive(Superposition(shared)))
     return _searched(engine, op, sp, lambda table, value_of: table.similarity.overlaps(sp, value_of))
 
 
-@operator("self-similar")
-def self_similar(engine: Engine, sp: Superposition, op: str, other_op: str | None = None) -> Superposition:
+@operator("self-similar", pure=True)
+def self_similar(engine: Engine, sp: Superposition, op: Op, other_op: Op | None = None) -> Superposition:
     """For each ket, the labels whose `op` (or `other-op`) is like that ket's `op`.
 
     sa: has |soup> => |leek> + |salt>
@@ -84,8 +91,8 @@ def self_similar(engine: Engine, sp: Superposition, op: str, other_op: str | Non
     return per_ket(sp, lambda label, c: similar_input(engine, engine.ask(op, label, c), searched))
 
 
-@operator("similar")
-def similar(engine: Engine, sp: Superposition, op: str, other_op: str | None = None) -> Superposition:
+@operator("similar", pure=True)
+def similar(engine: Engine, sp: Superposition, op: Op, other_op: Op | None = None) -> Superposition:
     """`self-similar`, without the ket itself.
 
     sa: has |soup> => |leek> + |salt>
@@ -103,7 +110,7 @@ def similar(engine: Engine, sp: Superposition, op: str, other_op: str | None = N
 
 
 @operator("simm-add")
-def simm_add(engine: Engine, sp: Superposition, op: str, power: float) -> Superposition:
+def simm_add(engine: Engine, sp: Superposition, op: Op, power: float) -> Superposition:
     """Add up what `op` gives for each ket, weighted by its similarity to the sum so far, to this power.
 
     sa: has |soup> => |leek> + |salt>
@@ -128,7 +135,7 @@ def simm_add(engine: Engine, sp: Superposition, op: str, power: float) -> Superp
 
 
 @operator("categorize")
-def categorize(engine: Engine, value: Sequence, op: str, threshold: float, name: str) -> Sequence:
+def categorize(engine: Engine, value: Sequence, op: Op, threshold: float, name: str) -> Sequence:
     """Group the labels whose `op` is at least this similar, as `category-0 |name>`, `category-1 |name>`, ...
 
     sa: has |soup> => |leek> + |salt>
@@ -164,7 +171,7 @@ def _frequency_classes(sp: Superposition) -> dict[str, float]:
 
 
 @operator("find-topic")
-def find_topic(engine: Engine, sp: Superposition, op: str) -> Superposition:
+def find_topic(engine: Engine, sp: Superposition, op: Op) -> Superposition:
     """For each ket, the labels in whose `op` it is frequent, as percentages.
 
     sa: words |cookery> => 8|salt> + |sea>

@@ -2,7 +2,6 @@
 
 from semdb.errors import SemdbError
 from semdb.language.engine import Engine
-from semdb.language.errors import Line
 from semdb.language.parser import parse_body
 from semdb.language.statements import compile_stored
 from semdb.sequences.learned import line_number
@@ -40,5 +39,5 @@ def upgrade(engine: Engine, context: Context) -> None:
     bodies = settings.bodies()
     for op, old in (steps | {"the-table": table, "which-sequence": "lines-through wake |_self>"}).items():
         if has_body(context, op, old):
-            body = parse_body([Line(where := context.origin(op, "*"), 1, bodies[op])], multiline=False)
-            context.learn(op, "*", compile_stored(engine, op, 0, "#=>", body, {}), Named(where))
+            body = parse_body(bodies[op], where := context.origin(op, "*"), 1, multiline=False)
+            context.learn(op, "*", compile_stored(engine, op, None, "#=>", body, {}), Named(where))

@@ -25,7 +25,6 @@ from semdb.sequences.stated import copy_stated_rules
 from semdb.sequences.tokens import Tokens, check_count, words_of
 from semdb.store.context import Context
 from semdb.values import Superposition, Table, escape
-from semdb.values.limits import MAX_REPEATS
 from semdb.values.records import Source
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt
@@ -36,6 +35,7 @@ if TYPE_CHECKING:  # each is imported where it is used, so that a command starts
     from semdb.sequences.explanation import Explanation
     from semdb.sequences.scoring import Verdict
 
+_MOST_STEPS = 1_000_000
 Many = Iterable[Tokens] | Batch
 
 
@@ -176,7 +176,7 @@ class SequenceModel:
 
     def recall(self, prefix: Tokens, step: int = 1) -> Superposition:
         """What did follow `prefix`, `step` places on, with each token's share. Empty if nothing did."""
-        check_count("step", step, most=MAX_REPEATS)
+        check_count("step", step, most=_MOST_STEPS)
         found = next(islice(recall(self._context, self.learned, words_of(prefix)), step - 1, None), None)
         return adopt(found.shares(self.learned.corpus.lexicon.words) if found else {})
 

@@ -16,7 +16,7 @@ from semdb.tabular.sniffing import LOOKS_LIKE_JSON, is_binary_or_xml, looks_like
 from semdb.values.vectors import Ints
 
 Names = str | list[str] | tuple[str, ...] | None
-RULE_FILES = (".sw", ".swc", ".semdb")
+RULE_FILES = (".sw", ".swc", ".sw3", ".sw4", ".semdb")
 KEYWORDS = ("characters", "words", "case", "event", "time", "order", "newest_first", *NAMES)  # of `read_sequences`
 _OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
 _AT_ONCE = 1 << 19  # characters, so that the work stays in the processor's cache

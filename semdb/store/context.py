@@ -9,6 +9,7 @@ from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from semdb.errors import SemdbError
+from semdb.store.inverse import INVERSE
 from semdb.store.log import RuleLog
 from semdb.store.owned import Owned, Spelling
 from semdb.store.rules import Entry, Origin, Rule, RuleTable, Slots, StoredRule
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 CONTEXT = "context"  # the label whose empty operator names the context
 PREVIOUS = "previous"
+INVERTED = "inverted"  # of `|context>`: the operators whose inverses are listed with the rules
+BOOKKEEPING = ("", PREVIOUS, INVERTED)  # the rules on `|context>` that are no knowledge
 # What an import could not say in its rules. Of an operator: that a colon in its cells, or in its keys, is only text.
 IMPORT_NOTE, WHOLE_CELLS, WHOLE_KEYS = "import-note", "whole cells", "whole keys"
 Index = TypeVar("Index")
@@ -83,6 +86,12 @@ class Context:
         entry = self.log.entries[table.slots[label]]
         return None if isinstance(entry, StoredRule | Joiner | Owned) else entry
 
+    def entry(self, op: str, label: str) -> tuple[Entry, Origin] | None:
+        """A learned rule as `learn` takes it, to be put back later."""
+        table = self.table(op)
+        slot = table.slots.get(label)
+        return None if slot is None else (self.owned_at(op, label) or table.held(slot), self.log.origins[slot])
+
     def is_stored(self, op: str, label: str) -> bool:
         slot = self.table(op).slots.get(label)
         return slot is not None and isinstance(self.log.entries[slot], StoredRule)
@@ -103,28 +112,34 @@ class Context:
 
     def labels(self) -> list[str]:
         """The known labels, and then those that have only computed rules."""
-        return list(self.known | self._computed_subjects("both"))
+        return list(self.known | self._computed_subjects("both", inverses=True))
 
-    def _computed_subjects(self, spelling: Spelling) -> dict[str, list[str]]:
+    def listed_inverses(self) -> list[str]:
+        named = self.get(INVERTED, CONTEXT)
+        return [INVERSE + x.removeprefix("op: ") for x in named.flatten()] if isinstance(named, Sequence) else []
+
+    def _computed(self, inverses: bool) -> list[str]:
+        return [*(owner.computes if (owner := self.owner) else ()), *(self.listed_inverses() if inverses else ())]
+
+    def _computed_subjects(self, spelling: Spelling, inverses: bool) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        if not (owner := self.owner):
-            return found
-        for op in owner.computes:
-            for label in owner.labels(self, op, spelling):
+        for op in self._computed(inverses):
+            for label in owner.labels(self, op, spelling) if (owner := self.table(op).owner) else ():
                 if label not in self.tables[op].slots:
                     found.setdefault(label, []).append(op)
         return found
 
     def operators(self) -> list[str]:
         """The names that have any rule."""
-        return [op for op, table in self.tables.items() if table.has_labels() or table.functions]
+        tables = [self.table(op) for op in dict.fromkeys([*self.tables, *self.listed_inverses()])]
+        return [t.name for t in tables if t.slots or t.functions or (t.computed and t.is_listed and t.owner)]
 
     def operators_of_each(self, labels: Iterable[str]) -> dict[str, list[str]]:
         """The operators with a rule on each exact label, in the order first learned."""
         found = self._learned_operators(labels)
-        for op in owner.computes if (owner := self.owner) else ():
+        for op in self._computed(inverses=True):
             for label, ops in found.items():
-                ops += [op] * (op not in ops and label in self.tables[op])
+                ops += [op] * (op not in ops and label in self.table(op))
         return found
 
     def _learned_operators(self, labels: Iterable[str]) -> dict[str, list[str]]:
@@ -171,19 +186,24 @@ class Context:
                 by_size[size] = labels, np.fromiter(map(self.known.__getitem__, labels), np.int64, size)
             yield by_size[size][1]
 
-    def subjects(self, spelling: Spelling | None = "short") -> Iterator[tuple[str, list[str]]]:
-        """Each label with its operators, in order. With no `spelling`, computed rules are left out."""
+    def subjects(self, spelling: Spelling | None = "short", inverses: bool = False) -> Iterator[tuple[str, list[str]]]:
+        """Each label with its operators, in order. With no `spelling`, an owner's rules are left out.
+
+        Whatever is read back leaves out the `inverses`, or they would no longer follow changes.
+        """
         names, ops, _, per_label = self.rule_order()
         in_order = map(names.__getitem__, ops.tolist())
-        computed = self._computed_subjects(spelling) if spelling else {}
+        computed = self._computed_subjects(spelling or "short", inverses) if spelling or inverses else {}
+        if not spelling:
+            computed = {x: kept for x, ops in computed.items() if (kept := [o for o in ops if o.startswith(INVERSE)])}
         for label, count in zip(self.known, per_label.tolist(), strict=True):
             yield label, [*islice(in_order, count), *computed.pop(label, ())]
         yield from computed.items()
 
     def has_knowledge(self) -> bool:
-        """Is there any rule besides the two that switching leaves?"""
+        """Is there any rule besides the bookkeeping?"""
         return len(self.known) > 1 or bool(
-            self.functions() or set(self._learned_operators([CONTEXT])[CONTEXT]) - {"", PREVIOUS}
+            self.functions() or set(self._learned_operators([CONTEXT])[CONTEXT]) - {*BOOKKEEPING}
         )
 
     def version(self) -> int:
@@ -191,10 +211,10 @@ class Context:
         return sum(table.version for table in self.tables.values())
 
     def learn(self, op: str, label: str, entry: Entry, origin: Origin) -> None:
-        table = self.table(op)
+        table = self.tables.get(op) or self.table(op)
         table.touch((label,))
-        if label in table.slots:
-            self.log.replace(table.slots[label], table, label, entry, origin)
+        if (slot := table.slots.get(label)) is not None:
+            self.log.replace(slot, table, label, entry, origin)
         else:
             table.slots[label] = slot = self.log.append(entry, origin)
             self.known.setdefault(label, slot)
@@ -237,7 +257,7 @@ class Context:
         slot = table.slots.get(label)
         growing = self.log.entries[slot] if slot is not None and self.log.change.owns(slot) else None
         if not isinstance(growing, Joiner):
-            old = table.get(label) or EMPTY
+            old = (table.get(label) if slot is not None or table.is_listed else None) or EMPTY
             if isinstance(old, StoredRule):
                 raise SemdbError(f"cannot use {joiner}=> on {op} |{label}>, which is a stored rule")
             growing = Joiner()
@@ -257,14 +277,14 @@ class Context:
         """Remove the rules that these labels have for these operators, computed or not."""
         computed = [
             (op, x)
-            for op in self.tables
+            for op in list(self.tables)
             if op in ops and self.tables[op].owner
             for x in labels
             if x not in self.tables[op].slots
         ]
         self.remove_many(ops, labels)
         for op, label in computed:
-            if (owner := self.owner) and label in self.tables[op]:
+            if (owner := self.tables[op].owner) and label in self.tables[op]:
                 owner.unlearn(self, op, label)
 
     def remove_many(self, ops: Container[str], labels: Iterable[str]) -> None:
@@ -278,10 +298,15 @@ class Context:
                 self.log.remove(table.slots, label)
             if held and len(doomed) == len(held):
                 self.log.remove(self.known, label)
+            if doomed:
+                self.log.trim(slot)
 
     def derived(self, key: Any, ops: Collection[str], build: Callable[[], Index], computed: bool = True) -> Index:
         """Build an index on first use, and again once the rules of `ops` have changed. Those may be `computed` ones."""
         tables = self.tables
+        for op in ops if computed else ():
+            while op.startswith(INVERSE):
+                ops = [*ops, op := op.removeprefix(INVERSE)]
         if computed and (owner := self.owner) and not set(owner.computes).isdisjoint(ops):
             ops = [*ops, *owner.depends]
         versions = [tables[op].version if op in tables else 0 for op in ops]

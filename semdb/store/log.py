@@ -56,13 +56,19 @@ class RuleLog:
         return len(self.entries) - 1
 
     def replace(self, slot: int, table: RuleTable, label: str, entry: Entry, origin: Origin) -> None:
-        if not self.change.owns(slot):
+        change = self.change
+        if slot < change.mark and slot not in change.replaced:
             old = self.entries[slot]
-            self.change.replaced[slot] = (table, label, old, self.origins[slot])
+            change.replaced[slot] = (table, label, old, self.origins[slot])
             if isinstance(old, Owned):
-                self.change.bulks.append(old.bulk)
+                change.bulks.append(old.bulk)
         self.entries[slot] = entry
         self.origins[slot] = origin
+
+    def trim(self, slot: int) -> None:
+        """Give back the slot of a rule that came and went, as a call's parameters do."""
+        if self.change.mark <= slot == len(self.entries) - 1:
+            del self.entries[slot], self.origins[slot]
 
     def remove(self, slots: SlotMap, key: Any) -> None:
         if slots[key] < self.change.mark:

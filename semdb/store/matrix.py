@@ -34,7 +34,14 @@ class LazyMatrix:
             weights *= np.repeat(coefficients, lengths)
         return self._vocabulary.superposition(*sum_by_id(targets, weights))
 
+    def lone_kets(self, ids: Ints) -> Ints:
+        """For each label, the one ket of coefficient 1 that is its whole row; otherwise -1."""
+        self._fill(ids)
+        lone: Ints = self._lone.array[ids]
+        return lone
+
     def _clear(self) -> None:
+        self._lone = Growing(np.int64)
         self._starts, self._lengths = Growing(np.int64), Growing(np.int64)
         self._ids, self._weights = Growing(np.int64), Growing(np.float64)
 
@@ -49,9 +56,13 @@ class LazyMatrix:
         self._weights.extend(rows.coefficients)
         lengths = np.zeros(len(missing), np.int64)
         lengths[rows.owners], lengths[others] = rows.lengths, _NOT_LINEAR
+        self._lone.array[missing] = -1
+        firsts = starts_of(rows.lengths)[is_lone := rows.lengths == 1]
+        self._lone.array[missing[rows.owners[is_lone]]] = np.where(rows.coefficients[firsts] == 1, rows.ids[firsts], -1)
         self._lengths.array[missing] = lengths  # last, so that an interruption leaves the rows unfilled
 
     def _cover_vocabulary(self) -> None:
+        self._lone.pad_to(len(self._vocabulary), -1)
         self._starts.pad_to(len(self._vocabulary), 0)
         self._lengths.pad_to(len(self._vocabulary), _UNFILLED)
 
@@ -64,10 +75,10 @@ class RuleMatrix(LazyMatrix):
         self._table = table
         self._changed = table.watch()
 
-    def apply(self, element: Superposition) -> Superposition | None:
+    def _fill(self, ids: Ints) -> None:
         if self._changed:
             self._drop_changed_rows()
-        return super().apply(element)
+        super()._fill(ids)
 
     def _clear(self) -> None:
         self._garbage = 0
@@ -88,3 +99,28 @@ class RuleMatrix(LazyMatrix):
         answered = np.flatnonzero([match is not None for match in matches])
         rows, others = read_rows(table, [match for match in matches if match is not None])
         return rows._replace(owners=answered[rows.owners]), answered[others].tolist()
+
+
+class SubjectIds:
+    """The labels that have an operator, in known-label order. Only a label that comes or goes costs a sort."""
+
+    def __init__(self, table: RuleTable) -> None:
+        self._table, self._vocabulary = table, table.context.vocabulary
+        self._changed = table.watch()
+        self._changed.update(table.slots)
+        self._ranks = Growing(np.int64)  # by id; -1 for a label with no rule
+        self._ids: Ints = np.empty(0, np.int64)
+
+    def __call__(self) -> Ints:
+        if self._changed:
+            slots, known = self._table.slots, self._table.context.known
+            labels = list(slots if self._changed == slots.keys() else self._changed)  # in order, ids rise with ranks
+            ids = self._vocabulary.intern(labels)
+            ranks = np.array([known[label] if label in slots else -1 for label in labels], np.int64)
+            self._ranks.pad_to(len(self._vocabulary), -1)
+            if (self._ranks.array[ids] != ranks).any():
+                self._ranks.array[ids] = ranks
+                held = np.flatnonzero(self._ranks.array >= 0)
+                self._ids = held[np.argsort(self._ranks.array[held], kind="stable")]
+            self._changed.clear()
+        return self._ids

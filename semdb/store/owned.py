@@ -41,8 +41,8 @@ class Owned:
     def holds(self, context: Context, op: str, label: str) -> bool:
         return False
 
-    def compute(self, context: Context, op: str, label: str) -> str:
-        """The literal text of a rule that it holds."""
+    def compute(self, context: Context, op: str, label: str) -> str | Sequence:
+        """A rule that it holds, or its literal text."""
         raise NotImplementedError
 
     def labels(self, context: Context, op: str, spelling: Spelling = "both") -> list[str]:

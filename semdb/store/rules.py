@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from semdb.errors import counted
+from semdb.store.inverse import INVERSE, Inverse
 from semdb.store.owned import Owned
 from semdb.values.joiner import Joiner
 from semdb.values.labels import descent
 from semdb.values.literal import parse_literal
 from semdb.values.sequence import Sequence
+from semdb.values.unboxed import Unboxed, boxed, of_label
 
 if TYPE_CHECKING:
     from semdb.store.context import Context
-    from semdb.store.matrix import RuleMatrix
+    from semdb.store.matrix import RuleMatrix, SubjectIds
     from semdb.store.similarity_index import SimilarityIndex
 
-Frame = tuple[Sequence, ...]
+Head = tuple[str, str]  # an operator and a label
 
 
 class StoredRule(NamedTuple):
@@ -28,7 +30,13 @@ class StoredRule(NamedTuple):
     lines: tuple[str, ...]
     multiline: bool
     captured: dict[str, Sequence]  # what `|__self>` meant where the rule was defined
-    body: Callable[[Frame], Sequence]
+    body: Any  # what `semdb.language` runs
+    mark: str = ""  # of its dialect
+    parameters: tuple[Head, ...] = ()  # of a bound function
+
+    @property
+    def written_arrow(self) -> str:
+        return f"{self.arrow[0]}{self.mark}=>"
 
 
 def signature(arguments: int) -> str:
@@ -52,8 +60,8 @@ class Named(NamedTuple):
 
 
 Rule = Sequence | StoredRule
-# A value rule may wait as checked literal text or as an open `+=>`, or stand for what another package owns.
-Entry = Rule | str | Joiner | Owned
+# A value rule may wait as checked literal text or as an open `+=>`, be unboxed, or stand for what a package owns.
+Entry = StoredRule | Unboxed | str | Joiner | Owned
 
 
 class Slots:
@@ -83,15 +91,21 @@ class RuleTable(Slots):
         self.context = context
         self.functions: dict[int, int] = {}
         self.version = 0
-        self.computed = False  # it has, or once had, an `owner`
-        self._entries = context.log.entries
+        self.computed = name.startswith(INVERSE)  # it may have an `owner`
+        self.entries = context.log.entries
         self._watchers: list[set[str]] = []
 
     @property
     def owner(self) -> Owned | None:
         """What computes rules of this operator, besides those in `slots`."""
-        owner = self.context.owner if self.computed else None
-        return owner if owner and self.name in owner.computes else None
+        if not self.computed:
+            return None
+        if not self.name.startswith(INVERSE):
+            return owner if (owner := self.context.owner) and self.name in owner.computes else None
+        source = self.context.table(self.name.removeprefix(INVERSE))
+        if source.owner:  # computed rules do not say which of them changed
+            return self.context.derived((Inverse, self.name), [source.name], source.fresh_inverse)
+        return source.inverse if source.slots else None
 
     def has_labels(self) -> bool:
         return bool(self.slots or self.owner)
@@ -99,23 +113,30 @@ class RuleTable(Slots):
     def __contains__(self, label: str) -> bool:
         return label in self.slots or bool((owner := self.owner) and owner.holds(self.context, self.name, label))
 
-    def read(self, slot: int, keep: bool = True) -> Rule:
+    def held(self, slot: int, keep: bool = True) -> StoredRule | Unboxed:
         """The rule in a slot. With `keep`, one that had to be parsed stays parsed."""
-        entry = self._entries[slot]
-        if type(entry) is Sequence or type(entry) is StoredRule:
-            return entry
-        if type(entry) is not str and isinstance(entry, Owned):
-            return entry.value
-        value = entry.result() if isinstance(entry, Joiner) else parse_literal(str(entry))
+        entry = self.entries[slot]
+        if type(entry) is str:
+            value = of_label(entry[1:-1]) if entry.rfind("|") == 0 else parse_literal(entry)
+        elif isinstance(entry, Joiner):
+            value = entry.result()
+        else:
+            return entry.value if isinstance(entry, Owned) else entry  # type: ignore[return-value]
         if keep:
-            self._entries[slot] = value
+            self.entries[slot] = value
         return value
+
+    def read(self, slot: int, keep: bool = True) -> Rule:
+        rule = self.held(slot, keep)
+        return rule if isinstance(rule, StoredRule) else boxed(rule)
 
     def get(self, label: str, keep: bool = True) -> Rule | None:
         """The rule on exactly this label."""
         if (slot := self.slots.get(label)) is not None:
             return self.read(slot, keep)
-        return parse_literal(str(self.entry(label))) if self.computed and label in self else None
+        if not (self.computed and label in self):
+            return None
+        return entry if isinstance(entry := self.entry(label), Sequence) else parse_literal(str(entry))
 
     def rule(self, label: str) -> Rule:
         """The rule of a label that has one, for a reader that passes once."""
@@ -127,7 +148,7 @@ class RuleTable(Slots):
         """The rule of a label that has one, in the form in which it waits."""
         if (slot := self.slots.get(label)) is None and (owner := self.owner):
             return owner.compute(self.context, self.name, label)
-        return self._entries[self.slots[label] if slot is None else slot]
+        return self.entries[self.slots[label] if slot is None else slot]
 
     def origin(self, subject: str | int) -> str:
         """Where the rule on a label, or for a count of arguments, was learned, such as `family.sw:12`."""
@@ -140,11 +161,19 @@ class RuleTable(Slots):
     def match(self, label: str) -> str | None:
         """The label whose rule answers for this one, by label descent."""
         slots = self.slots
-        if label in slots or (self.computed and label in self):
+        if label in slots:
             return label
-        if ": " not in label:
-            return "*" if "*" in slots else None
-        return next((general for general in descent(label) if general in slots), None)
+        general = "*" if "*" in slots else None
+        if ": " in label:
+            general = next((wider for wider in descent(label) if wider in slots), None)
+        if self.computed and (general is None or self.is_listed) and label in self:
+            return label
+        return general
+
+    @property
+    def is_listed(self) -> bool:
+        """Do its computed rules count as its own? An inverse's do once `find-inverse` has named it."""
+        return not self.name.startswith(INVERSE) or self.name in self.context.listed_inverses()
 
     def labels(self) -> list[str]:
         """The labels that have this operator, in known-label order, and then those of computed rules."""
@@ -156,11 +185,15 @@ class RuleTable(Slots):
         """Numbers that rise in that order. Computed rules must be given in it."""
         if not self.computed:
             return list(map(self.context.known.__getitem__, labels))
-        return [self.context.known[x] if x in self.slots else n for n, x in enumerate(labels, len(self._entries))]
+        return [self.context.known[x] if x in self.slots else n for n, x in enumerate(labels, len(self.entries))]
 
     def summary(self) -> str:
         """How many rules it has. Computed ones are not counted, since that could take long."""
-        return "computed rules" if self.owner else counted(len(self.slots) + len(self.functions), "rule")
+        return (
+            "computed rules"
+            if self.owner and (self.is_listed or not self.slots)
+            else counted(len(self.slots) + len(self.functions), "rule")
+        )
 
     def watch(self) -> set[str]:
         """A set that gathers each label whose rule changes from now on. Its owner empties it."""
@@ -176,7 +209,7 @@ class RuleTable(Slots):
 
     def drop_indexes(self) -> None:
         self._watchers.clear()
-        for index in ("matrix", "_similarity"):
+        for index in ("matrix", "_similarity", "inverse", "subject_ids"):
             vars(self).pop(index, None)
 
     @cached_property
@@ -184,6 +217,20 @@ class RuleTable(Slots):
         from semdb.store.matrix import RuleMatrix
 
         return RuleMatrix(self)
+
+    @cached_property
+    def subject_ids(self) -> SubjectIds:
+        from semdb.store.matrix import SubjectIds
+
+        return SubjectIds(self)
+
+    @cached_property
+    def inverse(self) -> Inverse:
+        return Inverse(self)
+
+    def fresh_inverse(self) -> Inverse:
+        self.drop_indexes()
+        return self.inverse
 
     @property
     def similarity(self) -> SimilarityIndex:

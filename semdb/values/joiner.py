@@ -27,6 +27,9 @@ class Joiner:
             if len(elements) > 1:
                 self._append(elements[1:])
 
+    def add(self, value: Sequence) -> None:
+        self.join("+", value)
+
     def result(self) -> Sequence:
         self._append(())
         return sequence_of(self._done)

@@ -7,6 +7,7 @@ from semdb.errors import CONTROL, code_point
 from semdb.values.numbers import Number, parse_number
 
 SEPARATOR = ": "
+COUNT = "number: "  # the category of what `how-many` and its kin give
 WILDCARD = "#STAR#"  # as an element's first label, it is similar to everything
 SELF = re.compile(r"__?self[0-4]?")
 UNWRITABLE = re.compile("[<|>\r\n\ud800-\udfff]")
@@ -53,6 +54,12 @@ def split_number(label: str) -> tuple[str, Number | None]:
     """Split `age: 36` into `age: ` and 36. The number is None if the label is not numeric."""
     before, separator, value = label.rpartition(SEPARATOR)
     return before + separator, parse_number(value)
+
+
+def split_count(label: str, is_plain: bool = True) -> tuple[str, Number | None]:
+    """`split_number`, where `number: 2` is the plain number 2."""
+    prefix, number = split_number(label)
+    return "" if prefix == COUNT and is_plain else prefix, number
 
 
 def is_general(label: str) -> bool:

@@ -5,9 +5,11 @@ from semdb.errors import SemdbError
 MAX_KETS = 10_000_000
 MAX_LABEL_LENGTH = 100_000_000
 MAX_DIGITS = 100_000
-MAX_REPEATS = 1_000_000
 MAX_NESTING = 200
+MAX_BLOCK_NESTING = 16  # Python compiles at most 20 nested loops and handlers
 MAX_RULE_CALLS = 5_000
+BUDGET = 50_000_000  # steps for one statement; a step is about a tenth of a microsecond of work
+BUDGET_PER_RULE = 20  # so that a few passes over any amount of data fit
 
 
 def check_size(kets: float) -> None:
@@ -23,8 +25,3 @@ def check_label_length(characters: int) -> None:
 def check_digits(digits: float) -> None:
     if digits > MAX_DIGITS:
         raise SemdbError(f"the number would pass the limit of {MAX_DIGITS:,} digits")
-
-
-def check_repeats(times: int) -> None:
-    if times > MAX_REPEATS:
-        raise SemdbError(f"an operator can be repeated at most {MAX_REPEATS:,} times")

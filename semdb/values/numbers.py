@@ -10,14 +10,14 @@ Number = int | float
 TOLERANCE = 1e-9  # relative: forty times 1/400 must count as 0.1
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_PLAIN_DIGITS = 600  # Python's int() and str() may refuse longer numbers; Decimal does not
-_PLAIN_BITS = 3 * _PLAIN_DIGITS
+PLAIN_DIGITS = 600  # Python's int() and str() may refuse longer numbers; Decimal does not
+_PLAIN_BITS = 3 * PLAIN_DIGITS
 
 
 def parse_number(text: str) -> Number | None:
     """Read an exact integer or a finite float, or give None."""
     if (text.isdigit() and text.isascii()) or _INTEGER.fullmatch(text):
-        if len(text) <= _PLAIN_DIGITS:
+        if len(text) <= PLAIN_DIGITS:
             return int(text)
         from decimal import Decimal
 
@@ -39,6 +39,20 @@ def number_text(number: Number) -> str:
         check_digits(number.bit_length() * math.log10(2))
         return str(Decimal(number))
     return str(number)
+
+
+def whole_if_exact(number: Number) -> Number:
+    """3 for 3.0, so that a whole result has no point."""
+    return int(number) if type(number) is float and number.is_integer() and abs(number) < 1e16 else number
+
+
+def power(base: Number, exponent: Number) -> Number:
+    if isinstance(base, int) and isinstance(exponent, int) and abs(base) > 1 and exponent > 0:
+        check_digits(min(exponent, 10**9) * math.log10(abs(base)))
+    if base < 0 and exponent != int(exponent):
+        raise SemdbError("a negative number has no fractional power")
+    result: Number = base**exponent
+    return result
 
 
 def nearest_whole(number: float) -> int | None:

@@ -10,7 +10,7 @@ from semdb.errors import SemdbError
 from semdb.values.limits import check_size
 from semdb.values.numbers import Number
 from semdb.values.printing import value_text
-from semdb.values.superposition import NO_KET, NOTHING, Ket, Superposition, add_into, adopt
+from semdb.values.superposition import NOTHING, Ket, Superposition, add_into, adopt
 
 Value: TypeAlias = "Sequence | Mapping[str, float] | str | Number | Iterable[Value]"
 
@@ -50,10 +50,12 @@ class Sequence:
 
     def first(self) -> Ket:
         """The first ket after flattening, or the empty label with coefficient 1."""
-        return self.flatten().first() if self.elements else NO_KET
+        elements = self.elements
+        return (elements[0] if len(elements) == 1 else self.flatten()).first()
 
     def is_finite(self) -> bool:
-        return all(element.is_finite() for element in self.elements)
+        elements = self.elements
+        return elements[0].is_finite() if len(elements) == 1 else all(element.is_finite() for element in elements)
 
     def scaled(self, factor: float) -> Sequence:
         return self if factor == 1 else sequence_of([element.scaled(factor) for element in self.elements])

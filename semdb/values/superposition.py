@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
+from itertools import islice
 from typing import Any
 
 from semdb.errors import SemdbError
@@ -12,6 +13,7 @@ from semdb.values.printing import element_text
 
 Ket = tuple[str, float]
 NO_KET: Ket = ("", 1.0)
+_KET_STEPS = 3
 
 
 class Superposition(Mapping[str, float]):
@@ -66,11 +68,25 @@ class Superposition(Mapping[str, float]):
             self._listed = list(self._kets.items())
         return self._listed
 
+    def reversed(self) -> Superposition:
+        return adopt(dict(reversed(self._kets.items())))
+
+    def sliced(self, start: int, stop: int) -> Superposition:
+        return adopt(dict(islice(self._kets.items(), start, stop)))
+
+    def cost(self) -> int:
+        """What it took to make, in steps of a statement's budget."""
+        for label in self._kets:
+            size = len(label) // 64
+            is_long_number = size > 8 and label[-500:].isdigit()  # reading one takes quadratic time
+            return len(self._kets) * (_KET_STEPS + (size * size if is_long_number else size))
+        return 1
+
     def total(self) -> float:
         return sum(self._kets.values(), 0.0)
 
     def is_finite(self) -> bool:
-        return all(map(math.isfinite, self._kets.values()))
+        return math.isfinite(sum(self._kets.values())) or all(map(math.isfinite, self._kets.values()))
 
     def scaled(self, factor: float) -> Superposition:
         return adopt({label: c * factor for label, c in self._kets.items()})

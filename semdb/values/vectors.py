@@ -11,11 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from semdb.values.labels import split_number
 from semdb.values.numbers import TOLERANCE
 from semdb.values.superposition import Superposition, adopt
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.float64]
+EXACT = 2**53  # a float holds every smaller integer
+_UNREAD, _INEXACT = -2, -1  # in place of a category
+_KETS_A_STEP = 8  # arrays handle this many in the time that a dict takes for one
 
 
 class Vocabulary:
@@ -25,6 +29,9 @@ class Vocabulary:
         self._ids: defaultdict[str, int] = defaultdict()
         self._ids.default_factory = self._ids.__len__
         self._labels: list[str] = []
+        self._numbers: Floats = np.empty(0)
+        self._categories: Ints = np.empty(0, np.int32)
+        self.categories = {"": 0}  # each text before a number, numbered
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -37,6 +44,29 @@ class Vocabulary:
             self._labels += reversed(list(islice(reversed(self._ids), missing)))
         return list(map(self._labels.__getitem__, ids.tolist()))
 
+    def numbers(self, ids: Ints) -> tuple[Floats, Ints]:
+        """The number in each label, or NaN; and its category, which is -1 if no float may stand for it."""
+        if (more := len(self._ids) - len(self._numbers)) > 0:
+            more = max(more, len(self._numbers) // 4)
+            self._numbers = np.pad(self._numbers[: len(self._categories)], (0, more))
+            self._categories = np.pad(self._categories, (0, more), constant_values=_UNREAD)
+        categories = self._categories[ids]
+        if categories.min(initial=0) == _UNREAD:
+            unread = np.unique(ids[categories == _UNREAD])
+            parts = [split_number(label) if len(label) < 1000 else ("", EXACT) for label in self.labels(unread)]
+            self._numbers[unread] = [np.nan if n is None or abs(n) >= EXACT else n for _, n in parts]
+            known = self.categories
+            self._categories[unread] = [
+                0 if n is None else _INEXACT if abs(n) >= EXACT else known.setdefault(text, len(known))
+                for text, n in parts
+            ]
+            categories = self._categories[ids]
+        return self._numbers[ids], categories
+
+    def ordered(self, element: Superposition, keys: Floats) -> Superposition:
+        """The kets by rising key. Ties keep their order."""
+        return _Sorted(self.superposition(*self.arrays(element)), keys, falling=False)
+
     def arrays(self, element: Superposition, intern: bool = True) -> tuple[Ints, Floats]:
         """An element's ids and coefficients. Without `intern`, an unknown label has id -1."""
         if isinstance(element, _Vector) and element.vocabulary is self:
@@ -46,6 +76,9 @@ class Vocabulary:
         else:
             ids = np.fromiter(map(self._ids.get, element, repeat(-1)), np.int64, len(element))
         return ids, np.fromiter(element.values(), np.float64, len(element))
+
+    def each_once(self, ids: Ints) -> Superposition:
+        return _Vector(self, ids, np.ones(len(ids)))
 
     def superposition(self, ids: Ints, coefficients: Floats) -> Superposition:
         """Wrap arrays whose ids are distinct."""
@@ -68,6 +101,18 @@ class _Vector(Superposition):
     def __len__(self) -> int:
         return len(self.ids)
 
+    def cost(self) -> int:
+        return len(self) // _KETS_A_STEP
+
+    def reversed(self) -> Superposition:
+        return self.taken(slice(None, None, -1))
+
+    def sliced(self, start: int, stop: int) -> Superposition:
+        return self.taken(slice(start, stop))
+
+    def taken(self, places: Any) -> Superposition:
+        return _Vector(self.vocabulary, self.ids[places], self.coefficients[places])
+
     def is_finite(self) -> bool:
         return bool(np.isfinite(self.coefficients).all())
 
@@ -76,8 +121,41 @@ class _Vector(Superposition):
             return _Vector(self.vocabulary, self.ids, self.coefficients * factor)
 
     def where(self, test: Callable[[Any], Any]) -> Superposition:
-        kept = test(self.coefficients)
-        return _Vector(self.vocabulary, self.ids[kept], self.coefficients[kept])
+        return self.taken(test(self.coefficients))
+
+
+class _Sorted(_Vector):
+    """It is sorted when first read, so the first few of many cost only a partition."""
+
+    __slots__ = ("_falling", "_keys", "_unsorted")
+
+    def __init__(self, unsorted: Any, keys: Floats, falling: bool) -> None:
+        self.vocabulary, self._unsorted, self._keys, self._falling = unsorted.vocabulary, unsorted, keys, falling
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("ids", "coefficients"):
+            return super().__getattr__(name)
+        whole = self._first(len(self))
+        self.ids, self.coefficients = whole.ids, whole.coefficients
+        return getattr(self, name)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def reversed(self) -> Superposition:
+        return _Sorted(self._unsorted, self._keys, not self._falling)
+
+    def sliced(self, start: int, stop: int) -> Superposition:
+        return self._first(min(stop, len(self))).sliced(start, stop)  # type: ignore[no-any-return]
+
+    def _first(self, count: int) -> Any:
+        """At least the first `count` kets, in order."""
+        keys = self._keys
+        at = min(len(keys) - count, len(keys) - 1) if self._falling else max(count - 1, 0)
+        edge = np.partition(keys, at)[at]
+        places = np.flatnonzero(keys >= edge if self._falling else keys <= edge)
+        places = places[np.argsort(keys[places], kind="stable")]
+        return self._unsorted.taken(places[::-1] if self._falling else places)
 
 
 def sum_by_id(ids: Ints, coefficients: Floats) -> tuple[Ints, Floats]:

@@ -8,8 +8,8 @@ from typing import Any
 
 from semdb.database import Database
 from semdb.errors import SemdbError, counted
-from semdb.formats import sw
-from semdb.store.context import CONTEXT, PREVIOUS, Context
+from semdb.language.writing import rule_text
+from semdb.store.context import BOOKKEEPING, CONTEXT, Context
 from semdb.store.rules import Rule, signature
 from semdb.values import Sequence, unescape
 from semdb.views.page import Page, shortened
@@ -79,18 +79,18 @@ class _Part:
 
     def _functions(self) -> Iterator[tuple[str, int | None, Rule, str]]:
         for op, arguments, rule in self.context.functions():
-            yield op, None, rule, sw.rule_text(op, signature(arguments), rule, exact=False)
+            yield op, None, rule, rule_text(op, signature(arguments), rule, exact=False)
 
     def _nearest_first(self) -> Iterator[tuple[str, int | None, Rule, str]]:
-        context, unseen = self.context, dict(self.context.subjects())
+        context, unseen = self.context, dict(self.context.subjects(inverses=True))
         self._waiting.append("*")
         for start in list(unseen):
             self._waiting.append(start)
             while self._waiting:
                 for op in unseen.pop(label := self._waiting.popleft(), ()):
-                    if not (label == CONTEXT and op in ("", PREVIOUS)):
+                    if not (label == CONTEXT and op in BOOKKEEPING):
                         rule = context.tables[op].rule(label)
-                        yield op, self._number(label), rule, sw.rule_text(op, f"|{label}>", rule, exact=False)
+                        yield op, self._number(label), rule, rule_text(op, f"|{label}>", rule, exact=False)
 
     def _links(self, value: Sequence) -> list[tuple[int, float, int]]:
         """Each ket's label, weight, and place in the sequence (0 if there is only one place)."""
@@ -107,19 +107,19 @@ class _Part:
 
 
 def _count(context: Context, op: str) -> int:
-    """An operator's rules, without the two that switching context leaves."""
+    """An operator's rules, without the bookkeeping."""
     table = context.tables[op]
-    computed = len(table.owner.labels(context, op, "short")) if table.owner else 0
-    return len(table.slots) + computed + len(table.functions) - (op in ("", PREVIOUS) and CONTEXT in table.slots)
+    computed = len(table.owner.labels(context, op, "short")) if table.owner and table.is_listed else 0
+    return len(table.slots) + computed + len(table.functions) - (op in BOOKKEEPING and CONTEXT in table.slots)
 
 
 def _size(context: Context) -> int:
-    return sum(_count(context, op) for op in context.tables)
+    return sum(_count(context, op) for op in context.operators())
 
 
 def _mentions(context: Context, text: str) -> list[str]:
     """The subjects of the rules on the label that reads as `text`, and then of those that lead to it."""
-    subjects = dict(context.subjects())
+    subjects = dict(context.subjects(inverses=True))
     found = [label for label in subjects if text in (label, unescape(label))]
     for subject, ops in subjects.items():
         for op in ops:

@@ -7,15 +7,21 @@ import pytest
 
 import semdb
 
-CASES = [json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_text("utf-8").splitlines()]
+FILES = Path(__file__).parent.glob("cases*.jsonl")
+CASES = [json.loads(line) for path in sorted(FILES) for line in path.read_text("utf-8").splitlines()]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_case(case, capsys):
     db = semdb.Database(seed=0)
-    db.run(case["setup"])
+    dialect = case.get("dialect", "sw")
+    db.run(case["setup"], dialect=dialect)
     capsys.readouterr()
-    value = db.run(case["query"])
+    if case.get("error"):
+        with pytest.raises(semdb.SemdbError):
+            db.run(case["query"])
+        return
+    value = db.run(case["query"], dialect=dialect)
     expected = [[(label, pytest.approx(c, rel=1e-9, abs=1e-9)) for label, c in sp] for sp in case["expect"]]
     assert [list(element.items()) for element in value] == expected
     assert capsys.readouterr().out == case.get("printed", "")

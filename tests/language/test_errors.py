@@ -16,7 +16,7 @@ def failure(text, db=None):
 
 def test_a_syntax_error_gives_file_line_column_and_a_caret():
     assert failure("legs |cat> => |4>\n\nlegs |ant> -> |6>") == (
-        "zoo.sw:3:12: a rule's arrow is =>, or +=>, .=>, #=> or !=>\nlegs |ant> -> |6>\n           ^^"
+        "zoo.sw:3:12: a rule's arrow is =>, or +=>, -=>, .=>, #=> or !=>\nlegs |ant> -> |6>\n           ^^"
     )
 
 
@@ -39,7 +39,7 @@ def test_the_caret_counts_terminal_columns():
         ("split[' '] |a b>", 7, "double quotes"),
         ('split[" ] |a b>', 7, "string is not closed"),
         ("drop-below [2] |a>", 12, "no space"),
-        ("table[a b] |x>", 9, "separated by commas"),
+        ("table[a b] |x>", 1, "separated by commas"),
         ("(|a> + |b>", 1, "( is not closed"),
         ("|a> + |b>)", 10, "has no ("),
         ("|a>, |b>", 4, "joined by + or ."),
@@ -51,14 +51,13 @@ def test_the_caret_counts_terminal_columns():
         ("f (x, y) #=> |a>", 5, "name (*,*)"),
         ("0,5|a>", 2, "a number has no commas"),
         ("f^1.5 |a>", 3, "a whole number must follow ^"),
-        ("select[1..3] |a>", 9, "separated by commas"),
+        ("select[1 3] |a>", 8, "separated by commas"),
         ('age |Ann> => "old"', 14, "text is written as a ket"),
         ("age <Ann> => |36>", 5, "a ket starts with |"),
-        ("age |Ann> -=> |36>", 11, "arrow is =>"),
+        ("age |Ann> ==> |36>", 11, "arrow is =>"),
         ("age |Ann> #> |36>", 11, "arrow is =>"),
         ("f |*> #=> g _self", 13, "between | and >"),
-        ("q-learn[1] |a>", 1, "semdb leaves it out"),
-        ("2 * |a>", 3, "write 2|a>"),
+        ("2 * |a>", 3, "2|a> weighs a ket"),
         ("<a|b>", 1, "no bras"),
         ("|a<b>", 1, "cannot hold <"),
         ("# note", 1, "comment starts with --"),
@@ -67,7 +66,7 @@ def test_the_caret_counts_terminal_columns():
         ("f |a> => |b> => |c>", 14, "only one arrow"),
         ("f |a> #=>", 7, "has no body"),
         ("f |a> #=> g |b> #=>\n  |c>", 7, "inside a rule"),
-        ("f (*) +=> |a>", 7, "cannot be added to"),
+        ("f (*) +=> |a>", 7, "cannot be changed"),
         ("1/0|a>", 1, "divides by zero"),
         ("1e999|a>", 1, "too large"),
         ("|x> + drop-belwo[2] |a>", 7, "unknown operator 'drop-belwo'; did you mean 'drop-below'?"),
@@ -82,10 +81,9 @@ def test_the_caret_counts_terminal_columns():
         ("|context> #=> |a>", 11, "no other arrow"),
         ("range(|1>,|1e12>)", 1, "limit of 10,000,000 kets"),
         ("append-column[1000000000] |a>", 1, "limit of 10,000,000 kets"),
-        ("(1 . 1)^100 |a>", 1, "limit of 10,000,000 kets"),
-        ("(1 _ 1)^100 |a>", 1, "limit of 100,000,000 characters"),
+        ("(1 . 1)^100 |a>", 2, "passed its budget"),
+        ("(1 _ 1)^100 |a>", 2, "limit of 100,000,000 characters"),
         ("arithmetic(|9>, |^>, |99999999999>)", 1, "limit of 100,000 digits"),
-        ("f^99999999999 |a>", 3, "at most 1,000,000 times"),
         ("(" * 5000 + "|a>" + ")" * 5000, 4800, "nesting is limited"),
         ("f |a> => 1e200 1e200|a>", 7, "too large"),
         ("f (|a> . |a>) +=> 1e308|b>", 15, "too large"),

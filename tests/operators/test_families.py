@@ -45,7 +45,6 @@ def test_the_longest_bar_has_the_full_width(capsys):
     [
         ("rel-kets[supported-ops]", "|context> + |Ann> + |Bo>"),
         ("rel-kets[supported-ops] (|Bo> + |Cy>)", "|Bo>"),
-        ("find-inverse[supported-ops]\ninverse-supported-ops |op: age>", "|Ann> + |Bo>"),
         ("find-unique[supported-ops]\nunique-supported-ops |Ann>", "|op: job>"),
         ("similar[supported-ops] |Ann>", "0.5|Bo>"),
         ("find-topic[supported-ops] |op: job>", "100|Ann>"),

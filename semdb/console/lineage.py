@@ -1,0 +1,75 @@
+"""Follows one ket of an answer back through a trace, to the rules that led to it."""
+
+from semdb.console.explanation import cut, rule_line, step_line
+from semdb.language.trace import Fired, Span, Step
+from semdb.store.rules import StoredRule
+
+Chain = tuple[list[str], str | None]  # its links in order, and the label that it starts from if that is known
+
+
+def lineage(steps: list[Step], label: str, within: Span | None = None) -> Chain:
+    """Each step is fed by those that stand in its operand. `within` is the step that these ones feed."""
+    lines: list[str] = []
+    source: str | None = label
+    passed_over: list[Span] = []
+    for step in reversed(steps):
+        if source is None:
+            break
+        if (within and not within.is_fed_by(step.span)) or any(span.is_fed_by(step.span) for span in passed_over):
+            continue
+        if step.result is not None and any(source in element for element in step.result):
+            links, source = _through(step, source)
+            lines[:0], within = links, step.span
+        else:
+            passed_over.append(step.span)
+    return lines, source
+
+
+def _through(step: Step, label: str) -> Chain:
+    given = step.given.flatten()
+    if step.tests:
+        tests = [test for test in step.tests[True].kept if test.text == label]
+        reasons = [line for test in tests for fired in test.rules for line in _reasons(fired)]
+        return [f"|{cut(label)}> passed {cut(step.text)}", *(f"  {line}" for line in reasons)], label
+    lines, source = _by_rules(step, label)
+    if lines and (source is None or source in given or not step.parts.kept):
+        return lines, source
+    label = source or label
+    if len({part.span for part in step.parts.kept}) == 1 < len(step.parts.kept):  # the rounds of `op^n`
+        for part in reversed(step.parts.kept):
+            links, source = _through(part, source) if source else ([], None)
+            lines[:0] = links
+        return lines, source
+    links, source = lineage(step.parts.kept, label)
+    if links or lines or (label in given and step.left is None):
+        return links + lines, source
+    return [step_line(step), *(f"  {note}" for note in step.notes)], given.first()[0] if len(given) == 1 else None
+
+
+def _by_rules(step: Step, label: str) -> Chain:
+    """The first rule that gave the label; then, as in `transitive`, the first that gave its subject; and so on."""
+    first: dict[str, int] = {}
+    for position, fired in enumerate(step.rules):
+        for element in fired.result:
+            for result in element:
+                first.setdefault(result, position)
+    lines: list[str] = []
+    given, before = step.given.flatten(), len(step.rules)
+    source: str | None = label
+    while source is not None and first.get(source, before) < before:
+        fired = step.rules[before := first[source]]
+        inside, start = lineage(fired.body.kept, source)
+        arrow = f"|{cut(fired.asked)}> -> " if fired.asked not in (None, source) else ""
+        lines[:0] = [f"{arrow}|{cut(source)}>  by {rule_line(fired, weighed=False)}", *(f"  {x}" for x in inside)]
+        source = start if fired.asked is None else fired.asked
+        if source in given:
+            break
+    return lines, source
+
+
+def _reasons(fired: Fired) -> list[str]:
+    """All that a filter's test looked up."""
+    lines = [] if fired.is_formula else [rule_line(fired, weighed=False)]
+    for step in fired.body.kept if isinstance(fired.rule, StoredRule) else ():
+        lines += [line for inner in step.rules for line in _reasons(inner)] or [step_line(step)]
+    return lines

@@ -1,0 +1,139 @@
+"""Python code, through `ast`. Users' text never becomes source: all that a statement names is a closure's cell.
+
+So statements of one structure have the same instructions, and share one code object.
+"""
+
+import ast
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from semdb.language.errors import FAULTS, Place, located
+
+Instruction = tuple[Any, ...]
+RESULT = "result"
+
+
+class Link(NamedTuple):
+    """A function that compiled code calls, and what it is, for the ways of running that must know."""
+
+    run: Callable[..., Any]
+    kind: str
+    detail: Any = None
+
+
+class Code:
+    """Gathers instructions. Each value has a variable, and each call a line number that stands for its place."""
+
+    def __init__(self, parameters: int) -> None:
+        self.parameters = [f"p{n}" for n in range(parameters)]
+        self.steps = 0  # the calls so far
+        self.has_kets = False  # it holds a ket of its own
+        self.last: list[Instruction] = []  # run however it ends
+        self._constants: list[Any] = []
+        self._places: list[Place] = []
+        self._block: list[Instruction] = []
+
+    def constant(self, value: Any) -> str:
+        self._constants.append(value)
+        return f"c{len(self._constants) - 1}"
+
+    def call(self, link: Link, place: Place, *arguments: str, results: int = 1) -> Any:
+        """Give the result's variable, or those of a tuple's parts."""
+        self._places.append(place)
+        self.steps += 1
+        targets = tuple(f"v{self.steps}_{n}" for n in range(results))
+        self._block.append(("call", len(self._places), targets, self.constant(link), arguments))
+        return targets[0] if results == 1 else targets
+
+    def unpacked(self, source: str, count: int) -> tuple[str, ...]:
+        targets = tuple(f"a{n}" for n in range(count))
+        self._block.append(("unpack", targets, source))
+        return targets
+
+    def variable(self, source: str) -> str:
+        self.set(name := f"w{len(self._constants)}", source)
+        self.constant(None)
+        return name
+
+    def set(self, target: str, source: str) -> None:
+        self._block.append(("set", target, source))
+
+    def stop_unless(self, test: str) -> None:
+        self._block.append(("break", test))
+
+    @contextmanager
+    def block(self, *head: Any) -> Iterator[None]:
+        """The body of `("if", test)`, `("else",)`, `("while",)`, `("for", target, items)` or `("finally",)`."""
+        outer, self._block = self._block, []
+        yield
+        inner, self._block = tuple(self._block), outer
+        if head[0] == "finally":
+            self.last += inner
+        elif head[0] == "else":
+            outer[-1] += (inner,)
+        else:
+            outer.append((*head, inner))
+
+    def function(self, adapt: Callable[[Link], Any] = lambda link: link.run) -> Callable[..., Any]:
+        places = self._places
+
+        def blame(error: Exception) -> Exception:
+            assert error.__traceback__ is not None
+            return located(error, places[min(error.__traceback__.tb_lineno, len(places)) - 1])
+
+        make = _assemble(len(self.parameters), len(self._constants), tuple(self._block), tuple(self.last))
+        run: Callable[..., Any] = make(blame, *[adapt(c) if type(c) is Link else c for c in self._constants])
+        return run
+
+
+@lru_cache(maxsize=1024)
+def _assemble(parameters: int, constants: int, body: Any, last: Any) -> Callable[..., Any]:
+    cells, arguments = (
+        ", ".join(f"{x}{n}" for n in range(count)) for x, count in (("c", constants), ("p", parameters))
+    )
+    module: Any = ast.parse(
+        f"def make(blame, {cells}):\n"
+        f" def run({arguments}):\n"
+        f"  try: return {RESULT}\n"
+        "  except FAULTS as error: raise blame(error)\n"
+        " return run"
+    )
+    attempt = module.body[0].body[0].body[0]
+    attempt.body[:0] = _statements(body, 1)
+    attempt.finalbody = _statements(last, 1) if last else []
+    names: dict[str, Any] = {"FAULTS": FAULTS}
+    exec(compile(module, "<rule>", "exec"), names)
+    make: Callable[..., Any] = names["make"]
+    return make
+
+
+def _statements(instructions: Any, line: int) -> list[ast.stmt]:
+    made: list[ast.stmt] = []
+    for kind, *parts in instructions:
+        line = parts[0] if kind == "call" else line
+        at: dict[str, Any] = {"lineno": line, "end_lineno": line, "col_offset": 0, "end_col_offset": 0}
+
+        def name(text: str, use: Any = ast.Load, at: Any = at) -> Any:
+            return ast.Name(text, use(), **at)
+
+        if kind == "call":
+            targets = [name(target, ast.Store) for target in parts[1]]
+            target = targets[0] if len(targets) == 1 else ast.Tuple(targets, ast.Store(), **at)
+            made.append(ast.Assign([target], ast.Call(name(parts[2]), list(map(name, parts[3])), [], **at), **at))
+        elif kind == "unpack":
+            pattern = ast.Tuple([name(target, ast.Store) for target in parts[0]], ast.Store(), **at)
+            made.append(ast.Assign([pattern], name(parts[1]), **at))
+        elif kind == "set":
+            made.append(ast.Assign([name(parts[0], ast.Store)], name(parts[1]), **at))
+        elif kind == "break":
+            made.append(ast.If(name(parts[0]), [ast.Pass(**at)], [ast.Break(**at)], **at))
+        elif kind == "if":
+            otherwise = _statements(parts[2], line) if parts[2:] else []
+            made.append(ast.If(name(parts[0]), _statements(parts[1], line), otherwise, **at))
+        elif kind == "while":
+            made.append(ast.While(ast.Constant(True, **at), _statements(parts[0], line), [], **at))
+        else:
+            made.append(ast.For(name(parts[0], ast.Store), name(parts[1]), _statements(parts[2], line), [], **at))
+    return made or [ast.Pass(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)]

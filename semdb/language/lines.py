@@ -1,0 +1,79 @@
+"""What is settled before the grammar: where a statement ends, and where its comment starts."""
+
+import re
+
+from semdb.language.dialects import SW4, Dialect
+from semdb.language.errors import Line
+from semdb.language.slips import QUOTED
+
+NOTHING_TO_RUN = re.compile(r"\s*+(?:--.*)?")
+EXIT = re.compile(r"\s*+exit sw")
+_MARKS = re.compile(rf"{QUOTED}|(?:[^\W\d_]|\?|!(?!4?=))[\w\-+!?.:]*+|(--|[][(){{}}]|[#!]4=>|=>)")
+_KET = re.compile(r"\|[^<|>\n]*>")
+
+
+class Scan:
+    """One pass over a statement's lines, outside its kets, strings and names."""
+
+    def __init__(self, text: str, dialect: Dialect) -> None:
+        self.dialect = dialect  # an arrow such as `#4=>` changes it
+        self.open = 0  # brackets
+        self.has_arrow = False
+        self.code = ""  # without the comment
+        self.add(text)
+
+    def add(self, text: str) -> None:
+        for found in _MARKS.finditer(text):
+            if not (mark := found[1]):
+                continue
+            if mark in "([{":
+                self.open += 1
+            elif mark in ")]}":
+                self.open -= 1
+            elif mark != "--":
+                self.dialect = SW4 if SW4.mark in mark and not self.has_arrow else self.dialect
+                self.has_arrow = True
+            elif self.open <= 0 and (
+                self.dialect.trailing_comments
+                or not text[: found.start()].strip()
+                or not _KET.search(text, found.end())
+            ):
+                text = text[: found.start()]
+                break
+        self.code += text
+
+    def goes_on(self, following: str) -> bool:
+        """An empty line or a new rule ends it all the same, so that a slip is reported where it is."""
+        return self.open > 0 and bool(following.strip()) and not Scan(following, self.dialect).has_arrow
+
+
+class Lines:
+    """A position in text that ends with a line break."""
+
+    def __init__(self, text: str, file: str, first_line: int) -> None:
+        self.text, self.file = text, file
+        self.position, self.number = 0, first_line
+
+    def __bool__(self) -> bool:
+        return self.position < len(self.text)
+
+    def peek(self) -> str:
+        return self.text[self.position : self.text.find("\n", self.position)]
+
+    def take(self) -> Line:
+        line = Line(self.file, self.number, self.peek())
+        self.position += len(line.text) + 1
+        self.number += 1
+        return line
+
+    def whole(self, first: Line, dialect: Dialect) -> tuple[Line, Scan]:
+        """The statement that starts on the line just taken."""
+        scan, texts = Scan(first.text, dialect), [first.text]
+        while self and scan.goes_on(self.peek()):
+            texts.append(self.take().text)
+            scan.add(f"\n{texts[-1]}")
+        return first._replace(text="\n".join(texts)), scan
+
+    def skip(self, whole_lines: str) -> None:
+        self.position += len(whole_lines)
+        self.number += whole_lines.count("\n")

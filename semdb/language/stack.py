@@ -1,0 +1,53 @@
+"""Deep recursion without touching the recursion limit: when one thread's stack is deep, the next carries on."""
+
+import contextvars
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from semdb.errors import SemdbError
+
+Result = TypeVar("Result")
+LEVELS = 32  # of recursion between two calls of `deeper`; each takes a dozen frames at most
+_FRAMES = 250  # with that many more levels, still well within Python's usual 1,000 and a stack of 256 kB
+
+
+def deeper(action: Callable[[], Result], stop: Callable[[], None] = lambda: None) -> Result:
+    """Run the action, on a new stack if need be. On an interrupt, `stop` must make it end soon."""
+    try:
+        sys._getframe(min(_FRAMES, sys.getrecursionlimit() // 4))
+    except ValueError:
+        pass
+    else:
+        return _on_new_stack(action, stop)
+    return action()
+
+
+def _on_new_stack(action: Callable[[], Result], stop: Callable[[], None]) -> Result:
+    outcome: list[Any] = []
+    finished = threading.Event()
+
+    def carry_on() -> None:
+        try:
+            outcome.append(action())
+        except BaseException as error:
+            outcome.append(error)
+        finished.set()
+
+    thread = threading.Thread(target=contextvars.copy_context().run, args=(carry_on,), daemon=True)
+    try:
+        thread.start()
+        while not finished.wait(0.1):  # an endless wait would not see `interrupt_main`
+            pass
+    except RuntimeError:
+        raise SemdbError("the rules call each other more deeply than this machine has threads for") from None
+    except BaseException:
+        stop()  # nothing may be rolled back while it still runs
+        while thread.is_alive() and not finished.wait(0.01):
+            stop()
+        raise
+    if isinstance(outcome[0], BaseException):
+        raise outcome.pop()
+    result: Result = outcome[0]
+    return result

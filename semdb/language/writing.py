@@ -1,0 +1,30 @@
+"""A rule as text that reads back as it."""
+
+import re
+
+from semdb.errors import SemdbError
+from semdb.language.parser import terminal
+from semdb.store.rules import Rule, StoredRule
+from semdb.values.printing import value_text
+
+
+def written_name(op: str) -> str:
+    if op and not terminal("NAME").fullmatch(op):
+        raise SemdbError(
+            f"{op!r} cannot be an operator's name: start with a letter, then use letters, digits and - + ! ? . : _"
+        )
+    return op
+
+
+def rule_text(op: str, subject: str, rule: Rule, exact: bool = True, arrow: str = "=>") -> str:
+    """One rule. `subject` is a ket or a signature, as written. `arrow` is for a value rule."""
+    head = f"{written_name(op) if exact else op} {subject}".lstrip()
+    if not isinstance(rule, StoredRule):
+        return f"{head} {arrow} {value_text(rule.elements, exact)}"
+    if rule.parameters:
+        head = f"{op} {{{', '.join(f'{name} |{label}>'.lstrip() for name, label in rule.parameters)}}}"
+    body = "\n    ".join(["", *rule.lines]) if rule.multiline else f" {rule.lines[0]}"
+    if rule.captured:
+        values = {f"|{name}>": f"({value_text(value.elements, exact)})" for name, value in rule.captured.items()}
+        body = re.sub(r'\|[^<|>\n]*>|"[^"\n]*"', lambda found: values.get(found[0], found[0]), body)
+    return f"{head} {rule.written_arrow}{body}"
