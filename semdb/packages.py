@@ -26,7 +26,7 @@ def restored(kind: str, state: Any) -> Owned:
 
 
 def holds_model(context: Context) -> bool:
-    return context.get("threshold", MODEL) is not None
+    return "threshold" in context.tables and MODEL in context.tables["threshold"]
 
 
 def settle(engine: Any, context: Context, finished: bool = True) -> None:

@@ -45,6 +45,7 @@ class Changes:
         self._interrupts.hold()
         self._done.append(_Done("reset", self._editions, self._engine.store))
         self._engine.store, self._editions = Store(self._engine.store.settle), {}
+        self._engine.relink()
 
     def undo(self) -> str:
         """Take back the last change, and tell what it was."""
@@ -52,6 +53,7 @@ class Changes:
         done = self._done.pop() if self._done else _Done("a change made from Python", self._editions)
         if done.store:
             self._engine.store = done.store
+            self._engine.relink()
         elif not self._database.undo():
             raise SemdbError("there is nothing to undo")
         self._editions = done.editions

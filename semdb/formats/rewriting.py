@@ -5,11 +5,14 @@ What the text holds is found by running it afresh, and the result is run again t
 
 import re
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from semdb.errors import SemdbError
 from semdb.files import LINE_END
 from semdb.formats import sw
+from semdb.language.dialects import SW
 from semdb.language.engine import Engine
+from semdb.language.lines import EXIT, Scan
 from semdb.language.output import Output
 from semdb.language.parser import terminal
 from semdb.language.runner import run_text
@@ -24,11 +27,33 @@ from semdb.values.printing import written_ket
 Head = tuple[str, str, str | int]  # a context, an operator, and a label or a count of arguments
 _FILE = "the old file"
 _RULE = re.compile(
-    r'\s*(?:"" *|([^\s|(]*) *)(?:\|([^<|>]*)>|\(([*, ]+)\)) *([+.#!]?)=> *'
-    r'((?:\|[^<|>]*>|"[^"]*"|(?!--).)*?)(\s*--.*|\s*)'
+    r'\s*(?:"" *|([^\s|({]*) *)(?:\|([^<|>]*)>|(\([*, ]+\)|\{[^}]*\})) *([-+.#!_]?)4?=> *(.*?)\s*', re.DOTALL
 )
 _MOST_RERUN = 100_000  # lines, in trying edits one by one; those that are left go at the end
-_EXIT = re.compile(r"\s*exit sw")
+
+
+class _Written(NamedTuple):
+    """The parts of a line that holds one rule."""
+
+    op: str
+    subject: str | int
+    arrow: str  # without its =>
+    value: str
+    comment: str  # with the spaces before it
+
+
+def _written(line: str) -> _Written | None:
+    code = Scan(line, SW).code if "--" in line else line
+    if not (found := _RULE.fullmatch(code) if "=>" in code else None):
+        return None
+    subject = found[2] if found[3] is None else found[3].count(">" if found[3][0] == "{" else "*")
+    return _Written(
+        found[1] or "",
+        subject,
+        found[4],
+        found[5],
+        line[found.end(5) :].rstrip() if found[5] else line[len(code.rstrip()) :],
+    )
 
 
 class _Silent(Output):
@@ -40,7 +65,7 @@ class _Silent(Output):
 def rewritten(engine: Engine, old: str, contexts: Mapping[str, Context], current: str) -> str:
     """`old`, changed so that it loads as these contexts and ends in the `current` one."""
     ending, lines = "\r\n" if "\r\n" in old else "\n", LINE_END.split(old.removesuffix("\n").removesuffix("\r"))
-    end = next((at for at, line in enumerate(lines) if _EXIT.match(line)), len(lines))
+    end = next((at for at, line in enumerate(lines) if EXIT.match(line)), len(lines))
     lines, tail = lines[:end], lines[end:]
     wanted = {head: text for name, context in contexts.items() for head, text in _rules(name, context)}
     loaded = _run(engine, lines)
@@ -74,7 +99,7 @@ def rewritten(engine: Engine, old: str, contexts: Mapping[str, Context], current
 
 def _run(engine: Engine, lines: list[str]) -> Engine:
     fresh = Engine(engine.builtins, seed=0)
-    fresh.output = _Silent()
+    fresh.output, fresh.budget = _Silent(), engine.budget
     run_text(fresh, "\n".join(lines), _FILE)
     return fresh
 
@@ -92,14 +117,15 @@ def _held(engine: Engine) -> dict[Head, str]:
     return {head: text for name, context in engine.store.contexts.items() for head, text in _rules(name, context)}
 
 
-def _written_at(lines: list[str | None] | list[str], engine: Engine, head: Head) -> tuple[int, re.Match[str]] | None:
+def _written_at(lines: list[str | None] | list[str], engine: Engine, head: Head) -> tuple[int, _Written] | None:
     """The line that spells a rule out, if it is no formula."""
     name, op, subject = head
     number = engine.store.contexts[name].tables[op].origin(subject).removeprefix(f"{_FILE}:")
-    if not number.isdecimal() or not (found := _RULE.fullmatch(lines[int(number) - 1] or "")):
+    if not number.isdecimal() or not (found := _written(lines[int(number) - 1] or "")):
         return None
-    is_ours = (found[1] or "", found[2] if found[3] is None else found[3].count("*")) == (op, subject)
-    is_plain = found[4] in ("#", "!") or terminal("PLAIN_VALUE").fullmatch(found[5])
+    is_ours = found[:2] == (op, subject)
+    is_stored = found.arrow in ("#", "!") or "{" in (lines[int(number) - 1] or "").partition("|")[0] or not found.value
+    is_plain = is_stored or terminal("PLAIN_VALUE").fullmatch(found.value)
     return (int(number) - 1, found) if is_ours and is_plain else None
 
 
@@ -108,13 +134,13 @@ def _edit(lines: list[str | None], engine: Engine, head: Head, text: str | None)
     if not (written := _written_at(lines, engine, head)):
         return False
     at, found = written
-    if found[4] in ("+", ".") and text is None:
+    if found.arrow in ("+", ".", "-") and text is None:
         return False
     body = at + 1
-    while not found[5] and body < len(lines) and (lines[body] or "").startswith(("  ", "\t", "--")):
+    while not found.value and body < len(lines) and (lines[body] or "").startswith(("  ", "\t", "--")):
         lines[body], body = lines[body] if (lines[body] or "").lstrip().startswith("--") else None, body + 1
     first, newline, rest = (text or "").partition("\n")
-    lines[at] = (first + found[6].rstrip() + newline + rest).lstrip() or None
+    lines[at] = (first + found.comment.rstrip() + newline + rest).lstrip() or None
     return True
 
 
@@ -158,19 +184,19 @@ def with_remarks(engine: Engine, new: list[str], old: str, model: Owned) -> Iter
     waiting, others, known = list[str](), list[str](), set(new)
     lines = iter(LINE_END.split(old))
     for line in lines:
-        if _EXIT.match(line):
+        if EXIT.match(line):
             others += [*waiting, line, *lines]
             waiting = []
-        elif found := _RULE.fullmatch(line) if "=>" in line else None:
-            op, label, _, arrow, value, _ = found.groups()
+        elif found := _written(line):
+            op, label, arrow, value, comment = found
             is_formula = line not in known and value and arrow not in ("#", "!") and op not in model.computes
             if is_formula and not terminal("PLAIN_VALUE").fullmatch(value):
-                holds = label and not arrow and _still_holds(engine, op or "", label, value)
+                holds = label and isinstance(label, str) and not arrow and _still_holds(engine, op, label, value)
                 others += [*waiting, line if holds else f"-- {line}"]
-                formulas.add(found.group(1, 2, 3) if holds else None)
-            elif waiting or found[6].strip():
-                is_node = (found[2] or "").startswith("node: ")  # the comment over a node is the writer's own
-                above[found.group(1, 2, 3)], beside[found.group(1, 2, 3)] = waiting[: -1 if is_node else None], found[6]
+                formulas.add(found[:2] if holds else None)
+            elif waiting or comment.strip():
+                is_node = str(label).startswith("node: ")  # the comment over a node is the writer's own
+                above[found[:2]], beside[found[:2]] = waiting[: -1 if is_node else None], comment
             waiting = []
         elif (
             line.strip()
@@ -180,7 +206,7 @@ def with_remarks(engine: Engine, new: list[str], old: str, model: Owned) -> Iter
         ):
             (waiting if line.startswith("--") else others).append(line)
     for line in new:
-        head = found.group(1, 2, 3) if (above or formulas) and (found := _RULE.fullmatch(line)) else None
+        head = found[:2] if (above or formulas) and (found := _written(line)) else None
         yield from above.pop(head, ())
         if head is None or head not in formulas:
             yield line + beside.pop(head, "")

@@ -10,9 +10,30 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from semdb.language.errors import FAULTS, Place, located
+from semdb.language.stack import LEVELS
 
 Instruction = tuple[Any, ...]
 RESULT = "result"
+_STEP, _EFFECT, _CALL = 2, 6, 3  # of the budget, found by timing endless loops of each kind
+_STATEMENT = """
+def make(blame, engine, cost, {cells}):
+    def run({arguments}):
+        try: return result
+        except FAULTS as error: raise blame(error)
+    return run
+"""
+_BODY = f"""
+def make(blame, engine, cost, {{cells}}):
+    def run({{arguments}}):
+        engine.depth = depth = engine.depth + 1
+        engine.steps_left = steps_left = engine.steps_left - cost
+        try:
+            if not depth % {LEVELS} or steps_left < 0: return engine.descend(run, {{arguments}})
+            try: return result
+            except FAULTS as error: raise blame(error)
+        finally: engine.depth = depth - 1
+    return run
+"""
 
 
 class Link(NamedTuple):
@@ -26,9 +47,11 @@ class Link(NamedTuple):
 class Code:
     """Gathers instructions. Each value has a variable, and each call a line number that stands for its place."""
 
-    def __init__(self, parameters: int) -> None:
+    def __init__(self, parameters: int, engine: Any = None) -> None:
+        """With an `engine` it is a rule's body, and counts its depth and its steps there."""
+        self._engine = engine
         self.parameters = [f"p{n}" for n in range(parameters)]
-        self.steps = 0  # the calls so far
+        self.steps = 0  # of the budget, for the calls so far
         self.has_kets = False  # it holds a ket of its own
         self.last: list[Instruction] = []  # run however it ends
         self._constants: list[Any] = []
@@ -39,11 +62,11 @@ class Code:
         self._constants.append(value)
         return f"c{len(self._constants) - 1}"
 
-    def call(self, link: Link, place: Place, *arguments: str, results: int = 1) -> Any:
-        """Give the result's variable, or those of a tuple's parts."""
+    def call(self, link: Link, place: Place, *arguments: str, results: int = 1, into: str = "") -> Any:
+        """Give the result's variable, or those of a tuple's parts. `into` is that of the call in another branch."""
         self._places.append(place)
-        self.steps += 1
-        targets = tuple(f"v{self.steps}_{n}" for n in range(results))
+        self.steps += 0 if into else _EFFECT if link.kind == "effect" else _STEP
+        targets = (into,) if into else tuple(f"v{len(self._places)}_{n}" for n in range(results))
         self._block.append(("call", len(self._places), targets, self.constant(link), arguments))
         return targets[0] if results == 1 else targets
 
@@ -59,6 +82,10 @@ class Code:
 
     def set(self, target: str, source: str) -> None:
         self._block.append(("set", target, source))
+
+    def is_int(self, source: str) -> tuple[str, str]:
+        """A test for `block("if", ...)`."""
+        return "int", source
 
     def stop_unless(self, test: str) -> None:
         self._block.append(("break", test))
@@ -81,32 +108,33 @@ class Code:
 
         def blame(error: Exception) -> Exception:
             assert error.__traceback__ is not None
-            return located(error, places[min(error.__traceback__.tb_lineno, len(places)) - 1])
+            return located(error, places[min(error.__traceback__.tb_lineno, len(places)) - 1]) if places else error
 
-        make = _assemble(len(self.parameters), len(self._constants), tuple(self._block), tuple(self.last))
-        run: Callable[..., Any] = make(blame, *[adapt(c) if type(c) is Link else c for c in self._constants])
+        counts = len(self.parameters), len(self._constants)
+        make = _assemble(*counts, tuple(self._block), tuple(self.last), self._engine is not None)
+        run: Callable[..., Any] = make(
+            blame, self._engine, self.steps + _CALL, *[adapt(c) if type(c) is Link else c for c in self._constants]
+        )
         return run
 
 
 @lru_cache(maxsize=1024)
-def _assemble(parameters: int, constants: int, body: Any, last: Any) -> Callable[..., Any]:
+def _assemble(parameters: int, constants: int, body: Any, last: Any, is_body: bool) -> Callable[..., Any]:
     cells, arguments = (
         ", ".join(f"{x}{n}" for n in range(count)) for x, count in (("c", constants), ("p", parameters))
     )
-    module: Any = ast.parse(
-        f"def make(blame, {cells}):\n"
-        f" def run({arguments}):\n"
-        f"  try: return {RESULT}\n"
-        "  except FAULTS as error: raise blame(error)\n"
-        " return run"
-    )
-    attempt = module.body[0].body[0].body[0]
+    module: Any = ast.parse((_BODY if is_body else _STATEMENT).format(cells=cells, arguments=arguments))
+    attempt = next(node for node in ast.walk(module) if isinstance(node, ast.Try) and node.handlers)
     attempt.body[:0] = _statements(body, 1)
     attempt.finalbody = _statements(last, 1) if last else []
     names: dict[str, Any] = {"FAULTS": FAULTS}
     exec(compile(module, "<rule>", "exec"), names)
     make: Callable[..., Any] = names["make"]
     return make
+
+
+def _type_test(value: ast.expr, name: Any, at: Any) -> ast.expr:
+    return ast.Compare(ast.Call(name("type"), [value], [], **at), [ast.Is()], [name("int")], **at)
 
 
 def _statements(instructions: Any, line: int) -> list[ast.stmt]:
@@ -131,7 +159,8 @@ def _statements(instructions: Any, line: int) -> list[ast.stmt]:
             made.append(ast.If(name(parts[0]), [ast.Pass(**at)], [ast.Break(**at)], **at))
         elif kind == "if":
             otherwise = _statements(parts[2], line) if parts[2:] else []
-            made.append(ast.If(name(parts[0]), _statements(parts[1], line), otherwise, **at))
+            test = name(parts[0]) if isinstance(parts[0], str) else _type_test(name(parts[0][1]), name, at)
+            made.append(ast.If(test, _statements(parts[1], line), otherwise, **at))
         elif kind == "while":
             made.append(ast.While(ast.Constant(True, **at), _statements(parts[0], line), [], **at))
         else:

@@ -12,7 +12,7 @@ import numpy as np
 
 from semdb.errors import SemdbError
 from semdb.language.code import Code, Link
-from semdb.language.engine import BOXED_STEP, Engine
+from semdb.language.engine import Engine
 from semdb.language.infix import ARITHMETIC, ORDERINGS
 from semdb.language.registry import NumberOperator
 from semdb.store.rules import StoredRule
@@ -23,8 +23,14 @@ from semdb.values.superposition import Superposition
 from semdb.values.unboxed import Unboxed, boxed, of_label
 from semdb.values.vectors import EXACT, Floats, Ints, Vocabulary
 
-_ON_ARRAYS: dict[str, Any] = {"++": ARITHMETIC["++"], "--": ARITHMETIC["--"], "**": ARITHMETIC["**"], "//": np.divide}
-_ROWS_A_STEP = 32
+_ON_ARRAYS: dict[str, Any] = {
+    "++": ARITHMETIC["++"],
+    "--": ARITHMETIC["--"],
+    "**": ARITHMETIC["**"],
+    "//": np.divide,
+    "%%": np.fmod,
+}
+_ROWS_A_STEP, _ROW = 32, 8  # of the budget: by arrays, and one by one
 
 
 class _KetByKet(Exception):
@@ -87,7 +93,7 @@ def _step(engine: Engine, link: Link) -> Callable[..., Any]:
         for column in columns:
             done[list(column.odd)] = False
         rows = np.flatnonzero(~done)
-        engine.spend(size // _ROWS_A_STEP + BOXED_STEP * len(rows))
+        engine.spend(size // _ROWS_A_STEP + _ROW * len(rows))
         array[rows] = 0
         each = [x.values(vocabulary, rows) if type(x) is Column else [x] * len(rows) for x in arguments]
         return Column(array, dict(zip(rows.tolist(), map(link.run, *each), strict=True)))

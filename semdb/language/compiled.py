@@ -8,17 +8,15 @@ from semdb.language.code import Code
 from semdb.language.engine import Engine
 from semdb.language.trace import Tracer
 
-_CALL = 6  # steps of the budget that calling a rule costs
-
 
 class Compiled:
     """`run` takes the call's input and a tuple of its arguments."""
 
-    __slots__ = ("__weakref__", "_build", "_engine", "_variants", "cost", "run")
+    __slots__ = ("__weakref__", "_build", "_engine", "_variants", "run")
 
     def __init__(self, engine: Engine, build: Callable[[bool], Code]) -> None:
         """`build` is told whether the code is to be traced."""
-        self._engine, self._build, self.cost = engine, build, _CALL
+        self._engine, self._build = engine, build
         self.reset()
 
     def reset(self) -> None:
@@ -34,7 +32,6 @@ class Compiled:
         key = Tracer if isinstance(mode, Tracer) else mode
         if key not in self._variants:
             code = self._build(key is Tracer)
-            self.cost = _CALL + code.steps
             self._variants[key] = code.function() if key in (None, Tracer) else mode(self._engine, code)
             self._engine.compiled.add(self)
         return self._variants[key]
@@ -44,7 +41,7 @@ class Closure:
     """A compiled body, with values from around it as its first parameters."""
 
     def __init__(self, body: Compiled, values: tuple[Any, ...]) -> None:
-        self._body, self._values, self.cost = body, values, body.cost
+        self._body, self._values = body, values
         self.run = self.variant(None)
 
     def variant(self, mode: Any) -> Callable[..., Any]:

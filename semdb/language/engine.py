@@ -16,7 +16,7 @@ from semdb.language.output import Output
 from semdb.language.parameters import Formula
 from semdb.language.registry import Registry
 from semdb.language.shapes import Shapes
-from semdb.language.stack import LEVELS, deeper
+from semdb.language.stack import LEVELS, is_deep, on_new_stack
 from semdb.packages import settle
 from semdb.store.context import CONTEXT, Context
 from semdb.store.inverse import INVERSE
@@ -35,7 +35,8 @@ if TYPE_CHECKING:
 SUPPORTED_OPS = "supported-ops"
 FROM_PYTHON = Named("Python")
 LARGE = 64  # kets; from here on, arrays beat a loop
-BOXED_STEP = 10  # steps of the budget for one operator on a value that is no number, besides its kets
+BOXED_STEP = 30  # steps of the budget for one operator on a value that is no number, besides its kets
+_NEW_STACK = 1000
 _UNLIMITED = 2**62
 _COULD_OVERFLOW = 1e290  # anything less, added to the largest float, leaves it as it is
 _MOST_NOTES = 5
@@ -56,14 +57,15 @@ class Engine:
         self.compiled: WeakSet[Any] = WeakSet()
         self.shapes: dict[Dialect, Shapes] = {}
         self.mode: Any = None  # how stored rules run, if not plainly: see `Compiled.variant`
-        self._depth = 0
+        self.depth = 0  # of rule calls
+        self._last_new_stack = 0
 
     @property
     def context(self) -> Context:
         return self.store.context
 
     def relink(self) -> None:
-        """A built-in has been registered, so a name may mean something else."""
+        """A built-in has been registered or the store replaced, so a name may mean something else."""
         self.shapes.clear()
         for body in self.compiled:
             body.reset()
@@ -118,23 +120,45 @@ class Engine:
         """Apply `op` to one ket."""
         return self.paid(boxed(self.applied(op, label if coefficient == 1 else fresh(label, coefficient), True)))
 
-    def applied(self, op: str, value: Any, aligned: bool) -> Unboxed:
-        """`apply`, for compiled code. The value may be unboxed, or just a label."""
-        table = self.store.context.tables.get(op)
-        if table is None or table.functions or not table.slots:
-            whole = of_label(value) if type(value) is str else value
-            if (table := self.table(op)) is None:
-                return self._without_rules(op, boxed(whole))
-            if 1 in table.functions:
-                return self.call(table, EMPTY, whole)
-        if type(value) is not Sequence:
-            return self._look_up(table, str(value), 1.0, value)
-        elements = value.elements
-        if len(elements) == 1:
-            return self._apply_to_element(table, elements[0], aligned)
-        if not elements:
-            return self._look_up(table, "", 1.0, "")
-        return self.paid(concatenated([boxed(self._apply_to_element(table, each, aligned)) for each in elements]))
+    def applied(
+        self, op: str, value: Any, aligned: bool = True, table: RuleTable | None = None, coefficient: float = 1.0
+    ) -> Unboxed:
+        """`apply`, for compiled code, whose value may be unboxed or just a label. With a `table`, it is one of those.
+
+        One ket is looked up right here, since a further call would add a sixth to the time of a recursion.
+        """
+        if table is None:
+            table = self.store.context.tables.get(op)
+            if table is None or table.functions or type(value) is Sequence or not table.slots:
+                return self._apply_to_value(op, value, aligned)
+        slots, label = table.slots, f"{value}"
+        matched: Any = label
+        if (slot := slots.get(label)) is None:
+            if ": " in label or table.computed:
+                slot = slots.get(matched := table.match(label) or "")
+            elif (slot := slots.get(matched := "*")) is None:
+                matched = ""
+            if not matched:
+                return self._missed(table, label)
+        rule: Any = table.rule(matched) if slot is None else table.entries[slot]
+        if (kind := type(rule)) is not int and kind is not StoredRule and kind is not Sequence and slot is not None:
+            kind = type(rule := table.held(slot))
+        fired = self.tracer and self.tracer.fired(table, matched, table.rule(matched), label, coefficient)
+        if kind is not StoredRule:
+            return rule if coefficient == 1.0 else self.paid(boxed(rule).scaled(coefficient))
+        carries = rule.arrow == "#=>"  # the coefficient
+        ket = fresh(label, coefficient if carries else 1.0) if type(value) is str else value
+        try:
+            result: Unboxed = (rule.body.run if self.mode is None else rule.body.variant(self.mode))(EMPTY, (ket,))
+        except LanguageError as error:
+            raise _within(error, table, matched, label) from error.__cause__
+        if not carries:
+            if rule.arrow == "!=>":
+                self._remember(table, matched, label, result)
+            result = result if coefficient == 1 else boxed(result).scaled(coefficient)
+        if fired:
+            fired.result = boxed(result)
+        return result
 
     def value_of(self, op: str, label: str) -> Sequence:
         """The value of the rule that `label` has. A `(*)` rule of the same name plays no part."""
@@ -143,7 +167,7 @@ class Engine:
         return self.answer(self.context.table(op), label)
 
     def answer(self, table: RuleTable, label: str) -> Sequence:
-        return self.paid(boxed(self._look_up(table, label, 1.0, label)))
+        return self.paid(boxed(self.applied("", label, True, table)))
 
     def labels_with(self, op: str) -> list[str]:
         """The labels that have `op`, in known-label order. For a formula, those for which it gives anything."""
@@ -163,7 +187,12 @@ class Engine:
         count = len(arguments)
         rule = table.read(table.functions[count])
         fired = self.tracer.fired(table, count, rule, None, 1.0) if self.tracer else None
-        result = rule if isinstance(rule, Sequence) else self._run(table, count, rule, "", given, arguments)
+        if isinstance(rule, Sequence):
+            return rule
+        try:
+            result: Unboxed = (rule.body.run if self.mode is None else rule.body.variant(self.mode))(given, arguments)
+        except LanguageError as error:
+            raise _within(error, table, count, "") from error.__cause__
         if fired:
             fired.result = boxed(result)
         return result
@@ -212,17 +241,33 @@ class Engine:
         else:
             self.context.unlearn_many((op,), [label])
 
+    def _apply_to_value(self, op: str, value: Any, aligned: bool) -> Unboxed:
+        table = self.table(op)
+        if table is None or 1 in table.functions:
+            whole = of_label(value) if type(value) is str else value
+            return self.call(table, EMPTY, whole) if table else self._without_rules(op, boxed(whole))
+        if type(value) is not Sequence or not (elements := value.elements):
+            return self.applied(op, "" if type(value) is Sequence else value, aligned, table)
+        if len(elements) == 1:
+            return self._apply_to_element(table, elements[0], aligned)
+        return self.paid(concatenated([boxed(self._apply_to_element(table, each, aligned)) for each in elements]))
+
+    def _missed(self, table: RuleTable, label: str) -> Sequence:
+        if self.tracer:
+            self.tracer.missed(table.name, label)
+        return EMPTY
+
     def _without_rules(self, op: str, value: Sequence) -> Unboxed:
         if builtin := self.builtins.plain(op):
             return builtin.bind(self, ())(value)
         self.unknown[op] = None
-        return concatenated([EMPTY] * len(value))
+        return self.paid(concatenated([EMPTY] * len(value)))
 
     def _apply_to_element(self, table: RuleTable, element: Superposition, aligned: bool) -> Unboxed:
         size = len(element)
         if size <= 1:
             label, coefficient = element.first()
-            return self._look_up(table, label, coefficient, label)
+            return self.applied("", label, True, table, coefficient)
         if size >= LARGE and not (self.tracer or table.computed):
             from semdb.language.linear import applied_at_once
 
@@ -232,70 +277,38 @@ class Engine:
         self.spend(BOXED_STEP * size)
         total = AlignedSum() if aligned else Joiner()
         for label, coefficient in element.items():
-            total.add(boxed(self._look_up(table, label, coefficient, label)))
+            total.add(boxed(self.applied("", label, True, table, coefficient)))
         return self.paid(total.result())
-
-    def _look_up(self, table: RuleTable, label: str, coefficient: float, ket: Any) -> Unboxed:
-        """`ket` is the label, or the number that spells it."""
-        slots = table.slots
-        matched = label if label in slots else table.match(label)
-        if matched is None:
-            if self.tracer:
-                self.tracer.missed(table.name, label)
-            return EMPTY
-        rule: Any = table.entries[slots[matched]] if matched in slots else table.rule(matched)
-        if type(rule) not in _READY:
-            rule = table.held(slots[matched])
-        fired = self.tracer and self.tracer.fired(table, matched, table.rule(matched), label, coefficient)
-        if type(rule) is not StoredRule:
-            return rule if coefficient == 1 else self.paid(boxed(rule).scaled(coefficient))
-        if rule.arrow == "#=>":
-            asked = ket if type(ket) is not str else fresh(label, coefficient)
-            result = self._run(table, matched, rule, label, EMPTY, (asked,))
-        else:
-            result = self._run(table, matched, rule, label, EMPTY, (ket if type(ket) is not str else fresh(label),))
-            if rule.arrow == "!=>":
-                self._remember(table, matched, label, result)
-            result = result if coefficient == 1 else boxed(result).scaled(coefficient)
-        if fired:
-            fired.result = boxed(result)
-        return result
 
     def _remember(self, table: RuleTable, matched: str, label: str, result: Unboxed) -> None:
         """Not for a general label, as that would replace the rule for every other."""
         if label and not is_general(label) and (table.name or label != CONTEXT) and finite(boxed(result)):
             table.context.learn(table.name, label, result, Named(table.origin(matched)))
 
-    def _run(
-        self, table: RuleTable, head: str | int, rule: StoredRule, asked: str, given: Unboxed, arguments: Any
-    ) -> Unboxed:
-        body = rule.body
-        self._depth = depth = self._depth + 1
-        self.steps_left -= body.cost
-        try:
-            run: Callable[..., Unboxed] = body.run if self.mode is None else body.variant(self.mode)
-            if depth % LEVELS and self.steps_left > 0:
-                return run(given, arguments)
-            self.spend(1)
-            if depth > MAX_RULE_CALLS:
-                raise SemdbError(
-                    f"rules called each other over {MAX_RULE_CALLS:,} deep, which is the limit; "
-                    "a recursion must reach a rule or a branch that ends it"
-                )
-            return deeper(partial(run, given, arguments), self._stop)
-        except LanguageError as error:
-            subject, where = signature(head) if isinstance(head, int) else f"|{head}>", table.origin(head)
-            name = f"{table.name} {subject} ({where})".lstrip() if table.context.name else table.name
-            error.rules.append((name, "" if asked == head else asked))
-            raise
-        finally:
-            self._depth = depth - 1
+    def descend(self, run: Callable[..., Unboxed], *arguments: Any) -> Unboxed:
+        """A rule's code calls this once in `LEVELS` nested calls, and when the budget is spent, to run it again."""
+        self.spend(0)
+        if self.depth - self.depth // LEVELS > MAX_RULE_CALLS:
+            raise SemdbError(
+                f"rules called each other over {MAX_RULE_CALLS:,} deep, which is the limit; "
+                "a recursion must reach a rule or a branch that ends it"
+            )
+        # A recursion that branches just above the depth of the last new stack would otherwise keep starting threads.
+        if not is_deep(patient=self.depth == self._last_new_stack):
+            return run(*arguments)
+        self._last_new_stack = self.depth
+        self.spend(_NEW_STACK)
+        return on_new_stack(partial(run, *arguments), self._stop)
 
     def _stop(self) -> None:
         self.steps_left = -1
 
 
-_READY = frozenset([int, float, Sequence, StoredRule])
+def _within(error: LanguageError, table: RuleTable, head: str | int, asked: str) -> LanguageError:
+    subject, where = signature(head) if isinstance(head, int) else f"|{head}>", table.origin(head)
+    name = f"{table.name} {subject} ({where})".lstrip() if table.context.name else table.name
+    error.rules.append((name, "" if asked == head else asked))
+    return error
 
 
 def finite(value: Sequence) -> Sequence:

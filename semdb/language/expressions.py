@@ -15,7 +15,8 @@ from semdb.language.infix import condition, infix
 from semdb.language.joining import joining
 from semdb.language.parameters import Formula
 from semdb.language.precedence import LOGIC
-from semdb.language.stack import LEVELS, deeper
+from semdb.language.registry import Function
+from semdb.language.stack import LEVELS, is_deep, on_new_stack
 from semdb.language.syntax import (
     Bracket,
     Call,
@@ -28,6 +29,7 @@ from semdb.language.syntax import (
     Parentheses,
     Power,
     Term,
+    leaves,
 )
 from semdb.language.trace import Span
 from semdb.store.context import Context
@@ -56,14 +58,14 @@ class Scope(NamedTuple):
     def call(self, run: Callable[..., Any], kind: str, at: Any, *arguments: str, detail: Any = None) -> str:
         return self.linked(Link(run, kind, detail), at, *arguments)
 
-    def linked(self, link: Link, at: Any, *arguments: str) -> str:
-        result: str = self.code.call(link, Place(self.line, at.start, at.end), *arguments)
+    def linked(self, link: Link, at: Any, *arguments: str, into: str = "") -> str:
+        result: str = self.code.call(link, Place(self.line, at.start, at.end), *arguments, into=into)
         return result
 
     def expression(self, node: Expression, given: str | None = None, branches: bool = False) -> str:
         """A term with no operand starts from `given`. The terms of a bracketed operator are `branches`."""
-        if node.depth and not node.depth % LEVELS:
-            return deeper(partial(self._fold, node, given, branches))
+        if node.depth and not node.depth % LEVELS and is_deep():
+            return on_new_stack(partial(self._fold, node, given, branches))
         return self._fold(node, given, branches)
 
     def _fold(self, node: Expression, given: str | None, branches: bool) -> str:
@@ -108,6 +110,14 @@ class Scope(NamedTuple):
         if ket.label in self.bound or not ket.label or self.weight:
             return None
         return self.holes.get(ket.start) or self.code.constant(ket.label)
+
+    def _lone_label(self, node: Expression) -> str | None:
+        match node.terms:
+            case [("+", Term((), Ket() as ket))] if (
+                ket.start not in self.holes and type(of_label(ket.label)) is Sequence
+            ):
+                return self.label(ket)
+        return None
 
     def _term(self, term: Term, given: str | None) -> str:
         operand, operators = term.operand, term.operators[::-1]
@@ -192,7 +202,15 @@ class Scope(NamedTuple):
             arguments = []
             for argument in node.arguments:
                 arguments.append(inner.expression(argument))
-            return self.linked(link, node, given, *arguments)
+            builtin = link.detail[0]
+            if not (isinstance(builtin, Function) and builtin.takes_unboxed and builtin.accepts(count)):
+                return self.linked(link, node, given, *arguments)
+            with code.block("if", code.constant(self.engine.store.log.tables_named[node.name])):
+                result: str = self.linked(link, node, given, *arguments)
+            with code.block("else"):  # no rule can hide the built-in
+                labels = [inner._lone_label(x) or value for x, value in zip(node.arguments, arguments, strict=True)]
+                direct = Link(builtin.implementation, "pure")
+                return self.linked(direct, node, code.constant(self.engine), *labels, into=result)
         test = inner.expression(node.arguments[0])
         choose = branches_of_if(self.engine, count, self.rule == ("if", count))
         *needed, is_overridden = code.call(choose, Place(self.line, node.start, node.end), test, results=count)
@@ -219,23 +237,31 @@ class Scope(NamedTuple):
             return bracketed_name(engine, node.name, tuple(written), dialect)
 
         if not (outer and bodies):
-            return self.linked(link(), node, value)
+            found = link()
+            if not (found.kind == "built-in" and found.detail[0].keeps_ints and [*map(type, node.parameters)] == [int]):
+                return self.linked(found, node, value)
+            with self.code.block("if", self.code.is_int(value)):
+                parameter = self.code.constant(node.parameters[0])
+                result = self.call(found.detail[0].implementation, "sum", node, value, parameter)
+            with self.code.block("else"):
+                return self.linked(found, node, value, into=result)
         builtin = engine.builtins.find(engine.builtins.operators, node.name, dialect)
         kind = "pure" if builtin and builtin.is_pure else "effect"
         return self.call(lambda x, *values: link(*values).run(x), kind, node, value, *outer.values())
 
     def _inline_code(self, node: Inline, outer: list[str], traced: bool) -> Code:
-        code = Code(len(outer) + 2)
+        code = Code(len(outer) + 2, self.engine)
         (ket,) = code.unpacked(code.parameters[-1], 1)
         bound = dict(zip(outer, code.parameters, strict=False)) | dict.fromkeys(SUBJECT, ket)
         scope = Scope(self.engine, code, self.line, self.dialect, traced, bound, rule=self.rule)
-        code.set(RESULT, scope.expression(node.expression, ket, branches=_is_chain(node)))
+        given = None if _labels(node).intersection(SUBJECT) else ket
+        code.set(RESULT, scope.expression(node.expression, given, branches=not _labels(node)))
         return code
 
     def _formula(self, node: Inline, body: Compiled, values: tuple[Unboxed, ...]) -> Formula:
         """It is a `*` rule in a context of its own, and so runs, fails and is explained as any rule is."""
         formula = Formula(self._text(node))
-        context, formula.is_chain = Context("", RuleLog()), _is_chain(node)
+        context, formula.is_chain = Context("", RuleLog()), not _labels(node)
         rule = StoredRule(
             "#=>" if formula.is_chain else "=>", (formula,), False, {}, Closure(body, values) if values else body
         )
@@ -248,8 +274,8 @@ def _end(term: Term) -> int:
     return (term.operand or term.operators[-1]).end
 
 
-def _is_chain(node: Inline) -> bool:
-    return all(term.operand is None for _, term in node.expression.terms)
+def _labels(node: Inline) -> set[str]:
+    return {leaf.label for leaf in leaves(node.expression) if isinstance(leaf, Ket)}
 
 
 def _is_open(holds: Callable[[Unboxed], bool], is_or: bool, left: Unboxed) -> bool:

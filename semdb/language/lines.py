@@ -66,6 +66,10 @@ class Lines:
         self.number += 1
         return line
 
+    def ahead(self, characters: int) -> str:
+        """Whole lines, up to the one that holds this many more characters."""
+        return self.text[self.position : self.text.find("\n", min(self.position + characters, len(self.text) - 1)) + 1]
+
     def whole(self, first: Line, dialect: Dialect) -> tuple[Line, Scan]:
         """The statement that starts on the line just taken."""
         scan, texts = Scan(first.text, dialect), [first.text]

@@ -11,18 +11,19 @@ from semdb.language.dialects import SW, Dialect
 from semdb.language.errors import LanguageError, Line, Place
 from semdb.language.lines import EXIT, NOTHING_TO_RUN, Lines, Scan
 from semdb.language.literal_run import LiteralRun
-from semdb.language.shapes import Shape, Shapes
+from semdb.language.shapes import ShapedRun, Shapes
 from semdb.language.slips import QUOTED, explain
 from semdb.language.syntax import Block, Body, Expression, Node, Rule, Signature, Statement
 from semdb.language.tree_builder import TreeBuilder
 from semdb.values.limits import MAX_BLOCK_NESTING
 
-Part = Statement | LiteralRun | tuple[Shape, list[str], Line]
+Part = Statement | LiteralRun | ShapedRun
 BLOCK_HEAD = re.compile(r"\s*+(if|while|s?for) ?\((.*)\) ?:\s*+", re.DOTALL)
 BLOCK_END = re.compile(r"\s*+(else|end):\s*+")
 INDENT = "    "
 _LOOP_VARIABLE = re.compile(r"\s*+([^\s|]*+)\s*+\|([^<|>\n]+)>\s*+in(?![\w-])")
 _SHORT_RUN = 200  # characters; up to here, going line by line is quicker
+_LONGEST_REACH = 2**14
 _BUILDER = TreeBuilder()
 
 
@@ -46,7 +47,7 @@ def parse(
     literal_rules = terminal("LITERAL_RULES").match
     lines = Lines(text, file, first_line)
     program: list[Part] = []
-    typed = typed and "--" in text
+    typed, reach = typed and "--" in text, 0
     while (position := lines.position) < len(text):
         run = None if typed else literal_rules(text, position)
         if run and run.end() - position > _SHORT_RUN and (dialect.trailing_comments or _reads_the_same(run[0])):
@@ -54,12 +55,15 @@ def parse(
                 program.append(LiteralRun(file, lines.number, run[0]))
             lines.skip(run[0])
             continue
-        line = lines.take()
-        if shapes and not typed and (found := shapes.find(line.text)):
-            program.append((*found, line))
-        elif dialect.trailing_comments and EXIT.match(line.text):
+        if shapes and not typed and (shaped := shapes.run_at(lines.ahead(reach), file, lines.number)):
+            program.append(shaped)
+            lines.skip("\n".join([*shaped.texts, ""]))
+            reach = min(2 * (lines.position - position), _LONGEST_REACH)  # so little is taken apart in vain
+            continue
+        line, reach = lines.take(), 0
+        if dialect.trailing_comments and EXIT.match(line.text):
             break
-        elif not NOTHING_TO_RUN.fullmatch(line.text):
+        if not NOTHING_TO_RUN.fullmatch(line.text):
             after, reader = lines.position, _Reader(lines, dialect, in_body=False)
             program.append(statement := reader.statement(line))
             if typed:
@@ -70,7 +74,7 @@ def parse(
 
 
 def node_of(part: Part) -> Node | None:
-    return None if isinstance(part, LiteralRun) else part.node if isinstance(part, Statement) else part[0].node
+    return None if isinstance(part, LiteralRun) else part.node if isinstance(part, Statement) else part.shapes[-1].node
 
 
 def _reads_the_same(run: str) -> bool:
@@ -80,8 +84,8 @@ def _reads_the_same(run: str) -> bool:
 
 def parse_statement(line: Line, dialect: Dialect, shapes: Shapes | None) -> Part:
     """A line of a literal run, which is known to be a whole statement."""
-    if shapes and (found := shapes.find(line.text)):
-        return (*found, line)
+    if shapes and (shaped := shapes.run_at(f"{line.text}\n", line.file, line.number)):
+        return shaped
     statement = Statement(_parsed(line, Scan(line.text, dialect)), line)
     if shapes:
         shapes.add(*statement)

@@ -50,6 +50,7 @@ class Builtin:
     """What operators and functions share: names, documentation, and a signature."""
 
     brackets: str
+    keeps_ints = False  # an unboxed integer can go straight to its implementation
 
     def __init__(
         self, names: tuple[str, ...], implementation: Callable[..., Any], pure: bool | None = None, quick: bool = False
@@ -165,6 +166,10 @@ class Operator(Builtin):
 class NumberOperator(Operator):
     """It changes each numeric label or, if it gives a bool, tests it. A test must work on an array of numbers too."""
 
+    def __init__(self, names: tuple[str, ...], implementation: Callable[..., Any], keeps_ints: bool = False) -> None:
+        super().__init__(names, implementation)
+        self.keeps_ints = keeps_ints
+
     @cached_property
     def is_test(self) -> bool:
         return self.implementation.__annotations__["return"] is bool
@@ -204,12 +209,17 @@ class Function(Builtin):
 
     brackets = "()"
 
+    @cached_property
+    def takes_unboxed(self) -> bool:
+        """Then it minds its own boxes and budget, and a written ket may come as just its label."""
+        return {parameter.annotation for parameter in self.parameters} == {Unboxed}
+
     def bind(self, engine: Engine, count: int) -> Callable[[Unboxed, tuple[Unboxed, ...]], Unboxed]:
         kinds = [self._parameter(n).annotation for n in range(count)]
         readers = [_ARGUMENT_READERS.get(kind, boxed) for kind in kinds]
         implementation, leading, paid = self.implementation, self._leading(engine), self._paid
         takes_input = "given" in self._signature
-        if set(kinds) == {Unboxed}:  # it minds its own boxes and budget
+        if self.takes_unboxed:
             return lambda given, values: implementation(engine, *values)
 
         def call(given: Unboxed, values: tuple[Unboxed, ...]) -> Sequence:
@@ -262,8 +272,8 @@ class Registry:
     def operator(self, *names: str, **traits: bool) -> Callable[[Implementation], Implementation]:
         return _registering(self.operators, Operator, names, traits)
 
-    def number_operator(self, *names: str) -> Callable[[Implementation], Implementation]:
-        return _registering(self.operators, NumberOperator, names, {})
+    def number_operator(self, *names: str, **traits: bool) -> Callable[[Implementation], Implementation]:
+        return _registering(self.operators, NumberOperator, names, traits)
 
     def function(self, *names: str, **traits: bool) -> Callable[[Implementation], Implementation]:
         return _registering(self.functions, Function, names, traits)

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from semdb.language.dialects import SW, Dialect
 from semdb.language.engine import FROM_PYTHON, SUPPORTED_OPS, Engine, finite
 from semdb.language.errors import FAULTS, Line, Place, located
 from semdb.language.literal_run import LiteralRun
 from semdb.language.parser import Part, parse, parse_statement
-from semdb.language.shapes import Shapes
+from semdb.language.shapes import Shape, ShapedRun, Shapes
 from semdb.language.statements import compile_statement
-from semdb.language.syntax import Statement
+from semdb.language.syntax import Node, Rule
 from semdb.packages import holds_model, settle
 from semdb.store.context import Context
 from semdb.values.literal import parse_literal
@@ -48,27 +47,39 @@ def run_program(engine: Engine, program: list[Part], dialect: Dialect = SW) -> S
     try:
         with evaluating(engine):
             for part in program:
-                result = (
-                    _run_literals(engine, part, dialect) if type(part) is LiteralRun else _run(engine, part, dialect)
-                )
-                value = value if result is None else result
+                value = _run_part(engine, part, dialect, value)
     finally:
         engine.steps_left = steps_left
     return None if value is None else boxed(value)
 
 
-def _run(engine: Engine, part: Any, dialect: Dialect) -> Unboxed | None:
-    shape, holes, line = (None, [], part.line) if type(part) is Statement else part
+def _run_part(engine: Engine, part: Part, dialect: Dialect, value: Unboxed | None) -> Unboxed | None:
+    """Give its last value, or else the `value` so far."""
+    if isinstance(part, ShapedRun):
+        for shape, holes, line in part.lines():
+            if (result := _run(engine, shape.node, line, dialect, shape, holes)) is not None:
+                value = result
+        return value
+    if isinstance(part, LiteralRun):
+        result = _run_literals(engine, part, dialect)
+    else:
+        result = _run(engine, *part, dialect, None, [])
+    return value if result is None else result
+
+
+def _run(
+    engine: Engine, node: Node, line: Line, dialect: Dialect, shape: Shape | None, holes: list[str]
+) -> Unboxed | None:
     engine.origin, engine.steps_left = line, engine.allowance()
     if holds_model(engine.store.context):
         settle(engine, engine.context, finished=False)  # so that a file can ask about the lines above
     try:
         if shape is None:
-            run = compile_statement(engine, part[0], line, dialect, {})
+            run = compile_statement(engine, node, line, dialect, {})
         elif (run := shape.compiled) is None:
-            run = shape.compiled = compile_statement(engine, shape.node, shape.line, dialect, shape.holes)
+            run = shape.compiled = compile_statement(engine, node, shape.line, dialect, shape.holes)
         value: Unboxed | None = run(*holes)
-        return finite(value) if type(value) is Sequence else value
+        return finite(value) if type(value) is Sequence and type(node) is not Rule else value  # or it was checked
     except FAULTS as error:
         fault = located(error, Place(line, 0, len(line.text)))
         fault.place, fault.statement = shape.moved(fault.place, line) if shape else fault.place, line
@@ -104,4 +115,5 @@ def _learn_directly(context: Context, line: Line, op: str, label: str, joiner: s
 
 
 def _run_line(engine: Engine, line: Line, dialect: Dialect) -> Unboxed | None:
-    return _run(engine, parse_statement(line, dialect, None if engine.tracer else engine.shapes.get(dialect)), dialect)
+    shapes = None if engine.tracer else engine.shapes.get(dialect)
+    return _run_part(engine, parse_statement(line, dialect, shapes), dialect, None)

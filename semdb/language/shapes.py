@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from semdb.language.errors import Line, Place
-from semdb.language.syntax import Call, Expression, Factor, Ket, Node, Parentheses, Power, Rule
+from semdb.language.syntax import Expression, Node, Rule, leaves
 
 _LABEL = re.compile(r"\|(?!_|context>)([^<|>\n]+)>")  # those left out mean something to the compiler
 _LABEL_OR_WEIGHT = re.compile(r"\|(?!_|context>)([^<|>\n]+)>|(?<=[ (])([0-9]{1,20}(?:\.[0-9]+)?)(?= ?\|| [^\W\d]| \()")
 _MOST = 2000  # shapes kept
+_HOLE = "\r"  # no line holds one
 
 
 class Shape:
@@ -29,51 +31,54 @@ class Shape:
         return Place(line, *(at + max(shift for shift in shifts if shift[0] <= at)[1] for at in place[1:]))
 
 
+class ShapedRun(NamedTuple):
+    """Lines of known shapes, and what fills all their holes."""
+
+    file: str
+    first_line: int
+    shapes: list[Shape]
+    texts: list[str]
+    holes: list[str]
+
+    def lines(self) -> Iterator[tuple[Shape, list[str], Line]]:
+        file, number, shapes, texts, holes = self
+        end = 0
+        for shape, text in zip(shapes, texts, strict=True):
+            line = tuple.__new__(Line, (file, number, text))  # `Line(...)` takes twice as long
+            yield shape, holes[end : (end := end + len(shape.holes))], line
+            number += 1
+
+
 class Shapes:
     """Those of one dialect that an engine has met."""
 
     def __init__(self) -> None:
-        self._known: dict[tuple[str, ...], Shape] = {}
+        self._known: dict[str, Shape] = {}
 
-    def find(self, text: str) -> tuple[Shape, list[str]] | None:
-        """A line's shape, and what fills its holes."""
-        parts = _LABEL.split(text)
-        if shape := self._known.get(tuple(parts[::2])):
-            return shape, parts[1::2]
-        key, holes = _with_weights(text)
-        return (shape, holes) if (shape := self._known.get(key)) else None
+    def run_at(self, text: str, file: str, first_line: int) -> ShapedRun | None:
+        """The first of these whole lines, for as long as their shapes are known."""
+        for pattern in (_LABEL, _LABEL_OR_WEIGHT):
+            skeleton, holes = _taken_apart(text, pattern)
+            if shapes := list(takewhile(bool, map(self._known.get, skeleton.split("\n")[:-1]))):
+                return ShapedRun(file, first_line, shapes, text.split("\n", len(shapes))[:-1], holes)  # type: ignore[arg-type]
+        return None
 
     def add(self, node: Node, line: Line) -> None:
         if len(self._known) > _MOST:
             self._known.clear()
         if not isinstance(node, Expression | Rule) or node.depth > 8:
             return
-        fillable = set(_fillable(node))
-        keys = {_LABEL: tuple(_LABEL.split(line.text)[::2]), _LABEL_OR_WEIGHT: _with_weights(line.text)[0]}
-        for pattern, key in keys.items():
+        fillable = {(leaf.start, leaf.end) for leaf in leaves(node)}
+        for pattern in (_LABEL, _LABEL_OR_WEIGHT):
             if all(found.span() in fillable for found in pattern.finditer(line.text)):
-                self._known[key] = Shape(node, line, pattern)
+                self._known[_taken_apart(line.text, pattern)[0]] = Shape(node, line, pattern)
 
 
-def _with_weights(text: str) -> tuple[tuple[str, ...], list[str]]:
-    parts = _LABEL_OR_WEIGHT.split(text)
-    kinds = "".join(["|" if label else "#" for label in parts[1::3]])
-    return ("\n", kinds, *parts[::3]), [a or b for a, b in zip(parts[1::3], parts[2::3], strict=True)]
-
-
-def _fillable(node: Any) -> Iterator[tuple[int, int]]:
-    """The kets and factors that are evaluated now. Those in a stored rule or a bracket are kept as text."""
-    match node:
-        case Ket() | Factor():
-            yield node.start, node.end
-        case Rule(subject=Expression() as subject, right=Expression() as right):
-            yield from (*_fillable(subject), *_fillable(right))
-        case Expression():
-            for _, term in node.terms:
-                for part in (*term.operators, term.operand):
-                    yield from _fillable(part)
-        case Call():
-            for argument in node.arguments:
-                yield from _fillable(argument)
-        case Parentheses(inside=inner) | Power(operator=inner):
-            yield from _fillable(inner)
+def _taken_apart(text: str, pattern: re.Pattern[str]) -> tuple[str, list[str]]:
+    """The text with a mark for each hole, and what fills them. Each pattern and kind of hole has its own mark."""
+    parts: list[Any] = pattern.split(text)
+    if pattern is _LABEL:
+        return f"{_HOLE}a".join(parts[::2]), parts[1::2]
+    holes = [label or weight for label, weight in zip(parts[1::3], parts[2::3], strict=True)]
+    parts[1::3], parts[2::3] = [_HOLE] * len(holes), ["b" if label else "c" for label in parts[1::3]]
+    return "".join(parts), holes

@@ -27,7 +27,10 @@ _SLIPS = [
     (r"\[ *\]|\( *\)", "there is nothing between these brackets"),
     (r"\( *\*(?: *, *\*){4,} *\)", "a function rule takes at most four arguments"),
     (r"(?<![\w>)\].])\.[0-9]", "a number starts with a digit, as in 0.5"),
-    (r"(?<![=\w ])[\w ]*+>", "this > closes no ket; a ket is written |label>, and its label cannot hold >"),
+    (
+        r"(?<![=\w ])[\w ]*+(?!(?<= )>=? )>",
+        "this > closes no ket; a ket is written |label>, and its label cannot hold >",
+    ),
 ]
 _SIGNS = r"(?:[#!]4?|(?<!-)-|[+._])?=>(?!>)|(?<=\s)(?:[<>]=?|[=!]=|\|\||//)(?=\s)"
 _PARTS = "|".join([QUOTED, _SIGNS, *(f"({pattern})" for pattern, _ in _SLIPS)])

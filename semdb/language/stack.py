@@ -9,22 +9,21 @@ from typing import Any, TypeVar
 from semdb.errors import SemdbError
 
 Result = TypeVar("Result")
-LEVELS = 32  # of recursion between two calls of `deeper`; each takes a dozen frames at most
-_FRAMES = 250  # with that many more levels, still well within Python's usual 1,000 and a stack of 256 kB
+LEVELS = 32  # of recursion between two calls of `is_deep`; each takes a dozen frames at most
+_FRAMES = 250  # twice that, and as many more levels, are within Python's usual 1,000 and a stack of 256 kB
 
 
-def deeper(action: Callable[[], Result], stop: Callable[[], None] = lambda: None) -> Result:
-    """Run the action, on a new stack if need be. On an interrupt, `stop` must make it end soon."""
+def is_deep(patient: bool = False) -> bool:
+    """Is it time for a new stack? A `patient` caller can go twice as deep."""
     try:
-        sys._getframe(min(_FRAMES, sys.getrecursionlimit() // 4))
+        sys._getframe(min(_FRAMES, sys.getrecursionlimit() // 4) * (1 + patient))
     except ValueError:
-        pass
-    else:
-        return _on_new_stack(action, stop)
-    return action()
+        return False
+    return True
 
 
-def _on_new_stack(action: Callable[[], Result], stop: Callable[[], None]) -> Result:
+def on_new_stack(action: Callable[[], Result], stop: Callable[[], None] = lambda: None) -> Result:
+    """On an interrupt, `stop` must make the action end soon."""
     outcome: list[Any] = []
     finished = threading.Event()
 

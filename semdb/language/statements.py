@@ -44,7 +44,7 @@ def compile_stored(
 def _body_code(
     engine: Engine, op: str, subject: Signature | None, body: Body, captured: Mapping[str, Sequence], traced: bool
 ) -> Code:
-    code, dialect, count = Code(2), body.dialect, subject.arguments if subject else 0
+    code, dialect, count = Code(2, engine), body.dialect, subject.arguments if subject else 0
     given, arguments = code.parameters[0], code.unpacked(code.parameters[1], max(count, 1))
     numbered = {"": arguments[0], **{str(n): variable for n, variable in enumerate([given, *arguments])}}
     bound = {f"{bar}self{n}": variable for n, variable in numbered.items() for bar in ("_", "__")}

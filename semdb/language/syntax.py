@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from semdb.language.dialects import Dialect
 from semdb.language.errors import Line
@@ -128,3 +129,20 @@ Node = Expression | Rule | Block | Signature
 class Statement(NamedTuple):
     node: Node
     line: Line
+
+
+def leaves(node: Any) -> Iterator[Ket | Factor]:
+    """The kets and factors that are evaluated with a statement. Those in a stored rule or a bracket are not."""
+    waiting = [node]
+    while waiting:
+        match node := waiting.pop():
+            case Ket() | Factor():
+                yield node
+            case Rule(subject=Expression() as subject, right=Expression() as right):
+                waiting += subject, right
+            case Expression():
+                waiting += [part for _, term in node.terms for part in (*term.operators, term.operand)]
+            case Call():
+                waiting += node.arguments
+            case Parentheses(inside=inner) | Power(operator=inner):
+                waiting.append(inner)

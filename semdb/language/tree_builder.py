@@ -27,6 +27,7 @@ from semdb.language.syntax import (
     Signature,
     Statement,
     Term,
+    leaves,
 )
 from semdb.values.limits import MAX_NESTING
 from semdb.values.numbers import Number, parse_number
@@ -187,6 +188,11 @@ class TreeBuilder(Transformer[Token, Any], threading.local):
                 return self._number(Token("NUMBER", self.line.text[start:end], start, end_pos=end), whole_numbers=True)
         if all(term.operand is None and {*map(type, term.operators)} == {Factor} for _, term in item.terms):
             raise self._error("parameters are separated by commas, and a number has no spaces in it", item)
+        has_self = any(isinstance(leaf, Ket) and leaf.label == "_self" for leaf in leaves(item))
+        if not has_self and len(item.terms) > 1 and "rel-kets[" in self.line.text[item.start : item.end]:
+            raise self._error(
+                "here each term would start from the ket, rel-kets too; write |_self> where it belongs", item
+            )
         return Inline(item, item.start, item.end)
 
     def _number(self, token: Token, whole_numbers: bool) -> Number:

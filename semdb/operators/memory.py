@@ -1,6 +1,9 @@
 """If-then machines over sparse codes"""
 
 from collections.abc import Callable, Iterator
+from functools import cache
+from operator import add
+from typing import Any
 
 from semdb.errors import SemdbError
 from semdb.language.engine import Engine
@@ -16,6 +19,7 @@ from semdb.values.sequence import single
 from semdb.values.superposition import adopt
 
 _END = "end of sequence"
+_BYTE = 256
 _MAX_STEPS = 10_000
 
 
@@ -39,7 +43,45 @@ def random_column(engine: Engine, sp: Superposition, size: Positive) -> Superpos
     sa: extract-category random-column[10] (|17> + |42>)
     |17> + |42>
     """
-    return adopt({f"{label}: {engine.random.randrange(size)}": c for label, c in sp.items()})
+    if size > _BYTE:
+        return adopt({f"{label}: {engine.random.randrange(size)}": c for label, c in sp.items()})
+    endings, unfair = _cells_by_byte(size)
+    drawn, count = b"", len(sp)
+    while len(drawn) < count:  # bytes are drawn ten times quicker than numbers
+        drawn += engine.random.randbytes(count + 8).translate(None, unfair)
+    return _Cells(sp, endings, drawn)
+
+
+class _Cells(Superposition):
+    """A byte for each cell, until its label is needed. A script may write a million of these."""
+
+    __slots__ = ("_columns", "_drawn", "_endings")
+
+    def __init__(self, columns: Superposition, endings: list[str], drawn: bytes) -> None:
+        self._columns, self._endings, self._drawn = columns, endings, drawn
+        columns.keys()  # so that these never nest
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "_kets":
+            raise AttributeError(name)
+        labels = map(add, self._columns, map(self._endings.__getitem__, self._drawn))
+        self._kets = dict(zip(labels, self._columns.values(), strict=True))
+        self._columns = adopt(self._kets)
+        return self._kets
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def cost(self) -> int:
+        return self._columns.cost()
+
+    def is_finite(self) -> bool:
+        return self._columns.is_finite()
+
+
+@cache
+def _cells_by_byte(size: int) -> tuple[list[str], bytes]:
+    return [f": {byte % size}" for byte in range(_BYTE)], bytes(range(_BYTE - _BYTE % size, _BYTE))
 
 
 def _walk(engine: Engine, cells: Superposition) -> Iterator[str]:

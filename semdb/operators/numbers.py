@@ -6,7 +6,7 @@ from operator import add, mod, mul, sub, truediv
 from typing import Any
 
 from semdb.errors import SemdbError
-from semdb.language.engine import BOXED_STEP, Engine
+from semdb.language.engine import Engine
 from semdb.language.parameters import Divisor
 from semdb.language.registry import function, number_operator, operator
 from semdb.operators.common import fresh_kets, kets_or_empty, number_of, one_each, yes_no
@@ -15,13 +15,13 @@ from semdb.values.labels import COUNT, split_number
 from semdb.values.limits import check_digits, check_label_length, check_size
 from semdb.values.numbers import Number, just_below, number_text, power, short_form, whole_if_exact
 from semdb.values.superposition import adopt, summed
-from semdb.values.unboxed import Unboxed, first_label, of_number
+from semdb.values.unboxed import LARGEST, Unboxed, first_label
 
 _NEAR = 0.0001
 _RANGE_SLACK = 1e-7
 
 
-@number_operator("plus")
+@number_operator("plus", keeps_ints=True)
 def plus(number: Number, amount: Number) -> Number:
     """Add to each numeric label. Integers stay exact; other labels are unchanged.
 
@@ -31,7 +31,7 @@ def plus(number: Number, amount: Number) -> Number:
     return number + amount
 
 
-@number_operator("minus")
+@number_operator("minus", keeps_ints=True)
 def minus(number: Number, amount: Number) -> Number:
     """Subtract from each numeric label.
 
@@ -61,7 +61,7 @@ def divide_by(number: Number, divisor: Divisor) -> Number:
     return number / divisor
 
 
-@number_operator("int-divide-by")
+@number_operator("int-divide-by", keeps_ints=True)
 def int_divide_by(number: Number, divisor: Divisor) -> Number:
     """Divide each numeric label, rounding down.
 
@@ -71,7 +71,7 @@ def int_divide_by(number: Number, divisor: Divisor) -> Number:
     return number // divisor
 
 
-@number_operator("mod")
+@number_operator("mod", keeps_ints=True)
 def remainder(number: Number, divisor: Divisor) -> Number:
     """The remainder of each numeric label, with the sign of `divisor`.
 
@@ -170,12 +170,12 @@ def arithmetic(engine: Engine, a: Unboxed, sign: Unboxed, b: Unboxed) -> Unboxed
     sa: arithmetic(|km: 6>, |*>, |km: 7>)
     |km: 42>
     """
-    calculate, prefix = _SIGNS.get(first_label(sign)), ""
+    calculate, prefix = _SIGNS.get(sign if isinstance(sign, str) else first_label(sign)), ""
     left: Any = a
     right: Any = b
-    if type(a) is Sequence or type(b) is Sequence:
+    if type(a) is not int or type(b) is not int:
         labels = first_label(a), first_label(b)
-        engine.spend(sum(fresh(label).flatten().cost() for label in labels) + BOXED_STEP)
+        engine.paid(fresh(max(labels, key=len)))
         (prefix, left), (other, right) = map(split_number, labels)
         if left is None or right is None or (prefix != other and {prefix, other} != {"", COUNT}):
             engine.note(
@@ -193,7 +193,7 @@ def arithmetic(engine: Engine, a: Unboxed, sign: Unboxed, b: Unboxed) -> Unboxed
     except ZeroDivisionError:
         engine.note("arithmetic gave nothing, as it would divide by zero")
         return EMPTY
-    return fresh(prefix + number_text(result)) if prefix else of_number(result)
+    return result if not prefix and -LARGEST < result < LARGEST else fresh(prefix + number_text(result))
 
 
 @function("range", pure=True)

@@ -72,6 +72,7 @@ class Context:
     def table(self, op: str) -> RuleTable:
         if op not in self.tables:
             self.tables[op] = RuleTable(op, self)
+            self.log.tables_named[op].append(self.tables[op])
         return self.tables[op]
 
     def get(self, op: str, label: str) -> Rule | None:

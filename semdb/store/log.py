@@ -7,6 +7,7 @@ them is popping each dict down to a mark.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -43,6 +44,7 @@ class RuleLog:
         self.entries: list[Entry] = []
         self.origins: list[Origin] = []
         self.change = Change(0, "")
+        self.tables_named: defaultdict[str, list[RuleTable]] = defaultdict(list)  # in any context, ever
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

@@ -13,7 +13,7 @@ from semdb.values.printing import element_text
 
 Ket = tuple[str, float]
 NO_KET: Ket = ("", 1.0)
-_KET_STEPS = 3
+_KET_STEPS = 4
 
 
 class Superposition(Mapping[str, float]):
@@ -80,7 +80,7 @@ class Superposition(Mapping[str, float]):
             size = len(label) // 64
             is_long_number = size > 8 and label[-500:].isdigit()  # reading one takes quadratic time
             return len(self._kets) * (_KET_STEPS + (size * size if is_long_number else size))
-        return 1
+        return _KET_STEPS
 
     def total(self) -> float:
         return sum(self._kets.values(), 0.0)

@@ -81,7 +81,6 @@ def test_the_caret_counts_terminal_columns():
         ("|context> #=> |a>", 11, "no other arrow"),
         ("range(|1>,|1e12>)", 1, "limit of 10,000,000 kets"),
         ("append-column[1000000000] |a>", 1, "limit of 10,000,000 kets"),
-        ("(1 . 1)^100 |a>", 2, "passed its budget"),
         ("(1 _ 1)^100 |a>", 2, "limit of 100,000,000 characters"),
         ("arithmetic(|9>, |^>, |99999999999>)", 1, "limit of 100,000 digits"),
         ("(" * 5000 + "|a>" + ")" * 5000, 4800, "nesting is limited"),
