@@ -18,9 +18,10 @@ class Dialect(NamedTuple):
     weighs_kets: bool  # each ket written in a one-line rule takes the coefficient of the ket that was asked about
     keeps_point: bool  # `times[0.5] |4>` is `|2.0>`
     skips_unknown: bool  # an unknown `name[...]` changes nothing
+    counts_returns: bool  # two carriage returns and a line feed end two lines, and not one
 
 
-SW = Dialect("sw", "", True, True, True, False, True, True, True, False, True, False)
+SW = Dialect("sw", "", True, True, True, False, True, True, True, False, True, False, True)
 SW4 = Dialect("sw4", "4", *(not choice for choice in SW[2:]))
 _BY_NAME = {"sw": SW, "swc": SW, "sw3": SW4, "sw4": SW4}
 

@@ -42,6 +42,7 @@ def parse(
     text: str, file: str, first_line: int = 1, dialect: Dialect = SW, shapes: Shapes | None = None, typed: bool = False
 ) -> list[Part]:
     """With `shapes`, a line like an earlier one is given as their shape. `typed` text is one statement."""
+    text = text if dialect.counts_returns else text.replace("\r\r\n", "\n")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n") + "\n"
     literal_rules = terminal("LITERAL_RULES").match
     lines = Lines(text, file, first_line)
