@@ -87,6 +87,7 @@ def main() -> None:
     for builtin in BUILTINS:
         if (
             builtin.family in NEED_A_MACHINE
+            or builtin.family == "generation_4"
             or builtin.name in WALKERS
             or (args.names and builtin.name not in args.names)
         ):

@@ -18,6 +18,7 @@ called `op` takes an operator's name, a chain of operators or an expression in `
 Unless an entry says otherwise, an operator treats each element of a
 sequence by itself, keeps order and coefficients, sums kets that end up with one label, and counts positions
 from 1. [The language](language.md) explains the terms, and `help NAME` in the console shows the same entries.
+Those under "In .sw3 and .sw4 files" replace their namesakes in that dialect, and say only what differs.
 """
 
 
@@ -29,6 +30,7 @@ def entry(builtin: Builtin) -> str:
     prose, prompt, example = builtin.doc.partition("sa: ")
     aliases = f" Also called {' and '.join(f'`{name}`' for name in builtin.aliases)}." if builtin.aliases else ""
     heading = ", ".join(f"`{usage}`" for usage in builtin.usage)
+    heading += " in .sw4" * (builtin.family == "generation_4")
     return f"### {heading}\n\n{prose.strip()}{aliases}\n\n```text\n{prompt}{example}\n```\n"
 
 
@@ -38,7 +40,7 @@ def page() -> str:
     sections = []
     for name, members in families.items():
         names = ", ".join(f"`{name}`" for name in dict.fromkeys(member.name for member in members))
-        contents.append(f"| [{name}](#{name.lower().replace(',', '').replace(' ', '-')}) | {names} |")
+        contents.append(f"| [{name}](#{name.lower().replace(',', '').replace('.', '').replace(' ', '-')}) | {names} |")
         sections += [f"## {name}\n", *map(entry, members)]
     return "\n".join([INTRODUCTION, *contents, "", *sections])
 

@@ -110,7 +110,7 @@ class ConsoleCompleter(Completer):
         yield from _starting(typed, [SUPPORTED_OPS])
         if in_brackets:
             return
-        named = chain(builtins.operators.items(), builtins.functions.items())
+        named = [pair for pair in chain(builtins.operators.items(), builtins.functions.items()) if " " not in pair[0]]
         for name, builtin in sorted((pair for pair in named if pair[0].startswith(typed)), key=lambda pair: pair[0]):
             opening = "" if bare or builtin.accepts(0) else builtin.brackets[0]
             shown = name + builtin.usage[0].removeprefix(builtin.name)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from semdb.console.registry import COMMANDS, Command, Takes, command
 from semdb.errors import SemdbError, did_you_mean
+from semdb.language.dialects import SW4
 from semdb.language.registry import Builtin
 from semdb.language.writing import rule_text
 from semdb.store.rules import signature
@@ -94,19 +95,23 @@ def _commands() -> Iterator[str]:
 def _articles(console: Console, name: str) -> list[str]:
     builtins, context = console.engine.builtins.load(), console.engine.context
     articles = [_builtin(table[name]) for table in (builtins.operators, builtins.functions) if name in table]
+    later = [table[key] for table in (builtins.operators, builtins.functions) if (key := f"{SW4.name} {name}") in table]
+    articles += [f"{_title(b.implementation.__module__)}: {_builtin(b)}" for b in later]
     if found := COMMANDS.get(name):
         articles.insert(0, "\n".join([found.usage, *_also(found.names[1:]), "", found.doc]))
     if name == "operators":
         articles.append("\n".join(_families(console)))
     if name in context.operators():
         articles.insert(0, _learned(console, name))
-    related = [b for b in builtins if b.name != name and " " not in b.name and _is_about(b, name, bool(articles))]
+    related = [
+        b for b in builtins if b.name != name and b.family != "generation_4" and _is_about(b, name, bool(articles))
+    ]
     if len(name) > 2 and related:
         lines = [line for b in related for line in _wrapped(f"{b.usage[-1]:{_USAGE_WIDTH}} ", b.summary)]
         articles.append("\n".join(["See also:"] * bool(articles) + lines))
     if articles:
         return articles
-    known = [*COMMANDS, *builtins.operators, *builtins.functions, *context.operators()]
+    known = [*COMMANDS, *(n for b in builtins for n in (b.name, *b.aliases)), *context.operators()]
     raise SemdbError(f"there is no command or operator '{name}'{did_you_mean(name, known)}")
 
 
@@ -139,7 +144,7 @@ def _families(console: Console) -> Iterator[str]:
     by_home = sorted(console.engine.builtins, key=lambda builtin: builtin.implementation.__module__)
     for module, group in groupby(by_home, key=lambda builtin: builtin.implementation.__module__):
         yield f"\n{_title(module) if module.startswith('semdb.') else 'From Python'}"
-        yield from _wrapped("  ", " ".join(dict.fromkeys(builtin.name for builtin in group if " " not in builtin.name)))
+        yield from _wrapped("  ", " ".join(dict.fromkeys(builtin.name for builtin in group)))
 
 
 def _also(aliases: tuple[str, ...]) -> list[str]:

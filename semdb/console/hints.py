@@ -29,5 +29,6 @@ def _hint(engine: Engine, name: str, others: list[str]) -> str:
         return f"'{name}' is a built-in, and has no rules to search"
     if name in functions:
         return f"'{name}' is a function; write {' or '.join(functions[name].usage)}"
-    nearest = did_you_mean(name, set(others) - {name}) or did_you_mean(name, [*operators, *functions, SUPPORTED_OPS])
+    typable = [known for known in (*operators, *functions, SUPPORTED_OPS) if " " not in known]
+    nearest = did_you_mean(name, set(others) - {name}) or did_you_mean(name, typable)
     return f"'{name}' has no rules{nearest}"

@@ -24,13 +24,14 @@ def _quotient(a: Number, b: Number) -> Number:
     return a // b if type(a) is type(b) is int and not a % b else a / b
 
 
-def _remainder(a: Number, b: Number) -> Number:
+def truncated_remainder(a: Number, b: Number) -> Number:
     """It has the sign of `a`."""
     return a % abs(b) if a >= 0 else -(-a % abs(b))
 
 
 ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
-    "++": operator.add, "--": operator.sub, "**": operator.mul, "//": _quotient, "%%": _remainder, "^^": power,
+    "++": operator.add, "--": operator.sub, "**": operator.mul, "//": _quotient,
+    "%%": truncated_remainder, "^^": power,
 }  # fmt: skip
 ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,

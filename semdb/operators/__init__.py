@@ -10,6 +10,7 @@ from semdb.operators import (  # noqa: F401
     coefficients,
     compression,
     dates,
+    generation_4,
     grids,
     knowledge,
     labels,

@@ -3,6 +3,8 @@
 from itertools import product
 from math import prod
 
+from semdb.language.dialects import SW, Dialect
+from semdb.language.dispatch import plain_name
 from semdb.language.engine import Engine
 from semdb.language.registry import function, operator
 from semdb.operators.common import is_true, operator_kets
@@ -22,12 +24,13 @@ def names_in(label: str) -> list[str]:
     return names.split() if kind == "ops" else [names] if label.startswith("op: ") else []
 
 
-def apply_named(engine: Engine, label: str, value: Sequence) -> Sequence:
+def apply_named(engine: Engine, label: str, value: Sequence, dialect: Dialect = SW) -> Sequence:
     """Apply what an `op: f` or `ops: f g` label names. A chain runs from the right, as it does when typed."""
     if not (names := names_in(label)):
         return EMPTY
     for name in reversed(names):
-        value = engine.apply(name, value)
+        link = plain_name(engine, name, dialect, prefer_builtin=False)
+        value = engine.paid(boxed(link.run(value) if link else engine.applied(name, value, dialect.aligns_sums)))
     return value
 
 

@@ -1,7 +1,8 @@
 """Numbers in labels"""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import chain, product, starmap
 from operator import add, mod, mul, sub, truediv
 from typing import Any
 
@@ -11,7 +12,7 @@ from semdb.language.parameters import Divisor
 from semdb.language.registry import function, number_operator, operator
 from semdb.operators.common import fresh_kets, kets_or_empty, number_of, one_each, yes_no
 from semdb.values import EMPTY, NOTHING, Sequence, Superposition, fresh
-from semdb.values.labels import COUNT, split_number
+from semdb.values.labels import COUNT, SEPARATOR, split_number, value_part
 from semdb.values.limits import check_digits, check_label_length, check_size
 from semdb.values.numbers import Number, just_below, number_text, power, short_form, whole_if_exact
 from semdb.values.superposition import adopt, summed
@@ -356,14 +357,25 @@ def gaussian(sp: Superposition, sigma: Divisor) -> Superposition:
     sa: Gaussian[0.4] |10>
     0.044|9> + |10> + 0.044|11>
     """
+    return spread(sp, sigma, lambda label: (last := value_part(label)).isdigit() and last.isascii())
+
+
+def spread(sp: Superposition, sigma: Number, axes: Callable[[str], int]) -> Superposition:
+    """`axes` tells how many of the parts at a label's end are integer coordinates."""
     variance = float(sigma) ** 2
     check_size(18 * variance * len(sp))
     reach = math.floor(9 * variance + 1e-9)
-    fades = [(d, math.exp(-abs(d) / (2 * variance)) if d else 1.0) for d in range(-reach, reach + 1)]
-    numeric = [(*split_number(label), label, c) for label, c in sp.items()]
-    return summed(
-        (prefix + number_text(number + d), c * fade)
-        for prefix, number, label, c in numeric
-        if number is not None and label[len(prefix) :].isdigit()
-        for d, fade in fades
-    )
+    steps, counts = range(-reach, reach + 1), {label: count for label in sp if (count := axes(label))}
+    check_size(sum(len(steps) ** min(count, 64) for count in counts.values()))
+    fades = {
+        count: [math.exp(-math.hypot(*d) / (2 * variance)) if any(d) else 1.0 for d in product(steps, repeat=count)]
+        for count in set(counts.values())
+    }
+
+    def around(label: str, count: int) -> Iterator[tuple[str, float]]:
+        parts, c = label.rsplit(SEPARATOR, count), sp[label]
+        near = [[number_text((number_of(part) or 0) + d) for d in steps] for part in parts[-count:]]
+        labels = map(SEPARATOR.join, product(*[[part] for part in parts[:-count]], *near))
+        return zip(labels, [c * fade for fade in fades[count]], strict=True)
+
+    return summed(chain.from_iterable(starmap(around, counts.items())))

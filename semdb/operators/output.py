@@ -1,6 +1,7 @@
 """Print"""
 
 import time
+from collections.abc import Callable
 
 from semdb.language.engine import Engine
 from semdb.language.parameters import Count, Op
@@ -24,7 +25,16 @@ def _without_categories(cell: Sequence | float) -> Sequence | float:
     return sequence_of([element.relabelled(lambda label: escape(unescape(label))) for element in cell])
 
 
-def print_table(engine: Engine, sp: Superposition, headings: list[str], ranked: bool, strict: bool) -> Sequence:
+def print_table(
+    engine: Engine,
+    sp: Superposition,
+    headings: list[str],
+    ranked: bool = False,
+    strict: bool = False,
+    text: Callable[[Sequence], str] = cell_text,
+    weighted: bool = False,
+) -> Sequence:
+    """`weighted`: the columns are asked about each ket with its coefficient."""
     if headings[0] == "rank" and len(headings) > 1:
         headings, ranked = headings[1:], True
     if headings[1:] == ["*"]:
@@ -39,11 +49,11 @@ def print_table(engine: Engine, sp: Superposition, headings: list[str], ranked: 
         if len(rows) >= shown and not strict and time.monotonic() > patience:
             engine.output.hint(f"stopped after {len(rows):,} of {len(sp):,} rows; `limit off` works them all out")
             break
-        subject = fresh(label)
-        cells = [subject, *[c if op == "coeff" else engine.apply(op, subject) for op in headings[1:]]]
+        subject = fresh(label, c if weighted else 1.0)
+        cells = [fresh(label), *[c if op == "coeff" else engine.apply(op, subject) for op in headings[1:]]]
         for at in whole:
             cells[at] = _without_categories(cells[at])
-        rows.append([cell_text(cell) if isinstance(cell, Sequence) else short_form(c) for cell in cells])
+        rows.append([text(cell) if isinstance(cell, Sequence) else short_form(c) for cell in cells])
         sources.append([*cells])
     if ranked:
         headings, rows = ["rank", *headings], [[str(rank), *row] for rank, row in enumerate(rows, 1)]

@@ -1,6 +1,7 @@
 """Print values and rules"""
 
 import time
+from collections.abc import Callable
 
 from semdb.errors import SemdbError
 from semdb.language.engine import Engine
@@ -119,11 +120,17 @@ def transpose_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -
 
     |table>
     """
+    return print_transposed(engine, sp, heading, ops, cell_text)
+
+
+def print_transposed(
+    engine: Engine, sp: Superposition, heading: str, ops: tuple[str, ...], text: Callable[[Sequence], str]
+) -> Sequence:
     names = [op for op, _ in operator_kets(engine.supported_ops(sp))] if ops == ("*",) else ops
     cells = [(op, [engine.ask(op, label, c) for label, c in sp.items()]) for op in names]
-    rows = [[op, *map(cell_text, row)] for op, row in cells]
+    rows = [[op, *map(text, row)] for op, row in cells]
     sources: list[list[Source]] = [[op, *row] for op, row in cells]
-    engine.output.table(Table([heading, *[cell_text(fresh(label)) for label in sp]], rows, sources=sources))
+    engine.output.table(Table([heading, *[text(fresh(label)) for label in sp]], rows, sources=sources))
     return fresh("table")
 
 

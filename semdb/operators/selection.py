@@ -175,26 +175,31 @@ def such_that(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
     sa: such-that[legs |_self> > |4>] (|ant> + |bee>)
     |ant>
     """
+    return passing_all(engine, value, (op, *more), least=0.5)
+
+
+def passing_all(engine: Engine, value: Sequence, tests: tuple[str, ...], least: float) -> Sequence:
+    """The kets for which every test gives a yes with a coefficient of `least` or more."""
 
     def passes(ops: tuple[str, ...], label: str, c: float) -> bool:
-        return all(_is_yes(engine.ask(name, label, _weight(name, c))) for name in ops)
+        return all(_is_yes(engine.ask(name, label, _weight(name, c)), least) for name in ops)
 
     def kept(sp: Superposition, ops: tuple[str, ...]) -> Superposition:
         while ops and (column := _column(engine, ops[0], sp)):
-            sp, ops = _passing(engine, sp, column), ops[1:]
+            sp, ops = _passing(engine, sp, column, least), ops[1:]
         if tracer := engine.tracer:
             return adopt({x: c for x, c in sp.items() if tracer.tested(engine, x, partial(passes, ops, x, c))})
         return adopt({x: c for x, c in sp.items() if passes(ops, x, c)}) if ops else sp
 
-    return sdrop(sequence_of([kept(sp, (op, *more)) for sp in value]))
+    return sdrop(sequence_of([kept(sp, tests) for sp in value]))
 
 
-def _is_yes(answer: Unboxed) -> bool:
+def _is_yes(answer: Unboxed, least: float) -> bool:
     label, weight = boxed(answer).first()
-    return is_true(label) and weight >= just_below(0.5)
+    return is_true(label) and weight >= just_below(least)
 
 
-def _passing(engine: Engine, sp: Superposition, column: "Column") -> Superposition:
+def _passing(engine: Engine, sp: Superposition, column: "Column", least: float) -> Superposition:
     import numpy as np
 
     vocabulary = engine.context.vocabulary
@@ -203,7 +208,7 @@ def _passing(engine: Engine, sp: Superposition, column: "Column") -> Superpositi
     is_plain = passed | (column.array == no)
     is_plain[list(column.odd)] = False
     others = np.flatnonzero(~is_plain)
-    passed[others] = list(map(_is_yes, column.values(vocabulary, others)))
+    passed[others] = [_is_yes(answer, least) for answer in column.values(vocabulary, others)]
     ids, coefficients = vocabulary.arrays(sp)
     return vocabulary.superposition(ids[rows := np.flatnonzero(passed)], coefficients[rows])
 

@@ -1,6 +1,7 @@
 """How values print: short for people, exact for files, and plain for table cells."""
 
-from collections.abc import Collection, Iterable, Mapping
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from semdb.errors import SemdbError
 from semdb.values.labels import SELF, UNWRITABLE, unescape, without_leading_category
@@ -46,6 +47,12 @@ def _exact_ket(label: str) -> str:
 def cell_text(elements: Iterable[Kets]) -> str:
     """Table style: `2 fish, 0.13 milk . nap`, without leading categories, and with escapes undone."""
     return " . ".join([_cell_element(element) for element in elements])
+
+
+def cell_sum(elements: Iterable[Kets], shown: Callable[[str], str] = str) -> str:
+    """The later dialect's table style, which is the value without its bars: `2 fish + 0.125 milk . nap`."""
+    text = value_text([*elements])
+    return unescape(re.sub(r"([^ ]*)\|([^>]*)>", lambda ket: f"{ket[1]} " * bool(ket[1]) + shown(ket[2]), text))
 
 
 def _cell_element(kets: Kets) -> str:

@@ -282,3 +282,9 @@ def test_a_change_from_python_can_be_undone():
     database = Database()
     database.learn("a", "x", "y")
     assert Console(database).respond("undo\na |x>") == "|>"
+
+
+def test_help_tells_both_meanings_of_a_built_in_under_one_name(console):
+    assert "In .sw3 and .sw4 files: split\nsplit[separator]" in console.respond("help split")
+    for typed in ("help operators", "help sw4split", "help categories", "sw4split |a>"):
+        assert not re.search(r"(?<!\.)sw4 ", console.respond(typed, hints=True))

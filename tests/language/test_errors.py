@@ -132,12 +132,12 @@ def test_errors_cross_process_boundaries():
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
 
 
-def value_or_error(text):
+def value_or_error(text, dialect="sw"):
     db = semdb.Database(seed=0)
     db.run("f |a> => |b> + 2|3>\nf |3> => |a> . |> . -1|x: 4>\ng |*> #=> |_self> _ |!>\nh (*,*) #=> |_self2>")
     before = db.dump(exact=True)
     try:
-        assert isinstance(db.run(text), semdb.Sequence)
+        assert isinstance(db.run(text, dialect=dialect), semdb.Sequence)
     except semdb.SemdbError as error:
         assert str(error)
         assert db.dump(exact=True) == before
@@ -166,4 +166,4 @@ def test_any_input_to_a_built_in_gives_a_value_or_a_semdb_error(builtin, data):
     count = data.draw(st.sampled_from([n for n in range(5) if builtin.accepts(n)]))
     inside = [data.draw(PARAMETERS if builtin.brackets == "[]" else VALUES) for _ in range(count)]
     written = builtin.brackets[0] + ",".join(inside) + builtin.brackets[1] if inside else ""
-    value_or_error(f"{builtin.name}{written} {data.draw(VALUES)}")
+    value_or_error(f"{builtin.name}{written} {data.draw(VALUES)}", "sw4" if builtin.family == "generation_4" else "sw")

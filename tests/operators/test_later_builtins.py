@@ -135,3 +135,63 @@ def test_q_learning_prefers_a_later_larger_reward_and_a_walk_never_loops():
     assert str(db.run("q-learn[500,0.5,0.5,go] (|c> + |d>)\nq-walk |a> . norm-Q |a to b>")) == "|a> . |b> . |d> . |50>"
     assert str(db.run("reward |a> => |99>\nq-learn[500,1,0.5,go] |c>\nq-walk |a>")) == "|a> . |b>"
     assert str(db.run("q-learn[500,1,0.5,go] |a>\nq-walk |a>")) == "|a>"
+
+
+DIALECTS = [  # what is typed, then its value in .sw and in .sw4
+    ("split 2|o o>", "4|o>", "4|o> + 2| >"),
+    ("ssplit (|ab> + 2|cd>)", "|a> . |b> . 2|c> . 2|d>", "|a> . |b> + 2|c> . 2|d>"),
+    ("ssplit (|a> . |> . |b>)", "|a> . |b>", "|a> . |b>"),
+    ('smerge["/"] (|a> . |> . |b>)', "|a//b>", "|a/b>"),
+    ("extract-category (|a> + 2|b: c>)", "|a> + 2|b>", "2|b>"),
+    ("ket-length (2|ab> + 3|cd>)", "2|number: 2>", "5|number: 2>"),
+    ("ket-length |>", "|number: 0>", "|number: 0>"),
+    ('has-prefix["a"] 2|ab> . has-suffix["a"] 3|ab>', "2|yes> . 3|no>", "|yes> . |no>"),
+    ("ket-sort (|9> + |10>)", "|9> + |10>", "|10> + |9>"),
+    ("such-that[is-prime] 0.1|7> . such-that[weak] |a>", "0.1|7> . |>", "0.1|7> . |a>"),
+    ("how-many such-that[weak] (|1> .. |200>)", "|number: 0>", "|number: 200>"),
+    ("rel-kets[g] |a>", "|>", "|x>"),
+    ("is-mbr(|context>) rel-kets[*]", "|yes>", "|no>"),
+    ("apply(2|op: f>, |b> + |a>)", "4|y> + 4|x> . 2|z>", "|y> . |z> + 2|x> + |y>"),
+    ("apply(|op: split>, |ab>)", "|ab>", "|a> + |b>"),
+    ("round[2] (|1.005> + |-0.125> + |0.004> + |7>)", "|1.0> + |-0.12> + |0.0> + |7>", "|1.01> + |-0.13> + |0> + |7>"),
+    ("round[0] |0.5> . round[-1] |25> . round[-9] |25>", "|0.0> . |20> . |0>", "|1> . |30> . |0>"),
+    ("mod[-4] |9>", "|-3>", "|1>"),
+    ("arithmetic(|9>, |/>, |kg: 3>)", "|>", "|kg: 3>"),
+    ("arithmetic(|9>, |%>, |0>)", "|>", "|>"),
+    ("is-prime (3|0> + |a>)", "|>", "3|no>"),
+    ("how-many Gaussian[0.4] |p: 5: 5>", "|number: 3>", "|number: 9>"),
+    ("how-many Gaussian[0.4] |-5>", "|number: 0>", "|number: 3>"),
+    ("and(|true>, |yes>) . or(0.5|yes>, |no>)", "|yes> . 0.5|yes>", "|no> . |yes>"),
+    ("is-equal(|a> + |b>, |a>) . is-equal(|>, |>)", "0.5|yes> . |no>", "|no> . |no>"),
+    ("mbr(|a>, |b>)", "|>", "0|a>"),
+    ("is-mbr(|a>) (-|a>)", "|yes>", "|no>"),
+    ("is-subset(100|a>) 99|a>", "|yes>", "|no>"),
+    ("print 2|a>", "|a>", "2|a>"),
+]
+
+
+@pytest.mark.parametrize(("typed", "earlier", "later"), DIALECTS)
+def test_a_built_in_has_its_dialect_s_meaning(typed, earlier, later):
+    db = database(f"{RULES}weak |*> => 0.2|yes>")
+    assert [str(db.run(typed, dialect=name)) for name in ("sw", "sw4")] == [earlier, later]
+
+
+def test_a_later_table_is_one_table_of_sums(capsys):
+    database("v |k: a> => |k: b> - 2|c> . |> . |d>").run("table[x,v] (0.5|k: a> . |e>)", dialect="sw4")
+    rows = [line.split("|")[1:3] for line in capsys.readouterr().out.splitlines() if line.startswith("|")]
+    assert [[cell.strip() for cell in row] for row in rows] == [
+        ["x", "v"],
+        ["k: a", "0.5 k: b - c .  . 0.5 d"],
+        ["e", ""],
+    ]
+
+
+def test_a_later_built_in_goes_by_its_plain_name():
+    with pytest.raises(SemdbError, match=r": round cannot take 2 parameters; write round\[places\]"):
+        database().run("round[1,2] |3>", dialect="sw4")
+
+
+def test_a_later_file_may_double_its_carriage_returns(tmp_path):
+    (path := tmp_path / "twice.sw4").write_bytes(b"h |*> #=>\r\r\n    |p>\r\r\n    |q>\r\r\n")
+    (db := database()).load(path)
+    assert str(db.run("h |a>")) == "|q>"

@@ -1,0 +1,377 @@
+"""In .sw3 and .sw4 files"""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+from semdb.language.dialects import SW4
+from semdb.language.engine import Engine
+from semdb.language.infix import infix, truncated_remainder
+from semdb.language.parameters import Divisor, Op
+from semdb.language.registry import BUILTINS, Builtin, Function, Implementation, NumberOperator, Operator
+from semdb.operators import algebra, knowledge, labels, logic, numbers, output, reports, selection, sequences, text
+from semdb.operators.common import fresh_kets, number_of, per_ket, yes_no
+from semdb.operators.named import apply_named
+from semdb.store.context import CONTEXT
+from semdb.values import NOTHING, Sequence, Superposition, fresh
+from semdb.values.joiner import Joiner
+from semdb.values.labels import SEPARATOR, without_leading_category
+from semdb.values.numbers import Number, just_below, number_text
+from semdb.values.printing import cell_sum
+from semdb.values.sequence import concatenated, sequence_of
+from semdb.values.superposition import adopt, summed
+from semdb.values.unboxed import boxed
+
+_INFIX = {"+": "++", "-": "--", "*": "**", "/": "//", "%": "%%", "^": "^^"}
+_INTEGER = re.compile("-?[0-9]+")
+
+
+def _variant(kind: type[Builtin], name: str, **traits: bool) -> Callable[[Implementation], Implementation]:
+    """Register what stands in for `name` in the later dialect. Help and errors still call it `name`."""
+    among: dict[str, Any] = BUILTINS.functions if kind is Function else BUILTINS.operators
+
+    def register(implementation: Implementation) -> Implementation:
+        among[f"{SW4.name} {name}"] = kind((name,), implementation, **traits)
+        return implementation
+
+    return register
+
+
+def _end_to_start(values: list[Sequence]) -> Sequence:
+    total = Joiner()
+    for value in values:
+        total.add(value)
+    return total.result()
+
+
+@_variant(Operator, "split")
+def split(sp: Superposition, separator: str = "") -> Superposition:
+    """With no `separator`, it splits into characters.
+
+    sa: letters |*> #4=> split |_self>
+    sa: letters |noon>
+    2|n> + 2|o>
+    """
+    return text.split(sp, separator)
+
+
+@_variant(Operator, "ssplit")
+def ssplit(value: Sequence, separator: str = "") -> Sequence:
+    """The pieces of an element's kets are added end to start, and empty elements are left out.
+
+    sa: spelled (*) #4=> ssplit |__self>
+    sa: spelled (|ab> + |cd>)
+    |a> . |b> + |c> . |d>
+    """
+    pieces = [[sequences.ssplit(fresh(label, c), separator) for label, c in sp.items()] for sp in value]
+    return concatenated(map(_end_to_start, filter(None, pieces)))
+
+
+@_variant(Operator, "smerge")
+def smerge(value: Sequence, separator: str = "") -> Sequence:
+    """Empty elements are left out.
+
+    sa: listed (*) #4=> smerge[", "] |__self>
+    sa: listed (|a> . |> . |c>)
+    |a, c>
+    """
+    return sequences.smerge(sequence_of(filter(None, value)), separator)
+
+
+@_variant(Operator, "extract-category")
+def extract_category(sp: Superposition) -> Superposition:
+    """A label with no category gives nothing.
+
+    sa: kind |*> #4=> extract-category |_self>
+    sa: kind (|pet: dog> + |tom>)
+    |pet>
+    """
+    return labels.extract_category(sp.relabelled(lambda label: label if SEPARATOR in label else None))
+
+
+@_variant(Operator, "ket-length")
+def ket_length(sp: Superposition) -> Superposition:
+    """It keeps coefficients.
+
+    sa: size (*) #4=> ket-length |__self>
+    sa: size 2|plum>
+    2|number: 4>
+    """
+    return per_ket(sp, lambda label, c: labels.ket_length(adopt({label: c})).scaled(c)) or labels.ket_length(sp)
+
+
+@_variant(Operator, "has-prefix")
+def has_prefix(sp: Superposition, prefix: str) -> Superposition:
+    """Each answer has coefficient 1.
+
+    sa: undoes (*) #4=> has-prefix["un"] |__self>
+    sa: undoes 2|untie>
+    |yes>
+    """
+    return labels.has_prefix(fresh_kets(sp), prefix)
+
+
+@_variant(Operator, "has-suffix")
+def has_suffix(sp: Superposition, suffix: str) -> Superposition:
+    """Each answer has coefficient 1.
+
+    sa: many (*) #4=> has-suffix["s"] |__self>
+    sa: many 2|plums>
+    |yes>
+    """
+    return labels.has_suffix(fresh_kets(sp), suffix)
+
+
+@_variant(Operator, "ket-sort")
+def ket_sort(sp: Superposition) -> Superposition:
+    """It sorts by character code: capitals come first, and 10 before 9.
+
+    sa: sorted (*) #4=> ket-sort |__self>
+    sa: sorted (|a9> + |a10> + |B>)
+    |B> + |a10> + |a9>
+    """
+    return adopt(dict(sorted(sp.items())))
+
+
+@_variant(Operator, "such-that", pure=True)
+def such_that(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
+    """A yes counts whatever its coefficient.
+
+    sa: flies |bee> => |yes>
+    sa: fliers (*) #4=> such-that[flies] |__self>
+    sa: fliers (|ant> + 0.2|bee>)
+    0.2|bee>
+    """
+    return selection.passing_all(engine, value, (op, *more), least=0.0)
+
+
+@_variant(Operator, "rel-kets", pure=True)
+def rel_kets(engine: Engine, value: Sequence, op: Op, *more: Op) -> Superposition:
+    """It ignores its input, adds up the labels of each `op`, and leaves out `|context>`.
+
+    sa: age |Ann> => |36>
+    sa: job (|Ann> + |Bo>) => |nurse>
+    sa: people |*> #4=> rel-kets[age, job] |_self>
+    sa: people |Cy>
+    2|Ann> + |Bo>
+    """
+    found = sum((knowledge.rel_kets(engine, NOTHING, name) for name in more), knowledge.rel_kets(engine, NOTHING, op))
+    return found.relabelled(lambda label: None if label == CONTEXT else label) if "*" in (op, *more) else found
+
+
+@_variant(Function, "apply", pure=True)
+def apply(engine: Engine, ops: Sequence, value: Sequence) -> Sequence:
+    """The coefficients of `ops` play no part, and sequences are added end to start.
+
+    sa: way |a> => |b> . |c>
+    sa: ways (*) #4=> apply(3|op: way>, |__self>)
+    sa: way |x> => |y> . |z>
+    sa: ways (|a> + |x>)
+    |b> . |c> + |y> . |z>
+    """
+    return concatenated([_end_to_start([apply_named(engine, name, value, SW4) for name in sp]) for sp in ops])
+
+
+@_variant(NumberOperator, "round")
+def round_to(number: Number, places: int) -> Number:
+    """A half is rounded away from zero.
+
+    sa: short |*> #4=> round[1] |_self>
+    sa: short |1.25>
+    |1.3>
+    """
+    from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
+
+    written = Decimal(number_text(number))  # the float 1.005 lies just below the half that was meant
+    if not -written.adjusted() - 1 <= places < -int(written.as_tuple().exponent):
+        return numbers.round_to(number, places)
+    return type(number)(written.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP, Context(MAX_PREC)))
+
+
+@_variant(NumberOperator, "mod")
+def remainder(number: Number, divisor: Divisor) -> Number:
+    """The remainder has the sign of the label, as with `%%`.
+
+    sa: left |*> #4=> mod[3] |_self>
+    sa: left |-7>
+    |-1>
+    """
+    return truncated_remainder(number, divisor)
+
+
+@_variant(Function, "arithmetic", pure=True)
+def arithmetic(engine: Engine, a: str, sign: str, b: str) -> Sequence:
+    """It calculates as infix does: a category on one side is kept, and a whole result has no point.
+
+    sa: half |*> #4=> arithmetic(|_self>, |/>, |2>)
+    sa: half |km: 6>
+    |km: 3>
+    """
+    if sign not in _INFIX or (sign in "/%" and number_of(b) == 0):
+        return boxed(numbers.arithmetic(engine, fresh(a), fresh(sign), fresh(b)))  # which says why it gives nothing
+    return boxed(infix(engine, _INFIX[sign], SW4)(fresh(a), fresh(b)))
+
+
+@_variant(Operator, "is-prime")
+def is_prime(sp: Superposition) -> Superposition:
+    """It keeps coefficients, and gives no for every other number.
+
+    sa: prime (*) #4=> is-prime |__self>
+    sa: prime (2|7> + |1>)
+    2|yes> + |no>
+    """
+    numeric = [(label, c) for label, c in sp.items() if number_of(label) is not None]
+    return summed((algebra.is_prime(adopt({label: c})).first()[0] or "no", c) for label, c in numeric)
+
+
+@_variant(Operator, "Gaussian")
+def gaussian(sp: Superposition, sigma: Divisor) -> Superposition:
+    """It spreads over all the integers that end a label, by straight-line distance.
+
+    sa: blur |*> #4=> drop-below[0.02] Gaussian[0.4] |_self>
+    sa: blur |3: 7>
+    0.044|2: 7> + 0.044|3: 6> + |3: 7> + 0.044|3: 8> + 0.044|4: 7>
+    """
+
+    def axes(label: str) -> int:
+        return sum(1 for _ in takewhile(_INTEGER.fullmatch, reversed(label.split(SEPARATOR))))
+
+    return numbers.spread(sp, sigma, axes)
+
+
+@_variant(Function, "and")
+def and_(a: str, b: str) -> Sequence:
+    """Only yes counts, and not true.
+
+    sa: both (*,*) #4=> and(|__self1>, |__self2>)
+    sa: both(|yes>, |true>)
+    |no>
+    """
+    return fresh(yes_no(a == b == "yes"))
+
+
+@_variant(Function, "or")
+def or_(a: str, b: str) -> Sequence:
+    """Only yes counts, and the answer has coefficient 1.
+
+    sa: either (*,*) #4=> or(|__self1>, |__self2>)
+    sa: either(0.5|yes>, |no>)
+    |yes>
+    """
+    return fresh(yes_no("yes" in (a, b)))
+
+
+@_variant(Function, "is-equal", pure=True)
+def is_equal(engine: Engine, a: Sequence, b: Sequence) -> Sequence:
+    """It is exact, as `==` is, except that the empty value equals nothing.
+
+    sa: same (*,*) #4=> is-equal(|__self1>, |__self2>)
+    sa: same(2|a>, 3|a>)
+    |no>
+    """
+    return boxed(infix(engine, "==", SW4)(a, b)) if a else fresh("no")
+
+
+@_variant(Function, "mbr", quick=True)
+def member(label: str, value: Sequence | None = None, *, given: Sequence) -> Sequence:
+    """It may look in its input, and a label that is not there has coefficient 0.
+
+    sa: cats (*) #4=> mbr(|cat>) |__self>
+    sa: cats (|ant> + 5|bee>)
+    0|cat>
+    """
+    return logic.member(label, (given if value is None else value).flatten()) or fresh(label, 0.0)
+
+
+@_variant(Function, "is-mbr", quick=True)
+def is_member(label: str, value: Sequence | None = None, *, given: Sequence) -> Sequence:
+    """The coefficient must be above 0.
+
+    sa: has-cat (*) #4=> is-mbr(|cat>) |__self>
+    sa: has-cat (|ant> - |cat>)
+    |no>
+    """
+    return fresh(yes_no((given if value is None else value).flatten().get(label, 0.0) > 0))
+
+
+@_variant(Function, "is-subset")
+def is_subset(a: Superposition, b: Sequence | None = None, *, given: Sequence) -> Sequence:
+    """All of `a` must be there.
+
+    sa: has-pair (*) #4=> is-subset(|ant> + |bee>) |__self>
+    sa: has-pair (|ant> + 0.95|bee>)
+    |no>
+    """
+    share = logic.subset(a, (given if b is None else b).flatten())
+    return fresh(yes_no(bool(share) and share.first()[1] >= just_below(1)))
+
+
+@_variant(Operator, "print")
+def print_labels(engine: Engine, sp: Superposition) -> Superposition:
+    """It keeps coefficients.
+
+    sa: say (*) #4=> print |__self>
+    sa: say 2|hello>
+    hello
+    2|hello>
+    """
+    output.print_labels(engine, sp)
+    return sp
+
+
+@_variant(Operator, "table")
+def table(engine: Engine, value: Sequence, heading: str, *ops: Op) -> Sequence:
+    """One table holds all the elements. A cell is a sum with its categories, times the row's coefficient.
+
+    sa: eats |pet: cat> => |meat: fish> + 0.25|milk>
+    sa: menu (*) #4=> table[pet,eats] |__self>
+    sa: menu 2|pet: cat>
+    +----------+-------------------------+
+    | pet      | eats                    |
+    +----------+-------------------------+
+    | pet: cat | 2 meat: fish + 0.5 milk |
+    +----------+-------------------------+
+
+    |table>
+    """
+    return output.print_table(engine, value.flatten(), [heading, *ops], text=cell_sum, weighted=True)
+
+
+@_variant(Operator, "transpose-table")
+def transpose_table(engine: Engine, value: Sequence, heading: str, *ops: Op) -> Sequence:
+    """Its cells are those of `table`.
+
+    sa: eats |pet: cat> => |fish> + |milk>
+    sa: menu (*) #4=> transpose-table[pet,eats] |__self>
+    sa: menu |pet: cat>
+    +------+-------------+
+    | pet  | pet: cat    |
+    +------+-------------+
+    | eats | fish + milk |
+    +------+-------------+
+
+    |table>
+    """
+    return reports.print_transposed(engine, value.flatten(), heading, ops, cell_sum)
+
+
+@_variant(Operator, "tidy-table")
+def tidy_table(engine: Engine, value: Sequence, heading: str, *ops: Op) -> Sequence:
+    """Its cells are those of `table`, without each label's first category.
+
+    sa: eats |pet: cat> => |meat: fish> + |milk>
+    sa: menu (*) #4=> tidy-table[pet,eats] |__self>
+    sa: menu |pet: cat>
+    +-----+-------------+
+    | pet | eats        |
+    +-----+-------------+
+    | cat | fish + milk |
+    +-----+-------------+
+
+    |tidy table>
+    """
+    tidy = partial(cell_sum, shown=without_leading_category)
+    output.print_table(engine, value.flatten(), [heading, *ops], text=tidy, weighted=True)
+    return fresh("tidy table")
