@@ -16,7 +16,7 @@ from pathlib import Path
 
 from measure import compile_semdb, measure
 
-IN_PROCESS = ["facts", "wide", "graph", "sequences", "table", "recursion"]
+IN_PROCESS = ["facts", "wide", "graph", "sequences", "table", "recursion", "loops", "generated"]
 WHOLE_PROCESS = ["startup", "seed"]
 
 
@@ -42,7 +42,8 @@ def run_workload(stem: Path) -> None:
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     for table in db.engine.context.tables.values():
         for label in table.slots:
-            table.get(label)
+            if isinstance(rule := table.get(label), semdb.Sequence):
+                rule.flatten().keys()
     print(json.dumps([answered - start, megabytes, time.process_time() - answered]))
 
 
@@ -53,7 +54,7 @@ def compare(name: str, folder: Path, peer: str | None, repeats: int) -> list[str
     row = [name, f"{seconds:.3f}", f"{megabytes:.0f}", f"{reading:.3f}"]
     if peer:
         script = stem.with_suffix(".sw4")
-        script.write_text(stem.with_suffix(".sw").read_text() + stem.with_suffix(".queries").read_text())
+        script.write_text(stem.with_suffix(".sw").read_text() + "\n" + stem.with_suffix(".queries").read_text())
         theirs = measure([peer, "--quiet", str(script)], repeats if name not in ("wide", "sequences") else 1)
         row += [f"{theirs.seconds:.3f}", f"{theirs.megabytes:.0f}", f"{theirs.seconds / seconds:.2f}"]
     return row

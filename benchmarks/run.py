@@ -21,6 +21,8 @@ def jobs(data: Path | None, sdb4: str | None, htm_core: str | None, scratch: str
     return [
         ["language", *(["--peer", sdb4] if sdb4 else [])],
         ["language", "--scale", 10],
+        ["language", "--scale", 100, "recursion", *(["--peer", sdb4] if sdb4 else [])],
+        ["queries"],
         ["operators"],
         ["learner"],
         ["learner", *(sorted((data / "texts").glob("*.txt")) if data and (data / "texts").is_dir() else [None])],

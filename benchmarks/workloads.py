@@ -116,12 +116,46 @@ def seed(_rng: Random, scale: float) -> Workload:
     return rules, ["the-table |all>"]
 
 
+def generated(rng: Random, scale: float) -> Workload:
+    """A script's output in which nearly every rule is computed as it loads: words, spelled letter by letter."""
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    rules = [f"encode |{letter}> => {kets(rng.sample(range(TOTAL_BITS), ON_BITS))}" for letter in letters]
+    one_cell = f"random-column[{COLUMN_SIZE}] encode"
+    for n in range(scaled(8_000, scale, 1)):
+        first, *rest = rng.choices(letters, k=rng.randint(4, 12))
+        for k, letter in enumerate(rest):
+            pattern = f"then |node {n}: {k - 1}>" if k else f"{one_cell} |{first}>"
+            rules += [f"pattern |node {n}: {k}> => {pattern}", f"then |node {n}: {k}> => {one_cell} |{letter}>"]
+    return rules, ["how-many then |node 0: 0>"]
+
+
+def loops(_rng: Random, scale: float) -> Workload:
+    """Count the Collatz steps of every number up to a limit. It means the same as .sw and as .sw4."""
+    program = """
+total-steps |*> #=>
+    the |total> => |0>
+    for( the |start> in |1> .. |__self> ):
+        the |n> => the |start>
+        while( the |n> > |1> ):
+            if( (the |n> %% |2>) == |0> ):
+                the |n> => the |n> // |2>
+            else:
+                the |n> => the |n> ** |3> ++ |1>
+            end:
+            the |total> => the |total> ++ |1>
+        end:
+    end:
+    the |total>
+"""
+    return program.splitlines()[1:], [f"total-steps |{scaled(1_000, scale, 10)}>"]
+
+
 def startup(_rng: Random, _scale: float) -> Workload:
     return ["age |Ada> => |36>"], ["age |Ada>"]
 
 
 WORKLOADS: list[Callable[[Random, float], Workload]] = [
-    facts, wide, graph, recursion, table, sequences, seed, startup,
+    facts, wide, graph, recursion, table, sequences, generated, loops, seed, startup,
 ]  # fmt: skip
 
 

@@ -105,7 +105,9 @@ def _unknown_operator(engine: Engine, name: str) -> SemdbError:
         return SemdbError(f"{name} takes parentheses; write {' or '.join(engine.builtins.functions[name].usage)}")
     if name in engine.context.operators():
         return SemdbError(f"{name} is a learned operator, and only built-ins take [parameters]")
-    return SemdbError(f"unknown operator '{name}'{did_you_mean(name, engine.builtins.operators)}")
+    return SemdbError(
+        f"unknown operator '{name}'{did_you_mean(name, [x.name for x in engine.builtins.operators.values()])}"
+    )
 
 
 def _unknown_function(engine: Engine, name: str, count: int) -> SemdbError:
@@ -117,5 +119,5 @@ def _unknown_function(engine: Engine, name: str, count: int) -> SemdbError:
         return engine.builtins.functions[name].wrong_count(count)
     if name in engine.builtins.operators:
         return SemdbError(f"{name} is not a function; write {' or '.join(engine.builtins.operators[name].usage)}")
-    known = [*engine.builtins.functions, *(op for op, _, _ in rules)]
+    known = [*(x.name for x in engine.builtins.functions.values()), *(op for op, _, _ in rules)]
     return SemdbError(f"unknown function '{name}' of {count} arguments{did_you_mean(name, known)}")

@@ -149,7 +149,7 @@ class _Reader:
             return Statement(self._block(head, line, scan), line)
         if BLOCK_END.fullmatch(scan.code):
             raise LanguageError("there is no open `if( ... ):` or loop for this", whole)
-        if scan.code.strip() == "$" and not self._in_body:
+        if scan.code.strip() == "$" and not self._in_body and self._lines.peek()[:1].isspace():
             return Statement(Block("$", None, body=self._body(whole, scan.dialect).statements), line)
         node = _parsed(line, scan)
         if isinstance(node, Signature) and (node.name != "local" or not self._in_body):

@@ -252,7 +252,9 @@ class Registry:
 
     def find(self, among: dict[str, Kind], name: str, dialect: Dialect) -> Kind | None:
         self.load(name)
-        return among.get(f"{dialect.name} {name}") or among.get(name)
+        usual = among.get(name)
+        is_users = usual and hasattr(usual.implementation, "__wrapped__")
+        return usual if is_users else among.get(f"{dialect.name} {name}", usual)
 
     def plain(self, name: str, dialect: Dialect = SW) -> Operator | None:
         """The operator that needs no parameters, if there is one."""
