@@ -16,7 +16,7 @@ parent |*> #=> mother |_self> + father |_self>
 grandparent |*> #=> parent^2 |_self>
 ancestor |*> #=> transitive[parent] |_self>
 
--- Learn inverse-mother and inverse-father, to go down the tree.
+-- inverse-mother and inverse-father go down the tree. They answer anyway; find-inverse lists them in `dump`.
 find-inverse[mother,father]
 child |*> #=> (inverse-mother + inverse-father) |_self>
 

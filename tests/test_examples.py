@@ -24,10 +24,25 @@ ANSWERS = {
     },
     "recursion.sw": {
         "fib |100>": "|354224848179261915075>",
-        "collatz |4>": "|4> . |2> . |1>",
+        "collatz |5>": "|5> . |16> . |8> . |4> . |2> . |1>",
         "factorial |5>": "|120>",
     },
     "plurals.sw": {"inventory (3|mouse> + |cat> + 0|dog>)": "|We have 3 mice, 1 cat and no dogs.>"},
+    "primes.sw": {
+        "primes-to |25>": "|2> + |3> + |5> + |7> + |11> + |13> + |17> + |19> + |23>",
+        "factorise |360>": "3|2> + 2|3> + |5>",
+        "lowest-terms(|84>, |36>)": "|7/3>",
+        "rel-kets[the]": "|>",
+    },
+    "zoo.sw": {
+        "heavy": "|Leo> + |Zara> + |Otto>",
+        "kinds |Pip>": "|penguin> + |bird> + |animal>",
+        "such-that[can-fly] members |animal>": "|Flit> + |Hoot>",
+        "inverse-keeper |Sam>": "|Leo> + |Zara>",
+        "sum-of[kg] inverse-keeper |Noor>": "|16>",
+        "route[path] (|gate> . |pond>)": "|gate> . |plains> . |pond>",
+        "walk-to |Pip>": "0|gate> . 100|barn> . 150|cafe> . 50|pond>",
+    },
     "tune.sw": {"next (|C> . |E>)": "|G>", "next |A>": "|>"},
     "shop.sw": {"sell(|Ann>, 2|tea> + |cake>) . stock |shelf>": "|pound: 9> . 8|tea> + 2|cake>"},
 }
