@@ -1,0 +1,131 @@
+"""Measure the templates of raw log lines on loghub's 16 samples: grouping accuracy and speed.
+
+    python benchmarks/log_templates.py LOGHUB_FOLDER [--tuning-only] [--speed] [--peer-python PYTHON]
+
+LOGHUB_FOLDER is a checkout of logpai/loghub, and PYTHON has drain3. Settings are tuned on the first, third, fifth ...
+sets only, so use --tuning-only while changing the reader. A line is right if its template has exactly the lines that
+its true template has. Times are CPU times, the best of three.
+"""
+
+import argparse
+import csv
+import json
+import random
+import subprocess
+import time
+from collections import Counter
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+from tabulate import tabulate
+
+from semdb.tabular.log_lines import LogReader, LogSettings
+
+PEER = r"""
+import json, sys, time
+from drain3 import TemplateMiner
+from drain3.masking import MaskingInstruction
+from drain3.template_miner_config import TemplateMinerConfig
+
+MASKS = [r"\d{1,3}(\.\d{1,3}){3}", r"0x[0-9a-fA-F]+|[0-9a-fA-F]{8,}", r"[-+]?\d+"]
+lines, masked = json.load(sys.stdin)
+runs = []
+for _ in range(3):
+    config = TemplateMinerConfig()
+    config.masking_instructions = [
+        MaskingInstruction(f"(?<![A-Za-z0-9])(?:{mask})(?![A-Za-z0-9])", name)
+        for mask, name in zip(MASKS, ["IP", "HEX", "NUM"]) if masked
+    ]
+    miner, start = TemplateMiner(config=config), time.process_time()
+    groups = [miner.add_log_message(line)["cluster_id"] for line in lines]
+    runs.append(time.process_time() - start)
+print(json.dumps([groups, min(runs)]))
+"""
+
+
+def accuracy(found: list, truth: list[str]) -> float:
+    ours, theirs, both = Counter(found), Counter(truth), Counter(zip(found, truth, strict=True))
+    return sum(size for (one, other), size in both.items() if size == ours[one] == theirs[other]) / len(truth)
+
+
+def run_semdb(lines: list[str]) -> tuple[list, float]:
+    text, runs = "\n".join(lines), []
+    for _ in range(3):
+        start = time.process_time()
+        events = LogReader(LogSettings(window="100")).read(text, "log")
+        runs.append(time.process_time() - start)
+    assert LogReader(LogSettings(window="100"), set(events.templates)).read(text, "log").templates == events.templates
+    found = dict(zip(events.line_numbers, events.templates, strict=True))
+    return [found.get(number, number) for number in range(1, len(lines) + 1)], min(runs)
+
+
+def run_peer(python: str, lines: list[str], masked: bool) -> tuple[list, float]:
+    done = subprocess.run(
+        [python, "-c", PEER], input=json.dumps([lines, masked]), capture_output=True, text=True, check=True
+    )
+    return tuple(json.loads(done.stdout))
+
+
+def compare(paths: list[Path], python: str | None) -> None:
+    scores, seconds = [], []
+    for path in paths:
+        lines = path.read_text(encoding="utf-8").removesuffix("\n").split("\n")
+        with path.with_name(path.name + "_structured.csv").open(encoding="utf-8", newline="") as file:
+            contents, truth = zip(*((row["Content"], row["EventId"]) for row in csv.DictReader(file)), strict=True)
+        inputs = [(lines, False), (lines, True), (contents, True)] if python else []
+        runs = [run_semdb(lines), *(run_peer(python, *each) for each in inputs)]
+        scores.append([accuracy(groups, truth) for groups, _ in runs])
+        seconds.append([taken for _, taken in runs])
+    rows = [[path.parent.name, *row] for path, row in zip(paths, scores, strict=True)]
+    parts = {"all": scores} | ({"tuning": scores[::2], "held out": scores[1::2]} if len(paths) == 16 else {})
+    for name, part in parts.items():
+        rows += [[f"{name}: mean", *np.mean(part, 0)], [f"{name}: worst", *np.min(part, 0)]]
+    rows.append(["thousand lines a second", *(2 * len(paths) / np.sum(seconds, 0))])
+    print(tabulate(rows, ["set", "semdb", "drain3, raw", "raw, masks", "Content, masks"], floatfmt=".3f"))
+
+
+def speed() -> None:
+    """A million made-up lines, each with its own time and ids, so that repeats do not flatter."""
+    rng, start = random.Random(0), datetime(2024, 3, 1)
+    messages = [
+        "INFO [pool-{n}] app.store.Receiver: Receiving job-{job} src: /10.2.{n}.{m}:5{m} dest: /10.2.{m}.{n}:50010",
+        "INFO [pool-{n}] app.store.Index: added job-{job} of size {m}{n} for request {id:x}",
+        "WARN [main] app.net.Client: retry {n} of job-{job} after {m} ms",
+    ]
+    lines = [
+        f"{start + timedelta(milliseconds=37 * at):%Y-%m-%d %H:%M:%S,%f}"[:-3]
+        + " "
+        + rng.choice(messages).format(job=at // 20, n=rng.randrange(250), m=rng.randrange(250), id=rng.getrandbits(64))
+        for at in range(1_000_000)
+    ]
+    text = "\n".join(lines)
+    for settings in (LogSettings(session=r"job-\d+"), LogSettings(window="5m")):
+        began = time.process_time()
+        known = set(LogReader(settings).read(text, "log").templates)
+        rate, reader, began = (
+            len(lines) / (time.process_time() - began),
+            LogReader(settings, known),
+            time.process_time(),
+        )
+        for line in lines[:2000]:
+            reader.read(line, "pipe")
+        print(f"{settings}: {rate:,.0f} lines a second; {(time.process_time() - began) / 2:.2f} ms for a line alone")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--tuning-only", action="store_true")
+    parser.add_argument("--speed", action="store_true")
+    parser.add_argument("--peer-python")
+    args = parser.parse_args()
+    if not (paths := sorted(args.folder.glob("*/*_2k.log"))):
+        parser.error(f"{args.folder} holds no */*_2k.log")
+    compare(paths[:: 1 + args.tuning_only], args.peer_python)
+    if args.speed:
+        speed()
+
+
+if __name__ == "__main__":
+    main()
