@@ -16,7 +16,7 @@ import click
 from semdb.errors import SemdbError, did_you_mean, harmless
 from semdb.files import Overwriting, file_errors
 
-COMMANDS = ["console", "run", "learn", "predict", "score", "evaluate", "watch", "convert", "view"]
+COMMANDS = ["console", "run", "learn", "predict", "score", "rules", "evaluate", "watch", "convert", "view"]
 
 
 class _Commands(click.Group):

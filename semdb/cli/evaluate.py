@@ -20,6 +20,7 @@ def command(model_path: str, data: str, read: Reader) -> None:
     the last token.
     """
     model = SequenceModel.load(model_path)
+    read.known = model.known
     found = read(data := str(locate(data)))
     with naming_the_line(data, found):
         note_if_foreign(model, found)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from semdb.cli.sequence_options import Reader, naming_the_line, place_of, reading_options
+from semdb.cli.sequence_options import Reader, naming_the_line, parallel_options, place_of, reading_options
 from semdb.errors import SemdbError, counted
 from semdb.files import STANDARD_INPUT, check_output, locate, locked, note
 from semdb.sequences.corpus import NeverLearned
@@ -25,8 +25,8 @@ _DEFAULT = ModelSettings()
 @click.option("--into", metavar="MODEL", help="Add to this model, and save it in place unless -o is given.")
 @click.option("--forget", is_flag=True, help="With --into, take these sequences out of the model.")
 @click.option("--nodes", is_flag=True, help="Write .sw node by node, with every `encode`, `pattern` and `then` rule.")
-@click.option("--jobs", type=click.IntRange(1), help="How many files to read at once.  [default: one a core]")
-@click.option("--scheduler", metavar="ADDRESS", help="Read the files on this Dask cluster.")
+@click.option("--finished", is_flag=True, help="Every case of the log has ended, though some may look open.")
+@parallel_options
 @reading_options
 @click.option(
     "--encoder",
@@ -47,6 +47,7 @@ def command(
     into: str | None,
     forget: bool,
     nodes: bool,
+    finished: bool,
     jobs: int | None,
     scheduler: str | None,
     read: Reader,
@@ -55,7 +56,8 @@ def command(
 ) -> None:
     """Learn sequences, and save the model or print its step table.
 
-    Each DATA holds one sequence a line, is an event log, or is a model to merge. - is standard input.
+    Each DATA holds one sequence a line, is an event log, holds raw log lines, or is a model to merge.
+    - is standard input.
     """
     if forget and not into:
         raise click.UsageError("--forget needs --into MODEL")
@@ -71,13 +73,20 @@ def command(
         click.get_current_context().with_resource(locked(into))
     model = _model(into, settings)
     files = [path for path in data if not path.lower().endswith(RULE_FILES)]
+    read.known = model.known
+    if len(files) > 1 and (read.known.session or read.known.window or read.options.keys() & {"session", "window"}):
+        read.known = read.known._replace(templates=read.templates(files))
     found: Iterable[Sequences] = read.each(files, jobs, scheduler)
     if settings["encoder"]:
         _teach_words(model, found := list(found))
     sequences, sizes = iter(found), []
     for path in data:
-        sizes.append(_take(model, path, next(sequences) if path in files else SequenceModel.load(path), forget))
+        sizes.append(
+            _take(model, path, next(sequences) if path in files else SequenceModel.load(path), forget, finished)
+        )
     list(sequences)  # lets the workers go
+    if waiting := int(model.learned.cases.is_open.sum()):
+        note(f"Kept until they end, as they look open: {counted(waiting, 'case')}. --finished counts them now.")
     if not output:
         _print_table(model, whole)
         return
@@ -87,18 +96,20 @@ def command(
     note(f"{'Forgot' if forget else 'Learned'} {size}, and saved {output}.")
 
 
-def _take(model: SequenceModel, path: str, given: Sequences | SequenceModel, forget: bool) -> tuple[float, float]:
+def _take(
+    model: SequenceModel, path: str, given: Sequences | SequenceModel, forget: bool, finished: bool
+) -> tuple[float, float]:
     """Learn or forget what one file holds. Tell how many sequences and tokens that is."""
     found = given if isinstance(given, Sequences) else None
     batch = given.batch if isinstance(given, Sequences) else given.learned.corpus.batch()
     try:
         with naming_the_line(path, found) if found else nullcontext():
             if forget:
-                model.forget_many(batch)
+                model.forget_many(found or batch)
             elif isinstance(given, SequenceModel):
                 model.merge(given)
             else:
-                model.learn_many(batch)
+                model.learn_many(given, finished)
     except NeverLearned as error:
         place = place_of(path, found, found.names[error.place]) if found else path
         raise SemdbError(f"{place}: {error}; the model is unchanged") from None

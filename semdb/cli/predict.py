@@ -2,10 +2,9 @@
 
 import click
 
+from semdb.cli.rows import Rows, row_options
 from semdb.cli.sequence_options import (
     Reader,
-    csv_option,
-    csv_output,
     naming_the_line,
     note_if_foreign,
     reading_options,
@@ -17,7 +16,6 @@ from semdb.sequences.model import SequenceModel
 from semdb.sequences.predictor import MOST_STEPS
 from semdb.sequences.reading import Sequences
 from semdb.sequences.report import guess_table, hints, reasons, typed_tokens
-from semdb.tabular.csv_writer import CsvWriter
 
 
 @click.command("predict", context_settings={"show_default": True})
@@ -29,7 +27,7 @@ from semdb.tabular.csv_writer import CsvWriter
 @click.option("--start/--no-start", default=True, help="With --no-start, the tokens may be the middle of a sequence.")
 @click.option("--all-rules", is_flag=True, help="Show every rule behind each guess, not only the main ones.")
 @click.option("--each", metavar="DATA", help="Predict after each sequence of this file, and write CSV.")
-@csv_option
+@row_options
 @reading_options
 def command(
     model_path: str,
@@ -41,6 +39,7 @@ def command(
     all_rules: bool,
     each: str | None,
     output: str | None,
+    format: str | None,
     read: Reader,
 ) -> None:
     """Say what is likely to come after the tokens, and why.
@@ -57,7 +56,7 @@ def command(
     if not model.learned.corpus.size:
         raise SemdbError(f"{model_path} has learned no sequences")
     if each:
-        with naming_the_line(each, found := read(each)), csv_output(output) as writer:
+        with naming_the_line(each, found := read(each)), Rows(output, format) as writer:
             _write_each(writer, model, found, top or 3, start)
         return
     likeness = model.predictor.likeness
@@ -68,14 +67,21 @@ def command(
     click.echo("\n".join([table.fitted(), *reasons(likeness.corpus, why)]))
 
 
-def _write_each(writer: CsvWriter, model: SequenceModel, found: Sequences, top: int, start: bool) -> None:
+def _write_each(writer: Rows, model: SequenceModel, found: Sequences, top: int, start: bool) -> None:
     note_if_foreign(model, found)
     ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(model.vocabulary)) + 1))]
     headings = [f"{heading}{rank}" for rank in ranks for heading in ("next", "probability")]
-    writer.write([found.named_by, "last", "ends", *headings])
     for name, line in zip(found.names, progress(found.lines, "predicting"), strict=True):
         words, chances, ends, goes_on = model.predictor.guesses(line, top, start)
         guesses = [
             cell for word, chance in zip(words, chances, strict=False) for cell in (word, round(chance / goes_on, 4))
         ]
-        writer.write([name, line[-1], round(ends, 4), *guesses, *[""] * (len(headings) - len(guesses))])
+        writer.write(
+            dict(
+                zip(
+                    [found.named_by, "last", "ends", *headings],
+                    [name, line[-1], round(ends, 4), *guesses, *[""] * (len(headings) - len(guesses))],
+                    strict=True,
+                )
+            )
+        )

@@ -1,49 +1,101 @@
 """`semdb score`"""
 
+import functools
+import math
+from collections.abc import Iterable
+
 import click
 
+from semdb.cli.rows import Rows, row_options
 from semdb.cli.sequence_options import (
     Reader,
-    csv_option,
-    csv_output,
+    duration,
+    load_model,
     naming_the_line,
     note_if_foreign,
+    parallel_options,
+    rate_option,
     reading_options,
+    rules_option,
 )
 from semdb.errors import counted
-from semdb.files import STANDARD_INPUT, check_output, locate, note
+from semdb.files import locate, note
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.scoring import LEARNED_RATE, RATE
+from semdb.sequences.reading import Sequences
+from semdb.sequences.scoring import Verdict
+
+Scored = Iterable[tuple[str, Verdict]]
 
 
 @click.command("score")
 @click.argument("model_path", metavar="MODEL")
-@click.argument("data")
-@csv_option
-@click.option("--only-unusual", is_flag=True, help="Write only the unusual sequences, highest score first.")
+@click.argument("data", nargs=-1, required=True)
+@row_options
+@click.option("--only-unusual", is_flag=True, help="Write only the unusual sequences; of a file, highest score first.")
 @click.option("--learned", is_flag=True, help="DATA is what the model learned: judge each by all the others.")
+@click.option("--open", "still_open", is_flag=True, help="The cases may go on: judge what has happened so far.")
 @click.option(
-    "--rate",
-    type=click.FloatRange(0, 1, max_open=True),
-    help=f"The share of learned sequences to treat as unusual.  [default: {RATE}; with --learned, {LEARNED_RATE}]",
+    "--timeout",
+    metavar="DURATION",
+    callback=duration,
+    help="On a pipe, a case that is silent so long, such as 10m, has ended.  [default: twice the longest learned wait]",
 )
+@rate_option
+@rules_option
+@parallel_options
 @reading_options
 def command(
-    model_path: str, data: str, output: str | None, only_unusual: bool, learned: bool, rate: float | None, read: Reader
+    model_path: str,
+    data: tuple[str, ...],
+    output: str | None,
+    format: str | None,
+    only_unusual: bool,
+    learned: bool,
+    still_open: bool,
+    timeout: float | None,
+    rate: float | None,
+    rules: str | None,
+    jobs: int | None,
+    scheduler: str | None,
+    read: Reader,
 ) -> None:
-    """Say how unusual each sequence of DATA is, and why, as CSV.
+    """Say how unusual each sequence of DATA is, and why.
 
-    A score of 0 is typical of what the model learned, and one above 1 is unusual.
+    A score of 0 is typical of what the model learned, and one above 1 is unusual. From a pipe, a case is reported
+    at the event that makes it unusual, or else when it has ended.
     """
-    check_output(output or STANDARD_INPUT, model_path := str(locate(model_path)), data := str(locate(data)))
-    model = SequenceModel.load(model_path)
-    found = read(data)
-    with naming_the_line(data, found):
+    data = tuple(str(locate(path)) for path in data)
+    model = load_model(model_path, rules, output, *data)
+    read.known, counts = model.known, [0, 0]
+    task = functools.partial(_scored, rate=rate, learned=learned, finished=not still_open)
+
+    def write(scored: Scored, named_by: str, path: str) -> None:
+        for name, verdict in scored:
+            counts[verdict.unusual] += 1
+            if verdict.unusual or not only_unusual:
+                row = {named_by: name, "score": verdict.score, "unusual": verdict.unusual, "reason": verdict.reason}
+                rows.write({"file": path} | row if len(data) > 1 else row)
+        rows.flush(["file"] * (len(data) > 1) + [named_by, "score", "unusual", "reason"])
+
+    with read.pipe(data) as pipe, Rows(output, format, is_live=bool(pipe)) as rows:
+        if pipe and pipe.events:
+            silence = timeout or model.longest_wait() * 2 or math.inf
+            live = model.live_scorer(silence, rate)
+            pipe.idle(lambda: write(live.close_idle(), "case", data[0]))
+            for arrived in pipe.events:
+                write(live.add(arrived), "case", data[0])
+            write(live.close_all(finished=not still_open), "case", data[0])
+            for line in live.followed.notes():
+                note(line)
+        else:
+            for path, (named_by, scored) in read.answers(model, task, data, pipe, jobs, scheduler):
+                write(sorted(scored, key=lambda row: -row[1].score) if only_unusual else scored, named_by, path)
+    note(f"Unusual: {counts[True]:,} of {counted(sum(counts), 'sequence')}.")
+
+
+def _scored(
+    model: SequenceModel, path: str, found: Sequences, rate: float | None, learned: bool, finished: bool
+) -> tuple[str, Scored]:
+    with naming_the_line(path, found):
         note_if_foreign(model, found)
-        rows = list(zip(found.names, model.score_many(found.batch, rate, learned), strict=True))
-    unusual = sorted((row for row in rows if row[1].unusual), key=lambda row: -row[1].score)
-    with csv_output(output) as writer:
-        writer.write([found.named_by, "score", "unusual", "reason"])
-        for name, verdict in unusual if only_unusual else rows:
-            writer.write([name, f"{verdict.score:.3f}", "yes" if verdict.unusual else "no", verdict.reason])
-    note(f"Unusual: {len(unusual):,} of {counted(len(rows), 'sequence')}.")
+        return found.named_by, list(zip(found.names, model.score_many(found, rate, learned, finished), strict=True))

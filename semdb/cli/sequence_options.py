@@ -1,63 +1,185 @@
 """What `learn`, `predict`, `score` and `evaluate` share: how DATA is read, and notes."""
 
 import functools
-import sys
+import pickle
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from semdb.cli.table_options import log_options, options, table_options, time_option
-from semdb.errors import UnreadableToken
-from semdb.files import STANDARD_INPUT, note, read_bytes, replacing, shown_name
+from semdb.errors import SemdbError, UnreadableToken, did_you_mean
+from semdb.files import (
+    STANDARD_INPUT,
+    check_output,
+    decode,
+    file_errors,
+    is_pipe,
+    locate,
+    note,
+    open_pipe,
+    read_bytes,
+    shown_name,
+    unpacked,
+)
+from semdb.sequences.invariants import KINDS, RATE, SOURCE
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.reading import KEYWORDS, Sequences, read_sequences
-from semdb.tabular.csv_writer import CsvWriter
+from semdb.sequences.reading import KEYWORDS, Known, Sequences, log_settings, read_sequences
+from semdb.sequences.settings import PATTERN, THEN
+from semdb.tabular.durations import parse_duration
 
-csv_option = click.option("-o", "--output", metavar="FILE", help="Write the CSV here, not to standard output.")
+if TYPE_CHECKING:
+    from semdb.sequences.pipes import Arriving
+
+Answer = TypeVar("Answer")
+rate_option = click.option(
+    "--rate",
+    type=click.FloatRange(0, 1, max_open=True),
+    help=f"About the most that may be flagged, as a share of normal sequences.  [default: {RATE}]",
+)
+rules_option = click.option("--rules", metavar="FILE", help="Load this .sw file of your own invariants and rules too.")
+parallel_options = options(
+    click.option("--jobs", type=click.IntRange(1), help="How many files to work on at once.  [default: one a core]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Work on the files on this Dask cluster."),
+)
+
+
+def duration(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    """An option's callback, which gives seconds."""
+    try:
+        return None if text is None else parse_duration(text)
+    except SemdbError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def load_model(path: str, rules: str | None, output: str | None, *data: str) -> SequenceModel:
+    """With the user's `rules` loaded over it. The `output` may be none of the inputs."""
+    check_output(output or STANDARD_INPUT, path := str(locate(path)), *data)
+    model = SequenceModel.load(path)
+    if rules:
+        before = set((context := model.database.engine.context).operators())
+        model.database.load(rules)
+        if model.database.engine.context is not context:
+            raise SemdbError(
+                f"{rules} goes to another context, so its rules would not count; take out its |context> line"
+            )
+        for op in set(context.operators()) - before - {*KINDS, SOURCE, "main-pattern", "main-then", PATTERN, THEN}:
+            note(f"{rules}: '{op}' is no kind of invariant, so it plays no part{did_you_mean(op, KINDS) or '.'}")
+    return model
 
 
 @dataclass
 class Reader:
-    """Reads DATA as the options say."""
+    """Reads DATA as the options say, and as is `known` from a model."""
 
     options: dict[str, Any]
+    known: Known = field(default_factory=Known)
+    _piped: bytes | None = None  # all that a pipe held
 
-    def __call__(self, path: str) -> Sequences:
-        found = read_sequences(path, **self.options)
-        self._note_columns(found)
-        return found
-
-    def each(self, paths: list[str], jobs: int | None, scheduler: str | None) -> Iterator[Sequences]:
-        """Several files in order, read side by side."""
-        if len(paths) < 2 and not scheduler:
-            yield from map(self, paths)
-            return
-        from semdb.workers import workers
-
-        with workers(jobs, scheduler) as (submit, count):
-            if not submit:
-                yield from map(self, paths)
-                return
-            task, waits = functools.partial(_read_content, self.options), deque[Callable[[], Sequences]]()
-            for number, path in enumerate(paths, 1):
-                waits.append(submit(task, path, read_bytes(path)))
-                while len(waits) > (2 * count if number < len(paths) else 0):
-                    self._note_columns(found := waits.popleft()())
-                    yield found
-
-    def _note_columns(self, found: Sequences) -> None:
+    def __call__(self, path: str, content: bytes | None = None) -> Sequences:
+        found = read_sequences(
+            path, content=self._piped if content is None else content, known=self.known, **self.options
+        )
         if any(role not in self.options for role in found.columns) or (found.columns and "time" not in found.columns):
             columns = {**found.columns, "time": found.columns.get("time", "none, so the rows' order")}
             note("Columns: " + "; ".join(f"{role}: {column}" for role, column in columns.items()) + ".")
+        return found
+
+    @contextmanager
+    def pipe(self, paths: Sequence[str]) -> Iterator["Arriving | None"]:
+        """What arrives, if DATA is one pipe that has not ended at once."""
+        if len(paths) > 1 or not is_pipe(paths[0]):
+            yield None
+            return
+        from semdb.sequences.pipes import Pipe, arriving
+
+        with file_errors("read", name := shown_name(paths[0])):
+            opened = open_pipe(paths[0])
+        with opened as file:
+            head, is_all = (pipe := Pipe(file, name)).head()
+            self._piped = unpacked(head, name) if is_all else None
+            yield None if is_all else arriving(pipe, head, self.known, self.options)
+
+    def templates(self, paths: Sequence[str]) -> list[str]:
+        """Those that are known, and those of these raw logs together: apart, each might word one message otherwise."""
+        texts = (
+            decode(read_bytes(path), shown_name(path), self.options.get("encoding"), lambda _: None)
+            for path in paths
+            if not is_pipe(path)
+        )
+        settings = log_settings(self.options.get("session"), self.options.get("window"), self.known)
+        assert settings
+        from semdb.tabular.log_lines import LogReader
+
+        found = LogReader(settings, self.known.templates).read("\n".join(texts), shown_name(paths[0]))
+        return list(dict.fromkeys([*self.known.templates, *found.templates]))
+
+    def each(self, paths: Sequence[str], jobs: int | None, scheduler: str | None) -> Iterator[Sequences]:
+        """Several files in order, read side by side."""
+        return _in_order(self, paths, jobs, scheduler)
+
+    def answers(
+        self,
+        model: SequenceModel,
+        task: Callable[[SequenceModel, str, Sequences], Answer],
+        paths: Sequence[str],
+        pipe: "Arriving | None",
+        jobs: int | None,
+        scheduler: str | None,
+    ) -> Iterator[tuple[str, Answer]]:
+        """A model's answer for each file, or for each block of a pipe's lines."""
+        if pipe and pipe.lines:
+            return ((paths[0], task(model, paths[0], found)) for found in pipe.lines)
+        shared = _Shared(model)
+        return zip(
+            paths, _in_order(functools.partial(_answer, shared, task, self), paths, jobs, scheduler), strict=True
+        )
 
 
-def _read_content(chosen: dict[str, Any], path: str, content: bytes) -> Sequences:
-    return read_sequences(path, content=content, **chosen)
+class _Shared:
+    """A model that is pickled once, and unpickled once in each worker."""
+
+    def __init__(self, model: SequenceModel) -> None:
+        self.model, self._pickled = model, b""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._pickled = self._pickled or pickle.dumps(self.model)
+        return _unpickled, (self._pickled,)
+
+
+@functools.lru_cache(maxsize=1)
+def _unpickled(pickled: bytes) -> _Shared:
+    return _Shared(pickle.loads(pickled))
+
+
+def _answer(
+    shared: _Shared, task: Callable[..., Answer], read: Reader, path: str, content: bytes | None = None
+) -> Answer:
+    return task(shared.model, path, read(path, content))
+
+
+def _in_order(
+    task: Callable[..., Answer], paths: Sequence[str], jobs: int | None, scheduler: str | None
+) -> Iterator[Answer]:
+    """The task takes a file's name and, on a worker, its content."""
+    if len(paths) < 2 and not scheduler:
+        yield from map(task, paths)
+        return
+    from semdb.workers import workers
+
+    with workers(jobs, scheduler) as (submit, count):
+        if not submit:
+            yield from map(task, paths)
+            return
+        waits = deque[Callable[[], Answer]]()
+        for number, path in enumerate(paths, 1):
+            waits.append(submit(task, path, read_bytes(path)))
+            while len(waits) > (2 * count if number < len(paths) else 0):
+                yield waits.popleft()()
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -73,19 +195,9 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     return options(log_options, time_option, table_options)(with_reader)
 
 
-@contextmanager
-def csv_output(output: str | None) -> Iterator[CsvWriter]:
-    if output and output != STANDARD_INPUT:
-        with replacing(output) as file:
-            yield CsvWriter(file)
-        return
-    yield CsvWriter(sys.stdout)
-    sys.stdout.flush()
-
-
 def place_of(data: str, found: Sequences, name: str) -> str:
     file = shown_name(data)
-    return f"{file}: case {name}" if found.columns else f"{file}:{name}"
+    return f"{file}: case {name}" if found.named_by == "case" else f"{file}:{name}"
 
 
 @contextmanager
@@ -101,5 +213,5 @@ def naming_the_line(data: str, found: Sequences) -> Iterator[None]:
 def note_if_foreign(model: SequenceModel, found: Sequences) -> None:
     """Data that is read otherwise than the model's was, by words for characters say, is mostly unknown."""
     tokens = model.read_as([token for line in islice(found.batch.spelled(), 1000) for token in line])
-    if sum(map(model.learned.corpus.knows, tokens)) < len(tokens) / 2:
+    if sum(map(model.learned.corpus.knows, tokens)) < len(tokens) / 2 and len(tokens) > 1:
         note("Most of these tokens were never learned. Read the data with the options that `learn` was given.")

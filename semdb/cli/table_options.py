@@ -40,5 +40,16 @@ log_options = options(
     columns_option("--case", "The column of an event log that says whose event a row is."),
     columns_option("--event", "The column that says what happened."),
     click.option("--order", metavar="COLUMN", help="The column of numbers that orders events of one time."),
+    click.option(
+        "--attribute",
+        metavar="COLUMN",
+        multiple=True,
+        callback=_or_none,
+        help="A column to keep with each event; repeat it for more, or give '' for none.  [default: those that repeat]",
+    ),
+    click.option("--session", metavar="REGEX", help="Take raw log lines. What this matches names a line's case."),
+    click.option(
+        "--window", metavar="SIZE", help="Take raw log lines, a case for each period such as 5m, or for so many lines."
+    ),
     click.option("--newest-first/--oldest-first", default=None, help="How events of one time stand in the file."),
 )

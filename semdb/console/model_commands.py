@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from semdb.console.file_commands import typed_path
-from semdb.console.registry import Takes, command
+from semdb.console.registry import COMMANDS, Takes, command
 from semdb.errors import SemdbError, counted
 from semdb.files import TABLES, PathLike, locate
 from semdb.packages import holds_model
@@ -28,22 +28,21 @@ def learn(console: Console, argument: str) -> None:
     A file holds one sequence a line, or is an event log. Put "quotes" round a token with spaces.
     The rules go into the model in this context; if there is none, a new context is made for one.
     """
-    from semdb.sequences.lines import Batch
     from semdb.sequences.model import SequenceModel
     from semdb.sequences.reading import read_sequences
     from semdb.sequences.settings import ModelSettings
 
     path = _data_file(console, argument)
-    lines = read_sequences(path).batch if path else Batch.of([_words(argument)])
     with console.changes.making(f"learn {argument}"):
         if not holds_model(console.engine.context):
             name = f"sequence model {console.engine.random.getrandbits(32):08x}"  # two saved models must not mix
             console.database.run(f"|context> => |context: {name}>\n{ModelSettings().rules()}", "the model's rules")
-        SequenceModel.of(console.database).learn_many(lines)
+        model = SequenceModel.of(console.database)
+        found = read_sequences(path, known=model.known) if path else None
+        model.learn_many(found or [_words(argument)])
     if console.ask:
-        console.printer.note(
-            f"learned {counted(len(lines.lines.counts), 'sequence')} in the context '{console.engine.context.name}'"
-        )
+        size = counted(len(found.names) if found else 1, "sequence")
+        console.printer.note(f"learned {size} in the context '{console.engine.context.name}'")
 
 
 @command("predict [TOKENS]", takes=Takes.TOKENS)
@@ -74,12 +73,28 @@ def recall(console: Console, text: str) -> None:
 
 @command("score TOKENS", takes=Takes.TOKENS)
 def score(console: Console, text: str) -> None:
-    """Say how unusual a whole sequence is. Above 1 is unusual."""
+    """Say how unusual a whole sequence is. Above 1 is unusual.
+
+    End with ... if it may go on.
+    """
     model = _model(console)
-    verdict = model.score(_tokens(model, text))
+    finished = text.split()[-1] != "..." or model.learned.corpus.knows("...")
+    verdict = model.score(_tokens(model, text if finished else text.removesuffix("...")), finished=finished)
     words = ["yes" if verdict.unusual else "no", verdict.reason]
     headings = ["score", "unusual", "reason"]
     console.printer.table(Table(headings, [[f"{verdict.score:.2f}", *words]], sources=[[verdict.score, *words]]))
+
+
+@command("rules [N]")
+def rules(console: Console, top: str = "30") -> None:
+    """Show the model's main if-then rules and invariants.
+
+    An invariant is a rule too. `comes-after |ship>` shows one, `comes-after |ship> +=> |pay>` adds to it, and
+    `unlearn[comes-after] |ship>` drops it. `score` then follows.
+    """
+    if not (top.isascii() and top.isdigit() and len(top) < 7):
+        raise COMMANDS["rules"].misused()
+    console.printer.table(_model(console).rules(int(top)))
 
 
 def _model(console: Console) -> SequenceModel:

@@ -86,6 +86,10 @@ def checked_encoder(encoder: "Encoder") -> "Encoder":
     return encoder
 
 
+def plain_query(tokens: Ints) -> Query:
+    return Query(tokens, tokens, *_IDENTITY)
+
+
 class Likeness:
     """Without an encoder, a word matches itself and nothing else."""
 
@@ -96,7 +100,7 @@ class Likeness:
         """Ask about lines whose symbols are places in `words`. The first of those stands for BOUNDARY."""
         tokens = self._learned(self.corpus.lexicon.find(words))
         tokens[0] = BOUNDARY
-        return Query(found := np.append(tokens, np.int32(UNKNOWN))[symbols], found, *_IDENTITY)
+        return plain_query(np.append(tokens, np.int32(UNKNOWN))[symbols])
 
     def prefix(self, words: list[str], start: bool) -> Query:
         """A line so far, with one more place to ask about."""
@@ -105,7 +109,7 @@ class Likeness:
         return Query(tokens, tokens, *_IDENTITY)
 
     def learned_lines(self) -> Query:
-        return Query(self.corpus.lines.tokens, self.corpus.lines.tokens, *_IDENTITY)
+        return plain_query(self.corpus.lines.tokens)
 
     def alike(self, word: str) -> tuple[Ints, Floats, int]:
         """The learned tokens that a word matches, their overlaps, and the nearest."""

@@ -67,8 +67,10 @@ class Corpus:
             delattr(self, derived)  # only `undo` will hold this version
         return Corpus(self.lexicon, self.main, tuple(changes))
 
-    def to_forget(self, batch: Batch) -> Lines:
-        """The change that takes back each line as often as the batch counts it."""
+    def to_forget(self, batch: Batch, if_learned: bool = False) -> Lines:
+        """The change that takes back each line as often as the batch counts it, or only `if_learned`."""
+        if not len(batch.lines.counts):
+            return NO_LINES
         tokens = self.lexicon.find(batch.words)
         tokens[0] = BOUNDARY
         asked, learned = batch.renumbered(tokens), self.lines
@@ -76,11 +78,11 @@ class Corpus:
         left = np.append(learned.counts, np.zeros(len(rows)))
         counts = np.empty(len(rows))
         for place, (row, count) in enumerate(zip(rows.tolist(), asked.counts.tolist(), strict=True)):
-            if left[row] <= NEGLIGIBLE:
+            if left[row] <= NEGLIGIBLE and not if_learned:
                 raise NeverLearned([batch.words[token] for token in batch.lines.line(place)], place)
-            counts[place] = min(left[row], count)
+            counts[place] = max(min(left[row], count), 0)
             left[row] -= count
-        return asked._replace(counts=counts).forgotten()
+        return asked._replace(counts=counts).take(np.flatnonzero(counts)).forgotten()
 
     @cached_property
     def recent(self) -> Shard:

@@ -5,14 +5,16 @@ import numpy as np
 from semdb.errors import UnreadableToken
 from semdb.language.engine import Engine
 from semdb.packages import MODEL, holds_model
+from semdb.sequences.cases import STILL_OPEN, Cases, read_events
 from semdb.sequences.corpus import Corpus
 from semdb.sequences.families import FAMILIES
 from semdb.sequences.gate import FACTORS, Gate
+from semdb.sequences.invariants import in_force
 from semdb.sequences.learned import FAMILY, FIT, Learned, line_number
 from semdb.sequences.lines import Batch
 from semdb.sequences.migration import is_format_1, set_aside, upgrade
 from semdb.sequences.nodes import NODE
-from semdb.sequences.settings import COUNT, ENCODE, FORMAT, LINE, PATTERN, THEN, VERSION, WEIGHTS
+from semdb.sequences.settings import CASE, COUNT, ENCODE, FORMAT, LINE, PATTERN, THEN, VERSION, WEIGHTS
 from semdb.sequences.stated import stated_rules
 from semdb.sequences.written_nodes import is_as_computed, read_nodes, written_count, written_nodes
 from semdb.store.context import Context
@@ -65,8 +67,34 @@ def _take_rules(context: Context, finished: bool = True) -> None:
     if counts := list(filter(line_number, context.table(COUNT).slots)) or lines:
         learned = _take_lines(context, learned, list(dict.fromkeys(lines + counts)))
     if finished:
-        _take_weights(context, _take_nodes(context, learned))
+        _take_weights(context, _take_nodes(context, _take_cases(context, learned)))
         stated_rules(context)  # so that a faulty one is refused as it is written
+        in_force(context, [])
+
+
+def _take_cases(context: Context, learned: Learned) -> Learned:
+    if not (labels := list((table := context.table(CASE)).slots)):
+        return learned
+    events, is_open = [], []
+    for label in labels:
+        text = table.entry(label)
+        elements = [element.split("> + |") for element in text[1:-1].split("> . |")] if isinstance(text, str) else []
+        try:
+            if sum(map(len, elements)) != str(text).count("|") or not elements:
+                if not isinstance(rule := table.rule(label), Sequence):
+                    raise ValueError("it is a stored rule")
+                elements = list(map(list, rule))
+            is_open.append(elements[-1] == [STILL_OPEN] and len(elements) > 1)
+            events.append(read_events(elements[: len(elements) - is_open[-1]]))
+        except ValueError as error:
+            raise context.fault(
+                CASE, label, f"must be events such as |pay> + |time: 2025-01-06 18:01:00>: {error}"
+            ) from None
+    new = Cases.of(list(map(unescape, labels)), events)._replace(is_open=np.array(is_open, bool))
+    written = set(new.names)
+    kept = learned.cases.take([row for row, name in enumerate(learned.cases.names) if name not in written])
+    context.remove_many((CASE,), labels)
+    return learned.with_cases(Cases.joined([kept, new])).keep(context)
 
 
 def _take_lines(context: Context, learned: Learned, labels: list[str]) -> Learned:
@@ -135,4 +163,4 @@ def _take_weights(context: Context, learned: Learned) -> None:
         factors[list(FAMILIES).index(label.removeprefix(FAMILY))] = [row.get(name, 0) for name in FACTORS]
     context.remove_many((WEIGHTS,), written)
     if gate.fitted_to:
-        Learned(learned.corpus, gate._replace(factors=factors)).keep(context)
+        Learned(learned.corpus, gate._replace(factors=factors), learned.cases).keep(context)

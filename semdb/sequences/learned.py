@@ -5,20 +5,23 @@ import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from semdb.errors import SemdbError
 from semdb.packages import MODEL, holds_model
+from semdb.sequences.cases import NO_CASES, Cases
 from semdb.sequences.codes import CodeLikeness, Likeness, codes_of
 from semdb.sequences.corpus import Corpus, Shard
 from semdb.sequences.families import FAMILIES
 from semdb.sequences.gate import DRIFT, FACTORS, TOO_FEW, USUAL, Gate
+from semdb.sequences.invariants import KINDS, NONE, RATE, SOURCE, Invariant, as_rules, value_text
 from semdb.sequences.lines import Batch, Lexicon, Lines
 from semdb.sequences.nodes import NODE, START, Nodes
 from semdb.sequences.predictor import SequencePredictor
 from semdb.sequences.settings import (
+    CASE,
     COUNT,
     ENCODE,
     FORMAT,
@@ -39,6 +42,9 @@ from semdb.values import escape, fresh, unescape
 from semdb.values.numbers import exact_form
 from semdb.values.printing import element_text
 
+if TYPE_CHECKING:
+    from semdb.sequences.limits import Candidates
+
 FIT, FAMILY = "sequence: forecast", "family: "  # the subjects of the gate's rules
 LEARNER = Named("the learner")
 MOST_LISTED = 2_000_000  # nodes. Each takes some kilobytes once `similar-input` has indexed it
@@ -48,8 +54,8 @@ _FAMILY_ROWS = {FAMILY + name: row for row, name in enumerate(FAMILIES)}
 
 class Learned(Owned):
     kind = "sequence model"
-    computes = LINE, COUNT, ENCODE, PATTERN, THEN, WEIGHTS
-    depends = FORMAT, ENCODE, PART, *ModelSettings.operators()
+    computes = LINE, COUNT, ENCODE, PATTERN, THEN, WEIGHTS, CASE, *KINDS
+    depends = FORMAT, ENCODE, PART, SOURCE, *ModelSettings.operators()
     comment = """\
 -- A sequence model. Try `the-table`, `step-1 |word>`, `which-sequence |word>` and `why forecast[3] |word>`.
 -- Edit a line or a count below, and every answer follows. A rule of your own overrules what was learned:
@@ -58,11 +64,12 @@ class Learned(Owned):
     stock_comments = re.compile(
         r"-- (?:Sequences as if-then|Each distinct start|one cell in each|Try `the-table`"
         r"|`wake` finds|This encoder gives"
-        r"|`encode` gives|is a node:|What was learned\.|How far each family)"
+        r"|`encode` gives|is a node:|What was learned\.|How far each family|Each case with)"
     )
     value = fresh(str(VERSION))
 
-    def __init__(self, corpus: Corpus, gate: Gate = USUAL) -> None:
+    def __init__(self, corpus: Corpus, gate: Gate = USUAL, cases: Cases = NO_CASES) -> None:
+        self.cases = cases
         self.corpus, self.fitted = corpus, gate  # `gate` fits it again once it is stale
 
     @property
@@ -78,9 +85,32 @@ class Learned(Owned):
         return self
 
     def plus(self, *changes: Lines) -> "Learned":
-        vars(self).pop("nodes", None)  # only `undo` will hold this version
+        for derived in ("nodes", "candidates", "_invariants", "_case_rows"):  # only `undo` will hold this version
+            vars(self).pop(derived, None)
         changed = sum(lines.size() for lines in changes)
-        return Learned(self.corpus.plus(*changes), self.fitted._replace(changed=self.fitted.changed + changed))
+        return Learned(
+            self.corpus.plus(*changes), self.fitted._replace(changed=self.fitted.changed + changed), self.cases
+        )
+
+    def with_cases(self, cases: Cases) -> "Learned":
+        return Learned(self.corpus, self.fitted, cases)
+
+    @cached_property
+    def candidates(self) -> "Candidates":
+        from semdb.sequences.limits import Candidates
+
+        return Candidates(self.corpus.batch(), self.cases)
+
+    @cached_property
+    def _invariants(self) -> dict[tuple[str, str], list[Invariant]]:
+        return as_rules(self.candidates.invariants(RATE))
+
+    def _rules_of_invariants(self, context: Context) -> dict[tuple[str, str], list[Invariant]]:
+        return {} if context.get(SOURCE, MODEL) else self._invariants
+
+    @cached_property
+    def _case_rows(self) -> dict[str, int]:
+        return {escape(name): row for row, name in enumerate(self.cases.names)}
 
     def learned_as(self, context: Context, words: list[str]) -> list[str]:
         """No rule could tell two words of one code apart, so the first that was learned stands for both."""
@@ -128,7 +158,7 @@ class Learned(Owned):
         return f"sequence model {zlib.crc32(last + ascii(about).encode()):08x}"
 
     def to_state(self, context: Context, label: str) -> Any:
-        return {"gate": list(self.gate(context)), **self.corpus.to_state()}
+        return {"gate": list(self.gate(context)), "cases": self.cases.to_state(), **self.corpus.to_state()}
 
     def row_of(self, label: str) -> int | None:
         """The row of `|7>` among the lines, or of `|node: 7>` among the nodes."""
@@ -141,6 +171,12 @@ class Learned(Owned):
         return row if row < len(numbers) and numbers[row] == number else None
 
     def holds(self, context: Context, op: str, label: str) -> bool:
+        if op == CASE:
+            return label in self._case_rows
+        if op in KINDS:
+            return (label == "*" or self.corpus.knows(unescape(label))) and (op, label) in self._rules_of_invariants(
+                context
+            )
         if op == ENCODE:
             return self.corpus.knows(unescape(label))
         if op == WEIGHTS:
@@ -149,6 +185,10 @@ class Learned(Owned):
 
     def compute(self, context: Context, op: str, label: str) -> str:
         words = self.corpus.lexicon.words
+        if op == CASE:
+            return next(self.cases.take([self._case_rows[label]]).texts())
+        if op in KINDS:
+            return value_text(self._invariants[op, label])
         if op == ENCODE:
             return " + ".join(f"|{bit}>" for bit in codes_of(context).computed_bits(unescape(label)))
         if op == WEIGHTS:
@@ -170,6 +210,14 @@ class Learned(Owned):
     def labels(self, context: Context, op: str, spelling: Spelling = "both") -> list[str]:
         if op == WEIGHTS:
             return [FIT, *_FAMILY_ROWS] if self.gate(context).fitted_to else []
+        if op == CASE:
+            return list(self._case_rows)
+        if op in KINDS:  # they are never saved, or they would no longer follow what is learned
+            return (
+                [label for kind, label in self._rules_of_invariants(context) if kind == op]
+                if spelling == "both"
+                else []
+            )
         labels: list[str] = []
         if op in (LINE, COUNT):
             numbers, counts = self.corpus.lines.numbers, self.corpus.lines.counts
@@ -204,6 +252,11 @@ class Learned(Owned):
                 "-- How far each family of rules is trusted. Delete the first rule to have these fitted again.",
             ]
             yield from (f"{WEIGHTS} |{label}> => {self.compute(context, WEIGHTS, label)}" for label in gate_labels)
+        if self.cases.names:
+            yield from ["", "-- Each case with its times and attributes. The lines above are what is counted."]
+            yield from (
+                f"{CASE} |{label}> => {text}" for label, text in zip(self._case_rows, self.cases.texts(), strict=True)
+            )
 
     def _node_text(self, context: Context, labels: list[str], by_parent: bool) -> Iterator[str]:
         yield from [
@@ -227,7 +280,13 @@ class Learned(Owned):
 
     def unlearn(self, context: Context, op: str, label: str) -> None:
         if op == WEIGHTS:
-            Learned(self.corpus, USUAL._replace(changed=self.corpus.size)).keep(context)
+            Learned(self.corpus, USUAL._replace(changed=self.corpus.size), self.cases).keep(context)
+        elif op in KINDS:
+            context.learn(op, label, fresh(NONE), LEARNER)
+        elif op == CASE:
+            self.with_cases(self.cases.take(np.delete(np.arange(len(self.cases.names)), self._case_rows[label]))).keep(
+                context
+            )
         elif op in (LINE, COUNT) and not label.startswith(NODE):
             line = self.corpus.lines.take(np.array([self.row_of(label)]))
             self.plus(line._replace(counts=(op == COUNT) - line.counts)).keep(context)
@@ -248,6 +307,5 @@ def from_state(state: Any) -> Learned:
             raise ValueError
         return Learned(Corpus.empty(Lexicon(["", *map(unescape, state["labels"])]))).plus(nodes.lines())
     factors, fitted_to, changed = state["gate"]
-    return Learned(
-        Corpus.from_state(state), Gate(np.array(factors, float).reshape(USUAL.factors.shape), fitted_to, changed)
-    )
+    gate = Gate(np.array(factors, float).reshape(USUAL.factors.shape), fitted_to, changed)
+    return Learned(Corpus.from_state(state), gate, Cases.from_state(state["cases"]) if "cases" in state else NO_CASES)

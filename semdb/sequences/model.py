@@ -6,25 +6,31 @@ import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice
+from itertools import compress, islice
 from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from semdb.database import Database
 from semdb.errors import SemdbError, UnreadableToken
 from semdb.files import PathLike, is_frame
 from semdb.formats import by_suffix
-from semdb.packages import holds_model
+from semdb.packages import MODEL, holds_model
+from semdb.sequences import updates
 from semdb.sequences.codes import checked_encoder, codes_of
+from semdb.sequences.corpus import NeverLearned
 from semdb.sequences.edits import learned_of
+from semdb.sequences.invariants import Invariant, check_rate, in_force
 from semdb.sequences.learned import Learned
 from semdb.sequences.lines import Batch
 from semdb.sequences.predictor import SequencePredictor
+from semdb.sequences.reading import Known, Sequences, read_sequences
 from semdb.sequences.recall import recall, step_headings, step_table
-from semdb.sequences.settings import TOKEN_ENCODER, ModelSettings
-from semdb.sequences.stated import copy_stated_rules
+from semdb.sequences.settings import SESSION, TOKEN_ENCODER, WINDOW, ModelSettings
+from semdb.sequences.stated import copy_stated_rules, stated_rules
 from semdb.sequences.tokens import Tokens, check_count, words_of
 from semdb.store.context import Context
-from semdb.values import Superposition, Table, escape
+from semdb.values import Sequence, Superposition, Table, escape, fresh, unescape
 from semdb.values.records import Source
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt
@@ -33,10 +39,11 @@ if TYPE_CHECKING:  # each is imported where it is used, so that a command starts
     from semdb.htm import Encoder
     from semdb.sequences.evaluation import Evaluation
     from semdb.sequences.explanation import Explanation
-    from semdb.sequences.scoring import Verdict
+    from semdb.sequences.live import LiveScorer
+    from semdb.sequences.scoring import Scorer, Verdict
 
 _MOST_STEPS = 1_000_000
-Many = Iterable[Tokens] | Batch
+Many = Iterable[Tokens] | Batch | Sequences
 
 
 class SequenceModel:
@@ -141,12 +148,43 @@ class SequenceModel:
         """Learn one sequence: a list of tokens, or text to be split at white space."""
         self.learn_many([tokens])
 
-    def learn_many(self, lines: Many) -> None:
-        """Learn all of these sequences or, if one is at fault, none. A data frame is read as an event log."""
-        with _batch(lines, "learn") as batch, self.database.engine.store.transaction():
-            new = self.learned.numbered(self._context, batch).without_empty()
-            if len(new.counts):
+    def learn_many(self, lines: Many, finished: bool = False) -> None:
+        """Learn all of these sequences or, if one is at fault, none. A data frame is read as an event log.
+
+        A log's cases go on from those of the same names. One that looks open waits until it ends, unless `finished`.
+        """
+        with self._given(lines, "learn") as found, self.database.engine.store.transaction():
+            for op, text in zip((SESSION, WINDOW), found.log or (), strict=False):
+                if text:
+                    self.database.engine.learn(op, MODEL, fresh(escape(text)))
+            if found.cases:
+                is_window = bool(found.log and found.log.window)
+                continuing = not (found.log and str(found.log.window).isdecimal())  # each file has its lines 1 to 100
+                self._update(updates.plus(self.learned.cases, found.cases, finished or is_window, continuing))
+            elif len((new := self.learned.numbered(self._context, found.batch).without_empty()).counts):
                 self.learned.plus(new).keep(self._context)
+
+    def _update(self, update: updates.Update) -> None:
+        learned = self.learned
+        gone = learned.corpus.to_forget(
+            self._as_learned(update.gone.batch), if_learned=True
+        )  # its line may have been edited
+        added = learned.numbered(self._context, update.added.batch.compact().as_first_met())
+        learned.plus(gone, added).with_cases(update.cases).keep(self._context)
+
+    def _as_learned(self, batch: Batch) -> Batch:
+        return batch._replace(words=self.learned.learned_as(self._context, batch.words))
+
+    @property
+    def known(self) -> Known:
+        """How more data for this model is read."""
+        rules, cases = [self._context.get(op, MODEL) for op in (SESSION, WINDOW)], self.learned.cases
+        session, window = (unescape(rule.first()[0]) if isinstance(rule, Sequence) else None for rule in rules)
+        if cases.attributes:
+            from semdb.tabular.attributes import are_bands
+        attributes = {name: are_bands(values) for name, (values, _) in cases.attributes.items()}
+        templates = [*self.vocabulary, *cases.batch.words[1:]] if session or window else []
+        return Known(session, window, templates, attributes if cases.names else None)
 
     def merge(self, other: SequenceModel) -> None:
         """Take in another model's lines and stated rules. This one's settings stay as they are."""
@@ -157,6 +195,8 @@ class SequenceModel:
             raise SemdbError("these models cannot be merged, as the other learned its tokens through another encoder")
         with self.database.engine.store.transaction():
             self.learn_many(other.learned.corpus.batch())
+            cases = updates.plus(self.learned.cases, other.learned.cases, finished=True, continuing=False).cases
+            self.learned.with_cases(cases).keep(self._context)
             copy_stated_rules(other._context, self._context)
 
     def forget(self, tokens: Tokens) -> None:
@@ -165,10 +205,16 @@ class SequenceModel:
 
     def forget_many(self, lines: Many) -> None:
         """Forget all of these sequences or, if one was never learned, none. Much quicker than one at a time."""
-        with _batch(lines, "forget") as batch, self.database.engine.store.transaction():
-            learned = self.learned
-            gone = learned.corpus.to_forget(batch._replace(words=learned.learned_as(self._context, batch.words)))
-            learned.plus(gone).keep(self._context)
+        with self._given(lines, "forget") as found, self.database.engine.store.transaction():
+            batch, rows = found.batch, None
+            if found.cases:
+                update, rows = updates.minus(self.learned.cases, found.cases)
+                self._update(update)
+                batch = found.cases.take(rows).batch
+            try:
+                self.learned.plus(self.learned.corpus.to_forget(self._as_learned(batch))).keep(self._context)
+            except NeverLearned as error:
+                raise NeverLearned(error.line, error.place if rows is None else int(rows[error.place])) from None
 
     def read_as(self, tokens: Tokens) -> list[str]:
         """With an encoder, the learned token that is nearest to each of these. Those that are like it count too."""
@@ -219,33 +265,90 @@ class SequenceModel:
 
         return explain(self.predictor, words_of(prefix), top, examples, start)
 
-    def score(self, tokens: Tokens, rate: float | None = None, learned: bool = False) -> Verdict:
-        """How unusual a whole sequence is, and why.
+    def score(self, tokens: Tokens, rate: float | None = None, learned: bool = False, finished: bool = True) -> Verdict:
+        """How unusual a sequence is, and why.
 
-        `rate` is the share of normal sequences that may be flagged. With `learned`, the sequence is one
-        that the model has learned, and is judged by all of the others.
+        `rate` is the share of normal sequences that may be flagged. With `learned`, the sequence is one that the model
+        has learned, and is judged by all of the others. Unless `finished`, it may go on.
         """
-        return self.score_many([tokens], rate, learned)[0]
+        verdict: Verdict = self.score_many([tokens], rate, learned, finished)[0]
+        return verdict
 
-    def score_many(self, lines: Many, rate: float | None = None, learned: bool = False) -> list[Verdict]:
+    def score_many(self, lines: Many, rate: float | None = None, learned: bool = False, finished: bool = True) -> Any:
         """`score` for each sequence, and much quicker than one at a time."""
-        from semdb.sequences.scoring import LEARNED_RATE, RATE, Scorer
+        with self._given(lines, "score") as found:
+            scorer, kept = self._scorer(rate, learned, finished), self.learned.cases
+            aside = set(compress(kept.names, kept.is_open)) if learned else ()
+            if not (found.cases and aside):
+                return scorer.score(self._as_learned(found.batch) if learned else found.batch, found.cases)
+            verdicts: dict[int, Verdict] = {}
+            for judge, is_aside in ((scorer, False), (self._scorer(rate, False, False), True)):
+                part = found.cases.take(
+                    rows := [n for n, name in enumerate(found.names) if (name in aside) == is_aside]
+                )
+                verdicts.update(zip(rows, judge.score(self._as_learned(part.batch), part), strict=True))
+            return [verdicts[row] for row in range(len(verdicts))]
 
-        rate, predictor = (LEARNED_RATE if learned else RATE) if rate is None else rate, self.predictor
-        with _batch(lines, "score") as batch:
-            scorer = self._context.derived(
-                (Scorer, repr(rate), learned), Learned.computes, lambda: Scorer(predictor, rate, learned)
-            )
-            if learned:
-                batch = batch._replace(words=self.learned.learned_as(self._context, batch.words))
-            return scorer.score(batch)
+    def live_scorer(self, timeout: float, rate: float | None = None) -> LiveScorer:
+        """It follows cases event by event, and closes one that is silent for `timeout` seconds."""
+        from semdb.sequences.live import LiveScorer
+
+        return LiveScorer(self._scorer(rate, False, False), self._scorer(rate, False, True), timeout)
+
+    def longest_wait(self) -> float:
+        """Between two learned events of one case, in seconds."""
+        return float(np.nanmax(self.learned.cases.waits(), initial=0))
+
+    def _scorer(self, rate: float | None, learned: bool, finished: bool) -> Scorer:
+        from semdb.sequences.scoring import Scorer, Usual
+
+        derived, rate = self._context.derived, check_rate(rate)
+        usual = derived(Usual, Learned.computes, lambda: Usual(self.predictor, self.learned.candidates))
+        key = Scorer, rate, learned, finished
+        return derived(key, Learned.computes, lambda: Scorer(usual, self._invariants(rate), rate, learned, finished))
+
+    def _invariants(self, rate: float | None) -> list[Invariant]:
+        return in_force(self._context, self.learned.candidates.invariants(check_rate(rate)))
+
+    def rules(self, top: int = 30, rate: float | None = None, all_invariants: bool = False) -> Table:
+        """The `top` main if-then rules, and half as many rows of the invariants that `score` enforces."""
+        from semdb.sequences.main_rules import main_rules, rules_table
+
+        check_count("top", top, least=0)
+        rules, most = main_rules(self.learned.candidates.batch, top), None if all_invariants else (top + 1) // 2
+        return rules_table(rules, stated_rules(self._context), self._invariants(rate), most, self.learned.corpus.joint)
+
+    def rules_text(self, top: int = 30, rate: float | None = None) -> str:
+        """`rules` as .sw, with every invariant. Edit it, and give it to `database.run`."""
+        from semdb.sequences.main_rules import main_rules, rules_text
+
+        check_count("top", top, least=0)
+        lines = rules_text(main_rules(self.learned.candidates.batch, top), self._invariants(rate))
+        return "".join(f"{line}\n" for line in lines)
 
     def evaluate(self, lines: Many) -> Evaluation:
         """Top-1, top-3 and perplexity on held-out sequences, beside those of a first-order baseline."""
         from semdb.sequences.evaluation import evaluate
 
-        with _batch(lines, "evaluate") as batch:
-            return evaluate(self.predictor, batch)
+        with self._given(lines, "evaluate") as found:
+            return evaluate(self.predictor, found.batch)
+
+    @contextmanager
+    def _given(self, lines: Many, verb: str) -> Iterator[Sequences]:
+        """Within the block, a token that the encoder cannot read is named with its sequence."""
+        if is_frame(lines):
+            lines = read_sequences(lines, known=self.known)
+        if not isinstance(lines, Sequences):
+            if isinstance(lines, str | Mapping) or not isinstance(lines, Iterable):
+                many = verb if verb == "evaluate" else f"{verb}_many"
+                raise SemdbError(f"{many} takes a list of sequences" + f"; {verb} takes one" * (many != verb))
+            batch = lines if isinstance(lines, Batch) else Batch.of(map(words_of, lines))
+            lines = Sequences(batch, np.arange(1, len(batch.lines.counts) + 1), {})
+        try:
+            yield lines
+        except UnreadableToken as error:
+            is_given = error.token in lines.batch.words
+            raise (error.at(f"sequence {lines.batch.first_with(error.token) + 1}") if is_given else error) from None
 
     def joined(self, tokens: Tokens) -> str:
         """Tokens as one text: with commas if the model's tokens hold spaces, and run together if characters."""
@@ -257,25 +360,6 @@ def check_model_file(path: PathLike, nodes: bool) -> None:
         raise SemdbError(f"{path}: {chosen.title} cannot hold a model; save it as .sw or .semdb")
     if nodes and chosen is not by_suffix.FORMATS[by_suffix.SW]:
         raise SemdbError(f"{path}: only .sw text is written node by node")
-
-
-@contextmanager
-def _batch(lines: Many, verb: str) -> Iterator[Batch]:
-    """Within the block, a token that the encoder cannot read is named with its sequence."""
-    if is_frame(lines):
-        from semdb.sequences.reading import read_sequences
-
-        lines = read_sequences(lines).batch
-    if isinstance(lines, str | Mapping) or not isinstance(lines, Iterable):
-        many = verb if verb == "evaluate" else f"{verb}_many"
-        raise SemdbError(f"{many} takes a list of sequences" + f"; {verb} takes one" * (many != verb))
-    batch = lines if isinstance(lines, Batch) else Batch.of(map(words_of, lines))
-    try:
-        yield batch
-    except UnreadableToken as error:
-        raise (
-            error.at(f"sequence {batch.first_with(error.token) + 1}") if error.token in batch.words else error
-        ) from None
 
 
 def _as_encoder(given: Encoder | str | Mapping[str, Any]) -> Encoder:

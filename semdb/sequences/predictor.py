@@ -123,17 +123,28 @@ class SequencePredictor:
         return answers
 
     def answer(
-        self, batch: Batch, top: int = 0, leave_out: bool = False, loosely: bool = False, obeying: bool = True
+        self,
+        batch: Batch,
+        top: int = 0,
+        leave_out: bool = False,
+        loosely: bool = False,
+        obeying: bool = True,
+        places: Ints | None = None,
     ) -> Answers:
-        """A row for each token of these lines, and for the end of each. Stated rules count if `obeying`."""
-        query = self.likeness.query(batch.words, batch.lines.tokens)
-        answers = self.run(query, np.arange(1, len(query.tokens)), top, leave_out, loosely)
+        """A row for each token of these lines and the end of each, or for some `places`.
+
+        Stated rules count if `obeying`.
+        """
+        query, (tokens, starts, *_) = self.likeness.query(batch.words, batch.lines.tokens), batch.lines
+        places = np.arange(1, len(tokens)) if places is None else places
+        answers = self.run(query, places, top, leave_out, loosely)
         if not (self.stated and obeying):
             return answers
-        for start, line in zip(batch.lines.starts.tolist(), batch.spelled(), strict=False):
-            for length, word in enumerate([*line, ""]):
-                if rule := self.rule_for(line[max(length - LONGEST, 0) : length], length <= LONGEST):
-                    self._overrule(answers, start - 1 + length, rule, word, loosely)
+        words, longest = [batch.words[token] for token in tokens.tolist()], max(len(x.pattern) for x in self.stated)
+        firsts = starts[starts.searchsorted(places, "right") - 1]
+        for row, (place, first) in enumerate(zip(places.tolist(), firsts.tolist(), strict=True)):
+            if rule := self.rule_for(words[max(place - longest, first) : place], place - first <= longest):
+                self._overrule(answers, row, rule, words[place], loosely)
         return answers
 
     def _overrule(self, answers: Answers, row: int, rule: StatedRule, word: str, loosely: bool) -> None:

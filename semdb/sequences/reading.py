@@ -2,24 +2,50 @@
 
 import functools
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from semdb.errors import SemdbError
-from semdb.files import LINE_END, TABLES, decode, is_frame, read_bytes, shown_name, suffix_of_name
-from semdb.sequences.lines import BOUNDARY, Batch, Lines
+from semdb.errors import SemdbError, counted
+from semdb.files import LINE_END, STANDARD_INPUT, TABLES, decode, is_frame, note, read_bytes, shown_name, suffix_of_name
+from semdb.sequences.cases import Cases
+from semdb.sequences.lines import BOUNDARY, Batch, Lexicon, Lines
 from semdb.sequences.spans import SpanTable
 from semdb.tabular.options import NAMES, ReadOptions, as_names
-from semdb.tabular.sniffing import LOOKS_LIKE_JSON, is_binary_or_xml, looks_like_table
+from semdb.tabular.sniffing import LOOKS_LIKE_JSON, has_event_headings, is_binary_or_xml, looks_like_table
 from semdb.values.vectors import Ints
+
+if TYPE_CHECKING:
+    from semdb.tabular.log_lines import LogSettings
 
 Names = str | list[str] | tuple[str, ...] | None
 RULE_FILES = (".sw", ".swc", ".sw3", ".sw4", ".semdb")
-KEYWORDS = ("characters", "words", "case", "event", "time", "order", "newest_first", *NAMES)  # of `read_sequences`
+KEYWORDS = (
+    "characters",
+    "words",
+    "case",
+    "event",
+    "time",
+    "order",
+    "newest_first",
+    "attribute",
+    "session",
+    "window",
+    *NAMES,
+)
 _OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
 _AT_ONCE = 1 << 19  # characters, so that the work stays in the processor's cache
+
+
+class Known(NamedTuple):
+    """What a model tells of how more data is to be read."""
+
+    session: str | None = None
+    window: str | None = None
+    templates: Sequence[str] = ()
+    attributes: Mapping[str, bool] | None = None  # each with whether it is kept as bands; None if it has no cases
 
 
 @dataclass
@@ -29,6 +55,8 @@ class Sequences:
     batch: Batch
     _names: list[str] | Ints
     columns: dict[str, str]  # for an event log, the columns that were used as case, event and time
+    cases: Cases | None = None  # if there are times or attributes
+    log: "LogSettings | None" = None  # if they are raw log lines
 
     @functools.cached_property
     def lines(self) -> list[list[str]]:
@@ -40,7 +68,7 @@ class Sequences:
 
     @property
     def named_by(self) -> str:
-        return "case" if self.columns else "line"
+        return "case" if self.columns or self.log else "line"
 
 
 def read_sequences(
@@ -53,6 +81,10 @@ def read_sequences(
     time: Names = None,
     order: str | None = None,
     newest_first: bool | None = None,
+    attribute: Names = None,
+    session: str | None = None,
+    window: str | None = None,
+    known: Known = Known(),  # noqa: B008
     content: bytes | None = None,
     **table_options: Any,
 ) -> Sequences:
@@ -60,24 +92,30 @@ def read_sequences(
 
     It is an event log if a column is named, or it is a table by its name or its kind. Columns that are not named are
     found, and `time=""` keeps the rows' own order. Any other file, or any at all with `words` or `characters`, holds
-    one sequence a line. The other keywords are those of `ReadOptions`.
+    one sequence a line. With a `session` or a `window` it is a raw log. The other keywords are those of `ReadOptions`.
     """
     name, options, is_text = shown_name(source), ReadOptions(**table_options), characters or words
     suffix = ".csv" if is_frame(source) else suffix_of_name(source)
     if suffix in RULE_FILES:
         raise SemdbError(f"{name} holds rules or a model; sequences are lines of text, or an event log")
-    is_log = any(given is not None for given in (case, event, time, order, options.separator, options.header_row))
+    roles = {"case": case, "event": event, "time": time, "order": order, "attribute": attribute}
+    is_log = any(given is not None for given in (*roles.values(), options.separator, options.header_row))
     if is_text and (is_log or is_frame(source)):
         raise SemdbError("an event log cannot be read by characters or words")
+    is_other = is_text or is_log or (suffix in TABLES and suffix not in (".jsonl", ".ndjson"))
+    if (session or window) and (is_text or is_log or is_frame(source)):
+        raise SemdbError("--session and --window are for raw log lines, and not for a table or lines of words")
     data: Any = None if is_frame(source) else read_bytes(source) if content is None else content
     if data is not None and (is_text or not is_binary_or_xml(data)):
         data = decode(data, name, options.encoding)
+        if settings := log_settings(session, window, Known() if is_other else known):
+            return _read_log(data, name, settings, known.templates)
         if "\0" in data:
             raise SemdbError(f"{name} holds binary data, not sequences")
         is_json = not is_text and (suffix == ".json" or LOOKS_LIKE_JSON.match(data))
         if is_json and (found := _read_arrays(data, name)):
             return found
-        if is_text or not (is_log or is_json or suffix in TABLES):
+        if is_text or not (is_log or is_event_log(data, suffix, source == STANDARD_INPUT)):
             if not is_text and looks_like_table(data):
                 raise SemdbError(
                     f"{name} begins like an event log or a table; name its columns with --case and --event, "
@@ -88,9 +126,55 @@ def read_sequences(
     from semdb.tabular.sources import read_sheet
 
     sheet = read_sheet(source, options, [*as_names(case), *as_names(event), *as_names(time)], content=data)
-    log = read_events(sheet, options, case, event, time, order, newest_first)
-    tokens = np.insert(log.events + 1, np.append(0, log.sizes.cumsum()), BOUNDARY)
-    return Sequences(Batch(["", *log.words], Lines.of(tokens)).as_first_met(), log.cases, log.columns)
+    log = read_events(
+        sheet, options, case, event, time, order, newest_first, known.attributes if attribute is None else attribute
+    )
+    return _of_events(log.cases, log.sizes, log.words, log.events, log.times, log.attributes, log.columns)
+
+
+def is_event_log(text: str, suffix: str, is_piped: bool) -> bool:
+    """A pipe has no name to tell by, so its headings do."""
+    return suffix in (".json", *TABLES) or bool(LOOKS_LIKE_JSON.match(text)) or (is_piped and has_event_headings(text))
+
+
+def log_settings(session: str | None, window: str | None, known: Known) -> "LogSettings | None":
+    if not (session or window or known.session or known.window):
+        return None
+    from semdb.tabular.log_lines import LogSettings
+
+    return LogSettings(*((session, window) if session or window else known[:2])).checked()
+
+
+def _of_events(
+    names: list[str], sizes: Ints, words: list[str], events: Ints, times: Any, attributes: Any, columns: dict[str, str]
+) -> Sequences:
+    gaps = np.append(0, sizes.cumsum())
+    batch = Batch(["", *words], Lines.of(np.insert(events + 1, gaps, BOUNDARY))).as_first_met()
+    if times is None and not attributes:
+        return Sequences(batch, names, columns)
+    held = {name: (values, np.insert(codes, gaps, 0)) for name, (values, codes) in attributes.items()}
+    times = np.full(len(batch.lines.tokens), np.nan) if times is None else np.insert(times, gaps, np.nan)
+    return Sequences(batch, names, columns, Cases(names, batch, times, held, np.zeros(len(names), bool)))
+
+
+def _read_log(text: str, name: str, settings: "LogSettings", templates: Sequence[str]) -> Sequences:
+    """A case's lines stay in the order of the file."""
+    from semdb.tabular.log_lines import LogReader
+
+    log = LogReader(settings, templates).read(text, name)
+    if not log.cases:
+        raise SemdbError(
+            f"{name}: no line matches the session {settings.session!r}" if log.passed_over else f"{name} is empty"
+        )
+    if log.passed_over:
+        note(f"{name}: passed over {counted(log.passed_over, 'line')} that name no session.")
+    names, words = Lexicon(), Lexicon()
+    groups, events = names.add(log.cases) - 1, words.add(log.templates) - 1
+    rows = groups.argsort(kind="stable")
+    times = None if np.isnan(log.times).all() else log.times[rows]
+    found = _of_events(names.words[1:], np.bincount(groups), words.words[1:], events[rows], times, {}, {})
+    found.log = settings
+    return found
 
 
 def _read_arrays(text: str, name: str) -> Sequences | None:

@@ -1,39 +1,40 @@
-"""How unusual a line is, by four measures, each with a limit that the learned lines set.
+"""How unusual a sequence is, and why: by the invariants that it breaks, and by `measures` beyond their `limits`."""
 
-- novelty: how many of its tokens were never learned;
-- combination: the strongest rule that its set of tokens breaks;
-- step: how much less likely its oddest token, or its end, is in that place than it is in general;
-- order: how far those step figures, summed over the line, lie above the usual sum.
-
-Each learned line is measured as if it alone had not been learned. The most extreme few are set aside, and a
-measure's limit lies a little above the highest of the rest.
-"""
-
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from semdb.errors import SemdbError
 from semdb.progress import progress
-from semdb.sequences.combinations import Combinations, Conflicts
+from semdb.sequences import invariants as kinds
+from semdb.sequences import repairs
+from semdb.sequences.cases import Cases
 from semdb.sequences.corpus import NeverLearned
+from semdb.sequences.invariants import Checker, Invariant
+from semdb.sequences.limits import Candidates, allowed, limit, rate_scale, sample
 from semdb.sequences.lines import Batch
-from semdb.sequences.mixture import SURPRISE
+from semdb.sequences.measures import UNLIKELY, Measurer, Steps
 from semdb.sequences.predictor import SequencePredictor
 from semdb.store.arrays import run_starts
+from semdb.tabular.durations import duration_text
 from semdb.values.vectors import Floats, Ints
 
-RATE, LEARNED_RATE = 0.0005, 0.01  # the usual shares of normal lines to flag: new lines, and learned ones
-NOVELTY, COMBINATION, STEP, ORDER = range(4)
-# Chosen among six settings on HDFS, planted faults and shuffled lines.
-_MARGINS, _RELATIVE_MARGINS = np.array([0.5, 0.25, 0.25, 0.25]), np.array([0, 0, 0.1, 0.1])
-_LEAST_SURPRISE = 0.3  # so that expected steps make up only a little for odd ones
-_SAMPLE, _SAMPLE_OF_SETS = 300_000, 2_000_000  # tokens of the learned lines that set the limits, and the combinations
+NOVELTY, SET, STEP, ORDER = range(4)
+_STEP_TOKENS, _STEP_LINES = 300_000, 5000  # of the learned lines that set the limits of steps
+_STEP_MARGIN = 0.4  # of the way from the median to the limit
+_LEFT_TO_OTHERS = 0.2
+_RARE_SET = 1 / 40  # of the rate. A set that was seen once in 5,000 is rare, as HDFS's labels bear out
+_WRITTEN_STRENGTH = 20.0
+_MOST_REASONS, _COMMON = 3, 100
 _BATCH = 50_000
+
+Reason = tuple[str, list[str]]  # with the tokens that it names
+Breach = tuple[float, Reason]  # with its score
 
 
 @dataclass(frozen=True)
@@ -46,43 +47,64 @@ class Verdict:
     tokens: tuple[str, ...] = ()
 
 
-class _Measures(NamedTuple):
-    values: Floats  # a row for each line, a column for each measure; ORDER is still a plain sum
-    steps: Ints  # each line's number of steps, with its end
-    oddest: Ints  # the place of each line's oddest step
-    rule: Ints
-    novel: NDArray[np.bool_]  # for each step
+class Usual:
+    """The measures of the learned lines, each without itself. They hold for the model as it was."""
+
+    def __init__(self, predictor: SequencePredictor, candidates: Candidates) -> None:
+        words, lines = candidates.batch
+        if predictor.corpus.lines.counts.sum() < 2:
+            raise SemdbError("a model must learn at least two sequences before it can tell what is unusual")
+        self.measurer, self.times = Measurer(predictor, lines), lines.counts
+        batch = Batch(words, lines).compact()
+        self.novelty = np.add.reduceat(self.measurer.novel(batch, lines, True), lines.starts[:-1] - 1).astype(float)
+        self.alike = self.measurer.alike(lines, True)
+        self.stepped = sample(lines, predictor.affordable(_STEP_TOKENS), _STEP_LINES)
+        self._chances = self.measurer.chances(Batch(words, self.stepped).compact(), True, obeying=False)
+        weights = self.stepped.counts.repeat(np.diff(self.stepped.starts))
+        self.measurer.usual = float(weights @ (self._chances[:, 0] < UNLIKELY) / weights.sum())
+
+    @cached_property
+    def finished(self) -> Steps:
+        return self.measurer.steps(self.stepped, self._chances, True, finished=True)
+
+    @cached_property
+    def open(self) -> Steps:
+        return self.measurer.steps(self.stepped, self._chances, True, finished=False)
+
+
+class _Scale(NamedTuple):
+    typical: float
+    limit: float
+
+    def __call__(self, values: Floats) -> Floats:
+        return np.maximum((values - self.typical) / (self.limit - self.typical), 0)
 
 
 class Scorer:
-    """It holds for the model as it was when the scorer was made."""
+    """With `learned`, the sequences are among those learned. Unless `finished`, they may go on."""
 
-    def __init__(self, predictor: SequencePredictor, rate: float, learned: bool) -> None:
-        if not isinstance(rate, int | float) or not 0 <= rate < 1:
-            raise SemdbError(f"the rate must be at least 0 and less than 1, not {rate!r}")
-        self._predictor, self._learned = predictor, learned
-        words, lines = predictor.corpus.batch()
-        if lines.counts.sum() < 2:
-            raise SemdbError("a model must learn at least two sequences before it can tell what is unusual")
-        shuffled = np.random.default_rng(0).permutation(len(lines.counts))
-        passed = np.diff(lines.starts)[shuffled].cumsum()
-        sets, wider, sample = (
-            lines.take(shuffled[: passed.searchsorted(size) + 1])
-            for size in (_SAMPLE_OF_SETS, _SAMPLE, predictor.affordable(_SAMPLE))
-        )
-        self._combinations = Combinations([*map(sets.line, range(len(sets.counts)))], sets.counts, len(words))
-        self._rules = self._combinations.rules(rate, learned)
+    def __init__(self, usual: Usual, invariants: list[Invariant], rate: float, learned: bool, finished: bool) -> None:
+        self.measurer, self._predictor = usual.measurer, usual.measurer.predictor
+        self._learned, self._finished, self._total = learned, finished, float(usual.times.sum()) - learned
+        self._checker = Checker([x for x in invariants if finished or not x.kind.needs_end])
+        steps, times = usual.finished if finished else usual.open, usual.stepped.counts
+        typical = _median(steps.worst, times)
+        if learned:  # a rank among these very sequences is exact, so it needs no margin; and steps rank them best
+            highest, rate = limit("learned step", steps.worst, times, rate) + 1e-6, rate * _LEFT_TO_OTHERS
+        else:
+            highest = limit("step" if finished else "open step", steps.worst, times, rate)
+            highest += _STEP_MARGIN * (highest - typical) * max(rate_scale(rate), 0)
+        self._step = _Scale(typical, max(highest, typical + 1))
+        self._order = _Scale(0, max(limit("order", steps.excess, times, rate, learned), 0.01) + 1e-6)
+        self._novelty = _Scale(0, limit("novelty", usual.novelty, usual.times, rate, learned) + 0.5)
+        self._rare = -1.0  # a set that so many others had, or fewer, is unusual
+        for count in range(min(int(_RARE_SET * rate * self._total), _COMMON) + 1) if finished else ():
+            if usual.times @ (usual.alike <= count) <= allowed("set", rate, usual.times.sum(), learned) * (
+                1 + (not count)
+            ):
+                self._rare = float(count)
 
-        own_rules = self._combinations.rules(rate, True)
-        measures = self._measure(Batch(words, sample).compact(), own_rules, True, obeying=False)
-        self._usual_step = float(sample.counts @ measures.values[:, ORDER] / (sample.counts @ measures.steps))
-        self._typical, self._limits = _limits(self._standardised(measures), sample.counts, rate)
-        if len(wider.counts) > len(sample.counts):  # steps are dear with an encoder, but the other measures are not
-            values = np.zeros((len(wider.counts), ORDER + 1))
-            values[:, :STEP] = np.column_stack(self._as_sets(Batch(words, wider).compact(), own_rules, True)[:STEP])
-            self._typical[:STEP], self._limits[:STEP] = (each[:STEP] for each in _limits(values, wider.counts, rate))
-
-    def score(self, batch: Batch) -> list[Verdict]:
+    def score(self, batch: Batch, cases: Cases | None = None) -> list[Verdict]:
         lines, rows = batch.lines.distinct()
         if self._learned:
             try:
@@ -90,111 +112,132 @@ class Scorer:
             except NeverLearned as error:
                 shown = self._predictor.corpus.joined(error.line)
                 raise SemdbError(f"the model has not learned this sequence: {shown:.80}") from None
-        verdicts: list[Verdict] = []
+        found: list[list[Breach]] = []
         edges = [*run_starts(lines.starts[:-1] // _BATCH).tolist(), len(lines.counts)]
         for first, last in progress(list(pairwise(edges)), "scoring", "parts"):
-            verdicts += self._score_batch(Batch(batch.words, lines.take(np.arange(first, last))).compact())
-        return [verdicts[row] for row in rows.tolist()]
+            part = Batch(batch.words, lines.take(np.arange(first, last))).compact()
+            found += self._evidence(part, self.measurer.chances(part, self._learned))
+        verdicts, timed = list(map(_verdict, found)), self._by_events(cases)
+        return [_verdict(found[row] + timed[n]) if n in timed else verdicts[row] for n, row in enumerate(rows.tolist())]
 
-    def _score_batch(self, batch: Batch) -> Iterator[Verdict]:
-        measures = self._measure(batch, self._rules, self._learned)
-        scores = (self._standardised(measures) - self._typical) / (self._limits - self._typical)
-        for row, (line, score) in enumerate(
-            zip(batch.spelled(), np.maximum(scores.max(axis=1), 0).tolist(), strict=True)
-        ):
-            if score <= 1:
-                yield Verdict(score, False)
+    def judge(self, cases: Cases, chances: Floats) -> list[Verdict]:
+        """`score`, for a few cases whose steps are measured."""
+        timed = self._by_events(cases)
+        return [_verdict(found + timed.get(row, [])) for row, found in enumerate(self._evidence(cases.batch, chances))]
+
+    def _evidence(self, batch: Batch, chances: Floats) -> Iterator[list[Breach]]:
+        """For each line, what lies beyond a limit; or else just its score."""
+        measurer, starts = self.measurer, batch.lines.starts[:-1] - 1
+        lines = measurer.tokens(batch)
+        novel, alike = measurer.novel(batch, lines, self._learned), measurer.alike(lines, self._learned)
+        steps = measurer.steps(lines, chances, self._learned, self._finished)
+        rare = (alike <= self._rare) * (1 + 0.2 / (1 + alike))
+        scores = np.column_stack(
+            [self._novelty(np.add.reduceat(novel, starts)), rare, self._step(steps.worst), self._order(steps.excess)]
+        )
+        broken = defaultdict(list)
+        for row, number in zip(*self._checker.by_lines(batch._replace(words=self._read_as(batch))), strict=True):
+            broken[row].append(self._checker.invariants[number])
+        # Below their limits the others say little beside the step measure, which ranks best.
+        usual = np.maximum(scores[:, STEP], np.minimum(scores[:, ORDER], 1) ** 8).tolist()
+        for row, is_beyond in enumerate((scores.max(axis=1) > 1).tolist()):
+            if not is_beyond and row not in broken:
+                yield [(usual[row], ("", []))]
                 continue
-            novel = measures.novel[batch.lines.starts[row] - 1 :][: len(line)]
-            reasons = self._reasons(line, novel, scores[row], measures.rule[row], measures.oddest[row])
-            texts, named = zip(*reasons, strict=True)
-            yield Verdict(score, True, "; ".join(texts), tuple(dict.fromkeys(chain.from_iterable(named))))
+            line = [batch.words[token] for token in batch.lines.line(row)]
+            strongest = sorted(broken.get(row, ()), key=lambda x: -x.strength)[:_MOST_REASONS]
+            found = [self._breach(invariant, line) for invariant in strongest]
+            new = list(dict.fromkeys(compress(line, novel[starts[row] :][: len(line)])))
+            yield [*self._beyond(line, new, scores[row], alike[row], steps, row, bool(found)), *found]
 
-    def _measure(self, batch: Batch, rules: Conflicts, learned: bool, obeying: bool = True) -> _Measures:
-        predictor, steps, starts = self._predictor, np.diff(batch.lines.starts), batch.lines.starts[:-1] - 1
-        answers = predictor.answer(batch, leave_out=learned, loosely=True, obeying=obeying)
-        oddness = np.log(np.maximum(answers.chances[:, SURPRISE], _LEAST_SURPRISE))
-        novelty, strength, rule, novel = self._as_sets(batch, rules, learned)
-        worst = np.maximum.reduceat(oddness, starts)
-        at_worst = np.flatnonzero(oddness == worst.repeat(steps))
-        values = [novelty, strength, worst, np.add.reduceat(oddness, starts)]
-        return _Measures(np.column_stack(values), steps, at_worst[at_worst.searchsorted(starts)] - starts, rule, novel)
+    def _read_as(self, batch: Batch) -> list[str]:
+        return ["", *self._predictor.likeness.read_as(batch.words[1:])]
 
-    def _as_sets(self, batch: Batch, rules: Conflicts, learned: bool) -> tuple[Ints, Floats, Ints, NDArray[np.bool_]]:
-        """Each line's novelty, the strength and number of the rule that it breaks; and which steps are novel."""
-        predictor, steps = self._predictor, np.diff(batch.lines.starts)
-        lines = batch.lines._replace(tokens=predictor.likeness.query(batch.words, batch.lines.tokens).tokens)
-        tokens, own = lines.tokens[1:], np.zeros(1, np.intp)
-        if learned:  # how often each token stands in its own line
-            pairs = np.arange(len(steps)).repeat(steps) << 32 | tokens
-            _, places, times = np.unique(pairs, return_inverse=True, return_counts=True)
-            own = times[places]
-        known = {"", *(word for rule in predictor.stated for word in rule.then)}
-        is_known = np.array([word in known for word in batch.words])[batch.lines.tokens[1:]]
-        novel = (predictor.corpus.frequencies[tokens] <= own) & ~is_known
-        rule, strength = self._combinations.worst_broken([*map(lines.line, range(len(steps)))], rules)
-        return np.add.reduceat(novel, batch.lines.starts[:-1] - 1), strength, rule, novel
-
-    def _standardised(self, measures: _Measures) -> Floats:
-        """Chance moves a sum by the root of its length, so this lets long and short lines share a limit."""
-        values = measures.values.copy()
-        values[:, ORDER] = (values[:, ORDER] - self._usual_step * measures.steps) / np.sqrt(measures.steps)
-        return values
-
-    def _reasons(
-        self, line: list[str], is_novel: NDArray[np.bool_], scores: Floats, rule: int, place: int
-    ) -> Iterator[tuple[str, list[str]]]:
-        novel = list(dict.fromkeys(compress(line, is_novel)))
+    def _beyond(
+        self, line: list[str], new: list[str], scores: Floats, alike: float, steps: Steps, row: int, is_told: bool
+    ) -> Iterator[Breach]:
+        place, said = int(steps.oddest[row]), list[Reason]([("", [])] * len(scores))
         if scores[NOVELTY] > 1:
-            more = f" and {len(novel) - 3} more" if len(novel) > 3 else ""
-            yield f"never seen: {', '.join(map(repr, novel[:3]))}{more}", novel
-        if scores[COMBINATION] > 1:
-            yield self._combination_reason(rule)
-        told = scores[NOVELTY] > 1 and place < len(line) and line[place] in novel
-        if max(scores[STEP], scores[ORDER]) > 1 and not told:
-            yield self._step_reason(line, place)
+            more = f" and {len(new) - 3} more" if len(new) > 3 else ""
+            said[NOVELTY], is_told = (f"never seen: {', '.join(map(repr, new[:3]))}{more}", new[:3]), True
+        if scores[SET] > 1 and not is_told:
+            said[SET] = f"its set of events was seen in {alike:.0f} of {self._total:,.0f} sequences", []
+        if scores[ORDER] > 1 and not is_told:
+            usual, size = self.measurer.usual, len(line) + self._finished
+            said[ORDER] = f"{steps.unlikely[row]:,} of its {size:,} steps are unlikely, where {usual:.0%} is usual", []
+        if (scores[STEP] > 1 or not is_told) and not (
+            said[NOVELTY][0] and line[place : place + 1] <= new and set(line[place : place + 1]) & set(new)
+        ):
+            said[STEP] = self._step_reason(line, place, steps.repairs.get(row))
+        return zip(scores.tolist(), said, strict=True)
 
-    def _combination_reason(self, rule: int) -> tuple[str, list[str]]:
-        facts, together = self._combinations.spell(self._rules, rule)
-        tokens = [self._predictor.words[fact.token] for fact in facts]
-        wording = {
-            (True, True): "has both {!r} and {!r}",
-            (True, False): "has {!r} without {!r}",
-            (False, False): "has neither {!r} nor {!r}",
-            (False,): "has no {!r}",
-        }[tuple(fact.present for fact in facts)]
-        alike, others = together - self._learned, self._combinations.lines - self._learned
-        return f"{wording.format(*tokens)} (seen in {alike:.0f} of {others:.0f})", tokens
-
-    def _step_reason(self, line: list[str], place: int) -> tuple[str, list[str]]:
+    def _step_reason(self, line: list[str], place: int, repair: repairs.Repair | None) -> Reason:
         predictor, tokens = self._predictor, line[max(place - 1, 0) : place + 1]
         words, chances, ends, _ = predictor.guesses(line[:place], 2, True)
         expected = dict(zip(words, chances, strict=False)) | ({"": ends} if ends else {})
-        expected.pop(
-            predictor.likeness.read_as(line)[place] if place < len(line) else "", None
-        )  # a learned line expects itself
+        # A learned line expects itself.
+        expected.pop(predictor.likeness.read_as(line[place : place + 1])[0] if place < len(line) else "", None)
         if place == len(line):
             text = f"ends after {line[-1]!r}" if line else "is empty"
         else:
             text = f"has {line[place]!r} after {line[place - 1]!r}" if place else f"starts with {line[0]!r}"
             text += f" at place {place + 1}" if place else ""
+        stated = predictor.rule_for(line[:place], True)
         if expected:
-            word, stated = max(expected, key=expected.__getitem__), predictor.rule_for(line[:place], True)
+            word = max(expected, key=expected.__getitem__)
             text += (
                 f" (expected {repr(word) if word else 'the end'}{f', by your rule {stated.name!r}' if stated else ''})"
             )
+        if repair and not stated and min(repair.tokens) > 0:
+            named = [predictor.words[token] for token in repair.tokens]
+            fault = {repairs.SKIPPED: "skipped", repairs.EXTRA: "added", repairs.MOVED: "moved"}[repair.fault]
+            text, tokens = f"{text}, as if {' and '.join(map(repr, named))} had been {fault}", tokens + named
         return text, tokens
 
+    def _breach(self, invariant: Invariant, line: list[str], found: str = "", times: float = 1.0) -> Breach:
+        """`found` is what the sequence has instead, and it lies so many `times` beyond a limit."""
+        kind, event, other, strength, support, exceptions = invariant
+        if kind is kinds.AT_MOST:
+            count = self._predictor.likeness.read_as(line).count(event) if event else len(line)
+            found, times = f"has {count:,}; ", count / max(other, 1)
+        held = "your rule" if invariant.is_written else f"held in {support - exceptions:,.0f} of {support:,.0f}"
+        score = 1 + (min(strength, _WRITTEN_STRENGTH) + np.log(max(times, 1))) / 10
+        named = [*[event] * bool(event), *[other] * (kind.other == "event")]
+        return float(score), (f"breaks: {invariant.sentence(repr)} ({found}{held})", named)
 
-def _limits(values: Floats, times: Floats, rate: float) -> tuple[Floats, Floats]:
-    """Each measure's median and limit, among lines that were learned so many `times`."""
-    medians, rarity = [], np.full(len(values), np.inf)
-    for column in values.T:
-        distinct, rank = np.unique(column, return_inverse=True)
-        as_high = np.cumsum(np.bincount(rank, times)[::-1])[::-1]
-        medians.append(distinct[as_high >= times.sum() / 2][-1])
-        rarity = np.minimum(rarity, as_high[rank])
-    _, rank = np.unique(rarity, return_inverse=True)
-    ordinary = np.cumsum(np.bincount(rank, times))[rank] > rate * times.sum()
-    highest = np.maximum(values[ordinary].max(axis=0), medians)
-    return np.array(medians), highest + _MARGINS + _RELATIVE_MARGINS * (highest - medians)
+    def _by_events(self, cases: Cases | None) -> dict[int, list[Breach]]:
+        """The first breach of each invariant of times or attributes, by case."""
+        if cases is None:
+            return {}
+        found: dict[int, dict[int, Breach]] = defaultdict(dict)
+        places, numbers = self._checker.by_events(
+            cases._replace(batch=cases.batch._replace(words=self._read_as(cases.batch)))
+        )
+        rows: Ints = cases.batch.lines.starts.searchsorted(places, "right") - 1
+        for row, place, number in zip(rows.tolist(), places.tolist(), numbers.tolist(), strict=True):
+            if number in found[row]:
+                continue
+            if (invariant := self._checker.invariants[number]).kind is kinds.UNDER:
+                wait = cases.times[place] - cases.times[place - 1]
+                found[row][number] = self._breach(
+                    invariant, [], f"took {duration_text(wait)}; ", wait / max(invariant.other, 1e-3)
+                )
+            else:
+                values, codes = cases.attributes[invariant.other[0]]
+                found[row][number] = self._breach(invariant, [], f"has {values[codes[place]]!r}; ")
+        return {row: list(breaches.values()) for row, breaches in found.items()}
+
+
+def _verdict(evidence: list[Breach]) -> Verdict:
+    """Beyond the limit, all the evidence adds to the strongest."""
+    scores = [score for score, _ in evidence]
+    if (highest := max(scores)) <= 1:
+        return Verdict(highest, False)
+    texts, named = zip(*[reason for _, reason in evidence if reason[0]][: _MOST_REASONS + 1], strict=True)
+    score = highest + (sum(scores) - highest) / 10
+    return Verdict(score, True, "; ".join(texts), tuple(dict.fromkeys(chain.from_iterable(named))))
+
+
+def _median(values: Floats, times: Floats) -> float:
+    order = np.argsort(values, kind="stable")
+    return float(values[order[np.searchsorted(times[order].cumsum(), times.sum() / 2)]])

@@ -12,6 +12,7 @@ from semdb.values import Sequence
 from semdb.values.labels import split_number
 
 LINE, COUNT, ENCODE, PATTERN, THEN, WEIGHTS = "line", "count", "encode", "pattern", "then", "forecast-weights"
+CASE, SESSION, WINDOW = "case-events", "log-session", "log-window"
 FORMAT, VERSION = "model-format", 2  # this rule holds the lines, so a file that sets it begins them afresh
 PART, TOKEN_ENCODER = "htm-part", "sequence-tokens"  # the rule of a model's encoder
 MAX_BITS, MAX_ON_BITS, MAX_COLUMN_SIZE, MAX_STEPS = 1_000_000_000, 10_000, 256, 1000

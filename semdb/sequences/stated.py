@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from semdb.errors import SemdbError
+from semdb.sequences.invariants import KINDS, SOURCE
 from semdb.sequences.nodes import END, NODE, START
-from semdb.sequences.settings import ENCODE, PATTERN, THEN
+from semdb.sequences.settings import ENCODE, PATTERN, SESSION, THEN, WINDOW
 from semdb.store.context import Context
 from semdb.store.rules import Named
 from semdb.values import Sequence, unescape
@@ -46,12 +47,12 @@ def stated_rules(context: Context) -> list[StatedRule]:
 
 
 def copy_stated_rules(source: Context, target: Context) -> None:
-    """Written codes are copied too."""
-    for label in source.table(ENCODE).slots:
-        code = source.tables[ENCODE].rule(label)
-        if label in target.table(ENCODE).slots and target.tables[ENCODE].rule(label) != code:
-            raise SemdbError(f"both models have a rule {ENCODE} |{label}>, and they differ; unlearn one")
-        target.learn(ENCODE, label, code, Named(source.origin(ENCODE, label)))
+    """Written codes and invariants are copied too, and how raw logs are read."""
+    for op in (ENCODE, *KINDS, SOURCE, SESSION, WINDOW):
+        for label in source.table(op).slots:
+            if label in target.table(op).slots and target.get(op, label) != source.get(op, label):
+                raise SemdbError(f"both models have a rule {op} |{label}>, and they differ; unlearn one")
+            target.learn(op, label, source.tables[op].rule(label), Named(source.origin(op, label)))
     ours = {rule.name: rule for rule in _each(target)}
     for rule in _each(source):
         if ours.get(rule.name, rule) != rule:

@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.errors import SemdbError, quoted
+from semdb.tabular.durations import parse_duration
 from semdb.tabular.log_messages import LEVEL, mask, messages
 from semdb.tabular.log_templates import Templates, mine, split
-from semdb.tabular.log_times import MONTH, LogClock, parse_duration
+from semdb.tabular.log_times import MONTH, LogClock
 from semdb.values.vectors import Floats, Ints
-
-__all__ = ["LogEvents", "LogReader", "LogSettings", "parse_duration"]
 
 _BLOCK = 1 << 18  # characters masked at once, so that the arrays stay in the cache
 _MOST_REMEMBERED = 20_000  # masked lines, and new templates: a live log may never end

@@ -1,4 +1,4 @@
-"""The times of raw log lines, and durations. A log has few distinct dates, so each is read only once."""
+"""The times of raw log lines. A log has few distinct dates, so each is read only once."""
 
 import re
 from datetime import date
@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 
-from semdb.errors import SemdbError, quoted
 from semdb.tabular.time_shapes import ZEROS, read_shape
 from semdb.tabular.times import DAY, HOUR, YEAR
 from semdb.values.vectors import Floats
@@ -25,26 +24,6 @@ _LINE = re.compile(rf"^(?:(?:{_BEFORE})(?:{_STAMP}))?.*", re.M | re.A)  # one ma
 _EPOCH = date(1970, 1, 1)
 _YEAR_2000 = (date(2000, 1, 1) - _EPOCH).days * DAY
 _ORDERS = ["ymd", "mdy", "dmy"]  # of a date such as 17/06/09
-_UNITS = {
-    name: seconds
-    for names, seconds in [
-        ("ms millisecond", 0.001),
-        ("s sec second", 1),
-        ("m min minute", 60),
-        ("h hr hour", HOUR),
-        ("d day", DAY),
-        ("w week", 7 * DAY),
-    ]
-    for name in names.split()
-}
-
-
-def parse_duration(text: str) -> float:
-    """Seconds, from a text such as "5m", "1.5h" or "3 days"."""
-    found = re.fullmatch(r"(\d{1,12}(?:\.\d*)?|\.\d+) *(ms|[a-z]+?)s?", text.strip().lower())
-    if not found or found[2] not in _UNITS:
-        raise SemdbError(f"{quoted(text)} is not a duration; write it like 30s, 5m, 1.5h or '3 days'")
-    return float(found[1]) * _UNITS[found[2]]
 
 
 class LogClock:

@@ -15,13 +15,20 @@ def is_binary_or_xml(data: bytes) -> bool:
     return data.startswith(WORKBOOKS) or (data.startswith(PARQUET) and b"\0" in data) or bool(XML.match(data))
 
 
+def _first_lines(text: str) -> list[str]:
+    return [line for line in text[:10_000].splitlines()[:_MOST_ROWS] if line.strip()]
+
+
+def has_event_headings(text: str) -> bool:
+    rows = ([cell.strip('" ') for cell in re.split("[,;\t|]", line)] for line in _first_lines(text)[:5])
+    return any(find(headings, CASES) is not None and find(headings, EVENTS) is not None for headings in rows)
+
+
 def looks_like_table(text: str) -> bool:
     """It has the headings of an event log; or words stand over numbers, with as many separators in each row."""
-    lines = [line for line in text[:10_000].splitlines()[:_MOST_ROWS] if line.strip()]
-    for line in lines[:5]:
-        headings = [cell.strip('" ') for cell in re.split("[,;\t|]", line)]
-        if find(headings, CASES) is not None and find(headings, EVENTS) is not None:
-            return True
+    if has_event_headings(text):
+        return True
+    lines = _first_lines(text)
     for mark in ",;" if len(lines) >= _FEWEST_ROWS else "":
         rows = [line.split(mark) for line in lines[: -1 if len(text) > 10_000 else None]]
         if len({len(row) for row in rows}) == 1 < len(rows[0]):

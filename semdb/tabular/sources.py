@@ -80,17 +80,23 @@ def open_sheet(path: PathLike, options: ReadOptions, expect: Collection[str]) ->
     with file_errors("read", name := shown_name(path)):
         pipe = open_pipe(path)
     with pipe as file:
-        first = _read(file, name)
-        while first.lstrip()[:1] == b"{" and b"\n" not in first and (more := _read(file, name)):
-            first += more
-        is_lines = bool(_ONE_OBJECT.match(first))
-        is_json = LOOKS_LIKE_JSON.match(first.decode("latin-1"))
-        if first.startswith(GZIP) or is_binary_or_xml(first) or (is_json and not is_lines):
-            yield read_sheet(path, options, expect, True, unpacked(first + file.read(), name))
-        elif is_lines:
-            yield records.live_json_sheet(_arriving(first, file, name, options.encoding), name)
-        else:
-            yield delimited.live_sheet(_arriving(first, file, name, options.encoding), name, options, expect, True)
+        yield pipe_sheet(_read(file, name), file, name, options, expect, header_optional=True)
+
+
+def pipe_sheet(
+    first: bytes, file: Any, name: str, options: ReadOptions, expect: Collection[str], header_optional: bool
+) -> Sheet:
+    """`first` is what has been read of the file."""
+    while first.lstrip()[:1] == b"{" and b"\n" not in first and (more := _read(file, name)):
+        first += more
+    is_lines = bool(_ONE_OBJECT.match(first))
+    is_json = LOOKS_LIKE_JSON.match(first.decode("latin-1"))
+    if first.startswith(GZIP) or is_binary_or_xml(first) or (is_json and not is_lines):
+        return read_sheet(name, options, expect, header_optional, unpacked(first + file.read(), name))
+    blocks = arriving_text(first, file, name, options.encoding)
+    if is_lines:
+        return records.live_json_sheet(blocks, name)
+    return delimited.live_sheet(blocks, name, options, expect, header_optional)
 
 
 def _read(file: Any, name: str) -> bytes:
@@ -98,7 +104,7 @@ def _read(file: Any, name: str) -> bytes:
         return bytes(file.read1(1 << 18))
 
 
-def _arriving(first: bytes, file: IO[bytes], name: str, encoding: str | None) -> Iterator[str]:
+def arriving_text(first: bytes, file: IO[bytes], name: str, encoding: str | None) -> Iterator[str]:
     """The whole lines that have arrived, a block at a time."""
     decoder, pending, lines = codecs.getincrementaldecoder(encoding or "utf-8-sig")(), "", 1
     for chunk in chain([first] * bool(first), iter(lambda: _read(file, name), b"") if first else (), [b""]):

@@ -1,5 +1,4 @@
 import random
-import re
 
 import pytest
 
@@ -43,7 +42,7 @@ def test_normal_lines_pass(model):
         ("pay", "pay pay", "has 'pay' after 'pay' at place 9 (expected 'close')"),
         (" close", "", "ends after 'pay' (expected 'close')"),
         ("order credit", "credit order", "starts with 'credit' (expected 'order')"),
-        ("approve ", "", "without 'approve' (seen in 0 of 300)"),
+        ("approve ", "", "as if 'approve' had been skipped; breaks: 'pick' always comes after 'approve' (held in 273 of 273)"),
         ("pick", "pick hack", "never seen: 'hack'"),
     ],
 )
@@ -57,7 +56,7 @@ def test_says_what_is_wrong(model, old, new, reason):
 
 @pytest.mark.parametrize(
     ("ends", "reason"),
-    [("lock", "'unlock'"), ("lock unlock read", "both"), ("", "neither")],
+    [("lock", "always comes with 'unlock'"), ("lock unlock read", "never comes with"), ("", "seen in 0 of 400")],
 )
 def test_a_wrong_set_is_caught_where_any_order_is_normal(ends, reason):
     draw = random.Random(0)
@@ -66,7 +65,7 @@ def test_a_wrong_set_is_caught_where_any_order_is_normal(ends, reason):
     assert not model.score([*"hgfe", "read", *"abcd"]).unusual
     verdict = model.score([*"hgfe", *ends.split(), *"abcd"])
     assert verdict.unusual
-    assert re.search(rf"{reason}.* \(seen in 0 of 400\)", verdict.reason)
+    assert reason in verdict.reason
 
 
 def test_new_words_and_new_sets_are_normal_in_text():

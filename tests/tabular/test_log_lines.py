@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from semdb.errors import SemdbError
 from semdb.tabular import log_lines
-from semdb.tabular.log_lines import LogEvents, LogReader, LogSettings, parse_duration
+from semdb.tabular.durations import parse_duration
+from semdb.tabular.log_lines import LogEvents, LogReader, LogSettings
 from semdb.tabular.log_messages import mask
 
 BY_LINES = LogSettings(window="100")

@@ -1,0 +1,43 @@
+"""`semdb rules`"""
+
+import click
+
+from semdb.cli.sequence_options import load_model, rate_option, rules_option
+from semdb.console.printer import FORMATS, TEXT, Printer
+from semdb.files import STANDARD_INPUT, check_output, note, replacing
+
+
+@click.command("rules", context_settings={"show_default": True})
+@click.argument("model_path", metavar="MODEL")
+@click.option(
+    "--top", default=30, type=click.IntRange(0), help="How many if-then rules to show, and half as many invariants."
+)
+@click.option("--all-invariants", is_flag=True, help="Show every invariant that `score` enforces.")
+@click.option("-f", "--format", type=click.Choice([*FORMATS, "sw"], case_sensitive=False), default=TEXT)
+@click.option("-o", "--output", metavar="FILE.sw", help="Write them as .sw, to edit for `semdb score --rules`.")
+@rate_option
+@rules_option
+def command(
+    model_path: str,
+    top: int,
+    all_invariants: bool,
+    format: str,
+    output: str | None,
+    rate: float | None,
+    rules: str | None,
+) -> None:
+    """Show a model's main if-then rules, and the invariants that `score` enforces."""
+    if output and (format not in (TEXT, "sw") or not (output == STANDARD_INPUT or output.lower().endswith(".sw"))):
+        raise click.UsageError("-o writes a .sw file; for another format, use --format and redirect the output")
+    model = load_model(model_path, rules, output)
+    if output and output != STANDARD_INPUT:
+        check_output(output, *filter(None, [rules]))
+        with replacing(output) as file:
+            file.write(model.rules_text(top, rate))
+    elif output or format == "sw":
+        click.echo(model.rules_text(top, rate), nl=False)
+    else:
+        table = model.rules(top, rate, all_invariants)
+        Printer(format).table(table) if format != TEXT else click.echo(table.fitted())
+        if more := len(model.rules(top, rate, all_invariants=True).rows) - len(table.rows):
+            note(f"--all-invariants shows {more:,} more.")

@@ -1,0 +1,100 @@
+"""Sequences and events from a pipe, as they arrive."""
+
+import io
+import os
+import select
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import IO, Any, NamedTuple
+
+from semdb.files import GZIP, file_errors
+from semdb.sequences.cases import Event
+from semdb.sequences.reading import Known, Sequences, is_event_log, log_settings, read_sequences
+from semdb.tabular.options import as_names, split_options
+from semdb.tabular.sniffing import is_binary_or_xml
+from semdb.tabular.sources import arriving_text, pipe_sheet
+
+_PAUSE = 0.05  # seconds. What ends before any such pause is a whole file, as from `cat`
+_WHOLE = 1 << 25  # bytes, unless it is longer than this
+_TICK = 0.2
+
+
+class Pipe:
+    """While it waits for input, it calls `idle` now and then."""
+
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        self.name, self._file = name, file
+        self.idle: Callable[[], None] = lambda: None
+
+    def _is_ready(self, seconds: float) -> bool:
+        return bool(select.select([self._file], [], [], seconds)[0])
+
+    def read1(self, size: int) -> bytes:
+        while not self._is_ready(_TICK):
+            self.idle()
+        return os.read(self._file.fileno(), size)
+
+    def read(self) -> bytes:
+        return self._file.read()
+
+    def head(self) -> tuple[bytes, bool]:
+        """What comes without a pause, and whether that is all."""
+        with file_errors("read", self.name):
+            try:
+                self._is_ready(0)
+            except (io.UnsupportedOperation, OSError):  # no way to wait for it
+                return self.read(), True
+            data = bytearray(part := self.read1(1 << 16))
+            while part and len(data) < _WHOLE and (b"\n" not in data or self._is_ready(_PAUSE)):
+                data += (part := self.read1(1 << 20))
+            if part and (data.startswith(GZIP) or is_binary_or_xml(bytes(data[:1000])) or data.lstrip()[:1] == b"["):
+                return bytes(data) + self.read(), True
+            return bytes(data), not part
+
+
+class Arriving(NamedTuple):
+    """A pipe holds whole sequences, a line each, or the events of many cases."""
+
+    pipe: Pipe
+    lines: Iterator[Sequences] | None
+    events: Iterator[list[tuple[str, Event]]] | None
+
+    def idle(self, action: Callable[[], None]) -> None:
+        self.pipe.idle = action
+
+
+def arriving(pipe: Any, head: bytes, known: Known, chosen: dict[str, Any]) -> Arriving:
+    options, given = split_options(chosen)
+    blocks = arriving_text(head, pipe, pipe.name, options.encoding)
+    if settings := log_settings(
+        given.get("session"), given.get("window"), Known() if given.keys() - {"session", "window"} else known
+    ):
+        from semdb.tabular.log_lines import LogReader
+
+        reader = LogReader(settings, known.templates)
+        found = (reader.read(block, pipe.name) for block in blocks)
+        return Arriving(
+            pipe,
+            None,
+            ([(c, (e, t, {})) for c, e, t in zip(x.cases, x.templates, x.times.tolist(), strict=True)] for x in found),
+        )
+    text, is_text = (
+        head[:10_000].decode(options.encoding or "utf-8-sig", "replace"),
+        given.keys() & {"words", "characters"},
+    )
+    if is_text or not (chosen.keys() - {"encoding"} or is_event_log(text, "", is_piped=True)):
+        return Arriving(pipe, _lines(blocks, chosen), None)
+    from semdb.tabular.events import arriving_events
+
+    names = [given.get(role) for role in ("case", "event", "time")]
+    sheet = pipe_sheet(head, pipe, pipe.name, options, list(chain.from_iterable(map(as_names, names))), False)
+    return Arriving(pipe, None, arriving_events(sheet, options, names[0], names[1], names[2], known.attributes or {}))
+
+
+def _lines(blocks: Iterator[str], chosen: dict[str, Any]) -> Iterator[Sequences]:
+    passed, how = 0, {"characters": True} if chosen.get("characters") else {"words": True}
+    for block in blocks:
+        if block.strip():
+            found = read_sequences("-", content=block.encode(), encoding="utf-8", **how)  # type: ignore[arg-type]
+            yield Sequences(found.batch, [str(int(name) + passed) for name in found.names], {})
+        passed += block.count("\n")
