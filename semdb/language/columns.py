@@ -14,6 +14,7 @@ from semdb.errors import SemdbError
 from semdb.language.code import Code, Link
 from semdb.language.engine import Engine
 from semdb.language.infix import ARITHMETIC, ORDERINGS
+from semdb.language.precedence import LOGIC
 from semdb.language.registry import NumberOperator
 from semdb.store.rules import StoredRule
 from semdb.values.labels import COUNT, WILDCARD
@@ -62,22 +63,28 @@ def column_of(engine: Engine, op: str, element: Superposition, weighted: bool) -
     heavy = np.flatnonzero(coefficients != 1) if weighted else ids[:0]
     kets = map(fresh, vocabulary.labels(ids[heavy]), coefficients[heavy].tolist())
     column = Column(ids, dict(zip(heavy.tolist(), kets, strict=True)))
+    notes, unknown = engine.notes.copy(), engine.unknown.copy()
     try:
         with engine.running(_on_columns), np.errstate(all="ignore"):
             if not engine.table(op):
                 return None
-            result = _step(engine, Link(engine.applied, "learned"))(op, column, True)
+            result = _step(engine, Link(engine.applied, "learned"), [])(op, column, True)
     except (_KetByKet, SemdbError):  # only asking in turn shows whether `&&` avoids the fault, or which ket has it
+        engine.notes, engine.unknown = notes, unknown
         engine.spend(0)
         return None
     return result if isinstance(result, Column) else _filled(vocabulary, result, len(ids))
 
 
 def _on_columns(engine: Engine, code: Code) -> Callable[..., Any]:
-    return code.function(lambda link: _step(engine, link))
+    hints: list[int] = []
+    return code.function(lambda link: _step(engine, link, hints))
 
 
-def _step(engine: Engine, link: Link) -> Callable[..., Any]:
+def _step(engine: Engine, link: Link, hints: list[int]) -> Callable[..., Any]:
+    """`hints` has their number before each open `&&` or `||`. One from its right side may be about a skipped row."""
+    closes = link.kind == "infix" and link.detail[0] in LOGIC and link.detail[1].ranks_infix
+
     def step(*arguments: Any) -> Any:
         columns = [argument for argument in arguments if type(argument) is Column]
         if link.kind == "effect" or (columns and link.kind == "control"):
@@ -85,7 +92,10 @@ def _step(engine: Engine, link: Link) -> Callable[..., Any]:
         if not columns:
             return link.run(*arguments)
         if link.kind == "open":
+            hints.append(len(engine.notes) + len(engine.unknown))
             return True
+        if closes and type(arguments[0]) is Column and hints.pop() != len(engine.notes) + len(engine.unknown):
+            raise _KetByKet
         vocabulary, size = engine.context.vocabulary, len(columns[0].array)
         if link.kind == "learned" and (rule := _only_rule(engine, arguments[0])):
             return _run_once(engine, rule, arguments[1])
@@ -113,10 +123,15 @@ def _run_once(engine: Engine, rule: StoredRule, column: Column) -> Any:
     lone = [x for x in map(boxed, column.odd.values()) if len(x) == len(x[:1].flatten()) == 1]
     if len(lone) < len(column.odd) or (column.odd and rule.arrow != "#=>"):
         raise _KetByKet
+    if rule.body in engine.on_columns:  # a recursion would carry every row as deep as the deepest, and beyond
+        raise _KetByKet
     try:
+        engine.on_columns.add(rule.body)
         return rule.body.variant(_on_columns)(EMPTY, (column,))
     except RecursionError:
         raise _KetByKet from None
+    finally:
+        engine.on_columns.discard(rule.body)
 
 
 def _filled(vocabulary: Vocabulary, value: Unboxed, size: int) -> Column:
@@ -167,9 +182,8 @@ def _with_arrays(engine: Engine, link: Link, arguments: tuple[Any, ...]) -> tupl
         return answers((x == yes) & (y == yes) if sign == "&&" else (x == yes) | (y == yes), known)
     if not (dialect and dialect.ranks_infix):
         return None
-    counts = vocabulary.categories.get(COUNT)
     (x, p), (y, q) = a.numbers(vocabulary), b.numbers(vocabulary)
-    p, q = (np.where(each == counts, 0, each) if counts else each for each in (p, q))
+    p, q = (np.where(each == vocabulary.categories[COUNT], 0, each) for each in (p, q))
     numeric = (x == x) & (y == y)
     if sign in ORDERINGS:
         return answers(ORDERINGS[sign](x, y), numeric & (p == q))

@@ -57,6 +57,7 @@ class Engine:
         self.compiled: WeakSet[Any] = WeakSet()
         self.shapes: dict[Dialect, Shapes] = {}
         self.mode: Any = None  # how stored rules run, if not plainly: see `Compiled.variant`
+        self.on_columns: set[Any] = set()  # the bodies that are now running for many kets at once
         self.depth = 0  # of rule calls
         self._last_new_stack = 0
 

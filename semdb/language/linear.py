@@ -56,6 +56,8 @@ def _only_if_linear(engine: Engine, code: Code) -> Callable[..., Any]:
 
     def adapt(link: Link) -> Any:
         def learned(name: str, value: Any, aligned: bool) -> Any:
+            if (table := engine.table(name)) and table.functions:
+                refuse()
             result = link.run(name, value, aligned)
             return refuse() if value == EMPTY != result else result  # a `*` rule has answered for no ket
 

@@ -53,7 +53,7 @@ def _plain_numbers(
         vocabulary = engine.context.vocabulary
         if column := column_of(engine, op, sp, weighted=False):
             numbers, categories = column.numbers(vocabulary)
-            is_plain = (numbers == numbers) & ((categories == 0) | (categories == vocabulary.categories.get(COUNT, 0)))
+            is_plain = (numbers == numbers) & ((categories == 0) | (categories == vocabulary.categories[COUNT]))
             is_plain[list(column.odd)] = False
             rows, plain = np.flatnonzero(~is_plain), numbers[is_plain]
             subjects = vocabulary.labels(vocabulary.arrays(sp)[0][rows])

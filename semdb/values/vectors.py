@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from semdb.values.labels import split_number
+from semdb.values.labels import COUNT, split_number
 from semdb.values.numbers import TOLERANCE
 from semdb.values.superposition import Superposition, adopt
 
@@ -31,7 +31,7 @@ class Vocabulary:
         self._labels: list[str] = []
         self._numbers: Floats = np.empty(0)
         self._categories: Ints = np.empty(0, np.int32)
-        self.categories = {"": 0}  # each text before a number, numbered
+        self.categories = {"": 0, COUNT: 1}  # each text before a number, numbered
 
     def __len__(self) -> int:
         return len(self._ids)
