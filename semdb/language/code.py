@@ -52,6 +52,7 @@ class Code:
         self._engine = engine
         self.parameters = [f"p{n}" for n in range(parameters)]
         self.steps = 0  # of the budget, for the calls so far
+        self.loops = 0  # that are open
         self.has_kets = False  # it holds a ket of its own
         self.last: list[Instruction] = []  # run however it ends
         self._constants: list[Any] = []
@@ -94,7 +95,9 @@ class Code:
     def block(self, *head: Any) -> Iterator[None]:
         """The body of `("if", test)`, `("else",)`, `("while",)`, `("for", target, items)` or `("finally",)`."""
         outer, self._block = self._block, []
+        self.loops += (is_loop := head[0] in ("for", "while"))
         yield
+        self.loops -= is_loop
         inner, self._block = tuple(self._block), outer
         if head[0] == "finally":
             self.last += inner

@@ -35,6 +35,7 @@ from semdb.language.trace import Span
 from semdb.store.context import Context
 from semdb.store.log import RuleLog
 from semdb.store.rules import StoredRule
+from semdb.values.limits import MAX_BLOCK_NESTING
 from semdb.values.sequence import EMPTY, Sequence
 from semdb.values.unboxed import Unboxed, boxed, of_label
 
@@ -177,6 +178,8 @@ class Scope(NamedTuple):
                 return self._bracket(node, value)
             case Call():
                 return self._call(node, value)
+            case Power() if code.loops >= MAX_BLOCK_NESTING:
+                return self._apart(node, value)
             case Power(operator=inner):
                 repeated = code.variable(value)
                 rounds = code.constant(range(min(node.times, 2**62)))
@@ -185,6 +188,20 @@ class Scope(NamedTuple):
                 return repeated
             case Parentheses():
                 return self.expression(node.inside, value, branches=True)
+
+    def _apart(self, node: Operator, value: str) -> str:
+        """An operator as a function of its own, since Python limits how deep the loops in one may nest."""
+        outer = list(filter(None, dict.fromkeys([value, self.weight, *self.bound.values(), *self.holes.values()])))
+        code = Code(len(outer))
+        inner = dict(zip(outer, code.parameters, strict=True))
+        scope = self._replace(
+            code=code,
+            bound={name: inner[variable] for name, variable in self.bound.items()},
+            holes={start: inner[variable] for start, variable in self.holes.items()},
+            weight=self.weight and inner[self.weight],
+        )
+        code.set(RESULT, scope._operator(node, inner[value]))
+        return self.call(code.function(), "effect", node, *outer)
 
     @contextmanager
     def metered(self, at: Any) -> Iterator[None]:
