@@ -44,7 +44,7 @@ class Changes:
     def reset(self) -> None:
         self._interrupts.hold()
         self._done.append(_Done("reset", self._editions, self._engine.store))
-        self._engine.store, self._editions = Store(self._engine.store.settle), {}
+        self._engine.store, self._editions = Store(self._engine.store.settle, self._engine.charge), {}
         self._engine.relink()
 
     def undo(self) -> str:

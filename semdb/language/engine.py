@@ -44,7 +44,7 @@ _MOST_NOTES = 5
 
 class Engine:
     def __init__(self, builtins: Registry, seed: int | None) -> None:
-        self.store = Store(partial(settle, self))
+        self.store = Store(partial(settle, self), self.charge)
         self.builtins = builtins
         self.random = Random(seed)
         self.output = Output()
@@ -90,6 +90,10 @@ class Engine:
                 f"the statement has passed its budget of {self.budget:,} steps of work, so it may never end; "
                 "if it should take longer, raise that with `budget STEPS`, --budget or db.budget"
             )
+
+    def charge(self, steps: int) -> None:
+        """`spend`, for work that must not be broken off. The next step finds out if the budget is gone."""
+        self.steps_left -= steps
 
     def paid(self, value: Sequence) -> Sequence:
         """Take what a value cost to make from the budget."""

@@ -83,7 +83,9 @@ def infix(engine: Engine, sign: str, dialect: Dialect) -> Infix:
         if type(a) is Sequence or type(b) is Sequence:
             return on_values(a, b)
         result = calculate(a, b)
-        return result if type(result) is int and -LARGEST < result < LARGEST else of_number(whole_if_exact(result))
+        if type(result) is int:
+            return result if -LARGEST < result < LARGEST else engine.paid(fresh(number_text(result)))
+        return of_number(whole_if_exact(result))
 
     return arithmetic
 

@@ -5,6 +5,7 @@ from itertools import count
 from math import gcd
 
 from semdb.errors import SemdbError
+from semdb.language.engine import Engine
 from semdb.language.registry import function, operator
 from semdb.operators.coefficients import to_number
 from semdb.operators.common import fresh_kets, number_label, number_of, yes_no
@@ -17,6 +18,7 @@ from semdb.values.superposition import summed
 _SMALL_PRIMES = [n for n in range(2, 100) if all(n % d for d in range(2, n))]
 _MAX_PRIME_BITS = 4096
 _MAX_FACTOR_WORK = 2_000_000  # enough for any number of 24 digits
+_RHO_ROUND = 4  # steps of the budget
 _MAX_POWER = 1000
 
 
@@ -25,26 +27,28 @@ def _natural(label: str) -> int | None:
     return number if isinstance(number, int) and number >= 2 else None
 
 
-def _is_prime(n: int) -> bool:
+def _is_prime(engine: Engine, n: int) -> bool:
     """Miller-Rabin. Thirteen bases are proof up to 3e24; above that, more of them leave no practical doubt."""
     for prime in _SMALL_PRIMES:
         if n % prime == 0:
             return n == prime
         if prime * prime > n:
             return True
-    if n.bit_length() > _MAX_PRIME_BITS:
+    if (bits := n.bit_length()) > _MAX_PRIME_BITS:
         raise SemdbError(f"numbers of more than {_MAX_PRIME_BITS} bits are too large to test for primes")
     twos = ((n - 1) & (1 - n)).bit_length() - 1
     for base in _SMALL_PRIMES[: 3 if n < 25_326_001 else 13 if n < 3 * 10**24 else None]:
+        engine.spend(bits * (bits // 32 + bits * bits // 2**17) // 2)  # found by timing
         x = pow(base, n >> twos, n)
         if x != 1 and x != n - 1 and all((x := x * x % n) != n - 1 for _ in range(twos - 1)):
             return False
     return True
 
 
-def _divisor(n: int) -> int:
+def _divisor(engine: Engine, n: int) -> int:
     """A proper divisor of a composite, by Pollard's rho."""
-    budget = _MAX_FACTOR_WORK // (1 + n.bit_length() // 128) ** 2
+    size = (1 + n.bit_length() // 128) ** 2
+    budget = allowed = _MAX_FACTOR_WORK // size
     for shift in count(1):
         slow = fast = 2
         found = 1
@@ -56,10 +60,11 @@ def _divisor(n: int) -> int:
             found = gcd(slow - fast, n)
         if found != n:
             break
+    engine.spend(_RHO_ROUND * size * (allowed - budget))
     return found
 
 
-def _factors(n: int) -> list[int]:
+def _factors(engine: Engine, n: int) -> list[int]:
     found = []
     for prime in _SMALL_PRIMES:
         while n % prime == 0:
@@ -67,25 +72,25 @@ def _factors(n: int) -> list[int]:
             n //= prime
     waiting = [n] if n > 1 else []
     while waiting:
-        if _is_prime(n := waiting.pop()):
+        if _is_prime(engine, n := waiting.pop()):
             found.append(n)
         else:
-            waiting += [divisor := _divisor(n), n // divisor]
+            waiting += [divisor := _divisor(engine, n), n // divisor]
     return sorted(found)
 
 
-@operator("is-prime")
-def is_prime(sp: Superposition) -> Superposition:
+@operator("is-prime", pure=True)
+def is_prime(engine: Engine, sp: Superposition) -> Superposition:
     """Is each label a prime? Only integers of 2 or more give an answer.
 
     sa: is-prime |97>
     |yes>
     """
-    return fresh_kets(yes_no(_is_prime(n)) for n in map(_natural, sp) if n)
+    return fresh_kets(yes_no(_is_prime(engine, n)) for n in map(_natural, sp) if n)
 
 
-@operator("prime-factors", "factor")
-def prime_factors(sp: Superposition) -> Superposition:
+@operator("prime-factors", "factor", pure=True)
+def prime_factors(engine: Engine, sp: Superposition) -> Superposition:
     """The prime factors of each integer label, weighted by how often they divide it.
 
     sa: prime-factors |number: 360>
@@ -95,12 +100,12 @@ def prime_factors(sp: Superposition) -> Superposition:
         (split_number(label)[0] + number_text(prime), c * times)
         for label, c in sp.items()
         if (n := _natural(label))
-        for prime, times in Counter(_factors(n)).items()
+        for prime, times in Counter(_factors(engine, n)).items()
     )
 
 
-@operator("strange-int")
-def strange_int(sp: Superposition) -> Superposition:
+@operator("strange-int", pure=True)
+def strange_int(engine: Engine, sp: Superposition) -> Superposition:
     """Replace each `number: n` by the sum of its prime factors.
 
     sa: strange-int |number: 12>
@@ -108,7 +113,8 @@ def strange_int(sp: Superposition) -> Superposition:
     """
     naturals = [split_number(label)[0] == "number: " and _natural(label) for label in sp]
     return summed(
-        (number_label(sum(_factors(n))), 1.0) if n else pair for n, pair in zip(naturals, sp.items(), strict=True)
+        (number_label(sum(_factors(engine, n))), 1.0) if n else pair
+        for n, pair in zip(naturals, sp.items(), strict=True)
     )
 
 

@@ -214,8 +214,8 @@ def arithmetic(engine: Engine, a: str, sign: str, b: str) -> Sequence:
     return boxed(infix(engine, _INFIX[sign], SW4)(fresh(a), fresh(b)))
 
 
-@_variant(Operator, "is-prime")
-def is_prime(sp: Superposition) -> Superposition:
+@_variant(Operator, "is-prime", pure=True)
+def is_prime(engine: Engine, sp: Superposition) -> Superposition:
     """It keeps coefficients, and gives no for every other number.
 
     sa: prime (*) #4=> is-prime |__self>
@@ -223,7 +223,7 @@ def is_prime(sp: Superposition) -> Superposition:
     2|yes> + |no>
     """
     numeric = [(label, c) for label, c in sp.items() if number_of(label) is not None]
-    return summed((algebra.is_prime(adopt({label: c})).first()[0] or "no", c) for label, c in numeric)
+    return summed((algebra.is_prime(engine, adopt({label: c})).first()[0] or "no", c) for label, c in numeric)
 
 
 @_variant(Operator, "Gaussian")

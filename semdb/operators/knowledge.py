@@ -58,8 +58,10 @@ def starts_with(engine: Engine, sp: Superposition) -> Superposition:
     |pet: cat>
     """
     found: dict[str, list[str]] = {prefix: [] for prefix, _ in kets_or_empty(sp)}
+    known = engine.context.labels()
     for length in set(map(len, found)):
-        for label in engine.context.labels():
+        engine.spend(len(known))
+        for label in known:
             if label[:length] in found and len(label) >= length:
                 found[label[:length]].append(label)
     return fresh_kets(chain.from_iterable(found.values()))

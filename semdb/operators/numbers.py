@@ -194,7 +194,7 @@ def arithmetic(engine: Engine, a: Unboxed, sign: Unboxed, b: Unboxed) -> Unboxed
     except ZeroDivisionError:
         engine.note("arithmetic gave nothing, as it would divide by zero")
         return EMPTY
-    return result if not prefix and -LARGEST < result < LARGEST else fresh(prefix + number_text(result))
+    return result if not prefix and -LARGEST < result < LARGEST else engine.paid(fresh(prefix + number_text(result)))
 
 
 @function("range", pure=True)

@@ -17,6 +17,8 @@ from semdb.values.numbers import just_below
 from semdb.values.similarity import sim, simm
 from semdb.values.superposition import add_into, adopt
 
+_LETTER = 8  # steps of the budget, to compare a spelling
+
 
 @function("simm", "ket-simm")
 def similarity(a: Sequence, b: Sequence, *, given: Sequence) -> Sequence:
@@ -226,6 +228,7 @@ def guess_ket(engine: Engine, sp: Superposition, count: Count | All = 1) -> Supe
     |Annabel>
     """
     known = engine.context.labels()
+    engine.spend(_LETTER * len(sp) * sum(map(len, known)))
     return per_ket(sp, lambda word, _: _best_spelled(word, zip(known, map(_spelling, known), strict=True), count))
 
 

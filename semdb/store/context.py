@@ -113,6 +113,7 @@ class Context:
 
     def labels(self) -> list[str]:
         """The known labels, and then those that have only computed rules."""
+        self.log.charge(len(self.known))
         return list(self.known | self._computed_subjects("both", inverses=True))
 
     def listed_inverses(self) -> list[str]:

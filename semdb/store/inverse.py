@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import chain
+from itertools import chain, filterfalse
 from typing import TYPE_CHECKING
 
 from semdb.store.owned import Owned, Spelling
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from semdb.store.rules import RuleTable
 
 INVERSE = "inverse-"
+_READ, _SORT = 10, 2  # steps of the budget, for a changed rule and for a subject in an answer
 
 
 class Inverse(Owned):
@@ -24,6 +25,7 @@ class Inverse(Owned):
         self._changed = source.watch()
         self._mentions: dict[str, dict[str, float]] = {}  # of each label, by subject
         self._mentioned: dict[str, list[str]] = {}  # by each subject
+        self._ranks: dict[str, int | None] = {}  # of each subject among the known labels, when it was last read
         self._answers: dict[str, Sequence] = {}
         self._changed.update(source.labels() if source.computed else source.slots)
 
@@ -34,29 +36,42 @@ class Inverse(Owned):
     def compute(self, context: Context, op: str, label: str) -> Sequence:
         self._refresh()
         if label not in self._answers:
-            mentions, rank = self._mentions[label], context.known.get
-            subjects = sorted(mentions, key=lambda subject: (rank(subject, len(context.log.entries)), subject))
-            self._answers[label] = single(adopt({subject: mentions[subject] for subject in subjects}))
+            mentions, known = self._mentions[label], context.known
+            context.log.charge(_SORT * len(mentions))
+            subjects = sorted(filter(known.__contains__, mentions), key=known.__getitem__)
+            if len(subjects) < len(mentions):
+                subjects += sorted(filterfalse(known.__contains__, mentions))
+            self._answers[label] = single(adopt(dict(zip(subjects, map(mentions.__getitem__, subjects), strict=True))))
         return self._answers[label]
 
     def labels(self, context: Context, op: str, spelling: Spelling = "both") -> list[str]:
         self._refresh()
+        context.log.charge(len(self._mentioned))
         return list(dict.fromkeys(chain.from_iterable(self._mentioned.get(x, ()) for x in self._source.labels())))
 
     def unlearn(self, context: Context, op: str, label: str) -> None:
         """There is nothing to forget: it goes when the rule that it inverts does."""
 
     def _refresh(self) -> None:
-        for subject in self._changed:
-            for label in set(self._mentioned.pop(subject, ())):
+        if self._changed:
+            self._source.context.log.charge(_READ * len(self._changed))
+            for subject in self._changed:
+                self._read(subject)
+            self._changed.clear()
+
+    def _read(self, subject: str) -> None:
+        """An answer stands if the subject has the same place and count in it as before."""
+        old, rank = self._mentioned.pop(subject, ()), self._source.context.known.get(subject)
+        before = {label: self._mentions[label].pop(subject) for label in set(old)} if old else {}
+        has_moved, new = self._ranks.pop(subject, None) != rank, []
+        if isinstance(value := self._source.get(subject, keep=False), Sequence):
+            self._mentioned[subject] = new = list(chain.from_iterable(value))
+            self._ranks[subject] = rank
+        for label in new:
+            mentions = self._mentions.setdefault(label, {})
+            mentions[subject] = mentions.get(subject, 0.0) + 1
+        for label in {*old, *new} if old or self._answers else ():
+            if has_moved or self._mentions[label].get(subject) != before.get(label):
                 self._answers.pop(label, None)
-                del self._mentions[label][subject]
-                if not self._mentions[label]:
-                    del self._mentions[label]
-            if isinstance(value := self._source.get(subject, keep=False), Sequence):
-                self._mentioned[subject] = labels = list(chain.from_iterable(value))
-                for label in labels:
-                    self._answers.pop(label, None)
-                    mentions = self._mentions.setdefault(label, {})
-                    mentions[subject] = mentions.get(subject, 0.0) + 1
-        self._changed.clear()
+            if not self._mentions[label]:
+                del self._mentions[label]

@@ -8,7 +8,7 @@ them is popping each dict down to a mark.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -40,7 +40,8 @@ class Change:
 
 
 class RuleLog:
-    def __init__(self) -> None:
+    def __init__(self, charge: Callable[[int], None] = lambda steps: None) -> None:
+        self.charge = charge  # is told of work that a result's size does not show, in steps of the budget
         self.entries: list[Entry] = []
         self.origins: list[Origin] = []
         self.change = Change(0, "")

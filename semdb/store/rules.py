@@ -179,6 +179,7 @@ class RuleTable(Slots):
         """The labels that have this operator, in known-label order, and then those of computed rules."""
         learned = sorted(self.slots, key=self.context.known.__getitem__)
         computed = owner.labels(self.context, self.name) if (owner := self.owner) else []
+        self.context.log.charge(len(learned) + len(computed))
         return learned + ([label for label in computed if label not in self.slots] if learned else computed)
 
     def ranks(self, labels: list[str]) -> list[int]:

@@ -22,12 +22,14 @@ from semdb.values.superposition import Superposition
 from semdb.values.vectors import Floats, Ints, descending
 
 _POSTINGS_AT_ONCE = 40_000  # keeps a batch's arrays in the processor's cache
+_POSTINGS_A_STEP = 16  # of the budget; each rule that is found takes a whole step
 
 
 class SimilarityIndex:
     def __init__(self, table: RuleTable) -> None:
         self._table = table
         self._vocabulary = table.context.vocabulary
+        self._charge = table.context.log.charge
         self._changed = table.watch()
         self._sound = False  # nothing is built yet, or an update was interrupted
         self._clear()
@@ -50,6 +52,7 @@ class SimilarityIndex:
             ids = np.append(ids, self._vocabulary.intern(scanned))
             ranks = np.append(ranks, self._table.ranks(scanned))
             scores = np.append(scores, [simm(value, value_of(label)) for label in scanned])
+        self._charge(len(scores))
         order = descending(scores, ranks)
         order = order[scores[order] > 0]
         return self._vocabulary.superposition(ids[order], scores[order])
@@ -84,6 +87,7 @@ class SimilarityIndex:
             ids = np.append(ids, self._vocabulary.intern(scanned))
             ranks = np.append(ranks, self._table.ranks(scanned))
             shared = np.append(shared, [sum(c > 0 and ket in on for ket, c in first.items()) for first in firsts])
+        self._charge(len(shared) + (len(counts) + sum(map(len, hits))) // _POSTINGS_A_STEP)
         order = descending(shared, ranks)
         order = order[shared[order] > 0]
         return self._vocabulary.superposition(ids[order], shared[order])
@@ -114,6 +118,7 @@ class SimilarityIndex:
             for counts, rules, gains in (segment.hits(terms) for segment in self._segments)
         ]
         pairs, gains = hits[0] if len(hits) == 1 else map(np.concatenate, zip(*hits, strict=True))
+        self._charge(len(pairs) // _POSTINGS_A_STEP)
         if offsets[-1] + count > 16 * len(pairs):  # a table of all pairs would cost more than a sort
             order = stable_order(pairs)
             starts = run_starts(pairs := pairs[order])

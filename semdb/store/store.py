@@ -17,10 +17,10 @@ UNDO_BYTES = 2**28  # of owned values' earlier states; the last change can be un
 
 
 class Store:
-    def __init__(self, settle: Callable[[Context], None]) -> None:
+    def __init__(self, settle: Callable[[Context], None], charge: Callable[[int], None]) -> None:
         """`settle` is run on each context at the end of a transaction that changed any rule."""
         self.settle = settle
-        self.log = RuleLog()
+        self.log = RuleLog(charge)
         self.contexts: dict[str, Context] = {}
         self.context: Context = self.enter(FIRST_CONTEXT, Named("the engine"))
         self.history: deque[Change] = deque(maxlen=UNDO_DEPTH)
