@@ -18,8 +18,8 @@ from semdb.language.registry import Registry
 from semdb.language.shapes import Shapes
 from semdb.language.stack import LEVELS, is_deep, on_new_stack
 from semdb.packages import settle
-from semdb.store.context import CONTEXT, Context
-from semdb.store.inverse import INVERSE
+from semdb.store.context import CONTEXT, INVERTED, Context
+from semdb.store.inverse import INVERSE, Inverse
 from semdb.store.rules import Named, Origin, Rule, RuleTable, StoredRule, signature
 from semdb.store.store import Store
 from semdb.values.joiner import Joiner
@@ -203,7 +203,10 @@ class Engine:
         return result
 
     def supported_ops(self, element: Superposition) -> Superposition:
-        return summed((f"op: {op}", 1.0) for ops in self.context.operators_of_each(element).values() for op in ops)
+        found = self.context.operators_of_each(element)
+        if INVERTED in found.get(CONTEXT, ()):
+            found[CONTEXT].remove(INVERTED)
+        return summed((f"op: {op}", 1.0) for ops in found.values() for op in ops)
 
     def learn(self, op: str, label: str, rule: Any, arrow: str = "=>", origin: Origin | None = None) -> None:
         """Learn a stored rule or a value, as a rule with this arrow does. An empty value or label learns nothing."""
@@ -260,6 +263,9 @@ class Engine:
     def _missed(self, table: RuleTable, label: str) -> Sequence:
         if self.tracer:
             self.tracer.missed(table.name, label)
+        if table.computed and not table.slots and isinstance(owner := table.owner, Inverse) and owner.is_empty():
+            source = table.name.removeprefix(INVERSE)
+            self.note(f"{source} has no value rules, and stored rules are not inverted; such-that[...] tests kets")
         return EMPTY
 
     def _without_rules(self, op: str, value: Sequence) -> Unboxed:

@@ -139,6 +139,9 @@ def unlearn(engine: Engine, value: Sequence, op: str, *more: str) -> Sequence:
     |>
     """
     engine.context.unlearn_many(engine.context.tables if "*" in (op, *more) else (op, *more), value.flatten())
+    for name in (op, *more):
+        if name.startswith(INVERSE) and any(map(engine.context.table(name).__contains__, value.flatten())):
+            engine.note(f"{name} follows {name.removeprefix(INVERSE)}, and still answers; change that rule instead")
     return fresh("unlearned")
 
 

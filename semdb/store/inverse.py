@@ -33,6 +33,10 @@ class Inverse(Owned):
         self._refresh()
         return label in self._mentions
 
+    def is_empty(self) -> bool:
+        self._refresh()
+        return not self._mentions
+
     def compute(self, context: Context, op: str, label: str) -> Sequence:
         self._refresh()
         if label not in self._answers:

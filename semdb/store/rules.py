@@ -163,12 +163,12 @@ class RuleTable(Slots):
         slots = self.slots
         if label in slots:
             return label
+        if self.computed and self.name.startswith(INVERSE) and self.is_listed:
+            return next((x for x in (label, *descent(label)) if x in self), None)
         general = "*" if "*" in slots else None
         if ": " in label:
             general = next((wider for wider in descent(label) if wider in slots), None)
-        if self.computed and (general is None or self.is_listed) and label in self:
-            return label
-        return general
+        return label if self.computed and (general is None or self.is_listed) and label in self else general
 
     @property
     def is_listed(self) -> bool:
