@@ -156,7 +156,7 @@ class Engine:
         try:
             result: Unboxed = (rule.body.run if self.mode is None else rule.body.variant(self.mode))(EMPTY, (ket,))
         except LanguageError as error:
-            raise _within(error, table, matched, label) from error.__cause__
+            raise _within(error, table, matched, label, rule) from error.__cause__
         if not carries:
             if rule.arrow == "!=>":
                 self._remember(table, matched, label, result)
@@ -197,7 +197,7 @@ class Engine:
         try:
             result: Unboxed = (rule.body.run if self.mode is None else rule.body.variant(self.mode))(given, arguments)
         except LanguageError as error:
-            raise _within(error, table, count, "") from error.__cause__
+            raise _within(error, table, count, "", rule) from error.__cause__
         if fired:
             fired.result = boxed(result)
         return result
@@ -315,8 +315,8 @@ class Engine:
         self.steps_left = -1
 
 
-def _within(error: LanguageError, table: RuleTable, head: str | int, asked: str) -> LanguageError:
-    subject, where = signature(head) if isinstance(head, int) else f"|{head}>", table.origin(head)
+def _within(error: LanguageError, table: RuleTable, head: str | int, asked: str, rule: Rule) -> LanguageError:
+    subject, where = signature(head, rule) if isinstance(head, int) else f"|{head}>", table.origin(head)
     name = f"{table.name} {subject} ({where})".lstrip() if table.context.name else table.name
     error.rules.append((name, "" if asked == head else asked))
     return error

@@ -134,7 +134,7 @@ class Tracer:
             if abs(weight) <= (least := min(weights)):
                 return None
             del step.rules[-1 - weights[::-1].index(least)]
-        head = signature(subject) if isinstance(subject, int) else subject
+        head = signature(subject, rule) if isinstance(subject, int) else subject
         step.rules.append(fired := Fired(table, head, asked, weight, table.origin(subject), rule))
         if isinstance(rule, StoredRule):
             self._steps = fired.body

@@ -4,7 +4,7 @@ import re
 
 from semdb.errors import SemdbError
 from semdb.language.parser import terminal
-from semdb.store.rules import Rule, StoredRule
+from semdb.store.rules import Rule, StoredRule, signature
 from semdb.values.printing import value_text
 
 
@@ -22,7 +22,7 @@ def rule_text(op: str, subject: str, rule: Rule, exact: bool = True, arrow: str 
     if not isinstance(rule, StoredRule):
         return f"{head} {arrow} {value_text(rule.elements, exact)}"
     if rule.parameters:
-        head = f"{op} {{{', '.join(f'{name} |{label}>'.lstrip() for name, label in rule.parameters)}}}"
+        head = f"{op} {signature(len(rule.parameters), rule)}"
     body = "\n    ".join(["", *rule.lines]) if rule.multiline else f" {rule.lines[0]}"
     if rule.captured:
         values = {f"|{name}>": f"({value_text(value.elements, exact)})" for name, value in rule.captured.items()}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -35,6 +35,7 @@ class Context:
         self.log = log
         self.tables: dict[str, RuleTable] = {}
         self._known = Slots()
+        self._grown: dict[RuleTable, int] = {}  # the slot that each took last; the latest comes last
         self._derived: dict[Any, tuple[list[int], Any]] = {}
         self._owned: dict[tuple[str, str], None] = {}  # the rules that hold, or once held, an owned value
         self._owner_at = "", CONTEXT
@@ -114,7 +115,13 @@ class Context:
     def labels(self) -> list[str]:
         """The known labels, and then those that have only computed rules."""
         self.log.charge(len(self.known))
-        return list(self.known | self._computed_subjects("both", inverses=True))
+        learned, computed = self.learned_labels(), self._computed_subjects("both", inverses=True)
+        return list(dict.fromkeys(learned) | computed) if computed else learned
+
+    def learned_labels(self) -> list[str]:
+        """The known labels, less any that only keep their place while a local value hides their rule."""
+        hidden = self._without_rules({x: None for name, x in self.log.change.reserved if name == self.name})
+        return [label for label in self.known if label not in hidden] if hidden else list(self.known)
 
     def listed_inverses(self) -> list[str]:
         named = self.get(INVERTED, CONTEXT)
@@ -198,7 +205,7 @@ class Context:
         computed = self._computed_subjects(spelling or "short", inverses) if spelling or inverses else {}
         if not spelling:
             computed = {x: kept for x, ops in computed.items() if (kept := [o for o in ops if o.startswith(INVERSE)])}
-        for label, count in zip(self.known, per_label.tolist(), strict=True):
+        for label, count in zip(self.learned_labels(), per_label.tolist(), strict=True):
             yield label, [*islice(in_order, count), *computed.pop(label, ())]
         yield from computed.items()
 
@@ -220,6 +227,21 @@ class Context:
         else:
             table.slots[label] = slot = self.log.append(entry, origin)
             self.known.setdefault(label, slot)
+            self._grew(table)
+
+    def _grew(self, table: RuleTable) -> None:
+        self._grown.pop(table, None)
+        self._grown[table] = len(self.log.entries) - 1
+
+    def _without_rules(self, labels: dict[str, None]) -> dict[str, None]:
+        """Only a table that has grown since a label became known can hold it, and for a parameter those are few."""
+        oldest = min((self.known.get(label, 0) for label in labels), default=0)
+        for table, slot in reversed(self._grown.items()):
+            if slot < oldest or not labels:
+                break
+            for label in table.slots.keys() & labels.keys():  # walks the smaller side
+                del labels[label]
+        return labels
 
     def learn_many(self, ops: list[str], labels: list[str], entries: list[Any], origin: Origin) -> None:
         """`learn` for each position of the three lists, with the loops inside the interpreter's own code."""
@@ -230,6 +252,8 @@ class Context:
         slots = list(range(len(log.entries), len(log.entries) + len(entries)))
         log.entries += entries
         log.origins += repeat(origin, len(entries))
+        for table in tables.values():
+            self._grew(table)
         deque(map(self.known.setdefault, labels, slots), maxlen=0)
         slot_maps = {op: table.slots for op, table in tables.items()}
         taken = list(map(dict.setdefault, map(slot_maps.__getitem__, ops), labels, slots))
@@ -251,6 +275,7 @@ class Context:
         self._known.fill_later(partial(pairs, *subjects))
         for op, column in tables.items():
             self.table(op).touch(column[0])
+            self._grew(self.table(op))
             self.table(op).fill_later(partial(pairs, *column))
 
     def extend(self, op: str, label: str, joiner: str, value: Sequence, origin: Origin) -> None:
@@ -275,7 +300,7 @@ class Context:
         else:
             table.functions[arguments] = self.log.append(rule, origin)
 
-    def unlearn_many(self, ops: Container[str], labels: Collection[str]) -> None:
+    def unlearn_many(self, ops: Collection[str], labels: Collection[str]) -> None:
         """Remove the rules that these labels have for these operators, computed or not."""
         computed = [
             (op, x)
@@ -289,19 +314,22 @@ class Context:
             if (owner := self.tables[op].owner) and label in self.tables[op]:
                 owner.unlearn(self, op, label)
 
-    def remove_many(self, ops: Container[str], labels: Iterable[str]) -> None:
+    def remove_many(self, ops: Iterable[str], labels: Iterable[str]) -> None:
         """Remove learned rules. Any computed ones that they hid answer again."""
-        for label, held in self._learned_operators(labels).items():
-            doomed = [self.tables[op] for op in held if op in ops and (op, label) != ("", CONTEXT)]
-            for table in doomed:
-                table.touch((label,))
-                slot = table.slots[label]
-                self.log.replace(slot, table, label, EMPTY, self.log.origins[slot])
-                self.log.remove(table.slots, label)
-            if held and len(doomed) == len(held):
-                self.log.remove(self.known, label)
-            if doomed:
-                self.log.trim(slot)
+        log, wanted, freed = self.log, dict.fromkeys(labels), {}
+        for table in filter(None, map(self.tables.get, ops)):
+            for label in wanted.keys() & table.slots.keys():
+                if table.name or label != CONTEXT:
+                    table.touch((label,))
+                    freed[slot := table.slots[label]] = label
+                    log.replace(slot, table, label, EMPTY, log.origins[slot])
+                    log.remove(table.slots, label)
+        for label in self._without_rules(dict.fromkeys(freed.values())):
+            if (self.name, label) not in log.change.reserved:
+                log.remove(self.known, label)
+        for slot in sorted(freed, reverse=True):
+            if self.known.get(freed[slot]) != slot:
+                log.trim(slot)
 
     def derived(self, key: Any, ops: Collection[str], build: Callable[[], Index], computed: bool = True) -> Index:
         """Build an index on first use, and again once the rules of `ops` have changed. Those may be `computed` ones."""

@@ -24,7 +24,7 @@ SlotMap = dict[Any, int]
 class Change:
     """What one transaction overwrote or removed."""
 
-    __slots__ = ("bulks", "context", "mark", "removed", "replaced", "undone")
+    __slots__ = ("bulks", "context", "mark", "removed", "replaced", "reserved", "undone")
 
     def __init__(self, mark: int, context: str) -> None:
         self.mark = mark
@@ -32,6 +32,7 @@ class Change:
         self.undone = False
         self.replaced: dict[int, tuple[RuleTable, str, Entry, Origin]] = {}
         self.removed: list[tuple[SlotMap, Any, int]] = []
+        self.reserved: dict[tuple[str, str], None] = {}  # by context: labels that keep their place with no rule
         self.bulks: list[Bulk] = []  # of the owned values among `replaced`
 
     def owns(self, slot: int) -> bool:

@@ -39,8 +39,10 @@ class StoredRule(NamedTuple):
         return f"{self.arrow[0]}{self.mark}=>"
 
 
-def signature(arguments: int) -> str:
-    """How a function rule's subject is written, such as `(*,*)`."""
+def signature(arguments: int, rule: Rule | None = None) -> str:
+    """How a function rule's subject is written, such as `(*,*)` or, for a `rule` that binds, `{the |n>}`."""
+    if isinstance(rule, StoredRule) and rule.parameters:
+        return f"{{{', '.join(f'{op} |{label}>'.lstrip() for op, label in rule.parameters)}}}"
     return f"({','.join('*' * arguments)})"
 
 
