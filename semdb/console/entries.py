@@ -1,7 +1,7 @@
 """Gathers typed lines into entries: a command, a statement, a block, or a rule with its body."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from semdb.language.dialects import SW
@@ -10,7 +10,8 @@ from semdb.language.parser import BLOCK_HEAD, INDENT
 from semdb.language.slips import QUOTED
 
 _HIDDEN = re.compile(QUOTED)
-_OPENS_BODY = re.compile(r"[#!]4?=>$")
+_MAY_OPEN = re.compile(r"[(\[:]|--|=>\s*+$")  # other lines need no scan
+_OPENS_BODY = re.compile(r"(?:([#!]4?)|(?<![-+._]))=>$")
 
 
 class Entry(NamedTuple):
@@ -23,54 +24,75 @@ def code_of(line: str) -> str:
     return _HIDDEN.sub(lambda found: found[0][0] + found[0][-1], Scan(line, SW).code if "--" in line else line).strip()
 
 
-def entries(lines: Iterable[str]) -> Iterator[Entry]:
+class _Gathering:
+    """The lines of one entry so far."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+        self.lines: list[str] = []
+        self.blocks = 0  # that are open
+        self.scan: Scan | None = None  # of a statement with an open bracket
+        self.has_body = False
+        self.needs_indent: bool | None = None  # of a body's lines; the first decides, unless the arrow is `=>`
+
+    def takes(self, line: str) -> bool:
+        if not self.has_body:
+            return not self.scan or self.blocks > 0 or self.scan.goes_on(line)
+        return bool(line.strip()) and (line[0].isspace() or not self.needs_indent or not code_of(line))
+
+    def add(self, line: str) -> None:
+        if self.has_body and self.needs_indent is None:
+            self.needs_indent = line[0].isspace()
+        is_as_typed = not self.has_body or line.startswith(("  ", "\t", "--"))
+        self.lines.append(line if is_as_typed else INDENT + line.lstrip())
+        if self.scan and self.scan.goes_on(line):
+            self.scan.add(f"\n{line}")
+        else:
+            self.scan = Scan(line, SW) if _MAY_OPEN.search(line) else None
+        if self.scan and self.scan.open <= 0:
+            code, self.scan = self.scan.code, None
+            self.blocks += 1 if BLOCK_HEAD.fullmatch(code) else -(code.strip() == "end:")
+            if not (self.has_body or self.blocks) and (arrow := _OPENS_BODY.search(code_of(code))):
+                self.has_body, self.needs_indent = True, None if arrow[1] else True
+
+    def depth(self) -> int:
+        """How many indents its next line has; 0 if it is complete."""
+        return self.has_body + max(self.blocks, 0) + bool(self.scan)
+
+    def entry(self) -> Entry:
+        return Entry(self.number, "\n".join(self.lines))
+
+
+def _gathered(lines: Iterable[str], stands_alone: Callable[[str], bool]) -> Iterator[tuple[Entry, int]]:
+    """Each entry, with the depth at which it was still open when the lines ran out."""
+    held = None
+    for number, line in enumerate(lines, 1):
+        if held and not held.takes(line):
+            yield held.entry(), 0
+            held = None
+        if not held and not line.strip():
+            continue
+        held = held or _Gathering(number)
+        held.add(line)
+        if not held.depth() or (number == held.number and stands_alone(line)):
+            yield held.entry(), 0
+            held = None
+    if held:
+        yield held.entry(), held.depth()
+
+
+def entries(lines: Iterable[str], stands_alone: Callable[[str], bool] = lambda line: False) -> Iterator[Entry]:
     """A body runs to an empty line. If it is indented, as in a file, an unindented statement ends it too.
 
-    A block runs to its `end:`, and a line with an open bracket until that is closed.
+    A block runs to its `end:`, and a line with an open bracket until that is closed, unless it `stands_alone`.
     """
-    held: list[str] = []
-    first, in_rule, blocks, scan = 0, False, 0, None
-    for number, line in enumerate(lines, 1):
-        if held:
-            indented = line[:1].isspace() or not (len(held) > 1 and held[1][0].isspace())
-            if scan:
-                joins = scan.goes_on(line)
-            else:
-                joins = bool(line.strip()) and (not in_rule or indented or not code_of(line))
-            if not joins:
-                yield _entry(first, held, in_rule)
-                held, blocks, scan = [], 0, None
-        if not line.strip():
-            continue
-        if not held:
-            first, in_rule = number, line.rstrip().endswith("=>") or "--" in line
-            in_rule = in_rule and bool(_OPENS_BODY.search(code_of(line)))
-        held.append(line)
-        if not in_rule:
-            if scan:
-                scan.add(f"\n{line}")
-            elif "(" in line or "[" in line or ":" in line:
-                scan = Scan(line, SW)
-            if scan and scan.open <= 0:
-                blocks, scan = blocks + _blocks_opened(scan.code), None
-            if not scan and blocks <= 0:
-                yield _entry(first, held, in_rule)
-                held, blocks = [], 0
-    if held:
-        yield _entry(first, held, in_rule)
+    return (entry for entry, _ in _gathered(lines, stands_alone))
 
 
-def _blocks_opened(code: str) -> int:
-    return 1 if BLOCK_HEAD.fullmatch(code) else -(code.strip() == "end:")
-
-
-def awaits_body(text: str) -> bool:
-    """Would one more line join the last entry?"""
-    *_, last = entries([*text.split("\n"), f"{INDENT}|>"])
-    return "\n" in last.text
-
-
-def _entry(number: int, lines: list[str], is_rule: bool) -> Entry:
-    head, *rest = lines
-    indented = [line if line.startswith(("  ", "\t", "--")) else INDENT + line.lstrip() for line in rest]
-    return Entry(number, "\n".join([head, *(indented if is_rule else rest)]))
+def next_indent(typed: str, stands_alone: Callable[[str], bool] = lambda line: False) -> str:
+    """For the next line at a terminal; nothing if it is time to run. Two empty lines give up on a block."""
+    lines = typed.split("\n")
+    if not "".join(lines[-2:]).strip():
+        return ""
+    *_, (_, depth) = _gathered(lines, stands_alone)
+    return INDENT * depth

@@ -15,7 +15,7 @@ _SOURCE = "<stdin>"
 def run_piped(console: Console) -> bool:
     """Tell whether every entry succeeded."""
     succeeded = True
-    for entry in entries(_lines()):
+    for entry in entries(_lines(), console.stands_alone):
         try:
             console.execute(entry, _SOURCE)
         except SemdbError as error:

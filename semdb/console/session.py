@@ -13,7 +13,7 @@ from semdb.console.hints import unknown_name_hints
 from semdb.console.history import History
 from semdb.console.interrupts import Interrupts
 from semdb.console.printer import Printer
-from semdb.console.registry import COMMANDS, find_command
+from semdb.console.registry import COMMANDS, Takes, find_command
 from semdb.database import Database
 from semdb.errors import SemdbError
 from semdb.language.parser import node_of
@@ -53,9 +53,14 @@ class Console:
 
     def run(self, text: str, source: str = TYPED) -> None:
         """Execute each entry of a text, up to the first that fails."""
-        for entry in entries(text.replace("\r\n", "\n").split("\n")):
+        for entry in entries(text.replace("\r\n", "\n").split("\n"), self.stands_alone):
             if not self.finished:
                 self.interrupts.run(partial(self.execute, entry, source))
+
+    def stands_alone(self, line: str) -> bool:
+        """Is it a command whose brackets are only text?"""
+        found = find_command(line, self.engine.context)
+        return found is not None and found[0].takes != Takes.EXPRESSION
 
     def execute(self, entry: Entry, source: str = TYPED) -> None:
         found = find_command(entry.text, self.engine.context)

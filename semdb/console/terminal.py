@@ -14,13 +14,12 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
 
 from semdb.console.completion import ConsoleCompleter
-from semdb.console.entries import awaits_body
+from semdb.console.entries import next_indent
 from semdb.console.help_commands import WELCOME
 from semdb.console.highlighting import STYLE, ConsoleLexer
 from semdb.console.session import Console
 from semdb.console.session_commands import leave
 from semdb.errors import SemdbError
-from semdb.language.parser import INDENT
 
 PROMPT = "sa: "
 _RECALLED = 10_000  # entries of earlier runs that the arrow keys and Ctrl-R reach
@@ -58,7 +57,7 @@ class Terminal:
             [("class:prompt", PROMPT)],
             multiline=True,
             prompt_continuation=lambda width, number, wraps: [("class:prompt", " " * width if wraps else "... ")],
-            key_bindings=_keys(),
+            key_bindings=_keys(console),
             history=InMemoryHistory(console.history.entries[-_RECALLED:]),
             auto_suggest=AutoSuggestFromHistory(),
             search_ignore_case=True,
@@ -102,15 +101,15 @@ class Terminal:
             self._console.printer.hint(f"{error}; the history will not be kept")
 
 
-def _keys() -> KeyBindings:
+def _keys(console: Console) -> KeyBindings:
     keys = KeyBindings()
 
     @keys.add("enter", filter=~is_searching)
     def enter(event: KeyPressEvent) -> None:
         buffer = event.current_buffer
-        if awaits_body(buffer.text):
+        if indent := next_indent(buffer.text, console.stands_alone):
             buffer.cursor_position += buffer.document.get_end_of_line_position()
-            buffer.insert_text(f"\n{INDENT}")
+            buffer.insert_text(f"\n{indent}")
         else:
             buffer.validate_and_handle()
 

@@ -15,10 +15,10 @@ _KET = re.compile(r"\|[^<|>\n]*>")
 class Scan:
     """One pass over a statement's lines, outside its kets, strings and names."""
 
-    def __init__(self, text: str, dialect: Dialect) -> None:
+    def __init__(self, text: str, dialect: Dialect, brackets: int = 0) -> None:
         self.dialect = dialect  # an arrow such as `#4=>` changes it
-        self.open = 0  # brackets
-        self.has_arrow = False
+        self.open = brackets
+        self.has_arrow = self.encloses_arrow = False
         self.code = ""  # without the comment
         self.add(text)
 
@@ -33,6 +33,7 @@ class Scan:
             elif mark != "--":
                 self.dialect = SW4 if SW4.mark in mark and not self.has_arrow else self.dialect
                 self.has_arrow = True
+                self.encloses_arrow |= self.open > 0
             elif self.open <= 0 and (
                 self.dialect.trailing_comments
                 or not text[: found.start()].strip()
@@ -43,8 +44,8 @@ class Scan:
         self.code += text
 
     def goes_on(self, following: str) -> bool:
-        """An empty line or a new rule ends it all the same, so that a slip is reported where it is."""
-        return self.open > 0 and bool(following.strip()) and not Scan(following, self.dialect).has_arrow
+        """An empty line, or an arrow that would stand in brackets, ends it, so that a slip is reported where it is."""
+        return self.open > 0 and bool(following.strip()) and not Scan(following, self.dialect, self.open).encloses_arrow
 
 
 class Lines:

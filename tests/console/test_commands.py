@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semdb import Database, SequenceModel
-from semdb.console.entries import awaits_body, entries
+from semdb.console.entries import entries, next_indent
 from semdb.console.registry import COMMANDS
 from semdb.console.session import Console
 
@@ -43,8 +43,8 @@ def test_a_body_may_be_indented_or_not(console, body):
 
 def test_entries_know_their_lines():
     assert [entry.number for entry in entries(["a", "", "f |*> !=>", "  b", "c", "|#=>"])] == [1, 3, 5, 6]
-    assert awaits_body("f |*> #=>") and awaits_body("f |*> #=>\n    a")
-    assert not any(map(awaits_body, ["", "a |x>", "f |*> #=> a", "f |*> #=>\n    a\n    ", "a -- #=>"]))
+    assert next_indent("f |*> #=>") and next_indent("f |*> #=>\n    a")
+    assert not any(map(next_indent, ["", "a |x>", "f |*> #=> a", "f |*> #=>\n    a\n    ", "a -- #=>"]))
 
 
 @pytest.mark.parametrize("name", [name for name in COMMANDS if name.isalpha()])
