@@ -65,7 +65,7 @@ Blocks each close with end:
 
 _OF_SYNTAX = ("for", "sfor", "while", "loop", "loops", "else", "local", "infix", "block", "blocks")
 _ORDER = "rule_commands", "file_commands", "model_commands", "session_commands", "help_commands"
-_USAGE_WIDTH = 23
+_USAGE_WIDTH = 24
 
 
 @command("help [NAME]", "h", "?", takes=Takes.TOPIC, words=("syntax", "operators"))
@@ -103,9 +103,9 @@ def _articles(console: Console, name: str) -> list[str]:
         articles.append("\n".join(_families(console)))
     if name in context.operators():
         articles.insert(0, _learned(console, name))
-    related = [
-        b for b in builtins if b.name != name and b.family != "generation_4" and _is_about(b, name, bool(articles))
-    ]
+    others = [b for b in builtins if b.name != name and b.family != "generation_4"]
+    places = {b: mention.start() for b in others if (mention := _mention(b, name, bool(articles)))}
+    related = sorted(places, key=places.__getitem__)  # the sooner it says the word, the more it is about it
     if len(name) > 2 and related:
         lines = [line for b in related for line in _wrapped(f"{b.usage[-1]:{_USAGE_WIDTH}} ", b.summary)]
         articles.append("\n".join(["See also:"] * bool(articles) + lines))
@@ -115,13 +115,13 @@ def _articles(console: Console, name: str) -> list[str]:
     raise SemdbError(f"there is no command or operator '{name}'{did_you_mean(name, known)}")
 
 
-def _is_about(builtin: Builtin, word: str, whole_word: bool) -> bool:
+def _mention(builtin: Builtin, word: str, whole_word: bool) -> re.Match[str] | None:
     """Summaries hold the everyday words, such as "filter" and "average", for this search."""
     pattern = rf"\b{re.escape(word.removesuffix('s'))}" + r"s?\b" * whole_word
     text = " ".join(
         [builtin.name, *builtin.aliases, builtin.summary.partition(".")[0] if whole_word else builtin.summary]
     )
-    return bool(re.search(pattern, re.sub("`.*?`", "", text), re.IGNORECASE))
+    return re.search(pattern, re.sub("`.*?`", "", text), re.IGNORECASE)
 
 
 def _builtin(builtin: Builtin) -> str:

@@ -9,14 +9,15 @@ from semdb.language.engine import SUPPORTED_OPS, Engine
 _MOST = 5
 
 
-def unknown_name_hints(engine: Engine, commands: Iterable[str]) -> Iterator[str]:
+def unknown_name_hints(engine: Engine, typed: str, commands: Iterable[str]) -> Iterator[str]:
     """One for each name that was applied and still has no rule."""
     learned = engine.context.operators()
     if "semdb" in engine.unknown and "semdb" not in learned:
         yield "hint: `semdb ...` is for the shell; `help` lists the commands here, and `quit` leaves"
         return
     for name in islice((name for name in engine.unknown if name and name not in learned), _MOST):
-        yield f"hint: {_hint(engine, name, [*learned, *commands])}"
+        may_be_command = typed.split(maxsplit=1)[:1] == [name] and "|" not in typed
+        yield f"hint: {_hint(engine, name, [*learned, *commands] if may_be_command else learned)}"
 
 
 def _hint(engine: Engine, name: str, others: list[str]) -> str:

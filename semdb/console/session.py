@@ -68,7 +68,7 @@ class Console:
             self.printer.begin()
         timed, start = self.timer, time.perf_counter()
         try:
-            with self._listening():
+            with self._listening(entry.text):
                 if found:
                     found[0].run(self, found[1])
                 else:
@@ -101,7 +101,7 @@ class Console:
         return self.ask is None or self.ask(f"{question} [y/N] ").strip().lower() in ("y", "yes")
 
     @contextmanager
-    def _listening(self) -> Iterator[None]:
+    def _listening(self, typed: str = "") -> Iterator[None]:
         """Take what the engine prints, and afterwards explain the names that it did not know."""
         engine = self.engine
         usual, engine.output = engine.output, self.printer
@@ -109,7 +109,7 @@ class Console:
         engine.notes.clear()
         try:
             yield
-            for hint in unknown_name_hints(engine, COMMANDS) if engine.unknown else ():
+            for hint in unknown_name_hints(engine, typed, COMMANDS) if engine.unknown else ():
                 self.printer.hint(hint)
             for note in engine.notes:
                 self.printer.hint(f"hint: {note}")

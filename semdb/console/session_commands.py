@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from semdb.console.entries import Entry
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from semdb.console.session import Console
 
 _ON_OFF = ("on", "off")
+_ENDLESS = 10**18  # steps; thousands of years
 
 
 @command("undo")
@@ -66,17 +68,18 @@ def set_format(console: Console, name: str) -> None:
     console.printer.format = name.lower()
 
 
-@command("budget [STEPS]")
+@command("budget [STEPS|off]", words=("off",))
 def budget(console: Console, steps: str = "") -> None:
     """Show or set how much work one statement may do.
 
-    A step is about a tenth of a microsecond. `budget 1e9` allows a couple of minutes.
+    A step is about a tenth of a microsecond. `budget 1e9` allows a couple of minutes, and `off` any time.
     """
     if steps:
-        if (number := parse_number(steps.replace(",", ""))) is None:
+        if (number := math.inf if steps == "off" else parse_number(steps.replace(",", ""))) is None:
             raise COMMANDS["budget"].misused()
         console.database.budget = number
-    console.printer.note(f"a statement may take {console.database.budget:,} steps")
+    allowed = console.database.budget
+    console.printer.note(f"a statement may take {f'{allowed:,}' if allowed < _ENDLESS else 'any number of'} steps")
 
 
 @command("timer on|off", "timing", words=_ON_OFF)

@@ -240,7 +240,6 @@ class Engine:
         if old and op.startswith(INVERSE) and label not in table.slots:
             raise SemdbError(f"{op} follows {op.removeprefix(INVERSE)}; change that rule instead")
         if not old or unwanted.keys().isdisjoint(old.flatten()):
-            self.note(f"-=> took nothing out, as {op} |{label}> holds no |{unwanted.first()[0]}>")
             return
         kept = [adopt({x: c for x, c in element.items() if x not in unwanted}) for element in self.paid(old)]
         left = sequence_of([new for new, element in zip(kept, old, strict=True) if new or not element])

@@ -61,7 +61,7 @@ def infix(engine: Engine, sign: str, dialect: Dialect) -> Infix:
             if is_error:
                 raise
             if x and y:
-                engine.note(f"{sign} gave nothing: {unusable}")
+                engine.note(f"{sign} gave nothing, as it{str(unusable).removeprefix(sign)}")
             middle = EMPTY
         joiner = Joiner()
         for part in (before, middle.scaled(c * d), after):

@@ -12,8 +12,8 @@ _SLIPS = [
     (r"[“”‘’„]", 'this is a curly quote; use the straight one, "'),
     (r"(?<=\[)'|(?<=,)'|(?<=, )'", 'strings take double quotes, "like this"'),
     (r"[#!+.] ++=>|[#!+.]?= ++>", "an arrow has no spaces in it"),
+    (r"(?<=[>\w)\]])[<>]=?(?= ?\|)|(?<= )[<>]=?(?=\|)", "a comparison needs a space on each side"),
     (r"(?<!-)-++=?>|#>|<=|==+>|=>>|[→⇒]|:=|[#!+.]?=+(?![=>])", "a rule's arrow is =>, or +=>, -=>, .=>, #=> or !=>"),
-    (r"(?<=>)[<>]=?(?= ?\|)|(?<= )[<>]=?(?=\|)", "a comparison needs a space on each side"),
     (r"<[^<|>]*>", "a ket starts with |, as in |label>"),
     (r"<[^<|>]*\|", "there are no bras; a ket is written |label>"),
     (r"\|[^<|>]*<[^<|>]*>", "a label cannot hold <"),
@@ -28,7 +28,7 @@ _SLIPS = [
     (r"\( *\*(?: *, *\*){4,} *\)", "a function rule takes at most four arguments"),
     (r"(?<![\w>)\].])\.[0-9]", "a number starts with a digit, as in 0.5"),
     (
-        r"(?<![=\w ])[\w ]*+(?!(?<= )>=? )>",
+        r"(?<![=\w ])[\w ]*+(?!(?<= )>=? |>=? ?\|)>",
         "this > closes no ket; a ket is written |label>, and its label cannot hold >",
     ),
 ]
@@ -39,6 +39,8 @@ _PARTS = "|".join([QUOTED, _SIGNS, *(f"({pattern})" for pattern, _ in _SLIPS)])
 def explain(stuck: int, code: str, line: Line) -> LanguageError:
     """`code` is the line without its comment, and the parser could not go on at `stuck`."""
     cause, start, end = _known_slip(code) or _unmatched_bracket(code) or _out_of_place(code, stuck)
+    if code[start:end] == "=" and _unmatched_bracket(line.text[:start]):
+        cause = "to compare, write == with a space on each side"
     return LanguageError(cause, Place(line, start, end))
 
 

@@ -14,7 +14,7 @@ from semdb.language.infix import condition
 from semdb.language.locals import INPUT, bind, restore
 from semdb.language.syntax import Block, Body, Expression, Factor, Ket, Node, Rule, Signature, Statement, Term
 from semdb.store.context import CONTEXT
-from semdb.store.rules import Origin, StoredRule
+from semdb.store.rules import Origin, StoredRule, signature
 from semdb.values.sequence import EMPTY, Sequence, fresh, single
 from semdb.values.unboxed import Unboxed, boxed, first_label, of_label, unboxed
 
@@ -167,6 +167,9 @@ def _value_rule(rule: Rule, right: Expression, scope: Scope) -> None:
     before = RESULT if rule.op else code.variable(RESULT)
     match subject.terms:
         case [("+", Term((), Ket() as ket))] if label := scope.label(ket):
+            if scope.rule and scope.line.text[right.start : right.end] == "|_self>":
+                why = f"|_self> is the subject here, |{ket.label}>; what {scope.rule[0]} was asked about is |__self>"
+                scope.call(partial(engine.note, why), "effect", at)
             uses_subject = "|_self" in scope.line.text[rule.start :]
             learn_for(label, scope.call(of_label, "pure", at, label) if uses_subject else None)
         case _:
@@ -185,6 +188,8 @@ def _learner(rule: Rule, scope: Scope) -> Any:
     engine = scope.engine
     if not scope.dialect.keeps_on_empty and rule.arrow in ("=>", ".=>"):
         return _replacing(engine)
+    if rule.arrow == "-=>" and not (scope.rule or scope.code.loops):
+        return partial(_take_out, engine)
     if rule.arrow != "=>" or scope.rule or not scope.line.file.startswith("<"):
         return engine.learn
 
@@ -194,6 +199,19 @@ def _learner(rule: Rule, scope: Scope) -> Any:
         engine.learn(op, label, value, *rest)
 
     return learn
+
+
+def _take_out(engine: Engine, op: str, label: str, value: Unboxed, *rest: Any) -> None:
+    """`-=>`, with a hint if it does nothing. In a body or a loop that is usual."""
+    table, unwanted = engine.context.table(op), boxed(value).flatten()
+    old, why = table.get(label), f"{op} |{label}> holds no |{unwanted.first()[0]}>"
+    if old is None and (1 in table.functions or (general := table.match(label))):
+        head = signature(1) if 1 in table.functions else f"|{general}>"
+        kind = "stored" if 1 in table.functions or engine.context.is_stored(op, general or "") else "general"
+        why = f"|{label}> has no rule of its own; the {kind} rule {op} {head} answers for it"
+    engine.learn(op, label, value, *rest)
+    if unwanted and label and not (isinstance(old, Sequence) and unwanted.keys() & old.flatten().keys()):
+        engine.note(f"-=> took nothing out, as {why}")
 
 
 def _replacing(engine: Engine) -> Any:
@@ -214,15 +232,15 @@ def _replacing(engine: Engine) -> Any:
 
 def _definition(rule: Rule, body: Body, scope: Scope) -> None:
     engine, line, at = scope.engine, scope.line, Ket("", rule.start, rule.start + len(rule.arrow))
-    signature = rule.subject if isinstance(rule.subject, Signature) else None
+    head = rule.subject if isinstance(rule.subject, Signature) else None
     text = "\n".join(body.lines) if scope.dialect.captures else ""
     outer = {name: variable for name, variable in scope.bound.items() if name[1] == "_" and f"|{name}>" in text}
 
     def define(subject: Unboxed, *values: Unboxed) -> None:
         captured = dict(zip(outer, map(boxed, values), strict=True))
-        stored = compile_stored(engine, rule.op, signature, rule.arrow, body, captured)
-        if signature:
-            engine.learn_function(rule.op, signature.arguments, stored, line)
+        stored = compile_stored(engine, rule.op, head, rule.arrow, body, captured)
+        if head:
+            engine.learn_function(rule.op, head.arguments, stored, line)
         for label in engine.paid(boxed(subject)).flatten():
             engine.learn(rule.op, label, stored, rule.arrow, line)
 

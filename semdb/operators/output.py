@@ -67,6 +67,7 @@ def print_table(
 def table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Sequence:
     """Print a row for each ket and a column for each learned operator.
 
+    A column may also be a chain, such as `how-many friends`, or an expression, such as `age |_self> ++ |1>`.
     The column `coeff` is the ket's coefficient, `*` means all its operators, and a first
     heading `rank` numbers the rows.
 
