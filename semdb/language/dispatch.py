@@ -12,6 +12,7 @@ from semdb.language.dialects import Dialect
 from semdb.language.engine import Engine
 from semdb.language.errors import FAULTS
 from semdb.language.registry import Builtin
+from semdb.values.labels import is_true
 from semdb.values.unboxed import Unboxed, first_label
 
 Transform = Callable[[Unboxed], Unboxed]
@@ -95,8 +96,7 @@ def branches_of_if(engine: Engine, count: int, is_own_body: bool) -> Link:
 
 def branch_for(test: str, has_unknown: bool) -> int:
     """`then`, `otherwise` or `unknown`."""
-    answer = test.lower()
-    return 0 if answer in ("yes", "true") else 2 if has_unknown and answer not in ("no", "false") else 1
+    return 0 if is_true(test) else 2 if has_unknown and test.lower() not in ("no", "false") else 1
 
 
 def _unknown_operator(engine: Engine, name: str) -> SemdbError:

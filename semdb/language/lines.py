@@ -5,11 +5,12 @@ import re
 from semdb.language.dialects import SW4, Dialect
 from semdb.language.errors import Line
 from semdb.language.slips import QUOTED
+from semdb.values.labels import KET
 
 NOTHING_TO_RUN = re.compile(r"\s*+(?:--.*)?")
 EXIT = re.compile(r"\s*+exit sw")
 _MARKS = re.compile(rf"{QUOTED}|(?:[^\W\d_]|\?|!(?!4?=))[\w\-+!?.:]*+|(--|[][(){{}}]|[#!]4=>|=>)")
-_KET = re.compile(r"\|[^<|>\n]*>")
+_KET = re.compile(KET)
 
 
 class Scan:

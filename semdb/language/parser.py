@@ -15,13 +15,14 @@ from semdb.language.shapes import ShapedRun, Shapes
 from semdb.language.slips import QUOTED, explain
 from semdb.language.syntax import Block, Body, Expression, Node, Rule, Signature, Statement
 from semdb.language.tree_builder import TreeBuilder
+from semdb.values.labels import KET
 from semdb.values.limits import MAX_BLOCK_NESTING
 
 Part = Statement | LiteralRun | ShapedRun
 BLOCK_HEAD = re.compile(r"\s*+(if|while|s?for) ?\((.*)\) ?:\s*+", re.DOTALL)
 BLOCK_END = re.compile(r"\s*+(else|end):\s*+")
 INDENT = "    "
-_LOOP_VARIABLE = re.compile(r"\s*+([^\s|]*+)\s*+\|([^<|>\n]+)>\s*+in(?![\w-])")
+_LOOP_VARIABLE = re.compile(rf"\s*+([^\s|]*+)\s*+(?!\|>)({KET})\s*+in(?![\w-])")
 _SHORT_RUN = 200  # characters; up to here, going line by line is quicker
 _LONGEST_REACH = 2**14
 _BUILDER = TreeBuilder()
@@ -175,7 +176,7 @@ class _Reader:
             named = _LOOP_VARIABLE.match(scan.code, start)
             if not named or (named[1] and not terminal("NAME").fullmatch(named[1])):
                 raise LanguageError(f"a loop is written {keyword}( the |k> in ... ):", place)
-            variable, start = (named[1], named[2]), named.end()
+            variable, start = (named[1], named[2][1:-1]), named.end()
         if not scan.code[start : head.end(2)].strip():
             raise LanguageError("there is nothing between these brackets", place)
         test = _parsed(line, scan, " " * start + scan.code[start : head.end(2)])

@@ -3,8 +3,9 @@
 import re
 
 from semdb.language.errors import LanguageError, Line, Place
+from semdb.values.labels import KET
 
-QUOTED = r'\|\|(?=\s)|\|[^<|>\n]*+>|"[^"\n]*+"'  # kets and strings hide what they hold; `||` opens no ket
+QUOTED = rf'\|\|(?=\s)|{KET}|"[^"\n]*+"'  # kets and strings hide what they hold; `||` opens no ket
 _OPENERS = {")": "(", "]": "["}
 
 # Slips that are wrong wherever they stand outside a ket or string. The leftmost one on the line is named.

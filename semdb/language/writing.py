@@ -4,6 +4,7 @@ import re
 
 from semdb.errors import SemdbError
 from semdb.language.parser import terminal
+from semdb.language.slips import QUOTED
 from semdb.store.rules import Rule, StoredRule, signature
 from semdb.values.printing import value_text
 
@@ -26,5 +27,5 @@ def rule_text(op: str, subject: str, rule: Rule, exact: bool = True, arrow: str 
     body = "\n    ".join(["", *rule.lines]) if rule.multiline else f" {rule.lines[0]}"
     if rule.captured:
         values = {f"|{name}>": f"({value_text(value.elements, exact)})" for name, value in rule.captured.items()}
-        body = re.sub(r'\|[^<|>\n]*>|"[^"\n]*"', lambda found: values.get(found[0], found[0]), body)
+        body = re.sub(QUOTED, lambda found: values.get(found[0], found[0]), body)
     return f"{head} {rule.written_arrow}{body}"

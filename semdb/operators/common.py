@@ -15,10 +15,6 @@ def yes_no(answer: bool) -> str:
     return "yes" if answer else "no"
 
 
-def is_true(label: str) -> bool:
-    return label.lower() in ("yes", "true")
-
-
 def number_label(number: Number | str) -> str:
     return COUNT + (number if isinstance(number, str) else number_text(number))
 

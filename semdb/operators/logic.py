@@ -3,9 +3,10 @@
 from semdb.language.dispatch import branch_for
 from semdb.language.engine import Engine
 from semdb.language.registry import function, operator
-from semdb.operators.common import is_true, yes_no
+from semdb.operators.common import yes_no
 from semdb.operators.sets import intersection
 from semdb.values import EMPTY, Sequence, Superposition, fresh
+from semdb.values.labels import is_true
 from semdb.values.numbers import just_below
 from semdb.values.sequence import single
 from semdb.values.similarity import simm

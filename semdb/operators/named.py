@@ -7,10 +7,11 @@ from semdb.language.dialects import SW, Dialect
 from semdb.language.dispatch import plain_name
 from semdb.language.engine import Engine
 from semdb.language.registry import function, operator
-from semdb.operators.common import is_true, operator_kets
+from semdb.operators.common import operator_kets
 from semdb.operators.logic import if_
 from semdb.values import EMPTY, Sequence, Superposition, fresh
 from semdb.values.joiner import Joiner
+from semdb.values.labels import is_true
 from semdb.values.limits import check_size
 from semdb.values.sequence import AlignedSum, single
 from semdb.values.unboxed import boxed

@@ -8,10 +8,10 @@ from semdb.errors import SemdbError
 from semdb.language.engine import LARGE, Engine
 from semdb.language.parameters import Count, Formula, Op
 from semdb.language.registry import function, operator
-from semdb.operators.common import is_true, number_of, positive, sort_by_coefficient, span
+from semdb.operators.common import number_of, positive, sort_by_coefficient, span
 from semdb.operators.sequences import sdrop
 from semdb.values import NOTHING, Sequence, Superposition
-from semdb.values.labels import natural_key, split_number
+from semdb.values.labels import is_true, natural_key, split_number
 from semdb.values.numbers import Number, just_above, just_below
 from semdb.values.sequence import sequence_of
 from semdb.values.superposition import adopt

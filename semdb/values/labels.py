@@ -9,6 +9,7 @@ from semdb.values.numbers import Number, parse_number
 SEPARATOR = ": "
 COUNT = "number: "  # the category of what `how-many` and its kin give
 WILDCARD = "#STAR#"  # as an element's first label, it is similar to everything
+KET = r"\|[^<|>\n]*+>"  # as a pattern, to build others from
 SELF = re.compile(r"__?self[0-4]?")
 UNWRITABLE = re.compile("[<|>\r\n\ud800-\udfff]")
 
@@ -60,6 +61,10 @@ def split_count(label: str, is_plain: bool = True) -> tuple[str, Number | None]:
     """`split_number`, where `number: 2` is the plain number 2."""
     prefix, number = split_number(label)
     return "" if prefix == COUNT and is_plain else prefix, number
+
+
+def is_true(label: str) -> bool:
+    return label.lower() in ("yes", "true")
 
 
 def is_general(label: str) -> bool:
