@@ -65,7 +65,7 @@ Blocks each close with end:
 
 _OF_SYNTAX = ("for", "sfor", "while", "loop", "loops", "else", "local", "infix", "block", "blocks")
 _ORDER = "rule_commands", "file_commands", "model_commands", "session_commands", "help_commands"
-_USAGE_WIDTH = 24
+_USAGE_WIDTH = 23
 
 
 @command("help [NAME]", "h", "?", takes=Takes.TOPIC, words=("syntax", "operators"))

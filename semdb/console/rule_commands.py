@@ -51,7 +51,7 @@ def display(console: Console, expression: str = "") -> None:
     console.printer.listing(_spaced(chain(heading, (_described(context, *subject) for subject in subjects))))
 
 
-@command("why [all|KET in] EXPR", takes=Takes.EXPRESSION, words=("all",))
+@command("why [all|KET in] ...", takes=Takes.EXPRESSION, words=("all",))
 def why(console: Console, argument: str = "") -> None:
     """Show each step of an evaluation, with its rules.
 

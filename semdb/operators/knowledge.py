@@ -60,7 +60,7 @@ def starts_with(engine: Engine, sp: Superposition) -> Superposition:
     found: dict[str, list[str]] = {prefix: [] for prefix, _ in kets_or_empty(sp)}
     known = engine.context.labels()
     for length in set(map(len, found)):
-        engine.spend(len(known))
+        engine.spend(len(known) // 2)
         for label in known:
             if label[:length] in found and len(label) >= length:
                 found[label[:length]].append(label)

@@ -67,7 +67,9 @@ def route(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
 
 @operator("weighted-route", pure=True)
 def weighted_route(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
-    """The shortest or cheapest `route`, where a coefficient is a cost or distance. Each node has the cost of the leg to it.
+    """The shortest or cheapest `route`, where a coefficient is a cost or distance.
+
+    Each node has the cost of the leg to it.
 
     sa: km |a> => 9|d> + 2|c>
     sa: km |c> => 3|d>

@@ -114,7 +114,7 @@ class Context:
 
     def labels(self) -> list[str]:
         """The known labels, and then those that have only computed rules."""
-        self.log.charge(len(self.known))
+        self.log.charge(len(self.known) // 8)
         learned, computed = self.learned_labels(), self._computed_subjects("both", inverses=True)
         return list(dict.fromkeys(learned) | computed) if computed else learned
 
@@ -235,7 +235,7 @@ class Context:
 
     def _without_rules(self, labels: dict[str, None]) -> dict[str, None]:
         """Only a table that has grown since a label became known can hold it, and for a parameter those are few."""
-        oldest = min((self.known.get(label, 0) for label in labels), default=0)
+        oldest = min(map(self.known.get, labels, repeat(0)), default=0)
         for table, slot in reversed(self._grown.items()):
             if slot < oldest or not labels:
                 break

@@ -22,7 +22,7 @@ from semdb.values.superposition import Superposition
 from semdb.values.vectors import Floats, Ints, descending
 
 _POSTINGS_AT_ONCE = 40_000  # keeps a batch's arrays in the processor's cache
-_POSTINGS_A_STEP = 16  # of the budget; each rule that is found takes a whole step
+_POSTINGS_A_STEP = 16  # of the budget; each rule that is found takes half a step
 
 
 class SimilarityIndex:
@@ -52,7 +52,7 @@ class SimilarityIndex:
             ids = np.append(ids, self._vocabulary.intern(scanned))
             ranks = np.append(ranks, self._table.ranks(scanned))
             scores = np.append(scores, [simm(value, value_of(label)) for label in scanned])
-        self._charge(len(scores))
+        self._charge(len(scores) // 2)
         order = descending(scores, ranks)
         order = order[scores[order] > 0]
         return self._vocabulary.superposition(ids[order], scores[order])
@@ -87,7 +87,7 @@ class SimilarityIndex:
             ids = np.append(ids, self._vocabulary.intern(scanned))
             ranks = np.append(ranks, self._table.ranks(scanned))
             shared = np.append(shared, [sum(c > 0 and ket in on for ket, c in first.items()) for first in firsts])
-        self._charge(len(shared) + (len(counts) + sum(map(len, hits))) // _POSTINGS_A_STEP)
+        self._charge(len(shared) // 2 + (len(counts) + sum(map(len, hits))) // _POSTINGS_A_STEP)
         order = descending(shared, ranks)
         order = order[shared[order] > 0]
         return self._vocabulary.superposition(ids[order], shared[order])
