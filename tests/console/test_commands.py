@@ -41,6 +41,32 @@ def test_a_body_may_be_indented_or_not(console, body):
     assert console.respond(f"f |*> #=> -- a comment\n{body}f |y>") == "|1>"
 
 
+@pytest.mark.parametrize(
+    ("typed", "last"),
+    [
+        ("learn a ( b\n|x>", "|x>"),
+        ("save out(1.sw\n|x>", "|x>"),
+        ("why (|a> +\n|b>)", "|a> + |b>"),
+        ("if( |yes> ):\n  |a>\n\n\n  |b>\nend:", "|b>"),
+        ("f |*> =>\n  |a> _ |_self>\nf |b>", "|ab>"),
+        ("g (|a> +\n|b>) => |1>\ng |b>", "|1>"),
+        ("g (|a> +\n|b>) #=>\n  |1>\ng |b>", "|1>"),
+    ],
+)
+def test_where_an_entry_ends(console, typed, last):
+    assert console.respond(typed).split("\n")[-1] == last
+
+
+def test_lines_are_indented_by_their_open_blocks():
+    lines = ["f |*> #=>", "if( |yes> ):", "(|a> +", "|b>)", "end:", ""]
+    assert [len(next_indent("\n    ".join(lines[:n]))) for n in range(1, 7)] == [4, 8, 12, 8, 4, 0]
+    assert [next_indent("if( |yes> ):" + "\n    " * n) for n in range(3)] == ["    ", "    ", ""]
+
+
+def test_help_lists_first_what_says_the_word_soonest(console):
+    assert re.findall(r"^[\w-]+", console.respond("help shortest"), re.MULTILINE)[:2] == ["route", "weighted-route"]
+
+
 def test_entries_know_their_lines():
     assert [entry.number for entry in entries(["a", "", "f |*> !=>", "  b", "c", "|#=>"])] == [1, 3, 5, 6]
     assert next_indent("f |*> #=>") and next_indent("f |*> #=>\n    a")

@@ -100,11 +100,11 @@ def test_a_query_on_columns_equals_the_same_query_ket_by_ket(query, changes, ket
     )
     db.run("big |*> #=> is-greater-than[5] n |_self>\nnear |*> #=> 0.5 to |_self> + (n + 1) |_self>")
     for change in [*changes, ""]:
+        on_columns = answer(db, f"{query} {kets}")  # first, so that nothing has been read for it
         with pytest.MonkeyPatch.context() as patch:
             for module in ("language.engine", "operators.selection", "operators.aggregates"):
                 patch.setattr(f"semdb.{module}.LARGE", 10**9)
-            expected = answer(db, f"{query} {kets}")
-        assert answer(db, f"{query} {kets}") == expected
+            assert on_columns == answer(db, f"{query} {kets}")
         edit(db, change)
 
 
