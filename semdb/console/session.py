@@ -13,7 +13,7 @@ from semdb.console.hints import unknown_name_hints
 from semdb.console.history import History
 from semdb.console.interrupts import Interrupts
 from semdb.console.printer import Printer
-from semdb.console.registry import COMMANDS, find_command
+from semdb.console.registry import COMMANDS, Takes, find_command
 from semdb.database import Database
 from semdb.errors import SemdbError
 from semdb.language.parser import node_of
@@ -53,9 +53,14 @@ class Console:
 
     def run(self, text: str, source: str = TYPED) -> None:
         """Execute each entry of a text, up to the first that fails."""
-        for entry in entries(text.replace("\r\n", "\n").split("\n")):
+        for entry in entries(text.replace("\r\n", "\n").split("\n"), self.stands_alone):
             if not self.finished:
                 self.interrupts.run(partial(self.execute, entry, source))
+
+    def stands_alone(self, line: str) -> bool:
+        """Is it a command whose brackets are only text?"""
+        found = find_command(line, self.engine.context)
+        return found is not None and found[0].takes != Takes.EXPRESSION
 
     def execute(self, entry: Entry, source: str = TYPED) -> None:
         found = find_command(entry.text, self.engine.context)
@@ -63,7 +68,7 @@ class Console:
             self.printer.begin()
         timed, start = self.timer, time.perf_counter()
         try:
-            with self._listening():
+            with self._listening(entry.text):
                 if found:
                     found[0].run(self, found[1])
                 else:
@@ -96,7 +101,7 @@ class Console:
         return self.ask is None or self.ask(f"{question} [y/N] ").strip().lower() in ("y", "yes")
 
     @contextmanager
-    def _listening(self) -> Iterator[None]:
+    def _listening(self, typed: str = "") -> Iterator[None]:
         """Take what the engine prints, and afterwards explain the names that it did not know."""
         engine = self.engine
         usual, engine.output = engine.output, self.printer
@@ -104,7 +109,7 @@ class Console:
         engine.notes.clear()
         try:
             yield
-            for hint in unknown_name_hints(engine, COMMANDS) if engine.unknown else ():
+            for hint in unknown_name_hints(engine, typed, COMMANDS) if engine.unknown else ():
                 self.printer.hint(hint)
             for note in engine.notes:
                 self.printer.hint(f"hint: {note}")

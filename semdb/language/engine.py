@@ -18,8 +18,8 @@ from semdb.language.registry import Registry
 from semdb.language.shapes import Shapes
 from semdb.language.stack import LEVELS, is_deep, on_new_stack
 from semdb.packages import settle
-from semdb.store.context import CONTEXT, Context
-from semdb.store.inverse import INVERSE
+from semdb.store.context import CONTEXT, INVERTED, Context
+from semdb.store.inverse import INVERSE, Inverse
 from semdb.store.rules import Named, Origin, Rule, RuleTable, StoredRule, signature
 from semdb.store.store import Store
 from semdb.values.joiner import Joiner
@@ -44,7 +44,7 @@ _MOST_NOTES = 5
 
 class Engine:
     def __init__(self, builtins: Registry, seed: int | None) -> None:
-        self.store = Store(partial(settle, self))
+        self.store = Store(partial(settle, self), self.charge)
         self.builtins = builtins
         self.random = Random(seed)
         self.output = Output()
@@ -57,6 +57,7 @@ class Engine:
         self.compiled: WeakSet[Any] = WeakSet()
         self.shapes: dict[Dialect, Shapes] = {}
         self.mode: Any = None  # how stored rules run, if not plainly: see `Compiled.variant`
+        self.on_columns: set[Any] = set()  # the bodies that are now running for many kets at once
         self.depth = 0  # of rule calls
         self._last_new_stack = 0
 
@@ -89,6 +90,10 @@ class Engine:
                 f"the statement has passed its budget of {self.budget:,} steps of work, so it may never end; "
                 "if it should take longer, raise that with `budget STEPS`, --budget or db.budget"
             )
+
+    def charge(self, steps: int) -> None:
+        """`spend`, for work that must not be broken off. The next step finds out if the budget is gone."""
+        self.steps_left -= steps
 
     def paid(self, value: Sequence) -> Sequence:
         """Take what a value cost to make from the budget."""
@@ -151,7 +156,7 @@ class Engine:
         try:
             result: Unboxed = (rule.body.run if self.mode is None else rule.body.variant(self.mode))(EMPTY, (ket,))
         except LanguageError as error:
-            raise _within(error, table, matched, label) from error.__cause__
+            raise _within(error, table, matched, label, rule) from error.__cause__
         if not carries:
             if rule.arrow == "!=>":
                 self._remember(table, matched, label, result)
@@ -192,13 +197,16 @@ class Engine:
         try:
             result: Unboxed = (rule.body.run if self.mode is None else rule.body.variant(self.mode))(given, arguments)
         except LanguageError as error:
-            raise _within(error, table, count, "") from error.__cause__
+            raise _within(error, table, count, "", rule) from error.__cause__
         if fired:
             fired.result = boxed(result)
         return result
 
     def supported_ops(self, element: Superposition) -> Superposition:
-        return summed((f"op: {op}", 1.0) for ops in self.context.operators_of_each(element).values() for op in ops)
+        found = self.context.operators_of_each(element)
+        if INVERTED in found.get(CONTEXT, ()):
+            found[CONTEXT].remove(INVERTED)
+        return summed((f"op: {op}", 1.0) for ops in found.values() for op in ops)
 
     def learn(self, op: str, label: str, rule: Any, arrow: str = "=>", origin: Origin | None = None) -> None:
         """Learn a stored rule or a value, as a rule with this arrow does. An empty value or label learns nothing."""
@@ -232,7 +240,6 @@ class Engine:
         if old and op.startswith(INVERSE) and label not in table.slots:
             raise SemdbError(f"{op} follows {op.removeprefix(INVERSE)}; change that rule instead")
         if not old or unwanted.keys().isdisjoint(old.flatten()):
-            self.note(f"-=> took nothing out, as {op} |{label}> holds no |{unwanted.first()[0]}>")
             return
         kept = [adopt({x: c for x, c in element.items() if x not in unwanted}) for element in self.paid(old)]
         left = sequence_of([new for new, element in zip(kept, old, strict=True) if new or not element])
@@ -255,6 +262,9 @@ class Engine:
     def _missed(self, table: RuleTable, label: str) -> Sequence:
         if self.tracer:
             self.tracer.missed(table.name, label)
+        if table.computed and not table.slots and isinstance(owner := table.owner, Inverse) and owner.is_empty():
+            source = table.name.removeprefix(INVERSE)
+            self.note(f"{source} has no value rules, and stored rules are not inverted; such-that[...] tests kets")
         return EMPTY
 
     def _without_rules(self, op: str, value: Sequence) -> Unboxed:
@@ -304,8 +314,8 @@ class Engine:
         self.steps_left = -1
 
 
-def _within(error: LanguageError, table: RuleTable, head: str | int, asked: str) -> LanguageError:
-    subject, where = signature(head) if isinstance(head, int) else f"|{head}>", table.origin(head)
+def _within(error: LanguageError, table: RuleTable, head: str | int, asked: str, rule: Rule) -> LanguageError:
+    subject, where = signature(head, rule) if isinstance(head, int) else f"|{head}>", table.origin(head)
     name = f"{table.name} {subject} ({where})".lstrip() if table.context.name else table.name
     error.rules.append((name, "" if asked == head else asked))
     return error

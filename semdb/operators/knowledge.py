@@ -58,8 +58,10 @@ def starts_with(engine: Engine, sp: Superposition) -> Superposition:
     |pet: cat>
     """
     found: dict[str, list[str]] = {prefix: [] for prefix, _ in kets_or_empty(sp)}
+    known = engine.context.labels()
     for length in set(map(len, found)):
-        for label in engine.context.labels():
+        engine.spend(len(known) // 2)
+        for label in known:
             if label[:length] in found and len(label) >= length:
                 found[label[:length]].append(label)
     return fresh_kets(chain.from_iterable(found.values()))
@@ -137,6 +139,9 @@ def unlearn(engine: Engine, value: Sequence, op: str, *more: str) -> Sequence:
     |>
     """
     engine.context.unlearn_many(engine.context.tables if "*" in (op, *more) else (op, *more), value.flatten())
+    for name in (op, *more):
+        if name.startswith(INVERSE) and any(map(engine.context.table(name).__contains__, value.flatten())):
+            engine.note(f"{name} follows {name.removeprefix(INVERSE)}, and still answers; change that rule instead")
     return fresh("unlearned")
 
 

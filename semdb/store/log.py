@@ -8,7 +8,7 @@ them is popping each dict down to a mark.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +24,7 @@ SlotMap = dict[Any, int]
 class Change:
     """What one transaction overwrote or removed."""
 
-    __slots__ = ("bulks", "context", "mark", "removed", "replaced", "undone")
+    __slots__ = ("bulks", "context", "mark", "removed", "replaced", "reserved", "undone")
 
     def __init__(self, mark: int, context: str) -> None:
         self.mark = mark
@@ -32,6 +32,7 @@ class Change:
         self.undone = False
         self.replaced: dict[int, tuple[RuleTable, str, Entry, Origin]] = {}
         self.removed: list[tuple[SlotMap, Any, int]] = []
+        self.reserved: dict[tuple[str, str], None] = {}  # by context: labels that keep their place with no rule
         self.bulks: list[Bulk] = []  # of the owned values among `replaced`
 
     def owns(self, slot: int) -> bool:
@@ -40,7 +41,8 @@ class Change:
 
 
 class RuleLog:
-    def __init__(self) -> None:
+    def __init__(self, charge: Callable[[int], None] = lambda steps: None) -> None:
+        self.charge = charge  # is told of work that a result's size does not show, in steps of the budget
         self.entries: list[Entry] = []
         self.origins: list[Origin] = []
         self.change = Change(0, "")

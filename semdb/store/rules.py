@@ -39,8 +39,10 @@ class StoredRule(NamedTuple):
         return f"{self.arrow[0]}{self.mark}=>"
 
 
-def signature(arguments: int) -> str:
-    """How a function rule's subject is written, such as `(*,*)`."""
+def signature(arguments: int, rule: Rule | None = None) -> str:
+    """How a function rule's subject is written, such as `(*,*)` or, for a `rule` that binds, `{the |n>}`."""
+    if isinstance(rule, StoredRule) and rule.parameters:
+        return f"{{{', '.join(f'{op} |{label}>'.lstrip() for op, label in rule.parameters)}}}"
     return f"({','.join('*' * arguments)})"
 
 
@@ -163,12 +165,12 @@ class RuleTable(Slots):
         slots = self.slots
         if label in slots:
             return label
+        if self.computed and self.name.startswith(INVERSE) and self.is_listed:
+            return next((x for x in (label, *descent(label)) if x in self), None)
         general = "*" if "*" in slots else None
         if ": " in label:
             general = next((wider for wider in descent(label) if wider in slots), None)
-        if self.computed and (general is None or self.is_listed) and label in self:
-            return label
-        return general
+        return label if self.computed and (general is None or self.is_listed) and label in self else general
 
     @property
     def is_listed(self) -> bool:
@@ -179,6 +181,7 @@ class RuleTable(Slots):
         """The labels that have this operator, in known-label order, and then those of computed rules."""
         learned = sorted(self.slots, key=self.context.known.__getitem__)
         computed = owner.labels(self.context, self.name) if (owner := self.owner) else []
+        self.context.log.charge(len(learned) + len(computed))
         return learned + ([label for label in computed if label not in self.slots] if learned else computed)
 
     def ranks(self, labels: list[str]) -> list[int]:
