@@ -68,7 +68,7 @@ def _context_state(context: Context) -> State:
             listed.append(_entry_state(entry, ops[op], 0))
         references.append(numbers[key])
     return {
-        "labels": list(context.known),
+        "labels": context.learned_labels(),
         "operators": ops,
         "rules per label": per_label.astype(np.int32),
         "rule operators": op_numbers[1:].astype(np.min_scalar_type(len(ops))),
