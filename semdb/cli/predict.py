@@ -1,33 +1,56 @@
 """`semdb predict`"""
 
-import click
+import functools
+import math
+import time
+from collections.abc import Iterable
 
-from semdb.cli.rows import Rows, row_options
+import click
+import numpy as np
+
+from semdb.cli.rows import Rows, is_jsonl, row_options
 from semdb.cli.sequence_options import (
     Reader,
+    duration,
+    load_model,
     naming_the_line,
     note_if_foreign,
+    parallel_options,
     reading_options,
 )
 from semdb.errors import SemdbError
-from semdb.files import STANDARD_INPUT, check_output, locate, note
-from semdb.progress import progress
+from semdb.files import locate, note
+from semdb.sequences.answers import Question, Row, prediction_rows
+from semdb.sequences.lines import Batch
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.predictor import MOST_STEPS
 from semdb.sequences.reading import Sequences
-from semdb.sequences.report import guess_table, hints, reasons, typed_tokens
+from semdb.sequences.report import guess_table, hints, outlook_lines, reasons, typed_tokens
 
 
 @click.command("predict", context_settings={"show_default": True})
 @click.argument("model_path", metavar="MODEL")
 @click.argument("tokens", metavar="[TOKEN]...", nargs=-1)
 @click.option("--top", type=click.IntRange(1), help="How many guesses to give.  [default: 5, or 3 in a row]")
-@click.option("--steps", type=click.IntRange(1, MOST_STEPS), help="Print a step table that looks this far ahead.")
+@click.option("--steps", type=click.IntRange(1, MOST_STEPS), help="Look this many steps ahead.")
 @click.option("--examples", default=3, type=click.IntRange(0), help="How many learned lines to show.")
 @click.option("--start/--no-start", default=True, help="With --no-start, the tokens may be the middle of a sequence.")
 @click.option("--all-rules", is_flag=True, help="Show every rule behind each guess, not only the main ones.")
-@click.option("--each", metavar="DATA", help="Predict after each sequence of this file, and write CSV.")
+@click.option(
+    "--each", metavar="DATA", multiple=True, help="Write a row for each sequence of this file. It may be repeated."
+)
+@click.option("--rest", is_flag=True, help="Give the typical rest and the outcome, as is always done for an event log.")
+@click.option("--chance", metavar="EVENT", multiple=True, help="Give the chance that this event still happens.")
+@click.option(
+    "--deadline", metavar="DURATION", callback=duration, help="Give the chance that a case takes longer in all."
+)
+@click.option("--now", metavar="TIME", help="Count from this time, or `now`, knowing that nothing has happened since.")
+@click.option(
+    "--sample", type=click.IntRange(1), metavar="N", help="Draw so many whole sequences that begin with the tokens."
+)
+@click.option("--seed", type=int, help="Make --sample repeatable.")
 @row_options
+@parallel_options
 @reading_options
 def command(
     model_path: str,
@@ -37,51 +60,90 @@ def command(
     examples: int,
     start: bool,
     all_rules: bool,
-    each: str | None,
+    each: tuple[str, ...],
+    rest: bool,
+    chance: tuple[str, ...],
+    deadline: float | None,
+    now: str | None,
+    sample: int | None,
+    seed: int | None,
     output: str | None,
     format: str | None,
+    jobs: int | None,
+    scheduler: str | None,
     read: Reader,
 ) -> None:
-    """Say what is likely to come after the tokens, and why.
+    """Say what is likely to come after the tokens, and why. For an event log, also how a case will end, and when.
 
     With no tokens, say how a sequence is likely to begin. Put -- before a token that begins with a dash.
     """
-    if each and (tokens or steps):
-        raise click.UsageError("--each does not go with tokens or --steps")
-    if each:
-        check_output(output or STANDARD_INPUT, model_path := str(locate(model_path)), each := str(locate(each)))
-    elif output:
-        raise click.UsageError("-o is for the CSV that --each writes")
-    model = SequenceModel.load(model_path)
+    if each and (tokens or sample):
+        raise click.UsageError("--each does not go with tokens or --sample")
+    if output and not (each or sample or format):
+        raise click.UsageError("-o is for the rows that --each, --sample or --format writes")
+    each = tuple(str(locate(path)) for path in each)
+    model = load_model(model_path, None, output, *each)
     if not model.learned.corpus.size:
         raise SemdbError(f"{model_path} has learned no sequences")
+    question = Question(
+        top or 3, start, steps, rest, chance, deadline, time.time() if now == "now" else model.moment(now)
+    )
     if each:
-        with naming_the_line(each, found := read(each)), Rows(output, format) as writer:
-            _write_each(writer, model, found, top or 3, start)
+        read.known = model.known
+        with read.pipe(each) as pipe, Rows(output, format, is_live=bool(pipe)) as rows:
+            if pipe and pipe.events:
+                answers: Iterable[tuple[str, list[Row]]] = (
+                    (each[0], _rows(model, each[0], found, question))
+                    for found in pipe.so_far(model.longest_wait() * 2 or math.inf)
+                )
+            else:
+                answers = read.answers(model, functools.partial(_rows, question=question), each, pipe, jobs, scheduler)
+            for path, answer in answers:
+                for row in answer:
+                    rows.write({"file": path} | row if len(each) > 1 else row)
+                rows.flush()
         return
     likeness = model.predictor.likeness
-    why = model.explain(prefix := typed_tokens(likeness, tokens), top or 5, examples, start)
-    for hint in hints(likeness, prefix, why):
-        note(hint)
-    table = model.forecast_table([prefix], steps, top or 3, start) if steps else guess_table(why, all_rules)
-    click.echo("\n".join([table.fitted(), *reasons(likeness.corpus, why)]))
+    prefix = typed_tokens(likeness, tokens)
+    question = question._replace(rest=rest or bool(prefix and start and model.learned.cases.names))
+    if sample:
+        _sample(model, prefix, sample, seed, start, output, format)
+    elif format:
+        with Rows(output, format) as rows:
+            rows.write(*prediction_rows(model, Sequences(Batch.of([prefix]), ["1"], {}), question))
+    else:
+        why = model.explain(prefix, top or 5, examples, start)
+        for hint in hints(likeness, prefix, why):
+            note(hint)
+        table = model.forecast_table([prefix], steps, top or 3, start) if steps else guess_table(why, all_rules)
+        lines = [table.fitted(), *reasons(likeness.corpus, why)]
+        if question.wants_outlook(is_log=False):
+            lines += outlook_lines(likeness.corpus, model.outlook(prefix, chance, deadline, question.now))
+        click.echo("\n".join(lines))
 
 
-def _write_each(writer: Rows, model: SequenceModel, found: Sequences, top: int, start: bool) -> None:
-    note_if_foreign(model, found)
-    ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(model.vocabulary)) + 1))]
-    headings = [f"{heading}{rank}" for rank in ranks for heading in ("next", "probability")]
-    for name, line in zip(found.names, progress(found.lines, "predicting"), strict=True):
-        words, chances, ends, goes_on = model.predictor.guesses(line, top, start)
-        guesses = [
-            cell for word, chance in zip(words, chances, strict=False) for cell in (word, round(chance / goes_on, 4))
-        ]
-        writer.write(
-            dict(
-                zip(
-                    [found.named_by, "last", "ends", *headings],
-                    [name, line[-1], round(ends, 4), *guesses, *[""] * (len(headings) - len(guesses))],
-                    strict=True,
-                )
-            )
-        )
+def _rows(model: SequenceModel, path: str, found: Sequences, question: Question) -> list[Row]:
+    with naming_the_line(path, found):
+        note_if_foreign(model, found)
+        return list(prediction_rows(model, found, question))
+
+
+def _sample(
+    model: SequenceModel,
+    prefix: list[str],
+    count: int,
+    seed: int | None,
+    start: bool,
+    output: str | None,
+    format: str | None,
+) -> None:
+    """As lines of text; or as an event log or JSON, which `semdb learn` reads back whatever the tokens hold."""
+    random = np.random.default_rng(None if seed is None else seed % 2**64)
+    drawn = (model.generate(prefix, random, start=start) for _ in range(count))
+    with Rows(output, format) as rows:
+        for number, line in enumerate(drawn, 1):
+            if format or is_jsonl(output, format) or str(output).lower().endswith(".csv"):
+                for event in line:
+                    rows.write({"case": number, "event": event})
+            else:
+                rows.write_text(model.joined(line))

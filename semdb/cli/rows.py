@@ -55,9 +55,13 @@ class Rows(ExitStack):
         self._write_header(list(row))
         self._csv.write([f"{cell:.3f}" if name == "score" else _cell(cell) for name, cell in row.items()])
 
-    def flush(self, headings: list[str]) -> None:
+    def write_text(self, line: str) -> None:
+        self._file.write(f"{line}\n")
+
+    def flush(self, headings: list[str] | None = None) -> None:
         """With these `headings` if no row has come."""
-        self._write_header(headings)
+        if headings:
+            self._write_header(headings)
         self._file.flush()
 
     def _write_header(self, headings: list[str]) -> None:

@@ -20,6 +20,7 @@ from semdb.cli.sequence_options import (
 )
 from semdb.errors import counted
 from semdb.files import locate, note
+from semdb.sequences.answers import verdict_row
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import Sequences
 from semdb.sequences.scoring import Verdict
@@ -73,7 +74,7 @@ def command(
         for name, verdict in scored:
             counts[verdict.unusual] += 1
             if verdict.unusual or not only_unusual:
-                row = {named_by: name, "score": verdict.score, "unusual": verdict.unusual, "reason": verdict.reason}
+                row = verdict_row(named_by, name, verdict)
                 rows.write({"file": path} | row if len(data) > 1 else row)
         rows.flush(["file"] * (len(data) > 1) + [named_by, "score", "unusual", "reason"])
 

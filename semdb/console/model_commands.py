@@ -52,7 +52,7 @@ def predict(console: Console, text: str = "") -> None:
     Begin with ... if the tokens may be the middle of a sequence. In a statement, the same is `forecast`.
     The operator `predict[op]` is another thing: it searches sequences that you stored under `op`.
     """
-    from semdb.sequences.report import guess_table, hints, repeats
+    from semdb.sequences.report import guess_table, hints, outlook_lines, repeats
 
     model = _model(console)
     start = text.split()[:1] != ["..."] or model.learned.corpus.knows("...")
@@ -62,6 +62,9 @@ def predict(console: Console, text: str = "") -> None:
     console.printer.table(guess_table(why))
     for line in repeats(why.answers):
         console.printer.note(line)
+    if prefix and start and model.learned.cases.names:
+        for line in outlook_lines(model.learned.corpus, model.outlook(prefix)):
+            console.printer.note(line)
 
 
 @command("recall TOKENS", takes=Takes.TOKENS)

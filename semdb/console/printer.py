@@ -11,7 +11,7 @@ from semdb.tabular.csv_writer import CsvWriter
 from semdb.values import Sequence, Table, fresh, unescape
 from semdb.values.display import markdown, value_table
 
-TEXT, CSV, JSON, MARKDOWN = FORMATS = ("text", "csv", "json", "markdown")
+TEXT, CSV, JSON, JSONL, MARKDOWN = FORMATS = ("text", "csv", "json", "jsonl", "markdown")
 _RECEIPT = fresh("table")  # what the table operators give, once they have printed
 
 
@@ -54,6 +54,8 @@ class Printer(Output):
             self.write(f"{table}\n")
         elif self.format == JSON:
             self.write(json.dumps(table.records(), ensure_ascii=False))
+        elif self.format == JSONL:
+            self.listing(json.dumps(record, ensure_ascii=False) for record in table.records())
         else:
             self._block(None, _csv(table) if self.format == CSV else markdown(table))
 
@@ -65,7 +67,7 @@ class Printer(Output):
         elif self.format == JSON:
             self.write(json.dumps([element.relabelled(unescape).to_dict() for element in value], ensure_ascii=False))
         else:
-            self.table(value_table(value, positions=self.format == CSV))
+            self.table(value_table(value, positions=self.format != MARKDOWN))
 
     def hint(self, text: str) -> None:
         self._to_error_stream(harmless(text))

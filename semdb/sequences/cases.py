@@ -42,6 +42,10 @@ class Cases(NamedTuple):
         )
 
     @classmethod
+    def untimed(cls, names: list[str], batch: Batch) -> Cases:
+        return cls(names, batch, np.full(len(batch.lines.tokens), np.nan), {}, np.zeros(len(names), bool))
+
+    @classmethod
     def joined(cls, parts: Sequence[Cases]) -> Cases:
         if len(parts := [part for part in parts if part.names] or parts[:1]) == 1:
             return parts[0]

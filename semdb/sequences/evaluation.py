@@ -4,16 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, counted
+from semdb.sequences import updates
+from semdb.sequences.cases import NO_CASES, Cases, moments
 from semdb.sequences.lines import BOUNDARY, Batch
 from semdb.sequences.mixture import CHANCE, GOES_ON
+from semdb.sequences.outlook import Past
 from semdb.sequences.predictor import SequencePredictor, ranked
+from semdb.sequences.reading import Sequences
 from semdb.sequences.recall import followers_of
 from semdb.store.arrays import run_starts
 from semdb.values.vectors import Floats, Ints
 
 _BASELINE_DISCOUNT = 0.75
 _RULED_OUT = 1e-9  # stands for the probability of what a stated rule forbids, so that the perplexity is finite
+_PREFIXES, _PREFIX_EVENTS = 10_000, 5_000_000
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,18 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
+class OutlookAccuracy:
+    """Means over prefixes: the rest's Damerau-Levenshtein similarity; right outcomes; absolute errors in seconds; and
+    remaining times within their interval."""
+
+    rest: float
+    outcome: float
+    next_error: float | None
+    remaining_error: float | None
+    covered: float | None
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """Of the `tokens` predicted, the `unknown` were never learned: they are misses, and have no perplexity."""
 
@@ -33,6 +50,7 @@ class Evaluation:
     baseline: Accuracy
     tokens: int
     unknown: int
+    outlooks: tuple[OutlookAccuracy, ...] = ()  # for an event log: the model's and the baseline's
 
 
 def evaluate(predictor: SequencePredictor, batch: Batch) -> Evaluation:
@@ -53,6 +71,56 @@ def evaluate(predictor: SequencePredictor, batch: Batch) -> Evaluation:
     chances = answers.chances[rows, CHANCE] / np.maximum(answers.chances[rows, GOES_ON], 1e-300)
     baseline = _first_order(predictor, tokens[rows], actual)
     return Evaluation(accuracy(answers.guesses[rows], chances), accuracy(*baseline), size, size - len(rows))
+
+
+def evaluate_outlooks(past: Past, cases: Cases) -> OutlookAccuracy:
+    """At a sample of the events that are not a case's last."""
+    from rapidfuzz.distance import OSA
+
+    tokens, starts = cases.batch.lines.tokens, cases.batch.lines.starts
+    places = np.flatnonzero((tokens[:-1] > 0) & (tokens[1:] > 0))
+    most = min(_PREFIXES, _PREFIX_EVENTS // max(int(cases.sizes @ cases.sizes // cases.sizes.sum()), 1) + 100)
+    places = np.random.default_rng(0).permutation(places)[:most]
+    rows = starts.searchsorted(places, "right") - 1
+    found, ends = past.outlooks(cases.take(rows, places - starts[rows] + 1)), starts[rows + 1] - 2
+    rests = [[cases.batch.words[x] for x in tokens[a + 1 : b + 1].tolist()] for a, b in zip(places, ends, strict=True)]
+    similar = np.mean(
+        [
+            (OSA.normalized_similarity(x.rest, rest), x.outcome == rest[-1])
+            for x, rest in zip(found, rests, strict=True)
+        ],
+        axis=0,
+    )
+    wait, left = (cases.times[later] - cases.times[places] for later in (places + 1, ends))
+    if found[0].remaining_seconds is None or not (timed := ~np.isnan(wait + left)).any():
+        return OutlookAccuracy(similar.item(0), similar.item(1), None, None, None)
+    soon, middle, low, high = np.array(
+        [(x.next_seconds or 0, x.remaining_seconds, x.remaining_low, x.remaining_high) for x in found], float
+    ).T
+    errors = np.array([abs(soon - wait), abs(middle - left), (low <= left) & (left <= high)])[:, timed].mean(axis=1)
+    return OutlookAccuracy(*similar.tolist(), *errors.tolist())
+
+
+def split_by_time(found: Sequences, share: float) -> tuple[Sequences, Sequences, str]:
+    """What was known when this share of the cases had begun, and the cases that began later; and a note of that.
+
+    Without times, it is the first sequences and the rest. Cases that look open at the end are not tested.
+    """
+    cases = found.as_cases()
+    begun = cases.times[cases.batch.lines.starts[:-1]]
+    if not 0 < (size := round(share * len(begun))) < len(begun):
+        raise SemdbError(f"{counted(len(begun), 'sequence')} cannot be split so that both parts have some")
+    if np.isnan(begun).any():
+        parts = [cases.take(np.arange(*span)) for span in ((0, size), (size, len(begun)))]
+        past, new = (Sequences(part.batch, part.names, found.columns) for part in parts)
+        return past, new, f"Learned the first {size:,} sequences."
+    moment = np.sort(begun)[size]
+    sizes = np.add.reduceat(cases.times[1:] < moment, cases.batch.lines.starts[:-1] - 1)
+    later = (begun >= moment) & ~updates.plus(NO_CASES, cases, finished=False).cases.is_open
+    if not (sizes.any() and later.any()):
+        raise SemdbError("the log cannot be split by time, as no cases begin on one side; give a MODEL of other cases")
+    before, after = cases.take(np.flatnonzero(sizes), sizes[sizes > 0]), cases.take(np.flatnonzero(later))
+    return Sequences.of(before), Sequences.of(after), f"Learned what happened before {moments(moment[None])[0]}."
 
 
 def _first_order(predictor: SequencePredictor, last: Ints, actual: Ints) -> tuple[Ints, Floats]:

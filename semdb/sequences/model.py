@@ -6,17 +6,20 @@ import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import compress, islice
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from semdb.database import Database
-from semdb.errors import SemdbError, UnreadableToken
+from semdb.errors import SemdbError, UnreadableToken, counted
 from semdb.files import PathLike, is_frame
 from semdb.formats import by_suffix
 from semdb.packages import MODEL, holds_model
 from semdb.sequences import updates
+from semdb.sequences.answers import Question, as_frame, ids_in, prediction_rows, verdict_row
+from semdb.sequences.cases import Cases
 from semdb.sequences.codes import checked_encoder, codes_of
 from semdb.sequences.corpus import NeverLearned
 from semdb.sequences.edits import learned_of
@@ -24,13 +27,15 @@ from semdb.sequences.invariants import Invariant, check_rate, in_force
 from semdb.sequences.learned import Learned
 from semdb.sequences.lines import Batch
 from semdb.sequences.predictor import SequencePredictor
-from semdb.sequences.reading import Known, Sequences, read_sequences
+from semdb.sequences.reading import KEYWORDS, Known, Sequences, read_sequences
 from semdb.sequences.recall import recall, step_headings, step_table
 from semdb.sequences.settings import SESSION, TOKEN_ENCODER, WINDOW, ModelSettings
 from semdb.sequences.stated import copy_stated_rules, stated_rules
 from semdb.sequences.tokens import Tokens, check_count, words_of
 from semdb.store.context import Context
+from semdb.tabular.durations import seconds_of
 from semdb.values import Sequence, Superposition, Table, escape, fresh, unescape
+from semdb.values.labels import printable
 from semdb.values.records import Source
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt
@@ -40,6 +45,7 @@ if TYPE_CHECKING:  # each is imported where it is used, so that a command starts
     from semdb.sequences.evaluation import Evaluation
     from semdb.sequences.explanation import Explanation
     from semdb.sequences.live import LiveScorer
+    from semdb.sequences.outlook import Outlook, Past
     from semdb.sequences.scoring import Scorer, Verdict
 
 _MOST_STEPS = 1_000_000
@@ -108,6 +114,25 @@ class SequenceModel:
             snapshot.restore(self.database.engine, state, "the copied model")
         self.database.engine.store.history.clear()
 
+    def __repr__(self) -> str:
+        corpus, cases = self.learned.corpus, self.learned.cases
+        about = [
+            counted(round(corpus.frequencies[0]), "sequence"),
+            f"{counted(round(corpus.size), 'token')} of {counted(len(corpus.vocabulary), 'kind')}",
+        ]
+        about += ["times"] * bool(cases.names and not np.isnan(cases.times).all()) + list(
+            map(printable, cases.attributes)
+        )
+        about += [f"{cases.is_open.sum():,} still open"] * bool(cases.is_open.any())
+        return f"<SequenceModel: {', '.join(about)}>"
+
+    def _repr_html_(self) -> str:
+        import html
+
+        return (
+            f"<p>{html.escape(repr(self)[1:-1])}</p>{self.rules(10)._repr_html_() if self.learned.corpus.size else ''}"
+        )
+
     @property
     def _context(self) -> Context:
         return self.database.engine.store.context
@@ -144,9 +169,24 @@ class SequenceModel:
             path, contexts | {self.learned.name(model): model}, None, "derived" if nodes else "short"
         )
 
-    def learn(self, tokens: Tokens) -> None:
-        """Learn one sequence: a list of tokens, or text to be split at white space."""
-        self.learn_many([tokens])
+    def learn(self, tokens: Tokens, **columns: Any) -> None:
+        """Learn one sequence: a list of tokens, or text to be split at white space. Or a data frame of events."""
+        self.learn_many(self._frame(tokens, columns) or [tokens])
+
+    def _frame(self, given: Any, columns: dict[str, Any]) -> Sequences | None:
+        if not is_frame(given) and not columns:
+            return None
+        if wrong := [name for name in columns if name not in KEYWORDS or not is_frame(given)]:
+            raise SemdbError(f"'{wrong[0]}' is no option here; a data frame takes case, event, time and attribute")
+        return read_sequences(given, known=self.known, **columns)
+
+    def _words(self, prefix: Tokens) -> list[str]:
+        """Text that is a learned token, or such tokens with commas, is not split at its spaces."""
+        if isinstance(prefix, str) and " " in prefix.strip():
+            knows = self.learned.corpus.knows
+            if knows(prefix) or (", " in prefix and all(map(knows, prefix.split(", ")))):
+                return [prefix] if knows(prefix) else prefix.split(", ")
+        return words_of(prefix)
 
     def learn_many(self, lines: Many, finished: bool = False) -> None:
         """Learn all of these sequences or, if one is at fault, none. A data frame is read as an event log.
@@ -223,7 +263,7 @@ class SequenceModel:
     def recall(self, prefix: Tokens, step: int = 1) -> Superposition:
         """What did follow `prefix`, `step` places on, with each token's share. Empty if nothing did."""
         check_count("step", step, most=_MOST_STEPS)
-        found = next(islice(recall(self._context, self.learned, words_of(prefix)), step - 1, None), None)
+        found = next(islice(recall(self._context, self.learned, self._words(prefix)), step - 1, None), None)
         return adopt(found.shares(self.learned.corpus.lexicon.words) if found else {})
 
     def table(self, steps: int | None = None, rows: int | None = None, words: int | None = None) -> Table:
@@ -232,17 +272,89 @@ class SequenceModel:
         steps = settings._replace(steps=settings.steps if steps is None else steps).checked().steps
         return step_table(self._context, self.learned, steps, rows, words)
 
-    def predict(self, prefix: Tokens, top: int | None = None, step: int = 1, start: bool = True) -> Superposition:
+    def predict(self, prefix: Tokens, top: int | None = None, step: int = 1, start: bool = True, **options: Any) -> Any:
         """What is likely `step` places after any prefix, if the line goes on so far. Best first.
 
         The probabilities of all the tokens sum to 1; `top` keeps only the first so many. Without `start`, the prefix
         may be the middle of a line. In the language this is `forecast`; the operator `predict` is another thing.
+
+        For a data frame of open cases it gives a frame, with a row for each. That takes the options of `outlook` too.
         """
-        return adopt(self.predictor.predict(words_of(prefix), top, step, start))
+        if options or (type(prefix) not in (list, str) and is_frame(prefix)):
+            events, deadline, now = (options.pop(name, None) for name in ("events", "deadline", "now"))
+            if not (found := self._frame(prefix, options)):
+                raise SemdbError("predict takes events, deadline and now with a data frame; for one case, use outlook")
+            question = Question(top or 3, start, step if step > 1 else None, True, events or (), deadline, now)
+            return as_frame(list(prediction_rows(self, found, question)), prefix, ids_in(prefix, found))
+        return adopt(self.predictor.predict(self._words(prefix), top, step, start))
+
+    def outlook(self, case: Any, events: Iterable[str] = (), deadline: Any = None, now: Any = None) -> Outlook:
+        """How a case will go on and end, and when. It is tokens, or pairs of an event and its time.
+
+        It also gives the chance of each of `events`, and that the whole case takes longer than `deadline`. Times
+        count from its last event, or from `now`, by when nothing more has happened.
+        """
+        steps: Any = case if isinstance(case, str) else list(case)
+        if steps and all(isinstance(step, tuple) and len(step) == 2 for step in steps):
+            times = [self.moment(time) or 0.0 for _, time in steps]
+            cases = Cases.of(["1"], [[(str(event), time, {}) for (event, _), time in zip(steps, times, strict=True)]])
+        else:
+            cases = Cases.untimed(["1"], Batch.of([self._words(steps)]))
+        return self.outlook_many(Sequences.of(cases), events, deadline, now)[0]
+
+    def outlook_many(
+        self, lines: Many, events: Iterable[str] = (), deadline: Any = None, now: Any = None
+    ) -> list[Outlook]:
+        """`outlook` for each sequence, and much quicker than one at a time."""
+        with self._given(lines, "outlook") as found:
+            cases, past = found.as_cases(), self._past(last_only=False)
+            if not cases.sizes.all():
+                raise SemdbError("an outlook needs the case's first event")
+            words = ["", *self.read_as(cases.batch.words[1:])]
+            cases, events = (
+                cases._replace(batch=cases.batch._replace(words=words)),
+                [events] if isinstance(events, str) else list(events),
+            )
+            return past.outlooks(cases, events, seconds_of(deadline), self.moment(now))
+
+    def _past(self, last_only: bool) -> Past:
+        from semdb.sequences.outlook import Past
+
+        learned = self.learned
+        if not learned.corpus.size:
+            raise SemdbError("the model has learned no sequences")
+        lines = Batch(learned.corpus.lexicon.words, learned.corpus.lines)
+        return self._context.derived((Past, last_only), Learned.computes, lambda: Past(learned.cases, lines, last_only))
+
+    @staticmethod
+    def moment(time: Any) -> float | None:
+        """Seconds since 1970, from those, a datetime or a text. A time with no zone is taken as the log's own."""
+        if time is None or isinstance(time, int | float):
+            return time
+        from semdb.tabular.times import TimeReader
+
+        if (seconds := TimeReader(fix="write it as 2025-01-31")([str(time)]).item()) != seconds:
+            raise SemdbError(f"{time!r} is no time")
+        return float(seconds)
+
+    def generate(self, prefix: Tokens = (), seed: Any = None, longest: int = 1000, start: bool = True) -> list[str]:
+        """Draw a whole sequence that begins with the prefix, token by token, up to its end or `longest` more tokens."""
+        check_count("longest", longest)
+        try:
+            random = np.random.default_rng(seed % 2**64 if isinstance(seed, int) else seed)
+        except (TypeError, ValueError):
+            raise SemdbError(f"the seed must be a whole number, not {seed!r}") from None
+        line, predictor = self._words(prefix), self.predictor
+        for _ in range(longest):
+            passed = predictor.odds(line, start).cumsum()
+            if not passed[-1] or not (token := int(passed.searchsorted(random.random() * passed[-1], "right"))):
+                break
+            line.append(predictor.words[token])
+        return line
 
     def ends(self, prefix: Tokens, start: bool = True) -> float:
         """The probability that nothing comes after this prefix."""
-        return self.predictor.guesses(words_of(prefix), 1, start)[2]
+        return self.predictor.guesses(self._words(prefix), 1, start)[2]
 
     def forecast_table(
         self, prefixes: Iterable[Tokens], steps: int = 3, top: int | None = 3, start: bool = True
@@ -252,7 +364,7 @@ class SequenceModel:
             raise SemdbError("forecast_table takes a list of prefixes")
         sources: list[list[Source]] = []
         table = Table(["prefix", *step_headings(steps)], [], sources=sources)
-        for prefix in map(words_of, prefixes):
+        for prefix in map(self._words, prefixes):
             cells = list(self.predictor.steps(prefix, top, steps, start))
             shown = [", ".join(f"{share:.2f} {word}" for word, share in cell.items()) for cell in cells]
             table.rows.append([self.joined(prefix), *shown])
@@ -263,18 +375,25 @@ class SequenceModel:
         """The likeliest next tokens, with the rules, counts and learned lines behind them."""
         from semdb.sequences.explanation import explain
 
-        return explain(self.predictor, words_of(prefix), top, examples, start)
+        return explain(self.predictor, self._words(prefix), top, examples, start)
 
-    def score(self, tokens: Tokens, rate: float | None = None, learned: bool = False, finished: bool = True) -> Verdict:
-        """How unusual a sequence is, and why.
+    def score(
+        self, tokens: Tokens, rate: float | None = None, learned: bool = False, finished: bool = True, **columns: Any
+    ) -> Any:
+        """How unusual a sequence is, and why: a `Verdict`. For a data frame of events, a frame of the cases.
 
         `rate` is the share of normal sequences that may be flagged. With `learned`, the sequence is one that the model
         has learned, and is judged by all of the others. Unless `finished`, it may go on.
         """
-        verdict: Verdict = self.score_many([tokens], rate, learned, finished)[0]
-        return verdict
+        if not (found := self._frame(tokens, columns)):
+            return self.score_many([self._words(tokens)], rate, learned, finished)[0]
+        verdicts = self.score_many(found, rate, learned, finished)
+        rows = [verdict_row("case", *pair) for pair in zip(found.names, verdicts, strict=True)]
+        return as_frame(rows, tokens, ids_in(tokens, found))
 
-    def score_many(self, lines: Many, rate: float | None = None, learned: bool = False, finished: bool = True) -> Any:
+    def score_many(
+        self, lines: Many, rate: float | None = None, learned: bool = False, finished: bool = True
+    ) -> list[Verdict]:
         """`score` for each sequence, and much quicker than one at a time."""
         with self._given(lines, "score") as found:
             scorer, kept = self._scorer(rate, learned, finished), self.learned.cases
@@ -328,10 +447,15 @@ class SequenceModel:
 
     def evaluate(self, lines: Many) -> Evaluation:
         """Top-1, top-3 and perplexity on held-out sequences, beside those of a first-order baseline."""
-        from semdb.sequences.evaluation import evaluate
+        from semdb.sequences.evaluation import evaluate, evaluate_outlooks
 
         with self._given(lines, "evaluate") as found:
-            return evaluate(self.predictor, found.batch)
+            result = evaluate(self.predictor, found.batch)
+            if found.named_by != "case":
+                return result
+            return replace(
+                result, outlooks=tuple(evaluate_outlooks(self._past(x), found.as_cases()) for x in (False, True))
+            )
 
     @contextmanager
     def _given(self, lines: Many, verb: str) -> Iterator[Sequences]:

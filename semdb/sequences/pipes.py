@@ -9,6 +9,7 @@ from typing import IO, Any, NamedTuple
 
 from semdb.files import GZIP, file_errors
 from semdb.sequences.cases import Event
+from semdb.sequences.live import MOST_IN_A_CASE, OpenCases, as_cases
 from semdb.sequences.reading import Known, Sequences, is_event_log, log_settings, read_sequences
 from semdb.tabular.options import as_names, split_options
 from semdb.tabular.sniffing import is_binary_or_xml
@@ -61,6 +62,17 @@ class Arriving(NamedTuple):
 
     def idle(self, action: Callable[[], None]) -> None:
         self.pipe.idle = action
+
+    def so_far(self, timeout: float) -> Iterator[Sequences]:
+        """As events arrive, the cases that they belong to."""
+        followed = OpenCases(timeout)
+        for arrived in self.events or ():
+            if changed := followed.add(arrived):
+                yield Sequences.of(as_cases(changed))
+            for case in changed.values():
+                if len(case.events) >= MOST_IN_A_CASE:
+                    followed.settle(case)
+            followed.idle(), followed.crowded_out()
 
 
 def arriving(pipe: Any, head: bytes, known: Known, chosen: dict[str, Any]) -> Arriving:

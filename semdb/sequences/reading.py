@@ -58,6 +58,13 @@ class Sequences:
     cases: Cases | None = None  # if there are times or attributes
     log: "LogSettings | None" = None  # if they are raw log lines
 
+    @classmethod
+    def of(cls, cases: Cases) -> "Sequences":
+        return cls(cases.batch, cases.names, {}, cases)
+
+    def as_cases(self) -> Cases:
+        return self.cases or Cases.untimed(self.names, self.batch)
+
     @functools.cached_property
     def lines(self) -> list[list[str]]:
         return list(self.batch.spelled())
@@ -68,7 +75,7 @@ class Sequences:
 
     @property
     def named_by(self) -> str:
-        return "case" if self.columns or self.log else "line"
+        return "case" if self.columns or self.log or self.cases else "line"
 
 
 def read_sequences(

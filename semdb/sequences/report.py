@@ -1,14 +1,19 @@
 """A prediction in words, as the command line, the console and `why` show it."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from semdb.errors import counted, did_you_mean
 from semdb.sequences.codes import CodeLikeness, Likeness
 from semdb.sequences.corpus import Corpus
 from semdb.sequences.explanation import SHOWN, THE_END, Example, Explanation, Guess, Part, amount
+from semdb.tabular.durations import duration_text
 from semdb.values import Table
 from semdb.values.labels import printable
 from semdb.values.records import Source
+
+if TYPE_CHECKING:
+    from semdb.sequences.outlook import Outlook
 
 _MOST_HINTS, _MOST_COMPARED = 3, 20_000
 _RULES_SHOWN, _ENOUGH = 3, 0.9  # for each guess, rules are shown until they carry this much of it
@@ -93,6 +98,22 @@ def reasons(corpus: Corpus, why: Explanation) -> list[str]:
     if why.examples:
         lines += ["Learned from:", *(f"  {_excerpt(corpus, example)}" for example in why.examples)]
     return list(map(printable, lines))
+
+
+def outlook_lines(corpus: Corpus, outlook: "Outlook") -> Iterator[str]:
+    """Each answer, and under it the rule and the past cases behind it."""
+    said = {"rest": [f"Typical rest: {corpus.joined(outlook.rest) or 'nothing more'}"]}
+    said["rest"].append("Outcome: " + ", ".join(f"{share:.0%} {event}" for event, share in outlook.outcomes.items()))
+    said["rest"] += [f"Chance of {event}: {chance:.0%}" for event, chance in outlook.chances.items()]
+    if "remaining" in outlook.because:
+        times = outlook.next_seconds, outlook.remaining_seconds, outlook.remaining_low, outlook.remaining_high
+        wait, middle, low, high = (duration_text(seconds or 0) for seconds in times)
+        said |= {"next": [f"Next event in: {wait}"], "remaining": [f"Remaining: {middle}; 80% within {low} to {high}"]}
+    for part, lines in said.items():
+        rule, support, cases = outlook.because[part]
+        yield from map(
+            printable, [*lines, f"  {rule}" + f": {support:,} like it, as in {', '.join(cases)}" * bool(support)]
+        )
 
 
 def _excerpt(corpus: Corpus, example: Example) -> str:

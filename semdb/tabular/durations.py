@@ -2,6 +2,7 @@
 
 import math
 import re
+from datetime import timedelta
 
 from semdb.errors import SemdbError, quoted
 
@@ -18,6 +19,12 @@ def parse_duration(text: str) -> float:
     if not found or found[2] not in _UNITS:
         raise SemdbError(f"{quoted(text)} is not a duration; write it like 30s, 5m, 1.5h or '3 days'")
     return float(found[1]) * _UNITS[found[2]]
+
+
+def seconds_of(duration: str | float | timedelta | None) -> float | None:
+    if isinstance(duration, timedelta):
+        return duration.total_seconds()
+    return duration if duration is None or isinstance(duration, int | float) else parse_duration(str(duration))
 
 
 def _unit(seconds: float) -> tuple[str, int]:

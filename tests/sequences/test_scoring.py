@@ -42,7 +42,11 @@ def test_normal_lines_pass(model):
         ("pay", "pay pay", "has 'pay' after 'pay' at place 9 (expected 'close')"),
         (" close", "", "ends after 'pay' (expected 'close')"),
         ("order credit", "credit order", "starts with 'credit' (expected 'order')"),
-        ("approve ", "", "as if 'approve' had been skipped; breaks: 'pick' always comes after 'approve' (held in 273 of 273)"),
+        (
+            "approve ",
+            "",
+            "as if 'approve' had been skipped; breaks: 'pick' always comes after 'approve' (held in 273 of 273)",
+        ),
         ("pick", "pick hack", "never seen: 'hack'"),
     ],
 )
