@@ -1,90 +1,79 @@
-"""The evidence that a label is out of place. Evidence of 1 is enough for an alarm by default."""
+"""One column of labels: the evidence against each, and forecasts. A temporal memory learns their order."""
 
-from collections.abc import Collection
-
-import numpy as np
+from collections.abc import Collection, Iterable
 
 from semdb.archive import State
-from semdb.htm.checks import stored_array
-from semdb.streams.arrays import MEMORY, Integers
-from semdb.streams.surprise import Surprise
+from semdb.htm import SymbolPredictor
+from semdb.streams import tuning
+from semdb.streams.episodes import MAINTENANCE
+from semdb.streams.numbers import Outlook
+from semdb.streams.surprise import CELLS, Surprise
 
-_LONGEST_MATCH = 12
-_WEIGHTS = 4.0 ** np.arange(_LONGEST_MATCH + 1)  # of an earlier moment, by how many labels up to it match
-_SETTLED_ROWS = 50  # with no new label, after which one is worth an alarm
-_MOST_EVIDENCE = 4.0
+_MOST_EVIDENCE = 2.0
+_RATE, _SLOTS = 0.1, 4  # of a predictor
 
 
 class CategoryChannel:
-    """One column of labels. Its forecast is what most often followed the moments most like this one."""
-
     kind = "category"
 
-    def __init__(self, without: Collection[str]) -> None:
-        self._without = without
-        self._surprise = Surprise()
-        self._codes: dict[str, int] = {}  # the label unseen for longest comes first, and gives up its code
-        self._labels: list[str] = []
-        self._history = np.zeros(0, np.int64)  # newest first
-        self._matches = np.zeros(0, np.int64)  # item n is for the moment n + 1 rows ago
+    def __init__(self, without: Collection[str], steps: int) -> None:
+        self._heeds_order, self._surprise = "memory" not in without, Surprise()
+        self._predictors = [SymbolPredictor(CELLS, step + 1, rate=_RATE, slots=_SLOTS) for step in range(steps)]
+        self._labels: dict[str, float] = {}  # with the evidence against the next sight; the longest unseen first
         self._since_new = 0
+        self._expected: str | None = None
+        self._forecasts: list[str | None] = [None] * steps
+        self._reason = ""
 
-    def observe(self, label: str) -> tuple[float, str]:
-        """Learn a label, and return the evidence against it with the reason."""
-        surprise, trust = (0.0, 0.0) if "memory" in self._without else self._surprise.at_label(label)
-        found = _MOST_EVIDENCE * (surprise * trust) ** 2, "unfamiliar sequence"
+    def observe(self, label: str, time: float, mark: str) -> float:
+        """Learn a label, and give the evidence against it."""
+        disorder = self._surprise.at_label(label) * self._heeds_order
         self._since_new += 1
-        if label not in self._codes:
-            found = max(found[0], min(self._since_new / _SETTLED_ROWS, _MOST_EVIDENCE)), "new category"
-            self._since_new = 0
-            self._admit(label)
-        self._codes[label] = code = self._codes.pop(label)
-        self._history, self._matches = _extended(self._history, self._matches, code)
-        return found
+        if label in self._labels:
+            novelty, again, reason = self._labels.pop(label), 0.0, "rare category"
+        else:
+            novelty = min((self._since_new / tuning.SETTLED_ROWS) ** 0.5, _MOST_EVIDENCE)
+            again, reason, self._since_new = min(novelty, 1.2) * (novelty >= 1 and not mark), "new category", 0
+        self._labels[label] = novelty if mark == MAINTENANCE else again
+        if len(self._labels) > tuning.NEAR_MEMORY:
+            del self._labels[next(iter(self._labels))]
+        self._reason = reason if novelty >= min(disorder, 1) else "unfamiliar sequence"
+
+        cells, self._expected = self._surprise.cells, self._forecasts[0]
+        symbol = label if len(self._labels) < tuning.NEAR_MEMORY else ""  # ids would fill the predictors without end
+        for predictor in self._predictors:
+            predictor.learn(cells, symbol)
+        self._forecasts = [str(next(iter(predictor.predict(cells)), "")) or label for predictor in self._predictors]
+        return max(novelty, disorder)
 
     def skip(self, rows: int) -> None:
         """Labels are events, so a pause between them changes nothing."""
 
-    def forecasts(self, steps: int) -> list[str | None]:
-        if not self._labels:
-            return [None] * steps
-        history, matches = self._history, self._matches
-        codes = [_likeliest(history, matches)]
-        while len(codes) < steps:
-            history, matches = _extended(history, matches, codes[-1])
-            codes.append(_likeliest(history, matches))
-        return [self._labels[code] for code in codes]
+    def mark(self, mark: str, since: float, until: float) -> None:
+        """Labels keep no times, so a span that is past changes nothing."""
 
-    def _admit(self, label: str) -> None:
-        if len(self._labels) <= MEMORY:
-            self._codes[label] = len(self._labels)
-            self._labels.append(label)
-        else:
-            self._codes[label] = self._codes.pop(next(iter(self._codes)))
-            self._labels[self._codes[label]] = label
+    def replay(self, labels: Iterable[str]) -> None:
+        for label in labels:
+            self.observe(label, 0.0, "")
+
+    def outlook(self) -> Outlook:
+        return self._expected, None, list(self._forecasts), [None] * len(self._forecasts)
+
+    def reason(self, label: str) -> str:
+        return self._reason
 
     def to_state(self) -> State:
         return {
             "surprise": self._surprise.to_state(),
-            "codes": list(self._codes.items()),
-            "history": self._history,
-            "matches": self._matches,
+            "predictors": [predictor.to_state() for predictor in self._predictors],
+            "labels": list(self._labels.items()),
             "since_new": self._since_new,
+            "forecasts": [self._expected, *self._forecasts],
         }
 
     def restore(self, state: State) -> None:
         self._surprise.restore(state["surprise"])
-        self._codes = dict(state["codes"])
-        self._labels = sorted(self._codes, key=self._codes.__getitem__)
-        self._history = stored_array(state, "history", np.int64, (None,), 0, len(self._labels) - 1)
-        self._matches = stored_array(state, "matches", np.int64, self._history.shape, 0, _LONGEST_MATCH)
-        self._since_new = state["since_new"]
-
-
-def _extended(history: Integers, matches: Integers, code: int) -> tuple[Integers, Integers]:
-    matches = np.minimum(matches + 1, _LONGEST_MATCH) * (history == code)
-    return np.concatenate([[code], history])[:MEMORY], np.concatenate([matches, [0]])[:MEMORY]
-
-
-def _likeliest(history: Integers, matches: Integers) -> int:
-    return int(np.bincount(history, _WEIGHTS[matches]).argmax())
+        self._labels, self._since_new = dict(state["labels"]), state["since_new"]
+        self._expected, *forecasts = state["forecasts"]
+        for step, saved in enumerate(state["predictors"][: len(self._predictors)]):
+            self._predictors[step], self._forecasts[step] = SymbolPredictor.from_state(saved), forecasts[step]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
@@ -10,33 +10,44 @@ from semdb.archive import State, read_archive, write_archive
 from semdb.errors import SemdbError, did_you_mean
 from semdb.files import PathLike
 from semdb.htm.checks import finite, whole
+from semdb.streams import tuning
+from semdb.streams.agreement import MOST_COLUMNS, Agreement
 from semdb.streams.categories import CategoryChannel
 from semdb.streams.clock import Clock
+from semdb.streams.column import Column
+from semdb.streams.episodes import MARKS, NORMAL
+from semdb.streams.incidents import END, ONGOING, START, Change, Incident, score_of
+from semdb.streams.migration import remembered
 from semdb.streams.numbers import NumberChannel
+from semdb.streams.runs import Runs
 from semdb.streams.settings import DEFAULT_THRESHOLD, MOST_STEPS
+from semdb.streams.tuning import WARM_UP
 
 Value = float | str | None
 Observation = Value | Mapping[str, Value]
+Row = dict[str | None, Any]
 
-PARTS = ("memory", "level", "cycle", "movement", "stuck", "hold")
-WARM_UP = 100
+PARTS = ("level", "cycle", "movement", "shape", "stuck", "agreement", "memory", "hold")
 LARGEST = 1e150
 
-_HOLD_ROWS = 60  # after an alarm, during which another needs...
-_HOLD_FACTOR = 5  # ...this many times the evidence
-_KIND, _VERSION = "stream detector", 1
-_CHANNELS: dict[str, Any] = {channel.kind: channel for channel in (NumberChannel, CategoryChannel)}
+_KIND, _VERSION = "stream detector", 2
+_SILENT = "silent"
 
 
 class Reading(NamedTuple):
-    """What a detector made of one row. For a row given as a mapping, the forecasts are mappings too."""
+    """What a detector made of one row. For a row given as a mapping, what is said of its values is in mappings too."""
 
     anomaly_score: float  # from 0 to 1
-    alarm: bool
+    alarm: bool  # an incident starts here
     reason: str  # empty unless there is an alarm
     forecast: Any  # the next row's value; None until there has been one
     forecasts: Any  # a list of the next `steps` values
     timing: str  # "gap", "repeated" or "late" if the row's time was odd
+    incident: str  # "start", "ongoing", "end" or empty
+    expected: Any  # what this row's value was judged against; None in the first rows
+    expected_range: Any  # low and high
+    forecast_ranges: Any  # an 80% interval for each of `forecasts`
+    changes: tuple[Change, ...]  # the incidents that start or end here
 
 
 class Detector:
@@ -55,72 +66,161 @@ class Detector:
         for part in self.without:
             if part not in PARTS:
                 raise SemdbError(f"a detector has no part '{part}'{did_you_mean(part, PARTS)}")
-        self._channels: dict[str | None, Any] = {}  # None stands for a stream of bare values
-        self._seen: dict[str | None, int] = {}
-        self._clock = Clock()
-        self._held_rows = 0
-        self._held_evidence = 0.0
+        # The least evidence whose rounded score reaches the threshold.
+        self._bar = math.sqrt(max(self.threshold - 5e-5, 1e-9) / (1 - self.threshold + 5e-5))
+        self._columns: dict[str | None, Column | None] = {}  # None stands for a stream of bare values; for no value yet
+        self._agreement: Agreement | None = None
+        self._clock, self._pauses, self._rows = Clock(), Runs(), 0
+        self._disagreement = Incident()
+        self._is_silence_told = False
+        self._marks: list[list[Any]] = []
 
     def step(self, value: Observation, time: date | float | None = None) -> Reading:
         """Score and learn a number, a label, or a mapping of column names to these. None and NaN are missing.
 
-        `time` may be a date, a datetime or a number in any unit. It serves to notice gaps.
+        `time` may be a date, a datetime or a number in any unit. It serves to notice gaps and silence.
         """
         named = type(value) is not float and isinstance(value, Mapping)  # the first test is far quicker
         given: Any = value
         row = dict(given) if named else {None: given}
-        self._clean(row)
-        timing, missed = ("", 0) if time is None else self._clock.advance(_seconds(time))
-        evidence, reason = 0.0, ""
-        for name, channel in self._channels.items():
-            if lost := missed + (row.get(name) is None):
-                channel.skip(lost)
-        for name, cell in row.items():
-            self._seen[name] = seen = self._seen.get(name, 0) + (cell is not None)
-            if cell is None:
+        now = None if time is None else _seconds(time)
+        self._admit(row)
+        self._rows += 1
+        moment = self._rows if now is None else now
+        mark = self._mark_at(moment) if self._marks else ""
+        verdict = _Verdict(math.inf if mark else self._bar, "hold" not in self.without)
+        timing = "" if now is None else self._advance_clock(now, mark, verdict)
+        bar = 1 + tuning.FOR_EACH_COLUMN * math.log(len(self._columns) or 1)
+        outlooks = {}
+        for name, column in self._columns.items():
+            if column is None:
+                outlooks[name] = None, None, [None] * self.steps, [None] * self.steps
                 continue
-            if name not in self._channels:
-                self._channels[name] = _CHANNELS[_kind_of(cell)](self.without)
-            found, cause = self._channels[name].observe(cell)
-            if found > evidence and seen > WARM_UP:
-                evidence, reason = found, f"{name}: {cause}" if named else cause
-        score = self._score(evidence)
-        alarm = score >= self.threshold
-        if not named:
-            ahead = self._forecasts(None)
-            return Reading(score, alarm, reason if alarm else "", ahead[0], ahead, timing)
-        forecasts = {name: self._forecasts(name) for name in self._seen}
-        forecast = {name: ahead[0] for name, ahead in forecasts.items()}
-        return Reading(score, alarm, reason if alarm else "", forecast, forecasts, timing)
+            evidence = column.observe(cell := row.get(name), moment, mark, bar)
+            outlooks[name] = expected, bounds, _, _ = column.channel.outlook()
+            if kind := verdict.add(column.incident, evidence):
+                if kind == START:
+                    column.incident.reason = column.reason(cell)
+                verdict.tell(kind, name, column.incident, cell, expected, *bounds or ())
+        if self._agreement:
+            self._judge_agreement(self._agreement, row, moment, mark, verdict)
+        if named:
+            parts = [{name: outlook[part] for name, outlook in outlooks.items()} for part in range(4)]
+            expected, bounds, ahead, ranges = parts
+            forecast = {name: steps[0] for name, steps in ahead.items()}
+        else:
+            expected, bounds, ahead, ranges = outlooks[None]
+            forecast = ahead[0]
+        score, reason, incident = score_of(verdict.evidence), verdict.reason, verdict.incident
+        return Reading(
+            score, bool(reason), reason, forecast, ahead, timing, incident, expected, bounds, ranges, verdict.changes
+        )
 
-    def _score(self, evidence: float) -> float:
-        """Map evidence to 0..1. One event gives one alarm: for a while after it, the bar is raised."""
-        bar = 1.0
-        if self._held_rows:
-            self._held_rows -= 1
-            bar = _HOLD_FACTOR * self._held_evidence * (1 - self.threshold) / self.threshold
-            self._held_evidence = max(self._held_evidence, evidence)
-        score = round(evidence / (evidence + bar), 4)
-        if score >= self.threshold and "hold" not in self.without:
-            self._held_rows, self._held_evidence = _HOLD_ROWS, evidence
-        return score
+    def _advance_clock(self, now: float, mark: str, verdict: "_Verdict") -> str:
+        latest, silent_after, was_told = self._clock.latest, self.silent_after, self._is_silence_told
+        self._pauses.length = 0.0 if latest is None else max(now - latest, 0.0)
+        is_silent = silent_after is not None and now >= silent_after
+        if is_silent:
+            evidence = max(self._pauses.evidence(tuning.MISSING_ROWS * self._clock.step), 1.0)
+            verdict.evidence, verdict.reason, verdict.incident = evidence, _SILENT, START
+            assert silent_after is not None
+            started = () if was_told else (_silence_at(silent_after),)
+            verdict.changes = (*started, Change(END, None, score_of(evidence), _SILENT))
+        self._is_silence_told = False
+        self._pauses.end(
+            NORMAL if self._rows <= WARM_UP else mark or (latest is not None and self._mark_within(latest, now)) or ""
+        )
+        timing, missed = self._clock.advance(now)
+        if missed or self._rows % 1024 == 0:
+            for column in filter(None, self._columns.values()):
+                column.channel.rows_a_week = tuning.WEEK / self._clock.step if self._clock.step and now > 1e8 else 0.0
+                if missed:
+                    column.channel.skip(missed)
+        return timing
 
-    def _forecasts(self, name: str | None) -> list[Value]:
-        channel = self._channels.get(name)
-        return channel.forecasts(self.steps) if channel else [None] * self.steps
+    @property
+    def latest(self) -> float | None:
+        """The time of the latest row."""
+        return self._clock.latest
 
-    def _clean(self, row: dict[str | None, Any]) -> None:
-        """Make each cell a `Value`, and refuse a bad row before any part of it is learned."""
-        if self._seen and (None in row) != (None in self._seen):
+    @property
+    def silent_after(self) -> float | None:
+        """The time at which the stream will have been silent too long, if no row comes."""
+        if self._clock.latest is None or self._rows <= WARM_UP or not self._clock.step:
+            return None
+        since, limit = self._clock.latest, self._pauses.limit(tuning.MISSING_ROWS * self._clock.step)
+        for _, start, end in self._marks:
+            since = max(since, end) if start <= since + limit else since
+        return since + limit
+
+    def silence(self, now: date | float) -> Change | None:
+        """Ask while no row comes. It gives the start of a silence, once."""
+        if self._is_silence_told or (after := self.silent_after) is None or _seconds(now) < after:
+            return None
+        self._is_silence_told = True
+        return _silence_at(after)
+
+    def mark(self, kind: str, since: date | float, until: date | float) -> None:
+        """Say that a span, past or to come, is "normal" or is "maintenance". Without times, give the rows' numbers.
+
+        Neither raises an alarm. What is normal is learned as such, and maintenance never is.
+        """
+        if kind not in MARKS:
+            raise SemdbError(f"a span is marked as normal or as maintenance, not as {kind!r}")
+        start, end = _seconds(since), _seconds(until)
+        if end < start:
+            raise SemdbError(f"the span from {since} to {until} ends before it begins")
+        if [kind, start, end] not in self._marks:
+            self._marks = sorted([*self._marks, [kind, start, end]], key=lambda mark: mark[1])
+            for part in filter(None, [self._agreement, *(each and each.channel for each in self._columns.values())]):
+                part.mark(kind, start, end)
+
+    def _mark_at(self, moment: float) -> str:
+        return self._mark_within(moment, moment)
+
+    def _mark_within(self, since: float, until: float) -> str:
+        return next((kind for kind, start, end in self._marks if start <= until and since <= end), "")
+
+    def name_column(self, name: str) -> None:
+        """Go on with mappings, in which the bare values so far have this name."""
+        if None in self._columns:
+            self._columns = {name: self._columns[None]}
+
+    def _judge_agreement(self, agreement: Agreement, row: Row, moment: float, mark: str, verdict: "_Verdict") -> None:
+        values, evidence = [row.get(name) for name in agreement.names], 0.0
+        if None not in values:
+            is_sound = verdict.evidence < tuning.CALM and not verdict.incident
+            evidence = agreement.observe(values, moment, mark, is_sound)  # type: ignore[arg-type]
+        if kind := verdict.add(self._disagreement, evidence):
+            if kind == START:
+                self._disagreement.reason = agreement.reason()
+            verdict.tell(kind, None, self._disagreement)
+
+    def _admit(self, row: Row) -> None:
+        """Make each cell a `Value`, and refuse a bad row before any part of it is learned. Then add its new columns."""
+        if self._columns and (None in row) != (None in self._columns):
             raise SemdbError("a detector takes either bare values or mappings of them, not both")
+        new = []
         for name, given in row.items():
-            channel = self._channels.get(name)
-            if type(given) is float and abs(given) <= LARGEST and type(channel) is NumberChannel:
+            column = self._columns.get(name)
+            if column and type(given) is float and abs(given) <= LARGEST and type(column.channel) is NumberChannel:
                 continue
             row[name] = cell = given if given is None or isinstance(given, str) else _number(given)
-            if cell is not None and channel and channel.kind != _kind_of(cell):
+            if not column:
+                new.append(name)
+            elif cell is not None and column.channel.kind != _kind_of(cell):
                 place = "this stream" if name is None else f"column '{name}'"
-                raise SemdbError(f"{place} began with a {channel.kind}, so cannot take {given!r}")
+                raise SemdbError(f"{place} began with a {column.channel.kind}, so cannot take {given!r}")
+        for name in new:
+            self._columns[name] = None if row[name] is None else Column(_kind_of(row[name]), self.without, self.steps)
+        if any(row[name] is not None for name in new):
+            self._begin_agreement()
+
+    def _begin_agreement(self) -> None:
+        names = [name for name, each in self._columns.items() if each and type(each.channel) is NumberChannel]
+        if 1 < len(names) <= MOST_COLUMNS and "agreement" not in self.without:
+            is_same = self._agreement and self._agreement.names == names
+            self._agreement = self._agreement if is_same else Agreement(names)
 
     def to_state(self) -> State:
         """Return everything about this detector, as a tree of JSON values and arrays."""
@@ -128,25 +228,43 @@ class Detector:
             "threshold": self.threshold,
             "steps": self.steps,
             "without": self.without,
-            "channels": [[name, channel.kind, channel.to_state()] for name, channel in self._channels.items()],
-            "seen": list(self._seen.items()),
+            "columns": [[name, column and column.to_state()] for name, column in self._columns.items()],
+            "agreement": self._agreement and self._agreement.to_state(),
             "clock": asdict(self._clock),
-            "held": [self._held_rows, self._held_evidence],
+            "rows": self._rows,
+            "records": [list(astuple(self._pauses)), list(astuple(self._disagreement))],
+            "silent_after": self.silent_after,
+            "is_silence_told": self._is_silence_told,
+            "marks": self._marks,
         }
 
     @classmethod
     def from_state(cls, state: State) -> "Detector":
         try:
             detector = cls(state["threshold"], state["steps"], state["without"])
-            for name, kind, learned in state["channels"]:
-                detector._channels[name] = _CHANNELS[kind](detector.without)
-                detector._channels[name].restore(learned)
-            detector._seen = dict(state["seen"])
             detector._clock = Clock(**state["clock"])
-            detector._held_rows, detector._held_evidence = state["held"]
+            (detector._learn_anew if "channels" in state else detector._restore)(state)
         except (KeyError, TypeError, ValueError) as error:
             raise SemdbError(f"the state of a detector is incomplete or altered ({error!r})") from error
         return detector
+
+    def _restore(self, state: State) -> None:
+        for name, saved in state["columns"]:
+            self._columns[name] = column = Column(saved["kind"], self.without, self.steps) if saved else None
+            if column:
+                column.restore(saved)
+        self._agreement = Agreement.from_state(state["agreement"]) if state["agreement"] else None
+        self._pauses, self._disagreement = Runs(*state["records"][0]), Incident(*state["records"][1])
+        self._rows, self._is_silence_told, self._marks = state["rows"], state["is_silence_told"], list(state["marks"])
+
+    def _learn_anew(self, state: State) -> None:
+        """From a state of version 1."""
+        self._columns, self._rows = dict.fromkeys(dict(state["seen"])), max(dict(state["seen"]).values(), default=0)
+        for name, kind, saved in state["channels"]:
+            self._columns[name] = column = Column(kind, self.without, self.steps)
+            for value in remembered(kind, saved):
+                column.observe(value, -math.inf, "", 1.0)
+        self._begin_agreement()
 
     def save(self, path: PathLike) -> None:
         """Write a file from which `load` goes on exactly as this detector would."""
@@ -158,6 +276,37 @@ class Detector:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_state, (self.to_state(),)
+
+
+class _Verdict:
+    """Gathers what the columns of one row say."""
+
+    __slots__ = ("_bar", "_has_hold", "_strongest", "changes", "evidence", "incident", "reason")
+
+    def __init__(self, bar: float, has_hold: bool) -> None:
+        self._bar, self._has_hold = bar, has_hold
+        self.evidence = self._strongest = 0.0
+        self.incident = self.reason = ""
+        self.changes: tuple[Change, ...] = ()
+
+    def add(self, incident: Incident, evidence: float) -> str:
+        """Give START or END if the incident does so."""
+        if evidence > self.evidence:
+            self.evidence = evidence
+        if not (evidence >= self._bar or incident.rows_to_calm or incident.held_rows):
+            return ""
+        kind = incident.advance(evidence, self._bar, self._has_hold)
+        self.incident = max(self.incident, kind, key=("", END, ONGOING, START).index)
+        return "" if kind == ONGOING else kind
+
+    def tell(self, kind: str, column: str | None, incident: Incident, *figures: Any) -> None:
+        self.changes += (Change(kind, column, score_of(incident.peak), incident.reason, *figures),)
+        if kind == START and incident.peak > self._strongest:
+            self._strongest, self.reason = incident.peak, f"{column}: " * (column is not None) + incident.reason
+
+
+def _silence_at(time: float) -> Change:
+    return Change(START, None, score_of(1.0), _SILENT, time=time)
 
 
 def _kind_of(cell: float | str) -> str:

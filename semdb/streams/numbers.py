@@ -1,92 +1,209 @@
-"""The evidence that a number is out of place. Evidence of 1 is enough for an alarm by default."""
+"""One column of numbers: the evidence against each value, what was expected of it, and forecasts."""
 
-from collections.abc import Collection
-from typing import NamedTuple
+import functools
+import math
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
 
 import numpy as np
 
 from semdb.archive import State
-from semdb.htm.checks import MAX_SEED, finite, whole
+from semdb.htm.checks import MAX_SEED, finite, stored_array, whole
 from semdb.jit import pinned
-from semdb.streams.arrays import MEMORY, Floats, copy_arrays, restore_arrays
-from semdb.streams.forecaster import FORECAST, ahead, coast, new_forecaster
-from semdb.streams.novelty import new_novelty
-from semdb.streams.surprise import Surprise
-from semdb.streams.votes import REASONS, TALLY_SIZE, USUAL_ROWS, VOTERS, measure, weigh
+from semdb.streams import tuning, votes
+from semdb.streams.episodes import Episodes
+from semdb.streams.forecaster import PERIODS, coast, look_ahead, new_forecaster, resized
+from semdb.streams.tape import KEPT, Tape
+from semdb.streams.votes import DEVIATION, GREATEST, HIGH, LEAST, LEVEL, LOW, MEDIAN, NOISE, SHAPE, SIGNALS, STEP
+from semdb.values.vectors import Floats, Ints
 
+Range = tuple[float, float]
+Outlook = tuple[Any, Range | None, list[Any], list[Range | None]]  # what was expected, and is: each with its range
 
-class _Tallies(NamedTuple):
-    tally: Floats
-    recent_votes: Floats
+_SAMPLED, _FEWEST_KNOWN = 512, 20  # rows from which quantiles are taken
+_LARGEST = 1e30  # of a signal, as they are kept in single precision
 
 
 class NumberChannel:
-    """One numeric column of a stream."""
+    """The kernels see values relative to an origin, in a unit of the stream's own."""
 
     kind = "number"
 
-    def __init__(self, without: Collection[str]) -> None:
-        self._has_memory = "memory" not in without
-        self._surprise = Surprise()
-        self._forecaster = new_forecaster()
-        self._origin = 0.0  # the first value; all others are taken relative to it
-        self._rows = self._missed = 0
+    def __init__(self, without: Collection[str], steps: int) -> None:
+        self._without, self._steps = without, steps
+        self.rows_a_week = 0.0  # if the clock knows
+        self._begin(0.0, 0.0)
+
+    def _begin(self, origin: float, unit: float) -> None:
+        self._origin, self._unit, self._floor = origin, unit, math.inf
+        self._rows = self._ticks = 0  # the values; and with those that were missing
         self._follows_gap = False
+        self._past, self._signals = Tape(np.zeros(0)), Tape(np.zeros((SIGNALS, 0), np.float32))
+        self._forecaster, self._judge = resized(new_forecaster(), 0, self._steps), votes.new_judge(self._without)
+        self._episodes = Episodes([])
 
-        level, deviation, surprises = new_novelty(), new_novelty(settling=True), new_novelty(settling=True)
-        movement = new_novelty(settling=True, shortest=27)
-        record = _Tallies(np.zeros(TALLY_SIZE), np.zeros(USUAL_ROWS))
-        self._parts: dict[str, NamedTuple] = {
-            "forecaster": self._forecaster,
-            "level": level,
-            "deviation": deviation,
-            "movement": movement,
-            "surprises": surprises,
-            "record": record,
-        }
-        votes, heeded = np.zeros(len(VOTERS)), np.array([part not in without for part in VOTERS], np.float64)
-        self._measured = self._forecaster, (level, deviation, movement), record.tally, votes
-        self._weighed = surprises, heeded, record.tally, votes, record.recent_votes
-        self._measure = pinned(measure, 0.0, 0.0, 0, 0, False, *self._measured)
-        self._weigh = pinned(weigh, 0.0, 0.0, 0, *self._weighed)
-
-    def observe(self, value: float) -> tuple[float, str]:
-        """Learn a value, and return the evidence against it with the weightiest reason."""
-        row, follows_gap = self._rows, self._follows_gap
-        if not row:
-            self._origin = value
-        value -= self._origin
-        spread = self._measure(value, self._origin, row, self._missed, follows_gap, *self._measured)
-        surprise, trust = self._surprise.at_level(value, spread) if self._has_memory else (0.0, 0.0)
-        evidence, reason = self._weigh(0.0 if follows_gap else surprise, trust, row, *self._weighed)
-        self._rows, self._follows_gap = row + 1, False
-        return evidence, REASONS[reason]
+    def observe(self, value: float, time: float, mark: str) -> float:
+        """Learn a value, and give the evidence against it."""
+        if not self._unit:  # nothing has varied yet
+            self._origin = self._origin if self._rows else value
+            self._unit = abs(value - self._origin)
+        if self._rows % (32 if self._rows > 256 else 8) == 0:
+            self._take_quantiles()
+            if time > -math.inf:  # not in a replay
+                self._keep_precision()
+        if value < 2 * self._floor:
+            self._floor = value / 2 if value >= 0 else -math.inf
+        row, unit = self._rows, self._unit or 1.0
+        level = (value - self._origin) / unit
+        if not -_LARGEST < level < _LARGEST:
+            level = math.copysign(_LARGEST, level)
+        rounding = min(1e-10 * abs(value) / unit, _LARGEST) + 1e-6 * abs(level) + 1 / _LARGEST
+        at, past = self._signals.add(), self._new_row()
+        arrays = self._signals.array, past, self._judge, self._forecaster
+        evidence = _observe()(level, rounding, self._follows_gap, row, self._ticks, at, *arrays)
+        self._rows, self._ticks, self._follows_gap = row + 1, self._ticks + 1, False
+        if row < tuning.WARM_UP:
+            return 0.0
+        if evidence >= 1 or mark or self._episodes.is_open:
+            self._episodes.add(row, time, evidence, mark)
+            self._judge = self._judge._replace(episodes=self._episodes.as_array())
+        return evidence
 
     def skip(self, rows: int) -> None:
         self._follows_gap = True
-        if self._rows and rows <= MEMORY:
-            coast(self._forecaster, self._rows + self._missed, rows)
-            self._missed += rows
+        for _ in range(rows if self._rows and rows <= tuning.MEMORY else 0):
+            past = self._new_row()
+            coast(self._forecaster, past, self._ticks)
+            self._ticks += 1
 
-    def forecasts(self, steps: int) -> list[float | None]:
-        if not self._rows:
-            return [None] * steps
-        if steps == 1:
-            return [self._origin + self._forecaster.levels.item(FORECAST)]
-        return [self._origin + value for value in ahead(self._forecaster, self._rows + self._missed, steps)]
+    def mark(self, mark: str, since: float, until: float) -> None:
+        self._episodes.mark(mark, since, until)
+        self._judge = self._judge._replace(episodes=self._episodes.as_array())
+
+    def replay(self, values: Iterable[float]) -> None:
+        for value in values:
+            self.observe(value, -math.inf, "")
+
+    def latest(self, rows: int) -> Floats:
+        """The latest values, oldest first."""
+        return self._origin + self._unit * self._past.rows[:rows][::-1]
+
+    def outlook(self) -> Outlook:
+        """A stream that has never been negative is expected to stay above half of its least value."""
+        expected, low, high, forecast, width = self._judge.tally[:5].tolist()
+        origin, unit, floor = self._origin, self._unit, self._floor
+        if self._steps == 1 and not self._follows_gap:
+            ahead = [(forecast, width)]
+        else:
+            look_ahead(self._forecaster, self._past.rows, found := np.empty((self._steps, 2)))
+            ahead = found.tolist()
+        forecasts, ranges = [], list[Range | None]()
+        for forecast, width in ahead:
+            middle = max(origin + unit * forecast, floor)
+            forecasts.append(middle)
+            ranges.append((max(middle - unit * width, floor), middle + unit * width))
+        if self._follows_gap or self._rows <= tuning.WARM_UP:
+            return None, None, forecasts, ranges
+        least = 0.0 if floor >= 0 else floor  # the floor has already followed this value
+        bounds = max(origin + unit * low, least), max(origin + unit * high, least)
+        return max(origin + unit * expected, least), bounds, forecasts, ranges
+
+    def is_high(self) -> bool:
+        """Whether the latest few values are above the median."""
+        return bool(self._signals.array[LEVEL + 1, self._signals.at] > self._judge.quantiles[LEVEL + 1, MEDIAN])
+
+    def reason(self, value: float) -> str:
+        """For the latest value. It says higher or lower only of one that is outside its expected range."""
+        judge, bounds = self._judge, self.outlook()[1]
+        levels = self._signals.rows[:, 0]
+        if bounds and value > bounds[1]:
+            return "above its range" if levels[LEVEL] > judge.quantiles[LEVEL, GREATEST] else "higher than expected"
+        if bounds and value < bounds[0]:
+            return "below its range" if levels[LEVEL] < judge.quantiles[LEVEL, LEAST] else "lower than expected"
+        is_noisier = levels[NOISE] > judge.quantiles[NOISE, MEDIAN]
+        reasons = {
+            "unfamiliar level": judge.votes[LEVEL:DEVIATION].sum(),
+            "off its cycle": judge.votes[DEVIATION:STEP].sum(),
+            "noisier than usual" if is_noisier else "calmer than usual": judge.votes[STEP:SHAPE].sum(),
+            "unfamiliar shape": judge.votes[SHAPE],
+        }
+        return max(reasons, key=reasons.__getitem__)
+
+    def _new_row(self) -> Floats:
+        at = self._past.add()
+        if self._ticks >= len(self._forecaster.far) < tuning.MEMORY:
+            self._forecaster = resized(self._forecaster, len(self._past.array), self._steps)
+        return self._past.array[at:]
+
+    def _take_quantiles(self) -> None:
+        judge, longest = self._judge, self._forecaster.lags.item(PERIODS, 0)
+        if self.rows_a_week < tuning.MEMORY:
+            longest = self.rows_a_week or longest
+        reach = min(max(tuning.NEAR_MEMORY, int(tuning.TURNS * longest)), tuning.MEMORY)
+        settled = min(reach, int(self._rows * (1 - tuning.SETTLING)))
+        spans = (LEVEL, DEVIATION, min(reach, self._rows)), (DEVIATION, STEP, min(settled, tuning.CYCLE_MEMORY))
+        for first, last, oldest in (*spans, (STEP, SIGNALS, settled)):
+            newest, signals = min(tuning.DELAY, oldest // 2), self._signals.rows[first:last]
+            if len(places := self._sample(newest, oldest)) >= _FEWEST_KNOWN:
+                levels, found = np.sort(signals.take(places, axis=1)), judge.quantiles[first:last]
+                found[:, :LEAST] = levels.take((votes.QUANTILES * len(places)).astype(int), axis=1)
+                found[:, LEAST], found[:, GREATEST] = signals[:, newest:oldest].min(1), signals[:, newest:oldest].max(1)
+                judge.reaches[first:last] = oldest * (oldest > tuning.DELAY)
+
+    def _sample(self, newest: int, oldest: int) -> Ints:
+        """Places in memory, without those of maintenance or of the episode that is going on."""
+        places = np.arange(newest, oldest, oldest // _SAMPLED + 1)
+        for start, end, is_precedent in self._judge.episodes.tolist():
+            if not is_precedent:
+                places = places[(places < self._rows - 1 - end) | (places > self._rows - 1 - start)]
+        return places
+
+    def _keep_precision(self) -> None:
+        """Learn again from the memory if the values have settled far from the origin, or are far from the unit."""
+        usual = self._judge.quantiles[LEVEL]
+        if (middle := abs(usual[MEDIAN])) < 1e4 * (usual[HIGH] - usual[LOW]) < _LARGEST or not middle:
+            return
+        size = np.ptp(self._past.rows[:32])
+        if 0 < size < 1e-5 * middle or middle > _LARGEST / 1e5:
+            values, floor = self.latest(min(self._rows, tuning.NEAR_MEMORY)), self._floor
+            self._begin(float(np.median(values)), self._unit * float(size or middle))
+            self.replay(values.tolist())
+            self._floor = floor
 
     def to_state(self) -> State:
-        return {name: copy_arrays(part, self._rows + self._missed) for name, part in self._parts.items()} | {
-            "surprise": self._surprise.to_state(),
-            "origin": self._origin,
-            "rows": self._rows,
-            "missed": self._missed,
+        learned = self._forecaster._asdict() | self._judge._asdict()
+        return {name: array.copy() for name, array in learned.items() if name not in ("episodes", "weights")} | {
+            "past": self._past.rows[:KEPT].copy(),
+            "signals": self._signals.rows[:, :KEPT].copy(),
+            "episodes": self._episodes.to_state(),
+            "scale": [self._origin, self._unit, self._floor],
+            "rows": [self._rows, self._ticks],
             "follows_gap": self._follows_gap,
+            "rows_a_week": self.rows_a_week,
         }
 
     def restore(self, state: State) -> None:
-        self._surprise.restore(state["surprise"])
-        self._origin, self._follows_gap = finite("origin", state["origin"]), bool(state["follows_gap"])
-        self._rows, self._missed = (whole(name, state[name], 0, MAX_SEED // 2) for name in ("rows", "missed"))
-        for name, part in self._parts.items():
-            restore_arrays(part, self._rows + self._missed, state[name])
+        """The kernels check no bounds, so every size and place is checked here."""
+        origin, unit, floor = state["scale"]
+        self._origin, self._unit, self._floor = finite("origin", origin), finite("unit", unit), float(floor)
+        self._rows, self._ticks = (whole("rows", count, 0, MAX_SEED // 2) for count in state["rows"])
+        self.rows_a_week = finite("rows_a_week", state["rows_a_week"])
+        self._follows_gap, self._episodes = bool(state["follows_gap"]), Episodes(state["episodes"])
+
+        def array(name: str, like: Any, *shape: int | None) -> Any:
+            low, high = (name == "lags", tuning.MEMORY) if like.dtype.kind == "i" else (-np.inf, np.inf)
+            return stored_array(state, name, like.dtype.type, shape or like.shape, low, high)
+
+        self._past = Tape(array("past", self._past.array, min(self._ticks, KEPT)))
+        self._signals = Tape(array("signals", self._signals.array, SIGNALS, min(self._rows, KEPT)))
+        new = resized(self._forecaster, len(state["far"]), 2 ** (len(state["fits"]) - 1))
+        kept = new._make(array(name, like) for name, like in new._asdict().items())
+        self._forecaster = resized(kept, self._ticks, self._steps)
+        arrays = {name: array(name, getattr(self._judge, name)) for name in ("quantiles", "reaches", "votes", "tally")}
+        self._judge = self._judge._replace(episodes=self._episodes.as_array(), **arrays)
+
+
+@functools.cache
+def _observe() -> Callable[..., float]:
+    arrays = np.zeros((SIGNALS, 1), np.float32), np.zeros(1), votes.new_judge(()), new_forecaster()
+    return pinned(votes.observe, 0.0, 0.0, False, 0, 0, 0, *arrays)

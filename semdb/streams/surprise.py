@@ -1,4 +1,4 @@
-"""How surprised a temporal memory is by a stream, and how far that can be trusted."""
+"""A temporal memory that learns which label or level follows which, and the evidence that one is out of order."""
 
 import functools
 import math
@@ -10,22 +10,24 @@ import numpy as np
 from semdb.archive import State
 from semdb.htm import SDR, TemporalMemory
 from semdb.htm.checks import stored_array
-from semdb.streams.arrays import MEMORY
+from semdb.streams.tuning import CHANCES_NEEDED, MISSES_ALLOWED, NEAR_MEMORY
+from semdb.values.vectors import Floats
 
 _COLUMNS = 512
+CELLS = 4 * _COLUMNS
 _ON_BITS = 8
 _BITS_A_LEVEL = 4  # neighbouring levels share half of their bits
 _DISTINCT_LEVELS = _COLUMNS // _BITS_A_LEVEL
 _LEVELS = 16  # across the stream's spread
 _MIDDLE = 63 + math.sqrt(2)  # the fraction keeps whole numbers off the edges, where rounding would decide
 _RECORD_ROWS = 300
-_MISSES_ALLOWED = 0.02  # a memory whose mean surprise is above this is not trusted at all
-_CHANCES_NEEDED = 20  # a step is out of order only if chance would have brought it this often by now
+_MOST_EVIDENCE = 2.0
 _SYMBOLS = 1024
 
 
 @dataclass
 class _Record:
+    origin: float = 0.0
     level_size: float = 0.0
     symbol: int = 0
     rows: int = 0
@@ -35,12 +37,10 @@ class _Record:
 
 
 class Surprise:
-    """Learns which level or label follows which, in context. Each step gives the surprise and the trust."""
-
     def __init__(self) -> None:
         self._memory = TemporalMemory(
             _COLUMNS,
-            cells_per_column=4,
+            cells_per_column=CELLS // _COLUMNS,
             activation_threshold=6,
             matching_threshold=6,  # above half, or a segment would learn for neighbouring levels too
             new_synapses=_ON_BITS,
@@ -52,37 +52,49 @@ class Surprise:
         )
         self._record = _Record()
 
-    def at_level(self, value: float, spread: float) -> tuple[float, float]:
-        """Learn a number. The levels are redrawn only when the spread has halved or doubled."""
-        record, size = self._record, spread / _LEVELS
-        if size and not 0.49 * record.level_size < size < 2.03 * record.level_size:
-            record.level_size, record.counts, record.counted = size, [0] * _SYMBOLS, 0
-        height = (value / record.level_size if record.level_size else 0.0) + _MIDDLE
+    @classmethod
+    def of_levels(cls, values: Floats) -> "Surprise":
+        """One that has learned these numbers, and draws its levels to suit them."""
+        self = cls()
+        self._record.origin, self._record.level_size = _scale(values)
+        for value in values.tolist():
+            self.at_level(value)
+        return self
+
+    def fits(self, values: Floats) -> bool:
+        return 0.49 < _scale(values)[1] / self._record.level_size < 2.03
+
+    @property
+    def cells(self) -> SDR:
+        return self._memory.active_cells
+
+    def at_level(self, value: float) -> float:
+        record = self._record
+        height = (value - record.origin) / record.level_size + _MIDDLE
         level = math.floor(height if -1e9 < height < 1e9 else math.copysign(1e9, height)) % _DISTINCT_LEVELS
         surprise = self._memory.compute(_level_bits(level))
         if abs(level - record.symbol) <= 1:  # noise does as much, so such steps say nothing about order
             record.symbol = level
-            return surprise, 0.0
-        return surprise, self._trust(level, surprise)
+            return 0.0
+        return self._evidence(level, surprise)
 
-    def at_label(self, label: str) -> tuple[float, float]:
+    def at_label(self, label: str) -> float:
         symbol = zlib.crc32(label.encode(errors="replace"))
-        surprise = self._memory.compute(_label_bits(symbol))
-        return surprise, self._trust(symbol % _SYMBOLS, surprise)
+        return self._evidence(symbol % _SYMBOLS, self._memory.compute(_label_bits(symbol)))
 
-    def _trust(self, symbol: int, surprise: float) -> float:
-        """Judge the memory by its record up to this step, then add the step to the record."""
+    def _evidence(self, symbol: int, surprise: float) -> float:
+        """The memory is trusted as far as its record up to this step allows."""
         record = self._record
         chances = record.counts[record.symbol] * record.counts[symbol] / max(record.counted, 1)
-        trust = max(0.0, 1 - record.misses / _MISSES_ALLOWED) * min(1.0, chances / _CHANCES_NEEDED)
+        trust = max(0.0, 1 - record.misses / MISSES_ALLOWED) * min(1.0, chances / CHANCES_NEEDED)
         record.rows += 1
         record.misses += (surprise - record.misses) / min(record.rows, _RECORD_ROWS)
         record.symbol = symbol
         record.counts[symbol] += 1
         record.counted += 1
-        if record.counted == 2 * MEMORY:
-            record.counts, record.counted = [count // 2 for count in record.counts], MEMORY
-        return trust
+        if record.counted == 2 * NEAR_MEMORY:
+            record.counts, record.counted = [count // 2 for count in record.counts], NEAR_MEMORY
+        return _MOST_EVIDENCE * surprise * trust
 
     def to_state(self) -> State:
         return {
@@ -93,7 +105,29 @@ class Surprise:
     def restore(self, state: State) -> None:
         self._memory = TemporalMemory.from_state(state["memory"])
         self._record = _Record(**state["record"])
-        self._record.counts = stored_array(state["record"], "counts", np.int64, (_SYMBOLS,), 0, 2 * MEMORY).tolist()
+        self._record.counts = stored_array(
+            state["record"], "counts", np.int64, (_SYMBOLS,), 0, 2 * NEAR_MEMORY
+        ).tolist()
+
+
+def hops(values: Floats) -> bool:
+    """Do these numbers often jump between levels, and in few of the ways that chance would?"""
+    origin, size = _scale(values)
+    if not size:
+        return False
+    levels = ((values - origin) / size + _MIDDLE).clip(0, _DISTINCT_LEVELS - 1).astype(int)
+    jumps = abs(np.diff(levels)) > 1
+    taken, by_chance = (
+        len(np.unique((levels[:-1] * _DISTINCT_LEVELS + to)[abs(to - levels[:-1]) > 1]))
+        for to in (levels[1:], np.random.default_rng(0).permutation(levels[1:]))
+    )
+    return bool(jumps.mean() > 0.25 and taken < 0.6 * by_chance)
+
+
+def _scale(values: Floats) -> tuple[float, float]:
+    """The lowest level, and the size of one."""
+    low, high = np.sort(values)[[len(values) // 100, -1 - len(values) // 100]].tolist()
+    return low, (high - low) / _LEVELS
 
 
 @functools.cache

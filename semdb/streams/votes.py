@@ -1,141 +1,189 @@
-"""The votes against a number. `measure` takes the value, and `weigh` adds what the temporal memory made of it.
+"""The signals that are drawn from a column of numbers, and how unusual the latest of each is.
 
-Numba recompiles only when this file changes, so delete __pycache__ after editing novelty.py or forecaster.py.
+A signal votes with its distance to the nearest of its normal levels in memory, and a little with that to its median.
 """
+
+import math
+from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
 from semdb.jit import inlined, kernel
-from semdb.streams.arrays import MEMORY, Floats
-from semdb.streams.forecaster import EXPECTED, FORECAST, Forecaster, learn
-from semdb.streams.novelty import Novelty, novelty_votes
+from semdb.streams import tuning
+from semdb.streams.forecaster import CYCLE, FORECAST, Forecaster, Singles, half_width, learn
+from semdb.streams.tuning import DELAY, WINDOWS
+from semdb.values.vectors import Floats, Ints
 
-VOTERS = ("level", "cycle", "movement", "stuck", "memory")
-REASONS = (
-    *("above its range", "below its range", "higher than expected", "lower than expected"),
-    *("noisier than usual", "calmer than usual", "unfamiliar level", "unfamiliar sequence", "stuck at one value"),
-)
-USUAL_ROWS = 128
-TALLY_SIZE = 5
+# The value, and its deviation from the cycle, each have a signal for each window. A step is the forecast's error.
+LEVEL, DEVIATION, STEP, NOISE, SHAPE, SIGNALS = 0, 4, 8, 9, 10, 11
+QUANTILES = np.array([0.01, 0.1, 0.5, 0.9, 0.99])  # and after them the least and the greatest level
+LOW, _LOWER, MEDIAN, _UPPER, HIGH, LEAST, GREATEST = range(len(QUANTILES) + 2)
+START, END, IS_PRECEDENT = range(3)  # of an episode
+EXPECTED, EXPECTED_LOW, EXPECTED_HIGH, NEXT, HALF_WIDTH, _USUAL, _AFTER_SPIKE, _WAS_WILD = range(8)
 
-_LEVEL, _CYCLE, _MOVEMENT, _STUCK, _MEMORY = range(len(VOTERS))
-_ABOVE, _BELOW, _HIGHER, _LOWER, _NOISIER, _CALMER, _NEW_LEVEL, _NEW_SEQUENCE, _ONE_VALUE = range(len(REASONS))
-_PREVIOUS, _RUN, _LONGEST_RUN, _USUAL_VOTES, _BEYOND_RANGE = range(TALLY_SIZE)
+_BLOCK = 128  # levels that are searched at once
+_WILD = 10  # times the middle 98%, from the median
+_MARGIN = 0.15  # of the middle 98%, on each side of the expected range
 
-_VOTES_TO_ALARM = 0.95
-_TRUSTED_VOTES = 1.6  # cast by a memory that is wholly trusted and wholly surprised
-_RECORD_VOTES = 0.3  # for each vote that the memory's surprise has reached a new height
-_FINEST = 0.03  # a signal that varies by less than this share of the values' spread is not magnified further
-_ROUNDING = 1e-12
-_WILD = 10  # in ranges beyond the range
-_FIRST_USUAL_ROW = 50  # by when most windows have begun to vote
+
+class Judge(NamedTuple):
+    episodes: Ints  # the stretches of unusual rows, oldest first
+    quantiles: Floats  # of each signal
+    reaches: Ints  # how many rows back each signal is searched; 0 while too little is known
+    weights: Floats
+    votes: Floats
+    tally: Floats
+
+
+def new_judge(without: Collection[str]) -> Judge:
+    def weight(name: str, part: str) -> float:
+        return tuning.WEIGHTS[name] * (part not in without)
+
+    weights = [weight(part, part) * each for part in ("level", "cycle") for each in tuning.WINDOW_WEIGHTS]
+    return Judge(
+        episodes=np.zeros((0, 3), np.int64),
+        quantiles=np.zeros((SIGNALS, GREATEST + 1)),
+        reaches=np.zeros(SIGNALS, np.int64),
+        weights=np.array([*weights, weight("step", "movement"), weight("noise", "movement"), weight("shape", "shape")]),
+        votes=np.zeros(SIGNALS),
+        tally=np.zeros(_WAS_WILD + 1),
+    )
 
 
 @kernel
-def measure(
+def observe(
     value: float,
-    origin: float,
-    row: int,
-    missed: int,
+    rounding: float,
     follows_gap: bool,
-    forecaster: Forecaster,
-    signals: tuple[Novelty, Novelty, Novelty],
-    tally: Floats,
-    votes: Floats,
-) -> float:
-    """Learn a value, taken relative to `origin`, and fill in `votes`. Return the values' spread."""
-    extent = signals[_LEVEL].extent
-    low, high = extent[0], extent[1]
-    moved_from = forecaster.levels[FORECAST] if follows_gap else tally[_PREVIOUS]
-    measures = value, value - forecaster.levels[EXPECTED], abs(value - moved_from)
-    finest = rounding = _ROUNDING * (abs(origin) + abs(value)) / _FINEST
-    for part in range(len(signals)):
-        votes[part] = novelty_votes(signals[part], measures[part], row, finest)
-        finest = _FINEST * max(extent[2], rounding)
-    votes[_STUCK] = _stuck(value, row, tally)
-    tally[_BEYOND_RANGE] = int(value > high + finest) - int(value < low - finest)
-    tally[_PREVIOUS] = value
-    learn(forecaster, _tamed(value, low, high), row + missed)
-    return float(extent[2])
-
-
-@kernel
-def weigh(
-    surprise: float,
-    trust: float,
     row: int,
-    surprises: Novelty,
-    heeded: Floats,
-    tally: Floats,
-    votes: Floats,
-    recent_votes: Floats,
-) -> tuple[float, int]:
-    """Return the evidence against the latest value, and the place in `REASONS` of the weightiest reason."""
-    unheard_of = max(0.0, novelty_votes(surprises, surprise, row, 1.0))
-    votes[_MEMORY] = _TRUSTED_VOTES * trust * surprise + _RECORD_VOTES * unheard_of
-    for part in range(len(votes)):
-        votes[part] *= heeded[part]
-    total = abs(votes[_LEVEL]) + abs(votes[_CYCLE]) + abs(votes[_MOVEMENT]) + votes[_MEMORY]
-    excess = _above_usual(total, row, tally, recent_votes) / _VOTES_TO_ALARM
-    evidence = excess * excess
-    if votes[_STUCK] > evidence:
-        return votes[_STUCK], _ONE_VALUE
-    if tally[_BEYOND_RANGE]:
-        return evidence, _ABOVE if tally[_BEYOND_RANGE] > 0 else _BELOW
-    return evidence, _reason(votes[_LEVEL], votes[_CYCLE], votes[_MOVEMENT], votes[_MEMORY])
+    tick: int,
+    at: int,
+    signals: Singles,
+    past: Floats,
+    judge: Judge,
+    forecaster: Forecaster,
+) -> float:
+    """Learn a value, put its signals in column `at`, and give the evidence against it.
+
+    `row` counts the values before it, and `tick` also the rows that were missing.
+    """
+    episodes, quantiles, reaches, weights, votes, tally = judge
+    cycle, forecast = forecaster.levels[CYCLE], forecaster.levels[FORECAST]
+    past[0] = _tamed(value, quantiles[LEVEL], tally)
+    signals[SHAPE, at] = learn(forecaster, past, tick)
+    tally[NEXT], tally[HALF_WIDTH] = forecaster.levels[FORECAST], half_width(forecaster.errors[0], 1)
+
+    signals[LEVEL, at], signals[DEVIATION, at] = value, value - cycle
+    signals[STEP, at] = 0.0 if follows_gap else value - forecast
+    for n in range(1, len(WINDOWS)):
+        for signal in (LEVEL, DEVIATION):
+            signals[signal + n, at] = _mean(signals[signal, at : at + WINDOWS[n]], False)
+    signals[NOISE, at] = _mean(signals[STEP, at : at + WINDOWS[-1]], True)
+
+    finest = rounding
+    for signal in range(SIGNALS):
+        level, usual = signals[signal, at], quantiles[signal]
+        # The range, unless a few wild levels have stretched it: they must not make all else look small.
+        spread = max(tuning.SPREAD * (usual[HIGH] - usual[LOW]), abs(level - usual[MEDIAN]))
+        spread = max(min(spread, max(usual[GREATEST], level) - min(usual[LEAST], level)), finest)
+        votes[signal] = 0.0
+        if reaches[signal] and (signal != SHAPE or level > usual[MEDIAN]):
+            novelty = _novelty(signals[signal, at : at + reaches[signal]], row, episodes, spread)
+            outlying = (tuning.OUTLYING_SHAPE if signal == SHAPE else tuning.OUTLYING) * _outlying(level, usual, spread)
+            votes[signal] = weights[signal] * (novelty + outlying)
+        if signal == LEVEL:
+            finest = max(tuning.FINEST * spread, rounding)
+    evidence = _evidence(votes, row, tally)
+    _expect(value, (0.0, cycle, forecast), evidence >= tuning.CALM, rounding, quantiles, tally)
+    return evidence
 
 
 @inlined
-def _stuck(value: float, row: int, tally: Floats) -> float:
-    """Speak once, when a run of equal values has become far longer than any before it."""
-    if value != tally[_PREVIOUS]:
-        tally[_LONGEST_RUN] = max(tally[_RUN], tally[_LONGEST_RUN] * (1 - 1 / MEMORY))
-        tally[_RUN] = 0
-        return 0.0
-    tally[_RUN] += 1
-    has_varied = 2 * tally[_RUN] <= row
-    return 2.0 if has_varied and tally[_RUN] == int(4 * tally[_LONGEST_RUN]) + 10 else 0.0
+def _tamed(value: float, usual: Floats, tally: Floats) -> float:
+    """Keep one wild value from the forecaster, which would be slow to forget it. A second is believed."""
+    reach = _WILD * (usual[HIGH] - usual[LOW])
+    was_wild, tally[_WAS_WILD] = tally[_WAS_WILD], 0 < reach < abs(value - usual[MEDIAN])
+    return float(min(max(value, usual[LOW]), usual[HIGH])) if tally[_WAS_WILD] and not was_wild else value
 
 
 @inlined
-def _tamed(value: float, low: float, high: float) -> float:
-    """Keep a wild value from the forecaster, which would be slow to forget it. A second one is in range."""
-    margin = _WILD * (high - low)
-    is_wild = margin > 0 and not low - margin <= value <= high + margin
-    return min(max(value, low), high) if is_wild else value
+def _mean(levels: Singles, of_sizes: bool) -> float:
+    total = 0.0
+    for level in levels:
+        total += abs(level) if of_sizes else level
+    return total / len(levels)
 
 
 @inlined
-def _above_usual(total: float, row: int, tally: Floats, recent: Floats) -> float:
-    """In a stream that always breaks new ground, such as a counter, doing so is no news."""
-    kept = row - _FIRST_USUAL_ROW
-    if kept > 0 and row % 8 == 7:
-        tally[_USUAL_VOTES] = _median(recent[: min(kept, USUAL_ROWS)])
-    if kept >= 0:
-        recent[kept % USUAL_ROWS] = total
-    return max(0.0, total - float(tally[_USUAL_VOTES]))
+def _outlying(level: float, usual: Floats, spread: float) -> float:
+    """A robust z-score, brought within 0 to 1. The wider ranges stand in where most levels are equal."""
+    width = usual[_UPPER] - usual[_LOWER] + 0.1 * (usual[HIGH] - usual[LOW]) + 0.01 * spread
+    return float(abs(level - usual[MEDIAN]) / (abs(level - usual[MEDIAN]) + 2 * width))
 
 
 @inlined
-def _median(values: Floats) -> float:
-    """Close in on it from both sides, which leaves the values in their order."""
-    low, high = -np.inf, np.inf
-    for candidate in values:
-        if low < candidate < high:
-            below = 0
-            for i in range(len(values)):
-                below += values[i] < candidate
-            low, high = (candidate, high) if below <= len(values) // 2 else (low, candidate)
-    return low
+def _novelty(levels: Singles, row: int, episodes: Ints, spread: float) -> float:
+    """Of `levels[0]`. None if it is near a normal level, or one that two episodes have had."""
+    level, enough, age = levels[0], tuning.NEAR_ENOUGH * spread, DELAY
+    normal = first = second = np.inf
+    for n in range(len(episodes) - 1, -1, -1):
+        newest, oldest = max(row - episodes[n, END], DELAY), row - episodes[n, START] + 1
+        normal = min(normal, _least_distance(levels[age:newest], level, enough))
+        if normal <= enough:
+            return 0.0
+        if episodes[n, IS_PRECEDENT]:
+            distance = _least_distance(levels[newest:oldest], level, enough)
+            first, second = min(first, distance), min(second, max(first, distance))
+        age = max(age, oldest)
+    normal = min(normal, _least_distance(levels[age:], level, enough), spread)
+    # Roots, so that agreement among signals counts for more than size.
+    once, twice = math.sqrt(max(min(normal, first) - enough, 0)), math.sqrt(max(min(normal, second) - enough, 0))
+    return (once + tuning.AGAIN * (twice - once)) / math.sqrt(spread)
 
 
 @inlined
-def _reason(level: float, deviation: float, movement: float, sequence: float) -> int:
-    strongest = max(abs(level), abs(deviation), 2 * abs(movement), sequence)
-    if strongest == abs(deviation):
-        return _HIGHER if deviation > 0 else _LOWER
-    if strongest == abs(level):
-        return _NEW_LEVEL
-    if strongest == sequence:
-        return _NEW_SEQUENCE
-    return _NOISIER if movement > 0 else _CALMER
+def _least_distance(levels: Singles, level: np.float32, enough: float) -> float:
+    least = np.float32(np.inf).view(np.int32)
+    for start in range(0, len(levels), _BLOCK):
+        block = levels[start : start + _BLOCK]
+        for n in range(len(block)):
+            least = min(least, np.float32(abs(block[n] - level)).view(np.int32))  # as integers, to be vectorised
+        if np.int32(least).view(np.float32) <= enough:
+            break
+    return float(np.int32(least).view(np.float32))
+
+
+@inlined
+def _evidence(votes: Floats, row: int, tally: Floats) -> float:
+    single, total = votes[LEVEL] + votes[DEVIATION] + votes[STEP], 0.0
+    for vote in votes:
+        total += vote
+    windows = total - single
+    tally[_AFTER_SPIKE] = single > tuning.SPIKE or (tally[_AFTER_SPIKE] > 0 and windows >= 0.5)
+    if tally[_AFTER_SPIKE] and single < tuning.SPIKE_OVER:  # the windows still hold what is over
+        total = single + min(windows, tuning.ECHO + 0.02 * windows)
+    # In a stream that always breaks new ground, such as a counter, doing so is no news.
+    excess = total - tally[_USUAL]
+    if row > DELAY and (excess < 1 or row < tuning.WARM_UP):
+        tally[_USUAL] += min(excess, tuning.USUAL_STEP) / min(row - DELAY, tuning.USUAL_ROWS)
+    return float(max(excess, 0.01 * total) * row / (row + tuning.YOUTH))
+
+
+@inlined
+def _expect(
+    value: float, guesses: tuple[float, ...], is_unusual: bool, rounding: float, quantiles: Floats, tally: Floats
+) -> None:
+    """The value was compared with the usual level, the cycle and the forecast. Report the narrowest of their ranges.
+
+    For an unusual row, it is the narrowest that the value lies outside.
+    """
+    best = True, np.inf
+    for n in range(3):
+        usual = quantiles[(LEVEL, DEVIATION, STEP)[n]]
+        margin = _MARGIN * (usual[HIGH] - usual[LOW]) + rounding
+        low, high = guesses[n] + usual[LOW] - margin, guesses[n] + usual[HIGH] + margin
+        rank = is_unusual and low <= value <= high, margin
+        if rank < best:
+            best = rank[0], 0.999 * margin
+            tally[EXPECTED], tally[EXPECTED_LOW], tally[EXPECTED_HIGH] = guesses[n] + usual[MEDIAN], low, high
