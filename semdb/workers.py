@@ -7,56 +7,100 @@ anywhere, and can be run again if its worker dies.
 import contextlib
 import os
 import signal
+import sys
 import threading
+import time
+import types
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Self
 
 from semdb.errors import SemdbError
 
-Submit = Callable[..., Callable[[], Any]]  # takes a task, and gives a function that waits for its result
+Wait = Callable[[], Any]  # gives a task's result
 
 _CONNECT_SECONDS = 10
+_SECONDS_WITHOUT_WORKERS = 60  # time for a cluster to start or replace them
+
+
+class Executor(ABC):
+    """Runs tasks within a `with` block, `count` at once. The loss of its workers is a SemdbError."""
+
+    count: int
+
+    @abstractmethod
+    def submit(self, task: Callable[..., Any], *arguments: Any) -> Wait: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
 
 
 def workers(
     jobs: int | None, scheduler: str | None, prepare: Callable[..., object] | None = None
-) -> contextlib.AbstractContextManager[tuple[Submit | None, int]]:
-    """Give a way to submit tasks, and how many can run at once. With one job there is none: do the work here.
+) -> contextlib.AbstractContextManager[Executor | None]:
+    """With one job there is no executor: do the work here.
 
     `prepare` gets the first task's arguments before local workers start, to load what they should inherit.
     """
     if scheduler:
-        return _cluster_workers(scheduler)
+        return _Cluster(scheduler)
     count = jobs or core_count()
-    return _local_workers(count, prepare) if count > 1 else contextlib.nullcontext((None, 1))
+    return _Processes(count, prepare) if count > 1 else contextlib.nullcontext()
 
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class _Processes(Executor):
+    """They start with the first task."""
+
+    def __init__(self, count: int, prepare: Callable[..., object] | None) -> None:
+        self.count, self._prepare = count, prepare
+        self._pool: Any = None
+
+    def submit(self, task: Callable[..., Any], *arguments: Any) -> Wait:
+        if self._pool is None:
+            from concurrent.futures import ProcessPoolExecutor  # slow to import, and one file needs none
+            from multiprocessing import get_context
+
+            if self._prepare:
+                self._prepare(*arguments)
+            context = get_context("fork" if sys.platform == "linux" else "spawn")  # forks inherit compiled code
+            self._pool = ProcessPoolExecutor(self.count, context, _follow_parent)
+        with _reporting_a_kill(), _main_hidden():
+            wait: Wait = self._pool.submit(task, *arguments).result
+        return _reporting_a_kill()(wait)
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+
 @contextlib.contextmanager
-def _local_workers(count: int, prepare: Callable[..., object] | None) -> Iterator[tuple[Submit, int]]:
-    """Give a way to submit tasks to `count` processes, which start with the first task."""
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor  # slow to import, and one file needs none
-
-    pool: ProcessPoolExecutor | None = None
-
-    def submit(task: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
-        nonlocal pool
-        if pool is None:
-            if prepare:
-                prepare(*arguments)
-            pool = ProcessPoolExecutor(count, initializer=_follow_parent)
-        return pool.submit(task, *arguments).result
+def _reporting_a_kill() -> Iterator[None]:
+    from concurrent.futures import BrokenExecutor
 
     try:
-        yield submit, count
+        yield
     except BrokenExecutor as error:
         raise SemdbError("a worker process was killed; if memory is short, try fewer with --jobs") from error
+
+
+@contextlib.contextmanager
+def _main_hidden() -> Iterator[None]:
+    """A spawned process would run the user's script again, and no task needs it."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], types.ModuleType("__main__")
+    try:
+        yield
     finally:
-        if pool:
-            pool.shutdown(cancel_futures=True)
+        sys.modules["__main__"] = main
 
 
 def _follow_parent() -> None:
@@ -75,45 +119,95 @@ def _follow_parent() -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
-@contextlib.contextmanager
-def _cluster_workers(address: str) -> Iterator[tuple[Submit, int]]:
-    """Give a way to submit tasks to the Dask scheduler at `address`, and its count of threads."""
-    try:
-        import distributed
-    except ImportError as error:
-        raise SemdbError("--scheduler needs Dask: pip install 'dask[distributed]'") from error
-    dask: Any = distributed
-    try:
-        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise SemdbError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+class _Cluster(Executor):
+    def __init__(self, address: str) -> None:
+        import logging
+        from importlib.metadata import version
 
-    def submit(task: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
-        future = client.submit(_Task(task, arguments), key=f"semdb-{os.urandom(12).hex()}")
-
-        def wait() -> Any:
+        try:
+            import distributed
+        except ImportError as error:
+            raise SemdbError("--scheduler needs Dask: pip install 'dask[distributed]'") from error
+        dask: Any = distributed
+        self._address, self._version = address, _version()
+        with contextlib.ExitStack() as stack:
+            log = logging.getLogger("distributed")  # it prints a traceback for each lost connection
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL + 1)
             try:
-                return future.result()
-            except SemdbError:
-                raise
-            except Exception as error:  # whatever the cluster raises: lost workers, semdb missing there
-                raise SemdbError(f"the cluster at {address} failed: {error!r}") from error
+                self._client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            except (OSError, ValueError) as error:
+                raise SemdbError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+            stack.callback(self._disconnect)
+            with self._reporting():
+                self.count = self._threads()
+                for worker, found in self._client.run(version, "semdb", on_error="return").items():
+                    _check_version(f"the worker at {worker}", found, self._version)
+            self._stack = stack.pop_all()
+
+    def submit(self, task: Callable[..., Any], *arguments: Any) -> Wait:
+        with self._reporting():
+            call = _VersionedCall(self._version, task, arguments)
+            future = self._client.submit(call, key=f"semdb-{os.urandom(12).hex()}")
+
+        @self._reporting()
+        def wait() -> Any:
+            while not future.done():
+                try:
+                    return future.result(timeout=1)
+                except TimeoutError:
+                    self._threads()
+            return future.result()
 
         return wait
 
-    with client:
+    def close(self) -> None:
+        self._stack.close()
+
+    def _disconnect(self) -> None:
+        with contextlib.suppress(OSError):
+            self._client.close(timeout=_CONNECT_SECONDS)
+
+    def _threads(self) -> int:
+        """Wait, for a time, until there are some."""
+        deadline = time.monotonic() + _SECONDS_WITHOUT_WORKERS
+        while not (threads := sum(self._client.nthreads().values())):
+            if time.monotonic() > deadline:
+                raise SemdbError(
+                    f"the Dask scheduler at {self._address} has had no workers for {_SECONDS_WITHOUT_WORKERS} seconds"
+                )
+            time.sleep(0.2)
+        return int(threads)
+
+    @contextlib.contextmanager
+    def _reporting(self) -> Iterator[None]:
         try:
-            client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)
-        except TimeoutError as error:
-            raise SemdbError(f"the Dask scheduler at {address} has no workers") from error
-        yield submit, sum(client.nthreads().values())
+            yield
+        except SemdbError:
+            raise
+        except Exception as error:  # whatever the cluster raises: a lost scheduler, a task that kills its workers
+            cause = str(error).partition("\n")[0] or type(error).__name__
+            raise SemdbError(f"the cluster at {self._address} failed: {cause}") from error
 
 
-class _Task:
-    """Hides the arguments from Dask, which would search every row in them for tasks."""
+def _version() -> str:
+    from importlib.metadata import version
 
-    def __init__(self, task: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-        self._task, self._arguments = task, arguments
+    return version("semdb")
+
+
+def _check_version(worker: str, found: object, wanted: str) -> None:
+    if found != wanted:
+        has = f"semdb {found}" if isinstance(found, str) else "no semdb"
+        raise SemdbError(f"{worker} has {has}; install semdb {wanted} there, as it is here")
+
+
+class _VersionedCall:
+    """Checks workers that join later, and hides the arguments from Dask, which would search every row for tasks."""
+
+    def __init__(self, version: str, task: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+        self._version, self._task, self._arguments = version, task, arguments
 
     def __call__(self) -> Any:
+        _check_version("a worker", _version(), self._version)
         return self._task(*self._arguments)

@@ -95,7 +95,8 @@ class Reader:
         if len(paths) > 1 or not is_pipe(paths[0]):
             yield None
             return
-        from semdb.sequences.pipes import Pipe, arriving
+        from semdb.sequences.pipes import arriving
+        from semdb.tabular.pipe import Pipe
 
         with file_errors("read", name := shown_name(paths[0])):
             opened = open_pipe(paths[0])
@@ -171,14 +172,14 @@ def _in_order(
         return
     from semdb.workers import workers
 
-    with workers(jobs, scheduler) as (submit, count):
-        if not submit:
+    with workers(jobs, scheduler) as executor:
+        if not executor:
             yield from map(task, paths)
             return
         waits = deque[Callable[[], Answer]]()
         for number, path in enumerate(paths, 1):
-            waits.append(submit(task, path, read_bytes(path)))
-            while len(waits) > (2 * count if number < len(paths) else 0):
+            waits.append(executor.submit(task, path, read_bytes(path)))
+            while len(waits) > (2 * executor.count if number < len(paths) else 0):
                 yield waits.popleft()()
 
 

@@ -1,11 +1,14 @@
 """The options that say how a stream's table is read, which `watch` and `view` share."""
 
+from typing import Any
+
 import click
 
 from semdb.cli.table_options import columns_option, options, table_options, time_option
 from semdb.streams.settings import DEFAULT_THRESHOLD
 
 _DECIMAL_MARKS = {"point": ".", "comma": ","}
+_SPAN: dict[str, Any] = {"metavar": "FROM TO", "nargs": 2, "multiple": True}
 stream_options = options(
     time_option,
     click.option("--value", metavar="COLUMN", multiple=True, help="A column to watch. Found if not given; may repeat."),
@@ -22,5 +25,7 @@ stream_options = options(
         callback=lambda context, option, name: _DECIMAL_MARKS.get(name),
         help="How to read a number such as 1,234.",
     ),
+    click.option("--normal", **_SPAN, help="A span to learn as normal, with no alarms. May repeat."),
+    click.option("--maintenance", **_SPAN, help="A span with no alarms that is never learned. May repeat."),
     table_options,
 )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from semdb.cli.rows import format_option, is_jsonl
 from semdb.cli.stream_options import stream_options
 from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT, check_output, locate, note, shown_name, tables_at
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 @stream_options
 @click.option("--steps", type=click.IntRange(1, MOST_STEPS), default=1, help="Forecast this many rows ahead.")
 @click.option("-o", "--output", metavar="PATH", help="Write to this file, or for several inputs to this folder.")
+@format_option
+@click.option("--alarms", is_flag=True, help="Write only the starts and ends of incidents.")
 @click.option("--plot", metavar="PAGE", help="At the end, also draw this run as an HTML page.")
 @click.option("--state", metavar="FILE", help="Resume from this file, and save to it each minute and at the end.")
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Cores for many files or keys.  [default: all]")
@@ -29,6 +32,8 @@ if TYPE_CHECKING:
 def command(
     paths: tuple[str, ...],
     output: str | None,
+    format: str | None,
+    alarms: bool,
     plot: str | None,
     state: str | None,
     jobs: int | None,
@@ -37,14 +42,16 @@ def command(
 ) -> None:
     """Score each row of a stream for anomalies, and forecast the next.
 
-    Reads tables such as CSV and JSON lines, folders of them, or standard input for "-". Writes CSV with
-    anomaly_score, alarm, reason and forecast columns as the rows arrive, and a summary to standard error.
+    Reads tables such as CSV and JSON lines, Prometheus range queries, folders of them, or standard input for "-".
+    Writes each row with its anomaly_score, alarm, expected value and forecast as it arrives, and a summary to
+    standard error.
 
     \b
     semdb watch metrics.csv
-    tail -n +1 -f metrics.csv | semdb watch - --state metrics.state
+    tail -n +1 -f metrics.csv | semdb watch - --state metrics.state --alarms
     semdb watch servers.csv --key host --value cpu --value memory
     """
+    from semdb.streams.formats import Format
     from semdb.streams.job import Stopped, watch_files
     from semdb.streams.output import OneStream, OwnFiles, targets_in
     from semdb.streams.source import Source
@@ -62,15 +69,16 @@ def command(
     if STANDARD_INPUT in names and len(names) > 1:
         raise click.UsageError("standard input cannot be watched together with files")
     several = len(paths) > 1 or names[0] != paths[0]
-    sink: Sink = OneStream(sys.stdout, several, report)
+    written = Format(is_jsonl(output, format), alarms)
+    sink: Sink = OneStream(sys.stdout, several, report, written)
     kept = [*names, *filter(None, [state])]
     if output and output != STANDARD_INPUT:
         in_folder = several or (names != [STANDARD_INPUT] and (output.endswith("/") or Path(output).is_dir()))
-        targets = targets_in(Path(output), names, paths) if in_folder else {names[0]: Path(output)}
+        targets = targets_in(Path(output), names, paths, written.is_json) if in_folder else {names[0]: Path(output)}
         for target in targets.values():
             check_output(target, *kept, new_folder=True)
         kept += map(str, targets.values())
-        sink = OwnFiles(targets, report)
+        sink = OwnFiles(targets, report, written)
     else:
         check_output(STANDARD_INPUT, *kept)
     if state:

@@ -14,12 +14,14 @@ from typing import Any, Protocol
 from semdb.archive import State, read_archive, write_archive
 from semdb.errors import SemdbError
 from semdb.files import PathLike
+from semdb.streams.detectors import run_task
 from semdb.streams.settings import Settings
-from semdb.streams.source import Batch, Row, Source, run_task
-from semdb.workers import Submit, workers
+from semdb.streams.source import Batch, Row, Source
+from semdb.workers import Executor, workers
 
-_KIND, _VERSION = "watch state", 1
+_KIND, _VERSION = "watch state", 2
 _CHECKPOINT_SECONDS = 60
+_WORK_FOR_EACH_SAVE = 10  # times as long as a save took, so that a large state leaves time for rows
 
 
 class Sink(Protocol):
@@ -28,7 +30,8 @@ class Sink(Protocol):
     def accept(self, source: Source) -> None:
         """Called once the columns are known. A SemdbError refuses this source alone."""
 
-    def write(self, source: Source, rows: list[Row]) -> None: ...
+    def write(self, source: Source, rows: list[Row]) -> None:
+        """`source.alarms` holds the starts and ends that go with these rows. A silence may come with no rows."""
 
     def end(self, source: Source) -> None:
         """Called once for each source that was started, even after a fault (`source.error`) or a signal."""
@@ -71,8 +74,18 @@ def watch_files(
     started: list[Source] = []
     signals = _Signals()
 
-    def start(source: Source, submit: Submit | None) -> None:
-        running.append((source, source.read(submit, sink.accept)))
+    def start(source: Source, executor: Executor | None) -> None:
+        running.append((source, source.read(executor, sink.accept, lambda: idle(source))))
+
+    def idle(source: Source) -> None:
+        with signals.held(), checkpoint.changing():
+            if source.notice_silence():
+                sink.write(source, [])
+        save_if_due()
+
+    def save_if_due() -> None:
+        if checkpoint.is_due() and sink.is_flushed():
+            checkpoint.save()
 
     def end(source: Source) -> None:
         started.remove(source)
@@ -80,23 +93,22 @@ def watch_files(
         sink.end(source)
 
     one_stream = len(paths) == 1 and settings.key is None
-    executor = workers(1 if one_stream else jobs, scheduler, prepare=lambda state, rows: run_task(state, rows[:2]))
-    with signals.caught(), executor as (submit, count):
+    pool = workers(1 if one_stream else jobs, scheduler, prepare=lambda state, rows: run_task(state, rows[:2]))
+    with signals.caught(), pool as executor:
         try:
             while waiting or running:
-                while waiting and len(running) < (2 * count if submit else 1):
+                while waiting and len(running) < (2 * executor.count if executor else 1):
                     started.append(waiting.popleft())
-                    start(started[-1], submit)
+                    start(started[-1], executor)
                 source, batch = running.popleft()
                 batch.wait()
                 with signals.held(), checkpoint.changing():
                     sink.write(source, source.finish(batch))
                     if source.ended:
                         end(source)
-                if sink.is_flushed() and checkpoint.is_due():
-                    checkpoint.save()
+                save_if_due()
                 if not source.ended:
-                    start(source, submit)
+                    start(source, executor)
         finally:
             with signals.held():
                 if checkpoint.matches_output:
@@ -118,28 +130,32 @@ class _Checkpoint:
             self._others: dict[str, State] = {os.path.normpath(saved["name"]): saved for saved in files}
             if len(names) == len(files) == 1:  # one stream may go on in a file of another name
                 self._others = {os.path.normpath(names[0]): files[0]}
-            self.sources = [Source(name, settings, self._others.pop(os.path.normpath(name), None)) for name in names]
-        except (KeyError, TypeError) as error:
+            self.sources = [
+                Source(name, settings, self._others.pop(os.path.normpath(name), None), goes_on=path is not None)
+                for name in names
+            ]
+        except (KeyError, TypeError, ValueError) as error:
             raise SemdbError(f"{path} is incomplete or altered ({error!r})") from error
-        self._saved_at = time.monotonic()
+        self._due_at = time.monotonic() + _CHECKPOINT_SECONDS
         if not exists:
             self.save()  # a place that cannot be written is better found now
 
     @contextlib.contextmanager
     def changing(self) -> Iterator[None]:
         """If writing fails, the detectors are ahead of the output, and their state must not be saved."""
-        self.matches_output = False
+        matched, self.matches_output = self.matches_output, False
         yield
-        self.matches_output = True
+        self.matches_output = matched
 
     def is_due(self) -> bool:
-        return time.monotonic() - self._saved_at >= _CHECKPOINT_SECONDS
+        return self._path is not None and self.matches_output and time.monotonic() >= self._due_at
 
     def save(self) -> None:
+        began = time.monotonic()
         if self._path is not None:
             files = [*self._others.values(), *filter(None, (source.to_state() for source in self.sources))]
             write_archive(self._path, _KIND, _VERSION, {"files": files})
-        self._saved_at = time.monotonic()
+        self._due_at = began + max(_CHECKPOINT_SECONDS, _WORK_FOR_EACH_SAVE * (time.monotonic() - began))
 
 
 class _Signals:

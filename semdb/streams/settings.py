@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from semdb.tabular.options import ReadOptions, as_names
+
+Moment = str | float | date
 
 DEFAULT_THRESHOLD = 0.5
 MOST_STEPS = 1000
@@ -20,6 +23,8 @@ class Settings(ReadOptions):
     steps: int = 1
     threshold: float = DEFAULT_THRESHOLD
     decimal: str | None = None
+    normal: Sequence[tuple[Moment, Moment]] = ()
+    maintenance: Sequence[tuple[Moment, Moment]] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()

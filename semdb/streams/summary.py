@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING
 
 from semdb.errors import counted, listed
 from semdb.streams.columns import Columns
-from semdb.streams.detector import WARM_UP
+from semdb.streams.incidents import START
+from semdb.streams.tuning import WARM_UP
 
 if TYPE_CHECKING:
+    from semdb.streams.alarms import Alarm
     from semdb.streams.source import Row
 
 _ALARMS_SHOWN = 10
 _REMARKS = {
-    "missing": "rows with a missing value: {count:,}, first at {first}; a missing value raises no alarm",
+    "missing": "rows with a missing value: {count:,}, first at {first}",
     "gap": "gaps in time: {count:,}, first before {first}",
     "repeated": "repeated timestamps: {count:,}, first at {first}; if the rows are of several streams, use --key",
     "late": "timestamps out of order: {count:,}, first at {first}; rows are taken as they come, oldest first",
@@ -25,42 +27,57 @@ class Summary:
 
     def __init__(self) -> None:
         self.columns: Columns | None = None
-        self.rows = self.alarms = self.skipped = 0
+        self.rows = self.alarms = self.skipped = self.differing = 0
+        self.waits = False  # the last line had no line end
+        self.bad_cells: Counter[str] = Counter()
+        self._first_bad: dict[str, str] = {}
         self.turned = False  # the rows stood newest first, or shuffled
-        self.latest_alarms: deque[Row] = deque(maxlen=_ALARMS_SHOWN)
+        self.latest_alarms: deque[Alarm] = deque(maxlen=_ALARMS_SHOWN)
         self.irregular: Counter[str] = Counter()
         self._first: dict[str, str] = {}
 
-    def add(self, rows: Iterable["Row"]) -> None:
+    def add_bad_cell(self, column: str, error: str) -> int:
+        """Give the column's count so far."""
+        self.bad_cells[column] += 1
+        self._first_bad.setdefault(column, error)
+        return self.bad_cells[column]
+
+    def add(self, rows: Iterable["Row"], alarms: Iterable["Alarm"]) -> None:
+        for alarm in alarms:
+            if alarm.change.kind == START:
+                self.alarms += 1
+                self.latest_alarms.append(alarm)
         for row in rows:
             self.rows += 1
-            if row.reading.alarm:
-                self.alarms += 1
-                self.latest_alarms.append(row)
             if row.reading.timing:
                 self._count(row.reading.timing, row)
             if None in row.values:
                 self._count("missing", row)
 
     def lines(self, name: str) -> list[str]:
+        waits = ["the last line has no line end, so it waits for the next run"] * self.waits
         if self.columns is None:
-            return []
+            return [f"{name}: {line}" for line in waits]
         watched = listed(self.columns.values)
         watched += f" for each {self.columns.key}" if self.columns.key else ""
         lines = [f"{counted(self.alarms, 'alarm')} in {counted(self.rows, 'row')} of {watched}"]
         if self.alarms > _ALARMS_SHOWN:
             lines[0] += f"; the last {_ALARMS_SHOWN}:"
-        for row in self.latest_alarms:
-            key = "" if row.key is None else f"{row.key}  "
-            lines.append(f"{row.timestamp}  {key}{row.reading.anomaly_score:.2f}  {row.reading.reason}")
+        for timestamp, key, change in self.latest_alarms:
+            stream = "" if key is None else f"{key}  "
+            column = "" if change.column is None else f"{change.column}: "
+            lines.append(f"{timestamp}  {stream}{change.anomaly_score:.2f}  {column}{change.reason}")
+        for column, count in self.bad_cells.items():
+            lines.append(f"bad cells, taken as missing: {count:,}, first at {self._first_bad[column]}")
         for kind, count in self.irregular.items():
             lines.append(_REMARKS[kind].format(count=count, first=self._first[kind]))
         lines += ["the rows did not stand oldest first, so they were sorted by time"] * self.turned
         if self.skipped:
             lines.append(f"passed over {counted(self.skipped, 'row')} that the saved state had seen")
+            lines[-1] += f"; {self.differing:,} of them by time alone, as the rest differs" * bool(self.differing)
         elif 0 < self.rows <= WARM_UP and not self.alarms:
             lines.append(f"a stream's first {WARM_UP} rows are only learned from")
-        return [f"{name}: {lines[0]}", *(f"  {line}" for line in lines[1:])]
+        return [f"{name}: {lines[0]}", *(f"  {line}" for line in lines[1:] + waits)]
 
     def _count(self, kind: str, row: "Row") -> None:
         self.irregular[kind] += 1

@@ -14,6 +14,7 @@ from semdb.tabular.times import all_compact
 
 _UNIX_TIMES = (1e9, 1e12, 1e15, 1e18)  # September 2001, in seconds and in each finer unit
 _LONGEST_NUMBER = 11  # digits; a longer whole number that never changes is an id
+_INFINITE = re.compile(r"[+-]?(?:inf|infinity|∞)", re.I)
 JOINT = " / "  # between the cells of columns that are joined
 
 
@@ -22,6 +23,8 @@ def find_values(sheet: Sheet, free: list[int]) -> list[int]:
     named = [at for at in free if fold(sheet.header[at]) == "value"]
     numbers = [at for at in free if is_numeric(sheet, at)]
     measured = [at for at in numbers if not is_calendar(sheet, at) and not _is_id(sheet, at)]
+    if sheet.is_live and sheet.sample:  # a column that has shown nothing yet may still do so
+        measured = [at for at in free if at in measured or (sheet.headings[at] and not sampled(sheet, at))]
     is_report = len(sheet.header) == 1 and any(holds_data(re.split("[,;]", row[0])[1:]) for row in sheet.sample)
     if found := named or measured or (free if len(free) == 1 and not is_report else []):
         return found
@@ -36,7 +39,8 @@ def find_values(sheet: Sheet, free: list[int]) -> list[int]:
 def is_numeric(sheet: Sheet, column: int) -> bool:
     """Mostly numbers, with or without a unit."""
     cells = sampled(sheet, column) or [cell for cell in sheet.cells(column)[0] if cell.casefold() not in MISSING][:100]
-    return 2 * sum(is_number(split_unit(cell)[0]) for cell in cells) >= len(cells) > 0
+    numbers = [cell for cell in cells if is_number(split_unit(cell)[0]) or _INFINITE.fullmatch(cell)]
+    return 2 * len(numbers) >= len(cells) > 0
 
 
 def is_text(sheet: Sheet, column: int) -> bool:

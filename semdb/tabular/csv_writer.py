@@ -8,6 +8,7 @@ from typing import IO
 Cell = str | int | float | None
 
 _FORMULA_OR_SPACE = re.compile(r"'*(?:[=+\-@\s]|```)")
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?(e[+-]?[0-9]+)?")
 
 
@@ -32,6 +33,12 @@ class _UnixLines:
 
     def write(self, line: str) -> None:
         self._file.write(line[:-2] + "\n")
+
+
+def spelled(text: str) -> str:
+    """One cell as `CsvWriter` writes it, for those who join many lines by hand."""
+    text = guard(text)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def guard(text: str) -> str:

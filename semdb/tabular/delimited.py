@@ -20,13 +20,25 @@ _BLOCK = 1 << 18  # characters
 
 
 def text_sheet(text: str, name: str, options: ReadOptions, expect: Collection[str], header_optional: bool) -> Sheet:
-    def lines() -> Iterator[str]:
-        return chain.from_iterable(map(_lines, _blocks(text, name)))
-
-    separator, sample = _sample(text[: 4 * _BLOCK], lines(), options)
-    sheet = _sheet(name, sample, lambda: _reader(lines(), separator), options, expect, header_optional, separator, text)
+    sheet = blocks_sheet(lambda: _blocks(text, name), name, options, expect, header_optional)
     sheet.is_guarded = "'" in text or "```" in text
-    return sheet.take_sample()
+    return sheet
+
+
+def blocks_sheet(
+    blocks: Callable[[], Iterator[str]], name: str, options: ReadOptions, expect: Collection[str], header_optional: bool
+) -> Sheet:
+    """`blocks` gives the text from its start, some whole lines at a time."""
+
+    def lines() -> Iterator[str]:
+        return chain.from_iterable(map(_lines, blocks()))
+
+    def rows() -> RawRows:
+        return _reader(lines(), separator)
+
+    start = "".join(islice(blocks(), 4))[: 4 * _BLOCK]
+    separator, sample = _sample(start, lines(), options)
+    return _sheet(name, sample, rows, options, expect, header_optional, separator, start).take_sample()
 
 
 def live_sheet(

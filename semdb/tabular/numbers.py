@@ -36,6 +36,10 @@ class BadCell(SemdbError):
         self.place = place
 
 
+class UnclearCell(BadCell):
+    """It can be read in two ways, and an option must say which."""
+
+
 class NumberReader:
     """Reads one column's cells as finite floats, and a missing value as NaN.
 
@@ -90,7 +94,7 @@ class NumberReader:
         if (mark := self._usual_mark()) and mark in cell:  # a grouping mark is never taken on other columns' word
             return mark
         low, high = sorted(readings.values(), key=abs)
-        raise BadCell(f"{quoted(cell)} could be {low:g} or {high:g}; {self._fix}")
+        raise UnclearCell(f"{quoted(cell)} could be {low:g} or {high:g}; {self._fix}")
 
 
 def split_unit(cell: str) -> tuple[str, str]:

@@ -1,6 +1,8 @@
 """Putting rows in the order of their times, where the times alone do not quite say it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import count
 
 import numpy as np
 
@@ -35,7 +37,7 @@ def in_order(
     back, forward = steps < 0, (steps > 0).sum()
     if back.any() and reader.kind == LOCAL and reader.has_clock:
         for way in (1, -1):
-            if _is_clock_change(times[::way], grouped[::way]):
+            if is_clock_change(times[::way], grouped[::way]):
                 chosen = np.lexsort((way * rows, grouped))
                 return rows[chosen], times[chosen]
         if _lacks_am_pm(times, times[:-1][back], times[1:][back]):
@@ -61,26 +63,23 @@ def in_order(
     return rows, times
 
 
-def oldest_first(clock: TimeColumn, keys: list[int]) -> Iterator[list[str]] | None:
+def oldest_first(clock: TimeColumn, keys: list[int], fewest_late: int = 0) -> Iterator[list[str]] | None:
     """The rows in the order of their times, if they stand newest first or shuffled. A few late rows stay in place."""
-    sheet, width = clock.sheet, len(clock.columns)
-    cells = sheet.cells(*clock.columns, *keys)
+    sheet = clock.sheet
     try:
-        times = clock.reader(clock.texts(cells[:width]))
+        times, groups = _times_and_groups(clock, keys)
     except BadCell:  # it is reported when its row is reached
-        times = np.empty(0)
-    if len(times) < 3:
         return None
-    names = list(map(JOINT.join, zip(*cells[width:], strict=True))) or [""] * len(times)
-    groups = np.unique(names, return_inverse=True)[1]
+    if len(times) < 3 or _is_ascending(times, groups):
+        return None
     order = np.flatnonzero(~np.isnan(times))
     order = order[groups[order].argsort(kind="stable")]
     moments = np.unique(times, return_inverse=True)[1] + groups * len(times)  # so that keys follow one another
     steps, within = np.diff(moments[order]), np.diff(groups[order]) == 0
     descends = (steps < 0).sum() > max(_MOSTLY * ((steps > 0) & within).sum(), 1)
     late = (moments[order] < np.maximum.accumulate(moments[order])).sum()
-    is_one_stream = 3 * len(set(moments)) > 2 * len(order)  # two that were joined end to end have each time twice
-    is_shuffled = (steps < 0).sum() > 1 and late > _LATE * len(order) and is_one_stream
+    is_one_stream = 3 * len(np.unique(moments)) > 2 * len(order)  # two joined end to end have each time twice
+    is_shuffled = (steps < 0).sum() > 1 and late > max(_LATE * len(order), fewest_late) and is_one_stream
     if sheet.is_live and descends:
         raise SemdbError(f"{sheet.name} has its newest rows first; give it as a file, to have them sorted")
     comes_round = clock.reader.kind in PERIODS
@@ -89,8 +88,23 @@ def oldest_first(clock: TimeColumn, keys: list[int]) -> Iterator[list[str]] | No
     turn = slice(None, None, -1 if descends else 1)
     rows, times = [(sheet.line, row) for row in sheet if row != sheet.headings][turn], times[turn]
     # Once turned over, an hour that the clock repeats is in order.
-    is_sorted = comes_round or _is_clock_change(times, np.zeros(len(times), np.intp))
+    is_sorted = comes_round or is_clock_change(times, np.zeros(len(times), np.intp))
     return _placed(sheet, rows if is_sorted else [rows[at] for at in times.argsort(kind="stable")])
+
+
+def _times_and_groups(clock: TimeColumn, keys: list[int]) -> tuple[Floats, Ints]:
+    width, numbers = len(clock.columns), defaultdict[str, int](count().__next__)
+    times, groups = [np.empty(0)], [np.empty(0, np.int64)]
+    for cells in clock.sheet.parts(*clock.columns, *keys):
+        times.append(clock.reader.lenient(clock.texts(cells[:width]))[0])
+        names = list(map(JOINT.join, zip(*cells[width:], strict=True))) or [""] * len(cells[0])
+        groups.append(np.fromiter(map(numbers.__getitem__, names), np.int64))
+    return np.concatenate(times), np.concatenate(groups)
+
+
+def _is_ascending(times: Floats, groups: Ints) -> bool:
+    order = groups.argsort(kind="stable")
+    return bool(((np.diff(times[order]) >= 0) | (np.diff(groups[order]) != 0)).all())
 
 
 def _placed(sheet: Sheet, rows: list[tuple[int, list[str]]]) -> Iterator[list[str]]:
@@ -113,7 +127,7 @@ def _unwrapped(times: Floats, within: np.typing.NDArray[np.bool_], kind: str) ->
     return np.where(times <= marks[gaps.argmax()], times + period, times)
 
 
-def _is_clock_change(times: Floats, groups: Ints) -> bool:
+def is_clock_change(times: Floats, groups: Ints) -> bool:
     """Do the times rise, but for one fall in the small hours of a Sunday on which summer time ends?"""
     steps = np.diff(times) * (np.diff(groups) == 0)
     before, days = times[:-1][back := steps < 0], times[1:][back] // DAY

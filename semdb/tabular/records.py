@@ -8,6 +8,7 @@ from itertools import accumulate, chain
 from typing import Any
 
 from semdb.errors import SemdbError, listed, quoted
+from semdb.tabular import prometheus
 from semdb.tabular.sheet import Numbered, Sheet
 from semdb.values.limits import MAX_NESTING
 
@@ -102,6 +103,8 @@ def _arrays(data: Fields, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 def json_sheet(data: Any, name: str, member: str | None) -> Sheet:
     """A row for each record. Nested data gets columns such as `address.city`."""
+    if prometheus.is_answer(data):
+        return prometheus.answer_sheet(data, name)
     if isinstance(data, dict):
         arrays = dict(_arrays(data)) or {"": [data]}
         if member not in arrays and (member or len(arrays) > 1):

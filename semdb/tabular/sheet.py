@@ -14,6 +14,8 @@ from semdb.tabular.layout import SAMPLE
 from semdb.tabular.numbers import BadCell, NumberReader, shown_mark
 from semdb.tabular.time_shapes import ZEROS
 
+_PART = 65_536  # rows
+
 
 class RawRows(Protocol):
     """As `csv.reader` is."""
@@ -59,6 +61,7 @@ class Sheet:
         self.headings, self.header = names, headings.distinct(names)
         self.is_live, self.is_guarded, self.line = sample is not None, bool(separator), 0
         self.header_line = 0  # where a header stands among the rows
+        self.keys: list[int] = []  # the columns that tell series apart, if the format says so
         self.caught_up: Callable[[], bool] = lambda: False  # whether the next row would have to be waited for
         self._rows, self._first_line, self._unit = rows, first_line, unit
         self.sample = [(row + [""] * len(names))[: len(names)] for row in sample or ()]
@@ -109,8 +112,17 @@ class Sheet:
 
     def cells(self, *columns: int) -> list[list[str]]:
         """These columns, as far as they can be known now."""
-        rows = list(map(itemgetter(*columns, columns[0]), (row for row in self._scan() if row != self.headings)))
-        return [list(map(itemgetter(at), rows)) for at in range(len(columns))]
+        whole: list[list[str]] = [[] for _ in columns]
+        for part in self.parts(*columns):
+            for cells, more in zip(whole, part, strict=True):
+                cells += more
+        return whole
+
+    def parts(self, *columns: int) -> Iterator[list[list[str]]]:
+        """As `cells`, some rows at a time."""
+        rows = map(itemgetter(*columns, columns[0]), (row for row in self._scan() if row != self.headings))
+        while part := list(islice(rows, _PART)):
+            yield [list(map(itemgetter(at), part)) for at in range(len(columns))]
 
     def place(self, line: int | None = None) -> str:
         line = self.line if line is None else line
@@ -129,9 +141,12 @@ class Sheet:
     def column(self, name: str) -> int:
         return headings.column(self.header, name, self.name)
 
+    def number_reader(self, column: int, decimal: str | None = None, **options: str) -> NumberReader:
+        return NumberReader(decimal, lambda: self.cells(column)[0], self.separator != ";", self.usual_mark, **options)
+
     def numbers(self, column: int, decimal: str | None = None, **options: str) -> Callable[[str], float]:
         """Give a `NumberReader` for the column, whose errors name the file, line and column."""
-        read = NumberReader(decimal, lambda: self.cells(column)[0], self.separator != ";", self.usual_mark, **options)
+        read = self.number_reader(column, decimal, **options)
 
         def read_cell(cell: str) -> float:
             try:

@@ -3,7 +3,7 @@
 import codecs
 import contextlib
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import chain
 from typing import IO, Any
 
@@ -22,10 +22,13 @@ from semdb.files import (
     shown_name,
     unpacked,
 )
-from semdb.tabular import delimited, records
+from semdb.tabular import delimited, prometheus, records
+from semdb.tabular.large import open_large
 from semdb.tabular.options import ReadOptions
+from semdb.tabular.pipe import Pipe
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.sniffing import LOOKS_LIKE_JSON, PARQUET, WORKBOOKS, XML, is_binary_or_xml
+from semdb.tabular.unfinished import UnfinishedLine
 
 _ONE_OBJECT = re.compile(rb"\s*\{.*\}\s*(?:\n|\Z)")
 
@@ -72,28 +75,52 @@ def read_sheet(
 
 
 @contextlib.contextmanager
-def open_sheet(path: PathLike, options: ReadOptions, expect: Collection[str]) -> Iterator[Sheet]:
-    """As `read_sheet`, with or without a header, but a pipe's rows of CSV or JSON lines are given as they arrive."""
-    if not is_pipe(path):
-        yield read_sheet(path, options, expect, header_optional=True)
+def open_sheet(
+    path: PathLike,
+    options: ReadOptions,
+    expect: Collection[str],
+    unfinished: UnfinishedLine | None = None,
+    idle: Callable[[], None] | None = None,
+) -> Iterator[Sheet]:
+    """As `read_sheet`, with or without a header, but a pipe's rows of CSV or JSON lines are given as they arrive.
+
+    `unfinished` takes a last line that has no line end, and `idle` is called now and then while a pipe is silent.
+    """
+    name = shown_name(path)
+    if is_pipe(path):
+        with file_errors("read", name):
+            opened = open_pipe(path)
+        with opened as file:
+            reader: Any = file
+            if idle and (pipe := Pipe(file, name)).can_wait():
+                pipe.idle, reader = idle, pipe
+            yield pipe_sheet(_read(reader, name), reader, name, options, expect, True, unfinished)
         return
-    with file_errors("read", name := shown_name(path)):
-        pipe = open_pipe(path)
-    with pipe as file:
-        yield pipe_sheet(_read(file, name), file, name, options, expect, header_optional=True)
+    with open_large(path, options.encoding) as large:
+        if large:
+            yield delimited.blocks_sheet(large.whole_lines(unfinished), name, options, expect, header_optional=True)
+        else:
+            content = unfinished.cut(read_bytes(path), name, options.encoding) if unfinished else None
+            yield read_sheet(path, options, expect, header_optional=True, content=content)
 
 
 def pipe_sheet(
-    first: bytes, file: Any, name: str, options: ReadOptions, expect: Collection[str], header_optional: bool
+    first: bytes,
+    file: Any,
+    name: str,
+    options: ReadOptions,
+    expect: Collection[str],
+    header_optional: bool,
+    unfinished: UnfinishedLine | None = None,
 ) -> Sheet:
     """`first` is what has been read of the file."""
     while first.lstrip()[:1] == b"{" and b"\n" not in first and (more := _read(file, name)):
         first += more
-    is_lines = bool(_ONE_OBJECT.match(first))
+    is_lines = bool(_ONE_OBJECT.match(first)) and not prometheus.ANSWER.match(first)
     is_json = LOOKS_LIKE_JSON.match(first.decode("latin-1"))
     if first.startswith(GZIP) or is_binary_or_xml(first) or (is_json and not is_lines):
         return read_sheet(name, options, expect, header_optional, unpacked(first + file.read(), name))
-    blocks = arriving_text(first, file, name, options.encoding)
+    blocks = arriving_text(first, file, name, options.encoding, unfinished)
     if is_lines:
         return records.live_json_sheet(blocks, name)
     return delimited.live_sheet(blocks, name, options, expect, header_optional)
@@ -104,16 +131,20 @@ def _read(file: Any, name: str) -> bytes:
         return bytes(file.read1(1 << 18))
 
 
-def arriving_text(first: bytes, file: IO[bytes], name: str, encoding: str | None) -> Iterator[str]:
+def arriving_text(
+    first: bytes, file: IO[bytes], name: str, encoding: str | None, unfinished: UnfinishedLine | None = None
+) -> Iterator[str]:
     """The whole lines that have arrived, a block at a time."""
     decoder, pending, lines = codecs.getincrementaldecoder(encoding or "utf-8-sig")(), "", 1
     for chunk in chain([first] * bool(first), iter(lambda: _read(file, name), b"") if first else (), [b""]):
         try:
-            pending += decoder.decode(chunk, final=not chunk)
+            pending += decoder.decode(chunk, final=not (chunk or unfinished))
         except UnicodeError as error:
             raise SemdbError(
                 f"{name} is not {encoding or 'UTF-8'} at or after line {lines}; name a pipe's encoding with --encoding"
             ) from error
+        if unfinished and not chunk and lines > 1:
+            pending = unfinished.cut_text(pending)
         # A final CR waits, since an LF may follow it.
         end = pending.rfind("\n") + 1 or pending.rfind("\r", 0, -1) + 1 if chunk else len(pending)
         if "\0" in pending or len(pending) - end > delimited.LONGEST_LINE:

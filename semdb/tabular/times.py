@@ -12,7 +12,7 @@ from itertools import count
 import numpy as np
 
 from semdb.errors import SemdbError, quoted
-from semdb.tabular.numbers import MISSING, BadCell, NumberReader, is_number
+from semdb.tabular.numbers import MISSING, BadCell, NumberReader, UnclearCell, is_number
 from semdb.tabular.time_shapes import ZEROS, Shape, read_shape
 from semdb.values.vectors import Floats, Ints
 
@@ -74,6 +74,21 @@ class TimeReader:
             raise min(faults, key=lambda fault: fault.place)
         return seconds
 
+    def lenient(self, cells: list[str]) -> tuple[Floats, dict[int, str]]:
+        """Take bad cells for missing, and give the cause for each one's place. UnclearCell is still raised."""
+        seconds, causes, spans = np.full(len(cells), np.nan), {}, [(0, len(cells))]
+        while spans:
+            start, end = spans.pop()
+            try:
+                seconds[start:end] = self(cells[start:end])
+            except UnclearCell as error:
+                raise UnclearCell(str(error), start + error.place) from None
+            except BadCell as error:
+                causes[bad := start + error.place] = str(error)
+                middle = (bad + 1 + end) // 2  # in halves, or many bad cells would take quadratic time
+                spans += (middle, end), (bad + 1, middle), (start, bad)
+        return seconds, causes
+
     def _read(self, text: str, cells: list[str], rows: Ints, digits: Ints, starts: Ints) -> Floats:
         if is_number(cells[rows[0]]):
             if self._is_compact is None:
@@ -108,7 +123,7 @@ class TimeReader:
         try:
             return self._numbers(cells[row])
         except BadCell as error:
-            raise BadCell(str(error), row) from None
+            raise type(error)(str(error), row) from None
 
     def _keep_to(self, kind: str, cell: str) -> None:
         if (self.kind or kind) != kind:
@@ -117,7 +132,7 @@ class TimeReader:
 
     def _find_order(self, cells: list[str], dotted: bool, place: int) -> bool:
         """A number above 12 shows it. So do dots, and a column that is evenly spaced in only one of the two."""
-        doubt = BadCell(f"{quoted(cells[place])} could have the day or the month first; {self._fix}", int(place))
+        doubt = UnclearCell(f"{quoted(cells[place])} could have the day or the month first; {self._fix}", int(place))
         for column in (cells.copy, self._whole_column):
             for cell in (cells := list(dict.fromkeys(column())) or cells):
                 pair = re.search(r"(?<![\d:./-])(\d\d?)[/.-] ?(\d\d?)(?![\d:])", cell)

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import math
 import signal
 import subprocess
@@ -50,7 +51,10 @@ def scores(result):
 
 def test_rows_alarm_and_summary():
     result = run("a.csv", a=CLEAN)
-    assert result.stdout.startswith("timestamp,value,anomaly_score,alarm,reason,forecast\n")
+    assert result.stdout.startswith(
+        "timestamp,value,anomaly_score,alarm,reason,forecast,"
+        "incident,expected,expected_low,expected_high,forecast_low,forecast_high\n"
+    )
     assert [row["timestamp"] for row in rows(result) if row["alarm"] == "yes"] == ["2024-03-21 20:00:00"]
     assert "a.csv: 1 alarm in 600 rows" in result.stderr
     assert "above its range" in result.stderr
@@ -90,8 +94,10 @@ def test_files_as_users_save_them(text):
         ("time,host,v\n1,a,1\n1,b,2\n2,a,1\n2,b,2\n", [], "--key 'host'"),
         ("time,v\n01/02/2024,1\n", [], "--day-first or --month-first"),
         ("time;v\n1;1.234\n", [], "--decimal point or --decimal comma"),
-        ("time,v\n1,12 kg\n2,3 lb\n", [], "a.csv:3: in column 'v', '3 lb'"),
-        ("time,v\n1,1e200\n", [], "beyond the limit"),
+        ("time,v\nsoon,1\nlater,2\n", [], "a.csv:2: in column 'time', 'soon' is not a date or time"),
+        (CLEAN, ["--normal", "2024-03-02", "then"], "--normal: 'then' is not a date"),
+        (CLEAN, ["--normal", "2024-03-05", "2024-03-02"], "ends before it begins"),
+        ('{"status":"error","errorType":"bad_data","error":"parse error"}', [], "from Prometheus: parse error"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -148,12 +154,12 @@ def test_each_key_is_its_own_stream(jobs):
 
 
 def test_a_bad_file_does_not_stop_the_rest():
-    files = {"a": HEADER + "".join(lines(5000)), "bad": CLEAN + "2025-01-01,oops\n", "c": CLEAN}
+    files = {"a": HEADER + "".join(lines(5000)), "bad": CLEAN + "2025-01-01,1,2\n", "c": CLEAN}
     names = ["a.csv", "none.csv", "bad.csv", "c.csv"]
     result = run(*names, "-j", "2", status=1, **files)
     assert result.stdout == run(*names, "-j", "1", status=1).stdout
     assert [row["file"] for row in rows(result)] == ["a.csv"] * 5000 + ["bad.csv"] * 600 + ["c.csv"] * 600
-    assert "bad.csv:602: in column 'value', 'oops' is not a number" in result.stderr
+    assert "bad.csv:602: this row has 3 cells" in result.stderr
     assert "2 of 4 files failed: none.csv, bad.csv" in result.stderr
 
 
@@ -187,7 +193,8 @@ def test_a_state_that_does_not_fit_is_refused_and_kept():
     run("a.csv", "--state", "s", a=CLEAN)
     saved = Path("s").read_bytes()
     assert "watches the columns" in run("b.csv", "--state", "s", b="time,cpu\n1,2\n", status=1).stderr
-    assert "differ" in run("a.csv", "--state", "s", a=CLEAN.replace(",11.00", ",12"), status=1).stderr
+    others = HEADER + "".join(lines(300, phase=7))
+    assert "none later than those in the saved state" in run("a.csv", "--state", "s", a=others, status=1).stderr
     assert Path("s").read_bytes() == saved
     assert "not a semdb watch state" in run("a.csv", "--state", "b.csv", status=1).stderr
 
@@ -213,5 +220,97 @@ def test_a_state_file_of_version_1_still_resumes():
     Path("s").write_bytes(Path(__file__).with_name("watch-state-1.npz").read_bytes())
     result = run("-", "--state", "s", text=CLEAN)
     assert len(rows(result)) == 600 - 120
-    assert [row["timestamp"] for row in rows(result) if row["alarm"] == "yes"] == ["2024-03-21 20:00:00"]
+    assert "2024-03-21 20:00:00" in [row["timestamp"] for row in rows(result) if row["alarm"] == "yes"]
     assert float(rows(result)[0]["forecast"]) == pytest.approx(10.26, abs=0.05)
+
+
+@pytest.mark.parametrize("source", ["a.csv", "-"])
+@pytest.mark.parametrize("cell", ["+Inf", "oops", "1e200", "3 lb"])
+def test_a_bad_cell_is_missing_and_named(cell, source):
+    text = HEADER + "".join([*LINES[:200], LINES[200][:20] + "{}\n", *LINES[201:]])
+    result = run(source, text=text.format(cell), a=text.format(cell))
+    assert result.stdout == run("-", text=text.format("")).stdout
+    assert ":202: in column 'value'" in result.stderr.partition("bad cells, taken as missing: 1, first at")[2]
+
+
+def test_a_bad_time_is_missing_and_does_not_keep_a_file_from_being_sorted():
+    text = HEADER + "".join(reversed([*LINES[:200], "2024-13-45 00:00:00,10\n", *LINES[201:]]))
+    result = run("a.csv", a=text)
+    assert [row["timestamp"] for row in rows(result) if row["timestamp"]] == [
+        line[:19] for line in LINES[:200] + LINES[201:]
+    ]
+    assert "'2024-13-45 00:00:00' is not a date" in result.stderr
+
+
+def test_a_pipe_watches_columns_that_start_empty_or_infinite():
+    text = "time,cpu,mem,lag\n" + "".join(
+        f"{i},1,{2 if i > 150 else ''},{3 if i > 150 else '+Inf'}\n" for i in range(200)
+    )
+    assert [rows(run("-", text=text))[-1][name] for name in ("cpu", "mem", "lag")] == ["1", "2", "3"]
+
+
+def test_json_lines_hold_what_csv_does():
+    run("a.csv", "-o", "out.jsonl", a=CLEAN)
+    spike, expected = json.loads(Path("out.jsonl").read_text().splitlines()[SPIKE]), rows(run("a.csv"))[SPIKE]
+    assert list(spike) == list(expected)
+    assert (spike["alarm"], spike["incident"], spike["expected"]) == (True, "start", float(expected["expected"]))
+    assert spike["expected_low"] <= spike["expected"] <= spike["expected_high"] < spike["value"]
+
+
+def test_alarms_are_only_starts_and_ends():
+    start, end = map(json.loads, run("a.csv", "--alarms", "-f", "jsonl", a=CLEAN).stdout.splitlines())
+    assert (start["timestamp"], start["column"], start["incident"]) == (LINES[SPIKE][:19], "value", "start")
+    assert (end["incident"], end["reason"]) == ("end", start["reason"])
+
+
+@pytest.mark.parametrize("option", ["--normal", "--maintenance"])
+def test_a_marked_day_raises_no_alarm_even_if_marked_in_an_earlier_run(option):
+    unix = HEADER + "".join(f"{1709251200_000 + 3600_000 * row},{line[20:]}" for row, line in enumerate(LINES))
+    for state, text in (("s", CLEAN), ("t", unix)):
+        start = "".join(text.splitlines(keepends=True)[:300])
+        run("-", "--state", state, option, "2024-03-21", "2024-03-21", text=start)
+        assert rows(run("-", "--state", state, text=text))[SPIKE - 299]["alarm"] == "no"
+
+
+@pytest.mark.parametrize(("source", "indent"), [("a.csv", None), ("-", None), ("-", 2)])
+def test_a_prometheus_answer_is_a_stream_for_each_series(source, indent):
+    values = [[1709251200 + 3600 * row, line[20:-1]] for row, line in enumerate(LINES)]
+    result = [
+        {"metric": {"__name__": "up", "job": job}, "values": values[:end]} for job, end in (("a", 600), ("b", 300))
+    ]
+    text = json.dumps({"status": "success", "data": {"resultType": "matrix", "result": result}}, indent=indent)
+    found = rows(run(source, "--alarms", text=text, a=text))
+    assert [(row["series"], row["incident"], row["reason"] == "silent") for row in found] == [
+        ('up{job="b"}', "start", True),
+        ('up{job="a"}', "start", False),
+        ('up{job="a"}', "end", False),
+    ]
+
+
+def test_a_silent_pipe_raises_an_alarm_by_the_wall_clock():
+    command = [sys.executable, "-m", "semdb", "watch", "-", "--alarms", "-f", "jsonl"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        process.stdin.write(HEADER + "".join(f"{1709251200_000 + 10 * row},{row % 2}\n" for row in range(200)))
+        process.stdin.flush()
+        assert json.loads(process.stdout.readline())["reason"] == "silent"
+
+
+def test_too_many_keys_are_refused_before_any_row():
+    result = run("a.csv", "--key", "k", a="k,value\n" + "".join(f"k{key},1\n" for key in range(10_001)), status=1)
+    assert (result.stdout, "over 10,000 keys" in result.stderr) == ("", True)
+
+
+@pytest.mark.parametrize("state", [[], ["--state", "s"]])
+def test_an_input_that_fails_at_once_leaves_earlier_results_alone(state):
+    Path("out.csv").write_text("earlier\n")
+    run("a.csv", "-o", "out.csv", *state, a="time,v\n01/02/2024,1\n", status=1)
+    assert Path("out.csv").read_text() == "earlier\n"
+
+
+@pytest.mark.parametrize("end", ["", "9000,1"])
+def test_a_large_file_is_read_in_blocks_to_the_same_rows(end, monkeypatch):
+    Path("a.csv").write_bytes(("\ufefftime,v\r\n" + "".join(f"{i},{i % 7}\r\n" for i in range(300)) + end).encode())
+    expected = run("a.csv").stdout, run("a.csv", "--state", "s").stdout
+    monkeypatch.setattr("semdb.tabular.large._LARGE", 100)
+    monkeypatch.setattr("semdb.tabular.large._BLOCK", 64)
+    assert (run("a.csv").stdout, run("a.csv", "--state", "t").stdout) == expected

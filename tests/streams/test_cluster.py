@@ -1,14 +1,17 @@
 import io
 import os
 import signal
+import time
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
 from semdb.cli import main
+from semdb.errors import SemdbError
 from semdb.streams import Settings, watch_files
 from semdb.streams.output import OneStream
+from semdb.workers import workers
 
 distributed = pytest.importorskip("distributed")
 
@@ -47,3 +50,19 @@ def test_a_cluster_gives_the_same_rows_even_if_a_worker_is_killed(tmp_path):
         for model, where in zip(models, (["--jobs", "1"], ["--scheduler", cluster.scheduler_address]), strict=True):
             assert CliRunner().invoke(main, ["learn", *texts, "-o", str(model), *where]).exit_code == 0
         assert models[0].read_text() == models[1].read_text()
+
+
+def test_another_version_and_the_loss_of_every_worker_are_reported(monkeypatch):
+    monkeypatch.setattr("semdb.workers._SECONDS_WITHOUT_WORKERS", 1)
+    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
+    http = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(**options, scheduler_kwargs=http) as cluster:
+        with monkeypatch.context() as patch:
+            patch.setattr("semdb.workers._version", lambda: "9.9")
+            with pytest.raises(SemdbError, match=r"install semdb 9\.9 there"):
+                workers(None, cluster.scheduler_address)
+        with workers(None, cluster.scheduler_address) as executor:
+            wait = executor.submit(time.sleep, 3)
+            cluster.scale(0)
+            with pytest.raises(SemdbError, match="has had no workers"):
+                wait()

@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -24,3 +26,14 @@ def test_a_file_of_several_batches_keeps_its_place_and_results_among_workers(tmp
 def test_bad_steps_are_refused(tmp_path):
     with pytest.raises(SemdbError, match="steps"):
         next(watch(written(tmp_path / "a.csv", 5), steps=0))
+
+
+@pytest.mark.parametrize("platform", [sys.platform, "darwin"], ids=["here", "where workers are spawned"])
+def test_workers_do_not_run_an_unguarded_script_again(tmp_path, platform):
+    (script := tmp_path / "script.py").write_text(
+        "import sys, concurrent.futures.process\nfrom semdb.workers import workers\n"
+        f"print('run', flush=True)\nsys.platform = {platform!r}\n"
+        "with workers(2, None) as executor:\n    print(executor.submit(pow, 2, 3)())\n"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
+    assert done.stdout == "run\n8\n", done.stderr

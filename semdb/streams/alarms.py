@@ -1,0 +1,59 @@
+"""The starts and ends of a file's incidents, in order, with the silences of keys that have no row to tell of them."""
+
+import math
+import time
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING, NamedTuple
+
+from semdb.streams.detectors import Detectors
+from semdb.streams.incidents import Change
+from semdb.streams.progress import Key
+from semdb.streams.stamps import Stamps
+
+if TYPE_CHECKING:
+    from semdb.streams.source import Row
+
+
+class Alarm(NamedTuple):
+    timestamp: str
+    key: Key
+    change: Change
+
+
+class Alarms:
+    def __init__(self, detectors: Detectors, stamps: Stamps | None) -> None:
+        self._detectors, self._stamps = detectors, stamps
+        self._now, self._arrived_at = -math.inf, 0.0
+        self._key: Key = None
+        self._rows = self._turns = 0
+
+    def of_rows(self, rows: Sequence["Row"], is_last: bool) -> list[Alarm]:
+        """A silence stands before the first row that is later than its start, however the rows came in batches."""
+        times = list(accumulate((-math.inf if row.time is None else row.time for row in rows), max, initial=self._now))
+        self._now = times[-1]
+        found = []
+        for row, now in zip(rows, times[1:], strict=True):
+            self._turns, self._key = self._turns + (row.key != self._key), row.key
+            for change in row.reading.changes:
+                if change.time is None:
+                    found.append(((now, 1, ""), Alarm(row.timestamp, row.key, change)))
+                else:
+                    found.append(((change.time, 0, row.key or ""), self._between_rows(row.key, change)))
+        if rows:
+            self._rows, self._arrived_at = self._rows + len(rows), time.monotonic()
+        if is_last or 2 * self._turns > self._rows:  # if series stand one after another, a key's rows may yet come
+            for key, change in self._detectors.silences(self._now):
+                found.append(((change.time or 0.0, 0, key or ""), self._between_rows(key, change)))
+        return [alarm for _, alarm in sorted(found, key=lambda pair: pair[0])]
+
+    def while_idle(self) -> list[Alarm]:
+        """The stream's clock runs on from its last row, so neither its zone nor a steady lag matters."""
+        if not (self._stamps and self._stamps.per_second and self._rows):
+            return []
+        now = self._now + (time.monotonic() - self._arrived_at) * self._stamps.per_second
+        return [self._between_rows(key, change) for key, change in self._detectors.silences(now)]
+
+    def _between_rows(self, key: Key, change: Change) -> Alarm:
+        assert self._stamps and change.time is not None
+        return Alarm(self._stamps.spelled(change.time), key, change)
