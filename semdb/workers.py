@@ -122,7 +122,6 @@ def _follow_parent() -> None:
 class _Cluster(Executor):
     def __init__(self, address: str) -> None:
         import logging
-        from importlib.metadata import version
 
         try:
             import distributed
@@ -131,9 +130,9 @@ class _Cluster(Executor):
         dask: Any = distributed
         self._address, self._version = address, _version()
         with contextlib.ExitStack() as stack:
-            log = logging.getLogger("distributed")  # it prints a traceback for each lost connection
-            stack.callback(log.setLevel, log.level)
-            log.setLevel(logging.CRITICAL + 1)
+            for log in map(logging.getLogger, ("distributed", "distributed.client")):
+                stack.callback(log.setLevel, log.level)
+                log.setLevel(logging.CRITICAL + 1)  # it prints a traceback for each lost connection
             try:
                 self._client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
             except (OSError, ValueError) as error:
@@ -141,8 +140,7 @@ class _Cluster(Executor):
             stack.callback(self._disconnect)
             with self._reporting():
                 self.count = self._threads()
-                for worker, found in self._client.run(version, "semdb", on_error="return").items():
-                    _check_version(f"the worker at {worker}", found, self._version)
+                self._check_workers()
             self._stack = stack.pop_all()
 
     def submit(self, task: Callable[..., Any], *arguments: Any) -> Wait:
@@ -163,6 +161,18 @@ class _Cluster(Executor):
 
     def close(self) -> None:
         self._stack.close()
+
+    def _check_workers(self) -> None:
+        try:
+            versions = self._client.run(_version)
+        except OSError:
+            raise
+        except Exception as error:  # a worker cannot even unpickle the question, and Dask keeps only the error's text
+            raise SemdbError(
+                f"a worker of {self._address} has no semdb, or an older one; install the same as here ({error})"
+            ) from error
+        for worker, found in versions.items():
+            _check_version(f"the worker at {worker}", found, self._version)
 
     def _disconnect(self) -> None:
         with contextlib.suppress(OSError):
@@ -196,10 +206,9 @@ def _version() -> str:
     return version("semdb")
 
 
-def _check_version(worker: str, found: object, wanted: str) -> None:
+def _check_version(worker: str, found: str, wanted: str) -> None:
     if found != wanted:
-        has = f"semdb {found}" if isinstance(found, str) else "no semdb"
-        raise SemdbError(f"{worker} has {has}; install semdb {wanted} there, as it is here")
+        raise SemdbError(f"{worker} has semdb {found}; install semdb {wanted} there, as it is here")
 
 
 class _VersionedCall:

@@ -57,7 +57,7 @@ def command(
     from semdb.streams.source import Source
 
     def report(source: Source) -> None:
-        if source.summary.rows or not source.error:
+        if source.summary.rows or (source.is_done and not source.error):
             for line in source.summary.lines(shown_name(source.name)):
                 note(line)
         if source.error:

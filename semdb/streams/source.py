@@ -71,6 +71,7 @@ class Source:
         self.summary = Summary()
         self.error: SemdbError | None = None
         self.opened = self.ended = self._has_changed = False
+        self.is_done = False  # the last batch has been finished, and not only read
         self.alarms: list[Alarm] = []
         self.written: int | None = saved.get("written")
         self._progress = Progress.from_state(saved["progress"], saved["detectors"]) if self.resumed else Progress()
@@ -105,6 +106,7 @@ class Source:
         return batch
 
     def finish(self, batch: Batch) -> list[Row]:
+        self.is_done = self.ended
         if not self.opened:
             return []
         readings: dict[Key, Iterator[Reading]] = {}

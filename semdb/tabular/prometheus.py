@@ -32,7 +32,7 @@ def answer_sheet(answer: dict[str, Any], name: str) -> Sheet:
 
 def _samples(series: dict[str, Any]) -> list[list[str]]:
     labels = dict(series["metric"])
-    metric = labels.pop("__name__", "")
+    metric = labels.pop("__name__", None) or ""
     pairs = ",".join(f"{label}={json.dumps(text, ensure_ascii=False)}" for label, text in sorted(labels.items()))
     name = metric if metric and not pairs else f"{metric}{{{pairs}}}"
     samples = series["values"] if "values" in series else [series["value"]]
