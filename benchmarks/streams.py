@@ -1,78 +1,167 @@
-"""Measure `semdb watch` on the Numenta Anomaly Benchmark: its scores, its forecasts and its speed.
+"""Measure the stream detector: on labelled series, on NAB, its forecasts, and its speed.
 
-    python benchmarks/streams.py NAB_FOLDER [--ablation] [--tuning-only] [--speed] [--peer-python PYTHON]
+    python benchmarks/streams.py NAB_FOLDER [--families FOLDER] [--m4 FOLDER] [--ablation] [--left-out]
+    python benchmarks/streams.py NAB_FOLDER --speed [--peer-python PYTHON]
 
-NAB_FOLDER holds the category folders and windows.json. Settings are tuned on the first, third, fifth ...
-series only, so use --tuning-only while changing the detector.
+NAB_FOLDER holds the category folders and windows.json. The families' folder has index.csv, with family, name and
+score_from, and family/name.csv with an optional timestamp, the values and a label. M4's has Hourly-train.csv and
+Hourly-test.csv.
 """
 
 import argparse
+import csv
 import json
 import resource
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from unittest import mock
 
 import numpy as np
-from nab_score import PROFILES, Floats, alarm_effects, best_scores, scores_at
+from nab_score import Floats, alarm_effects, scores_at
 from tabulate import tabulate
 
-from semdb.streams.detector import PARTS, Detector
-from semdb.streams.settings import DEFAULT_THRESHOLD
-from semdb.tabular.sources import open_sheet
+from semdb.streams import Detector, Reading, tuning, votes
+from semdb.streams.detector import PARTS
+from semdb.tabular.sources import read_sheet
+from semdb.tabular.times import TimeReader
 
 TAXI = "realKnownCause/nyc_taxi.csv"
 
 
-class Run(NamedTuple):
-    effects: Floats
-    windows: int
-    errors: Floats  # of the forecast
-    changes: Floats  # the errors of repeating the last value
+class Series(NamedTuple):
+    rows: list[Any]
+    times: list[float | None]
+    truth: Any  # NAB's windows, or the labels of the rows that are scored
+
+    def readings(self, **options: Any) -> list[Reading]:
+        step = Detector(**options).step
+        return [step(row, when) for row, when in zip(self.rows, self.times, strict=True)]
 
 
-def run_series(path: Path, windows: list[list[str]], without: list[str]) -> Run:
-    with open_sheet(path) as table:
-        seconds, number = table.times(0), table.numbers(1)
-        times, values = np.array([(seconds(when), number(value)) for when, value in table]).T
-    detector = Detector(without=without)
-    readings = [detector.step(*row) for row in zip(values.tolist(), times.tolist(), strict=True)]
-    scores, forecasts = np.array([(reading.anomaly_score, reading.forecast) for reading in readings]).T
-    effects = alarm_effects(times.astype("datetime64[s]"), scores, windows)
-    return Run(effects, len(windows), np.abs(forecasts[:-1] - values[1:]), np.abs(np.diff(values)))
+def read_series(path: Path) -> tuple[list[Any], list[Any], list[str]]:
+    with path.open(encoding="utf-8") as file:
+        records = list(csv.DictReader(file))
+    stamps, labels = ([record.pop(name, "") for record in records] for name in ("timestamp", "label"))
+    rows = [{name: float(cell) if cell else None for name, cell in record.items()} for record in records]
+    times = TimeReader(day_first=False)(stamps).tolist() if stamps[0] else [None] * len(rows)
+    return [row["value"] for row in rows] if len(rows[0]) == 1 else rows, times, labels
 
 
-def score_cells(runs: list[Run]) -> list[str]:
-    effects, windows = np.concatenate([run.effects for run in runs]), sum(run.windows for run in runs)
-    pairs = zip(best_scores(effects, windows).values(), scores_at(effects, windows, DEFAULT_THRESHOLD), strict=True)
-    return [f"{best:.1f} ({default:.1f})" for (best, _), default in pairs]
-
-
-def report_quality(folder: Path, ablation: bool, tuning_only: bool) -> None:
+def read_nab(folder: Path) -> dict[str, Series]:
     labels = json.loads((folder / "windows.json").read_text(encoding="utf-8"))
-    names = sorted(labels)
-    groups = {"tuning": names[::2]} | ({} if tuning_only else {"held out": names[1::2], "all": names})
-    chosen = groups.get("all", names[::2])
-    table = []
-    for without in [[], *([part] for part in PARTS if ablation)]:
-        runs = {name: run_series(folder / name, labels[name], without) for name in chosen}
-        for group, members in groups.items():
-            table.append([", ".join(without) or "-", group, *score_cells([runs[name] for name in members])])
-        if not without:
-            report_forecasts(runs)
-    print("NAB scores at the best threshold (and at the default)")
-    print(tabulate(table, ["without", "series", *PROFILES]))
+    return {name: Series(*read_series(folder / name)[:2], labels[name]) for name in sorted(labels)}
 
 
-def report_forecasts(runs: dict[str, Run]) -> None:
-    errors, changes = runs[TAXI].errors[-5000:].mean(), runs[TAXI].changes[-5000:].mean()
-    print(f"nyc_taxi's last 5,000 rows, mean absolute error: {errors:.0f}; repeating the last value: {changes:.0f}")
-    ratios = [run.errors.mean() / run.changes.mean() for name, run in runs.items() if name.startswith("real")]
-    wins = sum(ratio < 1 for ratio in ratios)
-    print(f"beats repeating on {wins} of {len(ratios)} real series; median error ratio {np.median(ratios):.2f}")
+def read_families(folder: Path) -> dict[str, list[Series]]:
+    families = defaultdict(list)
+    with (folder / "index.csv").open(encoding="utf-8") as file:
+        for entry in csv.DictReader(file):
+            rows, times, labels = read_series(folder / entry["family"] / f"{entry['name']}.csv")
+            families[entry["family"]].append(Series(rows, times, np.array(labels[int(entry["score_from"]) :], int)))
+    return families
+
+
+def nab_scores(nab: dict[str, Series], **options: Any) -> list[float]:
+    """Of the alarms, for each profile."""
+    effects = []
+    for series in nab.values():
+        alarms = np.array([reading.alarm for reading in series.readings(**options)], float)
+        effects.append(alarm_effects(np.array(series.times).astype("datetime64[s]"), alarms, series.truth))
+    return scores_at(np.concatenate(effects), sum(len(series.truth) for series in nab.values()), 0.5)
+
+
+def average_precision(labels: Floats, scores: Floats) -> float:
+    order = np.argsort(-scores, kind="stable")
+    ends = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)  # tied rows are taken together
+    hits = np.cumsum(labels[order])[ends]
+    return float(np.diff(hits, prepend=0) @ (hits / (ends + 1)) / hits[-1])
+
+
+def family_scores(family: list[Series], **options: Any) -> list[float]:
+    """Ranking, and F1 of events: labelled rows up to 10 apart, hit by an alarm from 2 rows before to 10 after."""
+    rankings, hits, events, false = [], 0, 0, 0
+    for series in family:
+        scores, alarms = np.array([reading[:2] for reading in series.readings(**options)[-len(series.truth) :]]).T
+        labelled, alarms = np.flatnonzero(series.truth), np.flatnonzero(alarms)
+        is_justified = np.zeros(len(alarms), bool)
+        for event in np.split(labelled, np.flatnonzero(np.diff(labelled) > 11) + 1) if len(labelled) else []:
+            is_justified |= (is_near := (alarms >= event[0] - 2) & (alarms <= event[-1] + 10))
+            hits, events = hits + is_near.any(), events + 1
+        false += np.count_nonzero(~is_justified)
+        rankings += [average_precision(series.truth, scores)] if len(labelled) else []
+    return [float(np.mean(rankings)), 2 * hits / (hits + false + events)]
+
+
+def all_scores(nab: dict[str, Series], families: dict[str, list[Series]], **options: Any) -> dict[str, list[float]]:
+    return {name: family_scores(each, **options) for name, each in families.items()} | {
+        "NAB": [score / 100 for score in nab_scores(nab, **options)]
+    }
+
+
+def print_scores(found: dict[str, dict[str, list[float]]]) -> None:
+    rows = []
+    for name, scores in found.items():
+        means = [np.mean(families, axis=0)] if (families := [x for key, x in scores.items() if key != "NAB"]) else []
+        rows.append([name, *(" / ".join(f"{x:.3f}" for x in each) for each in [*scores.values(), *means])])
+    print("ranking / F1; for NAB, standard / few false alarms / few misses")
+    print(tabulate(rows, ["", *next(iter(found.values())), "mean"]))
+
+
+def settings_nearby() -> Iterator[dict[str, Any]]:
+    """Each weight and bar in turn, raised and lowered by half."""
+    for factor in (1.5, 1 / 1.5):
+        yield {"WEIGHTS": {name: weight * factor**0.4 for name, weight in tuning.WEIGHTS.items()}}
+        yield from ({"WEIGHTS": tuning.WEIGHTS | {name: weight * factor}} for name, weight in tuning.WEIGHTS.items())
+        yield from ({name: getattr(tuning, name) * factor} for name in ("FOR_EACH_EPISODE", "HOLD_FACTOR"))
+
+
+def left_out(nab: dict[str, Series], families: dict[str, list[Series]]) -> dict[str, list[float]]:
+    """Each family's scores with the setting that is best on the others. The defaults, which saw all, do not compete."""
+    runs = []
+    for setting in list(settings_nearby()):
+        with mock.patch.multiple(tuning, **setting):
+            votes.weights_of.cache_clear()
+            runs.append(all_scores(nab, families))
+    votes.weights_of.cache_clear()
+    return {
+        name: max(runs, key=lambda run: sum(np.mean(x) for other, x in run.items() if other != name))[name]
+        for name in runs[0]
+    }
+
+
+def report_forecasts(nab: dict[str, Series]) -> None:
+    errors, covered = {}, []
+    for name, series in nab.items():
+        if name.startswith("real"):
+            readings, values = series.readings()[:-1], np.array(series.rows)
+            errors[name] = np.abs([values[1:] - [reading.forecast for reading in readings], np.diff(values)])
+            low, high = np.array([reading.forecast_ranges[0] for reading in readings]).T
+            covered.append(np.mean((low <= values[1:]) & (values[1:] <= high)))
+    ours, repeating = errors[TAXI][:, -5000:].mean(axis=1)
+    print(f"nyc_taxi's last 5,000 rows, mean absolute error: {ours:.0f}; repeating the last value: {repeating:.0f}")
+    wins = sum(ours.mean() < repeating.mean() for ours, repeating in errors.values())
+    print(f"beats repeating on {wins} of {len(errors)} real series")
+    print(f"the 80% interval covers {np.mean(covered):.1%}, from {min(covered):.1%} to {max(covered):.1%}")
+
+
+def report_m4(folder: Path) -> None:
+    def read(part: str) -> list[Floats]:
+        rows = read_sheet(folder / f"Hourly-{part}.csv")
+        return [np.array([float(cell) for cell in row[1:] if cell]) for row in rows]
+
+    found = []
+    for past, future in zip(read("train"), read("test"), strict=True):
+        last = Series(past.tolist(), [None] * len(past), None).readings(steps=len(future))[-1]
+        low, high = np.array(last.forecast_ranges).T
+        errors = np.abs([last.forecasts - future, np.resize(past[-24:], len(future)) - future]).mean(axis=1)
+        found.append([*errors / np.abs(past[24:] - past[:-24]).mean(), np.mean((low <= future) & (future <= high))])
+    print("M4 hourly: MASE {:.3f}, seasonal naive {:.3f}; the 80% interval covers {:.1%}".format(*np.mean(found, 0)))
 
 
 def orderly_stream(seed: int, rows: int, faults: range) -> Floats:
@@ -131,17 +220,25 @@ def report_speed(folder: Path, peer_python: str | None) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="NAB_FOLDER")
+    parser.add_argument("--families", type=Path, metavar="FOLDER")
+    parser.add_argument("--m4", type=Path, metavar="FOLDER")
     parser.add_argument("--ablation", action="store_true", help="also score with each part switched off")
-    parser.add_argument("--tuning-only", action="store_true", help="leave the held-out series unread")
+    parser.add_argument("--left-out", action="store_true", help="also score each family as tuned on the others")
     parser.add_argument("--speed", action="store_true", help="measure speed instead")
     parser.add_argument("--peer-python", help="with --speed, a Python that has htm.core")
     args = parser.parse_args()
     if args.speed:
         report_speed(args.folder, args.peer_python)
-    else:
-        report_quality(args.folder, args.ablation, args.tuning_only)
-        if args.ablation:
-            report_order_faults()
+        return
+    nab, families = read_nab(args.folder), read_families(args.families) if args.families else {}
+    found = {"defaults": all_scores(nab, families)}
+    found |= {f"without {part}": all_scores(nab, families, without=[part]) for part in PARTS if args.ablation}
+    print_scores(found | ({"left out": left_out(nab, families)} if args.left_out else {}))
+    report_forecasts(nab)
+    if args.m4:
+        report_m4(args.m4)
+    if args.ablation:
+        report_order_faults()
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import numpy as np
 from semdb.archive import State
 from semdb.htm.checks import stored_array
 from semdb.streams import tuning
+from semdb.streams.episodes import MAINTENANCE
 from semdb.streams.numbers import NumberChannel
 from semdb.values.vectors import Floats
 
@@ -39,7 +40,7 @@ class Agreement:
         if is_sound and self._rows >= 2 * _BATCH:
             level = (max(distance, 0) / max(apart / len(values), 1)) ** 0.5
             evidence = self._channel.observe(level, time, mark) * tuning.AGREEMENT * self._channel.is_high()
-        if is_sound and not mark == "maintenance" and evidence < tuning.CALM:
+        if is_sound and mark != MAINTENANCE and evidence < tuning.CALM:
             self._waiting.append(values)
             if len(self._waiting) == _BATCH:
                 self._learn()

@@ -1,6 +1,6 @@
 """One column of labels: the evidence against each, and forecasts. A temporal memory learns their order."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from semdb.archive import State
 from semdb.htm import SymbolPredictor
@@ -51,10 +51,6 @@ class CategoryChannel:
 
     def mark(self, mark: str, since: float, until: float) -> None:
         """Labels keep no times, so a span that is past changes nothing."""
-
-    def replay(self, labels: Iterable[str]) -> None:
-        for label in labels:
-            self.observe(label, 0.0, "")
 
     def outlook(self) -> Outlook:
         return self._expected, None, list(self._forecasts), [None] * len(self._forecasts)

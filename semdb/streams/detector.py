@@ -1,5 +1,6 @@
 """Anomaly scores and forecasts for one stream, a call a row."""
 
+import functools
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, astuple
@@ -16,7 +17,7 @@ from semdb.streams.categories import CategoryChannel
 from semdb.streams.clock import Clock
 from semdb.streams.column import Column
 from semdb.streams.episodes import MARKS, NORMAL
-from semdb.streams.incidents import END, ONGOING, START, Change, Incident, score_of
+from semdb.streams.incidents import START, Change, Incident, Verdict, score_of, silence_at
 from semdb.streams.migration import remembered
 from semdb.streams.numbers import NumberChannel
 from semdb.streams.runs import Runs
@@ -31,7 +32,7 @@ PARTS = ("level", "cycle", "movement", "shape", "stuck", "agreement", "memory", 
 LARGEST = 1e150
 
 _KIND, _VERSION = "stream detector", 2
-_SILENT = "silent"
+_IS_DATE = 1e8  # a smaller time is taken for a count, not for seconds since 1970
 
 
 class Reading(NamedTuple):
@@ -87,10 +88,10 @@ class Detector:
         self._admit(row)
         self._rows += 1
         moment = self._rows if now is None else now
-        mark = self._mark_at(moment) if self._marks else ""
-        verdict = _Verdict(math.inf if mark else self._bar, "hold" not in self.without)
-        timing = "" if now is None else self._advance_clock(now, mark, verdict)
-        bar = 1 + tuning.FOR_EACH_COLUMN * math.log(len(self._columns) or 1)
+        mark = self._mark_within(moment, moment) if self._marks else ""
+        verdict = Verdict(math.inf if mark else self._bar, "hold" not in self.without)
+        timing = "" if now is None else self._advance_clock(now, verdict)
+        bar = _bar_for(len(self._columns))
         outlooks = {}
         for name, column in self._columns.items():
             if column is None:
@@ -116,24 +117,19 @@ class Detector:
             score, bool(reason), reason, forecast, ahead, timing, incident, expected, bounds, ranges, verdict.changes
         )
 
-    def _advance_clock(self, now: float, mark: str, verdict: "_Verdict") -> str:
-        latest, silent_after, was_told = self._clock.latest, self.silent_after, self._is_silence_told
-        self._pauses.length = 0.0 if latest is None else max(now - latest, 0.0)
-        is_silent = silent_after is not None and now >= silent_after
-        if is_silent:
-            evidence = max(self._pauses.evidence(tuning.MISSING_ROWS * self._clock.step), 1.0)
-            verdict.evidence, verdict.reason, verdict.incident = evidence, _SILENT, START
-            assert silent_after is not None
-            started = () if was_told else (_silence_at(silent_after),)
-            verdict.changes = (*started, Change(END, None, score_of(evidence), _SILENT))
+    def _advance_clock(self, now: float, verdict: Verdict) -> str:
+        clock, pauses = self._clock, self._pauses
+        if clock.latest is not None and now > clock.latest:
+            pauses.length, slack = now - clock.latest, tuning.MISSING_ROWS * clock.step
+            if pauses.length > slack and (after := self.silent_after) is not None and now >= after:
+                verdict.end_silence(pauses.evidence(slack), None if self._is_silence_told else after)
+            mark = self._mark_within(clock.latest, now) if self._marks else ""
+            pauses.end(mark or NORMAL * (self._rows <= WARM_UP))
         self._is_silence_told = False
-        self._pauses.end(
-            NORMAL if self._rows <= WARM_UP else mark or (latest is not None and self._mark_within(latest, now)) or ""
-        )
-        timing, missed = self._clock.advance(now)
+        timing, missed = clock.advance(now)
         if missed or self._rows % 1024 == 0:
             for column in filter(None, self._columns.values()):
-                column.channel.rows_a_week = tuning.WEEK / self._clock.step if self._clock.step and now > 1e8 else 0.0
+                column.channel.rows_a_week = tuning.WEEK / clock.step if clock.step and now > _IS_DATE else 0.0
                 if missed:
                     column.channel.skip(missed)
         return timing
@@ -158,7 +154,7 @@ class Detector:
         if self._is_silence_told or (after := self.silent_after) is None or _seconds(now) < after:
             return None
         self._is_silence_told = True
-        return _silence_at(after)
+        return silence_at(after)
 
     def mark(self, kind: str, since: date | float, until: date | float) -> None:
         """Say that a span, past or to come, is "normal" or is "maintenance". Without times, give the rows' numbers.
@@ -175,9 +171,6 @@ class Detector:
             for part in filter(None, [self._agreement, *(each and each.channel for each in self._columns.values())]):
                 part.mark(kind, start, end)
 
-    def _mark_at(self, moment: float) -> str:
-        return self._mark_within(moment, moment)
-
     def _mark_within(self, since: float, until: float) -> str:
         return next((kind for kind, start, end in self._marks if start <= until and since <= end), "")
 
@@ -186,7 +179,7 @@ class Detector:
         if None in self._columns:
             self._columns = {name: self._columns[None]}
 
-    def _judge_agreement(self, agreement: Agreement, row: Row, moment: float, mark: str, verdict: "_Verdict") -> None:
+    def _judge_agreement(self, agreement: Agreement, row: Row, moment: float, mark: str, verdict: Verdict) -> None:
         values, evidence = [row.get(name) for name in agreement.names], 0.0
         if None not in values:
             is_sound = verdict.evidence < tuning.CALM and not verdict.incident
@@ -278,35 +271,10 @@ class Detector:
         return type(self).from_state, (self.to_state(),)
 
 
-class _Verdict:
-    """Gathers what the columns of one row say."""
-
-    __slots__ = ("_bar", "_has_hold", "_strongest", "changes", "evidence", "incident", "reason")
-
-    def __init__(self, bar: float, has_hold: bool) -> None:
-        self._bar, self._has_hold = bar, has_hold
-        self.evidence = self._strongest = 0.0
-        self.incident = self.reason = ""
-        self.changes: tuple[Change, ...] = ()
-
-    def add(self, incident: Incident, evidence: float) -> str:
-        """Give START or END if the incident does so."""
-        if evidence > self.evidence:
-            self.evidence = evidence
-        if not (evidence >= self._bar or incident.rows_to_calm or incident.held_rows):
-            return ""
-        kind = incident.advance(evidence, self._bar, self._has_hold)
-        self.incident = max(self.incident, kind, key=("", END, ONGOING, START).index)
-        return "" if kind == ONGOING else kind
-
-    def tell(self, kind: str, column: str | None, incident: Incident, *figures: Any) -> None:
-        self.changes += (Change(kind, column, score_of(incident.peak), incident.reason, *figures),)
-        if kind == START and incident.peak > self._strongest:
-            self._strongest, self.reason = incident.peak, f"{column}: " * (column is not None) + incident.reason
-
-
-def _silence_at(time: float) -> Change:
-    return Change(START, None, score_of(1.0), _SILENT, time=time)
+@functools.cache
+def _bar_for(columns: int) -> float:
+    """Among more columns, chance alone brings more evidence."""
+    return 1 + min(tuning.FOR_EACH_COLUMN * math.log(columns or 1), tuning.FOR_ALL_COLUMNS)
 
 
 def _kind_of(cell: float | str) -> str:

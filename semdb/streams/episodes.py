@@ -1,5 +1,6 @@
 """The stretches in which a column of numbers was unusual. They are kept out of what counts as normal."""
 
+import math
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -52,6 +53,11 @@ class Episodes:
         for episode in marked:
             episode.is_maintenance = True
         self._keep([old for old in self._all if mark != NORMAL or old not in marked])
+
+    def unrest(self, row: int) -> float:
+        """Where trouble is common, it is less unusual."""
+        ages = [row - each.end for each in self._all if each.is_over and not each.is_maintenance]
+        return tuning.FOR_EACH_EPISODE * sum(math.exp(-age / tuning.EPISODE_ROWS) for age in ages)
 
     def as_array(self) -> Ints:
         spans = [(each.start, each.end, each.is_over and not each.is_maintenance) for each in self._all]

@@ -95,7 +95,7 @@ def learn(forecaster: Forecaster, past: Floats, row: int) -> float:
                 _describe(past[horizon:], horizon, False, lags, trust, features[1], features[2])
             _fit(value - past[horizon], horizon, levels[_SPREAD], features[min(fit, 1)], fits[fit], errors[fit])
 
-    known = _reach(forecaster, row)
+    known = _reach(forecaster, past, row)
     _compare(past, near[0, :known], tuning.ANALOGUE_ROWS)
     _compare(past, near[1, :known], tuning.SHAPE_ROWS)
     _choose(near[0, :known], _SHORTEST_LAG, lags[_ANALOGUES], features[2])
@@ -116,7 +116,7 @@ def coast(forecaster: Forecaster, past: Floats, row: int) -> None:
     # Forecasts that feed on forecasts could run away, so none may outpace the stream's usual movement.
     reach = levels[_SPREAD] + abs(levels[CYCLE] - past[1])
     past[0] = min(max(levels[FORECAST], past[1] - reach), past[1] + reach)
-    _reach(forecaster, row)
+    _reach(forecaster, past, row)
     _predict(forecaster, past)
 
 
@@ -143,13 +143,13 @@ def half_width(errors: Floats, horizon: int) -> float:
 
 
 @inlined
-def _reach(forecaster: Forecaster, row: int) -> int:
+def _reach(forecaster: Forecaster, past: Floats, row: int) -> int:
     """The lag that has just come within reach starts as a poor fit. Give the number of near lags."""
     poor = _POOR_FIT * forecaster.levels[_SPREAD]
     if 0 < row <= NEAR_MEMORY:
         forecaster.near[0, row - 1] = forecaster.near[1, row - 1] = poor
     if 0 < row <= MEMORY:
-        forecaster.far[row - 1] = poor
+        forecaster.far[row - 1] = max(poor, abs(past[0] - past[row]) / 2)  # a trend is ever further from its past
     return min(row, NEAR_MEMORY)
 
 
@@ -231,11 +231,14 @@ def _choose(distances: Singles, shortest: int, lags: Ints, best: Floats) -> None
 
 @inlined
 def _choose_periods(distances: Singles, lags: Ints, trust: Floats) -> None:
-    """Any smooth stream is like itself a moment ago, so periods lie past the first rise, and as far from each other."""
-    first = 2
-    while first < len(distances) and distances[first - 1] * _TIE > distances[first - 2]:
-        first += 1
-    first = max(first, _SHORTEST_LAG) if first < len(distances) - LAGS - 2 else _SHORTEST_LAG
+    """Any smooth stream is like itself a moment ago, so periods lie past the first peak, and apart."""
+    first, peak = _SHORTEST_LAG, 0
+    for n in range(len(distances) - LAGS):
+        if distances[n] * _TIE > distances[peak]:
+            peak = n
+        elif distances[n] < tuning.DIP * distances[peak]:
+            first = max(peak + 1, _SHORTEST_LAG)
+            break
     for place in range(LAGS):
         to_beat, trust[place], lags[place] = np.inf, 0.0, lags[0]
         for lag in range(first, len(distances)):

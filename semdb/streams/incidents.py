@@ -1,11 +1,12 @@
 """The policy of alarms. An incident starts at an unusual row, goes on, and ends after some calm ones."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from semdb.streams import tuning
 
 START, ONGOING, END = "start", "ongoing", "end"
+_SILENT = "silent"
 
 
 class Change(NamedTuple):
@@ -49,3 +50,40 @@ class Incident:
             return ""
         self.peak, self.rows_to_calm = evidence, tuning.CALM_ROWS
         return START
+
+
+class Verdict:
+    """Gathers what the columns of one row say."""
+
+    __slots__ = ("_bar", "_has_hold", "_strongest", "changes", "evidence", "incident", "reason")
+
+    def __init__(self, bar: float, has_hold: bool) -> None:
+        self._bar, self._has_hold = bar, has_hold
+        self.evidence = self._strongest = 0.0
+        self.incident = self.reason = ""
+        self.changes: tuple[Change, ...] = ()
+
+    def add(self, incident: Incident, evidence: float) -> str:
+        """Give START or END if the incident does so."""
+        if evidence > self.evidence:
+            self.evidence = evidence
+        if not (evidence >= self._bar or incident.rows_to_calm or incident.held_rows):
+            return ""
+        kind = incident.advance(evidence, self._bar, self._has_hold)
+        self.incident = max(self.incident, kind, key=("", END, ONGOING, START).index)
+        return "" if kind == ONGOING else kind
+
+    def tell(self, kind: str, column: str | None, incident: Incident, *figures: Any) -> None:
+        self.changes += (Change(kind, column, score_of(incident.peak), incident.reason, *figures),)
+        if kind == START and incident.peak > self._strongest:
+            self._strongest, self.reason = incident.peak, f"{column}: " * (column is not None) + incident.reason
+
+    def end_silence(self, evidence: float, untold_start: float | None) -> None:
+        """A row that breaks a silence has its alarm, whatever the threshold."""
+        self.evidence, self.reason, self.incident = evidence, _SILENT, START
+        self.changes = () if untold_start is None else (silence_at(untold_start),)
+        self.changes += (Change(END, None, score_of(evidence), _SILENT),)
+
+
+def silence_at(time: float) -> Change:
+    return Change(START, None, score_of(1.0), _SILENT, time=time)

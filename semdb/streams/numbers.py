@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,7 @@ class NumberChannel:
     kind = "number"
 
     def __init__(self, without: Collection[str], steps: int) -> None:
-        self._without, self._steps = without, steps
+        self._without, self._steps = tuple(without), steps
         self.rows_a_week = 0.0  # if the clock knows
         self._begin(0.0, 0.0)
 
@@ -39,7 +39,7 @@ class NumberChannel:
         self._rows = self._ticks = 0  # the values; and with those that were missing
         self._follows_gap = False
         self._past, self._signals = Tape(np.zeros(0)), Tape(np.zeros((SIGNALS, 0), np.float32))
-        self._forecaster, self._judge = resized(new_forecaster(), 0, self._steps), votes.new_judge(self._without)
+        self._forecaster, self._judge = resized(new_forecaster(), 0, self._steps), votes.new_judge()
         self._episodes = Episodes([])
 
     def observe(self, value: float, time: float, mark: str) -> float:
@@ -50,7 +50,7 @@ class NumberChannel:
         if self._rows % (32 if self._rows > 256 else 8) == 0:
             self._take_quantiles()
             if time > -math.inf:  # not in a replay
-                self._keep_precision()
+                self._keep_precision(value)
         if value < 2 * self._floor:
             self._floor = value / 2 if value >= 0 else -math.inf
         row, unit = self._rows, self._unit or 1.0
@@ -80,10 +80,6 @@ class NumberChannel:
         self._episodes.mark(mark, since, until)
         self._judge = self._judge._replace(episodes=self._episodes.as_array())
 
-    def replay(self, values: Iterable[float]) -> None:
-        for value in values:
-            self.observe(value, -math.inf, "")
-
     def latest(self, rows: int) -> Floats:
         """The latest values, oldest first."""
         return self._origin + self._unit * self._past.rows[:rows][::-1]
@@ -97,16 +93,19 @@ class NumberChannel:
         else:
             look_ahead(self._forecaster, self._past.rows, found := np.empty((self._steps, 2)))
             ahead = found.tolist()
-        forecasts, ranges = [], list[Range | None]()
+        forecasts: list[Any] = []
+        ranges: list[Range | None] = []
         for forecast, width in ahead:
-            middle = max(origin + unit * forecast, floor)
+            middle = origin + unit * forecast
+            middle, below = (floor if middle < floor else middle), middle - unit * width
             forecasts.append(middle)
-            ranges.append((max(middle - unit * width, floor), middle + unit * width))
+            ranges.append((floor if below < floor else below, middle + unit * width))
         if self._follows_gap or self._rows <= tuning.WARM_UP:
             return None, None, forecasts, ranges
-        least = 0.0 if floor >= 0 else floor  # the floor has already followed this value
-        bounds = max(origin + unit * low, least), max(origin + unit * high, least)
-        return max(origin + unit * expected, least), bounds, forecasts, ranges
+        expected, low, high = origin + unit * expected, origin + unit * low, origin + unit * high
+        if low < 0 <= floor:
+            expected, low, high = max(expected, 0.0), 0.0, max(high, 0.0)
+        return expected, (low, high), forecasts, ranges
 
     def is_high(self) -> bool:
         """Whether the latest few values are above the median."""
@@ -116,10 +115,11 @@ class NumberChannel:
         """For the latest value. It says higher or lower only of one that is outside its expected range."""
         judge, bounds = self._judge, self.outlook()[1]
         levels = self._signals.rows[:, 0]
+        least, greatest = (-math.inf, math.inf) if judge.tally[votes.IS_COUNTER] else judge.quantiles[LEVEL, LEAST:]
         if bounds and value > bounds[1]:
-            return "above its range" if levels[LEVEL] > judge.quantiles[LEVEL, GREATEST] else "higher than expected"
+            return "above its range" if levels[LEVEL] > greatest else "higher than expected"
         if bounds and value < bounds[0]:
-            return "below its range" if levels[LEVEL] < judge.quantiles[LEVEL, LEAST] else "lower than expected"
+            return "below its range" if levels[LEVEL] < least else "lower than expected"
         is_noisier = levels[NOISE] > judge.quantiles[NOISE, MEDIAN]
         reasons = {
             "unfamiliar level": judge.votes[LEVEL:DEVIATION].sum(),
@@ -137,18 +137,26 @@ class NumberChannel:
 
     def _take_quantiles(self) -> None:
         judge, longest = self._judge, self._forecaster.lags.item(PERIODS, 0)
+        judge.tally[votes.UNREST] = self._episodes.unrest(self._rows)
+        moves = np.sign(np.diff(self._past.rows[: tuning.COUNTER_ROWS]))
+        is_counter = abs(moves.sum()) > max(tuning.COUNTER_SHARE * np.count_nonzero(moves), _FEWEST_KNOWN / 2)
+        judge.weights[:], judge.tally[votes.IS_COUNTER] = votes.weights_of(self._without, is_counter), is_counter
         if self.rows_a_week < tuning.MEMORY:
             longest = self.rows_a_week or longest
         reach = min(max(tuning.NEAR_MEMORY, int(tuning.TURNS * longest)), tuning.MEMORY)
         settled = min(reach, int(self._rows * (1 - tuning.SETTLING)))
-        spans = (LEVEL, DEVIATION, min(reach, self._rows)), (DEVIATION, STEP, min(settled, tuning.CYCLE_MEMORY))
-        for first, last, oldest in (*spans, (STEP, SIGNALS, settled)):
+        for first, last, oldest in (
+            (LEVEL, DEVIATION, min(reach, self._rows)),
+            (DEVIATION, STEP, min(settled, tuning.CYCLE_MEMORY)),
+            (STEP, SHAPE, settled),
+            (SHAPE, SIGNALS, max(min(settled, self._rows - 2 * tuning.SHAPE_ROWS), 0)),
+        ):
             newest, signals = min(tuning.DELAY, oldest // 2), self._signals.rows[first:last]
             if len(places := self._sample(newest, oldest)) >= _FEWEST_KNOWN:
                 levels, found = np.sort(signals.take(places, axis=1)), judge.quantiles[first:last]
                 found[:, :LEAST] = levels.take((votes.QUANTILES * len(places)).astype(int), axis=1)
                 found[:, LEAST], found[:, GREATEST] = signals[:, newest:oldest].min(1), signals[:, newest:oldest].max(1)
-                judge.reaches[first:last] = oldest * (oldest > tuning.DELAY)
+                judge.reaches[first:last] = oldest * (oldest > tuning.DELAY + 8)
 
     def _sample(self, newest: int, oldest: int) -> Ints:
         """Places in memory, without those of maintenance or of the episode that is going on."""
@@ -158,21 +166,24 @@ class NumberChannel:
                 places = places[(places < self._rows - 1 - end) | (places > self._rows - 1 - start)]
         return places
 
-    def _keep_precision(self) -> None:
+    def _keep_precision(self, value: float) -> None:
         """Learn again from the memory if the values have settled far from the origin, or are far from the unit."""
         usual = self._judge.quantiles[LEVEL]
         if (middle := abs(usual[MEDIAN])) < 1e4 * (usual[HIGH] - usual[LOW]) < _LARGEST or not middle:
             return
-        size = np.ptp(self._past.rows[:32])
-        if 0 < size < 1e-5 * middle or middle > _LARGEST / 1e5:
-            values, floor = self.latest(min(self._rows, tuning.NEAR_MEMORY)), self._floor
-            self._begin(float(np.median(values)), self._unit * float(size or middle))
-            self.replay(values.tolist())
-            self._floor = floor
+        size, floor = float(np.ptp(self._past.rows[:32])), self._floor
+        if middle > _LARGEST / 1e5:  # the memory holds only clipped values
+            self._begin(value, 0.0)
+        elif 0 < size < 1e-5 * middle:
+            values = self.latest(tuning.NEAR_MEMORY)
+            self._begin(float(np.median(values)), self._unit * size)
+            for value in values.tolist():
+                self.observe(value, -math.inf, "")
+        self._floor = floor
 
     def to_state(self) -> State:
         learned = self._forecaster._asdict() | self._judge._asdict()
-        return {name: array.copy() for name, array in learned.items() if name not in ("episodes", "weights")} | {
+        return {name: array.copy() for name, array in learned.items() if name != "episodes"} | {
             "past": self._past.rows[:KEPT].copy(),
             "signals": self._signals.rows[:, :KEPT].copy(),
             "episodes": self._episodes.to_state(),
@@ -199,11 +210,11 @@ class NumberChannel:
         new = resized(self._forecaster, len(state["far"]), 2 ** (len(state["fits"]) - 1))
         kept = new._make(array(name, like) for name, like in new._asdict().items())
         self._forecaster = resized(kept, self._ticks, self._steps)
-        arrays = {name: array(name, getattr(self._judge, name)) for name in ("quantiles", "reaches", "votes", "tally")}
+        arrays = {name: array(name, getattr(self._judge, name)) for name in self._judge._fields[1:]}
         self._judge = self._judge._replace(episodes=self._episodes.as_array(), **arrays)
 
 
 @functools.cache
 def _observe() -> Callable[..., float]:
-    arrays = np.zeros((SIGNALS, 1), np.float32), np.zeros(1), votes.new_judge(()), new_forecaster()
+    arrays = np.zeros((SIGNALS, 1), np.float32), np.zeros(1), votes.new_judge(), new_forecaster()
     return pinned(votes.observe, 0.0, 0.0, False, 0, 0, 0, *arrays)

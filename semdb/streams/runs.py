@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from semdb.streams.episodes import MAINTENANCE, NORMAL
-from semdb.streams.tuning import NEAR_MEMORY, RUN_FACTOR
+from semdb.streams.tuning import MEMORY, RUN_FACTOR
 
 MOST_EVIDENCE = 3.5
+_FADE = 1 - 1 / MEMORY  # at each run
 
 
 @dataclass(slots=True)
@@ -25,9 +26,8 @@ class Runs:
 
     def end(self, mark: str) -> None:
         length, self.length = self.length, 0.0
-        if mark != MAINTENANCE:
-            longest, second = self.longest * (1 - 1 / NEAR_MEMORY), self.second * (1 - 1 / NEAR_MEMORY)
-            self.longest, self.second = (
-                max(longest, length),
-                max(second, length if mark == NORMAL else min(longest, length)),
-            )
+        if length > self.second and mark != MAINTENANCE:
+            self.second = length if mark == NORMAL else min(self.longest, length)
+            self.longest = max(self.longest, length)
+        self.longest *= _FADE
+        self.second *= _FADE

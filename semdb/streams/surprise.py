@@ -111,17 +111,15 @@ class Surprise:
 
 
 def hops(values: Floats) -> bool:
-    """Do these numbers often jump between levels, and in few of the ways that chance would?"""
+    """Do these numbers jump between levels about as far as by chance, but in few of the ways that chance would?"""
     origin, size = _scale(values)
     if not size:
         return False
     levels = ((values - origin) / size + _MIDDLE).clip(0, _DISTINCT_LEVELS - 1).astype(int)
-    jumps = abs(np.diff(levels)) > 1
-    taken, by_chance = (
-        len(np.unique((levels[:-1] * _DISTINCT_LEVELS + to)[abs(to - levels[:-1]) > 1]))
-        for to in (levels[1:], np.random.default_rng(0).permutation(levels[1:]))
-    )
-    return bool(jumps.mean() > 0.25 and taken < 0.6 * by_chance)
+    froms, tos = levels[:-1], np.array([levels[1:], np.random.default_rng(0).permutation(levels[1:])])
+    jumps = abs(tos - froms)
+    taken, by_chance = (len(np.unique((froms * _DISTINCT_LEVELS + tos[n])[jumps[n] > 1])) for n in range(2))
+    return bool(jumps[0].mean() > 0.7 * jumps[1].mean() and taken < 0.6 * by_chance)
 
 
 def _scale(values: Floats) -> tuple[float, float]:

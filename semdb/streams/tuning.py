@@ -15,24 +15,28 @@ WARM_UP = 100
 ANALOGUE_ROWS, SHAPE_ROWS = 8, 32
 LAGS = 5  # the median over so many ignores an anomaly at one or two of them
 LAG_CONTRAST = 4  # a period that fits half as well has a sixteenth of the say
+DIP = 0.35  # of the greatest distance at a shorter lag: a cycle that is so clear is preferred to the latest rows
 FORGETTING, RIDGE = 0.999, 10.0
 OPTIMISM = 2.0  # errors on rows that a fit has seen are too small by this many times the horizon, over the rows
 
 # The votes of the signals
 WINDOWS = 1, 3, 9, 27
-WINDOW_WEIGHTS = 0.35, 0.75, 0.35, 0.35
-WEIGHTS = {"level": 1.0, "cycle": 1.0, "step": 0.43, "noise": 0.5, "shape": 1.3}
-AGREEMENT = 1.2  # the weight of the levels of the distance between columns
+WINDOW_WEIGHTS = 0.4, 0.83, 0.2, 0.28
+WEIGHTS = {"level": 1.7, "cycle": 0.8, "step": 0.24, "noise": 0.8, "shape": 1.35}
+AGREEMENT = 0.5  # the weight of the levels of the distance between columns
+COUNTER_ROWS, COUNTER_SHARE = 1_024, 0.9  # a column that moves one way so nearly always is a counter
 DELAY = 64  # rows, before one joins the memory: the start of a change must not vouch for the rest of it
 SPREAD = 3.0  # at most, times the range of the middle 98%
 NEAR_ENOUGH = 0.0003  # of the spread; the search for a nearer level stops here
 FINEST = 0.03  # a signal that varies by less than this share of the values' spread is not magnified further
-AGAIN = 0.4  # of its vote is left to a level that one episode has had
+AGAIN = 0.7  # of its vote is left to a level that one episode has had
+ONSET = 0.5  # is added if the rows that have not yet joined the memory lack it too
 OUTLYING, OUTLYING_SHAPE = 0.12, 0.55  # the vote for being far from the median, even at a known level
-SPIKE, SPIKE_OVER, ECHO = 1.05, 0.37, 0.4  # votes of single rows; and what windows may say when those have fallen
+SPIKE, SPIKE_OVER, ECHO = 0.65, 0.37, 0.4  # votes of single rows; and what windows may say when those have fallen
 USUAL_ROWS, USUAL_STEP = 300, 0.25  # of the mean of the votes, which is taken off them
-YOUTH = 48  # rows; records are often broken early on, so at this age votes count half
-FOR_EACH_COLUMN = 0.6  # the bar for votes rises by this share with the log of the number of columns
+YOUTH = 80  # rows; records are often broken early on, so at this age votes count half
+FOR_EACH_EPISODE, EPISODE_ROWS = 0.14, 2_000  # the bar rises by this share with each, and falls back over so many rows
+FOR_EACH_COLUMN, FOR_ALL_COLUMNS = 0.7, 1.4  # and by this share with the log of the number of columns; at most
 
 # Runs: one is unusual at so many times the second longest so far, and so many rows more
 RUN_FACTOR, STUCK_ROWS, MISSING_ROWS = 4, 10, 20
@@ -46,4 +50,4 @@ CHANCES_NEEDED = 20  # a step is out of order only if chance would have brought 
 CALM = 0.8  # of the evidence that starts one; below it a row is calm
 CALM_ROWS = 10  # running, which end it
 NEW_NORMAL_ROWS = 600  # after which what has not recovered is the new normal
-HOLD_ROWS, HOLD_FACTOR = 90, 3.0  # for so long after an incident, the next needs so many times the evidence
+HOLD_ROWS, HOLD_FACTOR = 110, 3.0  # for so long after an incident, the next needs so many times the evidence

@@ -3,8 +3,8 @@
 A signal votes with its distance to the nearest of its normal levels in memory, and a little with that to its median.
 """
 
+import functools
 import math
-from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +20,10 @@ LEVEL, DEVIATION, STEP, NOISE, SHAPE, SIGNALS = 0, 4, 8, 9, 10, 11
 QUANTILES = np.array([0.01, 0.1, 0.5, 0.9, 0.99])  # and after them the least and the greatest level
 LOW, _LOWER, MEDIAN, _UPPER, HIGH, LEAST, GREATEST = range(len(QUANTILES) + 2)
 START, END, IS_PRECEDENT = range(3)  # of an episode
-EXPECTED, EXPECTED_LOW, EXPECTED_HIGH, NEXT, HALF_WIDTH, _USUAL, _AFTER_SPIKE, _WAS_WILD = range(8)
+EXPECTED, EXPECTED_LOW, EXPECTED_HIGH, NEXT, HALF_WIDTH, UNREST, IS_COUNTER, _USUAL, _AFTER_SPIKE, _WAS_WILD = range(10)
 
+# A mean is always near those that share rows with it, so it is compared only with those from so many rows back.
+_OVERLAPS = np.array([max(2 * (rows - 1), 1) for rows in (*WINDOWS, *WINDOWS, 1, WINDOWS[-1], tuning.SHAPE_ROWS // 2)])
 _BLOCK = 128  # levels that are searched at once
 _WILD = 10  # times the middle 98%, from the median
 _MARGIN = 0.15  # of the middle 98%, on each side of the expected range
@@ -36,16 +38,21 @@ class Judge(NamedTuple):
     tally: Floats
 
 
-def new_judge(without: Collection[str]) -> Judge:
-    def weight(name: str, part: str) -> float:
-        return tuning.WEIGHTS[name] * (part not in without)
+@functools.cache
+def weights_of(without: tuple[str, ...], is_counter: bool) -> Floats:
+    """Every level of a counter is new, so its rate is judged, in the place of the deviation."""
+    weights = tuning.WEIGHTS | ({"level": 0.0, "cycle": tuning.WEIGHTS["level"], "shape": 0.0} if is_counter else {})
+    parts = {"step": "movement", "noise": "movement"}
+    level, cycle, *others = (weight * (parts.get(name, name) not in without) for name, weight in weights.items())
+    return np.array([*np.outer([level, cycle], tuning.WINDOW_WEIGHTS).flat, *others])
 
-    weights = [weight(part, part) * each for part in ("level", "cycle") for each in tuning.WINDOW_WEIGHTS]
+
+def new_judge() -> Judge:
     return Judge(
         episodes=np.zeros((0, 3), np.int64),
         quantiles=np.zeros((SIGNALS, GREATEST + 1)),
         reaches=np.zeros(SIGNALS, np.int64),
-        weights=np.array([*weights, weight("step", "movement"), weight("noise", "movement"), weight("shape", "shape")]),
+        weights=np.zeros(SIGNALS),
         votes=np.zeros(SIGNALS),
         tally=np.zeros(_WAS_WILD + 1),
     )
@@ -69,7 +76,7 @@ def observe(
     `row` counts the values before it, and `tick` also the rows that were missing.
     """
     episodes, quantiles, reaches, weights, votes, tally = judge
-    cycle, forecast = forecaster.levels[CYCLE], forecaster.levels[FORECAST]
+    cycle, forecast = past[1] if tally[IS_COUNTER] else forecaster.levels[CYCLE], forecaster.levels[FORECAST]
     past[0] = _tamed(value, quantiles[LEVEL], tally)
     signals[SHAPE, at] = learn(forecaster, past, tick)
     tally[NEXT], tally[HALF_WIDTH] = forecaster.levels[FORECAST], half_width(forecaster.errors[0], 1)
@@ -81,7 +88,7 @@ def observe(
             signals[signal + n, at] = _mean(signals[signal, at : at + WINDOWS[n]], False)
     signals[NOISE, at] = _mean(signals[STEP, at : at + WINDOWS[-1]], True)
 
-    finest = rounding
+    finest, rate = rounding, 10 * abs(quantiles[DEVIATION, MEDIAN])
     for signal in range(SIGNALS):
         level, usual = signals[signal, at], quantiles[signal]
         # The range, unless a few wild levels have stretched it: they must not make all else look small.
@@ -89,11 +96,11 @@ def observe(
         spread = max(min(spread, max(usual[GREATEST], level) - min(usual[LEAST], level)), finest)
         votes[signal] = 0.0
         if reaches[signal] and (signal != SHAPE or level > usual[MEDIAN]):
-            novelty = _novelty(signals[signal, at : at + reaches[signal]], row, episodes, spread)
+            novelty = _novelty(signals[signal, at : at + reaches[signal]], _OVERLAPS[signal], row, episodes, spread)
             outlying = (tuning.OUTLYING_SHAPE if signal == SHAPE else tuning.OUTLYING) * _outlying(level, usual, spread)
             votes[signal] = weights[signal] * (novelty + outlying)
         if signal == LEVEL:
-            finest = max(tuning.FINEST * spread, rounding)
+            finest = max(tuning.FINEST * (rate if tally[IS_COUNTER] else spread), rounding)
     evidence = _evidence(votes, row, tally)
     _expect(value, (0.0, cycle, forecast), evidence >= tuning.CALM, rounding, quantiles, tally)
     return evidence
@@ -123,7 +130,7 @@ def _outlying(level: float, usual: Floats, spread: float) -> float:
 
 
 @inlined
-def _novelty(levels: Singles, row: int, episodes: Ints, spread: float) -> float:
+def _novelty(levels: Singles, overlap: int, row: int, episodes: Ints, spread: float) -> float:
     """Of `levels[0]`. None if it is near a normal level, or one that two episodes have had."""
     level, enough, age = levels[0], tuning.NEAR_ENOUGH * spread, DELAY
     normal = first = second = np.inf
@@ -139,7 +146,8 @@ def _novelty(levels: Singles, row: int, episodes: Ints, spread: float) -> float:
     normal = min(normal, _least_distance(levels[age:], level, enough), spread)
     # Roots, so that agreement among signals counts for more than size.
     once, twice = math.sqrt(max(min(normal, first) - enough, 0)), math.sqrt(max(min(normal, second) - enough, 0))
-    return (once + tuning.AGAIN * (twice - once)) / math.sqrt(spread)
+    onset = min(once, math.sqrt(_least_distance(levels[overlap:DELAY], level, enough)))
+    return (once + tuning.AGAIN * (twice - once) + tuning.ONSET * onset) / math.sqrt(spread)
 
 
 @inlined
@@ -163,11 +171,10 @@ def _evidence(votes: Floats, row: int, tally: Floats) -> float:
     tally[_AFTER_SPIKE] = single > tuning.SPIKE or (tally[_AFTER_SPIKE] > 0 and windows >= 0.5)
     if tally[_AFTER_SPIKE] and single < tuning.SPIKE_OVER:  # the windows still hold what is over
         total = single + min(windows, tuning.ECHO + 0.02 * windows)
-    # In a stream that always breaks new ground, such as a counter, doing so is no news.
-    excess = total - tally[_USUAL]
+    excess = total - tally[_USUAL]  # every row draws a few votes
     if row > DELAY and (excess < 1 or row < tuning.WARM_UP):
         tally[_USUAL] += min(excess, tuning.USUAL_STEP) / min(row - DELAY, tuning.USUAL_ROWS)
-    return float(max(excess, 0.01 * total) * row / (row + tuning.YOUTH))
+    return float(max(excess, 0.01 * total) * row / (row + tuning.YOUTH) / (1 + tally[UNREST]))
 
 
 @inlined
