@@ -79,6 +79,7 @@ class Source:
         self._waiting = Waiting(**saved["waiting"]) if saved.get("waiting") else None
         self._unfinished = UnfinishedLine() if goes_on else None
         self._rows_scored: int = saved.get("rows", self._progress.everything.count)
+        self._rows_read = self._rows_scored
         self._stack = contextlib.ExitStack()
 
     def read(
@@ -200,9 +201,9 @@ class Source:
                 if cause and parser.stamps:
                     clock = parser.stamps.column
                     self._on_bad_cell(clock.name, parser.table.cell_error(clock.columns, cause, line))
-                done += 1
+                done, self._rows_read = done + 1, self._rows_read + 1
                 time = None if math.isnan(moment) else moment
-                timestamp = str(self._rows_scored + done) if not parser.stamps else "" if time is None else stamp
+                timestamp = str(self._rows_read) if not parser.stamps else "" if time is None else stamp
                 if timestamp or any(value is not None for value in values):
                     batch.labels.append((timestamp, time, key, values))
                     observed = dict(zip(names, values, strict=True)) if len(names) > 1 else values[0]

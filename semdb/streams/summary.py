@@ -54,6 +54,12 @@ class Summary:
             if None in row.values:
                 self._count("missing", row)
 
+    def bad_cell_lines(self) -> list[str]:
+        return [
+            f"bad cells, taken as missing: {count:,}, first at {self._first_bad[column]}"
+            for column, count in self.bad_cells.items()
+        ]
+
     def lines(self, name: str) -> list[str]:
         waits = ["the last line has no line end, so it waits for the next run"] * self.waits
         if self.columns is None:
@@ -67,8 +73,7 @@ class Summary:
             stream = "" if key is None else f"{key}  "
             column = "" if change.column is None else f"{change.column}: "
             lines.append(f"{timestamp}  {stream}{change.anomaly_score:.2f}  {column}{change.reason}")
-        for column, count in self.bad_cells.items():
-            lines.append(f"bad cells, taken as missing: {count:,}, first at {self._first_bad[column]}")
+        lines += self.bad_cell_lines()
         for kind, count in self.irregular.items():
             lines.append(_REMARKS[kind].format(count=count, first=self._first[kind]))
         lines += ["the rows did not stand oldest first, so they were sorted by time"] * self.turned

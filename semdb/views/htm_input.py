@@ -102,7 +102,8 @@ def stream_input(path: str, settings: Settings) -> Input:
         return shortened(f"{cells} at {timestamps[row]}" if source.columns.time else cells, 120)
 
     notes = [f"Only the first {MOST_FIELDS} of {len(names):,} columns are encoded. --value chooses others."]
-    return Input(fields, _starts(list(by_key.values())), describe, False, notes * (len(names) > MOST_FIELDS))
+    notes = notes * (len(names) > MOST_FIELDS) + source.summary.bad_cell_lines()
+    return Input(fields, _starts(list(by_key.values())), describe, False, notes)
 
 
 def _starts(sequences: Sequence[Sequence[Any]]) -> set[int]:

@@ -33,7 +33,7 @@ def stream_page(paths: Sequence[str], title: str, settings: Settings) -> Page:
     """Draw the results that `semdb watch` wrote, and watch any other file first."""
     progress = partial(tqdm, unit=" rows", unit_scale=True, delay=1, leave=False, disable=None)
     with progress(desc="watching") as bar:
-        recording, raw = Recording(on_rows=bar.update), []
+        recording, raw, notes = Recording(on_rows=bar.update), [], list[str]()
         for path in paths:
             table = read_sheet(path, settings, settings.column_names(), header_optional=True, note=lambda _: None)
             if not holds_results(table):
@@ -45,7 +45,10 @@ def stream_page(paths: Sequence[str], title: str, settings: Settings) -> Page:
         for source in watch_files(raw, recording, settings) if raw else ():
             if source.error:
                 raise source.error
-    return recorded_page(recording, title, settings.threshold if len(raw) == len(paths) else None)
+            notes += source.summary.bad_cell_lines()
+    page = recorded_page(recording, title, settings.threshold if len(raw) == len(paths) else None)
+    page.notes.extend(notes)
+    return page
 
 
 def recorded_page(recording: Recording, title: str, threshold: float | None) -> Page:

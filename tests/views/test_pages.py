@@ -84,8 +84,8 @@ def test_refusals(sources, options, message):
 
 @pytest.mark.parametrize("page", ["stream", "htm"])
 def test_a_bad_cell_is_placed(page):
-    with pytest.raises(SemdbError, match=r"a\.csv:4: in column 'value'"):
-        view(written("a.csv", "time,value\n1,2\n2,3\n3,12 kg\n"), page=page)
+    [note] = view(written("a.csv", "time,value\n1,2\n2,3\n3,12 kg\n"), page=page).notes
+    assert "a.csv:4: in column 'value'" in note
 
 
 @settings(max_examples=10)
