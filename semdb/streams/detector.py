@@ -19,7 +19,7 @@ from semdb.streams.column import Column
 from semdb.streams.episodes import MARKS, NORMAL
 from semdb.streams.incidents import START, Change, Incident, Verdict, score_of, silence_at
 from semdb.streams.migration import remembered
-from semdb.streams.numbers import NumberChannel
+from semdb.streams.numbers import NumberChannel, Outlook
 from semdb.streams.runs import Runs
 from semdb.streams.settings import DEFAULT_THRESHOLD, MOST_STEPS
 from semdb.streams.tuning import WARM_UP
@@ -92,7 +92,7 @@ class Detector:
         verdict = Verdict(math.inf if mark else self._bar, "hold" not in self.without)
         timing = "" if now is None else self._advance_clock(now, verdict)
         bar = _bar_for(len(self._columns))
-        outlooks = {}
+        outlooks: dict[str | None, Any] = {}
         for name, column in self._columns.items():
             if column is None:
                 outlooks[name] = None, None, [None] * self.steps, [None] * self.steps
@@ -105,13 +105,8 @@ class Detector:
                 verdict.tell(kind, name, column.incident, cell, expected, *bounds or ())
         if self._agreement:
             self._judge_agreement(self._agreement, row, moment, mark, verdict)
-        if named:
-            parts = [{name: outlook[part] for name, outlook in outlooks.items()} for part in range(4)]
-            expected, bounds, ahead, ranges = parts
-            forecast = {name: steps[0] for name, steps in ahead.items()}
-        else:
-            expected, bounds, ahead, ranges = outlooks[None]
-            forecast = ahead[0]
+        expected, bounds, ahead, ranges = _by_column(outlooks) if named else outlooks[None]
+        forecast = {name: steps[0] for name, steps in ahead.items()} if named else ahead[0]
         score, reason, incident = score_of(verdict.evidence), verdict.reason, verdict.incident
         return Reading(
             score, bool(reason), reason, forecast, ahead, timing, incident, expected, bounds, ranges, verdict.changes
@@ -168,8 +163,10 @@ class Detector:
             raise SemdbError(f"the span from {since} to {until} ends before it begins")
         if [kind, start, end] not in self._marks:
             self._marks = sorted([*self._marks, [kind, start, end]], key=lambda mark: mark[1])
-            for part in filter(None, [self._agreement, *(each and each.channel for each in self._columns.values())]):
-                part.mark(kind, start, end)
+            for column in filter(None, self._columns.values()):
+                column.channel.mark(kind, start, end)
+            if self._agreement:
+                self._agreement.mark(kind, start, end)
 
     def _mark_within(self, since: float, until: float) -> str:
         return next((kind for kind, start, end in self._marks if start <= until and since <= end), "")
@@ -269,6 +266,10 @@ class Detector:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_state, (self.to_state(),)
+
+
+def _by_column(outlooks: dict[str | None, Outlook]) -> Any:
+    return [{name: outlook[part] for name, outlook in outlooks.items()} for part in range(4)]
 
 
 @functools.cache

@@ -89,7 +89,8 @@ def learn(forecaster: Forecaster, past: Floats, row: int) -> float:
         levels[_SPREAD] += (abs(value - levels[_MEAN]) - levels[_SPREAD]) / min(row, 300)
         levels[_MEAN] += (value - levels[_MEAN]) / min(row, 300)
     for fit in range(len(fits)):
-        horizon = 1 << fit
+        # Horizons between those of the fits take turns, or a fit would lean on what holds at one horizon only.
+        horizon = round(2 ** (fit + row * _GOLDEN % 1 - 0.5)) if fit else 1
         if horizon <= row:
             if fit:
                 _describe(past[horizon:], horizon, False, lags, trust, features[1], features[2])

@@ -12,7 +12,7 @@ from semdb.htm.checks import MAX_SEED, finite, stored_array, whole
 from semdb.jit import pinned
 from semdb.streams import tuning, votes
 from semdb.streams.episodes import Episodes
-from semdb.streams.forecaster import PERIODS, coast, look_ahead, new_forecaster, resized
+from semdb.streams.forecaster import PERIODS, Forecaster, coast, look_ahead, new_forecaster, resized
 from semdb.streams.tape import KEPT, Tape
 from semdb.streams.votes import DEVIATION, GREATEST, HIGH, LEAST, LEVEL, LOW, MEDIAN, NOISE, SHAPE, SIGNALS, STEP
 from semdb.values.vectors import Floats, Ints
@@ -82,14 +82,15 @@ class NumberChannel:
 
     def latest(self, rows: int) -> Floats:
         """The latest values, oldest first."""
-        return self._origin + self._unit * self._past.rows[:rows][::-1]
+        values: Floats = self._origin + self._unit * self._past.rows[:rows][::-1]
+        return values
 
     def outlook(self) -> Outlook:
         """A stream that has never been negative is expected to stay above half of its least value."""
         expected, low, high, forecast, width = self._judge.tally[:5].tolist()
         origin, unit, floor = self._origin, self._unit, self._floor
         if self._steps == 1 and not self._follows_gap:
-            ahead = [(forecast, width)]
+            ahead = [[forecast, width]]
         else:
             look_ahead(self._forecaster, self._past.rows, found := np.empty((self._steps, 2)))
             ahead = found.tolist()
@@ -142,7 +143,7 @@ class NumberChannel:
         is_counter = abs(moves.sum()) > max(tuning.COUNTER_SHARE * np.count_nonzero(moves), _FEWEST_KNOWN / 2)
         judge.weights[:], judge.tally[votes.IS_COUNTER] = votes.weights_of(self._without, is_counter), is_counter
         if self.rows_a_week < tuning.MEMORY:
-            longest = self.rows_a_week or longest
+            longest = int(self.rows_a_week) or longest
         reach = min(max(tuning.NEAR_MEMORY, int(tuning.TURNS * longest)), tuning.MEMORY)
         settled = min(reach, int(self._rows * (1 - tuning.SETTLING)))
         for first, last, oldest in (
@@ -208,7 +209,7 @@ class NumberChannel:
         self._past = Tape(array("past", self._past.array, min(self._ticks, KEPT)))
         self._signals = Tape(array("signals", self._signals.array, SIGNALS, min(self._rows, KEPT)))
         new = resized(self._forecaster, len(state["far"]), 2 ** (len(state["fits"]) - 1))
-        kept = new._make(array(name, like) for name, like in new._asdict().items())
+        kept = Forecaster(**{name: array(name, like) for name, like in new._asdict().items()})
         self._forecaster = resized(kept, self._ticks, self._steps)
         arrays = {name: array(name, getattr(self._judge, name)) for name in self._judge._fields[1:]}
         self._judge = self._judge._replace(episodes=self._episodes.as_array(), **arrays)

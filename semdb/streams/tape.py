@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from semdb.streams.tuning import MEMORY
 
-KEPT = MEMORY + 1100  # the longest lag, from as far back as the longest forecast
+KEPT = MEMORY + 1500  # the longest lag, from as far back as the longest forecast
 
 
 class Tape:

@@ -1,5 +1,7 @@
 import math
 import pickle
+import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -27,6 +29,8 @@ NORMAL = {
     "daily reset": T % 288 * 1.0,
     "heartbeat": (T % 20 == 0) * 1.0,
     "counter": T * 3.0,
+    "noisy counter": np.random.default_rng(0).poisson(5, ROWS).cumsum() * 1.0,
+    "far from its first value": np.append(0, 1e9 + SINE[1:]),
 }
 
 
@@ -63,8 +67,23 @@ def test_quiet_once_learned(name):
         (np.roll(changed(NORMAL["heartbeat"], 2000, 0), 12), 0, "lower than expected"),
         (changed(SINE, slice(AT, None), SINE[AT]), 15, ""),
         (changed(noise(1), slice(AT, None), 0.1), 15, "stuck"),
+        (changed(T * 1.0, slice(AT, AT + 10), 500), 0, "lower than expected"),
+        (changed(NORMAL["noisy sine"], slice(AT, AT + 50), SINE[AT : AT + 100 : 2]), 10, ""),
+        (changed(noise(1), slice(AT, None), np.nan), 20, "no value"),
     ],
-    ids=["spike", "dip", "dip within range", "shift", "shift in noise", "missing beat", "stuck", "stuck in noise"],
+    ids=[
+        "spike",
+        "dip",
+        "dip within range",
+        "shift",
+        "shift in noise",
+        "missing beat",
+        "stuck",
+        "stuck in noise",
+        "counter dips",
+        "shape",
+        "vanishes",
+    ],
 )
 def test_flags(values, within, reason):
     row, given_reason = min(alarms(values, after=1800).items())
@@ -95,7 +114,7 @@ def test_categories():
     cycle = ["open", "read", "read", "close"] * 300
     assert [reading.forecast for reading in readings(cycle)[-5:-1]] == cycle[-4:]
     assert alarms([*cycle, "open", "close"], after=300) == {1201: "unfamiliar sequence"}
-    assert alarms([*cycle, "crash"], after=300) == {1200: "new category"}
+    assert alarms([*cycle, "crash"] * 3, after=300) == {1200: "new category", 2401: "rare category"}
 
 
 def test_several_columns_name_the_one_at_fault():
@@ -121,6 +140,8 @@ def test_unit_and_offset_do_not_matter(values, unit, offset):
     plain, scaled = readings(values), readings(values * unit + offset)
     assert [r.reason for r in scaled] == [r.reason for r in plain]
     assert [r.anomaly_score for r in scaled] == pytest.approx([r.anomaly_score for r in plain], abs=1e-3)
+    assert [r.incident for r in scaled] == [r.incident for r in plain]
+    plain, scaled = plain[50:], scaled[50:]  # until a stream has been negative, its forecasts are kept positive
     assert [(r.forecast - offset) / unit for r in scaled] == pytest.approx([r.forecast for r in plain], abs=1e-4)
 
 
@@ -153,7 +174,7 @@ def test_a_saved_or_pickled_detector_goes_on_exactly(tmp_path, cut):
 def test_any_numbers_give_finite_results(values, repeats):
     for reading in readings([0.0, *values * repeats], steps=30):
         assert 0 <= reading.anomaly_score <= 1
-        assert reading.alarm == (reading.anomaly_score >= 0.5) == bool(reading.reason)
+        assert reading.alarm == bool(reading.reason) == (reading.incident == "start") <= (reading.anomaly_score >= 0.5)
         assert all(map(math.isfinite, reading.forecasts))
 
 
@@ -172,7 +193,138 @@ def test_bad_settings_are_refused(options):
         Detector(**options)
 
 
-def test_a_level_is_news_again_once_it_has_been_forgotten():
-    values = np.random.default_rng(0).uniform(0, 1, 9000)
-    values[[1500, 4000, 8500]] = 3
-    assert list(alarms(values)) == [1500, 8500]
+def with_outages(*starts, rows=7000, length=20):
+    values = 50 + 4 * np.random.default_rng(0).random(rows)
+    for start in starts:
+        values[start : start + length] = 0
+    return values
+
+
+def test_an_outage_scores_high_while_it_lasts_and_is_one_incident():
+    found = readings(with_outages(1000, rows=1500, length=300))
+    assert min(reading.anomaly_score for reading in found[1000:1300]) > 0.85
+    assert max(reading.anomaly_score for reading in found[1350:]) < 0.5
+    incidents = [reading.incident for reading in found[999:]]
+    end = incidents.index("end")
+    assert 300 < end < 350
+    assert incidents == ["", "start", *["ongoing"] * (end - 2), "end", *[""] * (500 - end)]
+    assert [change.kind for reading in found[999:] for change in reading.changes] == ["start", "end"]
+    assert found[1200].expected == pytest.approx(52, abs=1)
+
+
+def test_a_fault_is_not_normal_after_once_but_what_comes_regularly_is():
+    assert {1000, 3000} <= alarms(with_outages(1000, 3000, rows=3100)).keys()
+    assert not alarms(with_outages(*range(500, 7000, 500)), after=2000).keys() & set(range(500, 7000, 500))
+
+
+def test_a_lasting_change_becomes_the_new_normal():
+    found = readings(changed(noise(1) + 20 * (T >= 1000), 2200, 60))
+    assert [found[row].incident for row in (1000, 1500, 1900, 2200)] == ["start", "ongoing", "", "start"]
+
+
+@pytest.mark.parametrize("other", ["cpu", "requests"])
+def test_a_blip_hides_no_outage(other):
+    columns = {"cpu": 50 + noise(1), "requests": changed(50 + noise(1, seed=1), slice(1520, 1540), 0)}
+    columns[other][1500] = 90
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    assert alarms(rows, after=1500) == {1500: f"{other}: above its range", 1520: "requests: below its range"}
+
+
+@pytest.mark.parametrize("threshold", [0.2, 0.7, 0.9])
+def test_the_threshold_changes_no_score_and_silences_no_part(threshold):
+    values = changed(noise(1), slice(AT, AT + 100), 0.1)
+    assert [r.anomaly_score for r in readings(values, threshold=threshold)] == [
+        r.anomaly_score for r in readings(values)
+    ]
+    assert readings(values, threshold=threshold)[AT + 99].incident == "ongoing"
+
+
+def test_columns_that_stop_agreeing_are_named():
+    load = np.convolve(noise(1), np.ones(20) / 4, "same")
+    heat = changed(2 * load, slice(AT, AT + 100), 2 * load[900:1000]) + noise(0.1, seed=1)
+    rows = [{"load": a, "other": b, "heat": c} for a, b, c in zip(load, noise(1, seed=2), heat, strict=True)]
+    row, reason = min(alarms(rows, after=1800).items())
+    assert (AT <= row < AT + 10, reason) == (True, "load and heat disagree")
+
+
+def test_false_alarms_do_not_multiply_with_the_columns():
+    table = np.random.default_rng(0).normal(size=(1500, 20))
+    assert len(alarms([dict(zip("abcdefghijklmnopqrst", row, strict=True)) for row in table], after=0)) <= 2
+
+
+def test_silence_is_told_once_while_it_lasts():
+    detector = Detector()
+    for row, value in enumerate(SINE[:500]):
+        detector.step(value, 60.0 * row)
+    assert detector.silence(60.0 * 510) is None
+    assert detector.silence(60.0 * 540).reason == "silent"
+    assert detector.silence(60.0 * 541) is None
+    reading = detector.step(SINE[600], 60.0 * 600)
+    assert (reading.reason, [change.kind for change in reading.changes]) == ("silent", ["end"])
+
+
+def test_a_nightly_pause_is_no_silence():
+    open_hours = T % 100 < 60
+    assert alarms(SINE[open_hours], T[open_hours] * 60.0, after=200) == {}
+
+
+def test_a_week_is_learned_from_minute_rows():
+    minutes = np.arange(4 * 10_080)
+    daylight = np.sin((minutes % 1440 - 360) / 720 * np.pi).clip(0)
+    is_busy = (minutes // 1440 % 7 < 5) & (minutes // 1440 != 23)  # one Wednesday is like a Sunday
+    values = 20 + 100 * daylight * np.where(is_busy, 1, 0.2) + np.random.default_rng(0).normal(0, 2, len(minutes))
+    assert {row // 1440 for row in alarms(values, after=2 * 10_080)} == {23}
+
+
+@pytest.mark.parametrize(("kind", "later_alarms"), [("normal", set()), ("maintenance", {2000, 3000})])
+@pytest.mark.parametrize("told_at", [0, 1500])
+def test_marked_spans(kind, later_alarms, told_at):
+    detector, found = Detector(), set()
+    for row, value in enumerate(with_outages(1000, 2000, 3000, rows=3100)):
+        if row == told_at:
+            detector.mark(kind, 990, 1050)
+        found |= {row} if detector.step(value, row).alarm else set()
+    assert found & {1000, 2000, 3000} == later_alarms | ({1000} if told_at else set())
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 1000), st.sampled_from(["walk", "counts", "cycle"]))
+def test_reasons_agree_with_the_expected_range(seed, kind):
+    random = np.random.default_rng(seed)
+    wild = random.standard_t(2, 700)
+    values = {"walk": wild.cumsum(), "counts": abs(wild).round(), "cycle": 9 * SINE[:700] + wild}[kind]
+    for value, reading in zip(values[100:], readings(values, threshold=0.2)[100:], strict=True):
+        low, high = reading.expected_range
+        assert low <= reading.expected <= high
+        assert value > high or not any(word in reading.reason for word in ("above", "higher"))
+        assert value < low or not any(word in reading.reason for word in ("below", "lower"))
+
+
+def test_intervals_cover_their_share_and_forecasts_stay_positive():
+    values = np.exp(2 * SINE + noise(0.5))
+    found = readings(values, steps=20)
+    assert min(low for reading in found for low, _ in reading.forecast_ranges) > 0
+    for step in (1, 5, 20):
+        low, high = np.array([reading.forecast_ranges[step - 1] for reading in found[500:-step]]).T
+        assert 0.75 < np.mean((low <= values[500 + step :]) & (values[500 + step :] <= high)) < 0.87
+
+
+@pytest.mark.parametrize(("rows", "most"), [(20, 20_000), (1440, 150_000)])
+def test_memory_grows_with_the_history(rows, most):
+    readings(SINE[:300])
+    values, detector = noise(1)[:rows].tolist(), Detector()
+    tracemalloc.start()
+    for value in values:
+        detector.step(value)
+    size = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert size < most
+
+
+def test_a_detector_of_version_1_goes_on():
+    detector = Detector.load(Path(__file__).with_name("version-1") / "two-columns.detector")
+    load = [20 + 5 * math.sin(row * math.pi / 12) for row in range(304)]
+    reading = detector.step({"load": load[300], "state": "a"}, 300 * 60.0)
+    assert (detector.threshold, reading.alarm, reading.timing) == (0.6, False, "")
+    assert reading.forecasts == {"load": pytest.approx(load[301:303], abs=0.05), "state": ["b", "c"]}
+    assert detector.step({"load": 90, "state": "b"}, 301 * 60.0).reason == "load: above its range"
