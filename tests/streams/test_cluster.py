@@ -58,7 +58,7 @@ def test_another_version_and_the_loss_of_every_worker_are_reported(monkeypatch):
     http = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(**options, scheduler_kwargs=http) as cluster:
         with monkeypatch.context() as patch:
-            patch.setattr("semdb.workers._version", lambda: "9.9")
+            patch.setattr("importlib.metadata.version", lambda name: "9.9")
             with pytest.raises(SemdbError, match=r"install semdb 9\.9 there"):
                 workers(None, cluster.scheduler_address)
         with workers(None, cluster.scheduler_address) as executor:
