@@ -31,6 +31,7 @@ def jobs(data: Path | None, sdb4: str | None, htm_core: str | None, scratch: str
         ["htm_endurance"],
         ["htm_rules", taxi],
         ["streams", nab, "--ablation"],
+        ["streams", nab, "--families", data and data / "streams", "--m4", data and data / "m4", "--left-out"],
         ["streams", nab, "--speed", *(["--peer-python", htm_core] if htm_core else [])],
         ["formats"],
         ["event_logs"],

@@ -17,7 +17,7 @@ from semdb.streams.categories import CategoryChannel
 from semdb.streams.clock import Clock
 from semdb.streams.column import Column
 from semdb.streams.episodes import MARKS, NORMAL
-from semdb.streams.incidents import START, Change, Incident, Verdict, score_of, silence_at
+from semdb.streams.incidents import END, START, Change, Incident, Verdict, score_of, silence_at
 from semdb.streams.migration import remembered
 from semdb.streams.numbers import NumberChannel, Outlook
 from semdb.streams.runs import Runs
@@ -120,6 +120,8 @@ class Detector:
                 verdict.end_silence(pauses.evidence(slack), None if self._is_silence_told else after)
             mark = self._mark_within(clock.latest, now) if self._marks else ""
             pauses.end(mark or NORMAL * (self._rows <= WARM_UP))
+        if self._is_silence_told and not verdict.changes:  # the rows were only slow to arrive
+            verdict.changes = (silence_at(now)._replace(kind=END, time=None),)
         self._is_silence_told = False
         timing, missed = clock.advance(now)
         if missed or self._rows % 1024 == 0:

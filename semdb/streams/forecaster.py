@@ -105,7 +105,7 @@ def learn(forecaster: Forecaster, past: Floats, row: int) -> float:
         _compare_far(past, far[:row], row, levels[_UNCOMPARED])
         levels[_UNCOMPARED] = 0
     if row % (8 + min(row, MEMORY) // 128) == 0:
-        _choose_periods(far[:row], lags[PERIODS], trust[PERIODS])
+        _choose_periods(far[:row], lags[PERIODS], trust[PERIODS], tuning.ALIKE * levels[_SPREAD] + _TINY)
     _predict(forecaster, past)
     return _least(near[1, tuning.SHAPE_ROWS - 1 : known - 1]) if known > tuning.SHAPE_ROWS else 0.0
 
@@ -231,7 +231,7 @@ def _choose(distances: Singles, shortest: int, lags: Ints, best: Floats) -> None
 
 
 @inlined
-def _choose_periods(distances: Singles, lags: Ints, trust: Floats) -> None:
+def _choose_periods(distances: Singles, lags: Ints, trust: Floats, slack: float) -> None:
     """Any smooth stream is like itself a moment ago, so periods lie past the first peak, and apart."""
     first, peak = _SHORTEST_LAG, 0
     for n in range(len(distances) - LAGS):
@@ -249,7 +249,7 @@ def _choose_periods(distances: Singles, lags: Ints, trust: Floats) -> None:
                     is_apart &= abs(lag - other) > first // 2
                 if is_apart:
                     to_beat, lags[place] = distances[lag - 1] * _TIE, lag
-                    trust[place] = ((distances[lags[0] - 1] + _TINY) / (distances[lag - 1] + _TINY)) ** LAG_CONTRAST
+                    trust[place] = ((distances[lags[0] - 1] + slack) / (distances[lag - 1] + slack)) ** LAG_CONTRAST
 
 
 @inlined

@@ -220,7 +220,7 @@ def test_a_state_file_of_version_1_still_resumes():
     Path("s").write_bytes(Path(__file__).with_name("watch-state-1.npz").read_bytes())
     result = run("-", "--state", "s", text=CLEAN)
     assert len(rows(result)) == 600 - 120
-    assert "2024-03-21 20:00:00" in [row["timestamp"] for row in rows(result) if row["alarm"] == "yes"]
+    assert [row["timestamp"] for row in rows(result) if row["alarm"] == "yes"] == ["2024-03-21 20:00:00"]
     assert float(rows(result)[0]["forecast"]) == pytest.approx(10.26, abs=0.05)
 
 

@@ -263,6 +263,18 @@ def test_silence_is_told_once_while_it_lasts():
     assert (reading.reason, [change.kind for change in reading.changes]) == ("silent", ["end"])
 
 
+def test_a_silence_ends_even_if_the_rows_were_only_slow_to_arrive():
+    detector = Detector()
+    for row, value in enumerate(SINE[:500]):
+        detector.step(value, row)
+    assert detector.silence(600).kind == "start"
+    assert [change.kind for change in detector.step(SINE[500], 500).changes] == ["end"]
+
+
+def test_a_spike_has_no_echo_a_cycle_later():
+    assert list(alarms(changed(np.sin(T * np.pi / 12), 500, 5)[:700], after=0)) == [500]
+
+
 def test_a_nightly_pause_is_no_silence():
     open_hours = T % 100 < 60
     assert alarms(SINE[open_hours], T[open_hours] * 60.0, after=200) == {}
