@@ -1,11 +1,16 @@
-"""Time reading and learning an event log, beside pandas only putting it into lists.
+"""Measure semdb on event logs.
 
-python benchmarks/event_logs.py [--rows 1000000]
+python benchmarks/event_logs.py reading [--rows N]      read and learn, beside pandas only making lists
+python benchmarks/event_logs.py cases LOG...            the outlook's accuracy and speed, with and without attributes
+python benchmarks/event_logs.py untimed OTHER [--rows N]    a log without times, beside the source tree OTHER
 
-Times are the best of three, in CPU time, after imports.
+Times are the best of three, in CPU time. Those of commands include starting them.
 """
 
 import argparse
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -14,8 +19,10 @@ import numpy as np
 import pandas as pd
 
 from semdb import SequenceModel
-from semdb.sequences.reading import read_sequences
+from semdb.sequences.reading import Sequences, read_sequences
 
+ROOT = Path(__file__).resolve().parents[1]
+ASKED, DAY = 20_000, 86_400
 SPELLINGS = {"ISO": "%Y-%m-%d %H:%M:%S", "with zones": "%Y-%m-%dT%H:%M:%S.%f+01:00", "day first": "%d/%m/%Y %H:%M:%S"}
 
 
@@ -43,27 +50,104 @@ def by_semdb(path: Path, spelling: str) -> SequenceModel:
     return model
 
 
+def cpu_time() -> float:
+    return time.process_time() + os.times().children_user + os.times().children_system
+
+
 def best(job, *arguments) -> float:
     times = []
     for _ in range(3):
-        start = time.process_time()
+        start = cpu_time()
         job(*arguments)
-        times.append(time.process_time() - start)
+        times.append(cpu_time() - start)
     return min(times)
 
 
+def command(folder: Path, arguments: str, source: Path = ROOT) -> None:
+    line, variables = [sys.executable, "-m", "semdb", *arguments.split()], os.environ | {"PYTHONPATH": str(source)}
+    subprocess.run(line, cwd=folder, env=variables, check=True, capture_output=True)
+
+
+def reading(folder: Path, rows: int) -> None:
+    log, path = made_log(rows), folder / "log.csv"
+    for name, spelling in SPELLINGS.items():
+        log.to_csv(path, index=False, date_format=spelling)
+        if sorted(read_sequences(path).lines) != sorted(by_pandas(path, spelling)):
+            raise SystemExit("semdb and pandas disagree")
+        ours, theirs = best(by_semdb, path, spelling), best(by_pandas, path, spelling)
+        print(f"{name}: semdb {ours:.2f} s, pandas {theirs:.2f} s; semdb takes {ours / theirs:.2f} times that")
+
+
+def cases(folder: Path, logs: list[Path]) -> None:
+    """The first two thirds of the cases to begin are learned whole, and the others are asked about."""
+    for path in logs:
+        whole = read_sequences(path).as_cases()
+        order = whole.times[whole.batch.lines.starts[:-1]].argsort(kind="stable")
+        past, new = map(whole.take, np.split(order, [round(len(order) * 2 / 3)]))
+        for attributes in [{}, past.attributes] if past.attributes else [{}]:
+            model = SequenceModel()
+            model.learn_many(Sequences.of(past._replace(attributes=attributes)))
+            result = model.evaluate(Sequences.of(new))
+            if not attributes:
+                print(f"{path.name}\n  last event only  {figures(result.baseline, result.outlooks[1])}")
+            print(f"  {'with attributes' if attributes else 'semdb':16} {figures(result.model, result.outlooks[0])}")
+        speed(folder, model, open_cases(new))
+
+
+def figures(accuracy, outlook) -> str:
+    return (
+        f"top-1 {accuracy.top_1:.3f}  rest {outlook.rest:.3f}  outcome {outlook.outcome:.3f}  "
+        f"next {outlook.next_error / DAY:.2f} days  remaining {outlook.remaining_error / DAY:.2f} days  "
+        f"covered {outlook.covered:.3f}"
+    )
+
+
+def open_cases(whole) -> pd.DataFrame:
+    """Random cases, each cut at a random event."""
+    draw = np.random.default_rng(0)
+    rows = draw.choice(np.flatnonzero(whole.sizes > 1), ASKED)
+    cut = whole.take(rows, draw.integers(1, whole.sizes[rows]))
+    places = np.flatnonzero(cut.batch.lines.tokens)
+    columns = {"activity": (cut.batch.words, cut.batch.lines.tokens), **cut.attributes}
+    frame = pd.DataFrame({name: np.array(values)[codes[places]] for name, (values, codes) in columns.items()})
+    return frame.assign(case=np.arange(ASKED).repeat(cut.sizes), timestamp=pd.to_datetime(cut.times[places], unit="s"))
+
+
+def speed(folder: Path, model: SequenceModel, asked: pd.DataFrame) -> None:
+    """From a saved model and a table to every field of every row."""
+    model.save(folder / "m.semdb")
+    asked.to_csv(folder / "open.csv", index=False)
+    in_python = best(lambda: SequenceModel.load(folder / "m.semdb").predict(asked))
+    by_command = best(command, folder, "predict m.semdb --each open.csv --format jsonl")
+    print(f"  cases a second: {ASKED / in_python:,.0f} from a data frame, {ASKED / by_command:,.0f} by the command")
+
+
+def untimed(folder: Path, other: Path, rows: int) -> None:
+    log = made_log(rows).drop(columns="timestamp")
+    log.to_csv(folder / "log.csv", index=False)
+    log.head(rows // 10).to_csv(folder / "open.csv", index=False)
+    for name, source in ("this", ROOT), ("other", other.resolve()):
+        jobs = "learn log.csv -o m.semdb", "learn log.csv -o m.sw", "predict m.semdb --each open.csv", "predict m.semdb"
+        for arguments in jobs:
+            print(f"{name}: {arguments}: {best(command, folder, arguments, source):.2f} s")
+        print(f"{name}:", *(f"{file} {(folder / file).stat().st_size:,} bytes" for file in ("m.semdb", "m.sw")))
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("measure", choices=["reading", "cases", "untimed"], nargs="?", default="reading")
+    parser.add_argument("paths", type=Path, nargs="*")
     parser.add_argument("--rows", type=int, default=1_000_000)
-    log = made_log(parser.parse_args().rows)
+    given = parser.parse_args()
+    if given.measure != "reading" and not given.paths:
+        parser.error(f"{given.measure} needs a path")
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "log.csv"
-        for name, spelling in SPELLINGS.items():
-            log.to_csv(path, index=False, date_format=spelling)
-            if sorted(read_sequences(path).lines) != sorted(by_pandas(path, spelling)):
-                raise SystemExit("semdb and pandas disagree")
-            ours, theirs = best(by_semdb, path, spelling), best(by_pandas, path, spelling)
-            print(f"{name}: semdb {ours:.2f} s, pandas {theirs:.2f} s; semdb takes {ours / theirs:.2f} times that")
+        if given.measure == "reading":
+            reading(Path(folder), given.rows)
+        elif given.measure == "cases":
+            cases(Path(folder), given.paths)
+        else:
+            untimed(Path(folder), given.paths[0], given.rows)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterable
 
 import click
-import numpy as np
 
 from semdb.cli.rows import Rows, is_jsonl, row_options
 from semdb.cli.sequence_options import (
@@ -21,11 +20,13 @@ from semdb.cli.sequence_options import (
 from semdb.errors import SemdbError
 from semdb.files import locate, note
 from semdb.sequences.answers import Question, Row, prediction_rows
+from semdb.sequences.given import moment
 from semdb.sequences.lines import Batch
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.predictor import MOST_STEPS
 from semdb.sequences.reading import Sequences
 from semdb.sequences.report import guess_table, hints, outlook_lines, reasons, typed_tokens
+from semdb.sequences.sampling import generator
 
 
 @click.command("predict", context_settings={"show_default": True})
@@ -79,15 +80,17 @@ def command(
     """
     if each and (tokens or sample):
         raise click.UsageError("--each does not go with tokens or --sample")
+    if sample and (steps or rest or chance or now or deadline is not None):
+        raise click.UsageError("--sample does not go with --steps, --rest, --chance, --deadline or --now")
+    if seed is not None and not sample:
+        raise click.UsageError("--seed is for --sample")
     if output and not (each or sample or format):
         raise click.UsageError("-o is for the rows that --each, --sample or --format writes")
     each = tuple(str(locate(path)) for path in each)
     model = load_model(model_path, None, output, *each)
     if not model.learned.corpus.size:
         raise SemdbError(f"{model_path} has learned no sequences")
-    question = Question(
-        top or 3, start, steps, rest, chance, deadline, time.time() if now == "now" else model.moment(now)
-    )
+    question = Question(top or 3, start, steps, rest, chance, deadline, time.time() if now == "now" else moment(now))
     if each:
         read.known = model.known
         with read.pipe(each) as pipe, Rows(output, format, is_live=bool(pipe)) as rows:
@@ -118,7 +121,8 @@ def command(
         table = model.forecast_table([prefix], steps, top or 3, start) if steps else guess_table(why, all_rules)
         lines = [table.fitted(), *reasons(likeness.corpus, why)]
         if question.wants_outlook(is_log=False):
-            lines += outlook_lines(likeness.corpus, model.outlook(prefix, chance, deadline, question.now))
+            outlook = model.outlook(prefix, chance, deadline, question.now, start)
+            lines += outlook_lines(likeness.corpus, outlook, model.ends(prefix, start))
         click.echo("\n".join(lines))
 
 
@@ -138,7 +142,7 @@ def _sample(
     format: str | None,
 ) -> None:
     """As lines of text; or as an event log or JSON, which `semdb learn` reads back whatever the tokens hold."""
-    random = np.random.default_rng(None if seed is None else seed % 2**64)
+    random = generator(seed)
     drawn = (model.generate(prefix, random, start=start) for _ in range(count))
     with Rows(output, format) as rows:
         for number, line in enumerate(drawn, 1):

@@ -42,7 +42,10 @@ def learn(console: Console, argument: str) -> None:
         model.learn_many(found or [_words(argument)])
     if console.ask:
         size = counted(len(found.names) if found else 1, "sequence")
-        console.printer.note(f"learned {size} in the context '{console.engine.context.name}'")
+        name, waiting = console.engine.context.name, int(model.learned.cases.is_open.sum()) if found else 0
+        console.printer.note(f"{'read' if waiting else 'learned'} {size} in the context '{name}'")
+        if waiting:
+            console.printer.note(f"kept until they end, as they look open: {counted(waiting, 'case')}")
 
 
 @command("predict [TOKENS]", takes=Takes.TOKENS)
@@ -63,7 +66,7 @@ def predict(console: Console, text: str = "") -> None:
     for line in repeats(why.answers):
         console.printer.note(line)
     if prefix and start and model.learned.cases.names:
-        for line in outlook_lines(model.learned.corpus, model.outlook(prefix)):
+        for line in outlook_lines(model.learned.corpus, model.outlook(prefix), model.ends(prefix)):
             console.printer.note(line)
 
 
@@ -88,13 +91,16 @@ def score(console: Console, text: str) -> None:
     console.printer.table(Table(headings, [[f"{verdict.score:.2f}", *words]], sources=[[verdict.score, *words]]))
 
 
-@command("rules [N]")
+@command("rules [N|all]")
 def rules(console: Console, top: str = "30") -> None:
-    """Show the model's main if-then rules and invariants.
+    """Show the model's main if-then rules and invariants, or `all` invariants.
 
     An invariant is a rule too. `comes-after |ship>` shows one, `comes-after |ship> +=> |pay>` adds to it, and
     `unlearn[comes-after] |ship>` drops it. `score` then follows.
     """
+    if top == "all":
+        console.printer.table(_model(console).rules(all_invariants=True))
+        return
     if not (top.isascii() and top.isdigit() and len(top) < 7):
         raise COMMANDS["rules"].misused()
     console.printer.table(_model(console).rules(int(top)))

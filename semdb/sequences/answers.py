@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from semdb.progress import progress
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from semdb.sequences.scoring import Verdict
 
 Row = dict[str, Any]
+BLENDED = 12  # of the likeliest next events; the others are too unlikely to change the order
 _TIMES = "next_seconds", "remaining_seconds", "remaining_low", "remaining_high"
 
 
@@ -31,7 +32,11 @@ class Question(NamedTuple):
     now: float | None = None
 
     def wants_outlook(self, is_log: bool) -> bool:
-        return bool((is_log and self.start) or self.rest or self.events) or (self.deadline, self.now) != (None, None)
+        return (
+            bool((is_log and self.start) or self.rest or self.events)
+            or self.deadline is not None
+            or self.now is not None
+        )
 
 
 def verdict_row(named_by: str, name: str, verdict: Verdict) -> Row:
@@ -42,55 +47,38 @@ def prediction_rows(model: SequenceModel, found: Sequences, question: Question) 
     check_count("top", question.top)
     predictor, (top, start, steps, *_) = model.predictor, question
     ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(model.vocabulary)) + 1))]
-    outlooks = None
+    outlooks: Sequence[Outlook | None] = [None] * len(found.names)
     if question.wants_outlook(found.named_by == "case"):
-        outlooks = iter(model.outlook_many(found, question.events, question.deadline, question.now))
-    for name, line in zip(found.names, progress(found.lines, "predicting"), strict=True):
-        words, chances, ends, goes_on = predictor.guesses(line, top, start)
+        outlooks = model.outlook_many(found, question.events, question.deadline, question.now, start)
+    for name, line, outlook in zip(found.names, progress(found.lines, "predicting"), outlooks, strict=True):
+        following = outlook.following if outlook and not predictor.rule_for(line, start) else {}
+        words, chances, ends, goes_on = predictor.guesses(line, max(top, BLENDED) if following else top, start)
+        guesses = [(word, chance / goes_on) for word, chance in zip(words, chances, strict=False)]
+        guesses = blended(guesses, following) if following else guesses
         row: Row = {found.named_by: name, "last": line[-1] if line else None, "ends": ends}
-        for number, rank in enumerate(ranks):
-            is_guess = number < len(words)
-            row[f"next{rank}"] = words[number] if is_guess else None
-            row[f"probability{rank}"] = chances[number] / goes_on if is_guess else None
+        for rank, guess in zip_longest(ranks, guesses[: len(ranks)], fillvalue=None):
+            row[f"next{rank}"], row[f"probability{rank}"] = guess or (None, None)
         if steps:
             row |= {f"step-{k}": cell for k, cell in enumerate(predictor.steps(line, top, steps, start), 1)}
-        yield row | _outlook_fields(next(outlooks)) if outlooks else row
+        yield row | _outlook_fields(outlook) if outlook else row
+
+
+def blended(guesses: Iterable[tuple[str, float]], following: Mapping[str, float]) -> list[tuple[str, float]]:
+    """The mean of what a case's events say comes next, and what followed under its rule on attributes. Best first."""
+    chances = {word: chance / 2 for word, chance in guesses}
+    for word, share in following.items():
+        chances[word] = chances.get(word, 0) + share / 2
+    return sorted(chances.items(), key=lambda guess: -guess[1])
 
 
 def _outlook_fields(outlook: Outlook) -> Row:
     row: Row = {"rest": outlook.rest, "outcome": outlook.outcome, "outcomes": outlook.outcomes}
     row |= {f"chance of {event}": chance for event, chance in outlook.chances.items()}
     is_timed = outlook.remaining_seconds is not None
-    row |= {name: getattr(outlook, name) for name in _TIMES if is_timed}
-    row |= {"late": outlook.late} if outlook.late is not None else {}
-    for part in ("rest", "next", "remaining")[: 3 if is_timed else 1]:
-        basis = outlook.because.get(part) or outlook.because["rest"]
-        row[f"{part}_rule"] = (
-            f"{basis.rule} ({basis.support:,} like it, as in {', '.join(basis.cases)})" if basis.support else basis.rule
-        )
+    if is_timed:
+        row |= {name: getattr(outlook, name) for name in _TIMES}
+    if outlook.late is not None:
+        row["late"] = outlook.late
+    for part in ("rest", "next", "remaining") if is_timed else ("rest",):
+        row[f"{part}_rule"] = str(outlook.because.get(part) or outlook.because["rest"])
     return row
-
-
-def ids_in(frame: Any, found: Sequences) -> list[Any] | None:
-    """The cases' ids with the frame's own type, so that the answer can be joined to it."""
-    name = next(
-        (x for x in getattr(frame, "column_names", None) or frame.columns if str(x) == found.columns["case"]), None
-    )
-    if name is None:
-        return None
-    column = frame[name].unique()
-    values = column.to_pylist() if hasattr(column, "to_pylist") else list(column)
-    by_text = {str(value).strip().removesuffix(".0" * isinstance(value, float)): value for value in values}
-    return [by_text[name] for name in found.names] if by_text.keys() >= set(found.names) else None
-
-
-def as_frame(rows: list[Row], like: Any, ids: list[Any] | None) -> Any:
-    """A frame of the library that `like` is of. `ids` are the cases' names as it has them, if one column does."""
-    columns = {name: [row[name] for row in rows] for name in rows[0]} | ({"case": ids} if ids else {})
-    library = type(like).__module__.partition(".")[0]
-    if library == "pandas":
-        return sys.modules[library].DataFrame(columns)
-    for name, cells in columns.items():  # the others have no column of dicts
-        if isinstance(cells[0], dict):
-            columns[name] = [[{"event": x, "probability": share} for x, share in cell.items()] for cell in cells]
-    return sys.modules[library].table(columns) if library == "pyarrow" else sys.modules[library].DataFrame(columns)

@@ -1,19 +1,23 @@
 """Accuracy on held-out lines, beside a first-order baseline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import fmean
 
 import numpy as np
 
 from semdb.errors import SemdbError, counted
 from semdb.sequences import updates
+from semdb.sequences.answers import BLENDED, blended
 from semdb.sequences.cases import NO_CASES, Cases, moments
+from semdb.sequences.edits import learned_of
 from semdb.sequences.lines import BOUNDARY, Batch
 from semdb.sequences.mixture import CHANCE, GOES_ON
-from semdb.sequences.outlook import Past
+from semdb.sequences.outlook import Past, past_of
 from semdb.sequences.predictor import SequencePredictor, ranked
 from semdb.sequences.reading import Sequences
 from semdb.sequences.recall import followers_of
 from semdb.store.arrays import run_starts
+from semdb.store.context import Context
 from semdb.values.vectors import Floats, Ints
 
 _BASELINE_DISCOUNT = 0.75
@@ -53,24 +57,50 @@ class Evaluation:
     outlooks: tuple[OutlookAccuracy, ...] = ()  # for an event log: the model's and the baseline's
 
 
-def evaluate(predictor: SequencePredictor, batch: Batch) -> Evaluation:
-    """Predict every token after the first of each line from those before it."""
-    symbols = batch.lines.tokens
+def evaluate_model(context: Context, found: Sequences) -> Evaluation:
+    learned = learned_of(context)
+    uses_attributes = found.cases and found.cases.attributes and learned.cases.attributes
+    result = evaluate(learned.predictor(context), found, past_of(context) if uses_attributes else None)
+    if found.named_by != "case":
+        return result
+    cases = found.as_cases()
+    cases = cases.take(np.flatnonzero(~updates.look_open(learned.cases, cases)))  # their ends are unknown
+    if (cases.sizes < 2).all():
+        return result
+    pasts = past_of(context), past_of(context, last_only=True)
+    return replace(result, outlooks=tuple(evaluate_outlooks(past, cases) for past in pasts))
+
+
+def evaluate(predictor: SequencePredictor, found: Sequences, past: Past | None) -> Evaluation:
+    """Predict every token after the first of each line from those before it, and from attributes by the `past`."""
+    batch, symbols = found.batch, found.batch.lines.tokens
     rows = np.flatnonzero((symbols[1:] != BOUNDARY) & (symbols[:-1] != BOUNDARY))
     if not (size := len(rows)):
         raise SemdbError("there is nothing to predict: no sequence has a second token")
     tokens = predictor.likeness.query(batch.words, symbols).tokens
     if not len(rows := rows[predictor.corpus.frequencies[tokens[rows + 1]] > 0]):
         raise SemdbError(f"the model has learned none of the {size:,} tokens to predict")
-    actual, answers = tokens[rows + 1], predictor.answer(batch, top=3)
+    actual, answers = tokens[rows + 1], predictor.answer(batch, top=BLENDED if past else 3)
 
     def accuracy(guesses: Ints, chances: Floats) -> Accuracy:
         right, surprise = guesses == actual[:, None], -np.log(np.where(chances > 0, chances, _RULED_OUT))
         return Accuracy(int(right[:, 0].sum()) / size, int(right.sum()) / size, float(np.exp(surprise.mean())))
 
-    chances = answers.chances[rows, CHANCE] / np.maximum(answers.chances[rows, GOES_ON], 1e-300)
+    goes_on = np.maximum(answers.chances[rows, GOES_ON], 1e-300)
+    guesses, chances = answers.guesses[rows, :3], answers.chances[rows, CHANCE] / goes_on
+    for at, following in past.following(found.as_cases(), rows).items() if past else ():
+        if not (predictor.stated and predictor.rule_for(_prefix(batch, rows[at]), start=True)):
+            likeliest = zip(answers.guesses[rows[at]].tolist(), answers.probabilities[rows[at]].tolist(), strict=True)
+            best = blended([(predictor.words[x], chance / goes_on.item(at)) for x, chance in likeliest if x], following)
+            guesses[at, : len(best)] = [predictor.token(word) for word, _ in best[:3]]
+            chances[at] = (chances[at] + following.get(predictor.words[actual[at]], 0)) / 2
     baseline = _first_order(predictor, tokens[rows], actual)
-    return Evaluation(accuracy(answers.guesses[rows], chances), accuracy(*baseline), size, size - len(rows))
+    return Evaluation(accuracy(guesses, chances), accuracy(*baseline), size, size - len(rows))
+
+
+def _prefix(batch: Batch, place: int) -> list[str]:
+    start = batch.lines.starts[batch.lines.starts.searchsorted(place, "right") - 1]
+    return [batch.words[token] for token in batch.lines.tokens[start : place + 1].tolist()]
 
 
 def evaluate_outlooks(past: Past, cases: Cases) -> OutlookAccuracy:
@@ -84,21 +114,17 @@ def evaluate_outlooks(past: Past, cases: Cases) -> OutlookAccuracy:
     rows = starts.searchsorted(places, "right") - 1
     found, ends = past.outlooks(cases.take(rows, places - starts[rows] + 1)), starts[rows + 1] - 2
     rests = [[cases.batch.words[x] for x in tokens[a + 1 : b + 1].tolist()] for a, b in zip(places, ends, strict=True)]
-    similar = np.mean(
-        [
-            (OSA.normalized_similarity(x.rest, rest), x.outcome == rest[-1])
-            for x, rest in zip(found, rests, strict=True)
-        ],
-        axis=0,
-    )
+    pairs = list(zip(found, rests, strict=True))
+    similarity = fmean(OSA.normalized_similarity(outlook.rest, rest) for outlook, rest in pairs)
+    right = fmean(outlook.outcome == rest[-1] for outlook, rest in pairs)
     wait, left = (cases.times[later] - cases.times[places] for later in (places + 1, ends))
     if found[0].remaining_seconds is None or not (timed := ~np.isnan(wait + left)).any():
-        return OutlookAccuracy(similar.item(0), similar.item(1), None, None, None)
+        return OutlookAccuracy(similarity, right, None, None, None)
     soon, middle, low, high = np.array(
         [(x.next_seconds or 0, x.remaining_seconds, x.remaining_low, x.remaining_high) for x in found], float
     ).T
     errors = np.array([abs(soon - wait), abs(middle - left), (low <= left) & (left <= high)])[:, timed].mean(axis=1)
-    return OutlookAccuracy(*similar.tolist(), *errors.tolist())
+    return OutlookAccuracy(similarity, right, *errors.tolist())
 
 
 def split_by_time(found: Sequences, share: float) -> tuple[Sequences, Sequences, str]:
@@ -116,7 +142,7 @@ def split_by_time(found: Sequences, share: float) -> tuple[Sequences, Sequences,
         return past, new, f"Learned the first {size:,} sequences."
     moment = np.sort(begun)[size]
     sizes = np.add.reduceat(cases.times[1:] < moment, cases.batch.lines.starts[:-1] - 1)
-    later = (begun >= moment) & ~updates.plus(NO_CASES, cases, finished=False).cases.is_open
+    later = (begun >= moment) & ~updates.look_open(NO_CASES, cases)
     if not (sizes.any() and later.any()):
         raise SemdbError("the log cannot be split by time, as no cases begin on one side; give a MODEL of other cases")
     before, after = cases.take(np.flatnonzero(sizes), sizes[sizes > 0]), cases.take(np.flatnonzero(later))

@@ -3,41 +3,35 @@
 from __future__ import annotations
 
 import copy
+import html
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import replace
-from itertools import compress, islice
+from collections.abc import Iterable, Mapping
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from semdb.database import Database
-from semdb.errors import SemdbError, UnreadableToken, counted
+from semdb.errors import SemdbError
 from semdb.files import PathLike, is_frame
 from semdb.formats import by_suffix
 from semdb.packages import MODEL, holds_model
-from semdb.sequences import updates
-from semdb.sequences.answers import Question, as_frame, ids_in, prediction_rows, verdict_row
-from semdb.sequences.cases import Cases
+from semdb.sequences import learning
+from semdb.sequences.answers import Question, prediction_rows, verdict_row
 from semdb.sequences.codes import checked_encoder, codes_of
-from semdb.sequences.corpus import NeverLearned
 from semdb.sequences.edits import learned_of
-from semdb.sequences.invariants import Invariant, check_rate, in_force
+from semdb.sequences.given import Many, frame_sequences, many_sequences, moment, one_case, prefix_words
 from semdb.sequences.learned import Learned
-from semdb.sequences.lines import Batch
 from semdb.sequences.predictor import SequencePredictor
-from semdb.sequences.reading import KEYWORDS, Known, Sequences, read_sequences
-from semdb.sequences.recall import recall, step_headings, step_table
+from semdb.sequences.reading import Known
+from semdb.sequences.recall import recall, step_table
+from semdb.sequences.sampling import draw, generator
 from semdb.sequences.settings import SESSION, TOKEN_ENCODER, WINDOW, ModelSettings
-from semdb.sequences.stated import copy_stated_rules, stated_rules
+from semdb.sequences.stated import stated_rules
 from semdb.sequences.tokens import Tokens, check_count, words_of
 from semdb.store.context import Context
 from semdb.tabular.durations import seconds_of
-from semdb.values import Sequence, Superposition, Table, escape, fresh, unescape
-from semdb.values.labels import printable
-from semdb.values.records import Source
-from semdb.values.sequence import single
+from semdb.values import Superposition, Table, escape, fresh
 from semdb.values.superposition import adopt
 
 if TYPE_CHECKING:  # each is imported where it is used, so that a command starts with only what it needs
@@ -45,11 +39,10 @@ if TYPE_CHECKING:  # each is imported where it is used, so that a command starts
     from semdb.sequences.evaluation import Evaluation
     from semdb.sequences.explanation import Explanation
     from semdb.sequences.live import LiveScorer
-    from semdb.sequences.outlook import Outlook, Past
-    from semdb.sequences.scoring import Scorer, Verdict
+    from semdb.sequences.outlook import Outlook
+    from semdb.sequences.scoring import Verdict
 
 _MOST_STEPS = 1_000_000
-Many = Iterable[Tokens] | Batch | Sequences
 
 
 class SequenceModel:
@@ -115,23 +108,13 @@ class SequenceModel:
         self.database.engine.store.history.clear()
 
     def __repr__(self) -> str:
-        corpus, cases = self.learned.corpus, self.learned.cases
-        about = [
-            counted(round(corpus.frequencies[0]), "sequence"),
-            f"{counted(round(corpus.size), 'token')} of {counted(len(corpus.vocabulary), 'kind')}",
-        ]
-        about += ["times"] * bool(cases.names and not np.isnan(cases.times).all()) + list(
-            map(printable, cases.attributes)
-        )
-        about += [f"{cases.is_open.sum():,} still open"] * bool(cases.is_open.any())
-        return f"<SequenceModel: {', '.join(about)}>"
+        from semdb.sequences.report import summary
+
+        return f"<SequenceModel: {summary(self.learned)}>"
 
     def _repr_html_(self) -> str:
-        import html
-
-        return (
-            f"<p>{html.escape(repr(self)[1:-1])}</p>{self.rules(10)._repr_html_() if self.learned.corpus.size else ''}"
-        )
+        rules = self.rules(10)._repr_html_() if self.learned.corpus.size else ""
+        return f"<p>{html.escape(repr(self)[1:-1])}</p>{rules}"
 
     @property
     def _context(self) -> Context:
@@ -169,62 +152,28 @@ class SequenceModel:
             path, contexts | {self.learned.name(model): model}, None, "derived" if nodes else "short"
         )
 
-    def learn(self, tokens: Tokens, **columns: Any) -> None:
+    def learn(self, tokens: Tokens, finished: bool = False, **columns: Any) -> None:
         """Learn one sequence: a list of tokens, or text to be split at white space. Or a data frame of events."""
-        self.learn_many(self._frame(tokens, columns) or [tokens])
-
-    def _frame(self, given: Any, columns: dict[str, Any]) -> Sequences | None:
-        if not is_frame(given) and not columns:
-            return None
-        if wrong := [name for name in columns if name not in KEYWORDS or not is_frame(given)]:
-            raise SemdbError(f"'{wrong[0]}' is no option here; a data frame takes case, event, time and attribute")
-        return read_sequences(given, known=self.known, **columns)
+        self.learn_many(frame_sequences(self._context, tokens, columns) or [tokens], finished)
 
     def _words(self, prefix: Tokens) -> list[str]:
-        """Text that is a learned token, or such tokens with commas, is not split at its spaces."""
-        if isinstance(prefix, str) and " " in prefix.strip():
-            knows = self.learned.corpus.knows
-            if knows(prefix) or (", " in prefix and all(map(knows, prefix.split(", ")))):
-                return [prefix] if knows(prefix) else prefix.split(", ")
-        return words_of(prefix)
+        return prefix_words(self.learned.corpus, prefix)
 
     def learn_many(self, lines: Many, finished: bool = False) -> None:
         """Learn all of these sequences or, if one is at fault, none. A data frame is read as an event log.
 
         A log's cases go on from those of the same names. One that looks open waits until it ends, unless `finished`.
         """
-        with self._given(lines, "learn") as found, self.database.engine.store.transaction():
+        with many_sequences(self._context, lines, "learn") as found, self.database.engine.store.transaction():
             for op, text in zip((SESSION, WINDOW), found.log or (), strict=False):
                 if text:
                     self.database.engine.learn(op, MODEL, fresh(escape(text)))
-            if found.cases:
-                is_window = bool(found.log and found.log.window)
-                continuing = not (found.log and str(found.log.window).isdecimal())  # each file has its lines 1 to 100
-                self._update(updates.plus(self.learned.cases, found.cases, finished or is_window, continuing))
-            elif len((new := self.learned.numbered(self._context, found.batch).without_empty()).counts):
-                self.learned.plus(new).keep(self._context)
-
-    def _update(self, update: updates.Update) -> None:
-        learned = self.learned
-        gone = learned.corpus.to_forget(
-            self._as_learned(update.gone.batch), if_learned=True
-        )  # its line may have been edited
-        added = learned.numbered(self._context, update.added.batch.compact().as_first_met())
-        learned.plus(gone, added).with_cases(update.cases).keep(self._context)
-
-    def _as_learned(self, batch: Batch) -> Batch:
-        return batch._replace(words=self.learned.learned_as(self._context, batch.words))
+            learning.learn(self._context, found, finished)
 
     @property
     def known(self) -> Known:
         """How more data for this model is read."""
-        rules, cases = [self._context.get(op, MODEL) for op in (SESSION, WINDOW)], self.learned.cases
-        session, window = (unescape(rule.first()[0]) if isinstance(rule, Sequence) else None for rule in rules)
-        if cases.attributes:
-            from semdb.tabular.attributes import are_bands
-        attributes = {name: are_bands(values) for name, (values, _) in cases.attributes.items()}
-        templates = [*self.vocabulary, *cases.batch.words[1:]] if session or window else []
-        return Known(session, window, templates, attributes if cases.names else None)
+        return learning.known_of(self._context)
 
     def merge(self, other: SequenceModel) -> None:
         """Take in another model's lines and stated rules. This one's settings stay as they are."""
@@ -235,26 +184,16 @@ class SequenceModel:
             raise SemdbError("these models cannot be merged, as the other learned its tokens through another encoder")
         with self.database.engine.store.transaction():
             self.learn_many(other.learned.corpus.batch())
-            cases = updates.plus(self.learned.cases, other.learned.cases, finished=True, continuing=False).cases
-            self.learned.with_cases(cases).keep(self._context)
-            copy_stated_rules(other._context, self._context)
+            learning.merge(self._context, other._context)
 
-    def forget(self, tokens: Tokens) -> None:
-        """Take back one learning of this whole sequence."""
-        self.forget_many([tokens])
+    def forget(self, tokens: Tokens, **columns: Any) -> None:
+        """Take back one learning of this whole sequence, or the events of a data frame."""
+        self.forget_many(frame_sequences(self._context, tokens, columns) or [tokens])
 
     def forget_many(self, lines: Many) -> None:
         """Forget all of these sequences or, if one was never learned, none. Much quicker than one at a time."""
-        with self._given(lines, "forget") as found, self.database.engine.store.transaction():
-            batch, rows = found.batch, None
-            if found.cases:
-                update, rows = updates.minus(self.learned.cases, found.cases)
-                self._update(update)
-                batch = found.cases.take(rows).batch
-            try:
-                self.learned.plus(self.learned.corpus.to_forget(self._as_learned(batch))).keep(self._context)
-            except NeverLearned as error:
-                raise NeverLearned(error.line, error.place if rows is None else int(rows[error.place])) from None
+        with many_sequences(self._context, lines, "forget") as found, self.database.engine.store.transaction():
+            learning.forget(self._context, found)
 
     def read_as(self, tokens: Tokens) -> list[str]:
         """With an encoder, the learned token that is nearest to each of these. Those that are like it count too."""
@@ -280,77 +219,46 @@ class SequenceModel:
 
         For a data frame of open cases it gives a frame, with a row for each. That takes the options of `outlook` too.
         """
-        if options or (type(prefix) not in (list, str) and is_frame(prefix)):
-            events, deadline, now = (options.pop(name, None) for name in ("events", "deadline", "now"))
-            if not (found := self._frame(prefix, options)):
-                raise SemdbError("predict takes events, deadline and now with a data frame; for one case, use outlook")
-            question = Question(top or 3, start, step if step > 1 else None, True, events or (), deadline, now)
-            return as_frame(list(prediction_rows(self, found, question)), prefix, ids_in(prefix, found))
-        return adopt(self.predictor.predict(self._words(prefix), top, step, start))
+        if not options and (type(prefix) in (list, str) or not is_frame(prefix)):
+            return adopt(self.predictor.predict(self._words(prefix), top, step, start))
+        from semdb.sequences.frames import as_frame
 
-    def outlook(self, case: Any, events: Iterable[str] = (), deadline: Any = None, now: Any = None) -> Outlook:
+        events, deadline, now = (options.pop(name, None) for name in ("events", "deadline", "now"))
+        if not (found := frame_sequences(self._context, prefix, options)):
+            raise SemdbError("predict takes events, deadline and now with a data frame; for one case, use outlook")
+        check_count("step", step)
+        steps = step if step > 1 else None
+        question = Question(3 if top is None else top, start, steps, False, events or (), deadline, now)
+        return as_frame(list(prediction_rows(self, found, question)), prefix, found)
+
+    def outlook(
+        self, case: Any, events: Iterable[str] = (), deadline: Any = None, now: Any = None, start: bool = True
+    ) -> Outlook:
         """How a case will go on and end, and when. It is tokens, or pairs of an event and its time.
 
         It also gives the chance of each of `events`, and that the whole case takes longer than `deadline`. Times
-        count from its last event, or from `now`, by when nothing more has happened.
+        count from its last event, or from `now`, by when nothing more has happened. Without `start`, its first
+        events may be missing.
         """
-        steps: Any = case if isinstance(case, str) else list(case)
-        if steps and all(isinstance(step, tuple) and len(step) == 2 for step in steps):
-            times = [self.moment(time) or 0.0 for _, time in steps]
-            cases = Cases.of(["1"], [[(str(event), time, {}) for (event, _), time in zip(steps, times, strict=True)]])
-        else:
-            cases = Cases.untimed(["1"], Batch.of([self._words(steps)]))
-        return self.outlook_many(Sequences.of(cases), events, deadline, now)[0]
+        return self.outlook_many(one_case(self.learned.corpus, case), events, deadline, now, start)[0]
 
     def outlook_many(
-        self, lines: Many, events: Iterable[str] = (), deadline: Any = None, now: Any = None
+        self, lines: Many, events: Iterable[str] = (), deadline: Any = None, now: Any = None, start: bool = True
     ) -> list[Outlook]:
         """`outlook` for each sequence, and much quicker than one at a time."""
-        with self._given(lines, "outlook") as found:
-            cases, past = found.as_cases(), self._past(last_only=False)
-            if not cases.sizes.all():
-                raise SemdbError("an outlook needs the case's first event")
-            words = ["", *self.read_as(cases.batch.words[1:])]
-            cases, events = (
-                cases._replace(batch=cases.batch._replace(words=words)),
-                [events] if isinstance(events, str) else list(events),
-            )
-            return past.outlooks(cases, events, seconds_of(deadline), self.moment(now))
+        from semdb.sequences.outlook import past_of
 
-    def _past(self, last_only: bool) -> Past:
-        from semdb.sequences.outlook import Past
-
-        learned = self.learned
-        if not learned.corpus.size:
-            raise SemdbError("the model has learned no sequences")
-        lines = Batch(learned.corpus.lexicon.words, learned.corpus.lines)
-        return self._context.derived((Past, last_only), Learned.computes, lambda: Past(learned.cases, lines, last_only))
-
-    @staticmethod
-    def moment(time: Any) -> float | None:
-        """Seconds since 1970, from those, a datetime or a text. A time with no zone is taken as the log's own."""
-        if time is None or isinstance(time, int | float):
-            return time
-        from semdb.tabular.times import TimeReader
-
-        if (seconds := TimeReader(fix="write it as 2025-01-31")([str(time)]).item()) != seconds:
-            raise SemdbError(f"{time!r} is no time")
-        return float(seconds)
+        events = [events] if isinstance(events, str) else words_of(events)
+        with many_sequences(self._context, lines, "outlook") as found:
+            cases = found.as_cases()
+            batch = cases.batch._replace(words=["", *self.read_as(cases.batch.words[1:])])
+            past = past_of(self._context, last_only=not start)
+            return past.outlooks(cases._replace(batch=batch), events, seconds_of(deadline), moment(now))
 
     def generate(self, prefix: Tokens = (), seed: Any = None, longest: int = 1000, start: bool = True) -> list[str]:
         """Draw a whole sequence that begins with the prefix, token by token, up to its end or `longest` more tokens."""
         check_count("longest", longest)
-        try:
-            random = np.random.default_rng(seed % 2**64 if isinstance(seed, int) else seed)
-        except (TypeError, ValueError):
-            raise SemdbError(f"the seed must be a whole number, not {seed!r}") from None
-        line, predictor = self._words(prefix), self.predictor
-        for _ in range(longest):
-            passed = predictor.odds(line, start).cumsum()
-            if not passed[-1] or not (token := int(passed.searchsorted(random.random() * passed[-1], "right"))):
-                break
-            line.append(predictor.words[token])
-        return line
+        return draw(self.predictor, self._words(prefix), generator(seed), longest, start)
 
     def ends(self, prefix: Tokens, start: bool = True) -> float:
         """The probability that nothing comes after this prefix."""
@@ -360,16 +268,11 @@ class SequenceModel:
         self, prefixes: Iterable[Tokens], steps: int = 3, top: int | None = 3, start: bool = True
     ) -> Table:
         """The step table of `predict`, with a row for each prefix."""
+        from semdb.sequences.report import forecast_table
+
         if isinstance(prefixes, str) or not isinstance(prefixes, Iterable):
             raise SemdbError("forecast_table takes a list of prefixes")
-        sources: list[list[Source]] = []
-        table = Table(["prefix", *step_headings(steps)], [], sources=sources)
-        for prefix in map(self._words, prefixes):
-            cells = list(self.predictor.steps(prefix, top, steps, start))
-            shown = [", ".join(f"{share:.2f} {word}" for word, share in cell.items()) for cell in cells]
-            table.rows.append([self.joined(prefix), *shown])
-            sources.append([self.joined(prefix), *(single(adopt(cell).relabelled(escape)) for cell in cells)])
-        return table
+        return forecast_table(self.predictor, map(self._words, prefixes), steps, top, start)
 
     def explain(self, prefix: Tokens, top: int | None = 5, examples: int = 3, start: bool = True) -> Explanation:
         """The likeliest next tokens, with the rules, counts and learned lines behind them."""
@@ -385,94 +288,64 @@ class SequenceModel:
         `rate` is the share of normal sequences that may be flagged. With `learned`, the sequence is one that the model
         has learned, and is judged by all of the others. Unless `finished`, it may go on.
         """
-        if not (found := self._frame(tokens, columns)):
+        if not (found := frame_sequences(self._context, tokens, columns)):
             return self.score_many([self._words(tokens)], rate, learned, finished)[0]
+        from semdb.sequences.frames import as_frame
+
         verdicts = self.score_many(found, rate, learned, finished)
         rows = [verdict_row("case", *pair) for pair in zip(found.names, verdicts, strict=True)]
-        return as_frame(rows, tokens, ids_in(tokens, found))
+        return as_frame(rows, tokens, found)
 
     def score_many(
         self, lines: Many, rate: float | None = None, learned: bool = False, finished: bool = True
     ) -> list[Verdict]:
         """`score` for each sequence, and much quicker than one at a time."""
-        with self._given(lines, "score") as found:
-            scorer, kept = self._scorer(rate, learned, finished), self.learned.cases
-            aside = set(compress(kept.names, kept.is_open)) if learned else ()
-            if not (found.cases and aside):
-                return scorer.score(self._as_learned(found.batch) if learned else found.batch, found.cases)
-            verdicts: dict[int, Verdict] = {}
-            for judge, is_aside in ((scorer, False), (self._scorer(rate, False, False), True)):
-                part = found.cases.take(
-                    rows := [n for n, name in enumerate(found.names) if (name in aside) == is_aside]
-                )
-                verdicts.update(zip(rows, judge.score(self._as_learned(part.batch), part), strict=True))
-            return [verdicts[row] for row in range(len(verdicts))]
+        from semdb.sequences.verdicts import verdicts
+
+        with many_sequences(self._context, lines, "score") as found:
+            return verdicts(self._context, found, rate, learned, finished)
 
     def live_scorer(self, timeout: float, rate: float | None = None) -> LiveScorer:
         """It follows cases event by event, and closes one that is silent for `timeout` seconds."""
         from semdb.sequences.live import LiveScorer
+        from semdb.sequences.verdicts import scorer_of
 
-        return LiveScorer(self._scorer(rate, False, False), self._scorer(rate, False, True), timeout)
+        return LiveScorer(
+            scorer_of(self._context, rate, False, False), scorer_of(self._context, rate, False, True), timeout
+        )
 
     def longest_wait(self) -> float:
         """Between two learned events of one case, in seconds."""
         return float(np.nanmax(self.learned.cases.waits(), initial=0))
 
-    def _scorer(self, rate: float | None, learned: bool, finished: bool) -> Scorer:
-        from semdb.sequences.scoring import Scorer, Usual
-
-        derived, rate = self._context.derived, check_rate(rate)
-        usual = derived(Usual, Learned.computes, lambda: Usual(self.predictor, self.learned.candidates))
-        key = Scorer, rate, learned, finished
-        return derived(key, Learned.computes, lambda: Scorer(usual, self._invariants(rate), rate, learned, finished))
-
-    def _invariants(self, rate: float | None) -> list[Invariant]:
-        return in_force(self._context, self.learned.candidates.invariants(check_rate(rate)))
-
     def rules(self, top: int = 30, rate: float | None = None, all_invariants: bool = False) -> Table:
         """The `top` main if-then rules, and half as many rows of the invariants that `score` enforces."""
         from semdb.sequences.main_rules import main_rules, rules_table
+        from semdb.sequences.verdicts import invariants_of
 
         check_count("top", top, least=0)
         rules, most = main_rules(self.learned.candidates.batch, top), None if all_invariants else (top + 1) // 2
-        return rules_table(rules, stated_rules(self._context), self._invariants(rate), most, self.learned.corpus.joint)
+        return rules_table(
+            rules, stated_rules(self._context), invariants_of(self._context, rate), most, self.learned.corpus.joint
+        )
 
     def rules_text(self, top: int = 30, rate: float | None = None) -> str:
         """`rules` as .sw, with every invariant. Edit it, and give it to `database.run`."""
         from semdb.sequences.main_rules import main_rules, rules_text
+        from semdb.sequences.verdicts import invariants_of
 
         check_count("top", top, least=0)
-        lines = rules_text(main_rules(self.learned.candidates.batch, top), self._invariants(rate))
+        lines = rules_text(main_rules(self.learned.candidates.batch, top), invariants_of(self._context, rate))
         return "".join(f"{line}\n" for line in lines)
 
-    def evaluate(self, lines: Many) -> Evaluation:
-        """Top-1, top-3 and perplexity on held-out sequences, beside those of a first-order baseline."""
-        from semdb.sequences.evaluation import evaluate, evaluate_outlooks
+    def evaluate(self, lines: Many, **columns: Any) -> Evaluation:
+        """Accuracy on held-out sequences, and for an event log that of the outlook, beside a first-order baseline's."""
+        from semdb.sequences.evaluation import evaluate_model
 
-        with self._given(lines, "evaluate") as found:
-            result = evaluate(self.predictor, found.batch)
-            if found.named_by != "case":
-                return result
-            return replace(
-                result, outlooks=tuple(evaluate_outlooks(self._past(x), found.as_cases()) for x in (False, True))
-            )
-
-    @contextmanager
-    def _given(self, lines: Many, verb: str) -> Iterator[Sequences]:
-        """Within the block, a token that the encoder cannot read is named with its sequence."""
-        if is_frame(lines):
-            lines = read_sequences(lines, known=self.known)
-        if not isinstance(lines, Sequences):
-            if isinstance(lines, str | Mapping) or not isinstance(lines, Iterable):
-                many = verb if verb == "evaluate" else f"{verb}_many"
-                raise SemdbError(f"{many} takes a list of sequences" + f"; {verb} takes one" * (many != verb))
-            batch = lines if isinstance(lines, Batch) else Batch.of(map(words_of, lines))
-            lines = Sequences(batch, np.arange(1, len(batch.lines.counts) + 1), {})
-        try:
-            yield lines
-        except UnreadableToken as error:
-            is_given = error.token in lines.batch.words
-            raise (error.at(f"sequence {lines.batch.first_with(error.token) + 1}") if is_given else error) from None
+        with many_sequences(
+            self._context, frame_sequences(self._context, lines, columns) or lines, "evaluate"
+        ) as found:
+            return evaluate_model(self._context, found)
 
     def joined(self, tokens: Tokens) -> str:
         """Tokens as one text: with commas if the model's tokens hold spaces, and run together if characters."""

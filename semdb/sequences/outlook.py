@@ -3,37 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from semdb.errors import SemdbError, did_you_mean, quoted
 from semdb.sequences.cases import Cases
-from semdb.sequences.limits import sample
+from semdb.sequences.edits import learned_of
+from semdb.sequences.learned import Learned
 from semdb.sequences.lines import Batch
-from semdb.sequences.situations import Features, Rule, Tree
-from semdb.tabular.durations import duration_text
+from semdb.sequences.precedents import Basis, Precedents
+from semdb.sequences.rests import Rests
+from semdb.sequences.situations import LAST_EVENT
+from semdb.sequences.timing import NEXT, REMAINING, Timing
+from semdb.store.context import Context
 from semdb.values.vectors import Floats, Ints
-
-MOST_EVENTS = 300_000  # of the latest cases, which are those that are consulted
-INTERVAL = 0.1, 0.9
-# For each tree, the fewest situations in a rule and the evidence for a condition. Chosen on three public process logs.
-_PATH, _NEXT, _REMAINING = (10, 16.0), (20, 12.0), (30, 25.0)
-_COMPARED, _LONGEST_COMPARED = 300, 500  # rests, and their events, in finding the most typical
-_FEWEST_WAITED = 10
-_EXAMPLES, _SHOWN = 3, 5
-
-
-class Basis(NamedTuple):
-    """The rule behind an answer, how many past situations met it, and the latest cases among them."""
-
-    rule: str
-    support: int
-    cases: tuple[str, ...]
 
 
 @dataclass
@@ -42,7 +27,7 @@ class Outlook:
 
     rest: list[str]  # the most typical
     outcome: str  # the likeliest last event
-    outcomes: dict[str, float]
+    outcomes: dict[str, float]  # the five likeliest
     chances: dict[str, float] = field(default_factory=dict)  # that each event asked about still happens
     next_seconds: float | None = None  # medians
     remaining_seconds: float | None = None
@@ -50,169 +35,111 @@ class Outlook:
     remaining_high: float | None = None
     late: float | None = None  # the chance of missing the deadline
     because: dict[str, Basis] = field(default_factory=dict)  # for "rest", "next" and "remaining"
+    following: dict[str, float] = field(default_factory=dict, repr=False)  # if the rest's rule asks an attribute
+
+
+def past_of(context: Context, last_only: bool = False) -> Past:
+    """That of the context's model, kept until it changes."""
+    learned = learned_of(context)
+    if not learned.corpus.size:
+        raise SemdbError("the model has learned no sequences")
+    lines = Batch(learned.corpus.lexicon.words, learned.corpus.lines)
+    return context.derived((Past, last_only), Learned.computes, lambda: Past(learned.cases, lines, last_only))
 
 
 class Past:
-    """The finished cases, or for a model without times its lines."""
+    """The finished cases, or for a model without times its lines, with the rules that sort them."""
 
     def __init__(self, cases: Cases, lines: Batch, last_only: bool = False) -> None:
         """With `last_only`, a rule has no other condition than the last event."""
-        rows, doubt = np.flatnonzero(~cases.is_open), math.inf if last_only else 1.0
-        if cases.sizes[rows].sum() < lines.lines.size() / 2:  # most was learned without times
-            cases = _as_cases(lines)
-        else:
-            rows = rows[np.nan_to_num(cases.times[cases.batch.lines.starts[rows]]).argsort(kind="stable")]
-            latest = int(cases.sizes[rows][::-1].cumsum().searchsorted(MOST_EVENTS))
-            cases = cases.take(rows[-max(latest, 1) :])
-        tokens, starts = cases.batch.lines.tokens, cases.batch.lines.starts
-        self._cases, self._features = cases, Features(cases)
-        self._places = places = np.flatnonzero((tokens[:-1] > 0) & (tokens[1:] > 0))
-        self._owners = starts.searchsorted(places, "right") - 1
-        self._ends = starts[self._owners + 1] - 2
-        self._text = "".join(map(chr, tokens.tolist()))
-        self._goes_on = np.bincount(tokens[places], minlength=len(cases.batch.words)) > 0
-        self._waits, remaining = (cases.times[later] - cases.times[places] for later in (places + 1, self._ends))
-        past = self._features.at(cases, places)
-        self._paths = Tree(self._features, past, self._what_followed, _PATH[0], _PATH[1] * doubt)
-        self._timed = np.flatnonzero((self._waits >= 0) & (remaining >= 0))
-        self._times: dict[str, tuple[Floats, Tree]] = {}
-        for name, spans, (fewest, evidence) in ("next", self._waits, _NEXT), ("remaining", remaining, _REMAINING):
-            ranks = partial(_ranks, seconds := spans[self._timed])
-            self._times[name] = seconds, Tree(self._features, past[self._timed], ranks, fewest, evidence * doubt)
+        self._past = past = Precedents(cases, lines)
+        timed = np.flatnonzero((past.waits >= 0) & (past.remaining >= 0))
+        self._is_timed = bool(len(timed))
+        self._rests = Rests(past, last_only)
+        self._next = Timing(past, timed, past.waits, NEXT, last_only)
+        self._remaining = Timing(past, timed, past.remaining, REMAINING, last_only)
+        self._final = np.setdiff1d(past.tokens, past.tokens[past.places])  # events after which no case went on
 
     def outlooks(
         self, cases: Cases, events: Sequence[str] = (), deadline: float | None = None, now: float | None = None
     ) -> list[Outlook]:
         """`deadline` is how long a case may take. Times count from `now`, or else from each case's last event."""
-        for event in events:
-            if event not in self._features.words.tokens:
-                raise SemdbError(
-                    f"no learned case has the event {quoted(event)}{did_you_mean(event, self._cases.batch.words)}"
-                )
-        if (deadline is not None or now is not None) and not len(self._timed):
-            raise SemdbError("the model has learned no times; learn an event log that has them")
-        firsts, lasts = cases.batch.lines.starts[:-1], cases.batch.lines.starts[1:] - 2
-        if (deadline is not None or now is not None) and np.isnan(cases.times[lasts]).any():
-            raise SemdbError(
-                "a deadline, or the time now, needs the times of the case's events; give them as an event log"
-            )
-        situations = self._features.at(cases, lasts)
+        lines = cases.batch.lines
+        firsts, lasts = lines.starts[:-1], lines.starts[1:] - 2
+        if not cases.sizes.all():
+            raise SemdbError("an outlook needs the case's first event")
+        self._check(events, deadline, now, cases.times[lasts])
+        situations = self._past.features.at(cases, lasts)
+        elapsed = cases.times[lasts] - cases.times[firsts]
         silences = np.zeros(len(lasts)) if now is None else np.maximum(now - cases.times[lasts], 0)
-        left = (math.inf if deadline is None else deadline) - np.nan_to_num(cases.times[lasts] - cases.times[firsts])
-        found: list[Any] = [None] * len(lasts)
-        known = situations[:, 0].astype(np.int64)
-        is_over = ((known > 0) & ~self._goes_on[known]) | (not len(self._places))
+        is_over = np.isin(situations[:, LAST_EVENT], self._final) | (not len(self._past.places))
+
+        going = ~is_over
+        found = self._ways(situations[going], silences[going], events)
+        if self._is_timed and found:
+            self._add_times(found, situations[going], silences[going], elapsed[going], deadline)
+        outlooks = dict(zip(np.flatnonzero(going).tolist(), found, strict=True))
         for row in np.flatnonzero(is_over).tolist():
-            last = cases.batch.words[cases.batch.lines.tokens[lasts[row]]]
-            found[row] = self._ended(last, events, None if deadline is None else float(left[row] < 0))
-        going = np.flatnonzero(~is_over)
-        for rule, rows in self._paths.sort(situations[going]):
-            for row in going[rows].tolist():
-                found[row] = self._path(rule, silences[row], tuple(events))
-        for name, (seconds, tree) in self._times.items() if len(self._timed) else ():
-            for rule, rows in tree.sort(situations[going]):
-                for row in going[rows].tolist():
-                    self._time(found[row], name, seconds, tree, rule, silences[row], left[row])
+            outlooks[row] = self._ended(cases.batch.words[lines.tokens[lasts[row]]], events, elapsed[row], deadline)
+        return [outlooks[row] for row in range(len(lasts))]
+
+    def following(self, cases: Cases, places: Ints) -> dict[int, dict[str, float]]:
+        """`Outlook.following` after each of these events, by row."""
+        ways = self._rests.ways(self._past.features.at(cases, places), np.zeros(len(places)), ())
+        return {row: way.following for row, way in ways if way.following}
+
+    def _check(self, events: Sequence[str], deadline: float | None, now: float | None, times: Floats) -> None:
+        words = self._past.features.words
+        for event in events:
+            if not event or event not in words.tokens:
+                raise SemdbError(f"no learned case has the event {quoted(event)}{did_you_mean(event, words.words)}")
+        if deadline is not None and not deadline >= 0:
+            raise SemdbError(f"a deadline is how long a case may take, such as '30 days', and not {deadline}")
+        if (deadline is not None or now is not None) and not self._is_timed:
+            raise SemdbError("the model has learned no times; learn an event log that has them")
+        if now is not None and np.isnan(times).any():
+            raise SemdbError("to count from a time, the case's events need their times; give them as an event log")
+
+    def _ways(self, situations: Floats, silences: Floats, events: Sequence[str]) -> list[Outlook]:
+        ways, found = dict(self._rests.ways(situations, silences, events)), []
+        for row in range(len(ways)):
+            rest, outcomes, chances, following, basis = ways[row]
+            outlook = Outlook(list(rest), next(iter(outcomes)), dict(outcomes), dict(chances))
+            outlook.because["rest"], outlook.following = basis, dict(following)
+            found.append(outlook)
         return found
 
-    def _ended(self, last: str, events: Sequence[str], late: float | None) -> Outlook:
-        zero = 0.0 if len(self._timed) else None
-        because = {"rest": Basis(f"no learned case went on after {last}", 0, ())}
-        return Outlook([], last, {last: 1.0}, dict.fromkeys(events, 0.0), None, zero, zero, zero, late, because)
-
-    def _what_followed(self, rows: Ints) -> Floats:
-        tokens, places, ends = self._cases.batch.lines.tokens, self._places[rows], self._ends[rows]
-        columns = [np.sqrt(ends - places)[:, None]]
-        for later in (tokens[places + 1], tokens[np.minimum(places + 2, ends + 1)], tokens[ends]):
-            counts = np.bincount(later)
-            columns.append(later[:, None] == [x for x in np.argsort(-counts)[:_SHOWN] if counts[x] >= _PATH[0] / 2])
-        return np.hstack(columns)
-
-    def _path(self, rule: Rule, silence: float, events: tuple[str, ...]) -> Outlook:
-        waited = 2.0 ** math.floor(math.log2(silence / 3600)) * 3600 if silence >= 3600 else 0  # so cases share answers
-        if (key := (waited, events)) not in rule.kept:
-            wider, rows = _that_waited(rule, self._waits, waited)
-            words, ends, some = self._cases.batch.words, self._ends[rows], rows[:: len(rows) // (10 * _COMPARED) + 1]
-            rests = [
-                self._text[a + 1 : b + 1]
-                for a, b in zip(self._places[some].tolist(), self._ends[some].tolist(), strict=True)
-            ]
-            outcomes = {
-                words[x]: n / len(rows)
-                for x, n in Counter(self._cases.batch.lines.tokens[ends].tolist()).most_common(_SHOWN)
-            }
-            marks = {event: chr(self._features.words.tokens[event]) for event in events}
-            chances = {event: sum(mark in rest for rest in rests) / len(rests) for event, mark in marks.items()}
-            basis = self._basis(self._paths, wider, rows, waited * (len(rows) < len(wider.rows)))
-            rule.kept[key] = [words[ord(x)] for x in _most_typical(rests)], outcomes, chances, basis
-        rest, outcomes, chances, basis = rule.kept[key]
-        return Outlook(list(rest), next(iter(outcomes)), dict(outcomes), dict(chances), because={"rest": basis})
-
-    def _time(
-        self, outlook: Outlook, name: str, seconds: Floats, tree: Tree, rule: Rule, silence: float, left: float
+    def _add_times(
+        self, found: list[Outlook], situations: Floats, silences: Floats, elapsed: Floats, deadline: float | None
     ) -> None:
-        if silence or name not in rule.kept:
-            wider, rows = _that_waited(rule, self._times["next"][0], silence)
-            is_beyond = silence and len(rows) == len(wider.rows) and (self._times["next"][0][rows] <= silence).any()
-            times = np.sort(seconds[rows] - (0 if is_beyond else silence))
-            answer = times, _quantiles(times), self._basis(tree, wider, self._timed[rows], 0 if is_beyond else silence)
-            if not silence:
-                rule.kept[name] = answer
-        times, (low, middle, high), outlook.because[name] = answer if silence else rule.kept[name]
-        if name == "next":
-            outlook.next_seconds = middle
-            return
-        outlook.remaining_low, outlook.remaining_seconds, outlook.remaining_high = low, middle, high
-        outlook.next_seconds = min(outlook.next_seconds or 0.0, middle)
-        if left < math.inf:
-            outlook.late = float(1 - times.searchsorted(left - silence, "right") / len(times))
+        for row, times in self._remaining.times(situations, silences):
+            outlook = found[row]
+            outlook.remaining_seconds, outlook.because["remaining"] = times.median(), times.basis
+            outlook.remaining_low, outlook.remaining_high = times.interval(self._remaining.tail)
+            if deadline is not None and math.isnan(elapsed[row]):  # only its events are known
+                outlook.late = self._share_late(self._past.totals[times.alike.rows], deadline)
+            elif deadline is not None:
+                outlook.late = times.chance_over(deadline - elapsed[row] - silences[row])
+        for row, times in self._next.times(situations, silences):
+            outlook = found[row]
+            outlook.next_seconds = min(times.median(), outlook.remaining_seconds or 0.0)
+            outlook.because["next"] = times.basis
 
-    def _basis(self, tree: Tree, rule: Rule, rows: Ints, silence: float) -> Basis:
-        latest = dict.fromkeys(
-            self._cases.names[owner] for owner in self._owners[rows[: -10 * _EXAMPLES : -1]].tolist()
-        )
-        text = tree.wording(rule) + (f", and then silent for {duration_text(silence)}" if silence else "")
-        return Basis(text, len(rows), tuple(latest)[:_EXAMPLES])
+    def _ended(self, last: str, events: Sequence[str], elapsed: float, deadline: float | None) -> Outlook:
+        because = {"rest": Basis(f"no learned case went on after {last}", 0, ())}
+        outlook = Outlook([], last, {last: 1.0}, dict.fromkeys(events, 0.0), because=because)
+        if self._is_timed:
+            outlook.remaining_seconds = outlook.remaining_low = outlook.remaining_high = 0.0
+        if deadline is not None:
+            totals = self._totals_of_those_ending(last) if math.isnan(elapsed) else np.array([elapsed])
+            outlook.late = self._share_late(totals, deadline)
+        return outlook
 
+    def _totals_of_those_ending(self, last: str) -> Floats:
+        past = self._past
+        is_closing = (past.places + 1 == past.ends) & (past.tokens[past.ends] == past.features.words.tokens[last])
+        return np.compress(is_closing, past.totals)
 
-def _ranks(seconds: Floats, rows: Ints) -> Floats:
-    """Times are compared by rank, so that a few very slow cases make no rule."""
-    return np.unique(seconds[rows], return_inverse=True)[1][:, None].astype(float)
-
-
-def _that_waited(rule: Rule, waits: Floats, silence: float) -> tuple[Rule, Ints]:
-    """The narrowest rule with enough situations that stayed silent so long, and those. Or else this rule, whole."""
-    wider: Rule | None = rule if silence else None
-    while wider:
-        if len(rows := wider.rows[waits[wider.rows] > silence]) >= _FEWEST_WAITED:
-            return wider, rows
-        wider = wider.parent
-    return rule, rule.rows
-
-
-def _quantiles(rising: Floats) -> tuple[float, float, float]:
-    """A new value falls between two ranks of n with chance 1 in n + 1, so few values give a wide interval."""
-    low, high = (math.floor(INTERVAL[0] * (len(rising) + 1)) - 1, math.ceil(INTERVAL[1] * (len(rising) + 1)) - 1)
-    middle = (rising.item(len(rising) // 2) + rising.item((len(rising) - 1) // 2)) / 2
-    return rising.item(max(low, 0)), middle, rising.item(min(high, len(rising) - 1))
-
-
-def _most_typical(rests: list[str]) -> str:
-    """The medoid, by Damerau-Levenshtein similarity. To follow the likeliest next event instead may never end."""
-    from rapidfuzz.distance import OSA
-    from rapidfuzz.process import cdist
-
-    counts = Counter(rests)
-    if len(counts) > _COMPARED:
-        counts = Counter(rests[:: len(rests) // _COMPARED + 1])
-    cut = [rest[:_LONGEST_COMPARED] for rest in counts]
-    return list(counts)[
-        int((cdist(cut, cut, scorer=OSA.normalized_similarity) @ np.array([*counts.values()])).argmax())
-    ]
-
-
-def _as_cases(batch: Batch) -> Cases:
-    lines = sample(batch.lines, MOST_EVENTS)
-    counts = np.ceil(lines.counts * min(MOST_EVENTS / max(lines.size(), 1), 1)).astype(np.int64)
-    lines = lines.take(np.arange(len(counts)).repeat(counts))
-    return Cases.untimed([f"line {number}" for number in lines.numbers.tolist()], batch._replace(lines=lines))
+    @staticmethod
+    def _share_late(totals: Floats, deadline: float) -> float:
+        return float((totals > deadline).sum() / max(len(totals), 1))

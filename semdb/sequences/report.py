@@ -1,16 +1,23 @@
-"""A prediction in words, as the command line, the console and `why` show it."""
+"""A model and its predictions in words, as the command line, the console and `why` show them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from semdb.errors import counted, did_you_mean
 from semdb.sequences.codes import CodeLikeness, Likeness
 from semdb.sequences.corpus import Corpus
 from semdb.sequences.explanation import SHOWN, THE_END, Example, Explanation, Guess, Part, amount
+from semdb.sequences.learned import Learned
+from semdb.sequences.predictor import SequencePredictor
+from semdb.sequences.recall import step_headings
 from semdb.tabular.durations import duration_text
-from semdb.values import Table
+from semdb.values import Table, escape
 from semdb.values.labels import printable
 from semdb.values.records import Source
+from semdb.values.sequence import single
+from semdb.values.superposition import adopt
 
 if TYPE_CHECKING:
     from semdb.sequences.outlook import Outlook
@@ -28,7 +35,12 @@ def typed_tokens(likeness: Likeness, words: Sequence[str]) -> list[str]:
             return list(words if all(len(word) == 1 for word in words) else " ".join(words))
         if len(words) == 1 and all(map(corpus.knows, words[0])):  # GATTACA, but not an unknown word
             return list(words[0])
-    return " ".join(words).split() if corpus.joint == " " else list(words)
+    text = " ".join(words)
+    if corpus.joint == ", " and not all(map(corpus.knows, words)):  # typed without quotes, or as the answers write it
+        parts = [part.strip() for part in text.split(",")]
+        if all(parts) and all(map(corpus.knows, parts)):
+            return parts
+    return text.split() if corpus.joint == " " else list(words)
 
 
 def hints(likeness: Likeness, prefix: list[str], why: Explanation) -> Iterator[str]:
@@ -100,20 +112,45 @@ def reasons(corpus: Corpus, why: Explanation) -> list[str]:
     return list(map(printable, lines))
 
 
-def outlook_lines(corpus: Corpus, outlook: "Outlook") -> Iterator[str]:
-    """Each answer, and under it the rule and the past cases behind it."""
-    said = {"rest": [f"Typical rest: {corpus.joined(outlook.rest) or 'nothing more'}"]}
-    said["rest"].append("Outcome: " + ", ".join(f"{share:.0%} {event}" for event, share in outlook.outcomes.items()))
-    said["rest"] += [f"Chance of {event}: {chance:.0%}" for event, chance in outlook.chances.items()]
+def outlook_lines(corpus: Corpus, outlook: "Outlook", ends: float) -> list[str]:
+    """Each answer, and under it the rule and the past cases behind it. `ends` is the chance that the case is over."""
+    lines = [f"The case has most likely ended ({ends:.1%}). If it goes on:"] if ends > 0.5 and outlook.rest else []
+    lines.append(f"Typical rest: {corpus.joined(outlook.rest) or 'nothing more'}")
+    shown = {event: share for event, share in outlook.outcomes.items() if share >= 0.005 or event == outlook.outcome}
+    lines.append("Outcome: " + ", ".join(f"{share:.0%} {event}" for event, share in shown.items()))
+    lines += [f"Chance of {event}: {chance:.0%}" for event, chance in outlook.chances.items()]
+    lines.append(f"  {outlook.because['rest']}")
+    late = [] if outlook.late is None else [f"Chance of missing the deadline: {outlook.late:.0%}"]
     if "remaining" in outlook.because:
         times = outlook.next_seconds, outlook.remaining_seconds, outlook.remaining_low, outlook.remaining_high
         wait, middle, low, high = (duration_text(seconds or 0) for seconds in times)
-        said |= {"next": [f"Next event in: {wait}"], "remaining": [f"Remaining: {middle}; 80% within {low} to {high}"]}
-    for part, lines in said.items():
-        rule, support, cases = outlook.because[part]
-        yield from map(
-            printable, [*lines, f"  {rule}" + f": {support:,} like it, as in {', '.join(cases)}" * bool(support)]
-        )
+        lines += [f"Next event in: {wait}", f"  {outlook.because['next']}"]
+        lines += [f"Remaining: {middle}; 80% within {low} to {high}", *late, f"  {outlook.because['remaining']}"]
+    else:
+        lines += late
+    return list(map(printable, lines))
+
+
+def forecast_table(
+    predictor: SequencePredictor, prefixes: Iterable[list[str]], steps: int, top: int | None, start: bool
+) -> Table:
+    sources: list[list[Source]] = []
+    table = Table(["prefix", *step_headings(steps)], [], sources=sources)
+    for prefix in prefixes:
+        text, cells = predictor.corpus.joined(prefix), list(predictor.steps(prefix, top, steps, start))
+        table.rows.append([text, *(", ".join(f"{share:.2f} {word}" for word, share in x.items()) for x in cells)])
+        sources.append([text, *(single(adopt(cell).relabelled(escape)) for cell in cells)])
+    return table
+
+
+def summary(learned: Learned) -> str:
+    corpus, cases = learned.corpus, learned.cases
+    parts = [counted(round(corpus.frequencies[0]), "sequence")]
+    parts.append(f"{counted(round(corpus.size), 'token')} of {counted(len(corpus.vocabulary), 'kind')}")
+    if cases.is_open.any():
+        parts.append(f"{counted(int(cases.is_open.sum()), 'more case')} still open")
+    kept = ["times"] * (not np.isnan(cases.times).all()) + list(cases.attributes)
+    return printable(", ".join(parts) + f"; with {', '.join(kept)}" * bool(kept))
 
 
 def _excerpt(corpus: Corpus, example: Example) -> str:

@@ -1,6 +1,8 @@
 """Learning an event log in parts. A case may go on in a later part, and is counted only once it has ended."""
 
+import math
 from collections import Counter
+from itertools import compress, count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +10,9 @@ import numpy as np
 from semdb.sequences.cases import Cases
 from semdb.values.vectors import Ints
 
-_ROUNDS, _DOUBT = 10, 2  # of estimating who is open; and the cases that must have gone on for it to be believed
+_ROUNDS = 10
+# So many cases are supposed to have ended at any event, and half as many once so many have gone on from it.
+_DOUBT, _HALVES_DOUBT = 2, 5  # chosen on six public logs, each cut at four dates
 
 
 class Update(NamedTuple):
@@ -18,36 +22,29 @@ class Update(NamedTuple):
 
 
 def plus(old: Cases, new: Cases, finished: bool, continuing: bool = True) -> Update:
-    """With `finished`, the new cases have ended. Without `continuing`, a name that comes again is another case."""
+    """With `finished`, every case has ended. Without `continuing`, a name that comes again is another case."""
     both, known = Cases.joined([old, new]), {name: row for row, name in enumerate(old.names)}
     again = [(known[name], row) for row, name in enumerate(new.names, len(old.names)) if name in known]
-    names, merged = list(both.names), dict[int, Ints]()
-    begins, ends = _usual_edges(both) if again else ((), ())
-    taken = set(names)
-    for before, row in again:
-        first, second = (_places(both, each) for each in (before, row))
-        fresh = _without(both, second, first)
-        early, late = sorted((first, second), key=lambda places: both.times[places[0]])
-        tokens, times = both.batch.lines.tokens, both.times
-        is_another = times[early[-1]] < times[late[0]] and ends[tokens[early[-1]]] and begins[tokens[late[0]]]
-        if continuing and not is_another and not np.isnan(times[[*first, *second]]).any():
-            places = np.concatenate([first, fresh])
-            merged[before], merged[row] = places[times[places].argsort(kind="stable")], fresh[:0]
-        else:  # the newest keeps the name, as it is the one that may go on
-            names[before] = next(
-                name for n in range(2, len(names) + 3) if (name := f"{names[before]} ({n})") not in taken
-            )
-            taken.add(names[before])
+    going_on = dict(_continued(both, again, len(old.names)) if continuing and again else ())
+    merged: dict[int, Ints] = {}
+    for before, row in going_on.items():
+        first = _places(both, before)
+        places = np.concatenate([first, _without(both, _places(both, row), first)])
+        merged[before], merged[row] = places[both.times[places].argsort(kind="stable")], places[:0]
+    names = _renamed(both.names, [before for before, _ in again if before not in going_on])
     is_new = np.arange(len(names)) >= len(old.names)
-    is_new[list(merged)] = True
+    is_new[list(going_on)] = True
     cases, rows = _replaced(both._replace(names=names), merged)
-    is_new, was_open = is_new[rows], cases.is_open
-    doubtful = (was_open & ~is_new) | (is_new & (not finished))
-    is_open = np.where(doubtful, _look_open(cases, doubtful), False) if continuing else was_open
-    gone = [row for row in merged if row < len(old.names) and not old.is_open[row]]
-    return Update(
-        cases._replace(is_open=is_open), old.take(gone), cases.take(np.flatnonzero((is_new | was_open) & ~is_open))
-    )
+    is_uncounted = is_new[rows] | cases.is_open
+    is_open = _look_open(cases, is_uncounted & (not finished)) if continuing else cases.is_open
+    gone = old.take([row for row in going_on if not old.is_open[row]])
+    return Update(cases._replace(is_open=is_open), gone, cases.take(np.flatnonzero(is_uncounted & ~is_open)))
+
+
+def look_open(old: Cases, new: Cases) -> Any:
+    """For each of the `new` cases, whether it seemed not to have ended when their own log did."""
+    both, size = Cases.joined([old, new]), len(old.names)
+    return _look_open(both, both.is_open | (np.arange(len(both.names)) >= size), np.fmax.reduce(new.times))[size:]
 
 
 def minus(old: Cases, given: Cases) -> tuple[Update, Ints]:
@@ -96,27 +93,57 @@ def _replaced(cases: Cases, changed: dict[int, Ints]) -> tuple[Cases, Ints]:
     return cases.at(np.concatenate([gap, *(part for row in rows for part in (parts[row], gap))]), rows), rows
 
 
-def _usual_edges(cases: Cases) -> list[Any]:
-    """For each event, whether it mostly begins a case; and whether it mostly ends one."""
-    tokens, starts, size = cases.batch.lines.tokens, cases.batch.lines.starts, len(cases.batch.words)
-    times = np.bincount(tokens, minlength=size)
-    return [2 * np.bincount(tokens[places], minlength=size) > times for places in (starts[:-1], starts[1:] - 2)]
+def _continued(both: Cases, again: list[tuple[int, int]], learned: int) -> list[tuple[int, int]]:
+    """Of the pairs of rows with one name, those that are one case. The first so many rows are the `learned`.
+
+    They are two if they have no times, or share no event and each is whole: the later begins as cases mostly do, and
+    the earlier has ended so. If that holds for most pairs, the log reuses its names, and any ending will do.
+    """
+    tokens, starts, size = both.batch.lines.tokens, both.batch.lines.starts[: learned + 1], len(both.batch.words)
+    seen = np.bincount(tokens[: starts[-1]], minlength=size)
+    begins = 2 * np.bincount(tokens[starts[:-1]], minlength=size) > seen
+    ends = 2 * np.bincount(tokens[starts[1:] - 2][~both.is_open[:learned]], minlength=size) > seen
+    timed, is_afresh, has_ended = [], [], []
+    for pair in again:
+        early, late = sorted((_places(both, row) for row in pair), key=lambda places: both.times[places[0]])
+        if not (np.isnan(both.times[early]).any() or np.isnan(both.times[late]).any()):
+            timed.append(pair)
+            is_afresh.append(begins[tokens[late[0]]] and len(_without(both, late, early)) == len(late))
+            has_ended.append(ends[tokens[early[-1]]])
+    is_another = np.logical_and(is_afresh, has_ended)
+    if 2 * is_another.sum() > len(timed):
+        is_another = np.array(is_afresh)
+    return list(compress(timed, ~is_another))
 
 
-def _look_open(cases: Cases, doubtful: Any) -> Any:
-    """After its last event and so long a silence, did more cases go on than have ended?"""
+def _renamed(names: list[str], rows: list[int]) -> list[str]:
+    """These rows get a number, as in `A1 (2)`. The newest case keeps the name, as it is the one that may go on."""
+    names, taken = list(names), set(names)
+    for row in rows:
+        names[row] = next(name for number in count(2) if (name := f"{names[row]} ({number})") not in taken)
+        taken.add(names[row])
+    return names
+
+
+def _look_open(cases: Cases, doubtful: Any, now: float = math.nan) -> Any:
+    """After its last event and so long a silence, did more cases go on than have ended?
+
+    Only the `doubtful` may be open. A silence lasts until `now`, or else until the latest event of all.
+    """
     tokens, lasts = cases.batch.lines.tokens, cases.batch.lines.starts[1:] - 2
     waits = cases.waits()[1:]
-    if not len(timed := np.flatnonzero(waits > 0)):
+    timed = np.flatnonzero(waits > 0)
+    if not len(timed):
         return np.zeros(len(lasts), bool)
-    longest, last = waits[timed].max() + 1, tokens[lasts]
-    silences = np.nan_to_num(np.nanmax(cases.times) - cases.times[lasts], nan=longest).clip(max=longest)
-    keys = np.sort(tokens[timed] * (longest + 1) + waits[timed])
-    went_on = keys.searchsorted((last + 1) * (longest + 1)) - keys.searchsorted(
-        last * (longest + 1) + silences, "right"
-    )
+    last, longest = tokens[lasts], waits[timed].max()
+    now = np.nanmax(cases.times) if math.isnan(now) else now
+    silences = np.nan_to_num(now - cases.times[lasts], nan=longest).clip(max=longest)
+    stride = longest + 2  # so that one sorted array holds each event's waits in turn
+    keys = np.sort(tokens[timed] * stride + waits[timed])
+    went_on = keys.searchsorted((last + 1) * stride) - keys.searchsorted(last * stride + silences, "right")
+    doubt = _DOUBT / (1 + np.bincount(tokens[:-1], waits >= 0)[last] / _HALVES_DOUBT)
     chance = np.zeros(len(lasts))
-    for _ in range(_ROUNDS):
+    for _ in range(_ROUNDS):  # expectation-maximisation, as the others that stop there may be open too
         ended = np.bincount(last, 1 - chance)[last] - (1 - chance)
-        chance = doubtful * went_on / (went_on + ended + _DOUBT)
+        chance = doubtful * went_on / (went_on + ended + doubt)
     return chance > 0.5

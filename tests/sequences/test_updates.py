@@ -1,0 +1,82 @@
+from itertools import pairwise
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from semdb import SequenceModel
+
+from .logs import at, claims, cut, desk, learned, log
+
+
+def contents(model):
+    """The counted lines, and every case with its times."""
+    lines, cases = model.learned.corpus.batch(), model.learned.cases
+    counts = dict(zip(map(tuple, lines.spelled()), lines.lines.counts.tolist(), strict=True))
+    return counts, dict(zip(cases.names, cases.texts(), strict=True))
+
+
+@st.composite
+def logs(draw):
+    steps = st.lists(st.tuples(st.sampled_from(["check", "ask", "close"]), st.integers(0, 20)), max_size=5)
+    cases = {}
+    for name, (hour, rest) in enumerate(draw(st.lists(st.tuples(st.integers(0, 50), steps), min_size=1, max_size=10))):
+        cases[name] = [("open", hour), *((event, hour := hour + wait) for event, wait in rest)]
+    return log(cases)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(logs(), st.sets(st.integers(1, 100), max_size=4), st.integers(0, 60))
+def test_however_a_log_is_cut_with_overlaps_the_finished_model_is_that_of_the_whole(whole, cuts, overlap):
+    edges, model = [0, *sorted(cuts), 1000], SequenceModel()
+    parts = [whole[whole["timestamp"].between(at(a - overlap), at(b), "left")] for a, b in pairwise(edges)]
+    parts = [part for part in parts if len(part)]
+    for part in parts:
+        model.learn(part, finished=part is parts[-1])
+    assert contents(model) == contents(learned(whole, finished=True))
+
+
+def test_an_open_case_teaches_no_end_until_it_goes_on():
+    past = claims(range(30))
+    model = learned(log(past | cut(claims([30]), 2)))
+    assert repr(model) == "<SequenceModel: 30 sequences, 120 tokens of 6 kinds, 1 more case still open; with times>"
+    assert model.ends(["open claim", "read"]) == learned(log(past)).ends(["open claim", "read"])
+    model.learn(log({30: claims([30])[30][2:]}))
+    assert contents(model) == contents(learned(log(claims(range(31)))))
+
+
+def test_a_case_that_stopped_long_ago_has_ended():
+    model = learned(log(cut(claims([0]), 2) | claims(range(1, 30))))
+    assert contents(model)[0]["open claim", "read"] == 1
+
+
+def test_finished_counts_the_cases_that_were_kept_before():
+    model = learned(log(claims(range(30)) | cut(claims([30]), 2)))
+    model.learn(log(claims([3])), finished=True)
+    assert sum(contents(model)[0].values()) == 31
+
+
+def test_learning_an_export_again_changes_nothing():
+    frame = log(claims(range(30)) | cut(claims([30]), 2), desk=desk)
+    model = learned(frame)
+    model.learn(frame)
+    assert contents(model) == contents(learned(frame))
+
+
+@pytest.mark.parametrize("hours_later", [0.5, 10_000])
+def test_a_log_that_reuses_names_has_other_cases(hours_later):
+    first = claims(range(10))
+    model = learned(log(first))
+    model.learn(log({n: [(event, hour + hours_later) for event, hour in steps] for n, steps in first.items()}))
+    assert list(contents(model)[0].values()) == [10, 10]
+
+
+def test_forgetting_a_week_takes_it_back():
+    whole = log(claims(range(40)))
+    first, second = (
+        whole[side] for side in (whole["timestamp"] < at(168 * 30 + 1.5), whole["timestamp"] > at(168 * 30 + 1.5))
+    )
+    model = learned(first)
+    model.learn(second)
+    model.forget(second)
+    assert contents(model) == contents(learned(first))
