@@ -1,6 +1,6 @@
 """Measure the templates of raw log lines on loghub's 16 samples: grouping accuracy and speed.
 
-    python benchmarks/log_templates.py LOGHUB_FOLDER [--tuning-only] [--speed] [--peer-python PYTHON]
+    python benchmarks/log_templates.py LOGHUB_FOLDER [--tuning-only] [--peer-python PYTHON]
 
 LOGHUB_FOLDER is a checkout of logpai/loghub, and PYTHON has drain3. Settings are tuned on the first, third, fifth ...
 sets only, so use --tuning-only while changing the reader. A line is right if its template has exactly the lines that
@@ -10,11 +10,9 @@ its true template has. Times are CPU times, the best of three.
 import argparse
 import csv
 import json
-import random
 import subprocess
 import time
 from collections import Counter
-from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -85,46 +83,15 @@ def compare(paths: list[Path], python: str | None) -> None:
     print(tabulate(rows, ["set", "semdb", "drain3, raw", "raw, masks", "Content, masks"], floatfmt=".3f"))
 
 
-def speed() -> None:
-    """A million made-up lines, each with its own time and ids, so that repeats do not flatter."""
-    rng, start = random.Random(0), datetime(2024, 3, 1)
-    messages = [
-        "INFO [pool-{n}] app.store.Receiver: Receiving job-{job} src: /10.2.{n}.{m}:5{m} dest: /10.2.{m}.{n}:50010",
-        "INFO [pool-{n}] app.store.Index: added job-{job} of size {m}{n} for request {id:x}",
-        "WARN [main] app.net.Client: retry {n} of job-{job} after {m} ms",
-    ]
-    lines = [
-        f"{start + timedelta(milliseconds=37 * at):%Y-%m-%d %H:%M:%S,%f}"[:-3]
-        + " "
-        + rng.choice(messages).format(job=at // 20, n=rng.randrange(250), m=rng.randrange(250), id=rng.getrandbits(64))
-        for at in range(1_000_000)
-    ]
-    text = "\n".join(lines)
-    for settings in (LogSettings(session=r"job-\d+"), LogSettings(window="5m")):
-        began = time.process_time()
-        known = set(LogReader(settings).read(text, "log").templates)
-        rate, reader, began = (
-            len(lines) / (time.process_time() - began),
-            LogReader(settings, known),
-            time.process_time(),
-        )
-        for line in lines[:2000]:
-            reader.read(line, "pipe")
-        print(f"{settings}: {rate:,.0f} lines a second; {(time.process_time() - began) / 2:.2f} ms for a line alone")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tuning-only", action="store_true")
-    parser.add_argument("--speed", action="store_true")
     parser.add_argument("--peer-python")
     args = parser.parse_args()
     if not (paths := sorted(args.folder.glob("*/*_2k.log"))):
         parser.error(f"{args.folder} holds no */*_2k.log")
     compare(paths[:: 1 + args.tuning_only], args.peer_python)
-    if args.speed:
-        speed()
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""Measure next-token accuracy, the finding of unusual sequences, and matching through an encoder.
+"""Measure next-token accuracy and matching through an encoder.
 
-python benchmarks/prediction.py [--data FOLDER] [accuracy] [unusual] [noisy]
+python benchmarks/prediction.py [--data FOLDER] [accuracy] [noisy]
 
-FOLDER holds NAME.train.txt and NAME.test.txt for each data set, and hdfs.{train,normal,abnormal}.txt.
+FOLDER holds NAME.train.txt and NAME.test.txt for each data set.
 """
 
 import argparse
@@ -15,8 +15,6 @@ import numpy as np
 
 from semdb import SequenceModel
 from semdb.sequences.reading import read_sequences
-
-HDFS_NORMAL_SEQUENCES = 553_366  # hdfs.normal.txt is a sample of these
 
 
 def read(path: Path) -> list[list[str]]:
@@ -62,21 +60,6 @@ def accuracy(folder: Path) -> None:
     print("mean        {:5.1f}  {:5.1f}".format(*np.mean(figures, axis=0)))
 
 
-def hdfs_f1(train: list[list[str]], normal: list[list[str]], abnormal: list[list[str]]) -> float:
-    model = SequenceModel()
-    model.learn_many(train)
-    false_alarms, caught = (sum(v.unusual for v in model.score_many(lines)) for lines in (normal, abnormal))
-    return 2 * caught / (caught + false_alarms * HDFS_NORMAL_SEQUENCES / len(normal) + len(abnormal))
-
-
-def unusual(folder: Path) -> None:
-    train, normal, abnormal = (read(folder / f"hdfs.{part}.txt") for part in ("train", "normal", "abnormal"))
-    pools = [random.Random(seed).sample(train + normal, len(train + normal)) for seed in range(10)]
-    scores = [hdfs_f1(pool[: len(train)], pool[len(train) :], abnormal) for pool in pools]
-    print(f"HDFS F1 over ten samples: {np.mean(scores):.3f}, worst {min(scores):.3f}")
-    print(f"on the usual training file: {hdfs_f1(train, normal, abnormal):.3f}")
-
-
 def noisy_right(encoder: str | None, noise: float, seed: int) -> float:
     """Twenty shapes of eight readings, each learned five times with noise. How often is the next within 5?"""
     draw = np.random.default_rng(seed)
@@ -103,9 +86,9 @@ def main() -> None:
     args = parser.parse_args()
     parts = {"noisy": noisy}
     if args.data:
-        parts |= {"accuracy": lambda: accuracy(args.data), "unusual": lambda: unusual(args.data)}
+        parts |= {"accuracy": lambda: accuracy(args.data)}
     if missing := set(args.parts) - set(parts):
-        parser.error(f"cannot run {', '.join(missing)}; accuracy and unusual need --data")
+        parser.error(f"cannot run {', '.join(missing)}; accuracy needs --data")
     for name in args.parts or parts:
         parts[name]()
 

@@ -1,6 +1,6 @@
 """Run every benchmark. Those whose data or peer is not given are skipped, or run without the peer.
 
-python benchmarks/run.py [--data FOLDER] [--sdb4 SDB4_CLI] [--htm-core PYTHON] [NAME ...]
+python benchmarks/run.py [--data FOLDER] [--sdb4 SDB4_CLI] [--htm-core PYTHON] [--drain3 PYTHON] [NAME ...]
 
 docs/benchmarks.md says what FOLDER holds.
 """
@@ -14,7 +14,9 @@ from pathlib import Path
 from measure import compile_semdb
 
 
-def jobs(data: Path | None, sdb4: str | None, htm_core: str | None, scratch: str) -> list[list[object]]:
+def jobs(
+    data: Path | None, sdb4: str | None, htm_core: str | None, drain3: str | None, scratch: str
+) -> list[list[object]]:
     """Each job is a script's name and its arguments. One that holds None lacks something that it needs."""
     nab = data and data / "nab"
     taxi = nab and nab / "realKnownCause" / "nyc_taxi.csv"
@@ -27,6 +29,12 @@ def jobs(data: Path | None, sdb4: str | None, htm_core: str | None, scratch: str
         ["learner"],
         ["learner", *(sorted((data / "texts").glob("*.txt")) if data and (data / "texts").is_dir() else [None])],
         ["prediction", *(["--data", data / "sequences"] if data else [])],
+        ["flagging", *(["--data", data / "sequences"] if data else [])],
+        [
+            "log_templates",
+            data / "loghub" if data and (data / "loghub").is_dir() else None,
+            *(["--peer-python", drain3] if drain3 else []),
+        ],
         ["htm", taxi, htm_core],
         ["htm_endurance"],
         ["htm_rules", taxi],
@@ -42,14 +50,15 @@ def jobs(data: Path | None, sdb4: str | None, htm_core: str | None, scratch: str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", metavar="NAME", help="only these scripts, such as language or htm")
-    parser.add_argument("--data", type=Path, metavar="FOLDER", help="the public data, in nab/, sequences/ and texts/")
+    parser.add_argument("--data", type=Path, metavar="FOLDER", help="the public data, as docs/benchmarks.md lists it")
     parser.add_argument("--sdb4", metavar="SDB4_CLI", help="SemanticDB4's command-line program")
     parser.add_argument("--htm-core", metavar="PYTHON", help="a Python that can import htm.core")
+    parser.add_argument("--drain3", metavar="PYTHON", help="a Python that can import drain3")
     args = parser.parse_args()
     compile_semdb()
     failed = []
     with tempfile.TemporaryDirectory() as scratch:
-        for name, *arguments in jobs(args.data, args.sdb4, args.htm_core, scratch):
+        for name, *arguments in jobs(args.data, args.sdb4, args.htm_core, args.drain3, scratch):
             if args.names and name not in args.names:
                 continue
             if None in arguments:

@@ -25,7 +25,7 @@ _DEFAULT = ModelSettings()
 @click.option("--into", metavar="MODEL", help="Add to this model, and save it in place unless -o is given.")
 @click.option("--forget", is_flag=True, help="With --into, take these sequences out of the model.")
 @click.option("--nodes", is_flag=True, help="Write .sw node by node, with every `encode`, `pattern` and `then` rule.")
-@click.option("--finished", is_flag=True, help="Every case of the log has ended, though some may look open.")
+@click.option("--finished", is_flag=True, help="Every case has ended, also those that the model keeps as open.")
 @parallel_options
 @reading_options
 @click.option(
@@ -93,7 +93,7 @@ def command(
     model.save(output, nodes)
     lines, tokens = (round(sum(column)) for column in zip(*sizes, strict=True))
     size = f"{counted(lines, 'sequence')} of {counted(tokens, 'token')}"
-    note(f"{'Forgot' if forget else 'Learned'} {size}, and saved {output}.")
+    note(f"{'Forgot' if forget else 'Read' if waiting else 'Learned'} {size}, and saved {output}.")
 
 
 def _take(

@@ -22,9 +22,11 @@ from semdb.errors import counted
 from semdb.files import locate, note
 from semdb.sequences.answers import verdict_row
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.reading import Sequences
+from semdb.sequences.reading import Sequences, log_settings
 from semdb.sequences.scoring import Verdict
+from semdb.tabular.durations import parse_duration
 
+_LEAST_SILENCE = 60  # seconds, as a program may hold back its output for a while
 Scored = Iterable[tuple[str, Verdict]]
 
 
@@ -80,11 +82,14 @@ def command(
 
     with read.pipe(data) as pipe, Rows(output, format, is_live=bool(pipe)) as rows:
         if pipe and pipe.events:
-            silence = timeout or model.longest_wait() * 2 or math.inf
-            live = model.live_scorer(silence, rate)
+            log = log_settings(read.options.get("session"), read.options.get("window"), read.known)
+            in_turn = bool(log and not log.session and str(log.window).isdecimal())  # each ends as the next begins
+            live = model.live_scorer(timeout or (math.inf if in_turn else _silence(model, log and log.window)), rate)
             pipe.idle(lambda: write(live.close_idle(), "case", data[0]))
             for arrived in pipe.events:
                 write(live.add(arrived), "case", data[0])
+                if in_turn and arrived:
+                    write(live.close_before(arrived[-1][0]), "case", data[0])
             write(live.close_all(finished=not still_open), "case", data[0])
             for line in live.followed.notes():
                 note(line)
@@ -92,6 +97,13 @@ def command(
             for path, (named_by, scored) in read.answers(model, task, data, pipe, jobs, scheduler):
                 write(sorted(scored, key=lambda row: -row[1].score) if only_unusual else scored, named_by, path)
     note(f"Unusual: {counts[True]:,} of {counted(sum(counts), 'sequence')}.")
+
+
+def _silence(model: SequenceModel, window: str | None) -> float:
+    """The seconds of silence that end a case. A window's period is never cut short."""
+    if window and not window.isdecimal():
+        return parse_duration(window)
+    return max(2 * wait, _LEAST_SILENCE) if (wait := model.longest_wait()) else math.inf
 
 
 def _scored(

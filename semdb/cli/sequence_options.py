@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import filterfalse, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -26,11 +26,12 @@ from semdb.files import (
     shown_name,
     unpacked,
 )
-from semdb.sequences.invariants import KINDS, RATE, SOURCE
+from semdb.sequences.invariants import KINDS, RATE, SOURCE, in_force
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import KEYWORDS, Known, Sequences, log_settings, read_sequences
 from semdb.sequences.settings import PATTERN, THEN
 from semdb.tabular.durations import parse_duration
+from semdb.values.labels import printable
 
 if TYPE_CHECKING:
     from semdb.sequences.pipes import Arriving
@@ -69,6 +70,9 @@ def load_model(path: str, rules: str | None, output: str | None, *data: str) -> 
             )
         for op in set(context.operators()) - before - {*KINDS, SOURCE, "main-pattern", "main-then", PATTERN, THEN}:
             note(f"{rules}: '{op}' is no kind of invariant, so it plays no part{did_you_mean(op, KINDS) or '.'}")
+        events = dict.fromkeys(event for invariant in in_force(context, []) for event in invariant.events)
+        for event in filterfalse(model.learned.corpus.knows, events):
+            note(f"{rules}: the model never saw '{printable(event)}'{did_you_mean(event, model.vocabulary) or '.'}")
     return model
 
 

@@ -247,6 +247,8 @@ class Engine:
             self.context.learn(op, label, left, origin)
         else:
             self.context.unlearn_many((op,), [label])
+            if label in table and label not in table.slots:  # the computed rule that it hid must go too
+                self.context.unlearn_many((op,), [label])
 
     def _apply_to_value(self, op: str, value: Any, aligned: bool) -> Unboxed:
         table = self.table(op)

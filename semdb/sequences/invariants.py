@@ -26,7 +26,15 @@ ANY = ""  # as an event; it is written `*`
 NONE, YES = "none", "yes"  # a rule with this value drops what was learned; that of a kind that needs no other
 SOURCE, WRITTEN_ONLY = "invariants", "written only"  # of the model: no learned ones count
 MOST_WATCHED = 256  # of the most widespread events
+MOST_NAMED = 4  # values or events in one sentence
 _LINES_AT_ONCE = 1024
+_EXAMPLES = {
+    "event": "other events",
+    "count": "a number such as |2>",
+    "duration": "a time such as |3 days>",
+    "attribute": "values such as |resource: Bo>",
+    "": f"|{YES}>",
+}
 _NEVER = np.iinfo(np.int32).max
 
 
@@ -101,6 +109,16 @@ class Invariant(NamedTuple):
     def is_written(self) -> bool:
         return self.strength == np.inf
 
+    @property
+    def events(self) -> list[str]:
+        """Those that it names."""
+        return [*[self.event] * bool(self.event), *[self.other] * (self.kind.other == "event")]
+
+    @property
+    def by_chance(self) -> float:
+        """The share that would break it if the events were independent."""
+        return float(np.exp(self.strength) * (self.exceptions + 1) - 1) / max(self.support, 1)
+
     def sentence(self, quote: Callable[[str], str] = str) -> str:
         event = quote(self.event) if self.event else "any event"
         match self.kind.other:
@@ -114,9 +132,11 @@ class Invariant(NamedTuple):
                 other = duration_text(self.other)
             case "attribute":
                 name, values = self.other
-                other = (
-                    f"{name} {', '.join(map(quote, values[:4]))}{f' and {len(values) - 4} more' * (len(values) > 4)}"
-                )
+                listed = ", ".join(map(quote, values[:MOST_NAMED]))
+                listed += f" and {len(values) - MOST_NAMED} more" * (len(values) > MOST_NAMED)
+                if not self.event:
+                    return f"{name} is always one of {listed}"
+                other = f"{name} {listed}"
             case _:
                 other = self.other and quote(self.other)
         return self.kind.wording.format(event, other)
@@ -154,14 +174,17 @@ def value_text(invariants: list[Invariant]) -> str:
 
 
 def in_force(context: Context, learned: list[Invariant]) -> list[Invariant]:
-    """A rule that the user wrote stands in for those of its kind that were learned of its event."""
+    """A rule that the user wrote stands in for those of its kind that were learned of its event.
+
+    One that only repeats what was learned keeps its figures.
+    """
     if (source := context.get(SOURCE, MODEL)) is not None and source != {WRITTEN_ONLY: 1}:
         raise context.fault(SOURCE, MODEL, f"can only be |{WRITTEN_ONLY}>")
     heads = [(op, label) for op in KINDS if op in context.tables for label in context.tables[op].slots]
     known = {(x.kind.op, x.event, x.other): x for x in learned}
     written = [x for op, label in heads for x in _written(context, op, label)]
     kept = [] if source else [x for x in learned if (x.kind.op, subject_of(x.event)) not in heads]
-    return [known.get((x.kind.op, x.event, x.other), x)._replace(strength=np.inf) for x in written] + kept
+    return [known.get((x.kind.op, x.event, x.other), x) for x in written] + kept
 
 
 def _written(context: Context, op: str, label: str) -> list[Invariant]:
@@ -185,8 +208,7 @@ def _written(context: Context, op: str, label: str) -> list[Invariant]:
     elif not kind.other and event and labels == [YES]:
         others = [None]
     if others is None:
-        example = {"event": "other events", "count": "|2>", "duration": "|3 days>", "attribute": "|resource: Bo>"}
-        raise context.fault(op, label, f"must be {example.get(kind.other, '|yes>')}, or |{NONE}> to drop it")
+        raise context.fault(op, label, f"must be {_EXAMPLES[kind.other]}, or |{NONE}> to drop it")
     return [Invariant(kind, event, other) for other in others]
 
 

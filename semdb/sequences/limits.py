@@ -31,6 +31,7 @@ from semdb.values.vectors import Floats
 SHARES = {
     "novelty": 0.25,
     "set": 0.2,
+    "far set": 0.3,
     "invariants": 0.02,
     "events": 0.1,
     "step": 0.05,
@@ -39,7 +40,15 @@ SHARES = {
     "order": 0.5,
 }
 # Weaker evidence than this flags nothing at the usual rate, however regular the log. Chosen on HDFS and planted faults.
-_FLOORS = {"invariants": 2.0, "events": 2.0, "step": 3.0, "learned step": 6.0, "open step": 3.0, "order": 0.22}
+_FLOORS = {
+    "invariants": 2.0,
+    "events": 2.0,
+    "step": 3.0,
+    "learned step": 6.0,
+    "open step": 3.0,
+    "order": 0.22,
+    "far set": 0.5,
+}
 # Each has its own limit, so that a log whose order is noisy keeps its other invariants.
 _FAMILIES = (FIRST, LAST, AFTER, LEADS), (WITH, NEVER_WITH, AT_LEAST), (AS_OFTEN,), (AT_MOST,)
 _FAMILY_OF = {kind: number for number, family in enumerate(_FAMILIES) for kind in family}

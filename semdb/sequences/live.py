@@ -110,6 +110,11 @@ class LiveScorer:
     def close_idle(self) -> Iterator[tuple[str, Verdict]]:
         return self._verdicts(self.followed.idle(), self._finished)
 
+    def close_before(self, name: str) -> Iterator[tuple[str, Verdict]]:
+        """Close the cases that have been silent for longer than this one."""
+        newest = self.followed.cases.get(name)
+        return self._verdicts(self.followed.take(lambda case: case is not newest), self._finished)
+
     def close_all(self, finished: bool) -> Iterator[tuple[str, Verdict]]:
         return self._verdicts(self.followed.take(lambda _: True), self._finished if finished else self._open)
 

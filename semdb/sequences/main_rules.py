@@ -9,7 +9,7 @@ import numpy as np
 
 from semdb.packages import MODEL
 from semdb.sequences import invariants as kinds
-from semdb.sequences.invariants import Invariant, as_rules, value_text
+from semdb.sequences.invariants import MOST_NAMED, Invariant, as_rules, value_text
 from semdb.sequences.lines import BOUNDARY, Batch
 from semdb.sequences.nodes import END, START
 from semdb.sequences.stated import StatedRule
@@ -22,7 +22,12 @@ _LONGEST = 4  # tokens of a pattern
 _LIKELIHOOD = 0.1  # a rule's worth is the right guesses that it adds, and this much of the log-likelihood
 _LEAST_WORTH, _LEAST_SUPPORT = 1.0, 3
 _SHOWN, _FAINT = 3, 0.05  # of what follows
-_MOST_JOINED = 4  # events in one row of limits
+_RARE, _ENOUGH = 0.001, 30  # a rule must apply to this share of the steps, or to so many
+_ALIKE = 0.2  # a rule that moves less of the probability than this, and no first guess, repeats a shorter one
+_LOOSE = 10  # a limit of so many times only guards against storms
+_TELLING = 0.2  # the share that a list of values must rule out
+_PUNCTUATION = frozenset("*,;:")
+_WIDEST = 100  # characters of a row that joins several invariants
 
 
 class MainRule(NamedTuple):
@@ -43,8 +48,11 @@ def main_rules(batch: Batch, most: int) -> list[MainRule]:
             keys = np.where(depths >= depth, contexts[-1] * size + tokens[(places - depth).clip(0)], -1)
             contexts.append(np.unique(keys, return_inverse=True)[1])
         worths.append(_worth(contexts[depth], tokens[1:], times, size) - 1e9 * (depths < depth))
+    least = min(_RARE * times.sum(), _ENOUGH)
+    for context, worth in zip(contexts[1:], worths[1:], strict=True):
+        worth -= 1e9 * (np.bincount(context, times)[context] < least)
     matched, worth, chosen = np.zeros(len(places), np.int64), worths[0].copy(), list[MainRule]()
-    while len(chosen) < most and len(places):
+    while len(kept := _distinct(chosen)) < most and len(places):
         gains = [
             np.bincount(contexts[d], times * (worths[d] - worth) * (matched < d)) - d / 2
             for d in range(1, _LONGEST + 1)
@@ -59,7 +67,24 @@ def main_rules(batch: Batch, most: int) -> list[MainRule]:
             batch.words[token]: float(counts[token]) for token in np.argsort(-counts, kind="stable") if counts[token]
         }
         chosen.append(MainRule([batch.words[token] for token in tokens[rows[0] + 1 - depth : rows[0] + 1]], then))
-    return sorted(chosen, key=lambda rule: -sum(rule.then.values()))
+    return sorted(kept, key=lambda rule: -sum(rule.then.values()))[:most]
+
+
+def _distinct(rules: list[MainRule]) -> list[MainRule]:
+    """Without those that say much the same as the shorter rule that would answer in their place."""
+    kept: dict[tuple[str, ...], MainRule] = {}
+    for rule in sorted(rules, key=lambda rule: len(rule.pattern)):
+        pattern = tuple(rule.pattern)
+        shorter = next((kept[pattern[at:]] for at in range(1, len(pattern)) if pattern[at:] in kept), None)
+        if not (shorter and _are_alike(rule.then, shorter.then)):
+            kept[pattern] = rule
+    return list(kept.values())
+
+
+def _are_alike(one: dict[str, float], other: dict[str, float]) -> bool:
+    size, other_size = sum(one.values()), sum(other.values())
+    shared = sum(min(count / size, other.get(word, 0) / other_size) for word, count in one.items())
+    return shared > 1 - _ALIKE and next(filter(None, one), "") == next(filter(None, other), "")
 
 
 def _worth(contexts: np.ndarray, tokens: np.ndarray, times: np.ndarray, size: int) -> np.ndarray:
@@ -87,36 +112,71 @@ def _if_then(pattern: list[str], then: dict[str, float], joint: str) -> str:
     return f"{start}: " + ", ".join(f"{count / total:.0%} {word or '(the end)'}" for word, count in shown)
 
 
-def _rows_of_invariants(invariants: list[Invariant]) -> Iterator[tuple[str, Invariant]]:
-    """The user's own, and then the strongest of each kind in turn. Two that say one thing both ways share a row."""
-    follows = {(x.event, x.other): x for x in invariants if x.kind is kinds.LEADS and not x.is_written}
-    after = {(x.other, x.event) for x in invariants if x.kind is kinds.AFTER and not x.is_written}
-    by_kind: dict[object, list[tuple[str, Invariant]]] = defaultdict(list)
-    once: list[Invariant] = []
-    for x in sorted(invariants, key=lambda x: -x.strength):
-        if x.is_written:
-            yield f"{x.sentence()} (your rule)", x
-        elif x.kind is kinds.AFTER and (x.other, x.event) in follows:
-            by_kind[x.kind.op].append((f"{x.sentence()}, and always follows it", x))
-        elif x.kind is kinds.AT_MOST and x.other == 1 and x.event:
-            once.append(x)
-        elif x.kind is not kinds.LEADS or (x.event, x.other) not in after:
-            is_loose = x.kind is kinds.AT_MOST and x.other >= 10
-            by_kind[None if is_loose else x.kind.op].append((x.sentence(), x))
-    for at in range(0, len(once), _MOST_JOINED):
-        group = once[at : at + _MOST_JOINED]
-        text = "; ".join(x.event for x in group) + (": each at most once" if group[1:] else " at most once")
-        by_kind[kinds.AT_MOST.op].append((text, min(group, key=lambda x: x.support)))
-    loose, order = by_kind.pop(None, []), by_kind.pop(kinds.AFTER.op, [])
+class _Row(NamedTuple):
+    text: str
+    invariant: Invariant  # of those that it tells, the one with the least support
+
+
+def _is_minor(x: Invariant) -> bool:
+    """Enforced, but of little interest to read."""
+    if x.kind is kinds.ONLY:
+        return len(x.other[1]) > MOST_NAMED or x.by_chance < _TELLING
+    return x.kind is kinds.AT_MOST and x.other >= _LOOSE
+
+
+def _rows_of_invariants(invariants: list[Invariant], most: int | None) -> list[_Row]:
+    """The user's own, and then the strongest of each kind in turn. With no `most`, the minor ones too."""
+    own = [_Row(f"{x.sentence()} (your rule)", x) for x in invariants if x.is_written]
+    learned = [x for x in invariants if not x.is_written and (most is None or not _is_minor(x))]
+    follows = {(x.other, x.event) for x in learned if x.kind is kinds.LEADS}
+    both_ways = follows & {(x.event, x.other) for x in learned if x.kind is kinds.AFTER}
+    groups: dict[object, list[Invariant]] = defaultdict(list)
+    for x in sorted(learned, key=lambda x: -x.strength):
+        if x.kind.other != "event":
+            groups[x.kind.op, x.other, not x.event].append(x)
+        elif x.kind is not kinds.LEADS or (x.other, x.event) not in both_ways:
+            groups[x.kind.op, x.event, x.kind is kinds.AFTER and (x.event, x.other) in both_ways].append(x)
+    by_kind: dict[str, list[_Row]] = defaultdict(list)
+    for part in chain.from_iterable(map(_parts, groups.values())):
+        text, first = _joined(part), part[0]
+        if first.kind is kinds.AFTER and (first.event, first.other) in both_ways:
+            text += f", and always follows {'them' if part[1:] else 'it'}"
+        by_kind[first.kind.op].append(_Row(text, min(part, key=lambda x: x.support)))
+    order = by_kind.pop(kinds.AFTER.op, [])
     turns = zip_longest(order[::2], order[1::2], *by_kind.values())  # order says most, so it has two turns
-    yield from chain(filter(None, chain.from_iterable(turns)), loose)
+    return own + [row for row in chain.from_iterable(turns) if row][:most]
+
+
+def _parts(group: list[Invariant]) -> Iterator[list[Invariant]]:
+    """As many as fit in each row."""
+    part: list[Invariant] = []
+    for x in group:
+        if part and len(_joined([*part, x])) > _WIDEST:
+            yield part
+            part = []
+        part.append(x)
+    yield part
+
+
+def _joined(part: list[Invariant]) -> str:
+    """One sentence for invariants that differ only in their other event, or only in their own."""
+    first = part[0]
+    if len(part) == 1:
+        return first.sentence()
+    if first.kind.other == "event":
+        which = "any" if first.kind is kinds.NEVER_WITH else "each"
+        return first._replace(other=f"{which} of: {'; '.join(x.other for x in part)}").sentence()
+    return first._replace(event=f"{'; '.join(x.event for x in part)}: each").sentence()
 
 
 def rules_table(
     rules: list[MainRule], stated: list[StatedRule], invariants: list[Invariant], most: int | None, joint: str
 ) -> Table:
-    """It shows at most so many rows of invariants."""
+    """It shows at most so many rows of learned invariants."""
     sources: list[list[Source]] = []
+    named = [*(word for rule in rules for word in (*rule.pattern, *rule.then)), *(x.event for x in invariants)]
+    if any(" " in word and not _PUNCTUATION.isdisjoint(word) for word in named):
+        rules, invariants = _quoted(rules, invariants)
     for rule in stated:
         pattern = [""] * rule.at_start + [" or ".join(place) or "*" for place in rule.pattern]
         then = dict(sorted(rule.then.items(), key=lambda pair: -pair[1]))
@@ -124,12 +184,27 @@ def rules_table(
     for pattern, then in rules:
         total = sum(then.values())
         sources.append(["if-then", _if_then(pattern, then, joint), round(total), max(then.values()) / total])
-    rows = list(_rows_of_invariants(invariants))[:most]
+    rows = _rows_of_invariants(invariants, most)
     for text, x in sorted(rows, key=lambda row: (not row[1].is_written, list(kinds.KINDS).index(row[1].kind.op))):
         figures: list[Source] = [round(x.support), 1 - x.exceptions / x.support] if x.support else ["", ""]
         sources.append(["invariant", text, *figures])
     cells = [[printable(_cell(cell)) for cell in row] for row in sources]
     return Table(["kind", "rule", "support", "confidence"], cells, sources=sources)
+
+
+def _quoted(rules: list[MainRule], invariants: list[Invariant]) -> tuple[list[MainRule], list[Invariant]]:
+    """With events in quotes, for those such as a log's templates that would run into the sentence."""
+
+    def quote(word: str) -> str:
+        return word and repr(word)
+
+    return (
+        [MainRule(list(map(quote, pattern)), {quote(x): c for x, c in then.items()}) for pattern, then in rules],
+        [
+            x._replace(event=quote(x.event), other=quote(x.other) if x.kind.other == "event" else x.other)
+            for x in invariants
+        ],
+    )
 
 
 def _cell(cell: Source) -> str:

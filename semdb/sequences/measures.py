@@ -1,7 +1,7 @@
 """How far a sequence lies from what was learned, in four ways that need no rule.
 
 - novelty: how many of its tokens were never learned;
-- set: how few learned sequences had just its set of tokens;
+- set: how few learned sequences had just its set of tokens, or, where most sets are new, how far the nearest one is;
 - step: how much less likely its oddest token is in its place than in general, with the odds that it is a fault;
 - order: by how much its share of unlikely steps is above the usual.
 """
@@ -21,6 +21,7 @@ from semdb.values.vectors import Floats, Ints
 UNLIKELY = 0.1  # a step's probability. With _SMOOTHING, the best of 21 settings on ADFA-LD
 _SMOOTHING = 10  # steps, so that one unlikely step of two is no evidence
 _LEAST_SURPRISE = 0.3
+_SETS_AT_ONCE = 512
 _ODDEST, _NO_REPAIR, _SURPRISE_WEIGHT = 3, -4.0, 1.0  # chosen on faults planted in two process logs
 
 
@@ -108,6 +109,31 @@ class Measurer:
             so_far[ends],
             excess[ends] if finished else np.maximum.reduceat(excess, starts),
         )
+
+
+class NearestSets:
+    """The Jaccard distance from a line's set of tokens to the nearest set of some learned lines."""
+
+    def __init__(self, learned: Lines, words: int) -> None:
+        self._words = words
+        self._sets = self._marks(learned)
+        self._sizes = self._sets.sum(axis=1)
+
+    def _marks(self, lines: Lines) -> np.ndarray:
+        """A token that was never learned has no column."""
+        marks, tokens = np.zeros((len(lines.counts), self._words), np.float32), lines.tokens[1:]
+        marks[np.arange(len(marks)).repeat(np.diff(lines.starts)), tokens.clip(0)] = 1
+        return marks[:, 1:]
+
+    def distances(self, lines: Lines, rows: Ints, learned: bool) -> Floats:
+        """Of these rows, whose sets no other learned sequence had. The rest are 0."""
+        distances = np.zeros(len(lines.counts))
+        for start in range(0, len(rows), _SETS_AT_ONCE):
+            marks = self._marks(lines.take(part := rows[start : start + _SETS_AT_ONCE]))
+            shared = marks @ self._sets.T
+            likeness = shared / np.maximum(marks.sum(axis=1)[:, None] + self._sizes - shared, 1)
+            distances[part] = 1 - (likeness * (likeness < 1) if learned else likeness).max(axis=1)
+        return distances
 
 
 def _pairs(lines: Lines) -> Ints:

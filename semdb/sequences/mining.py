@@ -20,9 +20,12 @@ from semdb.values.vectors import Floats, Ints
 WEAKEST = 1.0
 _MOST_EXCEPTIONS = 0.02  # of those that it applies to, besides one
 _USUAL = 30  # sequences; if so many reach the highest count, the limit is under twice that
-_COUNT_ROOM, _TIME_ROOM = 6, 3  # otherwise a limit is this many times the highest but for `_SET_ASIDE`
+_COUNT_ROOM = 6  # otherwise a limit is this many times the highest but for `_SET_ASIDE`
 _SET_ASIDE = 0.001  # of the values, and at least one
-_FEWEST_TIMES = 20
+_FEWEST_TIMES, _TAIL = 20, 15  # waits of one event; and those of them that show how fast long waits grow rare
+_RARER, _LEAST_ROOM, _MOST_ROOM = 30, 1.05, 3  # a wait at the limit is so many times rarer than the longest
+_TELLING = 0.25  # of cases, that an event must rule out for an attribute of the whole case to be tied to it
+_LEAST_CHANCE = 0.1  # that a value is wrong, which may also be one never seen
 
 
 def strength(by_chance: Any, exceptions: Any) -> Any:
@@ -119,22 +122,44 @@ def of_events(cases: Cases) -> list[Invariant]:
     """How long each event takes to come, and the values that its attributes have."""
     tokens, waits, found = cases.batch.lines.tokens, cases.waits(), list[Invariant]()
     order = np.argsort(tokens, kind="stable")
-    shares = {name: np.bincount(codes, minlength=len(values))[1:] for name, (values, codes) in cases.attributes.items()}
-    groups = np.split(order, run_starts(tokens[order])[1:])[1:]
-    for places in sorted(groups, key=len, reverse=True)[:MOST_WATCHED]:
-        event = np.array([cases.batch.words[tokens[places[0]]]])
-        if len(known := np.sort(waits[places][waits[places] >= 0])) >= _FEWEST_TIMES:
-            limit = rounded_up(_TIME_ROOM * known[-1 - max(int(_SET_ASIDE * len(known)), 1)])
-            beyond = known[-1] >= limit and (known >= limit).sum()
-            found += _found(kinds.UNDER, event, limit, len(known), float(beyond), len(known) / 2)
-        for name, (values, codes) in cases.attributes.items():
-            counts = np.bincount(codes[places], minlength=len(values))[1:]
-            others = shares[name][counts == 0].sum() / max(shares[name].sum(), 1)
-            once, seen = (counts == 1).sum(), counts.sum()  # Good and Turing: so often will a value be new
-            if (power := float(strength(seen * max(others, 0.1), once))) > WEAKEST:
-                allowed = tuple(values[n + 1] for n in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)])
-                found.append(Invariant(kinds.ONLY, event.item(), (name, allowed), power, float(seen), float(once)))
+    groups = sorted(np.split(order, run_starts(tokens[order])[1:])[1:], key=len, reverse=True)[:MOST_WATCHED]
+    places_of = {cases.batch.words[tokens[places[0]]]: places for places in groups}
+    timed = {event: np.sort(waits[places][waits[places] >= 0]) for event, places in places_of.items()}
+    timed = {event: known for event, known in timed.items() if len(known) >= _FEWEST_TIMES}
+    overall = _limit_of_time(np.sort(np.concatenate(list(timed.values()))), np.inf) if timed else np.inf
+    for event, known in timed.items():
+        limit = rounded_up(_limit_of_time(known, overall))
+        found += _found(kinds.UNDER, np.array([event]), limit, len(known), (known >= limit).sum(), len(known) / 2)
+    for name in cases.attributes:
+        found += _values_allowed(cases, name, places_of)
     return found
+
+
+def _limit_of_time(waits: Floats, overall: float) -> float:
+    """Beyond the longest of these sorted waits but for `_SET_ASIDE`, by as much as their tail is heavy (Hill, 1975).
+
+    The tail of a few waits is unsure, so it is not followed past the `overall` limit, of all events together.
+    """
+    tail = np.log(np.maximum(waits[: -max(int(_SET_ASIDE * len(waits)), 1)][-_TAIL:], 1))
+    longest, room = np.exp(tail[-1]), min(_RARER ** (tail[1:] - tail[0]).mean(), _MOST_ROOM)
+    return float(max(min(room * longest, overall), _LEAST_ROOM * longest))
+
+
+def _values_allowed(cases: Cases, name: str, places_of: dict[str, Ints]) -> Iterator[Invariant]:
+    """For any event, and for those that have fewer. A value counts once in a case, as its events go together."""
+    (values, codes), starts = cases.attributes[name], cases.batch.lines.starts
+    keys = starts.searchsorted(np.arange(len(codes)), "right").astype(np.int64) * len(values) + codes
+    pairs = np.unique(keys[codes > 0])
+    is_of_case = len(pairs) <= (1 + _MOST_EXCEPTIONS) * len(np.unique(pairs // len(values)))
+    overall = np.bincount(pairs % len(values), minlength=len(values))[1:]
+    for event, held in [(ANY, pairs), *((event, np.unique(keys[places])) for event, places in places_of.items())]:
+        counts = np.bincount(held % len(values), minlength=len(values))[1:]
+        others = overall[counts == 0].sum() / max(overall.sum(), 1)
+        once, seen = (counts == 1).sum(), counts.sum()  # Good and Turing: so often will a value be new
+        power = float(strength(seen * max(others, _LEAST_CHANCE), once))
+        if power > WEAKEST and (event == ANY or others > _TELLING * is_of_case):
+            allowed = tuple(values[n + 1] for n in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)])
+            yield Invariant(kinds.ONLY, event, (name, allowed), power, float(seen), float(once))
 
 
 def without_rarest(invariant: Invariant) -> Invariant:
@@ -166,12 +191,16 @@ def pruned(found: list[Invariant]) -> list[Invariant]:
     present.implies[:, 0] = True
     excluded = np.zeros_like(present.implies)
     most: dict[str, int] = {}
+    once = {x.event for x in found if x.kind is kinds.AT_MOST and x.other == 1}
+    openers = once & {x.event for x in found if x.kind is kinds.FIRST}  # all that occurs follows these
 
     def is_needed(x: Invariant) -> bool:
         a, b = number[x.event], number[x.other] if x.kind.other == "event" else 0
         if x.kind in (kinds.FIRST, kinds.LAST):
             (before if x.kind is kinds.FIRST else later).implies[:, a] = True
             return present.add(0, a) | True
+        if x.kind is kinds.LEADS and x.event in openers and present.implies[0, b]:
+            return False
         if x.kind in (kinds.AFTER, kinds.LEADS):
             return (before if x.kind is kinds.AFTER else later).add(a, b) and present.add(a, b) | True
         if x.kind is kinds.AS_OFTEN:

@@ -95,8 +95,11 @@ def predict_places(
     With `leave_out`, the lines were learned, and no place counts itself. With `loosely`, the chance of the token
     that stands at a place includes those that are like it.
     """
+    length = 0
     for row in range(len(places)):
-        place, length = places[row], 0
+        place = places[row]
+        goes_on = row > 0 and place == places[row - 1] + 1 and query.tokens[place - 1] != BOUNDARY
+        length = length if goes_on else 0
         while length <= LONGEST and place - length > 1 and query.tokens[place - length - 1] != BOUNDARY:
             length += 1
         left_out = query.tokens[place] if leave_out else -1
@@ -138,6 +141,12 @@ def _fire(known: Knowledge, query: Query, place: int, length: int, left_out: int
             kind = -1
         if kind == LAST:  # each context narrows the one before
             while depth < size and (found or found_recent or not depth):
+                if depth > DEPTH and found == 1 and not (found_recent or len(query.bounds)):  # one line is left
+                    other = main.order[int(fired.matches[0, 0])]
+                    while depth < size and main.tokens[other - depth] == tokens[place - depth]:
+                        depth += 1
+                    found = int(depth == size)
+                    break
                 depth += 1
                 # Past the sorted depth any order will do, and the line's start rules out the most.
                 back = depth if depth <= DEPTH else size if depth == DEPTH + 1 else depth - 1

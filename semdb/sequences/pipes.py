@@ -77,13 +77,13 @@ class Arriving(NamedTuple):
 
 def arriving(pipe: Any, head: bytes, known: Known, chosen: dict[str, Any]) -> Arriving:
     options, given = split_options(chosen)
-    blocks = arriving_text(head, pipe, pipe.name, options.encoding)
     if settings := log_settings(
         given.get("session"), given.get("window"), Known() if given.keys() - {"session", "window"} else known
     ):
         from semdb.tabular.log_lines import LogReader
 
         reader = LogReader(settings, known.templates)
+        blocks = arriving_text(head, pipe, pipe.name, options.encoding, is_log=True)
         found = (reader.read(block, pipe.name) for block in blocks)
         return Arriving(
             pipe,
@@ -95,7 +95,7 @@ def arriving(pipe: Any, head: bytes, known: Known, chosen: dict[str, Any]) -> Ar
         given.keys() & {"words", "characters"},
     )
     if is_text or not (chosen.keys() - {"encoding"} or is_event_log(text, "", is_piped=True)):
-        return Arriving(pipe, _lines(blocks, chosen), None)
+        return Arriving(pipe, _lines(arriving_text(head, pipe, pipe.name, options.encoding), chosen), None)
     from semdb.tabular.events import arriving_events
 
     names = [given.get(role) for role in ("case", "event", "time")]

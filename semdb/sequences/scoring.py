@@ -18,7 +18,7 @@ from semdb.sequences.corpus import NeverLearned
 from semdb.sequences.invariants import Checker, Invariant
 from semdb.sequences.limits import Candidates, allowed, limit, rate_scale, sample
 from semdb.sequences.lines import Batch
-from semdb.sequences.measures import UNLIKELY, Measurer, Steps
+from semdb.sequences.measures import UNLIKELY, Measurer, NearestSets, Steps
 from semdb.sequences.predictor import SequencePredictor
 from semdb.store.arrays import run_starts
 from semdb.tabular.durations import duration_text
@@ -64,6 +64,17 @@ class Usual:
         self.measurer.usual = float(weights @ (self._chances[:, 0] < UNLIKELY) / weights.sum())
 
     @cached_property
+    def nearest(self) -> NearestSets | None:
+        """Not for as many words as text has."""
+        words = len(self.measurer.predictor.corpus.frequencies)
+        return NearestSets(self.stepped, words) if words <= repairs.MOST_WORDS else None
+
+    @cached_property
+    def distances(self) -> Floats:
+        assert self.nearest
+        return self.nearest.distances(self.stepped, np.flatnonzero(self.measurer.alike(self.stepped, True) == 0), True)
+
+    @cached_property
     def finished(self) -> Steps:
         return self.measurer.steps(self.stepped, self._chances, True, finished=True)
 
@@ -103,6 +114,8 @@ class Scorer:
                 1 + (not count)
             ):
                 self._rare = float(count)
+        self._nearest = usual.nearest if finished and self._rare < 0 else None
+        self._far = limit("far set", usual.distances, times, rate, learned) + 1e-6 if self._nearest else 1.0
 
     def score(self, batch: Batch, cases: Cases | None = None) -> list[Verdict]:
         lines, rows = batch.lines.distinct()
@@ -132,6 +145,9 @@ class Scorer:
         novel, alike = measurer.novel(batch, lines, self._learned), measurer.alike(lines, self._learned)
         steps = measurer.steps(lines, chances, self._learned, self._finished)
         rare = (alike <= self._rare) * (1 + 0.2 / (1 + alike))
+        if self._nearest:
+            distances = self._nearest.distances(lines, np.flatnonzero(alike == 0), self._learned)
+            rare = (distances > self._far) * (1 + distances - self._far)
         scores = np.column_stack(
             [self._novelty(np.add.reduceat(novel, starts)), rare, self._step(steps.worst), self._order(steps.excess)]
         )
@@ -162,6 +178,8 @@ class Scorer:
             said[NOVELTY], is_told = (f"never seen: {', '.join(map(repr, new[:3]))}{more}", new[:3]), True
         if scores[SET] > 1 and not is_told:
             said[SET] = f"its set of events was seen in {alike:.0f} of {self._total:,.0f} sequences", []
+            if self._nearest:
+                said[SET] = f"its set of events is at most {2 - scores[SET] - self._far:.0%} like any learned one", []
         if scores[ORDER] > 1 and not is_told:
             usual, size = self.measurer.usual, len(line) + self._finished
             said[ORDER] = f"{steps.unlikely[row]:,} of its {size:,} steps are unlikely, where {usual:.0%} is usual", []
@@ -202,8 +220,7 @@ class Scorer:
             found, times = f"has {count:,}; ", count / max(other, 1)
         held = "your rule" if invariant.is_written else f"held in {support - exceptions:,.0f} of {support:,.0f}"
         score = 1 + (min(strength, _WRITTEN_STRENGTH) + np.log(max(times, 1))) / 10
-        named = [*[event] * bool(event), *[other] * (kind.other == "event")]
-        return float(score), (f"breaks: {invariant.sentence(repr)} ({found}{held})", named)
+        return float(score), (f"breaks: {invariant.sentence(repr)} ({found}{held})", invariant.events)
 
     def _by_events(self, cases: Cases | None) -> dict[int, list[Breach]]:
         """The first breach of each invariant of times or attributes, by case."""

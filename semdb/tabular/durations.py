@@ -10,7 +10,7 @@ _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_
 _UNITS: dict[str, float] = {"ms": 0.001, "millisecond": 0.001, "sec": 1, "min": 60, "hr": 3600}
 _UNITS |= _SECONDS | {name[0]: seconds for name, seconds in _SECONDS.items()}
 _SHOWN = [(name, seconds) for name, seconds in reversed(_SECONDS.items()) if name != "week"]
-_ROUND = (1, 2, 3, 5, 10)
+_ROUND = (1, 1.5, 2, 3, 4, 5, 6, 7, 8, 9, 10)
 
 
 def parse_duration(text: str) -> float:

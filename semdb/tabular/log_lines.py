@@ -178,9 +178,10 @@ def _window(text: str) -> tuple[int, float]:
 def _blocks(text: str) -> Iterator[str]:
     """Whole lines, without colours or the last line break."""
     start = int(text.startswith("\ufeff"))
+    text = text if "\n" in text else text.replace("\r", "\n")
     while True:
         end = text.find("\n", start + _BLOCK) + 1 or len(text)
-        block = text[start:end].removesuffix("\n")
+        block = text[start:end].removesuffix("\n").replace("\xa0", " ")
         block = block.replace("\r\n", "\n").removesuffix("\r") if "\r" in block else block
         yield _COLOUR.sub("", block) if "\x1b" in block else block
         if (start := end) == len(text):

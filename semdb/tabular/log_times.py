@@ -44,7 +44,8 @@ class LogClock:
                 if clock
                 else float(f"{unix[:10]}.{unix[10:].lstrip('.')}" if unix else "nan")
                 for day, clock, part, zone, year, unix in stamps
-            ]
+            ],
+            float,
         )
         self._carry(seconds)
         return seconds

@@ -104,9 +104,12 @@ def _read(file: Any, name: str) -> bytes:
         return bytes(file.read1(1 << 18))
 
 
-def arriving_text(first: bytes, file: IO[bytes], name: str, encoding: str | None) -> Iterator[str]:
-    """The whole lines that have arrived, a block at a time."""
-    decoder, pending, lines = codecs.getincrementaldecoder(encoding or "utf-8-sig")(), "", 1
+def arriving_text(
+    first: bytes, file: IO[bytes], name: str, encoding: str | None, is_log: bool = False
+) -> Iterator[str]:
+    """The whole lines that have arrived, a block at a time. A stray byte must not stop the watch over a raw log."""
+    decoder = codecs.getincrementaldecoder(encoding or "utf-8-sig")("replace" if is_log else "strict")
+    pending, lines, is_noted = "", 1, False
     for chunk in chain([first] * bool(first), iter(lambda: _read(file, name), b"") if first else (), [b""]):
         try:
             pending += decoder.decode(chunk, final=not chunk)
@@ -114,6 +117,10 @@ def arriving_text(first: bytes, file: IO[bytes], name: str, encoding: str | None
             raise SemdbError(
                 f"{name} is not {encoding or 'UTF-8'} at or after line {lines}; name a pipe's encoding with --encoding"
             ) from error
+        if is_log:
+            pending = pending.replace("\0", "")  # a rotated log may begin with these
+            if not is_noted and (is_noted := "\ufffd" in pending):
+                note(f"{name} has bytes that are not {encoding or 'UTF-8'}; --encoding names another.")
         # A final CR waits, since an LF may follow it.
         end = pending.rfind("\n") + 1 or pending.rfind("\r", 0, -1) + 1 if chunk else len(pending)
         if "\0" in pending or len(pending) - end > delimited.LONGEST_LINE:
