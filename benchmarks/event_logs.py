@@ -1,8 +1,8 @@
 """Measure semdb on event logs.
 
-python benchmarks/event_logs.py reading [--rows N]      read and learn, beside pandas only making lists
-python benchmarks/event_logs.py cases LOG...            the outlook's accuracy and speed, with and without attributes
-python benchmarks/event_logs.py untimed OTHER [--rows N]    a log without times, beside the source tree OTHER
+python benchmarks/event_logs.py reading [--rows N]          read and learn, beside pandas only making lists
+python benchmarks/event_logs.py cases LOG...                accuracy and speed, with and without attributes
+python benchmarks/event_logs.py untimed PYTHON [--rows N]   a log without times, beside PYTHON's semdb
 
 Times are the best of three, in CPU time. Those of commands include starting them.
 """
@@ -21,7 +21,6 @@ import pandas as pd
 from semdb import SequenceModel
 from semdb.sequences.reading import Sequences, read_sequences
 
-ROOT = Path(__file__).resolve().parents[1]
 ASKED, DAY = 20_000, 86_400
 SPELLINGS = {"ISO": "%Y-%m-%d %H:%M:%S", "with zones": "%Y-%m-%dT%H:%M:%S.%f+01:00", "day first": "%d/%m/%Y %H:%M:%S"}
 
@@ -63,9 +62,8 @@ def best(job, *arguments) -> float:
     return min(times)
 
 
-def command(folder: Path, arguments: str, source: Path = ROOT) -> None:
-    line, variables = [sys.executable, "-m", "semdb", *arguments.split()], os.environ | {"PYTHONPATH": str(source)}
-    subprocess.run(line, cwd=folder, env=variables, check=True, capture_output=True)
+def command(folder: Path, arguments: str, python: str = sys.executable) -> None:
+    subprocess.run([python, "-m", "semdb", *arguments.split()], cwd=folder, check=True, capture_output=True)
 
 
 def reading(folder: Path, rows: int) -> None:
@@ -126,10 +124,10 @@ def untimed(folder: Path, other: Path, rows: int) -> None:
     log = made_log(rows).drop(columns="timestamp")
     log.to_csv(folder / "log.csv", index=False)
     log.head(rows // 10).to_csv(folder / "open.csv", index=False)
-    for name, source in ("this", ROOT), ("other", other.resolve()):
+    for name, python in ("this", sys.executable), ("other", str(other.absolute())):
         jobs = "learn log.csv -o m.semdb", "learn log.csv -o m.sw", "predict m.semdb --each open.csv", "predict m.semdb"
         for arguments in jobs:
-            print(f"{name}: {arguments}: {best(command, folder, arguments, source):.2f} s")
+            print(f"{name}: {arguments}: {best(command, folder, arguments, python):.2f} s")
         print(f"{name}:", *(f"{file} {(folder / file).stat().st_size:,} bytes" for file in ("m.semdb", "m.sw")))
 
 

@@ -40,7 +40,7 @@ from semdb.sequences.sampling import generator
 @click.option(
     "--each", metavar="DATA", multiple=True, help="Write a row for each sequence of this file. It may be repeated."
 )
-@click.option("--rest", is_flag=True, help="Give the typical rest and the outcome, as is always done for an event log.")
+@click.option("--rest", is_flag=True, help="Give the typical rest and the outcome, as is done for a log with times.")
 @click.option("--chance", metavar="EVENT", multiple=True, help="Give the chance that this event still happens.")
 @click.option(
     "--deadline", metavar="DURATION", callback=duration, help="Give the chance that a case takes longer in all."

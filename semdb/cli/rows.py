@@ -12,6 +12,7 @@ from semdb.cli.table_options import options
 from semdb.files import STANDARD_INPUT, file_errors, replacing
 from semdb.tabular.csv_writer import CsvWriter
 
+_FAINT = 0.005  # a share that would be written as 0.00
 format_option = click.option(
     "-f",
     "--format",
@@ -78,7 +79,8 @@ def _rounded(cell: Any) -> Any:
 
 def _cell(cell: Any) -> Any:
     if isinstance(cell, dict):
-        return ", ".join(f"{share:.2f} {name}" for name, share in cell.items())
+        shown = [pair for pair in cell.items() if pair[1] >= _FAINT] or cell.items()
+        return ", ".join(f"{share:.2f} {name}" for name, share in shown)
     if isinstance(cell, bool | list):
         return " . ".join(cell) if isinstance(cell, list) else "yes" if cell else "no"
     return _rounded(cell)

@@ -93,10 +93,10 @@ def score(console: Console, text: str) -> None:
 
 @command("rules [N|all]")
 def rules(console: Console, top: str = "30") -> None:
-    """Show the model's main if-then rules and invariants, or `all` invariants.
+    """Show the model's main if-then rules and invariants.
 
     An invariant is a rule too. `comes-after |ship>` shows one, `comes-after |ship> +=> |pay>` adds to it, and
-    `unlearn[comes-after] |ship>` drops it. `score` then follows.
+    `unlearn[comes-after] |ship>` drops it. `score` then follows. `rules all` lists every invariant.
     """
     if top == "all":
         console.printer.table(_model(console).rules(all_invariants=True))

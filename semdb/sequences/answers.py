@@ -26,7 +26,7 @@ class Question(NamedTuple):
     top: int = 3
     start: bool = True
     steps: int | None = None
-    rest: bool = False  # it is given for an event log in any case
+    rest: bool = False  # it is given in any case if the model has a log's times or attributes
     events: Sequence[str] = ()
     deadline: float | None = None
     now: float | None = None
@@ -48,7 +48,7 @@ def prediction_rows(model: SequenceModel, found: Sequences, question: Question) 
     predictor, (top, start, steps, *_) = model.predictor, question
     ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(model.vocabulary)) + 1))]
     outlooks: Sequence[Outlook | None] = [None] * len(found.names)
-    if question.wants_outlook(found.named_by == "case"):
+    if question.wants_outlook(is_log=found.named_by == "case" and bool(model.learned.cases.names)):
         outlooks = model.outlook_many(found, question.events, question.deadline, question.now, start)
     for name, line, outlook in zip(found.names, progress(found.lines, "predicting"), outlooks, strict=True):
         following = outlook.following if outlook and not predictor.rule_for(line, start) else {}

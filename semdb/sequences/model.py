@@ -228,7 +228,7 @@ class SequenceModel:
             raise SemdbError("predict takes events, deadline and now with a data frame; for one case, use outlook")
         check_count("step", step)
         steps = step if step > 1 else None
-        question = Question(3 if top is None else top, start, steps, False, events or (), deadline, now)
+        question = Question(3 if top is None else top, start, steps, True, events or (), deadline, now)
         return as_frame(list(prediction_rows(self, found, question)), prefix, found)
 
     def outlook(

@@ -53,6 +53,7 @@ class Precedents:
         self.totals = cases.times[self.ends] - cases.times[starts[self.owners]]
         self.features = Features(cases)
         self.situations = self.features.at(cases, self.places)
+        self._wordings: dict[Rule, str] = {}
 
     def tree(self, rows: Ints, followed: Callable[[Ints], Floats], growth: Growth) -> Tree:
         return Tree(self.features, self.situations, rows, followed, growth)
@@ -68,7 +69,9 @@ class Precedents:
         return Alike(rule, rule.rows, 0.0)
 
     def basis(self, alike: Alike) -> Basis:
-        text = self.features.wording(alike.rule.conditions)
+        if alike.rule not in self._wordings:
+            self._wordings[alike.rule] = self.features.wording(alike.rule.conditions)
+        text = self._wordings[alike.rule]
         if alike.silence:
             text += f", and then silent for {duration_text(alike.silence)}"
         latest = list(dict.fromkeys(self.owners[alike.rows[: -10 * _EXAMPLES : -1]].tolist()))[:_EXAMPLES]

@@ -155,6 +155,16 @@ def test_drawn_sequences_are_whole_repeatable_and_as_common_as_learned(model):
     assert model.generate(seed=0, longest=2) == ["open claim", "read"]
 
 
+def test_a_log_without_times_gets_an_outlook_when_asked(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    learned(log(claims(range(30))).drop(columns="timestamp")).save("m.semdb")
+    log(cut(claims([40]), 3)).drop(columns="timestamp").to_csv("open.csv", index=False)
+    command = ["predict", "m.semdb", "--each", "open.csv", "-f", "jsonl"]
+    plain, asked = (json.loads(CliRunner().invoke(main, command + more).stdout) for more in ([], ["--rest"]))
+    assert asked.keys() - plain.keys() == {"rest", "outcome", "outcomes", "rest_rule"}
+    assert asked["rest"] == ["close"]
+
+
 def test_the_command(model, tmp_path, monkeypatch):
     def predict(*arguments):
         result = CliRunner().invoke(main, ["predict", "m.semdb", *arguments])
