@@ -168,7 +168,7 @@ def raw(scratch: Path) -> None:
     new.write_text(raw_log(size, 1))
     for options in (SESSION, ["--window", "100"], ["--window", "5m"]):
         runs = [measure([*SEMDB, "learn", old, *options, "-o", model]), measure([*SEMDB, "score", model, new])]
-        rates = [f"{size / run.seconds:,.0f} lines a second in {run.megabytes:.0f} MB" for run in runs]
+        rates = [f"{size / run.seconds:,.0f} lines a second" for run in runs]
         print(f"{' '.join(options)}: learned at {rates[0]}, scored at {rates[1]}")
 
 

@@ -21,6 +21,7 @@ from semdb.values.vectors import Floats, Ints
 UNLIKELY = 0.1  # a step's probability. With _SMOOTHING, the best of 21 settings on ADFA-LD
 _SMOOTHING = 10  # steps, so that one unlikely step of two is no evidence
 _LEAST_SURPRISE = 0.3
+_SPARSE = 0.1  # of the lines have a token that occurs only once
 _SETS_AT_ONCE = 512
 _ODDEST, _NO_REPAIR, _SURPRISE_WEIGHT = 3, -4.0, 1.0  # chosen on faults planted in two process logs
 
@@ -39,10 +40,7 @@ class Measurer:
     def __init__(self, predictor: SequencePredictor, learned: Lines) -> None:
         """`learned` is a sample of the model's lines."""
         self.predictor, self.usual = predictor, 0.0  # the share of steps that are unlikely
-        can_repair = len(predictor.corpus.frequencies) <= MOST_WORDS and not isinstance(
-            predictor.likeness, CodeLikeness
-        )
-        self._repairer = Repairer(predictor, learned) if can_repair else None
+        self._repairer = Repairer(predictor, learned) if _can_repair(predictor, learned) else None
         self._codes = np.random.default_rng(0).integers(2**63, size=len(predictor.corpus.frequencies), dtype=np.uint64)
         self._sets, places = np.unique(self._set_keys(learned), return_inverse=True)
         self._set_counts = np.bincount(places, learned.counts)
@@ -109,6 +107,15 @@ class Measurer:
             so_far[ends],
             excess[ends] if finished else np.maximum.reduceat(excess, starts),
         )
+
+
+def _can_repair(predictor: SequencePredictor, learned: Lines) -> bool:
+    """In sparse data a repair helps a new line far more than a learned one, so those could not set its limit."""
+    frequencies = predictor.corpus.frequencies
+    if len(frequencies) > MOST_WORDS or isinstance(predictor.likeness, CodeLikeness):
+        return False
+    has_single = np.logical_or.reduceat(frequencies[learned.tokens] == 1, learned.starts[:-1])
+    return bool(learned.counts @ has_single <= _SPARSE * learned.counts.sum() + 1)
 
 
 class NearestSets:

@@ -104,6 +104,8 @@ def _limits_of_count(word: str, counts: Ints, times: Floats) -> Iterator[Invaria
     weights, total = np.bincount(places, times), times.sum()
     support, aside = weights[values > 0].sum(), max(_SET_ASIDE * total, 1)
     lowest = values[np.searchsorted(weights.cumsum(), aside, "right").clip(max=len(values) - 1)]
+    if weights[values == lowest].sum() < max(_USUAL, total / 10):  # the edge of a spread, which chance will pass
+        lowest = (lowest + 1) // 2
     if word and lowest:
         yield from _found(kinds.AT_LEAST, np.array([word]), lowest, total, weights[values < lowest].sum(), total / 2)
     at = (
@@ -123,7 +125,7 @@ def of_events(cases: Cases) -> list[Invariant]:
     tokens, waits, found = cases.batch.lines.tokens, cases.waits(), list[Invariant]()
     order = np.argsort(tokens, kind="stable")
     groups = sorted(np.split(order, run_starts(tokens[order])[1:])[1:], key=len, reverse=True)[:MOST_WATCHED]
-    places_of = {cases.batch.words[tokens[places[0]]]: places for places in groups}
+    places_of: dict[str, Ints] = {cases.batch.words[tokens[places[0]]]: places for places in groups}
     timed = {event: np.sort(waits[places][waits[places] >= 0]) for event, places in places_of.items()}
     timed = {event: known for event, known in timed.items() if len(known) >= _FEWEST_TIMES}
     overall = _limit_of_time(np.sort(np.concatenate(list(timed.values()))), np.inf) if timed else np.inf

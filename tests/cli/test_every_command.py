@@ -47,7 +47,7 @@ def test_closed_streams_are_empty():
         ("score model.sw model.sw", 1, "model.sw holds rules or a model"),
         ("evaluate model.sw model.sw", 1, "model.sw holds rules or a model"),
         ("convert food.txt food.sw", 1, "food.txt, read as .sw, holds no rules"),
-        ("predict model.sw boys -o next.csv", 2, "-o is for the CSV that --each writes"),
+        ("predict model.sw boys -o next.csv", 2, "-o is for the rows that --each, --sample or --format writes"),
         ("score model.sw food.txt -o food.txt", 2, "would overwrite"),
         ("predict model --each food.txt -o model.sw", 2, "would overwrite"),
         ("convert model model.sw", 2, "would overwrite"),

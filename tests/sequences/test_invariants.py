@@ -178,6 +178,21 @@ def test_where_most_sets_are_new_a_far_one_is_unusual():
     assert model.score([group[0] for group in groups]).unusual
 
 
+def test_a_small_sample_of_sparse_data_keeps_to_the_stated_share():
+    draw = random.Random(0)
+    pages = [[f"{section}/{page}" for page in range(6)] for section in range(150)]
+    lines = [
+        [x for _ in range(4) for x in pages[int(150 * draw.random() ** 4)] if draw.random() < 0.8] for _ in range(400)
+    ]
+    assert sum(verdict.unusual for verdict in learned(lines[:100]).score_many(lines[100:])) <= 0.11 * 300
+
+
+def test_a_count_that_varies_widely_has_room_below():
+    model = learned([["tick"] * times for times in range(100, 140)])
+    assert "at least" not in model.score(["tick"] * 95).reason
+    assert "'tick' at least 51 times" in model.score(["tick"] * 20).reason
+
+
 def test_the_list_has_no_rare_or_repeated_rules():
     lines = ["a b c"] * 3000 + ["a b d"] * 2000 + ["x b c"] * 650 + ["x b d"] * 350 + ["y b d"] * 500 + ["q r"] * 4
     rows = listed(learned(lines))
