@@ -26,7 +26,7 @@ _held: set[tuple[int, str]] = set()  # the files that each thread has locked
 
 
 def note(text: str) -> None:
-    print(harmless(text), file=sys.stderr)
+    sys.stderr.write(f"{harmless(text)}\n")  # at once, as workers write side by side
 
 
 def is_frame(source: Any) -> bool:

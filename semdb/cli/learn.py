@@ -11,6 +11,7 @@ from semdb.cli.sequence_options import Reader, naming_the_line, parallel_options
 from semdb.errors import SemdbError, counted
 from semdb.files import STANDARD_INPUT, check_output, locate, locked, note
 from semdb.sequences.corpus import NeverLearned
+from semdb.sequences.lines import BOUNDARY
 from semdb.sequences.model import SequenceModel, check_model_file
 from semdb.sequences.reading import RULE_FILES, Sequences
 from semdb.sequences.recall import ROWS, WORDS, cut_note
@@ -79,11 +80,10 @@ def command(
     found: Iterable[Sequences] = read.each(files, jobs, scheduler)
     if settings["encoder"]:
         _teach_words(model, found := list(found))
-    sequences, sizes = iter(found), []
+    sequences, sizes, before = iter(found), [], _sequences_in(model)
     for path in data:
-        sizes.append(
-            _take(model, path, next(sequences) if path in files else SequenceModel.load(path), forget, finished)
-        )
+        given = next(sequences) if path in files else SequenceModel.load(path)
+        sizes.append(_take(model, path, given, forget, finished))
     list(sequences)  # lets the workers go
     if waiting := int(model.learned.cases.is_open.sum()):
         note(f"Kept until they end, as they look open: {counted(waiting, 'case')}. --finished counts them now.")
@@ -93,7 +93,12 @@ def command(
     model.save(output, nodes)
     lines, tokens = (round(sum(column)) for column in zip(*sizes, strict=True))
     size = f"{counted(lines, 'sequence')} of {counted(tokens, 'token')}"
-    note(f"{'Forgot' if forget else 'Read' if waiting else 'Learned'} {size}, and saved {output}.")
+    is_all_new = not waiting and _sequences_in(model) - before == lines  # none was continued or repeated
+    note(f"{'Forgot' if forget else 'Learned' if is_all_new else 'Read'} {size}, and saved {output}.")
+
+
+def _sequences_in(model: SequenceModel) -> int:
+    return round(float(model.learned.corpus.frequencies[BOUNDARY]))
 
 
 def _take(

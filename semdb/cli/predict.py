@@ -2,7 +2,6 @@
 
 import functools
 import math
-import time
 from collections.abc import Iterable
 
 import click
@@ -90,7 +89,7 @@ def command(
     model = load_model(model_path, None, output, *each)
     if not model.learned.corpus.size:
         raise SemdbError(f"{model_path} has learned no sequences")
-    question = Question(top or 3, start, steps, rest, chance, deadline, time.time() if now == "now" else moment(now))
+    question = Question(top or 3, start, steps, rest, chance, deadline, moment(now))
     if each:
         read.known = model.known
         with read.pipe(each) as pipe, Rows(output, format, is_live=bool(pipe)) as rows:

@@ -4,7 +4,7 @@ import click
 
 from semdb.cli.sequence_options import load_model, rate_option, rules_option
 from semdb.console.printer import FORMATS, TEXT, Printer
-from semdb.files import STANDARD_INPUT, check_output, note, replacing
+from semdb.files import STANDARD_INPUT, note, replacing
 
 
 @click.command("rules", context_settings={"show_default": True})
@@ -31,13 +31,15 @@ def command(
         raise click.UsageError("-o writes a .sw file; for another format, use --format and redirect the output")
     model = load_model(model_path, rules, output)
     if output and output != STANDARD_INPUT:
-        check_output(output, *filter(None, [rules]))
         with replacing(output) as file:
             file.write(model.rules_text(top, rate))
     elif output or format == "sw":
         click.echo(model.rules_text(top, rate), nl=False)
     else:
         table = model.rules(top, rate, all_invariants)
-        Printer(format).table(table) if format != TEXT else click.echo(table.fitted())
+        if format == TEXT:
+            click.echo(table.fitted())
+        else:
+            Printer(format).table(table)
         if more := len(model.rules(top, rate, all_invariants=True).rows) - len(table.rows):
             note(f"--all-invariants shows {more:,} more.")

@@ -2,7 +2,9 @@
 
 import functools
 import math
+from collections import Counter
 from collections.abc import Iterable
+from contextlib import nullcontext
 
 import click
 
@@ -69,7 +71,7 @@ def command(
     """
     data = tuple(str(locate(path)) for path in data)
     model = load_model(model_path, rules, output, *data)
-    read.known, counts = model.known, [0, 0]
+    read.known, counts = model.known, Counter[bool]()
     task = functools.partial(_scored, rate=rate, learned=learned, finished=not still_open)
 
     def write(scored: Scored, named_by: str, path: str) -> None:
@@ -80,7 +82,8 @@ def command(
                 rows.write({"file": path} | row if len(data) > 1 else row)
         rows.flush(["file"] * (len(data) > 1) + [named_by, "score", "unusual", "reason"])
 
-    with read.pipe(data) as pipe, Rows(output, format, is_live=bool(pipe)) as rows:
+    following = nullcontext() if learned else read.pipe(data)  # what was learned is judged whole
+    with following as pipe, Rows(output, format, is_live=bool(pipe)) as rows:
         if pipe and pipe.events:
             log = log_settings(read.options.get("session"), read.options.get("window"), read.known)
             in_turn = bool(log and not log.session and str(log.window).isdecimal())  # each ends as the next begins
@@ -96,7 +99,7 @@ def command(
         else:
             for path, (named_by, scored) in read.answers(model, task, data, pipe, jobs, scheduler):
                 write(sorted(scored, key=lambda row: -row[1].score) if only_unusual else scored, named_by, path)
-    note(f"Unusual: {counts[True]:,} of {counted(sum(counts), 'sequence')}.")
+    note(f"Unusual: {counts[True]:,} of {counted(counts.total(), 'sequence')}.")
 
 
 def _silence(model: SequenceModel, window: str | None) -> float:

@@ -59,7 +59,7 @@ def duration(context: click.Context, option: click.Parameter, text: str | None) 
 
 def load_model(path: str, rules: str | None, output: str | None, *data: str) -> SequenceModel:
     """With the user's `rules` loaded over it. The `output` may be none of the inputs."""
-    check_output(output or STANDARD_INPUT, path := str(locate(path)), *data)
+    check_output(output or STANDARD_INPUT, path := str(locate(path)), *data, *([locate(rules)] if rules else []))
     model = SequenceModel.load(path)
     if rules:
         before = set((context := model.database.engine.context).operators())

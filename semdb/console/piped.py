@@ -7,7 +7,6 @@ from semdb.console.entries import entries
 from semdb.console.session import Console
 from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT, decode, read_text
-from semdb.language.errors import LanguageError
 
 _SOURCE = "<stdin>"
 
@@ -19,7 +18,7 @@ def run_piped(console: Console) -> bool:
         try:
             console.execute(entry, _SOURCE)
         except SemdbError as error:
-            is_placed = isinstance(error, LanguageError) and error.place.line.file == _SOURCE
+            is_placed = str(error).startswith(f"{_SOURCE}:")
             console.printer.error(str(error) if is_placed else f"{_SOURCE}:{entry.number}: {error}")
             succeeded = False
         sys.stdout.flush()

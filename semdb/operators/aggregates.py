@@ -1,7 +1,6 @@
 """Add up and average"""
 
 import math
-from statistics import median
 
 from semdb.errors import SemdbError
 from semdb.language.engine import LARGE, Engine
@@ -105,6 +104,8 @@ def median_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence
     sa: median-of (|1> + |2> + |9>)
     |2>
     """
+    from statistics import median  # slow to import
+
     numbers = _numbers(engine, "median-of", value, op)
     return _plain(median(numbers)) if numbers else EMPTY
 

@@ -45,7 +45,8 @@ def verdict_row(named_by: str, name: str, verdict: Verdict) -> Row:
 
 def prediction_rows(model: SequenceModel, found: Sequences, question: Question) -> Iterator[Row]:
     check_count("top", question.top)
-    predictor, (top, start, steps, *_) = model.predictor, question
+    found, predictor = model.with_beginnings(found), model.predictor
+    top, start, steps = question.top, question.start, question.steps
     ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(model.vocabulary)) + 1))]
     outlooks: Sequence[Outlook | None] = [None] * len(found.names)
     if question.wants_outlook(is_log=found.named_by == "case" and bool(model.learned.cases.names)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -85,6 +85,24 @@ class Cases(NamedTuple):
         return Cases(
             [self.names[row] for row in rows.tolist()], batch, self.times[places], attributes, self.is_open[rows]
         )
+
+    def banded(self) -> list[str]:
+        """The attributes that are amounts, kept as bands."""
+        if not self.attributes:
+            return []
+        from semdb.tabular.attributes import are_bands
+
+        return [name for name, (values, _) in self.attributes.items() if are_bands(values)]
+
+    def with_bands(self, names: Collection[str]) -> Cases:
+        """With these attributes as bands, where they are still bare amounts."""
+        attributes = dict(self.attributes)
+        for name in attributes.keys() & names:
+            from semdb.tabular.attributes import as_bands
+
+            (values, codes), bands = attributes[name], Lexicon()
+            attributes[name] = bands.words, bands.add(as_bands(values))[codes]
+        return self._replace(attributes=attributes)
 
     def waits(self) -> Floats:
         """For each place, the seconds since the event before it."""

@@ -20,8 +20,9 @@ _WORTH_KEEPING = 500_000  # tokens; fewer are indexed in about half a second
 class NeverLearned(SemdbError):
     """A line cannot be forgotten. `place` is its index among those that were given."""
 
-    def __init__(self, line: list[str], place: int) -> None:
-        super().__init__(f"cannot forget '{' '.join(line):.80}': no such sequence was learned")
+    def __init__(self, line: list[str], place: int, is_case: bool = False) -> None:
+        cause = "no such sequence was learned" + " under this name and at these times" * is_case
+        super().__init__(f"cannot forget '{' '.join(line):.80}': {cause}")
         self.line, self.place = line, place
 
 

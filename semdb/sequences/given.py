@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from numbers import Real
 from typing import Any
 
@@ -68,9 +69,11 @@ def one_case(corpus: Corpus, case: Any) -> Sequences:
 
 
 def moment(time: Any) -> float | None:
-    """Seconds since 1970, from those, a datetime or a text. A time with no zone is taken as the log's own."""
+    """Seconds since 1970, from those, a datetime, a text or "now". A time with no zone is taken as the log's own."""
     if time is None:
         return None
+    if isinstance(time, str) and time == "now":
+        return datetime.now(UTC).timestamp()
     from semdb.tabular.times import TimeReader
 
     try:

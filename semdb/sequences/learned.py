@@ -174,9 +174,8 @@ class Learned(Owned):
         if op == CASE:
             return label in self._case_rows
         if op in KINDS:
-            return (label == "*" or self.corpus.knows(unescape(label))) and (op, label) in self._rules_of_invariants(
-                context
-            )
+            is_subject = label == "*" or self.corpus.knows(unescape(label))
+            return is_subject and (op, label) in self._rules_of_invariants(context)
         if op == ENCODE:
             return self.corpus.knows(unescape(label))
         if op == WEIGHTS:
@@ -213,11 +212,8 @@ class Learned(Owned):
         if op == CASE:
             return list(self._case_rows)
         if op in KINDS:  # they are never saved, or they would no longer follow what is learned
-            return (
-                [label for kind, label in self._rules_of_invariants(context) if kind == op]
-                if spelling == "both"
-                else []
-            )
+            heads = self._rules_of_invariants(context) if spelling == "both" else {}
+            return [label for kind, label in heads if kind == op]
         labels: list[str] = []
         if op in (LINE, COUNT):
             numbers, counts = self.corpus.lines.numbers, self.corpus.lines.counts
@@ -284,9 +280,8 @@ class Learned(Owned):
         elif op in KINDS:
             context.learn(op, label, fresh(NONE), LEARNER)
         elif op == CASE:
-            self.with_cases(self.cases.take(np.delete(np.arange(len(self.cases.names)), self._case_rows[label]))).keep(
-                context
-            )
+            others = np.delete(np.arange(len(self.cases.names)), self._case_rows[label])
+            self.with_cases(self.cases.take(others)).keep(context)
         elif op in (LINE, COUNT) and not label.startswith(NODE):
             line = self.corpus.lines.take(np.array([self.row_of(label)]))
             self.plus(line._replace(counts=(op == COUNT) - line.counts)).keep(context)

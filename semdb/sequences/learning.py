@@ -1,8 +1,13 @@
 """Adding sequences to a model's context and taking them out, so that its lines and its cases agree."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from semdb.errors import SemdbError
 from semdb.packages import MODEL
 from semdb.sequences import updates
-from semdb.sequences.corpus import NeverLearned
+from semdb.sequences.corpus import Corpus, NeverLearned
 from semdb.sequences.edits import learned_of
 from semdb.sequences.lines import Batch
 from semdb.sequences.reading import Known, Sequences
@@ -10,6 +15,7 @@ from semdb.sequences.settings import SESSION, WINDOW
 from semdb.sequences.stated import copy_stated_rules
 from semdb.store.context import Context
 from semdb.values import Sequence, unescape
+from semdb.values.vectors import Ints
 
 
 def learn(context: Context, found: Sequences, finished: bool) -> None:
@@ -18,24 +24,54 @@ def learn(context: Context, found: Sequences, finished: bool) -> None:
         return
     window = found.log.window if found.log else None
     continuing = not str(window).isdecimal()  # each file has its lines 1 to 100
-    _update(context, updates.plus(learned_of(context).cases, found.cases, finished or bool(window), continuing))
+    cases, in_windows = learned_of(context).cases, bool(window)
+    _update(context, updates.plus(cases, found.cases, finished or in_windows, continuing, in_turn=in_windows))
 
 
 def forget(context: Context, found: Sequences) -> None:
-    batch, rows = found.batch, None
-    if found.cases:  # those that match no learned case are looked for among the lines
+    """A case that matches no learned one may have been learned as a line, but it never takes another case's place."""
+    batch = found.batch
+    rows: Ints = np.arange(len(batch.lines.counts))
+    if found.cases:
         update, rows = updates.minus(learned_of(context).cases, found.cases)
         _update(context, update)
         batch = found.cases.take(rows).batch
-    learned = learned_of(context)
+    learned, batch = learned_of(context), as_learned(context, batch)
     try:
-        learned.plus(learned.corpus.to_forget(as_learned(context, batch))).keep(context)
+        if found.cases and len(rows):
+            _lines_without_cases(context).to_forget(batch)
+        learned.plus(learned.corpus.to_forget(batch)).keep(context)
     except NeverLearned as error:
-        raise NeverLearned(error.line, error.place if rows is None else int(rows[error.place])) from None
+        raise NeverLearned(error.line, int(rows[error.place]), is_case=bool(found.cases)) from None
+
+
+def _lines_without_cases(context: Context) -> Corpus:
+    corpus, cases = learned_of(context).corpus, learned_of(context).cases
+    counted = as_learned(context, cases.take(np.flatnonzero(~cases.is_open)).batch)
+    return corpus.plus(corpus.to_forget(counted, if_learned=True))
+
+
+def with_beginnings(context: Context, found: Sequences) -> Sequences:
+    """A later export may hold only the new events of a case that the model keeps as open."""
+    if not found.cases:
+        return found
+    cases = updates.with_beginnings(learned_of(context).cases, found.cases)
+    return found if cases is found.cases else replace(found, batch=cases.batch, cases=cases)
+
+
+def check_grouping(context: Context, session: str | None, window: str | None) -> None:
+    """A model's raw logs are all put into cases in one way, which it keeps for the logs that it is asked about."""
+    ours = known_of(context)[:2]
+    if any(ours) and (session or window) and ours != (session, window):
+        options = " ".join(f"--{name} '{text}'" for name, text in zip(("session", "window"), ours, strict=True) if text)
+        raise SemdbError(
+            f"this model's logs were read with {options}; lines grouped otherwise need a model of their own"
+        )
 
 
 def merge(context: Context, other: Context) -> None:
     """Take in another model's cases and stated rules. Its lines are learned like any others."""
+    check_grouping(context, *known_of(other)[:2])
     learned = learned_of(context)
     cases = updates.plus(learned.cases, learned_of(other).cases, finished=True, continuing=False).cases
     learned.with_cases(cases).keep(context)
@@ -54,10 +90,8 @@ def known_of(context: Context) -> Known:
     templates = [*learned.corpus.vocabulary, *learned.cases.batch.words[1:]] if session or window else []
     if not learned.cases.names:
         return Known(session, window, templates)
-    from semdb.tabular.attributes import are_bands
-
-    attributes = {name: are_bands(values) for name, (values, _) in learned.cases.attributes.items()}
-    return Known(session, window, templates, attributes)
+    banded = learned.cases.banded()
+    return Known(session, window, templates, {name: name in banded for name in learned.cases.attributes})
 
 
 def _learn_lines(context: Context, batch: Batch) -> None:

@@ -111,9 +111,8 @@ class Candidates:
         broken = [invariant for invariant in found if invariant.exceptions]
         places, numbers = Checker(list(map(mining.without_rarest, broken))).by_events(self._cases)
         worst = np.zeros(len(starts) - 1)
-        np.maximum.at(
-            worst, starts.searchsorted(places, "right") - 1, np.array(list(map(mining.left_out, broken)))[numbers]
-        )
+        rows = starts.searchsorted(places, "right") - 1
+        np.maximum.at(worst, rows, np.array(list(map(mining.left_out, broken)))[numbers])
         return found, worst
 
     def invariants(self, rate: float) -> list[Invariant]:

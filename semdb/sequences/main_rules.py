@@ -140,7 +140,7 @@ def _rows_of_invariants(invariants: list[Invariant], most: int | None) -> list[_
     for part in chain.from_iterable(map(_parts, groups.values())):
         text, first = _joined(part), part[0]
         if first.kind is kinds.AFTER and (first.event, first.other) in both_ways:
-            text += f", and always follows {'them' if part[1:] else 'it'}"
+            text += ", which always lead to it" if part[1:] else ", which always leads to it"
         by_kind[first.kind.op].append(_Row(text, min(part, key=lambda x: x.support)))
     order = by_kind.pop(kinds.AFTER.op, [])
     turns = zip_longest(order[::2], order[1::2], *by_kind.values())  # order says most, so it has two turns

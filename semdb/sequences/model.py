@@ -6,6 +6,7 @@ import copy
 import html
 import os
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
@@ -23,7 +24,7 @@ from semdb.sequences.edits import learned_of
 from semdb.sequences.given import Many, frame_sequences, many_sequences, moment, one_case, prefix_words
 from semdb.sequences.learned import Learned
 from semdb.sequences.predictor import SequencePredictor
-from semdb.sequences.reading import Known
+from semdb.sequences.reading import Known, Sequences
 from semdb.sequences.recall import recall, step_table
 from semdb.sequences.sampling import draw, generator
 from semdb.sequences.settings import SESSION, TOKEN_ENCODER, WINDOW, ModelSettings
@@ -165,6 +166,8 @@ class SequenceModel:
         A log's cases go on from those of the same names. One that looks open waits until it ends, unless `finished`.
         """
         with many_sequences(self._context, lines, "learn") as found, self.database.engine.store.transaction():
+            if found.log:
+                learning.check_grouping(self._context, *found.log)
             for op, text in zip((SESSION, WINDOW), found.log or (), strict=False):
                 if text:
                     self.database.engine.learn(op, MODEL, fresh(escape(text)))
@@ -303,16 +306,21 @@ class SequenceModel:
         from semdb.sequences.verdicts import verdicts
 
         with many_sequences(self._context, lines, "score") as found:
-            return verdicts(self._context, found, rate, learned, finished)
+            return verdicts(self._context, found if learned else self.with_beginnings(found), rate, learned, finished)
 
-    def live_scorer(self, timeout: float, rate: float | None = None) -> LiveScorer:
-        """It follows cases event by event, and closes one that is silent for `timeout` seconds."""
+    def with_beginnings(self, found: Sequences) -> Sequences:
+        """Where a case goes on from one that the model keeps as open, with that one's earlier events."""
+        return learning.with_beginnings(self._context, found)
+
+    def live_scorer(self, timeout: float | str | timedelta, rate: float | None = None) -> LiveScorer:
+        """It follows cases event by event, and closes one that is silent for `timeout`: seconds, or "5m"."""
         from semdb.sequences.live import LiveScorer
         from semdb.sequences.verdicts import scorer_of
 
-        return LiveScorer(
-            scorer_of(self._context, rate, False, False), scorer_of(self._context, rate, False, True), timeout
-        )
+        if (seconds := seconds_of(timeout)) is None or not seconds >= 0:
+            raise SemdbError(f"a timeout is a number of seconds or a duration such as '5m', and not {timeout!r}")
+        so_far, whole = (scorer_of(self._context, rate, False, finished) for finished in (False, True))
+        return LiveScorer(so_far, whole, seconds)
 
     def longest_wait(self) -> float:
         """Between two learned events of one case, in seconds."""
@@ -342,9 +350,8 @@ class SequenceModel:
         """Accuracy on held-out sequences, and for an event log that of the outlook, beside a first-order baseline's."""
         from semdb.sequences.evaluation import evaluate_model
 
-        with many_sequences(
-            self._context, frame_sequences(self._context, lines, columns) or lines, "evaluate"
-        ) as found:
+        lines = frame_sequences(self._context, lines, columns) or lines
+        with many_sequences(self._context, lines, "evaluate") as found:
             return evaluate_model(self._context, found)
 
     def joined(self, tokens: Tokens) -> str:

@@ -5,7 +5,7 @@ import os
 import select
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import IO, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from semdb.files import GZIP, file_errors
 from semdb.sequences.cases import Event
@@ -14,6 +14,9 @@ from semdb.sequences.reading import Known, Sequences, is_event_log, log_settings
 from semdb.tabular.options import as_names, split_options
 from semdb.tabular.sniffing import is_binary_or_xml
 from semdb.tabular.sources import arriving_text, pipe_sheet
+
+if TYPE_CHECKING:
+    from semdb.tabular.log_lines import LogEvents
 
 _PAUSE = 0.05  # seconds. What ends before any such pause is a whole file, as from `cat`
 _WHOLE = 1 << 25  # bytes, unless it is longer than this
@@ -72,28 +75,21 @@ class Arriving(NamedTuple):
             for case in changed.values():
                 if len(case.events) >= MOST_IN_A_CASE:
                     followed.settle(case)
-            followed.idle(), followed.crowded_out()
+            followed.idle()
+            followed.crowded_out()
 
 
 def arriving(pipe: Any, head: bytes, known: Known, chosen: dict[str, Any]) -> Arriving:
     options, given = split_options(chosen)
-    if settings := log_settings(
-        given.get("session"), given.get("window"), Known() if given.keys() - {"session", "window"} else known
-    ):
+    is_other = given.keys() - {"session", "window"}
+    if settings := log_settings(given.get("session"), given.get("window"), Known() if is_other else known):
         from semdb.tabular.log_lines import LogReader
 
         reader = LogReader(settings, known.templates)
         blocks = arriving_text(head, pipe, pipe.name, options.encoding, is_log=True)
-        found = (reader.read(block, pipe.name) for block in blocks)
-        return Arriving(
-            pipe,
-            None,
-            ([(c, (e, t, {})) for c, e, t in zip(x.cases, x.templates, x.times.tolist(), strict=True)] for x in found),
-        )
-    text, is_text = (
-        head[:10_000].decode(options.encoding or "utf-8-sig", "replace"),
-        given.keys() & {"words", "characters"},
-    )
+        return Arriving(pipe, None, (_log_events(reader.read(block, pipe.name)) for block in blocks))
+    text = head[:10_000].decode(options.encoding or "utf-8-sig", "replace")
+    is_text = given.keys() & {"words", "characters"}
     if is_text or not (chosen.keys() - {"encoding"} or is_event_log(text, "", is_piped=True)):
         return Arriving(pipe, _lines(arriving_text(head, pipe, pipe.name, options.encoding), chosen), None)
     from semdb.tabular.events import arriving_events
@@ -101,6 +97,11 @@ def arriving(pipe: Any, head: bytes, known: Known, chosen: dict[str, Any]) -> Ar
     names = [given.get(role) for role in ("case", "event", "time")]
     sheet = pipe_sheet(head, pipe, pipe.name, options, list(chain.from_iterable(map(as_names, names))), False)
     return Arriving(pipe, None, arriving_events(sheet, options, names[0], names[1], names[2], known.attributes or {}))
+
+
+def _log_events(log: "LogEvents") -> list[tuple[str, Event]]:
+    rows = zip(log.cases, log.templates, log.times.tolist(), strict=True)
+    return [(case, (template, time, {})) for case, template, time in rows]
 
 
 def _lines(blocks: Iterator[str], chosen: dict[str, Any]) -> Iterator[Sequences]:

@@ -74,8 +74,9 @@ class Precedents:
         text = self._wordings[alike.rule]
         if alike.silence:
             text += f", and then silent for {duration_text(alike.silence)}"
-        latest = list(dict.fromkeys(self.owners[alike.rows[: -10 * _EXAMPLES : -1]].tolist()))[:_EXAMPLES]
-        return Basis(text, len(alike.rows), tuple(self.cases.names[owner] for owner in latest))
+        owners = self.owners[alike.rows[: -10 * _EXAMPLES : -1]].tolist()
+        latest = dict.fromkeys(self.cases.names[owner] for owner in owners)  # the copies of a line share its name
+        return Basis(text, len(alike.rows), tuple(latest)[:_EXAMPLES])
 
 
 def _latest_finished(cases: Cases) -> Cases:

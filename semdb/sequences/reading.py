@@ -120,8 +120,8 @@ def read_sequences(
         if "\0" in data:
             raise SemdbError(f"{name} holds binary data, not sequences")
         is_json = not is_text and (suffix == ".json" or LOOKS_LIKE_JSON.match(data))
-        if is_json and (found := _read_arrays(data, name)):
-            return found
+        if is_json and (arrays := _read_arrays(data, name)):
+            return arrays
         if is_text or not (is_log or is_event_log(data, suffix, source == STANDARD_INPUT)):
             if not is_text and looks_like_table(data):
                 raise SemdbError(
@@ -136,7 +136,10 @@ def read_sequences(
     log = read_events(
         sheet, options, case, event, time, order, newest_first, known.attributes if attribute is None else attribute
     )
-    return _of_events(log.cases, log.sizes, log.words, log.events, log.times, log.attributes, log.columns)
+    found = _of_events(log.cases, log.sizes, log.words, log.events, log.times, log.attributes, log.columns)
+    if found.cases and known.attributes:
+        found.cases = found.cases.with_bands([name for name, banded in known.attributes.items() if banded])
+    return found
 
 
 def is_event_log(text: str, suffix: str, is_piped: bool) -> bool:

@@ -119,9 +119,8 @@ class Repairer:
             if fault == SKIPPED:
                 priors[(windows[:, concerned] == BOUNDARY).any(axis=1), number] = -np.inf
             if reach:
-                priors[
-                    np.isin(windows[:, [min(concerned), reach]], (BOUNDARY, _PAST_END)).any(axis=1), number
-                ] = -np.inf
+                is_outside = np.isin(windows[:, [min(concerned), reach]], (BOUNDARY, _PAST_END)).any(axis=1)
+                priors[is_outside, number] = -np.inf
         repaired = windows[:, _PLACES]
         for number in range(1, len(_EDITS)):  # two edits may give one sequence, or change nothing
             is_same = (repaired[:, :number] == repaired[:, [number]]).all(axis=2) & (priors[:, :number] > -np.inf)

@@ -110,9 +110,8 @@ class Scorer:
         self._novelty = _Scale(0, limit("novelty", usual.novelty, usual.times, rate, learned) + 0.5)
         self._rare = -1.0  # a set that so many others had, or fewer, is unusual
         for count in range(min(int(_RARE_SET * rate * self._total), _COMMON) + 1) if finished else ():
-            if usual.times @ (usual.alike <= count) <= allowed("set", rate, usual.times.sum(), learned) * (
-                1 + (not count)
-            ):
+            most = allowed("set", rate, usual.times.sum(), learned) * (1 if count else 2)
+            if usual.times @ (usual.alike <= count) <= most:
                 self._rare = float(count)
         self._nearest = usual.nearest if finished and self._rare < 0 else None
         self._far = limit("far set", usual.distances, times, rate, learned) + 1e-6 if self._nearest else 1.0
@@ -183,9 +182,8 @@ class Scorer:
         if scores[ORDER] > 1 and not is_told:
             usual, size = self.measurer.usual, len(line) + self._finished
             said[ORDER] = f"{steps.unlikely[row]:,} of its {size:,} steps are unlikely, where {usual:.0%} is usual", []
-        if (scores[STEP] > 1 or not is_told) and not (
-            said[NOVELTY][0] and line[place : place + 1] <= new and set(line[place : place + 1]) & set(new)
-        ):
+        is_named = scores[NOVELTY] > 1 and place < len(line) and line[place] in new
+        if (scores[STEP] > 1 or not is_told) and not is_named:
             said[STEP] = self._step_reason(line, place, steps.repairs.get(row))
         return zip(scores.tolist(), said, strict=True)
 
@@ -203,9 +201,8 @@ class Scorer:
         stated = predictor.rule_for(line[:place], True)
         if expected:
             word = max(expected, key=expected.__getitem__)
-            text += (
-                f" (expected {repr(word) if word else 'the end'}{f', by your rule {stated.name!r}' if stated else ''})"
-            )
+            source = f", by your rule {stated.name!r}" if stated else ""
+            text += f" (expected {repr(word) if word else 'the end'}{source})"
         if repair and not stated and min(repair.tokens) > 0:
             named = [predictor.words[token] for token in repair.tokens]
             fault = {repairs.SKIPPED: "skipped", repairs.EXTRA: "added", repairs.MOVED: "moved"}[repair.fault]
@@ -227,18 +224,16 @@ class Scorer:
         if cases is None:
             return {}
         found: dict[int, dict[int, Breach]] = defaultdict(dict)
-        places, numbers = self._checker.by_events(
-            cases._replace(batch=cases.batch._replace(words=self._read_as(cases.batch)))
-        )
+        batch = cases.batch._replace(words=self._read_as(cases.batch))
+        places, numbers = self._checker.by_events(cases._replace(batch=batch))
         rows: Ints = cases.batch.lines.starts.searchsorted(places, "right") - 1
         for row, place, number in zip(rows.tolist(), places.tolist(), numbers.tolist(), strict=True):
             if number in found[row]:
                 continue
             if (invariant := self._checker.invariants[number]).kind is kinds.UNDER:
                 wait = cases.times[place] - cases.times[place - 1]
-                found[row][number] = self._breach(
-                    invariant, [], f"took {duration_text(wait)}; ", wait / max(invariant.other, 1e-3)
-                )
+                times = wait / max(invariant.other, 1e-3)
+                found[row][number] = self._breach(invariant, [], f"took {duration_text(wait)}; ", times)
             else:
                 values, codes = cases.attributes[invariant.other[0]]
                 found[row][number] = self._breach(invariant, [], f"has {values[codes[place]]!r}; ")

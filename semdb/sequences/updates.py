@@ -1,7 +1,8 @@
 """Learning an event log in parts. A case may go on in a later part, and is counted only once it has ended."""
 
 import math
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from itertools import compress, count
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from semdb.sequences.cases import Cases
 from semdb.values.vectors import Ints
 
 _ROUNDS = 10
+_NUMBERED = re.compile(r"(?: \(\d+\))+$")  # as `_renamed` leaves a name
 # So many cases are supposed to have ended at any event, and half as many once so many have gone on from it.
 _DOUBT, _HALVES_DOUBT = 2, 5  # chosen on six public logs, each cut at four dates
 
@@ -21,11 +23,17 @@ class Update(NamedTuple):
     added: Cases
 
 
-def plus(old: Cases, new: Cases, finished: bool, continuing: bool = True) -> Update:
-    """With `finished`, every case has ended. Without `continuing`, a name that comes again is another case."""
-    both, known = Cases.joined([old, new]), {name: row for row, name in enumerate(old.names)}
+def plus(old: Cases, new: Cases, finished: bool, continuing: bool = True, in_turn: bool = False) -> Update:
+    """With `finished`, every case has ended. Without `continuing`, a name that comes again is another case.
+
+    With `in_turn`, so is one whose events fall among the other's, as in two machines' logs of one period.
+    """
+    banded = {*old.banded(), *new.banded()}  # a small part may have had too few amounts to tell
+    both = Cases.joined([old.with_bands(banded), new.with_bands(banded)])
+    known = {name: row for row, name in enumerate(old.names)}
     again = [(known[name], row) for row, name in enumerate(new.names, len(old.names)) if name in known]
-    going_on = dict(_continued(both, again, len(old.names)) if continuing and again else ())
+    pairs = [pair for pair in again if not (in_turn and _interleave(both, pair))]
+    going_on = dict(_continued(both, pairs, len(old.names)) if continuing and pairs else ())
     merged: dict[int, Ints] = {}
     for before, row in going_on.items():
         first = _places(both, before)
@@ -47,23 +55,43 @@ def look_open(old: Cases, new: Cases) -> Any:
     return _look_open(both, both.is_open | (np.arange(len(both.names)) >= size), np.fmax.reduce(new.times))[size:]
 
 
+def with_beginnings(old: Cases, new: Cases) -> Cases:
+    """The `new` cases, where one goes on from an `old` one that is still open, with that one's earlier events."""
+    names = set(new.names)
+    kept = old.take([row for row in np.flatnonzero(old.is_open).tolist() if old.names[row] in names])
+    if not kept.names:
+        return new
+    both, size = Cases.joined([kept, new]), len(kept.names)
+    known, tokens, longer = {name: row for row, name in enumerate(kept.names)}, both.batch.lines.tokens, {}
+    for row, name in enumerate(new.names, size):
+        if name in known:
+            early, late = _places(both, known[name]), _places(both, row)
+            if tokens[early[0]] != tokens[late[0]]:  # or else it has its own beginning
+                early = _without(both, early, late)
+                longer[row] = np.concatenate([early[both.times[early] <= both.times[late[0]]], late])
+    return _replaced(both, longer)[0].take(np.arange(size, len(both.names))) if longer else new
+
+
 def minus(old: Cases, given: Cases) -> tuple[Update, Ints]:
     """Take these events out of their cases. Also give the rows of those that match no case, event for event."""
-    both, known = Cases.joined([old, given]), {name: row for row, name in enumerate(old.names)}
+    both, known = Cases.joined([old, given]), defaultdict(list)
+    for row, name in enumerate(old.names):
+        known[_NUMBERED.sub("", name)].append(row)
     left, others = dict[int, Ints](), list[int]()
     for row, name in enumerate(given.names):
         places = _places(both, len(old.names) + row)
-        if name in known and not len(_without(both, places, held := _places(both, known[name]))):
-            left[known[name]] = _without(both, held, places)
+        for before in known[_NUMBERED.sub("", name)]:
+            held = left.get(before, _places(both, before))
+            if not len(_without(both, places, held)):
+                left[before] = _without(both, held, places)
+                break
         else:
             others.append(row)
     cases, rows = _replaced(old, left)
     is_changed = np.isin(rows, list(left))
     is_open = np.where(is_changed, _look_open(cases, is_changed), cases.is_open)
-    gone, added = (
-        old.take([row for row in left if not old.is_open[row]]),
-        cases.take(np.flatnonzero(is_changed & ~is_open)),
-    )
+    gone = old.take([row for row in left if not old.is_open[row]])
+    added = cases.take(np.flatnonzero(is_changed & ~is_open))
     return Update(cases._replace(is_open=is_open), gone, added), np.array(others, np.int64)
 
 
@@ -93,6 +121,15 @@ def _replaced(cases: Cases, changed: dict[int, Ints]) -> tuple[Cases, Ints]:
     return cases.at(np.concatenate([gap, *(part for row in rows for part in (parts[row], gap))]), rows), rows
 
 
+def _by_start(both: Cases, pair: tuple[int, int]) -> list[Ints]:
+    return sorted((_places(both, row) for row in pair), key=lambda places: both.times[places[0]])
+
+
+def _interleave(both: Cases, pair: tuple[int, int]) -> bool:
+    early, late = _by_start(both, pair)
+    return bool((both.times[_without(both, late, early)] < both.times[early[-1]]).any())
+
+
 def _continued(both: Cases, again: list[tuple[int, int]], learned: int) -> list[tuple[int, int]]:
     """Of the pairs of rows with one name, those that are one case. The first so many rows are the `learned`.
 
@@ -105,7 +142,7 @@ def _continued(both: Cases, again: list[tuple[int, int]], learned: int) -> list[
     ends = 2 * np.bincount(tokens[starts[1:] - 2][~both.is_open[:learned]], minlength=size) > seen
     timed, is_afresh, has_ended = [], [], []
     for pair in again:
-        early, late = sorted((_places(both, row) for row in pair), key=lambda places: both.times[places[0]])
+        early, late = _by_start(both, pair)
         if not (np.isnan(both.times[early]).any() or np.isnan(both.times[late]).any()):
             timed.append(pair)
             is_afresh.append(begins[tokens[late[0]]] and len(_without(both, late, early)) == len(late))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 
 from semdb.tabular.columns import is_numeric, sampled
 from semdb.tabular.headings import fold, says_id
-from semdb.tabular.numbers import MISSING, is_number
+from semdb.tabular.numbers import MISSING, BadCell, NumberReader, is_number
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.times import is_time
 
@@ -54,9 +54,23 @@ def value_reader(sheet: Sheet, column: int, banded: bool) -> Callable[[str], str
     return read
 
 
+def as_bands(values: list[str]) -> list[str]:
+    """Of amounts that were too few to be taken for such. What is no amount has no band."""
+    number = NumberReader(other_cells=lambda: values)
+
+    def band(value: str) -> str:
+        try:
+            return value if not value or _BAND.fullmatch(value) else _band(number(value))
+        except BadCell:
+            return ""
+
+    return list(map(band, values))
+
+
 def _band(number: float) -> str:
     if not number or not math.isfinite(number):
         return "0" * (number == 0)
     scale = 10.0 ** math.floor(math.log10(abs(number)))
-    low, high = next((a * scale, b * scale) for a, b in ((5, 10), (2, 5), (1, 2)) if a == 1 or abs(number) >= a * scale)
+    first, last = (5, 10) if abs(number) >= 5 * scale else (2, 5) if abs(number) >= 2 * scale else (1, 2)
+    low, high = first * scale, last * scale
     return f"{low:.12g} to {high:.12g}" if number > 0 else f"{-high:.12g} to {-low:.12g}"

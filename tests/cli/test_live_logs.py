@@ -128,3 +128,55 @@ def test_each_case_gets_one_verdict_in_bounded_memory(monkeypatch):
     names += [name for name, _ in scorer.close_all(finished=False)]
     assert names == list(map(str, range(30)))
     assert "25 cases could not be followed" in next(scorer.followed.notes())
+
+
+def refused(*arguments, **options):
+    result = CliRunner().invoke(main, arguments, catch_exceptions=False, **options)
+    assert result.exit_code
+    return result.stderr
+
+
+def test_a_model_takes_no_lines_that_are_grouped_otherwise():
+    saved = Path("jobs.sw").read_text()
+    semdb("learn", "new.log", "--window", "3", "-o", "windows.sw")
+    for arguments in (["new.log", "--window", "3"], ["windows.sw"]):
+        assert r"were read with --session 'job-\d+'" in refused("learn", *arguments, "--into", "jobs.sw")
+    assert Path("jobs.sw").read_text() == saved
+
+
+@pytest.mark.parametrize("command", [["score", "jobs.sw", "new.log"], ["rules", "jobs.sw"]])
+def test_the_output_never_replaces_the_rules(command):
+    Path("mine.sw").write_text(rule := "at-most |*> => |9>\n")
+    assert "would overwrite" in refused(*command, "--rules", "mine.sw", "-o", "mine.sw")
+    assert Path("mine.sw").read_text() == rule
+
+
+def test_a_log_that_was_learned_before_is_only_read():
+    assert "Read 120 sequences" in semdb("learn", "example-jobs.log", "--into", "jobs.sw", "--finished").stderr
+
+
+def test_the_piped_console_names_the_place_of_a_faulty_invariant_once():
+    assert refused(input="load jobs.sw\nat-most |x> => |lots>\nrules\n").count("<stdin>") == 1
+
+
+def test_a_live_scorer_takes_a_duration():
+    assert SequenceModel.load("jobs.sw").live_scorer("5m").followed.timeout == 300
+
+
+def test_what_was_learned_is_judged_whole_even_from_a_slow_pipe():
+    command = [sys.executable, "-m", "semdb", "score", "jobs.sw", "-", "--learned"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        filler = "Mar  4 10:00:09 INFO " + "idle " * 200 + "\n"  # so much that the pipe would be followed live
+        assert "has not learned" in process.communicate(job(2, UNLOCKED) + filler * 34_000)[1]
+
+
+@pytest.mark.parametrize(
+    ("parts", "windows"), [(([0, 2], [1, 3]), 2), (([0, 1], [2, 3]), 1), (([0, 1, 2], [1, 2, 3]), 1)]
+)
+def test_a_window_goes_on_in_the_next_file_but_not_in_another_machines(parts, windows):
+    lines = job(1, GOOD).splitlines(keepends=True)
+    for name, rows in zip("ab", parts, strict=True):
+        Path(f"{name}.log").write_text("".join(lines[row] for row in rows))
+    semdb("learn", "a.log", "b.log", "--window", "5m", "-o", "windows.sw")
+    cases = SequenceModel.load("windows.sw").learned.cases
+    assert (len(cases.names), cases.sizes.sum()) == (windows, 4)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from semdb import SequenceModel
+from semdb import SemdbError, SequenceModel
 
 from .logs import at, claims, cut, desk, learned, log
 
@@ -80,3 +80,58 @@ def test_forgetting_a_week_takes_it_back():
     model.learn(second)
     model.forget(second)
     assert contents(model) == contents(learned(first))
+
+
+def test_forgetting_cases_that_were_never_learned_takes_no_others_out():
+    model = learned(log(claims(range(20))))
+    before = contents(model)
+    with pytest.raises(SemdbError, match="cannot forget"):
+        model.forget(log(claims(range(20, 24))))
+    assert contents(model) == before
+
+
+def test_cases_that_were_learned_as_lines_can_be_forgotten_as_a_log():
+    model = learned(log(claims([2])), finished=True)
+    before = contents(model)
+    model.learn(["open claim", "read", "pay", "close"])
+    model.forget(log(claims([0])))
+    assert contents(model) == before
+
+
+def test_a_case_is_forgotten_though_a_later_one_took_its_name():
+    early, late = log(claims(range(20))), log(dict(enumerate(claims(range(20, 40)).values())))
+    model = learned(early)
+    model.learn(late)
+    model.forget(early)
+    assert contents(model) == contents(learned(late))
+
+
+def test_a_later_export_is_judged_with_the_beginnings_of_the_open_cases():
+    whole = log(claims(range(41)))
+    is_late = whole["timestamp"] > at(168 * 40 + 1.5)
+    model, case = learned(whole[~is_late]), whole[whole["case"] == 40]
+    assert model.score(whole[is_late])["unusual"].tolist() == [False]
+    assert model.predict(case[2:3], deadline="2.5h").equals(model.predict(case[:3], deadline="2.5h"))
+    assert model.predict(case[1:3]).equals(model.predict(case[:3]))
+
+
+@pytest.mark.parametrize("parts", [(range(2), range(2, 60)), (range(58), range(58, 60))])
+def test_amounts_are_bands_also_in_a_part_with_few_of_them(parts):
+    model, frames = SequenceModel(), [log(claims(part), amount=lambda n: 100.5 + 7 * n) for part in parts]
+    for frame in frames:
+        model.merge(learned(frame, attribute="amount"))
+    assert set(model.learned.cases.attributes["amount"][0]) == {"", "100 to 200", "200 to 500", "500 to 1000"}
+    model.database.run("only-with |*> => |amount: 100 to 200>")
+    scores = model.score(log(claims([70, 72]), amount=lambda n: 150.25 if n == 70 else 250), attribute="amount")
+    assert scores["unusual"].tolist() == [False, True]
+
+
+def test_the_cases_behind_an_outlook_are_named_once():
+    model = SequenceModel()
+    model.learn_many(["a b c"] * 5)
+    assert model.outlook("a").because["rest"].cases == ("line 1",)
+
+
+def test_now_may_be_the_word_now():
+    model, case = learned(log(claims(range(20)))), [("open claim", at(0))]
+    assert model.outlook(case, deadline="100 days", now="now").late == 1
