@@ -4,21 +4,20 @@ A kernel is a plain function that loops over arrays which its caller owns. It ch
 Numba is imported at the first need, since that takes longer than a small job does.
 """
 
-import re
 import sys
-import zlib
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar, cast
 
 import numpy as np
+
+from semdb.kernel_cache import fingerprint, use_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# With no arrays of their own, kernels can do without Numba's reference counting.
+# With no arrays of their own, kernels can do without Numba's reference counting, which nearly doubles an HTM step.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _LOADING_NUMBA, _LOADING_A_KERNEL = 0.6, 0.03  # seconds, as measured with a warm cache
 _helpers: list[tuple[Callable[..., Any], bool]] = []  # those that Numba has not been told of
@@ -27,12 +26,11 @@ _helpers: list[tuple[Callable[..., Any], bool]] = []  # those that Numba has not
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls."""
     numba = _numba()
-    # Numba watches only the kernel's own file, but builds in the helpers and constants that this imports.
-    function.__qualname__ = f"{function.__name__}_{_fingerprint(function.__module__):08x}"
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # neither the install nor the user's cache folder can be written
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    if numba.config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)  # as in compiled code, where hashes overflow on purpose
+    compiled = numba.njit(**_OPTIONS)(function)
+    use_cache(compiled)
+    return cast(Function, compiled)
 
 
 def pinned(compiled: Function, *arguments: Any) -> Function:
@@ -40,6 +38,8 @@ def pinned(compiled: Function, *arguments: Any) -> Function:
 
     Working out the types of a tuple of arrays at every call costs as much as a small step does.
     """
+    if _numba().config.DISABLE_JIT:
+        return compiled
     dispatcher: Any = compiled
     return cast(Function, dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments))))
 
@@ -67,6 +67,7 @@ class LazyKernel(Generic[Arguments, Result]):
         self._function = function
         self._compiled: Callable[Arguments, Result] | None = None
         self._spent = 0.0
+        fingerprint(function.__module__)  # now, as an upgrade may replace the files before this is compiled
 
     def for_work(self, seconds: float) -> Callable[Arguments, Result]:
         """The way to do a job that would take Python about so long."""
@@ -74,8 +75,7 @@ class LazyKernel(Generic[Arguments, Result]):
             self._spent += seconds
             if self._spent < (_LOADING_A_KERNEL if "numba" in sys.modules else _LOADING_NUMBA):
                 return self._interpreted
-            compiled = kernel(self._function)
-            self._compiled = self._interpreted if compiled is self._function else compiled  # NUMBA_DISABLE_JIT
+            self._compiled = self._interpreted if _numba().config.DISABLE_JIT else kernel(self._function)
             while _helpers:
                 function, inline = _helpers.pop()
                 _numba().extending.register_jitable(**_OPTIONS, forceinline=inline)(function)
@@ -90,15 +90,6 @@ def _viewed(item: Any) -> Any:
     if isinstance(item, tuple):
         return tuple.__new__(type(item), map(_viewed, item))
     return item.data if isinstance(item, np.ndarray) else item
-
-
-@cache
-def _fingerprint(module: str) -> int:
-    """A checksum of a module's source, and of those of its own package that it imports."""
-    file = Path(sys.modules[module].__file__ or "")
-    source = file.read_text("utf-8")
-    imported = re.findall(rf"^from ({module.rpartition('.')[0]}\.\S+) import", source, re.MULTILINE)
-    return zlib.crc32(f"{source}{[*map(_fingerprint, imported)]}".encode())
 
 
 @cache

@@ -9,7 +9,7 @@ from semdb.jit import inlined, kernel
 @inlined
 def mix(seed: int, value: int) -> int:
     """Return the `value`-th number of the SplitMix64 stream `seed`, cut to 63 bits."""
-    bits = np.uint64(seed) + (np.uint64(value) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    bits = np.uint64(np.int64(seed)) + (np.uint64(np.int64(value)) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(1))  # type: ignore[return-value]

@@ -7,15 +7,19 @@ from semdb.htm.encoders.numbers import CyclicEncoder, DeltaEncoder, HashScalarEn
 from semdb.htm.encoders.records import RecordEncoder
 from semdb.htm.encoders.space import CoordinateEncoder, MovementEncoder
 from semdb.htm.encoders.words import WordEncoder
+from semdb.htm.likelihood import AnomalyLikelihood
 from semdb.htm.memory import Segment, TemporalMemory
 from semdb.htm.part import Part
+from semdb.htm.pipeline import Pipeline
 from semdb.htm.pooler import SpatialPooler
-from semdb.htm.predictors import NumberPredictor, Predictor, SymbolPredictor
+from semdb.htm.predictors import Classifier, NumberPredictor, Predictor, SymbolPredictor
 from semdb.htm.sdr import SDR
 
 __all__ = [
     "SDR",
+    "AnomalyLikelihood",
     "CategoryEncoder",
+    "Classifier",
     "CoordinateEncoder",
     "CyclicEncoder",
     "DateEncoder",
@@ -26,6 +30,7 @@ __all__ = [
     "MovementEncoder",
     "NumberPredictor",
     "Part",
+    "Pipeline",
     "Predictor",
     "RecordEncoder",
     "ScalarEncoder",

@@ -73,11 +73,11 @@ class TemporalMemory(Part):
         activation_threshold: int = 13,
         matching_threshold: int = 10,
         new_synapses: int = 20,
-        initial: float = 0.21,
+        initial: float = 0.31,
         connected: float = 0.5,
         increment: float = 0.1,
         decrement: float = 0.1,
-        punishment: float = 0.002,
+        punishment: float = 0.01,
         max_segments: int = 2**17,
         max_synapses: int = 48,
         seed: int = 0,
@@ -116,8 +116,7 @@ class TemporalMemory(Part):
             max(1, fixed_point(self.initial) // max(1, _REVIEWS_SURVIVED * fixed_point(self.punishment))),
             self.seed,
         )
-        self._store = synapses.new_store(self.cells, 0, self.max_synapses)
-        self._now = new_activity(self.columns, self.cells)
+        self._clear()
         self._step = pinned(kernels.step, self._store, self._now, self._rules, SDR(1).indices, True)
 
     def compute(self, columns: SDR, learn: bool = True) -> float:
@@ -136,6 +135,28 @@ class TemporalMemory(Part):
         now = self._now
         now.states[now.active[: now.counts[ACTIVE]]] = 0
         now.counts[COLUMNS:] = 0
+
+    def remove_cells(self, cells: SDR) -> None:
+        """Kill cells for good, with their segments and the synapses from them. The rest can learn round the gaps."""
+        alive, learned = self._store.alive.astype(np.bool_), self._learned()
+        alive[indices_of(cells, self.cells, "remove_cells")] = False
+        rows = np.repeat(np.arange(len(learned["cells"])), learned["lengths"])
+        kept = alive[learned["sources"]] & alive[learned["cells"]][rows]
+        lengths = np.bincount(rows[kept], minlength=len(learned["cells"])).astype(np.uint8)
+        usable = lengths >= self.matching_threshold
+        kept &= usable[rows]
+        self._clear()
+        self._restore(
+            learned
+            | {name: learned[name][kept] for name in ("sources", "permanences")}
+            | {"lengths": lengths * usable, "credits": learned["credits"] * usable}
+            | {"removed_cells": np.flatnonzero(~alive).astype(np.int32)}
+        )
+
+    @property
+    def removed_cells(self) -> SDR:
+        """The cells that `remove_cells` has killed."""
+        return SDR.from_dense(self._store.alive == 0)
 
     def preview(self, sequence: Iterable[SDR]) -> list[Preview]:
         """Run a sequence from its start, on the side: neither the segments nor the current activity change."""
@@ -222,12 +243,16 @@ class TemporalMemory(Part):
     def _in_use(self, lengths: NDArray[np.uint8]) -> NDArray[np.bool_]:
         return np.arange(self.max_synapses) < lengths[:, None]
 
+    def _clear(self) -> None:
+        self._store = synapses.new_store(self.cells, 0, self.max_synapses)
+        self._now = new_activity(self.columns, self.cells)
+
     def _make_room(self, rows: int) -> None:
         self._store = synapses.with_rows(self._store, rows)
         self._now = with_room(self._now, rows)
 
     def _reindex(self) -> None:
-        self._store = synapses.reindexed(self._store, self._rules.connected)
+        self._store = synapses.reindexed(self._store, self._rules.connected, self.max_segments * self.new_synapses)
         predict(self._store, self._now, self._rules)
 
     def _learned(self) -> State:
@@ -241,11 +266,14 @@ class TemporalMemory(Part):
             "credits": store.credits[:rows].copy(),
             "sources": store.sources[:rows][in_use],
             "permanences": store.permanences[:rows][in_use],
+            "removed_cells": self.removed_cells.indices,
             "winner_cells": self.winner_cells.indices,
             "bursting_columns": self.bursting_columns.indices,
         }
 
     def _restore(self, learned: State) -> None:
+        if "removed_cells" in learned:  # 0.1.0 could remove none
+            self._store.alive[stored_array(learned, "removed_cells", np.int32, (None,), 0, self.cells - 1)] = 0
         self._restore_segments(learned)
         self._restore_activity(learned)
         self._reindex()
@@ -264,6 +292,8 @@ class TemporalMemory(Part):
         ordered = np.sort(np.where(in_use, store.sources, self.cells), axis=1)
         if ((ordered[:, 1:] == ordered[:, :-1]) & in_use[:, 1:]).any():
             raise SemdbError("sources holds the same cell twice on one segment")
+        if not (store.alive[cells[lengths > 0]].all() and store.alive[store.sources[in_use]].all()):
+            raise SemdbError("a segment uses a cell that was removed")
         store.owned[:] = np.bincount(cells[lengths > 0], minlength=self.cells)
         store.status[ROWS_USED] = rows
         store.status[HAND] = whole("hand", learned["hand"], 0, max(rows - 1, 0))
@@ -274,14 +304,15 @@ class TemporalMemory(Part):
         now = self._now
         now.states.reshape(self.columns, -1)[bursting] = FIRING
         now.states[winners] = WINNER
-        active = np.flatnonzero(now.states)
+        now.states[self._store.alive == 0] = 0
+        active, winners = np.flatnonzero(now.states), winners[now.states[winners] > 0]
         for place, target, values in (
             (ACTIVE, now.active, active),
             (WINNERS, now.winners, winners),
             (BURSTING, now.bursting, bursting),
         ):
             target[: len(values)], now.counts[place] = values, len(values)
-        now.counts[COLUMNS] = len(np.unique(active // self.cells_per_column))
+        now.counts[COLUMNS] = len(np.union1d(active // self.cells_per_column, bursting))
         now.counts[STEPS] = whole("steps", learned["steps"], 0, 2**62)
 
 

@@ -31,6 +31,7 @@ from semdb.htm.synapses import (
     Synapses,
     add_segment,
     flip_connection,
+    length_of,
     link,
     remove_segment,
     remove_synapse,
@@ -56,7 +57,7 @@ def step(store: Synapses, now: Activity, rules: MemoryParameters, columns: Indic
     if learn:
         _learn(store, now, rules, learners, stream)
         now.counts[STEPS] += 1
-    _activate_cells(now, rules, columns)
+    _activate_cells(store, now, rules, columns)
     if not store.status[INDEX_FULL]:
         predict(store, now, rules)
     bursting: int = now.counts[BURSTING]
@@ -117,7 +118,7 @@ def _punish(store: Synapses, now: Activity, rules: MemoryParameters, segment: in
 @inlined
 def _in_own_context(store: Synapses, now: Activity, rules: MemoryParameters, segment: int) -> bool:
     """A burst sets off guesses from every context, and punishing those would undo what they have learned."""
-    spare = np.int64(store.lengths[segment]) - rules.matching_threshold
+    spare = length_of(store, segment) - rules.matching_threshold
     for slot in range(store.lengths[segment]):
         spare -= now.states[np.uint32(store.sources[segment, slot])] != WINNER
         if spare < 0:
@@ -144,7 +145,7 @@ def _choose_winners(store: Synapses, now: Activity, rules: MemoryParameters, col
         if role == PREDICTED:
             continue
         if not now.counts[ACTIVE]:  # every sequence starts on the same cells, so a start is one context
-            winner = (column + 1) * rules.cells_per_column - 1
+            winner = _last_living_cell(store, rules, column)
         elif role == UNMATCHED:
             # A column that merely stays on keeps its cell, or slow inputs would use up a cell a step.
             # An exact repeat does move on, so that the two Cs of "C C G" are told apart.
@@ -155,7 +156,7 @@ def _choose_winners(store: Synapses, now: Activity, rules: MemoryParameters, col
             winner = store.cells[role]
             now.matching[learners] = role
             learners += 1
-        now.marks[winner] |= _WINS
+        now.marks[winner] |= store.alive[winner]  # _WINS, unless the whole column is dead
         now.bursting[bursting] = column
         now.chosen[bursting] = winner
         bursting += 1
@@ -174,13 +175,22 @@ def _previous_winner(now: Activity, rules: MemoryParameters, column: int) -> int
 
 
 @inlined
+def _last_living_cell(store: Synapses, rules: MemoryParameters, column: int) -> int:
+    first = column * rules.cells_per_column
+    cell = first + rules.cells_per_column - 1
+    while cell > first and not store.alive[cell]:
+        cell -= 1
+    return cell
+
+
+@inlined
 def _least_used_cell(store: Synapses, rules: MemoryParameters, column: int) -> int:
     """Ties go to the first cell, not a random one, so that like inputs settle on like cells sooner."""
     winner = first = column * rules.cells_per_column
     for cell in range(first + 1, first + rules.cells_per_column):
-        if store.owned[cell] < store.owned[winner]:
+        if store.alive[cell] and (store.owned[cell] < store.owned[winner] or not store.alive[winner]):
             winner = cell
-        if not store.owned[winner]:
+        if not store.owned[winner] and store.alive[winner]:
             break
     return winner
 
@@ -196,7 +206,7 @@ def _learn(store: Synapses, now: Activity, rules: MemoryParameters, learners: in
             _grow(store, now, rules, segment, missing, mix(stream, segment))
     if now.counts[WINNERS] >= rules.matching_threshold:  # with fewer, a new segment could never match
         for index in range(now.counts[BURSTING]):
-            if now.roles[now.bursting[index]] == UNMATCHED:
+            if now.roles[now.bursting[index]] == UNMATCHED and store.alive[now.chosen[index]]:
                 segment = add_segment(store, now.chosen[index])
                 _grow(store, now, rules, segment, rules.new_synapses, mix(stream, segment))
 
@@ -204,7 +214,7 @@ def _learn(store: Synapses, now: Activity, rules: MemoryParameters, learners: in
 @inlined
 def _reinforce(store: Synapses, now: Activity, rules: MemoryParameters, segment: int) -> int:
     """Adapt a segment that was right, and return how many of its synapses were active."""
-    length: int = store.lengths[segment]
+    length = length_of(store, segment)
     if now.connected[segment] < length:
         return _adapt(store, now, rules, segment, rules.increment, -rules.decrement)
     permanences = store.permanences[segment]  # all are active and connected, so their sources need not be read
@@ -217,10 +227,10 @@ def _reinforce(store: Synapses, now: Activity, rules: MemoryParameters, segment:
 def _adapt(store: Synapses, now: Activity, rules: MemoryParameters, segment: int, if_active: int, if_not: int) -> int:
     """Change each permanence by whether its source was active, remove those that reach 0, and count the active."""
     sources, permanences, count = store.sources[segment], store.permanences[segment], 0
-    for slot in range(store.lengths[segment] - 1, -1, -1):
+    for slot in range(length_of(store, segment) - 1, -1, -1):
         old = permanences[np.uint32(slot)]
-        active = now.states[np.uint32(sources[np.uint32(slot)])] & FIRING
-        count += active
+        active = np.int64(now.states[np.uint32(sources[np.uint32(slot)])] & FIRING)
+        count += int(active)
         new = min(old + if_not + active * (if_active - if_not), FULL_PERMANENCE)
         permanences[np.uint32(slot)] = new
         if new <= 0:
@@ -245,7 +255,7 @@ def _grow(store: Synapses, now: Activity, rules: MemoryParameters, segment: int,
     for draw in range(min(wanted, left)):
         if store.lengths[segment] == len(sources):
             remove_synapse(store, segment, _weakest_idle_synapse(store, now, segment))
-        pick, slot = below(mix(stream, draw), left), store.lengths[segment]
+        pick, slot = below(mix(stream, draw), left), length_of(store, segment)
         sources[slot] = candidates[pick]
         store.permanences[segment, slot] = rules.initial
         store.lengths[segment] = slot + 1
@@ -264,8 +274,8 @@ def _weakest_idle_synapse(store: Synapses, now: Activity, segment: int) -> int:
 
 
 @inlined
-def _activate_cells(now: Activity, rules: MemoryParameters, columns: Indices) -> None:
-    """Replace the previous step's cells with the marked winners, and every cell of a bursting column."""
+def _activate_cells(store: Synapses, now: Activity, rules: MemoryParameters, columns: Indices) -> None:
+    """Replace the previous step's cells with the marked winners, and every living cell of a bursting column."""
     for index in range(now.counts[ACTIVE]):
         now.states[np.uint32(now.active[index])] = 0
     active, winners = np.uint64(0), np.uint64(0)
@@ -276,7 +286,7 @@ def _activate_cells(now: Activity, rules: MemoryParameters, columns: Indices) ->
         first = np.uint64(column * rules.cells_per_column)
         for cell in range(first, first + np.uint64(rules.cells_per_column)):
             now.active[active] = cell  # always written, kept only if counted
-            active += now.marks[cell] | bursts
+            active += now.marks[cell] | (bursts & store.alive[cell])
     for place in range(active):
         firing = np.uint32(now.active[place])
         wins = now.marks[firing]

@@ -15,13 +15,14 @@ KINDS: dict[str, type["Part"]] = {}
 
 
 class Part:
-    """An encoder, pooler, memory or predictor.
+    """An encoder, pooler, memory, predictor, anomaly likelihood or pipeline.
 
     A subclass names its `kind`, keeps each constructor argument in an attribute of the same name,
     and, if it learns, overrides `_learned` and `_restore`.
     """
 
     kind: ClassVar[str]
+    added_settings: ClassVar[Mapping[str, Any]] = {}  # since 0.1.0, each with the value that behaves as 0.1.0 did
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
@@ -56,6 +57,10 @@ class Part:
         for name, parameter in parameters.items():
             if parameter.default is parameter.empty and name not in arguments:
                 raise SemdbError(f"{kind} needs the setting '{name}'")
+        added = kinds[kind].added_settings
+        left_out = {name for name in parameters if name not in arguments and parameters[name].default is not None}
+        if left_out == set(added):  # these are the full settings that 0.1.0 saved
+            arguments |= added
         return kinds[kind](**arguments)
 
     def to_state(self) -> State:

@@ -1,5 +1,6 @@
 """The spatial pooler: any input becomes a fixed, small number of active columns."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,6 +18,8 @@ from semdb.jit import pinned
 
 MAX_SYNAPSES = 2**30
 _NAME = "the pooler"
+# Tuned on MNIST, Fashion-MNIST and five streams. Less breadth unsettles streams, and more leaves columns idle.
+_AUTO_STRENGTH, _AUTO_BREADTH = 25.0, 0.08
 
 
 class SpatialPooler(Part):
@@ -25,7 +28,8 @@ class SpatialPooler(Part):
     Each column may connect to `potential_fraction` of the inputs within `potential_radius` (default: all).
     The `active_columns` with most connected on bits win. With an `inhibition_radius` a column competes
     only with its neighbours, and about that many win. `boost_strength` favours columns that have seldom
-    won in the last `duty_period` steps. Radii are measured on `input_shape` and `column_shape`.
+    won in the last `duty_period` steps. With "auto", only the wins of columns that have grown too broad count.
+    Radii are measured on `input_shape` and `column_shape`.
     """
 
     kind = "pooler"
@@ -41,7 +45,7 @@ class SpatialPooler(Part):
         increment: float = 0.05,
         decrement: float = 0.008,
         stimulus_threshold: int = 1,
-        boost_strength: float = 0.0,
+        boost_strength: float | str = "auto",
         duty_period: int = 1000,
         potential_radius: int | None = None,
         inhibition_radius: int | None = None,
@@ -58,7 +62,9 @@ class SpatialPooler(Part):
         self.increment = permanence("increment", increment)
         self.decrement = permanence("decrement", decrement)
         self.stimulus_threshold = whole("stimulus_threshold", stimulus_threshold, 1, self.input_size)
-        self.boost_strength = between("boost_strength", boost_strength, 0, 1000)
+        automatic = isinstance(boost_strength, str) and boost_strength == "auto"
+        strength = _AUTO_STRENGTH if automatic else between('boost_strength, unless "auto",', boost_strength, 0, 1000)
+        self.boost_strength = "auto" if automatic else strength
         self.duty_period = whole("duty_period", duty_period, 1, 10**6)
         self.potential_radius = None if potential_radius is None else whole("potential_radius", potential_radius, 0)
         self.inhibition_radius = None if inhibition_radius is None else whole("inhibition_radius", inhibition_radius, 1)
@@ -72,7 +78,8 @@ class SpatialPooler(Part):
             fixed_point(self.connected),
             fixed_point(self.increment),
             fixed_point(self.decrement),
-            self.boost_strength,
+            strength,
+            math.ceil(_AUTO_BREADTH * self._reach()) if automatic else 0,
             self.active_columns / self.columns,
             self.duty_period,
         )
@@ -105,6 +112,11 @@ class SpatialPooler(Part):
     def _row(self, column: int) -> NDArray[np.int16]:
         return self._layer.permanences[whole("column", column, 0, self.columns - 1), :]
 
+    def _reach(self) -> int:
+        """How many inputs a column could have in its pool."""
+        radius = self.input_size if self.potential_radius is None else self.potential_radius
+        return math.prod(min(2 * radius + 1, side) for side in self.input_shape)
+
     def _winners_among(self, rivals: int) -> int:
         winners = round(rivals * self.active_columns / self.columns)
         if not winners:
@@ -125,6 +137,7 @@ class SpatialPooler(Part):
         return kernels.Layer(
             permanences=permanences,
             connections=np.zeros((inputs, columns), np.uint8),
+            breadths=np.zeros(columns, np.int32),
             priority=priority,
             neighbours=neighbourhoods(self.column_shape, radius) if radius else np.zeros((columns, 0), np.int32),
             active_duty=np.zeros(columns, np.float32),
@@ -135,12 +148,15 @@ class SpatialPooler(Part):
             scores=np.zeros(columns, np.float32),
             winners=np.zeros(columns, np.int32),
             tied=np.zeros(columns, np.int32),
+            leading=np.zeros(columns, np.int32),
             changes=np.zeros(inputs, np.int16),
             crossed=np.zeros(inputs + -inputs % 8, np.uint8),
         )
 
     def _connect(self) -> None:
-        self._layer.connections[:] = (self._layer.permanences >= self._rules.connected).T
+        connected = self._layer.permanences >= self._rules.connected
+        self._layer.connections[:] = connected.T
+        self._layer.breadths[:] = connected.sum(axis=1)
 
     def _learned(self) -> State:
         layer = self._layer

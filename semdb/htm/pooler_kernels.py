@@ -14,6 +14,7 @@ OUTSIDE_POOL = -1
 _INITIAL_SPREAD = FULL_PERMANENCE // 10
 _STARVED = 0.001  # a column is starved when it gets input this much less often than the best-fed one
 _STARVATION_CHECK = 50  # steps between looks for starved columns
+_GROUPS = 128  # of columns; well over the number of winners, so that few groups hold two
 _LEAST_DUTY = 1e-20  # keeps decaying averages out of denormal floats, which are slow
 
 
@@ -26,6 +27,7 @@ class PoolerParameters(NamedTuple):
     increment: int
     decrement: int
     boost_strength: float
+    boost_threshold: int  # a win counts if the column has learned this many off bits
     density: float
     duty_period: int
 
@@ -35,6 +37,7 @@ class Layer(NamedTuple):
 
     permanences: NDArray[np.int16]  # [column, input bit]
     connections: NDArray[np.uint8]  # [input bit, column]: whether that permanence is connected
+    breadths: Indices  # how many connections each column has
     priority: Indices  # the higher wins a tie
     neighbours: Indices  # [column, n]; n is 0 under global inhibition
     active_duty: NDArray[np.float32]  # how often each column has won lately
@@ -46,6 +49,7 @@ class Layer(NamedTuple):
     scores: NDArray[np.float32]
     winners: Indices
     tied: Indices
+    leading: Indices  # the scores of the columns that may win
     changes: NDArray[np.int16]
     crossed: NDArray[np.uint8]  # padded to a multiple of 8
 
@@ -149,14 +153,31 @@ def _cutoff(values: Indices, wanted: int) -> int:
 
 
 @inlined
+def _floor(layer: Layer, scores: Indices, wanted: int) -> int:
+    """Find a level that all winners and few others reach, from the best score of each of some groups of columns."""
+    best = layer.leading[: max(_GROUPS, 2 * wanted)]
+    for group in range(len(best)):
+        best[group] = 0
+    for first in range(0, len(scores), len(best)):
+        stretch = scores[first : first + len(best)]
+        for group in range(len(stretch)):
+            best[group] = max(best[group], stretch[group])
+    return _cutoff(best, wanted)
+
+
+@inlined
 def _inhibit_globally(layer: Layer, rules: PoolerParameters) -> int:
     scores = layer.scores.view(np.int32)  # positive floats sort as their bit patterns do
-    winners, level = layer.winners, _cutoff(scores, rules.winners)
-    count = 0
+    winners, leading, level = layer.winners, layer.leading, _floor(layer, scores, rules.winners)
+    found = np.uint64(0)
     for column in range(len(scores)):
         if scores[column] >= level:
-            winners[count] = column
-            count += 1
+            winners[found], leading[found] = column, scores[column]
+            found += np.uint64(1)
+    level, count = _cutoff(leading[:found], rules.winners), 0
+    for index in range(np.int64(found)):
+        winners[count] = winners[index]
+        count += leading[index] >= level
     if count <= rules.winners:
         return count
     for index in range(count):
@@ -210,10 +231,15 @@ def _adapt(layer: Layer, rules: PoolerParameters, column: int) -> None:
                 for bit in range(8 * word, 8 * word + 8):
                     if crossed[bit]:
                         layer.connections[bit, column] = row[bit] >= connected
+                        layer.breadths[column] += 1 if row[bit] >= connected else -1
 
 
 @inlined
 def _update_duty_cycles(layer: Layer, rules: PoolerParameters, count: int) -> None:
+    """Only a column that has learned much besides this input is charged for its win.
+
+    Such a column takes in unlike inputs, and left alone would win them all. One that fits its input should keep it.
+    """
     rate = np.float32(1 / min(layer.steps[0], rules.duty_period))
     kept, least = np.float32(1) - rate, np.float32(_LEAST_DUTY)
     active, fed, scores = layer.active_duty, layer.overlap_duty, layer.scores
@@ -222,7 +248,21 @@ def _update_duty_cycles(layer: Layer, rules: PoolerParameters, count: int) -> No
     for column in range(len(fed)):
         fed[column] = max(fed[column] * kept, least) + (rate if scores[column] > 0 else np.float32(0))
     for index in range(count):
-        active[layer.winners[index]] += rate
+        if not rules.boost_threshold or _is_too_broad(layer, rules, layer.winners[index]):
+            active[layer.winners[index]] += rate
+
+
+@inlined
+def _is_too_broad(layer: Layer, rules: PoolerParameters, column: int) -> bool:
+    """Count only the synapses onto off bits that are stronger than any that the column began with."""
+    if layer.breadths[column] - layer.overlaps[column] < rules.boost_threshold:
+        return False
+    row, changes = layer.permanences[column], layer.changes
+    learned, zero = np.int16(rules.connected + min(_INITIAL_SPREAD, rules.connected)), np.int16(0)
+    idle = np.int32(0)
+    for bit in range(len(row)):
+        idle = np.int32(idle + ((row[bit] >= learned) & (changes[bit] <= zero)))
+    return bool(idle >= rules.boost_threshold)
 
 
 @inlined

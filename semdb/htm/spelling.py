@@ -54,7 +54,7 @@ def spell_settings(settings: Mapping[str, Any]) -> str:
     """Spell out every setting, so that the text means the same if a default ever changes."""
     rest = {name: value for name, value in settings.items() if value is not None}
     words = [rest.pop("kind")]
-    if "encoder" in rest:
+    if words == ["delta"]:
         return f"{words[0]} {spell_settings(rest['encoder'])}"
     for name, field in rest.pop("fields", {}).items():
         if "=" in name:

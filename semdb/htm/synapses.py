@@ -22,7 +22,7 @@ ROWS_USED, HAND, ENTRIES_USED, INDEX_FULL = range(4)  # places in Synapses.statu
 
 
 class Synapses(NamedTuple):
-    """A segment is a row; one of length 0 is vacant. Everything after `permanences` can be derived."""
+    """A segment is a row; one of length 0 is vacant. Everything after `alive` can be derived."""
 
     status: NDArray[np.int64]
     cells: Indices  # the cell that each segment belongs to
@@ -30,6 +30,7 @@ class Synapses(NamedTuple):
     credits: NDArray[np.uint8]  # how many sweeps of the eviction hand each segment will survive
     sources: Indices  # [segment, slot]: the presynaptic cell
     permanences: NDArray[np.int16]  # [segment, slot]
+    alive: NDArray[np.uint8]  # [cell]: 0 once it is removed
     places: Indices  # [segment, slot]: where the synapse is in its source's list
     owned: Indices  # segments on each cell
     lists: Indices  # [cell]: its stretch of `entries`, of which the first CONNECTED are the connected synapses
@@ -45,6 +46,7 @@ def new_store(cells: int, rows: int, width: int) -> Synapses:
         credits=np.zeros(rows, np.uint8),
         sources=np.zeros((rows, width), np.int32),
         permanences=np.zeros((rows, width), np.int16),
+        alive=np.ones(cells, np.uint8),
         places=np.zeros((rows, width), np.int32),
         owned=np.zeros(cells, np.int32),
         lists=np.zeros((cells, 4), np.int32),
@@ -65,11 +67,16 @@ def padded(array: NDArray[Any], rows: int) -> NDArray[Any]:
     return longer
 
 
-def reindexed(store: Synapses, connected: int) -> Synapses:
-    """Return the same store with a fresh index, which has room to grow."""
+def reindexed(store: Synapses, connected: int, when_full: int) -> Synapses:
+    """Return the same store with a fresh index, which has room to grow to about `when_full` synapses.
+
+    Lists that outgrow their place move and never shrink, so under churn they scatter and each step misses the
+    processor's cache more often. A full store therefore gets little room, and is soon packed again.
+    """
     synapses = int(store.lengths.sum(dtype=np.int64))
     first_lists = _LEAST_ROOM * min(len(store.lists), 2**16)
-    store = store._replace(entries=np.zeros(4 * synapses + first_lists, np.uint32))
+    room = min(4 * synapses, 2 * max(synapses, when_full))
+    store = store._replace(entries=np.zeros(room + first_lists, np.uint32))
     _build_index(store, connected)
     return store
 
@@ -95,12 +102,18 @@ def _build_index(store: Synapses, connected: int) -> None:
 
 
 @inlined
+def length_of(store: Synapses, segment: int) -> int:
+    """Widened, since with the compiler off a byte's arithmetic would wrap round."""
+    return np.int64(store.lengths[segment])  # type: ignore[return-value]
+
+
+@inlined
 def link(store: Synapses, segment: int, slot: int, connected: int) -> None:
     """Index a synapse. A full list moves to the end; if there is no room, the index is left for rebuilding."""
     source, lists, entries = store.sources[segment, slot], store.lists, store.entries
     length = lists[source, LENGTH]
     if length == lists[source, ROOM]:
-        old, new, room = lists[source, START], store.status[ENTRIES_USED], 2 * length + _LEAST_ROOM
+        old, new, room = lists[source, START], store.status[ENTRIES_USED], length + length // 2 + _LEAST_ROOM
         if new + room > len(entries):
             store.status[INDEX_FULL] = 1
             return
@@ -140,7 +153,7 @@ def flip_connection(store: Synapses, segment: int, slot: int) -> None:
 @inlined
 def remove_synapse(store: Synapses, segment: int, slot: int) -> None:
     """The last of the source's list, and the last of the row, move into the gaps."""
-    last = store.lengths[segment] - 1
+    last = length_of(store, segment) - 1
     if not store.status[INDEX_FULL]:
         source = store.sources[segment, slot]
         if store.places[segment, slot] < store.lists[source, CONNECTED]:
@@ -158,7 +171,7 @@ def remove_synapse(store: Synapses, segment: int, slot: int) -> None:
 @inlined
 def remove_segment(store: Synapses, segment: int) -> None:
     """Vacate a row."""
-    for slot in range(store.lengths[segment] - 1, -1, -1):
+    for slot in range(length_of(store, segment) - 1, -1, -1):
         remove_synapse(store, segment, slot)
     store.credits[segment] = 0
     store.owned[store.cells[segment]] -= 1

@@ -179,3 +179,19 @@ def test_messages_name_the_cause():
 
 def test_whole_numbers_read_as_floats_are_categories():
     assert htm.CategoryEncoder(np.array([1.0, 2.0])).encode(2) == htm.CategoryEncoder([1, 2]).encode(2.0)
+
+
+def test_weekends_and_holidays_are_told_from_other_days():
+    def codes(days, **part):
+        encoder = htm.DateEncoder(time_of_day=0, weekday=0, season=0, **part)
+        return [encoder.encode(day).overlap(encoder.encode("2024-03-06")) for day in days]  # a plain Wednesday
+
+    days = ["2024-03-08 23:59", "2024-03-09", "2024-03-10 23:59", "2024-03-11"]
+    assert codes(days, weekend=True) == [21, 0, 0, 21]
+    assert codes(days, weekend=[4, 5]) == [0, 0, 21, 21]
+    days = ["1999-12-25 18:00", "2024-03-29", "2025-03-29", "2028-02-29"]
+    assert codes(days, holidays=["12-25", "2024/3/29", "2-29"]) == codes(days, holidays="12-25,2024-03-29,02-29")
+    assert codes(days, holidays=["12-25", "2024-03-29", "02-29"]) == [0, 0, 21, 0]
+    for part in ({"holidays": ["25-12"]}, {"holidays": 3}, {"weekend": [7]}, {"weekend": "no"}):
+        with pytest.raises(SemdbError, match=r"holiday|weekend"):
+            htm.DateEncoder(**part)

@@ -40,13 +40,13 @@ def test_a_tune_is_learned_branches_and_forgets():
     for _ in range(5):
         play(memory, "C D E G")
     assert expected(memory, "C D E", "F G") == ["F", "G"]
-    for _ in range(300):
+    for _ in range(60):
         play(memory, "C D E G")
     assert expected(memory, "C D E", "F G") == ["G"]
 
 
 def test_contexts_are_kept_apart():
-    memory = trained("boys eat many cakes", "girls eat many pies", passes=400)
+    memory = trained("boys eat many cakes", "girls eat many pies", passes=40)
     assert expected(memory, "boys eat many", "cakes pies") == ["cakes"]
     assert expected(memory, "girls eat many", "cakes pies") == ["pies"]
     assert expected(memory, "eat many", "cakes pies") == ["cakes", "pies"]
@@ -107,9 +107,13 @@ def test_under_churn_predictions_follow_the_segments_and_a_copy_keeps_step(seed,
         if chance.random() < 0.05:
             memory.reset()
             twin.reset()
+        if chance.random() < 0.02:
+            for each in (memory, twin):
+                each.remove_cells(SDR.random(memory.cells, 3 * cells, step))
         columns = SDR.random(30, chance.randrange(9), chance.randrange(12))
         assert memory.compute(columns) == twin.compute(columns)
         assert memory.winner_cells == twin.winner_cells
+        assert not memory.removed_cells & (memory.active_cells | memory.predictive_cells)
     segments, active = memory.segments(), memory.active_cells
     assert segments == twin.segments()
     assert memory.predicting_segments() == [s for s in segments if s.connected.overlap(active) >= 3]
@@ -128,8 +132,26 @@ def test_what_followed_a_common_context_only_once_does_not_pile_up():
 
 
 def test_a_rare_branch_is_still_learned():
-    memory = trained(*["C D"] * 19, "C E", passes=10)
+    memory = trained(*["C D"] * 9, "C E", passes=10)
     assert expected(memory, "C", "D E") == ["D", "E"]
+
+
+def test_a_memory_survives_some_dead_cells_and_learns_round_many():
+    memory = trained("C D E F")
+    memory.remove_cells(SDR.random(memory.cells, memory.cells // 20))
+    assert expected(memory, "C D E", "D E F") == ["F"]
+    memory.remove_cells(SDR.random(memory.cells, memory.cells * 3 // 4, seed=1))
+    assert expected(memory, "C D E", "D E F") == []
+    assert [play(memory, "C D E F") for _ in range(10)][-1] == [1, 0, 0, 0]
+    dead = set(memory.removed_cells)
+    assert not any(dead & {segment.cell, *segment.permanences} for segment in memory.segments())
+
+
+def test_a_memory_with_no_cells_left_is_always_surprised():
+    memory = trained("C D")
+    memory.remove_cells(SDR(memory.cells, range(memory.cells)))
+    assert play(memory, "C D C D") == [1, 1, 1, 1]
+    assert (copy.copy(memory).anomaly, memory.segment_count, len(memory.active_cells)) == (1, 0, 0)
 
 
 def test_nothing_is_learned_across_a_reset():
@@ -160,13 +182,14 @@ def test_learning_off_learns_nothing_and_a_wrong_size_is_refused():
     assert memory.segments() == before
 
 
-def test_predictors_look_steps_ahead_in_context():
+@pytest.mark.parametrize("method", ["regression", "median"])
+def test_predictors_look_steps_ahead_in_context(method):
     prices = {"boys": 1.0, "girls": 2.0, "eat": 3.0, "many": 4.0, "cakes": -2.5e6, "pies": 0.125}
     texts = ("boys eat many cakes", "girls eat many pies")
-    memory = trained(*texts, passes=400)
-    symbols, numbers = SymbolPredictor(memory.cells, steps=2), NumberPredictor(memory.cells, steps=2)
+    memory = trained(*texts, passes=40)
+    symbols, numbers = SymbolPredictor(memory.cells, steps=2), NumberPredictor(memory.cells, steps=2, method=method)
     assert (symbols.predict(memory.active_cells), numbers.predict(memory.active_cells)) == ({}, None)
-    for text in texts * 3:
+    for text in texts * 30:
         for part in (memory, symbols, numbers):
             part.reset()
         for word in text.split():
@@ -178,4 +201,4 @@ def test_predictors_look_steps_ahead_in_context():
     for start, end in (("boys eat", "cakes"), ("girls eat", "pies")):
         play(memory, start)
         assert symbols.predict(memory.active_cells)[end] > 0.9
-        assert numbers.predict(memory.active_cells) == prices[end]
+        assert numbers.predict(memory.active_cells) == pytest.approx(prices[end], abs=0.01)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from semdb import SemdbError, htm
+from semdb import Database, SemdbError, htm
 from semdb.htm import SDR, Part
 from semdb.htm.part import KINDS
 
@@ -60,12 +60,28 @@ PARTS = {
     ),
     "symbol-predictor": (lambda: htm.SymbolPredictor(64, 2, slots=2), predict(lambda n: f"s{n % 3}")),
     "number-predictor": (lambda: htm.NumberPredictor(64, 2), predict(float)),
+    "classifier": (lambda: htm.Classifier(64, 1), predict(lambda n: n % 5)),
+    "anomaly-likelihood": (lambda: htm.AnomalyLikelihood(window=3, warm_up=8), lambda part, n: part.compute(n % 7 / 7)),
+    "pipeline": (
+        lambda: htm.Pipeline(
+            htm.RecordEncoder({"n": htm.ScalarEncoder(0, 9), "change": htm.DeltaEncoder(htm.CyclicEncoder(9))}),
+            steps=[1, 3],
+            pooler={"columns": 256, "increment": 0.05},
+            memory={"cells_per_column": 4},
+            likelihood={"warm_up": 8},
+        ),
+        lambda pipeline, n: pipeline.compute({"n": n % 5, "change": n % 3}),
+    ),
+}
+DEFAULTS_OF_VERSION_1 = {
+    "memory": {"initial": 0.21, "punishment": 0.002},
+    "number-predictor": {"rate": 0.2, "method": "median"},
 }
 
 
-def warmed_up(kind):
+def warmed_up(kind, **settings):
     make, step = PARTS[kind]
-    part = make()
+    part = Part.from_settings(make().settings() | settings) if settings else make()
     for number in range(23):
         step(part, number)
     return part
@@ -91,9 +107,22 @@ def test_copies_and_files_resume_bit_for_bit_mid_sequence(kind, tmp_path):
     assert Part.from_settings(json.loads(json.dumps(part.settings()))).settings() == part.settings()
 
 
-@pytest.mark.parametrize("kind", PARTS)
+@pytest.mark.parametrize("kind", sorted(path.stem for path in SAVED.glob("*.htm")))
 def test_old_files_open_and_a_seed_means_the_same_on_every_platform(kind):
-    assert carry_on(Part.load(SAVED / f"{kind}.htm")) == carry_on(warmed_up(kind))
+    old, new = Part.load(SAVED / f"{kind}.htm"), warmed_up(kind, **DEFAULTS_OF_VERSION_1.get(kind, {}))
+    assert (old.settings(), carry_on(old)) == (new.settings(), carry_on(new))
+
+
+@pytest.mark.parametrize("kind", PARTS)
+def test_a_database_keeps_any_part(kind, tmp_path):
+    db, part = Database(), warmed_up(kind)
+    db.add_part("trained", part)
+    db.add_part("new", Part.from_settings(part.settings()))
+    db.save(tmp_path / "parts.semdb")
+    db = Database()
+    db.load(tmp_path / "parts.semdb")
+    assert db.part("new").settings() == part.settings()
+    assert carry_on(db.part("trained")) == carry_on(part)
 
 
 def test_hashed_codes_are_the_same_on_every_platform():
@@ -101,7 +130,19 @@ def test_hashed_codes_are_the_same_on_every_platform():
     assert {kind: carry_on(warmed_up(kind))[0] for kind in recorded} == recorded
 
 
-@pytest.mark.parametrize("kind", ["word", "pooler", "memory", "symbol-predictor", "number-predictor"])
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "word",
+        "pooler",
+        "memory",
+        "symbol-predictor",
+        "number-predictor",
+        "classifier",
+        "anomaly-likelihood",
+        "pipeline",
+    ],
+)
 def test_altered_arrays_never_reach_a_kernel(kind):
     state = warmed_up(kind).to_state()
     for name, array in state["learned"].items():
@@ -128,25 +169,10 @@ def test_mistakes_are_named(tmp_path):
         htm.TemporalMemory().columns = 10**6
 
 
-def run_python(code, **environment):
-    command = [sys.executable, "-c", code]
-    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=True)
-
-
-USE_A_KERNEL = "import sys, semdb; assert 'numba' not in sys.modules; import semdb.htm as h; print(h.SDR.random(99, 3))"
-
-
-def test_only_the_first_compile_is_announced(tmp_path):
-    first, second = (run_python(USE_A_KERNEL, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2))
-    assert first.stderr.count("compiling") == 1
-    assert (second.stderr, second.stdout) == ("", f"{SDR.random(99, 3)}\n")
-
-
-def test_it_works_where_no_cache_can_be_written(tmp_path):
-    (tmp_path / "file").touch()
-    result = run_python(
-        USE_A_KERNEL,
-        NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
-        NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache"),
+def test_every_part_gives_the_same_with_the_compiler_off():
+    code = (
+        f"import runpy; t = runpy.run_path({__file__!r}); print([t['carry_on'](t['warmed_up'](k)) for k in t['PARTS']])"
     )
-    assert result.stdout == f"{SDR.random(99, 3)}\n"
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
+    assert (done.stderr, done.stdout) == ("", f"{[carry_on(warmed_up(kind)) for kind in PARTS]}\n")

@@ -12,7 +12,7 @@ from semdb.htm import SDR, CyclicEncoder, SpatialPooler
 @settings(max_examples=30)
 @given(st.integers(1, 700), st.integers(1, 70), st.floats(0, 1), st.integers(0, 99))
 def test_the_best_connected_columns_win_and_learn(inputs, columns, density, seed):
-    pooler = SpatialPooler(inputs, columns, max(1, columns // 5), seed=seed)
+    pooler = SpatialPooler(inputs, columns, max(1, columns // 5), boost_strength=0, seed=seed)
     for step in range(3):
         bits = SDR.random(inputs, round(density * inputs), step)
         before = [pooler.permanences(column) for column in range(columns)]
@@ -61,6 +61,24 @@ def test_boosting_spreads_the_work():
         return len(SDR.union(*(pooler.compute(SDR.random(200, 30, step % 5)) for step in range(500))))
 
     assert columns_used(10) > 2 * columns_used(0)
+
+
+def test_by_default_inputs_that_share_much_do_not_collapse_onto_a_few_columns():
+    shared = SDR.random(600, 300)
+    images = [shared.subsample(100, seed) for seed in range(1500)]
+
+    def columns_used(**settings):
+        pooler = SpatialPooler(600, 512, 10, **settings)
+        return len(SDR.union(*[pooler.compute(image) for image in images][-500:]))
+
+    assert columns_used() > 300 > 50 > columns_used(boost_strength=0)
+
+
+@pytest.mark.parametrize("kinds", [1, 2, 5])
+def test_by_default_a_few_inputs_that_come_again_and_again_keep_their_columns(kinds):
+    pooler, inputs = SpatialPooler(21 * kinds), [SDR(21 * kinds, range(21 * n, 21 * n + 21)) for n in range(kinds)]
+    passes = [[pooler.compute(bits) for bits in inputs] for _ in range(400)]
+    assert all(columns == passes[-1] for columns in passes[20:])
 
 
 def test_boosting_reconnects_starved_columns():

@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from collections.abc import Callable, Iterable
 from datetime import date, datetime
 from typing import Any
 
@@ -37,21 +38,36 @@ class DateEncoder(Encoder):
     `time_of_day` (hours), `weekday` (days) and `season` (days) say how far apart two moments must be to
     share no bit of that ring; 0 leaves the ring out. A moment is a datetime, a date or year-first text, and
     is read as its own wall clock shows it, whatever the machine's time zone.
+
+    `weekend` (true, or its days, with Monday as 0) and `holidays` (dates, or "12-25" for every year) each add
+    a part that says yes or no.
     """
 
     kind = "date"
 
     def __init__(
-        self, *, time_of_day: float = 4, weekday: float = 2, season: float = 91, bits_per_part: int = 21
+        self,
+        *,
+        time_of_day: float = 4,
+        weekday: float = 2,
+        season: float = 91,
+        weekend: bool | Iterable[int] | None = None,
+        holidays: Iterable[str | date] | None = None,
+        bits_per_part: int = 21,
     ) -> None:
         self.time_of_day = between("time_of_day", time_of_day, 0, 12)
         self.weekday = between("weekday", weekday, 0, 3.5)
         self.season = between("season", season, 0, 182.5)
+        self.weekend = _weekend_days(weekend)
+        self.holidays = None if holidays is None else tuple(sorted(set(map(_holiday, _listed("holidays", holidays)))))
         self.bits_per_part = bits = whole("bits_per_part", bits_per_part, 1)
-        parts = [
+        self._holidays = frozenset(self.holidays or ())
+        parts: list[tuple[Callable[[datetime], float], float, float]] = [
             (_hour_of_day, 24, self.time_of_day),
             (_day_of_week, 7, self.weekday),
             (_day_of_year, 365, self.season),
+            (self._is_weekend, 2, self.weekend is not None),  # yes and no are the halves of a ring
+            (self._is_holiday, 2, self.holidays is not None),
         ]
         self._rings = [
             (position, CyclicEncoder(period, size=round(min(bits * period / width, MAX_BITS)), on_bits=bits))
@@ -59,15 +75,49 @@ class DateEncoder(Encoder):
             if width
         ]
         if not self._rings:
-            raise SemdbError("a date encoder needs one of time_of_day, weekday and season")
+            raise SemdbError("a date encoder needs one of time_of_day, weekday, season, weekend and holidays")
         self.size = sum(ring.size for _, ring in self._rings)
         self.on_bits = bits * len(self._rings)
         self._offsets = offsets_of([ring for _, ring in self._rings])
+
+    def _is_weekend(self, moment: datetime) -> bool:
+        return moment.weekday() in (self.weekend or ())
+
+    def _is_holiday(self, moment: datetime) -> bool:
+        day = moment.date().isoformat()
+        return day in self._holidays or day[5:] in self._holidays
 
     def _bits(self, value: Any) -> Indices:
         moment = value if type(value) is datetime else _as_datetime(value)
         parts = [ring._bits(position(moment)) for position, ring in self._rings]
         return parts[0] if len(parts) == 1 else np.concatenate(parts) + self._offsets
+
+
+def _listed(name: str, values: Any) -> list[Any]:
+    """Text is a list with commas, which is easy to type in a part's settings."""
+    if isinstance(values, str):
+        return values.split(",")
+    if not isinstance(values, Iterable):
+        raise SemdbError(f"{name} must be a list, not {values!r}")
+    return list(values)
+
+
+def _weekend_days(weekend: Any) -> tuple[int, ...] | None:
+    if weekend is None or isinstance(weekend, bool):
+        return (5, 6) if weekend else None
+    if isinstance(weekend, str) or not isinstance(weekend, Iterable):
+        raise SemdbError(f"weekend must be true, false or a list of days such as [4,5], not {weekend!r}")
+    return tuple(sorted({whole("a day of the weekend, where Monday is 0,", day, 0, 6) for day in weekend}))
+
+
+def _holiday(day: Any) -> str:
+    """Spell one date as 2024-03-29, and a yearly one as 12-25."""
+    yearly = isinstance(day, str) and re.fullmatch(r"\d\d?-\d\d?", day.strip())
+    try:
+        spelled = _as_datetime(f"2000-{day.strip()}" if yearly else day).date().isoformat()  # a leap year
+    except SemdbError:
+        raise SemdbError(f"a holiday is a date such as 2024-03-29, or 12-25 for every year, not {day!r}") from None
+    return spelled[5:] if yearly else spelled
 
 
 def _as_datetime(value: Any) -> datetime:
