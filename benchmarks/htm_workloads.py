@@ -17,7 +17,7 @@ import numpy as np
 COLUMNS, ACTIVE = 2048, 40
 VALUE_BITS, VALUE_ON, TIME_BITS, TIME_ON = 768, 30, 256, 10
 SHAPES = {"predictable": (COLUMNS, 32), "65,536 x 10": (65_536, 10)}
-PUNISHMENT = 0.002  # semdb's default, and timed; htm.core is timed with its own default of none
+INITIAL, PUNISHMENT = 0.21, 0.002  # for learning curves, on both sides; semdb is timed with its defaults
 
 
 class Semdb:
@@ -34,12 +34,13 @@ class Semdb:
         record = self.htm.RecordEncoder({"value": value, "time": clock})
         return lambda moment, number: record.encode({"value": number, "time": moment})
 
-    def pooler(self, boost=0.0):
+    def pooler(self, boost="auto"):
         pooler = self.htm.SpatialPooler(VALUE_BITS + TIME_BITS, COLUMNS, ACTIVE, boost_strength=boost)
         return pooler.compute, pooler.save
 
-    def memory(self, columns=COLUMNS, cells=32, punishment=PUNISHMENT):
-        memory = self.htm.TemporalMemory(columns, cells, punishment=punishment)
+    def memory(self, columns=COLUMNS, cells=32, punishment=None):
+        settings = {} if punishment is None else {"initial": INITIAL, "punishment": punishment}
+        memory = self.htm.TemporalMemory(columns, cells, **settings)
         return memory.compute, memory.reset, memory.save
 
 
@@ -97,7 +98,7 @@ class HtmCore:
             activationThreshold=13,
             minThreshold=10,
             maxNewSynapseCount=20,
-            initialPermanence=0.21,
+            initialPermanence=INITIAL,
             connectedPermanence=0.5,
             permanenceIncrement=0.1,
             permanenceDecrement=0.1,

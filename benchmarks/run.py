@@ -16,6 +16,10 @@ from measure import compile_semdb
 
 def jobs(data: Path | None, sdb4: str | None, htm_core: str | None, scratch: str) -> list[list[object]]:
     """Each job is a script's name and its arguments. One that holds None lacks something that it needs."""
+
+    def found(pattern: str) -> list[Path]:
+        return sorted(data.glob(pattern)) if data else []
+
     nab = data and data / "nab"
     taxi = nab and nab / "realKnownCause" / "nyc_taxi.csv"
     return [
@@ -28,7 +32,9 @@ def jobs(data: Path | None, sdb4: str | None, htm_core: str | None, scratch: str
         ["learner", *(sorted((data / "texts").glob("*.txt")) if data and (data / "texts").is_dir() else [None])],
         ["prediction", *(["--data", data / "sequences"] if data else [])],
         ["htm", taxi, htm_core],
+        ["htm_quality", "--images", *found("images/*"), "--hourly", *found("hourly/*.csv")],
         ["htm_endurance"],
+        ["htm_endurance", "--noise", 1, "--steps", 200_000],
         ["htm_rules", taxi],
         ["streams", nab, "--ablation"],
         ["streams", nab, "--speed", *(["--peer-python", htm_core] if htm_core else [])],

@@ -47,8 +47,8 @@ def as_bits(images, labels):
     return [(SDR.from_dense(image > image.mean()), label) for image, label in zip(images, labels, strict=True)]
 
 
-def accuracy(pooler, train, test):
-    classifier = Classifier(pooler.columns, rate=5)
+def accuracy(pooler, train, test, **settings):
+    classifier = Classifier(pooler.columns, **settings)
     for bits, label in train:
         classifier.learn(pooler.compute(bits, learn=False), label)
     guesses = (next(iter(classifier.predict(pooler.compute(bits, learn=False))), None) for bits, _ in test)
@@ -77,10 +77,10 @@ def main():
         decrement=0.02,
         boost_strength=10,
     )
-    before = accuracy(pooler, train, test)
+    before = accuracy(pooler, train, test, rate=5)
     for bits, _ in train[:10_000]:
         pooler.compute(bits)
-    after = accuracy(pooler, train, test)
+    after = accuracy(pooler, train, test, rate=5)
     print(f"read rightly: {before:.1%} with an untrained pooler, {after:.1%} with a trained one")
 
     figure = make_subplots(2, 6, row_titles=["image", "its columns' connections"])

@@ -42,13 +42,20 @@ def read(path):
 
 
 def forecast(times, power):
-    """Return, for each of STEPS, what had been forecast for each hour."""
+    """Return, for each way of forecasting, what had been forecast for each hour."""
     low, high = power[:WEEK].min(), power[:WEEK].max()  # later weeks may well go higher
     level = ScalarEncoder(low, high + (high - low or 1), size=100, clip=True)
     clock = DateEncoder(time_of_day=2, season=0, weekend=True)
     pipeline = Pipeline(RecordEncoder({"time": clock, "power": level}), steps=STEPS)
     made = [pipeline.compute({"time": t, "power": p}).predictions for t, p in zip(times, power, strict=True)]
-    return {steps: np.array([None] * steps + [each[steps] for each in made[:-steps]], float) for steps in STEPS}
+    lines = {f"{steps} h ahead": [None] * steps + [each[steps] for each in made[:-steps]] for steps in STEPS}
+    lines["last week's hour"] = [None] * WEEK + [*power[:-WEEK]]
+    return {name: np.array(values, float) for name, values in lines.items()}
+
+
+def errors(lines, power):
+    """The root mean squared error of each forecast, after the first week."""
+    return {name: np.sqrt(np.mean((values - power)[WEEK:] ** 2)) for name, values in lines.items()}
 
 
 def main():
@@ -59,12 +66,12 @@ def main():
         times, power = read(path) if path else generated()
     except SemdbError as error:
         raise SystemExit(str(error)) from None
-    lines = {f"{steps} h ahead": values for steps, values in forecast(times, power).items()}
-    lines["last week's hour"] = np.r_[np.full(WEEK, np.nan), power[:-WEEK]]
+    lines = forecast(times, power)
+    for name, error in errors(lines, power).items():
+        print(f"{name}: RMSE {error:.2f} after the first week")
 
     figure = go.Figure(go.Scatter(x=times, y=power, name="measured", line_color="black"))
     for name, values in lines.items():
-        print(f"{name}: RMSE {np.sqrt(np.mean((values - power)[WEEK:] ** 2)):.2f} after the first week")
         figure.add_scatter(x=times, y=values, name=name, line_width=1)
     figure.update_xaxes(range=[times[-WEEK], times[-1]], rangeslider_visible=True)
     figure.update_layout(title="Power use and its forecasts").write_html("power.html")

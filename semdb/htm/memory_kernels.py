@@ -60,8 +60,7 @@ def step(store: Synapses, now: Activity, rules: MemoryParameters, columns: Indic
     _activate_cells(store, now, rules, columns)
     if not store.status[INDEX_FULL]:
         predict(store, now, rules)
-    bursting: int = now.counts[BURSTING]
-    return bursting
+    return int(now.counts[BURSTING])
 
 
 @inlined
@@ -281,12 +280,12 @@ def _activate_cells(store: Synapses, now: Activity, rules: MemoryParameters, col
     active, winners = np.uint64(0), np.uint64(0)
     for index in range(len(columns)):
         column = columns[index]
-        bursts = np.uint8(now.roles[column] != PREDICTED)
+        firing_cells = now.marks if now.roles[column] == PREDICTED else store.alive
         now.roles[column] = INACTIVE
         first = np.uint64(column * rules.cells_per_column)
         for cell in range(first, first + np.uint64(rules.cells_per_column)):
             now.active[active] = cell  # always written, kept only if counted
-            active += now.marks[cell] | (bursts & store.alive[cell])
+            active += firing_cells[cell]
     for place in range(active):
         firing = np.uint32(now.active[place])
         wins = now.marks[firing]

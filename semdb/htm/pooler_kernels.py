@@ -225,13 +225,14 @@ def _adapt(layer: Layer, rules: PoolerParameters, column: int) -> None:
         crossed[bit] = flips
         any_crossed |= flips
     if any_crossed:
-        words = crossed.view(np.uint64)
+        words, gained = crossed.view(np.uint64), np.int64(0)
         for word in range(len(words)):
             if words[word]:
                 for bit in range(8 * word, 8 * word + 8):
                     if crossed[bit]:
                         layer.connections[bit, column] = row[bit] >= connected
-                        layer.breadths[column] += 1 if row[bit] >= connected else -1
+                        gained += 2 * np.int64(row[bit] >= connected) - 1
+        layer.breadths[column] += gained
 
 
 @inlined

@@ -186,12 +186,14 @@ class NumberPredictor(Predictor):
         self.method = method
         self._means = np.zeros(self.cells)
         self._cases = np.zeros(self.cells, np.int64)
+        self._lowest, self._highest = _LARGEST, -_LARGEST
 
     def learn(self, cells: SDR, value: float) -> None:
         """Give this step's cells and this step's value."""
         number = finite("the value to learn", value)
         earlier = self._earlier_cells(cells)
         if len(earlier):
+            self._lowest, self._highest = min(self._lowest, number), max(self._highest, number)
             self._cases[earlier] += 1
             update = self._averaged if self.method == "median" else self._corrected
             self._means[earlier] = update(self._means[earlier], self._cases[earlier], number)
@@ -202,7 +204,9 @@ class NumberPredictor(Predictor):
         expected = self._means[active[self._cases[active] > 0]]
         if not len(expected):
             return None
-        return float(np.sort(expected)[len(expected) // 2]) if self.method == "median" else _mean(expected)
+        if self.method == "median":
+            return float(np.sort(expected)[len(expected) // 2])
+        return min(max(_mean(expected), self._lowest), self._highest)  # a sum of effects can overshoot, as below zero
 
     def _averaged(self, means: Floats, cases: Numbers, number: float) -> Floats:
         rates = np.maximum(1 / cases, self.rate)
@@ -217,12 +221,15 @@ class NumberPredictor(Predictor):
         return corrected.clip(-_SUMMABLE, _SUMMABLE)
 
     def _learned(self) -> State:
-        return super()._learned() | {"means": self._means.copy(), "cases": self._cases.copy()}
+        extremes = {"lowest": self._lowest, "highest": self._highest} if self.method == "regression" else {}
+        return super()._learned() | {"means": self._means.copy(), "cases": self._cases.copy()} | extremes
 
     def _restore(self, learned: State) -> None:
         super()._restore(learned)
         self._means = stored_array(learned, "means", np.float64, (self.cells,), -_LARGEST, _LARGEST)
         self._cases = stored_array(learned, "cases", np.int64, (self.cells,), 0, 2**62)
+        if self.method == "regression":
+            self._lowest, self._highest = finite("lowest", learned["lowest"]), finite("highest", learned["highest"])
 
 
 def _mean(values: Floats) -> float:

@@ -89,4 +89,6 @@ def _value(word: str) -> Any:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, str) and _value(value) == value:
+        return value
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False).removesuffix(".0")

@@ -73,7 +73,7 @@ def htm_page(given: Input, title: str, passes: int | None = None) -> Page:
 class _Run:
     def __init__(self, given: Input) -> None:
         self.given = given
-        self.pooler = SpatialPooler(given.size, COLUMNS, ACTIVE_COLUMNS)
+        self.pooler = SpatialPooler(given.size, COLUMNS, ACTIVE_COLUMNS, boost_strength=0)  # so overlap alone wins
         # Punished harder than usual, so that a wrong prediction fades within the steps of one page.
         self.memory = TemporalMemory(COLUMNS, CELLS_PER_COLUMN, punishment=0.05, max_segments=2**14, max_synapses=32)
 

@@ -88,11 +88,11 @@ def test_a_classifier_looks_past_the_bits_that_labels_share():
 
 @settings(max_examples=30)
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=30))
-def test_any_numbers_leave_a_predictor_finite_and_fit_to_save(values):
+def test_any_numbers_leave_a_predictor_within_their_range_and_fit_to_save(values):
     predictor = NumberPredictor(16, steps=0)
     for step, value in enumerate(values):
         predictor.learn(SDR.random(16, 6, step), value)
-    assert math.isfinite(copy.copy(predictor).predict(SDR(16, range(16))))
+    assert min(values) <= copy.copy(predictor).predict(SDR(16, range(16))) <= max(values)
 
 
 def test_likelihood_allows_for_how_noisy_a_stream_is():

@@ -103,7 +103,7 @@ def _listed(name: str, values: Any) -> list[Any]:
 
 
 def _weekend_days(weekend: Any) -> tuple[int, ...] | None:
-    if weekend is None or isinstance(weekend, bool):
+    if weekend is None or isinstance(weekend, bool | np.bool_):
         return (5, 6) if weekend else None
     if isinstance(weekend, str) or not isinstance(weekend, Iterable):
         raise SemdbError(f"weekend must be true, false or a list of days such as [4,5], not {weekend!r}")
