@@ -1,12 +1,11 @@
 """What semdb.htm's defaults reach on tasks with known results. Those whose data is not given are skipped."""
 
 import argparse
-import itertools
 from pathlib import Path
 
 import numpy as np
-
 from semdb.examples import htm_digits, htm_power, htm_sequences
+
 from semdb.htm import SDR, SpatialPooler, TemporalMemory
 
 SEEDS = range(10)
@@ -19,7 +18,7 @@ def report(name, shares):
 def passes_to_tell_apart():
     """How often "boys eat many cakes" and "girls eat many pies" are read before each predicts only its own end."""
     memory, codes = TemporalMemory(), [SDR.random(2048, 40, seed) for seed in range(6)]
-    for passes in itertools.count(1):
+    for passes in range(1, 1000):
         right = 0
         for *start, end in ([0, 2, 3, 4], [1, 2, 3, 5]):
             memory.reset()
@@ -27,8 +26,9 @@ def passes_to_tell_apart():
                 memory.compute(codes[word])
             right += memory.predictive_columns == codes[end]
             memory.compute(codes[end])
-        if right == 2 or passes == 1000:
+        if right == 2:
             return passes
+    return "over 1,000"
 
 
 def default_pooler(folder):

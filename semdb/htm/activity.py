@@ -42,6 +42,7 @@ class Activity(NamedTuple):
     connected: NDArray[np.uint8]  # each segment's connected synapses from active cells
     # Working space, with no meaning between steps:
     matches: NDArray[np.uint8]  # each segment's synapses from active cells, connected or not
+    reached: NDArray[np.uint8]  # which segments of one block have reached a threshold
     roles: Indices
     marks: NDArray[np.uint8]
     chosen: Indices  # the winner of each bursting column
@@ -59,6 +60,7 @@ def new_activity(columns: int, cells: int) -> Activity:
         matching=np.zeros(0, np.int32),
         connected=np.zeros(0, np.uint8),
         matches=np.zeros(0, np.uint8),
+        reached=np.zeros(BLOCK, np.uint8),
         roles=np.full(columns, INACTIVE, np.int32),
         marks=np.zeros(cells, np.uint8),
         chosen=np.zeros(columns, np.int32),

@@ -59,13 +59,19 @@ def _stretch(store: Synapses, cell: int, connected: bool) -> tuple[np.uint64, np
 def _list_segments(store: Synapses, now: Activity, totals: NDArray[np.uint8], threshold: int) -> None:
     """Vector instructions pass over the many blocks with nothing in them faster than `_count` could test."""
     found, least = np.uint64(0), np.uint8(threshold)
+    flags, words = now.reached, now.reached.view(np.uint64)
     for first in range(0, store.status[ROWS_USED], BLOCK):
         block = totals[first : first + BLOCK]
         reached = False
         for place in range(len(block)):
             reached |= block[place] >= least
-        if reached:
-            for place in range(len(block)):
-                now.matching[found] = first + place  # always written, kept only if counted
-                found += np.uint64(block[place] >= least)
+        if not reached:
+            continue
+        for place in range(len(block)):
+            flags[place] = block[place] >= least
+        for word in range(len(words)):  # eight segments at a time
+            if words[word]:
+                for place in range(8 * word, 8 * word + 8):
+                    now.matching[found] = first + place  # always written, kept only if counted
+                    found += np.uint64(flags[place])
     now.counts[MATCHING] = found
