@@ -73,7 +73,7 @@ class TemporalMemory(Part):
         activation_threshold: int = 13,
         matching_threshold: int = 10,
         new_synapses: int = 20,
-        initial: float = 0.31,
+        initial: float = 0.31,  # with `punishment`, tuned to relearn endings yet keep a branch of one in ten
         connected: float = 0.5,
         increment: float = 0.1,
         decrement: float = 0.1,
