@@ -153,6 +153,7 @@ def _registering(
             return EMPTY if result is None else as_sequence(result)
 
         register(checked)
+        engine.has_python_operators = True
         engine.relink()
         return implementation
 

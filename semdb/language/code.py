@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from semdb.language.errors import FAULTS, Place, located
-from semdb.language.stack import LEVELS
+from semdb.language.stack import FIRST_LEVEL, LEVELS
 
 Instruction = tuple[Any, ...]
 RESULT = "result"
@@ -28,7 +28,7 @@ def make(blame, engine, cost, {{cells}}):
         engine.depth = depth = engine.depth + 1
         engine.steps_left = steps_left = engine.steps_left - cost
         try:
-            if not depth % {LEVELS} or steps_left < 0: return engine.descend(run, {{arguments}})
+            if depth % {LEVELS} == {FIRST_LEVEL} or steps_left < 0: return engine.descend(run, {{arguments}})
             try: return result
             except FAULTS as error: raise blame(error)
         finally: engine.depth = depth - 1

@@ -16,7 +16,7 @@ from semdb.language.output import Output
 from semdb.language.parameters import Formula
 from semdb.language.registry import Registry
 from semdb.language.shapes import Shapes
-from semdb.language.stack import LEVELS, is_deep, on_new_stack
+from semdb.language.stack import FIRST_LEVEL, LEVELS, is_deep, on_new_stack
 from semdb.packages import settle
 from semdb.store.context import CONTEXT, INVERTED, Context
 from semdb.store.inverse import INVERSE, Inverse
@@ -37,6 +37,7 @@ FROM_PYTHON = Named("Python")
 LARGE = 64  # kets; from here on, arrays beat a loop
 BOXED_STEP = 30  # steps of the budget for one operator on a value that is no number, besides its kets
 _NEW_STACK = 1000
+_BUSY = 10 * _NEW_STACK
 _UNLIMITED = 2**62
 _COULD_OVERFLOW = 1e290  # anything less, added to the largest float, leaves it as it is
 _MOST_NOTES = 5
@@ -59,7 +60,8 @@ class Engine:
         self.mode: Any = None  # how stored rules run, if not plainly: see `Compiled.variant`
         self.on_columns: set[Any] = set()  # the bodies that are now running for many kets at once
         self.depth = 0  # of rule calls
-        self._last_new_stack = 0
+        self._last_new_stack = self._steps_at_branch = 0
+        self.has_python_operators = False  # which may be tied to their thread
 
     @property
     def context(self) -> Context:
@@ -300,17 +302,28 @@ class Engine:
     def descend(self, run: Callable[..., Unboxed], *arguments: Any) -> Unboxed:
         """A rule's code calls this once in `LEVELS` nested calls, and when the budget is spent, to run it again."""
         self.spend(0)
-        if self.depth - self.depth // LEVELS > MAX_RULE_CALLS:
+        if self.depth - (self.depth + LEVELS - FIRST_LEVEL) // LEVELS > MAX_RULE_CALLS:
             raise SemdbError(
                 f"rules called each other over {MAX_RULE_CALLS:,} deep, which is the limit; "
                 "a recursion must reach a rule or a branch that ends it"
             )
+        if self.depth == FIRST_LEVEL and self._is_busy():
+            return on_new_stack(partial(run, *arguments), self._stop)
         # A recursion that branches just above the depth of the last new stack would otherwise keep starting threads.
         if not is_deep(patient=self.depth == self._last_new_stack):
             return run(*arguments)
         self._last_new_stack = self.depth
         self.spend(_NEW_STACK)
         return on_new_stack(partial(run, *arguments), self._stop)
+
+    def _is_busy(self) -> bool:
+        """Has much been done since the last branch of a recursion began? Then the next gets a stack of its own.
+
+        CPython keeps frames in 16 kB blocks, and maps one in and out each time that a call crosses an edge. Where
+        the edge falls depends on the caller, and among the leaves it makes a recursion six times slower.
+        """
+        spent, self._steps_at_branch = self._steps_at_branch - self.steps_left, self.steps_left
+        return spent > _BUSY and not self.has_python_operators
 
     def _stop(self) -> None:
         self.steps_left = -1

@@ -10,6 +10,7 @@ from semdb.errors import SemdbError
 
 Result = TypeVar("Result")
 LEVELS = 32  # of recursion between two calls of `is_deep`; each takes a dozen frames at most
+FIRST_LEVEL = 8  # of those calls
 _FRAMES = 250  # twice that, and as many more levels, are within Python's usual 1,000 and a stack of 256 kB
 
 
