@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from semdb.sequences.cases import Event
 from semdb.sequences.live import MOST_IN_A_CASE, OpenCases, as_cases
@@ -10,6 +10,9 @@ from semdb.sequences.reading import Known, Sequences, is_event_log, log_settings
 from semdb.tabular.options import as_names, split_options
 from semdb.tabular.pipe import Pipe
 from semdb.tabular.sources import arriving_text, pipe_sheet
+
+if TYPE_CHECKING:
+    from semdb.tabular.log_lines import LogEvents
 
 
 class Arriving(NamedTuple):
@@ -31,35 +34,33 @@ class Arriving(NamedTuple):
             for case in changed.values():
                 if len(case.events) >= MOST_IN_A_CASE:
                     followed.settle(case)
-            followed.idle(), followed.crowded_out()
+            followed.idle()
+            followed.crowded_out()
 
 
 def arriving(pipe: Any, head: bytes, known: Known, chosen: dict[str, Any]) -> Arriving:
     options, given = split_options(chosen)
-    blocks = arriving_text(head, pipe, pipe.name, options.encoding)
-    if settings := log_settings(
-        given.get("session"), given.get("window"), Known() if given.keys() - {"session", "window"} else known
-    ):
+    is_other = given.keys() - {"session", "window"}
+    if settings := log_settings(given.get("session"), given.get("window"), Known() if is_other else known):
         from semdb.tabular.log_lines import LogReader
 
         reader = LogReader(settings, known.templates)
-        found = (reader.read(block, pipe.name) for block in blocks)
-        return Arriving(
-            pipe,
-            None,
-            ([(c, (e, t, {})) for c, e, t in zip(x.cases, x.templates, x.times.tolist(), strict=True)] for x in found),
-        )
-    text, is_text = (
-        head[:10_000].decode(options.encoding or "utf-8-sig", "replace"),
-        given.keys() & {"words", "characters"},
-    )
+        blocks = arriving_text(head, pipe, pipe.name, options.encoding, is_log=True)
+        return Arriving(pipe, None, (_log_events(reader.read(block, pipe.name)) for block in blocks))
+    text = head[:10_000].decode(options.encoding or "utf-8-sig", "replace")
+    is_text = given.keys() & {"words", "characters"}
     if is_text or not (chosen.keys() - {"encoding"} or is_event_log(text, "", is_piped=True)):
-        return Arriving(pipe, _lines(blocks, chosen), None)
+        return Arriving(pipe, _lines(arriving_text(head, pipe, pipe.name, options.encoding), chosen), None)
     from semdb.tabular.events import arriving_events
 
     names = [given.get(role) for role in ("case", "event", "time")]
     sheet = pipe_sheet(head, pipe, pipe.name, options, list(chain.from_iterable(map(as_names, names))), False)
     return Arriving(pipe, None, arriving_events(sheet, options, names[0], names[1], names[2], known.attributes or {}))
+
+
+def _log_events(log: "LogEvents") -> list[tuple[str, Event]]:
+    rows = zip(log.cases, log.templates, log.times.tolist(), strict=True)
+    return [(case, (template, time, {})) for case, template, time in rows]
 
 
 def _lines(blocks: Iterator[str], chosen: dict[str, Any]) -> Iterator[Sequences]:
