@@ -1,13 +1,14 @@
 """Read digits with a spatial pooler and a classifier, and draw what some columns have learned."""
 
 import argparse
-import gzip
 from pathlib import Path
 
 import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from semdb import SemdbError
+from semdb.files import read_bytes
 from semdb.htm import SDR, Classifier, SpatialPooler
 
 SIDE = 28
@@ -34,8 +35,10 @@ def read_mnist(folder, part):
         paths = sorted(path for path in folder.glob(f"{part}-{name}*") if path.is_file())
         if not paths:
             raise SystemExit(f"{folder} has no file named {part}-{name}...")
-        content = paths[0].read_bytes()
-        return np.frombuffer(gzip.decompress(content) if paths[0].suffix == ".gz" else content, np.uint8)[header:]
+        try:
+            return np.frombuffer(read_bytes(paths[0]), np.uint8)[header:]
+        except SemdbError as error:
+            raise SystemExit(str(error)) from None
 
     images, labels = read("images", 16), read("labels", 8)
     if not len(labels) or len(images) != len(labels) * SIDE * SIDE:

@@ -14,6 +14,7 @@ from semdb.tabular.times import TimeReader
 
 WEEK = 168
 STEPS = (1, 5)
+HOUR = timedelta(hours=1)
 
 
 def generated(weeks=16):
@@ -21,14 +22,13 @@ def generated(weeks=16):
     chance = np.random.default_rng(0)
     times = [datetime(2024, 1, 1) + timedelta(hours=hour) for hour in range(weeks * WEEK)]
     is_open = np.array([9 <= time.hour < 17 if time.weekday() > 4 else 6 <= time.hour < 22 for time in times])
-    load = [30 + 15 * (time.hour in (7, 8, 17, 18, 19)) for time in times] * chance.normal(1, 0.15, weeks * 7).repeat(
-        24
-    )
+    crowd = chance.normal(1, 0.15, weeks * 7).repeat(24)
+    load = [30 + 15 * (time.hour in (7, 8, 17, 18, 19)) for time in times] * crowd
     return times, 6 + is_open * load + chance.normal(0, 1.5, len(times))
 
 
 def read(path):
-    """Take times and values from the first two columns. Rows with no number, such as further headings, are skipped."""
+    """Take times and values from the first two columns. Rows with no number, such as headings or gaps, are skipped."""
     sheet = read_sheet(path)
     rows = [row for row in sheet if len(row) > 1 and row[0] and is_number(row[1])]
     if len(rows) < 2 * WEEK:
@@ -42,20 +42,28 @@ def read(path):
 
 
 def forecast(times, power):
-    """Return, for each way of forecasting, what had been forecast for each hour."""
+    """Return, for each way of forecasting, what had been forecast for each hour, or NaN if nothing had."""
     low, high = power[:WEEK].min(), power[:WEEK].max()  # later weeks may well go higher
     level = ScalarEncoder(low, high + (high - low or 1), size=100, clip=True)
     clock = DateEncoder(time_of_day=2, season=0, weekend=True)
     pipeline = Pipeline(RecordEncoder({"time": clock, "power": level}), steps=STEPS)
-    made = [pipeline.compute({"time": t, "power": p}).predictions for t, p in zip(times, power, strict=True)]
-    lines = {f"{steps} h ahead": [None] * steps + [each[steps] for each in made[:-steps]] for steps in STEPS}
-    lines["last week's hour"] = [None] * WEEK + [*power[:-WEEK]]
+    made = {}
+    for time, value in zip(times, power, strict=True):
+        if time - HOUR not in made:  # a gap
+            pipeline.reset()
+        made[time] = pipeline.compute({"time": time, "power": value}).predictions
+    lines = {f"{steps} h ahead": [made.get(time - steps * HOUR, {}).get(steps) for time in times] for steps in STEPS}
+    measured = dict(zip(times, power, strict=True))
+    lines["last week's hour"] = [measured.get(time - WEEK * HOUR) for time in times]
     return {name: np.array(values, float) for name, values in lines.items()}
 
 
 def errors(lines, power):
-    """The root mean squared error of each forecast, after the first week."""
-    return {name: np.sqrt(np.mean((values - power)[WEEK:] ** 2)) for name, values in lines.items()}
+    """The root mean squared error of each forecast, over the hours that have them all."""
+    shared = ~np.isnan([*lines.values()]).any(axis=0)
+    if not shared.any():
+        raise SemdbError("too many hours are missing to compare the forecasts")
+    return {name: np.sqrt(np.mean((values - power)[shared] ** 2)) for name, values in lines.items()}
 
 
 def main():
@@ -64,10 +72,11 @@ def main():
     path = parser.parse_args().file
     try:
         times, power = read(path) if path else generated()
+        lines = forecast(times, power)
+        scores = errors(lines, power)
     except SemdbError as error:
         raise SystemExit(str(error)) from None
-    lines = forecast(times, power)
-    for name, error in errors(lines, power).items():
+    for name, error in scores.items():
         print(f"{name}: RMSE {error:.2f} after the first week")
 
     figure = go.Figure(go.Scatter(x=times, y=power, name="measured", line_color="black"))

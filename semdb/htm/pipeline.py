@@ -1,17 +1,20 @@
 """The usual chain of parts, as one part."""
 
 import copy
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any, TypeVar
+
+import numpy as np
 
 from semdb.archive import State
 from semdb.errors import SemdbError, did_you_mean
 from semdb.htm.checks import whole
 from semdb.htm.encoders.base import Encoder, as_encoder
 from semdb.htm.encoders.categories import CategoryEncoder
-from semdb.htm.encoders.numbers import CyclicEncoder, HashScalarEncoder, ScalarEncoder
+from semdb.htm.encoders.numbers import CyclicEncoder, HashScalarEncoder, LogEncoder, ScalarEncoder
 from semdb.htm.encoders.records import RecordEncoder
 from semdb.htm.encoders.words import WordEncoder
 from semdb.htm.likelihood import AnomalyLikelihood
@@ -57,6 +60,7 @@ class Pipeline(Part):
         likelihood: AnomalyLikelihood | Settings | None = None,
     ) -> None:
         self.encoder = copy.copy(as_encoder(encoder))
+        steps = steps.tolist() if isinstance(steps, np.ndarray) else steps
         ahead = steps if isinstance(steps, Iterable) and not isinstance(steps, str) else [steps]
         self.steps = tuple(sorted({whole("steps", each, 1) for each in ahead}))
         if not isinstance(pooler, Part):
@@ -69,7 +73,14 @@ class Pipeline(Part):
                 f"the pooler's {self.pooler.active_columns} active_columns can never reach the memory's "
                 f"activation_threshold of {self.memory.activation_threshold}"
             )
+        if self.encoder.on_bits < self.pooler.stimulus_threshold:
+            raise SemdbError(
+                f"the encoder's {self.encoder.on_bits} on_bits can never reach the pooler's "
+                f"stimulus_threshold of {self.pooler.stimulus_threshold}"
+            )
         self.predict = _field_to_predict(self.encoder, predict) if self.steps else None
+        fields = self.encoder.fields if isinstance(self.encoder, RecordEncoder) else {}
+        self._source = self.encoder if self.predict is None else fields[self.predict]
         self._predictors: dict[int, Any] = self._new_predictors(_given("predictor", predictor)) if self.steps else {}
         settings = self._predictors[self.steps[0]].settings() if self.steps else {}
         self.predictor = MappingProxyType({name: settings[name] for name in settings if name not in ("cells", "steps")})
@@ -86,10 +97,12 @@ class Pipeline(Part):
             evidence = self.memory.active_cells
         for predictor in self._predictors.values():
             if learn:
-                predictor.learn(evidence, value if self.predict is None else value[self.predict])
+                predictor.learn(evidence, self._target(value))
             else:
                 predictor.reset()  # or it would pair steps across the gap
         predictions = {steps: predictor.predict(evidence) for steps, predictor in self._predictors.items()}
+        if isinstance(self._source, LogEncoder):
+            predictions = {steps: None if log is None else math.exp(log) for steps, log in predictions.items()}
         return Outcome(anomaly, self.likelihood.compute(anomaly, learn), predictions)
 
     def reset(self) -> None:
@@ -99,8 +112,18 @@ class Pipeline(Part):
         for predictor in self._predictors.values():
             predictor.reset()
 
+    def _target(self, value: Any) -> Any:
+        """What the predictors learn: the value as its encoder sees it."""
+        target = value if self.predict is None else value[self.predict]
+        if isinstance(self._source, LogEncoder):  # or errors in large values would swamp the small ones
+            return math.log(max(float(target), self._source.minimum))
+        return self._source.word_of(target) if isinstance(self._source, WordEncoder) else target
+
     def _new_predictors(self, given: State) -> dict[int, Any]:
-        source = self.encoder.fields[self.predict or ""] if isinstance(self.encoder, RecordEncoder) else self.encoder
+        for name in ("cells", "steps"):
+            if name in given:
+                raise SemdbError(f"a pipeline sets its predictor's {name}; leave it out of predictor")
+        source = self._source
         usual = _usual_predictor(source)
         if not usual:
             raise SemdbError(f"a pipeline cannot predict what a {source.kind} encoder takes; give it steps=[]")
@@ -160,6 +183,8 @@ def _field_to_predict(encoder: Encoder, name: str | None) -> str | None:
     if name is not None or not fields:
         return name
     possible = [field for field in fields if _usual_predictor(fields[field])]
-    if len(possible) != 1:
-        raise SemdbError(f"say which field to predict, as in predict={(possible or [*fields])[0]!r}, or give steps=[]")
+    if not possible:
+        raise SemdbError("a pipeline cannot predict any field of this record; give it steps=[]")
+    if len(possible) > 1:
+        raise SemdbError(f"say which field to predict, as in predict={possible[0]!r}, or give steps=[]")
     return possible[0]

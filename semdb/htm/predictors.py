@@ -19,6 +19,7 @@ _NAME = "the predictor"
 _MAX_WEIGHTS = 2**28
 _SUMMABLE = 1e290  # regression keeps within this, so that no sum overflows
 _LARGEST = float(np.finfo(np.float64).max)
+_SETTLED_CASES = 20  # of one cell, after which the range of the values seen means something
 
 
 class Predictor(Part):
@@ -181,7 +182,7 @@ class NumberPredictor(Predictor):
 
     def __init__(self, cells: int, steps: int = 1, *, rate: float = 0.5, method: str = "regression") -> None:
         super().__init__(cells, steps, rate=rate)
-        if method not in ("regression", "median"):
+        if not isinstance(method, str) or method not in ("regression", "median"):
             raise SemdbError(f"method must be 'regression' or 'median', not {method!r}")
         self.method = method
         self._means = np.zeros(self.cells)
@@ -192,8 +193,11 @@ class NumberPredictor(Predictor):
         """Give this step's cells and this step's value."""
         number = finite("the value to learn", value)
         earlier = self._earlier_cells(cells)
-        if len(earlier):
-            self._lowest, self._highest = min(self._lowest, number), max(self._highest, number)
+        if not len(earlier):
+            return
+        believed = self._believable(number) if self.method == "regression" else number
+        self._lowest, self._highest = min(self._lowest, believed), max(self._highest, believed)
+        if believed == number:
             self._cases[earlier] += 1
             update = self._averaged if self.method == "median" else self._corrected
             self._means[earlier] = update(self._means[earlier], self._cases[earlier], number)
@@ -207,6 +211,12 @@ class NumberPredictor(Predictor):
         if self.method == "median":
             return float(np.sort(expected)[len(expected) // 2])
         return min(max(_mean(expected), self._lowest), self._highest)  # a sum of effects can overshoot, as below zero
+
+    def _believable(self, number: float) -> float:
+        """The nearest value that at most doubles the range. A stray one would spoil the weights for long."""
+        span = self._highest - self._lowest
+        limited = min(max(number, self._lowest - span), self._highest + span) if span > 0 else number
+        return limited if limited != number and self._cases.max() >= _SETTLED_CASES else number
 
     def _averaged(self, means: Floats, cases: Numbers, number: float) -> Floats:
         rates = np.maximum(1 / cases, self.rate)

@@ -1,8 +1,10 @@
 """The examples run on their generated data, and show what they are there to show."""
 
+import gzip
 import re
 import runpy
 import sys
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -40,6 +42,21 @@ def test_a_file_that_is_too_short_is_refused(run, tmp_path):
     (tmp_path / "short.csv").write_text("time,kw\n2024-01-01 00:00,3\n")
     with pytest.raises(SystemExit, match="two weeks"):
         run("power", "short.csv")
+
+
+def test_missing_hours_do_not_shift_the_forecasts(run, tmp_path):
+    times = [datetime(2024, 1, 1) + timedelta(hours=hour) for hour in range(500)]
+    rows = [f"{time},{'' if row % 50 == 3 else time.hour}" for row, time in enumerate(times)]
+    (tmp_path / "gaps.csv").write_text("\n".join(["time,kw", *rows]))
+    one, five, last_week = numbers(r"RMSE (\S+)", run("power", "gaps.csv"))
+    assert last_week == 0
+    assert max(one, five) < 1.5
+
+
+def test_a_damaged_file_of_digits_is_named(run, tmp_path):
+    (tmp_path / "train-images.gz").write_bytes(gzip.compress(bytes(1000))[:-9])
+    with pytest.raises(SystemExit, match="train-images"):
+        run("digits", ".")
 
 
 def test_sequences_are_learned_again_after_each_blow(run):

@@ -63,12 +63,43 @@ def test_a_refused_value_changes_nothing_and_learning_off_learns_nothing():
         (LEVEL, {"memory": {"punishmnt": 0}}, "did you mean 'punishment'"),
         (LEVEL, {"memory": 3}, "mapping"),
         (LEVEL, {"predictor": {"kind": "classifier"}}, "use a number-predictor"),
+        (LEVEL, {"predictor": {"steps": 5}}, "leave it out"),
+        (LEVEL, {"pooler": {"stimulus_threshold": 22}}, "never reach"),
+        (htm.RecordEncoder({"time": htm.DateEncoder()}), {}, "cannot predict any field"),
+        ({"level": LEVEL}, {}, "expected an encoder"),
         (LEVEL, {"steps": 0}, "steps must be"),
     ],
 )
 def test_parts_that_do_not_fit_are_named(encoder, options, message):
     with pytest.raises(SemdbError, match=message):
         Pipeline(encoder, **options)
+
+
+def test_small_values_on_a_log_scale_are_forecast_as_well_as_large_ones():
+    pipeline, values = Pipeline(htm.LogEncoder(1, 1e6, clip=True)), [1000, 1e6, 0, 10, 3] * 60
+    forecasts = [pipeline.compute(value).predictions[1] for value in values]
+    assert forecasts[-6:-1] == pytest.approx([1000, 1e6, 1, 10, 3], rel=0.1)
+
+
+def test_spellings_of_one_word_are_predicted_as_one():
+    words = htm.WordEncoder()
+    words.learn("the cat sat")
+    pipeline = Pipeline(words)
+    for word in ["Cat", "cat.", "CAT"] * 10:
+        pipeline.reset()
+        shares = pipeline.compute("the").predictions[1]
+        pipeline.compute(word)
+    assert shares == {"cat": 1}
+
+
+@pytest.mark.parametrize("stray", [1e9, -1e9])
+def test_a_stray_value_is_soon_forgotten_and_a_real_leap_is_followed(stray):
+    pipeline, wave = Pipeline(htm.HashScalarEncoder(1)), [10, 20, 40, 80]
+    forecasts = [pipeline.compute(value).predictions[1] for value in wave * 30 + [stray] + wave * 20]
+    assert forecasts[-5:-1] == pytest.approx(wave, abs=3)
+    higher = [value + 1000 for value in wave]
+    forecasts = [pipeline.compute(value).predictions[1] for value in higher * 50]
+    assert forecasts[-5:-1] == pytest.approx(higher, abs=10)
 
 
 def test_a_pipeline_may_predict_nothing():

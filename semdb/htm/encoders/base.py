@@ -41,7 +41,11 @@ class Encoder(Part, ABC):
 
 def as_encoder(encoder: Encoder | Mapping[str, Any]) -> Encoder:
     """Accept an encoder or its settings."""
-    return encoder if isinstance(encoder, Encoder) else Encoder.from_settings(encoder)
+    if isinstance(encoder, Encoder):
+        return encoder
+    if not isinstance(encoder, Mapping) or "kind" not in encoder:
+        raise SemdbError(f"expected an encoder, or settings that name a kind, not {encoder!r:.80}")
+    return Encoder.from_settings(encoder)
 
 
 class HashEncoder(Encoder):

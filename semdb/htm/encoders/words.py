@@ -73,11 +73,17 @@ class WordEncoder(HashEncoder):
         _hash_spelling(self.seed, _key(word), self._lanes, bits)
         return bits
 
-    def _bits(self, value: str) -> Indices:
+    def word_of(self, value: str) -> str:
+        """Return the one spelling of all those that share the code of `value`."""
         word = _folded(value).strip()
+        if word in self._fingerprints:
+            return word
+        bare = " ".join(_split(word))
+        return bare if bare in self._fingerprints else word
+
+    def _bits(self, value: str) -> Indices:
+        word = self.word_of(value)
         known = self._fingerprints.get(word)
-        if known is None:
-            known = self._fingerprints.get(" ".join(_split(word)))
         return self._spelled(word) if known is None else known
 
     def _learned(self) -> State:
