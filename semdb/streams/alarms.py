@@ -3,11 +3,10 @@
 import math
 import time
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from semdb.streams.detectors import Detectors
-from semdb.streams.incidents import Change
+from semdb.streams.incidents import SILENT, Change
 from semdb.streams.progress import Key
 from semdb.streams.stamps import Stamps
 
@@ -30,19 +29,27 @@ class Alarms:
 
     def of_rows(self, rows: Sequence["Row"], is_last: bool) -> list[Alarm]:
         """A silence stands before the first row that is later than its start, however the rows came in batches."""
-        times = list(accumulate((-math.inf if row.time is None else row.time for row in rows), max, initial=self._now))
-        self._now = times[-1]
-        found = []
-        for row, now in zip(rows, times[1:], strict=True):
+        found: list[tuple[tuple[float, int, str], Alarm]] = []
+        heard: dict[Key, tuple[float, float]] = {}
+        for row in rows:
             self._turns, self._key = self._turns + (row.key != self._key), row.key
+            if row.time is not None:
+                if row.time > self._now and not _leaps(row):
+                    self._now = row.time
+                heard[row.key] = row.time, self._now
             for change in row.reading.changes:
                 if change.time is None:
-                    found.append(((now, 1, ""), Alarm(row.timestamp, row.key, change)))
+                    found.append(((self._now, 1, ""), Alarm(row.timestamp, row.key, change)))
                 else:
-                    found.append(((change.time, 0, row.key or ""), self._between_rows(row.key, change)))
+                    place = (change.time, 0, row.key or "") if change.time <= self._now else (self._now, 1, "")
+                    found.append((place, self._between_rows(row.key, change)))
         if rows:
             self._rows, self._arrived_at = self._rows + len(rows), time.monotonic()
-        if is_last or 2 * self._turns > self._rows:  # if series stand one after another, a key's rows may yet come
+        keys_take_turns = 2 * self._turns > self._rows
+        if keys_take_turns:
+            for key, (own_time, now) in heard.items():
+                self._detectors.allow_for_lag(key, own_time, now)
+        if is_last or keys_take_turns:  # if series stand one after another, a key's rows may yet come
             for key, change in self._detectors.silences(self._now):
                 found.append(((change.time or 0.0, 0, key or ""), self._between_rows(key, change)))
         return [alarm for _, alarm in sorted(found, key=lambda pair: pair[0])]
@@ -57,3 +64,8 @@ class Alarms:
     def _between_rows(self, key: Key, change: Change) -> Alarm:
         assert self._stamps and change.time is not None
         return Alarm(self._stamps.spelled(change.time), key, change)
+
+
+def _leaps(row: "Row") -> bool:
+    """Its time may be a mistake, so it alone must not make the other keys silent."""
+    return row.reading.timing == "gap" or any(change.reason == SILENT for change in row.reading.changes)

@@ -73,7 +73,7 @@ class Detector:
         self._agreement: Agreement | None = None
         self._clock, self._pauses, self._rows = Clock(), Runs(), 0
         self._disagreement = Incident()
-        self._is_silence_told = False
+        self._is_silence_told = self._broke_silence = False
         self._marks: list[list[Any]] = []
 
     def step(self, value: Observation, time: date | float | None = None) -> Reading:
@@ -90,6 +90,8 @@ class Detector:
         moment = self._rows if now is None else now
         mark = self._mark_within(moment, moment) if self._marks else ""
         verdict = Verdict(math.inf if mark else self._bar, "hold" not in self.without)
+        if self._broke_silence:  # that row had the start, so this one has the end
+            verdict.incident, self._broke_silence = END, False
         timing = "" if now is None else self._advance_clock(now, verdict)
         bar = _bar_for(len(self._columns))
         outlooks: dict[str | None, Any] = {}
@@ -118,6 +120,7 @@ class Detector:
             pauses.length, slack = now - clock.latest, tuning.MISSING_ROWS * clock.step
             if pauses.length > slack and (after := self.silent_after) is not None and now >= after:
                 verdict.end_silence(pauses.evidence(slack), None if self._is_silence_told else after)
+                self._broke_silence = True
             mark = self._mark_within(clock.latest, now) if self._marks else ""
             pauses.end(mark or NORMAL * (self._rows <= WARM_UP))
         if self._is_silence_told and not verdict.changes:  # the rows were only slow to arrive
@@ -227,6 +230,7 @@ class Detector:
             "records": [list(astuple(self._pauses)), list(astuple(self._disagreement))],
             "silent_after": self.silent_after,
             "is_silence_told": self._is_silence_told,
+            "broke_silence": self._broke_silence,
             "marks": self._marks,
         }
 
@@ -248,6 +252,7 @@ class Detector:
         self._agreement = Agreement.from_state(state["agreement"]) if state["agreement"] else None
         self._pauses, self._disagreement = Runs(*state["records"][0]), Incident(*state["records"][1])
         self._rows, self._is_silence_told, self._marks = state["rows"], state["is_silence_told"], list(state["marks"])
+        self._broke_silence = bool(state["broke_silence"])
 
     def _learn_anew(self, state: State) -> None:
         """From a state of version 1."""

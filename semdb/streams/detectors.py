@@ -63,6 +63,11 @@ class Detectors:
         self._expect(key, state["silent_after"])
         return list(map(Reading._make, outcome[1]))
 
+    def allow_for_lag(self, key: Key, own_time: float, now: float) -> None:
+        """A key whose row has just come is not silent, however far its clock is behind the others'."""
+        if self._silent_after[key] <= now:
+            self._silent_after[key] += now - own_time
+
     def silences(self, now: float) -> list[tuple[Key, Change]]:
         """Those that have started by now, each given once."""
         if now < self._next_silence:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from semdb.streams import tuning
 
 START, ONGOING, END = "start", "ongoing", "end"
-_SILENT = "silent"
+SILENT = "silent"
 
 
 class Change(NamedTuple):
@@ -80,10 +80,10 @@ class Verdict:
 
     def end_silence(self, evidence: float, untold_start: float | None) -> None:
         """A row that breaks a silence has its alarm, whatever the threshold."""
-        self.evidence, self.reason, self.incident = evidence, _SILENT, START
+        self.evidence, self.reason, self.incident = evidence, SILENT, START
         self.changes = () if untold_start is None else (silence_at(untold_start),)
-        self.changes += (Change(END, None, score_of(evidence), _SILENT),)
+        self.changes += (Change(END, None, score_of(evidence), SILENT),)
 
 
 def silence_at(time: float) -> Change:
-    return Change(START, None, score_of(1.0), _SILENT, time=time)
+    return Change(START, None, score_of(1.0), SILENT, time=time)
