@@ -88,7 +88,7 @@ def test_watch_plots_the_same_page_and_still_writes_its_rows():
 
 
 def test_watch_plots_the_rows_above_a_fault():
-    result = run("watch", "-", "--value", "load", "--plot", "a.html", input=f"{STREAM}200,h0,12 kg\n")
+    result = run("watch", "-", "--value", "load", "--plot", "a.html", input=f'{STREAM}200,h0,"12\n')
     assert result.exit_code == 1
     assert " in 400 rows</p>" in Path("a.html").read_text("utf-8")
 
