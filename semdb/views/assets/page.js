@@ -20,10 +20,19 @@ const BARE_AXIS = { visible: false, fixedrange: true };
 
 // plotly reads tags and entities in every text that it draws.
 const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-const cut = (text, most) => ([...text].length > most ? [...text].slice(0, most - 1).join("") + "…" : text);
+// A right-to-left label must not reorder the text around it. In elements, `<bdi>` does the same.
+const isolated = (text) => `\u2068${text}\u2069`;
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const rounded = (number) => String(Number.isInteger(number) ? number : Number(number.toPrecision(3)));
 const upTo = (count) => [...Array(count).keys()];
+
+// In the middle, since labels often share their start.
+function cut(text, most) {
+  const characters = [...text],
+    tail = Math.floor(most / 2);
+  if (characters.length <= most) return text;
+  return `${characters.slice(0, most - tail - 1).join("")}…${characters.slice(-tail).join("")}`;
+}
 
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = `${FONT.size}px ${FONT.family}`;
@@ -32,7 +41,9 @@ const textWidth = (text) => ruler.measureText(text).width;
 function element(tag, content, onclick) {
   const made = document.createElement(tag);
   made.append(...[content].flat());
-  if (onclick) Object.assign(made, { onclick, className: "choosable" });
+  if (!onclick) return made;
+  Object.assign(made, { onclick, className: "choosable", tabIndex: 0 });
+  if (tag !== "button") made.onkeydown = (event) => event.key === "Enter" && onclick(event);
   return made;
 }
 
@@ -83,6 +94,19 @@ function draw(id, traces, layout, { onclick, tools = false } = {}) {
   plot.removeAllListeners("plotly_click");
   // Later, since plotly is still busy with the old plot when it tells of a click.
   if (onclick) plot.on("plotly_click", ({ points: [point] }) => setTimeout(onclick, 0, point.customdata));
+}
+
+// Call `show` with the view now, and after Back and Forward. The result changes the view: as a step that Back
+// undoes or, with `isStep` false, in place. In a notebook's frame it leaves the history alone.
+function viewing(first, show) {
+  let view = history.state ?? first;
+  window.onpopstate = ({ state }) => show((view = state ?? first));
+  setTimeout(() => show(view));
+  return (changes, isStep = true) => {
+    view = { ...view, ...changes };
+    if (self === top) history[isStep ? "pushState" : "replaceState"](view, "");
+    show(view);
+  };
 }
 
 // Call `show` with the search box's text now, once typing pauses, and when the window's width changes.
