@@ -19,7 +19,7 @@ from semdb.language.runner import evaluating, run_text
 from semdb.language.writing import written_name
 from semdb.operators import BUILTINS
 from semdb.values import EMPTY, Sequence, Table, Value, as_sequence
-from semdb.values.display import value_table
+from semdb.values.table import value_table
 
 if TYPE_CHECKING:
     from semdb.htm import Part, TemporalMemory

@@ -35,6 +35,11 @@ def harmless(text: str) -> str:
     return text if text.isprintable() else re.sub(f"(?![\n\t])[{CONTROL}]", code_point, text)
 
 
+def printable(text: str) -> str:
+    """Escape only what would break a line or command a terminal."""
+    return text if text.isprintable() else re.sub(f"[{CONTROL}]", code_point, text)
+
+
 def code_point(found: re.Match[str]) -> str:
     return f"\\u{{{ord(found[0]):x}}}"
 
@@ -52,7 +57,11 @@ def listed(names: Iterable[str]) -> str:
 
 
 def _short(text: str) -> str:
-    return text[:_LONGEST_QUOTE].replace("\n", "\\u{a}") + "..." * (len(text) > _LONGEST_QUOTE)
+    return shortened(text, _LONGEST_QUOTE).replace("\n", "\\u{a}")
+
+
+def shortened(text: str, characters: int) -> str:
+    return text if len(text) <= characters else f"{text[:characters]}..."
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

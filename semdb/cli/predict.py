@@ -18,7 +18,7 @@ from semdb.cli.sequence_options import (
 )
 from semdb.errors import SemdbError
 from semdb.files import locate, note
-from semdb.sequences.answers import Question, Row, prediction_rows
+from semdb.sequences.answers import Question, Row
 from semdb.sequences.given import moment
 from semdb.sequences.lines import Batch
 from semdb.sequences.model import SequenceModel
@@ -112,7 +112,7 @@ def command(
         _sample(model, prefix, sample, seed, start, output, format)
     elif format:
         with Rows(output, format) as rows:
-            rows.write(*prediction_rows(model, Sequences(Batch.of([prefix]), ["1"], {}), question))
+            rows.write(*model.prediction_rows(Sequences(Batch.of([prefix]), ["1"], {}), question))
     else:
         why = model.explain(prefix, top or 5, examples, start)
         for hint in hints(likeness, prefix, why):
@@ -128,7 +128,7 @@ def command(
 def _rows(model: SequenceModel, path: str, found: Sequences, question: Question) -> list[Row]:
     with naming_the_line(path, found):
         note_if_foreign(model, found)
-        return list(prediction_rows(model, found, question))
+        return list(model.prediction_rows(found, question))
 
 
 def _sample(

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from semdb.cli.table_options import log_options, options, table_options, time_option
-from semdb.errors import SemdbError, UnreadableToken, did_you_mean
+from semdb.errors import SemdbError, UnreadableToken, did_you_mean, printable
 from semdb.files import (
     STANDARD_INPUT,
     check_output,
@@ -31,7 +31,6 @@ from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import KEYWORDS, Known, Sequences, log_settings, read_sequences
 from semdb.sequences.settings import PATTERN, THEN
 from semdb.tabular.durations import parse_duration
-from semdb.values.labels import printable
 
 if TYPE_CHECKING:
     from semdb.sequences.pipes import Arriving

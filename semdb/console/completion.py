@@ -15,9 +15,10 @@ from semdb.console.file_commands import RULE_FILES, folders
 from semdb.console.label_search import LabelSearch
 from semdb.console.registry import COMMANDS, Command, Takes
 from semdb.console.session import Console
+from semdb.errors import printable
 from semdb.language.engine import SUPPORTED_OPS
 from semdb.store.context import CONTEXT
-from semdb.values.labels import printable, unescape
+from semdb.values.labels import unescape
 
 _MOST, _FEW_RULES = 100, 100_000
 _NAME = r"[\w\-+!?.:]"

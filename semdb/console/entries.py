@@ -7,7 +7,7 @@ from typing import NamedTuple
 from semdb.language.dialects import SW
 from semdb.language.lines import Scan
 from semdb.language.parser import BLOCK_HEAD, INDENT
-from semdb.language.slips import QUOTED
+from semdb.language.syntax_hints import QUOTED
 
 _HIDDEN = re.compile(QUOTED)
 _MAY_OPEN = re.compile(r"[(\[:]|--|=>\s*+$")  # other lines need no scan

@@ -10,7 +10,7 @@ from semdb.language.engine import Engine
 from semdb.language.trace import DEEPEST, KEPT, Fired, Step, Steps, Tracer
 from semdb.store.rules import StoredRule
 from semdb.values import Sequence
-from semdb.values.display import cut_value
+from semdb.values.excerpts import cut_value
 from semdb.values.numbers import short_form
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt
@@ -123,7 +123,7 @@ def rule_line(fired: Fired, weighed: bool = True) -> str:
 
 
 def _brief(value: Sequence) -> str:
-    text, shown, total = cut_value(value, _VALUE_WIDTH)
+    text, shown, total = cut_value(value.elements, _VALUE_WIDTH)
     return text if shown == total else f"{text} ({counted(total, 'ket')})"
 
 

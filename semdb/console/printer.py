@@ -5,11 +5,12 @@ import json
 import sys
 from collections.abc import Iterable
 
+from semdb.display.markdown import markdown
 from semdb.errors import harmless
 from semdb.language.output import Output
 from semdb.tabular.csv_writer import CsvWriter
 from semdb.values import Sequence, Table, fresh, unescape
-from semdb.values.display import markdown, value_table
+from semdb.values.table import value_table
 
 TEXT, CSV, JSON, JSONL, MARKDOWN = FORMATS = ("text", "csv", "json", "jsonl", "markdown")
 _RECEIPT = fresh("table")  # what the table operators give, once they have printed
@@ -57,7 +58,7 @@ class Printer(Output):
         elif self.format == JSONL:
             self.listing(json.dumps(record, ensure_ascii=False) for record in table.records())
         else:
-            self._block(None, _csv(table) if self.format == CSV else markdown(table))
+            self._block(None, _csv(table) if self.format == CSV else markdown(table.cells()))
 
     def value(self, value: Sequence) -> None:
         if self.format == TEXT:

@@ -73,7 +73,7 @@ def why(console: Console, argument: str = "") -> None:
         return
     tracer = Tracer()
     try:
-        with _leaving_no_trace(console), tracer.watching(console.engine):
+        with _leaving_no_trace(console), console.engine.tracing(tracer):
             value = console.database.run(expression)
     except SemdbError:
         console.printer.outline(explanation(console.engine, tracer, whole))
@@ -84,7 +84,7 @@ def why(console: Console, argument: str = "") -> None:
 
 def _why_one(console: Console, label: str, expression: str) -> None:
     tracer = Tracer(EVERYTHING)
-    with _leaving_no_trace(console), tracer.watching(console.engine):
+    with _leaving_no_trace(console), console.engine.tracing(tracer):
         value = console.database.run(expression).flatten()
     if label not in value:
         raise SemdbError(f"|{label}> is not in the answer{did_you_mean(label, islice(value, 1000))}")

@@ -12,7 +12,7 @@ import click
 from semdb.console.printer import TEXT, Printer
 from semdb.errors import counted, harmless
 from semdb.values import Sequence, Table
-from semdb.values.display import cut_value
+from semdb.values.excerpts import cut_value
 
 ROWS = 40  # of a table
 _LINES_A_ROW = 3  # text may run to this many lines for each row of the limit
@@ -81,7 +81,7 @@ class Screen(Printer):
         if self.format != TEXT or self.limit is None:
             return super().value(value)
         self._whole.append(map(str, [value]))
-        text, shown, total = cut_value(value, self._characters)
+        text, shown, total = cut_value(value.elements, self._characters)
         self.write(text)
         if text.endswith("..."):
             self._say_cut(f"to {shown:,} of {counted(total, 'ket')}")

@@ -119,7 +119,7 @@ class Console:
     @contextmanager
     def _tracing(self) -> Iterator[None]:
         tracer = Tracer()
-        with tracer.watching(self.engine):
+        with self.engine.tracing(tracer):
             yield
         if self.debug:
             for line in explanation(self.engine, tracer):

@@ -1,10 +1,10 @@
 """Writing DOT for Graphviz: a node for each label, and an arrow for each ket of a rule."""
 
+from semdb.errors import printable
 from semdb.files import PathLike, replacing
 from semdb.formats.exporting import Export
 from semdb.store.context import Context
 from semdb.values import unescape
-from semdb.values.labels import printable
 from semdb.values.numbers import exact_form
 
 # Graphviz reads \N and the like, and HTML entities, even in a quoted label.

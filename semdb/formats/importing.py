@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
-from semdb.errors import SemdbError, counted
+from semdb.errors import SemdbError, counted, printable
 from semdb.files import PathLike, shown_name
 from semdb.formats.headings import COLUMNS, HEADING, KEY_HEADING, OP, operator_names, plain_heading
 from semdb.language.engine import Engine
@@ -12,7 +12,7 @@ from semdb.language.parser import terminal
 from semdb.store.context import CONTEXT, IMPORT_NOTE, WHOLE_CELLS, WHOLE_KEYS
 from semdb.store.rules import Entry, Named
 from semdb.values import Sequence, escape, fresh
-from semdb.values.labels import SEPARATOR, WILDCARD, is_general, printable
+from semdb.values.labels import SEPARATOR, WILDCARD, is_general
 from semdb.values.literal import parse_literal
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt

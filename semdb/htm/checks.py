@@ -1,60 +1,17 @@
-"""Checks on settings, values and loaded arrays. Kernels trust whatever has passed them."""
+"""Limits of parts, and checks of permanences and loaded arrays. Kernels trust whatever has passed them."""
 
-import math
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from semdb.archive import State
+from semdb.checks import between, finite
 from semdb.errors import SemdbError
 
 MAX_BITS = 2**28
 MAX_SEED = 2**63 - 1
 FULL_PERMANENCE = 10_000  # permanences are whole ten-thousandths, which add up alike everywhere
-
-
-def whole(name: str, value: Any, low: int, high: int = MAX_BITS) -> int:
-    """Return `value` as an int from `low` to `high`."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise SemdbError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}")
-    return int(value)
-
-
-def finite(name: str, value: Any) -> float:
-    """Return `value` as a float, refusing text, NaN and infinity."""
-    try:
-        if not isinstance(value, np.complexfloating) and math.isfinite(value):  # numpy would drop an imaginary part
-            return float(value)
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise SemdbError(f"{name} must be a finite number, not {value!r}")
-
-
-def between(name: str, value: Any, low: float, high: float) -> float:
-    """Return `value` as a float from `low` to `high`."""
-    number = finite(name, value)
-    if not low <= number <= high:
-        raise SemdbError(f"{name} must be from {low:g} to {high:g}, not {value!r}")
-    return number
-
-
-def positive(name: str, value: Any) -> float:
-    """Return `value` as a float above zero."""
-    number = finite(name, value)
-    if number <= 0:
-        raise SemdbError(f"{name} must be above 0, not {value!r}")
-    return number
-
-
-def flag(name: str, value: Any) -> bool:
-    """Return `value` as a bool, refusing text such as "false"."""
-    if not isinstance(value, Integral | float | np.bool_) or value not in (0, 1):
-        raise SemdbError(f"{name} must be true or false, not {value!r}")
-    return bool(value)
 
 
 def permanence(name: str, value: Any, zero_allowed: bool = True) -> float:

@@ -6,7 +6,8 @@ from collections import deque
 import numpy as np
 
 from semdb.archive import State
-from semdb.htm.checks import between, stored_array, whole
+from semdb.checks import between, whole
+from semdb.htm.checks import MAX_BITS, stored_array
 from semdb.htm.part import Part
 
 _LEAST_SPREAD = 0.025  # one column in 40, so that a stray burst in a well learned stream is no alarm
@@ -23,8 +24,8 @@ class AnomalyLikelihood(Part):
 
     def __init__(self, *, window: int = 10, history: int = 5000, warm_up: int = 400) -> None:
         self.window = whole("window", window, 1, 10_000)
-        self.history = whole("history", history, 2)
-        self.warm_up = whole("warm_up", warm_up, 2)
+        self.history = whole("history", history, 2, MAX_BITS)
+        self.warm_up = whole("warm_up", warm_up, 2, MAX_BITS)
         self._recent: deque[float] = deque(maxlen=self.window)
         self._steps = 0
         self._mean = self._variance = 0.0

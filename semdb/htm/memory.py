@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semdb.archive import State
+from semdb.checks import whole
 from semdb.errors import SemdbError
 from semdb.htm import memory_kernels as kernels
 from semdb.htm import synapses
@@ -23,7 +24,7 @@ from semdb.htm.activity import (
     new_activity,
     with_room,
 )
-from semdb.htm.checks import FULL_PERMANENCE, MAX_SEED, fixed_point, permanence, stored_array, whole
+from semdb.htm.checks import FULL_PERMANENCE, MAX_BITS, MAX_SEED, fixed_point, permanence, stored_array
 from semdb.htm.dendrites import predict
 from semdb.htm.part import Part
 from semdb.htm.sdr import SDR, Indices, indices_of, trusted
@@ -82,8 +83,8 @@ class TemporalMemory(Part):
         max_synapses: int = 48,
         seed: int = 0,
     ) -> None:
-        self.columns = whole("columns", columns, 1)
-        self.cells_per_column = whole("cells_per_column", cells_per_column, 1)
+        self.columns = whole("columns", columns, 1, MAX_BITS)
+        self.cells_per_column = whole("cells_per_column", cells_per_column, 1, MAX_BITS)
         self.cells = whole("columns times cells_per_column", self.columns * self.cells_per_column, 1, MAX_CELLS)
         self.matching_threshold = whole("matching_threshold", matching_threshold, 1, MAX_WIDTH)
         self.activation_threshold = whole("activation_threshold", activation_threshold, 1, MAX_WIDTH)
@@ -230,7 +231,7 @@ class TemporalMemory(Part):
         if cell is not None:
             rows = rows[store.cells[rows] == whole("cell", cell, 0, self.cells - 1)]
         connected = (store.permanences[rows] >= self._rules.connected) & self._in_use(store.lengths[rows])
-        wanted = connected.sum(axis=1) >= whole("min_connected", min_connected, 0)
+        wanted = connected.sum(axis=1) >= whole("min_connected", min_connected, 0, MAX_BITS)
         segments = []
         for row, mask in zip(rows[wanted].tolist(), connected[wanted], strict=True):
             owner, sources = int(store.cells[row]), store.sources[row]

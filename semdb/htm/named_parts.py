@@ -66,7 +66,7 @@ def checked_name(name: str) -> str:
 
 
 def new_part(kind: type[Kind], text: str) -> Kind:
-    from semdb.htm.spelling import read_settings
+    from semdb.htm.settings_text import read_settings
 
     return kind.from_settings(read_settings(text))
 
@@ -82,7 +82,7 @@ def keep_part(context: Context, name: str, part: Part, origin: Origin, trained: 
 
 
 def _settings_of(part: Part) -> Sequence:
-    from semdb.htm.spelling import spell_settings
+    from semdb.htm.settings_text import spell_settings
 
     return fresh(escape(spell_settings(part.settings()), inert=False))
 

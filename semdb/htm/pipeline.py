@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from semdb.archive import State
+from semdb.checks import whole
 from semdb.errors import SemdbError, did_you_mean
-from semdb.htm.checks import whole
+from semdb.htm.checks import MAX_BITS
 from semdb.htm.encoders.base import Encoder, as_encoder
 from semdb.htm.encoders.categories import CategoryEncoder
 from semdb.htm.encoders.numbers import CyclicEncoder, HashScalarEncoder, LogEncoder, ScalarEncoder
@@ -62,7 +63,7 @@ class Pipeline(Part):
         self.encoder = copy.copy(as_encoder(encoder))
         steps = steps.tolist() if isinstance(steps, np.ndarray) else steps
         ahead = steps if isinstance(steps, Iterable) and not isinstance(steps, str) else [steps]
-        self.steps = tuple(sorted({whole("steps", each, 1) for each in ahead}))
+        self.steps = tuple(sorted({whole("steps", each, 1, MAX_BITS) for each in ahead}))
         if not isinstance(pooler, Part):
             pooler = _FIXED_POOLER | _given("pooler", pooler)
         self.pooler = _part(SpatialPooler, pooler, input_size=self.encoder.size)

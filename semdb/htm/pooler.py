@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semdb.archive import State
+from semdb.checks import between, whole
 from semdb.errors import SemdbError
 from semdb.htm import pooler_kernels as kernels
-from semdb.htm.checks import FULL_PERMANENCE, MAX_SEED, between, fixed_point, permanence, stored_array, whole
+from semdb.htm.checks import FULL_PERMANENCE, MAX_BITS, MAX_SEED, fixed_point, permanence, stored_array
 from semdb.htm.part import Part
 from semdb.htm.pooler_kernels import OUTSIDE_POOL
 from semdb.htm.sdr import SDR, Indices, indices_of, trusted
@@ -53,7 +54,7 @@ class SpatialPooler(Part):
         column_shape: Sequence[int] | None = None,
         seed: int = 0,
     ) -> None:
-        self.input_size = whole("input_size", input_size, 1)
+        self.input_size = whole("input_size", input_size, 1, MAX_BITS)
         self.columns = whole("columns", columns, 1, 2**24)
         whole("input_size times columns", self.input_size * self.columns, 1, MAX_SYNAPSES)
         self.active_columns = whole("active_columns", active_columns, 1, self.columns)
@@ -66,8 +67,12 @@ class SpatialPooler(Part):
         strength = _AUTO_STRENGTH if automatic else between('boost_strength, unless "auto",', boost_strength, 0, 1000)
         self.boost_strength = "auto" if automatic else strength
         self.duty_period = whole("duty_period", duty_period, 1, 10**6)
-        self.potential_radius = None if potential_radius is None else whole("potential_radius", potential_radius, 0)
-        self.inhibition_radius = None if inhibition_radius is None else whole("inhibition_radius", inhibition_radius, 1)
+        self.potential_radius = (
+            None if potential_radius is None else whole("potential_radius", potential_radius, 0, MAX_BITS)
+        )
+        self.inhibition_radius = (
+            None if inhibition_radius is None else whole("inhibition_radius", inhibition_radius, 1, MAX_BITS)
+        )
         self.input_shape = checked_shape("input_shape", input_shape, self.input_size)
         self.column_shape = checked_shape("column_shape", column_shape, self.columns)
         self.seed = whole("seed", seed, 0, MAX_SEED)

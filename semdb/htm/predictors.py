@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semdb.archive import State
+from semdb.checks import between, finite, whole
 from semdb.errors import SemdbError
-from semdb.htm.checks import between, finite, stored_array, whole
+from semdb.htm.checks import stored_array
 from semdb.htm.encoders.categories import Symbol, as_symbol
 from semdb.htm.encoders.embedding import Floats, Numbers
 from semdb.htm.memory import MAX_CELLS

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from semdb.checks import between, finite, whole
 from semdb.errors import SemdbError
-from semdb.htm.checks import MAX_BITS, MAX_SEED, between, finite, whole
+from semdb.htm.checks import MAX_BITS, MAX_SEED
 from semdb.htm.hashing import sample
 from semdb.values import Superposition
 
@@ -22,7 +23,7 @@ class SDR:
     _indices: Indices
 
     def __init__(self, size: int, indices: Iterable[int] | NDArray[Any] = ()) -> None:
-        self._size = whole("an SDR's size", size, 1)
+        self._size = whole("an SDR's size", size, 1, MAX_BITS)
         given = _array(indices if isinstance(indices, np.ndarray) else _listed(indices))
         if given.ndim != 1 or (given.size and given.dtype.kind not in "iu"):
             raise SemdbError("an SDR's indices must be a flat list of whole numbers; see also SDR.from_dense")
@@ -47,7 +48,7 @@ class SDR:
     @staticmethod
     def random(size: int, on_bits: int, seed: int = 0) -> "SDR":
         """Choose `on_bits` of `size` bits."""
-        size = whole("an SDR's size", size, 1)
+        size = whole("an SDR's size", size, 1, MAX_BITS)
         return trusted(size, sample(whole("seed", seed, 0, MAX_SEED), size, whole("on_bits", on_bits, 0, size)))
 
     @staticmethod
@@ -67,7 +68,7 @@ class SDR:
     @staticmethod
     def from_superposition(kets: Mapping[str, float], size: int) -> "SDR":
         """Turn on bit i for each ket labelled i whose coefficient is above 0."""
-        size = whole("an SDR's size", size, 1)
+        size = whole("an SDR's size", size, 1, MAX_BITS)
         if not isinstance(kets, Mapping):
             raise SemdbError(f"from_superposition takes a superposition, not a {type(kets).__name__}")
         for label, coefficient in kets.items():

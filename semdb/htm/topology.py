@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from semdb.checks import whole
 from semdb.errors import SemdbError
-from semdb.htm.checks import MAX_BITS, whole
+from semdb.htm.checks import MAX_BITS
 from semdb.htm.sdr import Indices
 
 Shape = tuple[int, ...]
@@ -18,7 +19,7 @@ def checked_shape(name: str, shape: Sequence[int] | None, size: int) -> Shape:
     """Return the sides of a grid of `size` places; by default a line."""
     if shape is None:
         return (size,)
-    sides = tuple(whole(name, side, 1) for side in shape) if isinstance(shape, Sequence) else ()
+    sides = tuple(whole(name, side, 1, MAX_BITS) for side in shape) if isinstance(shape, Sequence) else ()
     if not sides or math.prod(sides) != size:
         raise SemdbError(f"{name} must list sides that multiply to {size}, not {shape!r}")
     return sides

@@ -16,6 +16,7 @@ from semdb.language.engine import Engine
 from semdb.language.infix import ARITHMETIC, ORDERINGS
 from semdb.language.precedence import LOGIC
 from semdb.language.registry import NumberOperator
+from semdb.store.matrix import RuleMatrix
 from semdb.store.rules import StoredRule
 from semdb.values.labels import COUNT, WILDCARD
 from semdb.values.numbers import whole_if_exact
@@ -153,7 +154,7 @@ def _with_arrays(engine: Engine, link: Link, arguments: tuple[Any, ...]) -> tupl
         table, column = engine.table(arguments[0]), arguments[1]
         if not table or table.functions or table.computed or table.context is not engine.context:
             return None
-        lone = table.matrix.lone_kets(column.array) if column.array.dtype.kind != "f" else None
+        lone = table.index(RuleMatrix).lone_kets(column.array) if column.array.dtype.kind != "f" else None
         return None if lone is None else (lone, lone >= 0)
     if link.kind == "built-in":
         builtin, parameters, *name = link.detail

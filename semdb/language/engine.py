@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
 from semdb.errors import SemdbError
+from semdb.language.account import BOXED_STEP, Account
 from semdb.language.dialects import Dialect
-from semdb.language.errors import LanguageError, Line
+from semdb.language.errors import LanguageError
 from semdb.language.output import Output
 from semdb.language.parameters import Formula
 from semdb.language.registry import Registry
@@ -19,12 +20,13 @@ from semdb.language.shapes import Shapes
 from semdb.language.stack import FIRST_LEVEL, LEVELS, is_deep, on_new_stack
 from semdb.packages import settle
 from semdb.store.context import CONTEXT, INVERTED, Context
-from semdb.store.inverse import INVERSE, Inverse
-from semdb.store.rules import Named, Origin, Rule, RuleTable, StoredRule, signature
+from semdb.store.inverse import Inverse
+from semdb.store.rules import INVERSE, Named, Origin, Rule, StoredRule, signature
 from semdb.store.store import Store
+from semdb.store.table import RuleTable
 from semdb.values.joiner import Joiner
 from semdb.values.labels import is_general
-from semdb.values.limits import BUDGET, BUDGET_PER_RULE, MAX_RULE_CALLS
+from semdb.values.limits import BUDGET_PER_RULE, MAX_RULE_CALLS
 from semdb.values.sequence import EMPTY, AlignedSum, Sequence, concatenated, fresh, sequence_of, single
 from semdb.values.superposition import Superposition, adopt, summed
 from semdb.values.unboxed import Unboxed, boxed, of_label
@@ -33,28 +35,21 @@ if TYPE_CHECKING:
     from semdb.language.trace import Tracer
 
 SUPPORTED_OPS = "supported-ops"
-FROM_PYTHON = Named("Python")
 LARGE = 64  # kets; from here on, arrays beat a loop
-BOXED_STEP = 30  # steps of the budget for one operator on a value that is no number, besides its kets
 _NEW_STACK = 1000
 _BUSY = 10 * _NEW_STACK
-_UNLIMITED = 2**62
 _COULD_OVERFLOW = 1e290  # anything less, added to the largest float, leaves it as it is
-_MOST_NOTES = 5
 
 
-class Engine:
+class Engine(Account):
     def __init__(self, builtins: Registry, seed: int | None) -> None:
+        super().__init__()
         self.store = Store(partial(settle, self), self.charge)
         self.builtins = builtins
         self.random = Random(seed)
         self.output = Output()
         self.tracer: Tracer | None = None
-        self.origin: Origin = FROM_PYTHON  # of the rules that operators learn
         self.unknown: dict[str, None] = {}  # names that were applied, though they have no rule at all
-        self.notes: dict[str, None] = {}  # why a built-in gave nothing
-        self.budget = BUDGET
-        self.steps_left = _UNLIMITED
         self.compiled: WeakSet[Any] = WeakSet()
         self.shapes: dict[Dialect, Shapes] = {}
         self.mode: Any = None  # how stored rules run, if not plainly: see `Compiled.variant`
@@ -81,35 +76,18 @@ class Engine:
         finally:
             self.mode = usual
 
+    @contextmanager
+    def tracing(self, tracer: Tracer) -> Iterator[None]:
+        usual, self.tracer = self.tracer, tracer
+        try:
+            with self.running(tracer):
+                yield
+        finally:
+            self.tracer = usual
+
     def allowance(self) -> int:
         """The steps that a statement may take."""
-        return self.budget + BUDGET_PER_RULE * len(self.store.log.entries)
-
-    def spend(self, steps: int) -> None:
-        self.steps_left -= steps
-        if self.steps_left < 0:
-            raise SemdbError(
-                f"the statement has passed its budget of {self.budget:,} steps of work, so it may never end; "
-                "if it should take longer, raise that with `budget STEPS`, --budget or db.budget"
-            )
-
-    def charge(self, steps: int) -> None:
-        """`spend`, for work that must not be broken off. The next step finds out if the budget is gone."""
-        self.steps_left -= steps
-
-    def paid(self, value: Sequence) -> Sequence:
-        """Take what a value cost to make from the budget."""
-        steps = BOXED_STEP
-        for element in value.elements:
-            steps += element.cost()
-        self.spend(steps)
-        return value
-
-    def note(self, why: str) -> None:
-        """Explain an empty answer that old files rely on, and that therefore cannot be an error."""
-        if len(self.notes) < _MOST_NOTES:
-            in_file = isinstance(self.origin, Line) and not self.origin.file.startswith("<")
-            self.notes[f"{self.origin.locate('', '')}: " * in_file + why] = None
+        return self.budget + BUDGET_PER_RULE * self.store.size()
 
     def table(self, op: str) -> RuleTable | None:
         """The rules of `op`, if it has any."""

@@ -43,7 +43,7 @@ class Place(NamedTuple):
         """The line, with carets under this place."""
         from wcwidth import wcswidth
 
-        from semdb.values.labels import printable
+        from semdb.errors import printable
 
         line, start, end = self._within_one_line()
         text = line.text.replace("\t", " ")

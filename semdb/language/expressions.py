@@ -222,7 +222,7 @@ class Scope(NamedTuple):
             builtin = link.detail[0]
             if not (isinstance(builtin, Function) and builtin.takes_unboxed and builtin.accepts(count)):
                 return self.linked(link, node, given, *arguments)
-            with code.block("if", code.constant(self.engine.store.log.tables_named[node.name])):
+            with code.block("if", code.constant(self.engine.store.tables_named(node.name))):
                 result: str = self.linked(link, node, given, *arguments)
             with code.block("else"):  # no rule can hide the built-in
                 labels = [inner._lone_label(x) or value for x, value in zip(node.arguments, arguments, strict=True)]

@@ -4,26 +4,39 @@ It is if it only adds up what linear operators make of `|_self>`. Each row is th
 """
 
 from collections.abc import Callable
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
 
 from semdb.language.code import Code, Link
-from semdb.language.engine import Engine
 from semdb.language.registry import NumberOperator
-from semdb.store.matrix import LazyMatrix
+from semdb.store.context import Context
+from semdb.store.matrix import LazyMatrix, RuleMatrix
 from semdb.store.rows import Rows, rows_of
-from semdb.store.rules import RuleTable
-from semdb.values.sequence import EMPTY
+from semdb.store.table import RuleTable
+from semdb.values.sequence import EMPTY, Sequence
 from semdb.values.superposition import Superposition
+
+
+class _Evaluator(Protocol):
+    """What is needed here of the engine, which calls this module."""
+
+    mode: Any
+
+    @property
+    def context(self) -> Context: ...
+    def table(self, op: str) -> RuleTable | None: ...
+    def answer(self, table: RuleTable, label: str) -> Sequence: ...
+    def running(self, mode: Any) -> AbstractContextManager[None]: ...
 
 
 class _NotLinear(Exception):
     pass
 
 
-def applied_at_once(engine: Engine, table: RuleTable, element: Superposition) -> Superposition | None:
+def applied_at_once(engine: _Evaluator, table: RuleTable, element: Superposition) -> Superposition | None:
     """None if some ket has to be handled by itself."""
     context = engine.context
-    if table.context is context and (result := table.matrix.apply(element)) is not None:
+    if table.context is context and (result := table.index(RuleMatrix).apply(element)) is not None:
         return result
     if engine.mode is not None:
         return None
@@ -38,7 +51,7 @@ def applied_at_once(engine: Engine, table: RuleTable, element: Superposition) ->
 
 
 class _Rows(LazyMatrix):
-    def __init__(self, engine: Engine, table: RuleTable) -> None:
+    def __init__(self, engine: _Evaluator, table: RuleTable) -> None:
         super().__init__(engine.context.vocabulary)
         self._engine, self._table, self.is_linear = engine, table, True
 
@@ -50,7 +63,7 @@ class _Rows(LazyMatrix):
         return rows_of(list(range(len(labels))), [value.flatten() for value in values], self._vocabulary), []
 
 
-def _only_if_linear(engine: Engine, code: Code) -> Callable[..., Any]:
+def _only_if_linear(engine: _Evaluator, code: Code) -> Callable[..., Any]:
     def refuse(*arguments: Any) -> None:
         raise _NotLinear
 

@@ -4,7 +4,7 @@ import re
 
 from semdb.language.dialects import SW4, Dialect
 from semdb.language.errors import Line
-from semdb.language.slips import QUOTED
+from semdb.language.syntax_hints import QUOTED
 from semdb.values.labels import KET
 
 NOTHING_TO_RUN = re.compile(r"\s*+(?:--.*)?")

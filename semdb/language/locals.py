@@ -17,7 +17,7 @@ _BINDING = 10  # steps of the budget
 
 def bind(engine: Engine, heads: tuple[Head, ...], origin: Origin, earlier: Saved, *values: Unboxed) -> Saved:
     context, hidden = engine.store.context, []
-    count = len(reserved := context.log.change.reserved)
+    count = len(reserved := context.reserved)
     engine.spend(_BINDING * len(heads))
     for head, value in zip(heads, values, strict=True):
         hidden.append((head, old := context.entry(*head)))
@@ -37,5 +37,5 @@ def restore(saved: Saved) -> None:
                 context.learn(op, label, *old)
             elif label in context.tables[op].slots:
                 context.remove_many((op,), (label,))
-        while len(reserved := context.log.change.reserved) > count:
+        while len(reserved := context.reserved) > count:
             reserved.popitem()

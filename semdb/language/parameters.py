@@ -6,7 +6,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 from semdb.errors import SemdbError
 from semdb.language.syntax import Parameter
-from semdb.store.rules import RuleTable
+from semdb.store.table import RuleTable
 from semdb.values.numbers import Number, number_text
 
 

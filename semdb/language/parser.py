@@ -12,8 +12,8 @@ from semdb.language.errors import LanguageError, Line, Place
 from semdb.language.lines import EXIT, NOTHING_TO_RUN, Lines, Scan
 from semdb.language.literal_run import LiteralRun
 from semdb.language.shapes import ShapedRun, Shapes
-from semdb.language.slips import QUOTED, explain
 from semdb.language.syntax import Block, Body, Expression, Node, Rule, Signature, Statement
+from semdb.language.syntax_hints import QUOTED, explain
 from semdb.language.tree_builder import TreeBuilder
 from semdb.values.labels import KET
 from semdb.values.limits import MAX_BLOCK_NESTING

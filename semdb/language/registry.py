@@ -20,9 +20,10 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from semdb.errors import SemdbError, counted
+from semdb.language.account import Account
 from semdb.language.dialects import SW, Dialect
 from semdb.language.parameters import convert_parameter
 from semdb.language.syntax import Parameter
@@ -33,9 +34,6 @@ from semdb.values.numbers import whole_if_exact
 from semdb.values.sequence import Sequence, concatenated, single
 from semdb.values.superposition import NOTHING, Superposition, summed
 from semdb.values.unboxed import LARGEST, NO, YES, Unboxed, boxed, first_label, of_number, unboxed
-
-if TYPE_CHECKING:
-    from semdb.language.engine import Engine
 
 Implementation = TypeVar("Implementation", bound=Callable[..., Any])
 Kind = TypeVar("Kind", bound="Builtin")
@@ -112,10 +110,10 @@ class Builtin:
         what = "parameter" if self.brackets == "[]" else "argument"
         return SemdbError(f"{self.name} cannot take {counted(count, what)}; write {' or '.join(self.usage)}")
 
-    def _leading(self, engine: Engine) -> tuple[Engine, ...]:
+    def _leading(self, engine: Account) -> tuple[Account, ...]:
         return (engine,) if "engine" in self._signature else ()
 
-    def _paid(self, engine: Engine, result: Any, given: Iterable[Any]) -> Sequence:
+    def _paid(self, engine: Account, result: Any, given: Iterable[Any]) -> Sequence:
         for value in () if self._quick else given:
             for element in value.elements if type(value) is Sequence else ():
                 engine.steps_left -= len(element) // _KETS_READ_A_STEP
@@ -135,7 +133,7 @@ class Operator(Builtin):
         return self._positional[1:]
 
     def bind(
-        self, engine: Engine, written: tuple[Parameter, ...], dialect: Dialect = SW
+        self, engine: Account, written: tuple[Parameter, ...], dialect: Dialect = SW
     ) -> Callable[[Unboxed], Unboxed]:
         """Check the parameters once, and give what to do with each input."""
         parameters, implementation, leading = self._converted(written), self.implementation, self._leading(engine)
@@ -146,7 +144,7 @@ class Operator(Builtin):
             raise self.wrong_count(len(written))
         return [convert_parameter(self.name, self._parameter(n), item) for n, item in enumerate(written)]
 
-    def _on_values(self, engine: Engine, action: Callable[[Any], Any]) -> Callable[[Unboxed], Sequence]:
+    def _on_values(self, engine: Account, action: Callable[[Any], Any]) -> Callable[[Unboxed], Sequence]:
         is_whole, paid = self._positional[0].annotation is Sequence, self._paid
 
         def apply(given: Unboxed) -> Sequence:
@@ -175,7 +173,7 @@ class NumberOperator(Operator):
         return self.implementation.__annotations__["return"] is bool
 
     def bind(
-        self, engine: Engine, written: tuple[Parameter, ...], dialect: Dialect = SW
+        self, engine: Account, written: tuple[Parameter, ...], dialect: Dialect = SW
     ) -> Callable[[Unboxed], Unboxed]:
         parameters, implementation, is_test = self._converted(written), self.implementation, self.is_test
         first, keeps_point = parameters[0] if len(parameters) == 1 else None, dialect.keeps_point
@@ -214,7 +212,7 @@ class Function(Builtin):
         """Then it minds its own boxes and budget, and a written ket may come as just its label."""
         return {parameter.annotation for parameter in self.parameters} == {Unboxed}
 
-    def bind(self, engine: Engine, count: int) -> Callable[[Unboxed, tuple[Unboxed, ...]], Unboxed]:
+    def bind(self, engine: Account, count: int) -> Callable[[Unboxed, tuple[Unboxed, ...]], Unboxed]:
         kinds = [self._parameter(n).annotation for n in range(count)]
         readers = [_ARGUMENT_READERS.get(kind, boxed) for kind in kinds]
         implementation, leading, paid = self.implementation, self._leading(engine), self._paid

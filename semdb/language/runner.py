@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from semdb.language.account import FROM_PYTHON
 from semdb.language.dialects import SW, Dialect
-from semdb.language.engine import FROM_PYTHON, SUPPORTED_OPS, Engine, finite
+from semdb.language.engine import SUPPORTED_OPS, Engine, finite
 from semdb.language.errors import FAULTS, Line, Place, located
 from semdb.language.literal_run import LiteralRun
 from semdb.language.parser import Part, parse, parse_statement

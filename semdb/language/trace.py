@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from semdb.store.rules import Rule, RuleTable, StoredRule, signature
+from semdb.store.rules import Rule, StoredRule, signature
+from semdb.store.table import RuleTable
 from semdb.values.sequence import EMPTY, Sequence, fresh
 from semdb.values.superposition import NOTHING, Superposition
 from semdb.values.unboxed import Unboxed, boxed
-
-if TYPE_CHECKING:
-    from semdb.language.engine import Engine
 
 
 class Bounds(NamedTuple):
@@ -96,15 +94,6 @@ class Tracer:
         self._outer: list[tuple[Step | None, Steps | None]] = []
         self._kept: Counter[int] = Counter()
 
-    @contextmanager
-    def watching(self, engine: Engine) -> Iterator[None]:
-        usual, engine.tracer = engine.tracer, self
-        try:
-            with engine.running(self):
-                yield
-        finally:
-            engine.tracer = usual
-
     def enter(self, text: str, span: Span, given: Unboxed, left: Unboxed | None = None) -> None:
         steps, depth, step = self._steps, len(self._outer), None
         self._outer.append((self._step, steps))
@@ -142,11 +131,13 @@ class Tracer:
             fired.result, self._steps = rule, step.parts
         return fired
 
-    def tested(self, engine: Engine, label: str, test: Callable[[], bool]) -> bool:
+    def tested(
+        self, tracing: Callable[[Tracer], AbstractContextManager[None]], label: str, test: Callable[[], bool]
+    ) -> bool:
         """A filter's test of one ket. Those that pass are kept apart, so the many that fail cannot crowd them out."""
         if (step := self._step) is None:
             return test()
-        with (trial := Tracer(self._bounds)).watching(engine):
+        with tracing(trial := Tracer(self._bounds)):
             passed = test()
         step.tests = step.tests or {True: Steps(), False: Steps()}
         (tests := step.tests[passed]).count += 1

@@ -9,7 +9,6 @@ from semdb.errors import SemdbError
 from semdb.language.dialects import SW4, Dialect
 from semdb.language.errors import LanguageError, Line, Place
 from semdb.language.precedence import ranked
-from semdb.language.slips import explain
 from semdb.language.syntax import (
     Body,
     Bracket,
@@ -29,6 +28,7 @@ from semdb.language.syntax import (
     Term,
     leaves,
 )
+from semdb.language.syntax_hints import explain
 from semdb.values.limits import MAX_NESTING
 from semdb.values.numbers import Number, parse_number
 

@@ -4,7 +4,7 @@ import re
 
 from semdb.errors import SemdbError
 from semdb.language.parser import terminal
-from semdb.language.slips import QUOTED
+from semdb.language.syntax_hints import QUOTED
 from semdb.store.rules import Rule, StoredRule, signature
 from semdb.values.printing import value_text
 

@@ -11,7 +11,7 @@ from semdb.language.registry import function, operator
 from semdb.operators.common import fresh_kets, kets_or_empty, operator_kets, per_ket
 from semdb.operators.named import apply_named
 from semdb.store.context import CONTEXT, INVERTED
-from semdb.store.inverse import INVERSE
+from semdb.store.rules import INVERSE
 from semdb.values import Sequence, Superposition, fresh
 from semdb.values.labels import is_general
 from semdb.values.sequence import AlignedSum, concatenated, single
@@ -33,7 +33,9 @@ def rel_kets(engine: Engine, sp: Superposition, op: Op, *more: Op) -> Superposit
     formulas = [name for name in (op, *more) if isinstance(name, Formula)]
     tables = [context.table(name) for name in (op, *more) if name not in ("*", SUPPORTED_OPS, *formulas)]
     if not (sp or more) and tables and not tables[0].computed and len(tables[0].slots) >= _MANY:
-        return context.vocabulary.each_once(tables[0].subject_ids())
+        from semdb.store.matrix import SubjectIds
+
+        return context.vocabulary.each_once(tables[0].index(SubjectIds)())
     engine.unknown.update((table.name, None) for table in tables if not table.has_labels())
     if sp:
         kets = {label: min(c, 1.0) for label, c in sp.items() if c > 0}

@@ -127,13 +127,18 @@ def _is_out_of_reach(engine: Engine, start: Superposition, goal: Superposition) 
     """Paths multiply with each step, but nodes do not: see first whether value rules lead to the goal at all."""
     import numpy as np
 
+    from semdb.store.matrix import RuleMatrix
+
     context, vocabulary = engine.context, engine.context.vocabulary
     tables = [table for op in context.operators() if (table := context.tables[op]).has_labels()]
     frontier, reached = vocabulary.arrays(start)[0], np.empty(0, np.int64)
     for _ in range(_PATH_LENGTH):
         kets, found = vocabulary.each_once(frontier), [frontier[:0]]
         for table in tables:
-            onward = engine.apply(table.name, single(kets)).flatten() if table.computed else table.matrix.apply(kets)
+            if table.computed:
+                onward: Superposition | None = engine.apply(table.name, single(kets)).flatten()
+            else:
+                onward = table.index(RuleMatrix).apply(kets)
             if onward is None or 1 in table.functions:
                 return False
             found.append(vocabulary.arrays(onward)[0])

@@ -188,7 +188,7 @@ def passing_all(engine: Engine, value: Sequence, tests: tuple[str, ...], least: 
         while ops and (column := _column(engine, ops[0], sp)):
             sp, ops = _passing(engine, sp, column, least), ops[1:]
         if tracer := engine.tracer:
-            return adopt({x: c for x, c in sp.items() if tracer.tested(engine, x, partial(passes, ops, x, c))})
+            return adopt({x: c for x, c in sp.items() if tracer.tested(engine.tracing, x, partial(passes, ops, x, c))})
         return adopt({x: c for x, c in sp.items() if passes(ops, x, c)}) if ops else sp
 
     return sdrop(sequence_of([kept(sp, tests) for sp in value]))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sized
+from typing import Any
 
 from semdb.errors import SemdbError
 from semdb.language.engine import LARGE, SUPPORTED_OPS, Engine
@@ -10,7 +11,6 @@ from semdb.language.registry import function, operator
 from semdb.operators.coefficients import normalize
 from semdb.operators.common import fresh_kets, per_ket, positive, sort_by_coefficient
 from semdb.operators.text import runs
-from semdb.store.rules import RuleTable
 from semdb.values import NOTHING, Sequence, Superposition, fresh
 from semdb.values.labels import WILDCARD, is_general
 from semdb.values.numbers import just_below
@@ -41,11 +41,11 @@ def similar_input(engine: Engine, value: Sequence, op: Op) -> Superposition:
     """
     if op == SUPPORTED_OPS or isinstance(op, Formula):  # it has no rules to index
         return sort_by_coefficient(positive(adopt({label: simm(value, ops) for label, ops in engine.values_of(op)})))
-    return _searched(engine, op, value, lambda table, value_of: table.similarity.search(value, value_of))
+    return _searched(engine, op, value, lambda index, value_of: index.search(value, value_of))
 
 
 def _searched(
-    engine: Engine, op: str, query: Sized, search: Callable[[RuleTable, Callable[[str], Sequence]], Superposition]
+    engine: Engine, op: str, query: Sized, search: Callable[[Any, Callable[[str], Sequence]], Superposition]
 ) -> Superposition:
     """Ask the index of `op`, and tell the hints and `why` what it found."""
     table = engine.context.table(op)
@@ -57,7 +57,9 @@ def _searched(
         )
     if not query or not table.has_labels():
         return NOTHING
-    found = search(table, lambda label: engine.value_of(op, label))
+    from semdb.store.similarity_index import SimilarityIndex
+
+    found = search(table.index(SimilarityIndex), lambda label: engine.value_of(op, label))
     if engine.tracer:
         engine.tracer.matched(table, found)
     return found
@@ -77,7 +79,7 @@ def overlap(engine: Engine, sp: Superposition, op: Op) -> Superposition:
     if isinstance(op, Formula):
         shared = {x: len(positive(sp).keys() & positive(v[:1].flatten()).keys()) for x, v in engine.values_of(op)}
         return sort_by_coefficient(positive(Superposition(shared)))
-    return _searched(engine, op, sp, lambda table, value_of: table.similarity.overlaps(sp, value_of))
+    return _searched(engine, op, sp, lambda index, value_of: index.overlaps(sp, value_of))
 
 
 @operator("self-similar", pure=True)

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from semdb.checks import whole
 from semdb.progress import progress
-from semdb.sequences.tokens import check_count
 
 if TYPE_CHECKING:
-    from semdb.sequences.model import SequenceModel
     from semdb.sequences.outlook import Outlook
+    from semdb.sequences.predictor import SequencePredictor
     from semdb.sequences.reading import Sequences
     from semdb.sequences.scoring import Verdict
 
@@ -43,15 +43,12 @@ def verdict_row(named_by: str, name: str, verdict: Verdict) -> Row:
     return {named_by: name, "score": verdict.score, "unusual": verdict.unusual, "reason": verdict.reason}
 
 
-def prediction_rows(model: SequenceModel, found: Sequences, question: Question) -> Iterator[Row]:
-    check_count("top", question.top)
-    found, predictor = model.with_beginnings(found), model.predictor
-    top, start, steps = question.top, question.start, question.steps
-    ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(model.vocabulary)) + 1))]
-    outlooks: Sequence[Outlook | None] = [None] * len(found.names)
-    if question.wants_outlook(is_log=found.named_by == "case" and bool(model.learned.cases.names)):
-        outlooks = model.outlook_many(found, question.events, question.deadline, question.now, start)
-    for name, line, outlook in zip(found.names, progress(found.lines, "predicting"), outlooks, strict=True):
+def prediction_rows(
+    predictor: SequencePredictor, found: Sequences, question: Question, outlooks: Sequence[Outlook] | None
+) -> Iterator[Row]:
+    top, start, steps = whole("top", question.top, 1), question.start, question.steps
+    ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(predictor.corpus.vocabulary)) + 1))]
+    for name, line, outlook in zip_longest(found.names, progress(found.lines, "predicting"), outlooks or ()):
         following = outlook.following if outlook and not predictor.rule_for(line, start) else {}
         words, chances, ends, goes_on = predictor.guesses(line, max(top, BLENDED) if following else top, start)
         guesses = [(word, chance / goes_on) for word, chance in zip(words, chances, strict=False)]

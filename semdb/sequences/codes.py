@@ -62,7 +62,7 @@ class Codes:
         rule, size = self._written.get(label), self.settings.on_bits
         bits = list(rule.flatten()) if isinstance(rule, Sequence) else []
         if len(bits) != size or not all(bit.isdecimal() and len(bit) < 10 for bit in bits):
-            raise self._written.context.fault(ENCODE, label, f"must be {size} different bits, such as |7> + |90> + ...")
+            raise self._written.fault(label, f"must be {size} different bits, such as |7> + |90> + ...")
         return list(map(int, bits))
 
     def cells(self, node: int) -> list[int]:

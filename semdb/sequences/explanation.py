@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+from semdb.checks import whole
 from semdb.sequences.corpus import Corpus
 from semdb.sequences.families import COUNT, GAPPED, KINDS, LAST, MEMORY, OWN, SIZES, WHOLE
 from semdb.sequences.mixture import SHARE, TIMES, TOTAL
 from semdb.sequences.predictor import SequencePredictor
 from semdb.sequences.recall import lines_with
 from semdb.sequences.stated import StatedRule
-from semdb.sequences.tokens import check_count
 
 THE_END, THE_START = "(end)", "(start)"
 SHOWN = 12  # tokens of a context
@@ -92,7 +92,7 @@ def amount(count: float) -> str:
 def explain(
     predictor: SequencePredictor, prefix: list[str], top: int | None, examples: int, start: bool
 ) -> Explanation:
-    check_count("examples", examples, least=0)
+    examples = whole("examples", examples, 0)
     words, chances, ends, goes_on = predictor.guesses(prefix, top, start)
     stated, read = predictor.rule_for(prefix, start), predictor.likeness.read_as(prefix)
     patterns = [_pattern(rule, read, predictor.corpus) for rule in range(COUNT)]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from semdb.checks import finite
 from semdb.errors import SemdbError
 from semdb.packages import MODEL
 from semdb.sequences.cases import Cases, attribute_ket, read_attribute
@@ -152,7 +153,7 @@ class Invariant(NamedTuple):
 
 
 def check_rate(rate: float | None) -> float:
-    if rate is not None and (isinstance(rate, bool) or not isinstance(rate, int | float) or not 0 <= rate < 1):
+    if rate is not None and not 0 <= (rate := finite("the rate", rate)) < 1:
         raise SemdbError(f"the rate must be at least 0 and less than 1, not {rate!r}")
     return RATE if rate is None else rate
 

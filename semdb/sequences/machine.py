@@ -11,6 +11,7 @@ from semdb.sequences.settings import ENCODE, PATTERN, THEN
 from semdb.store.context import Context
 from semdb.store.matrix import LazyMatrix
 from semdb.store.rows import Rows, read_rows, without_repeats
+from semdb.store.similarity_index import SimilarityIndex
 from semdb.values.labels import category
 from semdb.values.superposition import Superposition
 from semdb.values.vectors import sum_by_id
@@ -44,7 +45,7 @@ class _Matches(LazyMatrix):
                 self._clear()
             batch = slice(start, start + _NODES_AT_ONCE)
             part = self.apply(vocabulary.superposition(ids[batch], weights[batch]))
-            if part is None or self._matched.similarity.unindexed():
+            if part is None or self._matched.index(SimilarityIndex).unindexed():
                 raise SemdbError(f"every {THEN} and {self._matched.name} rule must be one plain superposition")
             found, shares = vocabulary.arrays(part)
             total = sum_by_id(np.append(total[0], found), np.append(total[1], shares))
@@ -55,7 +56,7 @@ class _Matches(LazyMatrix):
         cells, others = read_rows(self._then, [labels[node] for node in nodes.tolist()])
         spelling = self._matched.name == ENCODE
         queries = self._columns(cells) if spelling else cells
-        found = self._matched.similarity.search_each(queries, self.threshold, best_only=spelling)
+        found = self._matched.index(SimilarityIndex).search_each(queries, self.threshold, best_only=spelling)
         return found._replace(owners=nodes[found.owners]), nodes[others].tolist()
 
     def _columns(self, cells: Rows) -> Rows:

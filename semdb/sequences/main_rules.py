@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semdb.errors import printable
 from semdb.packages import MODEL
 from semdb.sequences import invariants as kinds
 from semdb.sequences.invariants import MOST_NAMED, Invariant, as_rules, value_text
@@ -14,7 +15,6 @@ from semdb.sequences.lines import BOUNDARY, Batch
 from semdb.sequences.nodes import END, START
 from semdb.sequences.stated import StatedRule
 from semdb.values import Table, escape
-from semdb.values.labels import printable
 from semdb.values.printing import element_text
 from semdb.values.records import Source
 

@@ -5,20 +5,21 @@ from __future__ import annotations
 import copy
 import html
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from semdb.checks import whole
 from semdb.database import Database
 from semdb.errors import SemdbError
 from semdb.files import PathLike, is_frame
 from semdb.formats import by_suffix
 from semdb.packages import MODEL, holds_model
 from semdb.sequences import learning
-from semdb.sequences.answers import Question, prediction_rows, verdict_row
+from semdb.sequences.answers import Question, Row, prediction_rows, verdict_row
 from semdb.sequences.codes import checked_encoder, codes_of
 from semdb.sequences.edits import learned_of
 from semdb.sequences.given import Many, frame_sequences, many_sequences, moment, one_case, prefix_words
@@ -29,7 +30,7 @@ from semdb.sequences.recall import recall, step_table
 from semdb.sequences.sampling import draw, generator
 from semdb.sequences.settings import SESSION, TOKEN_ENCODER, WINDOW, ModelSettings
 from semdb.sequences.stated import stated_rules
-from semdb.sequences.tokens import Tokens, check_count, words_of
+from semdb.sequences.tokens import Tokens, words_of
 from semdb.store.context import Context
 from semdb.tabular.durations import seconds_of
 from semdb.values import Superposition, Table, escape, fresh
@@ -204,7 +205,7 @@ class SequenceModel:
 
     def recall(self, prefix: Tokens, step: int = 1) -> Superposition:
         """What did follow `prefix`, `step` places on, with each token's share. Empty if nothing did."""
-        check_count("step", step, most=_MOST_STEPS)
+        step = whole("step", step, 1, _MOST_STEPS)
         found = next(islice(recall(self._context, self.learned, self._words(prefix)), step - 1, None), None)
         return adopt(found.shares(self.learned.corpus.lexicon.words) if found else {})
 
@@ -229,10 +230,16 @@ class SequenceModel:
         events, deadline, now = (options.pop(name, None) for name in ("events", "deadline", "now"))
         if not (found := frame_sequences(self._context, prefix, options)):
             raise SemdbError("predict takes events, deadline and now with a data frame; for one case, use outlook")
-        check_count("step", step)
-        steps = step if step > 1 else None
+        steps = step if (step := whole("step", step, 1)) > 1 else None
         question = Question(3 if top is None else top, start, steps, True, events or (), deadline, now)
-        return as_frame(list(prediction_rows(self, found, question)), prefix, found)
+        return as_frame(list(self.prediction_rows(found, question)), prefix, found)
+
+    def prediction_rows(self, found: Sequences, question: Question) -> Iterator[Row]:
+        """What `semdb predict --each` writes, and a frame holds."""
+        found, outlooks = self.with_beginnings(found), None
+        if question.wants_outlook(is_log=found.named_by == "case" and bool(self.learned.cases.names)):
+            outlooks = self.outlook_many(found, question.events, question.deadline, question.now, question.start)
+        return prediction_rows(self.predictor, found, question, outlooks)
 
     def outlook(
         self, case: Any, events: Iterable[str] = (), deadline: Any = None, now: Any = None, start: bool = True
@@ -260,8 +267,7 @@ class SequenceModel:
 
     def generate(self, prefix: Tokens = (), seed: Any = None, longest: int = 1000, start: bool = True) -> list[str]:
         """Draw a whole sequence that begins with the prefix, token by token, up to its end or `longest` more tokens."""
-        check_count("longest", longest)
-        return draw(self.predictor, self._words(prefix), generator(seed), longest, start)
+        return draw(self.predictor, self._words(prefix), generator(seed), whole("longest", longest, 1), start)
 
     def ends(self, prefix: Tokens, start: bool = True) -> float:
         """The probability that nothing comes after this prefix."""
@@ -319,8 +325,8 @@ class SequenceModel:
 
         if (seconds := seconds_of(timeout)) is None or not seconds >= 0:
             raise SemdbError(f"a timeout is a number of seconds or a duration such as '5m', and not {timeout!r}")
-        so_far, whole = (scorer_of(self._context, rate, False, finished) for finished in (False, True))
-        return LiveScorer(so_far, whole, seconds)
+        so_far, ended = (scorer_of(self._context, rate, False, finished) for finished in (False, True))
+        return LiveScorer(so_far, ended, seconds)
 
     def longest_wait(self) -> float:
         """Between two learned events of one case, in seconds."""
@@ -331,7 +337,7 @@ class SequenceModel:
         from semdb.sequences.main_rules import main_rules, rules_table
         from semdb.sequences.verdicts import invariants_of
 
-        check_count("top", top, least=0)
+        top = whole("top", top, 0)
         rules, most = main_rules(self.learned.candidates.batch, top), None if all_invariants else (top + 1) // 2
         return rules_table(
             rules, stated_rules(self._context), invariants_of(self._context, rate), most, self.learned.corpus.joint
@@ -342,7 +348,7 @@ class SequenceModel:
         from semdb.sequences.main_rules import main_rules, rules_text
         from semdb.sequences.verdicts import invariants_of
 
-        check_count("top", top, least=0)
+        top = whole("top", top, 0)
         lines = rules_text(main_rules(self.learned.candidates.batch, top), invariants_of(self._context, rate))
         return "".join(f"{line}\n" for line in lines)
 
@@ -368,6 +374,6 @@ def check_model_file(path: PathLike, nodes: bool) -> None:
 
 def _as_encoder(given: Encoder | str | Mapping[str, Any]) -> Encoder:
     from semdb.htm.encoders.base import as_encoder
-    from semdb.htm.spelling import read_settings
+    from semdb.htm.settings_text import read_settings
 
     return checked_encoder(as_encoder(read_settings(given) if isinstance(given, str) else given))

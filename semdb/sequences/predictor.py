@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from semdb.checks import whole
 from semdb.errors import SemdbError
 from semdb.sequences import gate
 from semdb.sequences.codes import CodeLikeness, Likeness
@@ -27,7 +28,6 @@ from semdb.sequences.mixture import (
     predict_places,
 )
 from semdb.sequences.stated import StatedRule
-from semdb.sequences.tokens import check_count
 from semdb.values.vectors import Floats, Ints
 
 PATHS = 256  # how many ways of going on are followed, to look more than one step ahead
@@ -180,8 +180,7 @@ class SequencePredictor:
 
     def guesses(self, prefix: list[str], top: int | None, start: bool) -> tuple[list[str], list[float], float, float]:
         """The likeliest next words and their probabilities; then that of the end, and that of going on."""
-        if top is not None:
-            check_count("top", top)
+        top = None if top is None else whole("top", top, 1)
         if self.stated and (rule := self.rule_for(prefix, start)):
             odds = self._stated_odds(rule)
             ends, goes_on = odds.item(0), float(odds[1:].sum())
@@ -208,9 +207,8 @@ class SequencePredictor:
 
     def steps(self, prefix: list[str], top: int | None, count: int, start: bool) -> Iterator[dict[str, float]]:
         """`predict` for each step up to `count`. It follows each likely path, and an even sample of the rest."""
-        check_count("the number of steps", count, most=MOST_STEPS)
-        if top is not None:
-            check_count("top", top)
+        count = whole("the number of steps", count, 1, MOST_STEPS)
+        top = None if top is None else whole("top", top, 1)
         paths = [(prefix, 1.0)]
         for step in range(1, count + 1):
             odds = sum((self.odds(path, start) * weight for path, weight in paths), np.zeros(1))

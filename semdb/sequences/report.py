@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from semdb.errors import counted, did_you_mean
+from semdb.errors import counted, did_you_mean, printable
 from semdb.sequences.codes import CodeLikeness, Likeness
 from semdb.sequences.corpus import Corpus
 from semdb.sequences.explanation import SHOWN, THE_END, Example, Explanation, Guess, Part, amount
@@ -14,7 +14,6 @@ from semdb.sequences.predictor import SequencePredictor
 from semdb.sequences.recall import step_headings
 from semdb.tabular.durations import duration_text
 from semdb.values import Table, escape
-from semdb.values.labels import printable
 from semdb.values.records import Source
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt

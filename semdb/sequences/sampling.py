@@ -6,16 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from semdb.errors import SemdbError
+from semdb.checks import whole
 from semdb.sequences.lines import BOUNDARY
 from semdb.sequences.predictor import SequencePredictor
 
 
 def generator(seed: Any) -> np.random.Generator:
-    try:
-        return np.random.default_rng(seed % 2**64 if isinstance(seed, int) else seed)
-    except (TypeError, ValueError):
-        raise SemdbError(f"the seed must be a whole number, not {seed!r}") from None
+    is_number = not (seed is None or isinstance(seed, np.random.Generator))
+    return np.random.default_rng(whole("the seed", seed) % 2**64 if is_number else seed)
 
 
 def draw(

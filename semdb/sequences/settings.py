@@ -1,9 +1,9 @@
 """A model's settings, and the stored rules that let the ordinary engine run it."""
 
 import math
-from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from semdb.checks import between, whole
 from semdb.errors import SemdbError
 from semdb.packages import MODEL
 from semdb.store.context import Context
@@ -44,22 +44,18 @@ class ModelSettings(NamedTuple):
         return cls(*numbers).checked()
 
     def checked(self) -> "ModelSettings":
-        limits = {
-            "total_bits": MAX_BITS,
-            "on_bits": MAX_ON_BITS,
-            "column_size": MAX_COLUMN_SIZE,
-            "steps": MAX_STEPS,
-        }
-        for field, most in limits.items():
-            if not isinstance(value := getattr(self, field), Integral) or not 1 <= int(value) <= most:
-                raise SemdbError(f"{field.replace('_', ' ')} must be a whole number from 1 to {most:,}, not {value!r}")
+        checked = ModelSettings(
+            whole("on bits", self.on_bits, 1, MAX_ON_BITS),
+            whole("total bits", self.total_bits, 1, MAX_BITS),
+            whole("column size", self.column_size, 1, MAX_COLUMN_SIZE),
+            self.threshold,
+            whole("the seed", self.seed),
+            whole("steps", self.steps, 1, MAX_STEPS),
+        )
+        between("the threshold", self.threshold, 0, 1)
         if 2 * self.on_bits > self.total_bits:
             raise SemdbError(f"on bits ({self.on_bits}) can be at most half of the total bits ({self.total_bits})")
-        if not isinstance(self.threshold, Real) or not 0 <= self.threshold <= 1:
-            raise SemdbError(f"the threshold must be a number from 0 to 1, not {self.threshold!r}")
-        if not isinstance(self.seed, Integral):
-            raise SemdbError(f"the seed must be a whole number, not {self.seed!r}")
-        return self
+        return checked
 
     def keep_contexts_apart(self) -> bool:
         """Is it all but impossible that two nodes of one word match by chance?"""

@@ -1,8 +1,7 @@
-"""What callers may give as tokens, and checks of their other arguments."""
+"""What callers may give as tokens."""
 
-import math
 from collections.abc import Iterable, Mapping
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from semdb.errors import SemdbError
@@ -26,9 +25,3 @@ def words_of(tokens: Tokens) -> list[str]:
         return list(map(str, listed))
     words: list[str] = listed
     return words
-
-
-def check_count(name: str, value: Any, least: int = 1, most: float = math.inf) -> None:
-    if not (type(value) is int or isinstance(value, Integral)) or not least <= int(value) <= most:
-        limits = f"of {least} or more" if most == math.inf else f"from {least} to {most:,}"
-        raise SemdbError(f"{name} must be a whole number {limits}, not {value!r}")

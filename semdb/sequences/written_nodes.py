@@ -10,6 +10,7 @@ from semdb.sequences.nodes import START, Nodes
 from semdb.sequences.settings import COUNT, ENCODE, PATTERN, THEN
 from semdb.sequences.stated import is_node
 from semdb.store.context import Context
+from semdb.store.similarity_index import SimilarityIndex
 from semdb.values import Sequence, fresh, ket, unescape
 from semdb.values.labels import split_number
 from semdb.values.literal import parse_literal
@@ -76,7 +77,12 @@ def _parent(context: Context, learned: Learned, label: str, rows: dict[str, int]
     pattern = context.get(PATTERN, label)
     if not isinstance(pattern, Sequence) or pattern == fresh(START):
         return -1
-    like = context.table(THEN).similarity.search(pattern, lambda _: fresh(START)).where(lambda c: c >= _SAME_CELLS)
+    like = (
+        context.table(THEN)
+        .index(SimilarityIndex)
+        .search(pattern, lambda _: fresh(START))
+        .where(lambda c: c >= _SAME_CELLS)
+    )
     found = (rows[other] if other in rows else learned.row_of(other) for other in like)
     if not (earlier := [row for row in found if row is not None and row < rows[label]]) and like:
         raise context.fault(PATTERN, label, f"follows |{like.first()[0]}>, so it must come after it")

@@ -6,13 +6,15 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain, islice, repeat
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from semdb.errors import SemdbError
-from semdb.store.inverse import INVERSE
+from semdb.store.inverse import Inverse
 from semdb.store.log import RuleLog
 from semdb.store.owned import Owned, Spelling
-from semdb.store.rules import Entry, Origin, Rule, RuleTable, Slots, StoredRule
+from semdb.store.rules import INVERSE, Entry, Origin, Rule, StoredRule
+from semdb.store.slots import Slots
+from semdb.store.table import Index, RuleTable
 from semdb.values.joiner import Joiner
 from semdb.values.sequence import EMPTY, Sequence
 
@@ -25,7 +27,6 @@ INVERTED = "inverted"  # of `|context>`: the operators whose inverses are listed
 BOOKKEEPING = ("", PREVIOUS, INVERTED)  # the rules on `|context>` that are no knowledge
 # What an import could not say in its rules. Of an operator: that a colon in its cells, or in its keys, is only text.
 IMPORT_NOTE, WHOLE_CELLS, WHOLE_KEYS = "import-note", "whole cells", "whole keys"
-Index = TypeVar("Index")
 Column = tuple[Any, "Ints"]  # an array of labels, and the place of each one's rule in a list of entries
 
 
@@ -53,6 +54,17 @@ class Context:
     def owner(self) -> Owned | None:
         """The owned value that computes rules here. There is at most one."""
         return self.owned_at(*self._owner_at)
+
+    def owner_of(self, op: str) -> Owned | None:
+        if not op.startswith(INVERSE):
+            return owner if (owner := self.owner) and op in owner.computes else None
+        source = self.table(op.removeprefix(INVERSE))
+        return source.index(Inverse) if source.has_labels() else None
+
+    @property
+    def reserved(self) -> dict[tuple[str, str], None]:
+        """By context, the labels that keep their place in this transaction, though they have no rule."""
+        return self.log.change.reserved
 
     def owned_at(self, op: str, label: str) -> Owned | None:
         slot = self.tables[op].slots.get(label) if (op, label) in self._owned else None
@@ -106,8 +118,7 @@ class Context:
         return isinstance(rule := self.get(IMPORT_NOTE, label), Sequence) and note in rule.flatten()
 
     def fault(self, op: str, label: str, cause: str) -> SemdbError:
-        """An error that names a rule and where it was learned."""
-        return SemdbError(f"{self.origin(op, label)}: {op} |{label}> {cause}")
+        return self.tables[op].fault(label, cause)
 
     def labels_with(self, op: str) -> list[str]:
         return self.tables[op].labels() if op in self.tables else []
@@ -120,7 +131,7 @@ class Context:
 
     def learned_labels(self) -> list[str]:
         """The known labels, less any that only keep their place while a local value hides their rule."""
-        hidden = self._without_rules({x: None for name, x in self.log.change.reserved if name == self.name})
+        hidden = self._without_rules({x: None for name, x in self.reserved if name == self.name})
         return [label for label in self.known if label not in hidden] if hidden else list(self.known)
 
     def listed_inverses(self) -> list[str]:

@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 from itertools import chain, filterfalse
-from typing import TYPE_CHECKING
 
-from semdb.store.owned import Owned, Spelling
+from semdb.store.owned import Context, Owned, Spelling
+from semdb.store.table import RuleTable
 from semdb.values.sequence import Sequence, single
 from semdb.values.superposition import adopt
 
-if TYPE_CHECKING:
-    from semdb.store.context import Context
-    from semdb.store.rules import RuleTable
-
-INVERSE = "inverse-"
 _READ, _SORT = 10, 2  # steps of the budget, for a changed rule and for a subject in an answer
 
 

@@ -13,7 +13,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from semdb.store.owned import Bulk, Owned
-from semdb.store.rules import Entry, Origin, RuleTable
+from semdb.store.rules import Entry, Origin
+from semdb.store.slots import OperatorSlots
 
 if TYPE_CHECKING:
     from semdb.values.vectors import Vocabulary
@@ -30,7 +31,7 @@ class Change:
         self.mark = mark
         self.context = context
         self.undone = False
-        self.replaced: dict[int, tuple[RuleTable, str, Entry, Origin]] = {}
+        self.replaced: dict[int, tuple[OperatorSlots, str, Entry, Origin]] = {}
         self.removed: list[tuple[SlotMap, Any, int]] = []
         self.reserved: dict[tuple[str, str], None] = {}  # by context: labels that keep their place with no rule
         self.bulks: list[Bulk] = []  # of the owned values among `replaced`
@@ -46,7 +47,7 @@ class RuleLog:
         self.entries: list[Entry] = []
         self.origins: list[Origin] = []
         self.change = Change(0, "")
-        self.tables_named: defaultdict[str, list[RuleTable]] = defaultdict(list)  # in any context, ever
+        self.tables_named: defaultdict[str, list[OperatorSlots]] = defaultdict(list)  # in any context, ever
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -59,7 +60,7 @@ class RuleLog:
         self.origins.append(origin)
         return len(self.entries) - 1
 
-    def replace(self, slot: int, table: RuleTable, label: str, entry: Entry, origin: Origin) -> None:
+    def replace(self, slot: int, table: OperatorSlots, label: str, entry: Entry, origin: Origin) -> None:
         change = self.change
         if slot < change.mark and slot not in change.replaced:
             old = self.entries[slot]
@@ -79,7 +80,7 @@ class RuleLog:
             self.change.removed.append((slots, key, slots[key]))
         del slots[key]
 
-    def reverse(self, change: Change, tables: Iterable[RuleTable], others: Iterable[SlotMap]) -> None:
+    def reverse(self, change: Change, tables: Iterable[OperatorSlots], others: Iterable[SlotMap]) -> None:
         change.undone = True
         for table in tables:
             _pop_from(table.functions, change.mark)

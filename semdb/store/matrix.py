@@ -4,7 +4,7 @@ import numpy as np
 
 from semdb.store.arrays import Growing, gather, starts_of
 from semdb.store.rows import Rows, read_rows
-from semdb.store.rules import RuleTable
+from semdb.store.table import RuleTable
 from semdb.values.superposition import Superposition
 from semdb.values.vectors import Ints, Vocabulary, sum_by_id
 
@@ -71,7 +71,7 @@ class RuleMatrix(LazyMatrix):
     """A learned operator. A changed rule costs its own row; a changed `*` rule, all of them."""
 
     def __init__(self, table: RuleTable) -> None:
-        super().__init__(table.context.vocabulary)
+        super().__init__(table.context.log.vocabulary)
         self._table = table
         self._changed = table.watch()
 
@@ -105,7 +105,7 @@ class SubjectIds:
     """The labels that have an operator, in known-label order. Only a label that comes or goes costs a sort."""
 
     def __init__(self, table: RuleTable) -> None:
-        self._table, self._vocabulary = table, table.context.vocabulary
+        self._table, self._vocabulary = table, table.context.log.vocabulary
         self._changed = table.watch()
         self._changed.update(table.slots)
         self._ranks = Growing(np.int64)  # by id; -1 for a label with no rule

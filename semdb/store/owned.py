@@ -8,12 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal, Protocol
 
 from semdb.values.sequence import Sequence
 
-if TYPE_CHECKING:
-    from semdb.store.context import Context
+Context = Any  # a context holds owned values, so only their own classes can name its type
 
 # Which computed rules to write: the few that say it all, those that are derived from them, or both.
 Spelling = Literal["short", "derived", "both"]

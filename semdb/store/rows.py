@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from semdb.store.rules import RuleTable
+from semdb.store.table import RuleTable
 from semdb.values.literal import NEXT_ELEMENT, split_kets
 from semdb.values.sequence import Sequence
 from semdb.values.superposition import Superposition
@@ -41,7 +41,7 @@ def read_rows(table: RuleTable, labels: list[str]) -> tuple[Rows, list[int]]:
 
     Also gives the positions of the rules that are not one superposition: sequences and stored rules.
     """
-    entries, vocabulary = table.context.log.entries, table.context.vocabulary
+    entries, vocabulary = table.context.log.entries, table.context.log.vocabulary
     groups: dict[type, tuple[list[int], list[Any]]] = {kind: ([], []) for kind in (str, Superposition)}
     others = []
     found = (

@@ -13,7 +13,7 @@ import numpy as np
 from semdb.store.arrays import Growing, run_starts, stable_order, starts_of
 from semdb.store.postings import Postings, Terms, terms_of
 from semdb.store.rows import Rows, joined, read_rows, rows_of
-from semdb.store.rules import RuleTable
+from semdb.store.table import RuleTable
 from semdb.values.labels import WILDCARD
 from semdb.values.numbers import just_below
 from semdb.values.sequence import Sequence
@@ -28,7 +28,7 @@ _POSTINGS_A_STEP = 16  # of the budget; each rule that is found takes half a ste
 class SimilarityIndex:
     def __init__(self, table: RuleTable) -> None:
         self._table = table
-        self._vocabulary = table.context.vocabulary
+        self._vocabulary = table.context.log.vocabulary
         self._charge = table.context.log.charge
         self._changed = table.watch()
         self._sound = False  # nothing is built yet, or an update was interrupted

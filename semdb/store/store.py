@@ -1,7 +1,7 @@
 """All the contexts of one database, with transactions and undo."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager
 
 from semdb.errors import SemdbError
@@ -81,6 +81,10 @@ class Store:
     def size(self) -> int:
         """A number that rises when a rule is added."""
         return len(self.log.entries)
+
+    def tables_named(self, op: str) -> Sized:
+        """Empty for as long as no context has had a rule of this name."""
+        return self.log.tables_named[op]
 
     def drop_indexes(self) -> None:
         """An interrupt may leave an index half updated. Each is built again when next needed."""

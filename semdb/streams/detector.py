@@ -8,9 +8,9 @@ from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
 from semdb.archive import State, read_archive, write_archive
+from semdb.checks import finite, whole
 from semdb.errors import SemdbError, did_you_mean
 from semdb.files import PathLike
-from semdb.htm.checks import finite, whole
 from semdb.streams import tuning
 from semdb.streams.agreement import MOST_COLUMNS, Agreement
 from semdb.streams.categories import CategoryChannel

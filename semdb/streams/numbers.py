@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from semdb.archive import State
-from semdb.htm.checks import MAX_SEED, finite, stored_array, whole
+from semdb.checks import finite, whole
+from semdb.htm.checks import MAX_SEED, stored_array
 from semdb.jit import pinned
 from semdb.streams import tuning, votes
 from semdb.streams.episodes import Episodes

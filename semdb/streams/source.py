@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from semdb.archive import State
+from semdb.checks import whole
 from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT, note
-from semdb.htm.checks import whole
 from semdb.streams.alarms import Alarm, Alarms
 from semdb.streams.columns import Columns, choose_columns, resumed_columns
 from semdb.streams.detector import Reading, Value

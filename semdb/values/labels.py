@@ -32,11 +32,6 @@ def unescape(label: str) -> str:
     return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), label) if "\\" in label else label
 
 
-def printable(text: str) -> str:
-    """Escape only what would break a line or command a terminal."""
-    return text if text.isprintable() else re.sub(f"[{CONTROL}]", code_point, text)
-
-
 def category(label: str) -> str:
     """The text before the last separator, or the whole label if it has none."""
     before, separator, value = label.rpartition(SEPARATOR)

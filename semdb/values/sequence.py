@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, TypeAlias, overload
 
 from semdb.errors import SemdbError
+from semdb.values.excerpts import notebook_html, notebook_text
 from semdb.values.limits import check_size
 from semdb.values.numbers import Number
 from semdb.values.printing import value_text
@@ -102,14 +103,10 @@ class Sequence:
         return value_text(self.elements)
 
     def _repr_html_(self) -> str | None:
-        from semdb.values.display import value_html
-
-        return value_html(self)
+        return notebook_html(self.elements)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        from semdb.values.display import value_plain
-
-        printer.text(value_plain(self))
+        printer.text(notebook_text(self.elements))
 
 
 def single(element: Superposition) -> Sequence:

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from semdb.errors import SemdbError
+from semdb.values.excerpts import notebook_html, notebook_text
 from semdb.values.limits import check_size
 from semdb.values.printing import element_text
 
@@ -148,14 +149,10 @@ class Superposition(Mapping[str, float]):
         return element_text(self)
 
     def _repr_html_(self) -> str | None:
-        from semdb.values.sequence import single
-
-        return single(self)._repr_html_()
+        return notebook_html([self])
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        from semdb.values.sequence import single
-
-        single(self)._repr_pretty_(printer, cycle)
+        printer.text(notebook_text([self]))
 
 
 def adopt(kets: dict[str, float]) -> Superposition:

@@ -1,13 +1,16 @@
-"""A table as data, and the one place that draws it."""
+"""A table as data."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from semdb.values.labels import printable
+from semdb.display import notebook, terminal
+from semdb.values.excerpts import KET_HEADINGS, each_ket, ket_row
+from semdb.values.labels import unescape
 from semdb.values.records import Source, column_data, distinct_names, exact_text
+from semdb.values.sequence import Sequence
 
 
 class Table(NamedTuple):
@@ -22,17 +25,15 @@ class Table(NamedTuple):
     sources: list[list[Source]] | None = None
 
     def __repr__(self) -> str:
-        return _drawn([list(map(printable, row)) for row in [self.headings, *self.rows]], self.hidden)
+        return terminal.ruled([self.headings, *self.rows], self.hidden)
 
     def _repr_html_(self) -> str:
-        from semdb.values.display import table_html
-
-        return table_html(self)
+        return notebook.html_table(self.headings, self.head(notebook.ROWS).rows, len(self.rows) - len(self.hidden))
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        from semdb.values.display import table_plain
-
-        printer.text(table_plain(self))
+        first = self.head(notebook.ROWS)
+        note = notebook.rows_note(len(first.rows), len(self.rows) - len(self.hidden))
+        printer.text(f"{first.fitted()}\n{note}".rstrip())
 
     def fitted(self, width: int | None = None) -> str:
         """The whole table, within `width` or else within the terminal. For a pipe or a file it stays as it is."""
@@ -44,11 +45,11 @@ class Table(NamedTuple):
 
     def within(self, width: int, cell_lines: int | None = None) -> tuple[str, bool]:
         """Wrap the cells, and go on below with columns that have no room. Tell whether `cell_lines` cut a cell."""
-        from semdb.values.fitting import panels
+        return terminal.within(self.cells(), width, cell_lines)
 
-        shown = self.shown()
-        parts, is_cut = panels([list(map(printable, row)) for row in [shown.headings, *shown.rows]], width, cell_lines)
-        return "\n\n".join(_drawn(headings + lines, (), len(headings)) for headings, lines in parts), is_cut
+    def cells(self) -> list[list[str]]:
+        """The headings, and then the shown rows."""
+        return [self.headings, *self.shown().rows]
 
     def shown(self) -> Table:
         """Without the hidden rows."""
@@ -80,11 +81,9 @@ class Table(NamedTuple):
         return Table(self.headings, [self.rows[row] for row in kept], sources=sources)
 
 
-def _drawn(cells: list[list[str]], hidden: Container[int], heading_lines: int = 1) -> str:
-    from tabulate import tabulate
-
-    # The headings go in as rows: as headers, tabulate measures every cell a second time.
-    drawn = tabulate(cells, tablefmt="pretty", stralign="left", preserve_whitespace=True)
-    border, *lines, _ = drawn.split("\n")
-    shown = [line for row, line in enumerate(lines[heading_lines:]) if row not in hidden]
-    return "\n".join([border, *lines[:heading_lines], border, *shown, border])
+def value_table(value: Sequence, positions: bool = False) -> Table:
+    """A row for each ket. Its element's position is given if there are several, or if asked for."""
+    first, kets = int(not positions and len(value) <= 1), list(each_ket(value.elements))
+    rows = [ket_row(*ket)[first:] for ket in kets]
+    sources: list[list[Source]] = [[position, unescape(label), c if label else ""] for position, label, c in kets]
+    return Table(KET_HEADINGS[first:], rows, sources=[row[first:] for row in sources])

@@ -9,8 +9,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from semdb.errors import printable
 from semdb.files import PathLike, replacing, shown_name
-from semdb.values.labels import printable
 
 SIGNATURE = '<meta name="generator" content="semdb view">'
 _GRAPH = ["layout.js", "graph.js"]

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from wcwidth import wcswidth
 
 from semdb import Database, Sequence, SequenceModel, Table, escape, ket
-from semdb.values.display import cut_value, markdown
+from semdb.display.markdown import markdown
+from semdb.values.excerpts import cut_value
 
 
 @pytest.fixture
@@ -87,7 +88,7 @@ def test_a_cut_cell_says_so():
 @given(st.lists(st.dictionaries(st.text("ab", min_size=1), st.integers(-3, 3)), max_size=4), st.integers(80, 200))
 def test_a_cut_value_begins_as_the_whole_does(elements, characters):
     value = Sequence(elements)
-    text, shown, total = cut_value(value, characters)
+    text, shown, total = cut_value(value.elements, characters)
     assert str(value).startswith(text.removesuffix("...").rstrip())
     assert shown == total or text.endswith("...")
 
@@ -108,5 +109,5 @@ def test_a_notebook_shows_the_start_of_a_huge_value(db):
 
 
 def test_text_stays_text_in_markdown():
-    row = markdown(Table(["x"], [["a|b <i> [c](d) *e* _f_ g_h `i` \\"]])).splitlines()[-1]
+    row = markdown([["x"], ["a|b <i> [c](d) *e* _f_ g_h `i` \\"]]).splitlines()[-1]
     assert row == r"| a\|b \<i\> \[c\](d) \*e\* \_f\_ g_h \`i\` \\ |"

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from semdb.checks import whole
 from semdb.errors import SemdbError
-from semdb.htm.checks import whole
 from semdb.htm.part import Part
 from semdb.htm.sdr import SDR, Indices, trusted
 

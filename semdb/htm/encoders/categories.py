@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from semdb.checks import whole
 from semdb.errors import SemdbError, did_you_mean
-from semdb.htm.checks import whole
+from semdb.htm.checks import MAX_BITS
 from semdb.htm.encoders.base import MAX_SIZE, Encoder
 from semdb.htm.sdr import Indices
 
@@ -36,7 +37,7 @@ class CategoryEncoder(Encoder):
         self.categories = tuple(dict.fromkeys(symbols))
         if not self.categories:
             raise SemdbError("a category encoder needs at least one category")
-        self.on_bits = whole("on_bits", on_bits, 1)
+        self.on_bits = whole("on_bits", on_bits, 1, MAX_BITS)
         self.size = whole("categories times on_bits", len(self.categories) * self.on_bits, 1, MAX_SIZE)
         self._rows = {category: row for row, category in enumerate(self.categories)}
         self._all_bits = np.arange(self.size, dtype=np.int32)

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from semdb.checks import between, whole
 from semdb.errors import SemdbError
-from semdb.htm.checks import MAX_BITS, between, whole
+from semdb.htm.checks import MAX_BITS
 from semdb.htm.encoders.base import Encoder
 from semdb.htm.encoders.numbers import CyclicEncoder
 from semdb.htm.encoders.records import offsets_of
@@ -60,7 +61,7 @@ class DateEncoder(Encoder):
         self.season = between("season", season, 0, 182.5)
         self.weekend = _weekend_days(weekend)
         self.holidays = None if holidays is None else tuple(sorted(set(map(_holiday, _listed("holidays", holidays)))))
-        self.bits_per_part = bits = whole("bits_per_part", bits_per_part, 1)
+        self.bits_per_part = bits = whole("bits_per_part", bits_per_part, 1, MAX_BITS)
         self._holidays = frozenset(self.holidays or ())
         parts: list[tuple[Callable[[datetime], float], float, float]] = [
             (_hour_of_day, 24, self.time_of_day),

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semdb.archive import State
+from semdb.checks import finite, flag, positive, whole
 from semdb.errors import SemdbError
-from semdb.htm.checks import MAX_SEED, finite, flag, positive, whole
+from semdb.htm.checks import MAX_SEED
 from semdb.htm.encoders.base import MAX_SIZE, Encoder, HashEncoder, as_encoder
 from semdb.htm.hashing import below, mix
 from semdb.htm.sdr import Indices

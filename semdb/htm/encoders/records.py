@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from semdb.archive import State
+from semdb.checks import whole
 from semdb.errors import SemdbError, did_you_mean
-from semdb.htm.checks import whole
 from semdb.htm.encoders.base import MAX_SIZE, Encoder, as_encoder
 from semdb.htm.sdr import Indices
 

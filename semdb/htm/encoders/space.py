@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from semdb.checks import between, finite, positive, whole
 from semdb.errors import SemdbError
-from semdb.htm.checks import MAX_SEED, between, finite, positive, whole
+from semdb.htm.checks import MAX_SEED
 from semdb.htm.encoders.base import HashEncoder
 from semdb.htm.hashing import below, mix
 from semdb.htm.sdr import Indices

@@ -10,8 +10,9 @@ from itertools import pairwise
 import numpy as np
 
 from semdb.archive import State
+from semdb.checks import whole
 from semdb.errors import SemdbError
-from semdb.htm.checks import MAX_SEED, stored_array, whole
+from semdb.htm.checks import MAX_SEED, stored_array
 from semdb.htm.encoders.base import HashEncoder
 from semdb.htm.encoders.embedding import Floats, Numbers, embed, nearest_directions
 from semdb.htm.hashing import below, mix

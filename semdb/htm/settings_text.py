@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from semdb.archive import State
+from semdb.checks import positive
 from semdb.errors import SemdbError, did_you_mean
-from semdb.htm.checks import positive
 from semdb.htm.encoders.base import Encoder
 from semdb.htm.part import KINDS
 
