@@ -24,8 +24,6 @@ def run_workload(stem: Path) -> None:
     """In a process of its own: load and query, then read every rule. Imports are start-up, so they come first."""
     import resource
 
-    import tabulate  # noqa: F401
-
     import semdb
     import semdb.store.matrix
     import semdb.store.similarity_index

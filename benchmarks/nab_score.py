@@ -37,20 +37,6 @@ def alarm_effects(times: NDArray[np.datetime64], scores: Floats, windows: list[l
     return np.column_stack([scores, credit, caught, false_alarm])[probation:]
 
 
-def best_scores(effects: Floats, window_count: int) -> dict[str, tuple[float, float]]:
-    """Return each profile's best (score, threshold): 0 is never alarming, 100 is perfect."""
-    effects = effects[np.argsort(-effects[:, 0], kind="stable")]
-    ends_tie = np.append(np.diff(effects[:, 0]) != 0, True)
-    thresholds = np.append(np.inf, effects[ends_tie, 0])
-    credit, caught, false_alarms = np.cumsum(effects[:, 1:], axis=0)[ends_tie].T
-    result = {}
-    for profile, (false_cost, miss_cost) in PROFILES.items():
-        gain = np.append(0.0, credit + miss_cost * caught - false_cost * false_alarms)
-        best = int(gain.argmax())
-        result[profile] = (float(100 * gain[best] / (window_count * (1 + miss_cost))), float(thresholds[best]))
-    return result
-
-
 def scores_at(effects: Floats, window_count: int, threshold: float) -> list[float]:
     """Return each profile's score at one threshold."""
     credit, caught, false_alarms = effects[effects[:, 0] >= threshold, 1:].sum(axis=0)

@@ -2,7 +2,7 @@
 
 import click
 
-from semdb.cli.rows import Rows, format_option
+from semdb.cli.rows import RowWriter, format_option
 from semdb.cli.sequence_options import Reader, naming_the_line, note_if_foreign, reading_options
 from semdb.errors import counted
 from semdb.files import locate, note
@@ -41,7 +41,7 @@ def command(paths: tuple[str, ...], split: float | None, format: str | None, rea
         note_if_foreign(model, found)
         result = model.evaluate(found)
     if format:
-        with Rows(None, format) as rows:
+        with RowWriter(None, format) as rows:
             for name, accuracy, ahead in zip(
                 _METHODS, (result.model, result.baseline), result.outlooks or (None, None), strict=True
             ):

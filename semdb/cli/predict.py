@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import click
 
-from semdb.cli.rows import Rows, is_jsonl, row_options
+from semdb.cli.rows import RowWriter, is_jsonl, row_options
 from semdb.cli.sequence_options import (
     Reader,
     duration,
@@ -92,7 +92,7 @@ def command(
     question = Question(top or 3, start, steps, rest, chance, deadline, moment(now))
     if each:
         read.known = model.known
-        with read.pipe(each) as pipe, Rows(output, format, is_live=bool(pipe)) as rows:
+        with read.pipe(each) as pipe, RowWriter(output, format, is_live=bool(pipe)) as rows:
             if pipe and pipe.events:
                 answers: Iterable[tuple[str, list[Row]]] = (
                     (each[0], _rows(model, each[0], found, question))
@@ -111,7 +111,7 @@ def command(
     if sample:
         _sample(model, prefix, sample, seed, start, output, format)
     elif format:
-        with Rows(output, format) as rows:
+        with RowWriter(output, format) as rows:
             rows.write(*model.prediction_rows(Sequences(Batch.of([prefix]), ["1"], {}), question))
     else:
         why = model.explain(prefix, top or 5, examples, start)
@@ -143,7 +143,7 @@ def _sample(
     """As lines of text; or as an event log or JSON, which `semdb learn` reads back whatever the tokens hold."""
     random = generator(seed)
     drawn = (model.generate(prefix, random, start=start) for _ in range(count))
-    with Rows(output, format) as rows:
+    with RowWriter(output, format) as rows:
         for number, line in enumerate(drawn, 1):
             if format or is_jsonl(output, format) or str(output).lower().endswith(".csv"):
                 for event in line:

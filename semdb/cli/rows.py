@@ -28,7 +28,7 @@ def is_jsonl(output: str | None, format: str | None) -> bool:
     return format == "jsonl" if format else str(output).lower().endswith((".jsonl", ".ndjson"))
 
 
-class Rows(ExitStack):
+class RowWriter(ExitStack):
     """A file is replaced only when all is written, unless the rows are live and so wanted at once."""
 
     def __init__(self, output: str | None, format: str | None, is_live: bool = False) -> None:

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 
 import click
 
-from semdb.cli.rows import Rows, row_options
+from semdb.cli.rows import RowWriter, row_options
 from semdb.cli.sequence_options import (
     Reader,
     duration,
@@ -83,7 +83,7 @@ def command(
         rows.flush(["file"] * (len(data) > 1) + [named_by, "score", "unusual", "reason"])
 
     following = nullcontext() if learned else read.pipe(data)  # what was learned is judged whole
-    with following as pipe, Rows(output, format, is_live=bool(pipe)) as rows:
+    with following as pipe, RowWriter(output, format, is_live=bool(pipe)) as rows:
         if pipe and pipe.events:
             log = log_settings(read.options.get("session"), read.options.get("window"), read.known)
             in_turn = bool(log and not log.session and str(log.window).isdecimal())  # each ends as the next begins

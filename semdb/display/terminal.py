@@ -1,6 +1,6 @@
 """Tables with ruled borders."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 from semdb.errors import printable
 
@@ -25,10 +25,18 @@ def _printable(cells: Cells) -> Cells:
 
 
 def _drawn(cells: Cells, hidden: Container[int], heading_lines: int = 1) -> str:
-    from tabulate import tabulate
-
-    # The headings go in as rows: as headers, tabulate measures every cell a second time.
-    drawn = tabulate(cells, tablefmt="pretty", stralign="left", preserve_whitespace=True)
-    border, *lines, _ = drawn.split("\n")
+    columns = list(map(_padded, zip(*cells, strict=True)))
+    border = "+" + "".join("-" * (width + 2) + "+" for width, _ in columns)
+    lines = [f"| {' | '.join(row)} |" for row in zip(*(texts for _, texts in columns), strict=True)]
     shown = [line for row, line in enumerate(lines[heading_lines:]) if row not in hidden]
     return "\n".join([border, *lines[:heading_lines], border, *shown, border])
+
+
+def _padded(column: tuple[str, ...]) -> tuple[int, list[str]]:
+    """Its width, and its cells. Drawn by tabulate, a table takes half as long again."""
+    measure: Callable[[str], int] = len
+    if not "".join(column).isascii():
+        from wcwidth import wcswidth as measure
+    widths = list(map(measure, column))
+    most = max(widths)
+    return most, [cell + " " * (most - width) for cell, width in zip(column, widths, strict=True)]

@@ -83,8 +83,8 @@ def _respell(into: Import, rows: list[list[str]], table: Sheet, key: int, option
     for at, heading in enumerate(table.header):
         try:
             spellings = standard_spellings(list(dict.fromkeys([row[at] for row in rows])), table, options, at != key)
-        except SemdbError as doubt:
-            into.remarks.append(f"kept the column {quoted(heading)} as typed, since {doubt}")
+        except SemdbError as error:
+            into.remarks.append(f"kept the column {quoted(heading)} as typed, since {error}")
             continue
         if spellings:
             old, new = next(iter(spellings.items()))

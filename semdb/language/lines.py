@@ -49,7 +49,7 @@ class Scan:
         return self.open > 0 and bool(following.strip()) and not Scan(following, self.dialect, self.open).encloses_arrow
 
 
-class Lines:
+class LineReader:
     """A position in text that ends with a line break."""
 
     def __init__(self, text: str, file: str, first_line: int) -> None:

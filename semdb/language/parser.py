@@ -9,7 +9,7 @@ from lark import Lark, UnexpectedInput, UnexpectedToken
 
 from semdb.language.dialects import SW, Dialect
 from semdb.language.errors import LanguageError, Line, Place
-from semdb.language.lines import EXIT, NOTHING_TO_RUN, Lines, Scan
+from semdb.language.lines import EXIT, NOTHING_TO_RUN, LineReader, Scan
 from semdb.language.literal_run import LiteralRun
 from semdb.language.shapes import ShapedRun, Shapes
 from semdb.language.syntax import Block, Body, Expression, Node, Rule, Signature, Statement
@@ -47,7 +47,7 @@ def parse(
     text = text if dialect.counts_returns else text.replace("\r\r\n", "\n")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n") + "\n"
     literal_rules = terminal("LITERAL_RULES").match
-    lines = Lines(text, file, first_line)
+    lines = LineReader(text, file, first_line)
     program: list[Part] = []
     typed, reach = typed and "--" in text, 0
     while (position := lines.position) < len(text):
@@ -109,7 +109,7 @@ def _parsed(line: Line, scan: Scan, code: str | None = None) -> Node:
 
 
 def parse_body(text: str, file: str, first_line: int, multiline: bool, dialect: Dialect = SW) -> Body:
-    reader = _Reader(Lines(f"{text}\n", file, first_line), dialect, in_body=True)
+    reader = _Reader(LineReader(f"{text}\n", file, first_line), dialect, in_body=True)
     statements, _ = reader.statements()
     if multiline and reader.uses_programs():
         reader.refuse_doubtful_comments()
@@ -119,7 +119,7 @@ def parse_body(text: str, file: str, first_line: int, multiline: bool, dialect: 
 class _Reader:
     """Reads a statement with the blocks and the body that belong to it."""
 
-    def __init__(self, lines: Lines, dialect: Dialect, in_body: bool) -> None:
+    def __init__(self, lines: LineReader, dialect: Dialect, in_body: bool) -> None:
         self._lines, self._dialect, self._in_body = lines, dialect, in_body
         self._scans: list[tuple[Line, Scan]] = []
         self._depth = 0

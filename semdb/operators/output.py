@@ -49,8 +49,8 @@ def print_table(
         if len(rows) >= shown and not strict and time.monotonic() > patience:
             engine.output.hint(f"stopped after {len(rows):,} of {len(sp):,} rows; `limit off` works them all out")
             break
-        subject = fresh(label, c if weighted else 1.0)
-        cells = [fresh(label), *[c if op == "coeff" else engine.apply(op, subject) for op in headings[1:]]]
+        weight = c if weighted else 1.0
+        cells = [fresh(label), *[c if op == "coeff" else engine.ask(op, label, weight) for op in headings[1:]]]
         for at in whole:
             cells[at] = _without_categories(cells[at])
         rows.append([text(cell) if isinstance(cell, Sequence) else short_form(c) for cell in cells])

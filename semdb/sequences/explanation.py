@@ -24,7 +24,7 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Part:
+class Contribution:
     """What one rule gives a guess: `share` is `weight * count / total`. `after` is its pattern in words."""
 
     after: str
@@ -54,7 +54,7 @@ class Guess:
     probability: float
     context: Match
     followed: float
-    parts: list[Part]
+    parts: list[Contribution]
     again: float = 1.0
 
     def scaled(self, divisor: float) -> "Guess":
@@ -102,7 +102,7 @@ def explain(
         guess, longest = _read_guess(predictor, word, chance, read, patterns)
         if stated:
             counts = stated.then.get(word, 0), sum(stated.then.values())
-            part = Part(_stated_pattern(stated, predictor.corpus), word or THE_END, *counts, chance)
+            part = Contribution(_stated_pattern(stated, predictor.corpus), word or THE_END, *counts, chance)
             guess = replace(guess, parts=[part], again=1.0)
         answers += [guess] * (chance > 0)
     guesses = [guess.scaled(goes_on) for guess in answers if guess.token]
@@ -120,7 +120,9 @@ def _read_guess(
 ) -> tuple[Guess, Match]:
     """A guess, from the rules that have just fired for it; and the longest context among them."""
     totals, counts, shares = predictor.fired.features[:COUNT, [TOTAL, TIMES, SHARE]].T.tolist()
-    parts = [Part(after, word or THE_END, *row) for after, *row in zip(patterns, counts, totals, shares, strict=True)]
+    parts = [
+        Contribution(after, word or THE_END, *row) for after, *row in zip(patterns, counts, totals, shares, strict=True)
+    ]
     context = longest = Match([], False, _whole(predictor.corpus.size))
     followed = counts[0]
     for rule in range(1, COUNT):

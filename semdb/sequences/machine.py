@@ -54,9 +54,9 @@ class _Matches(LazyMatrix):
     def _rows_for(self, labels: list[str]) -> tuple[Rows, list[int]]:
         nodes = np.flatnonzero([label in self._then for label in labels])
         cells, others = read_rows(self._then, [labels[node] for node in nodes.tolist()])
-        spelling = self._matched.name == ENCODE
-        queries = self._columns(cells) if spelling else cells
-        found = self._matched.index(SimilarityIndex).search_each(queries, self.threshold, best_only=spelling)
+        is_words = self._matched.name == ENCODE
+        queries = self._columns(cells) if is_words else cells
+        found = self._matched.index(SimilarityIndex).search_each(queries, self.threshold, best_only=is_words)
         return found._replace(owners=nodes[found.owners]), nodes[others].tolist()
 
     def _columns(self, cells: Rows) -> Rows:

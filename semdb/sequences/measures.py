@@ -26,7 +26,7 @@ _SETS_AT_ONCE = 512
 _ODDEST, _NO_REPAIR, _SURPRISE_WEIGHT = 3, -4.0, 1.0  # chosen on faults planted in two process logs
 
 
-class Steps(NamedTuple):
+class StepEvidence(NamedTuple):
     """The step measure of each line, and its unlikely steps."""
 
     worst: Floats
@@ -81,7 +81,7 @@ class Measurer:
         chances[places - 1] = answers.chances[:, [CHANCE, SURPRISE]]
         return chances
 
-    def steps(self, lines: Lines, chances: Floats, learned: bool, finished: bool) -> Steps:
+    def steps(self, lines: Lines, chances: Floats, learned: bool, finished: bool) -> StepEvidence:
         """An open line is measured at its worst so far, without its end or what a repair would need to know."""
         sizes, starts = np.diff(lines.starts), lines.starts[:-1] - 1
         rows, counted = np.arange(len(sizes)).repeat(sizes), (lines.tokens[1:] != 0) | finished
@@ -100,7 +100,7 @@ class Measurer:
         excess = (so_far - self.usual * taken) / (taken + _SMOOTHING)
         ends = starts + sizes - 1
         worst = odds + _SURPRISE_WEIGHT * oddness[oddest]
-        return Steps(
+        return StepEvidence(
             worst,
             oddest - starts,
             repairs,

@@ -54,7 +54,7 @@ class Knowledge(NamedTuple):
     gate: Floats  # for each family, the factors of OF_RULE, of OF_PREFIX, and of OF_PREFIX for a token in the line
 
 
-class Fired(NamedTuple):
+class RuleCounts(NamedTuple):
     """Room for the rules that fire at one place. Rule r counts `spans[r]` of `tokens` and `counts`.
 
     To those it adds the main index's table `tables[r]`, if that is a long one. Rule 0 counts `frequencies`.
@@ -88,7 +88,7 @@ class Answers(NamedTuple):
 
 @LazyKernel
 def predict_places(
-    known: Knowledge, query: Query, places: Any, leave_out: bool, loosely: bool, fired: Fired, answers: Answers
+    known: Knowledge, query: Query, places: Any, leave_out: bool, loosely: bool, fired: RuleCounts, answers: Answers
 ) -> None:
     """Answer for each place of the query, from the tokens before it.
 
@@ -115,7 +115,7 @@ def predict_places(
 
 
 @helper
-def _mark_line(known: Knowledge, query: Query, place: int, length: int, fired: Fired) -> int:
+def _mark_line(known: Knowledge, query: Query, place: int, length: int, fired: RuleCounts) -> int:
     held = 0
     for earlier in range(place - min(length, MEMORY), place):
         token = query.tokens[earlier]
@@ -126,7 +126,7 @@ def _mark_line(known: Knowledge, query: Query, place: int, length: int, fired: F
 
 
 @helper
-def _fire(known: Knowledge, query: Query, place: int, length: int, left_out: int, fired: Fired) -> int:
+def _fire(known: Knowledge, query: Query, place: int, length: int, left_out: int, fired: RuleCounts) -> int:
     """Count the followers of each family's pattern. Tell how much of `fired.tokens` that takes."""
     main, recent, tokens = known.main, known.recent, query.tokens
     found = found_recent = depth = end = 0
@@ -179,7 +179,7 @@ def _fire(known: Knowledge, query: Query, place: int, length: int, left_out: int
 
 @helper
 def _count_matches(
-    index: Index, matches: Any, size: int, depth: int, fired: Fired, rule: int, start: int, end: int
+    index: Index, matches: Any, size: int, depth: int, fired: RuleCounts, rule: int, start: int, end: int
 ) -> int:
     for match in range(size):
         low, high, overlap = int(matches[match, 0]), int(matches[match, 1]), matches[match, 2]
@@ -197,7 +197,7 @@ def _count_matches(
 
 
 @helper
-def _count_table(index: Index, key: int, overlap: float, fired: Fired, rule: int, start: int, end: int) -> int:
+def _count_table(index: Index, key: int, overlap: float, fired: RuleCounts, rule: int, start: int, end: int) -> int:
     """Given a `rule`, a long table is not copied but noted."""
     table = bisect(index.keys, 0, len(index.keys), key)
     if table < len(index.keys) and index.keys[table] == key:
@@ -210,7 +210,7 @@ def _count_table(index: Index, key: int, overlap: float, fired: Fired, rule: int
 
 
 @inlined_helper
-def _add(fired: Fired, start: int, end: int, token: int, count: float) -> int:
+def _add(fired: RuleCounts, start: int, end: int, token: int, count: float) -> int:
     slot = fired.slots[token]
     if start <= slot < end and fired.tokens[slot] == token:
         fired.counts[slot] += count
@@ -226,7 +226,7 @@ def _look_up(index: Index, table: int, token: int) -> float:
 
 
 @helper
-def _describe(known: Knowledge, length: int, held: int, left_out: int, fired: Fired) -> None:
+def _describe(known: Knowledge, length: int, held: int, left_out: int, fired: RuleCounts) -> None:
     """Fill in what the gate sees. A rule with no TOTAL has not fired."""
     features, depth, deepest = fired.features, 0, 0
     for rule in range(COUNT):
@@ -294,7 +294,14 @@ def _weigh(gate: Any, features: Any, weights: Any, length: int) -> None:
 
 @helper
 def _add_up(
-    known: Knowledge, query: Query, place: int, left_out: int, loosely: bool, fired: Fired, answers: Answers, row: int
+    known: Knowledge,
+    query: Query,
+    place: int,
+    left_out: int,
+    loosely: bool,
+    fired: RuleCounts,
+    answers: Answers,
+    row: int,
 ) -> None:
     """Each rule's count and share of the token that stands at `place`, and the sums."""
     features, weights = fired.features, fired.weights
@@ -325,7 +332,7 @@ def _add_up(
 
 
 @inlined_helper
-def _count_of(known: Knowledge, fired: Fired, rule: int, token: int, left_out: int) -> float:
+def _count_of(known: Knowledge, fired: RuleCounts, rule: int, token: int, left_out: int) -> float:
     count = 0.0 if rule else known.frequencies[token] - (token == left_out)
     if fired.tables[rule] >= 0:
         count = _look_up(known.main, fired.tables[rule], token)
@@ -337,7 +344,7 @@ def _count_of(known: Knowledge, fired: Fired, rule: int, token: int, left_out: i
 
 
 @helper
-def _rank(known: Knowledge, fired: Fired, held: int, start: int, answers: Answers, row: int) -> None:
+def _rank(known: Knowledge, fired: RuleCounts, held: int, start: int, answers: Answers, row: int) -> None:
     """Sum every rule's shares for the likeliest tokens, as in Fagin's threshold algorithm.
 
     Long tables are first read only as far as their heads. That is enough unless a token in none of them could win.
@@ -379,7 +386,7 @@ def _rank(known: Knowledge, fired: Fired, held: int, start: int, answers: Answer
 
 
 @helper
-def _tails(known: Knowledge, fired: Fired, token: int) -> float:
+def _tails(known: Knowledge, fired: RuleCounts, token: int) -> float:
     """A token's shares in the long tables, but for those in their heads."""
     main, shares = known.main, 0.0
     for rule in range(1, COUNT):
@@ -393,7 +400,7 @@ def _tails(known: Knowledge, fired: Fired, token: int) -> float:
 
 
 @helper
-def _choose(known: Knowledge, fired: Fired, start: int, end: int, answers: Answers, row: int) -> float:
+def _choose(known: Knowledge, fired: RuleCounts, start: int, end: int, answers: Answers, row: int) -> float:
     """Put the best in order, the first learned of equals first. Give the last one's probability."""
     guesses, best, last = answers.guesses, answers.probabilities, answers.guesses.shape[1] - 1
     for rank in range(last + 1):

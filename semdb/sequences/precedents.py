@@ -8,7 +8,7 @@ import numpy as np
 from semdb.sequences.cases import Cases
 from semdb.sequences.limits import sample
 from semdb.sequences.lines import Batch
-from semdb.sequences.situation_tree import Growth, Rule, Tree
+from semdb.sequences.situation_tree import Growth, SituationRule, Tree
 from semdb.sequences.situations import Features
 from semdb.tabular.durations import duration_text
 from semdb.values.vectors import Floats, Ints
@@ -32,7 +32,7 @@ class Basis(NamedTuple):
 class Alike(NamedTuple):
     """The rows that met a rule, and then stayed silent for over `silence` seconds if that is not 0."""
 
-    rule: Rule
+    rule: SituationRule
     rows: Ints
     silence: float
 
@@ -53,12 +53,12 @@ class Precedents:
         self.totals = cases.times[self.ends] - cases.times[starts[self.owners]]
         self.features = Features(cases)
         self.situations = self.features.at(cases, self.places)
-        self._wordings: dict[Rule, str] = {}
+        self._wordings: dict[SituationRule, str] = {}
 
     def tree(self, rows: Ints, followed: Callable[[Ints], Floats], growth: Growth) -> Tree:
         return Tree(self.features, self.situations, rows, followed, growth)
 
-    def alike(self, rule: Rule, silence: float) -> Alike:
+    def alike(self, rule: SituationRule, silence: float) -> Alike:
         """By the narrowest rule with enough situations that stayed silent so long. If none has, by this rule alone."""
         wider = rule if silence else None
         while wider:

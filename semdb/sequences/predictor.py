@@ -23,8 +23,8 @@ from semdb.sequences.mixture import (
     SHARE,
     SURPRISE,
     Answers,
-    Fired,
     Knowledge,
+    RuleCounts,
     predict_places,
 )
 from semdb.sequences.stated import StatedRule
@@ -43,7 +43,7 @@ class _Room(threading.local):
 
     def __init__(self, size: int, matches: int, recent_matches: int) -> None:
         self.for_one: dict[int, Answers] = {}
-        self.fired = Fired(
+        self.fired = RuleCounts(
             spans=np.zeros((COUNT, 2), np.int64),
             tables=np.full(COUNT, -1),
             tokens=np.empty((COUNT + 1) * size, np.int32),
@@ -72,7 +72,7 @@ class SequencePredictor:
         self._loading = math.inf if len(main.order) > _LARGE else 0  # a large model will be asked much
 
     @property
-    def fired(self) -> Fired:
+    def fired(self) -> RuleCounts:
         """The rules of this thread's latest prediction."""
         return self._room.fired
 

@@ -8,7 +8,7 @@ import numpy as np
 from semdb.errors import counted, did_you_mean, printable
 from semdb.sequences.codes import CodeLikeness, Likeness
 from semdb.sequences.corpus import Corpus
-from semdb.sequences.explanation import SHOWN, THE_END, Example, Explanation, Guess, Part, amount
+from semdb.sequences.explanation import SHOWN, THE_END, Contribution, Example, Explanation, Guess, amount
 from semdb.sequences.learned import Learned
 from semdb.sequences.predictor import SequencePredictor
 from semdb.sequences.recall import step_headings
@@ -57,7 +57,7 @@ def main_parts(guess: Guess, most: int | None = _RULES_SHOWN) -> Iterator[tuple[
 
     Rules with the same counts mostly rest on the same places, so the heaviest of them stands for all.
     """
-    groups: dict[object, list[Part]] = {}
+    groups: dict[object, list[Contribution]] = {}
     for part in guess.parts:
         groups.setdefault((part.count, part.total) if most else part, []).append(part)
     left, rules = guess.probability, len(guess.parts)

@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
 from semdb.sequences.precedents import Alike, Basis, Precedents
-from semdb.sequences.situation_tree import Growth, Rule
+from semdb.sequences.situation_tree import Growth, SituationRule
 from semdb.sequences.situations import HOUR
 from semdb.values.vectors import Floats, Ints
 
@@ -31,7 +31,7 @@ class Rests:
     def __init__(self, past: Precedents, last_only: bool) -> None:
         growth = _GROWTH._replace(evidence=math.inf) if last_only else _GROWTH
         self._past, self._tree = past, past.tree(np.arange(len(past.places)), self._what_followed, growth)
-        self._ways: dict[tuple[Rule, float], tuple[Alike, Way]] = {}
+        self._ways: dict[tuple[SituationRule, float], tuple[Alike, Way]] = {}
 
     def ways(self, situations: Floats, silences: Floats, events: Sequence[str]) -> Iterator[tuple[int, Way]]:
         """Each situation's row, with its answer. Those that are alike share one."""
@@ -43,7 +43,7 @@ class Rests:
                 way = way._replace(chances={event: float(does[alike.rows].mean()) for event, does in happens.items()})
                 yield from ((row, way) for row in rows[silences[rows] == silence].tolist())
 
-    def _way(self, rule: Rule, silence: float) -> tuple[Alike, Way]:
+    def _way(self, rule: SituationRule, silence: float) -> tuple[Alike, Way]:
         if (rule, silence) not in self._ways:
             past, words = self._past, self._past.cases.batch.words
             alike = past.alike(rule, silence)

@@ -18,7 +18,7 @@ from semdb.sequences.corpus import NeverLearned
 from semdb.sequences.invariants import Checker, Invariant
 from semdb.sequences.limits import Candidates, allowed, limit, rate_scale, sample
 from semdb.sequences.lines import Batch
-from semdb.sequences.measures import UNLIKELY, Measurer, NearestSets, Steps
+from semdb.sequences.measures import UNLIKELY, Measurer, NearestSets, StepEvidence
 from semdb.sequences.predictor import SequencePredictor
 from semdb.store.arrays import run_starts
 from semdb.tabular.durations import duration_text
@@ -75,11 +75,11 @@ class Usual:
         return self.nearest.distances(self.stepped, np.flatnonzero(self.measurer.alike(self.stepped, True) == 0), True)
 
     @cached_property
-    def finished(self) -> Steps:
+    def finished(self) -> StepEvidence:
         return self.measurer.steps(self.stepped, self._chances, True, finished=True)
 
     @cached_property
-    def open(self) -> Steps:
+    def open(self) -> StepEvidence:
         return self.measurer.steps(self.stepped, self._chances, True, finished=False)
 
 
@@ -169,7 +169,14 @@ class Scorer:
         return ["", *self._predictor.likeness.read_as(batch.words[1:])]
 
     def _beyond(
-        self, line: list[str], new: list[str], scores: Floats, alike: float, steps: Steps, row: int, is_told: bool
+        self,
+        line: list[str],
+        new: list[str],
+        scores: Floats,
+        alike: float,
+        steps: StepEvidence,
+        row: int,
+        is_told: bool,
     ) -> Iterator[Breach]:
         place, said = int(steps.oddest[row]), list[Reason]([("", [])] * len(scores))
         if scores[NOVELTY] > 1:

@@ -27,13 +27,13 @@ class Growth(NamedTuple):
 
 
 @dataclass(eq=False)
-class Rule:
+class SituationRule:
     """Some conditions, and the rows of the past situations that met them."""
 
     rows: Ints
     conditions: list[Condition]
-    parent: Rule | None = None
-    parts: tuple[Rule, ...] | None = None  # None until a case comes to it; then none, or a condition's two sides
+    parent: SituationRule | None = None
+    parts: tuple[SituationRule, ...] | None = None  # None until a case comes; then none, or a condition's two sides
 
 
 class Tree:
@@ -42,14 +42,14 @@ class Tree:
     ) -> None:
         """It sorts these `rows` of the `past` situations. `followed` gives columns of what came of some rows."""
         self._features, self._past, self._followed, self._growth = features, past, followed, growth
-        self._root = Rule(rows, [], parts=())  # after a rare or new event, the other conditions mislead
+        self._root = SituationRule(rows, [], parts=())  # after a rare or new event, the other conditions mislead
         self._after = {
-            last: Rule(rows[group], [Condition(LAST_EVENT, last, True)], self._root)
+            last: SituationRule(rows[group], [Condition(LAST_EVENT, last, True)], self._root)
             for last, group in _by_last_event(past[rows, LAST_EVENT])
             if len(group) >= _FEWEST_AFTER
         }
 
-    def sort(self, situations: Floats) -> Iterator[tuple[Rule, Ints]]:
+    def sort(self, situations: Floats) -> Iterator[tuple[SituationRule, Ints]]:
         """Each rule that is the narrowest for some of these, with their rows."""
         groups = _by_last_event(situations[:, LAST_EVENT])
         waiting = [(self._after.get(last, self._root), rows) for last, rows in groups]
@@ -70,14 +70,14 @@ class Tree:
         holds, is_unknown = self._features.meets(column, values, cut), np.isnan(values)
         return rows[holds], rows[~holds & ~is_unknown], rows[is_unknown]
 
-    def _divided(self, rule: Rule) -> tuple[Rule, ...]:
+    def _divided(self, rule: SituationRule) -> tuple[SituationRule, ...]:
         if not (best := self._best_cut(rule.rows[:: len(rule.rows) // _SEARCHED + 1])):
             return ()
         met, failed, _ = self._sides(self._past, rule.rows, *best)
         if len(failed) < self._growth.fewest:
             return ()
         sides = (met, True), (failed, False)
-        return tuple(Rule(rows, [*rule.conditions, Condition(*best, holds)], rule) for rows, holds in sides)
+        return tuple(SituationRule(rows, [*rule.conditions, Condition(*best, holds)], rule) for rows, holds in sides)
 
     def _best_cut(self, rows: Ints) -> tuple[int, float] | None:
         """The column and cut with the most evidence, if that is enough."""

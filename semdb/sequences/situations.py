@@ -18,7 +18,7 @@ _COUNTED = 32  # of the commonest events
 _VALUES_TRIED, _CUT_QUANTILES = 16, np.arange(1, 8) / 8
 
 
-class Kind(Enum):
+class FeatureKind(Enum):
     EVENT = auto()  # about: how many events back
     LENGTH = auto()
     ELAPSED = auto()
@@ -30,7 +30,7 @@ class Kind(Enum):
 
 
 class Feature(NamedTuple):
-    kind: Kind
+    kind: FeatureKind
     about: Any = None
 
 
@@ -49,11 +49,11 @@ class Features:
         self.words = Lexicon(past.batch.words)
         self._values = {name: Lexicon(values) for name, (values, _) in past.attributes.items()}
         commonest = np.argsort(-np.bincount(past.batch.lines.tokens)[1:], kind="stable")[:_COUNTED] + 1
-        self._all = [Feature(Kind.EVENT, back) for back in range(3)] + [Feature(Kind.LENGTH)]
+        self._all = [Feature(FeatureKind.EVENT, back) for back in range(3)] + [Feature(FeatureKind.LENGTH)]
         if not np.isnan(past.times).all():
-            self._all += map(Feature, (Kind.ELAPSED, Kind.WAIT, Kind.HOUR, Kind.WEEKDAY))
-        self._all += [Feature(Kind.COUNT, token) for token in commonest.tolist()]
-        self._all += [Feature(Kind.ATTRIBUTE, name) for name in past.attributes]
+            self._all += map(Feature, (FeatureKind.ELAPSED, FeatureKind.WAIT, FeatureKind.HOUR, FeatureKind.WEEKDAY))
+        self._all += [Feature(FeatureKind.COUNT, token) for token in commonest.tolist()]
+        self._all += [Feature(FeatureKind.ATTRIBUTE, name) for name in past.attributes]
 
     def at(self, cases: Cases, places: Ints) -> Any:
         """The situation after each of these events."""
@@ -62,24 +62,24 @@ class Features:
         firsts = lines.starts[lines.starts.searchsorted(places, "right") - 1]
         times = cases.times[places]
 
-        def column(kind: Kind, about: Any) -> Any:
+        def column(kind: FeatureKind, about: Any) -> Any:
             match kind:
-                case Kind.EVENT:
+                case FeatureKind.EVENT:
                     return tokens[np.maximum(places - about, firsts - 1)]
-                case Kind.LENGTH:
+                case FeatureKind.LENGTH:
                     return places - firsts + 1
-                case Kind.ELAPSED:
+                case FeatureKind.ELAPSED:
                     return times - cases.times[firsts]
-                case Kind.WAIT:
+                case FeatureKind.WAIT:
                     return times - cases.times[np.maximum(places - 1, firsts)]
-                case Kind.HOUR:
+                case FeatureKind.HOUR:
                     return times % DAY // HOUR
-                case Kind.WEEKDAY:
+                case FeatureKind.WEEKDAY:
                     return (times // DAY + _FIRST_WEEKDAY) % 7
-                case Kind.COUNT:
+                case FeatureKind.COUNT:
                     passed = (tokens == about).cumsum()
                     return passed[places] - passed[firsts - 1]
-                case Kind.ATTRIBUTE:  # a value holds until another is given
+                case FeatureKind.ATTRIBUTE:  # a value holds until another is given
                     values, codes = cases.attributes.get(about, ([""], np.zeros_like(tokens)))
                     latest = np.maximum.accumulate(np.arange(len(codes)) * (codes > 0))[places]
                     return np.where(latest >= firsts, self._values[about].find(values)[codes[latest]], np.nan)
@@ -87,10 +87,10 @@ class Features:
         return np.array([column(*feature) for feature in self._all], np.float32).T
 
     def _is_category(self, column: int) -> bool:
-        return self._all[column].kind in (Kind.EVENT, Kind.ATTRIBUTE)
+        return self._all[column].kind in (FeatureKind.EVENT, FeatureKind.ATTRIBUTE)
 
     def asks_attribute(self, conditions: list[Condition]) -> bool:
-        return any(self._all[condition.column].kind is Kind.ATTRIBUTE for condition in conditions)
+        return any(self._all[condition.column].kind is FeatureKind.ATTRIBUTE for condition in conditions)
 
     def meets(self, column: int, values: Any, cut: Any) -> Any:
         return values == cut if self._is_category(column) else values > cut
@@ -102,7 +102,7 @@ class Features:
             distinct, counts = np.unique(values, return_counts=True)
             return distinct[np.argsort(-counts, kind="stable")[:_VALUES_TRIED]]
         cuts = np.sort(values)[(_CUT_QUANTILES * len(values)).astype(int)]
-        if self._all[column].kind in (Kind.ELAPSED, Kind.WAIT):
+        if self._all[column].kind in (FeatureKind.ELAPSED, FeatureKind.WAIT):
             return np.unique([rounded_up(cut) for cut in cuts.tolist()])
         return np.unique(cuts)
 
@@ -121,22 +121,22 @@ class Features:
         (kind, about), number = self._all[column], int(cut)
         negation, side = ("", "over") if holds else ("not ", "at most")
         match kind:
-            case Kind.EVENT:
+            case FeatureKind.EVENT:
                 event = self.words.words[number] or "the start"
                 return (f"after {event}", f"{negation}{event} before that", f"{negation}{event} two before")[about]
-            case Kind.LENGTH:
+            case FeatureKind.LENGTH:
                 return f"{side} {number} event{'s' * (number != 1)} in"
-            case Kind.ELAPSED:
+            case FeatureKind.ELAPSED:
                 return f"running for {side} {duration_text(cut)}"
-            case Kind.WAIT:
+            case FeatureKind.WAIT:
                 return f"reached in {side} {duration_text(cut)}"
-            case Kind.HOUR:
+            case FeatureKind.HOUR:
                 return f"{'from' if holds else 'before'} {number + 1}:00"
-            case Kind.WEEKDAY:
+            case FeatureKind.WEEKDAY:
                 return f"on {calendar.day_name[number + holds]} or {'later' if holds else 'earlier'} in the week"
-            case Kind.COUNT if number:
+            case FeatureKind.COUNT if number:
                 return f"{self.words.words[about]} {side} {'once' if number == 1 else f'{number} times'}"
-            case Kind.COUNT:
+            case FeatureKind.COUNT:
                 return f"{'with' if holds else 'no'} {self.words.words[about]} so far"
-            case Kind.ATTRIBUTE:
+            case FeatureKind.ATTRIBUTE:
                 return f"{about} is {negation}{self._values[about].words[number]}"

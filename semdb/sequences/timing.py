@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.sequences.precedents import Alike, Basis, Precedents
-from semdb.sequences.situation_tree import Growth, Rule, Tree
+from semdb.sequences.situation_tree import Growth, SituationRule, Tree
 from semdb.values.vectors import Floats, Ints
 
 NEXT, REMAINING = Growth(20, 12.0), Growth(30, 25.0)  # chosen on three public process logs
@@ -44,7 +44,7 @@ class Timing:
         self._past, self._rows, self._seconds = past, rows, seconds
         self._growth = growth._replace(evidence=math.inf) if last_only else growth
         self._tree = self._tree_of(rows)
-        self._unsilent: dict[Rule, Times] = {}
+        self._unsilent: dict[SituationRule, Times] = {}
 
     def times(self, situations: Floats, silences: Floats) -> Iterator[tuple[int, Times]]:
         """Each situation's row, with the times that follow once it has been silent so long."""
@@ -74,7 +74,7 @@ class Timing:
             depths.append((beyond + 1) / (len(known) + 1))
         return float(np.clip(np.quantile(np.concatenate(depths), 2 * _TAIL), _LEAST_TAIL, _TAIL))
 
-    def _times(self, rule: Rule, silence: float) -> Times:
+    def _times(self, rule: SituationRule, silence: float) -> Times:
         alike = self._past.alike(rule, silence)
         return Times(np.sort(self._seconds[alike.rows] - alike.silence), alike, self._past.basis(alike))
 

@@ -14,7 +14,7 @@ from semdb.values.vectors import Ints
 _ROUNDS = 10
 _NUMBERED = re.compile(r"(?: \(\d+\))+$")  # as `_renamed` leaves a name
 # So many cases are supposed to have ended at any event, and half as many once so many have gone on from it.
-_DOUBT, _HALVES_DOUBT = 2, 5  # chosen on six public logs, each cut at four dates
+_PRIOR_ENDS, _HALVES_PRIOR = 2, 5  # a prior count of endings; chosen on six public logs, each cut at four dates
 
 
 class Update(NamedTuple):
@@ -178,9 +178,9 @@ def _look_open(cases: Cases, doubtful: Any, now: float = math.nan) -> Any:
     stride = longest + 2  # so that one sorted array holds each event's waits in turn
     keys = np.sort(tokens[timed] * stride + waits[timed])
     went_on = keys.searchsorted((last + 1) * stride) - keys.searchsorted(last * stride + silences, "right")
-    doubt = _DOUBT / (1 + np.bincount(tokens[:-1], waits >= 0)[last] / _HALVES_DOUBT)
+    prior = _PRIOR_ENDS / (1 + np.bincount(tokens[:-1], waits >= 0)[last] / _HALVES_PRIOR)
     chance = np.zeros(len(lasts))
     for _ in range(_ROUNDS):  # expectation-maximisation, as the others that stop there may be open too
         ended = np.bincount(last, 1 - chance)[last] - (1 - chance)
-        chance = doubtful * went_on / (went_on + ended + doubt)
+        chance = doubtful * went_on / (went_on + ended + prior)
     return chance > 0.5

@@ -56,11 +56,11 @@ class LogClock:
             return [_midnight(*each, "mdy") for each in dates]
         readings = {order: [_midnight(*each, order) for each in dates] for order in (self._order, *_ORDERS)}
 
-        def doubt(order: str) -> tuple[int, float]:
+        def misfit(order: str) -> tuple[int, float]:
             valid = [start for start in readings[order] if not np.isnan(start)]
             return -len(valid), max(valid, default=0) - min(valid, default=0)
 
-        self._order = min(readings, key=doubt)
+        self._order = min(readings, key=misfit)
         return readings[self._order]
 
     def _carry(self, seconds: Floats) -> None:

@@ -52,7 +52,7 @@ _SPELLINGS = [
 _DIGITS = "year late_year quarter month week weekday day first other hour minute second fraction zone_hour zone_minute"
 
 
-class Shape(NamedTuple):
+class TimeShape(NamedTuple):
     spans: dict[str, tuple[int, int]]  # of the fields that are digits. `first` and `other` are a day and a month
     month: int  # if it is named
     half: str  # "a" or "p"
@@ -62,7 +62,7 @@ class Shape(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def read_shape(shape: str) -> Shape | None:
+def read_shape(shape: str) -> TimeShape | None:
     if len(shape) > 80 or "0" not in shape:
         return None
     if not (found := next(filter(None, (re.fullmatch(spelling, shape) for spelling in _SPELLINGS)), None)):
@@ -76,4 +76,4 @@ def read_shape(shape: str) -> Shape | None:
     spans = {field.removeprefix("late_"): found.span(field) for field in _DIGITS.split() if field in parts}
     month = [name[:3] for name in _MONTHS].index(parts["name"][:3]) + 1 if "name" in parts else 0
     sign = -1 if parts.get("sign") == "-" else 1
-    return Shape(spans, month, parts.get("half", ""), sign, zone, parts.get("mark") == ".")
+    return TimeShape(spans, month, parts.get("half", ""), sign, zone, parts.get("mark") == ".")

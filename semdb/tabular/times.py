@@ -13,7 +13,7 @@ import numpy as np
 
 from semdb.errors import SemdbError, quoted
 from semdb.tabular.numbers import MISSING, BadCell, NumberReader, UnclearCell, is_number
-from semdb.tabular.time_shapes import ZEROS, Shape, read_shape
+from semdb.tabular.time_shapes import ZEROS, TimeShape, read_shape
 from semdb.values.vectors import Floats, Ints
 
 HOUR, DAY = 3600, 86400
@@ -132,7 +132,7 @@ class TimeReader:
 
     def _find_order(self, cells: list[str], dotted: bool, place: int) -> bool:
         """A number above 12 shows it. So do dots, and a column that is evenly spaced in only one of the two."""
-        doubt = UnclearCell(f"{quoted(cells[place])} could have the day or the month first; {self._fix}", int(place))
+        unclear = UnclearCell(f"{quoted(cells[place])} could have the day or the month first; {self._fix}", int(place))
         for column in (cells.copy, self._whole_column):
             for cell in (cells := list(dict.fromkeys(column())) or cells):
                 pair = re.search(r"(?<![\d:./-])(\d\d?)[/.-] ?(\d\d?)(?![\d:])", cell)
@@ -144,7 +144,7 @@ class TimeReader:
             even = [_is_even(TimeReader(order)(cells)) for order in (True, False)]
             if even[0] != even[1]:
                 return even[0]
-        raise doubt
+        raise unclear
 
     def _by_format(self, cells: list[str]) -> Floats:
         spelling, seconds = str(self._format), dict.fromkeys(cells, np.nan)
@@ -169,7 +169,7 @@ def _number(digits: Ints, starts: Ints, start: int, end: int) -> Ints:
     return number
 
 
-def _seconds(shape: Shape, fields: dict[str, Ints], size: int) -> tuple[Floats, np.typing.NDArray[np.bool_]]:
+def _seconds(shape: TimeShape, fields: dict[str, Ints], size: int) -> tuple[Floats, np.typing.NDArray[np.bool_]]:
     """Each cell's time, and whether its fields are in range."""
 
     def field(name: str, otherwise: int = 0) -> Ints:
