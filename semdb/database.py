@@ -67,7 +67,7 @@ class Database:
         """Add a file's rules. It is looked for as given, in `directory`, then among the bundled examples.
         A data frame is read as a table is.
 
-        The suffix gives the format, unless `format` does. `options`, such as `key="name"`, are in docs/formats.md.
+        The suffix gives the format, unless `format` does. `options`, such as `key="name"`, are in docs/files.md.
         """
         if is_frame(path):
             with self.transaction():

@@ -65,11 +65,21 @@ def test_examples(page, tmp_path, monkeypatch, replay, matches):
             replay(text, console)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def prose_of(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    def leads_somewhere(name, anchor):
+        target = page.parent / name if name else page
+        headings = re.findall(r"(?m)^#+ (.*)", prose_of(target)) if anchor and target.exists() else []
+        return anchor in [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings] or (
+            target.exists() and not anchor
+        )
+
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`\n]*`", "", prose_of(page)))
+    assert [link for link in links if not leads_somewhere(*link)] == []
 
 
 def test_the_readme_lists_every_page_and_the_cli_page_every_command():

@@ -1,4 +1,4 @@
-"""semdb's own JSON, which holds every context and rule. docs/formats.md describes it."""
+"""semdb's own JSON, which holds every context and rule. docs/files.md describes it."""
 
 import json
 import re
