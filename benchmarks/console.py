@@ -8,14 +8,13 @@ import bisect
 import contextlib
 import io
 import random
-import resource
 import string
-import subprocess
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
 
+from measure import measure
 from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
 from tabulate import tabulate
@@ -35,15 +34,7 @@ def milliseconds(action: Callable[[], object]) -> float:
 
 
 def process_milliseconds(arguments: list[str], given: str = "", repeats: int = 7) -> float:
-    def used() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    times = []
-    for _ in range(repeats):
-        before = used()
-        subprocess.run([sys.executable, *arguments], input=given, text=True, capture_output=True, check=True)
-        times.append(used() - before)
-    return min(times) * 1000
+    return measure([sys.executable, *arguments], repeats, given).seconds * 1000
 
 
 def in_console(kets: int) -> list[tuple[str, float]]:

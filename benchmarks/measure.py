@@ -5,7 +5,7 @@ import importlib.util
 import os
 import subprocess
 import tempfile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Usage(NamedTuple):
@@ -14,12 +14,14 @@ class Usage(NamedTuple):
     output: str
 
 
-def measure(command: list[str], repeats: int = 1) -> Usage:
-    """The quickest of several runs."""
+def measure(command: list[str], repeats: int = 1, given: str = "", **options: Any) -> Usage:
+    """The quickest of several runs. `given` is its input, and the `options` are those of `Popen`."""
     runs = []
     for _ in range(repeats):
-        with tempfile.TemporaryFile("w+") as output:
-            process = subprocess.Popen(command, stdout=output, stdin=subprocess.DEVNULL)
+        with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as typed:
+            typed.write(given)
+            typed.seek(0)
+            process = subprocess.Popen(command, stdout=output, stdin=typed, **options)
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
             if process.returncode:

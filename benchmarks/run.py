@@ -50,6 +50,7 @@ def jobs(
         ["formats"],
         ["event_logs"],
         ["console"],
+        ["interfaces"],
         ["views", scratch],
     ]
 

@@ -1,4 +1,7 @@
-"""The temporal memory: learns sequences of active columns, and predicts the next in context."""
+"""The temporal memory: learns sequences of active columns, and predicts the next in context.
+
+It follows the chapter of that name in Numenta's Biological and Machine Intelligence.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,7 @@
-"""The spatial pooler: any input becomes a fixed, small number of active columns."""
+"""The spatial pooler: any input becomes a fixed, small number of active columns.
+
+It follows the chapter of that name in Numenta's Biological and Machine Intelligence.
+"""
 
 import math
 from collections.abc import Sequence

@@ -18,8 +18,8 @@ from semdb.values.numbers import Number, just_below, number_text, power, short_f
 from semdb.values.superposition import adopt, summed
 from semdb.values.unboxed import LARGEST, Unboxed, first_label
 
-_NEAR = 0.0001
-_RANGE_SLACK = 1e-7
+_NEAR = 0.0001  # the language counts numbers that are so close as equal
+_RANGE_SLACK = 1e-7  # so that rounding does not lose a range's last number
 
 
 @number_operator("plus", keeps_ints=True)

@@ -20,7 +20,7 @@ from semdb.store.arrays import run_starts
 from semdb.store.context import Context
 from semdb.values.vectors import Floats, Ints
 
-_BASELINE_DISCOUNT = 0.75
+_BASELINE_DISCOUNT = 0.75  # the customary one of absolute discounting
 _RULED_OUT = 1e-9  # stands for the probability of what a stated rule forbids, so that the perplexity is finite
 _PREFIXES, _PREFIX_EVENTS = 10_000, 5_000_000
 

@@ -20,7 +20,7 @@ from semdb.values.records import Source
 
 _LONGEST = 4  # tokens of a pattern
 _LIKELIHOOD = 0.1  # a rule's worth is the right guesses that it adds, and this much of the log-likelihood
-_LEAST_WORTH, _LEAST_SUPPORT = 1.0, 3
+_LEAST_WORTH, _LEAST_SUPPORT = 1.0, 3  # a listed rule adds one right guess at least, and is no coincidence
 _SHOWN, _FAINT = 3, 0.05  # of what follows
 _RARE, _ENOUGH = 0.001, 30  # a rule must apply to this share of the steps, or to so many
 _ALIKE = 0.2  # a rule that moves less of the probability than this, and no first guess, repeats a shorter one

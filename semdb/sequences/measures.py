@@ -20,7 +20,7 @@ from semdb.values.vectors import Floats, Ints
 
 UNLIKELY = 0.1  # a step's probability. With _SMOOTHING, the best of 21 settings on ADFA-LD
 _SMOOTHING = 10  # steps, so that one unlikely step of two is no evidence
-_LEAST_SURPRISE = 0.3
+_LEAST_SURPRISE = 0.3  # a floor, so that the logarithm does not tell all but certain steps apart
 _SPARSE = 0.1  # of the lines have a token that occurs only once
 _SETS_AT_ONCE = 512
 _ODDEST, _NO_REPAIR, _SURPRISE_WEIGHT = 3, -4.0, 1.0  # chosen on faults planted in two process logs

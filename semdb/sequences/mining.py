@@ -17,7 +17,7 @@ from semdb.store.arrays import run_starts
 from semdb.tabular.durations import rounded_up
 from semdb.values.vectors import Floats, Ints
 
-WEAKEST = 1.0
+WEAKEST = 1.0  # the least strength of an invariant: breaches must be e times rarer than by chance
 _MOST_EXCEPTIONS = 0.02  # of those that it applies to, besides one
 _USUAL = 30  # sequences; if so many reach the highest count, the limit is under twice that
 _COUNT_ROOM = 6  # otherwise a limit is this many times the highest but for `_SET_ASIDE`

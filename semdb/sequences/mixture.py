@@ -36,7 +36,7 @@ RULE_FEATURES, PREFIX_FEATURES = len(OF_RULE), len(OF_PREFIX)
 TOTAL, TIMES, SHARE = range(RULE_FEATURES, RULE_FEATURES + 3)  # further columns of the evidence
 IS_REPEAT = TOTAL  # in the prefix's row: whether the token at the place is already in the line
 CHANCE, SURPRISE, ENDS, GOES_ON = range(4)  # columns of `Answers.chances`
-MOST_LOG_WEIGHT = 30.0
+MOST_LOG_WEIGHT = 30.0  # so that no exponential overflows
 # From a line's third token on, its whole prefix keeps odds of at least this much for each time that a follower
 # recurred, up to even odds. So a line that was taught shows at once, in noisy data too.
 _WHOLE, _TAUGHT, _TAUGHT_FROM = KINDS.index(WHOLE), 0.25, 3

@@ -27,9 +27,9 @@ from semdb.values.vectors import Floats, Ints
 NOVELTY, SET, STEP, ORDER = range(4)
 _STEP_TOKENS, _STEP_LINES = 300_000, 5000  # of the learned lines that set the limits of steps
 _STEP_MARGIN = 0.4  # of the way from the median to the limit
-_LEFT_TO_OTHERS = 0.2
+_LEFT_TO_OTHERS = 0.2  # of the rate, for other evidence than steps when the learned lines are judged
 _RARE_SET = 1 / 40  # of the rate. A set that was seen once in 5,000 is rare, as HDFS's labels bear out
-_WRITTEN_STRENGTH = 20.0
+_WRITTEN_STRENGTH = 20.0  # that of a user's invariant, and the most that any counts: one breach then scores 3
 _MOST_REASONS, _COMMON = 3, 100
 _BATCH = 50_000
 

@@ -11,7 +11,7 @@ from semdb.tabular.sniffing import is_binary_or_xml
 
 _PAUSE = 0.05  # seconds. What ends before any such pause is a whole file, as from `cat`
 _WHOLE = 1 << 25  # bytes, unless it is longer than this
-_TICK = 0.2
+_TICK = 0.2  # seconds between looks at the clock, while no line comes
 
 
 class Pipe:
