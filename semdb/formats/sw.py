@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from semdb.files import PathLike, replacing
-from semdb.language.writing import rule_text
+from semdb.language.writing import rule_text, written_name
 from semdb.store.context import CONTEXT, PREVIOUS, Context
 from semdb.store.owned import Spelling
 from semdb.store.rules import signature
-from semdb.values.printing import written_ket
+from semdb.values.printing import exact_ket, written_ket
 
 RULER = "-" * 40
 
@@ -19,6 +19,10 @@ def switch_text(name: str, exact: bool = True) -> str:
 def block_lines(context: Context, label: str, ops: Iterable[str], exact: bool = True) -> Iterator[str]:
     subject = _ket(label, exact)
     for op in ops:
+        entry = context.tables[op].entry(label)
+        if exact and type(entry) is str and entry.rfind("|") == 0 and len(entry) > 2:  # a lone ket, still unparsed
+            yield f"{written_name(op)} {subject} => {exact_ket(entry[1:-1])}".lstrip()
+            continue
         owned = context.owned_at(op, label)
         note = "  -- trained, which only a snapshot keeps" if owned and not owned.computes else ""
         yield rule_text(op, subject, context.tables[op].rule(label), exact) + note

@@ -10,7 +10,7 @@ from semdb.checks import between, finite, whole
 from semdb.errors import SemdbError
 from semdb.htm.checks import MAX_BITS, MAX_SEED
 from semdb.htm.hashing import sample
-from semdb.values import Superposition
+from semdb.values.superposition import Superposition, adopt
 
 Indices = NDArray[np.int32]
 
@@ -71,15 +71,15 @@ class SDR:
         size = whole("an SDR's size", size, 1, MAX_BITS)
         if not isinstance(kets, Mapping):
             raise SemdbError(f"from_superposition takes a superposition, not a {type(kets).__name__}")
-        for label, coefficient in kets.items():
-            finite(f"the coefficient of |{label}>", coefficient)
-            if not (isinstance(label, str) and label.isascii() and label.isdecimal() and len(label) < 18):
-                raise SemdbError(f"|{label}> is not a bit: labels must be whole numbers from 0 to {size - 1}")
+        for label in () if isinstance(kets, Superposition) else kets:
+            finite(f"the coefficient of |{label}>", kets[label])
+        if wrong := [x for x in kets if not (isinstance(x, str) and x.isascii() and x.isdecimal() and len(x) < 18)]:
+            raise SemdbError(f"|{wrong[0]}> is not a bit: labels must be whole numbers from 0 to {size - 1}")
         return SDR(size, [int(label) for label, coefficient in kets.items() if coefficient > 0])
 
     def to_superposition(self) -> Superposition:
         """Return a ket labelled i, with coefficient 1, for each on bit i."""
-        return Superposition(dict.fromkeys(map(str, self), 1.0))
+        return adopt(dict.fromkeys(map(str, self), 1.0))
 
     def overlap(self, other: "SDR") -> int:
         """Count the bits that are on in both."""

@@ -1,6 +1,7 @@
 """A rule as text that reads back as it."""
 
 import re
+from functools import lru_cache
 
 from semdb.errors import SemdbError
 from semdb.language.parser import terminal
@@ -9,6 +10,7 @@ from semdb.store.rules import Rule, StoredRule, signature
 from semdb.values.printing import value_text
 
 
+@lru_cache
 def written_name(op: str) -> str:
     if op and not terminal("NAME").fullmatch(op):
         raise SemdbError(

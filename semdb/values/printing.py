@@ -14,7 +14,7 @@ def element_text(kets: Kets, exact: bool = False) -> str:
     parts = []
     for label, c in kets.items():
         size = "1" if c == 1 else exact_form(abs(c)) if exact else short_form(abs(c))
-        ket = _exact_ket(label) if exact else f"|{label}>"
+        ket = exact_ket(label) if exact else f"|{label}>"
         parts.append(f"{'- ' if c < 0 else '+ '}{'' if size == '1' else size}{ket}")
     return " ".join(parts).removeprefix("+ ") or "|>"
 
@@ -37,7 +37,7 @@ def written_ket(label: str) -> str:
     return f"|{label}>"
 
 
-def _exact_ket(label: str) -> str:
+def exact_ket(label: str) -> str:
     if label[0] == "_" and SELF.fullmatch(label):
         head, _, tail = label.partition("s")
         return f"(|{head}s> _ |{tail}>)"  # in one piece, it would be replaced by the rule's subject
