@@ -63,7 +63,7 @@ def read_archive(path: PathLike, kind: str, version: int, mapped: bool = False) 
         except _DAMAGE as error:
             raise SemdbError(f"{name} is cut short, altered, or not a semdb {kind} file") from error
     if found_kind != kind:
-        raise SemdbError(f"{name} holds a {found_kind}, not a {kind}")
+        raise SemdbError(f"{name} is a saved {found_kind}, not a saved {kind}")
     if found_version > version:
         raise SemdbError(f"{name} has format version {found_version}; this semdb reads up to {version}, so upgrade it")
     return dict(state)

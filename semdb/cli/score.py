@@ -87,7 +87,9 @@ def command(
         if pipe and pipe.events:
             log = log_settings(read.options.get("session"), read.options.get("window"), read.known)
             in_turn = bool(log and not log.session and str(log.window).isdecimal())  # each ends as the next begins
-            live = model.live_scorer(timeout or (math.inf if in_turn else _silence(model, log and log.window)), rate)
+            if timeout is None:
+                timeout = math.inf if in_turn else _silence(model, log and log.window)
+            live = model.live_scorer(timeout, rate)
             pipe.idle(lambda: write(live.close_idle(), "case", data[0]))
             for arrived in pipe.events:
                 write(live.add(arrived), "case", data[0])
