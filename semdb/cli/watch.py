@@ -51,7 +51,7 @@ def command(
     tail -n +1 -f metrics.csv | semdb watch - --state metrics.state --alarms
     semdb watch servers.csv --key host --value cpu --value memory
     """
-    from semdb.streams.formats import Format
+    from semdb.streams.formats import ResultFormat
     from semdb.streams.job import Stopped, watch_files
     from semdb.streams.output import OneStream, OwnFiles, targets_in
     from semdb.streams.source import Source
@@ -69,7 +69,7 @@ def command(
     if STANDARD_INPUT in names and len(names) > 1:
         raise click.UsageError("standard input cannot be watched together with files")
     several = len(paths) > 1 or names[0] != paths[0]
-    written = Format(is_jsonl(output, format), alarms)
+    written = ResultFormat(is_jsonl(output, format), alarms)
     sink: Sink = OneStream(sys.stdout, several, report, written)
     kept = [*names, *filter(None, [state])]
     if output and output != STANDARD_INPUT:

@@ -8,11 +8,11 @@ from semdb.streams.settings import Settings
 if TYPE_CHECKING:
     from semdb.streams.detector import Detector, Reading
     from semdb.streams.job import watch, watch_files
-    from semdb.streams.source import Row
+    from semdb.streams.rows import Row
 
 __all__ = ["Detector", "Reading", "Row", "Settings", "watch", "watch_files"]
 
-_MODULES = {"Detector": "detector", "Reading": "detector", "Row": "source", "watch": "job", "watch_files": "job"}
+_MODULES = {"Detector": "detector", "Reading": "detector", "Row": "rows", "watch": "job", "watch_files": "job"}
 
 
 def __getattr__(name: str) -> Any:

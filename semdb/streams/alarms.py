@@ -3,33 +3,24 @@
 import math
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 from semdb.streams.detectors import Detectors
-from semdb.streams.incidents import SILENT, Change
+from semdb.streams.incidents import SILENT, IncidentChange
 from semdb.streams.progress import Key
-from semdb.streams.stamps import Stamps
-
-if TYPE_CHECKING:
-    from semdb.streams.source import Row
-
-
-class Alarm(NamedTuple):
-    timestamp: str
-    key: Key
-    change: Change
+from semdb.streams.rows import AlarmRow, Row
+from semdb.streams.stamps import Timestamps
 
 
 class Alarms:
-    def __init__(self, detectors: Detectors, stamps: Stamps | None) -> None:
+    def __init__(self, detectors: Detectors, stamps: Timestamps | None) -> None:
         self._detectors, self._stamps = detectors, stamps
         self._now, self._arrived_at = -math.inf, 0.0
         self._key: Key = None
         self._rows = self._turns = 0
 
-    def of_rows(self, rows: Sequence["Row"], is_last: bool) -> list[Alarm]:
+    def of_rows(self, rows: Sequence[Row], is_last: bool) -> list[AlarmRow]:
         """A silence stands before the first row that is later than its start, however the rows came in batches."""
-        found: list[tuple[tuple[float, int, str], Alarm]] = []
+        found: list[tuple[tuple[float, int, str], AlarmRow]] = []
         heard: dict[Key, tuple[float, float]] = {}
         for row in rows:
             self._turns, self._key = self._turns + (row.key != self._key), row.key
@@ -39,7 +30,7 @@ class Alarms:
                 heard[row.key] = row.time, self._now
             for change in row.reading.changes:
                 if change.time is None:
-                    found.append(((self._now, 1, ""), Alarm(row.timestamp, row.key, change)))
+                    found.append(((self._now, 1, ""), AlarmRow(row.timestamp, row.key, change)))
                 else:
                     place = (change.time, 0, row.key or "") if change.time <= self._now else (self._now, 1, "")
                     found.append((place, self._between_rows(row.key, change)))
@@ -54,18 +45,18 @@ class Alarms:
                 found.append(((change.time or 0.0, 0, key or ""), self._between_rows(key, change)))
         return [alarm for _, alarm in sorted(found, key=lambda pair: pair[0])]
 
-    def while_idle(self) -> list[Alarm]:
+    def while_idle(self) -> list[AlarmRow]:
         """The stream's clock runs on from its last row, so neither its zone nor a steady lag matters."""
         if not (self._stamps and self._stamps.per_second and self._rows):
             return []
         now = self._now + (time.monotonic() - self._arrived_at) * self._stamps.per_second
         return [self._between_rows(key, change) for key, change in self._detectors.silences(now)]
 
-    def _between_rows(self, key: Key, change: Change) -> Alarm:
+    def _between_rows(self, key: Key, change: IncidentChange) -> AlarmRow:
         assert self._stamps and change.time is not None
-        return Alarm(self._stamps.spelled(change.time), key, change)
+        return AlarmRow(self._stamps.spelled(change.time), key, change)
 
 
-def _leaps(row: "Row") -> bool:
+def _leaps(row: Row) -> bool:
     """Its time may be a mistake, so it alone must not make the other keys silent."""
     return row.reading.timing == "gap" or any(change.reason == SILENT for change in row.reading.changes)

@@ -7,7 +7,7 @@ from semdb.htm import SymbolPredictor
 from semdb.streams import tuning
 from semdb.streams.episodes import MAINTENANCE
 from semdb.streams.numbers import Outlook
-from semdb.streams.surprise import CELLS, Surprise
+from semdb.streams.surprise import CELLS, OrderModel
 
 _MOST_EVIDENCE = 2.0
 _RATE, _SLOTS = 0.1, 4  # of a predictor
@@ -17,7 +17,7 @@ class CategoryChannel:
     kind = "category"
 
     def __init__(self, without: Collection[str], steps: int) -> None:
-        self._heeds_order, self._surprise = "memory" not in without, Surprise()
+        self._uses_order, self._surprise = "memory" not in without, OrderModel()
         self._predictors = [SymbolPredictor(CELLS, step + 1, rate=_RATE, slots=_SLOTS) for step in range(steps)]
         self._labels: dict[str, float] = {}  # with the evidence against the next sight; the longest unseen first
         self._since_new = 0
@@ -27,7 +27,7 @@ class CategoryChannel:
 
     def observe(self, label: str, time: float, mark: str) -> float:
         """Learn a label, and give the evidence against it."""
-        disorder = self._surprise.at_label(label) * self._heeds_order
+        disorder = self._surprise.at_label(label) * self._uses_order
         self._since_new += 1
         if label in self._labels:
             novelty, again, reason = self._labels.pop(label), 0.0, "rare category"

@@ -13,7 +13,7 @@ from semdb.tabular.time_columns import find_time
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnRoles:
     """Column names, by their part. Several may make one time, or one key."""
 
     time: list[str]
@@ -37,7 +37,7 @@ class Columns:
         }
 
 
-def choose_columns(sheet: Sheet, settings: Settings) -> Columns:
+def choose_columns(sheet: Sheet, settings: Settings) -> ColumnRoles:
     """Take the columns that `settings` names, and find the others."""
     keys, forced = columns.named(sheet, settings.key or ()), columns.named(sheet, settings.category)
     keys = sheet.keys if settings.key is None else keys
@@ -57,16 +57,16 @@ def choose_columns(sheet: Sheet, settings: Settings) -> Columns:
     categories = [column for column in values if column in forced or columns.is_text(sheet, column)]
     names = [[sheet.header[column] for column in part] for part in (time, keys, values, categories)]
     ignored = [sheet.header[at] for at in free if at not in values and columns.sampled(sheet, at)]
-    return replace(Columns(*names), ignored=ignored if is_found else None)
+    return replace(ColumnRoles(*names), ignored=ignored if is_found else None)
 
 
-def resumed_columns(sheet: Sheet, settings: Settings, saved: State) -> Columns:
+def resumed_columns(sheet: Sheet, settings: Settings, saved: State) -> ColumnRoles:
     """Those of a saved state, and after them any that are newly named or have newly shown numbers."""
     if not sheet.has_header and len(sheet.header) == len(saved["header"]):
         sheet.header = sheet.headings = list(saved["header"])  # `tail -f` starts below the header
     state = saved["columns"]
     ignored = state.get("ignored", saved["header"])
-    kept = Columns(state["time"], as_names(state["key"]), state["values"], state["categories"], ignored)
+    kept = ColumnRoles(state["time"], as_names(state["key"]), state["values"], state["categories"], ignored)
     frame = {sheet.find(name) for name in [*kept.time, *kept.keys]}
     watched = {sheet.find(name) for name in kept.values} - {None}
     named_frame = columns.named(sheet, [*as_names(settings.time), *as_names(settings.key)])

@@ -15,18 +15,18 @@ from semdb.streams import tuning
 from semdb.streams.agreement import MOST_COLUMNS, Agreement
 from semdb.streams.categories import CategoryChannel
 from semdb.streams.clock import Clock
-from semdb.streams.column import Column
 from semdb.streams.episodes import MARKS, NORMAL
-from semdb.streams.incidents import END, START, Change, Incident, Verdict, score_of, silence_at
+from semdb.streams.incidents import END, START, Incident, IncidentChange, RowVerdict, score_of, silence_at
 from semdb.streams.migration import remembered
 from semdb.streams.numbers import NumberChannel, Outlook
 from semdb.streams.runs import Runs
 from semdb.streams.settings import DEFAULT_THRESHOLD, MOST_STEPS
 from semdb.streams.tuning import WARM_UP
+from semdb.streams.watched_column import WatchedColumn
 
 Value = float | str | None
 Observation = Value | Mapping[str, Value]
-Row = dict[str | None, Any]
+_Cells = dict[str | None, Any]
 
 PARTS = ("level", "cycle", "movement", "shape", "stuck", "agreement", "memory", "hold")
 LARGEST = 1e150
@@ -48,7 +48,7 @@ class Reading(NamedTuple):
     expected: Any  # what this row's value was judged against; None in the first rows
     expected_range: Any  # low and high
     forecast_ranges: Any  # an 80% interval for each of `forecasts`
-    changes: tuple[Change, ...]  # the incidents that start or end here
+    changes: tuple[IncidentChange, ...]  # the incidents that start or end here
 
 
 class Detector:
@@ -69,7 +69,9 @@ class Detector:
                 raise SemdbError(f"a detector has no part '{part}'{did_you_mean(part, PARTS)}")
         # The least evidence whose rounded score reaches the threshold.
         self._bar = math.sqrt(max(self.threshold - 5e-5, 1e-9) / (1 - self.threshold + 5e-5))
-        self._columns: dict[str | None, Column | None] = {}  # None stands for a stream of bare values; for no value yet
+        self._columns: dict[
+            str | None, WatchedColumn | None
+        ] = {}  # None stands for a stream of bare values; for no value yet
         self._agreement: Agreement | None = None
         self._clock, self._pauses, self._rows = Clock(), Runs(), 0
         self._disagreement = Incident()
@@ -89,7 +91,7 @@ class Detector:
         self._rows += 1
         moment = self._rows if now is None else now
         mark = self._mark_within(moment, moment) if self._marks else ""
-        verdict = Verdict(math.inf if mark else self._bar, "hold" not in self.without)
+        verdict = RowVerdict(math.inf if mark else self._bar, "hold" not in self.without)
         if self._broke_silence:  # that row had the start, so this one has the end
             verdict.incident, self._broke_silence = END, False
         timing = "" if now is None else self._advance_clock(now, verdict)
@@ -114,7 +116,7 @@ class Detector:
             score, bool(reason), reason, forecast, ahead, timing, incident, expected, bounds, ranges, verdict.changes
         )
 
-    def _advance_clock(self, now: float, verdict: Verdict) -> str:
+    def _advance_clock(self, now: float, verdict: RowVerdict) -> str:
         clock, pauses = self._clock, self._pauses
         if clock.latest is not None and now > clock.latest:
             pauses.length, slack = now - clock.latest, tuning.MISSING_ROWS * clock.step
@@ -149,7 +151,7 @@ class Detector:
             since = max(since, end) if start <= since + limit else since
         return since + limit
 
-    def silence(self, now: date | float) -> Change | None:
+    def silence(self, now: date | float) -> IncidentChange | None:
         """Ask while no row comes. It gives the start of a silence, once."""
         if self._is_silence_told or (after := self.silent_after) is None or _seconds(now) < after:
             return None
@@ -181,7 +183,9 @@ class Detector:
         if None in self._columns:
             self._columns = {name: self._columns[None]}
 
-    def _judge_agreement(self, agreement: Agreement, row: Row, moment: float, mark: str, verdict: Verdict) -> None:
+    def _judge_agreement(
+        self, agreement: Agreement, row: _Cells, moment: float, mark: str, verdict: RowVerdict
+    ) -> None:
         values, evidence = [row.get(name) for name in agreement.names], 0.0
         if None not in values:
             is_sound = verdict.evidence < tuning.CALM and not verdict.incident
@@ -191,7 +195,7 @@ class Detector:
                 self._disagreement.reason = agreement.reason()
             verdict.tell(kind, None, self._disagreement)
 
-    def _admit(self, row: Row) -> None:
+    def _admit(self, row: _Cells) -> None:
         """Make each cell a `Value`, and refuse a bad row before any part of it is learned. Then add its new columns."""
         if self._columns and (None in row) != (None in self._columns):
             raise SemdbError("a detector takes either bare values or mappings of them, not both")
@@ -207,7 +211,9 @@ class Detector:
                 place = "this stream" if name is None else f"column '{name}'"
                 raise SemdbError(f"{place} began with a {column.channel.kind}, so cannot take {given!r}")
         for name in new:
-            self._columns[name] = None if row[name] is None else Column(_kind_of(row[name]), self.without, self.steps)
+            self._columns[name] = (
+                None if row[name] is None else WatchedColumn(_kind_of(row[name]), self.without, self.steps)
+            )
         if any(row[name] is not None for name in new):
             self._begin_agreement()
 
@@ -246,7 +252,7 @@ class Detector:
 
     def _restore(self, state: State) -> None:
         for name, saved in state["columns"]:
-            self._columns[name] = column = Column(saved["kind"], self.without, self.steps) if saved else None
+            self._columns[name] = column = WatchedColumn(saved["kind"], self.without, self.steps) if saved else None
             if column:
                 column.restore(saved)
         self._agreement = Agreement.from_state(state["agreement"]) if state["agreement"] else None
@@ -258,7 +264,7 @@ class Detector:
         """From a state of version 1."""
         self._columns, self._rows = dict.fromkeys(dict(state["seen"])), max(dict(state["seen"]).values(), default=0)
         for name, kind, saved in state["channels"]:
-            self._columns[name] = column = Column(kind, self.without, self.steps)
+            self._columns[name] = column = WatchedColumn(kind, self.without, self.steps)
             for value in remembered(kind, saved):
                 column.observe(value, -math.inf, "", 1.0)
         self._begin_agreement()

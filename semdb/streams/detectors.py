@@ -6,23 +6,23 @@ from typing import Any
 
 from semdb.archive import State
 from semdb.streams.detector import Detector, Observation, Reading
-from semdb.streams.incidents import Change
+from semdb.streams.incidents import IncidentChange
 from semdb.streams.progress import Key
 from semdb.streams.settings import Settings
 from semdb.streams.stamps import Mark
 
-Timed = tuple[Observation, float | None]
-Outcome = tuple[State, list[tuple[Any, ...]]]  # the readings as plain tuples, which pickle far faster
+TimedObservation = tuple[Observation, float | None]
+TaskResult = tuple[State, list[tuple[Any, ...]]]  # the readings as plain tuples, which pickle far faster
 
 
-def run_task(state: State, rows: list[Timed]) -> Outcome:
+def run_task(state: State, rows: list[TimedObservation]) -> TaskResult:
     """Take a detector through some rows, on any worker."""
     detector = Detector.from_state(state)
     readings = list(map(tuple, _readings(detector, rows)))
     return detector.to_state(), readings
 
 
-def _readings(detector: Detector, rows: list[Timed]) -> list[Reading]:
+def _readings(detector: Detector, rows: list[TimedObservation]) -> list[Reading]:
     if isinstance(first := rows[0][0], dict):
         detector.name_column(next(iter(first)))  # it may have been the only one until now
     step = detector.step
@@ -53,12 +53,12 @@ class Detectors:
                 detector.mark(*mark)
             self._expect(key, detector.silent_after)
 
-    def run(self, key: Key, rows: list[Timed]) -> list[Reading]:
+    def run(self, key: Key, rows: list[TimedObservation]) -> list[Reading]:
         readings = _readings(detector := self._detector_of(key), rows)
         self._expect(key, detector.silent_after)
         return readings
 
-    def take_back(self, key: Key, outcome: Outcome) -> list[Reading]:
+    def take_back(self, key: Key, outcome: TaskResult) -> list[Reading]:
         self._held[key] = state = outcome[0]
         self._expect(key, state["silent_after"])
         return list(map(Reading._make, outcome[1]))
@@ -68,7 +68,7 @@ class Detectors:
         if self._silent_after[key] <= now:
             self._silent_after[key] += now - own_time
 
-    def silences(self, now: float) -> list[tuple[Key, Change]]:
+    def silences(self, now: float) -> list[tuple[Key, IncidentChange]]:
         """Those that have started by now, each given once."""
         if now < self._next_silence:
             return []

@@ -16,7 +16,7 @@ from semdb.streams import tuning
 from semdb.streams.tuning import FORGETTING, LAG_CONTRAST, LAGS, MEMORY, NEAR_MEMORY, OPTIMISM, RIDGE
 from semdb.values.vectors import Floats, Ints
 
-Singles = NDArray[np.float32]
+Float32s = NDArray[np.float32]
 
 COVERAGE = 0.8  # of a forecast's interval
 _FEATURES = 10
@@ -36,8 +36,8 @@ FORECAST, CYCLE, _MEAN, _SPREAD, _UNCOMPARED = range(5)
 class Forecaster(NamedTuple):
     """What has been learned of a series. Item n of a distance is for lag n + 1."""
 
-    near: Singles  # distances over the rows of an analogue, and of a shape
-    far: Singles  # and in the long run
+    near: Float32s  # distances over the rows of an analogue, and of a shape
+    far: Float32s  # and in the long run
     lags: Ints
     trust: Floats  # in each lag
     fits: Floats  # for each horizon: the moments of the features, then with the change, then the weights
@@ -111,7 +111,7 @@ def learn(forecaster: Forecaster, past: Floats, row: int) -> float:
 
 
 @kernel
-def coast(forecaster: Forecaster, past: Floats, row: int) -> None:
+def impute(forecaster: Forecaster, past: Floats, row: int) -> None:
     """Let the forecast stand in for `past[0]`, which is missing. That keeps the cycle in step."""
     levels = forecaster.levels
     # Forecasts that feed on forecasts could run away, so none may outpace the stream's usual movement.
@@ -192,14 +192,14 @@ def _change(fit: Floats, features: Floats) -> float:
 
 
 @inlined
-def _compare(past: Floats, distances: Singles, rows: int) -> None:
+def _compare(past: Floats, distances: Float32s, rows: int) -> None:
     value, earlier, rate = past[0], past[1:], np.float32(1 / rows)
     for n in range(len(distances)):
         distances[n] += (np.float32(abs(value - earlier[n]) + _TINY) - distances[n]) * rate
 
 
 @inlined
-def _least(distances: Singles) -> float:
+def _least(distances: Float32s) -> float:
     least = np.float32(np.inf).view(np.int32)
     for n in range(len(distances)):
         least = min(least, np.float32(distances[n]).view(np.int32))  # as integers, or the loop is not vectorised
@@ -207,7 +207,7 @@ def _least(distances: Singles) -> float:
 
 
 @inlined
-def _compare_far(past: Floats, distances: Singles, row: int, rows: float) -> None:
+def _compare_far(past: Floats, distances: Float32s, row: int, rows: float) -> None:
     """A lag must fit for a good part of its own length before it is believed."""
     value, earlier, span = past[0], past[1:], min(max(300, row / 2), MEMORY / 2)
     for n in range(len(distances)):
@@ -216,7 +216,7 @@ def _compare_far(past: Floats, distances: Singles, row: int, rows: float) -> Non
 
 
 @inlined
-def _choose(distances: Singles, shortest: int, lags: Ints, best: Floats) -> None:
+def _choose(distances: Float32s, shortest: int, lags: Ints, best: Floats) -> None:
     """Put the lags with the least distance into `lags`."""
     best[:] = to_beat = np.inf
     candidates = distances[shortest - 1 : len(distances) - 1]
@@ -231,7 +231,7 @@ def _choose(distances: Singles, shortest: int, lags: Ints, best: Floats) -> None
 
 
 @inlined
-def _choose_periods(distances: Singles, lags: Ints, trust: Floats, slack: float) -> None:
+def _choose_periods(distances: Float32s, lags: Ints, trust: Floats, slack: float) -> None:
     """Any smooth stream is like itself a moment ago, so periods lie past the first peak, and apart."""
     first, peak = _SHORTEST_LAG, 0
     for n in range(len(distances) - LAGS):

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from semdb.streams.source import Row, Source
+from semdb.streams.rows import Row
+from semdb.streams.source import Source
 from semdb.tabular.csv_writer import spelled
 from semdb.tabular.headings import distinct
 
@@ -15,15 +16,15 @@ _NO_RANGE = (None, None)
 
 
 @dataclass(frozen=True)
-class Format:
+class ResultFormat:
     is_json: bool = False
     alarms_only: bool = False
 
 
-class Lines:
+class ResultLines:
     """Spells one source's results. Lines are joined by hand, since a writer would take as long as the detector."""
 
-    def __init__(self, source: Source, format: Format, with_file: bool = False) -> None:
+    def __init__(self, source: Source, format: ResultFormat, with_file: bool = False) -> None:
         self._source, self.format = source, format
         self._text: Callable[[str], str] = json.JSONEncoder(ensure_ascii=False).encode if format.is_json else spelled
         self._none, self._yes, self._no = ("null", "true", "false") if format.is_json else ("", "yes", "no")

@@ -9,7 +9,7 @@ START, ONGOING, END = "start", "ongoing", "end"
 SILENT = "silent"
 
 
-class Change(NamedTuple):
+class IncidentChange(NamedTuple):
     """An incident's start, or its end. An end has the reason of its start, and the highest score since."""
 
     kind: str
@@ -52,7 +52,7 @@ class Incident:
         return START
 
 
-class Verdict:
+class RowVerdict:
     """Gathers what the columns of one row say."""
 
     __slots__ = ("_bar", "_has_hold", "_strongest", "changes", "evidence", "incident", "reason")
@@ -61,7 +61,7 @@ class Verdict:
         self._bar, self._has_hold = bar, has_hold
         self.evidence = self._strongest = 0.0
         self.incident = self.reason = ""
-        self.changes: tuple[Change, ...] = ()
+        self.changes: tuple[IncidentChange, ...] = ()
 
     def add(self, incident: Incident, evidence: float) -> str:
         """Give START or END if the incident does so."""
@@ -74,7 +74,7 @@ class Verdict:
         return "" if kind == ONGOING else kind
 
     def tell(self, kind: str, column: str | None, incident: Incident, *figures: Any) -> None:
-        self.changes += (Change(kind, column, score_of(incident.peak), incident.reason, *figures),)
+        self.changes += (IncidentChange(kind, column, score_of(incident.peak), incident.reason, *figures),)
         if kind == START and incident.peak > self._strongest:
             self._strongest, self.reason = incident.peak, f"{column}: " * (column is not None) + incident.reason
 
@@ -82,8 +82,8 @@ class Verdict:
         """A row that breaks a silence has its alarm, whatever the threshold."""
         self.evidence, self.reason, self.incident = evidence, SILENT, START
         self.changes = () if untold_start is None else (silence_at(untold_start),)
-        self.changes += (Change(END, None, score_of(evidence), SILENT),)
+        self.changes += (IncidentChange(END, None, score_of(evidence), SILENT),)
 
 
-def silence_at(time: float) -> Change:
-    return Change(START, None, score_of(1.0), SILENT, time=time)
+def silence_at(time: float) -> IncidentChange:
+    return IncidentChange(START, None, score_of(1.0), SILENT, time=time)

@@ -8,8 +8,8 @@ from itertools import chain
 from operator import itemgetter
 
 from semdb.errors import SemdbError, counted
-from semdb.streams.parsing import Parser, Records
-from semdb.streams.progress import CatchingUp, Progress, Span, fingerprint
+from semdb.streams.parsing import ParsedRows, RowParser
+from semdb.streams.progress import CatchingUp, Progress, RowDigest, fingerprint
 from semdb.tabular.order import oldest_first
 from semdb.tabular.unfinished import UnfinishedLine
 
@@ -18,7 +18,7 @@ _FEWEST_LATE = 20  # to have a part of a stream sorted; by chance, a few late ro
 
 
 @dataclass(frozen=True)
-class Waiting:
+class WaitingRow:
     """A last row that had no line end. It is scored later, unless the next input has it again."""
 
     cells: dict[str, str]
@@ -39,17 +39,17 @@ class Intake:
 
     def __init__(
         self,
-        parser: Parser,
+        parser: RowParser,
         progress: Progress,
-        waiting: Waiting | None,
+        waiting: WaitingRow | None,
         unfinished: UnfinishedLine | None,
         same_file: bool,
     ) -> None:
         self._parser, self._table, self._progress = parser, parser.table, progress
         self._unfinished, self._same_file, self.waiting = unfinished, same_file, waiting
-        self.span = Span()
+        self.span = RowDigest()
         self.skipped = self._new = 0
-        self.ended = self.turned = self._last_was_seen = False
+        self.ended = self.was_sorted = self._last_was_seen = False
         self._latest = progress.latest_times()
         self._rows = self._from_the_top()
         stamps, is_file = parser.stamps, not self._table.is_live
@@ -63,9 +63,9 @@ class Intake:
 
     def _from_the_top(self) -> Iterator[list[str]]:
         stamps, fewest_late = self._parser.stamps, _FEWEST_LATE * bool(self._unfinished)
-        turned = oldest_first(stamps.column, self._parser.key_columns, fewest_late) if stamps else None
-        self.turned = turned is not None
-        return turned or iter(self._table)
+        in_order = oldest_first(stamps.column, self._parser.key_columns, fewest_late) if stamps else None
+        self.was_sorted = in_order is not None
+        return in_order or iter(self._table)
 
     def _skip_what_is_repeated(self) -> None:
         """A file that has only grown is known by its digest, whatever its times."""
@@ -87,7 +87,7 @@ class Intake:
                 "if all its rows are new, give it on standard input"
             )
 
-    def take(self, most_rows: int) -> tuple[Records, SemdbError | None]:
+    def take(self, most_rows: int) -> tuple[ParsedRows, SemdbError | None]:
         """The next new rows, and any fault that came after them."""
         rows, lines, late_fault = self._arrived(most_rows)
         records, fault = self._parser.records(rows, lines, self.ended)
@@ -109,7 +109,7 @@ class Intake:
             fault = self._refusal()
         return self._with_waiting(records, is_at_end=self.ended and not fault), fault
 
-    def span_up_to(self, line: int | None) -> Span:
+    def span_up_to(self, line: int | None) -> RowDigest:
         """The input so far; or as far as a line of the latest batch, after which a fault came."""
         if line is None:
             return replace(self.span)
@@ -124,7 +124,7 @@ class Intake:
             "among the last of them; to score other rows of those times, start a new state file"
         )
 
-    def _with_waiting(self, records: Records, is_at_end: bool) -> Records:
+    def _with_waiting(self, records: ParsedRows, is_at_end: bool) -> ParsedRows:
         header = self._table.header
         last = self._unfinished.cells(self._table) if self._unfinished and is_at_end else None
         if self.waiting and (records or last):
@@ -135,23 +135,23 @@ class Intake:
                 records = self._waiting_records(self.waiting) + records
             self.waiting = None
         if last and not self._last_was_seen:
-            self.waiting = Waiting(dict(zip(header, last, strict=True)), is_alone=not self.span.count)
+            self.waiting = WaitingRow(dict(zip(header, last, strict=True)), is_alone=not self.span.count)
         return records
 
-    def _is_repeated(self, waiting: Waiting, rows: list[list[str]]) -> bool:
+    def _is_repeated(self, waiting: WaitingRow, rows: list[list[str]]) -> bool:
         if self.skipped:
             return True
         if not self._parser.stamps:  # equal rows are common, so only the same file can repeat one
             rows = rows[:1] if self._same_file and waiting.is_alone else []
         return any(waiting.begins(row, self._table.header) for row in rows)
 
-    def _waiting_records(self, waiting: Waiting) -> Records:
+    def _waiting_records(self, waiting: WaitingRow) -> ParsedRows:
         records, _ = self._parser.records([waiting.row(self._table.header)], [0], is_last=False)
         if not (records and self._parser.stamps):
             return records
         self._parser.stamps.unwrap(records.times, records.keys, self._progress.latest_times())
         is_no_news = math.isnan(records.times[0]) or self._progress.has(records.keys[0], records.cells[0])
-        return Records() if is_no_news else records
+        return ParsedRows() if is_no_news else records
 
     def _arrived(self, most_rows: int) -> tuple[list[list[str]], list[int], SemdbError | None]:
         table, rows, lines, keys = self._table, list[list[str]](), list[int](), set[object]()

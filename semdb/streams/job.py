@@ -15,8 +15,9 @@ from semdb.archive import State, read_archive, write_archive
 from semdb.errors import SemdbError
 from semdb.files import PathLike
 from semdb.streams.detectors import run_task
+from semdb.streams.rows import Row
 from semdb.streams.settings import Settings
-from semdb.streams.source import Batch, Row, Source
+from semdb.streams.source import RowBatch, Source
 from semdb.workers import Executor, workers
 
 _KIND, _VERSION = "watch state", 2
@@ -70,7 +71,7 @@ def watch_files(
     """Watch files on `jobs` cores (default: all) or a Dask cluster. A bad file's fault is its `error`."""
     checkpoint = _Checkpoint(state, [os.fspath(path) for path in paths], settings)
     waiting = deque(checkpoint.sources)
-    running: deque[tuple[Source, Batch]] = deque()
+    running: deque[tuple[Source, RowBatch]] = deque()
     started: list[Source] = []
     signals = _Signals()
 

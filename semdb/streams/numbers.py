@@ -12,7 +12,7 @@ from semdb.htm.checks import MAX_SEED, finite, stored_array, whole
 from semdb.jit import pinned
 from semdb.streams import tuning, votes
 from semdb.streams.episodes import Episodes
-from semdb.streams.forecaster import PERIODS, Forecaster, coast, look_ahead, new_forecaster, resized
+from semdb.streams.forecaster import PERIODS, Forecaster, impute, look_ahead, new_forecaster, resized
 from semdb.streams.tape import KEPT, Tape
 from semdb.streams.votes import DEVIATION, GREATEST, HIGH, LEAST, LEVEL, LOW, MEDIAN, NOISE, SHAPE, SIGNALS, STEP
 from semdb.values.vectors import Floats, Ints
@@ -39,7 +39,7 @@ class NumberChannel:
         self._rows = self._ticks = 0  # the values; and with those that were missing
         self._follows_gap = False
         self._past, self._signals = Tape(np.zeros(0)), Tape(np.zeros((SIGNALS, 0), np.float32))
-        self._forecaster, self._judge = resized(new_forecaster(), 0, self._steps), votes.new_judge()
+        self._forecaster, self._voting = resized(new_forecaster(), 0, self._steps), votes.new_vote_state()
         self._episodes = Episodes([])
 
     def observe(self, value: float, time: float, mark: str) -> float:
@@ -59,26 +59,26 @@ class NumberChannel:
             level = math.copysign(_LARGEST, level)
         rounding = min(1e-10 * abs(value) / unit, _LARGEST) + 1e-6 * abs(level) + 1 / _LARGEST
         at, past = self._signals.add(), self._new_row()
-        arrays = self._signals.array, past, self._judge, self._forecaster
+        arrays = self._signals.array, past, self._voting, self._forecaster
         evidence = _observe()(level, rounding, self._follows_gap, row, self._ticks, at, *arrays)
         self._rows, self._ticks, self._follows_gap = row + 1, self._ticks + 1, False
         if row < tuning.WARM_UP:
             return 0.0
         if evidence >= 1 or mark or self._episodes.is_open:
             self._episodes.add(row, time, evidence, mark)
-            self._judge = self._judge._replace(episodes=self._episodes.as_array())
+            self._voting = self._voting._replace(episodes=self._episodes.as_array())
         return evidence
 
     def skip(self, rows: int) -> None:
         self._follows_gap = True
         for _ in range(rows if self._rows and rows <= tuning.MEMORY else 0):
             past = self._new_row()
-            coast(self._forecaster, past, self._ticks)
+            impute(self._forecaster, past, self._ticks)
             self._ticks += 1
 
     def mark(self, mark: str, since: float, until: float) -> None:
         self._episodes.mark(mark, since, until)
-        self._judge = self._judge._replace(episodes=self._episodes.as_array())
+        self._voting = self._voting._replace(episodes=self._episodes.as_array())
 
     def latest(self, rows: int) -> Floats:
         """The latest values, oldest first."""
@@ -87,7 +87,7 @@ class NumberChannel:
 
     def outlook(self) -> Outlook:
         """A stream that has never been negative is expected to stay above half of its least value."""
-        expected, low, high, forecast, width = self._judge.tally[:5].tolist()
+        expected, low, high, forecast, width = self._voting.tally[:5].tolist()
         origin, unit, floor = self._origin, self._unit, self._floor
         if self._steps == 1 and not self._follows_gap:
             ahead = [[forecast, width]]
@@ -110,23 +110,23 @@ class NumberChannel:
 
     def is_high(self) -> bool:
         """Whether the latest few values are above the median."""
-        return bool(self._signals.array[LEVEL + 1, self._signals.at] > self._judge.quantiles[LEVEL + 1, MEDIAN])
+        return bool(self._signals.array[LEVEL + 1, self._signals.at] > self._voting.quantiles[LEVEL + 1, MEDIAN])
 
     def reason(self, value: float) -> str:
         """For the latest value. It says higher or lower only of one that is outside its expected range."""
-        judge, bounds = self._judge, self.outlook()[1]
+        voting, bounds = self._voting, self.outlook()[1]
         levels = self._signals.rows[:, 0]
-        least, greatest = (-math.inf, math.inf) if judge.tally[votes.IS_COUNTER] else judge.quantiles[LEVEL, LEAST:]
+        least, greatest = (-math.inf, math.inf) if voting.tally[votes.IS_COUNTER] else voting.quantiles[LEVEL, LEAST:]
         if bounds and value > bounds[1]:
             return "above its range" if levels[LEVEL] > greatest else "higher than expected"
         if bounds and value < bounds[0]:
             return "below its range" if levels[LEVEL] < least else "lower than expected"
-        is_noisier = levels[NOISE] > judge.quantiles[NOISE, MEDIAN]
+        is_noisier = levels[NOISE] > voting.quantiles[NOISE, MEDIAN]
         reasons = {
-            "unfamiliar level": judge.votes[LEVEL:DEVIATION].sum(),
-            "off its cycle": judge.votes[DEVIATION:STEP].sum(),
-            "noisier than usual" if is_noisier else "calmer than usual": judge.votes[STEP:SHAPE].sum(),
-            "unfamiliar shape": judge.votes[SHAPE],
+            "unfamiliar level": voting.votes[LEVEL:DEVIATION].sum(),
+            "off its cycle": voting.votes[DEVIATION:STEP].sum(),
+            "noisier than usual" if is_noisier else "calmer than usual": voting.votes[STEP:SHAPE].sum(),
+            "unfamiliar shape": voting.votes[SHAPE],
         }
         return max(reasons, key=reasons.__getitem__)
 
@@ -137,11 +137,11 @@ class NumberChannel:
         return self._past.array[at:]
 
     def _take_quantiles(self) -> None:
-        judge, longest = self._judge, self._forecaster.lags.item(PERIODS, 0)
-        judge.tally[votes.UNREST] = self._episodes.unrest(self._rows)
+        voting, longest = self._voting, self._forecaster.lags.item(PERIODS, 0)
+        voting.tally[votes.UNREST] = self._episodes.unrest(self._rows)
         moves = np.sign(np.diff(self._past.rows[: tuning.COUNTER_ROWS]))
         is_counter = abs(moves.sum()) > max(tuning.COUNTER_SHARE * np.count_nonzero(moves), _FEWEST_KNOWN / 2)
-        judge.weights[:], judge.tally[votes.IS_COUNTER] = votes.weights_of(self._without, is_counter), is_counter
+        voting.weights[:], voting.tally[votes.IS_COUNTER] = votes.weights_of(self._without, is_counter), is_counter
         if self.rows_a_week < tuning.MEMORY:
             longest = int(self.rows_a_week) or longest
         reach = min(max(tuning.NEAR_MEMORY, int(tuning.TURNS * longest)), tuning.MEMORY)
@@ -154,22 +154,22 @@ class NumberChannel:
         ):
             newest, signals = min(tuning.DELAY, oldest // 2), self._signals.rows[first:last]
             if len(places := self._sample(newest, oldest)) >= _FEWEST_KNOWN:
-                levels, found = np.sort(signals.take(places, axis=1)), judge.quantiles[first:last]
+                levels, found = np.sort(signals.take(places, axis=1)), voting.quantiles[first:last]
                 found[:, :LEAST] = levels.take((votes.QUANTILES * len(places)).astype(int), axis=1)
                 found[:, LEAST], found[:, GREATEST] = signals[:, newest:oldest].min(1), signals[:, newest:oldest].max(1)
-                judge.reaches[first:last] = oldest * (oldest > tuning.DELAY + 8)
+                voting.reaches[first:last] = oldest * (oldest > tuning.DELAY + 8)
 
     def _sample(self, newest: int, oldest: int) -> Ints:
         """Places in memory, without those of maintenance or of the episode that is going on."""
         places = np.arange(newest, oldest, oldest // _SAMPLED + 1)
-        for start, end, is_precedent in self._judge.episodes.tolist():
+        for start, end, is_precedent in self._voting.episodes.tolist():
             if not is_precedent:
                 places = places[(places < self._rows - 1 - end) | (places > self._rows - 1 - start)]
         return places
 
     def _keep_precision(self, value: float) -> None:
         """Learn again from the memory if the values have settled far from the origin, or are far from the unit."""
-        usual = self._judge.quantiles[LEVEL]
+        usual = self._voting.quantiles[LEVEL]
         if (middle := abs(usual[MEDIAN])) < 1e4 * (usual[HIGH] - usual[LOW]) < _LARGEST or not middle:
             return
         size, floor = float(np.ptp(self._past.rows[:32])), self._floor
@@ -183,7 +183,7 @@ class NumberChannel:
         self._floor = floor
 
     def to_state(self) -> State:
-        learned = self._forecaster._asdict() | self._judge._asdict()
+        learned = self._forecaster._asdict() | self._voting._asdict()
         return {name: array.copy() for name, array in learned.items() if name != "episodes"} | {
             "past": self._past.rows[:KEPT].copy(),
             "signals": self._signals.rows[:, :KEPT].copy(),
@@ -211,11 +211,11 @@ class NumberChannel:
         new = resized(self._forecaster, len(state["far"]), 2 ** (len(state["fits"]) - 1))
         kept = Forecaster(**{name: array(name, like) for name, like in new._asdict().items()})
         self._forecaster = resized(kept, self._ticks, self._steps)
-        arrays = {name: array(name, getattr(self._judge, name)) for name in self._judge._fields[1:]}
-        self._judge = self._judge._replace(episodes=self._episodes.as_array(), **arrays)
+        arrays = {name: array(name, getattr(self._voting, name)) for name in self._voting._fields[1:]}
+        self._voting = self._voting._replace(episodes=self._episodes.as_array(), **arrays)
 
 
 @functools.cache
 def _observe() -> Callable[..., float]:
-    arrays = np.zeros((SIGNALS, 1), np.float32), np.zeros(1), votes.new_judge(), new_forecaster()
+    arrays = np.zeros((SIGNALS, 1), np.float32), np.zeros(1), votes.new_vote_state(), new_forecaster()
     return pinned(votes.observe, 0.0, 0.0, False, 0, 0, 0, *arrays)

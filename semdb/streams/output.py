@@ -9,9 +9,10 @@ from typing import IO
 
 from semdb.errors import SemdbError
 from semdb.files import file_errors
-from semdb.streams.formats import Format, Lines
+from semdb.streams.formats import ResultFormat, ResultLines
 from semdb.streams.results_file import ResultsFile
-from semdb.streams.source import Row, Source
+from semdb.streams.rows import Row
+from semdb.streams.source import Source
 
 _PLAIN = (".csv", ".tsv", ".tab", ".txt", "")  # results cannot keep a name such as x.xlsx
 _JSON_LINES = (".jsonl", ".ndjson")
@@ -21,10 +22,10 @@ class OneStream:
     """Writes the sources one after another, with a `file` column if there are several."""
 
     def __init__(
-        self, stream: IO[str], several: bool, on_end: Callable[[Source], None], format: Format | None = None
+        self, stream: IO[str], several: bool, on_end: Callable[[Source], None], format: ResultFormat | None = None
     ) -> None:
-        self._format = format or Format()
-        self._lines: dict[Source, Lines] = {}
+        self._format = format or ResultFormat()
+        self._lines: dict[Source, ResultLines] = {}
         self._stream = stream
         self._several = several
         self._on_end = on_end
@@ -34,7 +35,7 @@ class OneStream:
         self._ended: set[Source] = set()
 
     def accept(self, source: Source) -> None:
-        lines = Lines(source, self._format, self._several)
+        lines = ResultLines(source, self._format, self._several)
         if self._first is None:
             self._first, self._unwritten_header = source, lines.header
         elif lines.header != self._lines[self._first].header:
@@ -79,13 +80,13 @@ class OwnFiles:
     """Writes each source to its own file, and adds to that file when the source resumes from a state."""
 
     def __init__(
-        self, targets: dict[str, Path], on_end: Callable[[Source], None], format: Format | None = None
+        self, targets: dict[str, Path], on_end: Callable[[Source], None], format: ResultFormat | None = None
     ) -> None:
-        self._targets, self._on_end, self._format = targets, on_end, format or Format()
-        self._files: dict[Source, tuple[Lines, ResultsFile]] = {}
+        self._targets, self._on_end, self._format = targets, on_end, format or ResultFormat()
+        self._files: dict[Source, tuple[ResultLines, ResultsFile]] = {}
 
     def accept(self, source: Source) -> None:
-        lines = Lines(source, self._format)
+        lines = ResultLines(source, self._format)
         self._files[source] = lines, ResultsFile(self._targets[source.name], lines, source.resumed, source.written)
 
     def write(self, source: Source, rows: list[Row]) -> None:

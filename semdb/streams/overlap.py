@@ -12,7 +12,7 @@ _FEWEST_TIMES = 4  # earlier times that show an overlap; fewer are late rows
 
 
 @dataclass(slots=True)
-class History:
+class RecentRows:
     """A stream's latest rows, in the order of arrival. A missing time is NaN."""
 
     times: "array[float]" = field(default_factory=lambda: array("d"))
@@ -41,7 +41,7 @@ class Overlap:
     `may_restart` says whether the clock can have gone from one time back to another, as a counter of rows does.
     """
 
-    def __init__(self, history: History, may_restart: Callable[[float, float], bool]) -> None:
+    def __init__(self, history: RecentRows, may_restart: Callable[[float, float], bool]) -> None:
         self._history, self._latest, self._may_restart = history, history.latest, may_restart
         self._unmatched = Counter(history.fingerprints)
         self.is_proven = False  # some row is just as it was seen

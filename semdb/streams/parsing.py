@@ -9,11 +9,11 @@ from itertools import compress
 from semdb.archive import State
 from semdb.errors import SemdbError, quoted
 from semdb.files import note
-from semdb.streams.columns import Columns
+from semdb.streams.columns import ColumnRoles
 from semdb.streams.detector import LARGEST, Value
 from semdb.streams.progress import Key, fingerprint
 from semdb.streams.settings import Settings
-from semdb.streams.stamps import Stamps
+from semdb.streams.stamps import Timestamps
 from semdb.tabular.columns import JOINT
 from semdb.tabular.numbers import BadCell, UnclearCell, is_number
 from semdb.tabular.sheet import Sheet
@@ -24,7 +24,7 @@ OnBadCell = Callable[[str, SemdbError], None]  # takes the column's name, and an
 
 
 @dataclass
-class Records:
+class ParsedRows:
     """Some rows, with a list for each part of them."""
 
     cells: list[list[str]] = field(default_factory=list)
@@ -38,24 +38,24 @@ class Records:
     def __len__(self) -> int:
         return len(self.cells)
 
-    def __add__(self, other: "Records") -> "Records":
-        return Records(*(getattr(self, part.name) + getattr(other, part.name) for part in fields(self)))
+    def __add__(self, other: "ParsedRows") -> "ParsedRows":
+        return ParsedRows(*(getattr(self, part.name) + getattr(other, part.name) for part in fields(self)))
 
-    def where(self, wanted: list[bool]) -> "Records":
-        return Records(*(list(compress(getattr(self, part.name), wanted)) for part in fields(self)))
+    def where(self, wanted: list[bool]) -> "ParsedRows":
+        return ParsedRows(*(list(compress(getattr(self, part.name), wanted)) for part in fields(self)))
 
 
-class Parser:
+class RowParser:
     """`saved` holds what earlier inputs have settled, which a few new rows might leave in doubt."""
 
-    def __init__(self, table: Sheet, columns: Columns, settings: Settings, saved: State) -> None:
+    def __init__(self, table: Sheet, columns: ColumnRoles, settings: Settings, saved: State) -> None:
         self.table, self._settings = table, settings
         self.key_columns = [table.column(name) for name in columns.keys]
-        self.stamps: Stamps | None = None
+        self.stamps: Timestamps | None = None
         if columns.time:
             day_first = saved.get("day_first") if settings.day_first is None else settings.day_first
             clock = TimeColumn(table, [*map(table.column, columns.time)], replace(settings, day_first=day_first))
-            self.stamps = Stamps(clock)
+            self.stamps = Timestamps(clock)
         self._has_no_times = bool(self.stamps and self._are_mostly_bad(self.stamps, is_new=not saved))
         self._columns = [table.find(name) for name in columns.values]  # None for one that has gone
         self._numbers = {
@@ -72,7 +72,7 @@ class Parser:
         day_first = self.stamps.column.reader.day_first if self.stamps else None
         return {"day_first": day_first, "decimals": self._decimals | shown}
 
-    def _are_mostly_bad(self, stamps: Stamps, is_new: bool) -> bool:
+    def _are_mostly_bad(self, stamps: Timestamps, is_new: bool) -> bool:
         """Then the column was wrongly chosen, or needs --time-format."""
         texts = stamps.column.of_rows([row for row in self.table.sample if not self._is_no_row(row)])
         try:
@@ -81,7 +81,7 @@ class Parser:
             return False
         return 2 * bad > len(texts) and (is_new or bad > 2)
 
-    def records(self, rows: list[list[str]], lines: list[int], is_last: bool) -> tuple[Records, SemdbError | None]:
+    def records(self, rows: list[list[str]], lines: list[int], is_last: bool) -> tuple[ParsedRows, SemdbError | None]:
         """The rows that hold data, up to any fault that must end the input."""
         table, fault = self.table, None
         is_data = [not self._is_no_row(cells, line) for cells, line in zip(rows, lines, strict=True)]
@@ -101,7 +101,7 @@ class Parser:
                 rows, lines, stamps = rows[: error.place], lines[: error.place], stamps[: error.place]
                 times, causes = self.stamps.read(stamps)
         faults = list(map(causes.get, range(len(rows))))
-        return Records(rows, lines, list(map(fingerprint, rows)), self.keys(rows), stamps, times, faults), fault
+        return ParsedRows(rows, lines, list(map(fingerprint, rows)), self.keys(rows), stamps, times, faults), fault
 
     def keys(self, rows: list[list[str]]) -> list[Key]:
         if not self.key_columns:

@@ -11,7 +11,7 @@ from itertools import chain, islice
 import numpy as np
 
 from semdb.archive import State
-from semdb.streams.overlap import History, Overlap
+from semdb.streams.overlap import Overlap, RecentRows
 
 Key = str | None
 
@@ -30,14 +30,14 @@ def places_by_key(keys: Iterable[Key]) -> dict[Key, list[int]]:
 
 
 @dataclass
-class Span:
+class RowDigest:
     """A run of rows, known by its first row and a digest of them all."""
 
     first: int | None = None
     count: int = 0
     digest: int = 0
 
-    def add(self, fingerprints: Iterable[int]) -> "Span":
+    def add(self, fingerprints: Iterable[int]) -> "RowDigest":
         digest = self.digest
         for each in fingerprints:
             digest = (digest * 1_000_003 + each) % _PRIME
@@ -47,24 +47,24 @@ class Span:
         return self
 
     def is_start_of(self, rows: Iterator[list[str]]) -> bool:
-        return Span().add(map(fingerprint, islice(rows, self.count))) == self
+        return RowDigest().add(map(fingerprint, islice(rows, self.count))) == self
 
 
 @dataclass
 class Progress:
     """The rows that have been scored and written."""
 
-    everything: Span = field(default_factory=Span)
-    last_input: Span = field(default_factory=Span)
-    histories: dict[Key, History] = field(default_factory=dict)
+    everything: RowDigest = field(default_factory=RowDigest)
+    last_input: RowDigest = field(default_factory=RowDigest)
+    histories: dict[Key, RecentRows] = field(default_factory=dict)
     undated: list[int] = field(default_factory=list)  # all that version 1 kept of its last rows: their fingerprints
 
     def add(self, keys: Sequence[Key], times: list[float], fingerprints: list[int]) -> None:
         for key, places in places_by_key(keys).items():
-            history = self.histories.get(key) or self.histories.setdefault(key, History())
+            history = self.histories.get(key) or self.histories.setdefault(key, RecentRows())
             history.add([times[at] for at in places], [fingerprints[at] for at in places])
 
-    def spans_from(self, first: list[str]) -> list[Span]:
+    def spans_from(self, first: list[str]) -> list[RowDigest]:
         """Those that an input with this first row may repeat."""
         return [replace(span) for span in (self.everything, self.last_input) if span.first == fingerprint(first)]
 
@@ -72,7 +72,7 @@ class Progress:
         return {key: time for key, history in self.histories.items() if math.isfinite(time := history.latest)}
 
     def has(self, key: Key, row: list[str]) -> bool:
-        return fingerprint(row) in chain(self.histories.get(key, History()).fingerprints, self.undated)
+        return fingerprint(row) in chain(self.histories.get(key, RecentRows()).fingerprints, self.undated)
 
     def to_state(self) -> State:
         histories = self.histories.values()
@@ -86,15 +86,15 @@ class Progress:
 
     @classmethod
     def from_state(cls, state: State, detectors: list[tuple[Key, State]]) -> "Progress":
-        everything, last_input = (Span(**span) for span in state["spans"])
+        everything, last_input = (RowDigest(**span) for span in state["spans"])
         progress, start = cls(everything, last_input, undated=state["recent"]), 0
         for key, size, horizon in state.get("histories", ()):
             times, fingerprints = (state[name][start : start + size].tolist() for name in ("times", "fingerprints"))
-            progress.histories[key] = History(array("d", times), array("I", fingerprints), horizon)
+            progress.histories[key] = RecentRows(array("d", times), array("I", fingerprints), horizon)
             start += size
         for key, detector in () if "histories" in state else detectors:
             if (latest := detector["clock"]["latest"]) is not None:
-                progress.histories[key] = History(horizon=latest)
+                progress.histories[key] = RecentRows(horizon=latest)
         return progress
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from semdb.errors import SemdbError
 from semdb.files import file_errors, replacing
-from semdb.streams.formats import Lines
+from semdb.streams.formats import ResultLines
 from semdb.tabular.csv_writer import CsvWriter, unguard
 
 _LONGEST_HEADER = 1 << 24  # bytes
@@ -19,7 +19,7 @@ _LONGEST_HEADER = 1 << 24  # bytes
 class ResultsFile:
     """Nothing changes before the first `write`. `saved_size` is the file's size at the last checkpoint."""
 
-    def __init__(self, path: Path, lines: Lines, resumed: bool, saved_size: int | None) -> None:
+    def __init__(self, path: Path, lines: ResultLines, resumed: bool, saved_size: int | None) -> None:
         self._path, self._lines, self._saved_size = path, lines, saved_size
         self._file: io.FileIO | None = None
         self._old: mmap.mmap | None = None  # while the lines to write may be there already

@@ -6,19 +6,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from semdb.archive import State
 from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT, note
 from semdb.htm.checks import whole
-from semdb.streams.alarms import Alarm, Alarms
-from semdb.streams.columns import Columns, choose_columns, resumed_columns
+from semdb.streams.alarms import Alarms
+from semdb.streams.columns import ColumnRoles, choose_columns, resumed_columns
 from semdb.streams.detector import Reading, Value
-from semdb.streams.detectors import Detectors, Outcome, Timed, run_task
-from semdb.streams.intake import Intake, Waiting
-from semdb.streams.parsing import Parser, Records
+from semdb.streams.detectors import Detectors, TaskResult, TimedObservation, run_task
+from semdb.streams.intake import Intake, WaitingRow
+from semdb.streams.parsing import ParsedRows, RowParser
 from semdb.streams.progress import Key, Progress
+from semdb.streams.rows import AlarmRow, Row
 from semdb.streams.settings import MOST_STEPS, Settings
 from semdb.streams.stamps import marks_of
 from semdb.streams.summary import Summary
@@ -27,29 +27,21 @@ from semdb.tabular.sources import open_sheet
 from semdb.tabular.unfinished import UnfinishedLine
 from semdb.workers import Executor
 
+__all__ = ["Row", "RowBatch", "Source"]
+
 MOST_KEYS = 10_000
 _MOST_ROWS = 100_000  # in a batch
 _MOST_FORECASTS = 1_000_000
 _FEWEST_TO_SEND = 128
 
 
-class Row(NamedTuple):
-    """A row of input, and what its detector made of it."""
-
-    timestamp: str  # as the file spells it; the row's number if it has no times
-    time: float | None  # seconds since 1970, or the bare number in the file
-    key: str | None
-    values: list[Value]  # one for each of `Source.columns.values`
-    reading: Reading
-
-
 @dataclass
-class Batch:
-    records: Records = field(default_factory=Records)
+class RowBatch:
+    records: ParsedRows = field(default_factory=ParsedRows)
     labels: list[tuple[str, float | None, Key, list[Value]]] = field(default_factory=list)
-    by_key: dict[Key, list[Timed]] = field(default_factory=lambda: defaultdict(list))
-    waits: dict[Key, Callable[[], Outcome]] = field(default_factory=dict)
-    outcomes: dict[Key, Outcome] = field(default_factory=dict)
+    by_key: dict[Key, list[TimedObservation]] = field(default_factory=lambda: defaultdict(list))
+    waits: dict[Key, Callable[[], TaskResult]] = field(default_factory=dict)
+    outcomes: dict[Key, TaskResult] = field(default_factory=dict)
 
     def wait(self) -> None:
         self.outcomes = {key: wait() for key, wait in self.waits.items()}
@@ -62,7 +54,7 @@ class Source:
     with the state. If the source `goes_on` in a later run, a last line with no line end waits for that.
     """
 
-    columns: Columns
+    columns: ColumnRoles
 
     def __init__(self, name: str, settings: Settings, saved: State | None = None, goes_on: bool = False) -> None:
         self.name, self.settings, self.goes_on = name, settings, goes_on
@@ -72,11 +64,11 @@ class Source:
         self.error: SemdbError | None = None
         self.opened = self.ended = self._has_changed = False
         self.is_done = False  # the last batch has been finished, and not only read
-        self.alarms: list[Alarm] = []
+        self.alarms: list[AlarmRow] = []
         self.written: int | None = saved.get("written")
         self._progress = Progress.from_state(saved["progress"], saved["detectors"]) if self.resumed else Progress()
         self._detectors = Detectors(settings, saved.get("detectors", ()), saved.get("marks", ()))
-        self._waiting = Waiting(**saved["waiting"]) if saved.get("waiting") else None
+        self._waiting = WaitingRow(**saved["waiting"]) if saved.get("waiting") else None
         self._unfinished = UnfinishedLine() if goes_on else None
         self._rows_scored: int = saved.get("rows", self._progress.everything.count)
         self._rows_read = self._rows_scored
@@ -87,9 +79,9 @@ class Source:
         executor: Executor | None = None,
         accept: Callable[["Source"], None] | None = None,
         idle: Callable[[], None] | None = None,
-    ) -> Batch:
+    ) -> RowBatch:
         """Take the rows that have arrived. A fault ends the source, after the rows above it."""
-        batch = Batch()
+        batch = RowBatch()
         try:
             if not self.opened:
                 if not self._open(idle):
@@ -106,7 +98,7 @@ class Source:
                 batch.waits[key] = executor.submit(run_task, self._detectors.state_of(key), rows)
         return batch
 
-    def finish(self, batch: Batch) -> list[Row]:
+    def finish(self, batch: RowBatch) -> list[Row]:
         self.is_done = self.ended
         if not self.opened:
             return []
@@ -132,7 +124,7 @@ class Source:
         if self.opened:
             intake = self._intake
             self.summary.skipped, self.summary.differing = intake.skipped, intake.differing
-            self.summary.turned = intake.turned
+            self.summary.was_sorted = intake.was_sorted
             del self._intake, self._parser  # they hold the whole table
         if not keep_state:
             self._detectors.clear()
@@ -165,10 +157,13 @@ class Source:
                 table.sample = [self._waiting.row(table.header)]
             elif not (self.resumed and set(saved["header"]) & set(table.header)):
                 if last:
-                    self._waiting, self._has_changed = Waiting(dict(zip(table.header, last, strict=True)), True), True
+                    self._waiting, self._has_changed = (
+                        WaitingRow(dict(zip(table.header, last, strict=True)), True),
+                        True,
+                    )
                 return False
         self.columns = resumed_columns(table, settings, saved) if self.resumed else choose_columns(table, settings)
-        self._parser = parser = Parser(table, self.columns, settings, saved.get("parser", {}))
+        self._parser = parser = RowParser(table, self.columns, settings, saved.get("parser", {}))
         self._keys = set(self._detectors)
         for cells in table.parts(*parser.key_columns) if parser.key_columns and not table.is_live else ():
             self._admit(set(map(JOINT.join, zip(*cells, strict=True))))
@@ -185,7 +180,7 @@ class Source:
                 "if each really is a stream, split them among several files"
             )
 
-    def _fill(self, batch: Batch) -> None:
+    def _fill(self, batch: RowBatch) -> None:
         names, parser = self.columns.values, self._parser
         forecasts = len(names) * whole("steps", self.settings.steps, 1, MOST_STEPS)
         self._detectors.mark(self._marks)
@@ -217,7 +212,7 @@ class Source:
         if self.summary.add_bad_cell(column, str(error)) == 1 and self._parser.table.is_live:
             note(f"{error}; such cells are taken as missing")  # the summary may be far off
 
-    def _count(self, batch: Batch) -> None:
+    def _count(self, batch: RowBatch) -> None:
         records, progress = batch.records, self._progress
         self._rows_scored += len(records)
         self._settled = {"header": self._parser.table.header, "parser": self._parser.to_state()}

@@ -20,7 +20,7 @@ _SPELLINGS = {CLOCK: "%H:%M:%S", NO_YEAR: "%b %d %H:%M:%S", LOCAL: "%Y-%m-%d %H:
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-class Stamps:
+class Timestamps:
     """`per_second` is the count of the column's units in a second, or 0 if its numbers are not Unix times."""
 
     def __init__(self, column: TimeColumn, per_second: float = 0.0) -> None:
@@ -54,7 +54,7 @@ class Stamps:
         return f"{time:.0f}" if self.per_second else f"{time:.15g}"
 
 
-def marks_of(settings: Settings, stamps: Stamps | None) -> list[Mark]:
+def marks_of(settings: Settings, stamps: Timestamps | None) -> list[Mark]:
     """The marked spans in the stream's unit of time, or in rows if it has none."""
     marks = []
     for kind, spans in (("normal", settings.normal), ("maintenance", settings.maintenance)):
@@ -69,7 +69,7 @@ def marks_of(settings: Settings, stamps: Stamps | None) -> list[Mark]:
     return marks
 
 
-def _moment(given: Moment, settings: Settings, stamps: Stamps | None, is_end: bool) -> float:
+def _moment(given: Moment, settings: Settings, stamps: Timestamps | None, is_end: bool) -> float:
     text = given.isoformat() if isinstance(given, date) else str(given)
     own = stamps.column.reader if stamps else TimeReader(settings.day_first)
     for spelling in (settings.time_format, None):

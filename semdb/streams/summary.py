@@ -2,16 +2,12 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from semdb.errors import counted, listed
-from semdb.streams.columns import Columns
+from semdb.streams.columns import ColumnRoles
 from semdb.streams.incidents import START
+from semdb.streams.rows import AlarmRow, Row
 from semdb.streams.tuning import WARM_UP
-
-if TYPE_CHECKING:
-    from semdb.streams.alarms import Alarm
-    from semdb.streams.source import Row
 
 _ALARMS_SHOWN = 10
 _REMARKS = {
@@ -26,13 +22,13 @@ class Summary:
     """Counts rows, alarms and irregular rows, and keeps the latest alarms."""
 
     def __init__(self) -> None:
-        self.columns: Columns | None = None
+        self.columns: ColumnRoles | None = None
         self.rows = self.alarms = self.skipped = self.differing = 0
         self.waits = False  # the last line had no line end
         self.bad_cells: Counter[str] = Counter()
         self._first_bad: dict[str, str] = {}
-        self.turned = False  # the rows stood newest first, or shuffled
-        self.latest_alarms: deque[Alarm] = deque(maxlen=_ALARMS_SHOWN)
+        self.was_sorted = False  # the rows stood newest first, or shuffled
+        self.latest_alarms: deque[AlarmRow] = deque(maxlen=_ALARMS_SHOWN)
         self.irregular: Counter[str] = Counter()
         self._first: dict[str, str] = {}
 
@@ -42,7 +38,7 @@ class Summary:
         self._first_bad.setdefault(column, error)
         return self.bad_cells[column]
 
-    def add(self, rows: Iterable["Row"], alarms: Iterable["Alarm"]) -> None:
+    def add(self, rows: Iterable[Row], alarms: Iterable[AlarmRow]) -> None:
         for alarm in alarms:
             if alarm.change.kind == START:
                 self.alarms += 1
@@ -76,7 +72,7 @@ class Summary:
         lines += self.bad_cell_lines()
         for kind, count in self.irregular.items():
             lines.append(_REMARKS[kind].format(count=count, first=self._first[kind]))
-        lines += ["the rows did not stand oldest first, so they were sorted by time"] * self.turned
+        lines += ["the rows did not stand oldest first, so they were sorted by time"] * self.was_sorted
         if self.skipped:
             lines.append(f"passed over {counted(self.skipped, 'row')} that the saved state had seen")
             lines[-1] += f"; {self.differing:,} of them by time alone, as the rest differs" * bool(self.differing)
@@ -84,6 +80,6 @@ class Summary:
             lines.append(f"a stream's first {WARM_UP} rows are only learned from")
         return [f"{name}: {lines[0]}", *(f"  {line}" for line in lines[1:] + waits)]
 
-    def _count(self, kind: str, row: "Row") -> None:
+    def _count(self, kind: str, row: Row) -> None:
         self.irregular[kind] += 1
         self._first.setdefault(kind, row.timestamp)

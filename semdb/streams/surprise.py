@@ -26,7 +26,7 @@ _SYMBOLS = 1024
 
 
 @dataclass
-class _Record:
+class _TrackRecord:
     origin: float = 0.0
     level_size: float = 0.0
     symbol: int = 0
@@ -36,7 +36,7 @@ class _Record:
     counted: int = 0
 
 
-class Surprise:
+class OrderModel:
     def __init__(self) -> None:
         self._memory = TemporalMemory(
             _COLUMNS,
@@ -50,10 +50,10 @@ class Surprise:
             max_segments=4096,
             max_synapses=32,
         )
-        self._record = _Record()
+        self._record = _TrackRecord()
 
     @classmethod
-    def of_levels(cls, values: Floats) -> "Surprise":
+    def of_levels(cls, values: Floats) -> "OrderModel":
         """One that has learned these numbers, and draws its levels to suit them."""
         self = cls()
         self._record.origin, self._record.level_size = _scale(values)
@@ -104,7 +104,7 @@ class Surprise:
 
     def restore(self, state: State) -> None:
         self._memory = TemporalMemory.from_state(state["memory"])
-        self._record = _Record(**state["record"])
+        self._record = _TrackRecord(**state["record"])
         self._record.counts = stored_array(
             state["record"], "counts", np.int64, (_SYMBOLS,), 0, 2 * NEAR_MEMORY
         ).tolist()

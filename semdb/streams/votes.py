@@ -11,7 +11,7 @@ import numpy as np
 
 from semdb.jit import inlined, kernel
 from semdb.streams import tuning
-from semdb.streams.forecaster import CYCLE, FORECAST, Forecaster, Singles, half_width, learn
+from semdb.streams.forecaster import CYCLE, FORECAST, Float32s, Forecaster, half_width, learn
 from semdb.streams.tuning import DELAY, WINDOWS
 from semdb.values.vectors import Floats, Ints
 
@@ -19,7 +19,7 @@ from semdb.values.vectors import Floats, Ints
 LEVEL, DEVIATION, STEP, NOISE, SHAPE, SIGNALS = 0, 4, 8, 9, 10, 11
 QUANTILES = np.array([0.01, 0.1, 0.5, 0.9, 0.99])  # and after them the least and the greatest level
 LOW, _LOWER, MEDIAN, _UPPER, HIGH, LEAST, GREATEST = range(len(QUANTILES) + 2)
-START, END, IS_PRECEDENT = range(3)  # of an episode
+FIRST_ROW, LAST_ROW, IS_PRECEDENT = range(3)  # of an episode
 EXPECTED, EXPECTED_LOW, EXPECTED_HIGH, NEXT, HALF_WIDTH, UNREST, IS_COUNTER, _USUAL, _AFTER_SPIKE, _WAS_WILD = range(10)
 
 # A mean is always near those that share rows with it, so it is compared only with those from so many rows back.
@@ -29,7 +29,7 @@ _WILD = 10  # times the middle 98%, from the median
 _MARGIN = 0.15  # of the middle 98%, on each side of the expected range
 
 
-class Judge(NamedTuple):
+class VoteState(NamedTuple):
     episodes: Ints  # the stretches of unusual rows, oldest first
     quantiles: Floats  # of each signal
     reaches: Ints  # how many rows back each signal is searched; 0 while too little is known
@@ -47,8 +47,8 @@ def weights_of(without: tuple[str, ...], is_counter: bool) -> Floats:
     return np.array([*np.outer([level, cycle], tuning.WINDOW_WEIGHTS).flat, *others])
 
 
-def new_judge() -> Judge:
-    return Judge(
+def new_vote_state() -> VoteState:
+    return VoteState(
         episodes=np.zeros((0, 3), np.int64),
         quantiles=np.zeros((SIGNALS, GREATEST + 1)),
         reaches=np.zeros(SIGNALS, np.int64),
@@ -66,18 +66,18 @@ def observe(
     row: int,
     tick: int,
     at: int,
-    signals: Singles,
+    signals: Float32s,
     past: Floats,
-    judge: Judge,
+    voting: VoteState,
     forecaster: Forecaster,
 ) -> float:
     """Learn a value, put its signals in column `at`, and give the evidence against it.
 
     `row` counts the values before it, and `tick` also the rows that were missing.
     """
-    episodes, quantiles, reaches, weights, votes, tally = judge
+    episodes, quantiles, reaches, weights, votes, tally = voting
     cycle, forecast = past[1] if tally[IS_COUNTER] else forecaster.levels[CYCLE], forecaster.levels[FORECAST]
-    past[0] = _tamed(value, quantiles[LEVEL], tally)
+    past[0] = _winsorized(value, quantiles[LEVEL], tally)
     signals[SHAPE, at] = learn(forecaster, past, tick)
     tally[NEXT], tally[HALF_WIDTH] = forecaster.levels[FORECAST], half_width(forecaster.errors[0], 1)
 
@@ -107,7 +107,7 @@ def observe(
 
 
 @inlined
-def _tamed(value: float, usual: Floats, tally: Floats) -> float:
+def _winsorized(value: float, usual: Floats, tally: Floats) -> float:
     """Keep one wild value from the forecaster, which would be slow to forget it. A second is believed."""
     reach = _WILD * (usual[HIGH] - usual[LOW])
     was_wild, tally[_WAS_WILD] = tally[_WAS_WILD], 0 < reach < abs(value - usual[MEDIAN])
@@ -115,7 +115,7 @@ def _tamed(value: float, usual: Floats, tally: Floats) -> float:
 
 
 @inlined
-def _mean(levels: Singles, of_sizes: bool) -> float:
+def _mean(levels: Float32s, of_sizes: bool) -> float:
     total = 0.0
     for level in levels:
         total += abs(level) if of_sizes else level
@@ -130,12 +130,12 @@ def _outlying(level: float, usual: Floats, spread: float) -> float:
 
 
 @inlined
-def _novelty(levels: Singles, overlap: int, row: int, episodes: Ints, spread: float) -> float:
+def _novelty(levels: Float32s, overlap: int, row: int, episodes: Ints, spread: float) -> float:
     """Of `levels[0]`. None if it is near a normal level, or one that two episodes have had."""
     level, enough, age = levels[0], tuning.NEAR_ENOUGH * spread, DELAY
     normal = first = second = np.inf
     for n in range(len(episodes) - 1, -1, -1):
-        newest, oldest = max(row - episodes[n, END], DELAY), row - episodes[n, START] + 1
+        newest, oldest = max(row - episodes[n, LAST_ROW], DELAY), row - episodes[n, FIRST_ROW] + 1
         normal = min(normal, _least_distance(levels[age:newest], level, enough))
         if normal <= enough:
             return 0.0
@@ -151,7 +151,7 @@ def _novelty(levels: Singles, overlap: int, row: int, episodes: Ints, spread: fl
 
 
 @inlined
-def _least_distance(levels: Singles, level: np.float32, enough: float) -> float:
+def _least_distance(levels: Float32s, level: np.float32, enough: float) -> float:
     least = np.float32(np.inf).view(np.int32)
     for start in range(0, len(levels), _BLOCK):
         block = levels[start : start + _BLOCK]

@@ -11,19 +11,19 @@ from semdb.streams.episodes import NORMAL
 from semdb.streams.incidents import Incident
 from semdb.streams.numbers import NumberChannel
 from semdb.streams.runs import Runs
-from semdb.streams.surprise import Surprise, hops
+from semdb.streams.surprise import OrderModel, hops
 
 CHANNELS: dict[str, Any] = {channel.kind: channel for channel in (NumberChannel, CategoryChannel)}
 _FIRST_LOOK, _LOOKED_AT = 256, 1024  # rows, in judging whether numbers hop among a few levels
 
 
-class Column:
+class WatchedColumn:
     def __init__(self, kind: str, without: Collection[str], steps: int) -> None:
         self.channel, self.incident, self._without = CHANNELS[kind](without, steps), Incident(), without
         self.seen, self._is_number = 0, kind == NumberChannel.kind
         self._last: Any = None
         self._equal, self._missing = Runs(), Runs()
-        self._order: Surprise | None = None  # only for numbers that hop, since it is slow and tells nothing of others
+        self._order: OrderModel | None = None  # only for numbers that hop, since it is slow and tells nothing of others
         self._cause = ""
 
     def observe(self, value: Any, time: float, mark: str, bar: float) -> float:
@@ -62,7 +62,7 @@ class Column:
         if not hops(values):
             self._order = None
         elif not (self._order and self._order.fits(values)):
-            self._order = Surprise.of_levels(values)
+            self._order = OrderModel.of_levels(values)
 
     def reason(self, value: Any) -> str:
         return self._cause or str(self.channel.reason(value))
@@ -82,5 +82,5 @@ class Column:
         self.seen, self._last, (incident, equal, missing) = state["seen"], state["last"], state["records"]
         self.incident, self._equal, self._missing = Incident(*incident), Runs(*equal), Runs(*missing)
         if state["order"]:
-            self._order = Surprise()
+            self._order = OrderModel()
             self._order.restore(state["order"])
