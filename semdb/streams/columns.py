@@ -4,12 +4,15 @@ import contextlib
 from dataclasses import dataclass, replace
 
 from semdb.archive import State
-from semdb.errors import SemdbError, listed
+from semdb.errors import SemdbError, listed, quoted
 from semdb.streams.settings import Settings
-from semdb.tabular import columns
+from semdb.tabular import columns, prometheus
+from semdb.tabular.headings import says_time
+from semdb.tabular.layout import holds_data
 from semdb.tabular.options import as_names
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.time_columns import find_time
+from semdb.tabular.unfinished import UnfinishedLine
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,18 @@ class ColumnRoles:
             "categories": self.categories,
             "ignored": self.ignored,
         }
+
+
+def refuse_other_text(sheet: Sheet, unfinished: UnfinishedLine | None, known: list[str]) -> None:
+    """Of a table with no rows. A header is a stream that has not begun, but an error page must not pass for one."""
+    next(iter(sheet), None)  # raises a fault in the first row
+    prometheus.refuse_within(unfinished.text if unfinished else "", sheet.name)
+    has_begun = unfinished and holds_data(unfinished.cells(sheet) or [])
+    is_header = sheet.find("value", *known) is not None or (
+        len(sheet.header) > 1 and (any(map(says_time, sheet.headings)) or all(map(str.isidentifier, sheet.headings)))
+    )
+    if not (has_begun or is_header):
+        raise SemdbError(f"{sheet.name} has no rows, only the line {quoted(sheet.separator.join(sheet.headings))}")
 
 
 def choose_columns(sheet: Sheet, settings: Settings) -> ColumnRoles:

@@ -16,7 +16,7 @@ from semdb.streams.agreement import MOST_COLUMNS, Agreement
 from semdb.streams.categories import CategoryChannel
 from semdb.streams.clock import Clock
 from semdb.streams.episodes import MARKS, NORMAL
-from semdb.streams.incidents import END, START, Incident, IncidentChange, RowVerdict, score_of, silence_at
+from semdb.streams.incidents import END, SILENCE_END, START, Incident, IncidentChange, RowVerdict, score_of, silence_at
 from semdb.streams.migration import remembered
 from semdb.streams.numbers import NumberChannel, Outlook
 from semdb.streams.runs import Runs
@@ -126,7 +126,7 @@ class Detector:
             mark = self._mark_within(clock.latest, now) if self._marks else ""
             pauses.end(mark or NORMAL * (self._rows <= WARM_UP))
         if self._is_silence_told and not verdict.changes:  # the rows were only slow to arrive
-            verdict.changes = (silence_at(now)._replace(kind=END, time=None),)
+            verdict.changes = (SILENCE_END,)
         self._is_silence_told = False
         timing, missed = clock.advance(now)
         if missed or self._rows % 1024 == 0:
@@ -234,7 +234,6 @@ class Detector:
             "clock": asdict(self._clock),
             "rows": self._rows,
             "records": [list(astuple(self._pauses)), list(astuple(self._disagreement))],
-            "silent_after": self.silent_after,
             "is_silence_told": self._is_silence_told,
             "broke_silence": self._broke_silence,
             "marks": self._marks,

@@ -85,5 +85,8 @@ class RowVerdict:
         self.changes += (IncidentChange(END, None, score_of(evidence), SILENT),)
 
 
+SILENCE_END = IncidentChange(END, None, score_of(1.0), SILENT)  # of one whose rows were only slow to arrive
+
+
 def silence_at(time: float) -> IncidentChange:
     return IncidentChange(START, None, score_of(1.0), SILENT, time=time)

@@ -139,6 +139,8 @@ class RowParser:
 
     def _is_no_row(self, cells: list[str], line: int | None = None) -> bool:
         """Files joined end to end repeat their header, and an export may end with lines of words."""
+        if not (cells[-1] or any(cells)):  # a bad row; where only its place counts, it is a missing value
+            return bool(self.stamps or self.key_columns)
         if cells[-1] or len(cells) < 2 or any(cells[1:]) or not self.stamps or not cells[0][:1].isalpha():
             return cells == self.table.headings
         is_remark = 0 in self.stamps.column.columns and not self._settings.time_format and not is_time(cells[0])

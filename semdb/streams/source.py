@@ -12,7 +12,7 @@ from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT, note
 from semdb.htm.checks import whole
 from semdb.streams.alarms import Alarms
-from semdb.streams.columns import ColumnRoles, choose_columns, resumed_columns
+from semdb.streams.columns import ColumnRoles, choose_columns, refuse_other_text, resumed_columns
 from semdb.streams.detector import Reading, Value
 from semdb.streams.detectors import Detectors, TaskResult, TimedObservation, run_task
 from semdb.streams.intake import Intake, WaitingRow
@@ -20,6 +20,7 @@ from semdb.streams.parsing import ParsedRows, RowParser
 from semdb.streams.progress import Key, Progress
 from semdb.streams.rows import AlarmRow, Row
 from semdb.streams.settings import MOST_STEPS, Settings
+from semdb.streams.silences import Silences
 from semdb.streams.stamps import marks_of
 from semdb.streams.summary import Summary
 from semdb.tabular.columns import JOINT
@@ -41,10 +42,10 @@ class RowBatch:
     labels: list[tuple[str, float | None, Key, list[Value]]] = field(default_factory=list)
     by_key: dict[Key, list[TimedObservation]] = field(default_factory=lambda: defaultdict(list))
     waits: dict[Key, Callable[[], TaskResult]] = field(default_factory=dict)
-    outcomes: dict[Key, TaskResult] = field(default_factory=dict)
+    results: dict[Key, TaskResult] = field(default_factory=dict)
 
     def wait(self) -> None:
-        self.outcomes = {key: wait() for key, wait in self.waits.items()}
+        self.results = {key: wait() for key, wait in self.waits.items()}
 
 
 class Source:
@@ -68,10 +69,12 @@ class Source:
         self.written: int | None = saved.get("written")
         self._progress = Progress.from_state(saved["progress"], saved["detectors"]) if self.resumed else Progress()
         self._detectors = Detectors(settings, saved.get("detectors", ()), saved.get("marks", ()))
+        self._silences = Silences(saved.get("silences"))
         self._waiting = WaitingRow(**saved["waiting"]) if saved.get("waiting") else None
         self._unfinished = UnfinishedLine() if goes_on else None
         self._rows_scored: int = saved.get("rows", self._progress.everything.count)
         self._rows_read = self._rows_scored
+        self._settled = {part: saved.get(part, {}) for part in ("header", "parser")}
         self._stack = contextlib.ExitStack()
 
     def read(
@@ -102,12 +105,17 @@ class Source:
         self.is_done = self.ended
         if not self.opened:
             return []
-        readings: dict[Key, Iterator[Reading]] = {}
+        scored: dict[Key, Iterator[tuple[Reading, float | None]]] = {}
         for key, rows in batch.by_key.items():
-            outcome = batch.outcomes.get(key)
-            readings[key] = iter(self._detectors.take_back(key, outcome) if outcome else self._detectors.run(key, rows))
-        finished = [Row(*label, next(readings[label[2]])) for label in batch.labels]
-        self.alarms = self._alarms.of_rows(finished, is_last=self.ended and not self.error)
+            result = batch.results.get(key)
+            parts = self._detectors.take_back(key, result) if result else self._detectors.run(key, rows)
+            scored[key] = zip(*parts, strict=True)
+        finished, silent_afters = [], []
+        for label in batch.labels:
+            reading, silent_after = next(scored[label[2]])
+            finished.append(Row(*label, reading))
+            silent_afters.append(silent_after)
+        self.alarms = self._alarms.of_rows(finished, silent_afters, is_last=self.ended and not self.error)
         self.summary.add(finished, self.alarms)
         self._count(batch)
         return finished
@@ -116,6 +124,7 @@ class Source:
         """While a pipe is idle, put in `alarms` the silences that have started."""
         self.alarms = self._alarms.while_idle() if self.opened else []
         self.summary.add([], self.alarms)
+        self._has_changed |= bool(self.alarms)
         return bool(self.alarms)
 
     def close(self, keep_state: bool) -> None:
@@ -139,6 +148,7 @@ class Source:
             **self._settled,
             "columns": self.columns.to_state(),
             "progress": self._progress.to_state(),
+            "silences": self._silences.to_state(),
             "rows": self._rows_scored,
             "written": self.written,
             "detectors": [[key, self._detectors.state_of(key)] for key in self._detectors],
@@ -150,6 +160,10 @@ class Source:
         table = self._stack.enter_context(
             open_sheet(self.name, settings, settings.column_names(), self._unfinished, idle)
         )
+        self._is_live = table.is_live
+        table.pass_over_bad_rows(self._on_bad_row)
+        if not table.sample:
+            refuse_other_text(table, self._unfinished, [*settings.column_names(), *saved.get("header", ())])
         same_file = saved.get("name") == self.name != STANDARD_INPUT and Path(self.name).is_file()
         if self._unfinished and not table.sample:
             last = self._unfinished.cells(table)
@@ -168,7 +182,7 @@ class Source:
         for cells in table.parts(*parser.key_columns) if parser.key_columns and not table.is_live else ():
             self._admit(set(map(JOINT.join, zip(*cells, strict=True))))
         self._intake = Intake(parser, self._progress, self._waiting, self._unfinished, same_file)
-        self._alarms = Alarms(self._detectors, parser.stamps)
+        self._alarms = Alarms(self._silences, parser.stamps)
         self._marks = marks_of(settings, parser.stamps)
         return True
 
@@ -183,7 +197,8 @@ class Source:
     def _fill(self, batch: RowBatch) -> None:
         names, parser = self.columns.values, self._parser
         forecasts = len(names) * whole("steps", self.settings.steps, 1, MOST_STEPS)
-        self._detectors.mark(self._marks)
+        for key, silent_after in self._detectors.mark(self._marks):
+            self._silences.postpone(key, silent_after)
         records, fault = self._intake.take(min(_MOST_ROWS, max(_MOST_FORECASTS // forecasts, 1)))
         self.ended, done = self._intake.ended, 0
         try:
@@ -209,8 +224,12 @@ class Source:
             raise fault
 
     def _on_bad_cell(self, column: str, error: SemdbError) -> None:
-        if self.summary.add_bad_cell(column, str(error)) == 1 and self._parser.table.is_live:
+        if self.summary.add_bad(column, str(error)) == 1 and self._is_live:
             note(f"{error}; such cells are taken as missing")  # the summary may be far off
+
+    def _on_bad_row(self, error: SemdbError) -> None:
+        if self.summary.add_bad(None, str(error)) == 1 and self._is_live:
+            note(f"{error}; such rows are passed over")
 
     def _count(self, batch: RowBatch) -> None:
         records, progress = batch.records, self._progress

@@ -10,6 +10,7 @@ from semdb.streams.rows import AlarmRow, Row
 from semdb.streams.tuning import WARM_UP
 
 _ALARMS_SHOWN = 10
+_BAD_CELLS, _BAD_ROWS = "bad cells, taken as missing", "bad rows, passed over"
 _REMARKS = {
     "missing": "rows with a missing value: {count:,}, first at {first}",
     "gap": "gaps in time: {count:,}, first before {first}",
@@ -25,18 +26,18 @@ class Summary:
         self.columns: ColumnRoles | None = None
         self.rows = self.alarms = self.skipped = self.differing = 0
         self.waits = False  # the last line had no line end
-        self.bad_cells: Counter[str] = Counter()
-        self._first_bad: dict[str, str] = {}
+        self._bad: Counter[str | None] = Counter()  # the cells of each column; for None, whole rows
+        self._first_bad: dict[str | None, str] = {}
         self.was_sorted = False  # the rows stood newest first, or shuffled
         self.latest_alarms: deque[AlarmRow] = deque(maxlen=_ALARMS_SHOWN)
         self.irregular: Counter[str] = Counter()
         self._first: dict[str, str] = {}
 
-    def add_bad_cell(self, column: str, error: str) -> int:
-        """Give the column's count so far."""
-        self.bad_cells[column] += 1
+    def add_bad(self, column: str | None, error: str) -> int:
+        """Count a bad cell, or with no column a bad row. Give the count so far."""
+        self._bad[column] += 1
         self._first_bad.setdefault(column, error)
-        return self.bad_cells[column]
+        return self._bad[column]
 
     def add(self, rows: Iterable[Row], alarms: Iterable[AlarmRow]) -> None:
         for alarm in alarms:
@@ -52,14 +53,14 @@ class Summary:
 
     def bad_cell_lines(self) -> list[str]:
         return [
-            f"bad cells, taken as missing: {count:,}, first at {self._first_bad[column]}"
-            for column, count in self.bad_cells.items()
+            f"{_BAD_CELLS if column else _BAD_ROWS}: {count:,}, first at {self._first_bad[column]}"
+            for column, count in self._bad.items()
         ]
 
     def lines(self, name: str) -> list[str]:
         waits = ["the last line has no line end, so it waits for the next run"] * self.waits
         if self.columns is None:
-            return [f"{name}: {line}" for line in waits]
+            return [f"{name}: {line}" for line in waits or ["there are no rows yet"]]
         watched = listed(self.columns.values)
         watched += f" for each {self.columns.key}" if self.columns.key else ""
         lines = [f"{counted(self.alarms, 'alarm')} in {counted(self.rows, 'row')} of {watched}"]

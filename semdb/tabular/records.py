@@ -3,16 +3,17 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain
 from typing import Any
 
 from semdb.errors import SemdbError, listed, quoted
 from semdb.tabular import prometheus
-from semdb.tabular.sheet import Numbered, Sheet
+from semdb.tabular.sheet import BadRow, Numbered, Sheet
 from semdb.values.limits import MAX_NESTING
 
 Fields = dict[str, Any]
+Line = tuple[int, dict[str, str] | SemdbError]  # its number, and its flat record or its fault
 _ALL_BUT_BRACKETS = re.compile(r'(?:"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++)++', re.DOTALL)
 _STEPS = {"[": 1, "{": 1, "]": -1, "}": -1}
 _SPACE = re.compile(r"\s*")
@@ -115,28 +116,44 @@ def json_sheet(data: Any, name: str, member: str | None) -> Sheet:
     return fields_sheet([(number, dict(_flat(record))) for number, record in enumerate(data, 1)], name, "record")
 
 
-def fields_sheet(records: list[tuple[int, dict[str, str]]], name: str, unit: str = "") -> Sheet:
-    names = list(dict.fromkeys(chain.from_iterable(record for _, record in records)))
+def fields_sheet(records: Sequence[Line], name: str, unit: str = "") -> Sheet:
+    names = list(dict.fromkeys(chain.from_iterable(record for _, record in records if isinstance(record, dict))))
     return Sheet(name, names, lambda: Numbered(_rows(records, names)), unit=unit).take_sample()
 
 
-def _rows(records: Iterable[tuple[int, dict[str, str]]], names: list[str]) -> Iterator[tuple[int, list[str]]]:
-    return ((line, [record.get(name, "") for name in names]) for line, record in records)
+def _rows(records: Iterable[Line], names: list[str]) -> Iterator[tuple[int, list[str]]]:
+    for line, record in records:
+        yield line, [record.get(name, "") for name in names] if isinstance(record, dict) else BadRow(len(names), record)
+
+
+def json_lines(text: str, name: str, first_line: int = 1) -> list[Line]:
+    """A line's fault is raised only when its row is reached, so that it can be passed over."""
+    try:
+        values = list(documents(text, name, first_line))
+    except SemdbError as error:
+        if "\n" not in text.rstrip():
+            return [(first_line, error)]
+        return [found for at, line in enumerate(text.split("\n"), first_line) for found in json_lines(line, name, at)]
+    return [
+        (at, dict(_flat(value)) if isinstance(value, dict) else SemdbError(f"{name}:{at}: this is not a JSON object"))
+        for at, value in values
+    ]
 
 
 def live_json_sheet(blocks: Iterator[str], name: str) -> Sheet:
     """JSON lines as they arrive. The columns are those of the first to come."""
     lines = last = 0
 
-    def read(block: str) -> list[tuple[int, dict[str, str]]]:
+    def read(block: str) -> list[Line]:
         nonlocal lines, last
-        values = list(documents(block, name, lines + 1))
-        if wrong := [line for line, value in values if not isinstance(value, dict)]:
-            raise SemdbError(f"{name}:{wrong[0]}: each line of a pipe must be one JSON object")
-        lines, last = lines + block.count("\n"), values[-1][0] if values else last
-        return [(line, dict(_flat(value))) for line, value in values]
+        records = json_lines(block, name, lines + 1)
+        lines, last = lines + block.count("\n"), records[-1][0] if records else last
+        return records
 
-    first = fields_sheet(records := read(next(blocks)), name)
+    records = read(next(blocks))
+    if isinstance(error := records[0][1], SemdbError):
+        raise error
+    first = fields_sheet(records, name)
     rows = Numbered(_rows(chain(records, chain.from_iterable(map(read, blocks))), first.headings))
     sheet = Sheet(name, first.headings, lambda: rows, sample=first.sample)
     sheet.caught_up = lambda: sheet.line >= last

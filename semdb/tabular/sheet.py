@@ -2,7 +2,7 @@
 
 import contextlib
 import csv
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
 from typing import Protocol
@@ -15,6 +15,7 @@ from semdb.tabular.numbers import BadCell, NumberReader, shown_mark
 from semdb.tabular.time_shapes import ZEROS
 
 _PART = 65_536  # rows
+_MOST_BAD_ROWS = 10  # running; more are no mishap, but another table or a wrong header
 
 
 class RawRows(Protocol):
@@ -36,6 +37,14 @@ class Numbered:
         for line, row in self._rows:
             self.line_num = line
             yield row
+
+
+class BadRow(list[str]):
+    """Stands among raw rows for a line that could not be read. It is too wide, so good rows need no test for it."""
+
+    def __init__(self, width: int, error: SemdbError) -> None:
+        super().__init__(["?"] * (width + 1))
+        self.error = error
 
 
 class Sheet:
@@ -64,6 +73,8 @@ class Sheet:
         self.keys: list[int] = []  # the columns that tell series apart, if the format says so
         self.caught_up: Callable[[], bool] = lambda: False  # whether the next row would have to be waited for
         self._rows, self._first_line, self._unit = rows, first_line, unit
+        self._on_bad_row: Callable[[SemdbError], None] | None = None
+        self._last_bad_line = 0
         self.sample = [(row + [""] * len(names))[: len(names)] for row in sample or ()]
 
     def without_header(self, names: list[str]) -> None:
@@ -75,31 +86,53 @@ class Sheet:
         self.sample = list(islice(self._scan(), SAMPLE)) if not self.is_live else self.sample
         return self
 
+    def pass_over_bad_rows(self, on_bad_row: Callable[[SemdbError], None]) -> None:
+        """From now on, a bad line among good ones is told of once, and given as a row of empty cells."""
+        if self.sample:
+            self._on_bad_row = on_bad_row
+            self.take_sample()
+
     def __iter__(self) -> Iterator[list[str]]:
-        width, strip, reader, is_guarded = len(self.header), str.strip, self._rows(), self.is_guarded
-        first = self._first_line
+        reader, last_bad_line, running = self._rows(), 0, 0
+        raws = iter(reader)
+        while error := (yield from self._until_bad_row(raws, reader)):
+            last_bad_line, running = self.line, running + 1 if self.line == last_bad_line + 1 else 1
+            if not self._on_bad_row or self.line != reader.line_num or running > _MOST_BAD_ROWS:
+                raise error
+            if self.line > self._last_bad_line:
+                self._last_bad_line = self.line
+                self._on_bad_row(error)
+            yield [""] * len(self.header)
+
+    def _until_bad_row(
+        self, raws: Iterator[list[str]], reader: RawRows
+    ) -> Generator[list[str], None, SemdbError | None]:
+        """`line` is then that on which it begins, if a stray quote has taken in further lines."""
+        width, strip, is_guarded, first = len(self.header), str.strip, self.is_guarded, self._first_line
+        line = reader.line_num
         try:
-            for raw in reader:
-                self.line = reader.line_num
-                if self.line >= first and any(row := [*map(strip, raw)]):
+            for raw in raws:
+                self.line = line = reader.line_num
+                if line >= first and any(row := [*map(strip, raw)]):
                     if is_guarded:
                         if row[0] == "```":
                             continue
                         row = [unguard(cell) if cell[:1] == "'" else cell for cell in row]
-                    yield row if len(row) == width else self._fitted(row)
-        except csv.Error as error:
+                    if len(row) > width and any(row[width:]):
+                        return raw.error if isinstance(raw, BadRow) else self._too_wide(row)
+                    yield row if len(row) == width else row[:width] + [""] * (width - len(row))
+        except csv.Error:
+            self.line = line + 1
             cause = "a quoted cell does not end with a quote just before the separator"
-            raise self.error(f'{cause}; a quote inside a cell is written twice, as ""', self.line + 1) from error
+            return self.error(f'{cause}; a quote inside a cell is written twice, as ""')
+        return None
 
-    def _fitted(self, row: list[str]) -> list[str]:
-        width = len(self.header)
-        if any(row[width:]):
-            way_out = f"a cell that holds {self.separator!r} needs quotes around it, and " * bool(self.separator)
-            raise self.error(
-                f"this row has {len(row)} cells but the table has {width} columns; "
-                f"{way_out}--header-row names the header's line"
-            )
-        return row[:width] + [""] * (width - len(row))
+    def _too_wide(self, row: list[str]) -> SemdbError:
+        way_out = f"a cell that holds {self.separator!r} needs quotes around it, and " * bool(self.separator)
+        return self.error(
+            f"this row has {len(row)} cells but the table has {len(self.header)} columns; "
+            f"{way_out}--header-row names the header's line"
+        )
 
     def _scan(self) -> Iterator[list[str]]:
         """The rows from the top, for evidence. A bad one ends them, and is reported when it is reached."""

@@ -28,7 +28,7 @@ from semdb.tabular.options import ReadOptions
 from semdb.tabular.pipe import Pipe
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.sniffing import LOOKS_LIKE_JSON, PARQUET, WORKBOOKS, XML, is_binary_or_xml
-from semdb.tabular.unfinished import UnfinishedLine
+from semdb.tabular.unfinished import UnfinishedLine, is_json_object
 
 _ONE_OBJECT = re.compile(rb"\s*\{.*\}\s*(?:\n|\Z)")
 
@@ -70,8 +70,23 @@ def read_sheet(
     if "\0" in text:
         raise SemdbError(f"{name} holds binary data, not a table; save it as CSV")
     if LOOKS_LIKE_JSON.match(text) and not options.separator:
-        return records.json_sheet(records.parse(text, name), name, options.sheet)
+        return _json_sheet(text, name, options, is_stream=header_optional)
+    if header_optional:
+        prometheus.refuse_within(text, name)
     return delimited.text_sheet(text, name, options, expect, header_optional)
+
+
+def _json_sheet(text: str, name: str, options: ReadOptions, is_stream: bool) -> Sheet:
+    try:
+        data = records.parse(text, name)
+    except SemdbError:
+        if not (is_stream and is_json_object(text.partition("\n")[0])):
+            raise
+        prometheus.refuse_within(text, name)
+        return records.fields_sheet(records.json_lines(text, name), name)
+    if is_stream and not prometheus.is_answer(data):
+        prometheus.refuse_within(text, name)
+    return records.json_sheet(data, name, options.sheet)
 
 
 @contextlib.contextmanager
@@ -114,13 +129,19 @@ def pipe_sheet(
     unfinished: UnfinishedLine | None = None,
 ) -> Sheet:
     """`first` is what has been read of the file."""
-    while first.lstrip()[:1] == b"{" and b"\n" not in first and (more := _read(file, name)):
+    while first.lstrip()[:1] == b"{" and b"\n" not in first and not prometheus.ANSWER.match(first):
+        if not (more := _read(file, name)):
+            break
         first += more
+    if prometheus.ANSWER.match(first):
+        first = prometheus.one_answer(chain([first], iter(lambda: _read(file, name), b"")), name)
     is_lines = bool(_ONE_OBJECT.match(first)) and not prometheus.ANSWER.match(first)
     is_json = LOOKS_LIKE_JSON.match(first.decode("latin-1"))
     if first.startswith(GZIP) or is_binary_or_xml(first) or (is_json and not is_lines):
         return read_sheet(name, options, expect, header_optional, unpacked(first + file.read(), name))
     blocks = arriving_text(first, file, name, options.encoding, unfinished)
+    if header_optional:
+        blocks = prometheus.refusing(blocks, name)
     if is_lines:
         return records.live_json_sheet(blocks, name)
     return delimited.live_sheet(blocks, name, options, expect, header_optional)

@@ -28,7 +28,7 @@ class UnfinishedLine:
             return self.cut_text(text) if _after_last_line(text) and not LOOKS_LIKE_JSON.match(text) else text
         end = max(data.rfind(b"\n"), data.rfind(b"\r")) + 1
         first = data[: data.find(b"\n") + 1].decode("utf-8-sig", "replace")
-        is_document = LOOKS_LIKE_JSON.match(data[:10_000].decode("utf-8-sig", "replace")) and not _is_json(first)
+        is_document = LOOKS_LIKE_JSON.match(data[:10_000].decode("utf-8-sig", "replace")) and not is_json_object(first)
         if not end or is_document:
             return data
         last = "\ufffd"
@@ -38,7 +38,7 @@ class UnfinishedLine:
 
     def cut_text(self, text: str) -> str:
         end = _after_last_line(text)
-        if _is_json(text[end:]):
+        if is_json_object(text[end:]):
             return text
         self.text = text[end:].strip(" \x1a")
         return text[:end]
@@ -59,7 +59,7 @@ def _after_last_line(text: str) -> int:
     return max(text.rfind("\n"), text.rfind("\r")) + 1
 
 
-def _is_json(line: str) -> bool:
+def is_json_object(line: str) -> bool:
     try:
         return isinstance(json.loads(line), dict)
     except (ValueError, RecursionError):

@@ -154,12 +154,12 @@ def test_each_key_is_its_own_stream(jobs):
 
 
 def test_a_bad_file_does_not_stop_the_rest():
-    files = {"a": HEADER + "".join(lines(5000)), "bad": CLEAN + "2025-01-01,1,2\n", "c": CLEAN}
+    files = {"a": HEADER + "".join(lines(5000)), "bad": CLEAN + '2025-01-01,"1\n2025-01-02,1\n', "c": CLEAN}
     names = ["a.csv", "none.csv", "bad.csv", "c.csv"]
     result = run(*names, "-j", "2", status=1, **files)
     assert result.stdout == run(*names, "-j", "1", status=1).stdout
     assert [row["file"] for row in rows(result)] == ["a.csv"] * 5000 + ["bad.csv"] * 600 + ["c.csv"] * 600
-    assert "bad.csv:602: this row has 3 cells" in result.stderr
+    assert "bad.csv:602: a quoted cell does not end" in result.stderr
     assert "2 of 4 files failed: none.csv, bad.csv" in result.stderr
 
 
@@ -207,7 +207,7 @@ def test_a_live_pipe_is_answered_row_by_row_and_saved_on_a_signal(stop):
         process.stdin.flush()
         output = process.stdout.readline() + process.stdout.readline()
         for line in LINES[1:200]:
-            process.stdin.write(line)
+            process.stdin.write(line + "a,ragged,row\n" * (line is LINES[9]))
             process.stdin.flush()
             output += process.stdout.readline()
         process.send_signal(stop)
@@ -231,6 +231,59 @@ def test_a_bad_cell_is_missing_and_named(cell, source):
     result = run(source, text=text.format(cell), a=text.format(cell))
     assert result.stdout == run("-", text=text.format("")).stdout
     assert ":202: in column 'value'" in result.stderr.partition("bad cells, taken as missing: 1, first at")[2]
+
+
+@pytest.mark.parametrize("source", ["a.csv", "-"])
+@pytest.mark.parametrize("at", [1, 50, 200, 599])
+@pytest.mark.parametrize("bad", ["2024-03-09 08:0,1,2\n", '"2024-03-"2024-03-09",1\n'], ids=["ragged", "quote"])
+def test_a_bad_row_is_passed_over_and_named(bad, at, source):
+    text = HEADER + "".join([*LINES[:at], bad, *LINES[at:]])
+    result = run(source, text=text, a=text)
+    assert result.stdout == run("-", text=CLEAN).stdout
+    assert f":{at + 2}: " in result.stderr.partition("bad rows, passed over: 1, first at")[2]
+
+
+@pytest.mark.parametrize("source", ["a.csv", "-"])
+@pytest.mark.parametrize("bad", ['{"timestamp": "2024-', "restarting"])
+def test_a_bad_line_of_json_is_passed_over_and_named(bad, source):
+    records = [json.dumps({"timestamp": line[:19], "value": float(line[20:])}) for line in LINES]
+    text = "\n".join([*records[:200], bad, *records[200:], ""])
+    result = run(source, text=text, a=text)
+    assert result.stdout == run("-", text=CLEAN).stdout
+    assert ":201:" in result.stderr.partition("bad rows, passed over: 1, first at")[2]
+
+
+@pytest.mark.parametrize("source", ["a.csv", "-"])
+def test_rows_that_have_all_grown_a_cell_end_the_input(source):
+    text = HEADER + "".join(LINES[:200] + [line.replace("\n", ",7\n") for line in LINES[200:]])
+    result = run(source, text=text, a=text, status=1)
+    assert (len(rows(result)), "this row has 3 cells" in result.stderr) == (200, True)
+
+
+ANSWER = '{"status":"success","data":{"resultType":"matrix","result":[{"metric":{},"values":[[1709251200,"1"]]}]}}'
+
+
+@pytest.mark.parametrize("arguments", [["a.csv"], ["-"], ["-", "--state", "s"]], ids=" ".join)
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n{ANSWER}", "among other text"),
+        (f"answer: {ANSWER}\n", "among other text"),
+        (f"{ANSWER}\n200\n", "among other text"),
+        (ANSWER * 2, "other answers"),
+        (f"[{ANSWER}]", "among other text"),
+        ('{"status":"success","data":{"resultType":"matrix","result":[]}}', "matched nothing"),
+        ("404 page not found\n", "has no rows"),
+        ("Unauthorized", "has no rows"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_what_holds_no_stream_is_no_success(text, message, arguments):
+    assert message in run(*arguments, text=text, a=text, status=1).stderr
+
+
+def test_a_header_alone_is_a_stream_that_has_not_begun():
+    assert "no rows yet" in run("-", "--state", "s", text=HEADER).stderr
 
 
 def test_a_bad_time_is_missing_and_does_not_keep_a_file_from_being_sorted():

@@ -47,7 +47,7 @@ def minutes(start, end, shift=0):
 
 
 def stream(seed, clock, keys):
-    """Rows with spikes, bad and missing cells, repeated and late times, and a key that falls silent."""
+    """Rows with spikes, bad rows, bad and missing cells, repeated and late times, and a key that falls silent."""
     chance, lines, step = random.Random(seed), [], 0
     for row in range(900):
         key = keys[row % len(keys)] if keys else None
@@ -55,7 +55,7 @@ def stream(seed, clock, keys):
         minute = step - (chance.randint(1, 9) if row > 20 and row % 50 == 0 else 0)
         moment = datetime(2024, 3, 1, 23) + timedelta(minutes=minute)
         stamp = {"unix": START + 60 * minute, "date": moment, "clock": f"{moment:%H:%M:%S}", None: None}[clock]
-        value = chance.choices([f"{100 + row / 1000:.3f}", f"{900 + row}", "+Inf", "n/a"], [200, 1, 1, 1])[0]
+        value = chance.choices([f"{100 + row / 1000:.3f}", f"{900 + row}", "+Inf", "n/a", "1,2"], [200, 1, 1, 1, 1])[0]
         value = value if row > 20 else f"{100 + row / 1000:.3f}"
         if key != "é" or not 500 < row < 700:
             lines.append(",".join(str(cell) for cell in (stamp, key, value) if cell is not None) + "\n")
