@@ -9,7 +9,6 @@ from semdb.streams.episodes import MAINTENANCE
 from semdb.streams.numbers import Outlook
 from semdb.streams.surprise import CELLS, OrderModel
 
-_MOST_EVIDENCE = 2.0
 _RATE, _SLOTS = 0.1, 4  # of a predictor
 
 
@@ -32,7 +31,7 @@ class CategoryChannel:
         if label in self._labels:
             novelty, again, reason = self._labels.pop(label), 0.0, "rare category"
         else:
-            novelty = min((self._since_new / tuning.SETTLED_ROWS) ** 0.5, _MOST_EVIDENCE)
+            novelty = (self._since_new / tuning.SETTLED_ROWS) ** 0.5
             again, reason, self._since_new = min(novelty, 1.2) * (novelty >= 1 and not mark), "new category", 0
         self._labels[label] = novelty if mark == MAINTENANCE else again
         if len(self._labels) > tuning.NEAR_MEMORY:

@@ -1,6 +1,7 @@
 """The columns that a stream is watched by."""
 
 import contextlib
+import re
 from dataclasses import dataclass, replace
 
 from semdb.archive import State
@@ -13,6 +14,8 @@ from semdb.tabular.options import as_names
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.time_columns import find_time
 from semdb.tabular.unfinished import UnfinishedLine
+
+_WEB_PAGE = re.compile(r"<(?:!doctype )?html\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ def refuse_other_text(sheet: Sheet, unfinished: UnfinishedLine | None, known: li
 
 def choose_columns(sheet: Sheet, settings: Settings) -> ColumnRoles:
     """Take the columns that `settings` names, and find the others."""
+    if _WEB_PAGE.match([*sheet.titles, *sheet.headings][0]):
+        raise SemdbError(f"{sheet.name} is a web page, not a table")
     keys, forced = columns.named(sheet, settings.key or ()), columns.named(sheet, settings.category)
     keys = sheet.keys if settings.key is None else keys
     values = columns.named(sheet, [*settings.value, *settings.category])

@@ -69,9 +69,8 @@ class Detector:
                 raise SemdbError(f"a detector has no part '{part}'{did_you_mean(part, PARTS)}")
         # The least evidence whose rounded score reaches the threshold.
         self._bar = math.sqrt(max(self.threshold - 5e-5, 1e-9) / (1 - self.threshold + 5e-5))
-        self._columns: dict[
-            str | None, WatchedColumn | None
-        ] = {}  # None stands for a stream of bare values; for no value yet
+        # The name None is that of bare values. A column is None until it has had a value.
+        self._columns: dict[str | None, WatchedColumn | None] = {}
         self._agreement: Agreement | None = None
         self._clock, self._pauses, self._rows = Clock(), Runs(), 0
         self._disagreement = Incident()
@@ -135,11 +134,6 @@ class Detector:
                 if missed:
                     column.channel.skip(missed)
         return timing
-
-    @property
-    def latest(self) -> float | None:
-        """The time of the latest row."""
-        return self._clock.latest
 
     @property
     def silent_after(self) -> float | None:
@@ -245,7 +239,7 @@ class Detector:
             detector = cls(state["threshold"], state["steps"], state["without"])
             detector._clock = Clock(**state["clock"])
             (detector._learn_anew if "channels" in state else detector._restore)(state)
-        except (KeyError, TypeError, ValueError) as error:
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
             raise SemdbError(f"the state of a detector is incomplete or altered ({error!r})") from error
         return detector
 

@@ -1,11 +1,11 @@
 """Runs that have gone on too long: of equal values, of missing ones, or of silence."""
 
+import math
 from dataclasses import dataclass
 
 from semdb.streams.episodes import MAINTENANCE, NORMAL
-from semdb.streams.tuning import MEMORY, RUN_FACTOR
+from semdb.streams.tuning import MEMORY, RUN_FACTOR, RUN_KNEE
 
-MOST_EVIDENCE = 3.5
 _FADE = 1 - 1 / MEMORY  # at each run
 
 
@@ -22,7 +22,7 @@ class Runs:
 
     def evidence(self, slack: float) -> float:
         share = self.length / self.limit(slack)
-        return min(share, MOST_EVIDENCE) if share > 0.5 else 0.0
+        return min(share, math.sqrt(RUN_KNEE * share)) if share > 0.5 else 0.0
 
     def end(self, mark: str) -> None:
         length, self.length = self.length, 0.0

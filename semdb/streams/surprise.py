@@ -10,7 +10,7 @@ import numpy as np
 from semdb.archive import State
 from semdb.htm import SDR, TemporalMemory
 from semdb.htm.checks import stored_array
-from semdb.streams.tuning import CHANCES_NEEDED, MISSES_ALLOWED, NEAR_MEMORY
+from semdb.streams.tuning import CHANCES_NEEDED, MISSES_ALLOWED, NEAR_MEMORY, ORDER
 from semdb.values.vectors import Floats
 
 _COLUMNS = 512
@@ -21,7 +21,6 @@ _DISTINCT_LEVELS = _COLUMNS // _BITS_A_LEVEL
 _LEVELS = 16  # across the stream's spread
 _MIDDLE = 63 + math.sqrt(2)  # the fraction keeps whole numbers off the edges, where rounding would decide
 _RECORD_ROWS = 300
-_MOST_EVIDENCE = 2.0
 _SYMBOLS = 1024
 
 
@@ -94,7 +93,9 @@ class OrderModel:
         record.counted += 1
         if record.counted == 2 * NEAR_MEMORY:
             record.counts, record.counted = [count // 2 for count in record.counts], NEAR_MEMORY
-        return _MOST_EVIDENCE * surprise * trust
+        evidence = ORDER * surprise * trust
+        # What passes the default threshold grows with the chances missed, or a high one would switch this part off.
+        return evidence if evidence <= 1 else 1 + (evidence - 1) * math.sqrt(max(chances / CHANCES_NEEDED, 1))
 
     def to_state(self) -> State:
         return {

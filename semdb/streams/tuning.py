@@ -41,10 +41,12 @@ FOR_EACH_COLUMN, FOR_ALL_COLUMNS = 0.7, 1.4  # and by this share with the log of
 
 # Runs: one is unusual at so many times the second longest so far, and so many rows more
 RUN_FACTOR, STUCK_ROWS, MISSING_ROWS = 4, 10, 20
+RUN_KNEE = 3.5  # evidence, past which it grows with the root of the length: slowly, but up to any threshold
 
 # Labels, and numbers that hop among a few levels
 SETTLED_ROWS = 50  # with no new label, after which one is worth an alarm
 MISSES_ALLOWED = 0.02  # a temporal memory whose mean surprise is above this is not trusted at all
+ORDER = 2.0  # the evidence of a step that a trusted memory did not foresee at all
 CHANCES_NEEDED = 20  # a step is out of order only if chance would have brought it this often by now
 
 # Episodes and incidents

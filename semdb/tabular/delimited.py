@@ -17,6 +17,7 @@ from semdb.tabular.times import is_time
 
 LONGEST_LINE = 1 << 24
 _BLOCK = 1 << 18  # characters
+_LINES_IN_A_CELL = 100  # of a live stream
 
 
 def text_sheet(text: str, name: str, options: ReadOptions, expect: Collection[str], header_optional: bool) -> Sheet:
@@ -55,12 +56,14 @@ def live_sheet(
             break
     arrived = filled = 0
 
-    def noted(block: str) -> list[str]:
+    def noted(block: str) -> Iterator[str]:
         nonlocal arrived, filled
         lines = _lines(block)
         filled = max((arrived + n for n, line in enumerate(lines, 1) if line.strip(' \t\r\n,;|"')), default=filled)
         arrived += len(lines)
-        return lines
+        yield from lines
+        if header_optional and arrived - sheet.line > _LINES_IN_A_CELL:  # or it would take in all that comes
+            raise sheet.error(f"a quote has not ended after {_LINES_IN_A_CELL} lines", sheet.line + 1)
 
     reader = _reader(chain.from_iterable(map(noted, chain([text], blocks))), separator)
     sheet = _sheet(name, sample, lambda: reader, options, expect, header_optional, separator, text, live=True)

@@ -139,7 +139,7 @@ def pipe_sheet(
     is_json = LOOKS_LIKE_JSON.match(first.decode("latin-1"))
     if first.startswith(GZIP) or is_binary_or_xml(first) or (is_json and not is_lines):
         return read_sheet(name, options, expect, header_optional, unpacked(first + file.read(), name))
-    blocks = arriving_text(first, file, name, options.encoding, unfinished)
+    blocks = arriving_text(first, file, name, options.encoding, unfinished, is_stream=header_optional)
     if header_optional:
         blocks = prometheus.refusing(blocks, name)
     if is_lines:
@@ -159,11 +159,17 @@ def arriving_text(
     encoding: str | None,
     unfinished: UnfinishedLine | None = None,
     is_log: bool = False,
+    is_stream: bool = False,
 ) -> Iterator[str]:
-    """The whole lines that have arrived, a block at a time. A stray byte must not stop the watch over a raw log."""
-    decoder = codecs.getincrementaldecoder(encoding or "utf-8-sig")("replace" if is_log else "strict")
+    """The whole lines that have arrived, a block at a time.
+
+    A stray byte must not stop the watch over a raw log, nor that over a stream whose first block was sound.
+    """
+    decoder = codecs.getincrementaldecoder(encoding or "utf-8-sig")()
     pending, lines, is_noted = "", 1, False
     for chunk in chain([first] * bool(first), iter(lambda: _read(file, name), b"") if first else (), [b""]):
+        is_lenient = is_log or (is_stream and lines > 1)
+        decoder.errors = "replace" if is_lenient else "strict"
         try:
             pending += decoder.decode(chunk, final=not (chunk or unfinished))
         except UnicodeError as error:
@@ -172,7 +178,7 @@ def arriving_text(
             ) from error
         if unfinished and not chunk and lines > 1:
             pending = unfinished.cut_text(pending)
-        if is_log:
+        if is_lenient:
             pending = pending.replace("\0", "")  # a rotated log may begin with these
             if not is_noted and (is_noted := "\ufffd" in pending):
                 note(f"{name} has bytes that are not {encoding or 'UTF-8'}; --encoding names another.")

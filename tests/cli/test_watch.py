@@ -274,6 +274,7 @@ ANSWER = '{"status":"success","data":{"resultType":"matrix","result":[{"metric":
         (f"[{ANSWER}]", "among other text"),
         ('{"status":"success","data":{"resultType":"matrix","result":[]}}', "matched nothing"),
         ("404 page not found\n", "has no rows"),
+        ("<html>\n<body>502 Bad Gateway</body>\n</html>\n", "is a web page"),
         ("Unauthorized", "has no rows"),
     ],
     ids=lambda text: text[:20],
@@ -346,6 +347,29 @@ def test_a_silent_pipe_raises_an_alarm_by_the_wall_clock():
         process.stdin.write(HEADER + "".join(f"{1709251200_000 + 10 * row},{row % 2}\n" for row in range(200)))
         process.stdin.flush()
         assert json.loads(process.stdout.readline())["reason"] == "silent"
+
+
+def piped(first, rest):
+    """Send the rest once the first row has been answered, and leave the pipe open."""
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    process = subprocess.Popen([sys.executable, "-m", "semdb", "watch", "-"], bufsize=0, **pipes)
+    process.stdin.write(first)
+    assert process.stdout.readline() and process.stdout.readline()
+    process.stdin.write(rest)
+    return process
+
+
+def test_stray_bytes_do_not_end_a_live_pipe():
+    with piped(b"time,v\n1,5\n", b"2,\xe9\n\0\0\0003,7\n") as process:
+        output, notes = process.communicate()
+    assert [line.split(b",")[:2] for line in output.splitlines()] == [[b"2", b""], [b"3", b"7"]]
+    assert (process.returncode, b"not UTF-8" in notes) == (0, True)
+
+
+def test_a_quote_that_never_ends_does_not_swallow_a_live_pipe():
+    with piped(b"time,v\n1,5\n", b'2,"6\n' + b"3,7\n" * 200) as process:
+        assert process.wait(30) == 1
+        assert b":3: a quote has not ended" in process.stderr.read()
 
 
 def test_too_many_keys_are_refused_before_any_row():

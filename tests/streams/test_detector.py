@@ -239,6 +239,20 @@ def test_the_threshold_changes_no_score_and_silences_no_part(threshold):
     assert readings(values, threshold=threshold)[AT + 99].incident == "ongoing"
 
 
+@pytest.mark.parametrize(
+    ("usual", "fault", "reason"),
+    [
+        (noise(1).tolist(), [0.1] * 300, "stuck at one value"),
+        (noise(1).tolist(), [None] * 300, "no value"),
+        (list("abc" * 800), ["x"], "new category"),
+        (list("abc" * 800), ["b"], "unfamiliar sequence"),
+    ],
+    ids=lambda part: part if isinstance(part, str) else "",
+)
+def test_no_ceiling_keeps_a_part_below_a_high_threshold(usual, fault, reason):
+    assert list(alarms(usual + fault, threshold=0.95).values()) == [reason]
+
+
 def test_columns_that_stop_agreeing_are_named():
     load = np.convolve(noise(1), np.ones(20) / 4, "same")
     heat = changed(2 * load, slice(AT, AT + 100), 2 * load[900:1000]) + noise(0.1, seed=1)
@@ -331,6 +345,19 @@ def test_memory_grows_with_the_history(rows, most):
     size = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert size < most
+
+
+def test_no_array_of_a_wrong_size_reaches_a_kernel():
+    detector = Detector()
+    for value in SINE[:200]:
+        detector.step(value)
+    channel = (state := detector.to_state())["columns"][0][1]["channel"]
+    for name, array in list(channel.items()):
+        if isinstance(array, np.ndarray):
+            channel[name] = array[:0]
+            with pytest.raises(SemdbError):
+                Detector.from_state(state)
+            channel[name] = array
 
 
 def test_a_detector_of_version_1_goes_on():

@@ -182,6 +182,15 @@ def test_columns_may_come_and_go(before):
     assert all(column("forecast_cpu"))
 
 
+@pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.999])
+def test_a_state_that_is_cut_short_is_refused_and_nothing_changes(share):
+    resume(HEADER + minutes(0, 200))
+    saved, results = Path("s").read_bytes(), Path("out.csv").read_bytes()
+    Path("s").write_bytes(cut := saved[: int(share * len(saved))])
+    assert "s is cut short" in resume(HEADER + minutes(0, 300), status=1).stderr
+    assert (Path("s").read_bytes(), Path("out.csv").read_bytes()) == (cut, results)
+
+
 def test_other_results_are_not_added_to():
     resume(HEADER + minutes(0, 9))
     kept = Path("out.csv").read_text()
