@@ -97,7 +97,7 @@ class Sheet:
         raws = iter(reader)
         while error := (yield from self._until_bad_row(raws, reader)):
             last_bad_line, running = self.line, running + 1 if self.line == last_bad_line + 1 else 1
-            if not self._on_bad_row or self.line != reader.line_num or running > _MOST_BAD_ROWS:
+            if not self._on_bad_row or running > _MOST_BAD_ROWS:
                 raise error
             if self.line > self._last_bad_line:
                 self._last_bad_line = self.line
@@ -107,7 +107,6 @@ class Sheet:
     def _until_bad_row(
         self, raws: Iterator[list[str]], reader: RawRows
     ) -> Generator[list[str], None, SemdbError | None]:
-        """`line` is then that on which it begins, if a stray quote has taken in further lines."""
         width, strip, is_guarded, first = len(self.header), str.strip, self.is_guarded, self._first_line
         line = reader.line_num
         try:
@@ -121,10 +120,13 @@ class Sheet:
                     if len(row) > width and any(row[width:]):
                         return raw.error if isinstance(raw, BadRow) else self._too_wide(row)
                     yield row if len(row) == width else row[:width] + [""] * (width - len(row))
-        except csv.Error:
+        except csv.Error as fault:
             self.line = line + 1
             cause = "a quoted cell does not end with a quote just before the separator"
-            return self.error(f'{cause}; a quote inside a cell is written twice, as ""')
+            error = self.error(f'{cause}; a quote inside a cell is written twice, as ""')
+            if reader.line_num > self.line or "end of data" in str(fault):  # an open quote: later rows are lost in it
+                raise error from fault
+            return error
         return None
 
     def _too_wide(self, row: list[str]) -> SemdbError:
