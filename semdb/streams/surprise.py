@@ -10,7 +10,7 @@ import numpy as np
 from semdb.archive import State
 from semdb.htm import SDR, TemporalMemory
 from semdb.htm.checks import stored_array
-from semdb.streams.tuning import CHANCES_NEEDED, MISSES_ALLOWED, NEAR_MEMORY
+from semdb.streams.tuning import CHANCES_NEEDED, MISSES_ALLOWED, NEAR_MEMORY, ORDER
 from semdb.values.vectors import Floats
 
 _COLUMNS = 512
@@ -21,12 +21,11 @@ _DISTINCT_LEVELS = _COLUMNS // _BITS_A_LEVEL
 _LEVELS = 16  # across the stream's spread
 _MIDDLE = 63 + math.sqrt(2)  # the fraction keeps whole numbers off the edges, where rounding would decide
 _RECORD_ROWS = 300
-_MOST_EVIDENCE = 2.0
 _SYMBOLS = 1024
 
 
 @dataclass
-class _Record:
+class _TrackRecord:
     origin: float = 0.0
     level_size: float = 0.0
     symbol: int = 0
@@ -36,7 +35,7 @@ class _Record:
     counted: int = 0
 
 
-class Surprise:
+class OrderModel:
     def __init__(self) -> None:
         self._memory = TemporalMemory(
             _COLUMNS,
@@ -50,10 +49,10 @@ class Surprise:
             max_segments=4096,
             max_synapses=32,
         )
-        self._record = _Record()
+        self._record = _TrackRecord()
 
     @classmethod
-    def of_levels(cls, values: Floats) -> "Surprise":
+    def of_levels(cls, values: Floats) -> "OrderModel":
         """One that has learned these numbers, and draws its levels to suit them."""
         self = cls()
         self._record.origin, self._record.level_size = _scale(values)
@@ -94,7 +93,9 @@ class Surprise:
         record.counted += 1
         if record.counted == 2 * NEAR_MEMORY:
             record.counts, record.counted = [count // 2 for count in record.counts], NEAR_MEMORY
-        return _MOST_EVIDENCE * surprise * trust
+        evidence = ORDER * surprise * trust
+        # What passes the default threshold grows with the chances missed, or a high one would switch this part off.
+        return evidence if evidence <= 1 else 1 + (evidence - 1) * math.sqrt(max(chances / CHANCES_NEEDED, 1))
 
     def to_state(self) -> State:
         return {
@@ -104,7 +105,7 @@ class Surprise:
 
     def restore(self, state: State) -> None:
         self._memory = TemporalMemory.from_state(state["memory"])
-        self._record = _Record(**state["record"])
+        self._record = _TrackRecord(**state["record"])
         self._record.counts = stored_array(
             state["record"], "counts", np.int64, (_SYMBOLS,), 0, 2 * NEAR_MEMORY
         ).tolist()

@@ -154,12 +154,12 @@ def test_each_key_is_its_own_stream(jobs):
 
 
 def test_a_bad_file_does_not_stop_the_rest():
-    files = {"a": HEADER + "".join(lines(5000)), "bad": CLEAN + "2025-01-01,1,2\n", "c": CLEAN}
+    files = {"a": HEADER + "".join(lines(5000)), "bad": CLEAN + '2025-01-01,"1\n2025-01-02,1\n', "c": CLEAN}
     names = ["a.csv", "none.csv", "bad.csv", "c.csv"]
     result = run(*names, "-j", "2", status=1, **files)
     assert result.stdout == run(*names, "-j", "1", status=1).stdout
     assert [row["file"] for row in rows(result)] == ["a.csv"] * 5000 + ["bad.csv"] * 600 + ["c.csv"] * 600
-    assert "bad.csv:602: this row has 3 cells" in result.stderr
+    assert "bad.csv:602: a quoted cell does not end" in result.stderr
     assert "2 of 4 files failed: none.csv, bad.csv" in result.stderr
 
 
@@ -207,7 +207,7 @@ def test_a_live_pipe_is_answered_row_by_row_and_saved_on_a_signal(stop):
         process.stdin.flush()
         output = process.stdout.readline() + process.stdout.readline()
         for line in LINES[1:200]:
-            process.stdin.write(line)
+            process.stdin.write(line + "a,ragged,row\n" * (line is LINES[9]))
             process.stdin.flush()
             output += process.stdout.readline()
         process.send_signal(stop)
@@ -231,6 +231,60 @@ def test_a_bad_cell_is_missing_and_named(cell, source):
     result = run(source, text=text.format(cell), a=text.format(cell))
     assert result.stdout == run("-", text=text.format("")).stdout
     assert ":202: in column 'value'" in result.stderr.partition("bad cells, taken as missing: 1, first at")[2]
+
+
+@pytest.mark.parametrize("source", ["a.csv", "-"])
+@pytest.mark.parametrize("at", [1, 50, 200, 599])
+@pytest.mark.parametrize("bad", ["2024-03-09 08:0,1,2\n", '"2024-03-"2024-03-09",1\n'], ids=["ragged", "quote"])
+def test_a_bad_row_is_passed_over_and_named(bad, at, source):
+    text = HEADER + "".join([*LINES[:at], bad, *LINES[at:]])
+    result = run(source, text=text, a=text)
+    assert result.stdout == run("-", text=CLEAN).stdout
+    assert f":{at + 2}: " in result.stderr.partition("bad rows, passed over: 1, first at")[2]
+
+
+@pytest.mark.parametrize("source", ["a.csv", "-"])
+@pytest.mark.parametrize("bad", ['{"timestamp": "2024-', "restarting"])
+def test_a_bad_line_of_json_is_passed_over_and_named(bad, source):
+    records = [json.dumps({"timestamp": line[:19], "value": float(line[20:])}) for line in LINES]
+    text = "\n".join([*records[:200], bad, *records[200:], ""])
+    result = run(source, text=text, a=text)
+    assert result.stdout == run("-", text=CLEAN).stdout
+    assert ":201:" in result.stderr.partition("bad rows, passed over: 1, first at")[2]
+
+
+@pytest.mark.parametrize("source", ["a.csv", "-"])
+def test_rows_that_have_all_grown_a_cell_end_the_input(source):
+    text = HEADER + "".join(LINES[:200] + [line.replace("\n", ",7\n") for line in LINES[200:]])
+    result = run(source, text=text, a=text, status=1)
+    assert (len(rows(result)), "this row has 3 cells" in result.stderr) == (200, True)
+
+
+ANSWER = '{"status":"success","data":{"resultType":"matrix","result":[{"metric":{},"values":[[1709251200,"1"]]}]}}'
+
+
+@pytest.mark.parametrize("arguments", [["a.csv"], ["-"], ["-", "--state", "s"]], ids=" ".join)
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n{ANSWER}", "among other text"),
+        (f"answer: {ANSWER}\n", "among other text"),
+        (f"{ANSWER}\n200\n", "among other text"),
+        (ANSWER * 2, "other answers"),
+        (f"[{ANSWER}]", "among other text"),
+        ('{"status":"success","data":{"resultType":"matrix","result":[]}}', "matched nothing"),
+        ("404 page not found\n", "has no rows"),
+        ("<html>\n<body>502 Bad Gateway</body>\n</html>\n", "is a web page"),
+        ("Unauthorized", "has no rows"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_what_holds_no_stream_is_no_success(text, message, arguments):
+    assert message in run(*arguments, text=text, a=text, status=1).stderr
+
+
+def test_a_header_alone_is_a_stream_that_has_not_begun():
+    assert "no rows yet" in run("-", "--state", "s", text=HEADER).stderr
 
 
 def test_a_bad_time_is_missing_and_does_not_keep_a_file_from_being_sorted():
@@ -293,6 +347,29 @@ def test_a_silent_pipe_raises_an_alarm_by_the_wall_clock():
         process.stdin.write(HEADER + "".join(f"{1709251200_000 + 10 * row},{row % 2}\n" for row in range(200)))
         process.stdin.flush()
         assert json.loads(process.stdout.readline())["reason"] == "silent"
+
+
+def piped(first, rest):
+    """Send the rest once the first row has been answered, and leave the pipe open."""
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    process = subprocess.Popen([sys.executable, "-m", "semdb", "watch", "-"], bufsize=0, **pipes)
+    process.stdin.write(first)
+    assert process.stdout.readline() and process.stdout.readline()
+    process.stdin.write(rest)
+    return process
+
+
+def test_stray_bytes_do_not_end_a_live_pipe():
+    with piped(b"time,v\n1,5\n", b"2,\xe9\n\0\0\0003,7\n") as process:
+        output, notes = process.communicate()
+    assert [line.split(b",")[:2] for line in output.splitlines()] == [[b"2", b""], [b"3", b"7"]]
+    assert (process.returncode, b"not UTF-8" in notes) == (0, True)
+
+
+def test_a_quote_that_never_ends_does_not_swallow_a_live_pipe():
+    with piped(b"time,v\n1,5\n", b'2,"6\n' + b"3,7\n" * 200) as process:
+        assert process.wait(30) == 1
+        assert b":3: a quote has not ended" in process.stderr.read()
 
 
 def test_too_many_keys_are_refused_before_any_row():
