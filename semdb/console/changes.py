@@ -11,12 +11,12 @@ from semdb.errors import SemdbError
 from semdb.store.context import PREVIOUS
 from semdb.store.store import UNDO_DEPTH, Store
 
-Editions = dict[str, object]  # for each context, a mark of the last edit that is still in effect
+Revisions = dict[str, object]  # for each context, a mark of the last edit that is still in effect
 
 
-class _Done(NamedTuple):
+class _UndoStep(NamedTuple):
     typed: str
-    editions: Editions  # as they were before
+    revisions: Revisions  # as they were before
     store: Store | None = None  # the one that a reset put aside
 
 
@@ -24,48 +24,48 @@ class Changes:
     def __init__(self, database: Database, interrupts: Interrupts) -> None:
         self._interrupts = interrupts
         self._database, self._engine = database, database.engine
-        self._done: deque[_Done] = deque(maxlen=UNDO_DEPTH)
-        self._editions: Editions = {}
-        self._saved: Editions = {}
+        self._undo_steps: deque[_UndoStep] = deque(maxlen=UNDO_DEPTH)
+        self._revisions: Revisions = {}
+        self._saved: Revisions = {}
 
     @contextmanager
-    def making(self, typed: str, needs_saving: bool = True) -> Iterator[None]:
+    def transaction(self, typed: str, needs_saving: bool = True) -> Iterator[None]:
         """One transaction, which `undo` can take back."""
         history, before = self._engine.store.history, self._versions()
         last = history[-1] if history else None
         with self._database.transaction():
             yield
-            self._interrupts.hold()
+            self._interrupts.disarm()
         if history and history[-1] is not last:
-            self._done.append(_Done(typed, self._editions))
+            self._undo_steps.append(_UndoStep(typed, self._revisions))
             edited = [name for name, version in self._versions().items() if version != before.get(name)]
-            self._editions = self._editions | {name: object() for name in edited if needs_saving}
+            self._revisions = self._revisions | {name: object() for name in edited if needs_saving}
 
     def reset(self) -> None:
-        self._interrupts.hold()
-        self._done.append(_Done("reset", self._editions, self._engine.store))
-        self._engine.store, self._editions = Store(self._engine.store.settle, self._engine.charge), {}
+        self._interrupts.disarm()
+        self._undo_steps.append(_UndoStep("reset", self._revisions, self._engine.store))
+        self._engine.store, self._revisions = Store(self._engine.store.settle, self._engine.charge), {}
         self._engine.relink()
 
     def undo(self) -> str:
         """Take back the last change, and tell what it was."""
-        self._interrupts.hold()
-        done = self._done.pop() if self._done else _Done("a change made from Python", self._editions)
+        self._interrupts.disarm()
+        done = self._undo_steps.pop() if self._undo_steps else _UndoStep("a change made from Python", self._revisions)
         if done.store:
             self._engine.store = done.store
             self._engine.relink()
         elif not self._database.undo():
             raise SemdbError("there is nothing to undo")
-        self._editions = done.editions
+        self._revisions = done.revisions
         return done.typed
 
     def mark_saved(self, contexts: Iterable[str]) -> None:
-        self._saved.update({name: self._editions.get(name) for name in contexts})
+        self._saved.update({name: self._revisions.get(name) for name in contexts})
 
     def unsaved(self) -> list[str]:
         """The contexts that hold rules which no file has."""
         contexts = self._engine.store.contexts
-        edited = [name for name, edition in self._editions.items() if edition is not self._saved.get(name)]
+        edited = [name for name, revision in self._revisions.items() if revision is not self._saved.get(name)]
         return [name for name in edited if name in contexts and contexts[name].has_knowledge()]
 
     def _versions(self) -> dict[str, int]:

@@ -11,9 +11,9 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
 from semdb.console.entries import code_of
-from semdb.console.file_commands import RULE_FILES, folders
+from semdb.console.file_commands import LISTED_SUFFIXES, search_path
 from semdb.console.label_search import LabelSearch
-from semdb.console.registry import COMMANDS, Command, Takes
+from semdb.console.registry import CONSOLE_COMMANDS, Argument, ConsoleCommand
 from semdb.console.session import Console
 from semdb.language.engine import SUPPORTED_OPS
 from semdb.store.context import CONTEXT
@@ -33,13 +33,13 @@ class ConsoleCompleter(Completer):
 
     def prepare(self) -> None:
         """Do now, after a load, what would delay the first key."""
-        self._search(None).catch_up()
+        self._search(None).refresh()
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         line = document.current_line_before_cursor.lstrip()
         name, space, rest = line.partition(" ")
-        found = COMMANDS.get(name) if space else None
-        if found and found.takes != Takes.EXPRESSION and "|" not in rest:
+        found = CONSOLE_COMMANDS.get(name) if space else None
+        if found and found.argument != Argument.EXPRESSION and "|" not in rest:
             completions = self._argument(found, rest.lstrip(), complete_event.completion_requested)
         elif ket := _OPEN_KET.search(line):
             completions = self._kets(ket[1], ket[2], is_closed=document.current_char == ">")
@@ -52,30 +52,32 @@ class ConsoleCompleter(Completer):
             completions = chain(words, commands, self._operators(word, in_brackets=_in_brackets(line)))
         return islice(_distinct(completions), _MOST)
 
-    def _argument(self, command: Command, typed: str, requested: bool) -> Iterator[Completion]:
+    def _argument(self, command: ConsoleCommand, typed: str, requested: bool) -> Iterator[Completion]:
         yield from _starting(typed, command.words)
-        if command.takes == Takes.CONTEXT:
+        if command.argument == Argument.CONTEXT:
             yield from _starting(typed, self._engine.store.contexts)
-        elif command.takes == Takes.TOPIC and (typed or requested):
+        elif command.argument == Argument.TOPIC and (typed or requested):
             yield from chain(self._commands(typed), self._operators(typed, bare=True))
-        elif command.takes == Takes.TOKENS and _ENCODE in self._engine.context.tables:
+        elif command.argument == Argument.TOKENS and _ENCODE in self._engine.context.tables:
             word = typed.rpartition(" ")[2]
             labels = self._search(_ENCODE).find(word) if word or requested else ()
             yield from (Completion(unescape(label), -len(word)) for label in labels)
-        elif command.takes in (Takes.FILE, Takes.FOLDER):
+        elif command.argument in (Argument.FILE, Argument.FOLDER):
             yield from self._paths(command, typed.removeprefix("all ") if "all" in command.words else typed)
 
-    def _paths(self, command: Command, typed: str) -> Iterator[Completion]:
+    def _paths(self, command: ConsoleCommand, typed: str) -> Iterator[Completion]:
         parent, start = os.path.split(typed.lstrip("\"'"))
-        looks_around = command.takes == Takes.FILE and command is not COMMANDS["save"]
-        for folder, where in folders(self._console)[: None if looks_around else 1]:
+        looks_around = command.argument == Argument.FILE and command is not CONSOLE_COMMANDS["save"]
+        for folder, where in search_path(self._console)[: None if looks_around else 1]:
             with suppress(OSError, ValueError), os.scandir(folder / os.path.expanduser(parent)) as listed:  # noqa: PTH111
                 hidden = (".", "__") if not start else ()
                 entries = [
                     entry for entry in listed if entry.name.startswith(start) and not entry.name.startswith(hidden)
                 ]
-                for entry in sorted(entries, key=lambda entry: (Path(entry.name).suffix not in RULE_FILES, entry.name)):
-                    if entry.is_dir() or command.takes == Takes.FILE:
+                for entry in sorted(
+                    entries, key=lambda entry: (Path(entry.name).suffix not in LISTED_SUFFIXES, entry.name)
+                ):
+                    if entry.is_dir() or command.argument == Argument.FILE:
                         name = entry.name + os.sep * entry.is_dir()
                         yield Completion(name, -len(start), display_meta="" if where == "." else where)
 
@@ -94,12 +96,12 @@ class ConsoleCompleter(Completer):
         slots = context.known if op is None else context.tables[op].slots
         if op == _ENCODE and context.owner:
             slots = context.derived(LabelSearch, [op], lambda: dict.fromkeys(context.labels_with(_ENCODE), 0))
-        if op not in self._searches or not self._searches[op].follows(slots):
+        if op not in self._searches or not self._searches[op].searches(slots):
             self._searches[op] = LabelSearch(slots)
         return self._searches[op]
 
     def _commands(self, typed: str) -> Iterator[Completion]:
-        for name, found in sorted(COMMANDS.items()):
+        for name, found in sorted(CONSOLE_COMMANDS.items()):
             if name.startswith(typed) and len(name) > 1:
                 yield Completion(name, -len(typed), display_meta=found.summary)
 

@@ -14,7 +14,7 @@ _MAY_OPEN = re.compile(r"[(\[:]|--|=>\s*+$")  # other lines need no scan
 _OPENS_BODY = re.compile(r"(?:([#!]4?)|(?<![-+._]))=>$")
 
 
-class Entry(NamedTuple):
+class ConsoleEntry(NamedTuple):
     number: int  # of its first line
     text: str
 
@@ -24,7 +24,7 @@ def code_of(line: str) -> str:
     return _HIDDEN.sub(lambda found: found[0][0] + found[0][-1], Scan(line, SW).code if "--" in line else line).strip()
 
 
-class _Gathering:
+class _PartialEntry:
     """The lines of one entry so far."""
 
     def __init__(self, number: int) -> None:
@@ -35,7 +35,7 @@ class _Gathering:
         self.has_body = False
         self.needs_indent: bool | None = None  # of a body's lines; the first decides, unless the arrow is `=>`
 
-    def takes(self, line: str) -> bool:
+    def continues_with(self, line: str) -> bool:
         if not self.has_body:
             return not self.scan or self.blocks > 0 or self.scan.goes_on(line)
         return bool(line.strip()) and (line[0].isspace() or not self.needs_indent or not code_of(line))
@@ -59,40 +59,42 @@ class _Gathering:
         """How many indents its next line has; 0 if it is complete."""
         return self.has_body + max(self.blocks, 0) + bool(self.scan)
 
-    def entry(self) -> Entry:
-        return Entry(self.number, "\n".join(self.lines))
+    def entry(self) -> ConsoleEntry:
+        return ConsoleEntry(self.number, "\n".join(self.lines))
 
 
-def _gathered(lines: Iterable[str], stands_alone: Callable[[str], bool]) -> Iterator[tuple[Entry, int]]:
+def _gathered(lines: Iterable[str], is_one_line_command: Callable[[str], bool]) -> Iterator[tuple[ConsoleEntry, int]]:
     """Each entry, with the depth at which it was still open when the lines ran out."""
     held = None
     for number, line in enumerate(lines, 1):
-        if held and not held.takes(line):
+        if held and not held.continues_with(line):
             yield held.entry(), 0
             held = None
         if not held and not line.strip():
             continue
-        held = held or _Gathering(number)
+        held = held or _PartialEntry(number)
         held.add(line)
-        if not held.depth() or (number == held.number and stands_alone(line)):
+        if not held.depth() or (number == held.number and is_one_line_command(line)):
             yield held.entry(), 0
             held = None
     if held:
         yield held.entry(), held.depth()
 
 
-def entries(lines: Iterable[str], stands_alone: Callable[[str], bool] = lambda line: False) -> Iterator[Entry]:
+def entries(
+    lines: Iterable[str], is_one_line_command: Callable[[str], bool] = lambda line: False
+) -> Iterator[ConsoleEntry]:
     """A body runs to an empty line. If it is indented, as in a file, an unindented statement ends it too.
 
-    A block runs to its `end:`, and a line with an open bracket until that is closed, unless it `stands_alone`.
+    A block runs to its `end:`, and a line with an open bracket until that is closed, unless it is a one-line command.
     """
-    return (entry for entry, _ in _gathered(lines, stands_alone))
+    return (entry for entry, _ in _gathered(lines, is_one_line_command))
 
 
-def next_indent(typed: str, stands_alone: Callable[[str], bool] = lambda line: False) -> str:
+def next_indent(typed: str, is_one_line_command: Callable[[str], bool] = lambda line: False) -> str:
     """For the next line at a terminal; nothing if it is time to run. Two empty lines give up on a block."""
     lines = typed.split("\n")
     if not "".join(lines[-2:]).strip():
         return ""
-    *_, (_, depth) = _gathered(lines, stands_alone)
+    *_, (_, depth) = _gathered(lines, is_one_line_command)
     return INDENT * depth

@@ -1,25 +1,20 @@
 """Files"""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from semdb.console.registry import COMMANDS, Takes, command
+from semdb.console.registry import CONSOLE_COMMANDS, Argument, command
+from semdb.console.state import ConsoleState
 from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT, bundled_examples, file_errors
 from semdb.formats import by_suffix
 from semdb.values import Table
 
-if TYPE_CHECKING:
-    from semdb.console.session import Console
-
-RULE_FILES = (".sw", ".swc", ".sw3", ".sw4", by_suffix.SNAPSHOT)
+LISTED_SUFFIXES = (".sw", ".swc", ".sw3", ".sw4", by_suffix.SNAPSHOT)
 
 
-@command("load FILE", takes=Takes.FILE)
-def load(console: Console, file: str) -> None:
+@command("load FILE", argument=Argument.FILE)
+def load(console: ConsoleState, file: str) -> None:
     """Add a file's rules. Its suffix tells its format.
 
     The file is looked for as given, then in the sw directory, then among the bundled examples.
@@ -28,19 +23,19 @@ def load(console: Console, file: str) -> None:
     load_file(console, typed_path(file))
 
 
-def load_file(console: Console, path: str) -> None:
+def load_file(console: ConsoleState, path: str) -> None:
     store = console.engine.store
     before, console.failed_load = store.size(), console.failed_load or path
-    with console.changes.making(f"load {path}", needs_saving=False):
+    with console.changes.transaction(f"load {path}", needs_saving=False):
         console.database.load(path)
     console.failed_load = None if console.failed_load == path else console.failed_load
-    console.files.update(map(os.path.realpath, (path, f"{path}.sw")[: 1 if Path(path).exists() else 2]))
+    console.known_files.update(map(os.path.realpath, (path, f"{path}.sw")[: 1 if Path(path).exists() else 2]))
     if console.ask and store.size() > before:
         console.printer.note(f"loaded {path}; the context is '{console.engine.context.name}'")
 
 
-@command("save [all] FILE", takes=Takes.FILE, words=("all", "history"))
-def save(console: Console, argument: str) -> None:
+@command("save [all] FILE", argument=Argument.FILE, words=("all", "history"))
+def save(console: ConsoleState, argument: str) -> None:
     """Write this context, or all, in the suffix's format.
 
     `save history` adds what has been typed to the history file, as a terminal does by itself.
@@ -51,7 +46,7 @@ def save(console: Console, argument: str) -> None:
         return
     first, _, rest = argument.partition(" ")
     if argument == "all":
-        raise COMMANDS["save"].misused()
+        raise CONSOLE_COMMANDS["save"].usage_error()
     path = typed_path(rest.strip() if first == "all" else argument)
     if os.path.isfile(path) and not _may_replace(console, path):  # noqa: PTH113 (Path.is_file raises on long names)
         return
@@ -59,31 +54,35 @@ def save(console: Console, argument: str) -> None:
     if by_suffix.format_of(path).exact:  # a graph or a table leaves rules out
         whole = first == "all" or by_suffix.suffix_of(path) == by_suffix.SNAPSHOT
         console.changes.mark_saved(console.engine.store.contexts if whole else [console.engine.context.name])
-    console.files.add(os.path.realpath(path))
+    console.known_files.add(os.path.realpath(path))
     if console.ask:
         console.printer.note(f"saved {path}")
 
 
-def _may_replace(console: Console, path: str) -> bool:
+def _may_replace(console: ConsoleState, path: str) -> bool:
     if console.failed_load and not console.ask:
         raise SemdbError(f"{path} is left as it is, since {console.failed_load} could not be loaded")
-    return os.path.realpath(path) in console.files or console.confirm(f"{path} exists, and was not loaded. Replace it?")
+    return os.path.realpath(path) in console.known_files or console.confirm(
+        f"{path} exists, and was not loaded. Replace it?"
+    )
 
 
 @command("files")
-def list_files(console: Console) -> None:
+def list_files(console: ConsoleState) -> None:
     """List the rule files that `load` can find."""
-    places = {os.path.realpath(folder): (folder, where) for folder, where in reversed(folders(console))}
+    places = {os.path.realpath(folder): (folder, where) for folder, where in reversed(search_path(console))}
     rows = []
     for folder, where in reversed(places.values()):
         with file_errors("list", folder):
-            found = sorted(path for path in folder.glob("*") if path.suffix.lower() in RULE_FILES and path.is_file())
+            found = sorted(
+                path for path in folder.glob("*") if path.suffix.lower() in LISTED_SUFFIXES and path.is_file()
+            )
             rows += [[path.name, str(path.stat().st_size), where] for path in found]
     console.printer.table(Table(["file", "bytes", "where"], rows))
 
 
-@command("cd [FOLDER]", takes=Takes.FOLDER)
-def change_directory(console: Console, folder: str = "") -> None:
+@command("cd [FOLDER]", argument=Argument.FOLDER)
+def change_directory(console: ConsoleState, folder: str = "") -> None:
     """Set the sw directory, where `load` looks second."""
     if not folder:
         console.printer.listing([str(console.database.directory)])
@@ -93,15 +92,15 @@ def change_directory(console: Console, folder: str = "") -> None:
         raise SemdbError(f"there is no folder {path}")
 
 
-@command("ls [FOLDER]", takes=Takes.FOLDER)
-def list_folders(console: Console, folder: str = ".") -> None:
+@command("ls [FOLDER]", argument=Argument.FOLDER)
+def list_folders(console: ConsoleState, folder: str = ".") -> None:
     """List the folders that `cd` could choose."""
     with file_errors("list", path := typed_path(folder)):
         found = [entry for entry in Path(path).iterdir() if entry.is_dir() and not entry.name.startswith(".")]
     console.printer.listing(f"{entry}{os.sep}" for entry in sorted(found))
 
 
-def folders(console: Console) -> list[tuple[Path, str]]:
+def search_path(console: ConsoleState) -> list[tuple[Path, str]]:
     """Where `load` looks, and what to call each place."""
     directory = console.database.directory
     return [(Path(), "."), (directory, str(directory)), (bundled_examples(), "bundled")]

@@ -1,24 +1,19 @@
 """Help"""
 
-from __future__ import annotations
-
 import re
 import shutil
 import sys
 import textwrap
 from collections.abc import Iterator
 from itertools import groupby, islice
-from typing import TYPE_CHECKING
 
-from semdb.console.registry import COMMANDS, Command, Takes, command
+from semdb.console.registry import CONSOLE_COMMANDS, Argument, ConsoleCommand, command
+from semdb.console.state import ConsoleState
 from semdb.errors import SemdbError, did_you_mean
 from semdb.language.dialects import SW4
 from semdb.language.registry import Builtin
 from semdb.language.writing import rule_text
 from semdb.store.rules import signature
-
-if TYPE_CHECKING:
-    from semdb.console.session import Console
 
 WELCOME = """\
 semdb, a memory that you can read. Try:
@@ -68,8 +63,8 @@ _ORDER = "rule_commands", "file_commands", "model_commands", "session_commands",
 _USAGE_WIDTH = 23
 
 
-@command("help [NAME]", "h", "?", takes=Takes.TOPIC, words=("syntax", "operators"))
-def show_help(console: Console, topic: str = "") -> None:
+@command("help [NAME]", "h", "?", argument=Argument.TOPIC, words=("syntax", "operators"))
+def show_help(console: ConsoleState, topic: str = "") -> None:
     """Explain a command or operator, with an example."""
     name = topic.partition("[")[0].partition("(")[0]
     if not topic:
@@ -83,7 +78,7 @@ def show_help(console: Console, topic: str = "") -> None:
 
 
 def _commands() -> Iterator[str]:
-    listed = sorted(dict.fromkeys(COMMANDS.values()), key=lambda found: _ORDER.index(_home(found)))
+    listed = sorted(dict.fromkeys(CONSOLE_COMMANDS.values()), key=lambda found: _ORDER.index(_home(found)))
     for module, group in groupby(listed, key=lambda found: found.action.__module__):
         yield _title(module)
         for found in group:
@@ -92,12 +87,12 @@ def _commands() -> Iterator[str]:
     yield "\nAnything else is a statement: see `help syntax` and `help operators`."
 
 
-def _articles(console: Console, name: str) -> list[str]:
+def _articles(console: ConsoleState, name: str) -> list[str]:
     builtins, context = console.engine.builtins.load(), console.engine.context
     articles = [_builtin(table[name]) for table in (builtins.operators, builtins.functions) if name in table]
     later = [table[key] for table in (builtins.operators, builtins.functions) if (key := f"{SW4.name} {name}") in table]
     articles += [f"{_title(b.implementation.__module__)}: {_builtin(b)}" for b in later]
-    if found := COMMANDS.get(name):
+    if found := CONSOLE_COMMANDS.get(name):
         articles.insert(0, "\n".join([found.usage, *_also(found.names[1:]), "", found.doc]))
     if name == "operators":
         articles.append("\n".join(_families(console)))
@@ -111,7 +106,7 @@ def _articles(console: Console, name: str) -> list[str]:
         articles.append("\n".join(["See also:"] * bool(articles) + lines))
     if articles:
         return articles
-    known = [*COMMANDS, *(n for b in builtins for n in (b.name, *b.aliases)), *context.operators()]
+    known = [*CONSOLE_COMMANDS, *(n for b in builtins for n in (b.name, *b.aliases)), *context.operators()]
     raise SemdbError(f"there is no command or operator '{name}'{did_you_mean(name, known)}")
 
 
@@ -128,7 +123,7 @@ def _builtin(builtin: Builtin) -> str:
     return "\n".join([*builtin.usage, *_also(tuple(builtin.aliases)), "", builtin.doc]).rstrip()
 
 
-def _learned(console: Console, name: str) -> str:
+def _learned(console: ConsoleState, name: str) -> str:
     context = console.engine.context
     table = context.tables[name]
     some = [(signature(count), table.read(slot)) for count, slot in table.functions.items()]
@@ -139,7 +134,7 @@ def _learned(console: Console, name: str) -> str:
     )
 
 
-def _families(console: Console) -> Iterator[str]:
+def _families(console: ConsoleState) -> Iterator[str]:
     yield "The built-ins follow. `help NAME` explains one, and `help WORD` searches them."
     by_home = sorted(console.engine.builtins, key=lambda builtin: builtin.implementation.__module__)
     for module, group in groupby(by_home, key=lambda builtin: builtin.implementation.__module__):
@@ -151,7 +146,7 @@ def _also(aliases: tuple[str, ...]) -> list[str]:
     return [f"also called {', '.join(aliases)}"] if aliases else []
 
 
-def _home(found: Command) -> str:
+def _home(found: ConsoleCommand) -> str:
     return found.action.__module__.rpartition(".")[2]
 
 

@@ -8,7 +8,7 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.styles import Style
 
-from semdb.console.registry import Takes, find_command
+from semdb.console.registry import Argument, find_command
 from semdb.language.dialects import SW
 from semdb.language.engine import Engine
 from semdb.language.lines import Scan
@@ -52,7 +52,7 @@ class ConsoleLexer(Lexer):
             name = line[: len(line) - len(line.lstrip()) + len(line.split()[0])]
             yield "class:command", name
             line = line[len(name) :]
-            if found[0].takes != Takes.EXPRESSION:
+            if found[0].argument != Argument.EXPRESSION:
                 yield "", line
                 return
         learned, code = self._engine.context.operators(), Scan(line, SW).code

@@ -6,7 +6,7 @@ from pathlib import Path
 from semdb.files import file_errors
 
 
-class History:
+class EntryHistory:
     def __init__(self) -> None:
         self.entries: list[str] = []
         self._saved = 0

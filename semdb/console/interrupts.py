@@ -31,7 +31,7 @@ class Interrupts:
         finally:
             self._armed = False
 
-    def hold(self) -> None:
+    def disarm(self) -> None:
         """The action can no longer be taken back, so let it finish."""
         self._armed = False
 

@@ -17,10 +17,10 @@ class LabelSearch:
         self._labels: list[str] = []
         self._text = ""
 
-    def follows(self, slots: dict[str, int]) -> bool:
+    def searches(self, slots: dict[str, int]) -> bool:
         return slots is self._slots
 
-    def catch_up(self) -> None:
+    def refresh(self) -> None:
         """New labels come last, so unless one has gone they only need adding."""
         slots = self._slots
         added = len(slots) - len(self._labels)
@@ -35,7 +35,7 @@ class LabelSearch:
 
     def find(self, typed: str) -> Iterator[str]:
         """Labels that begin so in any letter case, then those that do after a category, in the order learned."""
-        self.catch_up()
+        self.refresh()
         folded = typed.lower()
         exact = [typed] if typed in self._slots else []
         return chain(exact, self._holding(_START + folded), self._holding(SEPARATOR + folded))

@@ -6,7 +6,8 @@ import re
 from typing import TYPE_CHECKING
 
 from semdb.console.file_commands import typed_path
-from semdb.console.registry import COMMANDS, Takes, command
+from semdb.console.registry import CONSOLE_COMMANDS, Argument, command
+from semdb.console.state import ConsoleState
 from semdb.errors import SemdbError, counted
 from semdb.files import TABLES, PathLike, locate
 from semdb.packages import holds_model
@@ -14,15 +15,14 @@ from semdb.values import Table
 from semdb.values.sequence import single
 
 if TYPE_CHECKING:  # the model needs numpy, so each command imports it when it runs
-    from semdb.console.session import Console
     from semdb.sequences.model import SequenceModel
 
 _DATA_FILES = (".txt", ".json", ".gz", *TABLES)
 _GUESSES = 5
 
 
-@command("learn FILE|TOKENS", takes=Takes.FILE)
-def learn(console: Console, argument: str) -> None:
+@command("learn FILE|TOKENS", argument=Argument.FILE)
+def learn(console: ConsoleState, argument: str) -> None:
     """Learn a file of sequences, or one typed sequence.
 
     A file holds one sequence a line, or is an event log. Put "quotes" round a token with spaces.
@@ -33,7 +33,7 @@ def learn(console: Console, argument: str) -> None:
     from semdb.sequences.settings import ModelSettings
 
     path = _data_file(console, argument)
-    with console.changes.making(f"learn {argument}"):
+    with console.changes.transaction(f"learn {argument}"):
         if not holds_model(console.engine.context):
             name = f"sequence model {console.engine.random.getrandbits(32):08x}"  # two saved models must not mix
             console.database.run(f"|context> => |context: {name}>\n{ModelSettings().rules()}", "the model's rules")
@@ -48,8 +48,8 @@ def learn(console: Console, argument: str) -> None:
             console.printer.note(f"kept until they end, as they look open: {counted(waiting, 'case')}")
 
 
-@command("predict [TOKENS]", takes=Takes.TOKENS)
-def predict(console: Console, text: str = "") -> None:
+@command("predict [TOKENS]", argument=Argument.TOKENS)
+def predict(console: ConsoleState, text: str = "") -> None:
     """Say what is likely next, and by which rules.
 
     Begin with ... if the tokens may be the middle of a sequence. In a statement, the same is `forecast`.
@@ -70,15 +70,15 @@ def predict(console: Console, text: str = "") -> None:
             console.printer.note(line)
 
 
-@command("recall TOKENS", takes=Takes.TOKENS)
-def recall(console: Console, text: str) -> None:
+@command("recall TOKENS", argument=Argument.TOKENS)
+def recall(console: ConsoleState, text: str) -> None:
     """Say what did follow these tokens, with each one's share."""
     model = _model(console)
     console.printer.value(single(model.recall(_tokens(model, text))))
 
 
-@command("score TOKENS", takes=Takes.TOKENS)
-def score(console: Console, text: str) -> None:
+@command("score TOKENS", argument=Argument.TOKENS)
+def score(console: ConsoleState, text: str) -> None:
     """Say how unusual a whole sequence is. Above 1 is unusual.
 
     End with ... if it may go on.
@@ -92,7 +92,7 @@ def score(console: Console, text: str) -> None:
 
 
 @command("rules [N|all]")
-def rules(console: Console, top: str = "30") -> None:
+def rules(console: ConsoleState, top: str = "30") -> None:
     """Show the model's main if-then rules and invariants.
 
     An invariant is a rule too. `comes-after |ship>` shows one, `comes-after |ship> +=> |pay>` adds to it, and
@@ -102,11 +102,11 @@ def rules(console: Console, top: str = "30") -> None:
         console.printer.table(_model(console).rules(all_invariants=True))
         return
     if not (top.isascii() and top.isdigit() and len(top) < 7):
-        raise COMMANDS["rules"].misused()
+        raise CONSOLE_COMMANDS["rules"].usage_error()
     console.printer.table(_model(console).rules(int(top)))
 
 
-def _model(console: Console) -> SequenceModel:
+def _model(console: ConsoleState) -> SequenceModel:
     from semdb.sequences.model import SequenceModel
 
     try:
@@ -117,7 +117,7 @@ def _model(console: Console) -> SequenceModel:
         raise SemdbError(f"{error}; {way_out}") from None
 
 
-def _data_file(console: Console, argument: str) -> PathLike | None:
+def _data_file(console: ConsoleState, argument: str) -> PathLike | None:
     """One word is taken for a file, and so are several that end like a file's name."""
     if len(_words(argument)) > 1 and not argument.lower().endswith(_DATA_FILES):
         return None

@@ -14,7 +14,7 @@ _SOURCE = "<stdin>"
 def run_piped(console: Console) -> bool:
     """Tell whether every entry succeeded."""
     succeeded = True
-    for entry in entries(_lines(), console.stands_alone):
+    for entry in entries(_lines(), console.is_one_line_command):
         try:
             console.execute(entry, _SOURCE)
         except SemdbError as error:

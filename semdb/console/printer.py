@@ -70,9 +70,9 @@ class Printer(Output):
             self.table(value_table(value, positions=self.format != MARKDOWN))
 
     def hint(self, text: str) -> None:
-        self._to_error_stream(harmless(text))
+        self._write_stderr(harmless(text))
 
-    def _to_error_stream(self, text: str) -> None:
+    def _write_stderr(self, text: str) -> None:
         if self.captured is None:
             sys.stdout.flush()  # keep the order when both streams go to one place
             print(text, file=sys.stderr)

@@ -1,23 +1,19 @@
 """The command registry. Dispatch, help, completion and highlighting all read it."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from semdb.console.entries import code_of
+from semdb.console.state import ConsoleState
 from semdb.errors import SemdbError
 from semdb.store.context import Context
-
-if TYPE_CHECKING:
-    from semdb.console.session import Console
 
 Action = Callable[..., None]  # takes the console and, if it has a second parameter, the rest of the line
 
 
-class Takes(Enum):
+class Argument(Enum):
     """What follows a command's name, besides its fixed words."""
 
     NOTHING = auto()
@@ -29,10 +25,10 @@ class Takes(Enum):
     TOKENS = auto()
 
 
-class Command(NamedTuple):
+class ConsoleCommand(NamedTuple):
     names: tuple[str, ...]
     usage: str
-    takes: Takes
+    argument: Argument
     words: tuple[str, ...]
     action: Action
 
@@ -44,52 +40,52 @@ class Command(NamedTuple):
     def summary(self) -> str:
         return self.doc.partition("\n")[0]
 
-    def run(self, console: Console, argument: str) -> None:
+    def run(self, console: ConsoleState, argument: str) -> None:
         arguments = [argument] if argument else []
         try:
             inspect.signature(self.action).bind(console, *arguments)
         except TypeError:
-            raise self.misused() from None
+            raise self.usage_error() from None
         self.action(console, *arguments)
 
-    def misused(self) -> SemdbError:
+    def usage_error(self) -> SemdbError:
         return SemdbError(f"usage: {self.usage}")
 
 
-COMMANDS: dict[str, Command] = {}
+CONSOLE_COMMANDS: dict[str, ConsoleCommand] = {}
 
 
 def command(
-    usage: str, *aliases: str, takes: Takes = Takes.NOTHING, words: tuple[str, ...] = ()
+    usage: str, *aliases: str, argument: Argument = Argument.NOTHING, words: tuple[str, ...] = ()
 ) -> Callable[[Action], Action]:
     def register(action: Action) -> Action:
         names = (usage.split()[0], *aliases)
-        COMMANDS.update(dict.fromkeys(names, Command(names, usage, takes, words, action)))
+        CONSOLE_COMMANDS.update(dict.fromkeys(names, ConsoleCommand(names, usage, argument, words, action)))
         return action
 
     return register
 
 
-def find_command(typed: str, context: Context) -> tuple[Command, str] | None:
+def find_command(typed: str, context: Context) -> tuple[ConsoleCommand, str] | None:
     """The command that a line gives, with the rest of the line. Rules and queries may use a command's name."""
     name, *rest = typed.split(maxsplit=1) or [""]
-    if name not in COMMANDS:
+    if name not in CONSOLE_COMMANDS:
         return None
-    found, argument = COMMANDS[name], "".join(rest).strip()
+    found, argument = CONSOLE_COMMANDS[name], "".join(rest).strip()
     code = code_of(argument)
     is_learned = name in context.tables and name in context.operators()
-    if "=>" in code or ("|>" in code and (is_learned or found.takes != Takes.EXPRESSION)):
+    if "=>" in code or ("|>" in code and (is_learned or found.argument != Argument.EXPRESSION)):
         return None
     if is_learned and code.endswith(("]", ")")):
         return None
-    return found, argument if found.takes == Takes.TOKENS else _without_comment(argument)
+    return found, argument if found.argument == Argument.TOKENS else _without_comment(argument)
 
 
 def _without_comment(argument: str) -> str:
     return argument if "|" in argument or '"' in argument else f" {argument} ".partition(" -- ")[0].strip()
 
 
-def switched_on(name: str, setting: str) -> bool:
+def parse_on_off(name: str, setting: str) -> bool:
     if setting.lower() not in ("on", "off"):
-        raise COMMANDS[name].misused()
+        raise CONSOLE_COMMANDS[name].usage_error()
     return setting.lower() == "on"

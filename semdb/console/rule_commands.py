@@ -1,16 +1,14 @@
 """Look at the rules"""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
-from typing import TYPE_CHECKING
 
-from semdb.console.explanation import explanation
-from semdb.console.lineage import lineage
-from semdb.console.registry import COMMANDS, Takes, command
+from semdb.console.provenance import provenance
+from semdb.console.registry import CONSOLE_COMMANDS, Argument, command
+from semdb.console.state import ConsoleState
+from semdb.console.trace_text import trace_lines
 from semdb.errors import SemdbError, counted, did_you_mean
 from semdb.formats import sw
 from semdb.language.trace import EVERYTHING, Tracer
@@ -19,12 +17,9 @@ from semdb.store.rules import Rule, StoredRule, signature
 from semdb.values import Table, fresh
 from semdb.values.printing import cell_text
 
-if TYPE_CHECKING:
-    from semdb.console.session import Console
 
-
-@command("dump [exact] [EXPR]", takes=Takes.EXPRESSION, words=("exact",))
-def dump(console: Console, argument: str = "") -> None:
+@command("dump [exact] [EXPR]", argument=Argument.EXPRESSION, words=("exact",))
+def dump(console: ConsoleState, argument: str = "") -> None:
     """Show all the rules, or those of a value's kets.
 
     Coefficients are rounded, unless `exact`.
@@ -38,8 +33,8 @@ def dump(console: Console, argument: str = "") -> None:
     console.printer.listing(_spaced(sw.block_lines(context, label, ops, exact) for label, ops in subjects))
 
 
-@command("display [EXPR]", takes=Takes.EXPRESSION)
-def display(console: Console, expression: str = "") -> None:
+@command("display [EXPR]", argument=Argument.EXPRESSION)
+def display(console: ConsoleState, expression: str = "") -> None:
     """Show each label with its rules, in plain words."""
     context = console.engine.context
     subjects = (
@@ -51,8 +46,8 @@ def display(console: Console, expression: str = "") -> None:
     console.printer.listing(_spaced(chain(heading, (_described(context, *subject) for subject in subjects))))
 
 
-@command("why [all|KET in] ...", takes=Takes.EXPRESSION, words=("all",))
-def why(console: Console, argument: str = "") -> None:
+@command("why [all|KET in] ...", argument=Argument.EXPRESSION, words=("all",))
+def why(console: ConsoleState, argument: str = "") -> None:
     """Show each step of an evaluation, with its rules.
 
     Steps come in the order that they ran, each with its result. Under a step are the rules that
@@ -67,46 +62,46 @@ def why(console: Console, argument: str = "") -> None:
     if one := re.fullmatch(r"\|([^<|>]+)>\s*in\b(.*)", expression, re.DOTALL):
         expression = one[2].strip()
     if not (expression := expression or console.last_statement or ""):
-        raise COMMANDS["why"].misused()
+        raise CONSOLE_COMMANDS["why"].usage_error()
     if one:
         _why_one(console, one[1], expression)
         return
     tracer = Tracer()
     try:
-        with _leaving_no_trace(console), tracer.watching(console.engine):
+        with _rolled_back(console), tracer.watching(console.engine):
             value = console.database.run(expression)
     except SemdbError:
-        console.printer.outline(explanation(console.engine, tracer, whole))
+        console.printer.outline(trace_lines(console.engine, tracer, whole))
         raise
-    console.printer.outline(explanation(console.engine, tracer, whole))
+    console.printer.outline(trace_lines(console.engine, tracer, whole))
     console.printer.value(value)
 
 
-def _why_one(console: Console, label: str, expression: str) -> None:
+def _why_one(console: ConsoleState, label: str, expression: str) -> None:
     tracer = Tracer(EVERYTHING)
-    with _leaving_no_trace(console), tracer.watching(console.engine):
+    with _rolled_back(console), tracer.watching(console.engine):
         value = console.database.run(expression).flatten()
     if label not in value:
         raise SemdbError(f"|{label}> is not in the answer{did_you_mean(label, islice(value, 1000))}")
-    lines, _ = lineage(tracer.whole.parts.kept, label)
+    lines, _ = provenance(tracer.whole.parts.kept, label)
     cut = ["(the evaluation was too long to keep whole, so links may be missing)"] * tracer.is_cut
     console.printer.outline([*(lines or [f"|{label}> was written in the statement"]), *cut])
     console.printer.value(fresh(label, value[label]))
 
 
-@command("context [NAME]", takes=Takes.CONTEXT)
-def switch_context(console: Console, name: str = "") -> None:
+@command("context [NAME]", argument=Argument.CONTEXT)
+def switch_context(console: ConsoleState, name: str = "") -> None:
     """Go to a context, new or old. Alone, list them."""
     if not name:
         console.printer.listing(_contexts(console))
         return
-    with console.changes.making(f"context {name}", needs_saving=False):
+    with console.changes.transaction(f"context {name}", needs_saving=False):
         sw.switch_text(name)  # refuses a name that could not be saved
         console.engine.learn("", CONTEXT, fresh(f"context: {name}"))
 
 
 @command("icontext [NUMBER]")
-def choose_context(console: Console, number: str = "") -> None:
+def choose_context(console: ConsoleState, number: str = "") -> None:
     """Choose a context from a numbered list."""
     names = {str(n): name for n, name in enumerate(console.engine.store.contexts, 1)}
     if not number:
@@ -119,7 +114,7 @@ def choose_context(console: Console, number: str = "") -> None:
 
 
 @command("operators")
-def list_operators(console: Console) -> None:
+def list_operators(console: ConsoleState) -> None:
     """List the learned operators."""
     context = console.engine.context
     rows = []
@@ -134,15 +129,15 @@ def list_operators(console: Console) -> None:
 
 
 @command("create inverse", words=("inverse",))
-def create_inverse(console: Console, what: str) -> None:
+def create_inverse(console: ConsoleState, what: str) -> None:
     """List inverse-OP among the rules, for every operator."""
     if what != "inverse":
-        raise COMMANDS["create"].misused()
+        raise CONSOLE_COMMANDS["create"].usage_error()
     engine = console.engine
     ops = [op for op in engine.context.operators() if op and not op.startswith("inverse-")]
     ops = [op for op in ops if engine.context.tables[op].slots.keys() - {CONTEXT}]
     if ops:
-        with console.changes.making("create inverse"):
+        with console.changes.transaction("create inverse"):
             engine.builtins.operators["find-inverse"].bind(engine, tuple(ops))(fresh(""))
 
 
@@ -151,23 +146,23 @@ def _option(word: str, argument: str) -> tuple[bool, str]:
     return (True, rest.strip()) if first == word else (False, argument)
 
 
-class _TakeBack(Exception):
+class _Rollback(Exception):
     pass
 
 
 @contextmanager
-def _leaving_no_trace(console: Console) -> Iterator[None]:
+def _rolled_back(console: ConsoleState) -> Iterator[None]:
     """Afterwards the rules and the random numbers are as before, so the same statement gives the same value."""
     state = console.engine.random.getstate()
-    with suppress(_TakeBack), console.database.transaction():
+    with suppress(_Rollback), console.database.transaction():
         yield
-        raise _TakeBack
+        raise _Rollback
     console.engine.random.setstate(state)
 
 
-def _subjects(console: Console, expression: str) -> Iterable[tuple[str, list[str]]]:
+def _subjects(console: ConsoleState, expression: str) -> Iterable[tuple[str, list[str]]]:
     """Each ket of the value that has rules, with its operators."""
-    with _leaving_no_trace(console):
+    with _rolled_back(console):
         labels = console.database.run(expression).flatten()
     known = [subject for subject in console.engine.context.operators_of_each(labels).items() if subject[1]]
     if not known:
@@ -194,7 +189,7 @@ def _in_words(rule: Rule) -> str:
     )
 
 
-def _contexts(console: Console) -> list[str]:
+def _contexts(console: ConsoleState) -> list[str]:
     store = console.engine.store
     return [
         f"{'*' if context is store.context else ' '} {name} ({counted(len(context.known) - 1, 'label')})"

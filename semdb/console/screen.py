@@ -53,10 +53,10 @@ class Screen(Printer):
         for line in first:
             self._lines += 1
             if self._lines > most:
-                self._say_cut(f"after {counted(most, 'line')}")
+                self._report_cut(f"after {counted(most, 'line')}")
             elif len(line) > self._characters:
                 self.write(f"{line[: self._characters]} ...")
-                self._say_cut(f"to {self._characters:,} of {len(line):,} characters")
+                self._report_cut(f"to {self._characters:,} of {len(line):,} characters")
             else:
                 self.write(line)
         return None
@@ -67,14 +67,14 @@ class Screen(Printer):
     def table(self, table: Table) -> None:
         if self.format != TEXT:
             return super().table(table)
-        self._whole.append(_later(table))
+        self._whole.append(_drawn_lazily(table))
         whole = table.shown()
         first = whole.head(self.limit)
         text, cells_cut = first.within(shutil.get_terminal_size().columns, self.limit and _CELL_LINES)
         self.write(text)
         cuts = [f"{len(first.rows):,} of {len(whole.rows):,} rows"] * (len(first.rows) < len(whole.rows))
         if cuts := cuts + [f"{_CELL_LINES} lines a cell"] * cells_cut:
-            self._say_cut(f"to {' and '.join(cuts)}")
+            self._report_cut(f"to {' and '.join(cuts)}")
         return self.write("")
 
     def value(self, value: Sequence) -> None:
@@ -84,17 +84,17 @@ class Screen(Printer):
         text, shown, total = cut_value(value, self._characters)
         self.write(text)
         if text.endswith("..."):
-            self._say_cut(f"to {shown:,} of {counted(total, 'ket')}")
+            self._report_cut(f"to {shown:,} of {counted(total, 'ket')}")
         return None
 
     def hint(self, text: str) -> None:
-        self._to_error_stream(_coloured(text, "yellow"))
+        self._write_stderr(_coloured(text, "yellow"))
 
     def note(self, text: str) -> None:
-        self._to_error_stream(harmless(text))
+        self._write_stderr(harmless(text))
 
     def error(self, text: str) -> None:
-        self._to_error_stream(_coloured(text, "red"))
+        self._write_stderr(_coloured(text, "red"))
 
     def write(self, text: str) -> None:
         super().write(harmless(text))
@@ -103,7 +103,7 @@ class Screen(Printer):
     def _characters(self) -> int:
         return (self.limit or ROWS) * shutil.get_terminal_size().columns // 2
 
-    def _say_cut(self, how: str) -> None:
+    def _report_cut(self, how: str) -> None:
         self._cut = True
         self.hint(f"cut {how}; `more` shows it all")
 
@@ -114,7 +114,7 @@ def _hanging(line: str) -> list[str]:
     return textwrap.wrap(line, width, subsequent_indent=" " * indent, break_on_hyphens=False)
 
 
-def _later(table: Table) -> Iterator[str]:
+def _drawn_lazily(table: Table) -> Iterator[str]:
     yield f"{table.fitted()}\n"
 
 

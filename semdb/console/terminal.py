@@ -18,7 +18,7 @@ from semdb.console.entries import next_indent
 from semdb.console.help_commands import WELCOME
 from semdb.console.highlighting import STYLE, ConsoleLexer
 from semdb.console.session import Console
-from semdb.console.session_commands import leave
+from semdb.console.session_commands import quit_console
 from semdb.errors import SemdbError
 
 PROMPT = "sa: "
@@ -48,7 +48,7 @@ class Terminal:
                 except KeyboardInterrupt:
                     continue
                 except EOFError:
-                    self._guarded(partial(leave, console))
+                    self._guarded(partial(quit_console, console))
                 self._save_history()
 
     def _session(self) -> PromptSession[str]:
@@ -107,7 +107,7 @@ def _keys(console: Console) -> KeyBindings:
     @keys.add("enter", filter=~is_searching)
     def enter(event: KeyPressEvent) -> None:
         buffer = event.current_buffer
-        if indent := next_indent(buffer.text, console.stands_alone):
+        if indent := next_indent(buffer.text, console.is_one_line_command):
             buffer.cursor_position += buffer.document.get_end_of_line_position()
             buffer.insert_text(f"\n{indent}")
         else:

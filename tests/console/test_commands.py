@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from semdb import Database, SequenceModel
 from semdb.console.entries import entries, next_indent
-from semdb.console.registry import COMMANDS
+from semdb.console.registry import CONSOLE_COMMANDS
 from semdb.console.session import Console
 
 
@@ -73,14 +73,14 @@ def test_entries_know_their_lines():
     assert not any(map(next_indent, ["", "a |x>", "f |*> #=> a", "f |*> #=>\n    a\n    ", "a -- #=>"]))
 
 
-@pytest.mark.parametrize("name", [name for name in COMMANDS if name.isalpha()])
+@pytest.mark.parametrize("name", [name for name in CONSOLE_COMMANDS if name.isalpha()])
 def test_a_rule_may_have_a_commands_name(console, name):
     assert console.respond(f"{name} |x> => |y>") == ""
     assert console.respond(f"{name} |x>") == "|y>"
     assert not console.finished
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", CONSOLE_COMMANDS)
 @pytest.mark.parametrize("argument", ["", "nonsense", "-1", "''", "a\0b", "x" * 5000, "~nobody/x", "²", "all", "["])
 def test_no_argument_crashes_a_command(name, argument):
     assert isinstance(Console().respond(f"{name} {argument}"), str)
@@ -88,7 +88,7 @@ def test_no_argument_crashes_a_command(name, argument):
 
 def test_help_covers_every_command_and_built_in(console):
     listed = console.respond("help")
-    assert all(found.usage in listed for found in COMMANDS.values())
+    assert all(found.usage in listed for found in CONSOLE_COMMANDS.values())
     assert max(map(len, listed.splitlines())) < 80
     names = console.respond("help operators").split()
     for builtin in console.engine.builtins:

@@ -19,28 +19,28 @@ _LINES, _RULES, _STEPS, _MISSES, _FAILED = 40, 5, 12, 4, 2  # what a short expla
 _VALUE_WIDTH = 48
 
 
-def explanation(engine: Engine, tracer: Tracer, whole: bool = False) -> list[str]:
+def trace_lines(engine: Engine, tracer: Tracer, whole: bool = False) -> list[str]:
     """Each step with its result, and under it the rules that fired. The short form goes as deep as fits a screen."""
     steps = tracer.whole.parts
     if whole:
-        return list(_Writer(engine, DEEPEST, KEPT, KEPT).steps(steps))
-    lines = list((writer := _Writer(engine, 0, _RULES, _STEPS)).steps(steps))
+        return list(_TraceFormatter(engine, DEEPEST, KEPT, KEPT).steps(steps))
+    lines = list((formatter := _TraceFormatter(engine, 0, _RULES, _STEPS)).steps(steps))
     for depth in range(1, DEEPEST):
-        deeper = _Writer(engine, depth, _RULES, _STEPS)
+        deeper = _TraceFormatter(engine, depth, _RULES, _STEPS)
         longer = list(islice(deeper.steps(steps), _LINES + 1))
-        if len(longer) > _LINES or not writer.shortened:
+        if len(longer) > _LINES or not formatter.shortened:
             break
-        lines, writer = longer, deeper
-    return [*lines, "(shortened; `why all ...` goes further)"] if writer.shortened else lines
+        lines, formatter = longer, deeper
+    return [*lines, "(shortened; `why all ...` goes further)"] if formatter.shortened else lines
 
 
-def misses(step: Step, most: int = _MISSES) -> str:
-    shown = [f"{op} |{cut(label)}>".lstrip() for op, label in step.misses[:most]]
+def misses_line(step: Step, most: int = _MISSES) -> str:
+    shown = [f"{op} |{truncated(label)}>".lstrip() for op, label in step.misses[:most]]
     total = f" ({step.missed:,} look-ups in all)" if step.missed > len(shown) else ""
     return f"no rule for {', '.join(shown)}{total}"
 
 
-class _Writer:
+class _TraceFormatter:
     def __init__(self, engine: Engine, deepest: int, rules: int, steps: int) -> None:
         self._engine, self._deepest, self._rules, self._steps = engine, deepest, rules, steps
         self.shortened = False
@@ -62,7 +62,7 @@ class _Writer:
         for passed, tests in (step.tests or {}).items():
             shown = tests.kept[: self._rules if passed or self._rules > _RULES else _FAILED]
             for test in shown:
-                yield f"|{cut(test.text)}> {'passed' if passed else 'failed'}"
+                yield f"|{truncated(test.text)}> {'passed' if passed else 'failed'}"
                 yield from _indented(self._inside(test, depth))
             if tests.count > len(shown):
                 self.shortened = True
@@ -79,7 +79,7 @@ class _Writer:
             yield f"... {counted(step.fired - len(heaviest), 'more rule')}, none heavier"
         yield from step.notes
         if step.missed:
-            yield misses(step)
+            yield misses_line(step)
         if step.text in self._engine.unknown:
             yield f"{step.text} has no rules"
         if dropped := step.dropped or self._dropped(step):
@@ -103,22 +103,22 @@ def step_line(step: Step, previous: Sequence | None = None) -> str:
     if step.left is not None:
         written = f"{_operand(step.left)} {step.text} {_operand(step.given)}"
     else:
-        written = cut(step.text) + (f" {_operand(step.given)}" if step.given and not is_known else "")
+        written = truncated(step.text) + (f" {_operand(step.given)}" if step.given and not is_known else "")
     return f"{written}  ->  {'failed' if step.result is None else _brief(step.result)}"
 
 
 def rule_line(fired: Fired, weighed: bool = True) -> str:
     rule = fired.rule
     if isinstance(rule, StoredRule):
-        body = f"{rule.written_arrow} {cut(rule.lines[0])}{' ...' * (len(rule.lines) > 1)}"
+        body = f"{rule.written_arrow} {truncated(rule.lines[0])}{' ...' * (len(rule.lines) > 1)}"
     else:
         body = f"=> {_brief(rule)}"
     if fired.asked is None:
         return f"{fired.origin}: {fired.table.name} {fired.subject} {body}"
-    head = f"{fired.table.name} |{cut(fired.subject)}>".lstrip()
+    head = f"{fired.table.name} |{truncated(fired.subject)}>".lstrip()
     if not weighed:
         return f"{fired.origin}: {fired.table.name if fired.is_formula else f'{head} {body}'}"
-    asked = "" if fired.asked == fired.subject else f", for |{cut(fired.asked)}>"
+    asked = "" if fired.asked == fired.subject else f", for |{truncated(fired.asked)}>"
     return f"{fired.origin}, weight {short_form(fired.weight)}{asked}: {head} {body}"
 
 
@@ -131,7 +131,7 @@ def _operand(value: Sequence) -> str:
     return _brief(value) if len(value) <= 1 and len(value.flatten()) <= 1 else f"({_brief(value)})"
 
 
-def cut(text: str) -> str:
+def truncated(text: str) -> str:
     return text if len(text) <= 2 * _VALUE_WIDTH else f"{text[: 2 * _VALUE_WIDTH]}..."
 
 

@@ -1,13 +1,13 @@
 """Follows one ket of an answer back through a trace, to the rules that led to it."""
 
-from semdb.console.explanation import cut, rule_line, step_line
+from semdb.console.trace_text import rule_line, step_line, truncated
 from semdb.language.trace import Fired, Span, Step
 from semdb.store.rules import StoredRule
 
-Chain = tuple[list[str], str | None]  # its links in order, and the label that it starts from if that is known
+Derivation = tuple[list[str], str | None]  # its links in order, and the label that it starts from if that is known
 
 
-def lineage(steps: list[Step], label: str, within: Span | None = None) -> Chain:
+def provenance(steps: list[Step], label: str, within: Span | None = None) -> Derivation:
     """Each step is fed by those that stand in its operand. `within` is the step that these ones feed."""
     lines: list[str] = []
     source: str | None = label
@@ -25,12 +25,12 @@ def lineage(steps: list[Step], label: str, within: Span | None = None) -> Chain:
     return lines, source
 
 
-def _through(step: Step, label: str) -> Chain:
+def _through(step: Step, label: str) -> Derivation:
     given = step.given.flatten()
     if step.tests:
         tests = [test for test in step.tests[True].kept if test.text == label]
         reasons = [line for test in tests for fired in test.rules for line in _reasons(fired)]
-        return [f"|{cut(label)}> passed {cut(step.text)}", *(f"  {line}" for line in reasons)], label
+        return [f"|{truncated(label)}> passed {truncated(step.text)}", *(f"  {line}" for line in reasons)], label
     lines, source = _by_rules(step, label)
     if lines and (source is None or source in given or not step.parts.kept):
         return lines, source
@@ -40,13 +40,13 @@ def _through(step: Step, label: str) -> Chain:
             links, source = _through(part, source) if source else ([], None)
             lines[:0] = links
         return lines, source
-    links, source = lineage(step.parts.kept, label)
+    links, source = provenance(step.parts.kept, label)
     if links or lines or (label in given and step.left is None):
         return links + lines, source
     return [step_line(step), *(f"  {note}" for note in step.notes)], given.first()[0] if len(given) == 1 else None
 
 
-def _by_rules(step: Step, label: str) -> Chain:
+def _by_rules(step: Step, label: str) -> Derivation:
     """The first rule that gave the label; then, as in `transitive`, the first that gave its subject; and so on."""
     first: dict[str, int] = {}
     for position, fired in enumerate(step.rules):
@@ -58,9 +58,9 @@ def _by_rules(step: Step, label: str) -> Chain:
     source: str | None = label
     while source is not None and first.get(source, before) < before:
         fired = step.rules[before := first[source]]
-        inside, start = lineage(fired.body.kept, source)
-        arrow = f"|{cut(fired.asked)}> -> " if fired.asked not in (None, source) else ""
-        lines[:0] = [f"{arrow}|{cut(source)}>  by {rule_line(fired, weighed=False)}", *(f"  {x}" for x in inside)]
+        inside, start = provenance(fired.body.kept, source)
+        arrow = f"|{truncated(fired.asked)}> -> " if fired.asked not in (None, source) else ""
+        lines[:0] = [f"{arrow}|{truncated(source)}>  by {rule_line(fired, weighed=False)}", *(f"  {x}" for x in inside)]
         source = start if fired.asked is None else fired.asked
         if source in given:
             break
