@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from semdb.database import Database
     from semdb.formats.sw_writer import Writer
     from semdb.sequences.model import SequenceModel
+    from semdb.tools.checker import check
 
 __all__ = [
     "Database",
@@ -19,13 +20,19 @@ __all__ = [
     "Superposition",
     "Table",
     "Writer",
+    "check",
     "escape",
     "ket",
     "unescape",
 ]
 
 # Imported on first use, so that each command starts with only what it needs.
-_HOMES = {"Database": "semdb.database", "SequenceModel": "semdb.sequences.model", "Writer": "semdb.formats.sw_writer"}
+_HOMES = {
+    "Database": "semdb.database",
+    "SequenceModel": "semdb.sequences.model",
+    "Writer": "semdb.formats.sw_writer",
+    "check": "semdb.tools.checker",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -36,3 +43,8 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext semdb` adds the `%%sw` cell magic."""
+    import_module("semdb.tools.notebook").register(shell)

@@ -16,7 +16,20 @@ import click
 from semdb.errors import SemdbError, did_you_mean, harmless
 from semdb.files import Overwriting, file_errors
 
-COMMANDS = ["console", "run", "learn", "predict", "score", "rules", "evaluate", "watch", "convert", "view"]
+COMMANDS = [
+    "console",
+    "run",
+    "check",
+    "learn",
+    "predict",
+    "score",
+    "rules",
+    "evaluate",
+    "watch",
+    "convert",
+    "view",
+    "lsp",
+]
 
 
 class _Commands(click.Group):

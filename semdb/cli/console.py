@@ -14,15 +14,15 @@ from semdb.console.piped import run_piped
 @seed_option
 @budget_option
 def command(files: tuple[str, ...], format: str, seed: int | None, budget: float) -> None:
-    """Load files and open the console. With piped input, run each line and show no prompt."""
+    """Load files and open the console. With piped input, run each line and show no prompt.
+
+    Piped and with --format json, it gives one line of JSON for each entry.
+    """
     at_terminal = sys.stdin.isatty()
     console = console_for(format, seed, budget, cuts=at_terminal)
     if at_terminal:
         from semdb.console.terminal import Terminal
 
         Terminal(console).run(files)
-        return
-    for file in files:
-        console.load(file)
-    if not run_piped(console):
+    elif not run_piped(console, files):
         sys.exit(1)

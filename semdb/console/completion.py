@@ -14,8 +14,8 @@ from semdb.console.entries import code_of
 from semdb.console.file_commands import LISTED_SUFFIXES, search_path
 from semdb.console.label_search import LabelSearch
 from semdb.console.registry import CONSOLE_COMMANDS, Argument, ConsoleCommand
-from semdb.console.session import Console
-from semdb.language.engine import SUPPORTED_OPS
+from semdb.console.state import ConsoleState
+from semdb.language.engine import SUPPORTED_OPS, Engine
 from semdb.store.context import CONTEXT
 from semdb.values.labels import printable, unescape
 
@@ -26,9 +26,11 @@ _OPEN_KET = re.compile(rf"(?:(?<!{_NAME})({_NAME}++) *+)?\|([^<|>]*+)$")
 _ENCODE = "encode"  # the operator whose subjects are a model's tokens
 
 
-class ConsoleCompleter(Completer):
-    def __init__(self, console: Console) -> None:
-        self._console, self._engine = console, console.engine
+class StatementCompleter(Completer):
+    """For a statement, in the console or a file. It offers what the engine's current context holds."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
         self._searches: dict[str | None, LabelSearch] = {}
 
     def prepare(self) -> None:
@@ -36,21 +38,69 @@ class ConsoleCompleter(Completer):
         self._search(None).refresh()
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        return islice(_distinct(self._candidates(document, complete_event.completion_requested)), _MOST)
+
+    def _candidates(self, document: Document, requested: bool) -> Iterable[Completion]:
         line = document.current_line_before_cursor.lstrip()
-        name, space, rest = line.partition(" ")
-        found = CONSOLE_COMMANDS.get(name) if space else None
+        if ket := _OPEN_KET.search(line):
+            return self._kets(ket[1], ket[2], is_closed=document.current_char == ">")
+        word = next(_LAST_NAME.finditer(line))[1]
+        return self._names(document, line, word) if (word or requested) and _is_code(line) else ()
+
+    def _names(self, document: Document, line: str, word: str) -> Iterable[Completion]:
+        return self._operators(word, in_brackets=_in_brackets(line))
+
+    def _kets(self, op: str | None, typed: str, is_closed: bool) -> Iterator[Completion]:
+        """Labels with a rule for the operator just before come first, unless it has too many for that to help."""
+        table = self._engine.context.tables.get(op) if op else None
+        searched = [op, None] if table and len(table.slots) <= _FEW_RULES else [None]
+        searched += [_ENCODE] * bool(self._engine.context.owner)
+        special = [label for label in ("_self",) if typed and label.startswith(typed)]
+        for label in chain(special, chain.from_iterable(self._search(name).find(typed) for name in searched)):
+            if label != CONTEXT or typed:
+                yield Completion(label if is_closed else f"{label}>", -len(typed), f"|{printable(label):.70}>")
+
+    def _search(self, op: str | None) -> LabelSearch:
+        context = self._engine.context
+        slots = context.known if op is None else context.tables[op].slots
+        if op == _ENCODE and context.owner:
+            slots = context.derived(LabelSearch, [op], lambda: dict.fromkeys(context.labels_with(_ENCODE), 0))
+        if op not in self._searches or not self._searches[op].searches(slots):
+            self._searches[op] = LabelSearch(slots)
+        return self._searches[op]
+
+    def _operators(self, typed: str, in_brackets: bool = False, bare: bool = False) -> Iterator[Completion]:
+        context, builtins = self._engine.context, self._engine.builtins.load()
+        for op in sorted(op for op in context.operators() if op and op.lower().startswith(typed.lower())):
+            yield Completion(op, -len(typed), display_meta=context.tables[op].summary())
+        yield from _starting(typed, [SUPPORTED_OPS])
+        if in_brackets:
+            return
+        named = [pair for pair in chain(builtins.operators.items(), builtins.functions.items()) if " " not in pair[0]]
+        for name, builtin in sorted((pair for pair in named if pair[0].startswith(typed)), key=lambda pair: pair[0]):
+            opening = "" if bare or builtin.accepts(0) else builtin.brackets[0]
+            shown = name + builtin.usage[0].removeprefix(builtin.name)
+            yield Completion(name + opening, -len(typed), shown, builtin.summary)
+
+
+class ConsoleCompleter(StatementCompleter):
+    """It adds commands and their arguments."""
+
+    def __init__(self, console: ConsoleState) -> None:
+        super().__init__(console.engine)
+        self._console = console
+
+    def _candidates(self, document: Document, requested: bool) -> Iterable[Completion]:
+        found, rest = _command_of(document.current_line_before_cursor.lstrip())
         if found and found.argument != Argument.EXPRESSION and "|" not in rest:
-            completions = self._argument(found, rest.lstrip(), complete_event.completion_requested)
-        elif ket := _OPEN_KET.search(line):
-            completions = self._kets(ket[1], ket[2], is_closed=document.current_char == ">")
-        else:
-            word = next(_LAST_NAME.finditer(line))[1]
-            if not (word or complete_event.completion_requested) or not _is_code(line):
-                return iter(())
-            commands = self._commands(word) if word == line and not document.cursor_position_row else ()
-            words = _starting(word, found.words) if found and word == rest else ()
-            completions = chain(words, commands, self._operators(word, in_brackets=_in_brackets(line)))
-        return islice(_distinct(completions), _MOST)
+            return self._argument(found, rest.lstrip(), requested)
+        return super()._candidates(document, requested)
+
+    def _names(self, document: Document, line: str, word: str) -> Iterable[Completion]:
+        found, rest = _command_of(line)
+        commands = self._commands(word) if word == line and not document.cursor_position_row else ()
+        words = _starting(word, found.words) if found and word == rest else ()
+        return chain(words, commands, super()._names(document, line, word))
 
     def _argument(self, command: ConsoleCommand, typed: str, requested: bool) -> Iterator[Completion]:
         yield from _starting(typed, command.words)
@@ -81,42 +131,15 @@ class ConsoleCompleter(Completer):
                         name = entry.name + os.sep * entry.is_dir()
                         yield Completion(name, -len(start), display_meta="" if where == "." else where)
 
-    def _kets(self, op: str | None, typed: str, is_closed: bool) -> Iterator[Completion]:
-        """Labels with a rule for the operator just before come first, unless it has too many for that to help."""
-        table = self._engine.context.tables.get(op) if op else None
-        searched = [op, None] if table and len(table.slots) <= _FEW_RULES else [None]
-        searched += [_ENCODE] * bool(self._engine.context.owner)
-        special = [label for label in ("_self",) if typed and label.startswith(typed)]
-        for label in chain(special, chain.from_iterable(self._search(name).find(typed) for name in searched)):
-            if label != CONTEXT or typed:
-                yield Completion(label if is_closed else f"{label}>", -len(typed), f"|{printable(label):.70}>")
-
-    def _search(self, op: str | None) -> LabelSearch:
-        context = self._engine.context
-        slots = context.known if op is None else context.tables[op].slots
-        if op == _ENCODE and context.owner:
-            slots = context.derived(LabelSearch, [op], lambda: dict.fromkeys(context.labels_with(_ENCODE), 0))
-        if op not in self._searches or not self._searches[op].searches(slots):
-            self._searches[op] = LabelSearch(slots)
-        return self._searches[op]
-
     def _commands(self, typed: str) -> Iterator[Completion]:
         for name, found in sorted(CONSOLE_COMMANDS.items()):
             if name.startswith(typed) and len(name) > 1:
                 yield Completion(name, -len(typed), display_meta=found.summary)
 
-    def _operators(self, typed: str, in_brackets: bool = False, bare: bool = False) -> Iterator[Completion]:
-        context, builtins = self._engine.context, self._engine.builtins.load()
-        for op in sorted(op for op in context.operators() if op and op.lower().startswith(typed.lower())):
-            yield Completion(op, -len(typed), display_meta=context.tables[op].summary())
-        yield from _starting(typed, [SUPPORTED_OPS])
-        if in_brackets:
-            return
-        named = [pair for pair in chain(builtins.operators.items(), builtins.functions.items()) if " " not in pair[0]]
-        for name, builtin in sorted((pair for pair in named if pair[0].startswith(typed)), key=lambda pair: pair[0]):
-            opening = "" if bare or builtin.accepts(0) else builtin.brackets[0]
-            shown = name + builtin.usage[0].removeprefix(builtin.name)
-            yield Completion(name + opening, -len(typed), shown, builtin.summary)
+
+def _command_of(line: str) -> tuple[ConsoleCommand | None, str]:
+    name, space, rest = line.partition(" ")
+    return CONSOLE_COMMANDS.get(name) if space else None, rest
 
 
 def _is_code(line: str) -> bool:

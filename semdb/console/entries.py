@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from semdb.language.dialects import SW
 from semdb.language.lines import Scan
-from semdb.language.parser import BLOCK_HEAD, INDENT
+from semdb.language.parser import BLOCK_HEAD, BODY_INDENTS, INDENT
 from semdb.language.slips import QUOTED
 
 _HIDDEN = re.compile(QUOTED)
@@ -43,7 +43,7 @@ class _PartialEntry:
     def add(self, line: str) -> None:
         if self.has_body and self.needs_indent is None:
             self.needs_indent = line[0].isspace()
-        is_as_typed = not self.has_body or line.startswith(("  ", "\t", "--"))
+        is_as_typed = not self.has_body or line.startswith((*BODY_INDENTS, "--"))
         self.lines.append(line if is_as_typed else INDENT + line.lstrip())
         if self.scan and self.scan.goes_on(line):
             self.scan.add(f"\n{line}")

@@ -11,7 +11,7 @@ from semdb.console.registry import CONSOLE_COMMANDS, Argument, ConsoleCommand, c
 from semdb.console.state import ConsoleState
 from semdb.errors import SemdbError, did_you_mean
 from semdb.language.dialects import SW4
-from semdb.language.registry import Builtin
+from semdb.language.registry import Builtin, Registry
 from semdb.language.writing import rule_text
 from semdb.store.rules import signature
 
@@ -89,9 +89,7 @@ def _commands() -> Iterator[str]:
 
 def _articles(console: ConsoleState, name: str) -> list[str]:
     builtins, context = console.engine.builtins.load(), console.engine.context
-    articles = [_builtin(table[name]) for table in (builtins.operators, builtins.functions) if name in table]
-    later = [table[key] for table in (builtins.operators, builtins.functions) if (key := f"{SW4.name} {name}") in table]
-    articles += [f"{_title(b.implementation.__module__)}: {_builtin(b)}" for b in later]
+    articles = builtin_articles(builtins, name)
     if found := CONSOLE_COMMANDS.get(name):
         articles.insert(0, "\n".join([found.usage, *_also(found.names[1:]), "", found.doc]))
     if name == "operators":
@@ -108,6 +106,14 @@ def _articles(console: ConsoleState, name: str) -> list[str]:
         return articles
     known = [*CONSOLE_COMMANDS, *(n for b in builtins for n in (b.name, *b.aliases)), *context.operators()]
     raise SemdbError(f"there is no command or operator '{name}'{did_you_mean(name, known)}")
+
+
+def builtin_articles(builtins: Registry, name: str) -> list[str]:
+    """The help for each built-in of this name: operator or function, in either dialect."""
+    tables = builtins.load(name).operators, builtins.functions
+    later = [table[key] for table in tables if (key := f"{SW4.name} {name}") in table]
+    articles = [_builtin(table[name]) for table in tables if name in table]
+    return articles + [f"{_title(b.implementation.__module__)}: {_builtin(b)}" for b in later]
 
 
 def _mention(builtin: Builtin, word: str, whole_word: bool) -> re.Match[str] | None:

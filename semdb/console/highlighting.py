@@ -1,33 +1,17 @@
-"""Colours what is being typed. A name that means nothing yet stays plain, so a slip shows before Enter."""
+"""Splits .sw text into tokens by the grammar's terminals, for the console, Pygments and the language server."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Container, Iterator
+from functools import cache
+from typing import Literal
 
-from prompt_toolkit.document import Document
-from prompt_toolkit.formatted_text import StyleAndTextTuples
-from prompt_toolkit.lexers import Lexer
-from prompt_toolkit.styles import Style
+from semdb.language.dialects import SW, Dialect
+from semdb.language.lines import EXIT, Lines
+from semdb.language.parser import BLOCK_HEAD, BODY_INDENTS, terminal
+from semdb.language.registry import Registry
 
-from semdb.console.registry import Argument, find_command
-from semdb.language.dialects import SW
-from semdb.language.engine import Engine
-from semdb.language.lines import Scan
-from semdb.language.parser import terminal
-
-STYLE = Style.from_dict(
-    {
-        "prompt": "bold",
-        "command": "bold ansiblue",
-        "ket": "ansigreen",
-        "builtin": "ansicyan",
-        "learned": "bold",
-        "arrow": "ansimagenta",
-        "number": "ansiyellow",
-        "string": "ansiyellow",
-        "comment": "ansibrightblack",
-    }
-)
-_KINDS = {
+TokenKind = Literal["ket", "string", "arrow", "number", "keyword", "learned", "builtin", "name", "comment", "plain"]
+_KINDS: dict[str, TokenKind] = {
     "KET": "ket",
     "STRING": "string",
     "VALUE_ARROW": "arrow",
@@ -39,38 +23,41 @@ _KINDS = {
 _KEYWORDS = ("if", "else:", "end:", "for", "sfor", "while", "local")
 
 
-class ConsoleLexer(Lexer):
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self._tokens = re.compile("|".join([*(f"(?P<{name}>{terminal(name).pattern})" for name in _KINDS), r"\s+|."]))
+@cache
+def _token_pattern() -> re.Pattern[str]:
+    return re.compile("|".join([*(f"(?P<{name}>{terminal(name).pattern})" for name in _KINDS), r"\s+|."]))
 
-    def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
-        return lambda number: list(self._coloured(document.lines[number]))
 
-    def _coloured(self, line: str) -> Iterator[tuple[str, str]]:
-        if found := find_command(line, self._engine.context):
-            name = line[: len(line) - len(line.lstrip()) + len(line.split()[0])]
-            yield "class:command", name
-            line = line[len(name) :]
-            if found[0].argument != Argument.EXPRESSION:
-                yield "", line
-                return
-        learned, code = self._engine.context.operators(), Scan(line, SW).code
-        for token in self._tokens.finditer(code):
-            kind = _KINDS.get(token.lastgroup or "")
-            if kind == "name":
-                kind = (
-                    "command"
-                    if token[0] in _KEYWORDS
-                    else "learned"
-                    if token[0] in learned
-                    else "builtin"
-                    if self._is_builtin(token[0])
-                    else None
-                )
-            yield f"class:{kind}" if kind else "", token[0]
-        if comment := line[len(code) :]:
-            yield "class:comment", comment
+def tokens(
+    text: str, builtins: Registry, learned: Container[str] = (), dialect: Dialect = SW
+) -> Iterator[tuple[TokenKind, str]]:
+    """Together they are the whole text, however faulty. A "name" is one that is neither learned nor built in."""
+    lines, of_body = Lines(f"{text}\n", "", 1), dialect
+    while lines:
+        start, first = lines.position, lines.take()
+        if dialect.trailing_comments and EXIT.match(first.text):
+            yield "keyword", first.text
+            yield "comment", text[start + len(first.text) :]
+            return
+        is_indented = first.text.startswith(BODY_INDENTS)
+        line, scan = lines.whole(first, of_body if is_indented else dialect)
+        if scan.code.strip() and not is_indented:
+            of_body = scan.dialect
+        yield from _code_tokens(scan.code, builtins, learned)
+        if comment := line.text[len(scan.code) :]:
+            yield "comment", comment
+        if lines:
+            yield "plain", "\n"
 
-    def _is_builtin(self, name: str) -> bool:
-        return name in self._engine.builtins.load(name).operators or name in self._engine.builtins.functions
+
+def _code_tokens(code: str, builtins: Registry, learned: Container[str]) -> Iterator[tuple[TokenKind, str]]:
+    keywords = (*_KEYWORDS, "in") if BLOCK_HEAD.fullmatch(code) else _KEYWORDS
+    for token in _token_pattern().finditer(code):
+        kind, text = _KINDS.get(token.lastgroup or "", "plain"), token[0]
+        if kind == "name" and text in keywords:
+            kind = "keyword"
+        elif kind == "name" and text in learned:
+            kind = "learned"
+        elif kind == "name" and builtins.has(text):
+            kind = "builtin"
+        yield kind, text

@@ -17,10 +17,11 @@ def unknown_name_hints(engine: Engine, typed: str, commands: Iterable[str]) -> I
         return
     for name in islice((name for name in engine.unknown if name and name not in learned), _MOST):
         may_be_command = typed.split(maxsplit=1)[:1] == [name] and "|" not in typed
-        yield f"hint: {_hint(engine, name, [*learned, *commands] if may_be_command else learned)}"
+        yield f"hint: {no_rules_hint(engine, name, [*learned, *commands] if may_be_command else learned)}"
 
 
-def _hint(engine: Engine, name: str, others: list[str]) -> str:
+def no_rules_hint(engine: Engine, name: str, others: list[str]) -> str:
+    """`others` are the names besides built-ins that may have been meant."""
     operators, functions = engine.builtins.load().operators, engine.builtins.functions
     if homes := [context.name for context in engine.store.contexts.values() if name in context.operators()]:
         return f"'{name}' has no rules in this context; `context {homes[0]}` goes to one where it has"

@@ -1,34 +1,80 @@
 """The console without a terminal: it reads lines, shows no prompt, and carries on after an error."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from semdb.console.entries import entries
-from semdb.console.session import Console
+from semdb.console.entries import ConsoleEntry, entries
+from semdb.console.printer import JSON, Reply, json_line
+from semdb.console.session import Console, internal_error
 from semdb.errors import SemdbError
-from semdb.files import STANDARD_INPUT, decode, read_text
+from semdb.files import LINE_END, STANDARD_INPUT, decode, read_text
+from semdb.language.errors import LanguageError
 
 _SOURCE = "<stdin>"
 
 
-def run_piped(console: Console) -> bool:
-    """Tell whether every entry succeeded."""
-    succeeded = True
-    for entry in entries(_lines(), console.is_one_line_command):
-        try:
-            console.execute(entry, _SOURCE)
-        except SemdbError as error:
-            is_placed = str(error).startswith(f"{_SOURCE}:")
-            console.printer.error(str(error) if is_placed else f"{_SOURCE}:{entry.number}: {error}")
-            succeeded = False
+def run_piped(console: Console, files: Iterable[str]) -> bool:
+    """Load the files, and answer each entry of standard input. Tell whether every one succeeded."""
+    printer = console.printer
+    for file in files:
+        with printer.replying() as reply:
+            console.load(file)
+        if data := reply.data():  # it answers no entry
+            printer.hint(json_line(data))
+    succeeded, undecoded = True, dict[int, SemdbError]()
+    for entry in entries(_lines(undecoded), console.is_one_line_command):
+        was_json = printer.format == JSON
+        with printer.replying() as reply:
+            succeeded &= _execute(console, entry, undecoded, reply)
+        if was_json or printer.format == JSON:
+            print(json_line(reply.data()))
         sys.stdout.flush()
         if console.finished:
             break
     return succeeded
 
 
-def _lines() -> Iterator[str]:
-    """A pipe is read as it comes, since its writer may be waiting for an answer."""
-    is_file = sys.stdin.buffer.seekable()
-    for text in [read_text(STANDARD_INPUT)] if is_file else (decode(line, _SOURCE) for line in sys.stdin.buffer):
-        yield from text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+def _execute(console: Console, entry: ConsoleEntry, undecoded: dict[int, SemdbError], reply: Reply) -> bool:
+    try:
+        for number in range(entry.number, entry.number + entry.text.count("\n") + 1):
+            if number in undecoded:
+                raise undecoded.pop(number)
+        console.execute(entry, _SOURCE)
+    except OSError:  # standard output has failed, so nobody could be told
+        raise
+    except Exception as error:
+        message = str(error) if isinstance(error, SemdbError) else internal_error(error)
+        console.printer.error(message if message.startswith(f"{_SOURCE}:") else f"{_SOURCE}:{entry.number}: {message}")
+        reply.failure.update(_failure(error, message, entry))
+    return not reply.failure
+
+
+def _failure(error: Exception, message: str, entry: ConsoleEntry) -> dict[str, Any]:
+    if not isinstance(error, LanguageError):
+        return {"error": message, "file": _SOURCE, "line": entry.number}
+    line, start, _ = error.place.within_one_line()
+    return {"error": error.cause, "file": line.file, "line": line.number, "column": start + 1}
+
+
+def _lines(undecoded: dict[int, SemdbError]) -> Iterator[str]:
+    """A pipe is read as it comes, since its writer may be waiting for an answer.
+
+    A line that is not text keeps its place, and `undecoded` gets the reason under its number.
+    """
+    if sys.stdin.buffer.seekable():
+        yield from _split(read_text(STANDARD_INPUT))
+        return
+    count = 0
+    for data in sys.stdin.buffer:
+        try:
+            lines = _split(decode(data, "this line"))
+        except SemdbError as error:
+            lines = _split(data.decode(errors="replace"))
+            undecoded |= dict.fromkeys(range(count + 1, count + 1 + len(lines)), error)
+        count += len(lines)
+        yield from lines
+
+
+def _split(text: str) -> list[str]:
+    return LINE_END.sub("\n", text.removeprefix("\ufeff")).removesuffix("\n").split("\n")

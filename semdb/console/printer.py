@@ -2,10 +2,13 @@
 
 import io
 import json
+import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
-from semdb.errors import harmless
+from semdb.errors import CONTROL, harmless
 from semdb.language.output import Output
 from semdb.tabular.csv_writer import CsvWriter
 from semdb.values import Sequence, Table, fresh, unescape
@@ -15,17 +18,43 @@ TEXT, CSV, JSON, JSONL, MARKDOWN = FORMATS = ("text", "csv", "json", "jsonl", "m
 _RECEIPT = fresh("table")  # what the table operators give, once they have printed
 
 
+class Reply(NamedTuple):
+    """All that one entry gives, for a program that expects one JSON document in return."""
+
+    results: list[Any]  # values and tables
+    text: list[str]
+    failure: dict[str, Any]
+
+    def data(self) -> Any:
+        """A lone result stands for itself. Anything else is an object."""
+        if len(self.results) == 1 and not (self.text or self.failure):
+            return self.results[0]
+        parts = {"results": self.results, "text": "\n".join(self.text)}
+        return self.failure | {name: part for name, part in parts.items() if part}
+
+
 class Printer(Output):
     def __init__(self, format: str = TEXT) -> None:
         self.format = format
         self.captured: list[str] | None = None  # takes the place of standard output
         self.captures_hints = False
+        self._reply: Reply | None = None
         self._has_table = False
         self._last: str | None = None  # the kind of thing that was written last
 
     def begin(self) -> None:
         """A new entry starts."""
         self._has_table = False
+
+    @contextmanager
+    def replying(self) -> Iterator[Reply]:
+        """If the format is JSON, what would go to standard output goes into the reply."""
+        reply = Reply([], [], {})
+        self._reply = reply if self.format == JSON else None
+        try:
+            yield reply
+        finally:
+            self._reply = None
 
     def more(self) -> None:
         self.hint("nothing was cut")
@@ -53,19 +82,19 @@ class Printer(Output):
         if self.format == TEXT:
             self.write(f"{table}\n")
         elif self.format == JSON:
-            self.write(json.dumps(table.records(), ensure_ascii=False))
+            self._result(table.records())
         elif self.format == JSONL:
-            self.listing(json.dumps(record, ensure_ascii=False) for record in table.records())
+            self.listing(map(json_line, table.records()))
         else:
             self._block(None, _csv(table) if self.format == CSV else markdown(table))
 
     def value(self, value: Sequence) -> None:
         if self.format == TEXT:
             self.write(str(value))
-        elif self._has_table and value == _RECEIPT:
+        elif self._is_receipt(value):
             return
         elif self.format == JSON:
-            self.write(json.dumps([element.relabelled(unescape).to_dict() for element in value], ensure_ascii=False))
+            self._result([element.relabelled(unescape).to_dict() for element in value])
         else:
             self.table(value_table(value, positions=self.format != MARKDOWN))
 
@@ -87,15 +116,32 @@ class Printer(Output):
         self.hint(text)
 
     def write(self, text: str) -> None:
-        if self.captured is None:
+        if self._reply is not None:
+            self._reply.text.append(text)
+        elif self.captured is None:
             print(text)
         else:
             self.captured.append(text)
+
+    def _result(self, data: list[Any]) -> None:
+        if self._reply is None:
+            self.write(json_line(data))
+        else:
+            self._reply.results.append(data)
+
+    def _is_receipt(self, value: Sequence) -> bool:
+        return self._has_table and value == _RECEIPT
 
     def _block(self, kind: str | None, text: str) -> None:
         """An empty line sets each block apart, though lines of one kind run together."""
         self.write(text if self._last is None or self._last == kind else f"\n{text}")
         self._last = kind or ""
+
+
+def json_line(data: Any) -> str:
+    """Some readers end a line at U+2028 or U+0085 too, which JSON itself leaves as they are."""
+    text = json.dumps(data, ensure_ascii=False)
+    return text if text.isprintable() else re.sub(f"[{CONTROL}]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _csv(table: Table) -> str:

@@ -78,5 +78,9 @@ class Console(ConsoleState):
             engine.output = usual
 
 
+def internal_error(error: Exception) -> str:
+    return f"semdb itself failed here, with {type(error).__name__}: {error}"
+
+
 def _duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.1f} ms"

@@ -16,8 +16,8 @@ from prompt_toolkit.output import create_output
 from semdb.console.completion import ConsoleCompleter
 from semdb.console.entries import next_indent
 from semdb.console.help_commands import WELCOME
-from semdb.console.highlighting import STYLE, ConsoleLexer
-from semdb.console.session import Console
+from semdb.console.prompt_lexer import STYLE, ConsoleLexer
+from semdb.console.session import Console, internal_error
 from semdb.console.session_commands import quit_console
 from semdb.errors import SemdbError
 
@@ -90,7 +90,7 @@ class Terminal:
         except BrokenPipeError:
             raise
         except Exception as error:
-            printer.error(f"semdb itself failed here, with {type(error).__name__}: {error}")
+            printer.error(internal_error(error))
 
     def _save_history(self) -> None:
         try:

@@ -12,6 +12,7 @@ from semdb.language.dialects import Dialect
 from semdb.language.engine import Engine
 from semdb.language.errors import FAULTS
 from semdb.language.registry import Builtin
+from semdb.store.rules import RuleTable
 from semdb.values.labels import is_true
 from semdb.values.unboxed import Unboxed, first_label
 
@@ -42,11 +43,11 @@ def bracketed_name(engine: Engine, name: str, parameters: tuple[Any, ...], diale
 
     def bind() -> Transform:
         if builtin is None:
-            raise _unknown_operator(engine, name)
+            raise unknown_operator(engine, name)
         return builtin.bind(engine, parameters, dialect)
 
     def skip(value: Unboxed) -> Unboxed:
-        engine.note(f"{name}[...] changed nothing: {_unknown_operator(engine, name)}")
+        engine.note(f"{name}[...] changed nothing: {unknown_operator(engine, name)}")
         return value
 
     if builtin is None:
@@ -71,13 +72,16 @@ def called_name(engine: Engine, name: str, count: int, dialect: Dialect, own: tu
             return engine.call(table, given, *arguments)
         if bound:
             return bound(given, arguments)
-        if count == 1 and (
-            is_defined or (table and table.has_labels()) or not (builtin or (table and table.functions))
-        ):
+        if count == 1 and (is_defined or is_operator_call(table, builtin)):
             return plain.run(arguments[0]) if plain else engine.applied(name, arguments[0], dialect.aligns_sums)
-        raise _unknown_function(engine, name, count)
+        raise unknown_function(engine, name, count)
 
     return _linked(call, builtin if bound or not plain else plain.detail[0], None)
+
+
+def is_operator_call(table: RuleTable | None, function: Builtin | None) -> bool:
+    """Where no function of one argument fits, does `name(x)` mean `name x`?"""
+    return bool(table and table.has_labels()) or not (function or (table and table.functions))
 
 
 def branches_of_if(engine: Engine, count: int, is_own_body: bool) -> Link:
@@ -99,7 +103,7 @@ def branch_for(test: str, has_unknown: bool) -> int:
     return 0 if is_true(test) else 2 if has_unknown and test.lower() not in ("no", "false") else 1
 
 
-def _unknown_operator(engine: Engine, name: str) -> SemdbError:
+def unknown_operator(engine: Engine, name: str) -> SemdbError:
     engine.builtins.load()
     if name in engine.builtins.functions:
         return SemdbError(f"{name} takes parentheses; write {' or '.join(engine.builtins.functions[name].usage)}")
@@ -110,7 +114,7 @@ def _unknown_operator(engine: Engine, name: str) -> SemdbError:
     )
 
 
-def _unknown_function(engine: Engine, name: str, count: int) -> SemdbError:
+def unknown_function(engine: Engine, name: str, count: int) -> SemdbError:
     engine.builtins.load()
     rules = engine.context.functions()
     if counts := [str(arguments) for op, arguments, _ in rules if op == name]:

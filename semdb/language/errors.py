@@ -30,10 +30,10 @@ class Place(NamedTuple):
         return self.line.text[self.start : self.end]
 
     def __str__(self) -> str:
-        line, start, _ = self._within_one_line()
+        line, start, _ = self.within_one_line()
         return f"{line.file}:{line.number}:{start + 1}"
 
-    def _within_one_line(self) -> "Place":
+    def within_one_line(self) -> "Place":
         file, number, text = self.line
         above, first = text.count("\n", 0, self.start), text.rfind("\n", 0, self.start) + 1
         text = text[first:].partition("\n")[0]
@@ -45,7 +45,7 @@ class Place(NamedTuple):
 
         from semdb.values.labels import printable
 
-        line, start, end = self._within_one_line()
+        line, start, end = self.within_one_line()
         text = line.text.replace("\t", " ")
         first, last = max(0, start - _SHOWN_BEFORE), min(end, start + _SHOWN_AFTER)
         before = printable(("..." if first else "") + text[first:start])

@@ -22,6 +22,10 @@ Part = Statement | LiteralRun | ShapedRun
 BLOCK_HEAD = re.compile(r"\s*+(if|while|s?for) ?\((.*)\) ?:\s*+", re.DOTALL)
 BLOCK_END = re.compile(r"\s*+(else|end):\s*+")
 INDENT = "    "
+BODY_INDENTS = ("  ", "\t")
+UNPARSED = "unparsed"  # the keyword of a block that stands for a faulty statement, and holds those under it
+_LIKE_BLOCK_HEAD = re.compile(r"\s*+(?:if|while|s?for)\b.*:\s*+")
+_LIKE_BODY_HEAD = re.compile(r"(?:[#!]4? *=?|=) *>\s*+$")
 _LOOP_VARIABLE = re.compile(rf"\s*+([^\s|]*+)\s*+(?!\|>)({KET})\s*+in(?![\w-])")
 _SHORT_RUN = 200  # characters; up to here, going line by line is quicker
 _LONGEST_REACH = 2**14
@@ -41,9 +45,18 @@ def terminal(name: str) -> re.Pattern[str]:
 
 
 def parse(
-    text: str, file: str, first_line: int = 1, dialect: Dialect = SW, shapes: Shapes | None = None, typed: bool = False
+    text: str,
+    file: str,
+    first_line: int = 1,
+    dialect: Dialect = SW,
+    shapes: Shapes | None = None,
+    typed: bool = False,
+    faults: list[LanguageError] | None = None,
 ) -> list[Part]:
-    """With `shapes`, a line like an earlier one is given as their shape. `typed` text is one statement."""
+    """With `shapes`, a line like an earlier one is given as their shape. `typed` text is one statement.
+
+    With `faults`, syntax errors go into that list and parsing carries on. Such a program is not for running.
+    """
     text = text if dialect.counts_returns else text.replace("\r\r\n", "\n")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n") + "\n"
     literal_rules = terminal("LITERAL_RULES").match
@@ -66,7 +79,7 @@ def parse(
         if dialect.trailing_comments and EXIT.match(line.text):
             break
         if not NOTHING_TO_RUN.fullmatch(line.text):
-            after, reader = lines.position, _Reader(lines, dialect, in_body=False)
+            after, reader = lines.position, _Reader(lines, dialect, in_body=False, faults=faults)
             program.append(statement := reader.statement(line))
             if typed:
                 reader.refuse_doubtful_comments()
@@ -108,8 +121,15 @@ def _parsed(line: Line, scan: Scan, code: str | None = None) -> Node:
     raise explain(stuck, code, line)  # out here, so that it does not hold on to the parser's state as its context
 
 
-def parse_body(text: str, file: str, first_line: int, multiline: bool, dialect: Dialect = SW) -> Body:
-    reader = _Reader(Lines(f"{text}\n", file, first_line), dialect, in_body=True)
+def parse_body(
+    text: str,
+    file: str,
+    first_line: int,
+    multiline: bool,
+    dialect: Dialect = SW,
+    faults: list[LanguageError] | None = None,
+) -> Body:
+    reader = _Reader(Lines(f"{text}\n", file, first_line), dialect, in_body=True, faults=faults)
     statements, _ = reader.statements()
     if multiline and reader.uses_programs():
         reader.refuse_doubtful_comments()
@@ -119,8 +139,8 @@ def parse_body(text: str, file: str, first_line: int, multiline: bool, dialect: 
 class _Reader:
     """Reads a statement with the blocks and the body that belong to it."""
 
-    def __init__(self, lines: Lines, dialect: Dialect, in_body: bool) -> None:
-        self._lines, self._dialect, self._in_body = lines, dialect, in_body
+    def __init__(self, lines: Lines, dialect: Dialect, in_body: bool, faults: list[LanguageError] | None) -> None:
+        self._lines, self._dialect, self._in_body, self._faults = lines, dialect, in_body, faults
         self._scans: list[tuple[Line, Scan]] = []
         self._depth = 0
         self.texts: list[str] = []  # as they are kept: indented by their blocks
@@ -138,10 +158,37 @@ class _Reader:
             else:
                 found.append(self.statement(line))
         if head:
-            raise LanguageError("this block has no `end:`", head)
+            self._report(LanguageError("this block has no `end:`", head))
         return tuple(found), ""
 
     def statement(self, first: Line) -> Statement:
+        lines, depth = self._lines, self._depth
+        after_first = lines.position, lines.number
+        try:
+            return self._statement(first)
+        except LanguageError as fault:
+            if self._faults is None:
+                raise
+            self._faults.append(fault.with_traceback(None))
+        self._depth, scan, body = depth, Scan(first.text, self._dialect), tuple[Statement, ...]()
+        # What stands under a faulty head is still its own. Read as anything else, it would give false errors.
+        if _LIKE_BLOCK_HEAD.fullmatch(scan.code) and depth < MAX_BLOCK_NESTING:
+            lines.position, lines.number = after_first
+            if scan.open > 0:  # the lines below were taken for a part of it
+                self._faults[-1] = explain(len(scan.code), scan.code, first)
+            body, otherwise = self._branches("if", Place(first, 0, len(scan.code)))
+            body += otherwise
+        elif _LIKE_BODY_HEAD.search(scan.code) and not self._in_body:
+            body = self._indented(scan.dialect).statements
+        return Statement(Block(UNPARSED, None, body=body), first)
+
+    def _report(self, fault: LanguageError) -> None:
+        """For a fault after which the statement can still be read."""
+        if self._faults is None:
+            raise fault
+        self._faults.append(fault)
+
+    def _statement(self, first: Line) -> Statement:
         line, scan = self._lines.whole(first, self._dialect)
         self._scans.append((line, scan))
         self._keep(line, self._depth)
@@ -182,27 +229,36 @@ class _Reader:
         test = _parsed(line, scan, " " * start + scan.code[start : head.end(2)])
         if not isinstance(test, Expression):
             raise LanguageError("a rule cannot stand in these parentheses; == compares", place)
-        self._depth += 1
-        if self._depth > MAX_BLOCK_NESTING:
+        if self._depth >= MAX_BLOCK_NESTING:
             raise LanguageError(f"blocks nest at most {MAX_BLOCK_NESTING} deep", place)
+        return Block(keyword, test, variable, *self._branches(keyword, place))
+
+    def _branches(self, keyword: str, place: Place) -> tuple[tuple[Statement, ...], tuple[Statement, ...]]:
+        """A block's statements before and after its `else:`."""
+        self._depth += 1
         body, end = self.statements(place)
         otherwise, last = self.statements(place) if end == "else" else ((), end)
         if last == "else" or (end == "else" and keyword != "if"):
-            raise LanguageError("only an `if` has an `else:`, and only one", place)
+            self._report(LanguageError("only an `if` has an `else:`, and only one", place))
+        while last == "else":
+            more, last = self.statements(place)
+            otherwise += more
         self._depth -= 1
-        return Block(keyword, test, variable, body, otherwise)
+        return body, otherwise
 
-    def _body(self, arrow: Place, dialect: Dialect) -> Body:
+    def _indented(self, dialect: Dialect) -> Body:
         lines, first = self._lines, self._lines.number
         gathered = []
-        while (text := lines.peek()).startswith(("  ", "\t")) or (text and NOTHING_TO_RUN.fullmatch(text)):
+        while (text := lines.peek()).startswith(BODY_INDENTS) or (text and NOTHING_TO_RUN.fullmatch(text)):
             if dialect.trailing_comments and EXIT.match(text):
                 break
             gathered.append(lines.take().text)
-        while gathered and not gathered[-1].startswith(("  ", "\t")):
+        while gathered and not gathered[-1].startswith(BODY_INDENTS):
             gathered.pop()  # comments after the body, such as a dump's closing row of dashes
-        body = parse_body("\n".join(gathered), lines.file, first, True, dialect)
-        if not body.statements:
+        return parse_body("\n".join(gathered), lines.file, first, True, dialect, self._faults)
+
+    def _body(self, arrow: Place, dialect: Dialect) -> Body:
+        if not (body := self._indented(dialect)).statements:
             cause = (
                 "the rule has no body: write it after the arrow, or on the next lines, indented by two spaces or more"
             )
@@ -219,7 +275,7 @@ class _Reader:
             if place := doubtful_comment(line, scan):
                 left = re.split("=>", scan.code)[-1].strip()
                 cause = f"outside parentheses, -- starts a comment; to subtract, write ({left} {place.text})"
-                raise LanguageError(cause, place)
+                self._report(LanguageError(cause, place))
 
 
 def doubtful_comment(line: Line, scan: Scan) -> Place | None:

@@ -121,7 +121,8 @@ class Builtin:
                 engine.steps_left -= len(element) // _KETS_READ_A_STEP
         return engine.paid(result if type(result) is Sequence else single(result))
 
-    def _parameter(self, position: int) -> inspect.Parameter:
+    def parameter(self, position: int) -> inspect.Parameter:
+        """The one that takes what is written at this position."""
         return self.parameters[min(position, len(self.parameters) - 1)]
 
 
@@ -144,7 +145,7 @@ class Operator(Builtin):
     def _converted(self, written: tuple[Parameter, ...]) -> list[Any]:
         if not self.accepts(len(written)):
             raise self.wrong_count(len(written))
-        return [convert_parameter(self.name, self._parameter(n), item) for n, item in enumerate(written)]
+        return [convert_parameter(self.name, self.parameter(n), item) for n, item in enumerate(written)]
 
     def _on_values(self, engine: Engine, action: Callable[[Any], Any]) -> Callable[[Unboxed], Sequence]:
         is_whole, paid = self._positional[0].annotation is Sequence, self._paid
@@ -215,7 +216,7 @@ class Function(Builtin):
         return {parameter.annotation for parameter in self.parameters} == {Unboxed}
 
     def bind(self, engine: Engine, count: int) -> Callable[[Unboxed, tuple[Unboxed, ...]], Unboxed]:
-        kinds = [self._parameter(n).annotation for n in range(count)]
+        kinds = [self.parameter(n).annotation for n in range(count)]
         readers = [_ARGUMENT_READERS.get(kind, boxed) for kind in kinds]
         implementation, leading, paid = self.implementation, self._leading(engine), self._paid
         takes_input = "given" in self._signature
@@ -255,6 +256,10 @@ class Registry:
         usual = among.get(name)
         is_users = usual and hasattr(usual.implementation, "__wrapped__")
         return usual if is_users else among.get(f"{dialect.name} {name}", usual)
+
+    def has(self, name: str) -> bool:
+        """Is there an operator or a function of this name? It imports no package to find out."""
+        return name in self.operators or name in self.functions or name in OPERATORS
 
     def plain(self, name: str, dialect: Dialect = SW) -> Operator | None:
         """The operator that needs no parameters, if there is one."""

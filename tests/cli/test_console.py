@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -61,3 +62,61 @@ def test_each_line_is_answered_before_the_next_is_read():
 def test_a_shell_command_typed_at_the_console_is_named_as_one():
     result = CliRunner().invoke(main, [], input="semdb learn data.txt\n")
     assert result.stderr.startswith("hint: `semdb ...` is for the shell")
+
+
+CONVERSATION = [
+    ("legs |cat> => |4>", {}),
+    ("legs |cat>", [{"4": 1.0}]),
+    ("lgs |cat>", []),
+    ("-- a comment", {}),
+    (
+        "legs |cat",
+        {"error": "this ket is not closed with >, or its label holds |", "file": "<stdin>", "line": 5, "column": 6},
+    ),
+    ("print |a\u2028b>", [{"a\u2028b": 1.0}]),
+    ("both |*> #=>\n  table[pet,legs] |_self>\n  |done>\n", {}),
+    ("table[pet,legs] |cat>", [{"pet": "cat", "legs": 4}]),
+    ("both |cat>", {"results": [[{"pet": "cat", "legs": 4}], [{"done": 1.0}]]}),
+    ("if( |yes> ):\n|a>\n\nend:", [{"a": 1.0}]),
+    ("(|a> +\n|b>)", [{"a": 1.0, "b": 1.0}]),
+    ("history 1", {"text": "(|a> +\n|b>)"}),
+    ("why |4> in legs |cat>", {"results": [[{"4": 1.0}]], "text": "|cat> -> |4>  by <stdin>:1: legs |cat> => |4>"}),
+    ("limit x", {"error": "usage: limit N|off", "file": "<stdin>", "line": 21}),
+    (
+        "\udc81",
+        {
+            "error": "this line is not text in UTF-8, UTF-16 or Windows-1252, or is cut short",
+            "file": "<stdin>",
+            "line": 22,
+        },
+    ),
+    ("undo", {}),
+    ("quit", {}),
+]
+
+
+def test_a_program_gets_one_reply_to_each_entry_before_it_sends_the_next():
+    Path("noisy.sw").write_text("table[x] |a>")
+    command = [sys.executable, "-m", "semdb", "console", "noisy.sw", "--format", "json"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        for entry, reply in CONVERSATION:
+            process.stdin.write(f"{entry}\n".encode(errors="surrogateescape"))
+            process.stdin.flush()
+            (line,) = process.stdout.readline().decode().splitlines()
+            assert json.loads(line) == reply, entry
+        rest, aside = process.communicate()
+    assert (process.returncode, rest) == (1, b"")
+    assert all(text in aside for text in [b'[{"x": "a"}]', b"'lgs' has no rules", b"<stdin>:5:6: ", b"took back"])
+
+
+@pytest.mark.parametrize("unfinished", ["if( |yes> ):\n|a>", "(|a> +", "f |*> #=>"])
+def test_an_entry_that_the_input_cuts_short_gets_its_error(unfinished):
+    result = piped(f"format json\n\n{unfinished}")
+    switched, failed = map(json.loads, result.stdout.splitlines())
+    assert (result.exit_code, switched, failed["line"]) == (1, {}, 3)
+
+
+def test_a_failed_entry_keeps_what_it_had_shown():
+    result = piped("f (*) #=>\n  table[x] |a>\n  |1> // |0>\nf |a>", "console", "-f", "json")
+    reply = json.loads(result.stdout.splitlines()[1])
+    assert (reply["error"], reply["results"]) == ("a number cannot be divided by zero", [[{"x": "a"}]])

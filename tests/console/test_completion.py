@@ -7,8 +7,8 @@ from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
 
 from semdb.console.completion import ConsoleCompleter
-from semdb.console.highlighting import ConsoleLexer
 from semdb.console.label_search import LabelSearch
+from semdb.console.prompt_lexer import ConsoleLexer
 from semdb.console.session import Console
 
 

@@ -1,0 +1,38 @@
+"""`semdb check`"""
+
+import sys
+
+import click
+
+from semdb.cli.rows import Rows
+from semdb.errors import counted
+from semdb.files import note
+from semdb.tools.checker import Diagnostic, check
+
+
+@click.command("check")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option(
+    "-f",
+    "--format",
+    type=click.Choice(["text", "csv", "jsonl"], case_sensitive=False),
+    default="text",
+    show_default=True,
+    help="How to write the faults.",
+)
+def command(files: tuple[str, ...], format: str) -> None:
+    """Report every syntax error, unknown operator and name with no rules, and run nothing.
+
+    The files may use each other's rules. The exit status is 1 if there is any fault.
+    """
+    found = check(*files)
+    with Rows(None, format) as rows:
+        for diagnostic in found:
+            if format == "text":
+                rows.write_text(str(diagnostic))
+            else:
+                rows.write(diagnostic._asdict())
+        rows.flush(list(Diagnostic._fields) if format == "csv" else None)
+    if found:
+        note(f"Found {counted(len(found), 'fault')}.")
+        sys.exit(1)

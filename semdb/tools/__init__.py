@@ -1,0 +1,1 @@
+"""Tools for writing .sw: the checker, the Pygments lexer, the notebook magic and the language server."""

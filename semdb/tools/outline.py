@@ -1,0 +1,156 @@
+"""`Outline`: what one file defines and uses, and its syntax errors, found without running it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from semdb.language.dialects import Dialect
+from semdb.language.errors import LanguageError, Line, Place
+from semdb.language.literal_run import LiteralRun
+from semdb.language.parser import parse, terminal
+from semdb.language.registry import Registry
+from semdb.language.shapes import Shape, ShapedRun, Shapes
+from semdb.language.syntax import Body, Expression, Node, Rule, Statement
+from semdb.packages import MODEL
+from semdb.store.context import CONTEXT
+from semdb.store.store import FIRST_CONTEXT, Store
+from semdb.tools.references import Definition, Mention, Presumed, Reference, Switch, Use, references
+from semdb.tools.side_effects import LEARNING_FUNCTIONS
+
+ContextName = str | None  # None before a file chooses one: it is then whichever the file is loaded into
+
+
+class Heads(NamedTuple):
+    """Those of ket rules, as parallel lists. `|context>` stands in for a subject that is computed."""
+
+    context: ContextName
+    ops: list[str]
+    labels: list[str]
+    lines: Callable[[], list[Line]]
+
+
+class Outline:
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.syntax_errors: list[LanguageError] = []
+        self.heads: list[Heads] = []
+        self.functions: list[tuple[ContextName, Definition]] = []
+        self.presumed: set[str] = set()
+        self.uses: defaultdict[tuple[Use, ContextName], list[Callable[[], Place]]] = defaultdict(list)
+        self.has_computed_context = False
+        self.text = ""
+
+    def definitions(self, op: str) -> Iterator[Line]:
+        """The statements that give it rules."""
+        yield from (definition.line for _, definition in self.functions if definition.op == op)
+        for heads in self.heads:
+            if op in heads.ops:
+                yield from (line for other, line in zip(heads.ops, heads.lines(), strict=False) if other == op)
+
+
+def outline_of_text(text: str, file: str, dialect: Dialect, builtins: Registry) -> Outline:
+    outline = Outline(file)
+    outline.text = text
+    builder = _OutlineBuilder(outline, dialect, builtins)
+    for part in parse(text, file, 1, dialect, _ShapesWithBodies(), faults=outline.syntax_errors):
+        if isinstance(part, LiteralRun):
+            builder.add_literal_run(part)
+        elif isinstance(part, ShapedRun):
+            builder.add_shaped_run(part)
+        else:
+            builder.add_statement(part)
+    for heads in list(outline.heads):
+        if MODEL in heads.labels:
+            from semdb.sequences.learned import Learned
+
+            outline.heads.append(_unplaced(heads.context, list(Learned.computes)))
+    return outline
+
+
+def outline_of_store(store: Store, file: str) -> Outline:
+    """For rules that came from data, a snapshot or Python."""
+    outline = Outline(file)
+    for context in store.contexts.values():
+        outline.heads.append(_unplaced(None, [op for op in context.operators() if context.tables[op].has_labels()]))
+        outline.functions += [(None, Definition(op, Line(file, 1, ""), None, n)) for op, n, _ in context.functions()]
+    return outline
+
+
+def _unplaced(context: ContextName, ops: list[str]) -> Heads:
+    return Heads(context, ops, [CONTEXT] * len(ops), list)
+
+
+class _ShapesWithBodies(Shapes):
+    """Nothing is compiled here, so one-line stored rules can share a shape too."""
+
+    def add(self, node: Node, line: Line) -> None:
+        match node:
+            case Rule(right=Body(statements=[Statement(Expression() as right, _)], dialect=dialect)):
+                if line.text[node.start + 1] == dialect.mark:  # the shape would not keep its own dialect
+                    return
+                node = node._replace(right=right)
+        labels_are_names = f"|{CONTEXT}>" in line.text or any(f"{name}(" in line.text for name in LEARNING_FUNCTIONS)
+        if not labels_are_names:
+            super().add(node, line)
+
+
+class _OutlineBuilder:
+    def __init__(self, outline: Outline, dialect: Dialect, builtins: Registry) -> None:
+        self._outline, self._dialect, self._builtins = outline, dialect, builtins
+        self._of_shape: dict[Shape, list[Reference]] = {}
+        self._start_heads(None)
+
+    def add_literal_run(self, run: LiteralRun) -> None:
+        ops, labels, _, values = run.columns()
+        self._outline.heads.append(Heads(self._context, ops, labels, lambda: run.lines))
+        self._start_heads(self._context)
+        for row, name in enumerate(map(terminal("NAME").match, values)):
+            if name:  # `op |a> => name |b>`
+                use = Use("", name[0], self._dialect)
+                self._outline.uses[use, self._context].append(partial(_place_of_copy, run, row, name[0]))
+
+    def add_shaped_run(self, run: ShapedRun) -> None:
+        for shape, holes, line in run.lines():
+            if shape not in self._of_shape:
+                statement = Statement(shape.node, shape.line)
+                self._of_shape[shape] = list(references(statement, self._dialect, self._builtins))
+            for found in self._of_shape[shape]:
+                if isinstance(found, Mention):
+                    self._outline.uses[found.use, self._context].append(partial(shape.moved, found.place, line))
+                elif isinstance(found, Definition):
+                    hole = shape.holes.get(found.subject.start) if found.subject else None
+                    self._define(found, line, None if hole is None else holes[hole])
+
+    def add_statement(self, statement: Statement) -> None:
+        for found in references(statement, self._dialect, self._builtins):
+            match found:
+                case Mention(use, place):
+                    self._outline.uses[use, self._context].append(partial(Place, *place))
+                case Definition():
+                    self._define(found, found.line)
+                case Presumed(pattern):
+                    self._outline.presumed.add(pattern)
+                case Switch(None):
+                    self._outline.has_computed_context = True
+                case Switch(name):
+                    self._start_heads(None if name == FIRST_CONTEXT else name)
+
+    def _define(self, definition: Definition, line: Line, label: str | None = None) -> None:
+        if definition.arguments:
+            self._outline.functions.append((self._context, definition._replace(line=line)))
+        else:
+            self._heads.ops.append(definition.op)
+            self._heads.labels.append(label or (definition.subject.label if definition.subject else "") or CONTEXT)
+            self._lines.append(line)
+
+    def _start_heads(self, context: ContextName) -> None:
+        self._context, self._lines = context, list[Line]()
+        self._heads = Heads(context, [], [], self._lines.copy)
+        self._outline.heads.append(self._heads)
+
+
+def _place_of_copy(run: LiteralRun, row: int, name: str) -> Place:
+    line = run.lines[row]
+    start = line.text.index(name, line.text.index(">"))
+    return Place(line, start, start + len(name))
