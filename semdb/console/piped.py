@@ -8,8 +8,9 @@ from semdb.console.entries import ConsoleEntry, entries
 from semdb.console.printer import JSON, Reply, json_line
 from semdb.console.session import Console, internal_error
 from semdb.errors import SemdbError
-from semdb.files import LINE_END, STANDARD_INPUT, decode, read_text
+from semdb.files import STANDARD_INPUT, decode, read_text
 from semdb.language.errors import LanguageError
+from semdb.language.parser import with_line_feeds
 
 _SOURCE = "<stdin>"
 
@@ -77,4 +78,4 @@ def _lines(undecoded: dict[int, SemdbError]) -> Iterator[str]:
 
 
 def _split(text: str) -> list[str]:
-    return LINE_END.sub("\n", text.removeprefix("\ufeff")).removesuffix("\n").split("\n")
+    return with_line_feeds(text).removesuffix("\n").split("\n")

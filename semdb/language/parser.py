@@ -24,7 +24,7 @@ BLOCK_END = re.compile(r"\s*+(else|end):\s*+")
 INDENT = "    "
 BODY_INDENTS = ("  ", "\t")
 UNPARSED = "unparsed"  # the keyword of a block that stands for a faulty statement, and holds those under it
-_LIKE_BLOCK_HEAD = re.compile(r"\s*+(?:if|while|s?for)\b.*:\s*+")
+_LIKE_BLOCK_HEAD = re.compile(r"\s*+(?:(?:if|while|s?for)\b.*|.*\) ?):\s*+")
 _LIKE_BODY_HEAD = re.compile(r"(?:[#!]4? *=?|=) *>\s*+$")
 _LOOP_VARIABLE = re.compile(rf"\s*+([^\s|]*+)\s*+(?!\|>)({KET})\s*+in(?![\w-])")
 _SHORT_RUN = 200  # characters; up to here, going line by line is quicker
@@ -57,8 +57,7 @@ def parse(
 
     With `faults`, syntax errors go into that list and parsing carries on. Such a program is not for running.
     """
-    text = text if dialect.counts_returns else text.replace("\r\r\n", "\n")
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n") + "\n"
+    text = with_line_feeds(text, dialect) + "\n"
     literal_rules = terminal("LITERAL_RULES").match
     lines = Lines(text, file, first_line)
     program: list[Part] = []
@@ -86,6 +85,12 @@ def parse(
             if shapes and lines.position == after:
                 shapes.add(*statement)
     return program
+
+
+def with_line_feeds(text: str, dialect: Dialect = SW) -> str:
+    """The text that line and column numbers refer to."""
+    text = text if dialect.counts_returns else text.replace("\r\r\n", "\n")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def node_of(part: Part) -> Node | None:

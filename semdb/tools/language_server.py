@@ -14,8 +14,8 @@ from semdb.console.completion import StatementCompleter
 from semdb.console.help_commands import builtin_articles
 from semdb.console.highlighting import tokens
 from semdb.errors import SemdbError
-from semdb.files import LINE_END
 from semdb.language.dialects import SW, Dialect
+from semdb.language.parser import with_line_feeds
 from semdb.operators import BUILTINS
 from semdb.tools.checker import Checker, Diagnostic, dialect_of
 from semdb.tools.outline import Outline, outline_of_text
@@ -54,7 +54,7 @@ class SwServer(LanguageServer):
             return
         for uri in self._changed:
             if document := self.workspace.text_documents.get(uri):
-                text = LINE_END.sub("\n", document.source)
+                text = _text(document)
                 self._outlines[uri] = outline_of_text(
                     text, Path(document.path).name, _dialect(document), self._builtins
                 )
@@ -121,7 +121,7 @@ class SwServer(LanguageServer):
 
     def _cursor(self, uri: str, position: types.Position) -> tuple[list[str], int, int]:
         """The document's lines, and the position in characters. An editor counts in UTF-16 unless it says otherwise."""
-        lines = LINE_END.split(self.workspace.get_text_document(uri).source)
+        lines = _text(self.workspace.get_text_document(uri)).split("\n")
         row = min(position.line, len(lines) - 1)
         codec = self.workspace.position_codec
         within = types.Position(row, min(position.character, codec.client_num_units(lines[row])))
@@ -137,6 +137,10 @@ def _dialect(document: TextDocument) -> Dialect:
         return dialect_of(document.path) or SW
     except SemdbError:  # the suffix of a format that semdb does not read, but the editor says that it is .sw
         return SW
+
+
+def _text(document: TextDocument) -> str:
+    return with_line_feeds(document.source, _dialect(document))
 
 
 def _fenced(text: str) -> str:

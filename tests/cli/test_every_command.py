@@ -30,7 +30,7 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
-@pytest.mark.parametrize("line", ["--version", "run -e '|a>'", "score model.sw food.txt"])
+@pytest.mark.parametrize("line", ["--version", "run -e '|a>'", "score model.sw food.txt", "check food.txt"])
 def test_a_full_disk_is_one_line(line):
     assert in_shell(f"{line} >/dev/full") == (1, "cannot write standard output: No space left on device\n")
 

@@ -91,3 +91,9 @@ def test_colours(console):
     line = ConsoleLexer(console.engine).lex_document(Document("why drop 2 friends nope |a--b> -- c"))(0)
     styles = [style.removeprefix("class:") for style, text in line if text.strip()]
     assert styles == ["command", "builtin", "number", "learned", "", "ket", "comment"]
+
+
+def test_colours_carry_over_a_line_with_an_open_bracket(console):
+    line_of = ConsoleLexer(console.engine).lex_document(Document("(|7>\n-- |2>)\n-- |2>"))
+    assert ("class:arrow", "--") in line_of(1)
+    assert ("class:comment", "-- |2>") in line_of(2)

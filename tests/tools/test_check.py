@@ -64,6 +64,7 @@ def test_rows():
         ("f |*> #>\n  local {the |n>}\n  the |n>\nf |x>", [1]),
         ("if( |a ):\n  g |a> => |b\nelse:\n  h |a> => |b>\nend:\ng h |a>", [1, 2]),
         ("if( clean(|a> ):\n  |b>\nend:\n|c", [1, 4]),
+        ("whle( |a> ):\n  |b>\nend:", [1]),
         ("for( the |k> of |a> ):\n  the |k>\nend:", [1]),
         ("while( |a> ):\n  g |a> => |b>\n  g |a>", [1]),
         ("if( |a> ):\nelse:\nelse:\nend:\nend:", [1, 5]),

@@ -77,7 +77,7 @@ async def writing_a_file(editor):
     assert ("-- a.sw:1\nfriends |😀\u2028> => |Bo>" in text, where) == (True, "2:49-2:56")
     assert [await editor.hover(*place) for place in [(2, 16), (1, 7), (3, 0), (99, 0)]] == [None] * 4
 
-    editor.open("b.sw4", "size |*> #=> |1> |2>\nfreinds |a> => |b>\n")
+    editor.open("b.sw4", "size |*> #=>\r\r\n  |1> |2>\r\r\nfreinds |a> => |b>\n")
     assert await editor.diagnostics("a.sw") == await editor.diagnostics("b.sw4") == []
     editor.text_document_did_close(types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri("b.sw4"))))
     assert len(await editor.diagnostics("a.sw")) == 2
