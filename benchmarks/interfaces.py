@@ -37,6 +37,7 @@ JOBS = {
         "load people.csv\nsave people.sw",
     ),
     "query rules": (f"loaded('people.sw').run('{QUERY}')", f"run people.sw -e '{QUERY}'", f"load people.sw\n{QUERY}"),
+    "check rules": ("semdb.check('people.sw')", "check people.sw", None),
     "print a table": (f"loaded('people.sw').run('{TABLE}')", f"run people.sw -e '{TABLE}'", f"load people.sw\n{TABLE}"),
     "learn text": (
         "learned('text.txt').save('text.semdb')",

@@ -11,12 +11,12 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
 from semdb.console.entries import code_of
-from semdb.console.file_commands import RULE_FILES, folders
+from semdb.console.file_commands import LISTED_SUFFIXES, search_path
 from semdb.console.label_search import LabelSearch
-from semdb.console.registry import COMMANDS, Command, Takes
-from semdb.console.session import Console
+from semdb.console.registry import CONSOLE_COMMANDS, Argument, ConsoleCommand
+from semdb.console.state import ConsoleState
 from semdb.errors import printable
-from semdb.language.engine import SUPPORTED_OPS
+from semdb.language.engine import SUPPORTED_OPS, Engine
 from semdb.store.context import CONTEXT
 from semdb.values.labels import unescape
 
@@ -27,58 +27,29 @@ _OPEN_KET = re.compile(rf"(?:(?<!{_NAME})({_NAME}++) *+)?\|([^<|>]*+)$")
 _ENCODE = "encode"  # the operator whose subjects are a model's tokens
 
 
-class ConsoleCompleter(Completer):
-    def __init__(self, console: Console) -> None:
-        self._console, self._engine = console, console.engine
+class StatementCompleter(Completer):
+    """For a statement, in the console or a file. It offers what the engine's current context holds."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
         self._searches: dict[str | None, LabelSearch] = {}
 
     def prepare(self) -> None:
         """Do now, after a load, what would delay the first key."""
-        self._search(None).catch_up()
+        self._search(None).refresh()
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        return islice(_distinct(self._candidates(document, complete_event.completion_requested)), _MOST)
+
+    def _candidates(self, document: Document, requested: bool) -> Iterable[Completion]:
         line = document.current_line_before_cursor.lstrip()
-        name, space, rest = line.partition(" ")
-        found = COMMANDS.get(name) if space else None
-        if found and found.takes != Takes.EXPRESSION and "|" not in rest:
-            completions = self._argument(found, rest.lstrip(), complete_event.completion_requested)
-        elif ket := _OPEN_KET.search(line):
-            completions = self._kets(ket[1], ket[2], is_closed=document.current_char == ">")
-        else:
-            word = next(_LAST_NAME.finditer(line))[1]
-            if not (word or complete_event.completion_requested) or not _is_code(line):
-                return iter(())
-            commands = self._commands(word) if word == line and not document.cursor_position_row else ()
-            words = _starting(word, found.words) if found and word == rest else ()
-            completions = chain(words, commands, self._operators(word, in_brackets=_in_brackets(line)))
-        return islice(_distinct(completions), _MOST)
+        if ket := _OPEN_KET.search(line):
+            return self._kets(ket[1], ket[2], is_closed=document.current_char == ">")
+        word = next(_LAST_NAME.finditer(line))[1]
+        return self._names(document, line, word) if (word or requested) and _is_code(line) else ()
 
-    def _argument(self, command: Command, typed: str, requested: bool) -> Iterator[Completion]:
-        yield from _starting(typed, command.words)
-        if command.takes == Takes.CONTEXT:
-            yield from _starting(typed, self._engine.store.contexts)
-        elif command.takes == Takes.TOPIC and (typed or requested):
-            yield from chain(self._commands(typed), self._operators(typed, bare=True))
-        elif command.takes == Takes.TOKENS and _ENCODE in self._engine.context.tables:
-            word = typed.rpartition(" ")[2]
-            labels = self._search(_ENCODE).find(word) if word or requested else ()
-            yield from (Completion(unescape(label), -len(word)) for label in labels)
-        elif command.takes in (Takes.FILE, Takes.FOLDER):
-            yield from self._paths(command, typed.removeprefix("all ") if "all" in command.words else typed)
-
-    def _paths(self, command: Command, typed: str) -> Iterator[Completion]:
-        parent, start = os.path.split(typed.lstrip("\"'"))
-        looks_around = command.takes == Takes.FILE and command is not COMMANDS["save"]
-        for folder, where in folders(self._console)[: None if looks_around else 1]:
-            with suppress(OSError, ValueError), os.scandir(folder / os.path.expanduser(parent)) as listed:  # noqa: PTH111
-                hidden = (".", "__") if not start else ()
-                entries = [
-                    entry for entry in listed if entry.name.startswith(start) and not entry.name.startswith(hidden)
-                ]
-                for entry in sorted(entries, key=lambda entry: (Path(entry.name).suffix not in RULE_FILES, entry.name)):
-                    if entry.is_dir() or command.takes == Takes.FILE:
-                        name = entry.name + os.sep * entry.is_dir()
-                        yield Completion(name, -len(start), display_meta="" if where == "." else where)
+    def _names(self, document: Document, line: str, word: str) -> Iterable[Completion]:
+        return self._operators(word, in_brackets=_in_brackets(line))
 
     def _kets(self, op: str | None, typed: str, is_closed: bool) -> Iterator[Completion]:
         """Labels with a rule for the operator just before come first, unless it has too many for that to help."""
@@ -95,14 +66,9 @@ class ConsoleCompleter(Completer):
         slots = context.known if op is None else context.tables[op].slots
         if op == _ENCODE and context.owner:
             slots = context.derived(LabelSearch, [op], lambda: dict.fromkeys(context.labels_with(_ENCODE), 0))
-        if op not in self._searches or not self._searches[op].follows(slots):
+        if op not in self._searches or not self._searches[op].searches(slots):
             self._searches[op] = LabelSearch(slots)
         return self._searches[op]
-
-    def _commands(self, typed: str) -> Iterator[Completion]:
-        for name, found in sorted(COMMANDS.items()):
-            if name.startswith(typed) and len(name) > 1:
-                yield Completion(name, -len(typed), display_meta=found.summary)
 
     def _operators(self, typed: str, in_brackets: bool = False, bare: bool = False) -> Iterator[Completion]:
         context, builtins = self._engine.context, self._engine.builtins.load()
@@ -116,6 +82,65 @@ class ConsoleCompleter(Completer):
             opening = "" if bare or builtin.accepts(0) else builtin.brackets[0]
             shown = name + builtin.usage[0].removeprefix(builtin.name)
             yield Completion(name + opening, -len(typed), shown, builtin.summary)
+
+
+class ConsoleCompleter(StatementCompleter):
+    """It adds commands and their arguments."""
+
+    def __init__(self, console: ConsoleState) -> None:
+        super().__init__(console.engine)
+        self._console = console
+
+    def _candidates(self, document: Document, requested: bool) -> Iterable[Completion]:
+        found, rest = _command_of(document.current_line_before_cursor.lstrip())
+        if found and found.argument != Argument.EXPRESSION and "|" not in rest:
+            return self._argument(found, rest.lstrip(), requested)
+        return super()._candidates(document, requested)
+
+    def _names(self, document: Document, line: str, word: str) -> Iterable[Completion]:
+        found, rest = _command_of(line)
+        commands = self._commands(word) if word == line and not document.cursor_position_row else ()
+        words = _starting(word, found.words) if found and word == rest else ()
+        return chain(words, commands, super()._names(document, line, word))
+
+    def _argument(self, command: ConsoleCommand, typed: str, requested: bool) -> Iterator[Completion]:
+        yield from _starting(typed, command.words)
+        if command.argument == Argument.CONTEXT:
+            yield from _starting(typed, self._engine.store.contexts)
+        elif command.argument == Argument.TOPIC and (typed or requested):
+            yield from chain(self._commands(typed), self._operators(typed, bare=True))
+        elif command.argument == Argument.TOKENS and _ENCODE in self._engine.context.tables:
+            word = typed.rpartition(" ")[2]
+            labels = self._search(_ENCODE).find(word) if word or requested else ()
+            yield from (Completion(unescape(label), -len(word)) for label in labels)
+        elif command.argument in (Argument.FILE, Argument.FOLDER):
+            yield from self._paths(command, typed.removeprefix("all ") if "all" in command.words else typed)
+
+    def _paths(self, command: ConsoleCommand, typed: str) -> Iterator[Completion]:
+        parent, start = os.path.split(typed.lstrip("\"'"))
+        looks_around = command.argument == Argument.FILE and command is not CONSOLE_COMMANDS["save"]
+        for folder, where in search_path(self._console)[: None if looks_around else 1]:
+            with suppress(OSError, ValueError), os.scandir(folder / os.path.expanduser(parent)) as listed:  # noqa: PTH111
+                hidden = (".", "__") if not start else ()
+                entries = [
+                    entry for entry in listed if entry.name.startswith(start) and not entry.name.startswith(hidden)
+                ]
+                for entry in sorted(
+                    entries, key=lambda entry: (Path(entry.name).suffix not in LISTED_SUFFIXES, entry.name)
+                ):
+                    if entry.is_dir() or command.argument == Argument.FILE:
+                        name = entry.name + os.sep * entry.is_dir()
+                        yield Completion(name, -len(start), display_meta="" if where == "." else where)
+
+    def _commands(self, typed: str) -> Iterator[Completion]:
+        for name, found in sorted(CONSOLE_COMMANDS.items()):
+            if name.startswith(typed) and len(name) > 1:
+                yield Completion(name, -len(typed), display_meta=found.summary)
+
+
+def _command_of(line: str) -> tuple[ConsoleCommand | None, str]:
+    name, space, rest = line.partition(" ")
+    return CONSOLE_COMMANDS.get(name) if space else None, rest
 
 
 def _is_code(line: str) -> bool:
