@@ -48,12 +48,12 @@ def workbook_grid(data: bytes, name: str, sheet: str | None) -> list[list[str]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of defaults that do not matter
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        filled = [title for title in book.sheet_names if title == sheet or book.get_sheet_by_name(title).end]
-        if sheet not in filled and (sheet or len(filled) > 1):
-            raise SemdbError(f"{name}: which sheet holds the rows? Name one of {listed(filled)} with --sheet")
-        rows = book.get_sheet_by_name(sheet or filled[0]).to_python(skip_empty_area=False) if filled else []
+            filled = [title for title in book.sheet_names if title == sheet or book.get_sheet_by_name(title).end]
+            if sheet not in filled and (sheet or len(filled) > 1):
+                raise SemdbError(f"{name}: which sheet holds the rows? Name one of {listed(filled)} with --sheet")
+            rows = book.get_sheet_by_name(sheet or filled[0]).to_python(skip_empty_area=False) if filled else []
     except CalamineError as error:
         raise SemdbError(f"{name} is not a table or a workbook that can be read: {error}") from error
     grid = [[text_of(cell).strip() for cell in row] for row in rows]

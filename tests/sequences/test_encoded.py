@@ -129,7 +129,7 @@ def test_an_unreadable_token_is_named_and_nothing_is_learned():
     [
         ({"encoder": "delta number"}, "no code of its own"),
         ({"encoder": "memory"}, "not 'memory'"),
-        ({"encoder": 5}, "names a kind"),
+        ({"encoder": 5}, "name a kind, not 5"),
         ({"encoder": "number", "on_bits": 30}, "an encoder sets"),
     ],
 )
