@@ -13,6 +13,7 @@ from semdb.files import PathLike, replacing, shown_name
 from semdb.values.labels import printable
 
 SIGNATURE = '<meta name="generator" content="semdb view">'
+_ASSETS = files("semdb.views") / "assets"
 _GRAPH = ["layout.js", "graph.js"]
 _SHARED_SCRIPTS = {"rules": _GRAPH, "sequences": [*_GRAPH, "branches.js"], "htm": ["cells.js"]}
 
@@ -38,7 +39,7 @@ class Page:
             title=_text(self.title),
             summary=_text(self.summary),
             notes="".join(f"<li>{_text(note)}</li>" for note in self.notes),
-            style=_asset("page.css"),
+            style="".join(_asset(name) for name in ("page.css", f"{self.kind}.css") if (_ASSETS / name).is_file()),
             body=_asset(f"{self.kind}.html"),
             # With no "<", no label can end the element or open a comment in it.
             data=json.dumps(self.data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
@@ -66,7 +67,7 @@ def shortened(text: str, most: int = 200) -> str:
 
 
 def _asset(name: str) -> str:
-    return files("semdb.views").joinpath("assets", name).read_text("utf-8")
+    return (_ASSETS / name).read_text("utf-8")
 
 
 def _text(text: str) -> str:

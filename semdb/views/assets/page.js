@@ -64,6 +64,9 @@ function matching(entries, query) {
   return (equal.length ? equal : holding).map(([place]) => Number(place));
 }
 
+// plotly would take a swipe for a drag. Without it the page scrolls, and a tap arrives as a hover and a click.
+const keepFromPlotly = (event) => event.stopPropagation();
+
 // Draw or redraw a plot. `onclick` gets the `customdata` of the point that was clicked.
 function draw(id, traces, layout, { onclick, tools = false } = {}) {
   const plot = byId(id);
@@ -91,6 +94,7 @@ function draw(id, traces, layout, { onclick, tools = false } = {}) {
       modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]],
     },
   );
+  plot.addEventListener("touchstart", keepFromPlotly, { capture: true, passive: true });
   plot.removeAllListeners("plotly_click");
   // Later, since plotly is still busy with the old plot when it tells of a click.
   if (onclick) plot.on("plotly_click", ({ points: [point] }) => setTimeout(onclick, 0, point.customdata));
