@@ -48,3 +48,45 @@ def opened(browser, tmp_path):
     yield open_page
     context.close()
     assert faults == []
+
+
+@pytest.fixture
+def markup():
+    """Labels that must stay text."""
+    return [
+        "<b>x</b>",
+        "</script><!--",
+        "<a href='x.html'>y</a>",
+        "<img src=x.png>",
+        "&lt;<br>",
+        "%{x} $a$",
+        "__proto__",
+    ]
+
+
+@pytest.fixture
+def texts():
+    return lambda tab, selector: tab.locator(selector).all_text_contents()
+
+
+@pytest.fixture
+def point_at():
+    def point(tab, locator, click=False):
+        """plotly covers its marks with a layer that takes the mouse, so go by position."""
+        locator.scroll_into_view_if_needed()
+        box = locator.bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        tab.mouse.move(x, y)
+        tab.wait_for_selector(".hoverlayer text", state="attached")
+        if click:
+            tab.mouse.click(x, y)
+
+    return point
+
+
+@pytest.fixture
+def assert_no_markup():
+    def check(tab):
+        assert tab.locator("img, .main-svg a, a[href], tbody b, #rules b, tspan[style*='font-weight']").count() == 0
+
+    return check
