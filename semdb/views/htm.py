@@ -1,11 +1,14 @@
 """The page of an HTM run: a small pooler and memory learn the input, and chosen steps are kept in full."""
 
 import base64
+import math
+from collections import defaultdict
 from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semdb.errors import SemdbError, counted
 from semdb.htm import SDR, SpatialPooler, TemporalMemory
@@ -13,42 +16,52 @@ from semdb.progress import progress
 from semdb.values.vectors import Floats, Ints
 from semdb.views.htm_input import CLOCK, Input
 from semdb.views.page import Page
-from semdb.views.thinning import extremes, listed, surroundings
+from semdb.views.thinning import even_starts, extremes, listed, surroundings
 
 COLUMNS, ACTIVE_COLUMNS, CELLS_PER_COLUMN = 1024, 20, 8
 MOST_FRAMES = 300
 MOST_PREDICTIVE = 80  # cells of one step
 MOST_PASSES = 1000
-_USUAL_PASSES = 20
+_MOST_REPLAYED, _MOST_TRIED = 400, 30_000  # tokens, as twice as many would overfill the memory; and steps
+_STEADY = 3  # passes with no mistake, so that the timeline shows a flat end
+_PATIENCE = 40  # passes with no gain; eight tokens that share six take 30 in all
+_MOST_NAMED = 5  # predictions of one step
+_REMEMBERED = 2048  # rows of numbers, by which a prediction is named
 _ENDS, _SURPRISES, _REACH = 80, 20, 3  # a long run keeps this many steps at each end, and a few around each surprise
-_TIMELINE_POINTS = 3000
+_TIMELINE_POINTS = 1000
 _RECENT = 50  # steps that a surprise is measured against
 
 
 def htm_page(given: Input, title: str, passes: int | None = None) -> Page:
-    """`passes` is how often the input is played. By default, a few tokens are repeated until they can be learned."""
-    if passes is None:
-        passes = min(max(MOST_FRAMES // len(given), 1), _USUAL_PASSES) if given.repeats else 1
+    """`passes` is how often the input is played. By default, a few tokens are repeated until they are learned."""
+    notes, is_learned = list(given.notes), False
+    if passes is None and given.repeats and len(given) <= _MOST_REPLAYED:
+        mistakes = np.convolve(_mistakes_by_pass(given), np.ones(_STEADY), "valid")
+        passes, is_learned = int(mistakes.argmin()) + _STEADY, not mistakes.min()
+        if not is_learned:
+            notes.append(
+                f"The memory did not learn all of this in {len(mistakes) + _STEADY - 1:,} passes. The page stops at "
+                f"its best, with mistakes at {math.ceil(mistakes.min() / _STEADY):,} of {len(given):,} steps a pass."
+            )
+    passes = 1 if passes is None else passes
     if not isinstance(passes, Integral) or not 1 <= passes <= MOST_PASSES:
         raise SemdbError(f"passes must be a whole number from 1 to {MOST_PASSES:,}, not {passes!r}")
     steps = len(given) * passes
     # Which steps are surprising is known only afterwards, so the run is made twice. The seeds make both the same.
     first = _Run(given)
     anomalies = np.array([first.step(bits) for _, bits in first.inputs(steps)])
-    kept = _steps_to_keep(given, anomalies)
+    begins = np.isin(np.arange(steps) % len(given), list(given.starts))
+    kept = _steps_to_keep(given, np.where(begins, 0.0, anomalies))
     run = _Recorder(given)
     frames = run.record(steps, set(kept.tolist()))
 
-    notes = list(given.notes)
     if len(kept) < steps:
         notes.append(
             f"The slider holds {len(kept):,} of {steps:,} steps: the first, the last, and those around the greatest "
-            "surprises. The timeline keeps the highest and lowest anomaly of each stretch."
+            "surprises." + " The timeline keeps the highest anomaly of each stretch." * (steps > _TIMELINE_POINTS)
         )
     if crowded := sum(frame["predictiveCount"] > MOST_PREDICTIVE for frame in frames):
         notes.append(f"At most {MOST_PREDICTIVE} predictive cells are drawn, which cuts {counted(crowded, 'step')}.")
-    drawn = np.union1d(extremes([anomalies], _TIMELINE_POINTS), kept)
-    window = max(steps // 100, 8)
     data = {
         "columns": COLUMNS,
         "cellsPerColumn": CELLS_PER_COLUMN,
@@ -56,16 +69,12 @@ def htm_page(given: Input, title: str, passes: int | None = None) -> Page:
         "connected": run.memory.connected,
         "inputSize": given.size,
         "bitNames": given.bit_names(),
-        "timeline": {
-            "steps": drawn.tolist(),
-            "anomaly": listed(anomalies[drawn].round(3)),
-            "mean": listed(_trailing_mean(anomalies, window)[drawn].round(3)),
-            "window": window,
-        },
+        "timeline": _timeline(anomalies, begins),
+        "isNamedExactly": bool(run.tokens),
         "frames": frames,
         "segments": list(run.segments),
     }
-    played = f" ({passes:,} passes)" if passes > 1 else ""
+    played = f" ({passes:,} passes{', until learned' * is_learned})" if passes > 1 else ""
     summary = f"{counted(steps, 'step')}{played} through {COLUMNS:,} columns of {CELLS_PER_COLUMN} cells"
     return Page("htm", title, summary, data, notes)
 
@@ -98,25 +107,30 @@ class _Recorder(_Run):
         self.segments: dict[tuple[int, ...], int] = {}  # each as its source cells and permanences in turn, numbered
         self._connections: dict[int, str] = {}
         self._changed = np.ones(COLUMNS, np.bool_)
-        self._tokens = given.fields[0].tokens if len(given.fields) == 1 else ()
-        self._token_columns = np.full((len(self._tokens), ACTIVE_COLUMNS), COLUMNS)  # those that each last had
+        self.tokens = given.fields[0].tokens if len(given.fields) == 1 else ()
+        # The latest row and columns of each token, or else those of each recent step.
+        self._known_rows = np.zeros(len(self.tokens) or _REMEMBERED, np.int64)
+        self._known_columns = np.full((len(self._known_rows), ACTIVE_COLUMNS), COLUMNS)
 
     def record(self, steps: int, kept: set[int]) -> list[dict[str, Any]]:
         frames = []
         for step, (row, bits) in enumerate(self.inputs(steps)):
             if step in kept:
-                before = {"before": self._outlook(), "connections": self._new_connections()}
+                previous = {"input": self.given.name((row - 1) % len(self.given)), **self._outlook()}
+                before = {"before": previous, "connections": self._new_connections()}
             self._changed |= self.pooler.overlaps(bits) == 0  # the pooler strengthens columns that get no input
             anomaly = self.step(bits)
             active = self.columns.indices
             self._changed[active] = True
-            if self._tokens and len(active) == ACTIVE_COLUMNS:
-                self._token_columns[int(self.given.fields[0].values[row])] = active
+            if len(active) == ACTIVE_COLUMNS:
+                place = int(self.given.fields[0].values[row]) if self.tokens else step % _REMEMBERED
+                self._known_rows[place], self._known_columns[place] = row, active
             if step in kept:
                 frames.append(
                     {
                         "step": step,
-                        "input": self.given.describe(row),
+                        "input": self.given.name(row),
+                        "time": self.given.times[row] if self.given.times else "",
                         "starts": row in self.given.starts,
                         "anomaly": round(anomaly, 3),
                         "bits": bits.indices.tolist(),
@@ -129,19 +143,32 @@ class _Recorder(_Run):
         return frames
 
     def _outlook(self) -> dict[str, Any]:
-        """The active cells, and the predictive ones, each with a segment that makes it so."""
+        """The active cells, and the predictive ones, each with a segment behind it and its place in `expects`."""
         by_cell = {segment.cell: segment for segment in self.memory.predicting_segments()}
-        predictive = []
-        for cell, segment in sorted(by_cell.items())[:MOST_PREDICTIVE]:
-            synapses = tuple(n for source, p in segment.permanences.items() for n in (source, int(1000 * p + 1e-6)))
-            predictive.append((cell, self.segments.setdefault(synapses, len(self.segments))))
-        shares = np.append(self.memory.predictive_columns.to_dense(), 0)[self._token_columns].mean(axis=1)
+        (expects, named), predictive = self._expected(), []
+        for place, cell in sorted((named[segment.column], cell) for cell, segment in by_cell.items())[:MOST_PREDICTIVE]:
+            permanences = by_cell[cell].permanences
+            synapses = tuple(n for source, p in permanences.items() for n in (source, int(1000 * p + 1e-6)))
+            predictive.append((cell, self.segments.setdefault(synapses, len(self.segments)), place))
         return {
             "active": self.memory.active_cells.indices.tolist(),
             "predictive": predictive,
             "predictiveCount": len(by_cell),
-            "expects": [self._tokens[token] for token in np.argsort(-shares, kind="stable")[:5] if shares[token] > 0.5],
+            "expects": expects,
         }
+
+    def _expected(self) -> tuple[list[str], list[int]]:
+        """The known inputs with most of their columns predicted, and each column's place among them or after them."""
+        unnamed = np.append(self.memory.predictive_columns.to_dense(), 0).astype(np.bool_)
+        names, places = dict[str, int](), np.full(COLUMNS + 1, _MOST_NAMED)
+        while len(names) < _MOST_NAMED:
+            counts = unnamed[self._known_columns].sum(axis=1)
+            if 2 * counts[best := counts.argmax()] <= ACTIVE_COLUMNS:
+                break
+            own = self._known_columns[best][unnamed[self._known_columns[best]]]
+            places[own] = names.setdefault(self.given.name(int(self._known_rows[best])), len(names))
+            unnamed[own] = False
+        return list(names), places.tolist()
 
     def _new_connections(self) -> dict[int, str]:
         """The connected input bits, packed, of each column whose connections have changed."""
@@ -154,12 +181,46 @@ class _Recorder(_Run):
         return found
 
 
-def _steps_to_keep(given: Input, anomalies: Floats) -> Ints:
-    steps = len(anomalies)
+def _mistakes_by_pass(given: Input) -> list[int]:
+    """Play until the mistakes stop, or stop falling. One is a burst, or a prediction of what never follows there."""
+    rows, tokens = len(given), given.fields[0].values.tolist()
+    beginnings, reached, followers = dict[tuple[int, float], int](), list[int](), defaultdict(set)
+    for row, token in enumerate(tokens):
+        before = -1 if row in given.starts else reached[-1]
+        followers[before].add(token)
+        reached.append(beginnings.setdefault((before, token), len(beginnings)))
+    run, columns, mistakes = _Run(given), defaultdict[float, set[int]](set), list[int]()
+    for row, bits in run.inputs(min(_MOST_TRIED // rows, MOST_PASSES) * rows):
+        if row == 0:
+            if mistakes[-_STEADY:] == [0] * _STEADY or (mistakes and np.argmin(mistakes) < len(mistakes) - _PATIENCE):
+                break
+            mistakes.append(0)
+        has_burst = run.step(bits) > 0 and row not in given.starts
+        columns[tokens[row]] = set(run.columns.indices.tolist())
+        right = set[int]().union(*(columns[token] for token in followers[reached[row]]))
+        is_last = row + 1 in given.starts  # a reset follows, so no prediction made here is ever corrected
+        mistakes[-1] += has_burst or not (is_last or right.issuperset(run.memory.predictive_columns.indices.tolist()))
+    return mistakes
+
+
+def _timeline(anomalies: Floats, begins: NDArray[np.bool_]) -> dict[str, Any]:
+    """The first step of a sequence always bursts, so it is kept apart."""
+    steps, window = len(anomalies), max(len(anomalies) // 100, 8)
+    starts = even_starts(steps, _TIMELINE_POINTS)
+    means = np.append(np.nan, _trailing_mean(anomalies[~begins], window))[(~begins).cumsum()]
+    return {
+        "steps": steps,
+        "starts": starts.tolist(),
+        "anomaly": listed(extremes(np.where(begins, np.nan, anomalies), starts)[1].round(3)),
+        "mean": listed(means[starts].round(3)),
+        "window": window,
+    }
+
+
+def _steps_to_keep(given: Input, bursts: Floats) -> Ints:
+    steps = len(bursts)
     if steps <= MOST_FRAMES:
         return np.arange(steps)
-    expected_to_burst = np.isin(np.arange(steps) % len(given), list(given.starts))
-    bursts = np.where(expected_to_burst, 0.0, anomalies)
     surprise = bursts - _trailing_mean(bursts, _RECENT)
     for field in given.fields:
         if field.tokens:  # of two bursts, that of the rarer token says more

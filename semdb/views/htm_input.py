@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, chain
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from semdb.streams.settings import Settings
 from semdb.streams.source import Source
 from semdb.tabular.times import is_time
 from semdb.values.vectors import Floats
-from semdb.views.page import shortened
+from semdb.views.ticks import tick_names
 
 ON_BITS = 20  # the page's grid is this wide, or half as wide, so that each category and field begins a row
 MOST_FIELDS = 3
@@ -40,7 +41,8 @@ class Field(NamedTuple):
 class Input:
     fields: list[Field]
     starts: set[int]  # the rows that begin a sequence
-    describe: Callable[[int], str]
+    name: Callable[[int], str]  # of a row's input
+    times: Sequence[str]  # as the file spells them, if it has any
     repeats: bool  # whether playing it again makes sense
     notes: list[str]
 
@@ -54,11 +56,12 @@ class Input:
     def bit_names(self) -> list[tuple[int, str]]:
         """The first bit of each field or category, with its name."""
         starts = accumulate((field.size for field in self.fields), initial=0)
-        return [
-            (start + place * ON_BITS, name)
+        bits = [
+            start + place * ON_BITS
             for start, field in zip(starts, self.fields, strict=False)
-            for place, name in enumerate(field.names)
+            for place in range(len(field.names))
         ]
+        return list(zip(bits, tick_names([name for field in self.fields for name in field.names]), strict=True))
 
     def bits(self, row: int) -> SDR:
         """A missing value has no bits."""
@@ -71,7 +74,8 @@ class Input:
 
 def token_input(lines: Sequence[Sequence[str]]) -> Input:
     tokens = list(chain.from_iterable(lines))
-    return Input([_token_field(tokens)], _starts(lines), lambda row: shortened(tokens[row], 60), True, [])
+    field = _token_field(tokens)
+    return Input([field], _starts(lines), lambda row: field.tokens[int(field.values[row])], (), True, [])
 
 
 def stream_input(path: str, settings: Settings) -> Input:
@@ -97,13 +101,17 @@ def stream_input(path: str, settings: Settings) -> Input:
         clock = CyclicEncoder(_DAY, size=_CLOCK_SIZE, on_bits=ON_BITS)
         fields.append(Field(clock.size, cache(clock.encode), seconds % _DAY // 60 * 60, [CLOCK]))
 
-    def describe(row: int) -> str:
-        cells = ", ".join(f"{name} {_cell_text(cells[row])}" for name, cells in shown.items())
-        return shortened(f"{cells} at {timestamps[row]}" if source.columns.time else cells, 120)
+    headings = tick_names(list(shown), 30)
+
+    def name_of(row: int) -> str:
+        return ", ".join(
+            f"{heading} {_cell_text(field, row)}" for heading, field in zip(headings, fields, strict=False)
+        )
 
     notes = [f"Only the first {MOST_FIELDS} of {len(names):,} columns are encoded. --value chooses others."]
-    notes = notes * (len(names) > MOST_FIELDS) + source.summary.bad_cell_lines()
-    return Input(fields, _starts(list(by_key.values())), describe, False, notes)
+    notes *= len(names) > MOST_FIELDS
+    notes += (line.replace(path, Path(path).name) for line in source.summary.bad_cell_lines())
+    return Input(fields, _starts(list(by_key.values())), name_of, timestamps * bool(source.columns.time), False, notes)
 
 
 def _starts(sequences: Sequence[Sequence[Any]]) -> set[int]:
@@ -113,12 +121,12 @@ def _starts(sequences: Sequence[Sequence[Any]]) -> set[int]:
 def _token_field(cells: Sequence[str | None]) -> Field:
     numbers = {token: number for number, token in enumerate(dict.fromkeys(filter(None, cells)))}
     values = np.array([numbers[cell] if cell else math.nan for cell in cells], float)
-    tokens = [shortened(token, 60) for token in numbers]
+    tokens = tick_names(list(numbers), 60)
     if len(tokens) > _MOST_CATEGORIES:
         code = cache(lambda number: SDR.random(_RANDOM_SIZE, ON_BITS, seed=int(number)))
         return Field(_RANDOM_SIZE, code, values, ["random code"], tokens)
     encoder = CategoryEncoder(range(max(len(tokens), 1)), on_bits=ON_BITS)
-    return Field(encoder.size, cache(lambda number: encoder.encode(int(number))), values, tokens, tokens)
+    return Field(encoder.size, cache(lambda number: encoder.encode(int(number))), values, list(numbers), tokens)
 
 
 def _number_field(name: str, values: Floats) -> Field:
@@ -129,5 +137,6 @@ def _number_field(name: str, values: Floats) -> Field:
     return Field(encoder.size, encoder.encode, values, [name])
 
 
-def _cell_text(cell: float | str | None) -> str:
-    return "missing" if cell is None else cell if isinstance(cell, str) else f"{cell:.6g}"
+def _cell_text(field: Field, row: int) -> str:
+    cell = field.values.item(row)
+    return "missing" if math.isnan(cell) else field.tokens[int(cell)] if field.tokens else f"{cell:.6g}"

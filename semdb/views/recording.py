@@ -1,22 +1,43 @@
-"""Gathers what detectors made of streams, from a run of `watch` or from the CSV that one wrote."""
+"""Gathers what detectors made of streams, for the page that draws them."""
 
-import math
 from array import array
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any, NamedTuple
 
-from semdb.streams.columns import choose_columns
-from semdb.streams.detector import Value
+import numpy as np
+
+from semdb.errors import SemdbError
+from semdb.streams.incidents import END, ONGOING, SILENT, START
 from semdb.streams.job import Sink
-from semdb.streams.settings import Settings
 from semdb.streams.source import Row, Source
-from semdb.tabular.headings import fold
-from semdb.tabular.numbers import is_number
-from semdb.tabular.sheet import Sheet
-from semdb.tabular.time_columns import TimeColumn
+from semdb.values.vectors import Floats
 
-_SCORE = "anomaly_score"
+PARTS = ("value", "forecast", "expected", "low", "high")  # of each column in a row
+CALM, GOING_ON, ENDED = range(3)
+_PHASES = {"": CALM, START: GOING_ON, ONGOING: GOING_ON, END: ENDED}
+_NO_RANGE = (None, None)
+
+
+class Origin(NamedTuple):
+    path: str
+    file: str | None  # results may be of several files
+    key: str | None
+
+
+class Batch(NamedTuple):
+    """Some rows of one file, with a sequence for each part of them. None and NaN are missing."""
+
+    keys: Sequence[str | None]
+    timestamps: Sequence[str]
+    times: Sequence[float | None]
+    scores: Sequence[float]
+    incidents: Sequence[str | None]  # None if the file does not tell of them
+    reasons: dict[int, str]  # for the place of each alarm
+    columns: dict[str, list[Sequence[Any]]]  # each one's `PARTS`
+    labelled: Collection[str]  # the columns of labels
 
 
 class Alarm(NamedTuple):
@@ -25,38 +46,31 @@ class Alarm(NamedTuple):
     reason: str
 
 
+@dataclass
 class Trace:
-    """One stream. `numbers` holds, for each row, its time and score, each column's value, and each one's forecast."""
+    """One stream. `numbers` holds, for each row, its time, score and phase of incident, then each column's `PARTS`."""
 
-    def __init__(self, columns: list[str]) -> None:
-        self.columns = columns
-        self.numbers = array("d")
-        self.labels: dict[str, int] = {}  # a label is kept as its number here
-        self.labelled: set[int] = set()  # the columns of labels
-        self.alarms: list[Alarm] = []
-        self.timestamp = ""  # one of them, to tell dates from bare numbers
-        self.rows = 0
+    columns: list[str]
+    labelled: Collection[str]
+    numbers: "array[float]" = field(default_factory=lambda: array("d"))
+    alarms: list[Alarm] = field(default_factory=list)
+    timestamp: str = ""  # one of them, to tell dates from bare numbers
+    rows: int = 0
+    silence: tuple[str, float, float] | None = None  # the timestamp, time and score of one that no row has broken
 
-    def add(self, timestamp: str, time: float | None, score: float, cells: Sequence[Value], alarm: str | None) -> None:
-        """`cells` are the values and then the forecasts. `alarm` is the reason for one."""
-        numbers = [math.nan if time is None else time, score]
-        for place, cell in enumerate(cells):
-            if isinstance(cell, str):
-                self.labelled.add(place % len(self.columns))
-                cell = self.labels.setdefault(cell, len(self.labels))
-            numbers.append(math.nan if cell is None else cell)
-        self.numbers.fromlist(numbers)
-        if alarm is not None:
-            self.alarms.append(Alarm(self.rows, timestamp, alarm))
-        self.timestamp = self.timestamp or timestamp
-        self.rows += 1
+    def table(self) -> Floats:
+        return np.frombuffer(self.numbers).reshape(-1, 3 + len(PARTS) * len(self.columns))
 
 
 class Recording:
     """A sink that keeps a trace for each file and key, and passes everything on to `sink`, if there is one."""
 
     def __init__(self, sink: Sink | None = None, on_rows: Callable[[int], object] = int) -> None:
-        self.traces: dict[tuple[str, str | None], Trace] = {}
+        self.traces: dict[Origin, Trace] = {}
+        self.labels = defaultdict[str, int](count().__next__)  # a label is kept as its number here
+        self.paths: set[str] = set()
+        self.faults: dict[str, SemdbError] = {}
+        self.remarks: dict[str, list[str]] = {}
         self._sink, self._on_rows = sink, on_rows
 
     def accept(self, source: Source) -> None:
@@ -66,85 +80,58 @@ class Recording:
     def write(self, source: Source, rows: list[Row]) -> None:
         if self._sink:
             self._sink.write(source, rows)
-        for timestamp, time, key, values, reading in rows:
-            names, forecast = source.columns.values, reading.forecast
-            forecasts = map(forecast.get, names) if isinstance(forecast, dict) else [forecast]
-            alarm = reading.reason if reading.alarm else None
-            trace = self._trace(source.name, key, names)
-            trace.add(timestamp, time, reading.anomaly_score, [*values, *forecasts], alarm)
-        self._on_rows(len(rows))
+        if rows:
+            self.add(source.name, None, _batch_of(source, rows))
+        for timestamp, key, change in source.alarms:
+            trace = self.traces.get(Origin(source.name, None, key))
+            if trace and change.reason == SILENT:
+                since = change.time if change.kind == START else None
+                trace.silence = None if since is None else (timestamp, since, change.anomaly_score)
 
     def end(self, source: Source) -> None:
         if self._sink:
             self._sink.end(source)
+        self.close(source.name, source.error, source.summary.bad_cell_lines())
 
     def is_flushed(self) -> bool:
         return not self._sink or self._sink.is_flushed()
 
-    def read_results(self, table: Sheet, settings: Settings, progress: Callable[..., Iterable[list[str]]]) -> None:
-        """Take the rows of a file that `semdb watch` wrote. `settings.value` may choose among its columns."""
-        time, score, alarm = map(table.column, ("timestamp", _SCORE, "alarm"))
-        file, reason = table.find("file"), table.find("reason")
-        forecasts = _forecast_columns(table)
-        others = [at for at in (time + 1, time - 1) if 0 <= at < len(table.header) and at not in forecasts]
-        key = next((at for at in others if not _is_own(table.header[at])), None)  # it stands beside the time
-        if settings.value:
-            chosen = {*map(table.column, [*settings.value, *settings.category])}
-            forecasts = {value: forecast for value, forecast in forecasts.items() if value in chosen}
-        if not forecasts:
-            raise table.error("there is no column of values with a column of forecasts to match")
-        names = [table.header[column] for column in forecasts]
-        labelled = choose_columns(table, replace(settings, time="timestamp", value=names)).categories
-        columns = [*forecasts, *forecasts.values()]
-        stamps = {row[time]: table.line for row in table if row != table.header}
-        seconds = TimeColumn(table, [time], settings).seconds(list(stamps), list(stamps.values()))
-        times = dict(zip(stamps, seconds.tolist(), strict=True))
-        read_score = table.numbers(score, settings.decimal)
-        readers: dict[Trace, dict[int, Callable[[str], Value]]] = {}
-        for row in progress(table):
-            if row == table.header or not (row[time] or row[alarm]):  # a repeated header, or a row of units
-                continue
-            trace = self._trace(table.name if file is None else row[file], None if key is None else row[key], names)
-            if trace not in readers:
-                readers[trace] = {}
-                for value, forecast in forecasts.items():
-                    # Files under one heading may differ in kind, so there each one's first row decides.
-                    is_text = (
-                        table.header[value] in labelled if file is None or not row[value] else not is_number(row[value])
-                    )
-                    readers[trace][value] = _label if is_text else table.numbers(value, settings.decimal)
-                    readers[trace][forecast] = _label if is_text else table.numbers(forecast, settings.decimal)
-            cause = ("" if reason is None else row[reason]) if row[alarm].lower() in ("yes", "true", "1") else None
-            cells = [readers[trace][column](row[column]) for column in columns]
-            trace.add(row[time], times[row[time]], read_score(row[score]), cells, cause)
+    def add(self, path: str, file: str | None, batch: Batch) -> None:
+        parts: list[Sequence[Any]] = [batch.times, batch.scores, [_PHASES.get(kind) for kind in batch.incidents]]  # type: ignore[arg-type]
+        for name, own in batch.columns.items():
+            is_text = name in batch.labelled
+            parts += ([self.labels[cell] if cell else None for cell in part] if is_text else part for part in own)
+        table = np.array(parts, float).T
+        by_key = defaultdict(list)
+        for place, key in enumerate(batch.keys):
+            by_key[key].append(place)
+        for key, places in by_key.items():
+            if not (trace := self.traces.get(origin := Origin(path, file, key))):
+                trace = self.traces[origin] = Trace(list(batch.columns), batch.labelled)
+            trace.numbers.frombytes(table[places].tobytes())
+            trace.alarms += (
+                Alarm(row, batch.timestamps[place], batch.reasons[place])
+                for row, place in enumerate(places, trace.rows)
+                if place in batch.reasons
+            )
+            trace.timestamp = trace.timestamp or next(filter(None, map(batch.timestamps.__getitem__, places)), "")
+            trace.rows += len(places)
+        self._on_rows(len(table))
 
-    def _trace(self, file: str, key: str | None, columns: list[str]) -> Trace:
-        return self.traces.get((file, key)) or self.traces.setdefault((file, key), Trace(columns))
+    def close(self, path: str, fault: SemdbError | None, remarks: Sequence[str] = ()) -> None:
+        self.paths.add(path)
+        self.remarks[path] = list(remarks)
+        if fault:
+            self.faults[path] = fault
 
 
-def holds_results(table: Sheet) -> bool:
-    """Was this table written by `semdb watch`?"""
-    headings = [fold(heading) for heading in table.header]
-    wanted = {"timestamp", fold(_SCORE), "alarm"}
-    return wanted.issubset(headings) and any(heading.startswith("forecast") for heading in headings)
-
-
-def _forecast_columns(table: Sheet) -> dict[int, int]:
-    """For each column of values, that of its next row's forecast. A key has none."""
-    if (only := table.find("forecast")) is not None:
-        return {table.column("value"): only}
-    found = {
-        column: table.find(f"forecast_{name}", f"forecast_{name.removeprefix('input_')}")
-        for column, name in enumerate(table.header)
-        if not _is_own(name)
-    }
-    return {value: forecast for value, forecast in found.items() if forecast is not None}
-
-
-def _is_own(heading: str) -> bool:
-    """`watch` puts input_ before a user's column with one of these names."""
-    return fold(heading) in map(fold, ("file", "timestamp", _SCORE, "alarm", "reason", "forecast"))
-
-
-def _label(cell: str) -> str | None:
-    return cell or None
+def _batch_of(source: Source, rows: list[Row]) -> Batch:
+    timestamps, times, keys, values, readings = zip(*rows, strict=True)
+    names, columns = source.columns.values, {}
+    said = [[getattr(reading, part) for reading in readings] for part in ("forecast", "expected", "expected_range")]
+    for name, cells in zip(names, zip(*values, strict=True), strict=True):
+        forecasts, expected, ranges = ([each[name] for each in part] if len(names) > 1 else part for part in said)
+        columns[name] = [cells, forecasts, expected, *zip(*(ends or _NO_RANGE for ends in ranges), strict=True)]
+    scores, incidents = [each.anomaly_score for each in readings], [each.incident for each in readings]
+    reasons = {place: each.reason for place, each in enumerate(readings) if each.alarm}
+    return Batch(keys, timestamps, times, scores, incidents, reasons, columns, source.columns.categories)

@@ -1,28 +1,26 @@
-"""Choosing the rows of a long series that keep its shape."""
-
-from collections.abc import Sequence
+"""Thinning a long series: its rows are cut into stretches, and each stretch keeps its lowest and highest value."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from semdb.values.vectors import Floats, Ints
 
 
-def extremes(series: Sequence[Floats], most: int) -> Ints:
-    """At most about `most` rows, in order: in each stretch, every series' lowest, highest and first missing value."""
-    length = len(series[0])
-    if length <= most:
-        return np.arange(length)
-    picks = sum(2 + bool(np.isnan(values).any()) for values in series)
-    width = -(-length // max(most // picks, 1))
-    starts = np.arange(0, length, width)
-    kept = [np.array([0, length - 1])]
-    for values in series:
-        stretches = np.pad(values, (0, -length % width), mode="edge").reshape(-1, width)
-        missing = np.isnan(stretches)
-        kept.append(starts + np.where(missing, np.inf, stretches).argmin(axis=1))
-        kept.append(starts + np.where(missing, -np.inf, stretches).argmax(axis=1))
-        kept.append((starts + missing.argmax(axis=1))[missing.any(axis=1)])
-    return np.unique(np.concatenate(kept))
+def even_starts(length: int, most: int) -> Ints:
+    """The first rows of at most `most` stretches of one width."""
+    return np.arange(0, length, -(-length // max(most, 1)))
+
+
+def extremes(values: Floats, starts: Ints) -> tuple[Floats, Floats]:
+    """Each stretch's lowest and highest. They are NaN if it has no value, as when its start is the next one's too."""
+    is_empty = np.diff(starts, append=len(values)) == 0
+    lowest, highest = (np.where(is_empty, np.nan, pick.reduceat(values, starts)) for pick in (np.fmin, np.fmax))
+    return lowest, highest
+
+
+def runs(flags: NDArray[np.bool_]) -> Ints:
+    """For each run of true flags, its first row and the row after its last."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
 
 
 def surroundings(rows: Ints, reach: int, length: int) -> Ints:

@@ -30,14 +30,38 @@ def test_a_long_htm_run_keeps_its_surprise_and_true_connections():
         connected = np.array([np.unpackbits(bytearray(base64.b64decode(wiring[column]))) for column in range(1024)])
         overlaps = connected[:, frame["bits"]].sum(axis=1)
         assert overlaps[frame["columns"]].min() >= np.delete(overlaps, frame["columns"]).max()
-        for _, segment in frame["predictive"]:
+        for _, segment, _ in frame["predictive"]:
             sources, permanences = np.reshape(page.data["segments"][segment], (-1, 2)).T
             assert np.isin(sources[permanences >= 500], frame["active"]).sum() >= page.data["threshold"]
 
 
 def test_the_tune_is_ambiguous_and_then_learned():
     frames = view(page="htm").data["frames"]
-    assert [sorted(frames[step - 1]["expects"]) for step in (43, 155, 159)] == [["A", "C"], ["A"], ["C"]]
+    assert [sorted(frames[step - 1]["expects"]) for step in (43, 99, 103)] == [["A", "C"], ["A"], ["C"]]
+
+
+@pytest.mark.parametrize("lines", [["x a b c d e f y", "z a b c d e f w"], ["a b c", "a b d"], [list("mississippi")]])
+def test_a_small_input_is_played_until_it_is_learned(lines):
+    page, words = view(lines, page="htm"), [line.split() if isinstance(line, str) else line for line in lines]
+    right = [
+        {other[length] for other in words if other[:length] == line[:length] != other}
+        for line in words
+        for length in range(1, len(line) + 1)
+    ]
+    assert "until learned" in page.summary
+    assert [set(frame["expects"]) for frame in page.data["frames"][-len(right) :]] == right
+    assert page.data["timeline"]["mean"][-1] == 0
+
+
+def test_an_input_that_is_not_learned_says_so():
+    page = view(["a a a a b"], page="htm")
+    assert "learned" not in page.summary
+    assert "did not learn all of this" in page.notes[0]
+
+
+def test_long_tokens_keep_names_that_differ():
+    data = view([[f"{'a' * 100}{middle}{'z' * 100}" for middle in "123"]], page="htm", passes=1).data
+    assert len({name for _, name in data["bitNames"]}) == len({frame["input"] for frame in data["frames"]}) == 3
 
 
 def test_htm_takes_numbers_labels_gaps_and_many_tokens():
@@ -45,7 +69,7 @@ def test_htm_takes_numbers_labels_gaps_and_many_tokens():
     data = view(written("a.csv", "\n".join(["time,load,mode", *rows])), page="htm", value=["load", "mode"]).data
     assert [name for _, name in data["bitNames"]] == ["load", "a", "b", "time of day"]
     assert [len(frame["bits"]) for frame in data["frames"][2:4]] == [60, 40]
-    assert data["frames"][3]["input"] == "load missing, mode b at 2024-01-01 03:00"
+    assert data["frames"][3].items() >= {"input": "load missing, mode b", "time": "2024-01-01 03:00"}.items()
     assert view([range(30)], page="htm").data["frames"][-2]["expects"] == ["29"]
 
 
@@ -55,26 +79,38 @@ def test_the_slider_steps_through_the_tune(opened, point_at):
     tab = opened(page)
     story, segment = tab.locator("#story"), tab.locator("#segment")
 
-    def cells():
-        return dict(
-            tab.evaluate("byId('cells').data.filter(t => t.customdata).map(t => [t.name, t.customdata.length])")
-        )
+    def cells(*states):
+        return [tab.locator(f"#cells .{state}").count() for state in states]
 
     expect(story).to_contain_text("Step 1: the input is C. A sequence begins")
-    assert (cells()["bursting"], cells()["predictive"]) == (160, 0)
+    assert cells("bursting", "predictive") == [160, 0]
+    tab.locator("#cells .bursting").nth(11).click()
+    expect(segment).to_contain_text(f"Cell 3 of column {frames[0]['columns'][1]} is bursting: no cell")
+    tab.keyboard.press("ArrowRight")
+    tab.keyboard.press("ArrowUp")
+    expect(segment).to_contain_text(f"Cell 2 of column {frames[0]['columns'][2]} is bursting")
+
     tab.locator("#slider").press("End")
     tab.click("#back")
-    expect(story).to_have_text("Step 159: the input is G. Every column was predicted. It expects C next.")
-    assert [cells()[state] for state in ("bursting", "predicted rightly", "predictive")] == [0, 20, 20]
+    expect(story).to_have_text("Step 103: the input is G. Every column was predicted. It expects C next.")
+    assert cells("bursting", "right", "predictive") == [0, 20, 20]
     expect(segment).to_contain_text("is predictive: 20 of its segment's 20 synapses")
-    assert tab.locator("#cells .shapelayer path").count() == 20
-    point_at(tab, tab.locator("#cells .trace").nth(3).locator(".point").first, click=True)
+    assert tab.locator("#synapses path").count() == 20
+    tab.locator("#cells .right").first.click()
     expect(segment).to_contain_text("was predicted rightly: 20 of")
+    tab.goto("about:blank")
+    tab.go_back()
+    expect(story).to_contain_text("Step 103")
+    expect(segment).to_contain_text("was predicted rightly")
+    expect(tab.locator("#slider")).to_have_value("102")
 
-    wrong = next(f for f in frames if {cell for cell, _ in f["before"]["predictive"]} - set(f["active"]))
-    tab.fill("#slider", str(wrong["step"]))
-    assert cells()["predicted wrongly"] == 20
+    tab.fill("#slider", "42")
+    assert sorted(tab.locator("h3").all_text_contents()[2:]) == ["expected next: A", "expected next: C"]
+    tab.click("#forward")
+    expect(tab.locator("h3")).to_have_text(["the step before: G", "this step: A", "did not come: C"])
+    assert cells("wrong") == [20]
 
+    wrong = frames[43]
     loser = next(column for column in range(1024) if column not in wrong["columns"])
     for column, state in ((wrong["columns"][3], "active"), (loser, "off")):
         tab.fill("#column", str(column))
@@ -90,8 +126,23 @@ def test_the_slider_steps_through_the_tune(opened, point_at):
     expect(tab.locator("#slider")).not_to_have_value(str(wrong["step"]))
 
 
+def test_a_phone_reaches_steps_and_cells(opened, assert_apart):
+    tab = opened(view([["שלום", "x" * 300, "עולם"], ["שלום", "x" * 300, "y"]], page="htm"), phone=True)
+    tab.locator("#timeline").tap(position={"x": 280, "y": 100})
+    expect(tab.locator("#story")).not_to_contain_text("Step 1:")
+    tab.go_back()
+    expect(tab.locator("#story")).to_contain_text("Step 1:")
+    tab.locator("#slider").press("End")
+    tab.tap("#back")
+    assert_apart(tab, "h2, h3, .key li, #input .ytick")
+    assert tab.evaluate("document.documentElement.scrollWidth") == 390
+    tab.locator("#cells .before").first.tap()
+    expect(tab.locator("#segment")).to_contain_text("was active in the step before")
+    expect(tab.locator("#segment")).to_be_in_viewport()
+
+
 def test_labels_stay_text_in_htm(opened, texts, assert_no_markup, markup):
     tab = opened(view([markup], page="htm", passes=1))
-    assert texts(tab, "#input .ytick")[:2] == markup[:2]
+    assert [text.strip("\u2068\u2069") for text in texts(tab, "#input .ytick")[:2]] == markup[:2]
     assert markup[0] in tab.inner_text("#story")
     assert_no_markup(tab)

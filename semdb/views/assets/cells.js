@@ -1,131 +1,104 @@
 // The memory's cells at one step. Only the columns in play are drawn, in groups that run from past to future.
 
 const STATES = {
-  before: { name: "active before", color: COLOR.soft, symbol: "circle" },
-  bursting: { name: "bursting", color: COLOR.orange, symbol: "circle" },
-  right: { name: "predicted rightly", color: COLOR.green, symbol: "circle" },
-  wrong: { name: "predicted wrongly", color: COLOR.red, symbol: "x" },
-  predictive: { name: "predictive", color: COLOR.blue, symbol: "diamond" },
+  resting: "is at rest",
+  before: "was active in the step before",
+  bursting: `is bursting: no cell of its column was predicted, so all ${data.cellsPerColumn} fire`,
+  right: "was predicted rightly",
+  wrong: "was predicted wrongly",
+  predictive: "is predictive",
 };
 const columnOf = (cell) => Math.floor(cell / data.cellsPerColumn);
+const named = (name) => element("b", element("bdi", name));
+// A number's columns are shared with those near it.
+const expectation = (name) => [data.isNamedExactly ? "" : "about ", named(name)];
 
-// Each group's cells that are not at rest. A predicted one has its `segment`, and the group that feeds it.
+// Each group's title, and its cells that are not at rest. A predicted one has its `segment`, and the cells that feed it.
 function groupsOf(frame) {
   const { before } = frame,
-    expected = new Map(before.predictive);
+    segments = new Map(before.predictive);
   const active = new Set(frame.active),
     bursting = new Set(frame.bursting);
   const past = before.active.map((cell) => ({ cell, state: "before" }));
   const now = frame.active.map((cell) => ({
     cell,
     state: bursting.has(columnOf(cell)) ? "bursting" : "right",
-    segment: expected.get(cell),
+    segment: segments.get(cell),
     feed: past,
   }));
-  const wrong = before.predictive
-    .filter(([cell]) => !active.has(cell))
-    .map(([cell, segment]) => ({ cell, state: "wrong", segment, feed: past }));
-  const next = frame.predictive.map(([cell, segment]) => ({ cell, state: "predictive", segment, feed: now }));
-  const groups = [
-    ["the step before", past],
-    ["this step", now],
-    ["did not come", wrong],
-    ["expected next", next],
-  ];
-  return groups.filter(([, cells]) => cells.length);
+  const predictions = (title, { expects, predictive }, drawn, state, feed) =>
+    [...grouped(drawn, ([, , place]) => place)].map(([place, cells]) => {
+      const isPart = 2 * cells.length < predictive.filter(([, , other]) => other === place).length;
+      const name = place in expects ? [isPart ? "part of " : "", ...expectation(expects[place])] : ["no known input"];
+      return [[title, ...name], cells.map(([cell, segment]) => ({ cell, state, segment, feed }))];
+    });
+  const failed = before.predictive.filter(([cell]) => !active.has(cell));
+  return [
+    [["the step before: ", named(before.input)], past],
+    [["this step: ", named(frame.input)], now],
+    ...predictions("did not come: ", before, failed, "wrong", past),
+    ...predictions("expected next: ", frame, frame.predictive, "predictive", now),
+  ].filter(([, cells]) => cells.length);
 }
 
-// Draw the cells, and the segment of the one that is `wanted` or else of some predicted cell.
-function drawCells(frame, wanted) {
-  const groups = groupsOf(frame),
-    resting = [],
-    annotations = [];
-  let width = 0;
-  for (const [title, cells] of groups) {
-    annotations.push({ x: width - 0.4, y: -1, text: title, xanchor: "left", showarrow: false, font: { weight: 700 } });
-    const start = width;
-    for (const own of grouped(cells, ({ cell }) => columnOf(cell)).values()) {
-      own.forEach((one) => Object.assign(one, { x: width, y: one.cell % data.cellsPerColumn }));
-      resting.push(...upTo(data.cellsPerColumn).map((y) => ({ x: width, y })));
-      width++;
-    }
-    width = Math.max(width, start + 9) + 2;
-  }
-  const cells = groups.flatMap(([, own]) => own),
-    predicted = cells.filter(({ segment }) => segment !== undefined);
-  const last = predicted.filter(({ state }) => state === predicted.at(-1).state);
-  const chosen =
-    predicted.find(({ cell, state }) => cell === wanted?.cell && state === wanted.state) ?? last[last.length >> 1];
-  const synapses = chosen ? synapsesOf(chosen) : [];
-  width = Math.max(width - 2, 64);
-  const size = Math.max(3, Math.min(13, byId("cells").clientWidth / width - 3));
-  const at = (some) => ({
-    x: some.map(({ x }) => x),
-    y: some.map(({ y }) => y),
-    mode: "markers",
-    hoverinfo: "skip",
-    showlegend: false,
+// `wanted` is a place among the cells that are drawn. Without one, some predicted cell is chosen.
+function drawCells(frame, wanted, choose) {
+  const cells = [];
+  const stack = ([column, own]) =>
+    upTo(data.cellsPerColumn).map((y) => {
+      const cell = column * data.cellsPerColumn + y,
+        one = own.find((other) => other.cell === cell) ?? { cell, state: "resting" },
+        place = cells.push(one) - 1;
+      const mark = Object.assign(element("i", []), { className: one.state });
+      one.button = element("button", mark, () => choose({ place, column }));
+      return Object.assign(one.button, { tabIndex: -1, title: describeCell(one) });
+    });
+  const groups = groupsOf(frame).map(([title, own]) => {
+    const stacks = [...grouped(own, ({ cell }) => columnOf(cell))].map((column) => element("div", stack(column)));
+    return element("div", [element("h3", title), Object.assign(element("div", stacks), { className: "stacks" })]);
   });
-  draw(
-    "cells",
-    [
-      { ...at(resting), marker: { size, color: COLOR.faint } },
-      ...Object.entries(STATES).map(([state, { name, color, symbol }]) => {
-        const own = cells.filter((one) => one.state === state);
-        return {
-          ...at(own.length ? own : [{ x: null, y: null }]),
-          name,
-          showlegend: true,
-          marker: { size, color, symbol },
-          customdata: own.map(({ cell }) => ({ cell, state })),
-          hoverinfo: "text",
-          hovertext: own.map(({ cell, y }) => `column ${columnOf(cell)}, cell ${y}: ${name}`),
-        };
-      }),
-      {
-        ...at(chosen ? [chosen] : []),
-        marker: { size: size + 10, symbol: "circle-open", color: COLOR.ink, line: { width: 2 } },
-      },
-    ],
-    {
-      height: 270,
-      margin: { l: 0, r: 0, t: 4, b: 30 },
-      showlegend: true,
-      annotations,
-      legend: {
-        orientation: "h",
-        x: 0,
-        y: 0,
-        yanchor: "top",
-        itemsizing: "constant",
-        itemclick: false,
-        itemdoubleclick: false,
-      },
-      xaxis: { ...BARE_AXIS, range: [-1, width] },
-      yaxis: { ...BARE_AXIS, range: [data.cellsPerColumn - 0.3, -1.5] },
-      shapes: synapses
-        .filter(({ source }) => source)
-        .map(({ source, connected }) => ({
-          type: "path",
-          path: arc(source, chosen),
-          opacity: 0.5,
-          line: { color: STATES[chosen.state].color, width: 1.2, dash: connected ? "solid" : "dot" },
-        })),
-    },
-    { onclick: (cell) => drawCells(frame, cell) },
-  );
-  byId("segment").textContent = chosen
-    ? describeSegment(chosen, synapses)
-    : "No cell is predicted, so there is no segment to show.";
+  const holder = byId("cells"),
+    hadFocus = holder.contains(document.activeElement);
+  holder.replaceChildren(...groups);
+
+  const predicted = cells.filter(({ segment }) => segment !== undefined);
+  const chosen = cells[wanted] ?? predicted.at(-1) ?? cells.find(({ state }) => state === "bursting") ?? cells[0];
+  const synapses = chosen?.segment === undefined ? [] : synapsesOf(chosen);
+  const unseen = frame.predictiveCount - frame.predictive.length;
+  byId("segment").textContent =
+    (chosen
+      ? `${describeCell(chosen)}${describeSegment(synapses)}. Choose any cell to read about it.`
+      : "No cell is active.") + (unseen ? ` Not drawn: ${counted(unseen, "more predictive cell")}.` : "");
+  drawSynapses(synapses, chosen);
+  if (!chosen) return;
+  Object.assign(chosen.button, { tabIndex: 0, ariaPressed: true });
+  if (hadFocus) chosen.button.focus();
+  holder.onkeydown = (event) => {
+    const step = { ArrowUp: -1, ArrowDown: 1, ArrowLeft: -data.cellsPerColumn, ArrowRight: data.cellsPerColumn }[
+      event.key
+    ];
+    if (!step || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    cells[cells.indexOf(chosen) + step]?.button.click();
+  };
 }
 
-// Bent towards the middle row, and more so the longer it is, so that synapses from one row stay apart.
-function arc(from, to) {
-  const middle = (from.y + to.y) / 2,
-    bend = (to.x - from.x) / 6;
-  const last = data.cellsPerColumn - 1;
-  const y = middle < last / 2 ? Math.min(middle + bend, last) : Math.max(middle - bend, 0);
-  return `M${from.x},${from.y}Q${(from.x + to.x) / 2},${y} ${to.x},${to.y}`;
+function drawSynapses(synapses, chosen) {
+  const { left, top } = byId("memory").getBoundingClientRect();
+  const middleOf = ({ button }) => {
+    const box = button.getBoundingClientRect();
+    return [box.left + box.width / 2 - left, box.top + box.height / 2 - top];
+  };
+  const arcs = synapses
+    .filter(({ source }) => source)
+    .map(({ source, connected }) => {
+      const [[x0, y0], [x1, y1]] = [source, chosen].map(middleOf);
+      // Bent towards the middle row, and more so the longer it is, so that synapses from one row stay apart.
+      const bend = (Math.abs(x1 - x0) / 5) * (chosen.cell % data.cellsPerColumn < data.cellsPerColumn / 2 ? 1 : -1);
+      const path = `M${x0},${y0}Q${(x0 + x1) / 2},${(y0 + y1) / 2 + bend} ${x1},${y1}`;
+      return `<path d="${path}" stroke-dasharray="${connected ? "none" : "3"}"/>`;
+    });
+  byId("synapses").innerHTML = arcs.join(""); // which hold only numbers
 }
 
 function synapsesOf({ segment, feed }) {
@@ -136,11 +109,11 @@ function synapsesOf({ segment, feed }) {
   }));
 }
 
-function describeSegment({ cell, y, state }, synapses) {
+const describeCell = ({ cell, state }) =>
+  `Cell ${cell % data.cellsPerColumn} of column ${columnOf(cell)} ${STATES[state]}`;
+
+function describeSegment(synapses) {
+  if (!synapses.length) return "";
   const firing = synapses.filter(({ source, connected }) => source && connected).length;
-  return (
-    `Cell ${y} of column ${columnOf(cell)} ${state === "predictive" ? "is" : "was"} ${STATES[state].name}: ` +
-    `${firing} of its segment's ${synapses.length} synapses are connected to active cells, and ${data.threshold} are enough. ` +
-    "Click a cell for its segment."
-  );
+  return `: ${firing} of its segment's ${synapses.length} synapses are connected to active cells, and ${data.threshold} are enough`;
 }

@@ -4,8 +4,8 @@ const { frames } = data,
   slider = byId("slider"),
   columnBox = byId("column");
 const POOLER_WIDTH = Math.ceil(Math.sqrt(data.columns)),
-  PANEL_HEIGHT = 250;
-let pickedColumn = null,
+  PANEL_HEIGHT = 220;
+let view,
   player = null;
 
 // A frame holds only the connections that changed. Give each its own list of all, as strings of packed bits.
@@ -56,7 +56,7 @@ function drawInput(frame, column) {
   Object.assign(axes.yaxis, {
     visible: true,
     tickvals: bitNames.map(([bit]) => bit / inputWidth),
-    ticktext: bitNames.map(([, name]) => plain(cut(name, 18))),
+    ticktext: bitNames.map(([, name]) => plain(isolated(name))),
     ticks: "",
     ticklabelstandoff: 6,
     showgrid: false,
@@ -113,7 +113,7 @@ function drawPooler(frame, column, overlaps) {
       },
       dots(frame.columns, POOLER_WIDTH, { size: 7, color: COLOR.ink }),
       {
-        ...dots([column], POOLER_WIDTH, { size: 15, symbol: "circle-open", color: COLOR.green, line: { width: 2 } }),
+        ...dots([column], POOLER_WIDTH, { size: 15, symbol: "circle-open", color: COLOR.ink, line: { width: 2 } }),
         cliponaxis: false,
       },
     ],
@@ -121,37 +121,43 @@ function drawPooler(frame, column, overlaps) {
     { onclick: pickColumn },
   );
   const needed = active.size
-    ? ` The ${active.size} winners (dots) have ${Math.min(...frame.columns.map((i) => overlaps[i]))} or more.`
+    ? ` The ${active.size} active ones have ${Math.min(...frame.columns.map((i) => overlaps[i]))} or more.`
     : "";
   byId("overlap").textContent =
     `has an overlap of ${overlaps[column]} and is ${active.has(column) ? "active" : "off"}.${needed}`;
 }
 
 function drawTimeline(frame) {
-  const { steps, anomaly, mean, window } = data.timeline,
-    x = steps.map((step) => step + 1);
-  const nearest = (step) =>
-    frames.reduce(
-      (best, { step: other }, i) => (Math.abs(other - step) < Math.abs(frames[best].step - step) ? i : best),
-      0,
-    );
+  const { steps, starts, anomaly, mean, window } = data.timeline,
+    width = (starts[1] ?? steps) - starts[0],
+    x = starts.map((step) => step + (width + 1) / 2);
+  const bars = width > 1 ? `thinned: the highest of each ${width.toLocaleString("en")} steps` : "each step";
+  byId("bars").textContent = bars;
+  byId("mean").textContent = `mean of ${window.toLocaleString("en")} steps`;
+  // Of the steps that are held, the most anomalous of a stretch, or else the nearest to it.
+  const placeIn = (start) => {
+    const rank = ({ step, anomaly, starts }) =>
+      Math.max(start - step, step - start - width + 1, 0) - (anomaly * !starts) / 2;
+    return frames.reduce((best, frame, place) => (rank(frame) < rank(frames[best]) ? place : best), 0);
+  };
   draw(
     "timeline",
     [
       {
         x,
-        y: anomaly,
-        customdata: steps,
-        name: "each step",
+        y: anomaly.map((share) => share ?? 0),
+        customdata: starts,
+        name: width > 1 ? "highest" : "anomaly",
+        hovertemplate: anomaly.map((share) => (share === null ? "a sequence begins" : "%{y}")),
         mode: "lines",
         fill: "tozeroy",
-        fillcolor: "#fbe3c3",
-        line: { color: "#f9d5a6", width: 0.5, shape: "hvh" },
+        fillcolor: "#f7cf9a",
+        line: { color: "#f7cf9a", width: 0.5, shape: "hvh" },
       },
       {
         x,
         y: mean,
-        customdata: steps,
+        customdata: starts,
         name: `mean of ${window}`,
         mode: "lines",
         line: { color: COLOR.purple, width: 2 },
@@ -159,8 +165,7 @@ function drawTimeline(frame) {
     ],
     {
       height: PANEL_HEIGHT,
-      margin: { l: 30, r: 8, t: 30, b: 22 },
-      showlegend: true,
+      margin: { l: 30, r: 8, t: 10, b: 22 },
       hovermode: "x unified",
       uirevision: "kept",
       xaxis: { showgrid: false, zeroline: false },
@@ -177,13 +182,12 @@ function drawTimeline(frame) {
         },
       ],
     },
-    { onclick: (step) => goTo(nearest(step)) },
+    { onclick: (start) => goTo(placeIn(start), true) },
   );
 }
 
-function tell(frame) {
-  const { columns, bursting, expects } = frame,
-    bold = (text) => element("b", text);
+function tell(frame, skipped) {
+  const { columns, bursting, expects } = frame;
   const outcome = !columns.length
     ? "No column is active."
     : frame.starts
@@ -192,36 +196,48 @@ function tell(frame) {
         ? `${bursting.length} of ${columns.length} columns were not predicted, and burst.`
         : "Every column was predicted.";
   const outlook = expects.length
-    ? ["It expects ", bold(expects.join(" or ")), " next."]
-    : [frame.predictiveCount ? `It predicts ${counted(frame.predictiveCount, "cell")}.` : "It expects nothing next."];
+    ? ["It expects ", ...expects.flatMap((name, at) => [at ? " or " : "", ...expectation(name)])]
+    : [frame.predictiveCount ? "It expects no known input" : "It expects nothing"];
+  const step = `Step ${(frame.step + 1).toLocaleString("en")}`;
+  slider.ariaValueText = step;
   byId("story").replaceChildren(
-    `Step ${(frame.step + 1).toLocaleString("en")}: the input is `,
-    bold(frame.input),
-    `. ${outcome} `,
+    `${step}${skipped ? `, after ${counted(skipped, "step")} left out` : ""}: the input is `,
+    named(frame.input),
+    `${frame.time && ` at ${frame.time}`}. ${outcome} `,
     ...outlook,
+    " next.",
   );
 }
 
-function show() {
-  const frame = frames[slider.value],
-    column = pickedColumn ?? frame.columns[0] ?? 0;
-  const overlaps = upTo(data.columns).map((i) => frame.bits.reduce((sum, bit) => sum + isConnected(frame, i, bit), 0));
+function show(wanted) {
+  slider.value = wanted.place;
+  const last = view ?? {},
+    place = slider.valueAsNumber,
+    frame = frames[place],
+    column = wanted.cell?.column ?? wanted.column ?? frame.columns[0] ?? 0;
+  view = { ...wanted, shown: column };
+  if (wanted.place !== last.place) {
+    tell(frame, frame.step - (frames[place - 1]?.step ?? -1) - 1);
+    drawTimeline(frame);
+  }
+  if (wanted.place !== last.place || column !== last.shown) {
+    const overlaps = upTo(data.columns).map((i) =>
+      frame.bits.reduce((sum, bit) => sum + isConnected(frame, i, bit), 0),
+    );
+    drawInput(frame, column);
+    drawPooler(frame, column, overlaps);
+  }
   columnBox.value = column;
-  tell(frame);
-  drawInput(frame, column);
-  drawPooler(frame, column, overlaps);
-  drawTimeline(frame);
-  drawCells(frame);
+  drawCells(frame, wanted.cell?.place, (cell) => go({ cell }, false));
 }
 
-function goTo(place) {
-  slider.value = place;
-  show();
+// A jump is a step for Back. Walking through the run is not, or Back would take hundreds of presses to leave.
+function goTo(place, isJump = false) {
+  if (place in frames) go({ place, cell: null }, isJump);
 }
 
 function pickColumn(column) {
-  pickedColumn = Number.isInteger(column) && column >= 0 && column < data.columns ? column : null;
-  show();
+  go({ column: Number.isInteger(column) && column >= 0 && column < data.columns ? column : null, cell: null }, false);
 }
 
 function togglePlay() {
@@ -233,9 +249,13 @@ function togglePlay() {
 
 slider.max = frames.length - 1;
 columnBox.max = data.columns - 1;
-slider.oninput = show;
+const go = viewing({ place: 0, column: null, cell: null }, show);
+// Browsers limit how often the history may change, so a drag is stored when it ends.
+slider.oninput = () => show({ ...view, place: slider.valueAsNumber, cell: null });
+slider.onchange = () => goTo(slider.valueAsNumber);
 columnBox.onchange = () => pickColumn(columnBox.valueAsNumber);
 byId("back").onclick = () => goTo(slider.valueAsNumber - 1);
 byId("forward").onclick = () => goTo(slider.valueAsNumber + 1);
 byId("play").onclick = togglePlay;
-show();
+addEventListener("resize", () => view && show(view));
+addEventListener("pagehide", () => player && togglePlay());

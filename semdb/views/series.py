@@ -1,0 +1,174 @@
+"""One stream as the page draws it: a list of points, each a row, a thinned stretch of rows, or a gap in time."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from semdb.streams.incidents import SILENT
+from semdb.tabular.times import is_time
+from semdb.values.vectors import Floats, Ints
+from semdb.views.page import shortened
+from semdb.views.recording import GOING_ON, PARTS, Alarm, Trace
+from semdb.views.thinning import even_starts, extremes, listed, runs, surroundings
+from semdb.views.ticks import tick_names
+
+MOST_COLUMNS = 12
+_LABEL_COST = 35  # in numbers, since a label is drawn as marks, which are far slower than a line
+_NEAR_ALARM = 50  # rows on each side
+_GAP = 5  # usual steps; a long weekend among working days is 4
+_ZONE = re.compile(r":\d\d.*(Z|[+-]\d\d?:?(\d\d)?|[A-Z]{2}T|UTC)$")
+
+
+def numbers_wanted(trace: Trace) -> int:
+    """What it takes to draw every row."""
+    return trace.rows * _row_cost(trace, trace.columns[:MOST_COLUMNS])
+
+
+def series_data(trace: Trace, labels: Sequence[str], room: int, most_alarms: int) -> dict[str, Any]:
+    """`room` is about how many numbers it may hold. `counts` has each point's rows, of which a gap has none."""
+    table, alarms = trace.table(), trace.alarms
+    if trace.silence:  # it has no row of its own, so is drawn as one with no values
+        timestamp, time, score = trace.silence
+        table = np.vstack([table, [time, score, GOING_ON, *[np.nan] * (table.shape[1] - 3)]])
+        alarms = [*alarms, Alarm(trace.rows, timestamp, SILENT)]
+    times, scores, phases = table.T[:3]
+    kept = sorted(sorted(alarms, key=lambda alarm: -np.nan_to_num(scores[alarm.row]))[:most_alarms])
+    blamed = [_columns_blamed(alarm.reason, trace.columns) for alarm in kept]
+    blame = Counter(name for names in blamed for name in names)
+    worst = sorted(trace.columns, key=lambda name: -blame[name])[:MOST_COLUMNS]
+    parts = table.T[3:].reshape(len(trace.columns), len(PARTS), -1)
+    columns = {name: own for name, own in zip(trace.columns, parts, strict=True) if name in worst}
+
+    x, axis = _axis(times, trace.timestamp)
+    alarm_rows = np.array([alarm.row for alarm in kept], np.int64)
+    incidents = runs(phases == GOING_ON)
+    holding = np.searchsorted(incidents[:, 1], alarm_rows, "right")  # for each alarm, the first that ends after it
+    incidents_kept = incidents[np.isin(np.arange(len(incidents)), holding) | (incidents[:, 0] == 0)]
+    most = max(room // _row_cost(trace, worst), 8)
+    starts = _starts(x, [own[0] for own in columns.values()], alarm_rows, incidents_kept.ravel(), most)
+    counts = np.diff(starts, append=len(x))
+
+    def point_of(row: int) -> int:
+        return int(np.searchsorted(starts, row, "right")) - 1
+
+    is_thinned, panels = bool((counts > 1).any()), list(columns)
+    lowest, highest = extremes(scores, starts)
+    return {
+        "rows": trace.rows,
+        "alarmCount": len(alarms),
+        "axis": axis,
+        "counts": counts.tolist(),
+        "x": x[starts].tolist(),
+        "until": x[starts + counts - 1].tolist() if is_thinned else None,
+        "score": {"values": listed(lowest), "highest": listed(highest) if is_thinned else None},
+        "columns": [
+            {"name": shortened(name, 1000), "short": short}
+            | _column_data(columns[name], labels if name in trace.labelled else None, starts, counts)
+            for name, short in zip(panels, tick_names(panels, 30), strict=True)
+        ],
+        # Its first point, and that of its end if it has one.
+        "incidents": [[point_of(a), point_of(b) if b < len(x) else None] for a, b in incidents_kept.tolist()],
+        "alarms": [
+            {
+                "point": point_of(alarm.row),
+                "panels": [panels.index(name) for name in names if name in columns],
+                "time": alarm.timestamp,
+                "reason": shortened(alarm.reason, 1000),
+            }
+            for alarm, names in zip(kept, blamed, strict=True)
+        ],
+    }
+
+
+def _row_cost(trace: Trace, columns: list[str]) -> int:
+    return 2 + sum(_LABEL_COST if name in trace.labelled else len(PARTS) for name in columns)
+
+
+def _starts(x: Floats, values: list[Floats], alarms: Ints, cuts: Ints, most: int) -> Ints:
+    """Each point's first row. A gap in time repeats the row that follows it."""
+    length, steps = len(x), abs(np.diff(x))
+    gaps = 1 + np.flatnonzero(steps > _GAP * np.percentile(steps[steps > 0], 75) if steps.any() else steps)
+    if length <= most:
+        return np.sort(np.append(np.arange(length), gaps))
+    gaps = gaps[np.argsort(-steps[gaps - 1], kind="stable")[: most // 16]]
+    missing = np.concatenate([runs(np.isnan(own)) for own in values])
+    missing = missing[np.argsort(missing[:, 0] - missing[:, 1], kind="stable")[: most // 16]]
+    whole = surroundings(alarms, min(_NEAR_ALARM, most // (4 * max(len(alarms), 1))), length)
+    starts = np.unique(np.r_[even_starts(length, most // 5), whole, whole + 1, cuts, gaps, missing.ravel()])
+    return np.sort(np.append(starts[starts < length], gaps))
+
+
+def _column_data(parts: Floats, labels: Sequence[str] | None, starts: Ints, counts: Ints) -> dict[str, Any]:
+    """For a stretch, `values` has its lowest. A part that no row has is None."""
+    values, forecasts, *expected = parts
+    # A row's forecast is of the next row, so that is where it is drawn.
+    guesses = np.array([np.append(np.nan, forecasts)[starts], *(part[starts] for part in expected)])
+    guesses[:, counts != 1] = np.nan
+    names = None
+    if labels is not None:
+        values, guesses, names = _by_frequency(values, guesses, starts, labels)
+    lowest, highest = extremes(values, starts)
+    data = {
+        "labels": names and [shortened(name) for name in names],
+        "ticks": names and tick_names(names),
+        "values": listed(lowest),
+        "highest": listed(highest) if (counts > 1).any() else None,
+    }
+    digits = 10 if names else _digits(values)
+    for part, own in zip(PARTS[1:], guesses, strict=True):
+        data[part] = None if np.isnan(own).all() else [n and float(f"{n:.{digits}g}") for n in listed(own)]
+    return data
+
+
+def _by_frequency(
+    values: Floats, guesses: Floats, starts: Ints, labels: Sequence[str]
+) -> tuple[Floats, Floats, list[str]]:
+    """Number the labels that are drawn, commonest first, so that a stretch keeps its commonest and its rarest."""
+    cells = np.append(values, guesses)
+    present = ~np.isnan(cells)
+    known, firsts, places = np.unique(cells[present], return_index=True, return_inverse=True)
+    order = np.lexsort([firsts, -np.bincount(places[: present[: len(values)].sum()], minlength=len(known))])
+    cells[present] = np.argsort(order)[places]
+    drawn = np.unique(np.concatenate([*extremes(cells[: len(values)], starts), cells[len(values) :]]))
+    drawn = drawn[~np.isnan(drawn)]
+    cells[present] = np.searchsorted(drawn, cells[present])
+    names = [labels[int(number)] for number in known[order[drawn.astype(int)]]]
+    return cells[: len(values)], cells[len(values) :].reshape(guesses.shape), names
+
+
+def _digits(values: Floats) -> int:
+    """Enough significant ones to follow the usual change from row to row."""
+    changes = abs(np.diff(values))
+    if not len(changes := changes[changes > 0]):
+        return 10
+    return min(4 + int(math.log10(max(np.nanmedian(abs(values)) / np.median(changes), 1))), 15)
+
+
+def _columns_blamed(reason: str, columns: list[str]) -> list[str]:
+    """Among several columns a reason is `a: cause`, `a and b disagree`, or of the stream as a whole."""
+    said = {name: name for name in columns} | {name.removeprefix("input_"): name for name in columns}
+    if reason.endswith(" disagree"):
+        firsts = [name for name in said if reason.startswith(f"{name} and ")]
+        return [said[name] for name in firsts + [name for name in said if reason.endswith(f" and {name} disagree")]]
+    if named := [name for name in said if reason.startswith(f"{name}: ")]:
+        return [said[max(named, key=len)]]
+    return columns if len(columns) == 1 and ": " not in reason and reason != SILENT else []
+
+
+def _axis(times: Floats, timestamp: str) -> tuple[Floats, str]:
+    """Where each row goes, and the kind of axis: "date" or "utc" in seconds, a bare "number", or "row"."""
+    numbers, known = np.arange(1.0, len(times) + 1), ~np.isnan(times)
+    if known.any():
+        times = np.interp(numbers, numbers[known], times[known])
+    if not known.any() or (times < np.maximum.accumulate(times)).mean() > 0.1:  # a line would keep doubling back
+        return numbers, "row"
+    if is_time(timestamp):
+        return times, "utc" if _ZONE.search(timestamp) else "date"
+    for per_second in (1, 1e3, 1e6, 1e9):
+        if 1e9 <= times.min() / per_second <= times.max() / per_second < 4e9:  # Unix time
+            return times / per_second, "utc"
+    return times, "number"
