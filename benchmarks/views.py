@@ -55,7 +55,7 @@ def browser_seconds(browser, page_file, action):
         return next(m["value"] for m in session.send("Performance.getMetrics")["metrics"] if m["name"] == "ThreadTime")
 
     page.goto(page_file.resolve().as_uri())
-    page.wait_for_selector(".main-svg")
+    page.wait_for_selector(".main-svg, #graph svg")
     opened = used()
     page.evaluate(f"async () => {{ await {action}; }}")
     acted = used() - opened

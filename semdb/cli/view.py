@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from semdb.cli.sequence_options import rate_option
 from semdb.cli.stream_options import stream_options
 from semdb.cli.table_options import log_options
 from semdb.files import STANDARD_INPUT, check_output, file_errors, locate, note, tables_at
@@ -24,6 +25,8 @@ from semdb.views.page import SIGNATURE
 @click.option("--page", type=click.Choice(PAGES), help="Which page to make. Found from the file if not given.")
 @click.option("--title", help="The page's heading.  [default: FILE's name]")
 @click.option("--around", metavar="LABEL", help="Open on this label or token, and keep what is near it.")
+@click.option("--score", metavar="DATA", help="On a model's page, list the sequences of this file that it flags.")
+@rate_option
 @click.option("--passes", type=click.IntRange(1), help="How often the htm page plays its input.")
 @stream_options
 @log_options
@@ -34,7 +37,7 @@ def command(paths: tuple[str, ...], output: str | None, show: bool, **given: Any
 
     \b
     semdb view family.sw             the rules as a graph to search
-    semdb view model.sw              branching sequences and the step table
+    semdb view model.sw              branches, step table and rules; --score DATA adds what it flags
     semdb view metrics.csv           values, forecasts and alarms
     semdb view --page htm [FILE]     HTM step by step, on a tune or on FILE
     """
@@ -45,10 +48,15 @@ def command(paths: tuple[str, ...], output: str | None, show: bool, **given: Any
     if STANDARD_INPUT in paths:
         if len(paths) > 1:
             raise click.UsageError("standard input cannot be viewed together with files")
-        given["page"] = given["page"] or "stream"
+        if given["score"] == STANDARD_INPUT:
+            raise click.UsageError("standard input cannot be both viewed and scored")
+        given["page"] = given["page"] or ("sequences" if given["score"] else "stream")
     target = _target(paths, output, given["page"])
     paths = tuple(str(locate(path)) for path in paths)
     check_output(target, *(name for path in paths for name in tables_at(path)))
+    if given["score"] not in (None, STANDARD_INPUT):
+        given["score"] = Path(locate(given["score"])).absolute()  # a pipe is read in another folder
+        check_output(target, given["score"])
     with _readable_twice(paths) as names:
         page = view(*names, **{name: value for name, value in given.items() if value not in (None, ())})
     if target == STANDARD_INPUT:

@@ -3,23 +3,26 @@
 import contextlib
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import fields
+from functools import lru_cache, partial
 from typing import Any
 
 from semdb.database import Database
 from semdb.errors import SemdbError, did_you_mean
-from semdb.files import TABLES, PathLike, locate, suffix_of_name, tables_at
+from semdb.files import TABLES, PathLike, is_frame, locate, suffix_of_name, tables_at
 from semdb.formats.by_suffix import FORMATS
 from semdb.formats.edges import Roles
 from semdb.packages import holds_model
+from semdb.sequences.lines import Batch
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.reading import KEYWORDS, read_sequences
+from semdb.sequences.reading import KEYWORDS, RULE_FILES, Known, Sequences, read_sequences
 from semdb.sequences.tokens import Tokens, words_of
 from semdb.streams.settings import Settings
 from semdb.tabular.headings import CALENDAR, CASES, EVENTS, TIMES, fold
 from semdb.tabular.numbers import is_number
-from semdb.tabular.options import NAMES, split_options
+from semdb.tabular.options import NAMES, as_names, split_options
+from semdb.tabular.sheet import Sheet
 from semdb.tabular.sources import read_sheet
 from semdb.tabular.times import is_time
 from semdb.views.page import Page, title_of
@@ -45,6 +48,8 @@ def view(
     title: str | None = None,
     around: str | None = None,
     passes: int | None = None,
+    score: PathLike | Iterable[Tokens] | None = None,
+    rate: float | None = None,
     **options: Any,
 ) -> Page:
     """Make the page of a file, a `Database`, a `SequenceModel` or a list of sequences, or of several streams' files.
@@ -56,6 +61,7 @@ def view(
         raise SemdbError(f"there is no page {page!r}; choose from {', '.join(PAGES)}")
     if not sources and page != "htm":
         raise SemdbError("there is nothing to view; give a file, a database, a model or a list of sequences")
+    page = page or (None if score is None else "sequences")
     given: Any = sources[0] if sources else TUNE
     names = [os.fspath(source) for source in sources or [TUNE] if isinstance(source, str | os.PathLike)]
     paths = [path for name in names for path in tables_at(str(locate(name)))]
@@ -64,34 +70,41 @@ def view(
         raise SemdbError("only the files of streams can share a page; view the others one at a time")
     if paths:
         title = title or title_of(names)
-        holds = _content_of(paths[0], "stream" if len(paths) > 1 else page, options)
+        read = lru_cache(1)(partial(_first_look, options=options))
+        holds = _content_of(paths[0], "stream" if len(paths) > 1 else page, options, read)
     else:
         holds = _RULES if isinstance(given, Database | SequenceModel) else _LINES
         title = title or ("Sequences" if holds == _LINES else type(given).__name__)
     if page not in (None, *_PAGES_OF[holds]):
         raise SemdbError(f"{title} holds {holds}, which the {page} page cannot show")
     for_page = {"passes"} if page == "htm" else set() if holds == _STREAM else {"around"}
-    allowed = for_page | (_OPTIONS_OF[holds] if paths else set())
-    for name, value in {**options, "around": around, "passes": passes}.items():
+    allowed = for_page | (_OPTIONS_OF[holds] if paths or is_frame(given) else set())
+    if "around" in allowed and page != "rules":
+        allowed = {"around", "score", "rate", *(allowed if score is None else KEYWORDS)}
+    for name, value in {**options, "around": around, "passes": passes, "score": score, "rate": rate}.items():
         if value is not None and name not in allowed:
             raise SemdbError(f"the option '{name}' does not apply to this page of {title}{did_you_mean(name, allowed)}")
 
-    if holds == _RULES:
-        return _database_page(_loaded(paths[0], options) if paths else given, page, title, around)
     if holds == _STREAM:
-        return _streams_page(list(dict.fromkeys(paths)), Settings(**options), page, title, passes)
-    lines = read_sequences(paths[0], **options).lines if paths else _token_lists(given)
-    return _lines_page(lines, page, title, around, passes)
+        return _streams_page(list(dict.fromkeys(paths)), Settings(**options), page, title, passes, read)
+    if holds == _LINES:
+        found = _sequences(paths[0] if paths else given, options, Known())
+        if page == "htm":
+            return _tokens_page(found.lines, title, passes)
+        model = SequenceModel()
+        model.learn_many(found)
+    else:
+        given = _loaded(paths[0], options if score is None else {}) if paths else given
+        database = given.database if isinstance(given, SequenceModel) else given
+        if page == "rules" or not (page or rate is not None or holds_model(database.engine.context)):
+            return rules_page(database, title, around)
+        model = SequenceModel.of(database)
+    return sequences_page(model, title, around, None if score is None else _scored(score, options, model), rate)
 
 
-def _database_page(given: Database | SequenceModel, page: str | None, title: str, around: str | None) -> Page:
-    database = given.database if isinstance(given, SequenceModel) else given
-    if page == "sequences" or (page is None and holds_model(database.engine.context)):
-        return sequences_page(SequenceModel.of(database), title, around)
-    return rules_page(database, title, around)
-
-
-def _streams_page(paths: list[str], settings: Settings, page: str | None, title: str, passes: int | None) -> Page:
+def _streams_page(
+    paths: list[str], settings: Settings, page: str | None, title: str, passes: int | None, read: Callable[[str], Sheet]
+) -> Page:
     if page == "htm":
         from semdb.views.htm import htm_page
         from semdb.views.htm_input import stream_input
@@ -99,18 +112,14 @@ def _streams_page(paths: list[str], settings: Settings, page: str | None, title:
         return htm_page(stream_input(paths[0], settings), title, passes)
     from semdb.views.stream import stream_page
 
-    return stream_page(paths, title, settings)
+    return stream_page(paths, title, settings, read)
 
 
-def _lines_page(lines: list[list[str]], page: str | None, title: str, around: str | None, passes: int | None) -> Page:
-    if page == "htm":
-        from semdb.views.htm import htm_page
-        from semdb.views.htm_input import token_input
+def _tokens_page(lines: list[list[str]], title: str, passes: int | None) -> Page:
+    from semdb.views.htm import htm_page
+    from semdb.views.htm_input import token_input
 
-        return htm_page(token_input(lines), title, passes)
-    model = SequenceModel()
-    model.learn_many(lines)
-    return sequences_page(model, title, around)
+    return htm_page(token_input(lines), title, passes)
 
 
 def _may_be_stream(path: str, page: str | None) -> bool:
@@ -119,9 +128,15 @@ def _may_be_stream(path: str, page: str | None) -> bool:
     return suffix in TABLES or (page == "stream" and suffix not in FORMATS)
 
 
-def _content_of(path: str, page: str | None, options: dict[str, Any]) -> str:
+def _first_look(path: str, options: dict[str, Any]) -> Sheet:
+    """The table as `semdb watch` would find it. Results are drawn from this, with no second reading."""
+    named = [name for role in ("time", "key", "value", "category") for name in as_names(options.get(role))]
+    return read_sheet(path, split_options(options)[0], named, header_optional=True, note=lambda _: None)
+
+
+def _content_of(path: str, page: str | None, options: dict[str, Any], read: Callable[[str], Sheet]) -> str:
     suffix = suffix_of_name(path)
-    if options.keys() & {"characters", "words", "case", "event"}:
+    if suffix not in RULE_FILES and options.keys() & {"characters", "words", "case", "event", "session", "window"}:
         return _LINES
     if options.keys() & {"value", "category"} or (page == "stream" and _may_be_stream(path, page)):
         return _STREAM
@@ -129,8 +144,7 @@ def _content_of(path: str, page: str | None, options: dict[str, Any]) -> str:
         return _LINES if suffix == ".txt" or (not suffix and page in ("sequences", "htm")) else _RULES
     if page in (_RULES, _LINES):
         return page
-    reading, others = split_options(options)
-    table = read_sheet(path, reading, header_optional=True, note=lambda _: None)
+    table, others = read(path), split_options(options)[1]
     if table.find(*CASES) is not None and table.find(*EVENTS) is not None:
         return _LINES
     first, cells = fold(table.header[0]), [row[0] for row in table.sample]
@@ -147,9 +161,18 @@ def _loaded(path: str, options: dict[str, Any]) -> Database:
     return database
 
 
-def _token_lists(given: Any) -> list[list[str]]:
+def _scored(given: Any, options: dict[str, Any], model: SequenceModel) -> tuple[str, Sequences]:
+    if isinstance(given, str | os.PathLike):
+        return title_of([path := str(locate(given))]), _sequences(path, options, model.known)
+    return "the data to score", _sequences(given, options, model.known)
+
+
+def _sequences(given: Any, options: dict[str, Any], known: Known) -> Sequences:
+    """Of a file, a data frame or a list."""
+    if isinstance(given, str) or is_frame(given):
+        return read_sequences(given, known=known, **options)
     if not isinstance(given, Iterable):
         raise SemdbError(f"cannot view {given!r:.80}; give a file, a database, a model or a list of sequences")
-    if not (lines := list(filter(None, map(words_of, given)))):
+    if not (lines := {str(number): words for number, words in enumerate(map(words_of, given), 1) if words}):
         raise SemdbError("there are no sequences to view")
-    return lines
+    return Sequences(Batch.of(lines.values()), list(lines), {})

@@ -13,9 +13,15 @@ from semdb.files import PathLike, replacing, shown_name
 from semdb.values.labels import printable
 
 SIGNATURE = '<meta name="generator" content="semdb view">'
+LONGEST_LABEL = 1000  # characters, of one that can be searched for
 _ASSETS = files("semdb.views") / "assets"
-_GRAPH = ["layout.js", "graph.js"]
-_SHARED_SCRIPTS = {"rules": _GRAPH, "sequences": [*_GRAPH, "branches.js"], "htm": ["cells.js"]}
+_GRAPH = ["names.js", "browsing.js", "layout.js", "graph.js"]
+_PLOTTED = ("stream", "htm")
+_SHARED_SCRIPTS = {
+    "rules": _GRAPH,
+    "sequences": [*_GRAPH, "learned.js", "branches.js", "steps.js", "findings.js"],
+    "htm": ["cells.js"],
+}
 
 
 @dataclass(frozen=True)
@@ -31,19 +37,18 @@ class Page:
     @property
     def html(self) -> str:
         """The whole document. It needs no other file, and its policy forbids it to use the network."""
-        from plotly.offline import get_plotlyjs
-
         scripts = ["page.js", *_SHARED_SCRIPTS.get(self.kind, []), f"{self.kind}.js"]
+        styles = [name.replace(".js", ".css") for name in scripts]
         return Template(_asset("page.html")).substitute(
             signature=SIGNATURE,
             title=_text(self.title),
             summary=_text(self.summary),
             notes="".join(f"<li>{_text(note)}</li>" for note in self.notes),
-            style="".join(_asset(name) for name in ("page.css", f"{self.kind}.css") if (_ASSETS / name).is_file()),
+            style="".join(_asset(name) for name in styles if (_ASSETS / name).is_file()),
             body=_asset(f"{self.kind}.html"),
             # With no "<", no label can end the element or open a comment in it.
             data=json.dumps(self.data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
-            plotly=get_plotlyjs(),
+            plotly=_plotly() if self.kind in _PLOTTED else "",
             script="\n".join(map(_asset, scripts)),
         )
 
@@ -63,7 +68,14 @@ def title_of(paths: Sequence[str]) -> str:
 
 
 def shortened(text: str, most: int = 200) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    """Cut in the middle, since labels often share their start."""
+    return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"
+
+
+def _plotly() -> str:
+    from plotly.offline import get_plotlyjs
+
+    return str(get_plotlyjs())
 
 
 def _asset(name: str) -> str:

@@ -12,12 +12,12 @@ from semdb.language.writing import rule_text
 from semdb.store.context import BOOKKEEPING, CONTEXT, Context
 from semdb.store.rules import Rule, signature
 from semdb.values import Sequence, unescape
-from semdb.views.page import Page, shortened
+from semdb.views.page import LONGEST_LABEL, Page, shortened
 
 MOST_ITEMS = 60_000  # rules and links, in all
 MOST_LINKS = 40  # of one rule
 MOST_CONTEXTS = 30
-_LONGEST_RULE = 600
+_LONGEST_RULE = 2000  # characters
 
 
 def rules_page(database: Database, title: str, around: str | None = None) -> Page:
@@ -53,7 +53,8 @@ def rules_page(database: Database, title: str, around: str | None = None) -> Pag
     operators = {op for part in parts.values() for op in part.context.operators() if _count(part.context, op)}
     summary = f"{counted(total, 'rule')} of {counted(len(operators), 'operator')}"
     summary += f" in {len(contexts):,} contexts" if len(contexts) > 1 else ""
-    data = {"contexts": [parts[context].data() for context in shown], "around": around and unescape(around)}
+    opening = around and shortened(unescape(around), LONGEST_LABEL)
+    data = {"contexts": [parts[context].data() for context in shown], "around": opening}
     return Page("rules", title, summary, data, notes)
 
 
@@ -69,13 +70,19 @@ class _Part:
         for op, subject, rule, text in chain(self._functions(), self._nearest_first()):
             if self.items >= room:
                 break
-            links = self._links(rule) if isinstance(rule, Sequence) else []
-            self.rules.append([op, subject, shortened(text, _LONGEST_RULE), links])
+            links, kets = self._links(rule) if isinstance(rule, Sequence) else ([], 0)
+            left_out = []
+            if len(text) > _LONGEST_RULE:
+                left_out.append(f"The middle {len(text) - _LONGEST_RULE + 1:,} characters are left out.")
+            if kets > len(links):
+                left_out.append(f"The graph has the {len(links)} heaviest of its {kets:,} kets.")
+                self.cut += 1
+            self.rules.append([op, subject, shortened(text, _LONGEST_RULE), links, *left_out])
             self.items += 1 + len(links)
 
     def data(self) -> dict[str, Any]:
-        labels = [shortened(unescape(label)) for label in self._numbers]
-        return {"name": self.context.name, "labels": labels, "rules": self.rules}
+        labels = [shortened(unescape(label), LONGEST_LABEL) for label in self._numbers]
+        return {"name": self.context.name, "labels": labels, "rules": self.rules, "size": _size(self.context)}
 
     def _functions(self) -> Iterator[tuple[str, int | None, Rule, str]]:
         for op, arguments, rule in self.context.functions():
@@ -92,15 +99,14 @@ class _Part:
                         rule = context.tables[op].rule(label)
                         yield op, self._number(label), rule, rule_text(op, f"|{label}>", rule, exact=False)
 
-    def _links(self, value: Sequence) -> list[tuple[int, float, int]]:
-        """Each ket's label, weight, and place in the sequence (0 if there is only one place)."""
+    def _links(self, value: Sequence) -> tuple[list[tuple[int, float, int]], int]:
+        """The heaviest kets' labels, weights and places in the sequence (0 if it has one); and how many kets it has."""
         places = enumerate(value, 1 if len(value) > 1 else 0)
         kets = [(label, weight, place) for place, element in places for label, weight in element.items()]
-        if len(kets) > MOST_LINKS:
+        if (size := len(kets)) > MOST_LINKS:
             kets = heapq.nlargest(MOST_LINKS, kets, key=lambda ket: abs(ket[1]))
-            self.cut += 1
         self._waiting.extend(label for label, _, _ in kets)
-        return [(self._number(label), weight, place) for label, weight, place in kets]
+        return [(self._number(label), weight, place) for label, weight, place in kets], size
 
     def _number(self, label: str) -> int:
         return self._numbers.setdefault(label, len(self._numbers))

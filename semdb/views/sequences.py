@@ -1,97 +1,195 @@
-"""The page of a sequence model: its branching sequences, what follows what, and the step table."""
+"""The page of a sequence model: its branches, step table and rules, and the cases that it flags."""
 
-from itertools import islice
+import base64
+import zlib
 from typing import Any
 
 import numpy as np
 
 from semdb.errors import SemdbError, counted, did_you_mean
+from semdb.sequences.codes import codes_of
+from semdb.sequences.lines import BOUNDARY
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.nodes import Nodes
-from semdb.sequences.recall import recall, step_headings
-from semdb.values.vectors import Ints
-from semdb.views.page import Page, shortened
+from semdb.sequences.reading import Sequences
+from semdb.sequences.recall import step_headings
+from semdb.values.vectors import Floats, Ints
+from semdb.views.branches import ranked_nodes, steps_after, waits_at
+from semdb.views.page import LONGEST_LABEL, Page, shortened
 
-MOST_NODES = 30_000
-MOST_LINKS = 10_000
-MOST_ROWS, MOST_STEPS, MOST_WORDS = 1000, 10, 4  # of the step table
-_LEFT_OUT = -2  # as a node's parent
-_BEFORE, _AFTER = 3, 8  # the tokens kept on each side of the one that the page is around
+MOST_NODES = MOST_WAITS = 1_000_000
+MOST_LINKS, MOST_TOKENS = 300_000, 100_000
+MOST_ROWS, MOST_STEPS, MOST_WORDS = 30_000, 10, 4  # of the step table
+MOST_FLAGGED, LONGEST_FLAGGED = 1000, 200  # cases, and the tokens of one
+_LEFT_OUT = -1  # as a node's parent, on the page
+Arrays = dict[str, Any]
+Notes = dict[str, str]  # what a part of the page leaves out, by its name there
 
 
-def sequences_page(model: SequenceModel, title: str, around: str | None = None) -> Page:
-    """With `around`, the page opens on that token, and keeps its branches if it cannot keep everything."""
-    tree, lexicon = model.learned.nodes, model.learned.corpus.lexicon
-    vocabulary = model.vocabulary
+def sequences_page(
+    model: SequenceModel,
+    title: str,
+    around: str | None = None,
+    scored: tuple[str, Sequences] | None = None,
+    rate: float | None = None,
+) -> Page:
+    """With `around`, the page opens on that token, and keeps its branches if it cannot keep everything.
+
+    `scored` is a name, and the sequences to flag at this `rate`.
+    """
+    tree, corpus, vocabulary = model.learned.nodes, model.learned.corpus, model.vocabulary
     if not tree.counts.any():
         raise SemdbError(f"{title} has learned no sequences")
     if around is not None and around not in vocabulary:
         raise SemdbError(f"{title} has no token '{around}'{did_you_mean(around, vocabulary)}")
-    focus = -1 if around is None else lexicon.tokens[around]
-    nodes, living = _commonest_nodes(tree, focus), np.count_nonzero(tree.counts)
-    links, pairs = _commonest_links(tree, focus)
-    steps = min(model.settings.steps, MOST_STEPS)
-    table = dict.fromkeys([*model.learned.corpus.commonest(MOST_ROWS), *filter(None, [around])])
-
-    places = np.full(len(tree.counts) + 1, _LEFT_OUT)
-    places[nodes], places[-1] = np.arange(len(nodes)), -1
-    used = {*tree.tokens[nodes].tolist(), *(token for link in links for token in link[:2])}
-    data = {
-        "words": {token: shortened(lexicon.words[token]) for token in sorted(used)},
-        "parent": places[tree.parents[nodes]].tolist(),
-        "token": tree.tokens[nodes].tolist(),
-        "count": tree.counts[nodes].tolist(),
-        "ending": tree.endings()[nodes].clip(0).tolist(),
-        "links": links,
-        "headings": ["token", *step_headings(steps)],
-        "rows": [[shortened(word), *_step_cells(model, word, steps)] for word in table],
-        "around": around,
-    }
-    notes = [
-        f"{part} {kept:,} commonest of {total:,} {things}."
-        for part, kept, total, things in (
-            ("The branches hold the", len(nodes), living, "beginnings of sequences"),
-            ("The graph holds the", len(links), pairs, "pairs of tokens"),
-            ("The step table has the", len(table), len(vocabulary), "tokens"),
-        )
-        if kept < total
-    ]
-    if notes:
-        notes = [" ".join([*notes, "--around TOKEN brings in any other token."])]
-    if model.settings.steps > MOST_STEPS:
-        notes.append(f"The step table has the first {MOST_STEPS} of {model.settings.steps:,} steps.")
+    focus = -1 if around is None else corpus.lexicon.tokens[around]
     lines, tokens = round(tree.counts[tree.parents < 0].sum()), round(tree.counts.sum())
     summary = f"{counted(lines, 'sequence')} of {counted(tokens, 'token')}, {len(vocabulary):,} of them different"
-    return Page("sequences", title, summary, data, notes)
+    flagged = scored and _flagged(model, *scored, rate)
+    if flagged:
+        summary += f"; {flagged['count']:,} of {flagged['total']:,} flagged in {flagged['name']}"
+
+    notes: Notes = {}
+    arrays = _branches(model, focus, notes) | _steps(model, focus, notes)
+    cut = [notes[part] for part in ("branches", "steps", "graph") if part in notes]
+    told = [" ".join([*cut, "--around TOKEN brings in any other token."])] if cut else []
+    told += [notes["times"]] if "times" in notes else []
+    if len(model.learned.candidates.batch.lines.tokens) < len(corpus.lines.tokens):
+        notes["rules"] = "They were found in a sample of the sequences, and support counts within it."
+    words = _renumber(arrays, model)
+    data = {
+        "words": [shortened(word, LONGEST_LABEL) for word in words],
+        "joint": corpus.joint,
+        "arrays": {name: _packed(array) for name, array in arrays.items()},
+        "headings": step_headings(min(model.settings.steps, MOST_STEPS)),
+        "rules": [[shortened(cell, 4 * LONGEST_LABEL) for cell in row] for row in model.rules(rate=rate).rows],
+        "leftOut": notes,
+        "flagged": flagged,
+        "around": around and shortened(around, LONGEST_LABEL),
+    }
+    return Page("sequences", title, summary, data, told + _cautions(model, flagged))
 
 
-def _commonest_nodes(tree: Nodes, focus: int) -> Ints:
-    near = np.append(tree.tokens == focus, False)  # the extra place stands for a parent of -1
-    for _ in range(_AFTER):
-        near[:-1] |= near[tree.parents]
-    for _ in range(_BEFORE):
-        near[tree.parents[near[:-1]]] = True
-    nodes = np.sort(np.lexsort((-tree.counts, ~near[:-1]))[:MOST_NODES])
-    living: Ints = nodes[tree.counts[nodes] > 0]
-    return living
+def _branches(model: SequenceModel, focus: int, notes: Notes) -> Arrays:
+    """On the page, node 0 is the start of every line. `back` is how far before a node its parent stands."""
+    tree = model.learned.nodes
+    nodes = _first(ranked_nodes(tree, focus), MOST_NODES, tree.tokens)
+    if len(nodes) < len(tree.counts):
+        notes["branches"] = f"The branches hold the {len(nodes):,} commonest of {len(tree.counts):,} contexts."
+    places = np.full(len(tree.counts) + 1, _LEFT_OUT)
+    places[nodes], places[-1] = np.arange(len(nodes)) + 1, 0
+    at, waits = waits_at(tree, model.learned.cases, model.learned.corpus.lexicon)
+    at, waits = places[at[kept := places[at] > 0]], waits[kept]
+    if (stride := -(-len(waits) // MOST_WAITS)) > 1:
+        notes["times"] = f"The times are medians of one in {stride:,} of the {len(waits):,} waits."
+        at, waits = at[stride // 2 :: stride], waits[stride // 2 :: stride]
+    return {
+        "back": np.append(1, places[nodes] - places[tree.parents[nodes]]),
+        "token": np.append(BOUNDARY, tree.tokens[nodes]),
+        "count": np.append(tree.counts[tree.parents < 0].sum(), tree.counts[nodes]),
+        "ending": np.append(0, tree.endings()[nodes].round(9)),
+        "waitNode": at,
+        "wait": waits.round(3),
+    }
 
 
-def _commonest_links(tree: Nodes, focus: int) -> tuple[list[Any], int]:
-    """Each token, one that followed it, how often, and that as a share; and how many such pairs there are."""
-    nodes = np.flatnonzero((tree.parents >= 0) & (tree.counts > 0))
-    keys = tree.tokens[tree.parents[nodes]].astype(np.int64) << 32 | tree.tokens[nodes]
-    pairs, places = np.unique(keys, return_inverse=True)
-    first, second, counts = pairs >> 32, pairs & 0xFFFFFFFF, np.bincount(places, tree.counts[nodes])
-    shares = counts / np.bincount(first, counts)[first]
-    kept = np.lexsort((-counts, (first != focus) & (second != focus)))[:MOST_LINKS]
-    columns = (column[kept].tolist() for column in (first, second, counts, shares.round(4)))
-    return list(zip(*columns, strict=True)), len(pairs)
+def _steps(model: SequenceModel, focus: int, notes: Notes) -> Arrays:
+    """The step table, by row, step and rank; and its first step whole, as links."""
+    tree, frequencies = model.learned.nodes, model.learned.corpus.frequencies
+    known = np.flatnonzero(frequencies[1:]) + 1
+    rows = known[np.lexsort((-frequencies[known], known != focus))[:MOST_ROWS]]
+    rows = rows[np.lexsort((rows, -frequencies[rows]))]
+    row_of = np.full(len(frequencies), -1)
+    row_of[rows] = np.arange(len(rows))
+    shape = (len(rows), min(model.settings.steps, MOST_STEPS))
+    tokens, counts = np.zeros((*shape, MOST_WORDS), int), np.zeros((*shape, MOST_WORDS))
+    going, followers = np.zeros(shape), np.zeros(shape, int)
+    for step, (first, later, times) in enumerate(steps_after(tree, shape[1])):
+        if not step:
+            links = _links(model, first, later, times, focus, notes)
+        ranks, row = np.arange(len(first)) - first.searchsorted(first), row_of[first]
+        top = (ranks < MOST_WORDS) & (row >= 0)
+        tokens[row[top], step, ranks[top]], counts[row[top], step, ranks[top]] = later[top], times[top]
+        going[:, step] = np.bincount(first, times, len(frequencies))[rows]
+        followers[:, step] = np.bincount(first, minlength=len(frequencies))[rows]
+    if len(rows) < len(known):
+        notes["steps"] = f"The step table has the {len(rows):,} commonest of {len(known):,} tokens."
+    return links | {"row": rows, "cellToken": tokens, "cellCount": counts, "going": going, "followers": followers}
 
 
-def _step_cells(model: SequenceModel, word: str, steps: int) -> list[tuple[list[tuple[str, float]], int]]:
-    """For each step, the likeliest tokens with their shares, and a count of the rest."""
-    cells = []
-    for found in islice(recall(model.database.engine.context, model.learned, [word]), steps):
-        shares = found.shares(model.learned.corpus.lexicon.words, MOST_WORDS)
-        cells.append(([(shortened(x), round(c, 2)) for x, c in shares.items()], len(found.tokens) - len(shares)))
-    return cells + [([], 0)] * (steps - len(cells))
+def _links(model: SequenceModel, first: Ints, second: Ints, counts: Floats, focus: int, notes: Notes) -> Arrays:
+    """These pairs, and those of each token and the end."""
+    frequencies = model.learned.corpus.frequencies
+    endings = (frequencies - np.bincount(first, counts, len(frequencies))).round(9)
+    last = np.flatnonzero(endings[1:] > 0) + 1
+    first, second = np.append(first, last), np.append(second, np.full(len(last), BOUNDARY))
+    counts = np.append(counts, endings[last])
+    kept = _first(np.lexsort((-counts, (first != focus) & (second != focus))), MOST_LINKS, first, second)
+    if len(kept) < len(counts):
+        notes["graph"] = f"The graph holds the {len(kept):,} commonest of {len(counts):,} pairs of tokens."
+    return {"linkFrom": first[kept], "linkTo": second[kept], "linkCount": counts[kept]}
+
+
+def _first(ranked: Ints, most: int, *columns: Ints) -> Ints:
+    """The `most` best of these rows, rising; or fewer, if a column would have too many different tokens."""
+    for tokens in columns:
+        if tokens.max() > MOST_TOKENS:
+            arrivals = np.sort(np.unique(tokens[ranked[:most]], return_index=True)[1])
+            most = int(arrivals[MOST_TOKENS]) if len(arrivals) > MOST_TOKENS else most
+    return np.sort(ranked[:most])
+
+
+def _renumber(arrays: Arrays, model: SequenceModel) -> list[str]:
+    """Keep only the tokens that the page uses, add how often and in how many contexts each stood, and spell them."""
+    corpus, names = model.learned.corpus, ("token", "row", "cellToken", "linkFrom", "linkTo")
+    is_used = np.zeros(len(corpus.frequencies), bool)
+    for name in names:
+        is_used[arrays[name]] = True
+    numbers, used = is_used.cumsum() - 1, np.flatnonzero(is_used)
+    arrays |= {name: numbers[arrays[name]] for name in names}
+    arrays["frequency"] = corpus.frequencies[used]
+    arrays["contexts"] = np.bincount(model.learned.nodes.tokens, minlength=len(is_used))[used]
+    return [corpus.lexicon.words[token] for token in used.tolist()]
+
+
+def _flagged(model: SequenceModel, name: str, found: Sequences, rate: float | None) -> dict[str, Any]:
+    """As `semdb score --only-unusual` lists them."""
+    verdicts = model.score_many(found, rate)
+    rows = sorted(
+        (row for row, verdict in enumerate(verdicts) if verdict.unusual), key=lambda row: -verdicts[row].score
+    )
+    (words, lines), cases = model.with_beginnings(found).batch, []
+    for row in rows[:MOST_FLAGGED]:
+        line, verdict = lines.line(row), verdicts[row]
+        cases.append(
+            {
+                "name": shortened(found.names[row]),
+                "score": round(float(verdict.score), 3),
+                "reason": shortened(verdict.reason, 4 * LONGEST_LABEL),
+                "named": [shortened(word, LONGEST_LABEL) for word in verdict.tokens],
+                "words": [shortened(words[token], LONGEST_LABEL) for token in line[:LONGEST_FLAGGED]],
+                "length": len(line),
+            }
+        )
+    return {"name": name, "namedBy": found.named_by, "total": len(verdicts), "count": len(rows), "cases": cases}
+
+
+def _cautions(model: SequenceModel, flagged: dict[str, Any] | None) -> list[str]:
+    """What no `around` would bring in."""
+    notes, codes = [], codes_of(model.database.engine.context)
+    if model.settings.steps > MOST_STEPS:
+        notes.append(f"The step table has the first {MOST_STEPS} of {model.settings.steps:,} steps.")
+    if flagged and flagged["count"] > MOST_FLAGGED:
+        notes.append(f"Of the {flagged['count']:,} flagged, this page holds the {MOST_FLAGGED:,} that score highest.")
+    if waiting := int(model.learned.cases.is_open.sum()):
+        notes.append(f"Not counted until they end, as they look open: {counted(waiting, 'case')}.")
+    if codes.encoder or not codes.settings.keep_contexts_apart():
+        notes.append("This page counts what was learned. The model's own answers also draw on contexts that are alike.")
+    return notes
+
+
+def _packed(array: Any) -> list[str]:
+    """The name of a typed array of JavaScript, and its bytes deflated: a million numbers are slow and large as JSON."""
+    kinds = (("Uint16Array", "<u2"), ("Int32Array", "<i4"), ("Float64Array", "<f8"))
+    with np.errstate(invalid="ignore"):
+        kind, cast = next((kind, cast) for kind, code in kinds if np.array_equal(cast := array.astype(code), array))
+    return [kind, base64.b64encode(zlib.compress(cast.tobytes(), 1)).decode()]

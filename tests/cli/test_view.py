@@ -34,6 +34,18 @@ def test_one_command_shows_the_tune_and_opens_it(monkeypatch):
     assert opened == [Path("four-note-tune.html").resolve().as_uri()]
 
 
+def test_a_second_file_is_read_as_the_options_say_and_never_overwritten():
+    Path("good.txt").write_text(lines := "abc\n" * 30)
+    Path("new.txt").write_text("abc\nabz\n")
+    run("learn", "good.txt", "--characters", "-o", "model.sw")
+    for source in ("good.txt", "model.sw", "-"):
+        result = run("view", source, "--score", "new.txt", "--characters", input=lines)
+        assert "3 of them different; 1 of 2 flagged in new.txt." in result.stderr
+    assert "1 of 1 flagged in standard input" in run("view", "model.sw", "--score", "-", input="a z\n").stderr
+    assert "would overwrite" in run("view", "model.sw", "--score", "new.txt", "-o", "new.txt").stderr
+    assert Path("new.txt").read_text() == "abc\nabz\n"
+
+
 def test_what_a_file_prints_stays_out_of_the_page():
     Path("a.sw").write_text("age |Ann> => |3>\ntable[name, age] |Ann>\n")
     assert run("view", "a.sw", "-o", "-").stdout == view("a.sw").html

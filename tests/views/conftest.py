@@ -1,3 +1,4 @@
+import itertools
 import shutil
 
 import pytest
@@ -31,22 +32,24 @@ def browser():
 @pytest.fixture
 def opened(browser, tmp_path):
     """Open a page. The test fails if the page logs an error, opens a dialog or asks for anything but itself."""
-    context = browser.new_context(viewport={"width": 1280, "height": 1000}, offline=True, timezone_id="Asia/Tokyo")
-    faults = []
+    contexts, faults = [], []
 
-    def open_page(page):
+    def open_page(page, phone=False):
         page.save(file := tmp_path / "page.html")
-        tab = context.new_page()
+        screen = {"viewport": {"width": 390 if phone else 1280, "height": 700 if phone else 1000}}
+        contexts.append(browser.new_context(**screen, has_touch=phone, offline=True, timezone_id="Asia/Tokyo"))
+        tab = contexts[-1].new_page()
         tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
         tab.on("pageerror", lambda error: faults.append(error.stack))
         tab.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         tab.on("request", lambda sent: sent.url.startswith((file.as_uri(), "data:")) or faults.append(sent.url))
         tab.goto(file.as_uri(), timeout=120_000)
-        tab.wait_for_selector(".main-svg")
+        tab.wait_for_selector(".main-svg, .drawing svg", state="attached")
         return tab
 
     yield open_page
-    context.close()
+    for context in contexts:
+        context.close()
     assert faults == []
 
 
@@ -90,3 +93,31 @@ def assert_no_markup():
         assert tab.locator("img, .main-svg a, a[href], tbody b, #rules b, tspan[style*='font-weight']").count() == 0
 
     return check
+
+
+@pytest.fixture
+def assert_apart():
+    def check(tab, selector):
+        boxes = tab.locator(selector).evaluate_all("all => all.map(one => one.getBoundingClientRect())")
+        for a, b in itertools.combinations(boxes, 2):
+            across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+            down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
+            assert across < 1 or down < 2, (a, b)  # a text's box is a little taller than its letters
+
+    return check
+
+
+@pytest.fixture
+def lefts():
+    """Where on the screen each of these pieces of an element's text stands, taking them in the order of the text."""
+    script = """(element, pieces) => {
+        const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT), range = new Range();
+        let node = walker.nextNode(), end = 0;
+        return pieces.map(piece => {
+            while (!node.data.includes(piece, end)) [node, end] = [walker.nextNode(), 0];
+            range.setStart(node, node.data.indexOf(piece, end));
+            range.setEnd(node, (end = range.startOffset + piece.length));
+            return range.getBoundingClientRect().left;
+        });
+    }"""
+    return lambda tab, selector, pieces: tab.locator(selector).first.evaluate(script, pieces)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import semdb
 from semdb import SemdbError
-from semdb.views import rules, sequences, view
+from semdb.views import rules, view
 
 RESULTS = "timestamp,value,anomaly_score,alarm,reason,forecast\n"
 
@@ -70,6 +70,12 @@ def test_a_saved_model_is_the_same_page_as_its_sequences(name):
         ([semdb.SequenceModel()], {}, "has learned no sequences"),
         ([[]], {}, "no sequences"),
         ([3], {}, "cannot view 3"),
+        (["family.sw"], {"score": ["a b"]}, "holds no sequence model"),
+        ([["a b", "a c"]], {"score": ["a b"], "page": "htm"}, "'score' does not apply"),
+        ([["a b", "a c"]], {"score": "missing.txt"}, "no such file"),
+        ([["a b", "a c"]], {"score": "family.sw"}, "holds rules or a model"),
+        ([["a b", "a c"]], {"rate": 2}, "rate"),
+        (["example-requests.csv"], {"rate": 0.1}, "'rate' does not apply"),
     ],
 )
 def test_refusals(sources, options, message):
@@ -104,20 +110,8 @@ def test_a_large_database_keeps_what_is_around_a_label(monkeypatch):
     assert page.summary == "1,003 rules of 4 operators"
     assert f"leaves out {1003 - len(part['rules'])}." in page.notes[0]
     assert "heaviest kets" in page.notes[1]
+    assert [rule[4:] for rule in part["rules"] if rule[4:]] == [["The graph has the 40 heaviest of its 100 kets."]]
     assert {"twice", "both"} <= {rule[0] for rule in part["rules"]}
     assert [label in part["labels"] for label in ("k99", "k59", "n900")] == [True, False, False]
     near = view(db, around="n900").data["contexts"][0]["rules"]
     assert {"next |n899> => |n900>", "next |n900> => |n901>"} <= {rule[2] for rule in near}
-
-
-def test_a_large_model_keeps_the_commonest_and_what_is_around_a_token(monkeypatch):
-    for limit in ("MOST_NODES", "MOST_LINKS", "MOST_ROWS"):
-        monkeypatch.setattr(sequences, limit, 20)
-    lines = [f"a{i} b{i} c{i}" for i in range(50)] + ["the usual line"] * 9
-    page = view(lines)
-    assert "20 commonest of 153 beginnings" in page.notes[0]
-    assert "usual" in page.data["words"].values()
-    assert "b40" not in page.data["words"].values()
-    data = view(lines, around="b40").data
-    assert {"a40", "b40", "c40"} <= {data["words"][token] for token in data["token"]}
-    assert data["rows"][-1][:2] == ["b40", ([("c40", 1.0)], 0)]

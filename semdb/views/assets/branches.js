@@ -1,117 +1,119 @@
-// The tree of a model's sequences. A node is a place in `data.parent`, `data.token`, `data.count` and `data.ending`.
+// The tree of what followed. A twig is a branch of `Learned` as it is drawn.
 
-const MOST_LEAVES = 16,
-  ROW_HEIGHT = 32,
-  GAP = 24;
-const wordOf = (node) => data.words[data.token[node]];
-const commonestFirst = (a, b) => data.count[b] - data.count[a] || a - b;
-const childrenOf = grouped(upTo(data.parent.length).sort(commonestFirst), (node) => data.parent[node]);
-const someWords = data.token.slice(0, 200).map((token) => cut(data.words[token], 28));
-const usualWidth = textWidth(someWords.join("")) / someWords.length;
+const FIRST_LEAVES = 16,
+  ROW_HEIGHT = 34,
+  GAP = 26;
+const LEAST_ROOM = 720; // a narrower page scrolls the tree sideways
+const UNITS = { d: 86400, h: 3600, min: 60, s: 1 };
 
-// Up to three tokens that lead to a node.
-function leadIn(node) {
-  const words = [];
-  for (node = data.parent[node]; node >= 0 && words.length < 3; node = data.parent[node])
-    words.unshift(cut(wordOf(node), 16));
-  return [...(node === -1 ? [] : ["…"]), ...words].join(words.some((word) => word.includes(" ")) ? " · " : " ");
+// Halves round as in the model's rules, and a share never rounds to all or to none.
+const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0, roundingMode: "halfEven" });
+function percent(share) {
+  if (share >= 0.995) return share > 1 - 1e-9 ? "100%" : ">99%";
+  return share <= 0.005 ? "<1%" : `${WHOLE.format(100 * share)}%`;
 }
 
-// Take the commonest branch not yet taken and follow it to its end, until there are enough. Give the nodes top down.
-function commonestBranches(roots, depth) {
-  const top = { kids: [], depth: -1 };
-  let waiting = roots.map((node) => ({ node, above: top }));
-  for (let leaves = 0; waiting.length && leaves < MOST_LEAVES; leaves++) {
-    waiting = waiting.sort((a, b) => commonestFirst(a.node, b.node)).slice(0, MOST_LEAVES);
-    for (let { node, above } = waiting.shift(); node !== undefined && above.depth + 1 < depth;) {
-      const twig = { node, above, depth: above.depth + 1, kids: [] },
-        [first, ...others] = childrenOf.get(node) ?? [];
-      above.kids.push(twig);
-      if (twig.depth + 1 < depth) waiting = waiting.concat(others.map((other) => ({ node: other, above: twig })));
-      [node, above] = [first, twig];
-    }
-  }
-  let row = 0;
-  const placed = (twig) => {
-    twig.y = twig.kids.length ? row : row++;
-    return [twig, ...twig.kids.flatMap(placed)];
+function duration(seconds) {
+  const [unit, size] = Object.entries(UNITS).find(([, size]) => seconds >= size) ?? ["s", 1];
+  const amount = seconds / size;
+  return `${amount < 10 ? Number(amount.toPrecision(2)) : Math.round(amount)} ${unit}`;
+}
+
+// `branch.name` stands in for a token's, and `branch.next` for what follows it.
+function twigOf(learned, branch, above) {
+  const { token, count } = branch,
+    seconds = above && !above.isChoice ? learned.medianWait(branch) : undefined;
+  const isFork = !above || count < above.count - NEGLIGIBLE;
+  const share = above && !above.above && isFork ? ` ${percent(count / above.count)}` : "";
+  const tally = isFork ? `${share} ×${figure(count)}` : "",
+    time = seconds === undefined ? "" : duration(seconds);
+  const x = above ? above.x + above.width + Math.max(GAP, time && textWidth(time) + GAP) : 3;
+  const width = textWidth((branch.name ?? learned.names[token]) + tally) + 16;
+  return { ...branch, above, tally, time, x, width, kids: [], isChoice: Boolean(branch.next) };
+}
+
+// Follow the commonest branch not yet taken as far as there is room, until there are enough.
+// The top's own branches come first, as they are what the step table shows.
+function grow(learned, top, room, mostLeaves) {
+  const waiting = [];
+  const follow = (twig) => {
+    const next = (twig.next ??= learned.after(twig));
+    const first = next.length && twigOf(learned, next[0], twig);
+    if (!first || (twig !== top && first.x + first.width > room)) return;
+    const priority = (rank) => (twig === top && rank < mostLeaves / 2 ? Infinity : next[rank].count);
+    next.slice(1, mostLeaves).forEach((branch, n) => waiting.push({ branch, above: twig, priority: priority(n + 1) }));
+    twig.kids.push(first);
+    follow(first);
   };
-  return top.kids.flatMap(placed);
+  follow(top);
+  for (let leaves = 1; waiting.length && leaves < mostLeaves; leaves++) {
+    const best = waiting.reduce((best, { priority }, n) => (priority > waiting[best].priority ? n : best), 0);
+    const [{ branch, above }] = waiting.splice(best, 1);
+    above.kids.push(twigOf(learned, branch, above));
+    follow(above.kids.at(-1));
+  }
+  return waiting.length > 0;
 }
 
-function drawBranches(roots, lit) {
-  const room = byId("branches").parentNode.clientWidth;
-  const twigs = commonestBranches(roots, Math.max(6, Math.floor(room / (usualWidth + 1.7 * GAP)))),
-    count = (twig) => data.count[twig.node];
-  const most = Math.max(...twigs.map(count)),
-    lead = (twig) => (twig.depth ? "" : leadIn(twig.node));
-  const margin = 14 + Math.max(0, ...twigs.map((twig) => textWidth(lead(twig)) + 8));
+// Give the twigs top down. A twig's `rest` went on along branches that are not drawn.
+function placed(top) {
+  let row = 0;
+  const place = (twig) => {
+    twig.y = (row + 0.5) * ROW_HEIGHT;
+    const rest = twig.token === END && !twig.name ? 0 : twig.kids.reduce((rest, kid) => rest - kid.count, twig.count);
+    twig.rest = rest > NEGLIGIBLE ? rest : 0;
+    if (!twig.kids.length) row++;
+    return [twig, ...twig.kids.flatMap(place)];
+  };
+  return [place(top), row * ROW_HEIGHT];
+}
+
+// `onclick` gets the tokens that lead from the top to the twig that was chosen.
+function drawBranches(learned, branch, onclick) {
+  const room = Math.max(byId("branches").clientWidth - 20, LEAST_ROOM),
+    most = shown("branches", FIRST_LEAVES),
+    top = twigOf(learned, branch);
+  const isCut = grow(learned, top, room, most) || top.kids.length < top.next.length;
+  let [twigs, height] = placed(top);
+  const pathTo = (twig) => (twig.above ? [...pathTo(twig.above), twig.token] : []);
+  const lines = [],
+    boxes = [];
+  const join = (above, x, y, count, more) => {
+    const start = above.x + above.width - 2,
+      turn = y === above.y ? "" : `q10,0 10,10V${y - 10}q0,10 10,10`;
+    const thickness = 1.5 + 5 * Math.sqrt(count / top.count);
+    lines.unshift(svg("path", { d: `M${start},${above.y}${turn}H${x + 2}`, "stroke-width": thickness, ...more }));
+  };
   for (const twig of twigs) {
-    const hidden = count(twig) - data.ending[twig.node] - twig.kids.reduce((sum, kid) => sum + count(kid), 0);
-    twig.text = cut(wordOf(twig.node), 28);
-    twig.tally =
-      most > 1 && (!twig.depth || count(twig) < count(twig.above)) ? ` ×${count(twig).toLocaleString("en")}` : "";
-    twig.tally += hidden > 1e-9 && !twig.kids.length ? " …" : "";
-    twig.width = textWidth(twig.text + twig.tally) + GAP;
-    twig.x = twig.depth ? twig.above.x + Math.max(twig.above.width, 2 * GAP) : margin;
-    twig.tip = [
-      plain(wordOf(twig.node)),
-      `${counted(count(twig), "sequence")} came this way`,
-      ...(data.ending[twig.node] ? [`${rounded(data.ending[twig.node])} ended here`] : []),
-      ...(hidden > 1e-9 ? [`${rounded(hidden)} went on along branches not drawn`] : []),
-    ].join("<br>");
+    const { above, x, y, rest } = twig;
+    const content = [twig.name ?? learned.label(twig.token), element("small", twig.tally)];
+    const box = !above
+      ? Object.assign(styled("span", "lit", content), { tabIndex: -1 })
+      : twig.token === END
+        ? styled("span", "outline", content)
+        : element("button", content, () => onclick(pathTo(twig)));
+    box.title = `Taken ${counted(twig.count, "time")}.${rest ? ` Not drawn: where ${figure(rest)} of them went next.` : ""}`;
+    boxes.push({ x, y, box });
+    if (above) join(above, x, y, twig.count);
+    if (twig.time) lines.push(svg("text", { x: x - 4, y: y - 6, "text-anchor": "end" }, twig.time));
+    if (rest && above && twig.kids.length) {
+      lines.push(svg("path", { d: `M${x + twig.width - 2},${y}q10,0 10,10v8`, class: "aside" }));
+    } else if (rest && !twig.kids.length) lines.push(svg("text", { x: x + twig.width + 4, y: y + 4 }, "…"));
   }
-  const thickness = (twig) => Math.round(most > 1 ? 1.5 + 7 * Math.sqrt(count(twig) / most) : 3);
-  const shapes = twigs
-    .filter((twig) => twig.depth)
-    .map((twig) => {
-      const { x, y } = twig.above,
-        turn = y === twig.y ? "" : `V${twig.y - 0.5}Q${x},${twig.y} ${x + 18},${twig.y}`;
-      return {
-        type: "path",
-        path: `M${x},${y}${turn}H${twig.x}`,
-        layer: "below",
-        line: { color: "#b5c9f0", width: thickness(twig) },
-      };
-    });
-  const places = { x: twigs.map((twig) => twig.x), y: twigs.map((twig) => twig.y) };
-  const text = twigs.map((twig) => `${plain(twig.text)}<span style="fill:${COLOR.blue}">${twig.tally}</span>`);
-  const color = twigs.map((twig) => (lit.has(data.token[twig.node]) ? COLOR.orange : COLOR.blue));
-  const width = Math.max(room, ...twigs.map((twig) => twig.x + twig.width));
-  const rows = Math.max(0, ...twigs.map((twig) => twig.y)) + 1;
-  draw(
-    "branches",
-    [
-      {
-        ...places,
-        mode: "markers+text",
-        text,
-        textposition: "top right",
-        customdata: twigs.map((twig) => twig.node),
-        hoverinfo: "text",
-        hovertext: twigs.map((twig) => twig.tip),
-        marker: {
-          size: 10,
-          color: twigs.map((twig, i) => (data.ending[twig.node] ? color[i] : "white")),
-          line: { color, width: 2 },
-        },
-      },
-      {
-        ...places,
-        mode: "text",
-        hoverinfo: "skip",
-        text: twigs.map((twig) => lead(twig) && `${plain(lead(twig))}\u00a0\u00a0\u00a0`),
-        textposition: "middle left",
-        textfont: { color: COLOR.soft },
-      },
-    ],
-    {
-      width,
-      height: (rows + 0.4) * ROW_HEIGHT,
-      shapes,
-      xaxis: { ...BARE_AXIS, range: [0, width] },
-      yaxis: { ...BARE_AXIS, range: [rows - 0.4, -0.8] },
-    },
-    { onclick: (node) => drawBranches([node], lit) },
+  if (top.rest && top.kids.length) {
+    const others = top.next.length - top.kids.length,
+      name = others ? counted(others, "other") : "not on this page";
+    const text = `${name} ${percent(top.rest / top.count)} ×${figure(top.rest)}`;
+    const stub = { x: top.x + top.width + GAP, y: height + ROW_HEIGHT / 2, width: textWidth(text) + 16 };
+    boxes.push({ ...stub, box: styled("span", "outline", text) });
+    join(top, stub.x, stub.y, 0, { class: "aside" });
+    height += ROW_HEIGHT;
+  }
+  const width = Math.max(
+    ...twigs.map((twig) => twig.x + twig.width + 18),
+    ...boxes.map((box) => box.x + (box.width ?? 0)),
   );
+  paint("branches", width, height + 8, lines, boxes);
+  const ways = `${partOf(top.kids.length, top.next.length, "way")} on from here, and the commonest after them`;
+  byId("branches-more").replaceChildren(...(isCut ? [ways, moreButton("branches", 2 * most)] : []));
 }

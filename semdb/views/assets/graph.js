@@ -1,174 +1,168 @@
-// A weighted graph. A link has `from`, `to`, `kind`, `weight`, a `mark` to write on it, and a `tip`.
+// A weighted graph, of which the part around some nodes is drawn.
 
-const MOST_NODES = 36;
-const MOST_LINKS = 80;
+const FIRST_NODES = 36,
+  MOST_NODES = 288; // laying out more takes over a second
+const LINKS_A_NODE = 2.5;
 const MOST_MARKS = 45; // with more links than this, their weights show only on hover
 const OVERVIEW_FAN = 5; // or one hub would fill the overview
-const KIND_COLORS = [COLOR.blue, COLOR.orange, COLOR.green, COLOR.purple, COLOR.red, "#1aa3b8", "#a4762f", "#d45fb0"];
 
 class Graph {
-  constructor(labels, links) {
-    this.labels = labels;
-    this.links = links;
-    const ends = links.flatMap((link) => [...new Set([link.from, link.to])].map((node) => ({ node, link })));
-    this.ends = grouped(ends, (end) => end.node);
-    this.kinds = [...new Set(links.map((link) => link.kind))];
+  // Link number n goes from `from[n]` to `to[n]`, and is chosen by `size[n]`. `describe(n)` gives its `weight`, its
+  // `color`, a `mark` to write on it and a `tip`. The node `end`, if any, leads nowhere and cannot be chosen.
+  constructor(names, labels, { from, to, size }, describe, end) {
+    Object.assign(this, { names, labels, from, to, size, describe, end, sorted: new Map() });
+    this.leaving = indexed(from, names.length);
+    this.arriving = indexed(to, names.length);
+  }
+
+  degree(node) {
+    return node === this.end ? 0 : this.leaving(node).length + this.arriving(node).length;
   }
 
   // The links of a node, heaviest first.
   around(node) {
-    const size = (link) => Math.abs(link.count ?? link.weight);
-    return (this.ends.get(node) ?? []).map((end) => end.link).sort((a, b) => size(b) - size(a));
+    if (!this.sorted.has(node)) {
+      const links = node === this.end ? [] : [...new Set([...this.leaving(node), ...this.arriving(node)])];
+      this.sorted.set(
+        node,
+        links.sort((a, b) => Math.abs(this.size[b]) - Math.abs(this.size[a]) || a - b),
+      );
+    }
+    return this.sorted.get(node);
   }
 
-  // Up to `reach` links out from each start in turn, by at most `fan` links of each node, while there is room.
-  grown(starts, reach, fan = Infinity) {
+  // Up to `reach` links out from each start in turn, by at most `fan` links of each node, until there are `most`.
+  grown(starts, reach, fan, most) {
     const nodes = new Set();
-    for (const start of starts) {
-      if (nodes.size >= MOST_NODES) break;
+    for (const start of starts.toSorted((a, b) => this.degree(b) - this.degree(a))) {
+      if (nodes.size >= most) break;
       nodes.add(start);
       for (let edge = [start], hop = 0; edge.length && hop < reach; hop++) {
-        const next = new Set(
-          edge.flatMap((node) => this.around(node).slice(0, fan)).flatMap((link) => [link.from, link.to]),
-        );
-        edge = [...next].filter((node) => !nodes.has(node)).slice(0, MOST_NODES - nodes.size);
+        const links = edge.flatMap((node) => this.around(node).slice(0, fan));
+        const next = new Set(links.flatMap((link) => [this.from[link], this.to[link]]));
+        edge = [...next].filter((node) => !nodes.has(node)).slice(0, most - nodes.size);
         edge.forEach((node) => nodes.add(node));
       }
     }
     return [...nodes];
   }
 
-  // Draw the neighbourhood of the `found` nodes, or with none an overview. Give a caption.
-  show(id, found, onclick) {
-    const byLinks = (nodes) => nodes.sort((a, b) => (this.ends.get(b)?.length ?? 0) - (this.ends.get(a)?.length ?? 0));
-    const reach = found?.length === 1 && this.around(found[0]).length < 8 ? 2 : 1;
-    const chosen = found
-      ? this.grown(byLinks([...found]), reach)
-      : this.grown(byLinks([...this.ends.keys()]), Infinity, OVERVIEW_FAN);
-    const places = new Map(chosen.map((node, place) => [node, place])),
-      lit = new Set(found);
-    const among = this.links.filter((link) => places.has(link.from) && places.has(link.to));
-    // Each node's best links come before any node's lesser ones, so that none is left hanging.
-    const ranks = new Map(among.map((link) => [link, Infinity]));
-    for (const node of chosen) {
-      const own = this.around(node).filter((link) => ranks.has(link));
-      own.forEach((link, rank) => ranks.set(link, Math.min(ranks.get(link), lit.has(node) ? rank / MOST_LINKS : rank)));
+  // The nodes to draw, and how many there would be with no limit.
+  chosen(found, most) {
+    if (!found) {
+      const linked = upTo(this.names.length).filter((node) => this.leaving(node).length + this.arriving(node).length);
+      return [this.grown(linked, Infinity, OVERVIEW_FAN, most), linked.length];
     }
-    const links = among.sort((a, b) => ranks.get(a) - ranks.get(b)).slice(0, MOST_LINKS);
-    const nodes = chosen.map((node) => {
-      const text = cut(this.labels[node], 26);
-      return { text, width: textWidth(text) + 16, lit: lit.has(node), tip: plain(this.labels[node]) };
-    });
-    const width = byId(id).clientWidth,
-      height = nodes.length > 20 ? 640 : nodes.length ? 480 : 60;
-    if (nodes.length)
-      layOut(
-        nodes,
-        links.map((link) => [places.get(link.from), places.get(link.to)]),
-        width,
-        height,
-      );
-    const arrows = this.arrows(links, (node) => nodes[places.get(node)]);
-    draw(
-      id,
-      arrows,
-      {
-        height: height + 30,
-        margin: { l: 0, r: 0, t: 30, b: 0 },
-        showlegend: this.kinds.some(Boolean),
-        dragmode: "pan",
-        xaxis: { visible: false, range: [0, width] },
-        yaxis: { visible: false, range: [height, 0] },
-        annotations: nodes.map(nodeBox),
-      },
-      { tools: "hover" },
-    );
-    byId(id).removeAllListeners("plotly_clickannotation");
-    byId(id).on("plotly_clickannotation", ({ index }) => setTimeout(onclick, 0, chosen[index]));
-    const part = (some, all, noun) => (some < all ? `${some} of ` : "") + counted(all, noun);
-    const labels = part(nodes.length, Math.max(this.ends.size, nodes.length), "label");
-    return `${labels} and ${part(links.length, this.links.length, "link")}`;
+    const reach = found.length === 1 && this.around(found[0]).length < 8 ? 2 : 1;
+    const near = this.grown(found, reach, Infinity, Infinity);
+    return [near.slice(0, most), near.length];
   }
 
-  arrows(links, nodeOf) {
-    const heaviest = links.reduce((most, link) => Math.max(most, Math.abs(link.weight)), 0) || 1;
-    const even = links.every((link) => Math.abs(link.weight) === heaviest);
-    const parallel = grouped(links, (link) => [link.from, link.to].join());
-    const kinds = [...new Set(links.map((link) => link.kind))],
-      listed = new Set();
-    const palette = this.kinds.length <= KIND_COLORS.length ? this.kinds : kinds;
-    return links.map((link) => {
-      const rank = parallel.get([link.from, link.to].join()).indexOf(link);
-      const points = curve(nodeOf(link.from), nodeOf(link.to), rank);
-      const color = KIND_COLORS[palette.indexOf(link.kind)] ?? COLOR.grey;
-      const width = even ? 1.6 : 0.7 + ((links.length > 30 ? 2.4 : 3.8) * Math.abs(link.weight)) / heaviest;
-      const showlegend = !listed.has(link.kind) && listed.add(link.kind).size <= KIND_COLORS.length;
-      return {
-        x: points.map(([x]) => x),
-        y: points.map(([, y]) => y),
-        mode: "lines+markers+text",
-        opacity: 0.85,
-        name: plain(cut(link.kind, 24)) || " ",
-        legendgroup: `kind ${kinds.indexOf(link.kind)}`,
-        showlegend,
-        line: { color, width, shape: "spline", dash: link.weight < 0 ? "dot" : "solid" },
-        marker: {
-          color,
-          symbol: "arrow",
-          angleref: "previous",
-          size: [0, 0, 0, 0, 9 + 2 * width],
-          opacity: 1,
-          line: { width: 0 },
-        },
-        text: ["", "", links.length <= MOST_MARKS ? link.mark : ""],
-        textposition: outwards(points),
-        textfont: { size: 11, shadow: "auto" },
-        hoverinfo: "text",
-        hovertext: points.map(() => plain(link.tip)),
-      };
-    });
+  // Each node's best links come before any node's lesser ones, so that none is left hanging.
+  linksAmong(nodes, lit) {
+    const ranks = new Map();
+    for (const node of nodes.keys()) {
+      const own = this.around(node).filter((link) => nodes.has(this.from[link]) && nodes.has(this.to[link]));
+      own.forEach((link, rank) => ranks.set(link, Math.min(ranks.get(link) ?? rank, lit.has(node) ? 0 : rank)));
+    }
+    return [...ranks.keys()].sort((a, b) => ranks.get(a) - ranks.get(b));
+  }
+
+  // Draw the neighbourhood of the `found` nodes, or with null an overview. `noun` is what a node stands for.
+  show(found, noun, onclick) {
+    const width = byId("graph").clientWidth,
+      most = shown("graph", width < 500 ? FIRST_NODES / 2 : FIRST_NODES),
+      lit = new Set(found);
+    const [chosen, all] = this.chosen(found, most);
+    const nodes = new Map(chosen.map((node, place) => [node, this.box(node, place, lit.has(node), onclick)]));
+    const among = this.linksAmong(nodes, lit),
+      mostLinks = shown("links", LINKS_A_NODE * Math.max(most, FIRST_NODES));
+    const links = among.slice(0, mostLinks).map((link) => ({
+      ...this.describe(link),
+      from: nodes.get(this.from[link]),
+      to: nodes.get(this.to[link]),
+      isAside: lit.size > 0 && !lit.has(this.from[link]) && !lit.has(this.to[link]),
+    }));
+    const pairs = links.map(({ from, to }) => [from.place, to.place]);
+    const boxes = [...nodes.values()],
+      height = layOut(boxes, pairs, width);
+    paint("graph", width, height, arrows(links, boxes), boxes);
+
+    const count = `${partOf(chosen.length, all, noun)}${found ? " near the search" : ""}`;
+    const caption = [`${count}, and ${partOf(links.length, among.length, "link")} among them`];
+    if (chosen.length < all && most < MOST_NODES) caption.push(moreButton("graph", 2 * most));
+    else if (chosen.length < all) caption.push(`(no more fit; search for the others)`);
+    else if (links.length < among.length) caption.push(moreButton("links", 2 * mostLinks));
+    byId("graph-more").replaceChildren(...(all ? caption : []));
+    return links;
+  }
+
+  box(node, place, isLit, onclick) {
+    const name = label(this.names[node], this.labels[node]);
+    const box = node === this.end ? styled("span", "outline", name) : button(name, node, () => onclick(node));
+    box.classList.toggle("lit", isLit);
+    return { place, box, width: textWidth(this.names[node]) + 16, height: 24 };
   }
 }
 
-// Five points of an arc from the edge of one box to the edge of another. A higher `rank` bends further.
-function curve(from, to, rank) {
+const areApart = (a, b) =>
+  Math.abs(a.x - b.x) > (a.width + b.width) / 2 + 1 || Math.abs(a.y - b.y) > (a.height + b.height) / 2 + 1;
+
+function arrows(links, nodes) {
+  const heaviest = links.reduce((most, link) => Math.max(most, Math.abs(link.weight)), 0) || 1;
+  const isEven = links.every((link) => Math.abs(link.weight) === heaviest);
+  const pairOf = (link) => `${link.from.place} ${link.to.place}`,
+    parallel = grouped(links, pairOf);
+  const isMarked = (link) => link.mark && (links.length <= MOST_MARKS || link.from.box.matches(".lit"));
+  const lines = [],
+    marks = [];
+  for (const link of links) {
+    const [start, pull, end] = arc(link.from, link.to, parallel.get(pairOf(link)).indexOf(link));
+    const width = isEven ? 1.6 : 0.8 + ((links.length > 30 ? 2.4 : 3.8) * Math.abs(link.weight)) / heaviest;
+    const angle = Math.atan2(end[1] - pull[1], end[0] - pull[0]);
+    const behind = (turn, length = 7 + 1.5 * width) => [
+      end[0] - length * Math.cos(angle + turn),
+      end[1] - length * Math.sin(angle + turn),
+    ];
+    const line = { d: `M${start}Q${pull} ${behind(0, 5 + width)}`, fill: "none", stroke: link.color };
+    lines.push(
+      svg(
+        "g",
+        { class: "arrow", opacity: link.isAside ? 0.3 : 0.85 },
+        svg("title", {}, link.tip),
+        svg("path", { ...line, "stroke-width": width, "stroke-dasharray": link.weight < 0 ? "3 3" : "none" }),
+        svg("polygon", { points: [end, behind(0.4), behind(-0.4)].join(" "), fill: link.color }),
+      ),
+    );
+    if (!isMarked(link)) continue;
+    // A mark that is partly hidden would read as another number, so one with no free spot shows only on hover.
+    const size = { width: textWidth(link.mark), height: 11, text: link.mark };
+    const along = (t, axis) => (1 - t) ** 2 * start[axis] + 2 * t * (1 - t) * pull[axis] + t ** 2 * end[axis];
+    const spots = [0.5, 0.35, 0.65, 0.2].map((t) => ({ ...size, x: along(t, 0), y: along(t, 1) }));
+    const spot = spots.find((spot) => [...nodes, ...marks].every((other) => areApart(spot, other)));
+    if (spot) marks.push(spot);
+  }
+  return [...lines, ...marks.map(({ x, y, text }) => svg("text", { x, y: y + 4, "text-anchor": "middle" }, text))];
+}
+
+// The start, control point and end of an arc between the edges of two boxes. A higher `rank` bends further.
+function arc(from, to, rank) {
   if (from === to) {
-    const rise = 24 + 9 * rank;
+    const spread = 9 + 5 * rank;
     return [
-      [-8, -11],
-      [-13, 4 - rise],
-      [0, -4 - rise],
-      [13, 4 - rise],
-      [8, -11],
-    ].map(([x, y]) => [to.x + x, to.y + y]);
+      [to.x - spread, to.y - 12],
+      [to.x, to.y - 54 - 14 * rank],
+      [to.x + spread, to.y - 12],
+    ];
   }
   const [dx, dy] = [to.x - from.x, to.y - from.y],
     bend = 0.3 + 0.5 * rank;
   const at = (t) => [from.x + dx * t + dy * bend * t * (1 - t), from.y + dy * t - dx * bend * t * (1 - t)];
-  const outside = (node, [x, y]) => Math.abs(x - node.x) > node.width / 2 - 1 || Math.abs(y - node.y) > 12;
+  const outside = (node, [x, y]) => Math.abs(x - node.x) > node.width / 2 || Math.abs(y - node.y) > 12;
   const free = upTo(201)
     .map((i) => i / 200)
     .filter((t) => outside(from, at(t)) && outside(to, at(t)));
-  const [start, end] = [free[0] ?? 0, free.at(-1) ?? 1];
-  return [0, 0.25, 0.5, 0.8, 1].map((share) => at(start + share * (end - start)));
-}
-
-// The side of an arc that bulges.
-function outwards([[x0, y0], , , , [x1, y1]]) {
-  if (Math.abs(y1 - y0) > Math.abs(x1 - x0)) return y1 > y0 ? "middle right" : "middle left";
-  return x1 > x0 ? "top center" : "bottom center";
-}
-
-function nodeBox({ x, y, text, lit, tip }) {
-  return {
-    x,
-    y,
-    text: plain(text),
-    showarrow: false,
-    hovertext: tip,
-    borderpad: 3,
-    font: { color: lit ? "white" : COLOR.ink },
-    bgcolor: lit ? COLOR.ink : "#f7f8fb",
-    bordercolor: lit ? COLOR.ink : COLOR.grey,
-  };
+  const [first, last] = [free[0] ?? 0, free.at(-1) ?? 1];
+  const [start, middle, end] = [first, (first + last) / 2, last].map(at);
+  return [start, [0, 1].map((axis) => 2 * middle[axis] - (start[axis] + end[axis]) / 2), end];
 }

@@ -1,26 +1,26 @@
 // Placing a graph's nodes: distances on the page follow distances along links, and no two labels overlap.
+// The method is Zheng, Pawar and Goodman's "Graph drawing by stochastic gradient descent".
 
-const NODE_HEIGHT = 36;
+const NODE_HEIGHT = 50, // with room for an arrow to the next
+  GAP_ACROSS = 28;
+const ROOMINESS = 2.8; // the drawing's area over that of its boxes; with less, arrows hide behind them
 
-// Give each node, which has a `width`, an `x` and a `y` in pixels. Links are pairs of places in `nodes`.
-function layOut(nodes, links, width, height) {
+// Give each node, which has a `width`, an `x` and a `y` in pixels, and give the height that they need.
+// Links are pairs of places in `nodes`.
+function layOut(nodes, links, width) {
+  if (!nodes.length) return 0;
   const distances = pathLengths(nodes.length, links);
-  const tries = [1, 2, 3, 4].map((seed) => relaxed(distances, seed));
+  const tries = upTo(nodes.length > FIRST_NODES ? 1 : 4).map((seed) => relaxed(distances, seed + 1));
   const { points } = tries.reduce((best, next) => (next.stress < best.stress ? next : best));
-  const turned = lyingDown(points);
+  const area = nodes.reduce((sum, node) => sum + (node.width + 40) * NODE_HEIGHT, 0);
+  const height = Math.round(Math.max(Math.min(60 + 45 * nodes.length, 520), (ROOMINESS * area) / width));
+  const turned = lyingDown(points).map(([long, short]) => (width < height ? [short, long] : [long, short]));
   const margin = Math.min(Math.max(...nodes.map((node) => node.width)) / 2 + 10, width / 4);
-  const xs = spread(
-    turned.map(([x]) => x),
-    margin,
-    width - margin,
-  );
-  const ys = spread(
-    turned.map(([, y]) => y),
-    NODE_HEIGHT,
-    height - NODE_HEIGHT,
-  );
-  nodes.forEach((node, i) => Object.assign(node, { x: xs[i], y: ys[i] }));
+  const [xs, ys] = [0, 1].map((axis) => turned.map((point) => point[axis]));
+  const [across, down] = [spread(xs, margin, width - margin), spread(ys, NODE_HEIGHT, height - NODE_HEIGHT / 2)];
+  nodes.forEach((node, i) => Object.assign(node, { x: across[i], y: down[i] }));
   separate(nodes, width, height);
+  return Math.max(height, settle(nodes));
 }
 
 function pathLengths(count, links) {
@@ -77,7 +77,7 @@ function separate(nodes, width, height) {
     moved = false;
     nodes.forEach((a, i) => {
       for (const b of nodes.slice(0, i)) {
-        const across = (a.width + b.width) / 2 + 10 - Math.abs(a.x - b.x);
+        const across = (a.width + b.width) / 2 + GAP_ACROSS - Math.abs(a.x - b.x);
         const down = NODE_HEIGHT - Math.abs(a.y - b.y);
         if (across <= 0 || down <= 0) continue;
         const [axis, overlap] = across < down ? ["x", across] : ["y", down];
@@ -86,8 +86,20 @@ function separate(nodes, width, height) {
         b[axis] -= push;
         moved = true;
       }
-      a.x = within(a.x, a.width / 2, width);
-      a.y = within(a.y, NODE_HEIGHT / 2, height);
+      a.x = within(a.x, a.width / 2 + 3, width);
+      a.y = within(a.y, 0.8 * NODE_HEIGHT, height + NODE_HEIGHT / 3); // a loop rises above its box
     });
   }
+}
+
+// Move down whatever still overlaps, as wide boxes may on a narrow page. Give the lowest edge.
+function settle(nodes) {
+  const placed = [];
+  for (const node of nodes.toSorted((a, b) => a.y - b.y)) {
+    for (const above of placed)
+      if (Math.abs(above.x - node.x) < (above.width + node.width) / 2 + 2)
+        node.y = Math.max(node.y, above.y + NODE_HEIGHT - 20);
+    placed.push(node);
+  }
+  return Math.max(...nodes.map((node) => node.y)) + NODE_HEIGHT / 2;
 }

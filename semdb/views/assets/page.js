@@ -57,13 +57,6 @@ function grouped(items, keyOf) {
   return groups;
 }
 
-// Of `[place, text]` pairs, the places whose text is `query` or, failing that, holds it in any letter case.
-function matching(entries, query) {
-  const holding = entries.filter(([, text]) => text.toLowerCase().includes(query.toLowerCase()));
-  const equal = holding.filter(([, text]) => text === query);
-  return (equal.length ? equal : holding).map(([place]) => Number(place));
-}
-
 // plotly would take a swipe for a drag. Without it the page scrolls, and a tap arrives as a hover and a click.
 const keepFromPlotly = (event) => event.stopPropagation();
 
@@ -111,18 +104,4 @@ function viewing(first, show) {
     if (self === top) history[isStep ? "pushState" : "replaceState"](view, "");
     show(view);
   };
-}
-
-// Call `show` with the search box's text now, once typing pauses, and when the window's width changes.
-function searching(show) {
-  const box = byId("search");
-  let timer;
-  const soon = () => {
-    clearTimeout(timer);
-    timer = setTimeout(() => show(box.value), 120);
-  };
-  box.oninput = window.onresize = soon;
-  const search = (text) => show((box.value = text));
-  setTimeout(search, 0, data.around ?? "");
-  return search;
 }

@@ -1,72 +1,116 @@
-// The page of a database.
+// The page of a database. Its view has a `context`, a `query`, and an `operator` whose rules alone are shown.
 
-const LABELS_LISTED = 18,
-  RULES_LISTED = 200;
-let labels, rules, graph;
+const PALETTE = [COLOR.blue, COLOR.orange, COLOR.green, COLOR.purple, COLOR.red, "#1aa3b8", "#a4762f", "#d45fb0"];
+const GOLDEN_ANGLE = 137.5;
+const LABEL_OR_WORD = /((?<=\|)[^|>]*(?=>)|[^\s|>\x00-\x7f]+)/u;
 
-function enter(context) {
-  labels = context.labels;
-  rules = context.rules.map(([op, subject, text, kets]) => ({
-    subject,
-    text,
-    links:
-      subject === null
-        ? []
-        : kets.map(([to, weight, place]) => ({
-            from: subject,
-            to,
-            weight,
-            kind: op,
-            mark: [place ? `[${place}]` : "", weight === 1 ? "" : rounded(weight)].join(" ").trim(),
-            tip: `${op} |${cut(labels[subject], 60)}> => ${weight === 1 ? "" : rounded(weight)}|${cut(labels[to], 60)}>`,
-          })),
-  }));
-  graph = new Graph(
-    labels,
-    rules.flatMap((rule) => rule.links),
-  );
-}
+// An operator has one colour on the whole page. Those with most arrows get the palette's.
+const colors = (() => {
+  const counts = new Map();
+  for (const { rules } of data.contexts)
+    for (const [op, , , kets] of rules) counts.set(op, (counts.get(op) ?? 0) + kets.length);
+  const ranked = [...counts.keys()].sort((a, b) => counts.get(b) - counts.get(a));
+  const colorAt = (rank) => PALETTE[rank] ?? `hsl(${(rank * GOLDEN_ANGLE) % 360} 55% ${32 + 11 * (rank % 3)}%)`;
+  return new Map(ranked.map((op, rank) => [op, colorAt(rank)]));
+})();
 
-function show(query) {
-  const found = query ? matching([...labels.entries()], query) : upTo(labels.length),
-    lit = new Set(found);
-  const isLabel = labels[found[0]] === query;
-  const mentions = (rule) =>
-    rule.links.some((link) => lit.has(link.to)) || (!isLabel && rule.text.toLowerCase().includes(query.toLowerCase()));
-  const own = rules.filter((rule) => lit.has(rule.subject));
-  const shown = [...own, ...rules.filter((rule) => !lit.has(rule.subject) && mentions(rule))];
-  // A query that is in no label, such as an operator's name, draws just the rules that hold it.
-  const drawn = found.length
-    ? graph
-    : new Graph(
-        labels,
-        shown.flatMap((rule) => rule.links),
-      );
-  const choose = (label) => search(labels[label]);
-  byId("caption").textContent = drawn.show("graph", query && found.length ? found : null, choose);
-  byId("found").textContent = !query
-    ? ""
-    : shown.length
-      ? `${counted(found.length, "label")}, ${counted(shown.length, "rule")}`
-      : "Nothing on this page matches.";
-  const more = (items, most) =>
-    items.length > most ? [element("p", `and ${(items.length - most).toLocaleString("en")} more`)] : [];
-  const buttons = found
-    .slice(0, LABELS_LISTED)
-    .map((label) => element("button", cut(labels[label], 30), () => choose(label)));
-  byId("labels").replaceChildren(...buttons, ...more(found, LABELS_LISTED));
-  byId("rules").replaceChildren(
-    ...shown.slice(0, RULES_LISTED).map((rule) => element("div", rule.text)),
-    ...more(shown, RULES_LISTED),
-  );
+class Context {
+  constructor({ name, labels, rules, size }) {
+    Object.assign(this, { name, labels, size, names: shortNames(labels, 26) });
+    this.rules = rules.map(([op, subject, text, kets, ...leftOut]) => ({ op, subject, text, kets, leftOut }));
+    this.operators = [...new Set(this.rules.map((rule) => rule.op))];
+    this.graph = this.graphOf(this.rules);
+  }
+
+  graphOf(rules) {
+    const links = rules.flatMap((rule) => (rule.subject === null ? [] : rule.kets.map((ket) => ({ rule, ket }))));
+    const ends = {
+      from: links.map(({ rule }) => rule.subject),
+      to: links.map(({ ket }) => ket[0]),
+      size: links.map(({ ket }) => ket[1]),
+    };
+    const written = (place) => `|${isolated(cut(this.labels[place], 60))}>`;
+    return new Graph(this.names, this.labels, ends, (link) => {
+      const { op, subject } = links[link].rule,
+        [to, weight, place] = links[link].ket,
+        amount = weight === 1 ? "" : rounded(weight);
+      const tip = `${isolated(op)} ${written(subject)} => ${amount}${written(to)}`;
+      return { op, weight, tip, color: colors.get(op), mark: `${place ? `[${place}]` : ""} ${amount}`.trim() };
+    });
+  }
+
+  // The labels that a search is for (null if it is for none), its rules, their operators, and the graph to draw.
+  select(query, operator) {
+    const [labels, places] = matching(query, this.labels, this.operators);
+    const operators =
+      operator !== null ? [operator] : labels.length ? [] : places.map((place) => this.operators[place]);
+    const among = operators.length ? this.rules.filter((rule) => operators.includes(rule.op)) : this.rules;
+    const graph = () => (among === this.rules ? this.graph : this.graphOf(among));
+    if (!labels.length && (places.length || !query.trim()))
+      return { found: null, rules: among, operators, graph: graph() };
+
+    // Stored rules have no kets of their own, so their text is searched for the label.
+    const lit = new Set(labels),
+      text = labels.length === 1 ? `|${folded(this.labels[labels[0]])}>` : folded(query);
+    const mentions = (rule) =>
+      rule.kets.some(([to]) => lit.has(to)) ||
+      ((labels.length !== 1 || !rule.kets.length || rule.leftOut.length) && folded(rule.text).includes(text));
+    const own = among.filter((rule) => lit.has(rule.subject));
+    const rules = [...own, ...among.filter((rule) => !lit.has(rule.subject) && mentions(rule))];
+    return labels.length
+      ? { found: labels, rules, operators, graph: graph() }
+      : { found: null, rules, operators, graph: this.graphOf(rules) };
+  }
 }
 
 const picker = byId("context");
-picker.append(...data.contexts.map((context) => element("option", context.name)));
+let context;
+
+function show() {
+  const given = data.contexts.find(({ name }) => name === view.context) ?? data.contexts[0];
+  if (context?.name !== given.name) context = new Context(given);
+  picker.selectedIndex = data.contexts.indexOf(given);
+  const { found, rules, operators, graph } = context.select(view.query, view.operator);
+  const labels = found ?? [
+    ...new Set(rules.flatMap((rule) => [rule.subject ?? [], ...rule.kets.map(([to]) => to)]).flat()),
+  ];
+  const choose = (place) => search(context.labels[place], { operator: operators.length === 1 ? operators[0] : null });
+
+  byId("found").replaceChildren(...status(labels, rules, operators));
+  const drawn = graph.show(found, "label", choose).map((link) => link.op);
+  const legend = [...new Set([...operators, ...drawn])].sort((a, b) => a.localeCompare(b));
+  list("operators", legend, "operator", 24, (op) => operatorButton(op, operators.includes(op), found));
+  list("labels", labels, "label", 18, (place) =>
+    button(label(context.names[place], context.labels[place]), place, () => choose(place)),
+  );
+  list("rules", rules, "rule", 50, ({ text, leftOut }) =>
+    element("div", [...keptInOrder(text, LABEL_OR_WORD), ...leftOut.map((note) => element("small", note))]),
+  );
+}
+
+function status(labels, rules, operators) {
+  if (!view.query.trim() && !operators.length) return [];
+  const held = context.rules.length;
+  const limit =
+    held < context.size
+      ? ` This page holds ${partOf(held, context.size, "rule")}; --around LABEL brings in others.`
+      : "";
+  const only = operators.length === 1 ? [" of ", label(cut(operators[0], 26))] : [];
+  if (labels.length || rules.length)
+    return [`${counted(labels.length, "label")}, ${counted(rules.length, "rule")}`, ...only, `.${limit}`];
+  return [`Nothing ${data.contexts.length > 1 ? "in this context " : ""}matches.${limit}`];
+}
+
+function operatorButton(op, isChosen, found) {
+  const made = button(label(cut(op, 26), op), op, () =>
+    search(found ? view.query : "", { operator: isChosen ? null : op }),
+  );
+  made.style.setProperty("--color", colors.get(op) ?? COLOR.grey);
+  made.ariaPressed = isChosen;
+  return made;
+}
+
+picker.append(...data.contexts.map(({ name }) => element("option", cut(name, 60))));
 picker.hidden = data.contexts.length < 2;
-picker.onchange = () => {
-  enter(data.contexts[picker.selectedIndex]);
-  show(byId("search").value);
-};
-enter(data.contexts[0]);
-const search = searching(show);
+picker.onchange = () => search(view.query, { context: data.contexts[picker.selectedIndex].name });
+browse({ operator: null }, show);

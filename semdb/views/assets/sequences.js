@@ -1,65 +1,138 @@
-// The page of a sequence model.
+// The page of a sequence model. In its view, the branches begin at the tokens that `query` finds, or at the one node
+// `context`, and go on by the tokens of `path`. `flagged` is the place of the case that is being followed.
 
-const ROWS_LISTED = 100;
-const graph = new Graph(
-  data.words,
-  data.links.map(([from, to, count, weight]) => ({
-    from,
-    to,
-    count,
-    weight,
-    kind: "",
-    mark: weight === 1 ? "" : String(Number(weight.toFixed(2)) || ""),
-    tip: `${cut(data.words[from], 60)} → ${cut(data.words[to], 60)}: ${counted(count, "time")}, ${rounded(100 * weight)}%`,
-  })),
-);
+const LONGEST_TRAIL = 60;
+let learned, graph, phrases;
 
-// A line for each likely token, on a bar as long as its share.
-function stepCell([shares, more]) {
-  const lines = shares.map(([word, share]) => {
-    const line = element("div", [element("small", share.toFixed(2)), cut(word, 40)]);
-    line.style.setProperty("--share", `${100 * share}%`);
-    return line;
-  });
-  return element("td", more ? [...lines, element("small", `+${more} more`)] : lines);
+function show() {
+  const [matched] = matching(view.query, learned.words),
+    found =
+      matched.length || view.query.trim() ? matched.sort((a, b) => learned.frequency[b] - learned.frequency[a]) : null;
+  const isEmpty = found?.length === 0,
+    hasContexts = found?.some((token) => learned.nodesOf(token).length);
+  for (const part of ["steps", "rules", "graph"]) byId(`${part}-part`).hidden = isEmpty;
+  byId("branches-part").hidden = found && !hasContexts;
+  byId("contexts-part").hidden = !hasContexts;
+  byId("found").textContent = found ? status(found) : "";
+  if (data.flagged) showFlagged(found);
+  if (isEmpty) return;
+  showBranches(found);
+  showSteps(found);
+  if (found) showContexts(found);
+  showRules(found);
+  graph.show(found, "token", (token) => search(learned.words[token]));
 }
 
-function show(query) {
-  const found = query ? matching(Object.entries(data.words), query) : null,
-    lit = new Set(found);
-  const places = upTo(data.token.length).filter((node) => lit.has(data.token[node]));
-  drawBranches(found ? places : (childrenOf.get(-1) ?? []), lit);
-  const rows = query
-    ? matching(
-        data.rows.map(([word], place) => [place, word]),
-        query,
-      )
-    : upTo(data.rows.length);
-  byId("steps").replaceChildren(
-    ...rows
-      .map((place) => data.rows[place])
-      .slice(0, ROWS_LISTED)
-      .map(([word, ...cells]) => element("tr", [element("td", word), ...cells.map(stepCell)], () => search(word))),
+function status(found) {
+  const total = (of) => found.reduce((sum, token) => sum + of(token), 0);
+  const isWhole = learned.contexts.reduce((sum, count) => sum + count, 1) === learned.token.length;
+  const others = " --around TOKEN brings in the rest.";
+  if (!found.length) return isWhole ? "No learned token matches." : `No token on this page matches.${others}`;
+  const [held, all] = [total((token) => learned.nodesOf(token).length), total((token) => learned.contexts[token])];
+  const times = total((token) => learned.frequency[token]);
+  const counts = `${counted(found.length, "token")}, ${counted(times, "time")} in ${counted(all, "context")}.`;
+  return held < all ? `${counts} The branches hold ${figure(held)} of those contexts;${others}` : counts;
+}
+
+function firstBranch(found) {
+  const { context } = view;
+  if (context > 0 && context < learned.token.length) return learned.branch(learned.token[context], [context]);
+  if (!found) return { ...learned.branch(END, [0]), name: "the start" };
+  const next = found.map((token) => learned.branch(token, learned.nodesOf(token)));
+  if (next.length === 1) return next[0];
+  return { token: END, nodes: [], count: next.reduce((sum, { count }) => sum + count, 0), name: "matches", next };
+}
+
+function showBranches(found) {
+  const trail = [firstBranch(found)];
+  for (const token of view.path) {
+    const next = (trail.at(-1).next ?? learned.after(trail.at(-1))).find((branch) => branch.token === token);
+    if (next) trail.push(next);
+  }
+  const follow = (path) => {
+    go({ path, flagged: null });
+    turnToBranches();
+  };
+  const steps = trail.map((branch, place) =>
+    button(branch.name ?? learned.label(branch.token), place, () => follow(view.path.slice(0, place))),
   );
-  byId("missing").textContent =
-    rows.length > ROWS_LISTED
-      ? `These are ${ROWS_LISTED} of ${rows.length} rows; search for the others.`
-      : found?.length && !rows.length
-        ? "This token's row was left out of the page."
-        : "";
-  byId("caption").textContent = graph.show("graph", found, (token) => search(data.words[token]));
-  byId("found").textContent = !found
-    ? ""
-    : found.length
-      ? `${counted(found.length, "token")} in ${counted(places.length, "context")}`
-      : "Nothing on this page matches.";
+  const parts = trail.length > 1 || view.context > 0 ? steps : [];
+  if (view.context > 0) {
+    const [nodes, isWhole] = learned.before(view.context, LONGEST_TRAIL);
+    const back = (node) =>
+      button(learned.label(learned.token[node]), `node ${node}`, () => search("", { context: node }));
+    parts.unshift(isWhole ? button("the start", "start", () => search("")) : "…", ...nodes.map(back));
+  } else if (found && parts.length) parts.unshift("In any context:");
+  byId("trail").replaceChildren(...parts, ...departure());
+  drawBranches(learned, trail.at(-1), (path) => follow([...view.path, ...path]));
 }
 
-byId("headings").append(
-  element(
-    "tr",
-    data.headings.map((heading) => element("th", heading)),
-  ),
-);
-const search = searching(show);
-byId("restart").onclick = () => search("");
+function showContexts(found) {
+  const nodes = found
+    .flatMap((token) => Array.from(learned.nodesOf(token)))
+    .sort((a, b) => learned.count[b] - learned.count[a]);
+  list("contexts", nodes, "context", 16, (node) => {
+    const [trail, isWhole] = learned.before(node, LONGEST_TRAIL);
+    let room = Math.max(byId("contexts").clientWidth - 240, 360);
+    const unfit = trail.findLastIndex(
+      (earlier) => (room -= 1.1 * textWidth(learned.names[learned.token[earlier]]) + 15) < 0,
+    );
+    const before = trail.slice(unfit + 1);
+    const tokens = styled("span", "tokens", [
+      isWhole && unfit < 0 ? element("i", "the start") : "…",
+      ...before.map((earlier) => learned.label(learned.token[earlier])),
+      element("mark", learned.label(learned.token[node])),
+    ]);
+    const made = element("button", [element("small", `×${figure(learned.count[node])}`), tokens], () => {
+      go({
+        context: node === view.context ? 0 : node,
+        path: [],
+        flagged: null,
+        shown: { contexts: view.shown.contexts },
+      });
+      turnToBranches();
+    });
+    return Object.assign(made, { value: node, ariaPressed: node === view.context });
+  });
+}
+
+function turnToBranches() {
+  byId("branches").querySelector(".lit").focus({ preventScroll: true });
+  byId("branches").scrollLeft = 0;
+  const { top, bottom } = byId("branches").querySelector(".lit").getBoundingClientRect();
+  if (top < searchBox.parentElement.offsetHeight || bottom > 0.8 * innerHeight) byId("branches-part").scrollIntoView();
+}
+
+function graphOfPairs() {
+  const { linkFrom: from, linkTo: to, linkCount: size, names, words, frequency } = learned;
+  const describe = (link) => {
+    const weight = size[link] / frequency[from[link]],
+      pair = [from, to].map((end) => isolated(names[end[link]])).join(" → ");
+    const tip = `${pair}: ${counted(size[link], "time")}, ${percent(weight)}`;
+    return {
+      weight,
+      tip,
+      color: to[link] === END ? COLOR.soft : COLOR.blue,
+      mark: weight > 1 - 1e-9 || weight < 0.005 ? "" : percent(weight),
+    };
+  };
+  return new Graph(names, words, { from, to, size }, describe, END);
+}
+
+Learned.of(data).then((unpacked) => {
+  learned = unpacked;
+  graph = graphOfPairs();
+  phrases = data.words.filter((word) => word.includes(" ") && REORDERS.test(word)).sort((a, b) => b.length - a.length);
+  byId("headings").append(
+    element(
+      "tr",
+      ["token", ...data.headings].map((heading) => element("th", heading)),
+    ),
+  );
+  for (const [part, note] of Object.entries(data.leftOut)) byId(`${part}-left-out`).textContent = note;
+  byId("timed").hidden = !learned.wait.length;
+  byId("flagged-part").hidden = !data.flagged;
+  byId("scored").textContent = data.flagged?.name;
+  byId("restart").onclick = () => search("");
+  browse({ context: 0, path: [], flagged: null }, show);
+});

@@ -1,0 +1,96 @@
+// What the pages of rules and sequences share: a view with a search and a history, and lists that go on.
+
+const searchBox = byId("search");
+let view, change, unsearched;
+
+// Each is a step that Back undoes. A search also clears what was chosen within the last one.
+const go = (changes) => change({ shown: {}, typed: false, ...changes });
+const search = (query, changes) => go({ ...unsearched, query, ...changes });
+
+// Call `show` whenever `view` or the window's width changes. `fresh` is the part of the view that a search resets.
+function browse(fresh, show) {
+  let typing,
+    width = innerWidth;
+  const redraw = () => keepingFocus(show);
+  unsearched = fresh;
+  change = viewing({ ...fresh, query: data.around ?? "", shown: {} }, (next) => {
+    if (next.query !== view?.query || !next.typed) {
+      clearTimeout(typing);
+      if (searchBox.value !== next.query) searchBox.value = next.query;
+    }
+    view = next;
+    redraw();
+  });
+  searchBox.oninput = () => {
+    clearTimeout(typing);
+    typing = setTimeout(() => {
+      const query = searchBox.value,
+        goesOn = view.typed && query && view.query && (query.startsWith(view.query) || view.query.startsWith(query));
+      change({ ...fresh, query, shown: {}, typed: true }, !goesOn);
+    }, 120);
+  };
+  // A phone's keyboard and address bar change only the height.
+  window.onresize = () => view && width !== (width = innerWidth) && redraw();
+}
+
+// Drawing replaces the button that was pressed. The focus goes to its like, or else to the part that held it.
+function keepingFocus(show) {
+  const before = document.activeElement,
+    part = before.parentElement?.closest("[id]");
+  show();
+  if (before.isConnected || !part) return;
+  const like = [...part.querySelectorAll("button")].find(({ value }) => value === before.value);
+  part.tabIndex = -1;
+  (like ?? (part.offsetParent ? part : searchBox)).focus({ preventScroll: !before.dataset.followed });
+}
+
+// `key` tells the button from the others of its part. The window follows it to where it is drawn next.
+function button(content, key, onclick) {
+  const made = Object.assign(element("button", content, onclick), { value: key });
+  made.dataset.followed = "yes";
+  return made;
+}
+
+const figure = (number) => number.toLocaleString("en");
+const partOf = (some, all, noun) => (some < all ? `${figure(some)} of ` : "") + counted(all, noun);
+
+// How many things the part `id` shows, and a button that raises that.
+const shown = (id, atFirst) => view.shown[id] ?? atFirst;
+const moreButton = (id, next) =>
+  element("button", "Show more", () => change({ shown: { ...view.shown, [id]: next } }, false));
+
+// Fill the part `id` with the first items. The part `id`-more says how many that is, and offers more.
+function list(id, items, noun, atFirst, make) {
+  const asked = shown(id, atFirst),
+    most = items.length <= 1.25 * asked ? items.length : asked; // no button for the last few
+  byId(id).replaceChildren(...Array.from(items.slice(0, most), make));
+  byId(`${id}-more`).replaceChildren(
+    ...(items.length > most ? [partOf(most, items.length, noun), moreButton(id, 4 * most)] : []),
+  );
+}
+
+// The places of each key below `size`, by a counting sort: a Map of a million entries would be felt.
+function indexed(keys, size) {
+  const starts = new Int32Array(size + 2),
+    places = new Int32Array(keys.length);
+  for (let place = 0; place < keys.length; place++) if (keys[place] >= 0) starts[keys[place] + 2]++;
+  for (let key = 2; key < starts.length; key++) starts[key] += starts[key - 1];
+  for (let place = 0; place < keys.length; place++) if (keys[place] >= 0) places[starts[keys[place] + 1]++] = place;
+  return (key) => places.subarray(starts[key], starts[key + 1]);
+}
+
+function svg(tag, attributes, ...content) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...content);
+  return made;
+}
+
+// Fill a part with lines, and over them with boxes that stand at their `x` and `y`.
+function paint(id, width, height, lines, boxes) {
+  for (const { x, y, box } of boxes) Object.assign(box.style, { left: `${x}px`, top: `${y}px` });
+  byId(id).replaceChildren(
+    svg("svg", { width, height, "aria-hidden": true }, ...lines),
+    ...boxes.map(({ box }) => box),
+  );
+}

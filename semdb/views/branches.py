@@ -1,0 +1,54 @@
+"""Counts over the tree of a model's lines, for every token at once."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from semdb.sequences.cases import Cases
+from semdb.sequences.lines import BOUNDARY, Lexicon
+from semdb.sequences.nodes import Nodes
+from semdb.values.vectors import Floats, Ints
+
+_BEFORE, _AFTER = 3, 8  # the tokens kept on each side of the one that the page is around
+_START, _LOST = -1, -2  # in place of a node
+
+
+def ranked_nodes(tree: Nodes, focus: int) -> Ints:
+    """The commonest first, but those near the token `focus` before any other."""
+    is_focus = tree.tokens == focus
+    near = np.append(is_focus, False)  # the extra place stands for a parent of -1
+    for _ in range(_AFTER):
+        near[:-1] |= near[tree.parents]
+    for _ in range(_BEFORE):
+        near[tree.parents[near[:-1]]] = True
+    return np.lexsort((-tree.counts, ~is_focus, ~near[:-1]))
+
+
+def steps_after(tree: Nodes, steps: int) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """For one step, two and so on: each token, one that stood so far after it, and how often.
+
+    The first tokens rise, and the commonest follower of each comes first.
+    """
+    earlier, later, counts = tree.parents, tree.tokens, tree.counts
+    for _ in range(steps):
+        earlier, later, counts = earlier[kept := earlier >= 0], later[kept], counts[kept]
+        pairs, places = np.unique(tree.tokens[earlier].astype(np.int64) << 32 | later, return_inverse=True)
+        times = np.bincount(places, counts).astype(float)
+        order = np.lexsort((-times, pairs >> 32))
+        yield pairs[order] >> 32, pairs[order] & 0xFFFFFFFF, times[order]
+        earlier = tree.parents[earlier]
+
+
+def waits_at(tree: Nodes, cases: Cases, lexicon: Lexicon) -> tuple[Ints, Floats]:
+    """For each timed event of a finished case, its node and the seconds since the event before; sorted by both."""
+    cases = cases.take(np.flatnonzero(~cases.is_open))
+    if np.isnan(waits := cases.waits()).all():
+        return np.empty(0, int), np.empty(0)
+    children = {key: node for node, key in enumerate(zip(tree.parents.tolist(), tree.tokens.tolist(), strict=True))}
+    tokens = np.append(BOUNDARY, lexicon.find(cases.batch.words[1:]))[cases.batch.lines.tokens]
+    node, walked = _START, []
+    for token in tokens.tolist():  # a case is lost if its line was edited
+        walked.append(node := _START if token == BOUNDARY else children.get((node, token), _LOST))
+    nodes = np.array(walked)
+    nodes, waits = nodes[timed := (nodes >= 0) & ~np.isnan(waits)], waits[timed]
+    return nodes[order := np.lexsort((waits, nodes))], waits[order]
