@@ -37,7 +37,7 @@ def command(paths: tuple[str, ...], output: str | None, show: bool, **given: Any
 
     \b
     semdb view family.sw             the rules as a graph to search
-    semdb view model.sw              branches, step table and rules; --score DATA adds what it flags
+    semdb view model.sw              branches, the step table and the rule list
     semdb view metrics.csv           values, forecasts and alarms
     semdb view --page htm [FILE]     HTM step by step, on a tune or on FILE
     """

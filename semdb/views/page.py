@@ -2,6 +2,7 @@
 
 import html
 import json
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
@@ -39,6 +40,8 @@ class Page:
         """The whole document. It needs no other file, and its policy forbids it to use the network."""
         scripts = ["page.js", *_SHARED_SCRIPTS.get(self.kind, []), f"{self.kind}.js"]
         styles = [name.replace(".js", ".css") for name in scripts]
+        # With no "<", no label can end the element or open a comment in it.
+        data = json.dumps(self.data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
         return Template(_asset("page.html")).substitute(
             signature=SIGNATURE,
             title=_text(self.title),
@@ -46,8 +49,8 @@ class Page:
             notes="".join(f"<li>{_text(note)}</li>" for note in self.notes),
             style="".join(_asset(name) for name in styles if (_ASSETS / name).is_file()),
             body=_asset(f"{self.kind}.html"),
-            # With no "<", no label can end the element or open a comment in it.
-            data=json.dumps(self.data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
+            data=data,
+            checksum=zlib.crc32(data.encode()),
             plotly=_plotly() if self.kind in _PLOTTED else "",
             script="\n".join(map(_asset, scripts)),
         )

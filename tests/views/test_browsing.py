@@ -45,6 +45,16 @@ def test_back_retraces_a_walk_over_labels_and_contexts(opened):
     expect(tab.locator("#context")).to_have_value("other")
 
 
+def test_a_page_that_is_written_again_starts_afresh(opened):
+    tab = opened(view(["a b c", "a d"]))
+    tab.click("#branches button:has-text('b')")
+    tab.reload()
+    expect(tab.locator("#branches .lit")).to_have_text("b ×1")
+    view(["x y z"]).save("page.html")
+    tab.reload()
+    expect(tab.locator("#branches .lit")).to_have_text("the start ×1")
+
+
 def test_the_keyboard_walks_labels(opened):
     tab = opened(view("family.sw"))
     for name in ("Rosa", "Walter"):

@@ -96,11 +96,14 @@ function draw(id, traces, layout, { onclick, tools = false } = {}) {
 // Call `show` with the view now, and after Back and Forward. The result changes the view: as a step that Back
 // undoes or, with `isStep` false, in place. In a notebook's frame it leaves the history alone.
 function viewing(first, show) {
-  let view = history.state ?? first;
-  window.onpopstate = ({ state }) => show((view = state ?? first));
+  // A page that was written again under its name inherits a history of views that it may not have.
+  const { checksum } = byId("data").dataset,
+    restored = () => (history.state?.checksum === checksum ? history.state : first);
+  let view = restored();
+  window.onpopstate = () => show((view = restored()));
   setTimeout(() => show(view));
   return (changes, isStep = true) => {
-    view = { ...view, ...changes };
+    view = { ...view, ...changes, checksum };
     if (self === top) history[isStep ? "pushState" : "replaceState"](view, "");
     show(view);
   };
