@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semdb.errors import SemdbError
-from semdb.streams.incidents import END, ONGOING, SILENT, START
+from semdb.streams.incidents import END, SILENT, START
 from semdb.streams.job import Sink
 from semdb.streams.source import Row, Source
+from semdb.tabular.headings import fold
 from semdb.values.vectors import Floats
 
 PARTS = ("value", "forecast", "expected", "low", "high")  # of each column in a row
-CALM, GOING_ON, ENDED = range(3)
-_PHASES = {"": CALM, START: GOING_ON, ONGOING: GOING_ON, END: ENDED}
 _NO_RANGE = (None, None)
 
 
@@ -48,7 +47,7 @@ class Alarm(NamedTuple):
 
 @dataclass
 class Trace:
-    """One stream. `numbers` holds, for each row, its time, score and phase of incident, then each column's `PARTS`."""
+    """One stream. `numbers` holds, for each row, its time, score and 1 in an incident, then each column's `PARTS`."""
 
     columns: list[str]
     labelled: Collection[str]
@@ -97,7 +96,8 @@ class Recording:
         return not self._sink or self._sink.is_flushed()
 
     def add(self, path: str, file: str | None, batch: Batch) -> None:
-        parts: list[Sequence[Any]] = [batch.times, batch.scores, [_PHASES.get(kind) for kind in batch.incidents]]  # type: ignore[arg-type]
+        going_on = [bool(kind and fold(kind) != END) for kind in batch.incidents]
+        parts: list[Sequence[Any]] = [batch.times, batch.scores, going_on]
         for name, own in batch.columns.items():
             is_text = name in batch.labelled
             parts += ([self.labels[cell] if cell else None for cell in part] if is_text else part for part in own)

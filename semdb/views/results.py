@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from semdb.errors import SemdbError
 from semdb.streams.columns import choose_columns
 from semdb.streams.settings import Settings
 from semdb.streams.summary import Summary
@@ -24,7 +25,10 @@ _BATCH = 8192  # rows
 
 
 def holds_results(table: Sheet) -> bool:
+    """Those of `watch --alarms` are refused, or they would be watched as if they were a stream."""
     headings = [fold(heading) for heading in table.header]
+    if {"column", "incident", fold(_SCORE)}.issubset(headings) and "alarm" not in headings:
+        raise SemdbError(f"{table.name} holds alarms alone; view the stream, or its results without --alarms")
     wanted = {"timestamp", fold(_SCORE), "alarm"}
     return wanted.issubset(headings) and any(heading.startswith("forecast") for heading in headings)
 
@@ -55,8 +59,9 @@ class Results:
     def batches(self) -> Iterator[tuple[str | None, Batch]]:
         """Each batch, after the name in its column `file`."""
         table, time, alarm = self._table, self._time, self._alarm
-        # Not a repeated header, nor a row of units.
-        rows = ((table.line, row) for row in table if (row[time] or row[alarm]) and row != table.header)
+        # Not a repeated header, nor a row of units or totals.
+        data = (row for row in table if (row[alarm] or any(map(str.isdigit, row[time]))) and row != table.header)
+        rows = ((table.line, row) for row in data)
         while part := list(islice(rows, _BATCH)):
             by_file = defaultdict[str | None, list[tuple[int, list[str]]]](list)
             for numbered in part:

@@ -12,7 +12,7 @@ from semdb.streams.incidents import SILENT
 from semdb.tabular.times import is_time
 from semdb.values.vectors import Floats, Ints
 from semdb.views.page import shortened
-from semdb.views.recording import GOING_ON, PARTS, Alarm, Trace
+from semdb.views.recording import PARTS, Alarm, Trace
 from semdb.views.thinning import even_starts, extremes, listed, runs, surroundings
 from semdb.views.ticks import tick_names
 
@@ -33,9 +33,9 @@ def series_data(trace: Trace, labels: Sequence[str], room: int, most_alarms: int
     table, alarms = trace.table(), trace.alarms
     if trace.silence:  # it has no row of its own, so is drawn as one with no values
         timestamp, time, score = trace.silence
-        table = np.vstack([table, [time, score, GOING_ON, *[np.nan] * (table.shape[1] - 3)]])
+        table = np.vstack([table, [time, score, 1, *[np.nan] * (table.shape[1] - 3)]])
         alarms = [*alarms, Alarm(trace.rows, timestamp, SILENT)]
-    times, scores, phases = table.T[:3]
+    times, scores, going_on = table.T[:3]
     kept = sorted(sorted(alarms, key=lambda alarm: -np.nan_to_num(scores[alarm.row]))[:most_alarms])
     blamed = [_columns_blamed(alarm.reason, trace.columns) for alarm in kept]
     blame = Counter(name for names in blamed for name in names)
@@ -45,7 +45,7 @@ def series_data(trace: Trace, labels: Sequence[str], room: int, most_alarms: int
 
     x, axis = _axis(times, trace.timestamp)
     alarm_rows = np.array([alarm.row for alarm in kept], np.int64)
-    incidents = runs(phases == GOING_ON)
+    incidents = runs(going_on > 0)
     holding = np.searchsorted(incidents[:, 1], alarm_rows, "right")  # for each alarm, the first that ends after it
     incidents_kept = incidents[np.isin(np.arange(len(incidents)), holding) | (incidents[:, 0] == 0)]
     most = max(room // _row_cost(trace, worst), 8)
@@ -78,6 +78,7 @@ def series_data(trace: Trace, labels: Sequence[str], room: int, most_alarms: int
                 "panels": [panels.index(name) for name in names if name in columns],
                 "time": alarm.timestamp,
                 "reason": shortened(alarm.reason, 1000),
+                "isUnbroken": alarm.row == trace.rows,  # of a silence
             }
             for alarm, names in zip(kept, blamed, strict=True)
         ],

@@ -70,7 +70,7 @@ def recorded_page(recording: Recording, title: str, threshold: float | None) -> 
     if thinned := sum(count for stream in streams for count in stream["counts"] if count > 1):
         notes.append(
             f"{thinned:,} of {sum(stream['rows'] for stream in streams):,} rows are thinned to a band, from the "
-            "lowest to the highest of each stretch. The alarms and the rows beside them are whole."
+            "lowest to the highest of each stretch. Marked alarms are whole, and so are rows beside them that fit."
         )
     marked, alarms = sum(len(stream["alarms"]) for stream in streams), sum(counts.values())
     if marked < sum(counts[origin] for origin in shown):

@@ -133,6 +133,7 @@ def test_a_folder_is_worst_first_and_names_what_it_passes_over(tmp_path):
 
 def test_results_may_be_rearranged_and_annotated():
     text = "forecast,alarm,anomaly_score,value,timestamp,host,note\n,,,kg,,,\n4,no,0.1,3,1,a,\n5,yes,0.9,6,2,a,odd\n"
+    text += "9,,1,9,Total,,\n"
     (drawn,) = view(written("a.csv", text), page="stream").data["streams"]
     assert (drawn["name"], drawn["x"], [alarm["point"] for alarm in drawn["alarms"]]) == ("a", [1, 2], [1])
     assert (drawn["columns"][0]["values"], drawn["columns"][0]["forecast"]) == ([3, 6], [None, 4])
@@ -162,6 +163,12 @@ def test_a_key_that_falls_silent_has_its_alarm():
     worst = page.data["streams"][0]
     assert page.summary == "1 alarm in 500 rows of 2 streams"
     assert (worst["name"], worst["alarms"][0]["reason"], worst["incidents"][0][1]) == ("b", "silent", None)
+
+
+def test_alarms_alone_are_not_taken_for_a_stream():
+    written("a.csv", CliRunner().invoke(main, ["watch", "example-requests.csv", "--alarms"]).stdout)
+    with pytest.raises(SemdbError, match="holds alarms alone"):
+        view("a.csv")
 
 
 def test_many_streams_keep_those_with_alarms(monkeypatch):
@@ -245,12 +252,14 @@ def test_a_dot_tells_of_its_own_row_and_zooms_to_it(opened):
 
 def test_gaps_are_not_bridged_and_thinned_rows_are_a_band(opened, monkeypatch):
     monkeypatch.setattr(stream, "MOST_DRAWN", 7000)
-    written("short.csv", results(900, {50, 60}, missing={*range(200, 300)} - {250}, absent=range(500, 600)))
+    short = results(900, {50, 600}, missing={*range(200, 300)} - {250}, absent=range(500, 600))
+    written("short.csv", short.replace("odd 600", "silent"))
     tab = opened(view("short.csv", written("long.csv", results(5000, {4000}))))
     lines = tab.locator(".subplot.xy .js-line[style*='rgb(47, 102, 208)']")
     assert sum(line.bounding_box()["width"] > 20 for line in lines.all()) == 3
     assert tab.locator(".subplot.xy .point[style*='rgb(47, 102, 208)']").count() == 1  # the lone value
     expect(tab.locator("#thinned")).to_be_empty()
+    expect(tab.locator("#alarms")).to_contain_text("silent for 4.2 days")
 
     tab.click("#streams button:has-text('long.csv')")
     for _ in range(4):
@@ -307,11 +316,6 @@ def test_on_a_phone_the_page_scrolls_and_the_list_stays_in_view(opened, assert_a
     assert_apart(tab, ".annotation-text, h2, #key span, .buttons > *")
     assert tab.evaluate("document.documentElement.scrollWidth") == 390
 
-    touch = tab.context.new_cdp_session(tab)
-    for kind, y in (("Start", 380), ("Move", 350), ("Move", 320), ("End", None)):
-        points = [{"x": 200, "y": y}] * bool(y)
-        touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
-    tab.wait_for_function("() => scrollY > 0")
     tab.locator("#alarms button").last.tap()
     expect(tab.locator("#caption")).to_contain_text("Alarm")
     expect(tab.locator("#next")).to_be_in_viewport()
@@ -319,6 +323,14 @@ def test_on_a_phone_the_page_scrolls_and_the_list_stays_in_view(opened, assert_a
     assert 0 < panel["y"] < tab.locator("#list").bounding_box()["y"] - panel["height"] + 1
     tab.touchscreen.tap(panel["x"] + 20, panel["y"] + 60)
     expect(tab.locator("#tip")).to_contain_text("expected")
+
+    # Last, since a tap that follows a swipe may only stop its glide.
+    tab.evaluate("scrollTo(0, 0)")
+    touch = tab.context.new_cdp_session(tab)
+    for kind, y in (("Start", 380), ("Move", 350), ("Move", 320), ("End", None)):
+        points = [{"x": 200, "y": y}] * bool(y)
+        touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    tab.wait_for_function("() => scrollY > 0")
 
 
 def test_labels_stay_text_in_streams(opened, markup, lefts):

@@ -233,7 +233,7 @@ function show(wanted) {
 
 // A jump is a step for Back. Walking through the run is not, or Back would take hundreds of presses to leave.
 function goTo(place, isJump = false) {
-  if (place in frames) go({ place, cell: null }, isJump);
+  go({ place: Math.min(Math.max(place, 0), frames.length - 1), cell: null }, isJump);
 }
 
 function pickColumn(column) {

@@ -3,17 +3,16 @@
 
 const ALARMS_LISTED = 100,
   ROWS_BESIDE_ALARM = 50,
-  FEW_POINTS = 150, // so few that each gets a dot
+  FEW_ROWS = 150, // so few that each gets a dot
   REACH = 14; // pixels from the pointer to an alarm
 const MARGIN = { l: 48, r: 10, t: 4, b: 42 },
   PANEL_GAP = 30;
 const AXIS_TITLES = { utc: "time (UTC)", date: "", number: "time", row: "row" };
 const PALE = { range: "#ee942238", thinned: "#2f66d055", incident: "#d63a4a1f" };
-const FIRST_VIEW = { stream: 0, ranking: "worst", order: "time", alarm: null, range: null, forecasts: false };
 const plot = byId("plot"),
   frame = byId("frame"),
   tip = byId("tip");
-let view = {},
+let view,
   stream,
   range, // of x, in sight
   inSight, // points
@@ -38,19 +37,27 @@ function when(x) {
   return plotted(x).replace("T", " ").replace(".000", "") + (stream.axis === "utc" ? " UTC" : "");
 }
 
-function rowsBetween(from, to) {
-  return stream.counts.slice(from, to).reduce((sum, count) => sum + count, 0);
+// A silence has its alarm at the row that breaks it, but began at the row before.
+const onset = ({ point, reason }) =>
+  reason === "silent" && point ? lastX(point - (stream.counts[point - 1] ? 1 : 2)) : stream.x[point];
+
+function duration(length) {
+  if (!isDated()) return stream.axis === "row" ? counted(length, "row") : counted(Number(rounded(length)), "time unit");
+  const units = Object.entries({ day: 86400, hour: 3600, minute: 60 });
+  const [unit, size] = units.find(([, size]) => length >= 2 * size) ?? ["second", 1];
+  return counted(Number((length / size).toFixed(length < 10 * size ? 1 : 0)), unit);
 }
 
-function lasting({ point }) {
-  const incident = stream.incidents.find(([from, to]) => from <= point && (to === null || point < to));
+function lasting(alarm) {
+  const { point, reason } = alarm,
+    incident = stream.incidents.find(([from, to]) => from <= point && (to === null || point < to));
+  if (alarm.isUnbroken) return ", still going on";
+  if (reason === "silent")
+    return point && stream.axis !== "row" ? ` for ${duration(stream.x[point] - onset(alarm))}` : "";
   if (!incident) return "";
-  if (incident[1] === null) return ", still going on";
-  const seconds = stream.x[incident[1]] - stream.x[point];
-  if (!isDated() || seconds <= 0) return `, over after ${counted(rowsBetween(point, incident[1]), "row")}`;
-  const units = Object.entries({ day: 86400, hour: 3600, minute: 60 });
-  const [unit, size] = units.find(([, size]) => seconds >= 2 * size) ?? ["second", 1];
-  return `, over after ${counted(Number((seconds / size).toPrecision(2)), unit)}`;
+  // Results do not say which column's incident has ended.
+  const [going, over] = stream.columns.length > 1 ? ["not all calm yet", "all calm"] : ["still going on", "over"];
+  return incident[1] === null ? `, ${going}` : `, ${over} after ${duration(stream.x[incident[1]] - stream.x[point])}`;
 }
 
 // A column's value at a point, and what was expected of it.
@@ -83,6 +90,8 @@ function reasonOf(alarm) {
 // The panels
 
 const axisName = (panel) => `y${panel ? panel + 1 : ""}`;
+const layoutName = (panel) => axisName(panel).replace("y", "yaxis");
+const isSeen = (point) => lastX(point) >= range[0] && stream.x[point] <= range[1];
 const showsForecast = (column) => view.forecasts || !column.expected;
 const panelsOf = () => [...stream.columns, { name: "anomaly score", ...stream.score }];
 
@@ -106,7 +115,8 @@ function runsOf(points, test) {
   return runs;
 }
 
-function panelTraces(column, panel, points, x, until) {
+// `points` are those to draw, with their ends in `x` and `until`. `pixel` is the span of one, across and up.
+function panelTraces(column, panel, { points, x, until, pixel }) {
   const { counts } = stream,
     { labels, values, highest } = column;
   const isScore = panel === stream.columns.length,
@@ -118,32 +128,49 @@ function panelTraces(column, panel, points, x, until) {
     return runs.length ? [{ name, x: pairs.map(([x]) => x), y, yaxis: axisName(panel), mode: "lines", ...style }] : [];
   };
   const rowsWith = (part) => runsOf(points, (point) => counts[point] === 1 && (part?.[point] ?? null) !== null);
+  const isWide = (run) => Math.abs(lastX(run.at(-1)) - stream.x[run[0]]) >= pixel.across;
   const along = (part) => (run) => run.map((point) => [x[point], part[point]]);
-  const across = (part) => (run) => run.flatMap((point) => [x[point], until[point]].map((end) => [end, part[point]]));
   const band = (edge, low, high) => (run) => [...edge(low)(run), ...edge(high)(run).reverse()];
-  const dots = (name, runs, part, marker) =>
-    trace(name, runs, along(part), { mode: "markers", marker, cliponaxis: false });
+  const line = (name, part, style) => trace(name, rowsWith(part).filter(isWide), along(part), { line: style });
+  // Marks are slow, so of those that would all but cover each other only one is drawn.
+  const dots = (name, some, part, marker) => {
+    const spot = (point) =>
+      [stream.x[point] / pixel.across, part[point] / pixel.up].map((at) => Math.round((2 * at) / marker.size));
+    const apart = [...new Map(some.filter(isSeen).map((point) => [`${spot(point)}`, point])).values()];
+    return trace(name, apart.length ? [apart] : [], along(part), { mode: "markers", marker, cliponaxis: false });
+  };
   const guess = (name, color) =>
     labels
-      ? dots(name, rowsWith(column[name]), column[name], { color, size: 9, symbol: "circle-open" })
-      : trace(name, rowsWith(column[name]), along(column[name]), { line: { color, width: 1 } });
+      ? dots(name, rowsWith(column[name]).flat(), column[name], { color, size: 9, symbol: "circle-open" })
+      : line(name, column[name], { color, width: 1 });
 
-  const rows = rowsWith(values),
-    stretches = runsOf(points, (point) => counts[point] > 1 && values[point] !== null);
-  const seen = new Set(inSight);
-  const dotted = rows.filter((run) => labels || run.length === 1 || (points.length < FEW_POINTS && !isScore));
-  const alarmed = stream.alarms.filter(({ point, panels }) => seen.has(point) && (isScore || panels.includes(panel)));
+  // A stretch is a flat step. Where points outnumber pixels, the band joins all those of each half pixel.
+  const isDense =
+    !labels && points.length * pixel.across > range[1] - range[0] && inSight.some((point) => counts[point] > 1);
+  const across = (part) => (run) =>
+    isDense
+      ? [...grouped(run, (point) => Math.round((2 * stream.x[point]) / pixel.across)).values()].map((some) => [
+          x[some[0]],
+          extent(some.map((point) => part[point]))[part === values ? 0 : 1],
+        ])
+      : run.flatMap((point) => [x, until].map((end) => [end[point], part[point]]));
+  const stretches = runsOf(points, (point) => (isDense || counts[point] > 1) && values[point] !== null);
   const thinned = labels
     ? [values, highest].flatMap((part) =>
-        dots("thinned", stretches, part, { color: PALE.thinned, size: 7, symbol: "square" }),
+        dots("thinned", stretches.flat(), part, { color: PALE.thinned, size: 7, symbol: "square" }),
       )
     : trace("thinned", stretches, band(across, values, highest), {
         fill: "toself",
-        fillcolor: isScore ? `${color}55` : PALE.thinned,
+        fillcolor: `${color}55`,
         line: { color: `${color}99`, width: 0.7 },
       });
+  const isSparse = !isScore && inSight.reduce((rows, point) => rows + counts[point], 0) < FEW_ROWS;
+  const dotted = (isDense ? stretches : rowsWith(values)).filter((run) => labels || isSparse || !isWide(run));
+  const alarmed = stream.alarms.filter(
+    ({ point, panels }) => values[point] !== null && (isScore || panels.includes(panel)),
+  );
   return [
-    ...trace("range", rowsWith(column.low), band(along, column.low, column.high), {
+    ...trace("range", rowsWith(column.low).filter(isWide), band(along, column.low, column.high), {
       fill: "toself",
       fillcolor: PALE.range,
       line: { width: 0 },
@@ -151,18 +178,19 @@ function panelTraces(column, panel, points, x, until) {
     ...guess("expected", COLOR.orange),
     ...(showsForecast(column) ? guess("forecast", COLOR.green) : []),
     ...thinned,
-    ...trace("value", labels ? [] : rows, along(values), { line: { color, width: isScore ? 1 : 1.3 } }),
+    ...(labels ? [] : line("value", values, { color, width: isScore ? 1 : 1.3 })),
     ...dots(
       "value",
-      dotted.map((run) => run.filter((point) => seen.has(point))),
+      dotted.flat().filter((point) => counts[point] === 1),
       values,
       { color, size: 4 },
     ),
-    ...dots("alarm", alarmed.length ? [alarmed.map(({ point }) => point)] : [], values, {
-      color: COLOR.red,
-      size: 10,
-      line: { color: "white", width: 1 },
-    }),
+    ...dots(
+      "alarm",
+      alarmed.map(({ point }) => point),
+      values,
+      { color: COLOR.red, size: 10, line: { color: "white", width: 1 } },
+    ),
   ];
 }
 
@@ -181,10 +209,10 @@ function heightRange(column, points) {
 
 function shapes(scoreAxis) {
   const share = (x) => Math.min(Math.max((x - range[0]) / (range[1] - range[0]), 0), 1);
-  const silences = new Set(stream.alarms.filter(({ reason }) => reason === "silent").map(({ point }) => point));
+  const onsets = new Map(stream.alarms.map((alarm) => [alarm.point, onset(alarm)]));
   const spans = stream.incidents
-    .map(([from, to]) => [silences.has(from) && from ? lastX(from - 1 - !stream.counts[from - 1]) : stream.x[from], to])
-    .map(([since, to]) => [share(since), share(to === null ? lastX(stream.x.length - 1) : stream.x[to])])
+    .map(([from, to]) => [onsets.get(from) ?? stream.x[from], to === null ? lastX(stream.x.length - 1) : stream.x[to]])
+    .map((ends) => ends.map(share))
     .filter(([from, to]) => from < to);
   const chosen = stream.alarms[view.alarm],
     at = chosen ? share(stream.x[chosen.point]) : 0;
@@ -208,13 +236,11 @@ function shapes(scoreAxis) {
 }
 
 function drawPanels() {
-  const all = upTo(stream.x.length),
-    isSeen = (point) => lastX(point) >= range[0] && stream.x[point] <= range[1];
+  const all = upTo(stream.x.length);
   inSight = all.filter(isSeen);
   // With those beside them, so that a line runs on to the edge.
-  const points = all.filter(
-    (point) => lastX(point + 1) >= range[0] !== stream.x[point - 1] > range[1] || isSeen(point),
-  );
+  const crosses = (from, to) => stream.x[from] < range[1] && lastX(to) > range[0];
+  const points = all.filter((point) => isSeen(point) || crosses(point - 1, point) || crosses(point, point + 1));
   const [x, until] = [[], []];
   for (const point of points) {
     x[point] = plotted(stream.x[point]);
@@ -222,7 +248,9 @@ function drawPanels() {
   }
   const panels = panelsOf(),
     last = panels.length - 1,
-    isNarrow = plot.clientWidth < 500;
+    width = plot.clientWidth,
+    isNarrow = width < 500,
+    traces = [];
   const heights = panels.map((_, panel) => (panel === last ? 90 : last > 1 ? 140 : 300) * (isNarrow ? 0.7 : 1));
   const total = heights.reduce((sum, height) => sum + height + PANEL_GAP, 0);
   const layout = {
@@ -248,7 +276,7 @@ function drawPanels() {
       height = heights[panel];
     const ticks = labels && upTo(labels.length).filter((i) => i % Math.ceil((labels.length * 14) / height) === 0);
     top -= PANEL_GAP;
-    layout[axisName(panel).replace("y", "yaxis")] = {
+    layout[layoutName(panel)] = {
       domain: [Math.max(top - height, 0) / total, top / total],
       gridcolor: COLOR.faint,
       zeroline: false,
@@ -259,18 +287,17 @@ function drawPanels() {
       ...(labels && { tickvals: ticks, ticktext: ticks.map((i) => plain(isolated(column.ticks[i]))) }),
     };
     layout.annotations.push({
-      text: plain(isolated(1.2 * textWidth(name) < plot.clientWidth - 140 ? name : (column.short ?? name))),
+      text: plain(isolated(1.2 * textWidth(name) < width - 140 ? name : (column.short ?? name))),
       font: { weight: 700 },
       showarrow: false,
       ...{ xref: "paper", x: 0, xanchor: "left", yref: "paper", y: top / total, yanchor: "bottom" },
     });
     top -= height;
+    const [low, high] = layout[layoutName(panel)].range,
+      pixel = { across: (range[1] - range[0]) / width, up: (high - low) / height };
+    // An axis with no trace would not be drawn.
+    traces.push({ x: [], y: [], yaxis: axisName(panel) }, ...panelTraces(column, panel, { points, x, until, pixel }));
   });
-  // An axis with no trace would not be drawn.
-  const traces = panels.flatMap((column, panel) => [
-    { x: [], y: [], yaxis: axisName(panel) },
-    ...panelTraces(column, panel, points, x, until),
-  ]);
   draw("plot", traces, layout);
   explain(new Set([...traces, ...layout.shapes].map(({ name }) => name)));
 }
@@ -321,7 +348,7 @@ function pick({ clientX, clientY }) {
   const box = boxes[panel];
   if (!box || clientX < box.left - REACH || clientX > box.right + REACH) return {};
   const { values, highest } = panelsOf()[panel],
-    [low, high] = plot.layout[axisName(panel).replace("y", "yaxis")].range;
+    [low, high] = plot.layout[layoutName(panel)].range;
   const topOf = (y) => box.bottom - (box.height * (y - low)) / (high - low);
   const aside = (point) => Math.max(leftOf(stream.x[point], box) - clientX, clientX - leftOf(lastX(point), box), 0);
   const away = (point) =>
@@ -549,8 +576,7 @@ function listStreams() {
 // The whole
 
 function show(wanted) {
-  // The page may have been written anew since the browser stored this view.
-  view = data.streams[wanted.stream] ? wanted : FIRST_VIEW;
+  view = wanted;
   stream = data.streams[view.stream];
   range = view.range ?? wholeRange(stream);
   byId("ranking").value = view.ranking;
@@ -559,21 +585,28 @@ function show(wanted) {
   tell({});
   listStreams();
   listAlarms();
+  const isFirst = !plot.data;
   drawPanels();
-  plot.removeAllListeners("plotly_relayout");
-  plot.on("plotly_relayout", followDrag);
+  if (isFirst) followZoom();
 }
 
-// A drag gives each end of the axis apart. A double click gives the range that plotly first drew.
-function followDrag(change) {
-  if ("xaxis.range[0]" in change || "xaxis.range[1]" in change)
-    setTimeout(go, 0, { range: plot.layout.xaxis.range.map(unplotted) });
-  else if ("xaxis.range" in change || "xaxis.autorange" in change) setTimeout(go, 0, { range: null });
+// A double click takes plotly back to the range that it first drew, which may have been a zoom.
+function followZoom() {
+  let isReset = false;
+  plot.on("plotly_doubleclick", () => (isReset = true));
+  plot.on("plotly_relayout", (change) => {
+    if (!Object.keys(change).some((key) => key.startsWith("xaxis"))) return;
+    const dragged = plot.layout.xaxis.range.map(unplotted);
+    setTimeout(() => {
+      go({ range: isReset ? null : dragged });
+      isReset = false;
+    });
+  });
 }
 
 const cards = data.streams.length > 1 ? data.streams.map(card) : [];
 const forecastBox = Object.assign(element("input", []), { type: "checkbox", autocomplete: "off" });
-const go = viewing(FIRST_VIEW, show);
+const go = viewing({ stream: 0, ranking: "worst", order: "time", alarm: null, range: null, forecasts: false }, show);
 byId("overview").hidden = !cards.length;
 byId("key").append(element("label", [forecastBox, "show forecasts"]));
 forecastBox.onchange = () => go({ forecasts: forecastBox.checked }, false);
