@@ -57,12 +57,8 @@ function grouped(items, keyOf) {
   return groups;
 }
 
-// Of `[place, text]` pairs, the places whose text is `query` or, failing that, holds it in any letter case.
-function matching(entries, query) {
-  const holding = entries.filter(([, text]) => text.toLowerCase().includes(query.toLowerCase()));
-  const equal = holding.filter(([, text]) => text === query);
-  return (equal.length ? equal : holding).map(([place]) => Number(place));
-}
+// plotly would take a swipe for a drag. Without it the page scrolls, and a tap arrives as a hover and a click.
+const keepFromPlotly = (event) => event.stopPropagation();
 
 // Draw or redraw a plot. `onclick` gets the `customdata` of the point that was clicked.
 function draw(id, traces, layout, { onclick, tools = false } = {}) {
@@ -91,6 +87,7 @@ function draw(id, traces, layout, { onclick, tools = false } = {}) {
       modeBarButtons: [["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]],
     },
   );
+  plot.addEventListener("touchstart", keepFromPlotly, { capture: true, passive: true });
   plot.removeAllListeners("plotly_click");
   // Later, since plotly is still busy with the old plot when it tells of a click.
   if (onclick) plot.on("plotly_click", ({ points: [point] }) => setTimeout(onclick, 0, point.customdata));
@@ -99,26 +96,15 @@ function draw(id, traces, layout, { onclick, tools = false } = {}) {
 // Call `show` with the view now, and after Back and Forward. The result changes the view: as a step that Back
 // undoes or, with `isStep` false, in place. In a notebook's frame it leaves the history alone.
 function viewing(first, show) {
-  let view = history.state ?? first;
-  window.onpopstate = ({ state }) => show((view = state ?? first));
+  // A page that was written again under its name inherits a history of views that it may not have.
+  const { checksum } = byId("data").dataset,
+    restored = () => (history.state?.checksum === checksum ? history.state : first);
+  let view = restored();
+  window.onpopstate = () => show((view = restored()));
   setTimeout(() => show(view));
   return (changes, isStep = true) => {
-    view = { ...view, ...changes };
+    view = { ...view, ...changes, checksum };
     if (self === top) history[isStep ? "pushState" : "replaceState"](view, "");
     show(view);
   };
-}
-
-// Call `show` with the search box's text now, once typing pauses, and when the window's width changes.
-function searching(show) {
-  const box = byId("search");
-  let timer;
-  const soon = () => {
-    clearTimeout(timer);
-    timer = setTimeout(() => show(box.value), 120);
-  };
-  box.oninput = window.onresize = soon;
-  const search = (text) => show((box.value = text));
-  setTimeout(search, 0, data.around ?? "");
-  return search;
 }
