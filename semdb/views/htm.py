@@ -4,13 +4,13 @@ import base64
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from semdb.errors import SemdbError, counted
+from semdb.checks import whole
+from semdb.errors import counted
 from semdb.htm import SDR, SpatialPooler, TemporalMemory
 from semdb.progress import progress
 from semdb.values.vectors import Floats, Ints
@@ -43,9 +43,7 @@ def htm_page(given: Input, title: str, passes: int | None = None) -> Page:
                 f"The memory did not learn all of this in {len(mistakes) + _STEADY - 1:,} passes. The page stops at "
                 f"its best, with mistakes at {math.ceil(mistakes.min() / _STEADY):,} of {len(given):,} steps a pass."
             )
-    passes = 1 if passes is None else passes
-    if not isinstance(passes, Integral) or not 1 <= passes <= MOST_PASSES:
-        raise SemdbError(f"passes must be a whole number from 1 to {MOST_PASSES:,}, not {passes!r}")
+    passes = 1 if passes is None else whole("passes", passes, 1, MOST_PASSES)
     steps = len(given) * passes
     # Which steps are surprising is known only afterwards, so the run is made twice. The seeds make both the same.
     first = _Run(given)

@@ -118,7 +118,7 @@ class Results:
         return numbers
 
     def _count_bad(self, column: int, cause: object, line: int) -> None:
-        self.summary.add_bad_cell(self._table.header[column], str(self._table.cell_error([column], cause, line)))
+        self.summary.add_bad(self._table.header[column], str(self._table.cell_error([column], cause, line)))
 
 
 def _watched_columns(table: Sheet) -> dict[str, list[int | None]]:
