@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from semdb.language.dialects import SW
 from semdb.language.lines import Scan
-from semdb.language.parser import BLOCK_HEAD, BODY_INDENTS, INDENT
+from semdb.language.parser import BLOCK_END, BLOCK_HEAD, BODY_INDENTS, INDENT
 from semdb.language.syntax_hints import QUOTED
 
 _HIDDEN = re.compile(QUOTED)
-_MAY_OPEN = re.compile(r"[(\[:]|--|=>\s*+$")  # other lines need no scan
+_MAY_OPEN = re.compile(r"[(\[:]|--|end|=>\s*+$")  # other lines need no scan
 _OPENS_BODY = re.compile(r"(?:([#!]4?)|(?<![-+._]))=>$")
 
 
@@ -51,7 +51,8 @@ class _PartialEntry:
             self.scan = Scan(line, SW) if _MAY_OPEN.search(line) else None
         if self.scan and self.scan.open <= 0:
             code, self.scan = self.scan.code, None
-            self.blocks += 1 if BLOCK_HEAD.fullmatch(code) else -(code.strip() == "end:")
+            end = BLOCK_END.fullmatch(code)
+            self.blocks += 1 if BLOCK_HEAD.fullmatch(code) else -bool(end and end[1] == "end")
             if not (self.has_body or self.blocks) and (arrow := _OPENS_BODY.search(code_of(code))):
                 self.has_body, self.needs_indent = True, None if arrow[1] else True
 

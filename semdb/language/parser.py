@@ -1,7 +1,6 @@
 """Text to statements. The whole text is parsed before any of it runs."""
 
 import re
-from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 
@@ -13,20 +12,21 @@ from semdb.language.lines import EXIT, NOTHING_TO_RUN, LineReader, Scan
 from semdb.language.literal_run import LiteralRun
 from semdb.language.shapes import ShapedRun, Shapes
 from semdb.language.syntax import Block, Body, Expression, Node, Rule, Signature, Statement
-from semdb.language.syntax_hints import QUOTED, explain
+from semdb.language.syntax_hints import ELSE_IF, QUOTED, explain
 from semdb.language.tree_builder import TreeBuilder
 from semdb.values.labels import KET
 from semdb.values.limits import MAX_BLOCK_NESTING
 
 Part = Statement | LiteralRun | ShapedRun
 BLOCK_HEAD = re.compile(r"\s*+(if|while|s?for) ?\((.*)\) ?:\s*+", re.DOTALL)
-BLOCK_END = re.compile(r"\s*+(else|end):\s*+")
+BLOCK_END = re.compile(r"\s*+(else|end)( ?:)?\s*+")  # only `else:` and `end:` are right
 INDENT = "    "
 BODY_INDENTS = ("  ", "\t")
 UNPARSED = "unparsed"  # the keyword of a block that stands for a faulty statement, and holds those under it
-_LIKE_BLOCK_HEAD = re.compile(r"\s*+(?:(?:if|while|s?for)\b.*|.*\) ?):\s*+")
+_LIKE_BLOCK_HEAD = re.compile(rf"\s*+(?:(?:if|while|s?for)\b.*|(?!{ELSE_IF}).*\) ?):\s*+")
 _LIKE_BODY_HEAD = re.compile(r"(?:[#!]4? *=?|=) *>\s*+$")
 _LOOP_VARIABLE = re.compile(rf"\s*+([^\s|]*+)\s*+(?!\|>)({KET})\s*+in(?![\w-])")
+_BODY_IN_BODY = "a rule inside a body must have its own body on the same line"
 _SHORT_RUN = 200  # characters; up to here, going line by line is quicker
 _LONGEST_REACH = 2**14
 _BUILDER = TreeBuilder()
@@ -148,21 +148,30 @@ class _Reader:
         self._lines, self._dialect, self._in_body, self._faults = lines, dialect, in_body, faults
         self._scans: list[tuple[Line, Scan]] = []
         self._depth = 0
+        self._outdented: Place | None = None  # the head of the first block whose `end:` stood to its left
         self.texts: list[str] = []  # as they are kept: indented by their blocks
 
     def statements(self, head: Place | None = None) -> tuple[tuple[Statement, ...], str]:
         """Up to the word that ends the block of this `head`, or to the end of the text."""
         found: list[Statement] = []
+        earlier_faults = len(self._faults or ())
         while self._lines:
             line = self._lines.take()
             if NOTHING_TO_RUN.fullmatch(line.text):
                 self._keep(line, self._depth)
             elif head and (end := BLOCK_END.fullmatch(Scan(line.text, self._dialect).code)):
+                if end[2] != ":":
+                    self._report(LanguageError(f"write `{end[1]}:`", Place(line, *end.span(1))))
+                if _indent(line.text) < _indent(head.line.text):
+                    self._outdented = self._outdented or head
                 self._keep(line, self._depth - 1)
                 return tuple(found), end[1]
             else:
                 found.append(self.statement(line))
         if head:
+            if self._faults and not self._in_body:  # the rest of the file was not meant to be in the block
+                self._faults[earlier_faults:] = [x for x in self._faults[earlier_faults:] if x.cause != _BODY_IN_BODY]
+            head, self._outdented = self._outdented or head, None
             self._report(LanguageError("this block has no `end:`", head))
         return tuple(found), ""
 
@@ -198,9 +207,9 @@ class _Reader:
         self._scans.append((line, scan))
         self._keep(line, self._depth)
         whole = Place(line, len(line.text) - len(line.text.lstrip()), len(scan.code.rstrip()))
-        if head := BLOCK_HEAD.fullmatch(scan.code):
+        if head := BLOCK_HEAD.fullmatch(scan.code) or self._head_without_colon(line, scan):
             return Statement(self._block(head, line, scan), line)
-        if BLOCK_END.fullmatch(scan.code):
+        if (end := BLOCK_END.fullmatch(scan.code)) and end[2]:
             raise LanguageError("there is no open `if( ... ):` or loop for this", whole)
         if scan.code.strip() == "$" and not self._in_body and self._lines.peek()[:1].isspace():
             return Statement(Block("$", None, body=self._body(whole, scan.dialect).statements), line)
@@ -211,11 +220,19 @@ class _Reader:
         if isinstance(node, Rule) and node.right is None:
             arrow = Place(line, node.start, whole.end)
             if self._in_body or self._depth:
-                is_stored = arrow.text != "=>"
-                cause = "a rule inside a body must have its own body on the same line"
-                raise LanguageError(cause if is_stored else "a value must follow =>", arrow)
+                raise LanguageError("a value must follow =>" if arrow.text == "=>" else _BODY_IN_BODY, arrow)
             node = node._replace(right=self._body(arrow, scan.dialect))
         return Statement(node, line)
+
+    def _head_without_colon(self, line: Line, scan: Scan) -> re.Match[str] | None:
+        """It would parse as a call, so it counts only above a line that is indented further."""
+        code = scan.code.rstrip()
+        if not (head := BLOCK_HEAD.fullmatch(f"{code}:")) or _indent(self._lines.peek()) <= _indent(code):
+            return None
+        if not _LOOP_VARIABLE.match(head[2]) and not _is_expression(head[2], scan.dialect):  # such as `if(a, b, c)`
+            return None
+        self._report(LanguageError("a : must follow this, to begin the block", Place(line, len(code) - 1, len(code))))
+        return head
 
     def _keep(self, line: Line, depth: int) -> None:
         for number, text in enumerate(filter(None, map(str.strip, line.text.split("\n")))):
@@ -286,11 +303,22 @@ class _Reader:
 def doubtful_comment(line: Line, scan: Scan) -> Place | None:
     """A comment after a statement that is wholly an expression with a ket, and so may be meant to subtract."""
     comment = line.text[len(scan.code) + 2 :]
-    if terminal("KET").search(comment):
-        with suppress(LanguageError):
-            if isinstance(_parsed(Line("", 0, comment), Scan(comment, scan.dialect)), Expression):
-                return Place(line, len(scan.code), len(line.text.rstrip()))
+    if terminal("KET").search(comment) and _is_expression(comment, scan.dialect):
+        return Place(line, len(scan.code), len(line.text.rstrip()))
     return None
+
+
+def _is_expression(text: str, dialect: Dialect) -> bool:
+    try:
+        return isinstance(_parsed(Line("", 0, text), Scan(text, dialect)), Expression)
+    except LanguageError:
+        return False
+
+
+def _indent(text: str) -> int:
+    """Of a line that is not blank."""
+    text = text.rstrip().expandtabs(len(INDENT))
+    return len(text) - len(text.lstrip())
 
 
 def _without_names(code: str) -> str:

@@ -6,6 +6,7 @@ from semdb.language.errors import LanguageError, Line, Place
 from semdb.values.labels import KET
 
 QUOTED = rf'\|\|(?=\s)|{KET}|"[^"\n]*+"'  # kets and strings hide what they hold; `||` opens no ket
+ELSE_IF = r"el(?:se ?)?if\b"
 _OPENERS = {")": "(", "]": "["}
 
 # Slips that are wrong wherever they stand outside a ket or string. The leftmost one on the line is named.
@@ -97,6 +98,10 @@ def _out_of_place(text: str, stuck: int) -> tuple[str, int, int]:
         cause = 'text is written as a ket, |like this>; "strings" only stand inside name[...]'
     elif word[0] in "*/%&":
         cause = f"infix signs are doubled, as in |6> {word[0] * 2} |2>; 2|a> weighs a ket, and |*> is any label"
+    elif word[0] == ":" and not text[stuck + 1 :].strip():
+        cause = "a block begins on a line of its own, as if( ... ): or while( ... ): or for( the |k> in ... ):"
+        if re.match(ELSE_IF, text.lstrip()):
+            cause = "there is no else-if; under `else:`, write an `if` block with its own `end:`"
     elif word[0] == "{":
         cause = "braces hold a function's parameters, as in area {the |w>, the |h>} #=> ..."
     else:

@@ -9,7 +9,7 @@ from semdb.language.dialects import Dialect
 from semdb.language.errors import Line, Place
 from semdb.language.locals import INPUT
 from semdb.language.parameters import Formula, Op
-from semdb.language.parser import UNPARSED, terminal
+from semdb.language.parser import BLOCK_END, UNPARSED, terminal
 from semdb.language.registry import Builtin, Registry
 from semdb.language.syntax import (
     Block,
@@ -125,7 +125,8 @@ def _lone_ket(node: Any) -> Ket | None:
 def _meant_by(line: Line) -> Iterator[Presumed]:
     """What a faulty statement may have been meant to define, so that one mistake is reported once."""
     head = code_of(line.text).partition("=")[0]
-    yield from map(Presumed, terminal("NAME").findall(head) + [INPUT[0]] * ("{" in head))
+    if not BLOCK_END.fullmatch(head):
+        yield from map(Presumed, terminal("NAME").findall(head) + [INPUT[0]] * ("{" in head))
 
 
 def _applied(node: Name | Bracket | Call, line: Line, dialect: Dialect, builtins: Registry) -> Iterator[Reference]:
