@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import sys
 from collections.abc import Iterator
 from importlib.metadata import version
 from itertools import islice
@@ -43,32 +44,31 @@ class SwServer(LanguageServer):
         self._declare()
 
     def changed(self, uri: str, pause: float) -> None:
-        """A document was opened, edited or closed."""
+        """A document was opened or edited."""
         self._changed.add(uri)
         if self._timer:
             self._timer.cancel()
         self._timer = asyncio.get_running_loop().call_later(pause, self._check)
 
+    def closed(self, uri: str) -> None:
+        self._changed.discard(uri)
+        self._outlines.pop(uri, None)
+        self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+        self._check()
+
     def _check(self) -> None:
-        if not self._changed:
-            return
-        for uri in self._changed:
-            if document := self.workspace.text_documents.get(uri):
-                text = _text(document)
-                self._outlines[uri] = outline_of_text(
-                    text, Path(document.path).name, _dialect(document), self._builtins
-                )
-            elif self._outlines.pop(uri, None):
-                self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
-        self._changed.clear()
+        if self._timer:
+            self._timer.cancel()
+        while self._changed:
+            document = self.workspace.get_text_document(uri := self._changed.pop())
+            name = Path(document.path).name
+            self._outlines[uri] = outline_of_text(_text(document), name, _dialect(document), self._builtins)
         self._declare()
         for uri, outline in self._outlines.items():
             lines, found = outline.text.split("\n"), self._checker.diagnostics(outline)[:_MOST_DIAGNOSTICS]
-            self.text_document_publish_diagnostics(
-                types.PublishDiagnosticsParams(
-                    uri, [self._diagnostic(each, lines) for each in found], self.workspace.text_documents[uri].version
-                )
-            )
+            document = self.workspace.get_text_document(uri)
+            diagnostics = [self._diagnostic(each, lines) for each in found]
+            self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, document.version))
 
     def _declare(self) -> None:
         self._checker = Checker(self._outlines.values(), self._builtins)
@@ -101,7 +101,8 @@ class SwServer(LanguageServer):
 
     def hover(self, uri: str, position: types.Position) -> types.Hover | None:
         """A name's first rules as they are written, and the help of the built-ins that have it."""
-        self._check()
+        if self._changed:
+            self._check()
         lines, row, column = self._cursor(uri, position)
         start = 0
         for kind, name in tokens(lines[row], self._builtins, dialect=_dialect(self.workspace.get_text_document(uri))):
@@ -163,7 +164,7 @@ def serve() -> None:
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def closed(params: types.DidCloseTextDocumentParams) -> None:
-        server.changed(params.text_document.uri, 0)
+        server.closed(params.text_document.uri)
 
     @server.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions(trigger_characters=["|", "["]))
     def complete(params: types.CompletionParams) -> types.CompletionList:
@@ -173,4 +174,5 @@ def serve() -> None:
     def hover(params: types.HoverParams) -> types.Hover | None:
         return server.hover(params.text_document.uri, params.position)
 
-    server.start_io()
+    with open(sys.stdout.fileno(), "wb", closefd=False) as output:  # pygls closes what it is given
+        server.start_io(stdout=output)

@@ -16,7 +16,11 @@ class Editor(LanguageClient):
     def __init__(self):
         super().__init__("editor", "1")
         self.published = asyncio.Queue()
+        self.status = None
         self.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda params: self.published.put_nowait(params))
+
+    async def server_exit(self, server):
+        self.status = server.returncode
 
     def open(self, name, text):
         self.text_document_did_open(types.DidOpenTextDocumentParams(types.TextDocumentItem(uri(name), "sw", 1, text)))
@@ -41,7 +45,8 @@ class Editor(LanguageClient):
 
 
 def uri(name):
-    return Path(name).absolute().as_uri()
+    """Editors escape spaces and accents, and some the colon of a Windows drive."""
+    return Path("mes règles", name).absolute().as_uri()
 
 
 def at(line, character):
@@ -59,6 +64,7 @@ async def session():
         await editor.shutdown_async(None)
         editor.exit(None)
         await editor.stop()
+    assert editor.status == 0
 
 
 async def writing_a_file(editor):
