@@ -23,7 +23,8 @@ from semdb.tools.checker import Diagnostic, check
 def command(files: tuple[str, ...], format: str) -> None:
     """Report every syntax error, unknown operator and name with no rules, and run nothing.
 
-    The files may use each other's rules. The exit status is 1 if there is any fault.
+    A folder stands for the .sw files in and below it. The files may use each other's rules.
+    The exit status is 1 if there is any fault.
     """
     found = check(*files)
     with RowWriter(None, format) as rows:

@@ -23,11 +23,11 @@ class Dialect(NamedTuple):
 
 SW = Dialect("sw", "", True, True, True, False, True, True, True, False, True, False, True)
 SW4 = Dialect("sw4", "4", *(not choice for choice in SW[2:]))
-_BY_NAME = {"sw": SW, "swc": SW, "sw3": SW4, "sw4": SW4}
+DIALECTS = {"sw": SW, "swc": SW, "sw3": SW4, "sw4": SW4}
 
 
 def dialect_named(name: str) -> Dialect:
-    if (found := _BY_NAME.get(str(name).lower().removeprefix("."))) is None:
+    if (found := DIALECTS.get(str(name).lower().removeprefix("."))) is None:
         raise SemdbError(f"there is no dialect {name!r}; choose sw or sw4")
     return found
 

@@ -1,19 +1,21 @@
 """Finds the faults in .sw files without running them."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import semdb.console.session  # noqa: F401 (it registers the commands)
 from semdb.console.hints import no_rules_hint
 from semdb.console.registry import Argument, find_command
 from semdb.database import Database
-from semdb.errors import SemdbError, harmless, quoted
-from semdb.files import STANDARD_INPUT, PathLike, locate, read_text, shown_name
+from semdb.errors import SemdbError, printable, quoted
+from semdb.files import STANDARD_INPUT, PathLike, locate, read_text, shown_name, suffix_of_name
 from semdb.formats import by_suffix
-from semdb.language.dialects import SW, SW4, Dialect
+from semdb.language.dialects import DIALECTS, SW, SW4, Dialect
 from semdb.language.dispatch import is_operator_call, unknown_function, unknown_operator
 from semdb.language.engine import Engine
 from semdb.language.errors import FAULTS, Place
@@ -41,23 +43,23 @@ class Diagnostic(NamedTuple):
     message: str
 
     def __str__(self) -> str:
-        return harmless(f"{self.file}:{self.line}:{self.column}: {self.message}")
+        return printable(f"{self.file}:{self.line}:{self.column}: {self.message}")
 
 
 def check(*paths: PathLike, database: Database | None = None) -> list[Diagnostic]:
     """Every syntax error, unknown operator and name with no rules in these files, in order. Nothing is run.
 
+    A folder stands for the .sw files in and below it.
     The files may use each other's rules, and the rules and Python operators of a `database`.
     """
     builtins = database.engine.builtins if database else BUILTINS.copy()
     outlines = [outline_of_store(database.engine.store, "")] if database else []
-    found = {str(path): locate(path) for path in paths}
     unreadable = []
-    for name, path in found.items():
+    for name in dict.fromkeys(name for path in paths for name in _files_at(str(path))):
         try:
-            outlines.append(_outline_of_file(path, name, builtins))
+            outlines.append(_outline_of_file(locate(name), name, builtins))
         except SemdbError as error:
-            unreadable.append(Diagnostic(name, 1, 1, 1, "unreadable", str(error)))
+            unreadable.append(_unreadable(name, str(error)))
     checker = Checker(outlines, builtins)
     return unreadable + [diagnostic for outline in outlines for diagnostic in checker.diagnostics(outline)]
 
@@ -68,11 +70,28 @@ def dialect_of(path: PathLike) -> Dialect | None:
     return dialects.get(by_suffix.format_of(path))
 
 
+def _unreadable(file: str, message: str) -> Diagnostic:
+    """A reader's message may begin with the place."""
+    if place := re.match(rf"{re.escape(file)}:(\d+)(?::(\d+))?: ", message):
+        line, column = int(place[1]), int(place[2] or 1)
+        return Diagnostic(file, line, column, column, "unreadable", message[place.end() :])
+    return Diagnostic(file, 1, 1, 1, "unreadable", message)
+
+
+def _files_at(path: str) -> list[str]:
+    """The .sw files in a folder and below it, or else the path itself."""
+    inside = Path(path).rglob("*") if path and path != STANDARD_INPUT and os.path.isdir(path) else ()  # noqa: PTH112
+    return sorted(str(file) for file in inside if suffix_of_name(file)[1:] in DIALECTS and file.is_file()) or [path]
+
+
 def _outline_of_file(path: PathLike, name: str, builtins: Registry) -> Outline:
+    if path != STANDARD_INPUT and os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on long names)
+        raise SemdbError("this folder holds no .sw file")
     if dialect := dialect_of(path):
-        if "\0" in (text := read_text(path)):
+        outline = outline_of_text(read_text(path), "<stdin>" if path == STANDARD_INPUT else name, dialect, builtins)
+        if outline.syntax_errors and "\0" in outline.text:
             raise SemdbError(f"{shown_name(path)} is not text")
-        return outline_of_text(text, "<stdin>" if path == STANDARD_INPUT else name, dialect, builtins)
+        return outline
     data = Database()
     data.load(path)
     return outline_of_store(data.engine.store, name)
@@ -111,12 +130,12 @@ class Checker:
         return sorted(set(found))
 
     def _placed(self, kind: FaultKind, message: str, place: Place) -> Diagnostic:
-        if name := self._command_in(place.line.text):
+        if name := self._command_in(place.line.text.lstrip()):
             advice = "; name both files to semdb instead" * (name == "load")
             kind, message = "command", f"'{name}' is a command of the console, which a file cannot give{advice}"
-            place = Place(place.line, 0, len(name))
+            place = Place(place.line, at := place.line.text.index(name), at + len(name))
         line, start, end = place.within_one_line()
-        return Diagnostic(line.file, line.number, start + 1, max(end, start + 1) + 1, kind, message)
+        return Diagnostic(line.file, line.number, start + 1, max(end, start + 1) + 1, kind, printable(message))
 
     def _command_in(self, text: str) -> str | None:
         """The name of the console command that a faulty line gives. `h |a` is more likely a query than `help`."""

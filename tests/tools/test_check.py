@@ -68,6 +68,12 @@ def test_rows():
         ("for( the |k> of |a> ):\n  the |k>\nend:", [1]),
         ("while( |a> ):\n  g |a> => |b>\n  g |a>", [1]),
         ("if( |a> ):\nelse:\nelse:\nend:\nend:", [1, 5]),
+        ("if( |a> ):\n  |b>\nelse\n  |c>\nend :\n|d>", [3, 5]),
+        ("f |*> #=>\n  while( |a> ):\n    if( |a> ):\n      |b>\n    end\n  end:", [5]),
+        ("f |*> #=>\n\twhile( |a> ):\n\t\tif( |a> ):\n\t\t\t|b>\n\tend:", [3]),
+        ("for( the |k> in |a> + |b> )\n  if( is-mbr(|a>, |b>) ) -- why\n    the |k>\n  end:\nend:", [1, 2]),
+        ("if( |a> ):\n  |b>\nelse if( |c> ):\n  |d>\nelif( |c> ):\n  |d>\nend:", [3, 5]),
+        ("while( |a> ):\n  |b>\n\nf |*> #=>\n  |c>\ng |*> #=>\n  f |c>\ng |d", [1, 8]),
         ("area {the |w>, the |h} #=> the |w>\narea(|1>, |2>) the input |seq>", [1]),
         ("f |a> => (|b> +\n  |c> |d>)\ng |a> => (|b>\nh |a> => |c>\nf g h |a>", [2, 3]),
     ],
@@ -97,6 +103,7 @@ def test_one_mistake_is_one_fault(text, expected):
         ("f (*,*) #=> |a>\nf(|a>, |b>, |c>)", "parameters", "f"),
         ("load ../other.sw", "command", "load"),
         ("save other.sw", "command", "save"),
+        ("f |*> #=>\n  dump", "command", "dump"),
     ],
 )
 def test_a_fault_is_marked_where_it_stands(statement, kind, text):
@@ -118,6 +125,7 @@ def test_a_fault_is_marked_where_it_stands(statement, kind, text):
         "learn(|op: step-> _ |3>, |x>, |y>)\nstep-3 |x>",
         "go (*) #=> |context> => |a>\n|context> => |a>\nf |x> => |y>\n|context> => |b>\nf go |x>",
         "|context> => |context: a>\nf |x> => |y>\n|context> => |context: b>\n|context> => |context: a>\nf previous |x>",
+        "end |a> => |b>\nend\nif(|yes>, |a>, |b>)\n  end |a\0b>",
         "load |truck> => |hay>\nload |truck>\nexit sw\nnot even | a statement",
     ],
 )
@@ -170,9 +178,46 @@ def test_files_data_and_a_database_lend_their_names():
 def test_an_unreadable_file_does_not_hide_the_others():
     Path("b.sw").write_bytes(b"PK\x03\x04\0\0")
     Path("a.sw").write_text("zz |a>")
-    assert [(x.file, x.kind) for x in semdb.check("b.sw", "a.sw")] == [("b.sw", "unreadable"), ("a.sw", "no-rules")]
-    with pytest.raises(semdb.SemdbError, match="no such file"):
-        semdb.check("missing.sw")
+    Path("empty").mkdir()
+    found = semdb.check("b.sw", "mis\nsing.sw", "empty", "a.sw")
+    assert [x.kind for x in found] == ["unreadable"] * 3 + ["no-rules"]
+    assert [x.file for x in found] == ["b.sw", "mis\nsing.sw", "empty", "a.sw"]
+    assert str(found[1]).startswith(r"mis\u{a}sing.sw:1:1: cannot read mis\u{a}sing.sw: there is no such file")
+
+
+def test_faulty_data_is_placed_where_its_reader_stopped():
+    (fault,) = faults('{\n  "a" 1}', "a.json")
+    assert str(fault).startswith("a.json:2:7: this is not JSON")
+
+
+def test_a_message_holds_no_control_character():
+    (fault,) = faults("|context> => |c\x1b[2J>\nf |a> => |b>\n|context> => |d>\nf |a>")
+    assert fault.message.endswith(r"only in 'c\u{1b}[2J'")
+
+
+def test_a_folder_stands_for_its_rule_files():
+    Path("rules/more").mkdir(parents=True)
+    Path("rules/notes.txt").write_text("not | rules")
+    Path("rules/a.sw").write_text("age |a> => |1>")
+    Path("rules/more/b.SW4").write_text("age zz |a> |b>")
+    assert [(Path(x.file), x.column) for x in semdb.check("rules")] == [(Path("rules/more/b.SW4"), 5)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("if( |no> ):\n  |a>\nelse\n  |b>\nend:", "3:1: write `else:`"),
+        ("while( |no> )\n  |a>\nend:", "1:13: a : must follow this"),
+        ("if( |no> ):\n  |a>\nelse if( |no> ):\n  |b>\nend:", "3:16: there is no else-if"),
+        ("if |a> == |b>:\n  |a>\nend:", "1:14: a block begins on a line of its own"),
+        ("while( |no> ):\n  if( |no> ):\n    |a>\nend:", "2:3: this block has no `end:`"),
+    ],
+)
+def test_loading_names_a_slip_in_a_block_as_checking_does(text, message):
+    (fault,) = faults(text)
+    assert str(fault).startswith(f"a.sw:{message}")
+    with pytest.raises(semdb.SemdbError, match=re.escape(str(fault))):
+        semdb.Database().load("a.sw")
 
 
 def test_it_agrees_with_running_the_specification_s_cases():
@@ -196,6 +241,7 @@ def test_it_foresees_what_the_example_of_every_built_in_learns():
 
 
 PIECES = ["f |a> => |b>", "f |*> #=>", "  f |a>", "  g |a", "if( |a> ):", "if( |a ):", "else:", "end:", "(", ")", ""]
+PIECES += ["if( |a> )", "end"]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text('f |<>"[](),-=#1:', max_size=8), max_size=8).map("\n".join))
