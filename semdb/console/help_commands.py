@@ -38,7 +38,7 @@ Rules
   slow |*> !=> ...             the same, but it remembers its answers
   both (*,*) #=> ...           a function of |_self1> and |_self2>
   area {the |w>, the |h>} #=> the |w> ** the |h>       one with named parameters
-  End a line with #=> or !=> to write a body on the next lines, up to an empty one.
+  End a line with #=> or !=> to write a body below it, up to an empty line.
 
 Queries run from right to left
   likes friends |Ann>          learned operators
@@ -50,12 +50,13 @@ Queries run from right to left
   table[who, likes, how-many friends] rel-kets[likes]
 
 Infix goes left to right, between kets
-  ++ -- ** // %% ^^            arithmetic; write (a -- b) in parentheses, or it is a comment
+  ++ -- ** // %% ^^            arithmetic; outside parentheses, -- is a comment
   == != < <= > >=  && ||       comparisons and logic, giving |yes> or |no>
   |1> .. |9>   |a> :_ |b>      a range; the label "a: b"
 
 Blocks each close with end:
-  if( the |n> > |1> ):  else:  while( ... ):  for( the |k> in ... ):  sfor( the |k> in ... ):
+  if( the |n> > |1> ):  else:  while( ... ):
+  for( the |k> in ... ):  sfor( the |k> in ... ):
   local {the |sum>}            in a body: this rule comes back as it was"""
 
 _OF_SYNTAX = ("for", "sfor", "while", "loop", "loops", "else", "local", "infix", "block", "blocks")

@@ -166,7 +166,8 @@ def _subjects(console: ConsoleState, expression: str) -> Iterable[tuple[str, lis
         labels = console.database.run(expression).flatten()
     known = [subject for subject in console.engine.context.operators_of_each(labels).items() if subject[1]]
     if not known:
-        console.printer.hint(f"{expression} gives no ket that has rules")
+        advice = f"; rel-kets[{expression}] gives its subjects" * (expression in console.engine.context.operators())
+        console.printer.hint(f"{expression} gives no ket that has rules{advice}")
     return known
 
 

@@ -57,7 +57,7 @@ def limit(console: ConsoleState, rows: str) -> None:
 
 @command("format NAME", words=FORMATS)
 def set_format(console: ConsoleState, name: str) -> None:
-    """Print as text, csv, json or markdown."""
+    """Print as text, csv, json, jsonl or markdown."""
     if name.lower() not in FORMATS:
         raise SemdbError(f"the formats are {', '.join(FORMATS)}")
     console.printer.format = name.lower()
@@ -74,7 +74,11 @@ def budget(console: ConsoleState, steps: str = "") -> None:
             raise CONSOLE_COMMANDS["budget"].usage_error()
         console.database.budget = number
     allowed = console.database.budget
-    console.printer.note(f"a statement may take {f'{allowed:,}' if allowed < _ENDLESS else 'any number of'} steps")
+    text = f"a statement may take {f'{allowed:,}' if allowed < _ENDLESS else 'any number of'} steps"
+    if steps:
+        console.printer.note(text)
+    else:
+        console.printer.listing([text])
 
 
 @command("timer on|off", "timing", words=_ON_OFF)

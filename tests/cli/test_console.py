@@ -90,6 +90,8 @@ CONVERSATION = [
             "line": 22,
         },
     ),
+    ("if( |yes> ):\n|a>\nend", {"error": "write `end:`", "file": "<stdin>", "line": 25, "column": 1}),
+    ("budget", {"text": "a statement may take 50,000,000 steps"}),
     ("undo", {}),
     ("quit", {}),
 ]

@@ -314,3 +314,9 @@ def test_help_tells_both_meanings_of_a_built_in_under_one_name(console):
     assert "In .sw3 and .sw4 files: split\nsplit[separator]" in console.respond("help split")
     for typed in ("help operators", "help sw4split", "help categories", "sw4split |a>"):
         assert not re.search(r"(?<!\.)sw4 ", console.respond(typed, hints=True))
+
+
+def test_dump_of_an_operator_says_how_to_see_its_rules():
+    console = Console()
+    console.run("age |Ann> => |36>")
+    assert console.respond("dump age", hints=True).endswith("; rel-kets[age] gives its subjects")
