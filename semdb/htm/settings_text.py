@@ -9,7 +9,7 @@ from typing import Any
 from semdb.archive import State
 from semdb.checks import positive
 from semdb.errors import SemdbError, did_you_mean
-from semdb.htm.encoders.base import Encoder
+from semdb.htm.kinds import Encoder  # this import also fills KINDS
 from semdb.htm.part import KINDS
 
 NUMBER = "number"  # a hash-scalar encoder, set by how far apart two numbers may be and still be alike

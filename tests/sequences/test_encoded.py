@@ -1,6 +1,8 @@
 """Sequence models whose tokens match by the overlap of their codes."""
 
 import random
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -129,7 +131,7 @@ def test_an_unreadable_token_is_named_and_nothing_is_learned():
     [
         ({"encoder": "delta number"}, "no code of its own"),
         ({"encoder": "memory"}, "not 'memory'"),
-        ({"encoder": 5}, "names a kind"),
+        ({"encoder": 5}, "name a kind"),
         ({"encoder": "number", "on_bits": 30}, "an encoder sets"),
     ],
 )
@@ -176,3 +178,10 @@ def test_the_commands(tmp_path, monkeypatch):
     assert SequenceModel.load("ring.sw").recall("17") == {"5": 1}
     assert run(learn, "bad.txt", "--encoder", "word", "-o", "words.semdb").exit_code == 0
     assert "five" in SequenceModel.load("words.semdb").encoder.words
+
+
+def test_a_new_process_knows_every_kind_of_encoder():
+    """In this one, the other tests have imported them all."""
+    command = [sys.executable, "-m", "semdb", "learn", "-", "--steps", "1", "--encoder", "cyclic 24"]
+    done = subprocess.run(command, input="23 5\n", capture_output=True, text=True)
+    assert "| 23  | 5 " in done.stdout, done.stderr
