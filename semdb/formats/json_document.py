@@ -115,12 +115,18 @@ def read(engine: Engine, document: dict[str, Any], name: str) -> None:
                 rule = _rule(engine, op, signature_text(op, int(count)), int(count), data)
                 context.learn_function(op, int(count), rule, origin)
         place, current = '"current"', document.get("current")
-        if current is not None:
+        if current is not None and not _ends_in_renamed_model(document):
             if not isinstance(current, str) or current not in document["contexts"]:
                 raise SemdbError("expected the name of one of the file's contexts")
             engine.store.enter(_label(current), origin)
     except SemdbError as error:
         raise SemdbError(f"{name}: in {place}: {error}") from error
+
+
+def _ends_in_renamed_model(document: dict[str, Any]) -> bool:
+    """0.1.0 wrote a model last, under a new name, but gave its old name as "current"."""
+    names = list(document["contexts"])
+    return document["current"] not in names and any(name.startswith("sequence model ") for name in names[-1:])
 
 
 def _object(data: Any, *keys: str) -> dict[str, Any]:

@@ -212,6 +212,11 @@ def test_a_model_of_the_first_release_recalls_what_it_did(name, tmp_path):
         ]
 
 
+def test_a_model_that_0_1_0_wrote_as_json_opens():
+    """Its "current" is a name that the file's context does not have."""
+    assert SequenceModel.load(VERSION_1 / "words.json").recall("a") == {"b": 1}
+
+
 def test_a_large_snapshot_is_mapped_checked_and_added_to(tmp_path):
     draw = random.Random(0)
     model = learned([draw.choices(range(2000), k=50) for _ in range(11_000)])
