@@ -12,6 +12,7 @@ from semdb.language.parser import Part, parse, parse_statement
 from semdb.language.shapes import Shape, ShapedRun, Shapes
 from semdb.language.statements import compile_statement
 from semdb.language.syntax import Node, Rule
+from semdb.language.syntax_hints import FILE_COMMAND, no_statement
 from semdb.packages import holds_model, settle
 from semdb.store.context import Context
 from semdb.values.literal import parse_literal
@@ -40,7 +41,22 @@ def read_program(
 
 def run_text(engine: Engine, text: str, file: str, dialect: Dialect = SW, typed: bool = False) -> Sequence | None:
     """Run all of the statements or none. Give the value of the last that has one."""
-    return run_program(engine, read_program(engine, text, file, 1, dialect, typed), dialect)
+    value = run_program(engine, read_program(engine, text, file, 1, dialect, typed), dialect)
+    if "load" in engine.unknown or "save" in engine.unknown:
+        _hint_at_commands(engine, text, file)
+    return value
+
+
+def _hint_at_commands(engine: Engine, text: str, file: str) -> None:
+    """`load x.sw` is also a query of two operators with no rules, which would pass in silence."""
+    names, line, at = set[str](), 1, 0
+    for found in FILE_COMMAND.finditer(text):
+        line, at = line + text.count("\n", at, found.start()), found.start()
+        if found[1] in engine.unknown:
+            engine.output.hint(f"{file}:{line}: this line did nothing: {no_statement(found[1])}")
+            names.update(found[0].split())
+    for name in names:
+        engine.unknown.pop(name, None)
 
 
 def run_program(engine: Engine, program: list[Part], dialect: Dialect = SW) -> Sequence | None:

@@ -7,6 +7,7 @@ from semdb.values.labels import KET
 
 QUOTED = rf'\|\|(?=\s)|{KET}|"[^"\n]*+"'  # kets and strings hide what they hold; `||` opens no ket
 _OPENERS = {")": "(", "]": "["}
+FILE_COMMAND = re.compile(r"^(load|save)[ \t]+[^|\s][^|\n]*$", re.MULTILINE)
 
 # Slips that are wrong wherever they stand outside a ket or string. The leftmost one on the line is named.
 _SLIPS = [
@@ -39,10 +40,17 @@ _PARTS = "|".join([QUOTED, _SIGNS, *(f"({pattern})" for pattern, _ in _SLIPS)])
 
 def explain(stuck: int, code: str, line: Line) -> LanguageError:
     """`code` is the line without its comment, and the parser could not go on at `stuck`."""
+    if command := FILE_COMMAND.match(code):
+        return LanguageError(no_statement(command[1]), Place(line, *command.span(1)))
     cause, start, end = _known_slip(code) or _unmatched_bracket(code) or _out_of_place(code, stuck)
     if code[start:end] == "=" and _unmatched_bracket(line.text[:start]):
         cause = "to compare, write == with a space on each side"
     return LanguageError(cause, Place(line, start, end))
+
+
+def no_statement(command: str) -> str:
+    instead = "name each file, as in `semdb run a.sw b.sw`" if command == "load" else "use `semdb convert`"
+    return f"'{command}' is a command of the console, and no statement; {instead}, or call db.{command}"
 
 
 def _known_slip(text: str) -> tuple[str, int, int] | None:

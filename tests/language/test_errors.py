@@ -166,3 +166,22 @@ def test_any_input_to_a_built_in_gives_a_value_or_a_semdb_error(builtin, data):
     inside = [data.draw(PARAMETERS if builtin.brackets == "[]" else VALUES) for _ in range(count)]
     written = builtin.brackets[0] + ",".join(inside) + builtin.brackets[1] if inside else ""
     value_or_error(f"{builtin.name}{written} {data.draw(VALUES)}", "sw4" if builtin.family == "generation_4" else "sw")
+
+
+@pytest.mark.parametrize("command", ["load other.sw", "load other", "save all other.sw"])
+def test_a_command_in_a_file_is_said_to_do_nothing(command, tmp_path, capsys):
+    (path := tmp_path / "a.sw").write_text(f"f |a> => |b>\n{command}\nload |truck>\n")
+    semdb.Database().load(path)
+    [said] = capsys.readouterr().err.splitlines()
+    assert said.startswith(f"{path}:2: this line did nothing: '{command[:4]}' is a command of the console")
+
+
+@pytest.mark.parametrize("command", ["load ../other.sw", 'save "my file.sw"'])
+def test_a_command_that_does_not_parse_is_named_as_one(command):
+    with pytest.raises(semdb.SemdbError, match="is a command of the console"):
+        semdb.Database().run(command)
+
+
+def test_an_operator_named_load_is_no_command(capsys):
+    assert semdb.Database().run("load |*> #=> |hay>\ntruck |*> #=> |x>\nload truck |a>\nload truck") == {"hay": 1}
+    assert capsys.readouterr().err == ""
