@@ -27,14 +27,14 @@ def generated(weeks=16):
     return times, 6 + is_open * load + chance.normal(0, 1.5, len(times))
 
 
-def read(path):
+def read(path, time_format=None):
     """Take times and values from the first two columns. Rows with no number, such as headings or gaps, are skipped."""
     sheet = read_sheet(path)
     rows = [row for row in sheet if len(row) > 1 and row[0] and is_number(row[1])]
     if len(rows) < 2 * WEEK:
         raise SemdbError(f"{path} needs two weeks of hourly rows, each a time and a number, but has {len(rows)}")
     cells = [row[0] for row in rows]
-    seconds = TimeReader(whole_column=lambda: cells, fix="write the year first")(cells)
+    seconds = TimeReader(whole_column=lambda: cells, format=time_format, fix="say which with --time-format")(cells)
     if not (np.diff(seconds) >= 0).all() or np.median(np.diff(seconds)) != 3600:
         raise SemdbError(f"{path} must have a row for each hour, oldest first")
     number = sheet.numbers(1)
@@ -69,9 +69,10 @@ def errors(lines, power):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", nargs="?", help="a table of hourly times and values; by default, they are generated")
-    path = parser.parse_args().file
+    parser.add_argument("--time-format", metavar="FORMAT", help="how times are written, such as '%%d.%%m.%%Y %%H.%%M'")
+    given = parser.parse_args()
     try:
-        times, power = read(path) if path else generated()
+        times, power = read(given.file, given.time_format) if given.file else generated()
         lines = forecast(times, power)
         scores = errors(lines, power)
     except SemdbError as error:

@@ -107,12 +107,11 @@ def write(
     """Write the file whole or not at all. Say what its format could not hold."""
     chosen = format_of(path, format)
     _check(options, chosen.write_options, f"writing {chosen.title}")
-    if not (chosen.writer or chosen.exact) or str(path).lower().endswith(".gz"):
+    if not (chosen.writer or chosen.exact):
         instead = ".sw, in which each rule keeps its dialect" if chosen is FORMATS[SW4] else "CSV or JSON"
-        raise SemdbError(
-            f"{path}: semdb reads {'gzip' if chosen.writer or chosen.exact else chosen.title}, "
-            f"but does not write it; use {instead}"
-        )
+        raise SemdbError(f"{path}: semdb reads {chosen.title}, but does not write it; use {instead}")
+    if str(path).lower().endswith(".gz"):
+        raise SemdbError(f"{path}: semdb reads gzip, but does not write it; leave off .gz")
     if chosen is not FORMATS[SNAPSHOT]:
         refuse_trained_parts(path, chosen, contexts)
     if chosen is FORMATS[SW]:

@@ -139,7 +139,7 @@ def split_by_time(found: Sequences, share: float) -> tuple[Sequences, Sequences,
     if np.isnan(begun).any():
         parts = [cases.take(np.arange(*span)) for span in ((0, size), (size, len(begun)))]
         past, new = (Sequences(part.batch, part.names, found.columns) for part in parts)
-        return past, new, f"Learned the first {size:,} sequences."
+        return past, new, f"Learned the first {counted(size, 'sequence')}."
     moment = np.sort(begun)[size]
     sizes = np.add.reduceat(cases.times[1:] < moment, cases.batch.lines.starts[:-1] - 1)
     later = (begun >= moment) & ~updates.look_open(NO_CASES, cases)

@@ -53,6 +53,14 @@ def test_missing_hours_do_not_shift_the_forecasts(run, tmp_path):
     assert max(one, five) < 1.5
 
 
+def test_the_option_that_an_error_suggests_is_there(run, tmp_path):
+    times = [datetime(2024, 1, 1) + timedelta(hours=hour) for hour in range(340)]
+    (tmp_path / "odd.csv").write_text("time,kw\n" + "".join(f"{time:%Y d%j h%H},{time.hour}\n" for time in times))
+    with pytest.raises(SystemExit, match="--time-format"):
+        run("power", "odd.csv")
+    assert "last week's hour: RMSE 0.00" in run("power", "odd.csv", "--time-format", "%Y d%j h%H")
+
+
 def test_a_damaged_file_of_digits_is_named(run, tmp_path):
     (tmp_path / "train-images.gz").write_bytes(gzip.compress(bytes(1000))[:-9])
     with pytest.raises(SystemExit, match="train-images"):
