@@ -15,7 +15,7 @@ from semdb.streams.progress import Key, fingerprint
 from semdb.streams.settings import Settings
 from semdb.streams.stamps import Timestamps
 from semdb.tabular.columns import JOINT
-from semdb.tabular.numbers import BadCell, UnclearCell, is_number
+from semdb.tabular.numbers import MISSING, BadCell, UnclearCell, is_number
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.time_columns import TimeColumn
 from semdb.tabular.times import is_time
@@ -149,12 +149,14 @@ class RowParser:
         return is_remark
 
     def _is_total(self, row: list[str]) -> bool:
-        """The last row has no time of its own, and the sum of the rows above it."""
+        """The last row has no time of its own, but a word such as `Average`, or the sum of the rows above it."""
         if not self.stamps:
             return False
         stamp, first = self.stamps.column.of_rows([row, *self.table.sample[:1], row])[:2]
         if (is_time(stamp) or is_number(stamp)) and stamp != first:
             return False
+        if stamp.replace(" ", "").isalpha() and stamp.casefold() not in MISSING and not self._settings.time_format:
+            return True
         for column, read in self._numbers.items():
             with contextlib.suppress(SemdbError):
                 *above, last = map(read, self.table.cells(column)[0] or [""])

@@ -116,9 +116,10 @@ HEADER, *ROWS = CLEAN.splitlines(keepends=True)
         "Details,Values\n" + CLEAN,
         CLEAN + "Made with an app,\nhttps://example.org,\n",
         CLEAN + f"Total,{sum(float(row.split(',')[1]) for row in ROWS)}\n",
+        CLEAN + "Grand total,99999\n",
         HEADER + "".join(row.replace("\n", " °C\n") for row in ROWS),
     ],
-    ids=["newest first", "shuffled", "two header rows", "footer", "totals", "unit"],
+    ids=["newest first", "shuffled", "two header rows", "footer", "totals", "totals of more rows", "unit"],
 )
 def test_exports_give_the_same_scores(text):
     assert scores(run("a.csv", a=text)) == scores(run("-", text=CLEAN))
