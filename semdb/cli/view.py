@@ -73,7 +73,9 @@ def command(paths: tuple[str, ...], output: str | None, show: bool, **given: Any
 def _target(paths: tuple[str, ...], output: str | None, page: str | None) -> str:
     if output:
         return output
-    stem = page if paths == (STANDARD_INPUT,) else Path(paths[0] if paths else TUNE).absolute().stem
+    stem = (
+        page if paths == (STANDARD_INPUT,) else Path((paths[0] if paths else TUNE).removesuffix(".gz")).absolute().stem
+    )
     target = Path(f"{stem}.html")
     with file_errors("read", target):
         if target.is_file() and SIGNATURE.encode() not in target.read_bytes()[:1000]:

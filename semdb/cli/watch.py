@@ -103,7 +103,7 @@ def _plotting(sink: "Sink", plot: str, paths: tuple[str, ...], threshold: float)
     """Record the rows on their way to `sink`, and draw them however the run ends."""
     from semdb.views.page import title_of
     from semdb.views.recording import Recording
-    from semdb.views.stream import recorded_page
+    from semdb.views.stream import file_notes, recorded_page
 
     if plot == STANDARD_INPUT:
         raise click.UsageError("--plot needs the name of a file")
@@ -111,9 +111,10 @@ def _plotting(sink: "Sink", plot: str, paths: tuple[str, ...], threshold: float)
     try:
         yield recording
     finally:
-        if recording.traces:
+        if recording.streams:
             page = recorded_page(recording, title_of(paths), threshold)
             page.save(plot)
-            note("\n".join([f"Drew {plot}.", *page.notes]))
+            told = file_notes(recording)  # by the summaries
+            note("\n".join([f"Drew {plot}.", *(line for line in page.notes if line not in told)]))
         else:
             click.echo(f"There were no rows to draw in {plot}.", err=True)

@@ -10,8 +10,8 @@ from typing import Any
 
 from semdb.database import Database
 from semdb.errors import SemdbError, did_you_mean
-from semdb.files import TABLES, PathLike, is_frame, locate, suffix_of_name, tables_at
-from semdb.formats.by_suffix import FORMATS
+from semdb.files import TABLES, PathLike, is_frame, locate, read_bytes, suffix_of_name, tables_at
+from semdb.formats.by_suffix import FORMATS, suffix_of
 from semdb.formats.edges import Roles
 from semdb.packages import holds_model
 from semdb.sequences.lines import Batch
@@ -23,14 +23,17 @@ from semdb.tabular.headings import CALENDAR, CASES, EVENTS, TIMES, fold
 from semdb.tabular.numbers import is_number
 from semdb.tabular.options import NAMES, as_names, split_options
 from semdb.tabular.sheet import Sheet
+from semdb.tabular.sniffing import LOOKS_LIKE_JSON, is_binary_or_xml
 from semdb.tabular.sources import read_sheet
 from semdb.tabular.times import is_time
+from semdb.tabular.unfinished import is_json_object
 from semdb.views.page import Page, title_of
 from semdb.views.rules import rules_page
 from semdb.views.sequences import sequences_page
 
 PAGES = ("rules", "sequences", "stream", "htm")
 TUNE = "four-note-tune.txt"
+_TOP = 1 << 18  # bytes, which hold the rows that tell what a table is
 
 # What a file can hold, with the pages that can show it (the usual one first) and the options for reading it.
 _RULES, _LINES, _STREAM = "rules", "sequences", "a stream"
@@ -70,8 +73,8 @@ def view(
         raise SemdbError("only the files of streams can share a page; view the others one at a time")
     if paths:
         title = title or title_of(names)
-        read = lru_cache(1)(partial(_first_look, options=options))
-        holds = _content_of(paths[0], "stream" if len(paths) > 1 else page, options, read)
+        look = lru_cache(1)(partial(_first_look, options=options))
+        holds = _content_of(paths[0], "stream" if len(paths) > 1 else page, options, look)
     else:
         holds = _RULES if isinstance(given, Database | SequenceModel) else _LINES
         title = title or ("Sequences" if holds == _LINES else type(given).__name__)
@@ -86,7 +89,7 @@ def view(
             raise SemdbError(f"the option '{name}' does not apply to this page of {title}{did_you_mean(name, allowed)}")
 
     if holds == _STREAM:
-        return _streams_page(list(dict.fromkeys(paths)), Settings(**options), page, title, passes, read)
+        return _streams_page(list(dict.fromkeys(paths)), Settings(**options), page, title, passes, look)
     if holds == _LINES:
         found = _sequences(paths[0] if paths else given, options, Known())
         if page == "htm":
@@ -103,7 +106,7 @@ def view(
 
 
 def _streams_page(
-    paths: list[str], settings: Settings, page: str | None, title: str, passes: int | None, read: Callable[[str], Sheet]
+    paths: list[str], settings: Settings, page: str | None, title: str, passes: int | None, look: Callable[[str], Sheet]
 ) -> Page:
     if page == "htm":
         from semdb.views.htm import htm_page
@@ -112,7 +115,7 @@ def _streams_page(
         return htm_page(stream_input(paths[0], settings), title, passes)
     from semdb.views.stream import stream_page
 
-    return stream_page(paths, title, settings, read)
+    return stream_page(paths, title, settings, look)
 
 
 def _tokens_page(lines: list[list[str]], title: str, passes: int | None) -> Page:
@@ -124,27 +127,35 @@ def _tokens_page(lines: list[list[str]], title: str, passes: int | None) -> Page
 
 def _may_be_stream(path: str, page: str | None) -> bool:
     """A table may. So may a file of no known format, if the stream page was asked for."""
-    suffix = suffix_of_name(path)
-    return suffix in TABLES or (page == "stream" and suffix not in FORMATS)
+    return suffix_of_name(path) in TABLES or (page == "stream" and suffix_of(path) not in FORMATS)
 
 
 def _first_look(path: str, options: dict[str, Any]) -> Sheet:
-    """The table as `semdb watch` would find it. Results are drawn from this, with no second reading."""
+    """The table as `semdb watch` would find it. Of one with a row on each line, only the top is decoded."""
     named = [name for role in ("time", "key", "value", "category") for name in as_names(options.get(role))]
-    return read_sheet(path, split_options(options)[0], named, header_optional=True, note=lambda _: None)
+    content = read_bytes(path)
+    top = content[: content.find(b"\n", _TOP) + 1]
+    text = top.decode("utf-8-sig", "ignore")
+    is_document = LOOKS_LIKE_JSON.match(text) and not is_json_object(text.partition("\n")[0])
+    if top and not (is_document or is_binary_or_xml(top) or "\0" in text):
+        content = top
+    return read_sheet(path, split_options(options)[0], named, True, content, note=lambda _: None)
 
 
-def _content_of(path: str, page: str | None, options: dict[str, Any], read: Callable[[str], Sheet]) -> str:
+def _content_of(path: str, page: str | None, options: dict[str, Any], look: Callable[[str], Sheet]) -> str:
     suffix = suffix_of_name(path)
     if suffix not in RULE_FILES and options.keys() & {"characters", "words", "case", "event", "session", "window"}:
         return _LINES
     if options.keys() & {"value", "category"} or (page == "stream" and _may_be_stream(path, page)):
         return _STREAM
     if suffix not in TABLES:
-        return _LINES if suffix == ".txt" or (not suffix and page in ("sequences", "htm")) else _RULES
+        is_text = suffix in (".txt", ".log") or (page in ("sequences", "htm") and suffix_of(path) not in FORMATS)
+        return _LINES if is_text else _RULES
     if page in (_RULES, _LINES):
         return page
-    table, others = read(path), split_options(options)[1]
+    if suffix == ".xes":
+        return _LINES
+    table, others = look(path), split_options(options)[1]
     if table.find(*CASES) is not None and table.find(*EVENTS) is not None:
         return _LINES
     first, cells = fold(table.header[0]), [row[0] for row in table.sample]

@@ -14,7 +14,7 @@ from semdb.errors import counted
 from semdb.htm import SDR, SpatialPooler, TemporalMemory
 from semdb.progress import progress
 from semdb.values.vectors import Floats, Ints
-from semdb.views.htm_input import CLOCK, Input
+from semdb.views.htm_input import CLOCK, HtmInput
 from semdb.views.page import Page
 from semdb.views.thinning import even_starts, extremes, listed, surroundings
 
@@ -32,7 +32,7 @@ _TIMELINE_POINTS = 1000
 _RECENT = 50  # steps that a surprise is measured against
 
 
-def htm_page(given: Input, title: str, passes: int | None = None) -> Page:
+def htm_page(given: HtmInput, title: str, passes: int | None = None) -> Page:
     """`passes` is how often the input is played. By default, a few tokens are repeated until they are learned."""
     notes, is_learned = list(given.notes), False
     if passes is None and given.repeats and len(given) <= _MOST_REPLAYED:
@@ -66,6 +66,7 @@ def htm_page(given: Input, title: str, passes: int | None = None) -> Page:
         "threshold": run.memory.activation_threshold,
         "connected": run.memory.connected,
         "inputSize": given.size,
+        "headings": given.headings,
         "bitNames": given.bit_names(),
         "timeline": _timeline(anomalies, begins),
         "isNamedExactly": bool(run.tokens),
@@ -78,7 +79,7 @@ def htm_page(given: Input, title: str, passes: int | None = None) -> Page:
 
 
 class _Run:
-    def __init__(self, given: Input) -> None:
+    def __init__(self, given: HtmInput) -> None:
         self.given = given
         self.pooler = SpatialPooler(given.size, COLUMNS, ACTIVE_COLUMNS, boost_strength=0)  # so overlap alone wins
         # Punished harder than usual, so that a wrong prediction fades within the steps of one page.
@@ -100,7 +101,7 @@ class _Run:
 class _Recorder(_Run):
     """A run that copies out its state at chosen steps. What is unchanged since the last of them is not repeated."""
 
-    def __init__(self, given: Input) -> None:
+    def __init__(self, given: HtmInput) -> None:
         super().__init__(given)
         self.segments: dict[tuple[int, ...], int] = {}  # each as its source cells and permanences in turn, numbered
         self._connections: dict[int, str] = {}
@@ -114,7 +115,7 @@ class _Recorder(_Run):
         frames = []
         for step, (row, bits) in enumerate(self.inputs(steps)):
             if step in kept:
-                previous = {"input": self.given.name((row - 1) % len(self.given)), **self._outlook()}
+                previous = {"input": self.given.cells((row - 1) % len(self.given)), **self._outlook()}
                 before = {"before": previous, "connections": self._new_connections()}
             self._changed |= self.pooler.overlaps(bits) == 0  # the pooler strengthens columns that get no input
             anomaly = self.step(bits)
@@ -127,7 +128,7 @@ class _Recorder(_Run):
                 frames.append(
                     {
                         "step": step,
-                        "input": self.given.name(row),
+                        "input": self.given.cells(row),
                         "time": self.given.times[row] if self.given.times else "",
                         "starts": row in self.given.starts,
                         "anomaly": round(anomaly, 3),
@@ -155,16 +156,16 @@ class _Recorder(_Run):
             "expects": expects,
         }
 
-    def _expected(self) -> tuple[list[str], list[int]]:
+    def _expected(self) -> tuple[list[tuple[str, ...]], list[int]]:
         """The known inputs with most of their columns predicted, and each column's place among them or after them."""
         unnamed = np.append(self.memory.predictive_columns.to_dense(), 0).astype(np.bool_)
-        names, places = dict[str, int](), np.full(COLUMNS + 1, _MOST_NAMED)
+        names, places = dict[tuple[str, ...], int](), np.full(COLUMNS + 1, _MOST_NAMED)
         while len(names) < _MOST_NAMED:
             counts = unnamed[self._known_columns].sum(axis=1)
             if 2 * counts[best := counts.argmax()] <= ACTIVE_COLUMNS:
                 break
             own = self._known_columns[best][unnamed[self._known_columns[best]]]
-            places[own] = names.setdefault(self.given.name(int(self._known_rows[best])), len(names))
+            places[own] = names.setdefault(self.given.cells(int(self._known_rows[best])), len(names))
             unnamed[own] = False
         return list(names), places.tolist()
 
@@ -179,7 +180,7 @@ class _Recorder(_Run):
         return found
 
 
-def _mistakes_by_pass(given: Input) -> list[int]:
+def _mistakes_by_pass(given: HtmInput) -> list[int]:
     """Play until the mistakes stop, or stop falling. One is a burst, or a prediction of what never follows there."""
     rows, tokens = len(given), given.fields[0].values.tolist()
     beginnings, reached, followers = dict[tuple[int, float], int](), list[int](), defaultdict(set)
@@ -215,7 +216,7 @@ def _timeline(anomalies: Floats, begins: NDArray[np.bool_]) -> dict[str, Any]:
     }
 
 
-def _steps_to_keep(given: Input, bursts: Floats) -> Ints:
+def _steps_to_keep(given: HtmInput, bursts: Floats) -> Ints:
     steps = len(bursts)
     if steps <= MOST_FRAMES:
         return np.arange(steps)

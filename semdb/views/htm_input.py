@@ -17,7 +17,7 @@ from semdb.streams.settings import Settings
 from semdb.streams.source import Source
 from semdb.tabular.times import is_time
 from semdb.values.vectors import Floats
-from semdb.views.ticks import tick_names
+from semdb.views.page import held_label, remark
 
 ON_BITS = 20  # the page's grid is this wide, or half as wide, so that each category and field begins a row
 MOST_FIELDS = 3
@@ -38,10 +38,10 @@ class Field(NamedTuple):
 
 
 @dataclass
-class Input:
+class HtmInput:
     fields: list[Field]
     starts: set[int]  # the rows that begin a sequence
-    name: Callable[[int], str]  # of a row's input
+    headings: list[str]  # of a stream's columns, which are the first fields
     times: Sequence[str]  # as the file spells them, if it has any
     repeats: bool  # whether playing it again makes sense
     notes: list[str]
@@ -61,7 +61,11 @@ class Input:
             for start, field in zip(starts, self.fields, strict=False)
             for place in range(len(field.names))
         ]
-        return list(zip(bits, tick_names([name for field in self.fields for name in field.names]), strict=True))
+        return list(zip(bits, (held_label(name) for field in self.fields for name in field.names), strict=True))
+
+    def cells(self, row: int) -> tuple[str, ...]:
+        """The row's input as text, without the time of day."""
+        return tuple(_cell_text(field, row) for field in self.fields[: len(self.headings) or 1])
 
     def bits(self, row: int) -> SDR:
         """A missing value has no bits."""
@@ -72,13 +76,11 @@ class Input:
         return first.concatenate(*rest) if rest else first
 
 
-def token_input(lines: Sequence[Sequence[str]]) -> Input:
-    tokens = list(chain.from_iterable(lines))
-    field = _token_field(tokens)
-    return Input([field], _starts(lines), lambda row: field.tokens[int(field.values[row])], (), True, [])
+def token_input(lines: Sequence[Sequence[str]]) -> HtmInput:
+    return HtmInput([_token_field(list(chain.from_iterable(lines)))], _starts(lines), [], (), True, [])
 
 
-def stream_input(path: str, settings: Settings) -> Input:
+def stream_input(path: str, settings: Settings) -> HtmInput:
     """The columns that `semdb watch` would take. Each key's rows are one sequence."""
     source, by_key = Source(path, settings), defaultdict(list)
     try:
@@ -101,17 +103,11 @@ def stream_input(path: str, settings: Settings) -> Input:
         clock = CyclicEncoder(_DAY, size=_CLOCK_SIZE, on_bits=ON_BITS)
         fields.append(Field(clock.size, cache(clock.encode), seconds % _DAY // 60 * 60, [CLOCK]))
 
-    headings = tick_names(list(shown), 30)
-
-    def name_of(row: int) -> str:
-        return ", ".join(
-            f"{heading} {_cell_text(field, row)}" for heading, field in zip(headings, fields, strict=False)
-        )
-
     notes = [f"Only the first {MOST_FIELDS} of {len(names):,} columns are encoded. --value chooses others."]
     notes *= len(names) > MOST_FIELDS
-    notes += (line.replace(path, Path(path).name) for line in source.summary.bad_cell_lines())
-    return Input(fields, _starts(list(by_key.values())), name_of, timestamps * bool(source.columns.time), False, notes)
+    notes += (remark(line.replace(path, Path(path).name)) for line in source.summary.bad_cell_lines())
+    headings, stamps = list(map(held_label, shown)), timestamps * bool(source.columns.time)
+    return HtmInput(fields, _starts(list(by_key.values())), headings, stamps, False, notes)
 
 
 def _starts(sequences: Sequence[Sequence[Any]]) -> set[int]:
@@ -121,12 +117,12 @@ def _starts(sequences: Sequence[Sequence[Any]]) -> set[int]:
 def _token_field(cells: Sequence[str | None]) -> Field:
     numbers = {token: number for number, token in enumerate(dict.fromkeys(filter(None, cells)))}
     values = np.array([numbers[cell] if cell else math.nan for cell in cells], float)
-    tokens = tick_names(list(numbers), 60)
+    tokens = list(map(held_label, numbers))
     if len(tokens) > _MOST_CATEGORIES:
         code = cache(lambda number: SDR.random(_RANDOM_SIZE, ON_BITS, seed=int(number)))
         return Field(_RANDOM_SIZE, code, values, ["random code"], tokens)
     encoder = CategoryEncoder(range(max(len(tokens), 1)), on_bits=ON_BITS)
-    return Field(encoder.size, cache(lambda number: encoder.encode(int(number))), values, list(numbers), tokens)
+    return Field(encoder.size, cache(lambda number: encoder.encode(int(number))), values, tokens, tokens)
 
 
 def _number_field(name: str, values: Floats) -> Field:

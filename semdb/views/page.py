@@ -10,18 +10,18 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from semdb.errors import printable
+from semdb.errors import printable, shortened
 from semdb.files import PathLike, replacing, shown_name
 
 SIGNATURE = '<meta name="generator" content="semdb view">'
-LONGEST_LABEL = 1000  # characters, of one that can be searched for
+_LONGEST_LABEL, _LONGEST_SENTENCE = 1000, 4000  # characters that a page holds; its scripts make shorter names
 _ASSETS = files("semdb.views") / "assets"
-_GRAPH = ["names.js", "browsing.js", "layout.js", "graph.js"]
-_PLOTTED = ("stream", "htm")
-_SHARED_SCRIPTS = {
-    "rules": _GRAPH,
-    "sequences": [*_GRAPH, "learned.js", "branches.js", "steps.js", "findings.js"],
-    "htm": ["cells.js"],
+_BROWSING = ("browsing", "layout", "graph")
+_PARTS = {  # each is a script, and may have a style sheet
+    "rules": _BROWSING,
+    "sequences": (*_BROWSING, "learned", "branches", "steps", "findings"),
+    "stream": ("plots", "points", "readings", "traces", "panels", "pointing", "alarms", "overview"),
+    "htm": ("plots", "pooler", "timeline", "cells"),
 }
 
 
@@ -38,8 +38,7 @@ class Page:
     @property
     def html(self) -> str:
         """The whole document. It needs no other file, and its policy forbids it to use the network."""
-        scripts = ["page.js", *_SHARED_SCRIPTS.get(self.kind, []), f"{self.kind}.js"]
-        styles = [name.replace(".js", ".css") for name in scripts]
+        parts = ["page", "names", *_PARTS[self.kind], self.kind]
         # With no "<", no label can end the element or open a comment in it.
         data = json.dumps(self.data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
         return Template(_asset("page.html")).substitute(
@@ -47,12 +46,12 @@ class Page:
             title=_text(self.title),
             summary=_text(self.summary),
             notes="".join(f"<li>{_text(note)}</li>" for note in self.notes),
-            style="".join(_asset(name) for name in styles if (_ASSETS / name).is_file()),
+            style="".join(_asset(f"{part}.css") for part in parts if (_ASSETS / f"{part}.css").is_file()),
             body=_asset(f"{self.kind}.html"),
             data=data,
             checksum=zlib.crc32(data.encode()),
-            plotly=_plotly() if self.kind in _PLOTTED else "",
-            script="\n".join(map(_asset, scripts)),
+            plotly=_plotly() if "plots" in parts else "",
+            script="\n".join(_asset(f"{part}.js") for part in parts),
         )
 
     def save(self, path: PathLike) -> None:
@@ -70,9 +69,17 @@ def title_of(paths: Sequence[str]) -> str:
     return first if len(paths) == 1 else f"{first} and {len(paths) - 1:,} more"
 
 
-def shortened(text: str, most: int = 200) -> str:
-    """Cut in the middle, since labels often share their start."""
-    return text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}"
+def held_label(text: str) -> str:
+    return shortened(text, _LONGEST_LABEL)
+
+
+def held_sentence(text: str) -> str:
+    return shortened(text, _LONGEST_SENTENCE)
+
+
+def remark(line: str) -> str:
+    """A line of the summary of `semdb watch`, as a note."""
+    return f"{line[0].upper()}{line[1:]}."
 
 
 def _plotly() -> str:

@@ -20,13 +20,13 @@ PARTS = ("value", "forecast", "expected", "low", "high")  # of each column in a 
 _NO_RANGE = (None, None)
 
 
-class Origin(NamedTuple):
+class StreamId(NamedTuple):
     path: str
     file: str | None  # results may be of several files
     key: str | None
 
 
-class Batch(NamedTuple):
+class ScoredRows(NamedTuple):
     """Some rows of one file, with a sequence for each part of them. None and NaN are missing."""
 
     keys: Sequence[str | None]
@@ -39,20 +39,20 @@ class Batch(NamedTuple):
     labelled: Collection[str]  # the columns of labels
 
 
-class Alarm(NamedTuple):
+class AlarmMark(NamedTuple):
     row: int
     timestamp: str
     reason: str
 
 
 @dataclass
-class Trace:
+class Series:
     """One stream. `numbers` holds, for each row, its time, score and 1 in an incident, then each column's `PARTS`."""
 
     columns: list[str]
     labelled: Collection[str]
     numbers: "array[float]" = field(default_factory=lambda: array("d"))
-    alarms: list[Alarm] = field(default_factory=list)
+    alarms: list[AlarmMark] = field(default_factory=list)
     timestamp: str = ""  # one of them, to tell dates from bare numbers
     rows: int = 0
     silence: tuple[str, float, float] | None = None  # the timestamp, time and score of one that no row has broken
@@ -62,10 +62,10 @@ class Trace:
 
 
 class Recording:
-    """A sink that keeps a trace for each file and key, and passes everything on to `sink`, if there is one."""
+    """A sink that keeps a series for each file and key, and passes everything on to `sink`, if there is one."""
 
     def __init__(self, sink: Sink | None = None, on_rows: Callable[[int], object] = int) -> None:
-        self.traces: dict[Origin, Trace] = {}
+        self.streams: dict[StreamId, Series] = {}
         self.labels = defaultdict[str, int](count().__next__)  # a label is kept as its number here
         self.paths: set[str] = set()
         self.faults: dict[str, SemdbError] = {}
@@ -82,10 +82,10 @@ class Recording:
         if rows:
             self.add(source.name, None, _batch_of(source, rows))
         for timestamp, key, change in source.alarms:
-            trace = self.traces.get(Origin(source.name, None, key))
-            if trace and change.reason == SILENT:
+            series = self.streams.get(StreamId(source.name, None, key))
+            if series and change.reason == SILENT:
                 since = change.time if change.kind == START else None
-                trace.silence = None if since is None else (timestamp, since, change.anomaly_score)
+                series.silence = None if since is None else (timestamp, since, change.anomaly_score)
 
     def end(self, source: Source) -> None:
         if self._sink:
@@ -95,7 +95,7 @@ class Recording:
     def is_flushed(self) -> bool:
         return not self._sink or self._sink.is_flushed()
 
-    def add(self, path: str, file: str | None, batch: Batch) -> None:
+    def add(self, path: str, file: str | None, batch: ScoredRows) -> None:
         going_on = [bool(kind and fold(kind) != END) for kind in batch.incidents]
         parts: list[Sequence[Any]] = [batch.times, batch.scores, going_on]
         for name, own in batch.columns.items():
@@ -106,16 +106,16 @@ class Recording:
         for place, key in enumerate(batch.keys):
             by_key[key].append(place)
         for key, places in by_key.items():
-            if not (trace := self.traces.get(origin := Origin(path, file, key))):
-                trace = self.traces[origin] = Trace(list(batch.columns), batch.labelled)
-            trace.numbers.frombytes(table[places].tobytes())
-            trace.alarms += (
-                Alarm(row, batch.timestamps[place], batch.reasons[place])
-                for row, place in enumerate(places, trace.rows)
+            if not (series := self.streams.get(stream_id := StreamId(path, file, key))):
+                series = self.streams[stream_id] = Series(list(batch.columns), batch.labelled)
+            series.numbers.frombytes(table[places].tobytes())
+            series.alarms += (
+                AlarmMark(row, batch.timestamps[place], batch.reasons[place])
+                for row, place in enumerate(places, series.rows)
                 if place in batch.reasons
             )
-            trace.timestamp = trace.timestamp or next(filter(None, map(batch.timestamps.__getitem__, places)), "")
-            trace.rows += len(places)
+            series.timestamp = series.timestamp or next(filter(None, map(batch.timestamps.__getitem__, places)), "")
+            series.rows += len(places)
         self._on_rows(len(table))
 
     def close(self, path: str, fault: SemdbError | None, remarks: Sequence[str] = ()) -> None:
@@ -125,7 +125,7 @@ class Recording:
             self.faults[path] = fault
 
 
-def _batch_of(source: Source, rows: list[Row]) -> Batch:
+def _batch_of(source: Source, rows: list[Row]) -> ScoredRows:
     timestamps, times, keys, values, readings = zip(*rows, strict=True)
     names, columns = source.columns.values, {}
     said = [[getattr(reading, part) for reading in readings] for part in ("forecast", "expected", "expected_range")]
@@ -134,4 +134,4 @@ def _batch_of(source: Source, rows: list[Row]) -> Batch:
         columns[name] = [cells, forecasts, expected, *zip(*(ends or _NO_RANGE for ends in ranges), strict=True)]
     scores, incidents = [each.anomaly_score for each in readings], [each.incident for each in readings]
     reasons = {place: each.reason for place, each in enumerate(readings) if each.alarm}
-    return Batch(keys, timestamps, times, scores, incidents, reasons, columns, source.columns.categories)
+    return ScoredRows(keys, timestamps, times, scores, incidents, reasons, columns, source.columns.categories)

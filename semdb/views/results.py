@@ -14,8 +14,9 @@ from semdb.streams.summary import Summary
 from semdb.tabular.headings import fold
 from semdb.tabular.numbers import BadCell, NumberReader, UnclearCell, is_number
 from semdb.tabular.sheet import Sheet
+from semdb.tabular.sources import open_sheet
 from semdb.tabular.time_columns import TimeColumn
-from semdb.views.recording import Batch
+from semdb.views.recording import Recording, ScoredRows
 
 _SCORE = "anomaly_score"
 _OWN = {*map(fold, ("file", "timestamp", _SCORE, "alarm", "reason", "forecast"))}
@@ -33,11 +34,20 @@ def holds_results(table: Sheet) -> bool:
     return wanted.issubset(headings) and any(heading.startswith("forecast") for heading in headings)
 
 
-class Results:
-    """`settings.value` may choose among the columns. As in `watch`, a bad cell is a missing one, and is counted."""
+def record_results(path: str, settings: Settings, recording: Recording) -> None:
+    with open_sheet(path, settings, settings.column_names()) as table:
+        results = _SavedResults(table, settings)
+        for file, batch in results.batches():
+            recording.add(path, file, batch)
+    recording.close(path, None, results.summary.bad_cell_lines())
+
+
+class _SavedResults:
+    """`settings.value` may choose among the columns. As in `watch`, bad cells and rows are counted and passed over."""
 
     def __init__(self, table: Sheet, settings: Settings) -> None:
         self._table, self._settings, self.summary = table, settings, Summary()
+        table.pass_over_bad_rows(self._count_bad_row)
         self._time, self._score, self._alarm = map(table.column, ("timestamp", _SCORE, "alarm"))
         self._file, self._reason = table.find("file"), table.find("reason")
         self._columns = columns = _watched_columns(table)
@@ -56,12 +66,9 @@ class Results:
         self._clock = TimeColumn(table, [self._time], settings)
         self._readers: dict[tuple[str | None, int], NumberReader] = {}
 
-    def batches(self) -> Iterator[tuple[str | None, Batch]]:
+    def batches(self) -> Iterator[tuple[str | None, ScoredRows]]:
         """Each batch, after the name in its column `file`."""
-        table, time, alarm = self._table, self._time, self._alarm
-        # Not a repeated header, nor a row of units or totals.
-        data = (row for row in table if (row[alarm] or any(map(str.isdigit, row[time]))) and row != table.header)
-        rows = ((table.line, row) for row in data)
+        rows = self._rows()
         while part := list(islice(rows, _BATCH)):
             by_file = defaultdict[str | None, list[tuple[int, list[str]]]](list)
             for numbered in part:
@@ -70,7 +77,17 @@ class Results:
                 lines, cells = zip(*own, strict=True)
                 yield file, self._batch(file, lines, list(zip(*cells, strict=True)))
 
-    def _batch(self, file: str | None, lines: Sequence[int], cells: list[Sequence[str]]) -> Batch:
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        """With their lines. A repeated header, or a row of units or totals, is not among them."""
+        table, alarm = self._table, self._alarm
+        for row in table:
+            if (row[alarm] or any(map(str.isdigit, row[self._time]))) and row != table.header:
+                if row[alarm] or row[self._score]:
+                    yield table.line, row
+                else:
+                    self._count_bad_row(table.error("this row has no score; it may be cut short"))
+
+    def _batch(self, file: str | None, lines: Sequence[int], cells: list[Sequence[str]]) -> ScoredRows:
         def texts(column: int | None) -> Sequence[Any]:
             return [None] * len(lines) if column is None else cells[column]
 
@@ -82,7 +99,7 @@ class Results:
             forced = {self._table.header[self._table.column(name)] for name in self._settings.category}
             self._labelled[file] = [name for name, cell in firsts.items() if name in forced or not is_number(cell)]
         labelled, reasons = self._labelled[file], texts(self._reason)
-        return Batch(
+        return ScoredRows(
             texts(self._key),
             cells[self._time],
             self._times(cells[self._time], lines),
@@ -116,6 +133,9 @@ class Results:
                 self._count_bad(column, error, lines[len(numbers)])
                 numbers.append(math.nan)
         return numbers
+
+    def _count_bad_row(self, error: SemdbError) -> None:
+        self.summary.add_bad(None, str(error))
 
     def _count_bad(self, column: int, cause: object, line: int) -> None:
         self.summary.add_bad(self._table.header[column], str(self._table.cell_error([column], cause, line)))

@@ -7,12 +7,12 @@ from itertools import chain
 from typing import Any
 
 from semdb.database import Database
-from semdb.errors import SemdbError, counted
+from semdb.errors import SemdbError, counted, shortened
 from semdb.language.writing import rule_text
 from semdb.store.context import BOOKKEEPING, CONTEXT, Context
 from semdb.store.rules import Rule, signature
 from semdb.values import Sequence, unescape
-from semdb.views.page import LONGEST_LABEL, Page, shortened
+from semdb.views.page import Page, held_label
 
 MOST_ITEMS = 60_000  # rules and links, in all
 MOST_LINKS = 40  # of one rule
@@ -53,7 +53,7 @@ def rules_page(database: Database, title: str, around: str | None = None) -> Pag
     operators = {op for part in parts.values() for op in part.context.operators() if _count(part.context, op)}
     summary = f"{counted(total, 'rule')} of {counted(len(operators), 'operator')}"
     summary += f" in {len(contexts):,} contexts" if len(contexts) > 1 else ""
-    opening = around and shortened(unescape(around), LONGEST_LABEL)
+    opening = around and held_label(unescape(around))
     data = {"contexts": [parts[context].data() for context in shown], "around": opening}
     return Page("rules", title, summary, data, notes)
 
@@ -73,7 +73,7 @@ class _Part:
             links, kets = self._links(rule) if isinstance(rule, Sequence) else ([], 0)
             left_out = []
             if len(text) > _LONGEST_RULE:
-                left_out.append(f"The middle {len(text) - _LONGEST_RULE + 1:,} characters are left out.")
+                left_out.append(f"It goes on for {counted(len(text) - _LONGEST_RULE, 'character')}.")
             if kets > len(links):
                 left_out.append(f"The graph has the {len(links)} heaviest of its {kets:,} kets.")
                 self.cut += 1
@@ -81,7 +81,7 @@ class _Part:
             self.items += 1 + len(links)
 
     def data(self) -> dict[str, Any]:
-        labels = [shortened(unescape(label), LONGEST_LABEL) for label in self._numbers]
+        labels = [held_label(unescape(label)) for label in self._numbers]
         return {"name": self.context.name, "labels": labels, "rules": self.rules, "size": _size(self.context)}
 
     def _functions(self) -> Iterator[tuple[str, int | None, Rule, str]]:

@@ -1,6 +1,7 @@
 """The page of a sequence model: its branches, step table and rules, and the cases that it flags."""
 
 import base64
+import re
 import zlib
 from typing import Any
 
@@ -8,19 +9,29 @@ import numpy as np
 
 from semdb.errors import SemdbError, counted, did_you_mean
 from semdb.sequences.codes import codes_of
+from semdb.sequences.invariants import KINDS
 from semdb.sequences.lines import BOUNDARY
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import Sequences
 from semdb.sequences.recall import step_headings
 from semdb.values.vectors import Floats, Ints
 from semdb.views.branches import ranked_nodes, steps_after, waits_at
-from semdb.views.page import LONGEST_LABEL, Page, shortened
+from semdb.views.page import Page, held_label, held_sentence
 
 MOST_NODES = MOST_WAITS = 1_000_000
 MOST_LINKS, MOST_TOKENS = 300_000, 100_000
-MOST_ROWS, MOST_STEPS, MOST_WORDS = 30_000, 10, 4  # of the step table
+MOST_STEPS, MOST_WORDS = 10, 5  # of the step table
 MOST_FLAGGED, LONGEST_FLAGGED = 1000, 200  # cases, and the tokens of one
 _LEFT_OUT = -1  # as a node's parent, on the page
+# What a rule says around its tokens, in which a search for "the" or "3" must not find them.
+_WORDING = re.compile(
+    "|".join(
+        [
+            r"^after |^at the start|\((start|the end|your rule)\)|\d+% |[\d,]+ times|(each|any) of:|: each|, which .*",
+            *(re.escape(part) for kind in KINDS.values() for part in kind.wording.split("{}") if part),
+        ]
+    )
+)
 Arrays = dict[str, Any]
 Notes = dict[str, str]  # what a part of the page leaves out, by its name there
 
@@ -55,16 +66,17 @@ def sequences_page(
     told += [notes["times"]] if "times" in notes else []
     if len(model.learned.candidates.batch.lines.tokens) < len(corpus.lines.tokens):
         notes["rules"] = "They were found in a sample of the sequences, and support counts within it."
-    words = _renumber(arrays, model)
+    words, rules = _renumber(arrays, model), [map(held_sentence, row) for row in model.rules(rate=rate).rows]
     data = {
-        "words": [shortened(word, LONGEST_LABEL) for word in words],
+        "words": [held_label(word) for word in words],
+        "hasEveryToken": len(words) > len(vocabulary),  # the end is a word here
         "joint": corpus.joint,
         "arrays": {name: _packed(array) for name, array in arrays.items()},
         "headings": step_headings(min(model.settings.steps, MOST_STEPS)),
-        "rules": [[shortened(cell, 4 * LONGEST_LABEL) for cell in row] for row in model.rules(rate=rate).rows],
+        "rules": [[kind, _WORDING.sub(" ", text), text, *figures] for kind, text, *figures in rules],
         "leftOut": notes,
         "flagged": flagged,
-        "around": around and shortened(around, LONGEST_LABEL),
+        "around": around and held_label(around),
     }
     return Page("sequences", title, summary, data, told + _cautions(model, flagged))
 
@@ -96,7 +108,7 @@ def _steps(model: SequenceModel, focus: int, notes: Notes) -> Arrays:
     """The step table, by row, step and rank; and its first step whole, as links."""
     tree, frequencies = model.learned.nodes, model.learned.corpus.frequencies
     known = np.flatnonzero(frequencies[1:]) + 1
-    rows = known[np.lexsort((-frequencies[known], known != focus))[:MOST_ROWS]]
+    rows = known[np.lexsort((-frequencies[known], known != focus))[:MOST_TOKENS]]
     rows = rows[np.lexsort((rows, -frequencies[rows]))]
     row_of = np.full(len(frequencies), -1)
     row_of[rows] = np.arange(len(rows))
@@ -162,11 +174,11 @@ def _flagged(model: SequenceModel, name: str, found: Sequences, rate: float | No
         line, verdict = lines.line(row), verdicts[row]
         cases.append(
             {
-                "name": shortened(found.names[row]),
+                "name": held_label(found.names[row]),
                 "score": round(float(verdict.score), 3),
-                "reason": shortened(verdict.reason, 4 * LONGEST_LABEL),
-                "named": [shortened(word, LONGEST_LABEL) for word in verdict.tokens],
-                "words": [shortened(words[token], LONGEST_LABEL) for token in line[:LONGEST_FLAGGED]],
+                "reason": held_sentence(verdict.reason),
+                "named": [held_label(word) for word in verdict.tokens],
+                "words": [held_label(words[token]) for token in line[:LONGEST_FLAGGED]],
                 "length": len(line),
             }
         )

@@ -11,10 +11,9 @@ import numpy as np
 from semdb.streams.incidents import SILENT
 from semdb.tabular.times import is_time
 from semdb.values.vectors import Floats, Ints
-from semdb.views.page import shortened
-from semdb.views.recording import PARTS, Alarm, Trace
+from semdb.views.page import held_label, held_sentence
+from semdb.views.recording import PARTS, AlarmMark, Series
 from semdb.views.thinning import even_starts, extremes, listed, runs, surroundings
-from semdb.views.ticks import tick_names
 
 MOST_COLUMNS = 12
 _LABEL_COST = 35  # in numbers, since a label is drawn as marks, which are far slower than a line
@@ -23,32 +22,32 @@ _GAP = 5  # usual steps; a long weekend among working days is 4
 _ZONE = re.compile(r":\d\d.*(Z|[+-]\d\d?:?(\d\d)?|[A-Z]{2}T|UTC)$")
 
 
-def numbers_wanted(trace: Trace) -> int:
+def numbers_wanted(series: Series) -> int:
     """What it takes to draw every row."""
-    return trace.rows * _row_cost(trace, trace.columns[:MOST_COLUMNS])
+    return series.rows * _row_cost(series, series.columns[:MOST_COLUMNS])
 
 
-def series_data(trace: Trace, labels: Sequence[str], room: int, most_alarms: int) -> dict[str, Any]:
+def series_data(series: Series, labels: Sequence[str], room: int, most_alarms: int) -> dict[str, Any]:
     """`room` is about how many numbers it may hold. `counts` has each point's rows, of which a gap has none."""
-    table, alarms = trace.table(), trace.alarms
-    if trace.silence:  # it has no row of its own, so is drawn as one with no values
-        timestamp, time, score = trace.silence
+    table, alarms = series.table(), series.alarms
+    if series.silence:  # it has no row of its own, so is drawn as one with no values
+        timestamp, time, score = series.silence
         table = np.vstack([table, [time, score, 1, *[np.nan] * (table.shape[1] - 3)]])
-        alarms = [*alarms, Alarm(trace.rows, timestamp, SILENT)]
+        alarms = [*alarms, AlarmMark(series.rows, timestamp, SILENT)]
     times, scores, going_on = table.T[:3]
     kept = sorted(sorted(alarms, key=lambda alarm: -np.nan_to_num(scores[alarm.row]))[:most_alarms])
-    blamed = [_columns_blamed(alarm.reason, trace.columns) for alarm in kept]
+    blamed = [_columns_blamed(alarm.reason, series.columns) for alarm in kept]
     blame = Counter(name for names in blamed for name in names)
-    worst = sorted(trace.columns, key=lambda name: -blame[name])[:MOST_COLUMNS]
-    parts = table.T[3:].reshape(len(trace.columns), len(PARTS), -1)
-    columns = {name: own for name, own in zip(trace.columns, parts, strict=True) if name in worst}
+    worst = sorted(series.columns, key=lambda name: -blame[name])[:MOST_COLUMNS]
+    parts = table.T[3:].reshape(len(series.columns), len(PARTS), -1)
+    columns = {name: own for name, own in zip(series.columns, parts, strict=True) if name in worst}
 
-    x, axis = _axis(times, trace.timestamp)
+    x, axis = _axis(times, series.timestamp)
     alarm_rows = np.array([alarm.row for alarm in kept], np.int64)
     incidents = runs(going_on > 0)
     holding = np.searchsorted(incidents[:, 1], alarm_rows, "right")  # for each alarm, the first that ends after it
     incidents_kept = incidents[np.isin(np.arange(len(incidents)), holding) | (incidents[:, 0] == 0)]
-    most = max(room // _row_cost(trace, worst), 8)
+    most = max(room // _row_cost(series, worst), 8)
     starts = _starts(x, [own[0] for own in columns.values()], alarm_rows, incidents_kept.ravel(), most)
     counts = np.diff(starts, append=len(x))
 
@@ -58,7 +57,7 @@ def series_data(trace: Trace, labels: Sequence[str], room: int, most_alarms: int
     is_thinned, panels = bool((counts > 1).any()), list(columns)
     lowest, highest = extremes(scores, starts)
     return {
-        "rows": trace.rows,
+        "rows": series.rows,
         "alarmCount": len(alarms),
         "axis": axis,
         "counts": counts.tolist(),
@@ -66,9 +65,8 @@ def series_data(trace: Trace, labels: Sequence[str], room: int, most_alarms: int
         "until": x[starts + counts - 1].tolist() if is_thinned else None,
         "score": {"values": listed(lowest), "highest": listed(highest) if is_thinned else None},
         "columns": [
-            {"name": shortened(name, 1000), "short": short}
-            | _column_data(columns[name], labels if name in trace.labelled else None, starts, counts)
-            for name, short in zip(panels, tick_names(panels, 30), strict=True)
+            {"name": held_label(name)} | _column_data(own, labels if name in series.labelled else None, starts, counts)
+            for name, own in columns.items()
         ],
         # Its first point, and that of its end if it has one.
         "incidents": [[point_of(a), point_of(b) if b < len(x) else None] for a, b in incidents_kept.tolist()],
@@ -77,16 +75,16 @@ def series_data(trace: Trace, labels: Sequence[str], room: int, most_alarms: int
                 "point": point_of(alarm.row),
                 "panels": [panels.index(name) for name in names if name in columns],
                 "time": alarm.timestamp,
-                "reason": shortened(alarm.reason, 1000),
-                "isUnbroken": alarm.row == trace.rows,  # of a silence
+                "reason": held_sentence(alarm.reason),
+                "isUnbroken": alarm.row == series.rows,  # of a silence
             }
             for alarm, names in zip(kept, blamed, strict=True)
         ],
     }
 
 
-def _row_cost(trace: Trace, columns: list[str]) -> int:
-    return 2 + sum(_LABEL_COST if name in trace.labelled else len(PARTS) for name in columns)
+def _row_cost(series: Series, columns: list[str]) -> int:
+    return 2 + sum(_LABEL_COST if name in series.labelled else len(PARTS) for name in columns)
 
 
 def _starts(x: Floats, values: list[Floats], alarms: Ints, cuts: Ints, most: int) -> Ints:
@@ -113,9 +111,8 @@ def _column_data(parts: Floats, labels: Sequence[str] | None, starts: Ints, coun
     if labels is not None:
         values, guesses, names = _by_frequency(values, guesses, starts, labels)
     lowest, highest = extremes(values, starts)
-    data = {
-        "labels": names and [shortened(name) for name in names],
-        "ticks": names and tick_names(names),
+    data: dict[str, Any] = {
+        "labels": names and [held_label(name) for name in names],
         "values": listed(lowest),
         "highest": listed(highest) if (counts > 1).any() else None,
     }

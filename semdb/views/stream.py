@@ -12,9 +12,9 @@ from semdb.files import shown_name
 from semdb.streams.job import watch_files
 from semdb.streams.settings import DEFAULT_THRESHOLD, Settings
 from semdb.tabular.sheet import Sheet
-from semdb.views.page import Page, shortened
-from semdb.views.recording import Origin, Recording, Trace
-from semdb.views.results import Results, holds_results
+from semdb.views.page import Page, held_label, remark
+from semdb.views.recording import Recording, Series, StreamId
+from semdb.views.results import holds_results, record_results
 from semdb.views.series import MOST_COLUMNS, numbers_wanted, series_data
 
 MOST_NUMBERS = 1_400_000  # on the whole page
@@ -24,61 +24,59 @@ MOST_ALARMS = 20_000
 _MOST_FILE_NOTES = 10  # of each kind
 
 
-def stream_page(paths: Sequence[str], title: str, settings: Settings, read: Callable[[str], Sheet]) -> Page:
+def stream_page(paths: Sequence[str], title: str, settings: Settings, look: Callable[[str], Sheet]) -> Page:
     """Draw the results that `semdb watch` wrote, and watch any other file first. Of several, none stops the rest."""
     with tqdm(desc="reading", unit=" rows", unit_scale=True, delay=1, leave=False, disable=None) as bar:
         recording, raw, has_results = Recording(on_rows=bar.update), [], False
         for path in paths:
             try:
-                if not holds_results(table := read(path)):
+                if not holds_results(look(path)):
                     raw.append(path)
                     continue
-                has_results, results = True, Results(table, settings)
-                for file, batch in results.batches() if settings.threshold == DEFAULT_THRESHOLD else ():
-                    recording.add(path, file, batch)
-                recording.close(path, None, results.summary.bad_cell_lines())
+                has_results = True
+                if settings.threshold == DEFAULT_THRESHOLD:
+                    record_results(path, settings, recording)
             except SemdbError as error:
                 recording.close(path, error)
             if has_results and settings.threshold != DEFAULT_THRESHOLD:
                 raise SemdbError(f"{path} has its alarms already; give the threshold to `semdb watch`")
         if raw:
             watch_files(raw, recording, settings)
-    if recording.faults and (len(paths) == 1 or not recording.traces):
+    if recording.faults and (len(paths) == 1 or not recording.streams):
         raise recording.faults[min(recording.faults)]
     return recorded_page(recording, title, None if has_results else settings.threshold)
 
 
 def recorded_page(recording: Recording, title: str, threshold: float | None) -> Page:
-    traces = recording.traces
-    if not traces:
+    recorded = recording.streams
+    if not recorded:
         raise SemdbError(f"{title} has no rows to draw")
-    paths = _short_names(recording.paths | {origin.path for origin in traces})
-    names = _stream_names(traces, paths)
-    tops = {origin: float(np.fmax.reduce(trace.table()[:, 1], initial=0)) for origin, trace in traces.items()}
-    counts = {origin: len(trace.alarms) + bool(trace.silence) for origin, trace in traces.items()}
-    shown = sorted(traces, key=lambda origin: (-counts[origin], -tops[origin], names[origin]))[:MOST_STREAMS]
-    room = min(_fair_share([numbers_wanted(traces[origin]) for origin in shown], MOST_NUMBERS), MOST_DRAWN)
-    most_alarms, labels = _fair_share([counts[origin] for origin in shown], MOST_ALARMS), list(recording.labels)
+    names = _stream_names(recorded, _paths_named(recording))
+    tops = {each: float(np.fmax.reduce(series.table()[:, 1], initial=0)) for each, series in recorded.items()}
+    counts = {each: len(series.alarms) + bool(series.silence) for each, series in recorded.items()}
+    shown = sorted(recorded, key=lambda each: (-counts[each], -tops[each], names[each]))[:MOST_STREAMS]
+    room = min(_fair_share([numbers_wanted(recorded[each]) for each in shown], MOST_NUMBERS), MOST_DRAWN)
+    most_alarms, labels = _fair_share([counts[each] for each in shown], MOST_ALARMS), list(recording.labels)
     streams = [
-        {"name": names[origin], "top": tops[origin], **series_data(traces[origin], labels, room, most_alarms)}
-        for origin in shown
+        {"name": names[each], "top": tops[each], **series_data(recorded[each], labels, room, most_alarms)}
+        for each in shown
     ]
 
-    notes = _file_notes(recording, paths)
-    if len(shown) < len(traces):
-        notes.append(f"This page holds the {len(shown)} streams with most alarms, of {len(traces):,}.")
+    notes = file_notes(recording)
+    if len(shown) < len(recorded):
+        notes.append(f"This page holds the {len(shown)} streams with most alarms, of {len(recorded):,}.")
     if thinned := sum(count for stream in streams for count in stream["counts"] if count > 1):
         notes.append(
             f"{thinned:,} of {sum(stream['rows'] for stream in streams):,} rows are thinned to a band, from the "
             "lowest to the highest of each stretch. Marked alarms are whole, and so are rows beside them that fit."
         )
     marked, alarms = sum(len(stream["alarms"]) for stream in streams), sum(counts.values())
-    if marked < sum(counts[origin] for origin in shown):
+    if marked < sum(counts[each] for each in shown):
         notes.append(f"Only {marked:,} of {alarms:,} alarms are marked, the strongest of each stream.")
-    if (widest := max(len(traces[origin].columns) for origin in shown)) > MOST_COLUMNS:
+    if (widest := max(len(recorded[each].columns) for each in shown)) > MOST_COLUMNS:
         notes.append(f"Drawn are the {MOST_COLUMNS} columns with most alarms, of {widest:,}. --value chooses others.")
-    summary = f"{counted(alarms, 'alarm')} in {counted(sum(trace.rows for trace in traces.values()), 'row')}"
-    summary += f" of {len(traces):,} streams" if len(traces) > 1 else ""
+    summary = f"{counted(alarms, 'alarm')} in {counted(sum(series.rows for series in recorded.values()), 'row')}"
+    summary += f" of {len(recorded):,} streams" if len(recorded) > 1 else ""
     return Page("stream", title, summary, {"streams": streams, "threshold": threshold}, notes)
 
 
@@ -100,18 +98,24 @@ def _short_names(paths: Collection[str]) -> dict[str, str]:
     return {path: "/".join(own[-depth:]) for path, own in parts.items()}
 
 
-def _stream_names(traces: dict[Origin, Trace], paths: dict[str, str]) -> dict[Origin, str]:
-    files, names = _short_names({origin.file for origin in traces if origin.file}), {}
-    for origin in traces:
-        path, file, key = origin
+def _paths_named(recording: Recording) -> dict[str, str]:
+    return _short_names(recording.paths | {each.path for each in recording.streams})
+
+
+def _stream_names(recorded: dict[StreamId, Series], paths: dict[str, str]) -> dict[StreamId, str]:
+    files, names = _short_names({each.file for each in recorded if each.file}), {}
+    for each in recorded:
+        path, file, key = each
         parts = [*([files[file]] if file else []), *([] if key is None else [key or "(no key)"])]
         parts = [paths[path], *parts] if len(paths) > 1 or not parts else parts
-        names[origin] = " · ".join(shortened(part, 1000) for part in parts)
+        names[each] = " · ".join(map(held_label, parts))
     return names
 
 
-def _file_notes(recording: Recording, paths: dict[str, str]) -> list[str]:
-    drawn = {origin.path for origin in recording.traces}
+def file_notes(recording: Recording) -> list[str]:
+    """What was wrong with the files."""
+    paths = _paths_named(recording)
+    drawn = {each.path for each in recording.streams}
     passed, cut, remarks = dict[str, str](), dict[str, str](), dict[str, str]()
     for path in sorted(recording.paths):
         fault, name = recording.faults.get(path), shown_name(path)
@@ -119,7 +123,7 @@ def _file_notes(recording: Recording, paths: dict[str, str]) -> list[str]:
         if fault or path not in drawn:
             (cut if path in drawn else passed)[path] = cause if name in cause else f"{name}: {cause}"
         if recording.remarks[path]:
-            remarks[path] = "; ".join(recording.remarks[path])
+            remarks[path] = " ".join(map(remark, recording.remarks[path]))
     notes: list[str] = []
     for lead, texts in (("Passed over: ", passed), ("Drawn only as far as a fault: ", cut), ("", remarks)):
         told = list(texts)[:_MOST_FILE_NOTES]

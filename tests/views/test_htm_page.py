@@ -17,13 +17,17 @@ def written(name, text):
     return name
 
 
+def expected(frame):
+    return {token for (token,) in frame["expects"]}
+
+
 def test_a_long_htm_run_keeps_its_surprise_and_true_connections():
     tokens = ["a", "b", "c", "d"] * 500
     tokens[1234] = "odd"
     page = view([tokens], page="htm")
     frames = page.data["frames"]
     assert f"{len(frames)} of 2,000 steps" in page.notes[0]
-    assert [frame["anomaly"] for frame in frames if frame["input"] == "odd"] == [1]
+    assert [frame["anomaly"] for frame in frames if frame["input"] == ("odd",)] == [1]
     wiring = {}
     for frame in frames:
         wiring |= frame["connections"]
@@ -37,7 +41,7 @@ def test_a_long_htm_run_keeps_its_surprise_and_true_connections():
 
 def test_the_tune_is_ambiguous_and_then_learned():
     frames = view(page="htm").data["frames"]
-    assert [sorted(frames[step - 1]["expects"]) for step in (43, 99, 103)] == [["A", "C"], ["A"], ["C"]]
+    assert [expected(frames[step - 1]) for step in (43, 99, 103)] == [{"A", "C"}, {"A"}, {"C"}]
 
 
 @pytest.mark.parametrize("lines", [["x a b c d e f y", "z a b c d e f w"], ["a b c", "a b d"], [list("mississippi")]])
@@ -49,7 +53,7 @@ def test_a_small_input_is_played_until_it_is_learned(lines):
         for length in range(1, len(line) + 1)
     ]
     assert "until learned" in page.summary
-    assert [set(frame["expects"]) for frame in page.data["frames"][-len(right) :]] == right
+    assert [expected(frame) for frame in page.data["frames"][-len(right) :]] == right
     assert page.data["timeline"]["mean"][-1] == 0
 
 
@@ -69,8 +73,8 @@ def test_htm_takes_numbers_labels_gaps_and_many_tokens():
     data = view(written("a.csv", "\n".join(["time,load,mode", *rows])), page="htm", value=["load", "mode"]).data
     assert [name for _, name in data["bitNames"]] == ["load", "a", "b", "time of day"]
     assert [len(frame["bits"]) for frame in data["frames"][2:4]] == [60, 40]
-    assert data["frames"][3].items() >= {"input": "load missing, mode b", "time": "2024-01-01 03:00"}.items()
-    assert view([range(30)], page="htm").data["frames"][-2]["expects"] == ["29"]
+    assert data["frames"][3].items() >= {"input": ("missing", "b"), "time": "2024-01-01 03:00"}.items()
+    assert expected(view([range(30)], page="htm").data["frames"][-2]) == {"29"}
 
 
 def test_the_slider_steps_through_the_tune(opened, point_at):

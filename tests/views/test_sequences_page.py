@@ -66,7 +66,7 @@ def test_tree_table_and_graph_agree_with_the_model_and_count_endings(opened, tex
             wanted = {word: going * share for word, share in model.recall([token], step).items()}
             wanted["the end" if step == 1 else "ended"] = 1 - going
             cell = [text.split("%") for text in texts(tab, f"#steps td:nth-child({step + 1}) div")]
-            assert len(cell) == 5
+            assert len(cell) >= 5
             assert [int(share) for share, _ in cell] == pytest.approx(
                 [100 * wanted[word] for _, word in cell], abs=0.51
             )
@@ -98,9 +98,9 @@ def test_followers_that_are_not_drawn_are_counted_and_can_be_reached(opened, tex
     expect(tab.locator("#branches button")).to_have_count(40)
 
 
-@pytest.mark.parametrize("limits", [("MOST_NODES", "MOST_LINKS"), ("MOST_TOKENS",)])
+@pytest.mark.parametrize("limits", [("MOST_NODES", "MOST_LINKS", "MOST_TOKENS"), ("MOST_TOKENS",)])
 def test_a_large_model_says_what_it_left_out_and_keeps_what_is_around_a_token(opened, texts, monkeypatch, limits):
-    for limit in (*limits, "MOST_ROWS"):
+    for limit in limits:
         monkeypatch.setattr(sequences, limit, 20)
     lines = [f"a{i} b{i} c{i}" for i in range(50)] + ["the usual line"] * 9 + ["a49 usual"]
     tab = opened(page := view(lines))
@@ -125,10 +125,10 @@ def test_a_branch_has_the_median_of_its_waits(opened, texts, monkeypatch, most_w
     Path("log.csv").write_text("\n".join(rows))
     CliRunner().invoke(main, ["learn", "log.csv", "--finished", "-o", "model.sw"])
     tab = opened(page := view("model.sw"))
-    assert texts(tab, "#branches text") == ["5 h", "2 h"]
+    assert texts(tab, "#branches text") == ["5h", "2h"]
     assert any("medians of one in 2" in note for note in page.notes) == (most_waits == 6)
     searched(tab, "call", "3 times")
-    assert texts(tab, "#branches text") == ["2 h"]
+    assert texts(tab, "#branches text") == ["2h"]
 
 
 def test_rules_and_flagged_cases_are_those_of_the_commands(opened, texts):

@@ -233,9 +233,7 @@ def test_a_dot_tells_of_its_own_row_and_zooms_to_it(opened):
     tab.click("#previous")
     told = ["odd 7666, over after 4 hours", "101.7666, expected 103 (99 to 108)"]
     assert tab.locator("#alarms [aria-current=true] > span").all_text_contents()[1:] == told
-    assert tab.locator("#key span:visible").all_text_contents() == [
-        *("value", "expected", "expected range", "alarm", "incident")
-    ]
+    assert tab.locator("#key li").all_text_contents() == [*("value", "expected", "expected range", "alarm", "incident")]
 
     box = tab.locator(".nsewdrag").first.bounding_box()
     tab.mouse.move(box["x"] + 0.2 * box["width"], box["y"] + 50)
@@ -313,7 +311,7 @@ def test_on_a_phone_the_page_scrolls_and_the_list_stays_in_view(opened, assert_a
         csv.writer(file).writerows([["time", *names], *rows])
     tab = opened(view("a.csv"), phone=True)
     assert len(set(tab.locator(".annotation-text").all_text_contents())) == 6
-    assert_apart(tab, ".annotation-text, h2, #key span, .buttons > *")
+    assert_apart(tab, ".annotation-text, h2, #key li, .buttons > *")
     assert tab.evaluate("document.documentElement.scrollWidth") == 390
 
     tab.locator("#alarms button").last.tap()

@@ -4,19 +4,12 @@ const FIRST_LEAVES = 16,
   ROW_HEIGHT = 34,
   GAP = 26;
 const LEAST_ROOM = 720; // a narrower page scrolls the tree sideways
-const UNITS = { d: 86400, h: 3600, min: 60, s: 1 };
 
 // Halves round as in the model's rules, and a share never rounds to all or to none.
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0, roundingMode: "halfEven" });
 function percent(share) {
   if (share >= 0.995) return share > 1 - 1e-9 ? "100%" : ">99%";
   return share <= 0.005 ? "<1%" : `${WHOLE.format(100 * share)}%`;
-}
-
-function duration(seconds) {
-  const [unit, size] = Object.entries(UNITS).find(([, size]) => seconds >= size) ?? ["s", 1];
-  const amount = seconds / size;
-  return `${amount < 10 ? Number(amount.toPrecision(2)) : Math.round(amount)} ${unit}`;
 }
 
 // `branch.name` stands in for a token's, and `branch.next` for what follows it.
@@ -26,7 +19,7 @@ function twigOf(learned, branch, above) {
   const isFork = !above || count < above.count - NEGLIGIBLE;
   const share = above && !above.above && isFork ? ` ${percent(count / above.count)}` : "";
   const tally = isFork ? `${share} ×${figure(count)}` : "",
-    time = seconds === undefined ? "" : duration(seconds);
+    time = seconds === undefined ? "" : duration(seconds, "narrow");
   const x = above ? above.x + above.width + Math.max(GAP, time && textWidth(time) + GAP) : 3;
   const width = textWidth((branch.name ?? learned.names[token]) + tally) + 16;
   return { ...branch, above, tally, time, x, width, kids: [], isChoice: Boolean(branch.next) };

@@ -9,9 +9,7 @@ const search = (query, changes) => go({ ...unsearched, query, ...changes });
 
 // Call `show` whenever `view` or the window's width changes. `fresh` is the part of the view that a search resets.
 function browse(fresh, show) {
-  let typing,
-    width = innerWidth;
-  const redraw = () => keepingFocus(show);
+  let typing;
   unsearched = fresh;
   change = viewing({ ...fresh, query: data.around ?? "", shown: {} }, (next) => {
     if (next.query !== view?.query || !next.typed) {
@@ -19,7 +17,7 @@ function browse(fresh, show) {
       if (searchBox.value !== next.query) searchBox.value = next.query;
     }
     view = next;
-    redraw();
+    keepingFocus(show);
   });
   searchBox.oninput = () => {
     clearTimeout(typing);
@@ -29,8 +27,25 @@ function browse(fresh, show) {
       change({ ...fresh, query, shown: {}, typed: true }, !goesOn);
     }, 120);
   };
-  // A phone's keyboard and address bar change only the height.
-  window.onresize = () => view && width !== (width = innerWidth) && redraw();
+}
+
+const folded = (text) => text.normalize("NFKC").toLowerCase().trim();
+
+// Search lists of texts. Give for each list the places that match, in the strictest way by which any text does.
+function matching(query, ...lists) {
+  const bare = query.trim().replace(/^\|(.*)>$/s, "$1"),
+    loose = folded(bare);
+  const ways = [
+    (text) => text === query,
+    (text) => text === bare,
+    (text) => loose && folded(text) === loose,
+    (text) => loose && folded(text).includes(loose),
+  ];
+  for (const matches of ways) {
+    const found = lists.map((texts) => upTo(texts.length).filter((place) => texts[place] && matches(texts[place])));
+    if (found.some((places) => places.length)) return found;
+  }
+  return lists.map(() => []);
 }
 
 // Drawing replaces the button that was pressed. The focus goes to its like, or else to the part that held it.
@@ -51,7 +66,6 @@ function button(content, key, onclick) {
   return made;
 }
 
-const figure = (number) => number.toLocaleString("en");
 const partOf = (some, all, noun) => (some < all ? `${figure(some)} of ` : "") + counted(all, noun);
 
 // How many things the part `id` shows, and a button that raises that.
@@ -77,13 +91,6 @@ function indexed(keys, size) {
   for (let key = 2; key < starts.length; key++) starts[key] += starts[key - 1];
   for (let place = 0; place < keys.length; place++) if (keys[place] >= 0) places[starts[keys[place] + 1]++] = place;
   return (key) => places.subarray(starts[key], starts[key + 1]);
-}
-
-function svg(tag, attributes, ...content) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...content);
-  return made;
 }
 
 // Fill a part with lines, and over them with boxes that stand at their `x` and `y`.

@@ -9,7 +9,21 @@ const STATES = {
   predictive: "is predictive",
 };
 const columnOf = (cell) => Math.floor(cell / data.cellsPerColumn);
-const named = (name) => element("b", element("bdi", name));
+
+// An input is a cell for each field. A stream's fields have headings.
+const inputsOf = (outlook) => [outlook.input, ...outlook.expects];
+const texts = [
+  ...new Set([data.headings, ...data.frames.flatMap((frame) => [frame, frame.before].flatMap(inputsOf))].flat()),
+];
+const inputNames = new Map(shortNames(texts).map((name, place) => [texts[place], name]));
+function named(input) {
+  const name = (text) => label(inputNames.get(text), text);
+  const heading = (field) => (field in data.headings ? [name(data.headings[field]), " "] : []);
+  return element(
+    "b",
+    input.flatMap((cell, field) => [field ? ", " : "", ...heading(field), name(cell)]),
+  );
+}
 // A number's columns are shared with those near it.
 const expectation = (name) => [data.isNamedExactly ? "" : "about ", named(name)];
 
@@ -49,13 +63,12 @@ function drawCells(frame, wanted, choose) {
       const cell = column * data.cellsPerColumn + y,
         one = own.find((other) => other.cell === cell) ?? { cell, state: "resting" },
         place = cells.push(one) - 1;
-      const mark = Object.assign(element("i", []), { className: one.state });
-      one.button = element("button", mark, () => choose({ place, column }));
+      one.button = element("button", styled("i", one.state), () => choose({ place, column }));
       return Object.assign(one.button, { tabIndex: -1, title: describeCell(one) });
     });
   const groups = groupsOf(frame).map(([title, own]) => {
     const stacks = [...grouped(own, ({ cell }) => columnOf(cell))].map((column) => element("div", stack(column)));
-    return element("div", [element("h3", title), Object.assign(element("div", stacks), { className: "stacks" })]);
+    return element("div", [element("h3", title), styled("div", "stacks", stacks)]);
   });
   const holder = byId("cells"),
     hadFocus = holder.contains(document.activeElement);
@@ -73,14 +86,8 @@ function drawCells(frame, wanted, choose) {
   if (!chosen) return;
   Object.assign(chosen.button, { tabIndex: 0, ariaPressed: true });
   if (hadFocus) chosen.button.focus();
-  holder.onkeydown = (event) => {
-    const step = { ArrowUp: -1, ArrowDown: 1, ArrowLeft: -data.cellsPerColumn, ArrowRight: data.cellsPerColumn }[
-      event.key
-    ];
-    if (!step || event.altKey || event.metaKey) return;
-    event.preventDefault();
-    cells[cells.indexOf(chosen) + step]?.button.click();
-  };
+  const steps = { ArrowUp: -1, ArrowDown: 1, ArrowLeft: -data.cellsPerColumn, ArrowRight: data.cellsPerColumn };
+  onKeys(holder, steps, (step) => cells[cells.indexOf(chosen) + step]?.button.click());
 }
 
 function drawSynapses(synapses, chosen) {
@@ -96,9 +103,9 @@ function drawSynapses(synapses, chosen) {
       // Bent towards the middle row, and more so the longer it is, so that synapses from one row stay apart.
       const bend = (Math.abs(x1 - x0) / 5) * (chosen.cell % data.cellsPerColumn < data.cellsPerColumn / 2 ? 1 : -1);
       const path = `M${x0},${y0}Q${(x0 + x1) / 2},${(y0 + y1) / 2 + bend} ${x1},${y1}`;
-      return `<path d="${path}" stroke-dasharray="${connected ? "none" : "3"}"/>`;
+      return svg("path", { d: path, "stroke-dasharray": connected ? "none" : "2" });
     });
-  byId("synapses").innerHTML = arcs.join(""); // which hold only numbers
+  byId("synapses").replaceChildren(...arcs);
 }
 
 function synapsesOf({ segment, feed }) {

@@ -10,15 +10,15 @@ function sentence(text) {
 
 function showRules(found) {
   const isNamed = (text, word) =>
-    text.includes(word) && new RegExp(`(^|[\\s'])${literally(word)}($|[\\s,;:'])`).test(text);
-  const words = data.joint && found?.map((token) => learned.words[token]); // any letter is in any sentence
-  const rules = words ? data.rules.filter(([, text]) => words.some((word) => isNamed(text, word))) : data.rules;
+    text.includes(word) && (!data.joint || new RegExp(`(^|[\\s'])${literally(word)}($|[\\s,;:'])`).test(text));
+  const words = found?.map((token) => learned.words[token]);
+  const rules = words ? data.rules.filter(([, tokens]) => words.some((word) => isNamed(tokens, word))) : data.rules;
   if (!data.rules.length) byId("rules-note").textContent = "It has learned too little to have any.";
   else byId("rules-note").textContent = words ? `The search is in ${rules.length} of ${data.rules.length}.` : "";
   for (const [kind, noun] of Object.entries({ "if-then": "rule", invariant: "invariant" })) {
     const rows = rules.filter((rule) => rule[0] === kind);
     byId(`${kind}-part`).hidden = !rows.length;
-    list(kind, rows, noun, 12, ([, ...cells]) =>
+    list(kind, rows, noun, 12, ([, , ...cells]) =>
       element(
         "tr",
         cells.map((cell) => element("td", sentence(cell))),
@@ -37,12 +37,12 @@ function showFlagged(found) {
   byId("flagged-count").textContent = `${figure(count)} of ${counted(total, namedBy)}${held}${narrowed}.`;
   list("flagged", places, `flagged ${namedBy}`, 5, (place) => {
     const { name, score, reason, named, words, length } = cases[place];
-    const tokens = shortNames(words, 26).map((short, n) =>
+    const tokens = shortNames(words).map((short, n) =>
       named.includes(words[n]) ? element("mark", label(short, words[n])) : label(short, words[n]),
     );
     if (length > words.length) tokens.push(element("i", `and ${counted(length - words.length, "more token")}`));
     const title = element("span", [`${namedBy} `, label(cut(name, 40), name)]);
-    const chooser = element("button", [title, element("strong", score.toFixed(2))], () => {
+    const chooser = element("button", [title, styled("b", "alarming", score.toFixed(2))], () => {
       search("", { context: learned.reached(words)[0], flagged: place, shown: { flagged: view.shown.flagged } });
       turnToBranches();
     });

@@ -19,7 +19,7 @@ class Learned {
   }
 
   constructor(words, arrays) {
-    Object.assign(this, arrays, { words, names: shortNames(words, 26) });
+    Object.assign(this, arrays, { words, names: shortNames(words) });
     this.names[END] = "the end";
     this.parent = new Int32Array(this.back).map((back, node) => node - back); // -1 if it is not on the page
     this.childrenOf = indexed(this.parent, this.parent.length);

@@ -1,13 +1,23 @@
-// Users' labels: as short names that differ, in their own direction, and found by a search.
+// Users' labels: as short names that differ, and in their own direction.
 
 const RIGHT_TO_LEFT = "\\u0590-\\u08ff\\ufb1d-\\ufdff\\ufe70-\\ufefc\\u{10800}-\\u{10fff}\\u{1e800}-\\u{1efff}";
 const REORDERS = new RegExp(`[${RIGHT_TO_LEFT}\\u200f\\u202a-\\u202e\\u2066-\\u2069]`, "u");
+const NAME_LENGTH = 26; // characters
 
-const styled = (tag, className, content) => Object.assign(element(tag, content), { className });
+// A right-to-left label must not reorder the text around it. In elements, `label` does the same.
+const isolated = (text) => `\u2068${text}\u2069`;
 const visible = (text) => (text.trim() ? text.replace(/[\t\n\r]/g, "↵") : text.replace(/\s/g, "␣") || "| >");
 
+// In the middle, since labels often share their start.
+function cut(text, most = NAME_LENGTH) {
+  const characters = [...text],
+    tail = Math.floor(most / 2);
+  if (characters.length <= most) return text;
+  return `${characters.slice(0, most - tail - 1).join("")}…${characters.slice(-tail).join("")}`;
+}
+
 // A name for each text, of about `most` characters. Texts that a cut would make alike show where they differ.
-function shortNames(texts, most) {
+function shortNames(texts, most = NAME_LENGTH) {
   const names = texts.map((text) => visible(text.length > most ? cut(text, most) : text));
   const long = [...texts.keys()].filter((place) => texts[place].length > most);
   const alike = () => [...grouped(long, (place) => names[place]).values()].filter((group) => group.length > 1);
@@ -32,22 +42,3 @@ const keptInOrder = (text, pattern) =>
   REORDERS.test(text)
     ? text.split(pattern).map((part, place) => (place % 2 && REORDERS.test(part) ? element("bdi", part) : part))
     : [text];
-
-const folded = (text) => text.normalize("NFKC").toLowerCase().trim();
-
-// Search lists of texts. Give for each list the places that match, in the strictest way by which any text does.
-function matching(query, ...lists) {
-  const bare = query.trim().replace(/^\|(.*)>$/s, "$1"),
-    loose = folded(bare);
-  const ways = [
-    (text) => text === query,
-    (text) => text === bare,
-    (text) => loose && folded(text) === loose,
-    (text) => loose && folded(text).includes(loose),
-  ];
-  for (const matches of ways) {
-    const found = lists.map((texts) => upTo(texts.length).filter((place) => texts[place] && matches(texts[place])));
-    if (found.some((places) => places.length)) return found;
-  }
-  return lists.map(() => []);
-}

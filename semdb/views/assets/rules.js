@@ -16,7 +16,7 @@ const colors = (() => {
 
 class Context {
   constructor({ name, labels, rules, size }) {
-    Object.assign(this, { name, labels, size, names: shortNames(labels, 26) });
+    Object.assign(this, { name, labels, size, names: shortNames(labels) });
     this.rules = rules.map(([op, subject, text, kets, ...leftOut]) => ({ op, subject, text, kets, leftOut }));
     this.operators = [...new Set(this.rules.map((rule) => rule.op))];
     this.graph = this.graphOf(this.rules);
@@ -95,14 +95,14 @@ function status(labels, rules, operators) {
     held < context.size
       ? ` This page holds ${partOf(held, context.size, "rule")}; --around LABEL brings in others.`
       : "";
-  const only = operators.length === 1 ? [" of ", label(cut(operators[0], 26))] : [];
+  const only = operators.length === 1 ? [" of ", label(cut(operators[0]))] : [];
   if (labels.length || rules.length)
     return [`${counted(labels.length, "label")}, ${counted(rules.length, "rule")}`, ...only, `.${limit}`];
   return [`Nothing ${data.contexts.length > 1 ? "in this context " : ""}matches.${limit}`];
 }
 
 function operatorButton(op, isChosen, found) {
-  const made = button(label(cut(op, 26), op), op, () =>
+  const made = button(label(cut(op), op), op, () =>
     search(found ? view.query : "", { operator: isChosen ? null : op }),
   );
   made.style.setProperty("--color", colors.get(op) ?? COLOR.grey);

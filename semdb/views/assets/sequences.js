@@ -25,13 +25,21 @@ function show() {
 
 function status(found) {
   const total = (of) => found.reduce((sum, token) => sum + of(token), 0);
-  const isWhole = learned.contexts.reduce((sum, count) => sum + count, 1) === learned.token.length;
-  const others = " --around TOKEN brings in the rest.";
-  if (!found.length) return isWhole ? "No learned token matches." : `No token on this page matches.${others}`;
+  const others = "--around TOKEN brings in the rest.";
+  if (!found.length)
+    return data.hasEveryToken ? "No learned token matches." : `No token on this page matches. ${others}`;
   const [held, all] = [total((token) => learned.nodesOf(token).length), total((token) => learned.contexts[token])];
   const times = total((token) => learned.frequency[token]);
-  const counts = `${counted(found.length, "token")}, ${counted(times, "time")} in ${counted(all, "context")}.`;
-  return held < all ? `${counts} The branches hold ${figure(held)} of those contexts;${others}` : counts;
+  // The token that was meant may be one that the page lacks.
+  const isLoose = !data.hasEveryToken && !found.some((token) => learned.words[token] === view.query.trim());
+  return [
+    isLoose && "This page has no token of just that name, and shows those like it:",
+    `${counted(found.length, "token")}, ${counted(times, "time")} in ${counted(all, "context")}.`,
+    held < all && `The branches hold ${figure(held)} of those contexts.`,
+    (isLoose || held < all) && others,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function firstBranch(found) {

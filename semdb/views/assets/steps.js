@@ -9,6 +9,7 @@ function showSteps(found) {
   byId("missing").textContent = missing
     ? `Too rare to have a row on this page: ${counted(missing, "token")}; --around TOKEN brings one in.`
     : "";
+  byId("headings").hidden = !tokens.length;
   list("steps", tokens, "token", 6, (token) => {
     const cells = data.headings.map((_, step) => stepCell(token, step));
     const name = button(learned.label(token), token, () => search(learned.words[token]));
@@ -22,7 +23,10 @@ function stepCell(token, step) {
     ranks = learned.cellToken.length / learned.going.length,
     total = learned.frequency[token];
   if (step && !learned.going[cell - 1]) return element("td", "");
-  const likely = upTo(Math.min(ranks, learned.followers[cell])).map((rank) => cell * ranks + rank);
+  // The last line names the one other follower, or sums the others.
+  const likely = upTo(learned.followers[cell] > ranks ? ranks - 1 : learned.followers[cell]).map(
+    (rank) => cell * ranks + rank,
+  );
   const entries = likely.map((place) => [learned.label(learned.cellToken[place]), learned.cellCount[place]]);
   const others = learned.followers[cell] - likely.length,
     rest = entries.reduce((rest, [, count]) => rest - count, learned.going[cell]);

@@ -1,0 +1,78 @@
+// Reading a stream's rows by the pointer and the keys. Many rows share a pixel, and plotly would name any one of them.
+
+const REACH = 14; // pixels from the pointer to an alarm
+const frame = byId("frame"),
+  tip = byId("tip");
+let pointedAt = null;
+
+const leftOf = (x, box) => box.left + (box.width * (x - range[0])) / (range[1] - range[0]);
+
+// The alarm within reach of the pointer, or else the nearest point among those at about its time.
+function pick({ clientX, clientY }) {
+  const boxes = panelBoxes(),
+    panel = boxes.findIndex((box) => clientY > box.top - PANEL_GAP / 2 && clientY < box.bottom + PANEL_GAP / 2);
+  const box = boxes[panel];
+  if (!box || clientX < box.left - REACH || clientX > box.right + REACH) return {};
+  const { values, highest } = panelsOf()[panel],
+    [low, high] = plot.layout[layoutName(panel)].range;
+  const topOf = (y) => box.bottom - (box.height * (y - low)) / (high - low);
+  const aside = (point) => Math.max(leftOf(stream.x[point], box) - clientX, clientX - leftOf(lastX(point), box), 0);
+  const away = (point) =>
+    values[point] === null
+      ? box.height
+      : Math.hypot(
+          aside(point),
+          Math.max(topOf((highest ?? values)[point]) - clientY, clientY - topOf(values[point]), 0),
+        );
+  const nearest = (points, far) => points.reduce((best, point) => (far(point) < far(best) ? point : best), points[0]);
+  const dots = stream.alarms.filter(({ panels }) => panel === stream.columns.length || panels.includes(panel));
+  const dot = nearest(
+    dots.map(({ point }) => point).filter((point) => away(point) < REACH),
+    away,
+  );
+  if (dot !== undefined) return { point: dot, alarm: stream.alarms.findIndex(({ point }) => point === dot), panel };
+  const rows = inSight.filter((point) => stream.counts[point]),
+    least = extent(rows.map(aside))[0];
+  return {
+    point: nearest(
+      rows.filter((point) => aside(point) <= least + 3),
+      away,
+    ),
+    panel,
+  };
+}
+
+function tell({ point = null, panel = 0 }) {
+  tip.hidden = byId("cursor").hidden = (pointedAt = point) === null;
+  if (point === null) return;
+  const count = stream.counts[point],
+    alarm = stream.alarms.find((alarm) => alarm.point === point);
+  const score = (stream.score.highest ?? stream.score.values)[point]?.toFixed(2) ?? "missing";
+  const lines = [
+    [
+      element("b", when(stream.x[point])),
+      count > 1 ? ` to ${when(lastX(point))}: ${counted(count, "row")}, thinned` : "",
+    ],
+    ...stream.columns.map((column) => figures(column, point)),
+    `anomaly score ${count > 1 ? "up to " : ""}${score}`,
+  ];
+  tip.replaceChildren(...lines.map((line) => element("span", line)));
+  if (alarm) tip.append(styled("span", "alarming", reasonOf(alarm)));
+  const boxes = panelBoxes(),
+    outer = frame.getBoundingClientRect();
+  const left = Math.max(leftOf(stream.x[point], boxes[0]), boxes[0].left) - outer.left;
+  const beside = left > outer.width / 2 ? left - tip.offsetWidth - REACH : left + REACH;
+  tip.style.left = `${Math.max(Math.min(beside, outer.width - tip.offsetWidth), 0)}px`;
+  tip.style.top = `${Math.max(Math.min(boxes[panel].top - outer.top, outer.height - tip.offsetHeight), 0)}px`;
+  byId("cursor").style.cssText =
+    `left: ${left}px; top: ${PANEL_GAP}px; height: ${boxes.at(-1).bottom - boxes[0].top}px`;
+}
+
+// Go to the next row in sight, or with no step put the tip away.
+function readOn(step) {
+  if (!step) return tell({});
+  const rows = inSight.filter((point) => stream.counts[point]),
+    at = rows.indexOf(pointedAt);
+  const first = rows.find((point) => point === stream.alarms[view.alarm]?.point) ?? rows.at(step > 0 ? 0 : -1);
+  tell({ point: at < 0 ? first : (rows[at + step] ?? pointedAt) });
+}

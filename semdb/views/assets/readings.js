@@ -1,0 +1,55 @@
+// A stream's times, values and alarms in words.
+
+const AXIS_TITLES = { utc: "time (UTC)", date: "", number: "time", row: "row" };
+const NUMBERS = new Intl.NumberFormat("en", { maximumSignificantDigits: 15 });
+const spelled = (number) =>
+  number && Math.abs(Math.log10(Math.abs(number))) > 15 ? `${number}` : NUMBERS.format(number);
+
+function when(x) {
+  if (!isDated()) return `${AXIS_TITLES[stream.axis]} ${x}`;
+  return plotted(x).replace("T", " ").replace(".000", "") + (stream.axis === "utc" ? " UTC" : "");
+}
+
+function timeSpan(length) {
+  if (isDated()) return duration(length);
+  return counted(Number(rounded(length)), stream.axis === "row" ? "row" : "time unit");
+}
+
+function lasting(alarm) {
+  const { point, reason } = alarm,
+    incident = stream.incidents.find(([from, to]) => from <= point && (to === null || point < to));
+  if (alarm.isUnbroken) return ", still going on";
+  if (reason === "silent")
+    return point && stream.axis !== "row" ? ` for ${timeSpan(stream.x[point] - onset(alarm))}` : "";
+  if (!incident) return "";
+  // Results do not say which column's incident has ended.
+  const [going, over] = stream.columns.length > 1 ? ["not all calm yet", "all calm"] : ["still going on", "over"];
+  return incident[1] === null ? `, ${going}` : `, ${over} after ${timeSpan(stream.x[incident[1]] - stream.x[point])}`;
+}
+
+// A column's value at a point, and what was expected of it.
+function figures(column, point) {
+  const shown = (part) => {
+    const value = column[part]?.[point] ?? null;
+    return value === null ? null : column.labels ? label(cut(column.labels[value], 200)) : spelled(value);
+  };
+  const [value, highest, forecast, expected, low, high] = "values highest forecast expected low high"
+    .split(" ")
+    .map(shown);
+  const name = stream.columns.length > 1 ? [label(column.short, column.name), ": "] : [];
+  if (stream.counts[point] > 1 && value !== null)
+    return [...name, value, column.labels ? " is the commonest here, and the rarest " : " to ", highest];
+  return [
+    ...name,
+    element("b", value ?? "no value"),
+    ...(expected === null ? [] : [", expected ", expected, low === null ? "" : ` (${low} to ${high})`]),
+    ...(forecast !== null && showsForecast(column) ? [", forecast ", forecast] : []),
+  ];
+}
+
+function reasonOf(alarm) {
+  const names = alarm.panels.map((panel) => label(stream.columns[panel].short, stream.columns[panel].name));
+  if (names.length === 2) return [names[0], " and ", names[1], " disagree"];
+  const at = alarm.reason.lastIndexOf(": ");
+  return at < 0 ? [alarm.reason] : [names[0] ?? label(cut(alarm.reason.slice(0, at))), alarm.reason.slice(at)];
+}
