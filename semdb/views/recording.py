@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semdb.errors import SemdbError
-from semdb.streams.incidents import END, SILENT, START
+from semdb.streams.detector import Reading
+from semdb.streams.incidents import END, SILENT, START, IncidentChange
 from semdb.streams.job import Sink
 from semdb.streams.source import Row, Source
 from semdb.tabular.headings import fold
@@ -26,6 +27,15 @@ class StreamId(NamedTuple):
     key: str | None
 
 
+@dataclass
+class AlarmMark:
+    row: int
+    timestamp: str
+    reason: str
+    score: float
+    end: int | None = None  # the row that ended its own incident
+
+
 class ScoredRows(NamedTuple):
     """Some rows of one file, with a sequence for each part of them. None and NaN are missing."""
 
@@ -34,15 +44,10 @@ class ScoredRows(NamedTuple):
     times: Sequence[float | None]
     scores: Sequence[float]
     incidents: Sequence[str | None]  # None if the file does not tell of them
-    reasons: dict[int, str]  # for the place of each alarm
+    changes: dict[int, Sequence[IncidentChange]]  # for each place at which an incident starts or ends
     columns: dict[str, list[Sequence[Any]]]  # each one's `PARTS`
     labelled: Collection[str]  # the columns of labels
-
-
-class AlarmMark(NamedTuple):
-    row: int
-    timestamp: str
-    reason: str
+    is_saved: bool = False
 
 
 @dataclass
@@ -51,14 +56,24 @@ class Series:
 
     columns: list[str]
     labelled: Collection[str]
+    is_saved: bool  # then a row tells only of its strongest alarm, and of the end of all incidents
     numbers: "array[float]" = field(default_factory=lambda: array("d"))
     alarms: list[AlarmMark] = field(default_factory=list)
     timestamp: str = ""  # one of them, to tell dates from bare numbers
     rows: int = 0
     silence: tuple[str, float, float] | None = None  # the timestamp, time and score of one that no row has broken
+    _going_on: dict[str, AlarmMark] = field(default_factory=dict)  # by their reasons
 
     def table(self) -> Floats:
         return np.frombuffer(self.numbers).reshape(-1, 3 + len(PARTS) * len(self.columns))
+
+    def mark(self, row: int, timestamp: str, change: IncidentChange) -> None:
+        reason = change.reason if change.column is None else f"{change.column}: {change.reason}"
+        if change.kind == START:
+            self.alarms.append(alarm := AlarmMark(row, timestamp, reason, change.anomaly_score))
+            self._going_on[reason] = alarm
+        elif reason in self._going_on:
+            self._going_on.pop(reason).end = row
 
 
 class Recording:
@@ -107,13 +122,11 @@ class Recording:
             by_key[key].append(place)
         for key, places in by_key.items():
             if not (series := self.streams.get(stream_id := StreamId(path, file, key))):
-                series = self.streams[stream_id] = Series(list(batch.columns), batch.labelled)
+                series = self.streams[stream_id] = Series(list(batch.columns), batch.labelled, batch.is_saved)
             series.numbers.frombytes(table[places].tobytes())
-            series.alarms += (
-                AlarmMark(row, batch.timestamps[place], batch.reasons[place])
-                for row, place in enumerate(places, series.rows)
-                if place in batch.reasons
-            )
+            for row, place in enumerate(places, series.rows):
+                for change in batch.changes.get(place, ()):
+                    series.mark(row, batch.timestamps[place], change)
             series.timestamp = series.timestamp or next(filter(None, map(batch.timestamps.__getitem__, places)), "")
             series.rows += len(places)
         self._on_rows(len(table))
@@ -133,5 +146,14 @@ def _batch_of(source: Source, rows: list[Row]) -> ScoredRows:
         forecasts, expected, ranges = ([each[name] for each in part] if len(names) > 1 else part for part in said)
         columns[name] = [cells, forecasts, expected, *zip(*(ends or _NO_RANGE for ends in ranges), strict=True)]
     scores, incidents = [each.anomaly_score for each in readings], [each.incident for each in readings]
-    reasons = {place: each.reason for place, each in enumerate(readings) if each.alarm}
-    return ScoredRows(keys, timestamps, times, scores, incidents, reasons, columns, source.columns.categories)
+    changes = {place: _changes_of(each) for place, each in enumerate(readings) if each.changes}
+    return ScoredRows(keys, timestamps, times, scores, incidents, changes, columns, source.columns.categories)
+
+
+def _changes_of(reading: Reading) -> Sequence[IncidentChange]:
+    """A silence is marked at the row that breaks it, since its start has no row."""
+    return [
+        change._replace(kind=START) if change.reason == SILENT else change
+        for change in reading.changes
+        if change.reason != SILENT or (change.kind == END and reading.alarm)
+    ]

@@ -9,6 +9,7 @@ from typing import Any
 
 from semdb.errors import SemdbError
 from semdb.streams.columns import choose_columns
+from semdb.streams.incidents import START, IncidentChange
 from semdb.streams.settings import Settings
 from semdb.streams.summary import Summary
 from semdb.tabular.headings import fold
@@ -99,15 +100,18 @@ class _SavedResults:
             forced = {self._table.header[self._table.column(name)] for name in self._settings.category}
             self._labelled[file] = [name for name, cell in firsts.items() if name in forced or not is_number(cell)]
         labelled, reasons = self._labelled[file], texts(self._reason)
+        scores = numbers(self._score)
+        alarms = (at for at, cell in enumerate(cells[self._alarm]) if cell.lower() in _YES)
         return ScoredRows(
             texts(self._key),
             cells[self._time],
             self._times(cells[self._time], lines),
-            numbers(self._score),
+            scores,
             texts(self._incident),
-            {at: reasons[at] or "" for at, cell in enumerate(cells[self._alarm]) if cell.lower() in _YES},
+            {at: [IncidentChange(START, None, scores[at], reasons[at] or "")] for at in alarms},
             {name: [*map(texts if name in labelled else numbers, parts)] for name, parts in self._columns.items()},
             labelled,
+            is_saved=True,
         )
 
     def _times(self, stamps: Sequence[str], lines: Sequence[int]) -> list[float | None]:

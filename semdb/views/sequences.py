@@ -20,7 +20,7 @@ from semdb.views.page import Page, held_label, held_sentence
 
 MOST_NODES = MOST_WAITS = 1_000_000
 MOST_LINKS, MOST_TOKENS = 300_000, 100_000
-MOST_STEPS, MOST_WORDS = 10, 5  # of the step table
+MOST_ROWS, MOST_STEPS, MOST_WORDS = 30_000, 10, 5  # of the step table
 MOST_FLAGGED, LONGEST_FLAGGED = 1000, 200  # cases, and the tokens of one
 _LEFT_OUT = -1  # as a node's parent, on the page
 # What a rule says around its tokens, in which a search for "the" or "3" must not find them.
@@ -60,7 +60,8 @@ def sequences_page(
         summary += f"; {flagged['count']:,} of {flagged['total']:,} flagged in {flagged['name']}"
 
     notes: Notes = {}
-    arrays = _branches(model, focus, notes) | _steps(model, focus, notes)
+    arrays = _branches(model, focus, notes)
+    arrays |= _steps(model, arrays["token"][1:], focus, notes)
     cut = [notes[part] for part in ("branches", "steps", "graph") if part in notes]
     told = [" ".join([*cut, "--around TOKEN brings in any other token."])] if cut else []
     told += [notes["times"]] if "times" in notes else []
@@ -104,11 +105,11 @@ def _branches(model: SequenceModel, focus: int, notes: Notes) -> Arrays:
     }
 
 
-def _steps(model: SequenceModel, focus: int, notes: Notes) -> Arrays:
+def _steps(model: SequenceModel, in_branches: Ints, focus: int, notes: Notes) -> Arrays:
     """The step table, by row, step and rank; and its first step whole, as links."""
     tree, frequencies = model.learned.nodes, model.learned.corpus.frequencies
     known = np.flatnonzero(frequencies[1:]) + 1
-    rows = known[np.lexsort((-frequencies[known], known != focus))[:MOST_TOKENS]]
+    rows = np.union1d(in_branches, known[np.argsort(-frequencies[known], kind="stable")[:MOST_ROWS]])
     rows = rows[np.lexsort((rows, -frequencies[rows]))]
     row_of = np.full(len(frequencies), -1)
     row_of[rows] = np.arange(len(rows))
@@ -124,7 +125,7 @@ def _steps(model: SequenceModel, focus: int, notes: Notes) -> Arrays:
         going[:, step] = np.bincount(first, times, len(frequencies))[rows]
         followers[:, step] = np.bincount(first, minlength=len(frequencies))[rows]
     if len(rows) < len(known):
-        notes["steps"] = f"The step table has the {len(rows):,} commonest of {len(known):,} tokens."
+        notes["steps"] = f"The step table has {len(rows):,} of {len(known):,} tokens: common ones, and the branches'."
     return links | {"row": rows, "cellToken": tokens, "cellCount": counts, "going": going, "followers": followers}
 
 

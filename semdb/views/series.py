@@ -33,9 +33,10 @@ def series_data(series: Series, labels: Sequence[str], room: int, most_alarms: i
     if series.silence:  # it has no row of its own, so is drawn as one with no values
         timestamp, time, score = series.silence
         table = np.vstack([table, [time, score, 1, *[np.nan] * (table.shape[1] - 3)]])
-        alarms = [*alarms, AlarmMark(series.rows, timestamp, SILENT)]
+        alarms = [*alarms, AlarmMark(series.rows, timestamp, SILENT, score)]
     times, scores, going_on = table.T[:3]
-    kept = sorted(sorted(alarms, key=lambda alarm: -np.nan_to_num(scores[alarm.row]))[:most_alarms])
+    strongest = np.argsort([-alarm.score for alarm in alarms], kind="stable")[:most_alarms]
+    kept = [alarms[place] for place in np.sort(strongest)]
     blamed = [_columns_blamed(alarm.reason, series.columns) for alarm in kept]
     blame = Counter(name for names in blamed for name in names)
     worst = sorted(series.columns, key=lambda name: -blame[name])[:MOST_COLUMNS]
@@ -59,6 +60,7 @@ def series_data(series: Series, labels: Sequence[str], room: int, most_alarms: i
     return {
         "rows": series.rows,
         "alarmCount": len(alarms),
+        "isSaved": series.is_saved,
         "axis": axis,
         "counts": counts.tolist(),
         "x": x[starts].tolist(),
@@ -76,6 +78,8 @@ def series_data(series: Series, labels: Sequence[str], room: int, most_alarms: i
                 "panels": [panels.index(name) for name in names if name in columns],
                 "time": alarm.timestamp,
                 "reason": held_sentence(alarm.reason),
+                "score": None if math.isnan(alarm.score) else alarm.score,
+                "end": None if alarm.end is None else float(x[alarm.end]),
                 "isUnbroken": alarm.row == series.rows,  # of a silence
             }
             for alarm, names in zip(kept, blamed, strict=True)

@@ -99,6 +99,14 @@ def test_watch_plots_the_same_page_and_still_writes_its_rows():
     assert Path("a.html").read_text("utf-8") == view("a.csv", key="host").html
 
 
+def test_watch_tells_of_a_bad_cell_or_file_once_and_so_does_its_page():
+    Path("a.csv").write_text(f"{STREAM}200,h0,12 kg\n")
+    Path("b.csv").touch()
+    told = run("watch", "a.csv", "b.csv", "--key", "host", "-j", "1", "--plot", "a.html").stderr
+    for text in (told, Path("a.html").read_text("utf-8")):
+        assert (text.count("first at a.csv:402"), text.count("b.csv is empty")) == (1, 1)
+
+
 def test_watch_plots_the_rows_above_a_fault():
     result = run("watch", "-", "--value", "load", "--plot", "a.html", input=f'{STREAM}200,h0,"12\n')
     assert result.exit_code == 1

@@ -63,11 +63,6 @@ def test_an_input_that_is_not_learned_says_so():
     assert "did not learn all of this" in page.notes[0]
 
 
-def test_long_tokens_keep_names_that_differ():
-    data = view([[f"{'a' * 100}{middle}{'z' * 100}" for middle in "123"]], page="htm", passes=1).data
-    assert len({name for _, name in data["bitNames"]}) == len({frame["input"] for frame in data["frames"]}) == 3
-
-
 def test_htm_takes_numbers_labels_gaps_and_many_tokens():
     rows = (f"2024-01-01 {hour:02}:00,{'' if hour == 3 else hour},{'ab'[hour % 2]}" for hour in range(24))
     data = view(written("a.csv", "\n".join(["time,load,mode", *rows])), page="htm", value=["load", "mode"]).data
@@ -145,8 +140,13 @@ def test_a_phone_reaches_steps_and_cells(opened, assert_apart):
     expect(tab.locator("#segment")).to_be_in_viewport()
 
 
-def test_labels_stay_text_in_htm(opened, texts, assert_no_markup, markup):
-    tab = opened(view([markup], page="htm", passes=1))
+def test_labels_stay_text_and_apart_in_htm(opened, texts, assert_no_markup, assert_apart, markup):
+    long = [f"{'a' * 100}{middle}{'z' * 100}" for middle in "123"]
+    rows = (f'{row},"{text}",{row % 3},{row % 4}\n' for row, text in enumerate(markup + long))
+    path = written("a.csv", f"time,{markup[3]},x,y\n{''.join(rows)}")
+    tab = opened(view(path, page="htm", value=[markup[3], "x", "y"]))
+    assert len(set(texts(tab, "#input .ytick"))) == 12
+    assert_apart(tab, "#input .ytick")
     assert [text.strip("\u2068\u2069") for text in texts(tab, "#input .ytick")[:2]] == markup[:2]
-    assert markup[0] in tab.inner_text("#story")
+    assert f"{markup[3]} {markup[0]}, x 0, y 0" in tab.inner_text("#story")
     assert_no_markup(tab)

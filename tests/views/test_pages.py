@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import semdb
 from semdb import SemdbError
-from semdb.views import rules, view
+from semdb.views import choosing, rules, view
 
 RESULTS = "timestamp,value,anomaly_score,alarm,reason,forecast\n"
 
@@ -30,6 +30,7 @@ def written(name, text):
         ("a.csv", "name,born,height\nAnn,1990-01-02,170\nBo,1985-03-04,180\n", "rules"),
         ("a.csv", "ID,name\n1,Ann\n2,Bo\n", "rules"),
         ("a.txt", "a b c\na b d\n", "sequences"),
+        ("a.log", "09:00 started\n09:01 stopped\n", "sequences"),
         ("a.CSV", "Case ID;Activity\n1;open\n1;close\n", "sequences"),
         ("a.csv", "Sales\n\nMonth,units\n2024-01-01,3\n2024-02-01,4\n", "stream"),
         ("a.tsv", "host\ttime\tcpu\nweb\t2024-01-01\t3\nweb\t2024-01-02\t4\n", "stream"),
@@ -39,6 +40,25 @@ def written(name, text):
 )
 def test_the_file_picks_the_page(name, text, kind):
     assert view(written(name, text)).kind == kind
+
+
+def test_any_text_may_be_asked_for_as_sequences():
+    assert view(written("a.dat", "a b\n"), page="sequences").data == view(["a b"]).data
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "head", "row", "tail"),
+    [
+        ("a.csv", "utf-8", "time,load\n", "{},1\n", ""),
+        ("a.csv", "utf-16", "time,load\n", "{},1\n", ""),
+        ("a.jsonl", "utf-8", "", '{{"time": {}, "load": 1}}\n', ""),
+        ("a.csv", "utf-8", "[\n", '{{"time": {}, "load": 1}},\n', '{"time": 20}]'),
+    ],
+)
+def test_a_table_is_told_by_its_top_and_drawn_whole(monkeypatch, name, encoding, head, row, tail):
+    monkeypatch.setattr(choosing, "_TOP", 60)
+    Path(name).write_text(head + "".join(map(row.format, range(20))) + tail, encoding)
+    assert view(name).summary == f"0 alarms in {20 + bool(tail)} rows"
 
 
 @pytest.mark.parametrize("name", ["model.sw", "model.semdb"])

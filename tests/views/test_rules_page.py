@@ -100,9 +100,9 @@ def test_long_labels_stay_distinct_and_on_the_page(opened, texts):
 
 def test_right_to_left_labels_keep_a_rule_in_order(opened, lefts):
     db = semdb.Database()
-    db.learn("friend", "שרה כהן", {"דוד": 2, "רחל 7": 3})
+    db.learn("friend", "שרה כהן", {"دود": 2, "רחל 7": 3})
     tab = opened(view(db))
-    places = lefts(tab, "#rules div", ["friend", "|", "שרה כהן", "=>", "2", "דוד", "+", "3", "רחל"])
+    places = lefts(tab, "#rules div", ["friend", "|", "שרה כהן", "=>", "2", "دود", "+", "3", "רחל"])
     assert places == sorted(places)
 
 

@@ -98,21 +98,39 @@ def test_followers_that_are_not_drawn_are_counted_and_can_be_reached(opened, tex
     expect(tab.locator("#branches button")).to_have_count(40)
 
 
-@pytest.mark.parametrize("limits", [("MOST_NODES", "MOST_LINKS", "MOST_TOKENS"), ("MOST_TOKENS",)])
+@pytest.mark.parametrize("limits", [("MOST_NODES", "MOST_LINKS"), ("MOST_TOKENS",)])
 def test_a_large_model_says_what_it_left_out_and_keeps_what_is_around_a_token(opened, texts, monkeypatch, limits):
-    for limit in limits:
+    for limit in (*limits, "MOST_ROWS"):
         monkeypatch.setattr(sequences, limit, 20)
     lines = [f"a{i} b{i} c{i}" for i in range(50)] + ["the usual line"] * 9 + ["a49 usual"]
     tab = opened(page := view(lines))
     assert "20 commonest of 154 contexts" in page.notes[0]
-    for part in ("branches", "steps", "graph"):
-        expect(tab.locator(f"#{part}-part > p")).to_contain_text(" commonest of ")
+    for part, told in {"branches": "of 154 contexts", "steps": "of 153 tokens", "graph": "of 155 pairs"}.items():
+        expect(tab.locator(f"#{part}-part > p")).to_contain_text(told)
     searched(tab, "b40", "No token on this page matches. --around")
-    searched(tab, "usual", "10 times in 2 contexts. The branches hold 1 of those")
+    searched(tab, "usu", "no token of just that name, and shows those like it: 1 token")
+    searched(tab, "usual", "1 token, 10 times in 2 contexts. The branches hold 1 of those")
     assert texts(tab, FIRST_STEP) == ["90%line", "10%the end"]
     tab = opened(view(lines, around="b40"))
     assert texts(tab, TWIGS) == ["b40 ×1", "c40", "the end"]
     assert (texts(tab, FIRST_STEP), texts(tab, "#contexts bdi")) == (["100%c40"], ["a40", "b40"])
+
+
+def test_every_token_of_the_branches_has_its_row(opened, texts, monkeypatch):
+    monkeypatch.setattr(sequences, "MOST_ROWS", 2)
+    tab = opened(view(["a b"] * 9 + [f"rare {follower}" for follower in "vwxyz"]))
+    searched(tab, "rare", "5 times")
+    assert texts(tab, FIRST_STEP) == [f"20%{follower}" for follower in "vwxyz"]
+
+
+def test_a_search_finds_the_rules_with_a_token_and_not_those_with_its_word(opened, texts):
+    tab = opened(view(["go after the start"] * 40 + ["stop always", "stop here", "stop here"] * 20))
+    for token, others in {"the": "at the start", "after": "after stop", "always": "go always"}.items():
+        searched(tab, token, "1 token")
+        expect(tab.locator("#steps button")).to_have_text(token)
+        rules = texts(tab, "#rules-part td:first-child")
+        assert rules
+        assert not any(rule.startswith(others) and f"% {token}" not in rule for rule in rules)
 
 
 @pytest.mark.parametrize("most_waits", [1000, 6])
@@ -159,7 +177,8 @@ def test_rules_and_flagged_cases_are_those_of_the_commands(opened, texts):
 def test_long_and_right_to_left_tokens_keep_their_places(opened, texts, lefts, assert_apart):
     long = "z" * 300
     lines = [["שלב ראשון", "דוד", "רחל כהן"]] * 30 + [["שלב ראשון", long, "end"]] * 20
-    tab = opened(view(lines))
+    tab = opened(view(lines, score=[[long, long]]))
+    assert texts(tab, "#flagged .tokens bdi") == [f"{'z' * 12}…{'z' * 13}"] * 2
     places = lefts(tab, "#if-then tr:has-text('60%')", ["after", "שלב ראשון", ":", "60%", "דוד", "40%"])
     assert places == sorted(places)
     assert f"{'z' * 12}…{'z' * 13} ×20" in texts(tab, TWIGS)

@@ -43,6 +43,11 @@ def results(rows, alarms, missing=(), absent=()):
     return TODAY + "".join(lines)
 
 
+def as_saved(drawn):
+    """Without what saved results cannot tell."""
+    return json.dumps(drawn | {"isSaved": True, "alarms": [alarm | {"end": None} for alarm in drawn["alarms"]]})
+
+
 @pytest.mark.parametrize(
     ("page", "text"),
     [
@@ -54,6 +59,13 @@ def results(rows, alarms, missing=(), absent=()):
 def test_a_bad_cell_is_placed(page, text, tmp_path):
     [note] = view(written(tmp_path / "a.csv", text), page=page).notes
     assert "first at a.csv:4: in column 'value'" in note
+
+
+@pytest.mark.parametrize("bad", ["2,3,0,no,,1,7,8", "2,3", '2,"3"x,0,no,,1'])
+def test_a_ragged_row_of_results_is_placed_and_passed_over(bad):
+    page = view(written("a.csv", f"{RESULTS}1,2,0,no,,1\n{bad}\n3,4,0,no,,1\n"))
+    assert page.data["streams"][0]["columns"][0]["values"] == [2, 4]
+    assert page.notes[0].startswith("Bad rows, passed over: 1, first at a.csv:3: ")
 
 
 @settings(max_examples=30)
@@ -146,7 +158,7 @@ def test_columns_may_have_names_that_watch_uses(names):
     written("out.csv", CliRunner().invoke(main, ["watch", "a.csv"]).stdout)
     raw, again = (view(name).data["streams"][0] for name in ("a.csv", "out.csv"))
     assert raw["alarms"][0]["panels"] == [1]
-    assert json.dumps(again | {"name": ""}).replace("input_", "") == json.dumps(raw | {"name": ""})
+    assert as_saved(again | {"name": ""}).replace("input_", "") == as_saved(raw | {"name": ""})
 
 
 def test_an_alarm_is_marked_on_the_columns_that_it_is_about():
@@ -189,7 +201,8 @@ def test_the_results_of_watch_draw_as_their_input_does(files):
     raw, again = view(*files, key="host", value=["reason", "state"]), view("out.csv")
     assert len(raw.data["streams"]) == 2 * len(files)
     assert raw.data["streams"][0]["alarms"]
-    assert json.dumps(again.data["streams"]).replace("input_reason", "reason") == json.dumps(raw.data["streams"])
+    for saved, watched in zip(again.data["streams"], raw.data["streams"], strict=True):
+        assert as_saved(saved).replace("input_reason", "reason") == as_saved(watched)
     assert [column["name"] for column in view("out.csv", value="state").data["streams"][0]["columns"]] == ["state"]
 
 
@@ -246,6 +259,22 @@ def test_a_dot_tells_of_its_own_row_and_zooms_to_it(opened):
     tab.wait_for_function("() => inSight.length === 101")
     tab.mouse.dblclick(box["x"] + 0.2 * box["width"], box["y"] + 50)
     tab.wait_for_function("() => inSight.length === 10000")
+
+
+def test_each_column_has_the_alarms_that_watch_gives_it(opened):
+    rows = (f"{i},{900 if i == 300 else i % 5},{50 + i % 3 * i if 300 <= i < 306 else i % 7}\n" for i in range(400))
+    written("a.csv", "time,a,b\n" + "".join(rows))
+    told = list(csv.DictReader(CliRunner().invoke(main, ["watch", "a.csv", "--alarms"]).stdout.splitlines()))
+    ends = {row["column"]: int(row["timestamp"]) for row in told if row["incident"] == "end"}
+    assert [row["timestamp"] for row in told if row["incident"] == "start"] == ["300", "300"]
+    assert ends["a"] != ends["b"]
+    tab = opened(view("a.csv"))
+    for entry, row in zip(tab.locator("#alarms button").all(), told, strict=False):
+        expect(entry).to_contain_text(f"score {float(row['anomaly_score']):.2f}")
+        expect(entry).to_contain_text(f"{row['column']}: {row['reason']}, over after {ends[row['column']] - 300} time")
+    box = tab.locator(".subplot.xy2 .point[style*='rgb(214, 58, 74)']").bounding_box()
+    tab.mouse.click(box["x"] + 5, box["y"] + 5)
+    expect(tab.locator("#caption")).to_have_text("Alarm 2 of 2")
 
 
 def test_gaps_are_not_bridged_and_thinned_rows_are_a_band(opened, monkeypatch):
@@ -314,6 +343,7 @@ def test_on_a_phone_the_page_scrolls_and_the_list_stays_in_view(opened, assert_a
     assert_apart(tab, ".annotation-text, h2, #key li, .buttons > *")
     assert tab.evaluate("document.documentElement.scrollWidth") == 390
 
+    expect(tab.locator("#list")).not_to_be_in_viewport()  # it covers no plot until an alarm is chosen
     tab.locator("#alarms button").last.tap()
     expect(tab.locator("#caption")).to_contain_text("Alarm")
     expect(tab.locator("#next")).to_be_in_viewport()

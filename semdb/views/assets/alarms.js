@@ -4,7 +4,7 @@ const ALARMS_LISTED = 100,
   ROWS_BESIDE_ALARM = 50;
 
 function alarmsInOrder() {
-  const scoreOf = (alarm) => stream.score.values[stream.alarms[alarm].point];
+  const scoreOf = (alarm) => stream.alarms[alarm].score;
   return upTo(stream.alarms.length).sort((a, b) => (view.order === "score" ? scoreOf(b) - scoreOf(a) : 0));
 }
 
@@ -39,7 +39,7 @@ function alarmEntry(place) {
     { point, time } = alarm;
   const lines = [
     [
-      element("small", `score ${stream.score.values[point]?.toFixed(2) ?? "missing"}`),
+      element("small", `score ${scoreText(alarm.score)}`),
       element("b", isNaN(time) ? time : when(stream.x[point])), // a bare number says little
     ],
     [styled("span", "alarming", reasonOf(alarm)), lasting(alarm)],
@@ -69,7 +69,8 @@ function listAlarms() {
   byId("caption").textContent =
     at < 0 ? counted(order.length, "alarm") : `Alarm ${figure(at + 1)} of ${figure(order.length)}`;
   byId("unlisted").textContent =
-    order.length < stream.alarmCount ? `These are the strongest of ${counted(stream.alarmCount, "alarm")}.` : "";
+    (order.length < stream.alarmCount ? `These are the strongest of ${counted(stream.alarmCount, "alarm")}. ` : "") +
+    (order.length && isPartial() ? "Saved results name only the strongest alarm of a row." : "");
   byId("walk").hidden = list.hidden = !order.length;
   byId("previous").ariaDisabled = at === 0;
   byId("next").ariaDisabled = at === order.length - 1;

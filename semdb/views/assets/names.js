@@ -18,20 +18,19 @@ function cut(text, most = NAME_LENGTH) {
 
 // A name for each text, of about `most` characters. Texts that a cut would make alike show where they differ.
 function shortNames(texts, most = NAME_LENGTH) {
-  const names = texts.map((text) => visible(text.length > most ? cut(text, most) : text));
-  const long = [...texts.keys()].filter((place) => texts[place].length > most);
-  const alike = () => [...grouped(long, (place) => names[place]).values()].filter((group) => group.length > 1);
+  const names = new Map(texts.filter((text) => text.length > most).map((text) => [text, visible(cut(text, most))]));
+  const alike = () =>
+    [...grouped(names.keys(), (text) => names.get(text)).values()].filter((group) => group.length > 1);
   for (let round = 0; round < 3; round++) {
     for (const group of alike()) {
-      const first = texts[group[0]];
       let shared = 0;
-      while (shared < first.length && group.every((place) => texts[place][shared] === first[shared])) shared++;
-      const start = Math.max(0, [...first.slice(0, shared)].length - 6);
-      for (const place of group) names[place] = visible(`…${cut([...texts[place]].slice(start).join(""), most - 1)}`);
+      while (group.every((text) => text[shared] === group[0][shared])) shared++;
+      const start = Math.max(0, [...group[0].slice(0, shared)].length - 6);
+      for (const text of group) names.set(text, visible(`…${cut([...text].slice(start).join(""), most - 1)}`));
     }
   }
-  for (const group of alike()) group.forEach((place, number) => (names[place] += ` (${number + 1})`));
-  return names;
+  for (const group of alike()) group.forEach((text, number) => names.set(text, `${names.get(text)} (${number + 1})`));
+  return texts.map((text) => names.get(text) ?? visible(text));
 }
 
 // A label's name, with the whole of it on hover.

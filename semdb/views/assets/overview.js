@@ -2,7 +2,7 @@
 
 const streamNames = shortNames(
   data.streams.map(({ name }) => name),
-  80,
+  48,
 );
 const nameOf = (place) =>
   streamNames[place].split(" · ").flatMap((part, at) => [at ? " · " : "", label(part, data.streams[place].name)]);

@@ -117,7 +117,8 @@ function drawPanels() {
     // An axis with no trace would not be drawn.
     traces.push({ x: [], y: [], yaxis: axisName(panel) }, ...panelTraces(column, panel, { points, x, until, pixel }));
   });
-  draw("plot", traces, layout);
+  // plotly's own double click goes back to the range that it first drew, which may have been a zoom.
+  draw("plot", traces, layout, { doubleClick: false });
   explain(new Set([...traces, ...layout.shapes].map(({ name }) => name)));
 }
 
@@ -131,6 +132,7 @@ function explain(drawn) {
     ["value", hasLines ? "line" : "", COLOR.blue],
     ["thinned", "band", PALE.thinned],
     ["expected", hasLines ? "line" : "ring", COLOR.orange],
+    [labelled && hasLines && "expected", "ring", COLOR.orange, "expected label"],
     ["range", "band", PALE.range, "expected range"],
     ["alarm", "", COLOR.red],
     ["incident", "band", PALE.incident],

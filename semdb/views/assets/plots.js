@@ -8,8 +8,8 @@ const plotText = (text) => isolated(text).replaceAll("&", "&amp;").replaceAll("<
 // plotly would take a swipe for a drag. Without it the page scrolls, and a tap arrives as a hover and a click.
 const keepFromPlotly = (event) => event.stopPropagation();
 
-// Draw or redraw a plot. `onclick` gets the `customdata` of the point that was clicked.
-function draw(id, traces, layout, onclick) {
+// Draw or redraw a plot. `onclick` gets the `customdata` of the point that was clicked; other options are plotly's.
+function draw(id, traces, layout, { onclick, ...own } = {}) {
   const plot = byId(id);
   plot.style.height = `${layout.height}px`;
   const usual = {
@@ -17,7 +17,14 @@ function draw(id, traces, layout, onclick) {
     showlegend: false,
     hoverlabel: { bgcolor: "white", bordercolor: COLOR.grey, font: FONT, align: "left" },
   };
-  const config = { responsive: true, displayModeBar: false, showTips: false, typesetMath: false };
+  const config = {
+    responsive: true,
+    displayModeBar: false,
+    showTips: false,
+    typesetMath: false,
+    doubleClickDelay: 500,
+    ...own,
+  };
   Plotly.react(plot, traces, { ...usual, ...layout }, config);
   plot.addEventListener("touchstart", keepFromPlotly, { capture: true, passive: true });
   plot.removeAllListeners("plotly_click");

@@ -24,13 +24,10 @@ function pick({ clientX, clientY }) {
           aside(point),
           Math.max(topOf((highest ?? values)[point]) - clientY, clientY - topOf(values[point]), 0),
         );
-  const nearest = (points, far) => points.reduce((best, point) => (far(point) < far(best) ? point : best), points[0]);
+  const nearest = (items, far) => items.reduce((best, item) => (far(item) < far(best) ? item : best), items[0]);
   const dots = stream.alarms.filter(({ panels }) => panel === stream.columns.length || panels.includes(panel));
-  const dot = nearest(
-    dots.map(({ point }) => point).filter((point) => away(point) < REACH),
-    away,
-  );
-  if (dot !== undefined) return { point: dot, alarm: stream.alarms.findIndex(({ point }) => point === dot), panel };
+  const dot = nearest(dots, ({ point }) => away(point));
+  if (dot && away(dot.point) < REACH) return { point: dot.point, alarm: stream.alarms.indexOf(dot), panel };
   const rows = inSight.filter((point) => stream.counts[point]),
     least = extent(rows.map(aside))[0];
   return {
@@ -46,8 +43,8 @@ function tell({ point = null, panel = 0 }) {
   tip.hidden = byId("cursor").hidden = (pointedAt = point) === null;
   if (point === null) return;
   const count = stream.counts[point],
-    alarm = stream.alarms.find((alarm) => alarm.point === point);
-  const score = (stream.score.highest ?? stream.score.values)[point]?.toFixed(2) ?? "missing";
+    alarms = stream.alarms.filter((alarm) => alarm.point === point);
+  const score = scoreText((stream.score.highest ?? stream.score.values)[point]);
   const lines = [
     [
       element("b", when(stream.x[point])),
@@ -57,7 +54,7 @@ function tell({ point = null, panel = 0 }) {
     `anomaly score ${count > 1 ? "up to " : ""}${score}`,
   ];
   tip.replaceChildren(...lines.map((line) => element("span", line)));
-  if (alarm) tip.append(styled("span", "alarming", reasonOf(alarm)));
+  tip.append(...alarms.map((alarm) => styled("span", "alarming", reasonOf(alarm))));
   const boxes = panelBoxes(),
     outer = frame.getBoundingClientRect();
   const left = Math.max(leftOf(stream.x[point], boxes[0]), boxes[0].left) - outer.left;

@@ -48,7 +48,10 @@ function drawInput(frame, column) {
   const connected = upTo(inputSize).filter((bit) => isConnected(frame, column, bit));
   const axes = gridAxes(inputSize, inputWidth),
     rows = inputSize / inputWidth;
-  const size = Math.max(4, Math.min(10, PANEL_HEIGHT / rows - 4));
+  // Categories take a row each, and their names must fit.
+  const closest = Math.min(...bitNames.slice(1).map(([bit], at) => bit - bitNames[at][0])) / inputWidth,
+    height = Math.max(PANEL_HEIGHT, 14 + (12 * rows) / closest),
+    size = Math.max(4, Math.min(10, height / rows - 4));
   Object.assign(axes.yaxis, {
     visible: true,
     tickvals: bitNames.map(([bit]) => bit / inputWidth),
@@ -87,7 +90,7 @@ function drawInput(frame, column) {
         { size, color: COLOR.mint },
       ),
     ],
-    { height: PANEL_HEIGHT, margin: { l: 10, r: 0, t: 10, b: 4 }, ...axes },
+    { height, margin: { l: 10, r: 0, t: 10, b: 4 }, ...axes },
   );
 }
 
@@ -118,7 +121,7 @@ function drawPooler(frame, column) {
       },
     ],
     { height: PANEL_HEIGHT, margin: { l: 4, r: 4, t: 10, b: 4 }, ...gridAxes(data.columns, POOLER_WIDTH) },
-    pickColumn,
+    { onclick: pickColumn },
   );
   const needed = active.size
     ? ` The ${active.size} active ones have ${Math.min(...frame.columns.map((i) => overlaps[i]))} or more.`

@@ -5,6 +5,10 @@ const NUMBERS = new Intl.NumberFormat("en", { maximumSignificantDigits: 15 });
 const spelled = (number) =>
   number && Math.abs(Math.log10(Math.abs(number))) > 15 ? `${number}` : NUMBERS.format(number);
 
+const scoreText = (score) => score?.toFixed(2) ?? "missing";
+// Saved results have one alarm a row, with the row's score, and do not say which column's incident has ended.
+const isPartial = () => stream.isSaved && stream.columns.length > 1;
+
 function when(x) {
   if (!isDated()) return `${AXIS_TITLES[stream.axis]} ${x}`;
   return plotted(x).replace("T", " ").replace(".000", "") + (stream.axis === "utc" ? " UTC" : "");
@@ -16,15 +20,15 @@ function timeSpan(length) {
 }
 
 function lasting(alarm) {
-  const { point, reason } = alarm,
-    incident = stream.incidents.find(([from, to]) => from <= point && (to === null || point < to));
+  const { point, reason } = alarm;
   if (alarm.isUnbroken) return ", still going on";
   if (reason === "silent")
     return point && stream.axis !== "row" ? ` for ${timeSpan(stream.x[point] - onset(alarm))}` : "";
+  const incident = stream.incidents.find(([from, to]) => from <= point && (to === null || point < to));
   if (!incident) return "";
-  // Results do not say which column's incident has ended.
-  const [going, over] = stream.columns.length > 1 ? ["not all calm yet", "all calm"] : ["still going on", "over"];
-  return incident[1] === null ? `, ${going}` : `, ${over} after ${timeSpan(stream.x[incident[1]] - stream.x[point])}`;
+  const end = stream.isSaved ? (stream.x[incident[1]] ?? null) : alarm.end;
+  const [going, over] = isPartial() ? ["not all calm yet", "all calm"] : ["still going on", "over"];
+  return end === null ? `, ${going}` : `, ${over} after ${timeSpan(end - stream.x[point])}`;
 }
 
 // A column's value at a point, and what was expected of it.

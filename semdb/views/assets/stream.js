@@ -27,17 +27,12 @@ function zoom(factor, shift = 0) {
   if (factor >= 1 || inSight.length > 2) go({ range: width < most - least ? [from, from + width] : null });
 }
 
-// A double click takes plotly back to the range that it first drew, which may have been a zoom.
+// Later, since plotly is still busy when it tells of these.
 function followZoom() {
-  let isReset = false;
-  plot.on("plotly_doubleclick", () => (isReset = true));
+  plot.on("plotly_doubleclick", () => setTimeout(go, 0, { range: null }));
   plot.on("plotly_relayout", (change) => {
-    if (!Object.keys(change).some((key) => key.startsWith("xaxis"))) return;
-    const dragged = plot.layout.xaxis.range.map(unplotted);
-    setTimeout(() => {
-      go({ range: isReset ? null : dragged });
-      isReset = false;
-    });
+    if (Object.keys(change).some((key) => key.startsWith("xaxis")))
+      setTimeout(go, 0, { range: plot.layout.xaxis.range.map(unplotted) });
   });
 }
 

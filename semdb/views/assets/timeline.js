@@ -55,6 +55,6 @@ function drawTimeline(frame) {
         },
       ],
     },
-    (start) => goTo(placeIn(start), true),
+    { onclick: (start) => goTo(placeIn(start), true) },
   );
 }
