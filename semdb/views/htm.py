@@ -22,7 +22,8 @@ COLUMNS, ACTIVE_COLUMNS, CELLS_PER_COLUMN = 1024, 20, 8
 MOST_FRAMES = 300
 MOST_PREDICTIVE = 80  # cells of one step
 MOST_PASSES = 1000
-_MOST_REPLAYED, _MOST_TRIED = 400, 30_000  # tokens, as twice as many would overfill the memory; and steps
+_MOST_TRIED = 30_000  # steps
+_PUNISHMENT = 0.05  # harder than usual, so that a wrong prediction fades within the steps of one page
 _STEADY = 3  # passes with no mistake, so that the timeline shows a flat end
 _PATIENCE = 40  # passes with no gain; eight tokens that share six take 30 in all
 _MOST_NAMED = 5  # predictions of one step
@@ -35,7 +36,7 @@ _RECENT = 50  # steps that a surprise is measured against
 def htm_page(given: HtmInput, title: str, passes: int | None = None) -> Page:
     """`passes` is how often the input is played. By default, a few tokens are repeated until they are learned."""
     notes, is_learned = list(given.notes), False
-    if passes is None and given.repeats and len(given) <= _MOST_REPLAYED:
+    if passes is None and given.repeats:
         mistakes = np.convolve(_mistakes_by_pass(given), np.ones(_STEADY), "valid")
         passes, is_learned = int(mistakes.argmin()) + _STEADY, not mistakes.min()
         if not is_learned:
@@ -82,8 +83,9 @@ class _Run:
     def __init__(self, given: HtmInput) -> None:
         self.given = given
         self.pooler = SpatialPooler(given.size, COLUMNS, ACTIVE_COLUMNS, boost_strength=0)  # so overlap alone wins
-        # Punished harder than usual, so that a wrong prediction fades within the steps of one page.
-        self.memory = TemporalMemory(COLUMNS, CELLS_PER_COLUMN, punishment=0.05, max_segments=2**14, max_synapses=32)
+        self.memory = TemporalMemory(
+            COLUMNS, CELLS_PER_COLUMN, punishment=_punishment(given), max_segments=2**14, max_synapses=32
+        )
 
     def inputs(self, steps: int) -> Iterator[tuple[int, SDR]]:
         """Each step's row and bits. The memory is reset before a row that begins a sequence."""
@@ -180,14 +182,16 @@ class _Recorder(_Run):
         return found
 
 
+def _punishment(given: HtmInput) -> float:
+    """A rare follower is punished whenever another comes, and must gain more than that when it does."""
+    forks = [counts for counts in given.followers if len(counts) > 1] if given.repeats else []
+    odds = min((min(counts.values()) / (counts.total() - min(counts.values())) for counts in forks), default=1)
+    return _PUNISHMENT * odds  # half of what it gains
+
+
 def _mistakes_by_pass(given: HtmInput) -> list[int]:
     """Play until the mistakes stop, or stop falling. One is a burst, or a prediction of what never follows there."""
     rows, tokens = len(given), given.fields[0].values.tolist()
-    beginnings, reached, followers = dict[tuple[int, float], int](), list[int](), defaultdict(set)
-    for row, token in enumerate(tokens):
-        before = -1 if row in given.starts else reached[-1]
-        followers[before].add(token)
-        reached.append(beginnings.setdefault((before, token), len(beginnings)))
     run, columns, mistakes = _Run(given), defaultdict[float, set[int]](set), list[int]()
     for row, bits in run.inputs(min(_MOST_TRIED // rows, MOST_PASSES) * rows):
         if row == 0:
@@ -196,7 +200,7 @@ def _mistakes_by_pass(given: HtmInput) -> list[int]:
             mistakes.append(0)
         has_burst = run.step(bits) > 0 and row not in given.starts
         columns[tokens[row]] = set(run.columns.indices.tolist())
-        right = set[int]().union(*(columns[token] for token in followers[reached[row]]))
+        right = set[int]().union(*(columns[token] for token in given.followers[row]))
         is_last = row + 1 in given.starts  # a reset follows, so no prediction made here is ever corrected
         mistakes[-1] += has_burst or not (is_last or right.issuperset(run.memory.predictive_columns.indices.tolist()))
     return mistakes

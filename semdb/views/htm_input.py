@@ -1,10 +1,10 @@
 """What an HTM run is given: tokens or the columns of a stream, and the bits that stand for them."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +22,8 @@ from semdb.views.page import held_label, remark
 ON_BITS = 20  # the page's grid is this wide, or half as wide, so that each category and field begins a row
 MOST_FIELDS = 3
 CLOCK = "time of day"
+_START = "(start)"
+_MOST_REPLAYED = 400  # tokens, as twice as many would overfill the memory
 _MOST_CATEGORIES = 20  # past this, tokens get random codes
 _RANDOM_SIZE, _NUMBER_SIZE, _CLOCK_SIZE = 400, 200, 120
 _DAY = 86_400
@@ -43,7 +45,7 @@ class HtmInput:
     starts: set[int]  # the rows that begin a sequence
     headings: list[str]  # of a stream's columns, which are the first fields
     times: Sequence[str]  # as the file spells them, if it has any
-    repeats: bool  # whether playing it again makes sense
+    repeats: bool  # whether it is a few tokens, to be played until they are learned
     notes: list[str]
 
     def __len__(self) -> int:
@@ -63,6 +65,17 @@ class HtmInput:
         ]
         return list(zip(bits, (held_label(name) for field in self.fields for name in field.names), strict=True))
 
+    @cached_property
+    def followers(self) -> list[Counter[float]]:
+        """For each row of tokens, how often each one follows the sequences that begin as its own has."""
+        root, reached = Counter[float](), list[Counter[float]]()
+        beginnings = defaultdict[tuple[int, float], Counter[float]](Counter)
+        for row, token in enumerate(self.fields[0].values.tolist()):
+            before = root if row in self.starts else reached[-1]
+            before[token] += 1
+            reached.append(beginnings[id(before), token])
+        return reached
+
     def cells(self, row: int) -> tuple[str, ...]:
         """The row's input as text, without the time of day."""
         return tuple(_cell_text(field, row) for field in self.fields[: len(self.headings) or 1])
@@ -77,7 +90,12 @@ class HtmInput:
 
 
 def token_input(lines: Sequence[Sequence[str]]) -> HtmInput:
-    return HtmInput([_token_field(list(chain.from_iterable(lines)))], _starts(lines), [], (), True, [])
+    repeats, notes = sum(map(len, lines)) <= _MOST_REPLAYED, []
+    # A first token bursts, and so would for ever predict what follows it anywhere.
+    if repeats and {line[0] for line in lines} & {token for line in lines for token in line[1:-1]}:
+        lines = [[_START, *line] for line in lines]
+        notes.append(f"{_START} is played before each sequence, as a token that begins one also stands within one.")
+    return HtmInput([_token_field(list(chain.from_iterable(lines)))], _starts(lines), [], (), repeats, notes)
 
 
 def stream_input(path: str, settings: Settings) -> HtmInput:

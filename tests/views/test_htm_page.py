@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from semdb.views import view
+from semdb.views import htm, view
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -44,7 +44,9 @@ def test_the_tune_is_ambiguous_and_then_learned():
     assert [expected(frames[step - 1]) for step in (43, 99, 103)] == [{"A", "C"}, {"A"}, {"C"}]
 
 
-@pytest.mark.parametrize("lines", [["x a b c d e f y", "z a b c d e f w"], ["a b c", "a b d"], [list("mississippi")]])
+@pytest.mark.parametrize(
+    "lines", [["x a b c d e f y", "z a b c d e f w"], ["a b c"] * 4 + ["a b d"], [list("mississippi")]]
+)
 def test_a_small_input_is_played_until_it_is_learned(lines):
     page, words = view(lines, page="htm"), [line.split() if isinstance(line, str) else line for line in lines]
     right = [
@@ -57,8 +59,17 @@ def test_a_small_input_is_played_until_it_is_learned(lines):
     assert page.data["timeline"]["mean"][-1] == 0
 
 
-def test_an_input_that_is_not_learned_says_so():
-    page = view(["a a a a b"], page="htm")
+@pytest.mark.parametrize("lines", [["a a a a b"], ["the cat sat on the mat", "the dog sat on the log"]])
+def test_a_first_token_that_comes_again_is_learned_after_a_mark(lines):
+    page, words = view(lines, page="htm"), lines[-1].split()
+    assert "until learned" in page.summary
+    assert "(start) is played before each sequence" in page.notes[0]
+    assert [expected(frame) for frame in page.data["frames"][-3:]] == [{words[-2]}, {words[-1]}, set()]
+
+
+def test_an_input_that_is_not_learned_says_so(monkeypatch):
+    monkeypatch.setattr(htm, "_MOST_TRIED", 40)
+    page = view(page="htm")
     assert "learned" not in page.summary
     assert "did not learn all of this" in page.notes[0]
 
