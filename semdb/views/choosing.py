@@ -127,7 +127,7 @@ def _tokens_page(lines: list[list[str]], title: str, passes: int | None) -> Page
 
 def _may_be_stream(path: str, page: str | None) -> bool:
     """A table may. So may a file of no known format, if the stream page was asked for."""
-    return suffix_of_name(path) in TABLES or (page == "stream" and suffix_of(path) not in FORMATS)
+    return suffix_of_name(path) in TABLES or (page == "stream" and suffix_of_name(path) not in FORMATS)
 
 
 def _first_look(path: str, options: dict[str, Any]) -> Sheet:

@@ -272,6 +272,7 @@ def test_each_column_has_the_alarms_that_watch_gives_it(opened):
     for entry, row in zip(tab.locator("#alarms button").all(), told, strict=False):
         expect(entry).to_contain_text(f"score {float(row['anomaly_score']):.2f}")
         expect(entry).to_contain_text(f"{row['column']}: {row['reason']}, over after {ends[row['column']] - 300} time")
+    assert tab.locator(".layer-above .shapelayer path").count() == 1  # the threshold, over the grid
     box = tab.locator(".subplot.xy2 .point[style*='rgb(214, 58, 74)']").bounding_box()
     tab.mouse.click(box["x"] + 5, box["y"] + 5)
     expect(tab.locator("#caption")).to_have_text("Alarm 2 of 2")

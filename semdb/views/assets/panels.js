@@ -38,6 +38,7 @@ function shapes(scoreAxis) {
     },
     data.threshold !== null && {
       name: "threshold",
+      layer: "above", // or a line of the grid would hide it
       ...{ type: "line", x0: 0, x1: 1, yref: scoreAxis, y0: data.threshold, y1: data.threshold },
       line: { color: COLOR.red, width: 1, dash: "dot" },
     },
