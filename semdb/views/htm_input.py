@@ -1,10 +1,10 @@
 """What an HTM run is given: tokens or the columns of a stream, and the bits that stand for them."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,11 +17,13 @@ from semdb.streams.settings import Settings
 from semdb.streams.source import Source
 from semdb.tabular.times import is_time
 from semdb.values.vectors import Floats
-from semdb.views.ticks import tick_names
+from semdb.views.page import held_label, remark
 
 ON_BITS = 20  # the page's grid is this wide, or half as wide, so that each category and field begins a row
 MOST_FIELDS = 3
 CLOCK = "time of day"
+_START = "(start)"
+_MOST_REPLAYED = 400  # tokens, as twice as many would overfill the memory
 _MOST_CATEGORIES = 20  # past this, tokens get random codes
 _RANDOM_SIZE, _NUMBER_SIZE, _CLOCK_SIZE = 400, 200, 120
 _DAY = 86_400
@@ -38,12 +40,12 @@ class Field(NamedTuple):
 
 
 @dataclass
-class Input:
+class HtmInput:
     fields: list[Field]
     starts: set[int]  # the rows that begin a sequence
-    name: Callable[[int], str]  # of a row's input
+    headings: list[str]  # of a stream's columns, which are the first fields
     times: Sequence[str]  # as the file spells them, if it has any
-    repeats: bool  # whether playing it again makes sense
+    repeats: bool  # whether it is a few tokens, to be played until they are learned
     notes: list[str]
 
     def __len__(self) -> int:
@@ -61,7 +63,22 @@ class Input:
             for start, field in zip(starts, self.fields, strict=False)
             for place in range(len(field.names))
         ]
-        return list(zip(bits, tick_names([name for field in self.fields for name in field.names]), strict=True))
+        return list(zip(bits, (held_label(name) for field in self.fields for name in field.names), strict=True))
+
+    @cached_property
+    def followers(self) -> list[Counter[float]]:
+        """For each row of tokens, how often each one follows the sequences that begin as its own has."""
+        root, reached = Counter[float](), list[Counter[float]]()
+        beginnings = defaultdict[tuple[int, float], Counter[float]](Counter)
+        for row, token in enumerate(self.fields[0].values.tolist()):
+            before = root if row in self.starts else reached[-1]
+            before[token] += 1
+            reached.append(beginnings[id(before), token])
+        return reached
+
+    def cells(self, row: int) -> tuple[str, ...]:
+        """The row's input as text, without the time of day."""
+        return tuple(_cell_text(field, row) for field in self.fields[: len(self.headings) or 1])
 
     def bits(self, row: int) -> SDR:
         """A missing value has no bits."""
@@ -72,13 +89,16 @@ class Input:
         return first.concatenate(*rest) if rest else first
 
 
-def token_input(lines: Sequence[Sequence[str]]) -> Input:
-    tokens = list(chain.from_iterable(lines))
-    field = _token_field(tokens)
-    return Input([field], _starts(lines), lambda row: field.tokens[int(field.values[row])], (), True, [])
+def token_input(lines: Sequence[Sequence[str]]) -> HtmInput:
+    repeats, notes = sum(map(len, lines)) <= _MOST_REPLAYED, []
+    # A first token bursts, and so would for ever predict what follows it anywhere.
+    if repeats and {line[0] for line in lines} & {token for line in lines for token in line[1:-1]}:
+        lines = [[_START, *line] for line in lines]
+        notes.append(f"{_START} is played before each sequence, as a token that begins one also stands within one.")
+    return HtmInput([_token_field(list(chain.from_iterable(lines)))], _starts(lines), [], (), repeats, notes)
 
 
-def stream_input(path: str, settings: Settings) -> Input:
+def stream_input(path: str, settings: Settings) -> HtmInput:
     """The columns that `semdb watch` would take. Each key's rows are one sequence."""
     source, by_key = Source(path, settings), defaultdict(list)
     try:
@@ -101,17 +121,11 @@ def stream_input(path: str, settings: Settings) -> Input:
         clock = CyclicEncoder(_DAY, size=_CLOCK_SIZE, on_bits=ON_BITS)
         fields.append(Field(clock.size, cache(clock.encode), seconds % _DAY // 60 * 60, [CLOCK]))
 
-    headings = tick_names(list(shown), 30)
-
-    def name_of(row: int) -> str:
-        return ", ".join(
-            f"{heading} {_cell_text(field, row)}" for heading, field in zip(headings, fields, strict=False)
-        )
-
     notes = [f"Only the first {MOST_FIELDS} of {len(names):,} columns are encoded. --value chooses others."]
     notes *= len(names) > MOST_FIELDS
-    notes += (line.replace(path, Path(path).name) for line in source.summary.bad_cell_lines())
-    return Input(fields, _starts(list(by_key.values())), name_of, timestamps * bool(source.columns.time), False, notes)
+    notes += (remark(line.replace(path, Path(path).name)) for line in source.summary.bad_cell_lines())
+    headings, stamps = list(map(held_label, shown)), timestamps * bool(source.columns.time)
+    return HtmInput(fields, _starts(list(by_key.values())), headings, stamps, False, notes)
 
 
 def _starts(sequences: Sequence[Sequence[Any]]) -> set[int]:
@@ -121,12 +135,12 @@ def _starts(sequences: Sequence[Sequence[Any]]) -> set[int]:
 def _token_field(cells: Sequence[str | None]) -> Field:
     numbers = {token: number for number, token in enumerate(dict.fromkeys(filter(None, cells)))}
     values = np.array([numbers[cell] if cell else math.nan for cell in cells], float)
-    tokens = tick_names(list(numbers), 60)
+    tokens = list(map(held_label, numbers))
     if len(tokens) > _MOST_CATEGORIES:
         code = cache(lambda number: SDR.random(_RANDOM_SIZE, ON_BITS, seed=int(number)))
         return Field(_RANDOM_SIZE, code, values, ["random code"], tokens)
     encoder = CategoryEncoder(range(max(len(tokens), 1)), on_bits=ON_BITS)
-    return Field(encoder.size, cache(lambda number: encoder.encode(int(number))), values, list(numbers), tokens)
+    return Field(encoder.size, cache(lambda number: encoder.encode(int(number))), values, tokens, tokens)
 
 
 def _number_field(name: str, values: Floats) -> Field:

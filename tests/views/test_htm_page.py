@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from semdb.views import view
+from semdb.views import htm, view
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -17,13 +17,17 @@ def written(name, text):
     return name
 
 
+def expected(frame):
+    return {token for (token,) in frame["expects"]}
+
+
 def test_a_long_htm_run_keeps_its_surprise_and_true_connections():
     tokens = ["a", "b", "c", "d"] * 500
     tokens[1234] = "odd"
     page = view([tokens], page="htm")
     frames = page.data["frames"]
     assert f"{len(frames)} of 2,000 steps" in page.notes[0]
-    assert [frame["anomaly"] for frame in frames if frame["input"] == "odd"] == [1]
+    assert [frame["anomaly"] for frame in frames if frame["input"] == ("odd",)] == [1]
     wiring = {}
     for frame in frames:
         wiring |= frame["connections"]
@@ -37,10 +41,12 @@ def test_a_long_htm_run_keeps_its_surprise_and_true_connections():
 
 def test_the_tune_is_ambiguous_and_then_learned():
     frames = view(page="htm").data["frames"]
-    assert [sorted(frames[step - 1]["expects"]) for step in (43, 99, 103)] == [["A", "C"], ["A"], ["C"]]
+    assert [expected(frames[step - 1]) for step in (43, 99, 103)] == [{"A", "C"}, {"A"}, {"C"}]
 
 
-@pytest.mark.parametrize("lines", [["x a b c d e f y", "z a b c d e f w"], ["a b c", "a b d"], [list("mississippi")]])
+@pytest.mark.parametrize(
+    "lines", [["x a b c d e f y", "z a b c d e f w"], ["a b c"] * 4 + ["a b d"], [list("mississippi")]]
+)
 def test_a_small_input_is_played_until_it_is_learned(lines):
     page, words = view(lines, page="htm"), [line.split() if isinstance(line, str) else line for line in lines]
     right = [
@@ -49,19 +55,23 @@ def test_a_small_input_is_played_until_it_is_learned(lines):
         for length in range(1, len(line) + 1)
     ]
     assert "until learned" in page.summary
-    assert [set(frame["expects"]) for frame in page.data["frames"][-len(right) :]] == right
+    assert [expected(frame) for frame in page.data["frames"][-len(right) :]] == right
     assert page.data["timeline"]["mean"][-1] == 0
 
 
-def test_an_input_that_is_not_learned_says_so():
-    page = view(["a a a a b"], page="htm")
+@pytest.mark.parametrize("lines", [["a a a a b"], ["the cat sat on the mat", "the dog sat on the log"]])
+def test_a_first_token_that_comes_again_is_learned_after_a_mark(lines):
+    page, words = view(lines, page="htm"), lines[-1].split()
+    assert "until learned" in page.summary
+    assert "(start) is played before each sequence" in page.notes[0]
+    assert [expected(frame) for frame in page.data["frames"][-3:]] == [{words[-2]}, {words[-1]}, set()]
+
+
+def test_an_input_that_is_not_learned_says_so(monkeypatch):
+    monkeypatch.setattr(htm, "_MOST_TRIED", 40)
+    page = view(page="htm")
     assert "learned" not in page.summary
     assert "did not learn all of this" in page.notes[0]
-
-
-def test_long_tokens_keep_names_that_differ():
-    data = view([[f"{'a' * 100}{middle}{'z' * 100}" for middle in "123"]], page="htm", passes=1).data
-    assert len({name for _, name in data["bitNames"]}) == len({frame["input"] for frame in data["frames"]}) == 3
 
 
 def test_htm_takes_numbers_labels_gaps_and_many_tokens():
@@ -69,8 +79,8 @@ def test_htm_takes_numbers_labels_gaps_and_many_tokens():
     data = view(written("a.csv", "\n".join(["time,load,mode", *rows])), page="htm", value=["load", "mode"]).data
     assert [name for _, name in data["bitNames"]] == ["load", "a", "b", "time of day"]
     assert [len(frame["bits"]) for frame in data["frames"][2:4]] == [60, 40]
-    assert data["frames"][3].items() >= {"input": "load missing, mode b", "time": "2024-01-01 03:00"}.items()
-    assert view([range(30)], page="htm").data["frames"][-2]["expects"] == ["29"]
+    assert data["frames"][3].items() >= {"input": ("missing", "b"), "time": "2024-01-01 03:00"}.items()
+    assert expected(view([range(30)], page="htm").data["frames"][-2]) == {"29"}
 
 
 def test_the_slider_steps_through_the_tune(opened, point_at):
@@ -141,8 +151,13 @@ def test_a_phone_reaches_steps_and_cells(opened, assert_apart):
     expect(tab.locator("#segment")).to_be_in_viewport()
 
 
-def test_labels_stay_text_in_htm(opened, texts, assert_no_markup, markup):
-    tab = opened(view([markup], page="htm", passes=1))
+def test_labels_stay_text_and_apart_in_htm(opened, texts, assert_no_markup, assert_apart, markup):
+    long = [f"{'a' * 100}{middle}{'z' * 100}" for middle in "123"]
+    rows = (f'{row},"{text}",{row % 3},{row % 4}\n' for row, text in enumerate(markup + long))
+    path = written("a.csv", f"time,{markup[3]},x,y\n{''.join(rows)}")
+    tab = opened(view(path, page="htm", value=[markup[3], "x", "y"]))
+    assert len(set(texts(tab, "#input .ytick"))) == 12
+    assert_apart(tab, "#input .ytick")
     assert [text.strip("\u2068\u2069") for text in texts(tab, "#input .ytick")[:2]] == markup[:2]
-    assert markup[0] in tab.inner_text("#story")
+    assert f"{markup[3]} {markup[0]}, x 0, y 0" in tab.inner_text("#story")
     assert_no_markup(tab)

@@ -66,7 +66,7 @@ def test_tree_table_and_graph_agree_with_the_model_and_count_endings(opened, tex
             wanted = {word: going * share for word, share in model.recall([token], step).items()}
             wanted["the end" if step == 1 else "ended"] = 1 - going
             cell = [text.split("%") for text in texts(tab, f"#steps td:nth-child({step + 1}) div")]
-            assert len(cell) == 5
+            assert len(cell) >= 5
             assert [int(share) for share, _ in cell] == pytest.approx(
                 [100 * wanted[word] for _, word in cell], abs=0.51
             )
@@ -105,14 +105,32 @@ def test_a_large_model_says_what_it_left_out_and_keeps_what_is_around_a_token(op
     lines = [f"a{i} b{i} c{i}" for i in range(50)] + ["the usual line"] * 9 + ["a49 usual"]
     tab = opened(page := view(lines))
     assert "20 commonest of 154 contexts" in page.notes[0]
-    for part in ("branches", "steps", "graph"):
-        expect(tab.locator(f"#{part}-part > p")).to_contain_text(" commonest of ")
+    for part, told in {"branches": "of 154 contexts", "steps": "of 153 tokens", "graph": "of 155 pairs"}.items():
+        expect(tab.locator(f"#{part}-part > p")).to_contain_text(told)
     searched(tab, "b40", "No token on this page matches. --around")
-    searched(tab, "usual", "10 times in 2 contexts. The branches hold 1 of those")
+    searched(tab, "usu", "no token of just that name, and shows those like it: 1 token")
+    searched(tab, "usual", "1 token, 10 times in 2 contexts. The branches hold 1 of those")
     assert texts(tab, FIRST_STEP) == ["90%line", "10%the end"]
     tab = opened(view(lines, around="b40"))
     assert texts(tab, TWIGS) == ["b40 ×1", "c40", "the end"]
     assert (texts(tab, FIRST_STEP), texts(tab, "#contexts bdi")) == (["100%c40"], ["a40", "b40"])
+
+
+def test_every_token_of_the_branches_has_its_row(opened, texts, monkeypatch):
+    monkeypatch.setattr(sequences, "MOST_ROWS", 2)
+    tab = opened(view(["a b"] * 9 + [f"rare {follower}" for follower in "vwxyz"]))
+    searched(tab, "rare", "5 times")
+    assert texts(tab, FIRST_STEP) == [f"20%{follower}" for follower in "vwxyz"]
+
+
+def test_a_search_finds_the_rules_with_a_token_and_not_those_with_its_word(opened, texts):
+    tab = opened(view(["go after the start"] * 40 + ["stop always", "stop here", "stop here"] * 20))
+    for token, others in {"the": "at the start", "after": "after stop", "always": "go always"}.items():
+        searched(tab, token, "1 token")
+        expect(tab.locator("#steps button")).to_have_text(token)
+        rules = texts(tab, "#rules-part td:first-child")
+        assert rules
+        assert not any(rule.startswith(others) and f"% {token}" not in rule for rule in rules)
 
 
 @pytest.mark.parametrize("most_waits", [1000, 6])
@@ -125,10 +143,10 @@ def test_a_branch_has_the_median_of_its_waits(opened, texts, monkeypatch, most_w
     Path("log.csv").write_text("\n".join(rows))
     CliRunner().invoke(main, ["learn", "log.csv", "--finished", "-o", "model.sw"])
     tab = opened(page := view("model.sw"))
-    assert texts(tab, "#branches text") == ["5 h", "2 h"]
+    assert texts(tab, "#branches text") == ["5h", "2h"]
     assert any("medians of one in 2" in note for note in page.notes) == (most_waits == 6)
     searched(tab, "call", "3 times")
-    assert texts(tab, "#branches text") == ["2 h"]
+    assert texts(tab, "#branches text") == ["2h"]
 
 
 def test_rules_and_flagged_cases_are_those_of_the_commands(opened, texts):
@@ -159,7 +177,8 @@ def test_rules_and_flagged_cases_are_those_of_the_commands(opened, texts):
 def test_long_and_right_to_left_tokens_keep_their_places(opened, texts, lefts, assert_apart):
     long = "z" * 300
     lines = [["שלב ראשון", "דוד", "רחל כהן"]] * 30 + [["שלב ראשון", long, "end"]] * 20
-    tab = opened(view(lines))
+    tab = opened(view(lines, score=[[long, long]]))
+    assert texts(tab, "#flagged .tokens bdi") == [f"{'z' * 12}…{'z' * 13}"] * 2
     places = lefts(tab, "#if-then tr:has-text('60%')", ["after", "שלב ראשון", ":", "60%", "דוד", "40%"])
     assert places == sorted(places)
     assert f"{'z' * 12}…{'z' * 13} ×20" in texts(tab, TWIGS)
