@@ -19,7 +19,7 @@ from semdb.values.unboxed import Unboxed, boxed, of_label
 Index = TypeVar("Index")
 
 
-class Scope(Protocol):
+class TableContext(Protocol):
     """What a table and its indexes need of their `Context`."""
 
     name: str
@@ -34,7 +34,7 @@ class Scope(Protocol):
 
 
 class RuleTable(OperatorSlots):
-    def __init__(self, name: str, context: Scope) -> None:
+    def __init__(self, name: str, context: TableContext) -> None:
         super().__init__()
         self.name = name
         self.context = context

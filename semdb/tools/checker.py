@@ -60,7 +60,7 @@ def check(*paths: PathLike, database: Database | None = None) -> list[Diagnostic
             outlines.append(_outline_of_file(locate(name), name, builtins))
         except SemdbError as error:
             unreadable.append(_unreadable(name, str(error)))
-    checker = Checker(outlines, builtins)
+    checker = FileChecker(outlines, builtins)
     return unreadable + [diagnostic for outline in outlines for diagnostic in checker.diagnostics(outline)]
 
 
@@ -97,7 +97,7 @@ def _outline_of_file(path: PathLike, name: str, builtins: Registry) -> Outline:
     return outline_of_store(data.engine.store, name)
 
 
-class Checker:
+class FileChecker:
     """Judges files that are used together. Its `engine` has the head of each of their rules, with no value."""
 
     def __init__(self, outlines: Iterable[Outline], builtins: Registry) -> None:

@@ -18,7 +18,7 @@ from semdb.errors import SemdbError
 from semdb.language.dialects import SW, Dialect
 from semdb.language.parser import with_line_feeds
 from semdb.operators import BUILTINS
-from semdb.tools.checker import Checker, Diagnostic, dialect_of
+from semdb.tools.checker import Diagnostic, FileChecker, dialect_of
 from semdb.tools.outline import Outline, outline_of_text
 
 try:
@@ -71,7 +71,7 @@ class SwServer(LanguageServer):
             self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics, document.version))
 
     def _declare(self) -> None:
-        self._checker = Checker(self._outlines.values(), self._builtins)
+        self._checker = FileChecker(self._outlines.values(), self._builtins)
         self._completer = StatementCompleter(self._checker.engine)
 
     def _diagnostic(self, found: Diagnostic, lines: list[str]) -> types.Diagnostic:
