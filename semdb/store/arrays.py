@@ -22,7 +22,8 @@ class Growing:
         added = np.asarray(items, self._buffer.dtype)
         size, needed = len(self.array), len(self.array) + len(added)
         if needed > len(self._buffer):
-            larger = np.empty((max(needed, 2 * size), *self._buffer.shape[1:]), self._buffer.dtype)
+            room = max(needed + needed // 8, 2 * size)  # so that the first change after a large fill copies nothing
+            larger = np.empty((room, *self._buffer.shape[1:]), self._buffer.dtype)
             larger[:size] = self.array
             self._buffer = larger  # only once it is filled: packed rules live here, and Ctrl-C may come at any line
         if len(added):

@@ -37,7 +37,7 @@ class LazyMatrix:
     def lone_kets(self, ids: Ints) -> Ints:
         """For each label, the one ket of coefficient 1 that is its whole row; otherwise -1."""
         self._fill(ids)
-        lone: Ints = self._lone.array[ids]
+        lone: Ints = self._lone.array.take(ids)
         return lone
 
     def _clear(self) -> None:
@@ -47,7 +47,7 @@ class LazyMatrix:
 
     def _fill(self, ids: Ints) -> None:
         self._cover_vocabulary()
-        missing = ids[self._lengths.array[ids] == _UNFILLED]
+        missing = ids[self._lengths.array.take(ids) == _UNFILLED]
         if not len(missing):
             return
         rows, others = self._rows_for(self._vocabulary.labels(missing))

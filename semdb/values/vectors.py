@@ -47,10 +47,10 @@ class Vocabulary:
     def numbers(self, ids: Ints) -> tuple[Floats, Ints]:
         """The number in each label, or NaN; and its category, which is -1 if no float may stand for it."""
         if (more := len(self._ids) - len(self._numbers)) > 0:
-            more = max(more, len(self._numbers) // 4)
+            more += len(self._ids) // 8
             self._numbers = np.pad(self._numbers[: len(self._categories)], (0, more))
             self._categories = np.pad(self._categories, (0, more), constant_values=_UNREAD)
-        categories = self._categories[ids]
+        categories = self._categories.take(ids)
         if categories.min(initial=0) == _UNREAD:
             unread = np.unique(ids[categories == _UNREAD])
             parts = [split_number(label) if len(label) < 1000 else ("", EXACT) for label in self.labels(unread)]
@@ -61,7 +61,7 @@ class Vocabulary:
                 for text, n in parts
             ]
             categories = self._categories[ids]
-        return self._numbers[ids], categories
+        return self._numbers.take(ids), categories
 
     def ordered(self, element: Superposition, keys: Floats) -> Superposition:
         """The kets by rising key. Ties keep their order."""
