@@ -60,7 +60,7 @@ def test_examples(page, tmp_path, monkeypatch, replay, matches):
         if kind == "python":
             run_python(text, namespace, page)
         elif kind == "console":
-            run_shell(text, matches, fitted=page.name == "event-logs.md")
+            run_shell(text, matches, fitted=page.name in ("README.md", "event-logs.md"))
         else:
             replay(text, console)
 
