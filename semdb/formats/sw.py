@@ -19,8 +19,8 @@ def switch_text(name: str, exact: bool = True) -> str:
 def block_lines(context: Context, label: str, ops: Iterable[str], exact: bool = True) -> Iterator[str]:
     subject = _ket(label, exact)
     for op in ops:
-        entry = context.tables[op].entry(label)
-        if exact and type(entry) is str and entry.rfind("|") == 0 and len(entry) > 2:  # a lone ket, still unparsed
+        entry = context.shareable(op, label) if exact else None
+        if type(entry) is str and entry.rfind("|") == 0 and len(entry) > 2:  # a lone ket, still unparsed
             yield f"{written_name(op)} {subject} => {exact_ket(entry[1:-1])}".lstrip()
             continue
         owned = context.owned_at(op, label)

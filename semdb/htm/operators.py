@@ -259,7 +259,7 @@ def _bits(sp: Superposition, size: int, name: str) -> SDR:
     from semdb.htm import SDR
 
     try:
-        return SDR.from_superposition(sp if min(sp.values(), default=1) > 0 else positive(sp), size)
+        return SDR.from_superposition(positive(sp), size)
     except SemdbError as error:
         raise SemdbError(f"'{name}' takes bits, as encode and pool give them: {error}") from None
 

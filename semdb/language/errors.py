@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import NamedTuple
 
-from semdb.errors import SemdbError, harmless
+from semdb.errors import SemdbError, harmless, printable
 
 _SHOWN_BEFORE, _SHOWN_AFTER = 70, 40  # characters of a long line, around the caret
 _CHAIN_ENDS = 4
@@ -42,8 +42,6 @@ class Place(NamedTuple):
     def excerpt(self) -> str:
         """The line, with carets under this place."""
         from wcwidth import wcswidth
-
-        from semdb.errors import printable
 
         line, start, end = self.within_one_line()
         text = line.text.replace("\t", " ")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sized
-from typing import Any
+from typing import TYPE_CHECKING
 
 from semdb.errors import SemdbError
 from semdb.language.engine import LARGE, SUPPORTED_OPS, Engine
@@ -16,6 +16,9 @@ from semdb.values.labels import WILDCARD, is_general
 from semdb.values.numbers import just_below
 from semdb.values.similarity import sim, simm
 from semdb.values.superposition import add_into, adopt
+
+if TYPE_CHECKING:
+    from semdb.store.similarity_index import SimilarityIndex
 
 _LETTER = 8  # steps of the budget, to compare a spelling
 
@@ -45,7 +48,10 @@ def similar_input(engine: Engine, value: Sequence, op: Op) -> Superposition:
 
 
 def _searched(
-    engine: Engine, op: str, query: Sized, search: Callable[[Any, Callable[[str], Sequence]], Superposition]
+    engine: Engine,
+    op: str,
+    query: Sized,
+    search: Callable[["SimilarityIndex", Callable[[str], Sequence]], Superposition],
 ) -> Superposition:
     """Ask the index of `op`, and tell the hints and `why` what it found."""
     table = engine.context.table(op)
