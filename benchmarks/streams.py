@@ -26,7 +26,8 @@ import numpy as np
 from nab_score import Floats, alarm_effects, scores_at
 from tabulate import tabulate
 
-from semdb.streams import Detector, Reading, tuning, votes
+from semdb.streams import Detector, Reading
+from semdb.streams.detect import tuning, votes
 from semdb.streams.detector import PARTS
 from semdb.tabular.sources import read_sheet
 from semdb.tabular.times import TimeReader

@@ -15,7 +15,7 @@ from semdb.files import STANDARD_INPUT, check_output, locate, note, shown_name, 
 from semdb.streams.settings import MOST_STEPS, Settings
 
 if TYPE_CHECKING:
-    from semdb.streams.job import Sink
+    from semdb.streams.run.job import Sink
 
 
 @click.command("watch")
@@ -51,10 +51,10 @@ def command(
     tail -n +1 -f metrics.csv | semdb watch - --state metrics.state --alarms
     semdb watch servers.csv --key host --value cpu --value memory
     """
-    from semdb.streams.formats import ResultFormat
-    from semdb.streams.job import Stopped, watch_files
-    from semdb.streams.output import OneStream, OwnFiles, targets_in
-    from semdb.streams.source import Source
+    from semdb.streams.run.job import Stopped, watch_files
+    from semdb.streams.run.results import ResultFormat
+    from semdb.streams.run.sinks import OneStream, OwnFiles, targets_in
+    from semdb.streams.run.source import Source
 
     def report(source: Source) -> None:
         if source.summary.rows or (source.is_done and not source.error):

@@ -7,12 +7,18 @@ from semdb.streams.settings import Settings
 
 if TYPE_CHECKING:
     from semdb.streams.detector import Detector, Reading
-    from semdb.streams.job import watch, watch_files
-    from semdb.streams.rows import Row
+    from semdb.streams.run.job import watch, watch_files
+    from semdb.streams.run.rows import Row
 
 __all__ = ["Detector", "Reading", "Row", "Settings", "watch", "watch_files"]
 
-_MODULES = {"Detector": "detector", "Reading": "detector", "Row": "rows", "watch": "job", "watch_files": "job"}
+_MODULES = {
+    "Detector": "detector",
+    "Reading": "detector",
+    "Row": "run.rows",
+    "watch": "run.job",
+    "watch_files": "run.job",
+}
 
 
 def __getattr__(name: str) -> Any:

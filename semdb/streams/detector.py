@@ -11,18 +11,27 @@ from semdb.archive import State, read_archive, write_archive
 from semdb.checks import finite, whole
 from semdb.errors import SemdbError, did_you_mean
 from semdb.files import PathLike
-from semdb.streams import tuning
-from semdb.streams.agreement import MOST_COLUMNS, Agreement
-from semdb.streams.categories import CategoryChannel
-from semdb.streams.clock import Clock
-from semdb.streams.episodes import MARKS, NORMAL
-from semdb.streams.incidents import END, SILENCE_END, START, Incident, IncidentChange, RowVerdict, score_of, silence_at
-from semdb.streams.migration import remembered
-from semdb.streams.numbers import NumberChannel, Outlook
-from semdb.streams.runs import Runs
+from semdb.streams.detect import tuning
+from semdb.streams.detect.agreement import MOST_COLUMNS, Agreement
+from semdb.streams.detect.categories import CategoryChannel
+from semdb.streams.detect.clock import Clock
+from semdb.streams.detect.column import WatchedColumn
+from semdb.streams.detect.episodes import MARKS, NORMAL
+from semdb.streams.detect.incidents import (
+    END,
+    SILENCE_END,
+    START,
+    Incident,
+    IncidentChange,
+    RowVerdict,
+    score_of,
+    silence_at,
+)
+from semdb.streams.detect.numbers import NumberChannel, Outlook
+from semdb.streams.detect.run_lengths import Runs
+from semdb.streams.detect.tuning import WARM_UP
 from semdb.streams.settings import DEFAULT_THRESHOLD, MOST_STEPS
-from semdb.streams.tuning import WARM_UP
-from semdb.streams.watched_column import WatchedColumn
+from semdb.streams.upgrades import remembered
 
 Value = float | str | None
 Observation = Value | Mapping[str, Value]

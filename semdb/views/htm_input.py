@@ -13,8 +13,8 @@ import numpy as np
 
 from semdb.errors import SemdbError
 from semdb.htm import SDR, CategoryEncoder, CyclicEncoder, ScalarEncoder
+from semdb.streams.run.source import Source
 from semdb.streams.settings import Settings
-from semdb.streams.source import Source
 from semdb.tabular.times import is_time
 from semdb.values.vectors import Floats
 from semdb.views.page import held_label, remark

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semdb.errors import SemdbError
+from semdb.streams.detect.incidents import END, SILENT, START, IncidentChange
 from semdb.streams.detector import Reading
-from semdb.streams.incidents import END, SILENT, START, IncidentChange
-from semdb.streams.job import Sink
-from semdb.streams.source import Row, Source
+from semdb.streams.run.job import Sink
+from semdb.streams.run.source import Row, Source
 from semdb.tabular.headings import fold
 from semdb.values.vectors import Floats
 

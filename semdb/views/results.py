@@ -8,10 +8,10 @@ from itertools import islice
 from typing import Any
 
 from semdb.errors import SemdbError
-from semdb.streams.columns import choose_columns
-from semdb.streams.incidents import START, IncidentChange
+from semdb.streams.detect.incidents import START, IncidentChange
+from semdb.streams.run.columns import choose_columns
+from semdb.streams.run.summary import Summary
 from semdb.streams.settings import Settings
-from semdb.streams.summary import Summary
 from semdb.tabular.headings import fold
 from semdb.tabular.numbers import BadCell, NumberReader, UnclearCell, is_number
 from semdb.tabular.sheet import Sheet

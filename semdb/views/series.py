@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from semdb.streams.incidents import SILENT
+from semdb.streams.detect.incidents import SILENT
 from semdb.tabular.times import is_time
 from semdb.values.vectors import Floats, Ints
 from semdb.views.page import held_label, held_sentence

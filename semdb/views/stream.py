@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from semdb.errors import SemdbError, counted
 from semdb.files import shown_name
-from semdb.streams.job import watch_files
+from semdb.streams.run.job import watch_files
 from semdb.streams.settings import DEFAULT_THRESHOLD, Settings
 from semdb.tabular.sheet import Sheet
 from semdb.views.page import Page, held_label, remark

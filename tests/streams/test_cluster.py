@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from semdb.cli import main
 from semdb.errors import SemdbError
 from semdb.streams import Settings, watch_files
-from semdb.streams.output import OneStream
+from semdb.streams.run.sinks import OneStream
 from semdb.workers import workers
 
 distributed = pytest.importorskip("distributed")

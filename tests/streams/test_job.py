@@ -7,7 +7,7 @@ import pytest
 
 from semdb.errors import SemdbError
 from semdb.streams import Settings, watch, watch_files
-from semdb.streams.output import OneStream
+from semdb.streams.run.sinks import OneStream
 
 
 def written(path, rows):

@@ -89,7 +89,7 @@ def test_neither_runs_nor_batches_change_the_silences(seed, cuts, batch):
         rows += [(key, at + YEAR * (chance.random() < 0.003)) for key, at in turns(start, start + 15, **offsets)]
     whole, parts = watch(rows, "--alarms"), []
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        patch.setattr("semdb.streams.source._MOST_ROWS", batch)
+        patch.setattr("semdb.streams.run.source._MOST_ROWS", batch)
         for end in [*sorted(cuts), len(rows)]:
             parts += watch(rows[:end], "--alarms", "--state", str(Path(folder, "s")))
     assert parts == whole

@@ -6,9 +6,9 @@ import numpy as np
 
 from semdb.archive import State
 from semdb.htm.checks import stored_array
-from semdb.streams import tuning
-from semdb.streams.episodes import MAINTENANCE
-from semdb.streams.numbers import NumberChannel
+from semdb.streams.detect import tuning
+from semdb.streams.detect.episodes import MAINTENANCE
+from semdb.streams.detect.numbers import NumberChannel
 from semdb.values.vectors import Floats
 
 MOST_COLUMNS = 100

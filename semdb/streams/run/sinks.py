@@ -9,10 +9,10 @@ from typing import IO
 
 from semdb.errors import SemdbError
 from semdb.files import file_errors
-from semdb.streams.formats import ResultFormat, ResultLines
-from semdb.streams.results_file import ResultsFile
-from semdb.streams.rows import Row
-from semdb.streams.source import Source
+from semdb.streams.run.results import ResultFormat, ResultLines
+from semdb.streams.run.results_file import ResultsFile
+from semdb.streams.run.rows import Row
+from semdb.streams.run.source import Source
 
 _PLAIN = (".csv", ".tsv", ".tab", ".txt", "")  # results cannot keep a name such as x.xlsx
 _JSON_LINES = (".jsonl", ".ndjson")

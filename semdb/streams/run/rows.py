@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from semdb.streams.detect.incidents import IncidentChange
 from semdb.streams.detector import Reading, Value
-from semdb.streams.incidents import IncidentChange
 
 
 class Row(NamedTuple):

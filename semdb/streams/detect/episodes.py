@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from semdb.streams import tuning
+from semdb.streams.detect import tuning
 from semdb.values.vectors import Ints
 
 NORMAL, MAINTENANCE = MARKS = "normal", "maintenance"

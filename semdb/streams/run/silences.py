@@ -8,7 +8,7 @@ import time
 from dataclasses import astuple, dataclass
 
 from semdb.archive import State
-from semdb.streams.progress import Key
+from semdb.streams.run.progress import Key
 
 Silence = tuple[float, Key]  # when it started, by the key's own clock
 

@@ -14,10 +14,10 @@ from typing import Any, Protocol
 from semdb.archive import State, read_archive, write_archive
 from semdb.errors import SemdbError
 from semdb.files import PathLike
-from semdb.streams.detectors import run_task
-from semdb.streams.rows import Row
+from semdb.streams.run.detectors import run_task
+from semdb.streams.run.rows import Row
+from semdb.streams.run.source import RowBatch, Source
 from semdb.streams.settings import Settings
-from semdb.streams.source import RowBatch, Source
 from semdb.workers import Executor, workers
 
 _KIND, _VERSION = "watch state", 2

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from semdb.streams.incidents import SILENCE_END, SILENT, silence_at
-from semdb.streams.rows import AlarmRow, Row
-from semdb.streams.silences import Silence, Silences
-from semdb.streams.stamps import Timestamps
+from semdb.streams.detect.incidents import SILENCE_END, SILENT, silence_at
+from semdb.streams.run.rows import AlarmRow, Row
+from semdb.streams.run.silences import Silence, Silences
+from semdb.streams.run.timestamps import Timestamps
 
 
 class Alarms:

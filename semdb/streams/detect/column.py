@@ -5,13 +5,13 @@ from dataclasses import astuple
 from typing import Any
 
 from semdb.archive import State
-from semdb.streams import tuning
-from semdb.streams.categories import CategoryChannel
-from semdb.streams.episodes import NORMAL
-from semdb.streams.incidents import Incident
-from semdb.streams.numbers import NumberChannel
-from semdb.streams.runs import Runs
-from semdb.streams.surprise import OrderModel, hops
+from semdb.streams.detect import tuning
+from semdb.streams.detect.categories import CategoryChannel
+from semdb.streams.detect.episodes import NORMAL
+from semdb.streams.detect.incidents import Incident
+from semdb.streams.detect.numbers import NumberChannel
+from semdb.streams.detect.order import OrderModel, hops
+from semdb.streams.detect.run_lengths import Runs
 
 CHANNELS: dict[str, Any] = {channel.kind: channel for channel in (NumberChannel, CategoryChannel)}
 _FIRST_LOOK, _LOOKED_AT = 256, 1024  # rows, in judging whether numbers hop among a few levels

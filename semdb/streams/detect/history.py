@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from semdb.streams.tuning import MEMORY
+from semdb.streams.detect.tuning import MEMORY
 
 KEPT = MEMORY + 1500  # the longest lag, from as far back as the longest forecast
 

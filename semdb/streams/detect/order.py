@@ -10,7 +10,7 @@ import numpy as np
 from semdb.archive import State
 from semdb.htm import SDR, TemporalMemory
 from semdb.htm.checks import stored_array
-from semdb.streams.tuning import CHANCES_NEEDED, MISSES_ALLOWED, NEAR_MEMORY, ORDER
+from semdb.streams.detect.tuning import CHANCES_NEEDED, MISSES_ALLOWED, NEAR_MEMORY, ORDER
 from semdb.values.vectors import Floats
 
 _COLUMNS = 512

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.jit import inlined, kernel
-from semdb.streams import tuning
-from semdb.streams.forecaster import CYCLE, FORECAST, Float32s, Forecaster, half_width, learn
-from semdb.streams.tuning import DELAY, WINDOWS
+from semdb.streams.detect import tuning
+from semdb.streams.detect.forecaster import CYCLE, FORECAST, Float32s, Forecaster, half_width, learn
+from semdb.streams.detect.tuning import DELAY, WINDOWS
 from semdb.values.vectors import Floats, Ints
 
 # The value, and its deviation from the cycle, each have a signal for each window. A step is the forecast's error.

@@ -8,8 +8,8 @@ from itertools import chain
 from operator import itemgetter
 
 from semdb.errors import SemdbError, counted
-from semdb.streams.parsing import ParsedRows, RowParser
-from semdb.streams.progress import CatchingUp, Progress, RowDigest, fingerprint
+from semdb.streams.run.parsing import ParsedRows, RowParser
+from semdb.streams.run.progress import CatchingUp, Progress, RowDigest, fingerprint
 from semdb.tabular.order import oldest_first
 from semdb.tabular.unfinished import UnfinishedLine
 

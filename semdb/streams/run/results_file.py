@@ -10,7 +10,7 @@ from pathlib import Path
 
 from semdb.errors import SemdbError
 from semdb.files import file_errors, replacing
-from semdb.streams.formats import ResultLines
+from semdb.streams.run.results import ResultLines
 from semdb.tabular.csv_writer import CsvWriter, unguard
 
 _LONGEST_HEADER = 1 << 24  # bytes

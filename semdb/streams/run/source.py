@@ -11,18 +11,18 @@ from semdb.archive import State
 from semdb.checks import whole
 from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT, note
-from semdb.streams.alarms import Alarms
-from semdb.streams.columns import ColumnRoles, choose_columns, refuse_other_text, resumed_columns
 from semdb.streams.detector import Reading, Value
-from semdb.streams.detectors import Detectors, TaskResult, TimedObservation, run_task
-from semdb.streams.intake import Intake, WaitingRow
-from semdb.streams.parsing import ParsedRows, RowParser
-from semdb.streams.progress import Key, Progress
-from semdb.streams.rows import AlarmRow, Row
+from semdb.streams.run.alarms import Alarms
+from semdb.streams.run.columns import ColumnRoles, choose_columns, refuse_other_text, resumed_columns
+from semdb.streams.run.detectors import Detectors, TaskResult, TimedObservation, run_task
+from semdb.streams.run.intake import Intake, WaitingRow
+from semdb.streams.run.parsing import ParsedRows, RowParser
+from semdb.streams.run.progress import Key, Progress
+from semdb.streams.run.rows import AlarmRow, Row
+from semdb.streams.run.silences import Silences
+from semdb.streams.run.summary import Summary
+from semdb.streams.run.timestamps import marks_of
 from semdb.streams.settings import MOST_STEPS, Settings
-from semdb.streams.silences import Silences
-from semdb.streams.stamps import marks_of
-from semdb.streams.summary import Summary
 from semdb.tabular.columns import JOINT
 from semdb.tabular.sources import open_sheet
 from semdb.tabular.unfinished import UnfinishedLine

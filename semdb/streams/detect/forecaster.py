@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semdb.jit import inlined, kernel
-from semdb.streams import tuning
-from semdb.streams.tuning import FORGETTING, LAG_CONTRAST, LAGS, MEMORY, NEAR_MEMORY, OPTIMISM, RIDGE
+from semdb.streams.detect import tuning
+from semdb.streams.detect.tuning import FORGETTING, LAG_CONTRAST, LAGS, MEMORY, NEAR_MEMORY, OPTIMISM, RIDGE
 from semdb.values.vectors import Floats, Ints
 
 Float32s = NDArray[np.float32]

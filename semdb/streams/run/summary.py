@@ -4,10 +4,10 @@ from collections import Counter, deque
 from collections.abc import Iterable
 
 from semdb.errors import counted, listed
-from semdb.streams.columns import ColumnRoles
-from semdb.streams.incidents import START
-from semdb.streams.rows import AlarmRow, Row
-from semdb.streams.tuning import WARM_UP
+from semdb.streams.detect.incidents import START
+from semdb.streams.detect.tuning import WARM_UP
+from semdb.streams.run.columns import ColumnRoles
+from semdb.streams.run.rows import AlarmRow, Row
 
 _ALARMS_SHOWN = 10
 _BAD_CELLS, _BAD_ROWS = "bad cells, taken as missing", "bad rows, passed over"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from semdb.streams import tuning
+from semdb.streams.detect import tuning
 
 START, ONGOING, END = "start", "ongoing", "end"
 SILENT = "silent"

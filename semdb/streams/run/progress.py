@@ -11,7 +11,7 @@ from itertools import chain, islice
 import numpy as np
 
 from semdb.archive import State
-from semdb.streams.overlap import Overlap, RecentRows
+from semdb.streams.run.overlap import Overlap, RecentRows
 
 Key = str | None
 

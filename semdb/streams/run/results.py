@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from semdb.streams.rows import Row
-from semdb.streams.source import Source
+from semdb.streams.run.rows import Row
+from semdb.streams.run.source import Source
 from semdb.tabular.csv_writer import spelled
 from semdb.tabular.headings import distinct
 

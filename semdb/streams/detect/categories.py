@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from semdb.archive import State
 from semdb.htm import SymbolPredictor
-from semdb.streams import tuning
-from semdb.streams.episodes import MAINTENANCE
-from semdb.streams.numbers import Outlook
-from semdb.streams.surprise import CELLS, OrderModel
+from semdb.streams.detect import tuning
+from semdb.streams.detect.episodes import MAINTENANCE
+from semdb.streams.detect.numbers import Outlook
+from semdb.streams.detect.order import CELLS, OrderModel
 
 _RATE, _SLOTS = 0.1, 4  # of a predictor
 

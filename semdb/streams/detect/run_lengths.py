@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from semdb.streams.episodes import MAINTENANCE, NORMAL
-from semdb.streams.tuning import MEMORY, RUN_FACTOR, RUN_KNEE
+from semdb.streams.detect.episodes import MAINTENANCE, NORMAL
+from semdb.streams.detect.tuning import MEMORY, RUN_FACTOR, RUN_KNEE
 
 _FADE = 1 - 1 / MEMORY  # at each run
 

@@ -9,11 +9,11 @@ from itertools import compress
 from semdb.archive import State
 from semdb.errors import SemdbError, quoted
 from semdb.files import note
-from semdb.streams.columns import ColumnRoles
 from semdb.streams.detector import LARGEST, Value
-from semdb.streams.progress import Key, fingerprint
+from semdb.streams.run.columns import ColumnRoles
+from semdb.streams.run.progress import Key, fingerprint
+from semdb.streams.run.timestamps import Timestamps
 from semdb.streams.settings import Settings
-from semdb.streams.stamps import Timestamps
 from semdb.tabular.columns import JOINT
 from semdb.tabular.numbers import MISSING, BadCell, UnclearCell, is_number
 from semdb.tabular.sheet import Sheet

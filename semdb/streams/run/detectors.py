@@ -5,9 +5,9 @@ from typing import Any
 
 from semdb.archive import State
 from semdb.streams.detector import Detector, Observation, Reading
-from semdb.streams.progress import Key
+from semdb.streams.run.progress import Key
+from semdb.streams.run.timestamps import Mark
 from semdb.streams.settings import Settings
-from semdb.streams.stamps import Mark
 
 TimedObservation = tuple[Observation, float | None]
 Scored = tuple[list[Reading], list[float | None]]  # for each row: its reading, and `Detector.silent_after` then

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 
 from semdb.errors import SemdbError, quoted
-from semdb.streams.progress import Key
+from semdb.streams.run.progress import Key
 from semdb.streams.settings import Moment, Settings
 from semdb.tabular.numbers import BadCell
 from semdb.tabular.order import PERIODS, is_clock_change

@@ -11,11 +11,11 @@ from semdb.archive import State
 from semdb.checks import finite, whole
 from semdb.htm.checks import MAX_SEED, stored_array
 from semdb.jit import pinned
-from semdb.streams import tuning, votes
-from semdb.streams.episodes import Episodes
-from semdb.streams.forecaster import PERIODS, Forecaster, impute, look_ahead, new_forecaster, resized
-from semdb.streams.tape import KEPT, Tape
-from semdb.streams.votes import DEVIATION, GREATEST, HIGH, LEAST, LEVEL, LOW, MEDIAN, NOISE, SHAPE, SIGNALS, STEP
+from semdb.streams.detect import tuning, votes
+from semdb.streams.detect.episodes import Episodes
+from semdb.streams.detect.forecaster import PERIODS, Forecaster, impute, look_ahead, new_forecaster, resized
+from semdb.streams.detect.history import KEPT, Tape
+from semdb.streams.detect.votes import DEVIATION, GREATEST, HIGH, LEAST, LEVEL, LOW, MEDIAN, NOISE, SHAPE, SIGNALS, STEP
 from semdb.values.vectors import Floats, Ints
 
 Range = tuple[float, float]
