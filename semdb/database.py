@@ -2,8 +2,8 @@
 
 import copy
 import functools
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +18,7 @@ from semdb.language.registry import Implementation
 from semdb.language.runner import evaluating, run_text
 from semdb.language.writing import written_name
 from semdb.operators import BUILTINS
+from semdb.turns import Turns, taking_turns
 from semdb.values import EMPTY, Sequence, Table, Value, as_sequence
 from semdb.values.table import value_table
 
@@ -25,13 +26,18 @@ if TYPE_CHECKING:
     from semdb.htm import Part, TemporalMemory
 
 
+@taking_turns(lambda database: database.turns)
 class Database:
-    """Contexts of rules, and an engine to ask them. Each call changes all that it should, or nothing."""
+    """Contexts of rules, and an engine to ask them. Each call changes all that it should, or nothing.
+
+    Threads may share it: their calls and transactions take turns.
+    """
 
     def __init__(self, seed: int | None = None) -> None:
         self.engine = Engine(BUILTINS.copy(), seed)
         self.directory = Path("sw-examples")  # where `load` looks second
         self.files = Files(self.engine)
+        self.turns = Turns()
 
     @property
     def budget(self) -> int:
@@ -44,6 +50,17 @@ class Database:
             raise SemdbError(f"the budget is a number of steps, 1 or more, not {steps!r}")
         self.engine.budget = int(min(steps, 2**60))
 
+    @property
+    def timeout(self) -> float:
+        """The seconds that a call waits while another thread's transaction or Python operator makes no call."""
+        return self.turns.timeout
+
+    @timeout.setter
+    def timeout(self, seconds: float) -> None:
+        if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not seconds >= 0:
+            raise SemdbError(f"the timeout is a number of seconds, 0 or more, not {seconds!r}")
+        self.turns.timeout = seconds
+
     def run(self, text: str, name: str = "<input>", dialect: str = "sw") -> Sequence:
         """Run one or many statements, and give the last one's value. Errors call the text `name`.
 
@@ -51,7 +68,9 @@ class Database:
         """
         if not isinstance(text, str):
             raise SemdbError(f"run takes statements as text, not {text!r}; load takes a file")
-        return run_text(self.engine, text, name, dialect_named(dialect), typed="\n" not in text.strip()) or EMPTY
+        value = run_text(self.engine, text, name, dialect_named(dialect), typed="\n" not in text.strip()) or EMPTY
+        _make_labels([value])
+        return value
 
     def table(self, text: str) -> Table:
         """Run statements, and give the last table instead of printing it. If there is none, give the value's kets."""
@@ -61,7 +80,9 @@ class Database:
             value = self.run(text)
         finally:
             self.engine.output = usual
-        return collector.tables[-1].shown() if collector.tables else value_table(value)
+        table = collector.tables[-1].shown() if collector.tables else value_table(value)
+        _make_labels(cell for row in table.sources or () for cell in row if isinstance(cell, Sequence))
+        return table
 
     def load(self, path: PathLike, format: str | None = None, **options: Any) -> None:
         """Add a file's rules. It is looked for as given, in `directory`, then among the bundled examples.
@@ -70,7 +91,7 @@ class Database:
         The suffix gives the format, unless `format` does. `options`, such as `key="name"`, are in docs/files.md.
         """
         if is_frame(path):
-            with self.transaction():
+            with evaluating(self.engine):
                 by_suffix.read(self.engine, path, "the data frame", "csv", **options)
             return
         by_suffix.suffix_of(path, format)
@@ -100,7 +121,7 @@ class Database:
         """As `export-rules`: learn a memory's segments as `pattern` and `then` rules, and tell how many."""
         from semdb.htm import memory_rules
 
-        with self.transaction():
+        with evaluating(self.engine):
             return memory_rules.learn_memory(self.engine, memory, name)
 
     def save(self, path: PathLike, all_contexts: bool = False, format: str | None = None, **options: Any) -> None:
@@ -121,9 +142,14 @@ class Database:
         """The current context as .sw text, with short coefficients unless `exact`."""
         return "\n".join(sw.dump_lines(self.engine.context, exact, spelling="both"))
 
-    def transaction(self) -> AbstractContextManager[None]:
-        """Within `with db.transaction():`, an exception that leaves the block takes back all its changes."""
-        return evaluating(self.engine)
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Within `with db.transaction():`, an exception that leaves the block takes back all its changes.
+
+        Other threads wait until it ends.
+        """
+        with self.turns.taken(), evaluating(self.engine), self.turns.taken(users_code=True):
+            yield
 
     def undo(self) -> bool:
         """Take back the last call or transaction that changed a rule. Tell whether there was one."""
@@ -131,30 +157,38 @@ class Database:
 
     def operator(self, name: str) -> Callable[[Implementation], Implementation]:
         """Register a Python function, on this database alone, as `name` or `name[parameters]`."""
-        return _registering(self.engine, self.engine.builtins.operator(written_name(name), pure=False), name)
+        return _registering(self, self.engine.builtins.operator(written_name(name), pure=False), name)
 
     def function(self, name: str) -> Callable[[Implementation], Implementation]:
         """Register a Python function, on this database alone, as `name(arguments)`."""
-        return _registering(self.engine, self.engine.builtins.function(written_name(name), pure=False), name)
+        return _registering(self, self.engine.builtins.function(written_name(name), pure=False), name)
+
+
+def _make_labels(values: Iterable[Sequence]) -> None:
+    """A large value makes its labels when it is first read, from the database's own. That must be in the same turn."""
+    for value in values:
+        for element in value.elements:
+            element.keys()
 
 
 def _registering(
-    engine: Engine, register: Callable[[Any], Any], name: str
+    database: Database, register: Callable[[Any], Any], name: str
 ) -> Callable[[Implementation], Implementation]:
     def decorate(implementation: Implementation) -> Implementation:
         @functools.wraps(implementation)
         def checked(*arguments: Any, **keywords: Any) -> Sequence:
             try:
-                result = implementation(*arguments, **keywords)
+                result = database.turns.call_back(implementation, *arguments, **keywords)
             except SemdbError:
                 raise
             except Exception as error:
                 raise SemdbError(f"{name} failed with {type(error).__name__}: {error}") from error
             return EMPTY if result is None else as_sequence(result)
 
-        register(checked)
-        engine.has_python_operators = True
-        engine.relink()
+        with database.turns.taken():
+            register(checked)
+            database.engine.has_python_operators = True
+            database.engine.relink()
         return implementation
 
     return decorate

@@ -43,7 +43,7 @@ class Console(ConsoleState):
             self.printer.begin()
         timed, start = self.timer, time.perf_counter()
         try:
-            with self._taking_output(entry.text):
+            with self.database.turns.taken(), self._taking_output(entry.text):
                 if found:
                     found[0].run(self, found[1])
                 else:
@@ -58,7 +58,7 @@ class Console(ConsoleState):
 
     def load(self, path: str) -> None:
         """As the command, for a name that is to be taken just as it is."""
-        with self._taking_output():
+        with self.database.turns.taken(), self._taking_output():
             file_commands.load_file(self, path)
 
     @contextmanager

@@ -11,6 +11,7 @@ from semdb.errors import SemdbError, counted, shortened
 from semdb.language.writing import rule_text
 from semdb.store.context import BOOKKEEPING, CONTEXT, Context
 from semdb.store.rules import Rule, signature
+from semdb.store.store import Store
 from semdb.values import Sequence, unescape
 from semdb.views.page import Page, held_label
 
@@ -22,7 +23,11 @@ _LONGEST_RULE = 2000  # characters
 
 def rules_page(database: Database, title: str, around: str | None = None) -> Page:
     """With `around`, the page opens on that label, and keeps its neighbourhood if it cannot keep everything."""
-    store = database.engine.store
+    with database.turns.taken():
+        return _page_of(database.engine.store, title, around)
+
+
+def _page_of(store: Store, title: str, around: str | None) -> Page:
     contexts = [context for context in store.contexts.values() if context.has_knowledge()]
     contexts.sort(key=lambda context: context is not store.context)
     if not contexts:
