@@ -9,12 +9,15 @@ from typing import Any
 from semdb.errors import SemdbError
 from semdb.language.dialects import Dialect
 from semdb.language.engine import Engine
+from semdb.values.durations import ZERO
 from semdb.values.joiner import Joiner
 from semdb.values.labels import SEPARATOR, split_count
 from semdb.values.limits import check_label_length, check_size
 from semdb.values.numbers import TOLERANCE, Number, number_text, parse_number, power, whole_if_exact
 from semdb.values.sequence import EMPTY, Sequence, fresh, sequence_of, single
 from semdb.values.superposition import Superposition, adopt
+from semdb.values.time_arithmetic import calculated, mismatch, of_one_kind
+from semdb.values.times import temporal
 from semdb.values.unboxed import LARGEST, NO, YES, Unboxed, boxed, first_label, of_number, unboxed
 
 Infix = Callable[[Unboxed, Unboxed], Unboxed]
@@ -109,7 +112,12 @@ def _on_labels(sign: str, dialect: Dialect) -> Callable[[str, str], Sequence]:
         return EMPTY if not (x and y) else YES if (any if sign == "||" else all)([x == "yes", y == "yes"]) else NO
 
     def numeric(x: str, y: str) -> Sequence:
-        prefix, lefts, rights = _numbers(sign, x, y, dialect)
+        try:
+            prefix, lefts, rights = _numbers(sign, x, y, dialect)
+        except _Unusable:
+            if not dialect.refuses_operands or (temporal(x) is None and temporal(y) is None):
+                raise
+            return _on_times(sign, x, y)
         if sign in ORDERINGS:
             return YES if ORDERINGS[sign](lefts[0], rights[0]) else NO
         if sign == "..":
@@ -118,6 +126,16 @@ def _on_labels(sign: str, dialect: Dialect) -> Callable[[str, str], Sequence]:
         return fresh(prefix + SEPARATOR.join(map(number_text, results)))
 
     return joined if sign == ":_" else logic if sign in ("&&", "||") else numeric
+
+
+def _on_times(sign: str, x: str, y: str) -> Sequence:
+    """One of the labels is a time or a duration."""
+    if sign in ORDERINGS:
+        if sides := of_one_kind((x, y)):
+            return YES if ORDERINGS[sign](*sides) else NO
+    elif label := calculated(sign, x, y):
+        return fresh(label)
+    raise _Unusable(mismatch(sign, x, y))
 
 
 def _numbers(sign: str, x: str, y: str, dialect: Dialect) -> tuple[str, list[Any], list[Any]]:
@@ -146,11 +164,23 @@ def _range(prefix: str, firsts: list[Number], lasts: list[Number]) -> Superposit
     return adopt(dict.fromkeys([prefix + SEPARATOR.join(parts) for parts in product(*axes)], 1.0))
 
 
+def _meaning(label: str) -> Any:
+    """What `==` compares: a number with its category, a time, a duration, or else the text."""
+    if (number := split_count(label))[1] is not None:
+        return number
+    value = temporal(label)
+    return label if value is None else ("", 0) if value == ZERO else value
+
+
 def _equality(engine: Engine, wanted: bool, numerically: bool) -> Infix:
     def keyed(element: Superposition) -> dict[Any, float]:
         if not numerically:
             return element.to_dict()
-        return {(x if (n := split_count(x))[1] is None else n): c for x, c in element.items()}
+        kets: dict[Any, float] = {}
+        for label, c in element.items():
+            key = _meaning(label)
+            kets[key] = kets.get(key, 0.0) + c
+        return kets
 
     def same(a: Superposition, b: Superposition) -> bool:
         if len(a) != len(b):

@@ -1,20 +1,41 @@
 """Add up and average"""
 
 import math
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any, NamedTuple
 
 from semdb.errors import SemdbError
 from semdb.language.engine import LARGE, Engine
 from semdb.language.parameters import Op
 from semdb.language.registry import operator
 from semdb.values import EMPTY, Sequence, Superposition, fresh
+from semdb.values.durations import ZERO, duration_label
 from semdb.values.labels import COUNT, split_count
 from semdb.values.numbers import Number, number_text, whole_if_exact
+from semdb.values.time_arithmetic import mean_label, total_duration
+from semdb.values.times import DURATION, TIME, Temporal, temporal
 from semdb.values.unboxed import boxed
 
 
-def _numbers(engine: Engine, name: str, value: Sequence, op: str | None) -> list[Number]:
-    """Kets for which `op` gives nothing are passed over. All the rest must be numbers of one category."""
+class _Times(NamedTuple):
+    """Times or durations, beside their labels."""
+
+    values: list[Any]
+    labels: list[str]
+
+    def in_order(self) -> "_Times":
+        places = sorted(range(len(self.values)), key=self.values.__getitem__)
+        return _Times([self.values[at] for at in places], [self.labels[at] for at in places])
+
+
+def _amounts(engine: Engine, name: str, value: Sequence, op: str | None) -> list[Number] | _Times:
+    """Kets for which `op` gives nothing are passed over.
+
+    All the rest must be numbers of one category, or times, or durations.
+    """
     numbers: list[Number] = []
+    times = _Times([], [])
     examples: dict[str, str] = {}  # a label of each category
     for sp in value:
         plain, others = _plain_numbers(engine, sp, op)
@@ -24,18 +45,39 @@ def _numbers(engine: Engine, name: str, value: Sequence, op: str | None) -> list
         for subject, answer in others:
             for label in answer.flatten():
                 prefix, number = split_count(label)
-                if number is None:
+                if number is not None:
+                    numbers.append(number)
+                    examples.setdefault(prefix, label)
+                elif (time := temporal(label)) is not None:
+                    times.values.append(time)
+                    times.labels.append(label)
+                else:
                     source = f", which {op} gives for |{subject[:60]}>" if op else ""
-                    raise SemdbError(f"{name} needs numbers, not |{label[:60]}>{source}")
-                numbers.append(number)
-                examples.setdefault(prefix, label)
+                    wanted = f"{_kind(times.values[0])}s" if times.values else "numbers"
+                    raise SemdbError(f"{name} needs {wanted}, not |{label[:60]}>{source}")
         if op is None and sp.total() != len(sp):
             engine.note(f"{name} counts each ket once, whatever its coefficient; {name}[op] takes op of each ket")
     if len(kinds := [label for prefix, label in examples.items() if prefix]) > 1:
         raise SemdbError(f"{name} needs numbers of one category, not |{kinds[0][:60]}> and |{kinds[1][:60]}>")
+    if times.values:
+        return _of_one_kind(name, times, numbers)
     if not numbers and name != "sum-of":
         engine.note(f"{name} was given no numbers")
     return numbers
+
+
+def _kind(value: Temporal) -> str:
+    return DURATION if isinstance(value, timedelta) else TIME
+
+
+def _of_one_kind(name: str, times: _Times, numbers: list[Number]) -> _Times:
+    """Among durations a 0 counts as one, since that is what `sum-of` gives for none."""
+    kind = _kind(times.values[0])
+    strays = [label for value, label in zip(*times, strict=True) if _kind(value) != kind]
+    strays += [number_text(number) for number in numbers if number or kind == TIME]
+    if strays:
+        raise SemdbError(f"{name} cannot mix the {kind} |{times.labels[0][:60]}> with |{strays[0][:60]}>")
+    return _Times(times.values + [ZERO] * len(numbers), times.labels + [duration_label(ZERO)] * len(numbers))
 
 
 def _plain_numbers(
@@ -72,9 +114,16 @@ def _plain(number: Number) -> Sequence:
     return fresh(number_text(whole_if_exact(number)))
 
 
+def _extreme(choose: Callable[[list[Any]], Any], amounts: list[Number] | _Times) -> Sequence:
+    """A time or a duration keeps its label, so that an inverse leads back from it."""
+    if isinstance(amounts, _Times):
+        return fresh(amounts.labels[amounts.values.index(choose(amounts.values))])
+    return _plain(choose(amounts)) if amounts else EMPTY
+
+
 @operator("sum-of", pure=True)
 def sum_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence:
-    """Add up the numbers that `op` gives for the kets, or their own labels: their sum, or total.
+    """Add up the numbers or durations that `op` gives for the kets, or their own labels: their sum, or total.
 
     Each ket counts once, whatever its coefficient. One for which `op` gives nothing is passed over.
 
@@ -82,51 +131,62 @@ def sum_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence:
     sa: age |Bo> => |7>
     sa: sum-of[age] (|Ann> + |Bo> + |Cy>)
     |43>
+    sa: sum-of (|90 minutes> + |2 hours>)
+    |3 hours 30 minutes>
     """
-    return _plain(_total(_numbers(engine, "sum-of", value, op)))
+    amounts = _amounts(engine, "sum-of", value, op)
+    if not isinstance(amounts, _Times):
+        return _plain(_total(amounts))
+    if _kind(amounts.values[0]) == TIME:
+        raise SemdbError(f"sum-of cannot add times such as |{amounts.labels[0][:60]}>; min-of and mean-of take them")
+    return fresh(duration_label(total_duration(amounts.values)))
 
 
 @operator("mean-of", pure=True)
 def mean_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence:
-    """The mean, or average, of the numbers that `sum-of` would add.
+    """The mean, or average, of numbers, durations or times, which it takes as `sum-of` does.
 
     sa: mean-of (|1> + |2> + |9>)
     |4>
     """
-    numbers = _numbers(engine, "mean-of", value, op)
-    return _plain(_total(numbers) / len(numbers)) if numbers else EMPTY
+    amounts = _amounts(engine, "mean-of", value, op)
+    if isinstance(amounts, _Times):
+        return fresh(mean_label(amounts.values, like=amounts.labels[0]))
+    return _plain(_total(amounts) / len(amounts)) if amounts else EMPTY
 
 
 @operator("median-of", pure=True)
 def median_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence:
-    """The middle one of the numbers that `sum-of` would add, or the average of the middle two.
+    """The middle one of the values that `mean-of` would take, or the average of the middle two.
 
     sa: median-of (|1> + |2> + |9>)
     |2>
     """
     from statistics import median  # slow to import
 
-    numbers = _numbers(engine, "median-of", value, op)
-    return _plain(median(numbers)) if numbers else EMPTY
+    amounts = _amounts(engine, "median-of", value, op)
+    if isinstance(amounts, _Times):
+        values, labels = amounts.in_order()
+        low, high = (len(values) - 1) // 2, len(values) // 2
+        return fresh(labels[low] if low == high else mean_label(values[low : high + 1], like=labels[low]))
+    return _plain(median(amounts)) if amounts else EMPTY
 
 
 @operator("min-of", pure=True)
 def min_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence:
-    """The smallest, or minimum, of the numbers that `sum-of` would add.
+    """The smallest, or minimum, of the values that `mean-of` would take. Of times it is the earliest.
 
     sa: min-of (|10> + |2> + |9>)
     |2>
     """
-    numbers = _numbers(engine, "min-of", value, op)
-    return _plain(min(numbers)) if numbers else EMPTY
+    return _extreme(min, _amounts(engine, "min-of", value, op))
 
 
 @operator("max-of", pure=True)
 def max_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence:
-    """The largest, or maximum, of the numbers that `sum-of` would add.
+    """The largest, or maximum, of the values that `mean-of` would take. Of times it is the latest.
 
     sa: max-of (|10> + |2> + |9>)
     |10>
     """
-    numbers = _numbers(engine, "max-of", value, op)
-    return _plain(max(numbers)) if numbers else EMPTY
+    return _extreme(max, _amounts(engine, "max-of", value, op))

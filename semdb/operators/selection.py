@@ -2,7 +2,7 @@
 
 from functools import partial
 from heapq import nlargest
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from semdb.errors import SemdbError
 from semdb.language.engine import LARGE, Engine
@@ -11,8 +11,9 @@ from semdb.language.registry import function, operator
 from semdb.operators.common import number_of, positive, sort_by_coefficient, span
 from semdb.operators.sequences import sdrop
 from semdb.values import NOTHING, Sequence, Superposition
-from semdb.values.labels import is_true, natural_key, split_number
+from semdb.values.labels import is_true, natural_key
 from semdb.values.numbers import Number, just_above, just_below
+from semdb.values.ordering import sort_keys
 from semdb.values.sequence import sequence_of
 from semdb.values.superposition import adopt
 from semdb.values.unboxed import Unboxed, boxed, first_label
@@ -123,7 +124,7 @@ def ket_sort(sp: Superposition) -> Superposition:
 
 @operator("sort-by", pure=True)
 def sort_by(engine: Engine, sp: Superposition, op: Op) -> Superposition:
-    """Sort, or order, by what `op` gives: by size if all are numbers of one category, otherwise as `ket-sort`.
+    """Sort, or order, by what `op` gives: numbers of one category, times or durations by size, all else as `ket-sort`.
 
     Kets for which it gives nothing come first.
 
@@ -142,11 +143,8 @@ def sort_by(engine: Engine, sp: Superposition, op: Op) -> Superposition:
         answers = column.values(vocabulary, np.arange(len(sp)))
     else:
         answers = [engine.ask(op, label, _weight(op, c)) for label, c in sp.items()]
-    texts = [first_label(answer).replace(",", "") for answer in answers]
-    parts = {text: split_number(text) for text in set(texts) - {""}}
-    numeric = len({prefix for prefix, _ in parts.values()}) == 1 and None not in [n for _, n in parts.values()]
-    in_order = {text: (True, number) if numeric else natural_key(text) for text, (_, number) in parts.items()}
-    keys: list[Any] = [in_order.get(text, (False,) if numeric else []) for text in texts]
+    texts = [first_label(answer) for answer in answers]
+    keys = sort_keys(texts)
     kets = list(sp.items())
     return adopt(dict(kets[place] for place in sorted(range(len(kets)), key=keys.__getitem__)))
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 
 from semdb.errors import SemdbError
+from semdb.values.durations import for_people
 from semdb.values.labels import SELF, UNWRITABLE, unescape, without_leading_category
 from semdb.values.numbers import exact_form, nearest_whole, short_form
 
@@ -45,7 +46,7 @@ def exact_ket(label: str) -> str:
 
 
 def cell_text(elements: Iterable[Kets]) -> str:
-    """Table style: `2 fish, 0.13 milk . nap`, without leading categories, and with escapes undone."""
+    """Table style: `2 fish, 0.13 milk . nap`, without leading categories or escapes, and with durations rounded."""
     return " . ".join([_cell_element(element) for element in elements])
 
 
@@ -60,11 +61,11 @@ def _cell_element(kets: Kets) -> str:
     for label, c in kets.items():
         if label := without_leading_category(label):
             shown[label] = shown.get(label, 0.0) + c
-    return unescape(", ".join([label if c == 1 else _cell_ket(label, c) for label, c in shown.items()]))
+    return unescape(", ".join([_cell_ket(for_people(label), c) for label, c in shown.items()]))
 
 
 def _cell_ket(label: str, coefficient: float) -> str:
-    whole = nearest_whole(coefficient)
+    whole = 1 if coefficient == 1 else nearest_whole(coefficient)
     if whole is None:
         return f"{coefficient:.2f} {label}"
     return label if whole == 1 else f"{whole} {label}"

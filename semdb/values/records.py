@@ -2,18 +2,26 @@
 
 import re
 from collections.abc import Iterable
+from datetime import timedelta
 from typing import Any
 
-from semdb.values.labels import unescape, without_leading_category
-from semdb.values.numbers import exact_form, nearest_whole, parse_number
+from semdb.values.labels import SEPARATOR, unescape, without_leading_category
+from semdb.values.numbers import exact_form, nearest_whole, parse_number, whole_if_exact
 from semdb.values.sequence import Sequence
+from semdb.values.time_arithmetic import of_one_kind
 
 Source = Sequence | str | int | float
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]+)?(?:e[+-][0-9]+)?")  # 007, +44 and 12e3 are codes
 
 
 def column_data(cells: Iterable[Source]) -> list[Any]:
-    """One type serves the whole column."""
+    """One type that JSON has serves the whole column. Durations become seconds."""
+    data = typed_column(cells)
+    return [whole_if_exact(cell.total_seconds()) if type(cell) is timedelta else cell for cell in data]
+
+
+def typed_column(cells: Iterable[Source]) -> list[Any]:
+    """One type serves the whole column: numbers, durations, text, dicts from label to weight, or lists of those."""
     data = list(map(_datum, cells))
     if any(isinstance(cell, list) for cell in data):
         values: list[Any] = [[{cell: 1.0}] if isinstance(cell, str) else cell for cell in data]
@@ -23,7 +31,15 @@ def column_data(cells: Iterable[Source]) -> list[Any]:
     numbers = {text: parse_number(text) for text in texts if _PLAIN_NUMBER.fullmatch(text)}
     if len(set(numbers.values()) - {None}) == len(texts):  # not if 1.1 and 1.10 would become one
         return [numbers.get(cell, cell) for cell in data]
-    return data
+    durations = _durations(list(texts))
+    return [durations.get(cell, cell) for cell in data] if durations else data
+
+
+def _durations(texts: list[str]) -> dict[str, timedelta]:
+    """Each text's duration, if all have one. A title such as `127 Hours` or `Re: 2 days` stays text."""
+    if any(text != text.lower() or SEPARATOR in text for text in texts):
+        return {}
+    return {text: x for text, x in zip(texts, of_one_kind(texts) or (), strict=False) if isinstance(x, timedelta)}
 
 
 def exact_text(cell: Source) -> str:
