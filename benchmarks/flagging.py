@@ -22,7 +22,7 @@ import numpy as np
 from measure import measure
 
 from semdb import SemdbError, SequenceModel
-from semdb.sequences.main_rules import main_rules
+from semdb.sequences.predict.main_rules import main_rules
 from semdb.sequences.reading import read_sequences
 
 HDFS_NORMAL_SEQUENCES = 553_366  # hdfs.normal.txt is a sample of these

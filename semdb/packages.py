@@ -15,7 +15,7 @@ OPERATORS = {
     }.items()
     for name in names.split()
 }
-_OWNERS = {"sequence model": "semdb.sequences.learned", "trained part": "semdb.htm.named_parts"}
+_OWNERS = {"sequence model": "semdb.sequences.stored.learned", "trained part": "semdb.htm.named_parts"}
 MODEL = "sequence: model"  # the subject of a model's settings
 
 
@@ -32,4 +32,4 @@ def holds_model(context: Context) -> bool:
 def settle(engine: Any, context: Context, finished: bool = True) -> None:
     """Let a model take in the rules that were written over its own. Unless `finished`, more may follow."""
     if holds_model(context):
-        import_module("semdb.sequences.edits").settle(engine, context, finished)
+        import_module("semdb.sequences.stored.edits").settle(engine, context, finished)

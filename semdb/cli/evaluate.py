@@ -6,7 +6,7 @@ from semdb.cli.rows import RowWriter, format_option
 from semdb.cli.sequence_options import Reader, naming_the_line, note_if_foreign, reading_options
 from semdb.errors import counted
 from semdb.files import locate, note
-from semdb.sequences.evaluation import Evaluation, split_by_time
+from semdb.sequences.interface.evaluation import Evaluation, split_by_time
 from semdb.sequences.model import SequenceModel
 from semdb.tabular.durations import duration_text
 from semdb.values import Table

@@ -10,12 +10,12 @@ from click.core import ParameterSource
 from semdb.cli.sequence_options import Reader, naming_the_line, parallel_options, place_of, reading_options
 from semdb.errors import SemdbError, counted
 from semdb.files import STANDARD_INPUT, check_output, locate, locked, note
-from semdb.sequences.corpus import NeverLearned
-from semdb.sequences.lines import BOUNDARY
+from semdb.sequences.data.corpus import NeverLearned
+from semdb.sequences.data.lines import BOUNDARY
 from semdb.sequences.model import SequenceModel, check_model_file
 from semdb.sequences.reading import RULE_FILES, Sequences
-from semdb.sequences.recall import ROWS, WORDS, cut_note
 from semdb.sequences.settings import TOKEN_ENCODER, ModelSettings
+from semdb.sequences.stored.step_table import ROWS, WORDS, cut_note
 
 _DEFAULT = ModelSettings()
 

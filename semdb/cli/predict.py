@@ -18,14 +18,14 @@ from semdb.cli.sequence_options import (
 )
 from semdb.errors import SemdbError
 from semdb.files import locate, note
-from semdb.sequences.answers import Question, Row
-from semdb.sequences.given import moment
-from semdb.sequences.lines import Batch
+from semdb.sequences.data.lines import Batch
+from semdb.sequences.interface.arguments import moment
+from semdb.sequences.interface.report import guess_table, hints, outlook_lines, reasons, typed_tokens
+from semdb.sequences.interface.rows import Question, Row
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.predictor import MOST_STEPS
+from semdb.sequences.predict.generation import generator
+from semdb.sequences.predict.predictor import MOST_STEPS
 from semdb.sequences.reading import Sequences
-from semdb.sequences.report import guess_table, hints, outlook_lines, reasons, typed_tokens
-from semdb.sequences.sampling import generator
 
 
 @click.command("predict", context_settings={"show_default": True})

@@ -22,10 +22,10 @@ from semdb.cli.sequence_options import (
 )
 from semdb.errors import counted
 from semdb.files import locate, note
-from semdb.sequences.answers import verdict_row
+from semdb.sequences.conformance.scorer import Verdict
+from semdb.sequences.interface.rows import verdict_row
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import Sequences, log_settings
-from semdb.sequences.scoring import Verdict
 from semdb.tabular.durations import parse_duration
 
 _LEAST_SILENCE = 60  # seconds, as a program may hold back its output for a while

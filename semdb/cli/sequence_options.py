@@ -26,14 +26,14 @@ from semdb.files import (
     shown_name,
     unpacked,
 )
-from semdb.sequences.invariants import KINDS, RATE, SOURCE, in_force
+from semdb.sequences.conformance.invariants import KINDS, RATE, SOURCE, in_force
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import KEYWORDS, Known, Sequences, log_settings, read_sequences
 from semdb.sequences.settings import PATTERN, THEN
 from semdb.tabular.durations import parse_duration
 
 if TYPE_CHECKING:
-    from semdb.sequences.pipes import Arriving
+    from semdb.sequences.interface.pipes import Arriving
 
 Answer = TypeVar("Answer")
 rate_option = click.option(
@@ -98,7 +98,7 @@ class Reader:
         if len(paths) > 1 or not is_pipe(paths[0]):
             yield None
             return
-        from semdb.sequences.pipes import arriving
+        from semdb.sequences.interface.pipes import arriving
         from semdb.tabular.pipe import Pipe
 
         with file_errors("read", name := shown_name(paths[0])):

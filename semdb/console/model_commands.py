@@ -55,7 +55,7 @@ def predict(console: ConsoleState, text: str = "") -> None:
     Begin with ... if the tokens may be the middle of a sequence. In a statement, the same is `forecast`.
     The operator `predict[op]` is another thing: it searches sequences that you stored under `op`.
     """
-    from semdb.sequences.report import guess_table, hints, outlook_lines, repeats
+    from semdb.sequences.interface.report import guess_table, hints, outlook_lines, repeats
 
     model = _model(console)
     start = text.split()[:1] != ["..."] or model.learned.corpus.knows("...")
@@ -129,6 +129,6 @@ def _words(text: str) -> list[str]:
 
 
 def _tokens(model: SequenceModel, text: str) -> list[str]:
-    from semdb.sequences.report import typed_tokens
+    from semdb.sequences.interface.report import typed_tokens
 
     return typed_tokens(model.learned.likeness(model.database.engine.context), _words(text))

@@ -18,19 +18,19 @@ from semdb.errors import SemdbError
 from semdb.files import PathLike, is_frame
 from semdb.formats import by_suffix
 from semdb.packages import MODEL, holds_model
-from semdb.sequences import learning
-from semdb.sequences.answers import Question, Row, prediction_rows, verdict_row
-from semdb.sequences.codes import checked_encoder, codes_of
-from semdb.sequences.edits import learned_of
-from semdb.sequences.given import Many, frame_sequences, many_sequences, moment, one_case, prefix_words
-from semdb.sequences.learned import Learned
-from semdb.sequences.predictor import SequencePredictor
+from semdb.sequences.interface.arguments import Many, frame_sequences, many_sequences, moment, one_case, prefix_words
+from semdb.sequences.interface.rows import Question, Row, prediction_rows, verdict_row
+from semdb.sequences.interface.tokens import Tokens, words_of
+from semdb.sequences.predict.generation import draw, generator
+from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.reading import Known, Sequences
-from semdb.sequences.recall import recall, step_table
-from semdb.sequences.sampling import draw, generator
 from semdb.sequences.settings import SESSION, TOKEN_ENCODER, WINDOW, ModelSettings
-from semdb.sequences.stated import stated_rules
-from semdb.sequences.tokens import Tokens, words_of
+from semdb.sequences.stored import learning
+from semdb.sequences.stored.codes import checked_encoder, codes_of
+from semdb.sequences.stored.edits import learned_of
+from semdb.sequences.stored.learned import Learned
+from semdb.sequences.stored.stated import stated_rules
+from semdb.sequences.stored.step_table import recall, step_table
 from semdb.store.context import Context
 from semdb.tabular.durations import seconds_of
 from semdb.values import Superposition, Table, escape, fresh
@@ -38,11 +38,11 @@ from semdb.values.superposition import adopt
 
 if TYPE_CHECKING:  # each is imported where it is used, so that a command starts with only what it needs
     from semdb.htm import Encoder
-    from semdb.sequences.evaluation import Evaluation
-    from semdb.sequences.explanation import Explanation
-    from semdb.sequences.live import LiveScorer
-    from semdb.sequences.outlook import Outlook
-    from semdb.sequences.scoring import Verdict
+    from semdb.sequences.conformance.live import LiveScorer
+    from semdb.sequences.conformance.scorer import Verdict
+    from semdb.sequences.interface.evaluation import Evaluation
+    from semdb.sequences.outlook.outlook import Outlook
+    from semdb.sequences.predict.explanation import Explanation
 
 _MOST_STEPS = 1_000_000
 
@@ -110,7 +110,7 @@ class SequenceModel:
         self.database.engine.store.history.clear()
 
     def __repr__(self) -> str:
-        from semdb.sequences.report import summary
+        from semdb.sequences.interface.report import summary
 
         return f"<SequenceModel: {summary(self.learned)}>"
 
@@ -225,7 +225,7 @@ class SequenceModel:
         """
         if not options and (type(prefix) in (list, str) or not is_frame(prefix)):
             return adopt(self.predictor.predict(self._words(prefix), top, step, start))
-        from semdb.sequences.frames import as_frame
+        from semdb.sequences.interface.frames import as_frame
 
         events, deadline, now = (options.pop(name, None) for name in ("events", "deadline", "now"))
         if not (found := frame_sequences(self._context, prefix, options)):
@@ -256,7 +256,7 @@ class SequenceModel:
         self, lines: Many, events: Iterable[str] = (), deadline: Any = None, now: Any = None, start: bool = True
     ) -> list[Outlook]:
         """`outlook` for each sequence, and much quicker than one at a time."""
-        from semdb.sequences.outlook import past_of
+        from semdb.sequences.stored.derived import past_of
 
         events = [events] if isinstance(events, str) else words_of(events)
         with many_sequences(self._context, lines, "outlook") as found:
@@ -277,7 +277,7 @@ class SequenceModel:
         self, prefixes: Iterable[Tokens], steps: int = 3, top: int | None = 3, start: bool = True
     ) -> Table:
         """The step table of `predict`, with a row for each prefix."""
-        from semdb.sequences.report import forecast_table
+        from semdb.sequences.interface.report import forecast_table
 
         if isinstance(prefixes, str) or not isinstance(prefixes, Iterable):
             raise SemdbError("forecast_table takes a list of prefixes")
@@ -285,7 +285,7 @@ class SequenceModel:
 
     def explain(self, prefix: Tokens, top: int | None = 5, examples: int = 3, start: bool = True) -> Explanation:
         """The likeliest next tokens, with the rules, counts and learned lines behind them."""
-        from semdb.sequences.explanation import explain
+        from semdb.sequences.predict.explanation import explain
 
         return explain(self.predictor, self._words(prefix), top, examples, start)
 
@@ -299,7 +299,7 @@ class SequenceModel:
         """
         if not (found := frame_sequences(self._context, tokens, columns)):
             return self.score_many([self._words(tokens)], rate, learned, finished)[0]
-        from semdb.sequences.frames import as_frame
+        from semdb.sequences.interface.frames import as_frame
 
         verdicts = self.score_many(found, rate, learned, finished)
         rows = [verdict_row("case", *pair) for pair in zip(found.names, verdicts, strict=True)]
@@ -309,7 +309,7 @@ class SequenceModel:
         self, lines: Many, rate: float | None = None, learned: bool = False, finished: bool = True
     ) -> list[Verdict]:
         """`score` for each sequence, and much quicker than one at a time."""
-        from semdb.sequences.verdicts import verdicts
+        from semdb.sequences.stored.derived import verdicts
 
         with many_sequences(self._context, lines, "score") as found:
             return verdicts(self._context, found if learned else self.with_beginnings(found), rate, learned, finished)
@@ -320,8 +320,8 @@ class SequenceModel:
 
     def live_scorer(self, timeout: float | str | timedelta, rate: float | None = None) -> LiveScorer:
         """It follows cases event by event, and closes one that is silent for `timeout`: seconds, or "5m"."""
-        from semdb.sequences.live import LiveScorer
-        from semdb.sequences.verdicts import scorer_of
+        from semdb.sequences.conformance.live import LiveScorer
+        from semdb.sequences.stored.derived import scorer_of
 
         if (seconds := seconds_of(timeout)) is None or not seconds >= 0:
             raise SemdbError(f"a timeout is a number of seconds or a duration such as '5m', and not {timeout!r}")
@@ -334,8 +334,9 @@ class SequenceModel:
 
     def rules(self, top: int = 30, rate: float | None = None, all_invariants: bool = False) -> Table:
         """The `top` main if-then rules, and half as many rows of the invariants that `score` enforces."""
-        from semdb.sequences.main_rules import main_rules, rules_table
-        from semdb.sequences.verdicts import invariants_of
+        from semdb.sequences.interface.rule_list import rules_table
+        from semdb.sequences.predict.main_rules import main_rules
+        from semdb.sequences.stored.derived import invariants_of
 
         top = whole("top", top, 0)
         rules, most = main_rules(self.learned.candidates.batch, top), None if all_invariants else (top + 1) // 2
@@ -345,8 +346,9 @@ class SequenceModel:
 
     def rules_text(self, top: int = 30, rate: float | None = None) -> str:
         """`rules` as .sw, with every invariant. Edit it, and give it to `database.run`."""
-        from semdb.sequences.main_rules import main_rules, rules_text
-        from semdb.sequences.verdicts import invariants_of
+        from semdb.sequences.interface.rule_list import rules_text
+        from semdb.sequences.predict.main_rules import main_rules
+        from semdb.sequences.stored.derived import invariants_of
 
         top = whole("top", top, 0)
         lines = rules_text(main_rules(self.learned.candidates.batch, top), invariants_of(self._context, rate))
@@ -354,7 +356,7 @@ class SequenceModel:
 
     def evaluate(self, lines: Many, **columns: Any) -> Evaluation:
         """Accuracy on held-out sequences, and for an event log that of the outlook, beside a first-order baseline's."""
-        from semdb.sequences.evaluation import evaluate_model
+        from semdb.sequences.interface.evaluation import evaluate_model
 
         lines = frame_sequences(self._context, lines, columns) or lines
         with many_sequences(self._context, lines, "evaluate") as found:

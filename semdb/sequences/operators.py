@@ -20,7 +20,7 @@ from semdb.values.sequence import sequence_of
 from semdb.values.superposition import add_into, adopt, summed
 
 if TYPE_CHECKING:  # the model needs numpy, so each operator imports it when it runs
-    from semdb.sequences.learned import Learned
+    from semdb.sequences.stored.learned import Learned
 
 _MOST_PREFIXES = 10_000
 _EXPLAINED = 100  # for more nodes than this, finding what the threshold dropped would take too long
@@ -37,8 +37,8 @@ def recall(engine: Engine, value: Sequence, step: Positive = 1) -> Superposition
     sa: recall[1] |hot>
     0.5|tea> + 0.5|milk>
     """
-    from semdb.sequences.explanation import amount
-    from semdb.sequences.recall import recall
+    from semdb.sequences.predict.explanation import amount
+    from semdb.sequences.stored.step_table import recall
 
     learned, mixed = _learned(engine, "recall"), dict[str, float]()
     for prefix, weight in _prefixes(value) if value else ():
@@ -75,21 +75,21 @@ def step_table(
     |table>
     """
     from semdb.operators.output import print_table
-    from semdb.sequences import recall
+    from semdb.sequences.stored import step_table as tables
 
     learned, context = _learned(engine, "step-table"), engine.context
     corpus, steps = learned.corpus, ModelSettings.of(context).steps if holds_model(context) else ModelSettings().steps
     sizes = len(corpus.vocabulary), sum(len(index.order) for index in corpus.indexes)
     is_cut = rows is None and any(size > most for size, most in zip(sizes, _WHOLE_TABLE, strict=True))
-    limits = (recall.ROWS, recall.WORDS) if is_cut else [x if isinstance(x, int) else None for x in (rows, words)]
-    bodies, ops = ModelSettings(steps=steps).bodies(), recall.step_headings(steps)
+    limits = (tables.ROWS, tables.WORDS) if is_cut else [x if isinstance(x, int) else None for x in (rows, words)]
+    bodies, ops = ModelSettings(steps=steps).bodies(), tables.step_headings(steps)
     if any(label != "*" or not has_body(context, op, bodies[op]) for op in ops for label in context.table(op).slots):
         kets = adopt(dict.fromkeys(map(escape, corpus.commonest(limits[0])), 1.0))
         print_table(engine, kets, ["ket", *ops], False, False)  # the user's own step rules answer
     else:
-        engine.output.table(recall.step_table(context, learned, steps, *limits))
+        engine.output.table(tables.step_table(context, learned, steps, *limits))
     if is_cut:
-        engine.output.hint(f"cut to {recall.cut_note(learned)}; step-table[rows, words] shows more, and * means all")
+        engine.output.hint(f"cut to {tables.cut_note(learned)}; step-table[rows, words] shows more, and * means all")
     return fresh("table")
 
 
@@ -105,8 +105,8 @@ def forecast(engine: Engine, value: Sequence, top: Positive | None = None, step:
     sa: clean forecast[1] (|very> . |hot>)
     |tea>
     """
-    from semdb.sequences.explanation import THE_END, explain
-    from semdb.sequences.report import main_parts, repeats
+    from semdb.sequences.interface.report import main_parts, repeats
+    from semdb.sequences.predict.explanation import THE_END, explain
 
     predictor, mixed = _learned(engine, "forecast").predictor(engine.context), dict[str, float]()
     start = not value or list(value[0]) != ["*"]
@@ -143,9 +143,9 @@ def lines_through(engine: Engine, sp: Superposition) -> Superposition:
     """
     import numpy as np
 
-    from semdb.sequences.edits import learned_of
-    from semdb.sequences.recall import lines_with
-    from semdb.sequences.stated import is_node
+    from semdb.sequences.predict.recall import lines_with
+    from semdb.sequences.stored.edits import learned_of
+    from semdb.sequences.stored.stated import is_node
 
     context = engine.context
     learned, found = learned_of(context), dict[tuple[int, ...], float]()
@@ -168,7 +168,7 @@ def next_nodes(engine: Engine, threshold: str, *, given: Sequence) -> Sequence:
     sa: next-nodes(|0.5>) |n1>
     |n2> + 0.5|n3>
     """
-    from semdb.sequences import machine
+    from semdb.sequences.stored import machine
 
     least = threshold_in(threshold)
     result = sequence_of(machine.next_nodes(engine.context, element, least) for element in given)
@@ -189,13 +189,13 @@ def node_words(engine: Engine, sp: Superposition) -> Superposition:
     sa: node-words 3|n1>
     3|tea>
     """
-    from semdb.sequences import machine
+    from semdb.sequences.stored import machine
 
     return machine.node_words(engine.context, sp)
 
 
 def _learned(engine: Engine, name: str) -> Learned:
-    from semdb.sequences.edits import learned_of
+    from semdb.sequences.stored.edits import learned_of
 
     learned = learned_of(engine.context)
     if not holds_model(engine.context) and not learned.corpus.size:

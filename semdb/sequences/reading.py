@@ -10,9 +10,9 @@ import numpy as np
 
 from semdb.errors import SemdbError, counted
 from semdb.files import LINE_END, STANDARD_INPUT, TABLES, decode, is_frame, note, read_bytes, shown_name, suffix_of_name
-from semdb.sequences.cases import Cases
-from semdb.sequences.lines import BOUNDARY, Batch, Lexicon, Lines
-from semdb.sequences.spans import SpanTable
+from semdb.sequences.data.cases import Cases
+from semdb.sequences.data.lines import BOUNDARY, Batch, Lexicon, Lines
+from semdb.sequences.data.spans import SpanTable
 from semdb.tabular.options import NAMES, ReadOptions, as_names
 from semdb.tabular.sniffing import LOOKS_LIKE_JSON, has_event_headings, is_binary_or_xml, looks_like_table
 from semdb.values.vectors import Ints

@@ -15,6 +15,7 @@ LINE, COUNT, ENCODE, PATTERN, THEN, WEIGHTS = "line", "count", "encode", "patter
 CASE, SESSION, WINDOW = "case-events", "log-session", "log-window"
 FORMAT, VERSION = "model-format", 2  # this rule holds the lines, so a file that sets it begins them afresh
 PART, TOKEN_ENCODER = "htm-part", "sequence-tokens"  # the rule of a model's encoder
+NODE, START, END = "node: ", "sequence: start", "sequence: end"
 MAX_BITS, MAX_ON_BITS, MAX_COLUMN_SIZE, MAX_STEPS = 1_000_000_000, 10_000, 256, 1000
 _NEGLIGIBLE = 1e-9
 _HEIGHTS = (10, 32, 100, MAX_COLUMN_SIZE)

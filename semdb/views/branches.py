@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from semdb.sequences.cases import Cases
-from semdb.sequences.lines import BOUNDARY, Lexicon
-from semdb.sequences.nodes import Nodes
+from semdb.sequences.data.cases import Cases
+from semdb.sequences.data.lines import BOUNDARY, Lexicon
+from semdb.sequences.stored.nodes import Nodes
 from semdb.values.vectors import Floats, Ints
 
 _BEFORE, _AFTER = 3, 8  # the tokens kept on each side of the one that the page is around

@@ -14,10 +14,10 @@ from semdb.files import TABLES, PathLike, is_frame, locate, read_bytes, suffix_o
 from semdb.formats.by_suffix import FORMATS, suffix_of
 from semdb.formats.edges import Roles
 from semdb.packages import holds_model
-from semdb.sequences.lines import Batch
+from semdb.sequences.data.lines import Batch
+from semdb.sequences.interface.tokens import Tokens, words_of
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import KEYWORDS, RULE_FILES, Known, Sequences, read_sequences
-from semdb.sequences.tokens import Tokens, words_of
 from semdb.streams.settings import Settings
 from semdb.tabular.headings import CALENDAR, CASES, EVENTS, TIMES, fold
 from semdb.tabular.numbers import is_number

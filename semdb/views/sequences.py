@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from semdb.errors import SemdbError, counted, did_you_mean
-from semdb.sequences.codes import codes_of
-from semdb.sequences.invariants import KINDS
-from semdb.sequences.lines import BOUNDARY
+from semdb.sequences.conformance.invariants import KINDS
+from semdb.sequences.data.lines import BOUNDARY
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import Sequences
-from semdb.sequences.recall import step_headings
+from semdb.sequences.stored.codes import codes_of
+from semdb.sequences.stored.step_table import step_headings
 from semdb.values.vectors import Floats, Ints
 from semdb.views.branches import ranked_nodes, steps_after, waits_at
 from semdb.views.page import Page, held_label, held_sentence

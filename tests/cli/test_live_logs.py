@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from semdb import SequenceModel
 from semdb.cli import main
-from semdb.sequences import live
+from semdb.sequences.conformance import live
 
 GOOD = ["accepted {} from 10.0.0.1", "{} locked table 3", "{} wrote 12 rows", "{} released its lock"]
 UNLOCKED = [GOOD[0], *GOOD[2:]]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semdb import SequenceModel
-from semdb.sequences.explanation import Example, Match
+from semdb.sequences.predict.explanation import Example, Match
 
 
 def learned(lines):

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semdb import SemdbError, SequenceModel
-from semdb.sequences.cases import Cases
+from semdb.sequences.data.cases import Cases
 from semdb.sequences.reading import Sequences
 
 HOUR = 3600

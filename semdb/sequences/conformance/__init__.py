@@ -1,0 +1,1 @@
+"""What is unusual: invariants and other evidence, calibrated on the learned traces."""

@@ -1,0 +1,113 @@
+"""Where the limits of `score` lie. Each is a rank among the learned sequences, every one judged without itself.
+
+So a limit is stable, rises as the rate falls, and is passed by about its share of new sequences (conformal prediction).
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from semdb.sequences.conformance import mining
+from semdb.sequences.conformance.invariants import (
+    AFTER,
+    AS_OFTEN,
+    AT_LEAST,
+    AT_MOST,
+    FIRST,
+    LAST,
+    LEADS,
+    NEVER_WITH,
+    RATE,
+    WITH,
+    Checker,
+    Invariant,
+)
+from semdb.sequences.data.cases import Cases
+from semdb.sequences.data.lines import Batch
+from semdb.sequences.data.sampling import sample
+from semdb.values.vectors import Floats
+
+# Each measure's share of the rate. A new event also makes a new set, so they may sum to more than 1.
+SHARES = {
+    "novelty": 0.25,
+    "set": 0.2,
+    "far set": 0.3,
+    "invariants": 0.02,
+    "events": 0.1,
+    "step": 0.05,
+    "learned step": 0.75,
+    "open step": 0.3,
+    "order": 0.5,
+}
+# Weaker evidence than this flags nothing at the usual rate, however regular the log. Chosen on HDFS and planted faults.
+_FLOORS = {
+    "invariants": 2.0,
+    "events": 2.0,
+    "step": 3.0,
+    "learned step": 6.0,
+    "open step": 3.0,
+    "order": 0.22,
+    "far set": 0.5,
+}
+# Each has its own limit, so that a log whose order is noisy keeps its other invariants.
+_FAMILIES = (FIRST, LAST, AFTER, LEADS), (WITH, NEVER_WITH, AT_LEAST), (AS_OFTEN,), (AT_MOST,)
+_FAMILY_OF = {kind: number for number, family in enumerate(_FAMILIES) for kind in family}
+_TOKENS = 2_000_000  # of the learned lines, from which sets and invariants are counted
+_LEAST_RATE = 1e-6
+
+
+def allowed(measure: str, rate: float, total: float, exact: bool = False) -> float:
+    """How many learned sequences may lie beyond a limit. Unless `exact`, one may, so that none sets it alone."""
+    return max(SHARES[measure] * rate * total, (1 + (measure == "novelty")) * (total >= 10 and not exact))
+
+
+def rate_scale(rate: float) -> float:
+    """1 at the usual rate, more at a lower one, and 0 at 100%."""
+    return math.log(max(rate, _LEAST_RATE)) / math.log(RATE)
+
+
+def limit(measure: str, values: Floats, times: Floats, rate: float, exact: bool = False) -> float:
+    order = np.argsort(-values, kind="stable")
+    beyond = int(np.searchsorted(times[order].cumsum(), allowed(measure, rate, times.sum(), exact), "right"))
+    return max(float(values[order[min(beyond, len(order) - 1)]]), _FLOORS.get(measure, 0.0) * rate_scale(rate))
+
+
+class Candidates:
+    """All that might be an invariant of a model, and the strongest that each learned sequence breaks."""
+
+    def __init__(self, learned: Batch, cases: Cases | None) -> None:
+        self.batch = learned._replace(lines=sample(learned.lines, _TOKENS))
+        self._cases = cases
+
+    @cached_property
+    def _of_lines(self) -> tuple[list[Invariant], Floats]:
+        found = mining.of_lines(self.batch) if len(self.batch.lines.counts) else []
+        broken = [invariant for invariant in found if invariant.exceptions]
+        rows, numbers = Checker(broken).by_lines(self.batch)
+        worst = np.zeros((len(_FAMILIES), len(self.batch.lines.counts)))
+        families = np.array([_FAMILY_OF[invariant.kind] for invariant in broken], np.int64)
+        np.maximum.at(worst, (families[numbers], rows), np.array(list(map(mining.left_out, broken)))[numbers])
+        return found, worst
+
+    @cached_property
+    def _of_events(self) -> tuple[list[Invariant], Floats]:
+        assert self._cases
+        found, starts = mining.of_events(self._cases), self._cases.batch.lines.starts
+        broken = [invariant for invariant in found if invariant.exceptions]
+        places, numbers = Checker(list(map(mining.without_rarest, broken))).by_events(self._cases)
+        worst = np.zeros(len(starts) - 1)
+        rows = starts.searchsorted(places, "right") - 1
+        np.maximum.at(worst, rows, np.array(list(map(mining.left_out, broken)))[numbers])
+        return found, worst
+
+    def invariants(self, rate: float) -> list[Invariant]:
+        found = []
+        if len(self.batch.lines.counts):
+            candidates, worst = self._of_lines
+            least = [max(limit("invariants", each, self.batch.lines.counts, rate), mining.WEAKEST) for each in worst]
+            found = mining.pruned([x for x in candidates if x.strength > least[_FAMILY_OF[x.kind]] + 1e-9])
+        if self._cases and self._cases.names:
+            weakest = max(limit("events", self._of_events[1], np.ones(len(self._cases.names)), rate), mining.WEAKEST)
+            found += [x for x in self._of_events[0] if x.strength > weakest + 1e-9]
+        return found

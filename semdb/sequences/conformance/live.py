@@ -1,0 +1,133 @@
+"""Following cases as their events arrive, in bounded memory."""
+
+import math
+import time
+from bisect import insort
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from semdb.errors import counted
+from semdb.sequences.conformance.scorer import Scorer, Verdict
+from semdb.sequences.data.cases import Cases, Event
+from semdb.values.vectors import Floats
+
+MOST_CASES, MOST_EVENTS, MOST_IN_A_CASE = 100_000, 2_000_000, 10_000
+_NO_STEPS = np.empty((0, 2))
+
+
+@dataclass(slots=True)
+class OpenCase:
+    events: list[Event] = field(default_factory=list)
+    heard: float = 0.0  # by the stream's clock
+    is_settled: bool = False  # nothing more will be said of it
+    chances: Floats = field(default_factory=lambda: _NO_STEPS)  # of the steps that were judged
+
+
+class OpenCases:
+    """The stream's clock is the latest time of an event, and runs on in real time while none comes."""
+
+    def __init__(self, timeout: float) -> None:
+        self.timeout, self.late, self.dropped = timeout, 0, 0
+        self.cases: OrderedDict[str, OpenCase] = OrderedDict()  # the longest silent first
+        self._latest, self._set_at, self._events = -math.inf, time.monotonic(), 0
+
+    def now(self) -> float:
+        return (self._latest if self._latest > -math.inf else 0) + time.monotonic() - self._set_at
+
+    def add(self, arrived: Iterable[tuple[str, Event]]) -> dict[str, OpenCase]:
+        """Give the cases that have changed."""
+        changed, now = {}, self.now()
+        for name, event in arrived:
+            if event[1] > self._latest:
+                self._latest, self._set_at, now = event[1], time.monotonic(), event[1]
+            case = self.cases.get(name) or self.cases.setdefault(name, OpenCase())
+            self.cases.move_to_end(name)
+            case.heard = now
+            if case.is_settled:
+                continue
+            if case.events and event[1] < case.events[-1][1]:
+                insort(case.events, event, key=lambda each: each[1])
+                case.chances, self.late = _NO_STEPS, self.late + 1
+            else:
+                case.events.append(event)
+            changed[name], self._events = case, self._events + 1
+        return changed
+
+    def settle(self, case: OpenCase) -> None:
+        self._events -= len(case.events)
+        case.events, case.chances, case.is_settled = [], _NO_STEPS, True
+
+    def take(self, is_due: Callable[[OpenCase], bool]) -> dict[str, OpenCase]:
+        """Remove the longest silent cases, for as long as they are due. Give those that are not settled."""
+        taken = {}
+        while self.cases and is_due(next(iter(self.cases.values()))):
+            name, case = self.cases.popitem(last=False)
+            self._events -= len(case.events)
+            if not case.is_settled:
+                taken[name] = case
+        return taken
+
+    def notes(self) -> Iterator[str]:
+        if self.late:
+            yield f"{counted(self.late, 'event')} came late. If this is a file that is out of order, give its name."
+        if self.dropped:
+            yield f"{counted(self.dropped, 'case')} could not be followed to the end; try a shorter --timeout."
+
+    def idle(self) -> dict[str, OpenCase]:
+        since = self.now() - self.timeout
+        return self.take(lambda case: case.heard <= since)
+
+    def crowded_out(self) -> dict[str, OpenCase]:
+        taken = self.take(lambda _: len(self.cases) > MOST_CASES or self._events > MOST_EVENTS)
+        self.dropped += len(taken)
+        return taken
+
+
+def as_cases(cases: dict[str, OpenCase]) -> Cases:
+    return Cases.of(list(cases), [case.events for case in cases.values()])
+
+
+class LiveScorer:
+    """Gives one verdict for each case: at the event that makes it unusual, or else when it closes."""
+
+    def __init__(self, open_scorer: Scorer, finished_scorer: Scorer, timeout: float) -> None:
+        self._open, self._finished, self.followed = open_scorer, finished_scorer, OpenCases(timeout)
+
+    def add(self, arrived: Iterable[tuple[str, Event]]) -> Iterator[tuple[str, Verdict]]:
+        changed = self.followed.add(arrived)
+        for (name, case), verdict in zip(changed.items(), self._so_far(changed), strict=True):
+            if verdict.unusual or len(case.events) >= MOST_IN_A_CASE:
+                self.followed.dropped += not verdict.unusual
+                self.followed.settle(case)
+                yield name, verdict
+        yield from self._verdicts(self.followed.crowded_out(), self._open)
+        yield from self.close_idle()
+
+    def close_idle(self) -> Iterator[tuple[str, Verdict]]:
+        return self._verdicts(self.followed.idle(), self._finished)
+
+    def close_before(self, name: str) -> Iterator[tuple[str, Verdict]]:
+        """Close the cases that have been silent for longer than this one."""
+        newest = self.followed.cases.get(name)
+        return self._verdicts(self.followed.take(lambda case: case is not newest), self._finished)
+
+    def close_all(self, finished: bool) -> Iterator[tuple[str, Verdict]]:
+        return self._verdicts(self.followed.take(lambda _: True), self._finished if finished else self._open)
+
+    def _so_far(self, changed: dict[str, OpenCase]) -> list[Verdict]:
+        """Only the new steps are predicted."""
+        if not changed:
+            return []
+        cases = as_cases(changed)
+        chances = self._open.measurer.chances(cases.batch, False, known=[case.chances for case in changed.values()])
+        for case, (start, end) in zip(changed.values(), pairwise(cases.batch.lines.starts.tolist()), strict=True):
+            case.chances = chances[start - 1 : end - 2].copy()
+        return self._open.judge(cases, chances)
+
+    def _verdicts(self, closed: dict[str, OpenCase], scorer: Scorer) -> Iterator[tuple[str, Verdict]]:
+        cases = as_cases(closed) if closed else None
+        return zip(closed, scorer.score(cases.batch, cases) if cases else (), strict=True)

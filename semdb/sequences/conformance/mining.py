@@ -1,0 +1,223 @@
+"""Finding invariants in the learned sequences, as Declare miners and log skeletons do, and dropping those that follow.
+
+An invariant's strength is the log of how many times rarer a breach is than if the events were independent.
+"""
+
+from collections.abc import Iterator
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from semdb.sequences.conformance import invariants as kinds
+from semdb.sequences.conformance.invariants import ANY, MOST_WATCHED, Facts, Invariant, Kind
+from semdb.sequences.data.cases import Cases
+from semdb.sequences.data.lines import Batch
+from semdb.store.arrays import run_starts
+from semdb.tabular.durations import rounded_up
+from semdb.values.vectors import Floats, Ints
+
+WEAKEST = 1.0  # the least strength of an invariant: breaches must be e times rarer than by chance
+_MOST_EXCEPTIONS = 0.02  # of those that it applies to, besides one
+_USUAL = 30  # sequences; if so many reach the highest count, the limit is under twice that
+_COUNT_ROOM = 6  # otherwise a limit is this many times the highest but for `_SET_ASIDE`
+_SET_ASIDE = 0.001  # of the values, and at least one
+_FEWEST_TIMES, _TAIL = 20, 15  # waits of one event; and those of them that show how fast long waits grow rare
+_RARER, _LEAST_ROOM, _MOST_ROOM = 30, 1.05, 3  # a wait at the limit is so many times rarer than the longest
+_TELLING = 0.25  # of cases, that an event must rule out for an attribute of the whole case to be tied to it
+_LEAST_CHANCE = 0.1  # that a value is wrong, which may also be one never seen
+
+
+def strength(by_chance: Any, exceptions: Any) -> Any:
+    return np.log((by_chance + 1) / (exceptions + 1))
+
+
+def left_out(invariant: Invariant) -> float:
+    """Its strength for a learned sequence that breaks it, had that one not been learned."""
+    return invariant.strength + float(np.log((invariant.exceptions + 1) / max(invariant.exceptions, 1)))
+
+
+def _found(kind: Kind, events: Any, others: Any, support: Any, exceptions: Any, by_chance: Any) -> Iterator[Invariant]:
+    """Those of these arrays of candidates that could matter, even if only with one exception less."""
+    columns = [
+        x.ravel() for x in np.broadcast_arrays(events, others, strength(by_chance, exceptions), support, exceptions)
+    ]
+    could = strength(by_chance, np.maximum(exceptions - 1, 0)) > WEAKEST
+    kept = np.broadcast_to(could & (exceptions <= _MOST_EXCEPTIONS * support + 1), np.broadcast(events, others).shape)
+    for row in zip(*(column[kept.ravel()].tolist() for column in columns), strict=True):
+        if kind.other != "event" or row[0] != row[1]:
+            yield Invariant(kind, *row)
+
+
+def of_lines(batch: Batch) -> list[Invariant]:
+    """Nearest events first within each kind, which is the order in which `pruned` keeps them."""
+    times, sizes = batch.lines.counts, np.diff(batch.lines.starts)
+    pairs = np.unique(np.arange(len(sizes), dtype=np.int64).repeat(sizes) << 32 | batch.lines.tokens[1:])
+    spread = np.bincount(pairs & 0xFFFFFFFF, times[pairs >> 32])[1:]
+    tokens = np.argsort(-spread, kind="stable")[: min(MOST_WATCHED, np.count_nonzero(spread))] + 1
+    words = np.array([ANY, *(batch.words[token] for token in tokens.tolist())], object)
+    facts = Facts(*map(np.concatenate, zip(*Facts.of(batch, {x: n for n, x in enumerate(words)}), strict=True)))
+    total, holds = times.sum(), facts.times > 0
+    support, share = times @ holds, times @ holds / total
+    early, late, unequal, gaps = (np.zeros((len(words),) * 2) for _ in range(4))
+    for n in range(1, len(words)):
+        rows = np.flatnonzero(holds[:, n])
+        count, first, last = (array[rows] for array in facts)
+        early[n], late[n] = times[rows] @ (first[:, [n]] < first), times[rows] @ (last[:, [n]] > last)
+        unequal[n] = times[rows] @ (count[:, [n]] != count)
+        gaps[n] = times[rows] @ (np.abs(first[:, [n]] - first) * (count > 0))
+    both = (holds.T * times) @ holds
+    gaps /= np.maximum(both, 1e-9)
+    varies = times @ (facts.times > 1)
+    a, b, of_a = words[1:, None], words[None, 1:], support[1:, None]
+    alone, unordered = (support[:, None] - both)[1:, 1:], of_a * (1 - share[1:] / 2)
+    either = of_a + support[1:] - both[1:, 1:]
+    paired = [
+        *_found(kinds.AFTER, a, b, of_a, early[1:, 1:], unordered),
+        *_found(kinds.LEADS, a, b, of_a, late[1:, 1:], unordered),
+        *_found(
+            kinds.AS_OFTEN,
+            a,
+            b,
+            either,
+            unequal[1:, 1:] + alone.T,
+            np.triu(np.minimum.outer(varies, varies)[1:, 1:] / 2),
+        ),
+        *_found(kinds.WITH, a, b, of_a, alone, of_a * (1 - share[1:])),
+    ]
+    column = {word: number for number, word in enumerate(words)}
+    paired.sort(key=lambda x: (list(kinds.KINDS).index(x.kind.op), gaps[column[x.event], column[x.other]]))
+    events, nothing = words[1:], np.full(len(words) - 1, None)
+    found = [
+        *_found(kinds.FIRST, events, nothing, total, times @ (facts.first[:, 1:] > 0), total / 2),
+        *_found(kinds.LAST, events, nothing, total, times @ (facts.last[:, 1:] < facts.last[:, :1]), total / 2),
+        *paired,
+        *_found(kinds.NEVER_WITH, a, b, either, both[1:, 1:], np.triu(of_a * share[1:])),
+    ]
+    for word, counts in zip(words, facts.times.T, strict=True):
+        found += _limits_of_count(word, counts, times)
+    return found
+
+
+def _limits_of_count(word: str, counts: Ints, times: Floats) -> Iterator[Invariant]:
+    values, places = np.unique(counts, return_inverse=True)
+    weights, total = np.bincount(places, times), times.sum()
+    support, aside = weights[values > 0].sum(), max(_SET_ASIDE * total, 1)
+    lowest = values[np.searchsorted(weights.cumsum(), aside, "right").clip(max=len(values) - 1)]
+    if weights[values == lowest].sum() < max(_USUAL, total / 10):  # the edge of a spread, which chance will pass
+        lowest = (lowest + 1) // 2
+    if word and lowest:
+        yield from _found(kinds.AT_LEAST, np.array([word]), lowest, total, weights[values < lowest].sum(), total / 2)
+    at = (
+        len(values)
+        - 1
+        - np.searchsorted(weights[::-1].cumsum(), max(_SET_ASIDE * support, 1), "right").clip(max=len(values) - 1)
+    )
+    if word and values[at] and weights[at] >= max(_USUAL, support / 10):
+        most = 2 * values[at] - 1  # once stays once
+        yield from _found(kinds.AT_MOST, np.array([word]), most, support, weights[values > most].sum(), support / 4)
+    loose = int(_COUNT_ROOM * values[at] + 10)
+    yield from _found(kinds.AT_MOST, np.array([word]), loose, support, weights[values > loose].sum(), total / 8)
+
+
+def of_events(cases: Cases) -> list[Invariant]:
+    """How long each event takes to come, and the values that its attributes have."""
+    tokens, waits, found = cases.batch.lines.tokens, cases.waits(), list[Invariant]()
+    order = np.argsort(tokens, kind="stable")
+    groups = sorted(np.split(order, run_starts(tokens[order])[1:])[1:], key=len, reverse=True)[:MOST_WATCHED]
+    places_of: dict[str, Ints] = {cases.batch.words[tokens[places[0]]]: places for places in groups}
+    timed = {event: np.sort(waits[places][waits[places] >= 0]) for event, places in places_of.items()}
+    timed = {event: known for event, known in timed.items() if len(known) >= _FEWEST_TIMES}
+    overall = _limit_of_time(np.sort(np.concatenate(list(timed.values()))), np.inf) if timed else np.inf
+    for event, known in timed.items():
+        limit = rounded_up(_limit_of_time(known, overall))
+        found += _found(kinds.UNDER, np.array([event]), limit, len(known), (known >= limit).sum(), len(known) / 2)
+    for name in cases.attributes:
+        found += _values_allowed(cases, name, places_of)
+    return found
+
+
+def _limit_of_time(waits: Floats, overall: float) -> float:
+    """Beyond the longest of these sorted waits but for `_SET_ASIDE`, by as much as their tail is heavy (Hill, 1975).
+
+    The tail of a few waits is unsure, so it is not followed past the `overall` limit, of all events together.
+    """
+    tail = np.log(np.maximum(waits[: -max(int(_SET_ASIDE * len(waits)), 1)][-_TAIL:], 1))
+    longest, room = np.exp(tail[-1]), min(_RARER ** (tail[1:] - tail[0]).mean(), _MOST_ROOM)
+    return float(max(min(room * longest, overall), _LEAST_ROOM * longest))
+
+
+def _values_allowed(cases: Cases, name: str, places_of: dict[str, Ints]) -> Iterator[Invariant]:
+    """For any event, and for those that have fewer. A value counts once in a case, as its events go together."""
+    (values, codes), starts = cases.attributes[name], cases.batch.lines.starts
+    keys = starts.searchsorted(np.arange(len(codes)), "right").astype(np.int64) * len(values) + codes
+    pairs = np.unique(keys[codes > 0])
+    is_of_case = len(pairs) <= (1 + _MOST_EXCEPTIONS) * len(np.unique(pairs // len(values)))
+    overall = np.bincount(pairs % len(values), minlength=len(values))[1:]
+    for event, held in [(ANY, pairs), *((event, np.unique(keys[places])) for event, places in places_of.items())]:
+        counts = np.bincount(held % len(values), minlength=len(values))[1:]
+        others = overall[counts == 0].sum() / max(overall.sum(), 1)
+        once, seen = (counts == 1).sum(), counts.sum()  # Good and Turing: so often will a value be new
+        power = float(strength(seen * max(others, _LEAST_CHANCE), once))
+        if power > WEAKEST and (event == ANY or others > _TELLING * is_of_case):
+            allowed = tuple(values[n + 1] for n in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)])
+            yield Invariant(kinds.ONLY, event, (name, allowed), power, float(seen), float(once))
+
+
+def without_rarest(invariant: Invariant) -> Invariant:
+    """As it would be for a sequence that alone has one of an attribute's values."""
+    if invariant.kind is not kinds.ONLY:
+        return invariant
+    name, values = invariant.other
+    return invariant._replace(other=(name, values[: len(values) - int(invariant.exceptions)]))
+
+
+class _Closure:
+    """What follows from the implications so far. Node 0 is ANY, which every sequence holds."""
+
+    def __init__(self, size: int) -> None:
+        self.implies = np.eye(size, dtype=bool)
+
+    def add(self, a: int, b: int) -> bool:
+        """Tell whether it was new."""
+        if is_new := not self.implies[a, b]:
+            self.implies[self.implies[:, a]] |= self.implies[b]
+        return is_new
+
+
+def pruned(found: list[Invariant]) -> list[Invariant]:
+    """Without those that the others imply, so that the same sequences break one of them."""
+    events = dict.fromkeys([ANY, *(x.event for x in found), *(x.other for x in found if x.kind.other == "event")])
+    number = {word: n for n, word in enumerate(events)}
+    present, before, later, equal = (_Closure(len(number)) for _ in range(4))
+    present.implies[:, 0] = True
+    excluded = np.zeros_like(present.implies)
+    most: dict[str, int] = {}
+    once = {x.event for x in found if x.kind is kinds.AT_MOST and x.other == 1}
+    openers = once & {x.event for x in found if x.kind is kinds.FIRST}  # all that occurs follows these
+
+    def is_needed(x: Invariant) -> bool:
+        a, b = number[x.event], number[x.other] if x.kind.other == "event" else 0
+        if x.kind in (kinds.FIRST, kinds.LAST):
+            (before if x.kind is kinds.FIRST else later).implies[:, a] = True
+            return present.add(0, a) | True
+        if x.kind is kinds.LEADS and x.event in openers and present.implies[0, b]:
+            return False
+        if x.kind in (kinds.AFTER, kinds.LEADS):
+            return (before if x.kind is kinds.AFTER else later).add(a, b) and present.add(a, b) | True
+        if x.kind is kinds.AS_OFTEN:
+            return equal.add(a, b) and equal.add(b, a) | present.add(a, b) | present.add(b, a) | True
+        if x.kind is kinds.AT_LEAST:
+            return present.add(0, a) or x.other > 1
+        if x.kind is kinds.WITH:
+            return present.add(a, b)
+        if x.kind is kinds.NEVER_WITH and not excluded[a, b]:
+            excluded[...] |= (apart := np.outer(present.implies[:, a], present.implies[:, b])) | apart.T
+            return True
+        if x.kind is kinds.AT_MOST:
+            return bool(most.setdefault(x.event, x.other) == x.other)
+        return x.kind is not kinds.NEVER_WITH
+
+    order = [kinds.FIRST, kinds.LAST, kinds.AFTER, kinds.LEADS, kinds.AS_OFTEN, kinds.AT_LEAST, kinds.WITH]
+    found = sorted(found, key=lambda x: order.index(x.kind) if x.kind in order else len(order))
+    return list(compress(found, map(is_needed, found)))

@@ -1,0 +1,189 @@
+"""The learned lines at one moment, with their index. It never changes, so undo is keeping the old one."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from semdb.errors import SemdbError
+from semdb.sequences.data.index import Index, build_index, check_index
+from semdb.sequences.data.lines import BOUNDARY, NEGLIGIBLE, NO_LINES, Batch, Lexicon, Lines
+from semdb.values.vectors import Floats
+
+# Changes are indexed apart until they pass this share of the rest, so one more line costs little.
+_RECENT_SHARE, _RECENT_TOKENS = 0.01, 1000
+_WORTH_KEEPING = 500_000  # tokens; fewer are indexed in about half a second
+
+
+class NeverLearned(SemdbError):
+    """A line cannot be forgotten. `place` is its index among those that were given."""
+
+    def __init__(self, line: list[str], place: int, is_case: bool = False) -> None:
+        cause = "no such sequence was learned" + " under this name and at these times" * is_case
+        super().__init__(f"cannot forget '{' '.join(line):.80}': {cause}")
+        self.line, self.place = line, place
+
+
+class Shard:
+    """Distinct lines, and what is derived from them alone."""
+
+    def __init__(self, lines: Lines, index: Index | None = None, frequencies: Floats | None = None) -> None:
+        self.lines, self.index, self._frequencies = lines, index, frequencies
+
+    @property
+    def frequencies(self) -> Floats:
+        """How often each token was learned, and BOUNDARY for each line."""
+        if self._frequencies is None:
+            tokens, starts, counts, _ = self.lines
+            self._frequencies = np.zeros(int(tokens.max()) + 1)
+            for row in range(0, len(counts), 1 << 16):  # in parts, to keep a large model's memory down
+                edges = starts[row : row + (1 << 16) + 1]
+                weights = counts[row : row + (1 << 16)].repeat(np.diff(edges))
+                np.add.at(self._frequencies, tokens[edges[0] : edges[-1]], weights)
+        return self._frequencies
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self.index or self.lines)
+
+
+class Corpus:
+    def __init__(self, lexicon: Lexicon, main: Shard, changes: tuple[Lines, ...] = ()) -> None:
+        self.lexicon, self.main, self._changes = lexicon, main, changes
+
+    @classmethod
+    def empty(cls, lexicon: Lexicon | None = None) -> Corpus:
+        return cls(lexicon or Lexicon(), Shard(NO_LINES))
+
+    def plus(self, *more: Lines) -> Corpus:
+        """With these lines learned or, where their counts are below 0, forgotten."""
+        if not self.main.index and "lines" in vars(self):
+            self.fold()
+        changes = [*self._changes, *more]
+        while len(changes) > 1 and len(changes[-2].tokens) <= 2 * len(changes[-1].tokens):
+            changes[-2:] = [Lines.joined(changes[-2:])]  # so that a million single lines leave twenty parts
+        for derived in vars(self).keys() - {"lexicon", "main", "_changes"}:
+            delattr(self, derived)  # only `undo` will hold this version
+        return Corpus(self.lexicon, self.main, tuple(changes))
+
+    def to_forget(self, batch: Batch, if_learned: bool = False) -> Lines:
+        """The change that takes back each line as often as the batch counts it, or only `if_learned`."""
+        if not len(batch.lines.counts):
+            return NO_LINES
+        tokens = self.lexicon.find(batch.words)
+        tokens[0] = BOUNDARY
+        asked, learned = batch.renumbered(tokens), self.lines
+        rows = Lines.joined([learned, asked]).distinct()[1][len(learned.counts) :]
+        left = np.append(learned.counts, np.zeros(len(rows)))
+        counts = np.empty(len(rows))
+        for place, (row, count) in enumerate(zip(rows.tolist(), asked.counts.tolist(), strict=True)):
+            if left[row] <= NEGLIGIBLE and not if_learned:
+                raise NeverLearned([batch.words[token] for token in batch.lines.line(place)], place)
+            counts[place] = max(min(left[row], count), 0)
+            left[row] -= count
+        return asked._replace(counts=counts).take(np.flatnonzero(counts)).forgotten()
+
+    @cached_property
+    def recent(self) -> Shard:
+        if not self._changes:
+            return Shard(NO_LINES)
+        return Shard(Lines.joined(self._changes).distinct()[0])
+
+    @cached_property
+    def lines(self) -> Lines:
+        """Every line once, in the order of their numbers."""
+        if not self._changes:
+            return self.main.lines
+        lines, _ = Lines.joined([self.main.lines, *self._changes]).distinct()
+        new = np.flatnonzero((lines.numbers == 0) & (lines.counts > NEGLIGIBLE))
+        lines.numbers[new] = np.arange(1, len(new) + 1) + int(lines.numbers.max(initial=0))
+        if (lines.counts > NEGLIGIBLE).all() and (np.diff(lines.numbers) > 0).all():
+            return lines
+        rows = np.flatnonzero(lines.counts > NEGLIGIBLE)
+        return lines.take(rows[lines.numbers[rows].argsort(kind="stable")])
+
+    def fold(self) -> None:
+        """Put the changes into the main shard. What is learned stays the same."""
+        if self._changes:
+            self.main, self._changes = Shard(self.lines), ()
+            vars(self).pop("recent", None)
+
+    def _fold_if_due(self) -> None:
+        changed = sum(len(lines.tokens) for lines in self._changes)
+        if not self.main.index or changed > max(_RECENT_SHARE * len(self.main.lines.tokens), _RECENT_TOKENS):
+            self.fold()
+
+    @cached_property
+    def indexes(self) -> tuple[Index, Index]:
+        """Of the main lines, and of the recent changes."""
+        self._fold_if_due()
+        self.main.index = self.main.index or build_index(self.main.lines)
+        return self.main.index, build_index(self.recent.lines, self.main.index.loose)
+
+    @cached_property
+    def frequencies(self) -> Floats:
+        """For each token up to the last that the lexicon had, and a final 0 for UNKNOWN."""
+        self._fold_if_due()
+        total = np.zeros(len(self.lexicon.words) + 1)
+        for shard in (self.main, self.recent):
+            total[: len(shard.frequencies)] += shard.frequencies
+        total[total <= NEGLIGIBLE] = 0
+        return total
+
+    @cached_property
+    def size(self) -> float:
+        """How many tokens were learned."""
+        return float(self.frequencies[1:].sum())
+
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        return list(filter(None, self._words()))
+
+    def _words(self) -> list[str]:
+        """The lexicon, in which what was forgotten leaves no trace."""
+        words = self.lexicon.words[: len(self.frequencies) - 1]
+        for token in np.flatnonzero(self.frequencies[:-1] == 0).tolist():
+            words[token] = ""
+        return words
+
+    def commonest(self, most: int | None) -> list[str]:
+        """So many of the commonest words, in the order first learned."""
+        tokens = np.sort(np.argsort(-self.frequencies[1:], kind="stable")[:most]) + 1
+        return [self.lexicon.words[token] for token in tokens[self.frequencies[tokens] > 0].tolist()]
+
+    def knows(self, word: str) -> bool:
+        return bool(self.frequencies[min(self.lexicon.tokens.get(word, -1), len(self.frequencies) - 1)])
+
+    @cached_property
+    def joint(self) -> str:
+        return "" if self.knows(" ") else ", " if " " in "".join(self.vocabulary) else " "
+
+    def joined(self, words: list[str]) -> str:
+        """Words as one text, in which they can still be told apart."""
+        return self.joint.join(words)
+
+    def batch(self) -> Batch:
+        return Batch(self._words(), self.lines._replace(numbers=np.zeros_like(self.lines.numbers)))
+
+    def to_state(self) -> dict[str, Any]:
+        """The index is kept only where building it again would be felt."""
+        self._fold_if_due()
+        is_large = len(self.main.lines.tokens) > _WORTH_KEEPING
+        if not is_large or any((lines.counts < 0).any() for lines in self._changes):
+            self.fold()
+        if is_large:
+            self.main.index = self.main.index or build_index(self.main.lines)
+        index = list(self.main.index[3:]) if is_large and self.main.index else None
+        lines = {"lines": list(self.main.lines), "recent": list(self.recent.lines)}
+        return {"words": self._words(), **lines, "frequencies": self.main.frequencies, "index": index}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Corpus:
+        lines, recent, words = Lines(*state["lines"]), Lines(*state["recent"]), state["words"]
+        index = state["index"] and Index(*lines[:3], *state["index"])
+        check_index(index, lines, recent, words=len(words))
+        if words[0] or len(state["frequencies"]) > len(words):
+            raise ValueError
+        return cls(Lexicon(words), Shard(lines, index, state["frequencies"]), (recent,) if len(recent.counts) else ())

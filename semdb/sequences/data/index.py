@@ -1,0 +1,199 @@
+"""The index of some lines: every place, sorted by the tokens before it, and the followers of common contexts.
+
+It is a suffix array of the reversed lines, sorted only as far as needed. The places after a context are one
+range of `order`. A range of more than SCANNED places is sorted by one token more, and has a table of its
+followers; a shorter one is left as it is, to be scanned. Each context of a loose family has a table too.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from semdb.jit import LazyKernel
+from semdb.progress import progress
+from semdb.sequences.data.families import COUNT, DEPTH, KEY_BITS, LOOSE, loose_key
+from semdb.sequences.data.lines import BOUNDARY, Lines
+from semdb.store.arrays import run_starts, stable_order
+from semdb.values.vectors import Floats, Ints
+
+# These three balance the file's size against the time of a prediction, on 5 and 95 million words.
+SCANNED = 256
+LONG = 256  # a table with more followers than this is searched, not read through
+HEAD = 32  # how many of its commonest followers are listed apart
+_MOST_PAIRS = 250_000  # of adjacent tokens. Beyond it the data is like large text, where loose rules add little
+_MOST_LOOSE = 1_000_000  # followers in all of one family's tables; a family with more is left out
+_AT_ONCE = 1 << 16  # places, so that the work stays in the processor's cache
+
+
+class Index(NamedTuple):
+    """Table t has the key `keys[t]`, and the entries `bounds[t]` to `bounds[t + 1]` in the order of their tokens."""
+
+    tokens: Ints
+    starts: Ints
+    counts: Floats
+    small_counts: Ints  # for each place, its line's count; 0 if that does not fit a byte
+    order: Ints
+    after: Ints  # the places after token n are `order[after[n] : after[n + 1]]`
+    keys: Ints
+    bounds: Ints
+    totals: Floats
+    followers: Ints
+    tallies: Floats
+    long_tables: Ints
+    heads: Ints  # for each long table, the entries of its HEAD + 1 commonest followers
+    loose: Ints  # for each family, whether it is a loose one that has tables
+
+
+class _Counted(NamedTuple):
+    """The first fields of an index."""
+
+    tokens: Ints
+    starts: Ints
+    counts: Floats
+    small_counts: Ints
+
+
+class _Tables(NamedTuple):
+    keys: Ints
+    sizes: Ints
+    followers: Ints
+    tallies: Floats
+
+
+def build_index(lines: Lines, loose: Ints | None = None) -> Index:
+    """Index these `loose` families or, by default, all that are worth their size."""
+    tokens, fits = lines.tokens, (lines.counts % 1 == 0) & (lines.counts > 0) & (lines.counts < 256)
+    small_counts = np.append(0, lines.counts * fits).astype(np.uint8).repeat(np.diff(lines.starts, prepend=0))
+    counted = _Counted(tokens, lines.starts, lines.counts, small_counts)
+    order, after = _by_last_token(tokens)
+    found: list[list[_Tables]] = [[] for _ in range(DEPTH)]
+    edges = [*run_starts(after[:-1] // _AT_ONCE).tolist(), len(after) - 1]
+    for first, last in progress(list(pairwise(edges)), "indexing", "parts"):
+        for depth, tables in enumerate(_refine(counted, order, after[first : last + 1])):
+            found[depth].append(tables)
+    parts = [tables for level in found for tables in level]
+    scanned = np.diff(after)[np.diff(after) <= SCANNED].sum()  # taken to have a follower each
+    varied = scanned + sum(len(tables.followers) for tables in found[0]) > _MOST_PAIRS
+    kept = np.zeros(COUNT, np.uint8)
+    for family in np.flatnonzero(loose).tolist() if loose is not None else () if varied else LOOSE:
+        if loose_tables := _loose_tables(counted, family, loose is None):
+            parts.append(loose_tables)
+            kept[family] = 1
+    keys, sizes, followers, tallies = (
+        np.concatenate([np.empty(0, dtype), *(part[field] for part in parts)], dtype=dtype)
+        for field, dtype in enumerate((np.int64, np.int64, np.int32, np.float64))
+    )
+    bounds, long_tables = np.append(0, sizes.cumsum()), np.flatnonzero(sizes > LONG)
+    heads = np.empty((len(long_tables), HEAD + 1), np.int64)
+    for row, table in zip(heads, long_tables.tolist(), strict=True):
+        row[:] = bounds[table] + commonest(tallies[bounds[table] : bounds[table + 1]])
+    totals = np.add.reduceat(tallies, bounds[:-1])
+    return Index(*counted, order, after, keys, bounds, totals, followers, tallies, long_tables, heads, kept)
+
+
+def check_index(index: Index | None, *parts: Lines, words: int) -> None:
+    """Raise ValueError unless a file's arrays point only inside each other, since kernels check no bounds."""
+    ranges, sound = list[tuple[Ints, int]](), True
+    for tokens, starts, counts, numbers in parts:
+        ranges += [(tokens, words), (starts, len(tokens) + 1)]
+        sound &= len(starts) - 1 == len(counts) == len(numbers) and tokens[0] == tokens[-1] == BOUNDARY
+    if index:
+        places, entries = len(index.tokens), len(index.followers)
+        ranges += [(index.order, places), (index.after, places), (index.followers, words)]
+        ranges += [(index.bounds, entries + 1), (index.heads, entries), (index.long_tables, len(index.keys))]
+        sizes = (
+            len(index.order) + 1,
+            len(index.small_counts),
+            len(index.tallies),
+            len(index.totals),
+            len(index.bounds) - 1,
+        )
+        sound &= sizes == (places, places, entries, len(index.keys), len(index.keys)) and len(index.loose) == COUNT
+    if not sound or any(array.view(f"u{array.itemsize}").max() >= size for array, size in ranges if array.size):
+        raise ValueError
+
+
+def commonest(counts: Floats) -> Ints:
+    """Where the HEAD + 1 highest counts are. The lowest of them comes last."""
+    return np.argpartition(-counts, HEAD)[: HEAD + 1] if len(counts) > HEAD else np.arange(len(counts))
+
+
+def counts_at(lines: "Index | _Counted", places: Ints) -> Floats:
+    """The count of the line that each place lies in."""
+    counts = lines.small_counts.take(places).astype(np.float64)
+    if len(large := np.flatnonzero(counts == 0)):
+        counts[large] = lines.counts[lines.starts.searchsorted(places[large].astype(np.int32), "right") - 1]
+    return counts
+
+
+def _by_last_token(tokens: Ints) -> tuple[Ints, Ints]:
+    pairs = np.empty((len(tokens) - 1, 2), "<i4")  # a place and the token before it, to be sorted as one number
+    pairs[:, 0], pairs[:, 1] = np.arange(1, len(tokens), dtype=np.int32), tokens[:-1]
+    (packed := pairs.view("<i8").ravel()).sort()
+    return pairs[:, 0].astype(np.int32), packed.searchsorted(np.arange(int(tokens.max()) + 2) << 32)
+
+
+def _refine(lines: _Counted, order: Ints, edges: Ints) -> Iterator[_Tables]:
+    """Sort the long ranges between these edges, a token deeper at a time, and give each depth's tables."""
+    sizes = np.diff(edges)
+    slots = np.arange(edges[0], edges[-1])[(sizes > SCANNED).repeat(sizes)]  # where in `order` the places stand
+    places, sizes, tokens = order[slots].astype(np.intp), sizes[sizes > SCANNED], lines.tokens
+    followers, counts = tokens.take(places), counts_at(lines, places)
+    # Every later sort is stable, so within a range equal followers stay together.
+    chosen = stable_order(np.arange(len(sizes)).repeat(sizes) * (int(followers.max(initial=0)) + 1) + followers)
+    for depth in range(1, DEPTH + 1):
+        if not len(chosen):
+            return
+        places, followers, counts = places.take(chosen), followers.take(chosen), counts.take(chosen)
+        firsts = sizes.cumsum() - sizes
+        yield _tables(depth << KEY_BITS | slots[firsts], firsts, followers, counts)
+        if depth == DEPTH:
+            return
+        at_start = tokens[places[firsts] - depth] == BOUNDARY
+        before = tokens.take(places - (depth + 1))
+        keys = np.arange(len(sizes)).repeat(sizes) * (int(before.max()) + 1) + before
+        chosen = stable_order(keys)
+        order[slots] = places.take(chosen)
+        starts = run_starts(keys.take(chosen))
+        sizes = np.diff(starts, append=len(keys))
+        long = (sizes > SCANNED) & ~at_start[firsts.searchsorted(starts, side="right") - 1]
+        going_on = long.repeat(sizes)
+        chosen, slots, sizes = chosen[going_on], slots[going_on], sizes[long]
+
+
+def _tables(keys: Ints, firsts: Ints, followers: Ints, counts: Floats) -> _Tables:
+    """A table for each range. The ranges begin at `firsts`, and each has its followers in order."""
+    new = np.empty(len(followers), np.bool_)
+    np.not_equal(followers[1:], followers[:-1], out=new[1:])
+    new[firsts] = True
+    runs = np.flatnonzero(new)
+    sizes = np.diff(runs.searchsorted(firsts), append=len(runs))
+    return _Tables(keys, sizes, followers.take(runs), np.add.reduceat(counts, runs))
+
+
+def _loose_tables(lines: _Counted, family: int, limited: bool) -> _Tables | None:
+    tables = _Tables(*(np.empty(0, np.int64),) * 3, np.empty(0))
+    seen = np.zeros(int(lines.tokens.max()) + 2, np.uint8)
+    for start in range(1, len(lines.tokens), _MOST_LOOSE):
+        keys = np.empty(min(_MOST_LOOSE, len(lines.tokens) - start), np.int64)
+        _loose_keys.for_work(len(keys) * 2e-6)(family, lines.tokens, start, seen, keys)
+        places = np.flatnonzero(keys >= 0)
+        keys = np.append(tables.keys.repeat(tables.sizes), keys[places])
+        followers = np.append(tables.followers, lines.tokens[places + start])
+        counts = np.append(tables.tallies, counts_at(lines, places + start))
+        chosen = keys.argsort()
+        firsts = run_starts(keys := keys[chosen])
+        ranks = np.arange(len(firsts)).repeat(np.diff(firsts, append=len(keys)))
+        chosen = chosen[stable_order(ranks * len(seen) + followers[chosen])]
+        tables = _tables(keys[firsts], firsts, followers[chosen], counts[chosen])
+        if limited and len(tables.followers) > _MOST_LOOSE:
+            return None
+    return tables
+
+
+@LazyKernel
+def _loose_keys(family: int, tokens: Any, start: int, seen: Any, keys: Any) -> None:
+    for offset in range(len(keys)):
+        keys[offset] = loose_key(family, tokens, start + offset, seen)

@@ -1,0 +1,82 @@
+"""Answers for many sequences as rows, which the commands write and data frames hold."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from semdb.checks import whole
+from semdb.progress import progress
+
+if TYPE_CHECKING:
+    from semdb.sequences.conformance.scorer import Verdict
+    from semdb.sequences.outlook.outlook import Outlook
+    from semdb.sequences.predict.predictor import SequencePredictor
+    from semdb.sequences.reading import Sequences
+
+Row = dict[str, Any]
+BLENDED = 12  # of the likeliest next events; the others are too unlikely to change the order
+_TIMES = "next_seconds", "remaining_seconds", "remaining_low", "remaining_high"
+
+
+class Question(NamedTuple):
+    """What to say of each sequence, besides its likeliest next tokens."""
+
+    top: int = 3
+    start: bool = True
+    steps: int | None = None
+    rest: bool = False  # it is given in any case if the model has a log's times or attributes
+    events: Sequence[str] = ()
+    deadline: float | None = None
+    now: float | None = None
+
+    def wants_outlook(self, is_log: bool) -> bool:
+        return (
+            bool((is_log and self.start) or self.rest or self.events)
+            or self.deadline is not None
+            or self.now is not None
+        )
+
+
+def verdict_row(named_by: str, name: str, verdict: Verdict) -> Row:
+    return {named_by: name, "score": verdict.score, "unusual": verdict.unusual, "reason": verdict.reason}
+
+
+def prediction_rows(
+    predictor: SequencePredictor, found: Sequences, question: Question, outlooks: Sequence[Outlook] | None
+) -> Iterator[Row]:
+    top, start, steps = whole("top", question.top, 1), question.start, question.steps
+    ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(predictor.corpus.vocabulary)) + 1))]
+    for name, line, outlook in zip_longest(found.names, progress(found.lines, "predicting"), outlooks or ()):
+        following = outlook.following if outlook and not predictor.rule_for(line, start) else {}
+        words, chances, ends, goes_on = predictor.guesses(line, max(top, BLENDED) if following else top, start)
+        guesses = [(word, chance / goes_on) for word, chance in zip(words, chances, strict=False)]
+        guesses = blended(guesses, following) if following else guesses
+        row: Row = {found.named_by: name, "last": line[-1] if line else None, "ends": ends}
+        for rank, guess in zip_longest(ranks, guesses[: len(ranks)], fillvalue=None):
+            row[f"next{rank}"], row[f"probability{rank}"] = guess or (None, None)
+        if steps:
+            row |= {f"step-{k}": cell for k, cell in enumerate(predictor.steps(line, top, steps, start), 1)}
+        yield row | _outlook_fields(outlook) if outlook else row
+
+
+def blended(guesses: Iterable[tuple[str, float]], following: Mapping[str, float]) -> list[tuple[str, float]]:
+    """The mean of what a case's events say comes next, and what followed under its rule on attributes. Best first."""
+    chances = {word: chance / 2 for word, chance in guesses}
+    for word, share in following.items():
+        chances[word] = chances.get(word, 0) + share / 2
+    return sorted(chances.items(), key=lambda guess: -guess[1])
+
+
+def _outlook_fields(outlook: Outlook) -> Row:
+    row: Row = {"rest": outlook.rest, "outcome": outlook.outcome, "outcomes": outlook.outcomes}
+    row |= {f"chance of {event}": chance for event, chance in outlook.chances.items()}
+    is_timed = outlook.remaining_seconds is not None
+    if is_timed:
+        row |= {name: getattr(outlook, name) for name in _TIMES}
+    if outlook.late is not None:
+        row["late"] = outlook.late
+    for part in ("rest", "next", "remaining") if is_timed else ("rest",):
+        row[f"{part}_rule"] = str(outlook.because.get(part) or outlook.because["rest"])
+    return row

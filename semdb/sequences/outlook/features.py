@@ -1,0 +1,142 @@
+"""Where a case stands after an event: the features that a rule's conditions can ask about, and their wording."""
+
+import calendar
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from semdb.sequences.data.cases import Cases
+from semdb.sequences.data.lines import BOUNDARY, Lexicon
+from semdb.tabular.durations import duration_text, rounded_up
+from semdb.values.vectors import Floats, Ints
+
+LAST_EVENT = 0  # its column
+HOUR, DAY = 3600, 86_400
+_FIRST_WEEKDAY = 3  # 1970 began on a Thursday
+_COUNTED = 32  # of the commonest events
+_VALUES_TRIED, _CUT_QUANTILES = 16, np.arange(1, 8) / 8
+
+
+class FeatureKind(Enum):
+    EVENT = auto()  # about: how many events back
+    LENGTH = auto()
+    ELAPSED = auto()
+    WAIT = auto()
+    HOUR = auto()
+    WEEKDAY = auto()
+    COUNT = auto()  # about: an event's token
+    ATTRIBUTE = auto()  # about: its name
+
+
+class Feature(NamedTuple):
+    kind: FeatureKind
+    about: Any = None
+
+
+class Condition(NamedTuple):
+    """That a column equals `cut` if it is a category, or else is above it; or, unless `holds`, the opposite."""
+
+    column: int
+    cut: float
+    holds: bool
+
+
+class Features:
+    """A situation is a row with a column for each feature. What is not known is NaN."""
+
+    def __init__(self, past: Cases) -> None:
+        self.words = Lexicon(past.batch.words)
+        self._values = {name: Lexicon(values) for name, (values, _) in past.attributes.items()}
+        commonest = np.argsort(-np.bincount(past.batch.lines.tokens)[1:], kind="stable")[:_COUNTED] + 1
+        self._all = [Feature(FeatureKind.EVENT, back) for back in range(3)] + [Feature(FeatureKind.LENGTH)]
+        if not np.isnan(past.times).all():
+            self._all += map(Feature, (FeatureKind.ELAPSED, FeatureKind.WAIT, FeatureKind.HOUR, FeatureKind.WEEKDAY))
+        self._all += [Feature(FeatureKind.COUNT, token) for token in commonest.tolist()]
+        self._all += [Feature(FeatureKind.ATTRIBUTE, name) for name in past.attributes]
+
+    def at(self, cases: Cases, places: Ints) -> Any:
+        """The situation after each of these events."""
+        lines = cases.batch.lines
+        tokens = np.append(BOUNDARY, self.words.find(cases.batch.words[1:]))[lines.tokens]
+        firsts = lines.starts[lines.starts.searchsorted(places, "right") - 1]
+        times = cases.times[places]
+
+        def column(kind: FeatureKind, about: Any) -> Any:
+            match kind:
+                case FeatureKind.EVENT:
+                    return tokens[np.maximum(places - about, firsts - 1)]
+                case FeatureKind.LENGTH:
+                    return places - firsts + 1
+                case FeatureKind.ELAPSED:
+                    return times - cases.times[firsts]
+                case FeatureKind.WAIT:
+                    return times - cases.times[np.maximum(places - 1, firsts)]
+                case FeatureKind.HOUR:
+                    return times % DAY // HOUR
+                case FeatureKind.WEEKDAY:
+                    return (times // DAY + _FIRST_WEEKDAY) % 7
+                case FeatureKind.COUNT:
+                    passed = (tokens == about).cumsum()
+                    return passed[places] - passed[firsts - 1]
+                case FeatureKind.ATTRIBUTE:  # a value holds until another is given
+                    values, codes = cases.attributes.get(about, ([""], np.zeros_like(tokens)))
+                    latest = np.maximum.accumulate(np.arange(len(codes)) * (codes > 0))[places]
+                    return np.where(latest >= firsts, self._values[about].find(values)[codes[latest]], np.nan)
+
+        return np.array([column(*feature) for feature in self._all], np.float32).T
+
+    def _is_category(self, column: int) -> bool:
+        return self._all[column].kind in (FeatureKind.EVENT, FeatureKind.ATTRIBUTE)
+
+    def asks_attribute(self, conditions: list[Condition]) -> bool:
+        return any(self._all[condition.column].kind is FeatureKind.ATTRIBUTE for condition in conditions)
+
+    def meets(self, column: int, values: Any, cut: Any) -> Any:
+        return values == cut if self._is_category(column) else values > cut
+
+    def cuts(self, column: int, values: Floats) -> Floats:
+        """The values that a condition could name. Durations are rounded, so that rules read well."""
+        values = values[~np.isnan(values)]
+        if self._is_category(column):
+            distinct, counts = np.unique(values, return_counts=True)
+            return distinct[np.argsort(-counts, kind="stable")[:_VALUES_TRIED]]
+        cuts = np.sort(values)[(_CUT_QUANTILES * len(values)).astype(int)]
+        if self._all[column].kind in (FeatureKind.ELAPSED, FeatureKind.WAIT):
+            return np.unique([rounded_up(cut) for cut in cuts.tolist()])
+        return np.unique(cuts)
+
+    def wording(self, conditions: list[Condition]) -> str:
+        """A later bound on the same side makes an earlier one needless, and "is x" makes "is not y" so."""
+        settled = {condition.column for condition in conditions if condition.holds}
+        needed: dict[Any, Condition] = {}
+        for condition in conditions:
+            if not self._is_category(condition.column):
+                needed[condition.column, condition.holds] = condition
+            elif condition.holds or condition.column not in settled:
+                needed[condition] = condition
+        return ", ".join(self._phrase(*condition) for condition in needed.values()) or "after any event"
+
+    def _phrase(self, column: int, cut: float, holds: bool) -> str:
+        (kind, about), number = self._all[column], int(cut)
+        negation, side = ("", "over") if holds else ("not ", "at most")
+        match kind:
+            case FeatureKind.EVENT:
+                event = self.words.words[number] or "the start"
+                return (f"after {event}", f"{negation}{event} before that", f"{negation}{event} two before")[about]
+            case FeatureKind.LENGTH:
+                return f"{side} {number} event{'s' * (number != 1)} in"
+            case FeatureKind.ELAPSED:
+                return f"running for {side} {duration_text(cut)}"
+            case FeatureKind.WAIT:
+                return f"reached in {side} {duration_text(cut)}"
+            case FeatureKind.HOUR:
+                return f"{'from' if holds else 'before'} {number + 1}:00"
+            case FeatureKind.WEEKDAY:
+                return f"on {calendar.day_name[number + holds]} or {'later' if holds else 'earlier'} in the week"
+            case FeatureKind.COUNT if number:
+                return f"{self.words.words[about]} {side} {'once' if number == 1 else f'{number} times'}"
+            case FeatureKind.COUNT:
+                return f"{'with' if holds else 'no'} {self.words.words[about]} so far"
+            case FeatureKind.ATTRIBUTE:
+                return f"{about} is {negation}{self._values[about].words[number]}"

@@ -1,0 +1,133 @@
+"""How an open case will go on and end, and when: what came of the past cases that stood as it does."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from semdb.errors import SemdbError, did_you_mean, quoted
+from semdb.sequences.data.cases import Cases
+from semdb.sequences.data.lines import Batch
+from semdb.sequences.outlook.features import LAST_EVENT
+from semdb.sequences.outlook.precedents import Basis, Precedents
+from semdb.sequences.outlook.suffixes import Rests
+from semdb.sequences.outlook.timing import NEXT, REMAINING, Timing
+from semdb.values.vectors import Floats, Ints
+
+
+@dataclass
+class Outlook:
+    """It supposes that the case goes on. Times are in seconds, and are None if the model has learned none."""
+
+    rest: list[str]  # the most typical
+    outcome: str  # the likeliest last event
+    outcomes: dict[str, float]  # the five likeliest
+    chances: dict[str, float] = field(default_factory=dict)  # that each event asked about still happens
+    next_seconds: float | None = None  # medians
+    remaining_seconds: float | None = None
+    remaining_low: float | None = None  # with `remaining_high`, an 80% interval
+    remaining_high: float | None = None
+    late: float | None = None  # the chance of missing the deadline
+    because: dict[str, Basis] = field(default_factory=dict)  # for "rest", "next" and "remaining"
+    following: dict[str, float] = field(default_factory=dict, repr=False)  # if the rest's rule asks an attribute
+
+
+class Past:
+    """The finished cases, or for a model without times its lines, with the rules that sort them."""
+
+    def __init__(self, cases: Cases, lines: Batch, last_only: bool = False) -> None:
+        """With `last_only`, a rule has no other condition than the last event."""
+        self._past = past = Precedents(cases, lines)
+        timed = np.flatnonzero((past.waits >= 0) & (past.remaining >= 0))
+        self._is_timed = bool(len(timed))
+        self._rests = Rests(past, last_only)
+        self._next = Timing(past, timed, past.waits, NEXT, last_only)
+        self._remaining = Timing(past, timed, past.remaining, REMAINING, last_only)
+        self._final = np.setdiff1d(past.tokens, past.tokens[past.places])  # events after which no case went on
+
+    def outlooks(
+        self, cases: Cases, events: Sequence[str] = (), deadline: float | None = None, now: float | None = None
+    ) -> list[Outlook]:
+        """`deadline` is how long a case may take. Times count from `now`, or else from each case's last event."""
+        lines = cases.batch.lines
+        firsts, lasts = lines.starts[:-1], lines.starts[1:] - 2
+        if not cases.sizes.all():
+            raise SemdbError("an outlook needs the case's first event")
+        self._check(events, deadline, now, cases.times[lasts])
+        situations = self._past.features.at(cases, lasts)
+        elapsed = cases.times[lasts] - cases.times[firsts]
+        silences = np.zeros(len(lasts)) if now is None else np.maximum(now - cases.times[lasts], 0)
+        is_over = np.isin(situations[:, LAST_EVENT], self._final) | (not len(self._past.places))
+
+        going = ~is_over
+        found = self._ways(situations[going], silences[going], events)
+        if self._is_timed and found:
+            self._add_times(found, situations[going], silences[going], elapsed[going], deadline)
+        outlooks = dict(zip(np.flatnonzero(going).tolist(), found, strict=True))
+        for row in np.flatnonzero(is_over).tolist():
+            outlooks[row] = self._ended(cases.batch.words[lines.tokens[lasts[row]]], events, elapsed[row], deadline)
+        return [outlooks[row] for row in range(len(lasts))]
+
+    def following(self, cases: Cases, places: Ints) -> dict[int, dict[str, float]]:
+        """`Outlook.following` after each of these events, by row."""
+        ways = self._rests.ways(self._past.features.at(cases, places), np.zeros(len(places)), ())
+        return {row: way.following for row, way in ways if way.following}
+
+    def _check(self, events: Sequence[str], deadline: float | None, now: float | None, times: Floats) -> None:
+        words = self._past.features.words
+        for event in events:
+            if not event or event not in words.tokens:
+                raise SemdbError(f"no learned case has the event {quoted(event)}{did_you_mean(event, words.words)}")
+        if deadline is not None and not deadline >= 0:
+            raise SemdbError(f"a deadline is how long a case may take, such as '30 days', and not {deadline}")
+        if (deadline is not None or now is not None) and not self._is_timed:
+            raise SemdbError("the model has learned no times; learn an event log that has them")
+        if now is not None and np.isnan(times).any():
+            raise SemdbError("to count from a time, the case's events need their times; give them as an event log")
+
+    def _ways(self, situations: Floats, silences: Floats, events: Sequence[str]) -> list[Outlook]:
+        ways, found = dict(self._rests.ways(situations, silences, events)), []
+        for row in range(len(ways)):
+            rest, outcomes, chances, following, basis = ways[row]
+            outlook = Outlook(list(rest), next(iter(outcomes)), dict(outcomes), dict(chances))
+            outlook.because["rest"], outlook.following = basis, dict(following)
+            found.append(outlook)
+        return found
+
+    def _add_times(
+        self, found: list[Outlook], situations: Floats, silences: Floats, elapsed: Floats, deadline: float | None
+    ) -> None:
+        for row, times in self._remaining.times(situations, silences):
+            outlook = found[row]
+            outlook.remaining_seconds, outlook.because["remaining"] = times.median(), times.basis
+            outlook.remaining_low, outlook.remaining_high = times.interval(self._remaining.tail)
+            if deadline is not None and math.isnan(elapsed[row]):  # only its events are known
+                outlook.late = self._share_late(self._past.totals[times.alike.rows], deadline)
+            elif deadline is not None:
+                outlook.late = times.chance_over(deadline - elapsed[row] - silences[row])
+        for row, times in self._next.times(situations, silences):
+            outlook = found[row]
+            outlook.next_seconds = min(times.median(), outlook.remaining_seconds or 0.0)
+            outlook.because["next"] = times.basis
+
+    def _ended(self, last: str, events: Sequence[str], elapsed: float, deadline: float | None) -> Outlook:
+        because = {"rest": Basis(f"no learned case went on after {last}", 0, ())}
+        outlook = Outlook([], last, {last: 1.0}, dict.fromkeys(events, 0.0), because=because)
+        if self._is_timed:
+            outlook.remaining_seconds = outlook.remaining_low = outlook.remaining_high = 0.0
+        if deadline is not None:
+            totals = self._totals_of_those_ending(last) if math.isnan(elapsed) else np.array([elapsed])
+            outlook.late = self._share_late(totals, deadline)
+        return outlook
+
+    def _totals_of_those_ending(self, last: str) -> Floats:
+        past = self._past
+        is_closing = (past.places + 1 == past.ends) & (past.tokens[past.ends] == past.features.words.tokens[last])
+        return np.compress(is_closing, past.totals)
+
+    @staticmethod
+    def _share_late(totals: Floats, deadline: float) -> float:
+        return float((totals > deadline).sum() / max(len(totals), 1))

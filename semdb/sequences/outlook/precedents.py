@@ -1,0 +1,94 @@
+"""The past situations that an outlook rests on: each event of a finished case but its last, and what came after."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from semdb.sequences.data.cases import Cases
+from semdb.sequences.data.lines import Batch
+from semdb.sequences.data.sampling import sample
+from semdb.sequences.outlook.features import Features
+from semdb.sequences.outlook.tree import Growth, SituationRule, Tree
+from semdb.tabular.durations import duration_text
+from semdb.values.vectors import Floats, Ints
+
+MOST_EVENTS = 300_000  # of the latest cases, which are those that are consulted
+_FEWEST_SILENT = 10
+_EXAMPLES = 3
+
+
+class Basis(NamedTuple):
+    """The rule behind an answer, how many past situations met it, and the latest cases among them."""
+
+    rule: str
+    support: int
+    cases: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.rule} ({self.support:,} like it, as in {', '.join(self.cases)})" if self.support else self.rule
+
+
+class Alike(NamedTuple):
+    """The rows that met a rule, and then stayed silent for over `silence` seconds if that is not 0."""
+
+    rule: SituationRule
+    rows: Ints
+    silence: float
+
+
+class Precedents:
+    """Each array has a row for each situation, in the order in which the cases began."""
+
+    def __init__(self, cases: Cases, lines: Batch) -> None:
+        """They are taken from the finished `cases` or, if most was learned without times, from the `lines`."""
+        is_log = cases.sizes[~cases.is_open].sum() >= lines.lines.size() / 2
+        self.cases = cases = _latest_finished(cases) if is_log else _as_cases(lines)
+        self.tokens, starts = cases.batch.lines.tokens, cases.batch.lines.starts
+        self.places = np.flatnonzero((self.tokens[:-1] > 0) & (self.tokens[1:] > 0))
+        self.owners = starts.searchsorted(self.places, "right") - 1
+        self.ends = starts[self.owners + 1] - 2
+        self.waits = cases.times[self.places + 1] - cases.times[self.places]
+        self.remaining = cases.times[self.ends] - cases.times[self.places]
+        self.totals = cases.times[self.ends] - cases.times[starts[self.owners]]
+        self.features = Features(cases)
+        self.situations = self.features.at(cases, self.places)
+        self._wordings: dict[SituationRule, str] = {}
+
+    def tree(self, rows: Ints, followed: Callable[[Ints], Floats], growth: Growth) -> Tree:
+        return Tree(self.features, self.situations, rows, followed, growth)
+
+    def alike(self, rule: SituationRule, silence: float) -> Alike:
+        """By the narrowest rule with enough situations that stayed silent so long. If none has, by this rule alone."""
+        wider = rule if silence else None
+        while wider:
+            rows = wider.rows[self.waits[wider.rows] > silence]
+            if len(rows) >= _FEWEST_SILENT:
+                return Alike(wider, rows, silence)
+            wider = wider.parent
+        return Alike(rule, rule.rows, 0.0)
+
+    def basis(self, alike: Alike) -> Basis:
+        if alike.rule not in self._wordings:
+            self._wordings[alike.rule] = self.features.wording(alike.rule.conditions)
+        text = self._wordings[alike.rule]
+        if alike.silence:
+            text += f", and then silent for {duration_text(alike.silence)}"
+        owners = self.owners[alike.rows[: -10 * _EXAMPLES : -1]].tolist()
+        latest = dict.fromkeys(self.cases.names[owner] for owner in owners)  # the copies of a line share its name
+        return Basis(text, len(alike.rows), tuple(latest)[:_EXAMPLES])
+
+
+def _latest_finished(cases: Cases) -> Cases:
+    rows = np.flatnonzero(~cases.is_open)
+    begun = np.nan_to_num(cases.times[cases.batch.lines.starts[rows]])
+    rows = rows[begun.argsort(kind="stable")]
+    count = int(cases.sizes[rows][::-1].cumsum().searchsorted(MOST_EVENTS))
+    return cases.take(rows[-max(count, 1) :])
+
+
+def _as_cases(batch: Batch) -> Cases:
+    lines = sample(batch.lines, MOST_EVENTS)
+    counts = np.ceil(lines.counts * min(MOST_EVENTS / max(lines.size(), 1), 1)).astype(np.int64)
+    lines = lines.take(np.arange(len(counts)).repeat(counts))
+    return Cases.untimed([f"line {number}" for number in lines.numbers.tolist()], batch._replace(lines=lines))

@@ -1,0 +1,95 @@
+"""Which way a case will go: the typical rest, the outcomes, and the chance that an event still happens."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import cdist
+
+from semdb.sequences.outlook.features import HOUR
+from semdb.sequences.outlook.precedents import Alike, Basis, Precedents
+from semdb.sequences.outlook.tree import Growth, SituationRule
+from semdb.values.vectors import Floats, Ints
+
+_GROWTH = Growth(10, 16.0)  # chosen on three public process logs
+_COUNTED, _COMPARED, _LONGEST_COMPARED = 3000, 300, 500  # rests, distinct rests and events, in finding the most typical
+_COMMONEST = 5  # of the events that followed, which a condition may tell apart
+
+
+class Way(NamedTuple):
+    rest: list[str]
+    outcomes: dict[str, float]
+    chances: dict[str, float]
+    following: dict[str, float]
+    basis: Basis
+
+
+class Rests:
+    def __init__(self, past: Precedents, last_only: bool) -> None:
+        growth = _GROWTH._replace(evidence=math.inf) if last_only else _GROWTH
+        self._past, self._tree = past, past.tree(np.arange(len(past.places)), self._what_followed, growth)
+        self._ways: dict[tuple[SituationRule, float], tuple[Alike, Way]] = {}
+
+    def ways(self, situations: Floats, silences: Floats, events: Sequence[str]) -> Iterator[tuple[int, Way]]:
+        """Each situation's row, with its answer. Those that are alike share one."""
+        happens = {event: self._still_happens(event) for event in events}
+        silences = _rounded_down(silences)
+        for rule, rows in self._tree.sort(situations):
+            for silence in set(silences[rows].tolist()):
+                alike, way = self._way(rule, silence)
+                way = way._replace(chances={event: float(does[alike.rows].mean()) for event, does in happens.items()})
+                yield from ((row, way) for row in rows[silences[rows] == silence].tolist())
+
+    def _way(self, rule: SituationRule, silence: float) -> tuple[Alike, Way]:
+        if (rule, silence) not in self._ways:
+            past, words = self._past, self._past.cases.batch.words
+            alike = past.alike(rule, silence)
+            lasts = Counter(past.tokens[past.ends[alike.rows]].tolist())
+            outcomes = {words[token]: count / len(alike.rows) for token, count in lasts.most_common(_COMMONEST)}
+            rest = [words[token] for token in self._typical_rest(alike.rows)]
+            self._ways[rule, silence] = alike, Way(rest, outcomes, {}, self._following(alike), past.basis(alike))
+        return self._ways[rule, silence]
+
+    def _following(self, alike: Alike) -> dict[str, float]:
+        """Each next event's share, if the rule has more to go by than the events."""
+        past, words = self._past, self._past.cases.batch.words
+        if not past.features.asks_attribute(alike.rule.conditions):
+            return {}
+        counts = Counter(past.tokens[past.places[alike.rows] + 1].tolist())
+        return {words[token]: count / len(alike.rows) for token, count in counts.most_common()}
+
+    def _still_happens(self, event: str) -> Any:
+        passed = (self._past.tokens == self._past.features.words.tokens[event]).cumsum()
+        return passed[self._past.ends] > passed[self._past.places]
+
+    def _what_followed(self, rows: Ints) -> Floats:
+        """The rest's length, and whether the next event, the one after it and the last are each of the commonest."""
+        tokens, places, ends = self._past.tokens, self._past.places[rows], self._past.ends[rows]
+        columns = [np.sqrt(ends - places)[:, None]]
+        for later in (tokens[places + 1], tokens[places + 2], tokens[ends]):
+            counts = np.bincount(later)
+            commonest = np.argsort(-counts, kind="stable")[:_COMMONEST]
+            columns.append(later[:, None] == commonest[counts[commonest] >= _GROWTH.fewest / 2])
+        return np.hstack(columns)
+
+    def _typical_rest(self, rows: Ints) -> list[int]:
+        """The medoid, by Damerau-Levenshtein similarity. To follow the likeliest next event instead may never end."""
+        tokens, rows = self._past.tokens, rows[:: len(rows) // _COUNTED + 1]
+        spans = zip(self._past.places[rows].tolist(), self._past.ends[rows].tolist(), strict=True)
+        rests = [tokens[place + 1 : end + 1] for place, end in spans]
+        heads = [tuple(rest[:_LONGEST_COMPARED].tolist()) for rest in rests]
+        counts = Counter(heads)
+        if len(counts) > _COMPARED:
+            counts = Counter(heads[:: len(heads) // _COMPARED + 1])
+        distinct = list(counts)
+        closeness = cdist(distinct, distinct, scorer=OSA.normalized_similarity) @ np.array(list(counts.values()))
+        return list(rests[heads.index(distinct[int(closeness.argmax())])].tolist())
+
+
+def _rounded_down(silences: Floats) -> Floats:
+    """To 0, 1, 2, 4 ... hours, so that cases can share answers."""
+    hours = silences / HOUR
+    return np.where(hours >= 1, 2 ** np.floor(np.log2(np.maximum(hours, 1))) * HOUR, 0)

@@ -1,0 +1,86 @@
+"""How long a case will take: the times that followed in the past situations that are like its own."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from semdb.sequences.outlook.precedents import Alike, Basis, Precedents
+from semdb.sequences.outlook.tree import Growth, SituationRule, Tree
+from semdb.values.vectors import Floats, Ints
+
+NEXT, REMAINING = Growth(20, 12.0), Growth(30, 25.0)  # chosen on three public process logs
+_TAIL = 0.1  # the share of times on each side of the 80% interval
+_HELD_OUT, _FEWEST_HELD_OUT, _MOST_HELD_OUT = 1 / 3, 50, 3000  # the share of cases; cases; situations
+_LEAST_TAIL = 0.02  # however much the process drifted, a few odd cases do not set the interval
+
+
+class Times(NamedTuple):
+    """The seconds that were still to come in some past situations, in rising order."""
+
+    seconds: Floats
+    alike: Alike
+    basis: Basis
+
+    def median(self) -> float:
+        size = len(self.seconds)
+        return (self.seconds.item(size // 2) + self.seconds.item((size - 1) // 2)) / 2
+
+    def interval(self, tail: float) -> tuple[float, float]:
+        """A new value falls between two ranks of n with chance 1 in n + 1, so few values give a wide interval."""
+        outside = max(math.floor(tail * (len(self.seconds) + 1)) - 1, 0)
+        return self.seconds.item(outside), self.seconds.item(-1 - outside)
+
+    def chance_over(self, seconds: float) -> float:
+        return 1 - int(self.seconds.searchsorted(seconds, "right")) / len(self.seconds)
+
+
+class Timing:
+    """Of the next event or of the end, as `seconds` says for each past situation. Only `rows` have times."""
+
+    def __init__(self, past: Precedents, rows: Ints, seconds: Floats, growth: Growth, last_only: bool) -> None:
+        self._past, self._rows, self._seconds = past, rows, seconds
+        self._growth = growth._replace(evidence=math.inf) if last_only else growth
+        self._tree = self._tree_of(rows)
+        self._unsilent: dict[SituationRule, Times] = {}
+
+    def times(self, situations: Floats, silences: Floats) -> Iterator[tuple[int, Times]]:
+        """Each situation's row, with the times that follow once it has been silent so long."""
+        for rule, rows in self._tree.sort(situations):
+            if rule not in self._unsilent:
+                self._unsilent[rule] = self._times(rule, 0.0)
+            for row, silence in zip(rows.tolist(), silences[rows].tolist(), strict=True):
+                yield row, self._times(rule, silence) if silence else self._unsilent[rule]
+
+    @cached_property
+    def tail(self) -> float:
+        """The share to leave out on each side, so that 80% of later cases fall between though the process drifts.
+
+        This is split conformal prediction: rules made from the earlier cases are tried on the latest. It only widens.
+        """
+        owners = self._past.owners[self._rows]
+        cases = np.unique(owners)
+        if (count := int(len(cases) * _HELD_OUT)) < _FEWEST_HELD_OUT:
+            return _TAIL
+        is_late = owners >= cases[-count]
+        latest = self._rows[is_late]
+        latest = latest[:: len(latest) // _MOST_HELD_OUT + 1]
+        depths = []  # for each held-out time, the largest tail that leaves it inside
+        for rule, rows in self._tree_of(self._rows[~is_late]).sort(self._past.situations[latest]):
+            known, actual = np.sort(self._seconds[rule.rows]), self._seconds[latest[rows]]
+            beyond = np.minimum(known.searchsorted(actual, "right"), len(known) - known.searchsorted(actual))
+            depths.append((beyond + 1) / (len(known) + 1))
+        return float(np.clip(np.quantile(np.concatenate(depths), 2 * _TAIL), _LEAST_TAIL, _TAIL))
+
+    def _times(self, rule: SituationRule, silence: float) -> Times:
+        alike = self._past.alike(rule, silence)
+        return Times(np.sort(self._seconds[alike.rows] - alike.silence), alike, self._past.basis(alike))
+
+    def _tree_of(self, rows: Ints) -> Tree:
+        return self._past.tree(rows, self._ranks, self._growth)
+
+    def _ranks(self, rows: Ints) -> Floats:
+        """Times are compared by rank, so that a few very slow cases make no rule."""
+        return np.unique(self._seconds[rows], return_inverse=True)[1][:, None].astype(float)

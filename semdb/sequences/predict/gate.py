@@ -1,0 +1,91 @@
+"""The gate's factors: the usual ones, and fitting them to the learned lines."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from semdb.sequences.data.families import COUNT, FAMILIES, GAPPED, LAST, OWN, UNORDERED, WHOLE
+from semdb.sequences.predict.mixture import (
+    IN_LINE,
+    IS_REPEAT,
+    MOST_LOG_WEIGHT,
+    OF_PREFIX,
+    OF_RULE,
+    PREFIX_FEATURES,
+    RULE_FEATURES,
+    TIMES,
+    TOTAL,
+)
+from semdb.values.vectors import Floats
+
+FACTORS = (*OF_RULE, *(f"prefix {name}" for name in OF_PREFIX), *(f"again {name}" for name in OF_PREFIX))
+_AGAIN = np.array([name.startswith("again") for name in FACTORS])
+TOO_FEW = 500  # tokens below which a fit would follow chance, so that the usual factors stay
+DRIFT = 0.25  # the share of the tokens that may be learned or forgotten before the next fit
+# Found by trying each at half and twice its value on held-out logs, clicks and text.
+SAMPLE, _BATCH, _STEPS, _RATE, _PULL = 30_000, 512, 400, 0.1, 0.5
+
+
+class Gate(NamedTuple):
+    factors: Floats  # a row for each family, a column for each of FACTORS
+    fitted_to: float = 0.0  # tokens
+    changed: float = 0.0  # tokens learned or forgotten since
+
+
+def _usual() -> Floats:
+    """Trust a rule as far as its followers recur, and a longer context more."""
+    factors = np.zeros((COUNT, len(FACTORS)))
+    for row, (kind, size) in zip(factors, FAMILIES.values(), strict=True):
+        row[0] = {LAST: 1.2 + 0.5 * size, WHOLE: 5, GAPPED: -1.5, UNORDERED: -1.5, OWN: -3}[kind]
+        row[OF_RULE.index("total")], row[OF_RULE.index("distinct")] = 3, -2  # total / distinct, as they are scaled
+        row[FACTORS.index("prefix depth")] = 2 * (kind == WHOLE)
+    factors[0] = 0
+    return factors
+
+
+USUAL = Gate(_usual())
+
+
+def fit(evidence: Any, times: Floats) -> Floats:
+    """The factors that make the sampled places likeliest, each counted so many `times`. The method is Adam.
+
+    `evidence` is that of `predict_places`. A pull towards the usual factors keeps a small sample from misleading.
+    """
+    fired = evidence[:, :COUNT, TOTAL] > 0
+    used, kept = np.flatnonzero(fired.any(axis=0)), np.flatnonzero(evidence[:, 0, TIMES] > 0)
+    usual = USUAL.factors[used].astype(np.float32)
+    factors, (mean, square) = usual.copy(), np.zeros((2, len(used) + 1, len(FACTORS)), np.float32)
+    random, steps = np.random.default_rng(0), min(_STEPS, 100 + len(kept) // 10) * bool(len(kept))
+    evidence = evidence[:, [*used, COUNT]]
+    for step in range(1, steps + 1):
+        rows = kept if len(kept) <= _BATCH else kept[random.integers(len(kept), size=_BATCH)]
+        gradient = _gradient(factors, evidence[rows], (times[rows] / times[rows].sum()).astype(np.float32))
+        gradient += _PULL / min(times.sum(), 10 * len(kept)) * (factors - usual)
+        # A last row moves every family's repeat factors together, which is most of what they have to learn.
+        gradient = np.vstack([gradient, gradient.sum(axis=0) * _AGAIN])
+        mean += 0.1 * (gradient - mean)
+        square += 0.01 * (gradient**2 - square)
+        move = _RATE * (1 - step / steps) * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-6)
+        factors -= move[:-1] + move[-1]
+    result = USUAL.factors.copy()
+    result[used] = factors.astype(float).round(2)
+    return result
+
+
+def _gradient(factors: Any, evidence: Any, shares: Any) -> Any:
+    """Of the mean negative log probability. A weight's is the mass that it gives, less its part in the right token."""
+    rules, prefix = evidence[:, :-1].transpose(1, 0, 2), evidence[:, -1, :PREFIX_FEATURES]
+    of_rule, of_prefix, of_again = np.split(factors, [RULE_FEATURES, RULE_FEATURES + PREFIX_FEATURES], axis=1)
+    features, total, in_line = rules[:, :, :RULE_FEATURES], rules[:, :, TOTAL], rules[:, :, IN_LINE]
+    again = evidence[:, -1, IS_REPEAT] > 0
+    logs = (features @ of_rule[:, :, None])[:, :, 0] + of_prefix @ prefix.T
+    new, old = (
+        np.exp(x.clip(-MOST_LOG_WEIGHT, MOST_LOG_WEIGHT)) * (total > 0) for x in (logs, logs + of_again @ prefix.T)
+    )
+    right = np.where(again, old, new) * rules[:, :, TIMES] / (total + (total == 0))
+    new *= 1 - in_line
+    old *= in_line
+    right *= shares / right.sum(axis=0)
+    scale = shares / (new + old).sum(axis=0)
+    by_log, by_again = (new + old) * scale - right, old * scale - right * again
+    return np.hstack([(by_log[:, None] @ features)[:, 0], by_log @ prefix, by_again @ prefix])

@@ -1,0 +1,111 @@
+"""Which learned tokens a word matches: only itself or, with codes, all that are like it."""
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import repeat
+
+import numpy as np
+
+from semdb.sequences.data.corpus import Corpus
+from semdb.sequences.data.lines import BOUNDARY, UNKNOWN
+from semdb.sequences.data.matching import Query
+from semdb.sequences.settings import ModelSettings
+from semdb.store.arrays import gather
+from semdb.values.numbers import just_below
+from semdb.values.vectors import Floats, Ints
+
+_IDENTITY = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)
+
+
+def plain_query(tokens: Ints) -> Query:
+    return Query(tokens, tokens, *_IDENTITY)
+
+
+class Likeness:
+    """Without an encoder, a word matches itself and nothing else."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self.corpus, self.frequencies = corpus, corpus.frequencies  # no token past these is given to a kernel
+
+    def query(self, words: list[str], symbols: Ints) -> Query:
+        """Ask about lines whose symbols are places in `words`. The first of those stands for BOUNDARY."""
+        tokens = self._learned(self.corpus.lexicon.find(words))
+        tokens[0] = BOUNDARY
+        return plain_query(np.append(tokens, np.int32(UNKNOWN))[symbols])
+
+    def prefix(self, words: list[str], start: bool) -> Query:
+        """A line so far, with one more place to ask about."""
+        found = map(self.corpus.lexicon.tokens.get, words, repeat(UNKNOWN))
+        tokens = self._learned(np.array([BOUNDARY if start else UNKNOWN, *found, UNKNOWN], np.int32))
+        return Query(tokens, tokens, *_IDENTITY)
+
+    def learned_lines(self) -> Query:
+        return plain_query(self.corpus.lines.tokens)
+
+    def alike(self, word: str) -> tuple[Ints, Floats, int]:
+        """The learned tokens that a word matches, their overlaps, and the nearest."""
+        token = int(self.prefix([word], True).tokens[1])
+        return np.array([token]), np.ones(1), token
+
+    def matches(self, word: str, other: str) -> bool:
+        return word == other
+
+    def read_as(self, words: list[str]) -> list[str]:
+        """The nearest learned word to each, or else itself."""
+        nearest = self.prefix(words, True).tokens[1:-1].tolist()
+        return [
+            self.corpus.lexicon.words[token] if token > 0 else word for word, token in zip(words, nearest, strict=True)
+        ]
+
+    def _learned(self, tokens: Ints) -> Ints:
+        if len(self.corpus.lexicon.words) >= (size := len(self.frequencies)):  # a later version has more
+            tokens[tokens >= size - 1] = UNKNOWN
+        return tokens
+
+
+class CodeLikeness(Likeness):
+    """A word matches every learned token whose code overlaps its own by the threshold."""
+
+    def __init__(self, corpus: Corpus, bits: Callable[[str], list[int]], settings: ModelSettings) -> None:
+        super().__init__(corpus)
+        self._bits, self._on_bits, self._least = bits, settings.on_bits, just_below(settings.threshold)
+        self._kept = {"": (np.array([BOUNDARY], np.int32), np.ones(1), BOUNDARY)}
+
+    @cached_property
+    def _postings(self) -> tuple[Ints, Ints]:
+        """Every bit of every learned token's code, rising, with that token."""
+        tokens = np.flatnonzero(self.frequencies[1:]).astype(np.int32) + 1
+        bits = np.array([self._bits(self.corpus.lexicon.words[token]) for token in tokens.tolist()], np.int64)
+        order = bits.ravel().argsort()
+        return bits.ravel()[order], tokens.repeat(self._on_bits)[order]
+
+    def learned_lines(self) -> Query:
+        return self.query(self.corpus.batch().words, self.corpus.lines.tokens)
+
+    def alike(self, word: str) -> tuple[Ints, Floats, int]:
+        if word not in self._kept:
+            (bits, owners), asked = self._postings, np.array(self._bits(word))
+            first = bits.searchsorted(asked)
+            tokens, shared = np.unique(
+                gather(first, bits.searchsorted(asked, "right") - first, owners)[0], return_counts=True
+            )
+            near = shared / len(asked) >= self._least
+            tokens, overlaps = tokens[near], shared[near] / len(asked)
+            nearest = self.corpus.lexicon.tokens.get(word, UNKNOWN)
+            if nearest not in tokens:
+                nearest = int(tokens[overlaps.argmax()]) if len(tokens) else UNKNOWN
+            self._kept[word] = tokens, overlaps, nearest
+        return self._kept[word]
+
+    def query(self, words: list[str], symbols: Ints) -> Query:
+        alike, overlaps, nearest = zip(*map(self.alike, words), strict=True)
+        tokens, bounds = np.array([*nearest, UNKNOWN], np.int32)[symbols], np.cumsum([0, *map(len, alike)])
+        return Query(tokens, symbols, bounds, np.concatenate(alike), np.concatenate(overlaps))
+
+    def prefix(self, words: list[str], start: bool) -> Query:
+        symbols = np.array([BOUNDARY if start else UNKNOWN, *range(1, len(words) + 1), UNKNOWN], np.int32)
+        return self.query(["", *words], symbols)
+
+    def matches(self, word: str, other: str) -> bool:
+        bits = self._bits(word)
+        return len(set(bits).intersection(self._bits(other))) / len(bits) >= max(self._least, 1e-9)

@@ -1,0 +1,255 @@
+"""Predictions in users' words. A rule that the user stated answers first; otherwise `mixture` does."""
+
+import math
+import threading
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from semdb.checks import whole
+from semdb.errors import SemdbError
+from semdb.sequences.data.families import COUNT, LONGEST, MEMORY
+from semdb.sequences.data.index import commonest
+from semdb.sequences.data.lines import BOUNDARY, Batch
+from semdb.sequences.data.matching import Query, room_for_matches
+from semdb.sequences.predict import gate
+from semdb.sequences.predict.likeness import CodeLikeness, Likeness
+from semdb.sequences.predict.mixture import (
+    CHANCE,
+    ENDS,
+    GOES_ON,
+    MOST_WHOLE,
+    SHARE,
+    SURPRISE,
+    Answers,
+    Knowledge,
+    RuleCounts,
+    predict_places,
+)
+from semdb.sequences.predict.stated import StatedRule
+from semdb.values.vectors import Floats, Ints
+
+PATHS = 256  # how many ways of going on are followed, to look more than one step ahead
+MOST_STEPS = 1000
+_MOST_RANKED = 20  # guesses; for more, sorting every token's probability is quicker
+_LARGE = 100_000  # tokens
+_FORBIDDEN = 1e30  # how surprising it is to break a stated rule
+_ENCODED_WORK = 300_000_000  # places asked about, times tokens learned: with an encoder a place may match them all
+
+
+class _Room(threading.local):
+    """The arrays that the kernel writes in. Each thread gets its own."""
+
+    def __init__(self, size: int, matches: int, recent_matches: int) -> None:
+        self.for_one: dict[int, Answers] = {}
+        self.fired = RuleCounts(
+            spans=np.zeros((COUNT, 2), np.int64),
+            tables=np.full(COUNT, -1),
+            tokens=np.empty((COUNT + 1) * size, np.int32),
+            counts=np.empty((COUNT + 1) * size),
+            slots=np.zeros(size, np.int32),
+            features=np.zeros((COUNT + 1, SHARE + 1)),
+            weights=np.zeros((COUNT, 2)),
+            in_line=np.zeros(size, np.uint8),
+            held=np.empty(MEMORY, np.int32),
+            seen=np.zeros(size, np.uint8),
+            matches=room_for_matches(matches),
+            recent_matches=room_for_matches(recent_matches),
+        )
+
+
+class SequencePredictor:
+    """It is good until the model changes."""
+
+    def __init__(self, likeness: Likeness, factors: Floats, stated: list[StatedRule]) -> None:
+        self.likeness, self.corpus, self.stated = likeness, likeness.corpus, stated
+        (main, recent), frequencies = self.corpus.indexes, likeness.frequencies
+        self._known = Knowledge(main, recent, frequencies, commonest(frequencies), float(frequencies.sum()), factors)
+        self._encoded = isinstance(likeness, CodeLikeness)
+        self._room = _Room(len(frequencies), len(main.order) if self._encoded else MOST_WHOLE, len(recent.order))
+        self._seconds_a_place = 6e-4 + 3e-6 * len(main.order) * self._encoded  # when interpreted
+        self._loading = math.inf if len(main.order) > _LARGE else 0  # a large model will be asked much
+
+    @property
+    def fired(self) -> RuleCounts:
+        """The rules of this thread's latest prediction."""
+        return self._room.fired
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The word of each token, and then any that only a stated rule gives."""
+        words, size = self.corpus.lexicon.words, len(self.likeness.frequencies)
+        if not self.stated:
+            return words
+        new = (word for rule in self.stated for word in rule.then if self.token(word) < 0)
+        return [*words[: size - 1], "", *dict.fromkeys(new)]
+
+    def affordable(self, places: int) -> int:
+        """As many of these places as a sample may have."""
+        return min(places, max(_ENCODED_WORK // len(self._known.main.tokens), 500)) if self._encoded else places
+
+    def fit(self) -> Floats:
+        """Fit the gate to an even sample of the learned places, each predicted from all of the others."""
+        places, times = self.corpus.lines.sample(self.affordable(gate.SAMPLE))
+        predict_places.for_work(times.sum() * 1e-4)  # a model with so many repeats will be asked much, so load it now
+        evidence = self.run(self.likeness.learned_lines(), places, leave_out=True, evidence=True).evidence
+        self._known = self._known._replace(gate=gate.fit(evidence, times.astype(float)))
+        return self._known.gate
+
+    def run(
+        self,
+        query: Query,
+        places: Ints,
+        top: int = 0,
+        leave_out: bool = False,
+        loosely: bool = False,
+        evidence: bool = False,
+        odds: bool = False,
+    ) -> Answers:
+        """What the learned rules say at these places."""
+        size, words = len(places), len(self._known.frequencies) * odds
+        if size != 1 or evidence or odds or not (answers := self._room.for_one.get(top)):
+            rows = np.empty((size * evidence, COUNT + 1, SHARE + 1), np.float32)
+            answers = Answers(
+                np.empty((size, 4)), np.empty((size, top), np.int32), np.empty((size, top)), rows, np.zeros(words)
+            )
+        kernel = predict_places.for_work(size * self._seconds_a_place + words * 3e-6)
+        try:
+            kernel(self._known, query, places, leave_out, loosely, self.fired, answers)
+        except KeyboardInterrupt:
+            self.fired.in_line[:] = self.fired.seen[:] = 0
+            raise
+        return answers
+
+    def answer(
+        self,
+        batch: Batch,
+        top: int = 0,
+        leave_out: bool = False,
+        loosely: bool = False,
+        obeying: bool = True,
+        places: Ints | None = None,
+    ) -> Answers:
+        """A row for each token of these lines and the end of each, or for some `places`.
+
+        Stated rules count if `obeying`.
+        """
+        query, (tokens, starts, *_) = self.likeness.query(batch.words, batch.lines.tokens), batch.lines
+        places = np.arange(1, len(tokens)) if places is None else places
+        answers = self.run(query, places, top, leave_out, loosely)
+        if not (self.stated and obeying):
+            return answers
+        words, longest = [batch.words[token] for token in tokens.tolist()], max(len(x.pattern) for x in self.stated)
+        firsts = starts[starts.searchsorted(places, "right") - 1]
+        for row, (place, first) in enumerate(zip(places.tolist(), firsts.tolist(), strict=True)):
+            if rule := self.rule_for(words[max(place - longest, first) : place], place - first <= longest):
+                self._overrule(answers, row, rule, words[place], loosely)
+        return answers
+
+    def _overrule(self, answers: Answers, row: int, rule: StatedRule, word: str, loosely: bool) -> None:
+        odds, top = self._stated_odds(rule), answers.guesses.shape[1]
+        is_alike = self.likeness.matches if loosely and word else str.__eq__
+        chance = sum(
+            odds[self._places[other]] for other in rule.then if other == word or (other and is_alike(word, other))
+        )
+        surprise = answers.chances[row, SURPRISE] * answers.chances[row, CHANCE] / chance if chance else _FORBIDDEN
+        answers.chances[row, [CHANCE, SURPRISE, ENDS, GOES_ON]] = chance, surprise, odds[0], odds[1:].sum()
+        answers.guesses[row] = [*ranked(odds, top).tolist(), *[BOUNDARY] * top][:top]
+
+    def rule_for(self, prefix: list[str], start: bool) -> StatedRule | None:
+        return next((rule for rule in self.stated if rule.fits(prefix, start, self.likeness.matches)), None)
+
+    def odds(self, prefix: list[str], start: bool) -> Floats:
+        """The probability of each of `words` coming next, and in BOUNDARY's place that of the end."""
+        if rule := self.rule_for(prefix, start):
+            return self._stated_odds(rule)
+        odds = self.after(prefix, start, odds=True).odds
+        return np.pad(odds, (0, len(self.words) - len(odds))) if self.stated else odds
+
+    def after(
+        self, prefix: list[str], start: bool, top: int = 0, odds: bool = False, word: str | None = None
+    ) -> Answers:
+        """What the learned rules say after a prefix. Given a `word`, `fired` is left with each rule's part in it."""
+        if "" in prefix:
+            raise SemdbError("a token cannot be empty")
+        query = self.likeness.prefix(prefix[-LONGEST - 1 :], start)
+        if word is not None:
+            query.tokens[-1] = self.token(word)
+        return self.run(query, np.array([len(query.tokens) - 1]), top, odds=odds)
+
+    def guesses(self, prefix: list[str], top: int | None, start: bool) -> tuple[list[str], list[float], float, float]:
+        """The likeliest next words and their probabilities; then that of the end, and that of going on."""
+        top = None if top is None else whole("top", top, 1)
+        if self.stated and (rule := self.rule_for(prefix, start)):
+            odds = self._stated_odds(rule)
+            ends, goes_on = odds.item(0), float(odds[1:].sum())
+        else:
+            few = top if top and top <= _MOST_RANKED else 0
+            answers = self.after(prefix, start, few, odds=not few)
+            odds, ends, goes_on = answers.odds, answers.chances.item(ENDS), answers.chances.item(GOES_ON)
+        if len(odds):
+            best, chances = (tokens := ranked(odds, top)).tolist(), odds[tokens].tolist()
+        else:
+            self._room.for_one[few] = answers
+            [best], [chances] = answers.guesses.tolist(), answers.probabilities.tolist()
+        words = self.words
+        return [words[token] for token in best if token], chances, ends, goes_on
+
+    def predict(self, prefix: list[str], top: int | None, step: int, start: bool) -> dict[str, float]:
+        """The probabilities of the words `step` places on, in lines that go on so far."""
+        if step == 1:
+            predict_places.for_work(self._loading)
+            words, chances, _, goes_on = self.guesses(prefix, top, start)
+            return {word: chance / goes_on for word, chance in zip(words, chances, strict=False)}
+        *_, last = self.steps(prefix, top, step, start)
+        return last
+
+    def steps(self, prefix: list[str], top: int | None, count: int, start: bool) -> Iterator[dict[str, float]]:
+        """`predict` for each step up to `count`. It follows each likely path, and an even sample of the rest."""
+        count = whole("the number of steps", count, 1, MOST_STEPS)
+        top = None if top is None else whole("top", top, 1)
+        paths = [(prefix, 1.0)]
+        for step in range(1, count + 1):
+            odds = sum((self.odds(path, start) * weight for path, weight in paths), np.zeros(1))
+            total = float(odds[1:].sum())
+            yield {self.words[token]: odds.item(token) / total for token in ranked(odds, top).tolist()}
+            paths = list(self._branches(paths, total, start)) if step < count and total else []
+
+    def _branches(
+        self, paths: list[tuple[list[str], float]], total: float, start: bool
+    ) -> Iterator[tuple[list[str], float]]:
+        passed = 0.5
+        for path, weight in paths:
+            shares = self.odds(path, start)[1:] * (weight * PATHS / total)
+            unlikely = shares < 1
+            reached = passed + np.cumsum(shares * unlikely)
+            shares[unlikely] = np.diff(np.floor(reached), prepend=0)[unlikely]
+            passed = reached[-1] % 1
+            for token in np.flatnonzero(shares).tolist():
+                yield [*path[-LONGEST:], self.words[token + 1]], shares[token] / PATHS
+
+    def token(self, word: str) -> int:
+        """UNKNOWN for a word that was never learned, and BOUNDARY for an empty one."""
+        token = self.corpus.lexicon.tokens.get(word, -1) if word else BOUNDARY
+        return token if token < len(self.likeness.frequencies) - 1 else -1
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        """Where in `words` those of the stated rules are."""
+        size = len(self.likeness.frequencies)
+        tokens = {word: self.token(word) for rule in self.stated for word in rule.then}
+        return {word: self.words.index(word, size) if token < 0 else token for word, token in tokens.items()}
+
+    def _stated_odds(self, rule: StatedRule) -> Floats:
+        odds = np.zeros(len(self.words))
+        odds[[self._places[word] for word in rule.then]] = list(rule.then.values())
+        return odds / float(odds.sum())
+
+
+def ranked(odds: Floats, top: int | None) -> Ints:
+    """The likeliest tokens but for the end, the first learned of equals first."""
+    tokens = np.flatnonzero(odds[1:] > 0) + 1
+    if top and len(tokens) > top:
+        tokens = tokens[odds[tokens] >= np.partition(odds[tokens], -top)[-top]]
+    return tokens[np.argsort(-odds[tokens], kind="stable")][:top]

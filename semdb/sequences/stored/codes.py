@@ -1,0 +1,77 @@
+"""The bits of each word and the cells of each node, which follow from the seed or the encoder."""
+
+from hashlib import shake_128
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from semdb.errors import SemdbError
+from semdb.sequences.settings import ENCODE, PART, TOKEN_ENCODER, ModelSettings
+from semdb.store.context import Context
+from semdb.values import Sequence, escape
+
+if TYPE_CHECKING:
+    from semdb.htm import Encoder
+
+_BLOCK = 64  # nodes whose cells one hash gives
+
+
+class Codes:
+    """It is good until the settings, the encoder or a learned `encode` rule change."""
+
+    def __init__(self, context: Context) -> None:
+        self.settings, self._written = ModelSettings.of(context), context.table(ENCODE)
+        self.encoder: Encoder | None = None
+        self._kept: dict[str, list[int]] = {}
+        self._cells = -1, np.empty((0, 0), np.uint16)
+        if context.get(PART, TOKEN_ENCODER) is not None:
+            from semdb import htm
+            from semdb.htm.named_parts import part_of
+
+            self.encoder = checked_encoder(part_of(context, TOKEN_ENCODER, htm.Encoder))  # type: ignore[type-abstract]
+
+    def bits(self, word: str) -> list[int]:
+        """A word's on bits."""
+        if word not in self._kept:
+            is_written = (label := escape(word)) in self._written.slots
+            self._kept[word] = self._written_bits(label) if is_written else self.computed_bits(word)
+        return self._kept[word]
+
+    def computed_bits(self, word: str) -> list[int]:
+        if self.encoder:
+            from semdb.htm.encoders.text import encode_text
+
+            return list(encode_text(self.encoder, word).indices.tolist())
+        on_bits, stream = self.settings.on_bits, shake_128(f"{self.settings.seed} word {escape(word)}".encode())
+        draws, bits = on_bits, dict[int, None]()
+        while len(bits) < on_bits:
+            draws += draws // 4 + 1
+            bits = dict.fromkeys((np.frombuffer(stream.digest(8 * draws), "<u8") % self.settings.total_bits).tolist())
+        return sorted(list(bits)[:on_bits])
+
+    def _written_bits(self, label: str) -> list[int]:
+        rule, size = self._written.get(label), self.settings.on_bits
+        bits = list(rule.flatten()) if isinstance(rule, Sequence) else []
+        if len(bits) != size or not all(bit.isdecimal() and len(bit) < 10 for bit in bits):
+            raise self._written.fault(label, f"must be {size} different bits, such as |7> + |90> + ...")
+        return list(map(int, bits))
+
+    def cells(self, node: int) -> list[int]:
+        """One cell in each column of a node's word."""
+        if self._cells[0] != node // _BLOCK:
+            stream = shake_128(f"{self.settings.seed} nodes {node // _BLOCK}".encode())
+            draws = np.frombuffer(stream.digest(2 * self.settings.on_bits * _BLOCK), "<u2")
+            self._cells = node // _BLOCK, draws.reshape(_BLOCK, -1) % self.settings.column_size
+        return list(self._cells[1][node % _BLOCK].tolist())
+
+
+def codes_of(context: Context) -> Codes:
+    return context.derived(Codes, (*ModelSettings.operators(), PART, ENCODE), lambda: Codes(context), computed=False)
+
+
+def checked_encoder(encoder: "Encoder") -> "Encoder":
+    from semdb.htm.encoders.text import needs_history
+
+    if needs_history(encoder):
+        raise SemdbError("a delta encoder gives a token no code of its own; learn the changes themselves as tokens")
+    return encoder

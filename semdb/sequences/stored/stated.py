@@ -1,0 +1,66 @@
+"""The if-then rules that a user has written in words: a `pattern` of tokens, and `then` what follows."""
+
+import re
+from collections.abc import Iterator
+
+from semdb.errors import SemdbError
+from semdb.sequences.conformance.invariants import KINDS, SOURCE
+from semdb.sequences.predict.stated import StatedRule
+from semdb.sequences.settings import ENCODE, END, NODE, PATTERN, SESSION, START, THEN, WINDOW
+from semdb.store.context import Context
+from semdb.store.rules import Named
+from semdb.values import Sequence, unescape
+
+_CELL = re.compile("[0-9]+: [0-9]+")
+ANY = "*"
+
+
+def is_node(context: Context, label: str) -> bool:
+    """Is this `then` rule one of cells, not of words?"""
+    if label.startswith(NODE):
+        return True
+    then, pattern = context.get(THEN, label), context.get(PATTERN, label)
+    if not isinstance(then, Sequence) or len(kets := list(then.flatten())) < 2:  # a lone `7: 30` is a word
+        return False
+    kets += pattern.flatten() if isinstance(pattern, Sequence) else ()
+    return all(ket == START or _CELL.fullmatch(ket) for ket in kets)
+
+
+def stated_rules(context: Context) -> list[StatedRule]:
+    """In the order that they are tried: the longest pattern first, and of equals the one written last."""
+    rules = list(_each(context))[::-1]
+    return sorted(rules, key=lambda rule: -len(rule.pattern) - rule.at_start)
+
+
+def copy_stated_rules(source: Context, target: Context) -> None:
+    """Written codes and invariants are copied too, and how raw logs are read."""
+    for op in (ENCODE, *KINDS, SOURCE, SESSION, WINDOW):
+        for label in source.table(op).slots:
+            if label in target.table(op).slots and target.get(op, label) != source.get(op, label):
+                raise SemdbError(f"both models have a rule {op} |{label}>, and they differ; unlearn one")
+            target.learn(op, label, source.tables[op].rule(label), Named(source.origin(op, label)))
+    ours = {rule.name: rule for rule in _each(target)}
+    for rule in _each(source):
+        if ours.get(rule.name, rule) != rule:
+            raise SemdbError(f"both models have a rule '{rule.name}', and they differ; rename one")
+        for op in (PATTERN, THEN):
+            target.learn(op, rule.name, source.tables[op].rule(rule.name), Named(source.origin(op, rule.name)))
+
+
+def _each(context: Context) -> Iterator[StatedRule]:
+    return filter(None, (stated_rule(context, label) for label in context.table(THEN).slots))
+
+
+def stated_rule(context: Context, label: str) -> StatedRule | None:
+    if is_node(context, label) or (pattern := context.get(PATTERN, label)) is None:
+        return None
+    places = list(pattern) if isinstance(pattern, Sequence) else []
+    at_start = bool(places) and list(places[0]) == [START]
+    if not places or not all(place and not {START, END} & place.keys() for place in places[at_start:]):
+        raise context.fault(PATTERN, label, "must be tokens in order, such as |a> . |*> . |b>")
+    then = context.get(THEN, label)
+    if not isinstance(then, Sequence) or len(then) != 1 or min(then[0].values()) < 0 or not then[0].total():
+        raise context.fault(THEN, label, f"must be the next tokens with weights, such as 3|a> + |b> + |{END}>")
+    allowed = [[] if ANY in place else list(map(unescape, place)) for place in places[at_start:]]
+    weights = {"" if word == END else unescape(word): weight for word, weight in then[0].items() if weight}
+    return StatedRule(label, at_start, allowed, weights)
