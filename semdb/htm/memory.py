@@ -276,8 +276,7 @@ class TemporalMemory(Part):
         }
 
     def _restore(self, learned: State) -> None:
-        if "removed_cells" in learned:  # 0.1.0 could remove none
-            self._store.alive[stored_array(learned, "removed_cells", np.int32, (None,), 0, self.cells - 1)] = 0
+        self._store.alive[stored_array(learned, "removed_cells", np.int32, (None,), 0, self.cells - 1)] = 0
         self._restore_segments(learned)
         self._restore_activity(learned)
         self._reindex()

@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Self
 from semdb.archive import State, read_archive, write_archive
 from semdb.errors import SemdbError, did_you_mean
 from semdb.files import PathLike
+from semdb.htm.upgrades import VERSION, upgraded
 
 FILE_KIND = "HTM part"
-VERSION = 1
 KINDS: dict[str, type["Part"]] = {}
 
 
@@ -22,7 +22,6 @@ class Part:
     """
 
     kind: ClassVar[str]
-    added_settings: ClassVar[Mapping[str, Any]] = {}  # since 0.1.0, each with the value that behaves as 0.1.0 did
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
@@ -57,10 +56,6 @@ class Part:
         for name, parameter in parameters.items():
             if parameter.default is parameter.empty and name not in arguments:
                 raise SemdbError(f"{kind} needs the setting '{name}'")
-        added = kinds[kind].added_settings
-        left_out = {name for name in parameters if name not in arguments and parameters[name].default is not None}
-        if left_out == set(added):  # these are the full settings that 0.1.0 saved
-            arguments |= added
         return kinds[kind](**arguments)
 
     def to_state(self) -> State:
@@ -69,10 +64,9 @@ class Part:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        """Rebuild a part from `to_state`, checking every value. `Part.from_state` takes any kind."""
+        """Rebuild a part from any release's `to_state`, checking every value. `Part.from_state` takes any kind."""
         try:
-            if state["version"] > VERSION:
-                raise SemdbError(f"the part has format version {state['version']}, so upgrade semdb")
+            state = upgraded(state)
             part = cls.from_settings(state["settings"])
             part._restore(state["learned"])
         except (KeyError, TypeError, IndexError) as error:

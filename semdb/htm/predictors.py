@@ -1,7 +1,6 @@
 """Predictors turn a memory's cells back into what users care about, some steps ahead."""
 
 from collections import deque
-from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import NDArray
@@ -179,7 +178,6 @@ class NumberPredictor(Predictor):
     """
 
     kind = "number-predictor"
-    added_settings = MappingProxyType({"method": "median"})
 
     def __init__(self, cells: int, steps: int = 1, *, rate: float = 0.5, method: str = "regression") -> None:
         super().__init__(cells, steps, rate=rate)

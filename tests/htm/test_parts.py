@@ -1,4 +1,5 @@
 import copy
+import inspect
 import json
 import os
 import pickle
@@ -13,7 +14,7 @@ from semdb import Database, SemdbError, htm
 from semdb.htm import SDR, Part
 from semdb.htm.part import KINDS
 
-SAVED = Path(__file__).with_name("version-1")
+HERE = Path(__file__).parent  # each release wrote the files in its own folder
 
 
 def bits(step):
@@ -73,7 +74,7 @@ PARTS = {
         lambda pipeline, n: pipeline.compute({"n": n % 5, "change": n % 3}),
     ),
 }
-DEFAULTS_OF_VERSION_1 = {
+DEFAULTS_OF_0_1_0 = {
     "memory": {"initial": 0.21, "punishment": 0.002},
     "number-predictor": {"rate": 0.2, "method": "median"},
 }
@@ -107,10 +108,20 @@ def test_copies_and_files_resume_bit_for_bit_mid_sequence(kind, tmp_path):
     assert Part.from_settings(json.loads(json.dumps(part.settings()))).settings() == part.settings()
 
 
-@pytest.mark.parametrize("kind", sorted(path.stem for path in SAVED.glob("*.htm")))
-def test_old_files_open_and_a_seed_means_the_same_on_every_platform(kind):
-    old, new = Part.load(SAVED / f"{kind}.htm"), warmed_up(kind, **DEFAULTS_OF_VERSION_1.get(kind, {}))
+@pytest.mark.parametrize("path", sorted(HERE.glob("0.*/*.htm")), ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_old_files_open_and_a_seed_means_the_same_on_every_platform(path):
+    defaults = DEFAULTS_OF_0_1_0.get(path.stem, {}) if path.parent.name == "0.1.0" else {}
+    old, new = Part.load(path), warmed_up(path.stem, **defaults)
     assert (old.settings(), carry_on(old)) == (new.settings(), carry_on(new))
+
+
+@pytest.mark.parametrize("kind", PARTS)
+def test_leaving_out_a_setting_that_is_at_its_default_changes_nothing(kind):
+    settings = PARTS[kind][0]().settings()
+    for name, parameter in inspect.signature(KINDS[kind]).parameters.items():
+        if settings[name] == parameter.default:
+            others = {other: value for other, value in settings.items() if other != name}
+            assert Part.from_settings(others).settings() == settings
 
 
 @pytest.mark.parametrize("kind", PARTS)
@@ -126,7 +137,7 @@ def test_a_database_keeps_any_part(kind, tmp_path):
 
 
 def test_hashed_codes_are_the_same_on_every_platform():
-    recorded = json.loads((SAVED / "codes.json").read_text(encoding="utf-8"))
+    recorded = json.loads((HERE / "0.1.0" / "codes.json").read_text(encoding="utf-8"))
     assert {kind: carry_on(warmed_up(kind))[0] for kind in recorded} == recorded
 
 
@@ -164,7 +175,7 @@ def test_mistakes_are_named(tmp_path):
     with pytest.raises(SemdbError, match="did you mean 'period'"):
         htm.Encoder.from_settings({"kind": "cyclic", "perod": 7})
     with pytest.raises(SemdbError, match="upgrade"):
-        Part.from_state(htm.CyclicEncoder(7).to_state() | {"version": 2})
+        Part.from_state(htm.CyclicEncoder(7).to_state() | {"version": 99})
     with pytest.raises(AttributeError, match="fixed"):
         htm.TemporalMemory().columns = 10**6
 

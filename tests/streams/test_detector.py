@@ -361,7 +361,7 @@ def test_no_array_of_a_wrong_size_reaches_a_kernel():
 
 
 def test_a_detector_of_version_1_goes_on():
-    detector = Detector.load(Path(__file__).with_name("version-1") / "two-columns.detector")
+    detector = Detector.load(Path(__file__).with_name("0.1.0") / "two-columns.detector")
     load = [20 + 5 * math.sin(row * math.pi / 12) for row in range(304)]
     reading = detector.step({"load": load[300], "state": "a"}, 300 * 60.0)
     assert (detector.threshold, reading.alarm, reading.timing) == (0.6, False, "")

@@ -218,7 +218,7 @@ def test_a_run_after_a_full_disk_mends_the_output():
 @pytest.mark.parametrize("start", [0, 140, 150])
 def test_the_state_and_results_of_0_1_0_go_on(start):
     """They were made from the first 150 minutes of two hosts."""
-    old = Path(__file__).with_name("hosts-0.1.0.csv")
+    old = Path(__file__).with_name("0.1.0") / "hosts.csv"
     shutil.copy(old, "out.csv")
     shutil.copy(old.with_suffix(".state"), "s")
     for end in (200, 250):

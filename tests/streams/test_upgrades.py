@@ -1,0 +1,67 @@
+"""What earlier releases stored goes on. Each release wrote the files in its own folder, from the rows made here."""
+
+import math
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from semdb.cli import main
+from semdb.streams import Detector
+
+HERE = Path(__file__).parent
+START = 1_700_000_000
+HEADER = "timestamp,site,host,cpu,requests,mode\n"
+OPTIONS = ["--key", "site", "--key", "host", "--value", "cpu", "--value", "requests", "--category", "mode"]
+OPTIONS += ["--maintenance", str(START + 60 * 200), str(START + 60 * 220), "--alarms"]
+
+
+def noise(row):
+    return row * row * 7919 % 101 / 101
+
+
+def lines(start, end):
+    """Two hosts. One falls silent at minute 270, and the other has spikes at minutes 150, 297 and 450."""
+    text = ""
+    for minute in range(start, end):
+        cpu = 50 + 9 * math.sin(minute * math.pi / 12) + noise(minute)
+        for host in "a" if 270 <= minute < 330 else "ab":
+            spike = {150: 100, 297: 10_000, 450: 1_000_000}.get(minute, 0) if host == "a" else 0
+            text += f"{START + 60 * minute},x,{host},{cpu + spike:.2f},{7 * minute},{'pqr'[minute % 3]}\n"
+    return text
+
+
+def observation(row):
+    """A column that hops among a few levels, one that is stuck and then spikes, and a label."""
+    level = [3, 7, 1, 5, 0, 6, 2, 4][row % 8] + noise(row) / 10
+    return {"hops": level, "load": 90 if row == 295 else 20 + noise(min(row, 280)), "mode": "pqr"[row % 3]}
+
+
+def watch(text, *options):
+    result = CliRunner().invoke(main, ["watch", "-", "-j", "1", *options], input=text, catch_exceptions=False)
+    assert result.exit_code == 0, result.stderr
+    return result.stdout
+
+
+@pytest.mark.parametrize("start", [0, 290, 300])
+def test_a_state_of_0_2_0_goes_on_as_an_unbroken_run_does(start, tmp_path):
+    """It was saved after 300 minutes, in an incident and a silence, with its last line waiting for a line end."""
+    state, results = (shutil.copy(HERE / "0.2.0" / name, tmp_path) for name in ("sites.state", "sites.csv"))
+    for end in (400, 500):
+        watch(HEADER + lines(start, end), *OPTIONS, "--state", state, "-o", results)
+    unbroken = watch(HEADER + lines(0, 500), *OPTIONS)
+    assert Path(results).read_text() == unbroken
+    assert (unbroken.count(",silent,"), unbroken.count(",start,")) == (2, 4)
+
+
+def test_a_detector_of_0_2_0_goes_on_as_an_unbroken_one_does():
+    saved, unbroken = Detector.load(HERE / "0.2.0" / "three-columns.detector"), Detector(threshold=0.6, steps=2)
+    unbroken.mark("normal", 350, 360)
+    for row in range(300):
+        unbroken.step(observation(row), row)
+    for row in range(300, 600):
+        found, wanted = (detector.step(observation(row), row) for detector in (saved, unbroken))
+        assert (found.incident, found.reason) == (wanted.incident, wanted.reason)
+        assert found.anomaly_score == pytest.approx(wanted.anomaly_score, abs=1e-3)
+        assert found.forecast == pytest.approx(wanted.forecast)
