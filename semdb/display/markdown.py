@@ -8,7 +8,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?![^\W_])|(?<=_)_")
 
 
 def markdown(cells: list[list[str]]) -> str:
-    """The first row is the headings."""
+    """Draw a table whose first row is the headings. Text that looks like markup is escaped."""
     from tabulate import tabulate
 
     headings, *rows = [[_MARKUP.sub(r"\\\g<0>", printable(cell)) for cell in row] for row in cells]

@@ -1,42 +1,38 @@
-"""Tables with ruled borders."""
+"""Tables with ruled borders, for terminals and pipes. tabulate draws them."""
 
-from collections.abc import Callable, Container
+from collections.abc import Container
 
 from semdb.errors import printable
 
-Cells = list[list[str]]
+Cells = list[list[str]]  # the headings, and then the rows
+
+_LINES_ABOVE_ROWS = 3  # the headings, between two borders
 
 
 def ruled(cells: Cells, hidden: Container[int] = ()) -> str:
-    """The first row is the headings. The `hidden` rows below it count for the widths, but are not shown."""
-    return _drawn(_printable(cells), hidden)
+    """Draw a table with a line for each row. The `hidden` rows count for the widths, but are not shown."""
+    lines = _drawn(_printable(cells)).split("\n")
+    return "\n".join(line for row, line in enumerate(lines, -_LINES_ABOVE_ROWS) if row not in hidden)
 
 
 def within(cells: Cells, width: int, cell_lines: int | None) -> tuple[str, bool]:
-    """Wrap the cells, and go on below with columns that have no room. Tell whether `cell_lines` cut a cell."""
+    """Draw a table within `width`, and tell whether a cell was cut to `cell_lines`.
+
+    Cells are wrapped, and columns that still have no room go on below.
+    """
     from semdb.display.fitting import panels
 
     parts, is_cut = panels(_printable(cells), width, cell_lines)
-    return "\n\n".join(_drawn(headings + lines, (), len(headings)) for headings, lines in parts), is_cut
+    return "\n\n".join(map(_drawn, parts)), is_cut
 
 
 def _printable(cells: Cells) -> Cells:
+    """Escape control characters, some of which tabulate would take for colours, line breaks or borders."""
     return [list(map(printable, row)) for row in cells]
 
 
-def _drawn(cells: Cells, hidden: Container[int], heading_lines: int = 1) -> str:
-    columns = list(map(_padded, zip(*cells, strict=True)))
-    border = "+" + "".join("-" * (width + 2) + "+" for width, _ in columns)
-    lines = [f"| {' | '.join(row)} |" for row in zip(*(texts for _, texts in columns), strict=True)]
-    shown = [line for row, line in enumerate(lines[heading_lines:]) if row not in hidden]
-    return "\n".join([border, *lines[:heading_lines], border, *shown, border])
+def _drawn(cells: Cells) -> str:
+    from tabulate import tabulate
 
-
-def _padded(column: tuple[str, ...]) -> tuple[int, list[str]]:
-    """Its width, and its cells. Drawn by tabulate, a table takes half as long again."""
-    measure: Callable[[str], int] = len
-    if not "".join(column).isascii():
-        from wcwidth import wcswidth as measure
-    widths = list(map(measure, column))
-    most = max(widths)
-    return most, [cell + " " * (most - width) for cell, width in zip(column, widths, strict=True)]
+    headings, *rows = cells
+    return tabulate(rows, headings, tablefmt="pretty", stralign="left", disable_numparse=True, preserve_whitespace=True)

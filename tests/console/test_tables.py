@@ -111,3 +111,23 @@ def test_a_notebook_shows_the_start_of_a_huge_value(db):
 def test_text_stays_text_in_markdown():
     row = markdown([["x"], ["a|b <i> [c](d) *e* _f_ g_h `i` \\"]]).splitlines()[-1]
     assert row == r"| a\|b \<i\> \[c\](d) \*e\* \_f\_ g_h \`i\` \\ |"
+
+
+def test_text_stays_text_in_a_terminal():
+    rows = [["007", "1e3"], ["1,000.50", "True"], [" 語 ", "\x1b[31m"], ["\x01", "a\nb"], ["", ""]]
+    assert repr(Table(["1.0", ""], rows)).split("\n") == [
+        "+----------+------------+",
+        "| 1.0      |            |",
+        "+----------+------------+",
+        "| 007      | 1e3        |",
+        "| 1,000.50 | True       |",
+        r"|  語      | \u{1b}[31m |",
+        r"| \u{1}    | a\u{a}b    |",
+        "|          |            |",
+        "+----------+------------+",
+    ]
+
+
+def test_a_blank_row_stays_among_wrapped_ones():
+    lines = Table(["a", "b"], [["x", "one, two, three, four, five"], ["", ""], ["y", "z"]]).fitted(25).split("\n")
+    assert [line.split("|")[1].strip() for line in lines[3:-1]] == ["x", "", "", "y"]
