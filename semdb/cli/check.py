@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from semdb.cli.rows import RowWriter
 from semdb.errors import counted
 from semdb.files import note
+from semdb.tabular.writing import RowWriter
 from semdb.tools.checker import Diagnostic, check
 
 

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from semdb.cli.rows import format_option, is_jsonl
+from semdb.cli.rows import format_option
 from semdb.cli.stream_options import stream_options
 from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT, check_output, locate, note, shown_name, tables_at
 from semdb.streams.settings import MOST_STEPS, Settings
+from semdb.tabular.writing import is_jsonl
 
 if TYPE_CHECKING:
     from semdb.streams.run.job import Sink

@@ -1,19 +1,18 @@
 """Prints values and tables whole, as text or as data."""
 
-import io
-import json
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from semdb.display.markdown import markdown
-from semdb.errors import CONTROL, harmless
+from semdb.errors import harmless
 from semdb.language.output import Output
-from semdb.tabular.csv_writer import CsvWriter
+from semdb.tabular.writing import csv_lines, json_line
 from semdb.values import Sequence, Table, fresh, unescape
 from semdb.values.table import value_table
+
+__all__ = ["CSV", "FORMATS", "JSON", "JSONL", "MARKDOWN", "TEXT", "Printer", "Reply", "json_line"]
 
 TEXT, CSV, JSON, JSONL, MARKDOWN = FORMATS = ("text", "csv", "json", "jsonl", "markdown")
 _RECEIPT = fresh("table")  # what the table operators give, once they have printed
@@ -139,13 +138,5 @@ class Printer(Output):
         self._last = kind or ""
 
 
-def json_line(data: Any) -> str:
-    """Some readers end a line at U+2028 or U+0085 too, which JSON itself leaves as they are."""
-    text = json.dumps(data, ensure_ascii=False)
-    return text if text.isprintable() else re.sub(f"[{CONTROL}]", lambda found: f"\\u{ord(found[0]):04x}", text)
-
-
 def _csv(table: Table) -> str:
-    text = io.StringIO(newline="")
-    CsvWriter(text).write_all([table.headings, *table.exact_rows()])
-    return text.getvalue().removesuffix("\n")
+    return "".join(csv_lines([table.headings, *table.exact_rows()])).removesuffix("\n")

@@ -1,7 +1,6 @@
 """Writing CSV and TSV: a table if that can hold the rules, and otherwise an edge list."""
 
 import functools
-import io
 from collections.abc import Iterator
 from itertools import chain, groupby, islice, zip_longest
 from operator import itemgetter
@@ -12,9 +11,9 @@ from semdb.formats.edges import EDGE
 from semdb.formats.exporting import Export
 from semdb.formats.headings import EMPTY_ROW, recorded_columns
 from semdb.store.context import IMPORT_NOTE, Context
-from semdb.tabular.csv_writer import Cell, CsvWriter
 from semdb.tabular.layout import find_separator
 from semdb.tabular.sniffing import LOOKS_LIKE_JSON
+from semdb.tabular.writing import Cell, csv_lines
 from semdb.values import Superposition, unescape
 from semdb.values.numbers import exact_form
 
@@ -40,7 +39,7 @@ def _write(separator: str, path: PathLike, context: Context, shape: str | None =
     with replacing(path) as file:
         if _is_misleading(first_rows, separator):
             file.write(f"sep={separator}\n")
-        CsvWriter(file, separator).write_all(chain(first_rows, rows))
+        file.writelines(csv_lines(chain(first_rows, rows), separator))
     return export.losses()
 
 
@@ -77,6 +76,5 @@ def _cell(label: str) -> str:
 
 def _is_misleading(rows: list[list[Cell]], separator: str) -> bool:
     """Do the cells hold another separator so regularly that a reader would choose that one?"""
-    sample = io.StringIO(newline="")
-    CsvWriter(sample, separator).write_all(rows)
-    return find_separator(sample.getvalue()) != (separator, False) or bool(LOOKS_LIKE_JSON.match(sample.getvalue()))
+    sample = "".join(csv_lines(rows, separator))
+    return find_separator(sample) != (separator, False) or bool(LOOKS_LIKE_JSON.match(sample))

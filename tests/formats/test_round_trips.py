@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semdb import Database, SemdbError, SequenceModel, Superposition, escape, unescape
-from semdb.tabular.csv_writer import CsvWriter, unguard
+from semdb.tabular.csv_writer import unguard
+from semdb.tabular.writing import csv_lines
 
 TRICKY = [
     *["context", "_self", "__self", "a: b", "op: x", "context: x", "36", "036", "-0", "1.50", "1e5", "1,5", "=1", "'"],
@@ -98,7 +99,7 @@ def test_a_table_comes_back_out_whole(folder, suffix, data, width):
     rows[0][0] = f"key {rows[0][0]}"
     with (folder / "in.csv").open("w", encoding="utf-8", newline="") as file:
         file.write("sep=,\n")
-        CsvWriter(file).write_all(rows)
+        file.writelines(csv_lines(rows))
     loaded(folder / "in.csv", shape="table", verbatim=True).save(folder / f"kept.{suffix}")
     loaded(folder / f"kept.{suffix}").save(folder / "out.csv")
     with (folder / "out.csv").open(encoding="utf-8", newline="") as file:

@@ -132,7 +132,7 @@ class _Checkpoint:
             if len(names) == len(files) == 1:  # one stream may go on in a file of another name
                 self._others = {os.path.normpath(names[0]): files[0]}
             self.sources = [
-                Source(name, settings, self._others.pop(os.path.normpath(name), None), goes_on=path is not None)
+                Source(name, settings, self._others.pop(os.path.normpath(name), None), is_resumable=path is not None)
                 for name in names
             ]
         except (KeyError, TypeError, ValueError) as error:

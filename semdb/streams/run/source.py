@@ -51,14 +51,14 @@ class RowBatch:
 class Source:
     """`read` takes a batch and may send work away; `finish` takes it back, and alone changes the state.
 
-    `alarms` holds the starts and ends that go with the latest rows. A sink may keep a size in `written`, which is saved
-    with the state. If the source `goes_on` in a later run, a last line with no line end waits for that.
+    `alarms` holds the starts and ends that go with the latest rows. A sink may keep a size in `results_size`, which is
+    saved with the state. If the source `is_resumable`, a last line with no line end waits for the next run.
     """
 
     columns: ColumnRoles
 
-    def __init__(self, name: str, settings: Settings, saved: State | None = None, goes_on: bool = False) -> None:
-        self.name, self.settings, self.goes_on = name, settings, goes_on
+    def __init__(self, name: str, settings: Settings, saved: State | None = None, is_resumable: bool = False) -> None:
+        self.name, self.settings, self.is_resumable = name, settings, is_resumable
         self._saved = saved = saved or {}
         self.resumed = "progress" in saved
         self.summary = Summary()
@@ -66,12 +66,12 @@ class Source:
         self.opened = self.ended = self._has_changed = False
         self.is_done = False  # the last batch has been finished, and not only read
         self.alarms: list[AlarmRow] = []
-        self.written: int | None = saved.get("written")
+        self.results_size: int | None = saved.get("written")
         self._progress = Progress.from_state(saved["progress"], saved["detectors"]) if self.resumed else Progress()
         self._detectors = Detectors(settings, saved.get("detectors", ()), saved.get("marks", ()))
         self._silences = Silences(saved.get("silences"))
         self._waiting = WaitingRow(**saved["waiting"]) if saved.get("waiting") else None
-        self._unfinished = UnfinishedLine() if goes_on else None
+        self._unfinished = UnfinishedLine() if is_resumable else None
         self._rows_scored: int = saved.get("rows", self._progress.everything.count)
         self._rows_read = self._rows_scored
         self._settled = {part: saved.get(part, {}) for part in ("header", "parser")}
@@ -150,7 +150,7 @@ class Source:
             "progress": self._progress.to_state(),
             "silences": self._silences.to_state(),
             "rows": self._rows_scored,
-            "written": self.written,
+            "written": self.results_size,
             "detectors": [[key, self._detectors.state_of(key)] for key in self._detectors],
         }
 
@@ -238,7 +238,7 @@ class Source:
         self._has_changed |= bool(records) or not self.error
         if records or not self.error:
             self._waiting = self._intake.waiting
-        if records and self.goes_on:
+        if records and self.is_resumable:
             progress.everything.add(records.fingerprints)
             progress.last_input = self._intake.span_up_to(records.lines[-1] if self.error else None)
             if self._parser.stamps:
