@@ -23,6 +23,7 @@ from semdb.operators import (  # noqa: F401
     output,
     patterns,
     picking,
+    regular_expressions,
     reports,
     rewards,
     routes,

@@ -5,6 +5,7 @@ from semdb.language.parameters import Op
 from semdb.language.registry import operator
 from semdb.operators.common import fresh_kets, number_of
 from semdb.values import NOTHING, Superposition
+from semdb.values.hidden_weights import with_own_weight
 from semdb.values.labels import SEPARATOR, split_number, value_part
 from semdb.values.numbers import exact_form, just_below, parse_number
 from semdb.values.superposition import Ket, adopt, summed
@@ -171,7 +172,7 @@ def push_float(sp: Superposition) -> Superposition:
         number = str(int(c)) if c.is_integer() else exact_form(c)
         return label.rstrip(" ") + SEPARATOR + number if label.strip(" ") else number
 
-    return fresh_kets(pushed(label, c) for label, c in sp.items())
+    return fresh_kets(pushed(label, c) for label, c in with_own_weight(sp).items())
 
 
 @operator("pop-float")

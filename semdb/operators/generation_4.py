@@ -12,6 +12,7 @@ from semdb.language.infix import infix, truncated_remainder
 from semdb.language.parameters import Divisor, Op
 from semdb.language.registry import BUILTINS, Builtin, Function, Implementation, NumberOperator, Operator
 from semdb.operators import algebra, knowledge, labels, logic, numbers, output, reports, selection, sequences, text
+from semdb.operators.asking import Question
 from semdb.operators.common import fresh_kets, number_of, per_ket, yes_no
 from semdb.operators.named import apply_named
 from semdb.store.context import CONTEXT
@@ -137,14 +138,26 @@ def ket_sort(sp: Superposition) -> Superposition:
 
 @_variant(Operator, "such-that", pure=True)
 def such_that(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
-    """A yes counts whatever its coefficient.
+    """A yes counts whatever its coefficient, and a named test is given each ket with its own.
 
     sa: flies |bee> => |yes>
     sa: fliers (*) #4=> such-that[flies] |__self>
     sa: fliers (|ant> + 0.2|bee>)
     0.2|bee>
     """
-    return selection.passing_all(engine, value, (op, *more), least=0.0)
+    return selection.passing_all(engine, value, [Question(engine, name) for name in (op, *more)], least=0.0)
+
+
+@_variant(Operator, "sort-by", pure=True)
+def sort_by(engine: Engine, sp: Superposition, op: Op) -> Superposition:
+    """A named `op` is given each ket with its coefficient.
+
+    sa: is-one |*> #=> |_self> == clean |_self>
+    sa: ones-last (*) #4=> sort-by[is-one] |__self>
+    sa: ones-last (|ant> + 2|bee>)
+    2|bee> + |ant>
+    """
+    return selection.sorted_by(Question(engine, op), sp)
 
 
 @_variant(Operator, "rel-kets", pure=True)

@@ -15,7 +15,7 @@ from semdb.store.rules import INVERSE
 from semdb.values import Sequence, Superposition, fresh
 from semdb.values.labels import is_general
 from semdb.values.sequence import AlignedSum, concatenated, single
-from semdb.values.superposition import add_into, adopt
+from semdb.values.superposition import add_into, adopt, summed
 
 _MANY = 16 * LARGE  # labels; fewer are not worth importing numpy for
 
@@ -192,6 +192,24 @@ def find_inverse(engine: Engine, value: Sequence, op: str, *more: str) -> Sequen
             if differing := next((x for x in table.slots if not is_general(x)), None):
                 engine.note(f"{table.name} |{differing}> is a written rule, and stands until it is unlearned")
     return fresh("find-inverse")
+
+
+@operator("weighted-inverse", pure=True)
+def weighted_inverse(engine: Engine, sp: Superposition, op: str) -> Superposition:
+    """`inverse-op`, with the coefficient that each subject's rule gives the ket, such as the ratings of a film.
+
+    sa: rates |Ann> => 4|Up> + 2|Jaws>
+    sa: rates |Bo> => 5|Up>
+    sa: weighted-inverse[rates] |Up>
+    4|Ann> + 5|Bo>
+    """
+
+    def subjects(label: str, c: float) -> Superposition:
+        rules = ((x, engine.context.get(op, x)) for x in engine.ask(INVERSE + op, label).flatten())
+        elements = ((x, element) for x, rule in rules if isinstance(rule, Sequence) for element in rule)
+        return summed((x, c * element[label]) for x, element in elements if label in element)
+
+    return per_ket(sp, subjects)
 
 
 @operator("find-unique")

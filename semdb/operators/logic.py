@@ -2,10 +2,11 @@
 
 from semdb.language.dispatch import branch_for
 from semdb.language.engine import Engine
+from semdb.language.parameters import Formula, Op
 from semdb.language.registry import function, operator
 from semdb.operators.common import yes_no
 from semdb.operators.sets import intersection
-from semdb.values import EMPTY, Sequence, Superposition, fresh
+from semdb.values import EMPTY, Sequence, Superposition, escape, fresh
 from semdb.values.labels import is_true
 from semdb.values.numbers import just_below
 from semdb.values.sequence import single
@@ -22,6 +23,30 @@ def if_(test: str, then: Sequence, otherwise: Sequence, unknown: Sequence | None
     |prime>
     """
     return (then, otherwise, unknown or EMPTY)[branch_for(test, unknown is not None)]
+
+
+@function("if-missing")
+def if_missing(value: Sequence, default: Sequence) -> Sequence:
+    """`value`, or `default` in its place if it is empty.
+
+    sa: age |Ann> => |36>
+    sa: if-missing(age |Bo>, |0>) ++ if-missing(age |Ann>, |0>)
+    |36>
+    """
+    return value if any(value) else default
+
+
+@operator("if-missing", pure=True)
+def if_missing_in_chain(engine: Engine, sp: Superposition, default: Op) -> Sequence:
+    """The input, or a default in its place if it is empty. The default is a number, a text or a ket.
+
+    sa: town |Ann> => |Ely>
+    sa: if-missing[unknown] town (|Ann> . |Bo>)
+    |Ely> . |unknown>
+    """
+    if sp:
+        return single(sp)
+    return engine.apply(default, EMPTY) if isinstance(default, Formula) else fresh(escape(default, inert=False))
 
 
 @operator("not", pure=True)

@@ -6,6 +6,7 @@ from heapq import nlargest
 from semdb.language.registry import operator
 from semdb.operators.common import number_label, yes_no
 from semdb.values import Sequence, Superposition, fresh
+from semdb.values.hidden_weights import with_own_weight
 from semdb.values.numbers import just_above, parse_number, short_form
 
 
@@ -26,7 +27,7 @@ def measure_currency(sp: Superposition) -> Sequence:
     sa: measure-currency (|ant> + 5|bee>)
     |number: 6>
     """
-    return fresh(number_label(_finite_short_form(sp.total())))
+    return fresh(number_label(_finite_short_form(with_own_weight(sp).total())))
 
 
 @operator("product")
@@ -36,7 +37,7 @@ def product(sp: Superposition) -> Sequence:
     sa: product (2|ant> + 3|bee>)
     |number: 6.0>
     """
-    return fresh(number_label(math.prod(sp.values(), start=1.0)))
+    return fresh(number_label(math.prod(with_own_weight(sp).values(), start=1.0)))
 
 
 @operator("do-you-know", quick=True)
@@ -57,7 +58,7 @@ def is_coeff_greater_than(sp: Superposition, threshold: float) -> Sequence:
     sa: is-coeff-greater-than[4] (|ant> + 5|bee>)
     |yes>
     """
-    return fresh(yes_no(max(sp.values(), default=-math.inf) > just_above(threshold)))
+    return fresh(yes_no(max(with_own_weight(sp).values(), default=-math.inf) > just_above(threshold)))
 
 
 @operator("discrimination", "discrim")

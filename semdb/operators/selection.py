@@ -1,16 +1,20 @@
 """Select and sort kets"""
 
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from heapq import nlargest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from semdb.errors import SemdbError
-from semdb.language.engine import LARGE, Engine
+from semdb.language.engine import Engine
 from semdb.language.parameters import Count, Formula, Op
 from semdb.language.registry import function, operator
+from semdb.operators.asking import Question, unweighted
 from semdb.operators.common import number_of, positive, sort_by_coefficient, span
 from semdb.operators.sequences import sdrop
 from semdb.values import NOTHING, Sequence, Superposition
+from semdb.values.hidden_weights import with_own_weight
 from semdb.values.labels import is_true, natural_key
 from semdb.values.numbers import Number, just_above, just_below
 from semdb.values.ordering import sort_keys
@@ -22,6 +26,12 @@ if TYPE_CHECKING:
     from semdb.language.columns import Column
 
 
+def _with_coefficient(sp: Superposition, test: Callable[[Any], Any]) -> Superposition:
+    """The kets whose coefficient passes. A hidden weight is tested, and stays hidden."""
+    kept = with_own_weight(sp).where(test)
+    return sp if len(kept) == len(sp) else kept
+
+
 @operator("drop")
 def drop(sp: Superposition) -> Superposition:
     """Keep the kets whose coefficient is above 0.
@@ -29,7 +39,7 @@ def drop(sp: Superposition) -> Superposition:
     sa: drop (|ant> + 0|bee> - |cat>)
     |ant>
     """
-    return positive(sp)
+    return _with_coefficient(sp, lambda c: c > 0)
 
 
 @operator("drop-below")
@@ -40,7 +50,7 @@ def drop_below(sp: Superposition, threshold: float) -> Superposition:
     2|bee> + 5|cat>
     """
     least = just_below(threshold)
-    return sp.where(lambda c: c >= least)
+    return _with_coefficient(sp, lambda c: c >= least)
 
 
 @function("drop-below")
@@ -69,7 +79,7 @@ def drop_above(sp: Superposition, threshold: float) -> Superposition:
     |ant> + 2|bee>
     """
     most = just_above(threshold)
-    return sp.where(lambda c: c <= most)
+    return _with_coefficient(sp, lambda c: c <= most)
 
 
 @operator("select", quick=True)
@@ -89,7 +99,10 @@ def top(sp: Superposition, count: Count) -> Superposition:
     sa: top[2] (2|ant> + |bee> + 5|cat>)
     2|ant> + 5|cat>
     """
-    return drop_below(sp, nlargest(count, sp.values())[-1]) if sp and count else NOTHING
+    if not (sp and count):
+        return NOTHING
+    least = just_below(nlargest(count, sp.values())[-1])
+    return sp.where(lambda c: c >= least)
 
 
 @operator("reverse")
@@ -133,38 +146,34 @@ def sort_by(engine: Engine, sp: Superposition, op: Op) -> Superposition:
     sa: sort-by[legs] (|ant> + |cat>)
     |cat> + |ant>
     """
-    column = _column(engine, op, sp)
-    if column:
+    if isinstance(op, Formula) and op.is_chain:
+        return sorted_by(Question(engine, op), sp)
+    with unweighted(engine, op) as key:
+        return sorted_by(key, sp)
+
+
+def sorted_by(key: Question, sp: Superposition) -> Superposition:
+    if column := key.column(sp):
         import numpy as np
 
-        numbers, categories = column.numbers(vocabulary := engine.context.vocabulary)
+        numbers, categories = column.numbers(vocabulary := key.engine.context.vocabulary)
         if not (column.odd or np.isnan(numbers).any() or np.ptp(categories)):
             return vocabulary.ordered(sp, numbers)
         answers = column.values(vocabulary, np.arange(len(sp)))
     else:
-        answers = [engine.ask(op, label, _weight(op, c)) for label, c in sp.items()]
+        answers = [key.ask(label, c) for label, c in sp.items()]
     texts = [first_label(answer) for answer in answers]
     keys = sort_keys(texts)
     kets = list(sp.items())
     return adopt(dict(kets[place] for place in sorted(range(len(kets)), key=keys.__getitem__)))
 
 
-def _weight(op: str, coefficient: float) -> float:
-    """In an expression, `|_self>` has coefficient 1."""
-    return 1.0 if isinstance(op, Formula) and not op.is_chain else coefficient
-
-
-def _column(engine: Engine, op: str, sp: Superposition) -> "Column | None":
-    if len(sp) < LARGE or engine.tracer:
-        return None
-    from semdb.language.columns import column_of
-
-    return column_of(engine, op, sp, weighted=_weight(op, 2) == 2)
-
-
 @operator("such-that", pure=True)
 def such_that(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
     """Filter: keep the kets where every `op` gives yes or true, with a coefficient of 0.5 or more.
+
+    A ket's own weight changes no test but one that is about it, such as `is-coeff-greater-than[1]`.
+    Kets with a weight of 0 or less are left out.
 
     sa: flies |bee> => |yes>
     sa: such-that[flies] (|ant> + |bee>)
@@ -173,21 +182,23 @@ def such_that(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
     sa: such-that[legs |_self> > |4>] (|ant> + |bee>)
     |ant>
     """
-    return passing_all(engine, value, (op, *more), least=0.5)
+    with ExitStack() as stack:
+        tests = [stack.enter_context(unweighted(engine, name)) for name in (op, *more)]
+        return passing_all(engine, value, tests, least=0.5)
 
 
-def passing_all(engine: Engine, value: Sequence, tests: tuple[str, ...], least: float) -> Sequence:
+def passing_all(engine: Engine, value: Sequence, tests: list[Question], least: float) -> Sequence:
     """The kets for which every test gives a yes with a coefficient of `least` or more."""
 
-    def passes(ops: tuple[str, ...], label: str, c: float) -> bool:
-        return all(_is_yes(engine.ask(name, label, _weight(name, c)), least) for name in ops)
+    def passes(left: list[Question], label: str, c: float) -> bool:
+        return all(_is_yes(test.ask(label, c), least) for test in left)
 
-    def kept(sp: Superposition, ops: tuple[str, ...]) -> Superposition:
-        while ops and (column := _column(engine, ops[0], sp)):
-            sp, ops = _passing(engine, sp, column, least), ops[1:]
+    def kept(sp: Superposition, left: list[Question]) -> Superposition:
+        while left and (column := left[0].column(sp)):
+            sp, left = _passing(engine, sp, column, least), left[1:]
         if tracer := engine.tracer:
-            return adopt({x: c for x, c in sp.items() if tracer.tested(engine.tracing, x, partial(passes, ops, x, c))})
-        return adopt({x: c for x, c in sp.items() if passes(ops, x, c)}) if ops else sp
+            return adopt({x: c for x, c in sp.items() if tracer.tested(engine.tracing, x, partial(passes, left, x, c))})
+        return adopt({x: c for x, c in sp.items() if passes(left, x, c)}) if left else sp
 
     return sdrop(sequence_of([kept(sp, tests) for sp in value]))
 
