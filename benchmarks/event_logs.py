@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 from semdb import SequenceModel
-from semdb.sequences.reading import Sequences, read_sequences
+from semdb.sequences.reading import read_sequences
 
 ASKED, DAY = 20_000, 86_400
 SPELLINGS = {"ISO": "%Y-%m-%d %H:%M:%S", "with zones": "%Y-%m-%dT%H:%M:%S.%f+01:00", "day first": "%d/%m/%Y %H:%M:%S"}
@@ -44,7 +44,7 @@ def by_pandas(path: Path, spelling: str) -> list[list[str]]:
 
 def by_semdb(path: Path, spelling: str) -> SequenceModel:
     model = SequenceModel()
-    model.learn_many(read_sequences(path).batch)  # as `semdb learn` does
+    model.learn_many(read_sequences(path).without_details())  # as `semdb learn` does
     model.predict(["step 1"])
     return model
 
@@ -79,13 +79,13 @@ def reading(folder: Path, rows: int) -> None:
 def cases(folder: Path, logs: list[Path]) -> None:
     """The first two thirds of the cases to begin are learned whole, and the others are asked about."""
     for path in logs:
-        whole = read_sequences(path).as_cases()
-        order = whole.times[whole.batch.lines.starts[:-1]].argsort(kind="stable")
+        whole = read_sequences(path)
+        order = whole.timestamps[whole.starts[:-1]].argsort(kind="stable")
         past, new = map(whole.take, np.split(order, [round(len(order) * 2 / 3)]))
         for attributes in [{}, past.attributes] if past.attributes else [{}]:
             model = SequenceModel()
-            model.learn_many(Sequences.of(past._replace(attributes=attributes)))
-            result = model.evaluate(Sequences.of(new))
+            model.learn_many(past.with_details(attributes=attributes))
+            result = model.evaluate(new)
             if not attributes:
                 print(f"{path.name}\n  last event only  {figures(result.baseline, result.outlooks[1])}")
             print(f"  {'with attributes' if attributes else 'semdb':16} {figures(result.model, result.outlooks[0])}")
@@ -103,12 +103,14 @@ def figures(accuracy, outlook) -> str:
 def open_cases(whole) -> pd.DataFrame:
     """Random cases, each cut at a random event."""
     draw = np.random.default_rng(0)
-    rows = draw.choice(np.flatnonzero(whole.sizes > 1), ASKED)
-    cut = whole.take(rows, draw.integers(1, whole.sizes[rows]))
-    places = np.flatnonzero(cut.batch.lines.tokens)
-    columns = {"activity": (cut.batch.words, cut.batch.lines.tokens), **cut.attributes}
+    rows = draw.choice(np.flatnonzero(whole.lengths > 1), ASKED)
+    cut = whole.take(rows, draw.integers(1, whole.lengths[rows]))
+    places = np.flatnonzero(cut.tokens)
+    columns = {"activity": (cut.words, cut.tokens), **cut.attributes}
     frame = pd.DataFrame({name: np.array(values)[codes[places]] for name, (values, codes) in columns.items()})
-    return frame.assign(case=np.arange(ASKED).repeat(cut.sizes), timestamp=pd.to_datetime(cut.times[places], unit="s"))
+    return frame.assign(
+        case=np.arange(ASKED).repeat(cut.lengths), timestamp=pd.to_datetime(cut.timestamps[places], unit="s")
+    )
 
 
 def speed(folder: Path, model: SequenceModel, asked: pd.DataFrame) -> None:

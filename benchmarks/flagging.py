@@ -128,7 +128,7 @@ def rules(folder: Path) -> None:
         for seed in range(5):
             pool = shuffled(lines, seed)
             model, test = learned(pool[: len(pool) * 4 // 5]), pool[len(pool) * 4 // 5 :]
-            listed = main_rules(model.learned.candidates.batch, 30)
+            listed = main_rules(model.learned.candidates.sample, 30)
             guesses = {tuple(pattern): next(filter(None, then), "") for pattern, then in listed}
             right = []
             for line in (("", *line) for line in test):

@@ -11,9 +11,10 @@ from semdb.cli.sequence_options import Reader, naming_the_line, parallel_options
 from semdb.errors import SemdbError, counted
 from semdb.files import STANDARD_INPUT, check_output, locate, locked, note
 from semdb.sequences.data.corpus import NeverLearned
-from semdb.sequences.data.lines import BOUNDARY
+from semdb.sequences.data.lexicon import BOUNDARY
+from semdb.sequences.data.log import Log
 from semdb.sequences.model import SequenceModel, check_model_file
-from semdb.sequences.reading import RULE_FILES, Sequences
+from semdb.sequences.reading import RULE_FILES
 from semdb.sequences.settings import TOKEN_ENCODER, ModelSettings
 from semdb.sequences.stored.step_table import ROWS, WORDS, cut_note
 
@@ -77,7 +78,7 @@ def command(
     read.known = model.known
     if len(files) > 1 and (read.known.session or read.known.window or read.options.keys() & {"session", "window"}):
         read.known = read.known._replace(templates=read.templates(files))
-    found: Iterable[Sequences] = read.each(files, jobs, scheduler)
+    found: Iterable[Log] = read.each(files, jobs, scheduler)
     if settings["encoder"]:
         _teach_words(model, found := list(found))
     sequences, sizes, before = iter(found), [], _sequences_in(model)
@@ -102,15 +103,15 @@ def _sequences_in(model: SequenceModel) -> int:
 
 
 def _take(
-    model: SequenceModel, path: str, given: Sequences | SequenceModel, forget: bool, finished: bool
+    model: SequenceModel, path: str, given: Log | SequenceModel, forget: bool, finished: bool
 ) -> tuple[float, float]:
     """Learn or forget what one file holds. Tell how many sequences and tokens that is."""
-    found = given if isinstance(given, Sequences) else None
-    batch = given.batch if isinstance(given, Sequences) else given.learned.corpus.batch()
+    found = given if isinstance(given, Log) else None
+    batch = given if isinstance(given, Log) else given.learned.corpus.as_log()
     try:
         with naming_the_line(path, found) if found else nullcontext():
             if forget:
-                model.forget_many(found or batch)
+                model.forget_many(batch)
             elif isinstance(given, SequenceModel):
                 model.merge(given)
             else:
@@ -118,7 +119,7 @@ def _take(
     except NeverLearned as error:
         place = place_of(path, found, found.names[error.place]) if found else path
         raise SemdbError(f"{place}: {error}; the model is unchanged") from None
-    return float(batch.lines.counts.sum()), batch.lines.size()
+    return float(batch.counts.sum()), batch.size()
 
 
 def _model(into: str | None, settings: dict[str, Any]) -> SequenceModel:
@@ -137,7 +138,7 @@ def _model(into: str | None, settings: dict[str, Any]) -> SequenceModel:
         raise click.UsageError(str(error)) from None
 
 
-def _teach_words(model: SequenceModel, found: Iterable[Sequences]) -> None:
+def _teach_words(model: SequenceModel, found: Iterable[Log]) -> None:
     """A word encoder that knows no words yet learns their fingerprints from the data."""
     from semdb.htm import WordEncoder
 

@@ -18,14 +18,13 @@ from semdb.cli.sequence_options import (
 )
 from semdb.errors import SemdbError
 from semdb.files import locate, note
-from semdb.sequences.data.lines import Batch
+from semdb.sequences.data.log import Log
 from semdb.sequences.interface.arguments import moment
 from semdb.sequences.interface.report import guess_table, hints, outlook_lines, reasons, typed_tokens
 from semdb.sequences.interface.rows import Question, Row
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.predict.generation import generator
 from semdb.sequences.predict.predictor import MOST_STEPS
-from semdb.sequences.reading import Sequences
 
 
 @click.command("predict", context_settings={"show_default": True})
@@ -112,7 +111,7 @@ def command(
         _sample(model, prefix, sample, seed, start, output, format)
     elif format:
         with RowWriter(output, format) as rows:
-            rows.write(*model.prediction_rows(Sequences(Batch.of([prefix]), ["1"], {}), question))
+            rows.write(*model.prediction_rows(Log.of([prefix]), question))
     else:
         why = model.explain(prefix, top or 5, examples, start)
         for hint in hints(likeness, prefix, why):
@@ -125,7 +124,7 @@ def command(
         click.echo("\n".join(lines))
 
 
-def _rows(model: SequenceModel, path: str, found: Sequences, question: Question) -> list[Row]:
+def _rows(model: SequenceModel, path: str, found: Log, question: Question) -> list[Row]:
     with naming_the_line(path, found):
         note_if_foreign(model, found)
         return list(model.prediction_rows(found, question))

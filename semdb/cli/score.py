@@ -23,9 +23,10 @@ from semdb.cli.sequence_options import (
 from semdb.errors import counted
 from semdb.files import locate, note
 from semdb.sequences.conformance.scorer import Verdict
+from semdb.sequences.data.log import Log
 from semdb.sequences.interface.rows import verdict_row
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.reading import Sequences, log_settings
+from semdb.sequences.reading import log_settings
 from semdb.tabular.durations import parse_duration
 
 _LEAST_SILENCE = 60  # seconds, as a program may hold back its output for a while
@@ -112,7 +113,7 @@ def _silence(model: SequenceModel, window: str | None) -> float:
 
 
 def _scored(
-    model: SequenceModel, path: str, found: Sequences, rate: float | None, learned: bool, finished: bool
+    model: SequenceModel, path: str, found: Log, rate: float | None, learned: bool, finished: bool
 ) -> tuple[str, Scored]:
     with naming_the_line(path, found):
         note_if_foreign(model, found)

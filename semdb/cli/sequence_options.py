@@ -27,8 +27,9 @@ from semdb.files import (
     unpacked,
 )
 from semdb.sequences.conformance.invariants import KINDS, RATE, SOURCE, in_force
+from semdb.sequences.data.log import Log
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.reading import KEYWORDS, Known, Sequences, log_settings, read_sequences
+from semdb.sequences.reading import KEYWORDS, Known, log_settings, read_sequences
 from semdb.sequences.settings import PATTERN, THEN
 from semdb.tabular.durations import parse_duration
 
@@ -83,12 +84,14 @@ class Reader:
     known: Known = field(default_factory=Known)
     _piped: bytes | None = None  # all that a pipe held
 
-    def __call__(self, path: str, content: bytes | None = None) -> Sequences:
+    def __call__(self, path: str, content: bytes | None = None) -> Log:
         found = read_sequences(
             path, content=self._piped if content is None else content, known=self.known, **self.options
         )
-        if any(role not in self.options for role in found.columns) or (found.columns and "time" not in found.columns):
-            columns = {**found.columns, "time": found.columns.get("time", "none, so the rows' order")}
+        if any(role not in self.options for role in found.source.columns) or (
+            found.source.columns and "time" not in found.source.columns
+        ):
+            columns = {**found.source.columns, "time": found.source.columns.get("time", "none, so the rows' order")}
             note("Columns: " + "; ".join(f"{role}: {column}" for role, column in columns.items()) + ".")
         return found
 
@@ -122,14 +125,14 @@ class Reader:
         found = LogReader(settings, self.known.templates).read("\n".join(texts), shown_name(paths[0]))
         return list(dict.fromkeys([*self.known.templates, *found.templates]))
 
-    def each(self, paths: Sequence[str], jobs: int | None, scheduler: str | None) -> Iterator[Sequences]:
+    def each(self, paths: Sequence[str], jobs: int | None, scheduler: str | None) -> Iterator[Log]:
         """Several files in order, read side by side."""
         return _in_order(self, paths, jobs, scheduler)
 
     def answers(
         self,
         model: SequenceModel,
-        task: Callable[[SequenceModel, str, Sequences], Answer],
+        task: Callable[[SequenceModel, str, Log], Answer],
         paths: Sequence[str],
         pipe: "Arriving | None",
         jobs: int | None,
@@ -199,23 +202,23 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     return options(log_options, time_option, table_options)(with_reader)
 
 
-def place_of(data: str, found: Sequences, name: str) -> str:
+def place_of(data: str, found: Log, name: str) -> str:
     file = shown_name(data)
     return f"{file}: case {name}" if found.named_by == "case" else f"{file}:{name}"
 
 
 @contextmanager
-def naming_the_line(data: str, found: Sequences) -> Iterator[None]:
+def naming_the_line(data: str, found: Log) -> Iterator[None]:
     """Say where the file first has a token that the encoder could not read."""
     try:
         yield
     except UnreadableToken as error:
-        name = found.names[found.batch.first_with(error.token)]
+        name = found.names[found.first_with(error.token)]
         raise error.at(place_of(data, found, name)) from None
 
 
-def note_if_foreign(model: SequenceModel, found: Sequences) -> None:
+def note_if_foreign(model: SequenceModel, found: Log) -> None:
     """Data that is read otherwise than the model's was, by words for characters say, is mostly unknown."""
-    tokens = model.read_as([token for line in islice(found.batch.spelled(), 1000) for token in line])
+    tokens = model.read_as([token for line in islice(found.spelled(), 1000) for token in line])
     if sum(map(model.learned.corpus.knows, tokens)) < len(tokens) / 2 and len(tokens) > 1:
         note("Most of these tokens were never learned. Read the data with the options that `learn` was given.")

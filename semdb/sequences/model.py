@@ -18,12 +18,13 @@ from semdb.errors import SemdbError
 from semdb.files import PathLike, is_frame
 from semdb.formats import by_suffix
 from semdb.packages import MODEL, holds_model
+from semdb.sequences.data.log import Log
 from semdb.sequences.interface.arguments import Many, frame_sequences, many_sequences, moment, one_case, prefix_words
 from semdb.sequences.interface.rows import Question, Row, prediction_rows, verdict_row
 from semdb.sequences.interface.tokens import Tokens, words_of
 from semdb.sequences.predict.generation import draw, generator
 from semdb.sequences.predict.predictor import SequencePredictor
-from semdb.sequences.reading import Known, Sequences
+from semdb.sequences.reading import Known
 from semdb.sequences.settings import SESSION, TOKEN_ENCODER, WINDOW, ModelSettings
 from semdb.sequences.stored import learning
 from semdb.sequences.stored.codes import checked_encoder, codes_of
@@ -167,9 +168,9 @@ class SequenceModel:
         A log's cases go on from those of the same names. One that looks open waits until it ends, unless `finished`.
         """
         with many_sequences(self._context, lines, "learn") as found, self.database.engine.store.transaction():
-            if found.log:
-                learning.check_grouping(self._context, *found.log)
-            for op, text in zip((SESSION, WINDOW), found.log or (), strict=False):
+            if grouping := found.source.grouping:
+                learning.check_grouping(self._context, *grouping)
+            for op, text in zip((SESSION, WINDOW), grouping or (), strict=False):
                 if text:
                     self.database.engine.learn(op, MODEL, fresh(escape(text)))
             learning.learn(self._context, found, finished)
@@ -187,7 +188,7 @@ class SequenceModel:
         if theirs and (not ours or theirs.settings() != ours.settings()):
             raise SemdbError("these models cannot be merged, as the other learned its tokens through another encoder")
         with self.database.engine.store.transaction():
-            self.learn_many(other.learned.corpus.batch())
+            self.learn_many(other.learned.corpus.as_log())
             learning.merge(self._context, other._context)
 
     def forget(self, tokens: Tokens, **columns: Any) -> None:
@@ -234,7 +235,7 @@ class SequenceModel:
         question = Question(3 if top is None else top, start, steps, True, events or (), deadline, now)
         return as_frame(list(self.prediction_rows(found, question)), prefix, found)
 
-    def prediction_rows(self, found: Sequences, question: Question) -> Iterator[Row]:
+    def prediction_rows(self, found: Log, question: Question) -> Iterator[Row]:
         """What `semdb predict --each` writes, and a frame holds."""
         found, outlooks = self.with_beginnings(found), None
         if question.wants_outlook(is_log=found.named_by == "case" and bool(self.learned.cases.names)):
@@ -260,10 +261,9 @@ class SequenceModel:
 
         events = [events] if isinstance(events, str) else words_of(events)
         with many_sequences(self._context, lines, "outlook") as found:
-            cases = found.as_cases()
-            batch = cases.batch._replace(words=["", *self.read_as(cases.batch.words[1:])])
+            cases = found.with_words(["", *self.read_as(found.words[1:])])
             past = past_of(self._context, last_only=not start)
-            return past.outlooks(cases._replace(batch=batch), events, seconds_of(deadline), moment(now))
+            return past.outlooks(cases, events, seconds_of(deadline), moment(now))
 
     def generate(self, prefix: Tokens = (), seed: Any = None, longest: int = 1000, start: bool = True) -> list[str]:
         """Draw a whole sequence that begins with the prefix, token by token, up to its end or `longest` more tokens."""
@@ -314,7 +314,7 @@ class SequenceModel:
         with many_sequences(self._context, lines, "score") as found:
             return verdicts(self._context, found if learned else self.with_beginnings(found), rate, learned, finished)
 
-    def with_beginnings(self, found: Sequences) -> Sequences:
+    def with_beginnings(self, found: Log) -> Log:
         """Where a case goes on from one that the model keeps as open, with that one's earlier events."""
         return learning.with_beginnings(self._context, found)
 
@@ -339,7 +339,7 @@ class SequenceModel:
         from semdb.sequences.stored.derived import invariants_of
 
         top = whole("top", top, 0)
-        rules, most = main_rules(self.learned.candidates.batch, top), None if all_invariants else (top + 1) // 2
+        rules, most = main_rules(self.learned.candidates.sample, top), None if all_invariants else (top + 1) // 2
         return rules_table(
             rules, stated_rules(self._context), invariants_of(self._context, rate), most, self.learned.corpus.joint
         )
@@ -351,7 +351,7 @@ class SequenceModel:
         from semdb.sequences.stored.derived import invariants_of
 
         top = whole("top", top, 0)
-        lines = rules_text(main_rules(self.learned.candidates.batch, top), invariants_of(self._context, rate))
+        lines = rules_text(main_rules(self.learned.candidates.sample, top), invariants_of(self._context, rate))
         return "".join(f"{line}\n" for line in lines)
 
     def evaluate(self, lines: Many, **columns: Any) -> Evaluation:

@@ -150,8 +150,9 @@ def lines_through(engine: Engine, sp: Superposition) -> Superposition:
     context = engine.context
     learned, found = learned_of(context), dict[tuple[int, ...], float]()
     if labels := {label for label in sp if label in context.table(THEN) and is_node(context, label)}:
-        lines = learned.nodes.lines(np.array([row for row in map(learned.row_of, labels) if row is not None], np.int64))
-        found = {tuple(lines.line(row)): count for row, count in enumerate(lines.counts.tolist())}
+        through = np.array([row for row in map(learned.row_of, labels) if row is not None], np.int64)
+        lines = learned.nodes.variants(learned.corpus.lexicon.words, through)
+        found = {tuple(lines.trace(row)): count for row, count in enumerate(lines.counts.tolist())}
     for label in (label for label in sp if label not in labels):
         found |= {line: count for line, (count, _) in lines_with(learned.likeness(context), [unescape(label)]).items()}
     words, joint = learned.corpus.lexicon.words, ", " if learned.corpus.joint != " " else " "

@@ -1,21 +1,21 @@
 """Sequences from files and data frames: lines of tokens, lines of characters, and event logs."""
 
-import functools
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from semdb.errors import SemdbError, counted
 from semdb.files import LINE_END, STANDARD_INPUT, TABLES, decode, is_frame, note, read_bytes, shown_name, suffix_of_name
-from semdb.sequences.data.cases import Cases
-from semdb.sequences.data.lines import BOUNDARY, Batch, Lexicon, Lines
+from semdb.sequences.data.attributes import with_bands
+from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
+from semdb.sequences.data.log import Log, LogSource
 from semdb.sequences.data.spans import SpanTable
 from semdb.tabular.options import NAMES, ReadOptions, as_names
 from semdb.tabular.sniffing import LOOKS_LIKE_JSON, has_event_headings, is_binary_or_xml, looks_like_table
-from semdb.values.vectors import Ints
+from semdb.values.vectors import Floats, Ints
 
 if TYPE_CHECKING:
     from semdb.tabular.log_lines import LogSettings
@@ -48,36 +48,6 @@ class Known(NamedTuple):
     attributes: Mapping[str, bool] | None = None  # each with whether it is kept as bands; None if it has no cases
 
 
-@dataclass
-class Sequences:
-    """The sequences of a file. `names` holds each one's case, or its line number."""
-
-    batch: Batch
-    _names: list[str] | Ints
-    columns: dict[str, str]  # for an event log, the columns that were used as case, event and time
-    cases: Cases | None = None  # if there are times or attributes
-    log: "LogSettings | None" = None  # if they are raw log lines
-
-    @classmethod
-    def of(cls, cases: Cases) -> "Sequences":
-        return cls(cases.batch, cases.names, {}, cases)
-
-    def as_cases(self) -> Cases:
-        return self.cases or Cases.untimed(self.names, self.batch)
-
-    @functools.cached_property
-    def lines(self) -> list[list[str]]:
-        return list(self.batch.spelled())
-
-    @functools.cached_property
-    def names(self) -> list[str]:
-        return self._names if isinstance(self._names, list) else list(map(str, self._names.tolist()))
-
-    @property
-    def named_by(self) -> str:
-        return "case" if self.columns or self.log or self.cases else "line"
-
-
 def read_sequences(
     source: Any,
     *,
@@ -94,7 +64,7 @@ def read_sequences(
     known: Known = Known(),  # noqa: B008
     content: bytes | None = None,
     **table_options: Any,
-) -> Sequences:
+) -> Log:
     """Read a file, standard input for "-", or a data frame. If the file's `content` is given, it is not opened.
 
     It is an event log if a column is named, or it is a table by its name or its kind. Columns that are not named are
@@ -120,7 +90,7 @@ def read_sequences(
         if "\0" in data:
             raise SemdbError(f"{name} holds binary data, not sequences")
         is_json = not is_text and (suffix == ".json" or LOOKS_LIKE_JSON.match(data))
-        if is_json and (arrays := _read_arrays(data, name)):
+        if is_json and (arrays := _read_arrays(data, name)) is not None:
             return arrays
         if is_text or not (is_log or is_event_log(data, suffix, source == STANDARD_INPUT)):
             if not is_text and looks_like_table(data):
@@ -136,10 +106,9 @@ def read_sequences(
     log = read_events(
         sheet, options, case, event, time, order, newest_first, known.attributes if attribute is None else attribute
     )
-    found = _of_events(log.cases, log.sizes, log.words, log.events, log.times, log.attributes, log.columns)
-    if found.cases and known.attributes:
-        found.cases = found.cases.with_bands([name for name, banded in known.attributes.items() if banded])
-    return found
+    found = _of_events(log.cases, log.sizes, log.words, log.events, log.times, log.attributes)
+    amounts = [name for name, is_banded in (known.attributes or {}).items() if is_banded]
+    return with_bands(replace(found, source=LogSource(log.columns)), amounts)
 
 
 def is_event_log(text: str, suffix: str, is_piped: bool) -> bool:
@@ -156,18 +125,19 @@ def log_settings(session: str | None, window: str | None, known: Known) -> "LogS
 
 
 def _of_events(
-    names: list[str], sizes: Ints, words: list[str], events: Ints, times: Any, attributes: Any, columns: dict[str, str]
-) -> Sequences:
-    gaps = np.append(0, sizes.cumsum())
-    batch = Batch(["", *words], Lines.of(np.insert(events + 1, gaps, BOUNDARY))).as_first_met()
-    if times is None and not attributes:
-        return Sequences(batch, names, columns)
-    held = {name: (values, np.insert(codes, gaps, 0)) for name, (values, codes) in attributes.items()}
-    times = np.full(len(batch.lines.tokens), np.nan) if times is None else np.insert(times, gaps, np.nan)
-    return Sequences(batch, names, columns, Cases(names, batch, times, held, np.zeros(len(names), bool)))
+    names: list[str], lengths: Ints, words: list[str], events: Ints, timestamps: Floats | None, attributes: Any
+) -> Log:
+    """The log of columns that have a row for each event, case after case."""
+    gaps = np.append(0, lengths.cumsum())
+    log = Log.of_tokens(["", *words], np.insert(events + 1, gaps, BOUNDARY)).as_first_met()
+    return log.with_details(
+        names=names,
+        timestamps=None if timestamps is None else np.insert(timestamps, gaps, np.nan),
+        attributes={name: (values, np.insert(codes, gaps, 0)) for name, (values, codes) in attributes.items()},
+    )
 
 
-def _read_log(text: str, name: str, settings: "LogSettings", templates: Sequence[str]) -> Sequences:
+def _read_log(text: str, name: str, settings: "LogSettings", templates: Sequence[str]) -> Log:
     """A case's lines stay in the order of the file."""
     from semdb.tabular.log_lines import LogReader
 
@@ -182,12 +152,11 @@ def _read_log(text: str, name: str, settings: "LogSettings", templates: Sequence
     groups, events = names.add(log.cases) - 1, words.add(log.templates) - 1
     rows = groups.argsort(kind="stable")
     times = None if np.isnan(log.times).all() else log.times[rows]
-    found = _of_events(names.words[1:], np.bincount(groups), words.words[1:], events[rows], times, {}, {})
-    found.log = settings
-    return found
+    found = _of_events(names.words[1:], np.bincount(groups), words.words[1:], events[rows], times, {})
+    return replace(found, source=LogSource(grouping=settings))
 
 
-def _read_arrays(text: str, name: str) -> Sequences | None:
+def _read_arrays(text: str, name: str) -> Log | None:
     """JSON that is an array of tokens for each sequence."""
     from semdb.tabular.records import documents
 
@@ -197,19 +166,19 @@ def _read_arrays(text: str, name: str) -> Sequences | None:
     if not values or not all(isinstance(line, list) and all(isinstance(x, str) for x in line) for line in values):
         return None
     numbered = {str(number): line for number, line in enumerate(values, 1) if line}
-    return Sequences(Batch.of(numbered.values()), list(numbered), {})
+    return Log.of(numbered.values()).with_details(names=list(numbered))
 
 
-def _read_lines(text: str, name: str, characters: bool) -> Sequences:
+def _read_lines(text: str, name: str, characters: bool) -> Log:
     if not text or text.isspace():
         raise SemdbError(f"{name} holds no sequences")
     if characters:
         numbered = [(number, line) for number, line in enumerate(LINE_END.split(text), 1) if line.strip()]
-        return Sequences(Batch.of(line for _, line in numbered), [str(number) for number, _ in numbered], {})
+        return Log.of(line for _, line in numbered).with_details(names=[str(number) for number, _ in numbered])
     return _read_words(LINE_END.sub("\n", text) if "\r" in text else text)
 
 
-def _read_words(text: str) -> Sequences:
+def _read_words(text: str) -> Log:
     """Split as `str.split` does. A line's end is numbered with the words, and comes first, so it is BOUNDARY."""
     table = SpanTable(np.uint8, len(text) * (1 if text.isascii() else 4) + 1)
     tokens, size, start = np.zeros(len(text) + 2, np.int32), 1, 0
@@ -230,4 +199,4 @@ def _read_words(text: str) -> Sequences:
         numbers.append((np.flatnonzero(filled) + passed + 1).astype(np.int32))
         size, start, passed = size + len(found), end, passed + len(filled)
     words = np.insert(table.items, table.bounds[1:-1], 32)[1:].tobytes().decode().split(" ")
-    return Sequences(Batch(words, Lines.of(tokens[:size])), np.concatenate([np.empty(0, np.int32), *numbers]), {})
+    return Log.of_tokens(words, tokens[:size], numbers=np.concatenate([np.empty(0, np.int32), *numbers]))

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from semdb.sequences.data.cases import Cases
-from semdb.sequences.data.lines import BOUNDARY, Lexicon
+from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
+from semdb.sequences.data.log import Log
 from semdb.sequences.stored.nodes import Nodes
 from semdb.values.vectors import Floats, Ints
 
@@ -39,13 +39,13 @@ def steps_after(tree: Nodes, steps: int) -> Iterator[tuple[Ints, Ints, Floats]]:
         earlier = tree.parents[earlier]
 
 
-def waits_at(tree: Nodes, cases: Cases, lexicon: Lexicon) -> tuple[Ints, Floats]:
+def waits_at(tree: Nodes, cases: Log, lexicon: Lexicon) -> tuple[Ints, Floats]:
     """For each timed event of a finished case, its node and the seconds since the event before; sorted by both."""
     cases = cases.take(np.flatnonzero(~cases.is_open))
     if np.isnan(waits := cases.waits()).all():
         return np.empty(0, int), np.empty(0)
     children = {key: node for node, key in enumerate(zip(tree.parents.tolist(), tree.tokens.tolist(), strict=True))}
-    tokens = np.append(BOUNDARY, lexicon.find(cases.batch.words[1:]))[cases.batch.lines.tokens]
+    tokens = np.append(BOUNDARY, lexicon.find(cases.words[1:]))[cases.tokens]
     node, walked = _START, []
     for token in tokens.tolist():  # a case is lost if its line was edited
         walked.append(node := _START if token == BOUNDARY else children.get((node, token), _LOST))

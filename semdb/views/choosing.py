@@ -14,10 +14,10 @@ from semdb.files import TABLES, PathLike, is_frame, locate, read_bytes, suffix_o
 from semdb.formats.by_suffix import FORMATS, suffix_of
 from semdb.formats.edges import Roles
 from semdb.packages import holds_model
-from semdb.sequences.data.lines import Batch
+from semdb.sequences.data.log import Log
 from semdb.sequences.interface.tokens import Tokens, words_of
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.reading import KEYWORDS, RULE_FILES, Known, Sequences, read_sequences
+from semdb.sequences.reading import KEYWORDS, RULE_FILES, Known, read_sequences
 from semdb.streams.settings import Settings
 from semdb.tabular.headings import CALENDAR, CASES, EVENTS, TIMES, fold
 from semdb.tabular.numbers import is_number
@@ -172,13 +172,13 @@ def _loaded(path: str, options: dict[str, Any]) -> Database:
     return database
 
 
-def _scored(given: Any, options: dict[str, Any], model: SequenceModel) -> tuple[str, Sequences]:
+def _scored(given: Any, options: dict[str, Any], model: SequenceModel) -> tuple[str, Log]:
     if isinstance(given, str | os.PathLike):
         return title_of([path := str(locate(given))]), _sequences(path, options, model.known)
     return "the data to score", _sequences(given, options, model.known)
 
 
-def _sequences(given: Any, options: dict[str, Any], known: Known) -> Sequences:
+def _sequences(given: Any, options: dict[str, Any], known: Known) -> Log:
     """Of a file, a data frame or a list."""
     if isinstance(given, str) or is_frame(given):
         return read_sequences(given, known=known, **options)
@@ -186,4 +186,4 @@ def _sequences(given: Any, options: dict[str, Any], known: Known) -> Sequences:
         raise SemdbError(f"cannot view {given!r:.80}; give a file, a database, a model or a list of sequences")
     if not (lines := {str(number): words for number, words in enumerate(map(words_of, given), 1) if words}):
         raise SemdbError("there are no sequences to view")
-    return Sequences(Batch.of(lines.values()), list(lines), {})
+    return Log.of(lines.values()).with_details(names=list(lines))

@@ -9,9 +9,9 @@ import numpy as np
 
 from semdb.errors import SemdbError, counted, did_you_mean
 from semdb.sequences.conformance.invariants import KINDS
-from semdb.sequences.data.lines import BOUNDARY
+from semdb.sequences.data.lexicon import BOUNDARY
+from semdb.sequences.data.log import Log
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.reading import Sequences
 from semdb.sequences.stored.codes import codes_of
 from semdb.sequences.stored.step_table import step_headings
 from semdb.values.vectors import Floats, Ints
@@ -40,7 +40,7 @@ def sequences_page(
     model: SequenceModel,
     title: str,
     around: str | None = None,
-    scored: tuple[str, Sequences] | None = None,
+    scored: tuple[str, Log] | None = None,
     rate: float | None = None,
 ) -> Page:
     """With `around`, the page opens on that token, and keeps its branches if it cannot keep everything.
@@ -65,7 +65,7 @@ def sequences_page(
     cut = [notes[part] for part in ("branches", "steps", "graph") if part in notes]
     told = [" ".join([*cut, "--around TOKEN brings in any other token."])] if cut else []
     told += [notes["times"]] if "times" in notes else []
-    if len(model.learned.candidates.batch.lines.tokens) < len(corpus.lines.tokens):
+    if len(model.learned.candidates.sample.tokens) < len(corpus.variants.tokens):
         notes["rules"] = "They were found in a sample of the sequences, and support counts within it."
     words, rules = _renumber(arrays, model), [map(held_sentence, row) for row in model.rules(rate=rate).rows]
     data = {
@@ -164,22 +164,22 @@ def _renumber(arrays: Arrays, model: SequenceModel) -> list[str]:
     return [corpus.lexicon.words[token] for token in used.tolist()]
 
 
-def _flagged(model: SequenceModel, name: str, found: Sequences, rate: float | None) -> dict[str, Any]:
+def _flagged(model: SequenceModel, name: str, found: Log, rate: float | None) -> dict[str, Any]:
     """As `semdb score --only-unusual` lists them."""
     verdicts = model.score_many(found, rate)
     rows = sorted(
         (row for row, verdict in enumerate(verdicts) if verdict.unusual), key=lambda row: -verdicts[row].score
     )
-    (words, lines), cases = model.with_beginnings(found).batch, []
+    lines, cases = model.with_beginnings(found), []
     for row in rows[:MOST_FLAGGED]:
-        line, verdict = lines.line(row), verdicts[row]
+        line, verdict = lines.trace(row), verdicts[row]
         cases.append(
             {
                 "name": held_label(found.names[row]),
                 "score": round(float(verdict.score), 3),
                 "reason": held_sentence(verdict.reason),
                 "named": [held_label(word) for word in verdict.tokens],
-                "words": [held_label(words[token]) for token in line[:LONGEST_FLAGGED]],
+                "words": [held_label(lines.words[token]) for token in line[:LONGEST_FLAGGED]],
                 "length": len(line),
             }
         )

@@ -179,4 +179,4 @@ def test_a_window_goes_on_in_the_next_file_but_not_in_another_machines(parts, wi
         Path(f"{name}.log").write_text("".join(lines[row] for row in rows))
     semdb("learn", "a.log", "b.log", "--window", "5m", "-o", "windows.sw")
     cases = SequenceModel.load("windows.sw").learned.cases
-    assert (len(cases.names), cases.sizes.sum()) == (windows, 4)
+    assert (len(cases.names), cases.lengths.sum()) == (windows, 4)

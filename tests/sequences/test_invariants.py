@@ -5,8 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semdb import SemdbError, SequenceModel
-from semdb.sequences.data.cases import Cases
-from semdb.sequences.reading import Sequences
+from semdb.sequences.data.log import Log
 
 HOUR = 3600
 
@@ -24,7 +23,7 @@ def varied(count, seed):
 
 
 def log(*cases):
-    return Sequences.of(Cases.of([str(number) for number in range(len(cases))], cases))
+    return Log.of_events([str(number) for number in range(len(cases))], cases)
 
 
 def ticket(wait=HOUR, who="Bo", product="tea"):

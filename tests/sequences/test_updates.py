@@ -5,15 +5,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semdb import SemdbError, SequenceModel
+from semdb.sequences.stored.cases import case_texts
 
 from .logs import at, claims, cut, desk, learned, log
 
 
 def contents(model):
     """The counted lines, and every case with its times."""
-    lines, cases = model.learned.corpus.batch(), model.learned.cases
-    counts = dict(zip(map(tuple, lines.spelled()), lines.lines.counts.tolist(), strict=True))
-    return counts, dict(zip(cases.names, cases.texts(), strict=True))
+    lines, cases = model.learned.corpus.as_log(), model.learned.cases
+    counts = dict(zip(map(tuple, lines.spelled()), lines.counts.tolist(), strict=True))
+    return counts, dict(zip(cases.names, case_texts(cases), strict=True))
 
 
 @st.composite

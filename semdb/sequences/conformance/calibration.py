@@ -23,9 +23,8 @@ from semdb.sequences.conformance.invariants import (
     Checker,
     Invariant,
 )
-from semdb.sequences.data.cases import Cases
-from semdb.sequences.data.lines import Batch
-from semdb.sequences.data.sampling import sample
+from semdb.sequences.data.log import Log
+from semdb.sequences.data.sampling import sample_traces
 from semdb.values.vectors import Floats
 
 # Each measure's share of the rate. A new event also makes a new set, so they may sum to more than 1.
@@ -76,24 +75,23 @@ def limit(measure: str, values: Floats, times: Floats, rate: float, exact: bool 
 class Candidates:
     """All that might be an invariant of a model, and the strongest that each learned sequence breaks."""
 
-    def __init__(self, learned: Batch, cases: Cases | None) -> None:
-        self.batch = learned._replace(lines=sample(learned.lines, _TOKENS))
+    def __init__(self, learned: Log, cases: Log) -> None:
+        self.sample = sample_traces(learned, _TOKENS)
         self._cases = cases
 
     @cached_property
     def _of_lines(self) -> tuple[list[Invariant], Floats]:
-        found = mining.of_lines(self.batch) if len(self.batch.lines.counts) else []
+        found = mining.of_lines(self.sample) if len(self.sample) else []
         broken = [invariant for invariant in found if invariant.exceptions]
-        rows, numbers = Checker(broken).by_lines(self.batch)
-        worst = np.zeros((len(_FAMILIES), len(self.batch.lines.counts)))
+        rows, numbers = Checker(broken).by_lines(self.sample)
+        worst = np.zeros((len(_FAMILIES), len(self.sample)))
         families = np.array([_FAMILY_OF[invariant.kind] for invariant in broken], np.int64)
         np.maximum.at(worst, (families[numbers], rows), np.array(list(map(mining.left_out, broken)))[numbers])
         return found, worst
 
     @cached_property
     def _of_events(self) -> tuple[list[Invariant], Floats]:
-        assert self._cases
-        found, starts = mining.of_events(self._cases), self._cases.batch.lines.starts
+        found, starts = mining.of_events(self._cases), self._cases.starts
         broken = [invariant for invariant in found if invariant.exceptions]
         places, numbers = Checker(list(map(mining.without_rarest, broken))).by_events(self._cases)
         worst = np.zeros(len(starts) - 1)
@@ -103,11 +101,11 @@ class Candidates:
 
     def invariants(self, rate: float) -> list[Invariant]:
         found = []
-        if len(self.batch.lines.counts):
+        if len(self.sample):
             candidates, worst = self._of_lines
-            least = [max(limit("invariants", each, self.batch.lines.counts, rate), mining.WEAKEST) for each in worst]
+            least = [max(limit("invariants", each, self.sample.counts, rate), mining.WEAKEST) for each in worst]
             found = mining.pruned([x for x in candidates if x.strength > least[_FAMILY_OF[x.kind]] + 1e-9])
-        if self._cases and self._cases.names:
-            weakest = max(limit("events", self._of_events[1], np.ones(len(self._cases.names)), rate), mining.WEAKEST)
+        if len(self._cases):
+            weakest = max(limit("events", self._of_events[1], np.ones(len(self._cases)), rate), mining.WEAKEST)
             found += [x for x in self._of_events[0] if x.strength > weakest + 1e-9]
         return found

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.sequences.conformance.repairs import MOST_WORDS, Repair, Repairer
-from semdb.sequences.data.lines import Batch, Lines
+from semdb.sequences.data.log import Log
 from semdb.sequences.predict.likeness import CodeLikeness
 from semdb.sequences.predict.mixture import CHANCE, SURPRISE
 from semdb.sequences.predict.predictor import SequencePredictor
@@ -37,7 +37,7 @@ class StepEvidence(NamedTuple):
 
 
 class Measurer:
-    def __init__(self, predictor: SequencePredictor, learned: Lines) -> None:
+    def __init__(self, predictor: SequencePredictor, learned: Log) -> None:
         """`learned` is a sample of the model's lines."""
         self.predictor, self.usual = predictor, 0.0  # the share of steps that are unlikely
         self._repairer = Repairer(predictor, learned) if _can_repair(predictor, learned) else None
@@ -45,43 +45,44 @@ class Measurer:
         self._sets, places = np.unique(self._set_keys(learned), return_inverse=True)
         self._set_counts = np.bincount(places, learned.counts)
 
-    def tokens(self, batch: Batch) -> Lines:
-        """In the model's own tokens: with an encoder, the nearest."""
-        return batch.lines._replace(tokens=self.predictor.likeness.query(batch.words, batch.lines.tokens).tokens)
+    def tokens(self, log: Log) -> Log:
+        """The traces in the model's own tokens: with an encoder the nearest, and UNKNOWN where there is none."""
+        tokens = self.predictor.likeness.query(log.words, log.tokens).tokens
+        return Log(self.predictor.corpus.lexicon.words, tokens, log.starts, log.counts, log.numbers)
 
-    def novel(self, batch: Batch, lines: Lines, learned: bool) -> Ints:
+    def novel(self, log: Log, lines: Log, learned: bool) -> Ints:
         """For each step, whether its token was never learned, or only in that line."""
         own = np.zeros(1, np.intp)
         if learned:
             _, places, times = np.unique(_pairs(lines), return_inverse=True, return_counts=True)
             own = times[places]
         known = {"", *(word for rule in self.predictor.stated for word in rule.then)}
-        is_known = np.array([word in known for word in batch.words])[batch.lines.tokens[1:]]
+        is_known = np.array([word in known for word in log.words])[log.tokens[1:]]
         novel: Ints = (self.predictor.corpus.frequencies[lines.tokens[1:]] <= own) & ~is_known
         return novel
 
-    def alike(self, lines: Lines, learned: bool) -> Floats:
+    def alike(self, lines: Log, learned: bool) -> Floats:
         """How many other learned sequences had each line's set of tokens."""
         places = self._sets.searchsorted(keys := self._set_keys(lines)).clip(max=len(self._sets) - 1)
         counts: Floats = self._set_counts[places] * (self._sets[places] == keys)
         return np.maximum(counts - learned, 0)
 
-    def _set_keys(self, lines: Lines) -> Ints:
+    def _set_keys(self, lines: Log) -> Ints:
         pairs = np.unique(_pairs(lines))
         tokens = (pairs & 0xFFFFFFFF).astype(np.uint32).view(np.int32)
         return np.add.reduceat(self._codes[tokens], run_starts(pairs >> 32))
 
-    def chances(self, batch: Batch, learned: bool, obeying: bool = True, known: list[Floats] | None = None) -> Floats:
+    def chances(self, log: Log, learned: bool, obeying: bool = True, known: list[Floats] | None = None) -> Floats:
         """Each step's probability and surprise. `known` holds those of each line's first steps."""
-        places, chances = np.arange(1, len(batch.lines.tokens)), np.empty((len(batch.lines.tokens) - 1, 2))
+        places, chances = np.arange(1, len(log.tokens)), np.empty((len(log.tokens) - 1, 2))
         if known:
-            [rows] = gather(batch.lines.starts[:-1] - 1, np.array(list(map(len, known))), places - 1)
+            [rows] = gather(log.starts[:-1] - 1, np.array(list(map(len, known))), places - 1)
             chances[rows], places = np.concatenate(known), np.delete(places, rows)
-        answers = self.predictor.answer(batch, leave_out=learned, loosely=True, obeying=obeying, places=places)
+        answers = self.predictor.answer(log, leave_out=learned, loosely=True, obeying=obeying, places=places)
         chances[places - 1] = answers.chances[:, [CHANCE, SURPRISE]]
         return chances
 
-    def steps(self, lines: Lines, chances: Floats, learned: bool, finished: bool) -> StepEvidence:
+    def steps(self, lines: Log, chances: Floats, learned: bool, finished: bool) -> StepEvidence:
         """An open line is measured at its worst so far, without its end or what a repair would need to know."""
         sizes, starts = np.diff(lines.starts), lines.starts[:-1] - 1
         rows, counted = np.arange(len(sizes)).repeat(sizes), (lines.tokens[1:] != 0) | finished
@@ -109,7 +110,7 @@ class Measurer:
         )
 
 
-def _can_repair(predictor: SequencePredictor, learned: Lines) -> bool:
+def _can_repair(predictor: SequencePredictor, learned: Log) -> bool:
     """In sparse data a repair helps a new line far more than a learned one, so those could not set its limit."""
     frequencies = predictor.corpus.frequencies
     if len(frequencies) > MOST_WORDS or isinstance(predictor.likeness, CodeLikeness):
@@ -121,20 +122,20 @@ def _can_repair(predictor: SequencePredictor, learned: Lines) -> bool:
 class NearestSets:
     """The Jaccard distance from a line's set of tokens to the nearest set of some learned lines."""
 
-    def __init__(self, learned: Lines, words: int) -> None:
+    def __init__(self, learned: Log, words: int) -> None:
         self._words = words
         self._sets = self._marks(learned)
         self._sizes = self._sets.sum(axis=1)
 
-    def _marks(self, lines: Lines) -> np.ndarray:
+    def _marks(self, lines: Log) -> np.ndarray:
         """A token that was never learned has no column."""
-        marks, tokens = np.zeros((len(lines.counts), self._words), np.float32), lines.tokens[1:]
+        marks, tokens = np.zeros((len(lines), self._words), np.float32), lines.tokens[1:]
         marks[np.arange(len(marks)).repeat(np.diff(lines.starts)), tokens.clip(0)] = 1
         return marks[:, 1:]
 
-    def distances(self, lines: Lines, rows: Ints, learned: bool) -> Floats:
+    def distances(self, lines: Log, rows: Ints, learned: bool) -> Floats:
         """Of these rows, whose sets no other learned sequence had. The rest are 0."""
-        distances = np.zeros(len(lines.counts))
+        distances = np.zeros(len(lines))
         for start in range(0, len(rows), _SETS_AT_ONCE):
             marks = self._marks(lines.take(part := rows[start : start + _SETS_AT_ONCE]))
             shared = marks @ self._sets.T
@@ -143,7 +144,7 @@ class NearestSets:
         return distances
 
 
-def _pairs(lines: Lines) -> Ints:
+def _pairs(lines: Log) -> Ints:
     """For each step, its line and token as one number."""
     sizes = np.diff(lines.starts)
     pairs: Ints = np.arange(len(sizes), dtype=np.int64).repeat(sizes) << 32 | lines.tokens[1:].astype(np.uint32)

@@ -13,8 +13,8 @@ import numpy as np
 from semdb.checks import finite
 from semdb.errors import SemdbError
 from semdb.packages import MODEL
-from semdb.sequences.data.cases import Cases, attribute_ket, read_attribute
-from semdb.sequences.data.lines import Batch
+from semdb.sequences.data.attributes import attribute_ket, read_attribute
+from semdb.sequences.data.log import Log
 from semdb.store.context import Context
 from semdb.tabular.durations import duration_text, parse_duration
 from semdb.values import Sequence, escape, unescape
@@ -47,13 +47,13 @@ class Facts(NamedTuple):
     last: Ints  # -1 then
 
     @classmethod
-    def of(cls, batch: Batch, columns: dict[str, int]) -> Iterator["Facts"]:
+    def of(cls, log: Log, columns: dict[str, int]) -> Iterator["Facts"]:
         """For a part of the lines at a time. Column 0 is ANY."""
-        column_of, width = np.array([columns.get(word, 0) for word in batch.words]), len(columns)
-        for row in range(0, len(batch.lines.counts), _LINES_AT_ONCE):
-            starts = batch.lines.starts[row : row + _LINES_AT_ONCE + 1]
+        column_of, width = np.array([columns.get(word, 0) for word in log.words]), len(columns)
+        for row in range(0, len(log), _LINES_AT_ONCE):
+            starts = log.starts[row : row + _LINES_AT_ONCE + 1]
             sizes, shape = np.diff(starts), (len(starts) - 1, width)
-            cells = np.arange(len(sizes)).repeat(sizes) * width + column_of[batch.lines.tokens[starts[0] : starts[-1]]]
+            cells = np.arange(len(sizes)).repeat(sizes) * width + column_of[log.tokens[starts[0] : starts[-1]]]
             places = (np.arange(starts[0], starts[-1]) - starts[:-1].repeat(sizes)).astype(np.int32)
             count = np.bincount(cells, minlength=len(sizes) * width).astype(np.int32).reshape(shape)
             first, last = np.full(count.size, _NEVER, np.int32), np.full(count.size, -1, np.int32)
@@ -69,7 +69,7 @@ class Kind(NamedTuple):
     wording: str  # of the event and the other thing
     other: str  # what that is: "event", "count", "duration", "attribute", or "" for nothing
     needs_end: bool  # an open case cannot have broken it yet
-    is_broken: Callable[[Facts, Any, Any], Any] | None  # given the columns or numbers; None if it needs `Cases`
+    is_broken: Callable[[Facts, Any, Any], Any] | None  # given the columns or numbers; None if it needs `Log`
 
 
 FIRST = Kind("comes-first", "{} always comes first", "", False, lambda f, a, _: f.first[:, a] > 0)
@@ -229,10 +229,10 @@ class Checker:
                 self._groups.append((kind.is_broken, np.array(numbers), a, b))
         self._of_events = [(n, x) for n, x in enumerate(invariants) if not x.kind.is_broken]
 
-    def by_lines(self, batch: Batch) -> tuple[Ints, Ints]:
+    def by_lines(self, log: Log) -> tuple[Ints, Ints]:
         """Each breach's line and invariant."""
         found, passed = [np.empty((2, 0), np.int64)], 0
-        for facts in Facts.of(batch, self._columns) if self._groups else ():
+        for facts in Facts.of(log, self._columns) if self._groups else ():
             for is_broken, numbers, a, b in self._groups:
                 rows, which = np.nonzero(is_broken(facts, a, b))
                 found.append(np.array([rows + passed, numbers[which]]))
@@ -240,14 +240,14 @@ class Checker:
         lines, invariants = np.concatenate(found, axis=1)
         return lines, invariants
 
-    def by_events(self, cases: Cases) -> tuple[Ints, Ints]:
+    def by_events(self, cases: Log) -> tuple[Ints, Ints]:
         """Each breach of time or attribute: its place and invariant."""
         found = [np.empty((2, 0), np.int64)]
         if self._of_events:
-            tokens, waits = cases.batch.lines.tokens, cases.waits()
+            tokens, waits = cases.tokens, cases.waits()
             order = np.argsort(tokens, kind="stable")
-            edges = np.searchsorted(tokens[order], np.arange(len(cases.batch.words) + 1)).tolist()
-            places_of = {word: order[edges[n] : edges[n + 1]] for n, word in enumerate(cases.batch.words)}
+            edges = np.searchsorted(tokens[order], np.arange(len(cases.words) + 1)).tolist()
+            places_of = {word: order[edges[n] : edges[n + 1]] for n, word in enumerate(cases.words)}
             places_of[ANY] = order[edges[1] :]
         for number, (kind, event, other, *_) in self._of_events:
             if (places := places_of.get(event)) is None or (kind is ONLY and other[0] not in cases.attributes):

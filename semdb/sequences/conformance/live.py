@@ -12,7 +12,7 @@ import numpy as np
 
 from semdb.errors import counted
 from semdb.sequences.conformance.scorer import Scorer, Verdict
-from semdb.sequences.data.cases import Cases, Event
+from semdb.sequences.data.log import Event, Log
 from semdb.values.vectors import Floats
 
 MOST_CASES, MOST_EVENTS, MOST_IN_A_CASE = 100_000, 2_000_000, 10_000
@@ -87,8 +87,8 @@ class OpenCases:
         return taken
 
 
-def as_cases(cases: dict[str, OpenCase]) -> Cases:
-    return Cases.of(list(cases), [case.events for case in cases.values()])
+def as_cases(cases: dict[str, OpenCase]) -> Log:
+    return Log.of_events(list(cases), [case.events for case in cases.values()])
 
 
 class LiveScorer:
@@ -123,11 +123,10 @@ class LiveScorer:
         if not changed:
             return []
         cases = as_cases(changed)
-        chances = self._open.measurer.chances(cases.batch, False, known=[case.chances for case in changed.values()])
-        for case, (start, end) in zip(changed.values(), pairwise(cases.batch.lines.starts.tolist()), strict=True):
+        chances = self._open.measurer.chances(cases, False, known=[case.chances for case in changed.values()])
+        for case, (start, end) in zip(changed.values(), pairwise(cases.starts.tolist()), strict=True):
             case.chances = chances[start - 1 : end - 2].copy()
         return self._open.judge(cases, chances)
 
     def _verdicts(self, closed: dict[str, OpenCase], scorer: Scorer) -> Iterator[tuple[str, Verdict]]:
-        cases = as_cases(closed) if closed else None
-        return zip(closed, scorer.score(cases.batch, cases) if cases else (), strict=True)
+        return zip(closed, scorer.score(as_cases(closed)) if closed else (), strict=True)

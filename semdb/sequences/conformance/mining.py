@@ -11,8 +11,7 @@ import numpy as np
 
 from semdb.sequences.conformance import invariants as kinds
 from semdb.sequences.conformance.invariants import ANY, MOST_WATCHED, Facts, Invariant, Kind
-from semdb.sequences.data.cases import Cases
-from semdb.sequences.data.lines import Batch
+from semdb.sequences.data.log import Log
 from semdb.store.arrays import run_starts
 from semdb.tabular.durations import rounded_up
 from semdb.values.vectors import Floats, Ints
@@ -49,14 +48,14 @@ def _found(kind: Kind, events: Any, others: Any, support: Any, exceptions: Any, 
             yield Invariant(kind, *row)
 
 
-def of_lines(batch: Batch) -> list[Invariant]:
+def of_lines(log: Log) -> list[Invariant]:
     """Nearest events first within each kind, which is the order in which `pruned` keeps them."""
-    times, sizes = batch.lines.counts, np.diff(batch.lines.starts)
-    pairs = np.unique(np.arange(len(sizes), dtype=np.int64).repeat(sizes) << 32 | batch.lines.tokens[1:])
+    times, sizes = log.counts, np.diff(log.starts)
+    pairs = np.unique(np.arange(len(sizes), dtype=np.int64).repeat(sizes) << 32 | log.tokens[1:])
     spread = np.bincount(pairs & 0xFFFFFFFF, times[pairs >> 32])[1:]
     tokens = np.argsort(-spread, kind="stable")[: min(MOST_WATCHED, np.count_nonzero(spread))] + 1
-    words = np.array([ANY, *(batch.words[token] for token in tokens.tolist())], object)
-    facts = Facts(*map(np.concatenate, zip(*Facts.of(batch, {x: n for n, x in enumerate(words)}), strict=True)))
+    words = np.array([ANY, *(log.words[token] for token in tokens.tolist())], object)
+    facts = Facts(*map(np.concatenate, zip(*Facts.of(log, {x: n for n, x in enumerate(words)}), strict=True)))
     total, holds = times.sum(), facts.times > 0
     support, share = times @ holds, times @ holds / total
     early, late, unequal, gaps = (np.zeros((len(words),) * 2) for _ in range(4))
@@ -120,12 +119,12 @@ def _limits_of_count(word: str, counts: Ints, times: Floats) -> Iterator[Invaria
     yield from _found(kinds.AT_MOST, np.array([word]), loose, support, weights[values > loose].sum(), total / 8)
 
 
-def of_events(cases: Cases) -> list[Invariant]:
+def of_events(cases: Log) -> list[Invariant]:
     """How long each event takes to come, and the values that its attributes have."""
-    tokens, waits, found = cases.batch.lines.tokens, cases.waits(), list[Invariant]()
+    tokens, waits, found = cases.tokens, cases.waits(), list[Invariant]()
     order = np.argsort(tokens, kind="stable")
     groups = sorted(np.split(order, run_starts(tokens[order])[1:])[1:], key=len, reverse=True)[:MOST_WATCHED]
-    places_of: dict[str, Ints] = {cases.batch.words[tokens[places[0]]]: places for places in groups}
+    places_of: dict[str, Ints] = {cases.words[tokens[places[0]]]: places for places in groups}
     timed = {event: np.sort(waits[places][waits[places] >= 0]) for event, places in places_of.items()}
     timed = {event: known for event, known in timed.items() if len(known) >= _FEWEST_TIMES}
     overall = _limit_of_time(np.sort(np.concatenate(list(timed.values()))), np.inf) if timed else np.inf
@@ -147,9 +146,9 @@ def _limit_of_time(waits: Floats, overall: float) -> float:
     return float(max(min(room * longest, overall), _LEAST_ROOM * longest))
 
 
-def _values_allowed(cases: Cases, name: str, places_of: dict[str, Ints]) -> Iterator[Invariant]:
+def _values_allowed(cases: Log, name: str, places_of: dict[str, Ints]) -> Iterator[Invariant]:
     """For any event, and for those that have fewer. A value counts once in a case, as its events go together."""
-    (values, codes), starts = cases.attributes[name], cases.batch.lines.starts
+    (values, codes), starts = cases.attributes[name], cases.starts
     keys = starts.searchsorted(np.arange(len(codes)), "right").astype(np.int64) * len(values) + codes
     pairs = np.unique(keys[codes > 0])
     is_of_case = len(pairs) <= (1 + _MOST_EXCEPTIONS) * len(np.unique(pairs // len(values)))

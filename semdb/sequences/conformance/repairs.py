@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.sequences.data.families import MEMORY
-from semdb.sequences.data.lines import BOUNDARY, Lines
+from semdb.sequences.data.lexicon import BOUNDARY
+from semdb.sequences.data.log import Log
 from semdb.sequences.predict.likeness import plain_query
 from semdb.sequences.predict.mixture import CHANCE
 from semdb.sequences.predict.predictor import SequencePredictor
@@ -70,18 +71,18 @@ class Repairs(NamedTuple):
 
 
 class Repairer:
-    def __init__(self, predictor: SequencePredictor, lines: Lines) -> None:
+    def __init__(self, predictor: SequencePredictor, lines: Log) -> None:
         """`lines` are learned ones, in the model's tokens."""
         self._predictor, size = predictor, len(predictor.corpus.frequencies) + 1  # UNKNOWN and _PAST_END come last
         pairs = np.zeros((size, size))
-        np.add.at(pairs, (lines.tokens[:-1], lines.tokens[1:]), lines.counts.repeat(np.diff(lines.starts)))
+        np.add.at(pairs, (lines.tokens[:-1], lines.tokens[1:]), lines.weights())
         self._follows = np.log(
             (pairs + 0.1 * (pairs.sum(axis=0) + 1) / pairs.sum()) / (pairs.sum(axis=1)[:, None] + 0.1)
         )
         self._follows[_PAST_END], self._follows[:, _PAST_END] = 0, 0
         self._is_word = np.append(predictor.corpus.frequencies > 0, False) & (np.arange(size) != BOUNDARY)
 
-    def repairs(self, lines: Lines, rows: Ints, places: Ints, learned: bool) -> Repairs:
+    def repairs(self, lines: Log, rows: Ints, places: Ints, learned: bool) -> Repairs:
         """Try repairs at these places of these lines."""
         starts, ends = lines.starts[rows, None], lines.starts[rows + 1, None]
         spans = places[:, None] + np.arange(_WIDTH) - _BEFORE
@@ -127,7 +128,7 @@ class Repairer:
             priors[is_same.any(axis=1), number] = -np.inf
         return priors
 
-    def _log_chances(self, lines: Lines, starts: Ints, firsts: Ints, windows: Ints, learned: bool) -> Floats:
+    def _log_chances(self, lines: Log, starts: Ints, firsts: Ints, windows: Ints, learned: bool) -> Floats:
         """Of each window, after what comes before `firsts` in its line."""
         tries = windows.shape[1]
         windows, begins = windows.reshape(-1, windows.shape[2]), np.maximum(starts - 1, firsts - MEMORY).repeat(tries)

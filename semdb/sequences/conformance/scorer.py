@@ -16,10 +16,9 @@ from semdb.sequences.conformance import repairs
 from semdb.sequences.conformance.calibration import Candidates, allowed, limit, rate_scale
 from semdb.sequences.conformance.evidence import UNLIKELY, Measurer, NearestSets, StepEvidence
 from semdb.sequences.conformance.invariants import Checker, Invariant
-from semdb.sequences.data.cases import Cases
 from semdb.sequences.data.corpus import NeverLearned
-from semdb.sequences.data.lines import Batch
-from semdb.sequences.data.sampling import sample
+from semdb.sequences.data.log import Log
+from semdb.sequences.data.sampling import sample_traces
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.store.arrays import run_starts
 from semdb.tabular.durations import duration_text
@@ -52,16 +51,16 @@ class Usual:
     """The measures of the learned lines, each without itself. They hold for the model as it was."""
 
     def __init__(self, predictor: SequencePredictor, candidates: Candidates) -> None:
-        words, lines = candidates.batch
-        if predictor.corpus.lines.counts.sum() < 2:
+        lines = candidates.sample
+        if predictor.corpus.variants.counts.sum() < 2:
             raise SemdbError("a model must learn at least two sequences before it can tell what is unusual")
         self.measurer, self.times = Measurer(predictor, lines), lines.counts
-        batch = Batch(words, lines).compact()
-        self.novelty = np.add.reduceat(self.measurer.novel(batch, lines, True), lines.starts[:-1] - 1).astype(float)
+        log = lines.compact()
+        self.novelty = np.add.reduceat(self.measurer.novel(log, lines, True), lines.starts[:-1] - 1).astype(float)
         self.alike = self.measurer.alike(lines, True)
-        self.stepped = sample(lines, predictor.affordable(_STEP_TOKENS), _STEP_LINES)
-        self._chances = self.measurer.chances(Batch(words, self.stepped).compact(), True, obeying=False)
-        weights = self.stepped.counts.repeat(np.diff(self.stepped.starts))
+        self.stepped = sample_traces(lines, predictor.affordable(_STEP_TOKENS), _STEP_LINES)
+        self._chances = self.measurer.chances(self.stepped.compact(), True, obeying=False)
+        weights = self.stepped.weights()
         self.measurer.usual = float(weights @ (self._chances[:, 0] < UNLIKELY) / weights.sum())
 
     @cached_property
@@ -117,32 +116,32 @@ class Scorer:
         self._nearest = usual.nearest if finished and self._rare < 0 else None
         self._far = limit("far set", usual.distances, times, rate, learned) + 1e-6 if self._nearest else 1.0
 
-    def score(self, batch: Batch, cases: Cases | None = None) -> list[Verdict]:
-        lines, rows = batch.lines.distinct()
+    def score(self, log: Log) -> list[Verdict]:
+        lines, rows = log.distinct()
         if self._learned:
             try:
-                self._predictor.corpus.to_forget(Batch(batch.words, lines._replace(counts=np.zeros(len(lines.counts)))))
+                self._predictor.corpus.to_forget(lines.with_counts(np.zeros(len(lines))))
             except NeverLearned as error:
                 shown = self._predictor.corpus.joined(error.line)
                 raise SemdbError(f"the model has not learned this sequence: {shown:.80}") from None
         found: list[list[Breach]] = []
-        edges = [*run_starts(lines.starts[:-1] // _BATCH).tolist(), len(lines.counts)]
+        edges = [*run_starts(lines.starts[:-1] // _BATCH).tolist(), len(lines)]
         for first, last in progress(list(pairwise(edges)), "scoring", "parts"):
-            part = Batch(batch.words, lines.take(np.arange(first, last))).compact()
+            part = lines.take(np.arange(first, last)).compact()
             found += self._evidence(part, self.measurer.chances(part, self._learned))
-        verdicts, timed = list(map(_verdict, found)), self._by_events(cases)
+        verdicts, timed = list(map(_verdict, found)), self._by_events(log)
         return [_verdict(found[row] + timed[n]) if n in timed else verdicts[row] for n, row in enumerate(rows.tolist())]
 
-    def judge(self, cases: Cases, chances: Floats) -> list[Verdict]:
+    def judge(self, cases: Log, chances: Floats) -> list[Verdict]:
         """`score`, for a few cases whose steps are measured."""
         timed = self._by_events(cases)
-        return [_verdict(found + timed.get(row, [])) for row, found in enumerate(self._evidence(cases.batch, chances))]
+        return [_verdict(found + timed.get(row, [])) for row, found in enumerate(self._evidence(cases, chances))]
 
-    def _evidence(self, batch: Batch, chances: Floats) -> Iterator[list[Breach]]:
+    def _evidence(self, log: Log, chances: Floats) -> Iterator[list[Breach]]:
         """For each line, what lies beyond a limit; or else just its score."""
-        measurer, starts = self.measurer, batch.lines.starts[:-1] - 1
-        lines = measurer.tokens(batch)
-        novel, alike = measurer.novel(batch, lines, self._learned), measurer.alike(lines, self._learned)
+        measurer, starts = self.measurer, log.starts[:-1] - 1
+        lines = measurer.tokens(log)
+        novel, alike = measurer.novel(log, lines, self._learned), measurer.alike(lines, self._learned)
         steps = measurer.steps(lines, chances, self._learned, self._finished)
         rare = (alike <= self._rare) * (1 + 0.2 / (1 + alike))
         if self._nearest:
@@ -152,7 +151,7 @@ class Scorer:
             [self._novelty(np.add.reduceat(novel, starts)), rare, self._step(steps.worst), self._order(steps.excess)]
         )
         broken = defaultdict(list)
-        for row, number in zip(*self._checker.by_lines(batch._replace(words=self._read_as(batch))), strict=True):
+        for row, number in zip(*self._checker.by_lines(log.with_words(self._read_as(log))), strict=True):
             broken[row].append(self._checker.invariants[number])
         # Below their limits the others say little beside the step measure, which ranks best.
         usual = np.maximum(scores[:, STEP], np.minimum(scores[:, ORDER], 1) ** 8).tolist()
@@ -160,14 +159,14 @@ class Scorer:
             if not is_beyond and row not in broken:
                 yield [(usual[row], ("", []))]
                 continue
-            line = [batch.words[token] for token in batch.lines.line(row)]
+            line = [log.words[token] for token in log.trace(row)]
             strongest = sorted(broken.get(row, ()), key=lambda x: -x.strength)[:_MOST_REASONS]
             found = [self._breach(invariant, line) for invariant in strongest]
             new = list(dict.fromkeys(compress(line, novel[starts[row] :][: len(line)])))
             yield [*self._beyond(line, new, scores[row], alike[row], steps, row, bool(found)), *found]
 
-    def _read_as(self, batch: Batch) -> list[str]:
-        return ["", *self._predictor.likeness.read_as(batch.words[1:])]
+    def _read_as(self, log: Log) -> list[str]:
+        return ["", *self._predictor.likeness.read_as(log.words[1:])]
 
     def _beyond(
         self,
@@ -227,19 +226,18 @@ class Scorer:
         score = 1 + (min(strength, _WRITTEN_STRENGTH) + np.log(max(times, 1))) / 10
         return float(score), (f"breaks: {invariant.sentence(repr)} ({found}{held})", invariant.events)
 
-    def _by_events(self, cases: Cases | None) -> dict[int, list[Breach]]:
+    def _by_events(self, cases: Log) -> dict[int, list[Breach]]:
         """The first breach of each invariant of times or attributes, by case."""
-        if cases is None:
+        if not cases.has_details:
             return {}
         found: dict[int, dict[int, Breach]] = defaultdict(dict)
-        batch = cases.batch._replace(words=self._read_as(cases.batch))
-        places, numbers = self._checker.by_events(cases._replace(batch=batch))
-        rows: Ints = cases.batch.lines.starts.searchsorted(places, "right") - 1
+        places, numbers = self._checker.by_events(cases.with_words(self._read_as(cases)))
+        rows: Ints = cases.starts.searchsorted(places, "right") - 1
         for row, place, number in zip(rows.tolist(), places.tolist(), numbers.tolist(), strict=True):
             if number in found[row]:
                 continue
             if (invariant := self._checker.invariants[number]).kind is kinds.UNDER:
-                wait = cases.times[place] - cases.times[place - 1]
+                wait = cases.timestamps[place] - cases.timestamps[place - 1]
                 times = wait / max(invariant.other, 1e-3)
                 found[row][number] = self._breach(invariant, [], f"took {duration_text(wait)}; ", times)
             else:

@@ -9,7 +9,8 @@ import numpy as np
 
 from semdb.errors import SemdbError
 from semdb.sequences.data.index import Index, build_index, check_index
-from semdb.sequences.data.lines import BOUNDARY, NEGLIGIBLE, NO_LINES, Batch, Lexicon, Lines
+from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
+from semdb.sequences.data.log import NEGLIGIBLE, Log
 from semdb.values.vectors import Floats
 
 # Changes are indexed apart until they pass this share of the rest, so one more line costs little.
@@ -29,14 +30,14 @@ class NeverLearned(SemdbError):
 class Shard:
     """Distinct lines, and what is derived from them alone."""
 
-    def __init__(self, lines: Lines, index: Index | None = None, frequencies: Floats | None = None) -> None:
-        self.lines, self.index, self._frequencies = lines, index, frequencies
+    def __init__(self, variants: Log, index: Index | None = None, frequencies: Floats | None = None) -> None:
+        self.variants, self.index, self._frequencies = variants, index, frequencies
 
     @property
     def frequencies(self) -> Floats:
         """How often each token was learned, and BOUNDARY for each line."""
         if self._frequencies is None:
-            tokens, starts, counts, _ = self.lines
+            tokens, starts, counts, _ = _arrays(self.variants)
             self._frequencies = np.zeros(int(tokens.max()) + 1)
             for row in range(0, len(counts), 1 << 16):  # in parts, to keep a large model's memory down
                 edges = starts[row : row + (1 << 16) + 1]
@@ -46,57 +47,59 @@ class Shard:
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in self.index or self.lines)
+        return sum(array.nbytes for array in self.index or _arrays(self.variants))
 
 
 class Corpus:
-    def __init__(self, lexicon: Lexicon, main: Shard, changes: tuple[Lines, ...] = ()) -> None:
+    def __init__(self, lexicon: Lexicon, main: Shard, changes: tuple[Log, ...] = ()) -> None:
         self.lexicon, self.main, self._changes = lexicon, main, changes
 
     @classmethod
     def empty(cls, lexicon: Lexicon | None = None) -> Corpus:
-        return cls(lexicon or Lexicon(), Shard(NO_LINES))
+        lexicon = lexicon or Lexicon()
+        return cls(lexicon, Shard(Log.empty(lexicon.words)))
 
-    def plus(self, *more: Lines) -> Corpus:
+    def plus(self, *more: Log) -> Corpus:
         """With these lines learned or, where their counts are below 0, forgotten."""
-        if not self.main.index and "lines" in vars(self):
+        assert all(change.words is self.lexicon.words for change in more), "see `Log.translated`"
+        if not self.main.index and "variants" in vars(self):
             self.fold()
         changes = [*self._changes, *more]
         while len(changes) > 1 and len(changes[-2].tokens) <= 2 * len(changes[-1].tokens):
-            changes[-2:] = [Lines.joined(changes[-2:])]  # so that a million single lines leave twenty parts
+            changes[-2:] = [Log.joined(changes[-2:])]  # so that a million single lines leave twenty parts
         for derived in vars(self).keys() - {"lexicon", "main", "_changes"}:
             delattr(self, derived)  # only `undo` will hold this version
         return Corpus(self.lexicon, self.main, tuple(changes))
 
-    def to_forget(self, batch: Batch, if_learned: bool = False) -> Lines:
+    def to_forget(self, log: Log, if_learned: bool = False) -> Log:
         """The change that takes back each line as often as the batch counts it, or only `if_learned`."""
-        if not len(batch.lines.counts):
-            return NO_LINES
-        tokens = self.lexicon.find(batch.words)
+        if not len(log):
+            return Log.empty(self.lexicon.words)
+        tokens = self.lexicon.find(log.words)
         tokens[0] = BOUNDARY
-        asked, learned = batch.renumbered(tokens), self.lines
-        rows = Lines.joined([learned, asked]).distinct()[1][len(learned.counts) :]
+        asked, learned = log.translated(self.lexicon.words, tokens), self.variants
+        rows = Log.joined([learned, asked]).distinct()[1][len(learned) :]
         left = np.append(learned.counts, np.zeros(len(rows)))
         counts = np.empty(len(rows))
         for place, (row, count) in enumerate(zip(rows.tolist(), asked.counts.tolist(), strict=True)):
             if left[row] <= NEGLIGIBLE and not if_learned:
-                raise NeverLearned([batch.words[token] for token in batch.lines.line(place)], place)
+                raise NeverLearned([log.words[token] for token in log.trace(place)], place)
             counts[place] = max(min(left[row], count), 0)
             left[row] -= count
-        return asked._replace(counts=counts).take(np.flatnonzero(counts)).forgotten()
+        return asked.with_counts(counts).take(np.flatnonzero(counts)).forgotten()
 
     @cached_property
     def recent(self) -> Shard:
         if not self._changes:
-            return Shard(NO_LINES)
-        return Shard(Lines.joined(self._changes).distinct()[0])
+            return Shard(Log.empty(self.lexicon.words))
+        return Shard(Log.joined(self._changes).distinct()[0])
 
     @cached_property
-    def lines(self) -> Lines:
+    def variants(self) -> Log:
         """Every line once, in the order of their numbers."""
         if not self._changes:
-            return self.main.lines
-        lines, _ = Lines.joined([self.main.lines, *self._changes]).distinct()
+            return self.main.variants
+        lines, _ = Log.joined([self.main.variants, *self._changes]).distinct()
         new = np.flatnonzero((lines.numbers == 0) & (lines.counts > NEGLIGIBLE))
         lines.numbers[new] = np.arange(1, len(new) + 1) + int(lines.numbers.max(initial=0))
         if (lines.counts > NEGLIGIBLE).all() and (np.diff(lines.numbers) > 0).all():
@@ -107,20 +110,20 @@ class Corpus:
     def fold(self) -> None:
         """Put the changes into the main shard. What is learned stays the same."""
         if self._changes:
-            self.main, self._changes = Shard(self.lines), ()
+            self.main, self._changes = Shard(self.variants), ()
             vars(self).pop("recent", None)
 
     def _fold_if_due(self) -> None:
         changed = sum(len(lines.tokens) for lines in self._changes)
-        if not self.main.index or changed > max(_RECENT_SHARE * len(self.main.lines.tokens), _RECENT_TOKENS):
+        if not self.main.index or changed > max(_RECENT_SHARE * len(self.main.variants.tokens), _RECENT_TOKENS):
             self.fold()
 
     @cached_property
     def indexes(self) -> tuple[Index, Index]:
         """Of the main lines, and of the recent changes."""
         self._fold_if_due()
-        self.main.index = self.main.index or build_index(self.main.lines)
-        return self.main.index, build_index(self.recent.lines, self.main.index.loose)
+        self.main.index = self.main.index or build_index(self.main.variants)
+        return self.main.index, build_index(self.recent.variants, self.main.index.loose)
 
     @cached_property
     def frequencies(self) -> Floats:
@@ -164,26 +167,32 @@ class Corpus:
         """Words as one text, in which they can still be told apart."""
         return self.joint.join(words)
 
-    def batch(self) -> Batch:
-        return Batch(self._words(), self.lines._replace(numbers=np.zeros_like(self.lines.numbers)))
+    def as_log(self) -> Log:
+        """The variants with a list of words of their own, which has none that was forgotten."""
+        return self.variants.with_words(self._words())
 
     def to_state(self) -> dict[str, Any]:
         """The index is kept only where building it again would be felt."""
         self._fold_if_due()
-        is_large = len(self.main.lines.tokens) > _WORTH_KEEPING
+        is_large = len(self.main.variants.tokens) > _WORTH_KEEPING
         if not is_large or any((lines.counts < 0).any() for lines in self._changes):
             self.fold()
         if is_large:
-            self.main.index = self.main.index or build_index(self.main.lines)
+            self.main.index = self.main.index or build_index(self.main.variants)
         index = list(self.main.index[3:]) if is_large and self.main.index else None
-        lines = {"lines": list(self.main.lines), "recent": list(self.recent.lines)}
+        lines = {"lines": _arrays(self.main.variants), "recent": _arrays(self.recent.variants)}
         return {"words": self._words(), **lines, "frequencies": self.main.frequencies, "index": index}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Corpus:
-        lines, recent, words = Lines(*state["lines"]), Lines(*state["recent"]), state["words"]
-        index = state["index"] and Index(*lines[:3], *state["index"])
+        lexicon = Lexicon(words := state["words"])
+        lines, recent = Log(lexicon.words, *state["lines"][:4]), Log(lexicon.words, *state["recent"][:4])
+        index = state["index"] and Index(lines.tokens, lines.starts, lines.counts, *state["index"])
         check_index(index, lines, recent, words=len(words))
         if words[0] or len(state["frequencies"]) > len(words):
             raise ValueError
-        return cls(Lexicon(words), Shard(lines, index, state["frequencies"]), (recent,) if len(recent.counts) else ())
+        return cls(lexicon, Shard(lines, index, state["frequencies"]), (recent,) if len(recent) else ())
+
+
+def _arrays(variants: Log) -> list[Any]:
+    return [variants.tokens, variants.starts, variants.counts, variants.numbers]

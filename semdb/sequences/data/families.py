@@ -3,7 +3,7 @@
 from typing import Any
 
 from semdb.jit import helper
-from semdb.sequences.data.lines import BOUNDARY
+from semdb.sequences.data.lexicon import BOUNDARY
 
 LAST, WHOLE, GAPPED, UNORDERED, OWN = range(5)
 DEPTH = 12  # the longest n-gram context

@@ -14,7 +14,8 @@ import numpy as np
 from semdb.jit import LazyKernel
 from semdb.progress import progress
 from semdb.sequences.data.families import COUNT, DEPTH, KEY_BITS, LOOSE, loose_key
-from semdb.sequences.data.lines import BOUNDARY, Lines
+from semdb.sequences.data.lexicon import BOUNDARY
+from semdb.sequences.data.log import Log
 from semdb.store.arrays import run_starts, stable_order
 from semdb.values.vectors import Floats, Ints
 
@@ -62,7 +63,7 @@ class _Tables(NamedTuple):
     tallies: Floats
 
 
-def build_index(lines: Lines, loose: Ints | None = None) -> Index:
+def build_index(lines: Log, loose: Ints | None = None) -> Index:
     """Index these `loose` families or, by default, all that are worth their size."""
     tokens, fits = lines.tokens, (lines.counts % 1 == 0) & (lines.counts > 0) & (lines.counts < 256)
     small_counts = np.append(0, lines.counts * fits).astype(np.uint8).repeat(np.diff(lines.starts, prepend=0))
@@ -93,10 +94,11 @@ def build_index(lines: Lines, loose: Ints | None = None) -> Index:
     return Index(*counted, order, after, keys, bounds, totals, followers, tallies, long_tables, heads, kept)
 
 
-def check_index(index: Index | None, *parts: Lines, words: int) -> None:
+def check_index(index: Index | None, *parts: Log, words: int) -> None:
     """Raise ValueError unless a file's arrays point only inside each other, since kernels check no bounds."""
     ranges, sound = list[tuple[Ints, int]](), True
-    for tokens, starts, counts, numbers in parts:
+    for part in parts:
+        tokens, starts, counts, numbers = part.tokens, part.starts, part.counts, part.numbers
         ranges += [(tokens, words), (starts, len(tokens) + 1)]
         sound &= len(starts) - 1 == len(counts) == len(numbers) and tokens[0] == tokens[-1] == BOUNDARY
     if index:

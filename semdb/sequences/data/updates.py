@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from semdb.sequences.data.cases import Cases
+from semdb.sequences.data.attributes import banded, with_bands
+from semdb.sequences.data.log import Log
 from semdb.values.vectors import Ints
 
 _ROUNDS = 10
@@ -18,18 +19,18 @@ _PRIOR_ENDS, _HALVES_PRIOR = 2, 5  # a prior count of endings; chosen on six pub
 
 
 class Update(NamedTuple):
-    cases: Cases  # all of them, afterwards
-    gone: Cases  # counted before, and no longer so
-    added: Cases
+    cases: Log  # all of them, afterwards
+    gone: Log  # counted before, and no longer so
+    added: Log
 
 
-def plus(old: Cases, new: Cases, finished: bool, continuing: bool = True, in_turn: bool = False) -> Update:
+def plus(old: Log, new: Log, finished: bool, continuing: bool = True, in_turn: bool = False) -> Update:
     """With `finished`, every case has ended. Without `continuing`, a name that comes again is another case.
 
     With `in_turn`, so is one whose events fall among the other's, as in two machines' logs of one period.
     """
-    banded = {*old.banded(), *new.banded()}  # a small part may have had too few amounts to tell
-    both = Cases.joined([old.with_bands(banded), new.with_bands(banded)])
+    amounts = {*banded(old), *banded(new)}  # a small part may have had too few amounts to tell
+    both = Log.joined([with_bands(old, amounts), with_bands(new, amounts)])
     known = {name: row for row, name in enumerate(old.names)}
     again = [(known[name], row) for row, name in enumerate(new.names, len(old.names)) if name in known]
     pairs = [pair for pair in again if not (in_turn and _interleave(both, pair))]
@@ -38,43 +39,43 @@ def plus(old: Cases, new: Cases, finished: bool, continuing: bool = True, in_tur
     for before, row in going_on.items():
         first = _places(both, before)
         places = np.concatenate([first, _without(both, _places(both, row), first)])
-        merged[before], merged[row] = places[both.times[places].argsort(kind="stable")], places[:0]
+        merged[before], merged[row] = places[both.timestamps[places].argsort(kind="stable")], places[:0]
     names = _renamed(both.names, [before for before, _ in again if before not in going_on])
     is_new = np.arange(len(names)) >= len(old.names)
     is_new[list(going_on)] = True
-    cases, rows = _replaced(both._replace(names=names), merged)
+    cases, rows = _replaced(both.with_details(names=names), merged)
     is_uncounted = is_new[rows] | cases.is_open
     is_open = _look_open(cases, is_uncounted & (not finished)) if continuing else cases.is_open
     gone = old.take([row for row in going_on if not old.is_open[row]])
-    return Update(cases._replace(is_open=is_open), gone, cases.take(np.flatnonzero(is_uncounted & ~is_open)))
+    return Update(cases.with_details(is_open=is_open), gone, cases.take(np.flatnonzero(is_uncounted & ~is_open)))
 
 
-def look_open(old: Cases, new: Cases) -> Any:
+def look_open(old: Log, new: Log) -> Any:
     """For each of the `new` cases, whether it seemed not to have ended when their own log did."""
-    both, size = Cases.joined([old, new]), len(old.names)
-    return _look_open(both, both.is_open | (np.arange(len(both.names)) >= size), np.fmax.reduce(new.times))[size:]
+    both, size = Log.joined([old, new]), len(old.names)
+    return _look_open(both, both.is_open | (np.arange(len(both.names)) >= size), np.fmax.reduce(new.timestamps))[size:]
 
 
-def with_beginnings(old: Cases, new: Cases) -> Cases:
+def with_beginnings(old: Log, new: Log) -> Log:
     """The `new` cases, where one goes on from an `old` one that is still open, with that one's earlier events."""
     names = set(new.names)
     kept = old.take([row for row in np.flatnonzero(old.is_open).tolist() if old.names[row] in names])
     if not kept.names:
         return new
-    both, size = Cases.joined([kept, new]), len(kept.names)
-    known, tokens, longer = {name: row for row, name in enumerate(kept.names)}, both.batch.lines.tokens, {}
+    both, size = Log.joined([kept, new]), len(kept.names)
+    known, tokens, longer = {name: row for row, name in enumerate(kept.names)}, both.tokens, {}
     for row, name in enumerate(new.names, size):
         if name in known:
             early, late = _places(both, known[name]), _places(both, row)
             if tokens[early[0]] != tokens[late[0]]:  # or else it has its own beginning
                 early = _without(both, early, late)
-                longer[row] = np.concatenate([early[both.times[early] <= both.times[late[0]]], late])
+                longer[row] = np.concatenate([early[both.timestamps[early] <= both.timestamps[late[0]]], late])
     return _replaced(both, longer)[0].take(np.arange(size, len(both.names))) if longer else new
 
 
-def minus(old: Cases, given: Cases) -> tuple[Update, Ints]:
+def minus(old: Log, given: Log) -> tuple[Update, Ints]:
     """Take these events out of their cases. Also give the rows of those that match no case, event for event."""
-    both, known = Cases.joined([old, given]), defaultdict(list)
+    both, known = Log.joined([old, given]), defaultdict(list)
     for row, name in enumerate(old.names):
         known[_NUMBERED.sub("", name)].append(row)
     left, others = dict[int, Ints](), list[int]()
@@ -92,17 +93,17 @@ def minus(old: Cases, given: Cases) -> tuple[Update, Ints]:
     is_open = np.where(is_changed, _look_open(cases, is_changed), cases.is_open)
     gone = old.take([row for row in left if not old.is_open[row]])
     added = cases.take(np.flatnonzero(is_changed & ~is_open))
-    return Update(cases._replace(is_open=is_open), gone, added), np.array(others, np.int64)
+    return Update(cases.with_details(is_open=is_open), gone, added), np.array(others, np.int64)
 
 
-def _places(cases: Cases, row: int) -> Ints:
-    return np.arange(cases.batch.lines.starts[row], cases.batch.lines.starts[row + 1] - 1)
+def _places(cases: Log, row: int) -> Ints:
+    return np.arange(cases.starts[row], cases.starts[row + 1] - 1)
 
 
-def _without(cases: Cases, places: Ints, others: Ints) -> Ints:
+def _without(cases: Log, places: Ints, others: Ints) -> Ints:
     """The places whose event and time are not among the others', as exports that overlap repeat them."""
     events = [
-        list(zip(cases.batch.lines.tokens[x].tolist(), np.nan_to_num(cases.times[x]).tolist(), strict=True))
+        list(zip(cases.tokens[x].tolist(), np.nan_to_num(cases.timestamps[x]).tolist(), strict=True))
         for x in (places, others)
     ]
     held, kept = Counter(events[1]), []
@@ -112,7 +113,7 @@ def _without(cases: Cases, places: Ints, others: Ints) -> Ints:
     return places[kept]
 
 
-def _replaced(cases: Cases, changed: dict[int, Ints]) -> tuple[Cases, Ints]:
+def _replaced(cases: Log, changed: dict[int, Ints]) -> tuple[Log, Ints]:
     """With other places for some cases, and without those left empty. Also the rows that stay."""
     if not changed:
         return cases, np.arange(len(cases.names))
@@ -121,29 +122,29 @@ def _replaced(cases: Cases, changed: dict[int, Ints]) -> tuple[Cases, Ints]:
     return cases.at(np.concatenate([gap, *(part for row in rows for part in (parts[row], gap))]), rows), rows
 
 
-def _by_start(both: Cases, pair: tuple[int, int]) -> list[Ints]:
-    return sorted((_places(both, row) for row in pair), key=lambda places: both.times[places[0]])
+def _by_start(both: Log, pair: tuple[int, int]) -> list[Ints]:
+    return sorted((_places(both, row) for row in pair), key=lambda places: both.timestamps[places[0]])
 
 
-def _interleave(both: Cases, pair: tuple[int, int]) -> bool:
+def _interleave(both: Log, pair: tuple[int, int]) -> bool:
     early, late = _by_start(both, pair)
-    return bool((both.times[_without(both, late, early)] < both.times[early[-1]]).any())
+    return bool((both.timestamps[_without(both, late, early)] < both.timestamps[early[-1]]).any())
 
 
-def _continued(both: Cases, again: list[tuple[int, int]], learned: int) -> list[tuple[int, int]]:
+def _continued(both: Log, again: list[tuple[int, int]], learned: int) -> list[tuple[int, int]]:
     """Of the pairs of rows with one name, those that are one case. The first so many rows are the `learned`.
 
     They are two if they have no times, or share no event and each is whole: the later begins as cases mostly do, and
     the earlier has ended so. If that holds for most pairs, the log reuses its names, and any ending will do.
     """
-    tokens, starts, size = both.batch.lines.tokens, both.batch.lines.starts[: learned + 1], len(both.batch.words)
+    tokens, starts, size = both.tokens, both.starts[: learned + 1], len(both.words)
     seen = np.bincount(tokens[: starts[-1]], minlength=size)
     begins = 2 * np.bincount(tokens[starts[:-1]], minlength=size) > seen
     ends = 2 * np.bincount(tokens[starts[1:] - 2][~both.is_open[:learned]], minlength=size) > seen
     timed, is_afresh, has_ended = [], [], []
     for pair in again:
         early, late = _by_start(both, pair)
-        if not (np.isnan(both.times[early]).any() or np.isnan(both.times[late]).any()):
+        if not (np.isnan(both.timestamps[early]).any() or np.isnan(both.timestamps[late]).any()):
             timed.append(pair)
             is_afresh.append(begins[tokens[late[0]]] and len(_without(both, late, early)) == len(late))
             has_ended.append(ends[tokens[early[-1]]])
@@ -162,19 +163,19 @@ def _renamed(names: list[str], rows: list[int]) -> list[str]:
     return names
 
 
-def _look_open(cases: Cases, doubtful: Any, now: float = math.nan) -> Any:
+def _look_open(cases: Log, doubtful: Any, now: float = math.nan) -> Any:
     """After its last event and so long a silence, did more cases go on than have ended?
 
     Only the `doubtful` may be open. A silence lasts until `now`, or else until the latest event of all.
     """
-    tokens, lasts = cases.batch.lines.tokens, cases.batch.lines.starts[1:] - 2
+    tokens, lasts = cases.tokens, cases.starts[1:] - 2
     waits = cases.waits()[1:]
     timed = np.flatnonzero(waits > 0)
     if not len(timed):
         return np.zeros(len(lasts), bool)
     last, longest = tokens[lasts], waits[timed].max()
-    now = np.nanmax(cases.times) if math.isnan(now) else now
-    silences = np.nan_to_num(now - cases.times[lasts], nan=longest).clip(max=longest)
+    now = np.nanmax(cases.timestamps) if math.isnan(now) else now
+    silences = np.nan_to_num(now - cases.timestamps[lasts], nan=longest).clip(max=longest)
     stride = longest + 2  # so that one sorted array holds each event's waits in turn
     keys = np.sort(tokens[timed] * stride + waits[timed])
     went_on = keys.searchsorted((last + 1) * stride) - keys.searchsorted(last * stride + silences, "right")

@@ -11,15 +11,14 @@ import numpy as np
 
 from semdb.errors import SemdbError, UnreadableToken
 from semdb.files import is_frame
-from semdb.sequences.data.cases import Cases
 from semdb.sequences.data.corpus import Corpus
-from semdb.sequences.data.lines import Batch
+from semdb.sequences.data.log import Log
 from semdb.sequences.interface.tokens import Tokens, words_of
-from semdb.sequences.reading import KEYWORDS, Sequences, read_sequences
+from semdb.sequences.reading import KEYWORDS, read_sequences
 from semdb.sequences.stored.learning import known_of
 from semdb.store.context import Context
 
-Many = Iterable[Tokens] | Batch | Sequences
+Many = Iterable[Tokens] | Log
 
 
 def prefix_words(corpus: Corpus, prefix: Tokens) -> list[str]:
@@ -31,7 +30,7 @@ def prefix_words(corpus: Corpus, prefix: Tokens) -> list[str]:
     return words_of(prefix)
 
 
-def frame_sequences(context: Context, given: Any, columns: dict[str, Any]) -> Sequences | None:
+def frame_sequences(context: Context, given: Any, columns: dict[str, Any]) -> Log | None:
     """The cases of what is given, if it is a data frame."""
     if wrong := [name for name in columns if name not in KEYWORDS or not is_frame(given)]:
         raise SemdbError(f"'{wrong[0]}' is no option here; a data frame takes case, event, time and attribute")
@@ -39,33 +38,32 @@ def frame_sequences(context: Context, given: Any, columns: dict[str, Any]) -> Se
 
 
 @contextmanager
-def many_sequences(context: Context, lines: Many, verb: str) -> Iterator[Sequences]:
+def many_sequences(context: Context, lines: Many, verb: str) -> Iterator[Log]:
     """Within the block, a token that the encoder cannot read is named with its sequence."""
     lines = frame_sequences(context, lines, {}) or lines
-    if not isinstance(lines, Sequences):
+    if not isinstance(lines, Log):
         if isinstance(lines, str | Mapping) or not isinstance(lines, Iterable):
             many = verb if verb == "evaluate" else f"{verb}_many"
             raise SemdbError(f"{many} takes a list of sequences" + f"; {verb} takes one" * (many != verb))
-        batch = lines if isinstance(lines, Batch) else Batch.of(map(words_of, lines))
-        lines = Sequences(batch, np.arange(1, len(batch.lines.counts) + 1), {})
+        lines = Log.of(map(words_of, lines))
     try:
         yield lines
     except UnreadableToken as error:
-        is_given = error.token in lines.batch.words
-        raise (error.at(f"sequence {lines.batch.first_with(error.token) + 1}") if is_given else error) from None
+        is_given = error.token in lines.words
+        raise (error.at(f"sequence {lines.first_with(error.token) + 1}") if is_given else error) from None
 
 
-def one_case(corpus: Corpus, case: Any) -> Sequences:
+def one_case(corpus: Corpus, case: Any) -> Log:
     """From tokens, or from pairs of an event and its time."""
     if is_frame(case):
         raise SemdbError("outlook takes one case; predict takes a data frame")
     steps: Any = list(case) if isinstance(case, Iterable) and not isinstance(case, str | bytes | Mapping) else case
     if not (isinstance(steps, list) and steps and all(isinstance(x, tuple | list) and len(x) == 2 for x in steps)):
-        return Sequences.of(Cases.untimed(["1"], Batch.of([prefix_words(corpus, steps)])))
+        return Log.of([prefix_words(corpus, steps)])
     events = words_of([event for event, _ in steps])
     times = np.array([moment(time) for _, time in steps], float)
     order = range(len(times)) if np.isnan(times).any() else times.argsort(kind="stable")
-    return Sequences.of(Cases.of(["1"], [[(events[at], times[at], {}) for at in order]]))
+    return Log.of_events(["1"], [[(events[at], times[at], {}) for at in order]])
 
 
 def moment(time: Any) -> float | None:

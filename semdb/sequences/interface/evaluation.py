@@ -7,14 +7,14 @@ import numpy as np
 
 from semdb.errors import SemdbError, counted
 from semdb.sequences.data import updates
-from semdb.sequences.data.cases import NO_CASES, Cases, moments
-from semdb.sequences.data.lines import BOUNDARY, Batch
+from semdb.sequences.data.lexicon import BOUNDARY
+from semdb.sequences.data.log import NO_CASES, Log, LogSource
 from semdb.sequences.interface.rows import BLENDED, blended
 from semdb.sequences.outlook.outlook import Past
 from semdb.sequences.predict.mixture import CHANCE, GOES_ON
 from semdb.sequences.predict.predictor import SequencePredictor, ranked
 from semdb.sequences.predict.recall import followers_of
-from semdb.sequences.reading import Sequences
+from semdb.sequences.stored.cases import moments
 from semdb.sequences.stored.derived import past_of
 from semdb.sequences.stored.edits import learned_of
 from semdb.store.arrays import run_starts
@@ -58,30 +58,29 @@ class Evaluation:
     outlooks: tuple[OutlookAccuracy, ...] = ()  # for an event log: the model's and the baseline's
 
 
-def evaluate_model(context: Context, found: Sequences) -> Evaluation:
+def evaluate_model(context: Context, found: Log) -> Evaluation:
     learned = learned_of(context)
-    uses_attributes = found.cases and found.cases.attributes and learned.cases.attributes
+    uses_attributes = found.attributes and learned.cases.attributes
     result = evaluate(learned.predictor(context), found, past_of(context) if uses_attributes else None)
     if found.named_by != "case":
         return result
-    cases = found.as_cases()
-    cases = cases.take(np.flatnonzero(~updates.look_open(learned.cases, cases)))  # their ends are unknown
-    if (cases.sizes < 2).all():
+    cases = found.take(np.flatnonzero(~updates.look_open(learned.cases, found)))  # their ends are unknown
+    if (cases.lengths < 2).all():
         return result
     pasts = past_of(context), past_of(context, last_only=True)
     return replace(result, outlooks=tuple(evaluate_outlooks(past, cases) for past in pasts))
 
 
-def evaluate(predictor: SequencePredictor, found: Sequences, past: Past | None) -> Evaluation:
+def evaluate(predictor: SequencePredictor, found: Log, past: Past | None) -> Evaluation:
     """Predict every token after the first of each line from those before it, and from attributes by the `past`."""
-    batch, symbols = found.batch, found.batch.lines.tokens
+    symbols = found.tokens
     rows = np.flatnonzero((symbols[1:] != BOUNDARY) & (symbols[:-1] != BOUNDARY))
     if not (size := len(rows)):
         raise SemdbError("there is nothing to predict: no sequence has a second token")
-    tokens = predictor.likeness.query(batch.words, symbols).tokens
+    tokens = predictor.likeness.query(found.words, symbols).tokens
     if not len(rows := rows[predictor.corpus.frequencies[tokens[rows + 1]] > 0]):
         raise SemdbError(f"the model has learned none of the {size:,} tokens to predict")
-    actual, answers = tokens[rows + 1], predictor.answer(batch, top=BLENDED if past else 3)
+    actual, answers = tokens[rows + 1], predictor.answer(found, top=BLENDED if past else 3)
 
     def accuracy(guesses: Ints, chances: Floats) -> Accuracy:
         right, surprise = guesses == actual[:, None], -np.log(np.where(chances > 0, chances, _RULED_OUT))
@@ -89,8 +88,8 @@ def evaluate(predictor: SequencePredictor, found: Sequences, past: Past | None) 
 
     goes_on = np.maximum(answers.chances[rows, GOES_ON], 1e-300)
     guesses, chances = answers.guesses[rows, :3], answers.chances[rows, CHANCE] / goes_on
-    for at, following in past.following(found.as_cases(), rows).items() if past else ():
-        if not (predictor.stated and predictor.rule_for(_prefix(batch, rows[at]), start=True)):
+    for at, following in past.following(found, rows).items() if past else ():
+        if not (predictor.stated and predictor.rule_for(_prefix(found, rows[at]), start=True)):
             likeliest = zip(answers.guesses[rows[at]].tolist(), answers.probabilities[rows[at]].tolist(), strict=True)
             best = blended([(predictor.words[x], chance / goes_on.item(at)) for x, chance in likeliest if x], following)
             guesses[at, : len(best)] = [predictor.token(word) for word, _ in best[:3]]
@@ -99,26 +98,26 @@ def evaluate(predictor: SequencePredictor, found: Sequences, past: Past | None) 
     return Evaluation(accuracy(guesses, chances), accuracy(*baseline), size, size - len(rows))
 
 
-def _prefix(batch: Batch, place: int) -> list[str]:
-    start = batch.lines.starts[batch.lines.starts.searchsorted(place, "right") - 1]
-    return [batch.words[token] for token in batch.lines.tokens[start : place + 1].tolist()]
+def _prefix(log: Log, place: int) -> list[str]:
+    start = log.starts[log.starts.searchsorted(place, "right") - 1]
+    return [log.words[token] for token in log.tokens[start : place + 1].tolist()]
 
 
-def evaluate_outlooks(past: Past, cases: Cases) -> OutlookAccuracy:
+def evaluate_outlooks(past: Past, cases: Log) -> OutlookAccuracy:
     """At a sample of the events that are not a case's last."""
     from rapidfuzz.distance import OSA
 
-    tokens, starts = cases.batch.lines.tokens, cases.batch.lines.starts
+    tokens, starts = cases.tokens, cases.starts
     places = np.flatnonzero((tokens[:-1] > 0) & (tokens[1:] > 0))
-    most = min(_PREFIXES, _PREFIX_EVENTS // max(int(cases.sizes @ cases.sizes // cases.sizes.sum()), 1) + 100)
+    most = min(_PREFIXES, _PREFIX_EVENTS // max(int(cases.lengths @ cases.lengths // cases.lengths.sum()), 1) + 100)
     places = np.random.default_rng(0).permutation(places)[:most]
     rows = starts.searchsorted(places, "right") - 1
     found, ends = past.outlooks(cases.take(rows, places - starts[rows] + 1)), starts[rows + 1] - 2
-    rests = [[cases.batch.words[x] for x in tokens[a + 1 : b + 1].tolist()] for a, b in zip(places, ends, strict=True)]
+    rests = [[cases.words[x] for x in tokens[a + 1 : b + 1].tolist()] for a, b in zip(places, ends, strict=True)]
     pairs = list(zip(found, rests, strict=True))
     similarity = fmean(OSA.normalized_similarity(outlook.rest, rest) for outlook, rest in pairs)
     right = fmean(outlook.outcome == rest[-1] for outlook, rest in pairs)
-    wait, left = (cases.times[later] - cases.times[places] for later in (places + 1, ends))
+    wait, left = (cases.timestamps[later] - cases.timestamps[places] for later in (places + 1, ends))
     if found[0].remaining_seconds is None or not (timed := ~np.isnan(wait + left)).any():
         return OutlookAccuracy(similarity, right, None, None, None)
     soon, middle, low, high = np.array(
@@ -128,26 +127,29 @@ def evaluate_outlooks(past: Past, cases: Cases) -> OutlookAccuracy:
     return OutlookAccuracy(similarity, right, *errors.tolist())
 
 
-def split_by_time(found: Sequences, share: float) -> tuple[Sequences, Sequences, str]:
+def split_by_time(cases: Log, share: float) -> tuple[Log, Log, str]:
     """What was known when this share of the cases had begun, and the cases that began later; and a note of that.
 
     Without times, it is the first sequences and the rest. Cases that look open at the end are not tested.
     """
-    cases = found.as_cases()
-    begun = cases.times[cases.batch.lines.starts[:-1]]
+    begun = cases.timestamps[cases.starts[:-1]]
     if not 0 < (size := round(share * len(begun))) < len(begun):
         raise SemdbError(f"{counted(len(begun), 'sequence')} cannot be split so that both parts have some")
     if np.isnan(begun).any():
         parts = [cases.take(np.arange(*span)) for span in ((0, size), (size, len(begun)))]
-        past, new = (Sequences(part.batch, part.names, found.columns) for part in parts)
+        past, new = (
+            replace(part.without_details(), source=LogSource(cases.source.columns)).with_details(part.names)
+            for part in parts
+        )
         return past, new, f"Learned the first {counted(size, 'sequence')}."
+    cases = replace(cases, source=LogSource())  # a window of a raw log may be cut in two, so it is not yet finished
     moment = np.sort(begun)[size]
-    sizes = np.add.reduceat(cases.times[1:] < moment, cases.batch.lines.starts[:-1] - 1)
+    sizes = np.add.reduceat(cases.timestamps[1:] < moment, cases.starts[:-1] - 1)
     later = (begun >= moment) & ~updates.look_open(NO_CASES, cases)
     if not (sizes.any() and later.any()):
         raise SemdbError("the log cannot be split by time, as no cases begin on one side; give a MODEL of other cases")
     before, after = cases.take(np.flatnonzero(sizes), sizes[sizes > 0]), cases.take(np.flatnonzero(later))
-    return Sequences.of(before), Sequences.of(after), f"Learned what happened before {moments(moment[None])[0]}."
+    return (before), (after), f"Learned what happened before {moments(moment[None])[0]}."
 
 
 def _first_order(predictor: SequencePredictor, last: Ints, actual: Ints) -> tuple[Ints, Floats]:

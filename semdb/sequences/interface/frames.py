@@ -4,15 +4,15 @@ from typing import Any
 
 import narwhals
 
+from semdb.sequences.data.log import Log
 from semdb.sequences.interface.rows import Row
-from semdb.sequences.reading import Sequences
 from semdb.tabular.typed import text_of
 
 
-def as_frame(rows: list[Row], given: Any, found: Sequences) -> Any:
+def as_frame(rows: list[Row], given: Any, found: Log) -> Any:
     """A row for each case `found` in the `given` frame. The ids keep their type, so that the two can be joined."""
     is_pandas = hasattr(given, "reset_index")
-    if is_pandas and found.columns["case"] not in map(str, given.columns):
+    if is_pandas and found.source.columns["case"] not in map(str, given.columns):
         given = given.reset_index()
     table = narwhals.from_native(given)
     table = table.collect() if isinstance(table, narwhals.LazyFrame) else table
@@ -25,9 +25,9 @@ def as_frame(rows: list[Row], given: Any, found: Sequences) -> Any:
     return answer.to_native()
 
 
-def _ids(table: Any, found: Sequences) -> Any:
+def _ids(table: Any, found: Log) -> Any:
     """A frame of the cases' ids, unless they are made of several columns."""
-    names = [name for name in table.columns if str(name) == found.columns["case"]]
+    names = [name for name in table.columns if str(name) == found.source.columns["case"]]
     if not names:
         return None
     ids = table.get_column(names[0]).drop_nulls().unique().alias("case")

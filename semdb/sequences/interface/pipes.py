@@ -5,8 +5,8 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from semdb.sequences.conformance.live import MOST_IN_A_CASE, OpenCases, as_cases
-from semdb.sequences.data.cases import Event
-from semdb.sequences.reading import Known, Sequences, is_event_log, log_settings, read_sequences
+from semdb.sequences.data.log import Event, Log
+from semdb.sequences.reading import Known, is_event_log, log_settings, read_sequences
 from semdb.tabular.options import as_names, split_options
 from semdb.tabular.pipe import Pipe
 from semdb.tabular.sources import arriving_text, pipe_sheet
@@ -19,18 +19,18 @@ class Arriving(NamedTuple):
     """A pipe holds whole sequences, a line each, or the events of many cases."""
 
     pipe: Pipe
-    lines: Iterator[Sequences] | None
+    lines: Iterator[Log] | None
     events: Iterator[list[tuple[str, Event]]] | None
 
     def idle(self, action: Callable[[], None]) -> None:
         self.pipe.idle = action
 
-    def so_far(self, timeout: float) -> Iterator[Sequences]:
+    def so_far(self, timeout: float) -> Iterator[Log]:
         """As events arrive, the cases that they belong to."""
         followed = OpenCases(timeout)
         for arrived in self.events or ():
             if changed := followed.add(arrived):
-                yield Sequences.of(as_cases(changed))
+                yield (as_cases(changed))
             for case in changed.values():
                 if len(case.events) >= MOST_IN_A_CASE:
                     followed.settle(case)
@@ -63,10 +63,10 @@ def _log_events(log: "LogEvents") -> list[tuple[str, Event]]:
     return [(case, (template, time, {})) for case, template, time in rows]
 
 
-def _lines(blocks: Iterator[str], chosen: dict[str, Any]) -> Iterator[Sequences]:
+def _lines(blocks: Iterator[str], chosen: dict[str, Any]) -> Iterator[Log]:
     passed, how = 0, {"characters": True} if chosen.get("characters") else {"words": True}
     for block in blocks:
         if block.strip():
             found = read_sequences("-", content=block.encode(), encoding="utf-8", **how)  # type: ignore[arg-type]
-            yield Sequences(found.batch, [str(int(name) + passed) for name in found.names], {})
+            yield found.with_details(names=[str(int(name) + passed) for name in found.names])
         passed += block.count("\n")

@@ -148,7 +148,7 @@ def summary(learned: Learned) -> str:
     parts.append(f"{counted(round(corpus.size), 'token')} of {counted(len(corpus.vocabulary), 'kind')}")
     if cases.is_open.any():
         parts.append(f"{counted(int(cases.is_open.sum()), 'more case')} still open")
-    kept = ["times"] * (not np.isnan(cases.times).all()) + list(cases.attributes)
+    kept = ["times"] * (not np.isnan(cases.timestamps).all()) + list(cases.attributes)
     return printable(", ".join(parts) + f"; with {', '.join(kept)}" * bool(kept))
 
 

@@ -11,9 +11,9 @@ from semdb.progress import progress
 
 if TYPE_CHECKING:
     from semdb.sequences.conformance.scorer import Verdict
+    from semdb.sequences.data.log import Log
     from semdb.sequences.outlook.outlook import Outlook
     from semdb.sequences.predict.predictor import SequencePredictor
-    from semdb.sequences.reading import Sequences
 
 Row = dict[str, Any]
 BLENDED = 12  # of the likeliest next events; the others are too unlikely to change the order
@@ -44,7 +44,7 @@ def verdict_row(named_by: str, name: str, verdict: Verdict) -> Row:
 
 
 def prediction_rows(
-    predictor: SequencePredictor, found: Sequences, question: Question, outlooks: Sequence[Outlook] | None
+    predictor: SequencePredictor, found: Log, question: Question, outlooks: Sequence[Outlook] | None
 ) -> Iterator[Row]:
     top, start, steps = whole("top", question.top, 1), question.start, question.steps
     ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(predictor.corpus.vocabulary)) + 1))]

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from semdb.sequences.data.cases import Cases
-from semdb.sequences.data.lines import BOUNDARY, Lexicon
+from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
+from semdb.sequences.data.log import Log
 from semdb.tabular.durations import duration_text, rounded_up
 from semdb.values.vectors import Floats, Ints
 
@@ -45,22 +45,21 @@ class Condition(NamedTuple):
 class Features:
     """A situation is a row with a column for each feature. What is not known is NaN."""
 
-    def __init__(self, past: Cases) -> None:
-        self.words = Lexicon(past.batch.words)
+    def __init__(self, past: Log) -> None:
+        self.words = Lexicon(past.words)
         self._values = {name: Lexicon(values) for name, (values, _) in past.attributes.items()}
-        commonest = np.argsort(-np.bincount(past.batch.lines.tokens)[1:], kind="stable")[:_COUNTED] + 1
+        commonest = np.argsort(-np.bincount(past.tokens)[1:], kind="stable")[:_COUNTED] + 1
         self._all = [Feature(FeatureKind.EVENT, back) for back in range(3)] + [Feature(FeatureKind.LENGTH)]
-        if not np.isnan(past.times).all():
+        if not np.isnan(past.timestamps).all():
             self._all += map(Feature, (FeatureKind.ELAPSED, FeatureKind.WAIT, FeatureKind.HOUR, FeatureKind.WEEKDAY))
         self._all += [Feature(FeatureKind.COUNT, token) for token in commonest.tolist()]
         self._all += [Feature(FeatureKind.ATTRIBUTE, name) for name in past.attributes]
 
-    def at(self, cases: Cases, places: Ints) -> Any:
+    def at(self, cases: Log, places: Ints) -> Any:
         """The situation after each of these events."""
-        lines = cases.batch.lines
-        tokens = np.append(BOUNDARY, self.words.find(cases.batch.words[1:]))[lines.tokens]
-        firsts = lines.starts[lines.starts.searchsorted(places, "right") - 1]
-        times = cases.times[places]
+        tokens = np.append(BOUNDARY, self.words.find(cases.words[1:]))[cases.tokens]
+        firsts = cases.starts[cases.starts.searchsorted(places, "right") - 1]
+        times = cases.timestamps[places]
 
         def column(kind: FeatureKind, about: Any) -> Any:
             match kind:
@@ -69,9 +68,9 @@ class Features:
                 case FeatureKind.LENGTH:
                     return places - firsts + 1
                 case FeatureKind.ELAPSED:
-                    return times - cases.times[firsts]
+                    return times - cases.timestamps[firsts]
                 case FeatureKind.WAIT:
-                    return times - cases.times[np.maximum(places - 1, firsts)]
+                    return times - cases.timestamps[np.maximum(places - 1, firsts)]
                 case FeatureKind.HOUR:
                     return times % DAY // HOUR
                 case FeatureKind.WEEKDAY:
@@ -80,7 +79,7 @@ class Features:
                     passed = (tokens == about).cumsum()
                     return passed[places] - passed[firsts - 1]
                 case FeatureKind.ATTRIBUTE:  # a value holds until another is given
-                    values, codes = cases.attributes.get(about, ([""], np.zeros_like(tokens)))
+                    values, codes = cases.attribute(about)
                     latest = np.maximum.accumulate(np.arange(len(codes)) * (codes > 0))[places]
                     return np.where(latest >= firsts, self._values[about].find(values)[codes[latest]], np.nan)
 

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from semdb.errors import SemdbError, did_you_mean, quoted
-from semdb.sequences.data.cases import Cases
-from semdb.sequences.data.lines import Batch
+from semdb.sequences.data.log import Log
 from semdb.sequences.outlook.features import LAST_EVENT
 from semdb.sequences.outlook.precedents import Basis, Precedents
 from semdb.sequences.outlook.suffixes import Rests
@@ -38,7 +37,7 @@ class Outlook:
 class Past:
     """The finished cases, or for a model without times its lines, with the rules that sort them."""
 
-    def __init__(self, cases: Cases, lines: Batch, last_only: bool = False) -> None:
+    def __init__(self, cases: Log, lines: Log, last_only: bool = False) -> None:
         """With `last_only`, a rule has no other condition than the last event."""
         self._past = past = Precedents(cases, lines)
         timed = np.flatnonzero((past.waits >= 0) & (past.remaining >= 0))
@@ -49,17 +48,16 @@ class Past:
         self._final = np.setdiff1d(past.tokens, past.tokens[past.places])  # events after which no case went on
 
     def outlooks(
-        self, cases: Cases, events: Sequence[str] = (), deadline: float | None = None, now: float | None = None
+        self, cases: Log, events: Sequence[str] = (), deadline: float | None = None, now: float | None = None
     ) -> list[Outlook]:
         """`deadline` is how long a case may take. Times count from `now`, or else from each case's last event."""
-        lines = cases.batch.lines
-        firsts, lasts = lines.starts[:-1], lines.starts[1:] - 2
-        if not cases.sizes.all():
+        firsts, lasts = cases.starts[:-1], cases.starts[1:] - 2
+        if not cases.lengths.all():
             raise SemdbError("an outlook needs the case's first event")
-        self._check(events, deadline, now, cases.times[lasts])
+        self._check(events, deadline, now, cases.timestamps[lasts])
         situations = self._past.features.at(cases, lasts)
-        elapsed = cases.times[lasts] - cases.times[firsts]
-        silences = np.zeros(len(lasts)) if now is None else np.maximum(now - cases.times[lasts], 0)
+        elapsed = cases.timestamps[lasts] - cases.timestamps[firsts]
+        silences = np.zeros(len(lasts)) if now is None else np.maximum(now - cases.timestamps[lasts], 0)
         is_over = np.isin(situations[:, LAST_EVENT], self._final) | (not len(self._past.places))
 
         going = ~is_over
@@ -68,10 +66,10 @@ class Past:
             self._add_times(found, situations[going], silences[going], elapsed[going], deadline)
         outlooks = dict(zip(np.flatnonzero(going).tolist(), found, strict=True))
         for row in np.flatnonzero(is_over).tolist():
-            outlooks[row] = self._ended(cases.batch.words[lines.tokens[lasts[row]]], events, elapsed[row], deadline)
+            outlooks[row] = self._ended(cases.words[cases.tokens[lasts[row]]], events, elapsed[row], deadline)
         return [outlooks[row] for row in range(len(lasts))]
 
-    def following(self, cases: Cases, places: Ints) -> dict[int, dict[str, float]]:
+    def following(self, cases: Log, places: Ints) -> dict[int, dict[str, float]]:
         """`Outlook.following` after each of these events, by row."""
         ways = self._rests.ways(self._past.features.at(cases, places), np.zeros(len(places)), ())
         return {row: way.following for row, way in ways if way.following}

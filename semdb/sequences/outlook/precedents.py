@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semdb.sequences.data.cases import Cases
-from semdb.sequences.data.lines import Batch
-from semdb.sequences.data.sampling import sample
+from semdb.sequences.data.log import Log
+from semdb.sequences.data.sampling import sample_traces
 from semdb.sequences.outlook.features import Features
 from semdb.sequences.outlook.tree import Growth, SituationRule, Tree
 from semdb.tabular.durations import duration_text
@@ -40,17 +39,17 @@ class Alike(NamedTuple):
 class Precedents:
     """Each array has a row for each situation, in the order in which the cases began."""
 
-    def __init__(self, cases: Cases, lines: Batch) -> None:
+    def __init__(self, cases: Log, lines: Log) -> None:
         """They are taken from the finished `cases` or, if most was learned without times, from the `lines`."""
-        is_log = cases.sizes[~cases.is_open].sum() >= lines.lines.size() / 2
+        is_log = cases.lengths[~cases.is_open].sum() >= lines.size() / 2
         self.cases = cases = _latest_finished(cases) if is_log else _as_cases(lines)
-        self.tokens, starts = cases.batch.lines.tokens, cases.batch.lines.starts
+        self.tokens, starts = cases.tokens, cases.starts
         self.places = np.flatnonzero((self.tokens[:-1] > 0) & (self.tokens[1:] > 0))
         self.owners = starts.searchsorted(self.places, "right") - 1
         self.ends = starts[self.owners + 1] - 2
-        self.waits = cases.times[self.places + 1] - cases.times[self.places]
-        self.remaining = cases.times[self.ends] - cases.times[self.places]
-        self.totals = cases.times[self.ends] - cases.times[starts[self.owners]]
+        self.waits = cases.timestamps[self.places + 1] - cases.timestamps[self.places]
+        self.remaining = cases.timestamps[self.ends] - cases.timestamps[self.places]
+        self.totals = cases.timestamps[self.ends] - cases.timestamps[starts[self.owners]]
         self.features = Features(cases)
         self.situations = self.features.at(cases, self.places)
         self._wordings: dict[SituationRule, str] = {}
@@ -79,16 +78,16 @@ class Precedents:
         return Basis(text, len(alike.rows), tuple(latest)[:_EXAMPLES])
 
 
-def _latest_finished(cases: Cases) -> Cases:
+def _latest_finished(cases: Log) -> Log:
     rows = np.flatnonzero(~cases.is_open)
-    begun = np.nan_to_num(cases.times[cases.batch.lines.starts[rows]])
+    begun = np.nan_to_num(cases.timestamps[cases.starts[rows]])
     rows = rows[begun.argsort(kind="stable")]
-    count = int(cases.sizes[rows][::-1].cumsum().searchsorted(MOST_EVENTS))
+    count = int(cases.lengths[rows][::-1].cumsum().searchsorted(MOST_EVENTS))
     return cases.take(rows[-max(count, 1) :])
 
 
-def _as_cases(batch: Batch) -> Cases:
-    lines = sample(batch.lines, MOST_EVENTS)
+def _as_cases(log: Log) -> Log:
+    lines = sample_traces(log, MOST_EVENTS)
     counts = np.ceil(lines.counts * min(MOST_EVENTS / max(lines.size(), 1), 1)).astype(np.int64)
     lines = lines.take(np.arange(len(counts)).repeat(counts))
-    return Cases.untimed([f"line {number}" for number in lines.numbers.tolist()], batch._replace(lines=lines))
+    return lines.with_counts(np.ones(len(lines))).with_details([f"line {number}" for number in lines.numbers.tolist()])

@@ -45,7 +45,7 @@ class Rests:
 
     def _way(self, rule: SituationRule, silence: float) -> tuple[Alike, Way]:
         if (rule, silence) not in self._ways:
-            past, words = self._past, self._past.cases.batch.words
+            past, words = self._past, self._past.cases.words
             alike = past.alike(rule, silence)
             lasts = Counter(past.tokens[past.ends[alike.rows]].tolist())
             outcomes = {words[token]: count / len(alike.rows) for token, count in lasts.most_common(_COMMONEST)}
@@ -55,7 +55,7 @@ class Rests:
 
     def _following(self, alike: Alike) -> dict[str, float]:
         """Each next event's share, if the rule has more to go by than the events."""
-        past, words = self._past, self._past.cases.batch.words
+        past, words = self._past, self._past.cases.words
         if not past.features.asks_attribute(alike.rule.conditions):
             return {}
         counts = Counter(past.tokens[past.places[alike.rows] + 1].tolist())

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from semdb.checks import whole
-from semdb.sequences.data.lines import BOUNDARY
+from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.predict.predictor import SequencePredictor
 
 

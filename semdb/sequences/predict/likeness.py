@@ -7,7 +7,7 @@ from itertools import repeat
 import numpy as np
 
 from semdb.sequences.data.corpus import Corpus
-from semdb.sequences.data.lines import BOUNDARY, UNKNOWN
+from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN
 from semdb.sequences.data.matching import Query
 from semdb.sequences.settings import ModelSettings
 from semdb.store.arrays import gather
@@ -40,7 +40,7 @@ class Likeness:
         return Query(tokens, tokens, *_IDENTITY)
 
     def learned_lines(self) -> Query:
-        return plain_query(self.corpus.lines.tokens)
+        return plain_query(self.corpus.variants.tokens)
 
     def alike(self, word: str) -> tuple[Ints, Floats, int]:
         """The learned tokens that a word matches, their overlaps, and the nearest."""
@@ -80,7 +80,7 @@ class CodeLikeness(Likeness):
         return bits.ravel()[order], tokens.repeat(self._on_bits)[order]
 
     def learned_lines(self) -> Query:
-        return self.query(self.corpus.batch().words, self.corpus.lines.tokens)
+        return self.query(self.corpus.as_log().words, self.corpus.variants.tokens)
 
     def alike(self, word: str) -> tuple[Ints, Floats, int]:
         if word not in self._kept:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semdb.sequences.data.lines import BOUNDARY, Batch
+from semdb.sequences.data.lexicon import BOUNDARY
+from semdb.sequences.data.log import Log
 
 _LONGEST = 4  # tokens of a pattern
 _LIKELIHOOD = 0.1  # a rule's worth is the right guesses that it adds, and this much of the log-likelihood
@@ -20,11 +21,11 @@ class MainRule(NamedTuple):
     then: dict[str, float]
 
 
-def main_rules(batch: Batch, most: int) -> list[MainRule]:
+def main_rules(log: Log, most: int) -> list[MainRule]:
     """Chosen one by one, each for what it adds where it is the longest that matches. The commonest come first."""
-    tokens, size = batch.lines.tokens.astype(np.int64), len(batch.words)
-    places, times = np.arange(1, len(tokens)), batch.lines.counts.repeat(np.diff(batch.lines.starts))
-    depths = places - batch.lines.starts[:-1].repeat(np.diff(batch.lines.starts)) + 1
+    tokens, size = log.tokens.astype(np.int64), len(log.words)
+    places, times = np.arange(1, len(tokens)), log.weights()
+    depths = places - log.starts[:-1].repeat(np.diff(log.starts)) + 1
     contexts, worths = [np.zeros(len(places), np.int64)], list[np.ndarray]()
     for depth in range(_LONGEST + 1):
         if depth:
@@ -46,10 +47,8 @@ def main_rules(batch: Batch, most: int) -> list[MainRule]:
         rows = np.flatnonzero(contexts[depth] == gains[depth - 1].argmax())
         counts, taken = np.bincount(tokens[1:][rows], times[rows]), rows[matched[rows] < depth]
         matched[taken], worth[taken] = depth, worths[depth][taken]
-        then = {
-            batch.words[token]: float(counts[token]) for token in np.argsort(-counts, kind="stable") if counts[token]
-        }
-        chosen.append(MainRule([batch.words[token] for token in tokens[rows[0] + 1 - depth : rows[0] + 1]], then))
+        then = {log.words[token]: float(counts[token]) for token in np.argsort(-counts, kind="stable") if counts[token]}
+        chosen.append(MainRule([log.words[token] for token in tokens[rows[0] + 1 - depth : rows[0] + 1]], then))
     return sorted(kept, key=lambda rule: -sum(rule.then.values()))[:most]
 
 

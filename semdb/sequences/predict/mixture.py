@@ -24,7 +24,8 @@ from semdb.sequences.data.families import (
     loose_key,
 )
 from semdb.sequences.data.index import HEAD, LONG, SCANNED, Index
-from semdb.sequences.data.lines import BOUNDARY, NEGLIGIBLE
+from semdb.sequences.data.lexicon import BOUNDARY
+from semdb.sequences.data.log import NEGLIGIBLE
 from semdb.sequences.data.matching import Query, bisect, narrow, option, options
 from semdb.values.vectors import Floats, Ints
 

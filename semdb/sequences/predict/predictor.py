@@ -11,8 +11,10 @@ from semdb.checks import whole
 from semdb.errors import SemdbError
 from semdb.sequences.data.families import COUNT, LONGEST, MEMORY
 from semdb.sequences.data.index import commonest
-from semdb.sequences.data.lines import BOUNDARY, Batch
+from semdb.sequences.data.lexicon import BOUNDARY
+from semdb.sequences.data.log import Log
 from semdb.sequences.data.matching import Query, room_for_matches
+from semdb.sequences.data.sampling import sample_positions
 from semdb.sequences.predict import gate
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.mixture import (
@@ -91,7 +93,7 @@ class SequencePredictor:
 
     def fit(self) -> Floats:
         """Fit the gate to an even sample of the learned places, each predicted from all of the others."""
-        places, times = self.corpus.lines.sample(self.affordable(gate.SAMPLE))
+        places, times = sample_positions(self.corpus.variants, self.affordable(gate.SAMPLE))
         predict_places.for_work(times.sum() * 1e-4)  # a model with so many repeats will be asked much, so load it now
         evidence = self.run(self.likeness.learned_lines(), places, leave_out=True, evidence=True).evidence
         self._known = self._known._replace(gate=gate.fit(evidence, times.astype(float)))
@@ -124,7 +126,7 @@ class SequencePredictor:
 
     def answer(
         self,
-        batch: Batch,
+        log: Log,
         top: int = 0,
         leave_out: bool = False,
         loosely: bool = False,
@@ -135,12 +137,13 @@ class SequencePredictor:
 
         Stated rules count if `obeying`.
         """
-        query, (tokens, starts, *_) = self.likeness.query(batch.words, batch.lines.tokens), batch.lines
+        tokens, starts = log.tokens, log.starts
+        query = self.likeness.query(log.words, tokens)
         places = np.arange(1, len(tokens)) if places is None else places
         answers = self.run(query, places, top, leave_out, loosely)
         if not (self.stated and obeying):
             return answers
-        words, longest = [batch.words[token] for token in tokens.tolist()], max(len(x.pattern) for x in self.stated)
+        words, longest = [log.words[token] for token in tokens.tolist()], max(len(x.pattern) for x in self.stated)
         firsts = starts[starts.searchsorted(places, "right") - 1]
         for row, (place, first) in enumerate(zip(places.tolist(), firsts.tolist(), strict=True)):
             if rule := self.rule_for(words[max(place - longest, first) : place], place - first <= longest):

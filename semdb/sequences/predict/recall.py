@@ -10,7 +10,8 @@ import numpy as np
 from semdb.sequences.data.corpus import Corpus
 from semdb.sequences.data.families import DEPTH
 from semdb.sequences.data.index import SCANNED, Index, counts_at
-from semdb.sequences.data.lines import BOUNDARY, NEGLIGIBLE
+from semdb.sequences.data.lexicon import BOUNDARY
+from semdb.sequences.data.log import NEGLIGIBLE
 from semdb.sequences.data.matching import match_all, room_for_matches
 from semdb.sequences.predict.likeness import Likeness
 from semdb.store.arrays import gather

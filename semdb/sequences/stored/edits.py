@@ -1,17 +1,19 @@
 """Taking written rules into a model: the lines or nodes of a file, and edits to them. Each is then computed."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from semdb.errors import UnreadableToken
 from semdb.language.engine import Engine
 from semdb.packages import MODEL, holds_model
 from semdb.sequences.conformance.invariants import in_force
-from semdb.sequences.data.cases import STILL_OPEN, Cases, read_events
 from semdb.sequences.data.corpus import Corpus
 from semdb.sequences.data.families import FAMILIES
-from semdb.sequences.data.lines import Batch
+from semdb.sequences.data.log import Log
 from semdb.sequences.predict.gate import FACTORS, Gate
 from semdb.sequences.settings import CASE, COUNT, ENCODE, FORMAT, LINE, NODE, PATTERN, THEN, VERSION, WEIGHTS
+from semdb.sequences.stored.cases import STILL_OPEN, read_events
 from semdb.sequences.stored.learned import FAMILY, FIT, Learned, line_number
 from semdb.sequences.stored.stated import stated_rules
 from semdb.sequences.stored.upgrades import is_format_1, set_aside, upgrade
@@ -38,7 +40,7 @@ class _HandWritten(Learned):
         nothing = Learned(Corpus.empty())
         self._rows = written_nodes(context, nothing)
         self.nodes = read_nodes(context, nothing, self._rows)
-        learned = nothing.plus(self.nodes.lines())
+        learned = nothing.plus(self.nodes.variants(nothing.corpus.lexicon.words))
         super().__init__(learned.corpus, learned.fitted)
 
     def row_of(self, label: str) -> int | None:
@@ -89,16 +91,16 @@ def _take_cases(context: Context, learned: Learned) -> Learned:
             raise context.fault(
                 CASE, label, f"must be events such as |pay> + |time: 2025-01-06 18:01:00>: {error}"
             ) from None
-    new = Cases.of(list(map(unescape, labels)), events)._replace(is_open=np.array(is_open, bool))
+    new = Log.of_events(list(map(unescape, labels)), events).with_details(is_open=np.array(is_open, bool))
     written = set(new.names)
     kept = learned.cases.take([row for row, name in enumerate(learned.cases.names) if name not in written])
     context.remove_many((CASE,), labels)
-    return learned.with_cases(Cases.joined([kept, new])).keep(context)
+    return learned.with_cases(Log.joined([kept, new])).keep(context)
 
 
 def _take_lines(context: Context, learned: Learned, labels: list[str]) -> Learned:
-    table, old = context.table(LINE), learned.corpus.lines
-    rows = [learned.row_of(label) if len(old.counts) else None for label in labels]
+    table, old = context.table(LINE), learned.corpus.variants
+    rows = [learned.row_of(label) if len(old) else None for label in labels]
     counts = np.array(
         [written_count(context, x, 1 if row is None else old.counts[row]) for x, row in zip(labels, rows, strict=True)],
         float,
@@ -115,12 +117,12 @@ def _take_lines(context: Context, learned: Learned, labels: list[str]) -> Learne
                 raise context.fault(LINE, label, "must be single tokens in order, such as |a> . |b>")
             words = [element.first()[0] for element in rule]
         spelled.append(words)
-    batch = Batch.of(spelled)
-    batch = batch._replace(words=list(map(unescape, batch.words)))
+    log = Log.of(spelled)
+    log = log.with_words(list(map(unescape, log.words)))
     try:
-        new = learned.numbered(context, batch)._replace(counts=counts, numbers=np.array(labels).astype(np.int32))
+        new = replace(learned.numbered(context, log), counts=counts, numbers=np.array(labels).astype(np.int32))
     except UnreadableToken as error:
-        raise error.at(context.origin(LINE, labels[batch.first_with(error.token)])) from None
+        raise error.at(context.origin(LINE, labels[log.first_with(error.token)])) from None
     gone = old.take(np.array([row for row in rows if row is not None], np.int64))
     context.remove_many((LINE, COUNT), labels)
     return learned.plus(gone.forgotten(), new).keep(context)
@@ -133,7 +135,9 @@ def _take_nodes(context: Context, learned: Learned) -> Learned:
         nodes = read_nodes(context, learned, rows)
         context.remove_many((PATTERN, THEN, COUNT), rows)
         if not all(map(np.array_equal, nodes, learned.nodes)):
-            learned = learned.plus(learned.corpus.lines.forgotten(), nodes.lines()).keep(context)
+            learned = learned.plus(
+                learned.corpus.variants.forgotten(), nodes.variants(learned.corpus.lexicon.words)
+            ).keep(context)
     if not is_format_1(context) and (stray := [x for x in context.table(COUNT).slots if x.startswith(NODE)]):
         raise context.fault(COUNT, stray[0], f"counts no node, as the model has {len(learned.nodes.counts):,}")
     table = context.table(ENCODE)

@@ -12,10 +12,10 @@ import numpy as np
 from semdb.errors import SemdbError
 from semdb.packages import MODEL, holds_model
 from semdb.sequences.conformance.invariants import KINDS, NONE, RATE, SOURCE, Invariant, as_rules, value_text
-from semdb.sequences.data.cases import NO_CASES, Cases
 from semdb.sequences.data.corpus import Corpus, Shard
 from semdb.sequences.data.families import FAMILIES
-from semdb.sequences.data.lines import Batch, Lexicon, Lines
+from semdb.sequences.data.lexicon import Lexicon
+from semdb.sequences.data.log import NO_CASES, Log
 from semdb.sequences.predict.gate import DRIFT, FACTORS, TOO_FEW, USUAL, Gate
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.predictor import SequencePredictor
@@ -35,6 +35,7 @@ from semdb.sequences.settings import (
     WEIGHTS,
     ModelSettings,
 )
+from semdb.sequences.stored.cases import case_texts, cases_from_state, cases_to_state
 from semdb.sequences.stored.codes import codes_of
 from semdb.sequences.stored.nodes import Nodes
 from semdb.sequences.stored.stated import stated_rules
@@ -71,7 +72,7 @@ class Learned(Owned):
     )
     value = fresh(str(VERSION))
 
-    def __init__(self, corpus: Corpus, gate: Gate = USUAL, cases: Cases = NO_CASES) -> None:
+    def __init__(self, corpus: Corpus, gate: Gate = USUAL, cases: Log = NO_CASES) -> None:
         self.cases = cases
         self.corpus, self.fitted = corpus, gate  # `gate` fits it again once it is stale
 
@@ -81,13 +82,13 @@ class Learned(Owned):
 
     @cached_property
     def nodes(self) -> Nodes:
-        return Nodes.of(self.corpus.lines)
+        return Nodes.of(self.corpus.variants)
 
     def keep(self, context: Context, origin: Origin = LEARNER) -> "Learned":
         context.own(FORMAT, MODEL, self, origin)
         return self
 
-    def plus(self, *changes: Lines) -> "Learned":
+    def plus(self, *changes: Log) -> "Learned":
         for derived in ("nodes", "candidates", "_invariants", "_case_rows"):  # only `undo` will hold this version
             vars(self).pop(derived, None)
         changed = sum(lines.size() for lines in changes)
@@ -95,14 +96,14 @@ class Learned(Owned):
             self.corpus.plus(*changes), self.fitted._replace(changed=self.fitted.changed + changed), self.cases
         )
 
-    def with_cases(self, cases: Cases) -> "Learned":
+    def with_cases(self, cases: Log) -> "Learned":
         return Learned(self.corpus, self.fitted, cases)
 
     @cached_property
     def candidates(self) -> "Candidates":
         from semdb.sequences.conformance.calibration import Candidates
 
-        return Candidates(self.corpus.batch(), self.cases)
+        return Candidates(self.corpus.as_log(), self.cases)
 
     @cached_property
     def _invariants(self) -> dict[tuple[str, str], list[Invariant]]:
@@ -122,9 +123,9 @@ class Learned(Owned):
         owners = {tuple(codes.bits(word)): word for word in reversed(self.corpus.vocabulary)}
         return [word and owners.setdefault(tuple(codes.bits(word)), word) for word in words]
 
-    def numbered(self, context: Context, batch: Batch) -> Lines:
+    def numbered(self, context: Context, log: Log) -> Log:
         """A batch's lines in this model's tokens."""
-        return batch.renumbered(self.corpus.lexicon.add(self.learned_as(context, batch.words)))
+        return log.translated(self.corpus.lexicon.words, self.corpus.lexicon.add(self.learned_as(context, log.words)))
 
     def likeness(self, context: Context) -> Likeness:
         def build() -> Likeness:
@@ -158,13 +159,13 @@ class Learned(Owned):
 
     def name(self, context: Context) -> str:
         """After what it learned, so that two models can be loaded side by side. A large one's last part will do."""
-        lines = self.corpus.lines if len(self.corpus.main.lines.tokens) < 1 << 20 else self.corpus.main.lines
+        lines = self.corpus.variants if len(self.corpus.main.variants.tokens) < 1 << 20 else self.corpus.main.variants
         about = self.corpus.vocabulary[-1000:], self.corpus.size, context.get(PART, TOKEN_ENCODER)
         last = lines.tokens[-1 << 20 :].astype("<i4").tobytes() + lines.counts[-1 << 16 :].astype("<f8").tobytes()
         return f"sequence model {zlib.crc32(last + ascii(about).encode()):08x}"
 
     def to_state(self, context: Context, label: str) -> Any:
-        return {"gate": list(self.gate(context)), "cases": self.cases.to_state(), **self.corpus.to_state()}
+        return {"gate": list(self.gate(context)), "cases": cases_to_state(self.cases), **self.corpus.to_state()}
 
     def row_of(self, label: str) -> int | None:
         """The row of `|7>` among the lines, or of `|node: 7>` among the nodes."""
@@ -173,7 +174,7 @@ class Learned(Owned):
             return None
         if digits != label:
             return number - 1 if number <= len(self.nodes.counts) else None
-        row = int((numbers := self.corpus.lines.numbers).searchsorted(np.int32(number)))
+        row = int((numbers := self.corpus.variants.numbers).searchsorted(np.int32(number)))
         return row if row < len(numbers) and numbers[row] == number else None
 
     def holds(self, context: Context, op: str, label: str) -> bool:
@@ -191,7 +192,7 @@ class Learned(Owned):
     def compute(self, context: Context, op: str, label: str) -> str:
         words = self.corpus.lexicon.words
         if op == CASE:
-            return next(self.cases.take([self._case_rows[label]]).texts())
+            return next(case_texts(self.cases.take([self._case_rows[label]])))
         if op in KINDS:
             return value_text(self._invariants[op, label])
         if op == ENCODE:
@@ -204,9 +205,9 @@ class Learned(Owned):
             return element_text({name: c for name, c in named.items() if c or name == FACTORS[0]}, exact=True)
         row = self.row_of(label) or 0
         if op == LINE:
-            return " . ".join(f"|{escape(words[token])}>" for token in self.corpus.lines.line(row))
+            return " . ".join(f"|{escape(words[token])}>" for token in self.corpus.variants.trace(row))
         if op == COUNT:
-            return f"|{exact_form((self.nodes if label.startswith(NODE) else self.corpus.lines).counts.item(row))}>"
+            return f"|{exact_form((self.nodes if label.startswith(NODE) else self.corpus.variants).counts.item(row))}>"
         if op == PATTERN and (row := self.nodes.parents.item(row)) < 0:
             return f"|{START}>"
         codes = codes_of(context)
@@ -222,12 +223,12 @@ class Learned(Owned):
             return [label for kind, label in heads if kind == op]
         labels: list[str] = []
         if op in (LINE, COUNT):
-            numbers, counts = self.corpus.lines.numbers, self.corpus.lines.counts
+            numbers, counts = self.corpus.variants.numbers, self.corpus.variants.counts
             labels += map(str, (numbers[counts != 1] if (op, spelling) == (COUNT, "short") else numbers).tolist())
         if op == ENCODE and spelling != "short":
             labels += map(escape, self.corpus.vocabulary)
         if op in (PATTERN, THEN, COUNT) and spelling != "short":
-            if len(self.corpus.main.lines.tokens) > 4 * MOST_LISTED or len(self.nodes.counts) > MOST_LISTED:
+            if len(self.corpus.main.variants.tokens) > 4 * MOST_LISTED or len(self.nodes.counts) > MOST_LISTED:
                 raise SemdbError(
                     f"this model is too large to go through all its {op} rules, as the limit is {MOST_LISTED:,} nodes; "
                     "recall, step-k and forecast need no such search"
@@ -236,8 +237,8 @@ class Learned(Owned):
         return labels
 
     def text(self, context: Context, spelling: Spelling) -> Iterator[str]:
-        lines, labels = self.corpus.lines, list(map(escape, self.corpus.lexicon.words))
-        if spelling != "derived" and len(lines.counts):
+        lines, labels = self.corpus.variants, list(map(escape, self.corpus.lexicon.words))
+        if spelling != "derived" and len(lines):
             yield from ["", "-- What was learned. A line with no count was learned once."]
             for number, count, (start, end) in zip(
                 lines.numbers.data, lines.counts.data, pairwise(lines.starts.data), strict=True
@@ -257,7 +258,8 @@ class Learned(Owned):
         if self.cases.names:
             yield from ["", "-- Each case with its times and attributes. The lines above are what is counted."]
             yield from (
-                f"{CASE} |{label}> => {text}" for label, text in zip(self._case_rows, self.cases.texts(), strict=True)
+                f"{CASE} |{label}> => {text}"
+                for label, text in zip(self._case_rows, case_texts(self.cases), strict=True)
             )
 
     def _node_text(self, context: Context, labels: list[str], by_parent: bool) -> Iterator[str]:
@@ -289,8 +291,8 @@ class Learned(Owned):
             others = np.delete(np.arange(len(self.cases.names)), self._case_rows[label])
             self.with_cases(self.cases.take(others)).keep(context)
         elif op in (LINE, COUNT) and not label.startswith(NODE):
-            line = self.corpus.lines.take(np.array([self.row_of(label)]))
-            self.plus(line._replace(counts=(op == COUNT) - line.counts)).keep(context)
+            line = self.corpus.variants.take(np.array([self.row_of(label)]))
+            self.plus(line.with_counts((op == COUNT) - line.counts)).keep(context)
         else:
             way_out = f"unlearn a {LINE}, or set a {COUNT} to 0"
             raise SemdbError(f"{op} |{label}> is computed from the model's lines, so it cannot be unlearned; {way_out}")
@@ -306,7 +308,8 @@ def from_state(state: Any) -> Learned:
         nodes = Nodes(state["nodes"]["parent"], state["nodes"]["token"] + 1, state["nodes"]["count"])
         if (nodes.parents >= np.arange(len(nodes.parents))).any() or nodes.tokens.max() > len(state["labels"]):
             raise ValueError
-        return Learned(Corpus.empty(Lexicon(["", *map(unescape, state["labels"])]))).plus(nodes.lines())
+        lexicon = Lexicon(["", *map(unescape, state["labels"])])
+        return Learned(Corpus.empty(lexicon)).plus(nodes.variants(lexicon.words))
     factors, fitted_to, changed = state["gate"]
     gate = Gate(np.array(factors, float).reshape(USUAL.factors.shape), fitted_to, changed)
-    return Learned(Corpus.from_state(state), gate, Cases.from_state(state["cases"]) if "cases" in state else NO_CASES)
+    return Learned(Corpus.from_state(state), gate, cases_from_state(state["cases"]) if "cases" in state else NO_CASES)

@@ -43,8 +43,8 @@ class _Matches(LazyMatrix):
         for start in range(0, len(ids), _NODES_AT_ONCE):
             if len(self._ids) > _MOST_KEPT:
                 self._clear()
-            batch = slice(start, start + _NODES_AT_ONCE)
-            part = self.apply(vocabulary.superposition(ids[batch], weights[batch]))
+            log = slice(start, start + _NODES_AT_ONCE)
+            part = self.apply(vocabulary.superposition(ids[log], weights[log]))
             if part is None or self._matched.index(SimilarityIndex).unindexed():
                 raise SemdbError(f"every {THEN} and {self._matched.name} rule must be one plain superposition")
             found, shares = vocabulary.arrays(part)

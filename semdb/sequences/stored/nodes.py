@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semdb.sequences.data.lines import BOUNDARY, NEGLIGIBLE, Lines
+from semdb.sequences.data.lexicon import BOUNDARY
+from semdb.sequences.data.log import NEGLIGIBLE, Log
 from semdb.values.vectors import Floats, Ints
 
 
@@ -16,10 +17,10 @@ class Nodes(NamedTuple):
     counts: Floats  # of the lines that begin so
 
     @classmethod
-    def of(cls, lines: Lines) -> "Nodes":
+    def of(cls, lines: Log) -> "Nodes":
         tokens = lines.tokens
         earliest = np.arange(len(tokens), dtype=np.int32)  # the first place with the same start of a line
-        places, groups = lines.starts[:-1], np.zeros(len(lines.counts), np.int64)
+        places, groups = lines.starts[:-1], np.zeros(len(lines), np.int64)
         while len(places):
             keys = groups << 32 | tokens[places]
             _, firsts, groups, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
@@ -28,7 +29,7 @@ class Nodes(NamedTuple):
             places, groups = places[shared] + 1, groups[shared]
         is_new = (earliest == np.arange(len(tokens), dtype=np.int32)) & (tokens != BOUNDARY)
         nodes = np.where(tokens == BOUNDARY, 0, is_new.cumsum(dtype=np.int32)[earliest])
-        counts = np.bincount(nodes[1:], lines.counts.repeat(np.diff(lines.starts)), 1)[1:]
+        counts = np.bincount(nodes[1:], lines.weights(), 1)[1:]
         return cls(nodes[:-1][is_new[1:]] - 1, tokens[is_new], counts.astype(float))
 
     def endings(self) -> Floats:
@@ -42,8 +43,8 @@ class Nodes(NamedTuple):
             product, ancestors = product * product[ancestors], ancestors[ancestors]
         return product[:-1]
 
-    def lines(self, through: Ints | None = None) -> Lines:
-        """The lines, or those `through` some nodes, with counts that agree after any edit.
+    def variants(self, words: list[str], through: Ints | None = None) -> Log:
+        """The variants in these `words`, or those `through` some nodes, with counts that agree after any edit.
 
         Where more lines leave a node than reach it, either its count was lowered, and they shrink to fit, or a
         later one was raised, and it rises too. The endings on either side of it tell which.
@@ -71,4 +72,4 @@ class Nodes(NamedTuple):
         tokens = np.zeros(int(lengths.sum()) + 1, np.int32)
         for back, (rows, found) in enumerate(steps, 1):
             tokens[ends[rows] - back] = found
-        return Lines.of(tokens, counts[last])
+        return Log.of_tokens(words, tokens, counts[last])
