@@ -11,6 +11,8 @@ from semdb.console.state import ConsoleState
 from semdb.console.trace_text import trace_lines
 from semdb.errors import SemdbError, counted, did_you_mean
 from semdb.formats import sw
+from semdb.language.imported_text import ImportedText
+from semdb.language.misspelling import misspelt_label_hint
 from semdb.language.trace import EVERYTHING, Tracer
 from semdb.store.context import BOOKKEEPING, CONTEXT, Context
 from semdb.store.rules import Rule, StoredRule, signature
@@ -168,6 +170,8 @@ def _subjects(console: ConsoleState, expression: str) -> Iterable[tuple[str, lis
     if not known:
         advice = f"; rel-kets[{expression}] gives its subjects" * (expression in console.engine.context.operators())
         console.printer.hint(f"{expression} gives no ket that has rules{advice}")
+        if len(labels) == 1 and (hint := misspelt_label_hint(console.engine.context, labels.first()[0])):
+            console.printer.hint(f"hint: {hint}")
     return known
 
 
@@ -177,16 +181,16 @@ def _spaced(blocks: Iterable[Iterable[str]]) -> Iterator[str]:
 
 def _described(context: Context, label: str, ops: list[str]) -> Iterator[str]:
     yield label
-    width = max(map(len, ops))
+    width, imported = max(map(len, ops)), ImportedText(context)
     for op in ops:
-        yield f"  {op:>{width}}: {_in_words(context.tables[op].rule(label))}"
+        yield f"  {op:>{width}}: {_in_words(context.tables[op].rule(label), imported)}"
 
 
-def _in_words(rule: Rule) -> str:
+def _in_words(rule: Rule, imported: ImportedText) -> str:
     return (
         f"{rule.written_arrow} {'; '.join(map(str.strip, rule.lines))}"
         if isinstance(rule, StoredRule)
-        else cell_text(rule)
+        else cell_text(imported.kept_whole(rule))
     )
 
 

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 
 from semdb.console import file_commands, help_commands, model_commands, rule_commands, session_commands  # noqa: F401
 from semdb.console.entries import ConsoleEntry, entries
 from semdb.console.hints import unknown_name_hints
+from semdb.console.label_hints import LabelHints, questions_in
 from semdb.console.registry import CONSOLE_COMMANDS, Argument, find_command
 from semdb.console.state import TYPED, ConsoleState
 from semdb.errors import SemdbError
@@ -48,6 +49,7 @@ class Console(ConsoleState):
                     found[0].run(self, found[1])
                 else:
                     self.run_statement(entry, source)
+                    self._hint_at_labels(entry.text)
         except KeyboardInterrupt:
             self.engine.store.drop_indexes()  # `predict` and its kin build them outside any transaction
             raise
@@ -60,6 +62,16 @@ class Console(ConsoleState):
         """As the command, for a name that is to be taken just as it is."""
         with self.database.turns.taken(), self._taking_output():
             file_commands.load_file(self, path)
+            for question in questions_in(path):
+                self._hint_at_labels(question)
+
+    @cached_property
+    def _label_hints(self) -> LabelHints:
+        return LabelHints(self.engine)
+
+    def _hint_at_labels(self, statement: str) -> None:
+        for hint in self._label_hints.about(statement):
+            self.printer.hint(hint)
 
     @contextmanager
     def _taking_output(self, typed: str = "") -> Iterator[None]:

@@ -70,7 +70,12 @@ class Roles:
         """What stands before the cells of the columns that hold this table's `own` keys, and of those that refer."""
         found = dict.fromkeys(own, self.prefix) if self.prefix else {}
         found |= {column(headings, name, file): prefix for name, prefix in (self.references or {}).items()}
-        return {at: prefix.rstrip(": ") + SEPARATOR for at, prefix in found.items()}
+        return {at: _category(prefix) for at, prefix in found.items()}
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        """All that `prefixes` may put before a cell."""
+        return tuple(map(_category, filter(None, [self.prefix, *(self.references or {}).values()])))
 
     def key_columns(self, headings: list[str], file: str) -> list[int]:
         return [column(headings, name, file) for name in self.keys]
@@ -146,6 +151,10 @@ def note_unused(into: Import, headings: list[str], columns: EdgeColumns) -> None
     into.lose(f"read an edge list, and left out {counted(len(unused), 'column')}", unused)
     if unused and columns.weight is None:
         into.remarks.append("found no column of weights; --weight COLUMN names one")
+
+
+def _category(prefix: str) -> str:
+    return prefix.rstrip(": ") + SEPARATOR
 
 
 def _is_name(text: object) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice
 
 from semdb.errors import SemdbError, counted, printable
 from semdb.files import PathLike, shown_name
@@ -10,16 +10,17 @@ from semdb.formats.headings import COLUMNS, HEADING, KEY_HEADING, OP, operator_n
 from semdb.language.engine import Engine
 from semdb.language.parser import terminal
 from semdb.store.context import CONTEXT, IMPORT_NOTE, WHOLE_CELLS, WHOLE_KEYS
-from semdb.store.rules import Entry, Named
+from semdb.store.rules import Named
 from semdb.values import Sequence, escape, fresh
 from semdb.values.labels import SEPARATOR, WILDCARD, is_general
-from semdb.values.literal import parse_literal
+from semdb.values.literal import parse_literal, split_kets
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt
 
 # A rule's value so far: one label, labels with coefficients, terms such as `0.5|a>` to add up, or a finished value.
 Gathered = str | dict[str, float] | list[str] | Sequence
 MAY_NEED_ESCAPE = re.compile(r"[^\w .,:;/()@'+=?&%-]")  # a quick first test, which most labels pass
+RDF_TAGS = ("@", "xsd:", "^^")  # before a literal: its language or its datatype
 _SHOWN = 3
 
 
@@ -44,9 +45,10 @@ class Import:
         self.key_heading = KEY_HEADING
         self.losses: list[str] = []  # what the file holds and the rules will not
         self.remarks: list[str] = []
+        # How the labels start whose colon ends a category. In any other it is only text. None: the file holds labels.
+        self.categories: tuple[str, ...] | None = RDF_TAGS
         self._changes: list[str] = []  # of form, which saving over the file would make
         self._notes: dict[str, dict[str, float]] = {}
-        self._whole: dict[str, set[str]] = {}  # notes for the operators of these headings
         self._engine = engine
         self._is_plain = terminal("PLAIN_SUM").fullmatch
         self._columns: dict[str, int] = {}
@@ -84,12 +86,6 @@ class Import:
     def note(self, label: str, note: str) -> None:
         self._notes.setdefault(label, {})[note] = 1.0
 
-    def note_whole_text(self, headings: list[str], rows: list[list[str]], key: int) -> None:
-        """A table shows a label without its category, but `Re: invoice` must come back whole."""
-        has_colon = [SEPARATOR in "\n".join(cells) for cells in zip(*rows, strict=True)]
-        for at, heading in enumerate(headings if any(has_colon) else ()):
-            self._whole.setdefault(heading, set()).update([WHOLE_CELLS] * has_colon[at] + [WHOLE_KEYS] * has_colon[key])
-
     def finish(self) -> list[str]:
         """Learn the rules, as `=>` does, then tell the user what was changed or lost on the way."""
         context, origin = self._engine.context, Named(self.name)
@@ -99,14 +95,14 @@ class Import:
         ops, subjects = [names[column] for column, _ in self.rules], [subject for _, subject in self.rules]
         tables = [context.table(name) for name in names]
         before = sum(len(table.slots) for table in tables)
-        context.learn_many(ops, subjects, list(map(self._entry, self.rules.values())), origin)
+        entries = list(map(self._entry, self.rules.values()))
+        context.learn_many(ops, subjects, entries, origin)
         if replaced := before + len(ops) - sum(len(table.slots) for table in tables):
             self.remarks.append(f"replaced {counted(replaced, 'earlier rule')}; a prefix keeps two tables' keys apart")
-        for op, heading in zip(names, self.headings, strict=True):
-            for note in sorted(self._whole.get(heading, ())):
-                self.note(OP + op, note)
+        self._note_whole_text(ops, subjects, entries)
         for label, notes in self._notes.items():
-            context.learn(IMPORT_NOTE, label, single(adopt(notes)), origin)
+            earlier = {note: 1.0 for note in (WHOLE_CELLS, WHOLE_KEYS) if context.is_noted(label, note)}
+            context.learn(IMPORT_NOTE, label, single(adopt(earlier | notes)), origin)
         if ops or self._notes:
             self._record_headings(names, origin)
         else:
@@ -114,6 +110,27 @@ class Import:
         for note in self.remarks + self.losses:
             self._engine.output.hint(f"{self.name}: {note}")
         return self.losses + self._changes
+
+    def _note_whole_text(self, ops: list[str], subjects: list[str], entries: list[Sequence | str]) -> None:
+        """A table shows a label without its category, but `Re: invoice` must come back whole."""
+        if (categories := self.categories) is None:
+            return
+
+        def is_text(label: str) -> bool:
+            return SEPARATOR in label and not label.startswith(categories)
+
+        for label in filter(is_text, list(self._notes)):  # the key of a row with no cells
+            self.note(label, WHOLE_KEYS)
+        with_cells, with_keys = set[str](), set[str]()
+        for op, subject, entry in zip(ops, subjects, entries, strict=True):
+            if SEPARATOR in subject and is_text(subject):
+                with_keys.add(op)
+            if op not in with_cells and not (isinstance(entry, str) and SEPARATOR not in entry):
+                labels = split_kets(entry)[0] if isinstance(entry, str) else chain.from_iterable(entry)
+                with_cells.update([op] * any(map(is_text, labels)))
+        for op in dict.fromkeys(ops):
+            for note in [WHOLE_CELLS] * (op in with_cells) + [WHOLE_KEYS] * (op in with_keys):
+                self.note(OP + op, note)
 
     def _record_headings(self, names: list[str], origin: Named) -> None:
         context = self._engine.context
@@ -127,7 +144,7 @@ class Import:
         if self.key_heading != KEY_HEADING:
             context.learn(COLUMNS, CONTEXT, Sequence([label_of(self.key_heading), *(OP + op for op in names)]), origin)
 
-    def _entry(self, value: Gathered) -> Entry:
+    def _entry(self, value: Gathered) -> Sequence | str:
         """Literal text is the smallest form of a rule, and is parsed on first use."""
         if isinstance(value, dict):
             return single(adopt(value))

@@ -14,7 +14,6 @@ from semdb.language.engine import Engine
 from semdb.tabular.columns import JOINT
 from semdb.tabular.records import Number, is_records, parse, text_of
 from semdb.values import Sequence, Superposition
-from semdb.values.labels import SEPARATOR
 from semdb.values.sequence import sequence_of
 
 Record = dict[str, Any]
@@ -23,6 +22,7 @@ VALUE = "value"  # the operator for a top-level member that has no fields
 
 def read(engine: Engine, path: PathLike, encoding: str | None = None, **given: Any) -> list[str]:
     roles, into = Roles(**given), Import(engine, path)
+    into.categories = roles.categories
     data = parse(read_text(path, encoding, engine.output.hint), into.name)
     if json_document.is_document(data):
         if roles != Roles():
@@ -82,10 +82,6 @@ def _gather_records(into: Import, records: list[Record], roles: Roles, place: st
                 record[fields[at]] = (
                     [prefix + str(x) for x in cell] if isinstance(cell, list) else cell and prefix + cell
                 )
-        texts = {field: cell for field, cell in record.items() if isinstance(cell, str)}
-        if SEPARATOR in name or any(SEPARATOR in cell for cell in texts.values()):
-            whole = {field: cell for field, cell in texts.items() if fields.index(field) not in prefixes}
-            into.note_whole_text(["", *whole], [[name, *whole.values()]], 0)
         if not _gather_fields(into, own + name, record):
             into.note(label_of(own + name), EMPTY_ROW)
 

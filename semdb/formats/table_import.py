@@ -22,6 +22,7 @@ _OWN_EDGES = (["source", "target", "weight"], ["source", "operator", "target", "
 def read(engine: Engine, path: PathLike, header: bool | None = None, verbatim: bool = False, **given: Any) -> list[str]:
     options, rest = split_options(given)
     roles, into = Roles(**rest), Import(engine, path)
+    into.categories = roles.categories
     table = read_sheet(path, options, roles.named_columns, note=engine.output.hint)
     if len(table.header) < 2:
         raise SemdbError(
@@ -52,8 +53,8 @@ def read(engine: Engine, path: PathLike, header: bool | None = None, verbatim: b
         own = table.headings[key] == KEY_HEADING and table.separator != ";"  # as semdb writes it: cells are labels
         if not (verbatim or own):
             _respell(into, cells, table, key, options)
-        if not own:
-            into.note_whole_text(table.headings, cells, key)
+        if own:
+            into.categories = None
         prefixes = roles.prefixes(table.header, [key], table.name)
         _gather_table(into, [prefixed(row, prefixes) for row in cells], table.headings, key, prefixes.get(key, ""))
     usual = "" if is_frame(path) else "," if suffix_of_name(path) == ".csv" else "\t"

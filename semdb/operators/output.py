@@ -4,25 +4,17 @@ import time
 from collections.abc import Callable
 
 from semdb.language.engine import Engine
+from semdb.language.imported_text import ImportedText
 from semdb.language.parameters import Count, Op
 from semdb.language.registry import operator
 from semdb.operators.common import fresh_kets, kets_or_empty, operator_kets
-from semdb.store.context import WHOLE_CELLS, WHOLE_KEYS
-from semdb.values import Sequence, Superposition, Table, escape, fresh, unescape
+from semdb.values import Sequence, Superposition, Table, fresh
 from semdb.values.limits import check_label_length
 from semdb.values.numbers import short_form, truncated
 from semdb.values.printing import cell_text
 from semdb.values.records import Source
-from semdb.values.sequence import sequence_of
 
 _PATIENCE = 2.0  # seconds spent on a table whose further rows a terminal would not show
-
-
-def _without_categories(cell: Sequence | float) -> Sequence | float:
-    """Imported text such as `Re: invoice` is shown whole."""
-    if not isinstance(cell, Sequence):
-        return cell
-    return sequence_of([element.relabelled(lambda label: escape(unescape(label))) for element in cell])
 
 
 def print_table(
@@ -41,18 +33,15 @@ def print_table(
         headings = [headings[0], *(op for op, _ in operator_kets(engine.supported_ops(sp)))]
     rows: list[list[str]] = []
     sources: list[list[Source]] = []
-    noted = engine.context.is_noted
-    whole = [at for at, op in enumerate(headings) if at and noted(f"op: {op}", WHOLE_CELLS)]
-    whole += [0] * any(noted(f"op: {op}", WHOLE_KEYS) for op in headings[1:])
+    whole = ImportedText(engine.context).kept_whole
     shown, patience = engine.output.limit or len(sp), time.monotonic() + _PATIENCE
     for label, c in sp.items():
         if len(rows) >= shown and not strict and time.monotonic() > patience:
             engine.output.hint(f"stopped after {len(rows):,} of {len(sp):,} rows; `limit off` works them all out")
             break
         weight = c if weighted else 1.0
-        cells = [fresh(label), *[c if op == "coeff" else engine.ask(op, label, weight) for op in headings[1:]]]
-        for at in whole:
-            cells[at] = _without_categories(cells[at])
+        cells: list[Sequence | float] = [whole(fresh(label))]
+        cells += [c if op == "coeff" else whole(engine.ask(op, label, weight)) for op in headings[1:]]
         rows.append([text(cell) if isinstance(cell, Sequence) else short_form(c) for cell in cells])
         sources.append([*cells])
     if ranked:

@@ -70,6 +70,8 @@ def test_value_rules_survive(folder, suffix, rules):
     context = loaded(folder / f"rules.{suffix}").engine.context
     found = {(op, label): context.get(op, label) for label, ops in context.subjects() for op in ops}
     del found["", "context"]
+    for op, _ in rules:  # an edge list or a graph cannot say that a colon ends a category
+        found.pop(("import-note", f"op: {op}"), None)
     assert found == {head: Superposition(kets) for head, kets in rules.items()}
 
 
