@@ -4,8 +4,8 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator
-from itertools import groupby, islice
+from collections.abc import Iterable, Iterator
+from itertools import filterfalse, groupby, islice
 
 from semdb.console.registry import CONSOLE_COMMANDS, Argument, ConsoleCommand, command
 from semdb.console.state import ConsoleState
@@ -13,6 +13,7 @@ from semdb.errors import SemdbError, did_you_mean
 from semdb.language.dialects import SW4
 from semdb.language.registry import Builtin, Registry
 from semdb.language.writing import rule_text
+from semdb.operators.catalogue import EVERYDAY, FROM_PYTHON, by_family, family_title, is_for_old_files
 from semdb.store.rules import signature
 
 WELCOME = """\
@@ -52,6 +53,7 @@ Queries run from right to left
 Infix goes left to right, between kets
   ++ -- ** // %% ^^            arithmetic; outside parentheses, -- is a comment
   == != < <= > >=  && ||       comparisons and logic, giving |yes> or |no>
+  |2024-01-31> ++ |90 minutes> times and durations calculate and compare too
   |1> .. |9>   |a> :_ |b>      a range; the label "a: b"
 
 Blocks each close with end:
@@ -72,6 +74,8 @@ def show_help(console: ConsoleState, topic: str = "") -> None:
         lines = list(_commands())
     elif name == "syntax" or (name in _OF_SYNTAX and name not in console.engine.context.operators()):
         lines = [_SYNTAX]
+    elif topic.split() in (["operators"], ["operators", "all"]):
+        lines = "\n".join(_operators(console.engine.builtins, everything=topic.endswith("all"))).split("\n")
     else:
         lines = "\n\n".join(_articles(console, name)).split("\n")
     for line in lines:  # help is never cut
@@ -93,13 +97,12 @@ def _articles(console: ConsoleState, name: str) -> list[str]:
     articles = builtin_articles(builtins, name)
     if found := CONSOLE_COMMANDS.get(name):
         articles.insert(0, "\n".join([found.usage, *_also(found.names[1:]), "", found.doc]))
-    if name == "operators":
-        articles.append("\n".join(_families(console)))
     if name in context.operators():
         articles.insert(0, _learned(console, name))
     others = [b for b in builtins if b.name != name and b.family != "generation_4"]
     places = {b: mention.start() for b in others if (mention := _mention(b, name, bool(articles)))}
-    related = sorted(places, key=places.__getitem__)  # the sooner it says the word, the more it is about it
+    # The sooner it says the word, the more it is about it.
+    related = sorted(places, key=lambda b: (is_for_old_files(b), places[b]))
     if len(name) > 2 and related:
         lines = [line for b in related for line in _wrapped(f"{b.usage[-1]:{_USAGE_WIDTH}} ", b.summary)]
         articles.append("\n".join(["See also:"] * bool(articles) + lines))
@@ -141,12 +144,28 @@ def _learned(console: ConsoleState, name: str) -> str:
     )
 
 
-def _families(console: ConsoleState) -> Iterator[str]:
+def _everyday() -> Iterator[str]:
+    yield "These built-ins answer most questions. Any of your operators also has an inverse, as in inverse-likes.\n"
+    for task, names in EVERYDAY.items():
+        yield from _wrapped(f"  {task:{_USAGE_WIDTH - 2}} ", "  ".join(names))
+    yield "\n`help NAME` explains one, `help WORD` searches them all, and `help operators all` lists them all."
+
+
+def _families(builtins: Iterable[Builtin]) -> Iterator[str]:
+    for title, members in by_family(builtins).items():
+        yield f"\n{title}"
+        yield from _wrapped("  ", " ".join(dict.fromkeys(builtin.name for builtin in members)))
+
+
+def _operators(builtins: Registry, everything: bool) -> Iterator[str]:
+    if not everything:
+        yield from _everyday()
+        yield from _families(builtin for builtin in builtins if family_title(builtin) == FROM_PYTHON)
+        return
     yield "The built-ins follow. `help NAME` explains one, and `help WORD` searches them."
-    by_home = sorted(console.engine.builtins, key=lambda builtin: builtin.implementation.__module__)
-    for module, group in groupby(by_home, key=lambda builtin: builtin.implementation.__module__):
-        yield f"\n{_title(module) if module.startswith('semdb.') else 'From Python'}"
-        yield from _wrapped("  ", " ".join(dict.fromkeys(builtin.name for builtin in group)))
+    yield from _families(filterfalse(is_for_old_files, builtins))
+    yield "\nOnly files of the Semantic DB need the rest."
+    yield from _families(filter(is_for_old_files, builtins))
 
 
 def _also(aliases: tuple[str, ...]) -> list[str]:

@@ -2,24 +2,60 @@
 
 import math
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from itertools import chain, product, starmap
 from operator import add, mod, mul, sub, truediv
 from typing import Any
 
 from semdb.errors import SemdbError
+from semdb.language.account import Account
+from semdb.language.dialects import SW, Dialect
 from semdb.language.engine import Engine
 from semdb.language.parameters import Divisor
-from semdb.language.registry import function, number_operator, operator
+from semdb.language.registry import BUILTINS, Implementation, NumberOperator, function, number_operator, operator
+from semdb.language.syntax import Parameter
 from semdb.operators.common import fresh_kets, kets_or_empty, number_of, one_each, yes_no
 from semdb.values import EMPTY, NOTHING, Sequence, Superposition, fresh
+from semdb.values.durations import duration_label
 from semdb.values.labels import COUNT, SEPARATOR, split_number, value_part
 from semdb.values.limits import check_digits, check_label_length, check_size
 from semdb.values.numbers import Number, just_below, number_text, power, short_form, whole_if_exact
 from semdb.values.superposition import adopt, summed
+from semdb.values.times import temporal
 from semdb.values.unboxed import LARGEST, Unboxed, first_label
 
 _NEAR = 0.0001  # the language counts numbers that are so close as equal
 _RANGE_SLACK = 1e-7  # so that rounding does not lose a range's last number
+
+
+class _ScalingOperator(NumberOperator):
+    """It changes durations as it does numbers."""
+
+    def bind(
+        self, engine: Account, written: tuple[Parameter, ...], dialect: Dialect = SW
+    ) -> Callable[[Unboxed], Unboxed]:
+        on_numbers, parameters = super().bind(engine, written, dialect), self._converted(written)
+
+        def relabel(label: str) -> str:
+            if isinstance(duration := temporal(label), timedelta):
+                return duration_label(self.implementation(duration, *parameters))
+            return first_label(on_numbers(fresh(label)))
+
+        def apply(value: Unboxed) -> Unboxed:
+            if type(value) is Sequence and any(x[-1].isalpha() and temporal(x) is not None for sp in value for x in sp):
+                return on_labels(value)
+            return on_numbers(value)
+
+        on_labels = self._on_values(engine, lambda sp: sp.relabelled(relabel))
+        return apply
+
+
+def _scaling_operator(*names: str) -> Callable[[Implementation], Implementation]:
+    def register(implementation: Implementation) -> Implementation:
+        BUILTINS.operators.update(dict.fromkeys(names, _ScalingOperator(names, implementation)))
+        return implementation
+
+    return register
 
 
 @number_operator("plus", keeps_ints=True)
@@ -42,9 +78,9 @@ def minus(number: Number, amount: Number) -> Number:
     return number - amount
 
 
-@number_operator("times-by", "times")
+@_scaling_operator("times-by", "times")
 def times_by(number: Number, factor: Number) -> Number:
-    """Multiply each numeric label.
+    """Multiply each numeric label or duration.
 
     sa: times-by[9/5] |20>
     |36.0>
@@ -52,9 +88,9 @@ def times_by(number: Number, factor: Number) -> Number:
     return number * factor
 
 
-@number_operator("divide-by")
+@_scaling_operator("divide-by")
 def divide_by(number: Number, divisor: Divisor) -> Number:
-    """Divide each numeric label, giving a float.
+    """Divide each numeric label, giving a float, or each duration.
 
     sa: divide-by[2] |7>
     |3.5>
@@ -93,9 +129,9 @@ def round_to(number: Number, places: int) -> Number:
     return round(number, places)
 
 
-@number_operator("abs")
+@_scaling_operator("abs")
 def absolute(number: Number) -> Number:
-    """The absolute value of each numeric label.
+    """The absolute value of each numeric label or duration.
 
     sa: abs |-3>
     |3>

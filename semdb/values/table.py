@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from semdb.display import notebook, terminal
 from semdb.values.excerpts import KET_HEADINGS, each_ket, ket_row
 from semdb.values.labels import unescape
-from semdb.values.records import Source, column_data, distinct_names, exact_text
+from semdb.values.records import Source, column_data, distinct_names, exact_text, typed_column
 from semdb.values.sequence import Sequence
 
 
@@ -62,13 +62,21 @@ class Table(NamedTuple):
     def records(self) -> list[dict[str, Any]]:
         """A dict for each row, as `pandas.DataFrame` takes them. Blank cells are None.
 
-        A column holds numbers if all its labels are numbers, text if they are other single labels, and
-        otherwise dicts from label to unrounded weight, or lists of those for sequences.
+        A column holds numbers if all its labels are numbers, seconds if all are durations, text if they are other
+        single labels, and otherwise dicts from label to unrounded weight, or lists of those for sequences.
         """
         shown = self.shown()
         columns = [column_data(cells) for cells in zip(*(shown.sources or shown.rows), strict=True)]
         names = distinct_names(self.headings)
         return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def to_frame(self, library: str = "pandas") -> Any:
+        """A data frame of "pandas", "polars" or "pyarrow", in which numbers, times and durations have their types."""
+        from semdb.values.frames import data_frame
+
+        shown, names = self.shown(), distinct_names(self.headings)
+        rows = shown.sources or shown.rows
+        return data_frame({name: typed_column(row[at] for row in rows) for at, name in enumerate(names)}, library)
 
     def exact_rows(self) -> list[list[str]]:
         """The shown rows as text, with no weight rounded."""

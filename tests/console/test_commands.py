@@ -90,7 +90,7 @@ def test_help_covers_every_command_and_built_in(console):
     listed = console.respond("help")
     assert all(found.usage in listed for found in CONSOLE_COMMANDS.values())
     assert max(map(len, listed.splitlines())) < 80
-    names = console.respond("help operators").split()
+    names = console.respond("help operators all").split()
     for builtin in console.engine.builtins:
         assert builtin.name in names
         assert builtin.doc in console.respond(f"help {builtin.name}")
@@ -312,7 +312,7 @@ def test_a_change_from_python_can_be_undone():
 
 def test_help_tells_both_meanings_of_a_built_in_under_one_name(console):
     assert "In .sw3 and .sw4 files: split\nsplit[separator]" in console.respond("help split")
-    for typed in ("help operators", "help sw4split", "help categories", "sw4split |a>"):
+    for typed in ("help operators all", "help sw4split", "help categories", "sw4split |a>"):
         assert not re.search(r"(?<!\.)sw4 ", console.respond(typed, hints=True))
 
 

@@ -97,6 +97,8 @@ def test_adding_a_difference_leads_back(start, end):
         ("|1 hour> // how-many (|a> + |b>)", "|30 minutes>"),
         ("|36 hours> // |1 day>", "|1.5>"),
         ("|-100 minutes> %% |1 hour>", "|-40 minutes>"),
+        ("abs (|-2 days> + 3|-1> . |x>)", "|2 days> + 3|1> . |x>\nhint: abs needs a number, and |x> is none"),
+        ("times-by[3] divide-by[2] |1 hour>", "|1 hour 30 minutes>"),
         ("sum-of |> ++ |1 hour>", "|1 hour>"),
         ("mean-of (|1 hour> + |2 hours> + |0>)", "|1 hour>"),
         ("mean-of (|2024-01-01> + |2024-01-04>)", "|2024-01-02T12:00:00>"),
