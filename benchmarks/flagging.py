@@ -129,7 +129,11 @@ def rules(folder: Path) -> None:
             pool = shuffled(lines, seed)
             model, test = learned(pool[: len(pool) * 4 // 5]), pool[len(pool) * 4 // 5 :]
             listed = main_rules(model.learned.candidates.sample, 30)
-            guesses = {tuple(pattern): next(filter(None, then), "") for pattern, then in listed}
+            guesses = {}
+            for rule in listed:
+                [(pattern, at_start)] = rule.conditions
+                events = [event for [event] in pattern]
+                guesses[("", *events) if at_start else tuple(events)] = next(filter(None, rule.consequent.counts), "")
             right = []
             for line in (("", *line) for line in test):
                 for place in range(2, len(line)):

@@ -70,7 +70,7 @@ def load_model(path: str, rules: str | None, output: str | None, *data: str) -> 
             )
         for op in set(context.operators()) - before - {*KINDS, SOURCE, "main-pattern", "main-then", PATTERN, THEN}:
             note(f"{rules}: '{op}' is no kind of invariant, so it plays no part{did_you_mean(op, KINDS) or '.'}")
-        events = dict.fromkeys(event for invariant in in_force(context, []) for event in invariant.events)
+        events = dict.fromkeys(event for invariant in in_force(context, []) for event in invariant.consequent.events)
         for event in filterfalse(model.learned.corpus.knows, events):
             note(f"{rules}: the model never saw '{printable(event)}'{did_you_mean(event, model.vocabulary) or '.'}")
     return model

@@ -37,7 +37,7 @@ def recall(engine: Engine, value: Sequence, step: Positive = 1) -> Superposition
     sa: recall[1] |hot>
     0.5|tea> + 0.5|milk>
     """
-    from semdb.sequences.predict.explanation import amount
+    from semdb.sequences.rules import amount
     from semdb.sequences.stored.step_table import recall
 
     learned, mixed = _learned(engine, "recall"), dict[str, float]()
@@ -106,7 +106,8 @@ def forecast(engine: Engine, value: Sequence, top: Positive | None = None, step:
     |tea>
     """
     from semdb.sequences.interface.report import main_parts, repeats
-    from semdb.sequences.predict.explanation import THE_END, explain
+    from semdb.sequences.predict.explanation import explain
+    from semdb.sequences.rules import THE_END
 
     predictor, mixed = _learned(engine, "forecast").predictor(engine.context), dict[str, float]()
     start = not value or list(value[0]) != ["*"]

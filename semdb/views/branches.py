@@ -1,9 +1,11 @@
 """Counts over the tree of a model's lines, for every token at once."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
+from semdb.sequences.data.followers import follower_tables_by_step
 from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
 from semdb.sequences.data.log import Log
 from semdb.sequences.stored.nodes import Nodes
@@ -24,19 +26,14 @@ def ranked_nodes(tree: Nodes, focus: int) -> Ints:
     return np.lexsort((-tree.counts, ~is_focus, ~near[:-1]))
 
 
-def steps_after(tree: Nodes, steps: int) -> Iterator[tuple[Ints, Ints, Floats]]:
+def steps_after(variants: Log, steps: int) -> Iterator[tuple[Ints, Ints, Floats]]:
     """For one step, two and so on: each token, one that stood so far after it, and how often.
 
     The first tokens rise, and the commonest follower of each comes first.
     """
-    earlier, later, counts = tree.parents, tree.tokens, tree.counts
-    for _ in range(steps):
-        earlier, later, counts = earlier[kept := earlier >= 0], later[kept], counts[kept]
-        pairs, places = np.unique(tree.tokens[earlier].astype(np.int64) << 32 | later, return_inverse=True)
-        times = np.bincount(places, counts).astype(float)
-        order = np.lexsort((-times, pairs >> 32))
-        yield pairs[order] >> 32, pairs[order] & 0xFFFFFFFF, times[order]
-        earlier = tree.parents[earlier]
+    for table in islice(follower_tables_by_step(variants), steps):
+        order = np.lexsort((-table.counts, table.contexts))
+        yield table.contexts[order], table.tokens[order], table.counts[order]
 
 
 def waits_at(tree: Nodes, cases: Log, lexicon: Lexicon) -> tuple[Ints, Floats]:

@@ -107,7 +107,7 @@ def _branches(model: SequenceModel, focus: int, notes: Notes) -> Arrays:
 
 def _steps(model: SequenceModel, in_branches: Ints, focus: int, notes: Notes) -> Arrays:
     """The step table, by row, step and rank; and its first step whole, as links."""
-    tree, frequencies = model.learned.nodes, model.learned.corpus.frequencies
+    variants, frequencies = model.learned.corpus.variants, model.learned.corpus.frequencies
     known = np.flatnonzero(frequencies[1:]) + 1
     rows = np.union1d(in_branches, known[np.argsort(-frequencies[known], kind="stable")[:MOST_ROWS]])
     rows = rows[np.lexsort((rows, -frequencies[rows]))]
@@ -116,7 +116,7 @@ def _steps(model: SequenceModel, in_branches: Ints, focus: int, notes: Notes) ->
     shape = (len(rows), min(model.settings.steps, MOST_STEPS))
     tokens, counts = np.zeros((*shape, MOST_WORDS), int), np.zeros((*shape, MOST_WORDS))
     going, followers = np.zeros(shape), np.zeros(shape, int)
-    for step, (first, later, times) in enumerate(steps_after(tree, shape[1])):
+    for step, (first, later, times) in enumerate(steps_after(variants, shape[1])):
         if not step:
             links = _links(model, first, later, times, focus, notes)
         ranks, row = np.arange(len(first)) - first.searchsorted(first), row_of[first]

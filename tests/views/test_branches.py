@@ -14,7 +14,7 @@ def test_the_step_table_counts_what_the_model_recalls(lines):
     model = semdb.SequenceModel()
     model.learn_many(lines)
     words = model.learned.corpus.lexicon.words
-    for step, (first, later, counts) in enumerate(steps_after(model.learned.nodes, 3), 1):
+    for step, (first, later, counts) in enumerate(steps_after(model.learned.corpus.variants, 3), 1):
         for token, word in enumerate(words[1:], 1):
             own = counts[first == token]
             shares = {words[x]: count / own.sum() for x, count in zip(later[first == token], own, strict=True)}

@@ -85,7 +85,7 @@ class Candidates:
         broken = [invariant for invariant in found if invariant.exceptions]
         rows, numbers = Checker(broken).by_lines(self.sample)
         worst = np.zeros((len(_FAMILIES), len(self.sample)))
-        families = np.array([_FAMILY_OF[invariant.kind] for invariant in broken], np.int64)
+        families = np.array([_FAMILY_OF[invariant.consequent.kind] for invariant in broken], np.int64)
         np.maximum.at(worst, (families[numbers], rows), np.array(list(map(mining.left_out, broken)))[numbers])
         return found, worst
 
@@ -104,7 +104,7 @@ class Candidates:
         if len(self.sample):
             candidates, worst = self._of_lines
             least = [max(limit("invariants", each, self.sample.counts, rate), mining.WEAKEST) for each in worst]
-            found = mining.pruned([x for x in candidates if x.strength > least[_FAMILY_OF[x.kind]] + 1e-9])
+            found = mining.pruned([x for x in candidates if x.strength > least[_FAMILY_OF[x.consequent.kind]] + 1e-9])
         if len(self._cases):
             weakest = max(limit("events", self._of_events[1], np.ones(len(self._cases)), rate), mining.WEAKEST)
             found += [x for x in self._of_events[0] if x.strength > weakest + 1e-9]

@@ -56,7 +56,7 @@ class Measurer:
         if learned:
             _, places, times = np.unique(_pairs(lines), return_inverse=True, return_counts=True)
             own = times[places]
-        known = {"", *(word for rule in self.predictor.stated for word in rule.then)}
+        known = {"", *(word for rule in self.predictor.stated for word in rule.consequent.counts)}
         is_known = np.array([word in known for word in log.words])[log.tokens[1:]]
         novel: Ints = (self.predictor.corpus.frequencies[lines.tokens[1:]] <= own) & ~is_known
         return novel

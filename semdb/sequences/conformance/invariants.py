@@ -15,6 +15,7 @@ from semdb.errors import SemdbError
 from semdb.packages import MODEL
 from semdb.sequences.data.attributes import attribute_ket, read_attribute
 from semdb.sequences.data.log import Log
+from semdb.sequences.rules import WRITTEN, Condition, Rule, Wording
 from semdb.store.context import Context
 from semdb.tabular.durations import duration_text, parse_duration
 from semdb.values import Sequence, escape, unescape
@@ -96,32 +97,22 @@ KINDS = {
 }
 
 
-class Invariant(NamedTuple):
-    """It applied to `support` learned sequences or events, of which `exceptions` broke it."""
+class Constraint(NamedTuple):
+    """The consequent of an invariant: a kind, filled in with an event and with what else the kind asks for."""
 
     kind: Kind
     event: str
     other: Any = None  # an event, a number, seconds, or an attribute's name with its values
-    strength: float = np.inf  # the log of how many times rarer a breach is than chance would make it
-    support: float = 0.0
-    exceptions: float = 0.0
-
-    @property
-    def is_written(self) -> bool:
-        return self.strength == np.inf
 
     @property
     def events(self) -> list[str]:
-        """Those that it names."""
-        return [*[self.event] * bool(self.event), *[self.other] * (self.kind.other == "event")]
+        """The events that it names."""
+        own = [self.event] if self.event != ANY else []
+        return [*own, self.other] if self.kind.other == "event" else own
 
-    @property
-    def by_chance(self) -> float:
-        """The share that would break it if the events were independent."""
-        return float(np.exp(self.strength) * (self.exceptions + 1) - 1) / max(self.support, 1)
-
-    def sentence(self, quote: Callable[[str], str] = str) -> str:
-        event = quote(self.event) if self.event else "any event"
+    def phrase(self, support: float, wording: Wording) -> str:
+        """The constraint as a sentence, such as "ship always comes after approve"."""
+        event = wording.quote(self.event) if self.event else "any event"
         match self.kind.other:
             case "count" if not self.event:
                 return f"a sequence has {self.kind.wording.format('', self.other).strip()} events"
@@ -133,23 +124,33 @@ class Invariant(NamedTuple):
                 other = duration_text(self.other)
             case "attribute":
                 name, values = self.other
-                listed = ", ".join(map(quote, values[:MOST_NAMED]))
-                listed += f" and {len(values) - MOST_NAMED} more" * (len(values) > MOST_NAMED)
+                listed = ", ".join(values[:MOST_NAMED] if wording.in_list else map(wording.quote, values[:MOST_NAMED]))
+                if len(values) > MOST_NAMED:
+                    listed += f" and {len(values) - MOST_NAMED} more"
                 if not self.event:
                     return f"{name} is always one of {listed}"
                 other = f"{name} {listed}"
             case _:
-                other = self.other and quote(self.other)
+                other = self.other and wording.quote(self.other)
         return self.kind.wording.format(event, other)
 
     def labels(self) -> list[str]:
-        """Of its rule's value."""
+        """The labels in the value of its `.sw` rule."""
         match self.kind.other:
             case "attribute":
-                return [attribute_ket(self.other[0], value) for value in self.other[1]]
-            case "event":
+                name, values = self.other
+                return [attribute_ket(name, value) for value in values]
+            case "event":  # an event called "none" is escaped, or it would drop the invariant
                 return ["\\u{6e}one" if self.other == NONE else escape(self.other)]
-        return [duration_text(self.other) if self.kind is UNDER else YES if self.other is None else str(self.other)]
+            case "duration":
+                return [duration_text(self.other)]
+            case "count":
+                return [str(self.other)]
+        return [YES]
+
+
+# It has no conditions. Its support is the learned traces that it applied to, or for times and attributes the events.
+Invariant = Rule[Condition, Constraint]
 
 
 def check_rate(rate: float | None) -> float:
@@ -158,20 +159,21 @@ def check_rate(rate: float | None) -> float:
     return RATE if rate is None else rate
 
 
-def subject_of(event: str) -> str:
-    return escape(event) or "*"
+def head_of(constraint: Constraint) -> tuple[str, str]:
+    """The operator and the subject of its `.sw` rule."""
+    return constraint.kind.op, escape(constraint.event) or "*"
 
 
 def as_rules(invariants: Iterable[Invariant]) -> dict[tuple[str, str], list[Invariant]]:
     """By their rules' operators and subjects."""
     rules = defaultdict(list)
     for invariant in invariants:
-        rules[invariant.kind.op, subject_of(invariant.event)].append(invariant)
+        rules[head_of(invariant.consequent)].append(invariant)
     return dict(rules)
 
 
 def value_text(invariants: list[Invariant]) -> str:
-    return " + ".join(f"|{label}>" for invariant in invariants for label in invariant.labels())
+    return " + ".join(f"|{label}>" for invariant in invariants for label in invariant.consequent.labels())
 
 
 def in_force(context: Context, learned: list[Invariant]) -> list[Invariant]:
@@ -182,13 +184,13 @@ def in_force(context: Context, learned: list[Invariant]) -> list[Invariant]:
     if (source := context.get(SOURCE, MODEL)) is not None and source != {WRITTEN_ONLY: 1}:
         raise context.fault(SOURCE, MODEL, f"can only be |{WRITTEN_ONLY}>")
     heads = [(op, label) for op in KINDS if op in context.tables for label in context.tables[op].slots]
-    known = {(x.kind.op, x.event, x.other): x for x in learned}
+    known = {invariant.consequent: invariant for invariant in learned}
     written = [x for op, label in heads for x in _written(context, op, label)]
-    kept = [] if source else [x for x in learned if (x.kind.op, subject_of(x.event)) not in heads]
-    return [known.get((x.kind.op, x.event, x.other), x) for x in written] + kept
+    kept = [] if source else [x for x in learned if head_of(x.consequent) not in heads]
+    return [known.get(constraint, Rule((), constraint, strength=WRITTEN)) for constraint in written] + kept
 
 
-def _written(context: Context, op: str, label: str) -> list[Invariant]:
+def _written(context: Context, op: str, label: str) -> list[Constraint]:
     kind, event, rule = KINDS[op], ANY if label == "*" else unescape(label), context.get(op, label)
     labels = [x for x in rule[0] if x != NONE] if isinstance(rule, Sequence) and len(rule) == 1 else None
     others: list[Any] | None = None
@@ -210,7 +212,7 @@ def _written(context: Context, op: str, label: str) -> list[Invariant]:
         others = [None]
     if others is None:
         raise context.fault(op, label, f"must be {_EXAMPLES[kind.other]}, or |{NONE}> to drop it")
-    return [Invariant(kind, event, other) for other in others]
+    return [Constraint(kind, event, other) for other in others]
 
 
 class Checker:
@@ -218,16 +220,17 @@ class Checker:
 
     def __init__(self, invariants: list[Invariant]) -> None:
         self.invariants = invariants
-        events = chain.from_iterable((x.event, x.other if x.kind.other == "event" else ANY) for x in invariants)
+        constraints = [invariant.consequent for invariant in invariants]
+        events = chain.from_iterable((x.event, x.other if x.kind.other == "event" else ANY) for x in constraints)
         self._columns = {word: column for column, word in enumerate(dict.fromkeys([ANY, *events]))}
         self._groups = []
         for kind in KINDS.values():
-            if kind.is_broken and (numbers := [n for n, x in enumerate(invariants) if x.kind is kind]):
-                a = np.array([self._columns[invariants[n].event] for n in numbers])
-                others = [invariants[n].other for n in numbers]
+            if kind.is_broken and (numbers := [n for n, x in enumerate(constraints) if x.kind is kind]):
+                a = np.array([self._columns[constraints[n].event] for n in numbers])
+                others = [constraints[n].other for n in numbers]
                 b = np.array([self._columns[x] for x in others] if kind.other == "event" else others)
                 self._groups.append((kind.is_broken, np.array(numbers), a, b))
-        self._of_events = [(n, x) for n, x in enumerate(invariants) if not x.kind.is_broken]
+        self._of_events = [(n, x) for n, x in enumerate(constraints) if not x.kind.is_broken]
 
     def by_lines(self, log: Log) -> tuple[Ints, Ints]:
         """Each breach's line and invariant."""
@@ -249,7 +252,7 @@ class Checker:
             edges = np.searchsorted(tokens[order], np.arange(len(cases.words) + 1)).tolist()
             places_of = {word: order[edges[n] : edges[n + 1]] for n, word in enumerate(cases.words)}
             places_of[ANY] = order[edges[1] :]
-        for number, (kind, event, other, *_) in self._of_events:
+        for number, (kind, event, other) in self._of_events:
             if (places := places_of.get(event)) is None or (kind is ONLY and other[0] not in cases.attributes):
                 continue
             if kind is UNDER:

@@ -4,14 +4,14 @@ An invariant's strength is the log of how many times rarer a breach is than if t
 """
 
 from collections.abc import Iterator
-from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from semdb.sequences.conformance import invariants as kinds
-from semdb.sequences.conformance.invariants import ANY, MOST_WATCHED, Facts, Invariant, Kind
+from semdb.sequences.conformance.invariants import ANY, MOST_WATCHED, Constraint, Facts, Invariant, Kind
 from semdb.sequences.data.log import Log
+from semdb.sequences.rules import Rule
 from semdb.store.arrays import run_starts
 from semdb.tabular.durations import rounded_up
 from semdb.values.vectors import Floats, Ints
@@ -31,6 +31,11 @@ def strength(by_chance: Any, exceptions: Any) -> Any:
     return np.log((by_chance + 1) / (exceptions + 1))
 
 
+def breaches_by_chance(invariant: Invariant) -> float:
+    """The share of its support that would break it if the events were independent. It undoes `strength`."""
+    return float(np.exp(invariant.strength) * (invariant.exceptions + 1) - 1) / max(invariant.support, 1)
+
+
 def left_out(invariant: Invariant) -> float:
     """Its strength for a learned sequence that breaks it, had that one not been learned."""
     return invariant.strength + float(np.log((invariant.exceptions + 1) / max(invariant.exceptions, 1)))
@@ -43,9 +48,10 @@ def _found(kind: Kind, events: Any, others: Any, support: Any, exceptions: Any, 
     ]
     could = strength(by_chance, np.maximum(exceptions - 1, 0)) > WEAKEST
     kept = np.broadcast_to(could & (exceptions <= _MOST_EXCEPTIONS * support + 1), np.broadcast(events, others).shape)
-    for row in zip(*(column[kept.ravel()].tolist() for column in columns), strict=True):
-        if kind.other != "event" or row[0] != row[1]:
-            yield Invariant(kind, *row)
+    rows = zip(*(column[kept.ravel()].tolist() for column in columns), strict=True)
+    for event, other, its_strength, its_support, its_exceptions in rows:
+        if kind.other != "event" or event != other:
+            yield Rule((), Constraint(kind, event, other), its_support, its_exceptions, its_strength)
 
 
 def of_lines(log: Log) -> list[Invariant]:
@@ -85,7 +91,12 @@ def of_lines(log: Log) -> list[Invariant]:
         *_found(kinds.WITH, a, b, of_a, alone, of_a * (1 - share[1:])),
     ]
     column = {word: number for number, word in enumerate(words)}
-    paired.sort(key=lambda x: (list(kinds.KINDS).index(x.kind.op), gaps[column[x.event], column[x.other]]))
+
+    def kind_and_gap(invariant: Invariant) -> tuple[int, float]:
+        kind, event, other = invariant.consequent
+        return list(kinds.KINDS).index(kind.op), gaps[column[event], column[other]]
+
+    paired.sort(key=kind_and_gap)
     events, nothing = words[1:], np.full(len(words) - 1, None)
     found = [
         *_found(kinds.FIRST, events, nothing, total, times @ (facts.first[:, 1:] > 0), total / 2),
@@ -160,15 +171,17 @@ def _values_allowed(cases: Log, name: str, places_of: dict[str, Ints]) -> Iterat
         power = float(strength(seen * max(others, _LEAST_CHANCE), once))
         if power > WEAKEST and (event == ANY or others > _TELLING * is_of_case):
             allowed = tuple(values[n + 1] for n in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)])
-            yield Invariant(kinds.ONLY, event, (name, allowed), power, float(seen), float(once))
+            yield Rule((), Constraint(kinds.ONLY, event, (name, allowed)), float(seen), float(once), power)
 
 
 def without_rarest(invariant: Invariant) -> Invariant:
     """As it would be for a sequence that alone has one of an attribute's values."""
-    if invariant.kind is not kinds.ONLY:
+    constraint = invariant.consequent
+    if constraint.kind is not kinds.ONLY:
         return invariant
-    name, values = invariant.other
-    return invariant._replace(other=(name, values[: len(values) - int(invariant.exceptions)]))
+    name, values = constraint.other
+    common = values[: len(values) - int(invariant.exceptions)]
+    return invariant._replace(consequent=constraint._replace(other=(name, common)))
 
 
 class _Closure:
@@ -186,16 +199,19 @@ class _Closure:
 
 def pruned(found: list[Invariant]) -> list[Invariant]:
     """Without those that the others imply, so that the same sequences break one of them."""
-    events = dict.fromkeys([ANY, *(x.event for x in found), *(x.other for x in found if x.kind.other == "event")])
+    constraints = [invariant.consequent for invariant in found]
+    events = dict.fromkeys(
+        [ANY, *(x.event for x in constraints), *(x.other for x in constraints if x.kind.other == "event")]
+    )
     number = {word: n for n, word in enumerate(events)}
     present, before, later, equal = (_Closure(len(number)) for _ in range(4))
     present.implies[:, 0] = True
     excluded = np.zeros_like(present.implies)
     most: dict[str, int] = {}
-    once = {x.event for x in found if x.kind is kinds.AT_MOST and x.other == 1}
-    openers = once & {x.event for x in found if x.kind is kinds.FIRST}  # all that occurs follows these
+    once = {x.event for x in constraints if x.kind is kinds.AT_MOST and x.other == 1}
+    openers = once & {x.event for x in constraints if x.kind is kinds.FIRST}  # all that occurs follows these
 
-    def is_needed(x: Invariant) -> bool:
+    def is_needed(x: Constraint) -> bool:
         a, b = number[x.event], number[x.other] if x.kind.other == "event" else 0
         if x.kind in (kinds.FIRST, kinds.LAST):
             (before if x.kind is kinds.FIRST else later).implies[:, a] = True
@@ -218,5 +234,5 @@ def pruned(found: list[Invariant]) -> list[Invariant]:
         return x.kind is not kinds.NEVER_WITH
 
     order = [kinds.FIRST, kinds.LAST, kinds.AFTER, kinds.LEADS, kinds.AS_OFTEN, kinds.AT_LEAST, kinds.WITH]
-    found = sorted(found, key=lambda x: order.index(x.kind) if x.kind in order else len(order))
-    return list(compress(found, map(is_needed, found)))
+    found = sorted(found, key=lambda x: order.index(x.consequent.kind) if x.consequent.kind in order else len(order))
+    return [invariant for invariant in found if is_needed(invariant.consequent)]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.sequences.data.families import MEMORY
+from semdb.sequences.data.followers import directly_follows
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
 from semdb.sequences.predict.likeness import plain_query
@@ -74,8 +75,8 @@ class Repairer:
     def __init__(self, predictor: SequencePredictor, lines: Log) -> None:
         """`lines` are learned ones, in the model's tokens."""
         self._predictor, size = predictor, len(predictor.corpus.frequencies) + 1  # UNKNOWN and _PAST_END come last
-        pairs = np.zeros((size, size))
-        np.add.at(pairs, (lines.tokens[:-1], lines.tokens[1:]), lines.weights())
+        pairs, table = np.zeros((size, size)), directly_follows(lines)
+        pairs[table.contexts, table.tokens] = table.counts
         self._follows = np.log(
             (pairs + 0.1 * (pairs.sum(axis=0) + 1) / pairs.sum()) / (pairs.sum(axis=1)[:, None] + 0.1)
         )

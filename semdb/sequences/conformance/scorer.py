@@ -20,6 +20,7 @@ from semdb.sequences.data.corpus import NeverLearned
 from semdb.sequences.data.log import Log
 from semdb.sequences.data.sampling import sample_traces
 from semdb.sequences.predict.predictor import SequencePredictor
+from semdb.sequences.rules import Wording
 from semdb.store.arrays import run_starts
 from semdb.tabular.durations import duration_text
 from semdb.values.vectors import Floats, Ints
@@ -97,7 +98,7 @@ class Scorer:
     def __init__(self, usual: Usual, invariants: list[Invariant], rate: float, learned: bool, finished: bool) -> None:
         self.measurer, self._predictor = usual.measurer, usual.measurer.predictor
         self._learned, self._finished, self._total = learned, finished, float(usual.times.sum()) - learned
-        self._checker = Checker([x for x in invariants if finished or not x.kind.needs_end])
+        self._checker = Checker([x for x in invariants if finished or not x.consequent.kind.needs_end])
         steps, times = usual.finished if finished else usual.open, usual.stepped.counts
         typical = _median(steps.worst, times)
         if learned:  # a rank among these very sequences is exact, so it needs no margin; and steps rank them best
@@ -218,13 +219,17 @@ class Scorer:
 
     def _breach(self, invariant: Invariant, line: list[str], found: str = "", times: float = 1.0) -> Breach:
         """`found` is what the sequence has instead, and it lies so many `times` beyond a limit."""
-        kind, event, other, strength, support, exceptions = invariant
+        kind, event, other = invariant.consequent
+        support, exceptions = invariant.support, invariant.exceptions
         if kind is kinds.AT_MOST:
             count = self._predictor.likeness.read_as(line).count(event) if event else len(line)
             found, times = f"has {count:,}; ", count / max(other, 1)
         held = "your rule" if invariant.is_written else f"held in {support - exceptions:,.0f} of {support:,.0f}"
-        score = 1 + (min(strength, _WRITTEN_STRENGTH) + np.log(max(times, 1))) / 10
-        return float(score), (f"breaks: {invariant.sentence(repr)} ({found}{held})", invariant.events)
+        score = 1 + (min(invariant.strength, _WRITTEN_STRENGTH) + np.log(max(times, 1))) / 10
+        return float(score), (
+            f"breaks: {invariant.text(Wording(quote=repr))} ({found}{held})",
+            invariant.consequent.events,
+        )
 
     def _by_events(self, cases: Log) -> dict[int, list[Breach]]:
         """The first breach of each invariant of times or attributes, by case."""
@@ -236,12 +241,13 @@ class Scorer:
         for row, place, number in zip(rows.tolist(), places.tolist(), numbers.tolist(), strict=True):
             if number in found[row]:
                 continue
-            if (invariant := self._checker.invariants[number]).kind is kinds.UNDER:
+            invariant = self._checker.invariants[number]
+            if invariant.consequent.kind is kinds.UNDER:
                 wait = cases.timestamps[place] - cases.timestamps[place - 1]
-                times = wait / max(invariant.other, 1e-3)
+                times = wait / max(invariant.consequent.other, 1e-3)
                 found[row][number] = self._breach(invariant, [], f"took {duration_text(wait)}; ", times)
             else:
-                values, codes = cases.attributes[invariant.other[0]]
+                values, codes = cases.attributes[invariant.consequent.other[0]]
                 found[row][number] = self._breach(invariant, [], f"has {values[codes[place]]!r}; ")
         return {row: list(breaches.values()) for row, breaches in found.items()}
 

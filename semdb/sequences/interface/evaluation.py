@@ -7,13 +7,14 @@ import numpy as np
 
 from semdb.errors import SemdbError, counted
 from semdb.sequences.data import updates
+from semdb.sequences.data.followers import Followers, followers_by_step
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import NO_CASES, Log, LogSource
 from semdb.sequences.interface.rows import BLENDED, blended
 from semdb.sequences.outlook.outlook import Past
+from semdb.sequences.predict.likeness import plain_query
 from semdb.sequences.predict.mixture import CHANCE, GOES_ON
 from semdb.sequences.predict.predictor import SequencePredictor, ranked
-from semdb.sequences.predict.recall import followers_of
 from semdb.sequences.stored.cases import moments
 from semdb.sequences.stored.derived import past_of
 from semdb.sequences.stored.edits import learned_of
@@ -158,7 +159,8 @@ def _first_order(predictor: SequencePredictor, last: Ints, actual: Ints) -> tupl
     common, order = ranked(base, 3), last.argsort()
     guesses, chances = np.zeros((len(last), 3), np.int64), np.zeros(len(last))
     for rows in np.split(order, run_starts(last[order])[1:]):
-        tokens, counts = followers_of(predictor.corpus, int(last[rows[0]]))
+        steps = followers_by_step(predictor.corpus, plain_query(last[rows[:1]]))
+        tokens, counts = next(steps, Followers.of(last[:0]))
         counts = np.maximum(counts - _BASELINE_DISCOUNT, 0)
         spread = _BASELINE_DISCOUNT * max(len(tokens), 1)
         tokens, places = np.unique(np.concatenate([tokens, common, actual[rows]]), return_inverse=True)

@@ -7,9 +7,10 @@ import numpy as np
 
 from semdb.errors import counted, did_you_mean, printable
 from semdb.sequences.data.corpus import Corpus
-from semdb.sequences.predict.explanation import SHOWN, THE_END, Contribution, Example, Explanation, Guess, amount
+from semdb.sequences.predict.explanation import Contribution, Example, Explanation, Guess
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.predictor import SequencePredictor
+from semdb.sequences.rules import SHOWN, THE_END, amount
 from semdb.sequences.stored.learned import Learned
 from semdb.sequences.stored.step_table import step_headings
 from semdb.tabular.durations import duration_text

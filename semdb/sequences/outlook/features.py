@@ -8,6 +8,7 @@ import numpy as np
 
 from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
 from semdb.sequences.data.log import Log
+from semdb.sequences.rules import Condition, Wording
 from semdb.tabular.durations import duration_text, rounded_up
 from semdb.values.vectors import Floats, Ints
 
@@ -34,12 +35,70 @@ class Feature(NamedTuple):
     about: Any = None
 
 
-class Condition(NamedTuple):
-    """That a column equals `cut` if it is a category, or else is above it; or, unless `holds`, the opposite."""
+class Split(NamedTuple):
+    """A test in a tree: that a column equals `cut` if it is a category, or else is above it.
+
+    Unless `holds`, it is the opposite. `FeatureTest` is the same thing in a user's terms.
+    """
 
     column: int
     cut: float
     holds: bool
+
+
+class FeatureTest(NamedTuple):
+    """The condition that a feature is `value` if it is an event or an attribute, or else is above it.
+
+    Unless `holds`, it is the opposite. `about` is as in `FeatureKind`, but with a word for a token.
+    """
+
+    kind: FeatureKind
+    about: Any
+    value: Any
+    holds: bool
+
+    def phrase(self, wording: Wording) -> str:
+        kind, about, value, holds = self
+        negation, side = ("", "over") if holds else ("not ", "at most")
+        match kind:
+            case FeatureKind.EVENT:
+                event = wording.quote(value) if value else "the start"
+                phrases = [f"after {event}", f"{negation}{event} before that", f"{negation}{event} two before"]
+                return phrases[int(about)]
+            case FeatureKind.LENGTH:
+                return f"{side} {value} {'event' if value == 1 else 'events'} in"
+            case FeatureKind.ELAPSED:
+                return f"running for {side} {duration_text(value)}"
+            case FeatureKind.WAIT:
+                return f"reached in {side} {duration_text(value)}"
+            case FeatureKind.HOUR:
+                return f"{'from' if holds else 'before'} {value + 1}:00"
+            case FeatureKind.WEEKDAY if holds:
+                return f"on {calendar.day_name[value + 1]} or later in the week"
+            case FeatureKind.WEEKDAY:
+                return f"on {calendar.day_name[value]} or earlier in the week"
+            case FeatureKind.COUNT if value:
+                return f"{wording.quote(about)} {side} {'once' if value == 1 else f'{value} times'}"
+            case FeatureKind.COUNT:
+                return f"{'with' if holds else 'no'} {wording.quote(about)} so far"
+            case FeatureKind.ATTRIBUTE:
+                return f"{about} is {negation}{value}"
+
+
+class AfterAnyEvent(NamedTuple):
+    """The condition that every case meets, which answers after a rare or new event."""
+
+    def phrase(self, wording: Wording) -> str:
+        return "after any event"
+
+
+class Silent(NamedTuple):
+    """The condition that nothing happened for more than so many `seconds` after the last event."""
+
+    seconds: float
+
+    def phrase(self, wording: Wording) -> str:
+        return f"and then silent for {duration_text(self.seconds)}"
 
 
 class Features:
@@ -88,8 +147,8 @@ class Features:
     def _is_category(self, column: int) -> bool:
         return self._all[column].kind in (FeatureKind.EVENT, FeatureKind.ATTRIBUTE)
 
-    def asks_attribute(self, conditions: list[Condition]) -> bool:
-        return any(self._all[condition.column].kind is FeatureKind.ATTRIBUTE for condition in conditions)
+    def asks_attribute(self, splits: list[Split]) -> bool:
+        return any(self._all[split.column].kind is FeatureKind.ATTRIBUTE for split in splits)
 
     def meets(self, column: int, values: Any, cut: Any) -> Any:
         return values == cut if self._is_category(column) else values > cut
@@ -105,37 +164,29 @@ class Features:
             return np.unique([rounded_up(cut) for cut in cuts.tolist()])
         return np.unique(cuts)
 
-    def wording(self, conditions: list[Condition]) -> str:
-        """A later bound on the same side makes an earlier one needless, and "is x" makes "is not y" so."""
-        settled = {condition.column for condition in conditions if condition.holds}
-        needed: dict[Any, Condition] = {}
-        for condition in conditions:
-            if not self._is_category(condition.column):
-                needed[condition.column, condition.holds] = condition
-            elif condition.holds or condition.column not in settled:
-                needed[condition] = condition
-        return ", ".join(self._phrase(*condition) for condition in needed.values()) or "after any event"
+    def conditions(self, splits: list[Split]) -> tuple[Condition, ...]:
+        """The conditions that some splits come to.
 
-    def _phrase(self, column: int, cut: float, holds: bool) -> str:
-        (kind, about), number = self._all[column], int(cut)
-        negation, side = ("", "over") if holds else ("not ", "at most")
+        A later bound on the same side makes an earlier one needless, and "is x" makes "is not y" so.
+        """
+        settled = {split.column for split in splits if split.holds}
+        needed: dict[Any, Split] = {}
+        for split in splits:
+            if not self._is_category(split.column):
+                needed[split.column, split.holds] = split
+            elif split.holds or split.column not in settled:
+                needed[split] = split
+        return tuple(map(self._as_condition, needed.values())) or (AfterAnyEvent(),)
+
+    def _as_condition(self, split: Split) -> FeatureTest:
+        kind, about = self._all[split.column]
         match kind:
             case FeatureKind.EVENT:
-                event = self.words.words[number] or "the start"
-                return (f"after {event}", f"{negation}{event} before that", f"{negation}{event} two before")[about]
-            case FeatureKind.LENGTH:
-                return f"{side} {number} event{'s' * (number != 1)} in"
-            case FeatureKind.ELAPSED:
-                return f"running for {side} {duration_text(cut)}"
-            case FeatureKind.WAIT:
-                return f"reached in {side} {duration_text(cut)}"
-            case FeatureKind.HOUR:
-                return f"{'from' if holds else 'before'} {number + 1}:00"
-            case FeatureKind.WEEKDAY:
-                return f"on {calendar.day_name[number + holds]} or {'later' if holds else 'earlier'} in the week"
-            case FeatureKind.COUNT if number:
-                return f"{self.words.words[about]} {side} {'once' if number == 1 else f'{number} times'}"
-            case FeatureKind.COUNT:
-                return f"{'with' if holds else 'no'} {self.words.words[about]} so far"
+                return FeatureTest(kind, about, self.words.words[int(split.cut)], split.holds)
             case FeatureKind.ATTRIBUTE:
-                return f"{about} is {negation}{self._values[about].words[number]}"
+                return FeatureTest(kind, about, self._values[about].words[int(split.cut)], split.holds)
+            case FeatureKind.COUNT:
+                return FeatureTest(kind, self.words.words[about], int(split.cut), split.holds)
+            case FeatureKind.ELAPSED | FeatureKind.WAIT:
+                return FeatureTest(kind, about, split.cut, split.holds)
+        return FeatureTest(kind, about, int(split.cut), split.holds)

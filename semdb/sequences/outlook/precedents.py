@@ -7,9 +7,9 @@ import numpy as np
 
 from semdb.sequences.data.log import Log
 from semdb.sequences.data.sampling import sample_traces
-from semdb.sequences.outlook.features import Features
-from semdb.sequences.outlook.tree import Growth, SituationRule, Tree
-from semdb.tabular.durations import duration_text
+from semdb.sequences.outlook.features import Features, Silent
+from semdb.sequences.outlook.tree import Growth, Tree, TreeNode
+from semdb.sequences.rules import Condition, Rule, Wording
 from semdb.values.vectors import Floats, Ints
 
 MOST_EVENTS = 300_000  # of the latest cases, which are those that are consulted
@@ -17,12 +17,19 @@ _FEWEST_SILENT = 10
 _EXAMPLES = 3
 
 
-class Basis(NamedTuple):
-    """The rule behind an answer, how many past situations met it, and the latest cases among them."""
-
+class _BasisFields(NamedTuple):
     rule: str
     support: int
     cases: tuple[str, ...]
+
+
+class Basis(_BasisFields):
+    """Why an answer was given: its rule in words, how many past situations met it, and the latest cases among them.
+
+    It is a tuple of those three. `source` is the rule as data, if one was used.
+    """
+
+    source: Rule[Condition, None] | None = None
 
     def __str__(self) -> str:
         return f"{self.rule} ({self.support:,} like it, as in {', '.join(self.cases)})" if self.support else self.rule
@@ -31,7 +38,7 @@ class Basis(NamedTuple):
 class Alike(NamedTuple):
     """The rows that met a rule, and then stayed silent for over `silence` seconds if that is not 0."""
 
-    rule: SituationRule
+    node: TreeNode
     rows: Ints
     silence: float
 
@@ -52,30 +59,34 @@ class Precedents:
         self.totals = cases.timestamps[self.ends] - cases.timestamps[starts[self.owners]]
         self.features = Features(cases)
         self.situations = self.features.at(cases, self.places)
-        self._wordings: dict[SituationRule, str] = {}
+        self._conditions: dict[TreeNode, tuple[Condition, ...]] = {}
 
     def tree(self, rows: Ints, followed: Callable[[Ints], Floats], growth: Growth) -> Tree:
         return Tree(self.features, self.situations, rows, followed, growth)
 
-    def alike(self, rule: SituationRule, silence: float) -> Alike:
+    def alike(self, node: TreeNode, silence: float) -> Alike:
         """By the narrowest rule with enough situations that stayed silent so long. If none has, by this rule alone."""
-        wider = rule if silence else None
+        wider = node if silence else None
         while wider:
             rows = wider.rows[self.waits[wider.rows] > silence]
             if len(rows) >= _FEWEST_SILENT:
                 return Alike(wider, rows, silence)
             wider = wider.parent
-        return Alike(rule, rule.rows, 0.0)
+        return Alike(node, node.rows, 0.0)
 
     def basis(self, alike: Alike) -> Basis:
-        if alike.rule not in self._wordings:
-            self._wordings[alike.rule] = self.features.wording(alike.rule.conditions)
-        text = self._wordings[alike.rule]
+        """The rule that some situations met, with the latest of their cases."""
+        if alike.node not in self._conditions:
+            self._conditions[alike.node] = self.features.conditions(alike.node.splits)
+        conditions = self._conditions[alike.node]
         if alike.silence:
-            text += f", and then silent for {duration_text(alike.silence)}"
+            conditions += (Silent(alike.silence),)
+        rule = Rule(conditions, None, support=len(alike.rows))
         owners = self.owners[alike.rows[: -10 * _EXAMPLES : -1]].tolist()
-        latest = dict.fromkeys(self.cases.names[owner] for owner in owners)  # the copies of a line share its name
-        return Basis(text, len(alike.rows), tuple(latest)[:_EXAMPLES])
+        latest = dict.fromkeys(self.cases.names[owner] for owner in owners)  # the copies of a variant share its name
+        basis = Basis(rule.text(Wording()), len(alike.rows), tuple(latest)[:_EXAMPLES])
+        basis.source = rule
+        return basis
 
 
 def _latest_finished(cases: Log) -> Log:

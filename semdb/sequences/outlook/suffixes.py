@@ -9,9 +9,10 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
+from semdb.sequences.data.followers import Followers
 from semdb.sequences.outlook.features import HOUR
 from semdb.sequences.outlook.precedents import Alike, Basis, Precedents
-from semdb.sequences.outlook.tree import Growth, SituationRule
+from semdb.sequences.outlook.tree import Growth, TreeNode
 from semdb.values.vectors import Floats, Ints
 
 _GROWTH = Growth(10, 16.0)  # chosen on three public process logs
@@ -31,35 +32,33 @@ class Rests:
     def __init__(self, past: Precedents, last_only: bool) -> None:
         growth = _GROWTH._replace(evidence=math.inf) if last_only else _GROWTH
         self._past, self._tree = past, past.tree(np.arange(len(past.places)), self._what_followed, growth)
-        self._ways: dict[tuple[SituationRule, float], tuple[Alike, Way]] = {}
+        self._ways: dict[tuple[TreeNode, float], tuple[Alike, Way]] = {}
 
     def ways(self, situations: Floats, silences: Floats, events: Sequence[str]) -> Iterator[tuple[int, Way]]:
         """Each situation's row, with its answer. Those that are alike share one."""
         happens = {event: self._still_happens(event) for event in events}
         silences = _rounded_down(silences)
-        for rule, rows in self._tree.sort(situations):
+        for node, rows in self._tree.sort(situations):
             for silence in set(silences[rows].tolist()):
-                alike, way = self._way(rule, silence)
+                alike, way = self._way(node, silence)
                 way = way._replace(chances={event: float(does[alike.rows].mean()) for event, does in happens.items()})
                 yield from ((row, way) for row in rows[silences[rows] == silence].tolist())
 
-    def _way(self, rule: SituationRule, silence: float) -> tuple[Alike, Way]:
-        if (rule, silence) not in self._ways:
+    def _way(self, node: TreeNode, silence: float) -> tuple[Alike, Way]:
+        if (node, silence) not in self._ways:
             past, words = self._past, self._past.cases.words
-            alike = past.alike(rule, silence)
-            lasts = Counter(past.tokens[past.ends[alike.rows]].tolist())
-            outcomes = {words[token]: count / len(alike.rows) for token, count in lasts.most_common(_COMMONEST)}
+            alike = past.alike(node, silence)
+            outcomes = Followers.of(past.tokens[past.ends[alike.rows]]).shares(words, _COMMONEST)
             rest = [words[token] for token in self._typical_rest(alike.rows)]
-            self._ways[rule, silence] = alike, Way(rest, outcomes, {}, self._following(alike), past.basis(alike))
-        return self._ways[rule, silence]
+            self._ways[node, silence] = alike, Way(rest, outcomes, {}, self._following(alike), past.basis(alike))
+        return self._ways[node, silence]
 
     def _following(self, alike: Alike) -> dict[str, float]:
         """Each next event's share, if the rule has more to go by than the events."""
         past, words = self._past, self._past.cases.words
-        if not past.features.asks_attribute(alike.rule.conditions):
+        if not past.features.asks_attribute(alike.node.splits):
             return {}
-        counts = Counter(past.tokens[past.places[alike.rows] + 1].tolist())
-        return {words[token]: count / len(alike.rows) for token, count in counts.most_common()}
+        return Followers.of(past.tokens[past.places[alike.rows] + 1]).shares(words)
 
     def _still_happens(self, event: str) -> Any:
         passed = (self._past.tokens == self._past.features.words.tokens[event]).cumsum()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.sequences.outlook.precedents import Alike, Basis, Precedents
-from semdb.sequences.outlook.tree import Growth, SituationRule, Tree
+from semdb.sequences.outlook.tree import Growth, Tree, TreeNode
 from semdb.values.vectors import Floats, Ints
 
 NEXT, REMAINING = Growth(20, 12.0), Growth(30, 25.0)  # chosen on three public process logs
@@ -44,15 +44,15 @@ class Timing:
         self._past, self._rows, self._seconds = past, rows, seconds
         self._growth = growth._replace(evidence=math.inf) if last_only else growth
         self._tree = self._tree_of(rows)
-        self._unsilent: dict[SituationRule, Times] = {}
+        self._unsilent: dict[TreeNode, Times] = {}
 
     def times(self, situations: Floats, silences: Floats) -> Iterator[tuple[int, Times]]:
         """Each situation's row, with the times that follow once it has been silent so long."""
-        for rule, rows in self._tree.sort(situations):
-            if rule not in self._unsilent:
-                self._unsilent[rule] = self._times(rule, 0.0)
+        for node, rows in self._tree.sort(situations):
+            if node not in self._unsilent:
+                self._unsilent[node] = self._times(node, 0.0)
             for row, silence in zip(rows.tolist(), silences[rows].tolist(), strict=True):
-                yield row, self._times(rule, silence) if silence else self._unsilent[rule]
+                yield row, self._times(node, silence) if silence else self._unsilent[node]
 
     @cached_property
     def tail(self) -> float:
@@ -68,14 +68,14 @@ class Timing:
         latest = self._rows[is_late]
         latest = latest[:: len(latest) // _MOST_HELD_OUT + 1]
         depths = []  # for each held-out time, the largest tail that leaves it inside
-        for rule, rows in self._tree_of(self._rows[~is_late]).sort(self._past.situations[latest]):
-            known, actual = np.sort(self._seconds[rule.rows]), self._seconds[latest[rows]]
+        for node, rows in self._tree_of(self._rows[~is_late]).sort(self._past.situations[latest]):
+            known, actual = np.sort(self._seconds[node.rows]), self._seconds[latest[rows]]
             beyond = np.minimum(known.searchsorted(actual, "right"), len(known) - known.searchsorted(actual))
             depths.append((beyond + 1) / (len(known) + 1))
         return float(np.clip(np.quantile(np.concatenate(depths), 2 * _TAIL), _LEAST_TAIL, _TAIL))
 
-    def _times(self, rule: SituationRule, silence: float) -> Times:
-        alike = self._past.alike(rule, silence)
+    def _times(self, node: TreeNode, silence: float) -> Times:
+        alike = self._past.alike(node, silence)
         return Times(np.sort(self._seconds[alike.rows] - alike.silence), alike, self._past.basis(alike))
 
     def _tree_of(self, rows: Ints) -> Tree:

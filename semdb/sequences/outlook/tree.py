@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semdb.sequences.outlook.features import LAST_EVENT, Condition, Features
+from semdb.sequences.outlook.features import LAST_EVENT, Features, Split
 from semdb.values.vectors import Floats, Ints
 
 _SEARCHED = 4000  # situations, in choosing a condition
@@ -27,13 +27,13 @@ class Growth(NamedTuple):
 
 
 @dataclass(eq=False)
-class SituationRule:
-    """Some conditions, and the rows of the past situations that met them."""
+class TreeNode:
+    """A node of the tree: the splits that lead to it, and the rows of the past situations that met them."""
 
     rows: Ints
-    conditions: list[Condition]
-    parent: SituationRule | None = None
-    parts: tuple[SituationRule, ...] | None = None  # None until a case comes; then none, or a condition's two sides
+    splits: list[Split]
+    parent: TreeNode | None = None
+    parts: tuple[TreeNode, ...] | None = None  # None until a case comes; then none, or a condition's two sides
 
 
 class Tree:
@@ -42,27 +42,27 @@ class Tree:
     ) -> None:
         """It sorts these `rows` of the `past` situations. `followed` gives columns of what came of some rows."""
         self._features, self._past, self._followed, self._growth = features, past, followed, growth
-        self._root = SituationRule(rows, [], parts=())  # after a rare or new event, the other conditions mislead
+        self._root = TreeNode(rows, [], parts=())  # after a rare or new event, the other conditions mislead
         self._after = {
-            last: SituationRule(rows[group], [Condition(LAST_EVENT, last, True)], self._root)
+            last: TreeNode(rows[group], [Split(LAST_EVENT, last, True)], self._root)
             for last, group in _by_last_event(past[rows, LAST_EVENT])
             if len(group) >= _FEWEST_AFTER
         }
 
-    def sort(self, situations: Floats) -> Iterator[tuple[SituationRule, Ints]]:
+    def sort(self, situations: Floats) -> Iterator[tuple[TreeNode, Ints]]:
         """Each rule that is the narrowest for some of these, with their rows."""
         groups = _by_last_event(situations[:, LAST_EVENT])
         waiting = [(self._after.get(last, self._root), rows) for last, rows in groups]
         while waiting:
-            rule, rows = waiting.pop()
-            if rule.parts is None:
-                rule.parts = self._divided(rule)
-            if rule.parts:
-                column, cut, _ = rule.parts[0].conditions[-1]
+            node, rows = waiting.pop()
+            if node.parts is None:
+                node.parts = self._divided(node)
+            if node.parts:
+                column, cut, _ = node.parts[0].splits[-1]
                 *sides, rows = self._sides(situations, rows, column, cut)
-                waiting += [(part, side) for part, side in zip(rule.parts, sides, strict=True) if len(side)]
+                waiting += [(part, side) for part, side in zip(node.parts, sides, strict=True) if len(side)]
             if len(rows):
-                yield rule, rows
+                yield node, rows
 
     def _sides(self, situations: Floats, rows: Ints, column: int, cut: float) -> tuple[Ints, Ints, Ints]:
         """The rows that meet a condition, those that fail it, and those for which it is not known."""
@@ -70,14 +70,14 @@ class Tree:
         holds, is_unknown = self._features.meets(column, values, cut), np.isnan(values)
         return rows[holds], rows[~holds & ~is_unknown], rows[is_unknown]
 
-    def _divided(self, rule: SituationRule) -> tuple[SituationRule, ...]:
-        if not (best := self._best_cut(rule.rows[:: len(rule.rows) // _SEARCHED + 1])):
+    def _divided(self, node: TreeNode) -> tuple[TreeNode, ...]:
+        if not (best := self._best_cut(node.rows[:: len(node.rows) // _SEARCHED + 1])):
             return ()
-        met, failed, _ = self._sides(self._past, rule.rows, *best)
+        met, failed, _ = self._sides(self._past, node.rows, *best)
         if len(failed) < self._growth.fewest:
             return ()
         sides = (met, True), (failed, False)
-        return tuple(SituationRule(rows, [*rule.conditions, Condition(*best, holds)], rule) for rows, holds in sides)
+        return tuple(TreeNode(rows, [*node.splits, Split(*best, holds)], node) for rows, holds in sides)
 
     def _best_cut(self, rows: Ints) -> tuple[int, float] | None:
         """The column and cut with the most evidence, if that is enough."""

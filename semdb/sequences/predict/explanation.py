@@ -1,17 +1,13 @@
 """Why a prediction was made. The parts are read from the calculation itself, and sum to its result."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from semdb.checks import whole
-from semdb.sequences.data.corpus import Corpus
 from semdb.sequences.data.families import COUNT, GAPPED, KINDS, LAST, MEMORY, OWN, SIZES, WHOLE
 from semdb.sequences.predict.mixture import SHARE, TIMES, TOTAL
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.predict.recall import lines_with
-from semdb.sequences.predict.stated import StatedRule
-
-THE_END, THE_START = "(end)", "(start)"
-SHOWN = 12  # tokens of a context
+from semdb.sequences.rules import THE_END, AnyOrder, Condition, InThisTrace, Next, Rule, Suffix, Wording
 
 
 @dataclass(frozen=True)
@@ -25,21 +21,43 @@ class Match:
 
 @dataclass(frozen=True)
 class Contribution:
-    """What one rule gives a guess: `share` is `weight * count / total`. `after` is its pattern in words."""
+    """What one rule gives a guess: its `share` of the probability, which is `weight * count / total`."""
 
-    after: str
-    token: str
-    count: float
-    total: float
+    source: Rule[Condition, Next]  # with the guess as its only follower
     share: float
-
-    @property
-    def weight(self) -> float:
-        return self.share * self.total / self.count
+    wording: Wording = field(repr=False)
 
     @property
     def rule(self) -> str:
-        return f"after {self.after}: {self.token}, {amount(self.count)} of {amount(self.total)}"
+        """The rule in words."""
+        return self.source.text(self.wording)
+
+    @property
+    def after(self) -> str:
+        """Its condition in words, for a column that is headed "after"."""
+        return self.source.conditions_text(self.wording).removeprefix("after ")
+
+    @property
+    def token(self) -> str:
+        """The guess."""
+        [word] = self.source.consequent.counts
+        return word or THE_END
+
+    @property
+    def count(self) -> float:
+        """How often the guess followed the condition."""
+        [count] = self.source.consequent.counts.values()
+        return count
+
+    @property
+    def total(self) -> float:
+        """How often anything did."""
+        return self.source.support
+
+    @property
+    def weight(self) -> float:
+        """The weight that the gate gave the rule."""
+        return self.share * self.total / self.count
 
 
 @dataclass(frozen=True)
@@ -85,24 +103,21 @@ class Explanation:
     stated: str = ""
 
 
-def amount(count: float) -> str:
-    return f"{count:,.2f}".rstrip("0").rstrip(".") if count >= 0.01 else f"{count:.1g}"
-
-
 def explain(
     predictor: SequencePredictor, prefix: list[str], top: int | None, examples: int, start: bool
 ) -> Explanation:
     examples = whole("examples", examples, 0)
     words, chances, ends, goes_on = predictor.guesses(prefix, top, start)
     stated, read = predictor.rule_for(prefix, start), predictor.likeness.read_as(prefix)
-    patterns = [_pattern(rule, read, predictor.corpus) for rule in range(COUNT)]
+    conditions = [_condition(family, read) for family in range(COUNT)]
     answers = []
     for word, chance in [*zip(words, chances, strict=False), ("", ends)]:
         predictor.after(prefix, start, word=word)
-        guess, longest = _read_guess(predictor, word, chance, read, patterns)
+        guess, longest = _read_guess(predictor, word, chance, read, conditions)
         if stated:
-            counts = stated.then.get(word, 0), sum(stated.then.values())
-            part = Contribution(_stated_pattern(stated, predictor.corpus), word or THE_END, *counts, chance)
+            count = stated.consequent.counts.get(word, 0)
+            rule = stated._replace(consequent=Next({word: count}), exceptions=stated.support - count)
+            part = Contribution(rule, chance, Wording(predictor.corpus.joint))
             guess = replace(guess, parts=[part], again=1.0)
         answers += [guess] * (chance > 0)
     guesses = [guess.scaled(goes_on) for guess in answers if guess.token]
@@ -116,12 +131,15 @@ def explain(
 
 
 def _read_guess(
-    predictor: SequencePredictor, word: str, chance: float, prefix: list[str], patterns: list[str]
+    predictor: SequencePredictor, word: str, chance: float, prefix: list[str], conditions: list[Condition]
 ) -> tuple[Guess, Match]:
     """A guess, from the rules that have just fired for it; and the longest context among them."""
     totals, counts, shares = predictor.fired.features[:COUNT, [TOTAL, TIMES, SHARE]].T.tolist()
+    wording = Wording(predictor.corpus.joint)
     parts = [
-        Contribution(after, word or THE_END, *row) for after, *row in zip(patterns, counts, totals, shares, strict=True)
+        Contribution(Rule((condition,), Next({word: count}), total, total - count), share, wording)
+        for condition, count, total, share in zip(conditions, counts, totals, shares, strict=True)
+        if share
     ]
     context = longest = Match([], False, _whole(predictor.corpus.size))
     followed = counts[0]
@@ -130,7 +148,7 @@ def _read_guess(
             longest = Match(prefix[-SIZES[rule] :], KINDS[rule] == WHOLE, _whole(totals[rule]))
             context, followed = (longest, counts[rule]) if counts[rule] else (context, followed)
     as_new = float(predictor.fired.weights[:, 0] @ counts)
-    parts = sorted((part for part in parts if part.share), key=lambda part: -part.share)
+    parts.sort(key=lambda part: -part.share)
     return Guess(word, chance, context, _whole(followed), parts, sum(shares) / as_new if as_new else 1), longest
 
 
@@ -138,27 +156,20 @@ def _whole(count: float) -> float:
     return int(count) if count.is_integer() else count
 
 
-def _pattern(rule: int, prefix: list[str], corpus: Corpus) -> str:
-    kind, size, joined = KINDS[rule], SIZES[rule], corpus.joined
+def _condition(family: int, prefix: list[str]) -> Condition:
+    """The condition of a family's rule after this prefix."""
+    kind, size = KINDS[family], SIZES[family]
     last = prefix[max(len(prefix) - size, 0) :]
     if kind == WHOLE:
-        return f"{THE_START} {'... ' * (len(prefix) > SHOWN)}{joined(prefix[-SHOWN:])}".rstrip()
+        return Suffix.of(prefix, at_start=True)
     if kind == LAST:
-        return f"... {joined(last)}" if size else "anything"
+        return Suffix.of(last)
     if kind == OWN:
-        return f"{f'... {joined(last)}' if size else 'anything'}, earlier in this sequence"
+        return InThisTrace(Suffix.of(last))
     if kind == GAPPED:
-        places = zip(prefix[-size.bit_length() :], f"{size:b}", strict=False)
-        return f"... {joined([word if bit == '1' else '_' for word, bit in places])}"
-    held = list(dict.fromkeys(last))
-    listed = f"{'... ' * (len(held) > SHOWN)}{joined(held[-SHOWN:])}"
-    lead = "just" if size == MEMORY else "..." if len(held) == size else f"the last {size} being"
-    return f"{lead} {listed} in any order"
-
-
-def _stated_pattern(rule: StatedRule, corpus: Corpus) -> str:
-    places = [" or ".join(allowed) or "_" for allowed in rule.pattern]
-    return f"{THE_START if rule.at_start else '...'} {corpus.joined(places)}".rstrip() + f" (your rule '{rule.name}')"
+        marked = zip(prefix[-size.bit_length() :], f"{size:b}", strict=False)
+        return Suffix(tuple((word,) if bit == "1" else () for word, bit in marked))
+    return AnyOrder(tuple(dict.fromkeys(last)), None if size == MEMORY else size)
 
 
 def _examples(

@@ -39,6 +39,11 @@ class Likeness:
         tokens = self._learned(np.array([BOUNDARY if start else UNKNOWN, *found, UNKNOWN], np.int32))
         return Query(tokens, tokens, *_IDENTITY)
 
+    def context(self, words: list[str], at_start: bool) -> Query:
+        """A query for wherever these words occur or, `at_start`, for the traces that begin with them."""
+        query = self.prefix(words, True)
+        return query._replace(symbols=query.symbols[0 if at_start else 1 : -1].copy())
+
     def learned_lines(self) -> Query:
         return plain_query(self.corpus.variants.tokens)
 

@@ -1,12 +1,14 @@
 """Choosing the few if-then rules that say most about a log."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from semdb.sequences.data.followers import Followers, FollowerTable
 from semdb.sequences.data.lexicon import BOUNDARY
-from semdb.sequences.data.log import Log
+from semdb.sequences.data.log import Flags, Log
+from semdb.sequences.rules import IfThen, Suffix, if_then
+from semdb.values.vectors import Floats, Ints
 
+_RULED_OUT = 1e9  # a cost that no gain makes up for
 _LONGEST = 4  # tokens of a pattern
 _LIKELIHOOD = 0.1  # a rule's worth is the right guesses that it adds, and this much of the log-likelihood
 _LEAST_WORTH, _LEAST_SUPPORT = 1.0, 3  # a listed rule adds one right guess at least, and is no coincidence
@@ -14,70 +16,85 @@ _RARE, _ENOUGH = 0.001, 30  # a rule must apply to this share of the steps, or t
 _ALIKE = 0.2  # a rule that moves less of the probability than this, and no first guess, repeats a shorter one
 
 
-class MainRule(NamedTuple):
-    """`pattern` is the last tokens, with "" for the start. In `then`, commonest first, it stands for the end."""
+def main_rules(log: Log, most: int) -> list[IfThen]:
+    """At most so many rules that together predict a log well, the commonest first.
 
-    pattern: list[str]
-    then: dict[str, float]
-
-
-def main_rules(log: Log, most: int) -> list[MainRule]:
-    """Chosen one by one, each for what it adds where it is the longest that matches. The commonest come first."""
-    tokens, size = log.tokens.astype(np.int64), len(log.words)
-    places, times = np.arange(1, len(tokens)), log.weights()
-    depths = places - log.starts[:-1].repeat(np.diff(log.starts)) + 1
-    contexts, worths = [np.zeros(len(places), np.int64)], list[np.ndarray]()
-    for depth in range(_LONGEST + 1):
-        if depth:
-            keys = np.where(depths >= depth, contexts[-1] * size + tokens[(places - depth).clip(0)], -1)
-            contexts.append(np.unique(keys, return_inverse=True)[1])
-        worths.append(_worth(contexts[depth], tokens[1:], times, size) - 1e9 * (depths < depth))
-    least = min(_RARE * times.sum(), _ENOUGH)
+    They are chosen greedily, each for what it adds at the positions where it is the longest that matches.
+    """
+    tokens, weights = log.tokens[1:], log.weights()
+    contexts, has_context = _contexts_by_length(log)
+    tables = [FollowerTable.of(context, tokens, weights) for context in contexts]
+    worths = [_worth(table, weights) - _RULED_OUT * ~known for table, known in zip(tables, has_context, strict=True)]
+    least = min(_RARE * weights.sum(), _ENOUGH)
     for context, worth in zip(contexts[1:], worths[1:], strict=True):
-        worth -= 1e9 * (np.bincount(context, times)[context] < least)
-    matched, worth, chosen = np.zeros(len(places), np.int64), worths[0].copy(), list[MainRule]()
-    while len(kept := _distinct(chosen)) < most and len(places):
+        worth -= _RULED_OUT * (np.bincount(context, weights)[context] < least)
+
+    matched = np.zeros(len(tokens), np.int64)  # at each position, the length of the longest chosen rule that matches
+    worth, chosen = worths[0].copy(), list[IfThen]()
+    while len(kept := _distinct(chosen)) < most and len(tokens):
         gains = [
-            np.bincount(contexts[d], times * (worths[d] - worth) * (matched < d)) - d / 2
-            for d in range(1, _LONGEST + 1)
+            np.bincount(contexts[length], weights * (worths[length] - worth) * (matched < length)) - length / 2
+            for length in range(1, _LONGEST + 1)
         ]
-        depth = int(np.argmax([gain.max() for gain in gains])) + 1
-        if gains[depth - 1].max() < _LEAST_WORTH:
+        length = int(np.argmax([gain.max() for gain in gains])) + 1
+        if gains[length - 1].max() < _LEAST_WORTH:
             break
-        rows = np.flatnonzero(contexts[depth] == gains[depth - 1].argmax())
-        counts, taken = np.bincount(tokens[1:][rows], times[rows]), rows[matched[rows] < depth]
-        matched[taken], worth[taken] = depth, worths[depth][taken]
-        then = {log.words[token]: float(counts[token]) for token in np.argsort(-counts, kind="stable") if counts[token]}
-        chosen.append(MainRule([log.words[token] for token in tokens[rows[0] + 1 - depth : rows[0] + 1]], then))
-    return sorted(kept, key=lambda rule: -sum(rule.then.values()))[:most]
+        best = int(gains[length - 1].argmax())
+        rows = np.flatnonzero(contexts[length] == best)
+        taken = rows[matched[rows] < length]
+        matched[taken], worth[taken] = length, worths[length][taken]
+        chosen.append(_rule(log.words, log.tokens[rows[0] + 1 - length : rows[0] + 1], tables[length].after(best)))
+    return sorted(kept, key=lambda rule: -rule.support)[:most]
 
 
-def _distinct(rules: list[MainRule]) -> list[MainRule]:
-    """Without those that say much the same as the shorter rule that would answer in their place."""
-    kept: dict[tuple[str, ...], MainRule] = {}
-    for rule in sorted(rules, key=lambda rule: len(rule.pattern)):
-        pattern = tuple(rule.pattern)
-        shorter = next((kept[pattern[at:]] for at in range(1, len(pattern)) if pattern[at:] in kept), None)
-        if not (shorter and _are_alike(rule.then, shorter.then)):
-            kept[pattern] = rule
+def _contexts_by_length(log: Log) -> tuple[list[Ints], list[Flags]]:
+    """For each length from 0 and each position from 1: the number of the context before it, and whether it has one.
+
+    The start of a trace counts as a token.
+    """
+    positions = np.arange(1, len(log.tokens))
+    room = positions - log.starts[:-1].repeat(np.diff(log.starts)) + 1
+    has_context = [room >= length for length in range(_LONGEST + 1)]
+    contexts: list[Ints] = [np.zeros(len(positions), np.int64)]
+    for length in range(1, _LONGEST + 1):
+        longer = contexts[-1] * len(log.words) + log.tokens[(positions - length).clip(0)]
+        contexts.append(np.unique(np.where(has_context[length], longer, -1), return_inverse=True)[1])
+    return contexts, has_context
+
+
+def _rule(words: list[str], context: Ints, followers: Followers) -> IfThen:
+    suffix = Suffix.of((words[token] for token in context if token != BOUNDARY), bool(context[0] == BOUNDARY))
+    commonest = np.argsort(-followers.counts, kind="stable")
+    return if_then(suffix, {words[followers.tokens[row]]: followers.counts.item(row) for row in commonest})
+
+
+def _distinct(rules: list[IfThen]) -> list[IfThen]:
+    """The rules without those that say much the same as the shorter rule that would answer in their place."""
+    kept: dict[Suffix, IfThen] = {}
+    for rule in sorted(rules, key=lambda rule: len(rule.conditions[0].pattern) + rule.conditions[0].at_start):
+        [suffix] = rule.conditions
+        ends = (Suffix(suffix.pattern[cut:]) for cut in range(0 if suffix.at_start else 1, len(suffix.pattern)))
+        shorter = next((kept[end] for end in ends if end in kept), None)
+        if not (shorter and _are_alike(rule, shorter)):
+            kept[suffix] = rule
     return list(kept.values())
 
 
-def _are_alike(one: dict[str, float], other: dict[str, float]) -> bool:
-    size, other_size = sum(one.values()), sum(other.values())
-    shared = sum(min(count / size, other.get(word, 0) / other_size) for word, count in one.items())
-    return shared > 1 - _ALIKE and next(filter(None, one), "") == next(filter(None, other), "")
+def _are_alike(one: IfThen, other: IfThen) -> bool:
+    """Whether two rules have the same first guess, and mostly the same probabilities."""
+    ours, theirs = one.consequent.counts, other.consequent.counts
+    shared = sum(min(count / one.support, theirs.get(word, 0) / other.support) for word, count in ours.items())
+    return shared > 1 - _ALIKE and next(filter(None, ours), "") == next(filter(None, theirs), "")
 
 
-def _worth(contexts: np.ndarray, tokens: np.ndarray, times: np.ndarray, size: int) -> np.ndarray:
-    """Of each place's rule to that place, not counting the place itself."""
-    pairs, places = np.unique(contexts * size + tokens, return_inverse=True)
-    counts, totals = np.bincount(places, times), np.bincount(contexts, times)[contexts]
-    rivals = np.lexsort((-counts * (pairs % size != BOUNDARY), pairs // size))
-    best = rivals[np.searchsorted(pairs[rivals] // size, contexts)]
-    is_right = (best == places) & (tokens != BOUNDARY) & (counts[places] >= _LEAST_SUPPORT)
-    common = np.bincount(tokens, times)[tokens] / times.sum()
-    worth: np.ndarray = is_right + _LIKELIHOOD * np.log(
-        (np.maximum(counts[places] - 1, 0) + common) / np.maximum(totals, 1)
-    )
+def _worth(table: FollowerTable, weights: Floats) -> Floats:
+    """What each position's rule is worth there: 1 for a right guess, and some of the log-likelihood."""
+    contexts, tokens, counts = table.contexts[table.rows], table.tokens[table.rows], table.counts[table.rows]
+    totals = np.bincount(contexts, weights)[contexts]
+    ranked = np.lexsort((-table.counts * (table.tokens != BOUNDARY), table.contexts))
+    first_guesses = ranked[table.contexts.searchsorted(contexts)]
+    is_right = (first_guesses == table.rows) & (tokens != BOUNDARY) & (counts >= _LEAST_SUPPORT)
+    overall = np.bincount(tokens, weights)[tokens] / weights.sum()
+    leave_one_out = (np.maximum(counts - 1, 0) + overall) / np.maximum(totals, 1)
+    worth: Floats = is_right + _LIKELIHOOD * np.log(leave_one_out)
     return worth

@@ -29,7 +29,7 @@ from semdb.sequences.predict.mixture import (
     RuleCounts,
     predict_places,
 )
-from semdb.sequences.predict.stated import StatedRule
+from semdb.sequences.rules import IfThen
 from semdb.values.vectors import Floats, Ints
 
 PATHS = 256  # how many ways of going on are followed, to look more than one step ahead
@@ -64,7 +64,7 @@ class _Room(threading.local):
 class SequencePredictor:
     """It is good until the model changes."""
 
-    def __init__(self, likeness: Likeness, factors: Floats, stated: list[StatedRule]) -> None:
+    def __init__(self, likeness: Likeness, factors: Floats, stated: list[IfThen]) -> None:
         self.likeness, self.corpus, self.stated = likeness, likeness.corpus, stated
         (main, recent), frequencies = self.corpus.indexes, likeness.frequencies
         self._known = Knowledge(main, recent, frequencies, commonest(frequencies), float(frequencies.sum()), factors)
@@ -84,7 +84,7 @@ class SequencePredictor:
         words, size = self.corpus.lexicon.words, len(self.likeness.frequencies)
         if not self.stated:
             return words
-        new = (word for rule in self.stated for word in rule.then if self.token(word) < 0)
+        new = (word for rule in self.stated for word in rule.consequent.counts if self.token(word) < 0)
         return [*words[: size - 1], "", *dict.fromkeys(new)]
 
     def affordable(self, places: int) -> int:
@@ -143,25 +143,34 @@ class SequencePredictor:
         answers = self.run(query, places, top, leave_out, loosely)
         if not (self.stated and obeying):
             return answers
-        words, longest = [log.words[token] for token in tokens.tolist()], max(len(x.pattern) for x in self.stated)
+        words, longest = (
+            [log.words[token] for token in tokens.tolist()],
+            max(len(suffix.pattern) for rule in self.stated for suffix in rule.conditions),
+        )
         firsts = starts[starts.searchsorted(places, "right") - 1]
         for row, (place, first) in enumerate(zip(places.tolist(), firsts.tolist(), strict=True)):
             if rule := self.rule_for(words[max(place - longest, first) : place], place - first <= longest):
                 self._overrule(answers, row, rule, words[place], loosely)
         return answers
 
-    def _overrule(self, answers: Answers, row: int, rule: StatedRule, word: str, loosely: bool) -> None:
+    def _overrule(self, answers: Answers, row: int, rule: IfThen, word: str, loosely: bool) -> None:
         odds, top = self._stated_odds(rule), answers.guesses.shape[1]
         is_alike = self.likeness.matches if loosely and word else str.__eq__
         chance = sum(
-            odds[self._places[other]] for other in rule.then if other == word or (other and is_alike(word, other))
+            odds[self._places[other]]
+            for other in rule.consequent.counts
+            if other == word or (other and is_alike(word, other))
         )
         surprise = answers.chances[row, SURPRISE] * answers.chances[row, CHANCE] / chance if chance else _FORBIDDEN
         answers.chances[row, [CHANCE, SURPRISE, ENDS, GOES_ON]] = chance, surprise, odds[0], odds[1:].sum()
         answers.guesses[row] = [*ranked(odds, top).tolist(), *[BOUNDARY] * top][:top]
 
-    def rule_for(self, prefix: list[str], start: bool) -> StatedRule | None:
-        return next((rule for rule in self.stated if rule.fits(prefix, start, self.likeness.matches)), None)
+    def rule_for(self, prefix: list[str], start: bool) -> IfThen | None:
+        """The stated rule that answers after a prefix, if any does."""
+        for rule in self.stated:
+            if all(suffix.fits(prefix, start, self.likeness.matches) for suffix in rule.conditions):
+                return rule
+        return None
 
     def odds(self, prefix: list[str], start: bool) -> Floats:
         """The probability of each of `words` coming next, and in BOUNDARY's place that of the end."""
@@ -241,12 +250,12 @@ class SequencePredictor:
     def _places(self) -> dict[str, int]:
         """Where in `words` those of the stated rules are."""
         size = len(self.likeness.frequencies)
-        tokens = {word: self.token(word) for rule in self.stated for word in rule.then}
+        tokens = {word: self.token(word) for rule in self.stated for word in rule.consequent.counts}
         return {word: self.words.index(word, size) if token < 0 else token for word, token in tokens.items()}
 
-    def _stated_odds(self, rule: StatedRule) -> Floats:
+    def _stated_odds(self, rule: IfThen) -> Floats:
         odds = np.zeros(len(self.words))
-        odds[[self._places[word] for word in rule.then]] = list(rule.then.values())
+        odds[[self._places[word] for word in rule.consequent.counts]] = list(rule.consequent.counts.values())
         return odds / float(odds.sum())
 
 

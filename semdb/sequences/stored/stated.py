@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from semdb.errors import SemdbError
 from semdb.sequences.conformance.invariants import KINDS, SOURCE
-from semdb.sequences.predict.stated import StatedRule
+from semdb.sequences.rules import WRITTEN, IfThen, Suffix, if_then
 from semdb.sequences.settings import ENCODE, END, NODE, PATTERN, SESSION, START, THEN, WINDOW
 from semdb.store.context import Context
 from semdb.store.rules import Named
@@ -26,10 +26,10 @@ def is_node(context: Context, label: str) -> bool:
     return all(ket == START or _CELL.fullmatch(ket) for ket in kets)
 
 
-def stated_rules(context: Context) -> list[StatedRule]:
+def stated_rules(context: Context) -> list[IfThen]:
     """In the order that they are tried: the longest pattern first, and of equals the one written last."""
     rules = list(_each(context))[::-1]
-    return sorted(rules, key=lambda rule: -len(rule.pattern) - rule.at_start)
+    return sorted(rules, key=lambda rule: -sum(len(suffix.pattern) + suffix.at_start for suffix in rule.conditions))
 
 
 def copy_stated_rules(source: Context, target: Context) -> None:
@@ -47,11 +47,12 @@ def copy_stated_rules(source: Context, target: Context) -> None:
             target.learn(op, rule.name, source.tables[op].rule(rule.name), Named(source.origin(op, rule.name)))
 
 
-def _each(context: Context) -> Iterator[StatedRule]:
+def _each(context: Context) -> Iterator[IfThen]:
     return filter(None, (stated_rule(context, label) for label in context.table(THEN).slots))
 
 
-def stated_rule(context: Context, label: str) -> StatedRule | None:
+def stated_rule(context: Context, label: str) -> IfThen | None:
+    """The rule that `pattern` and `then` state under a label, or None if they are a node's."""
     if is_node(context, label) or (pattern := context.get(PATTERN, label)) is None:
         return None
     places = list(pattern) if isinstance(pattern, Sequence) else []
@@ -61,6 +62,6 @@ def stated_rule(context: Context, label: str) -> StatedRule | None:
     then = context.get(THEN, label)
     if not isinstance(then, Sequence) or len(then) != 1 or min(then[0].values()) < 0 or not then[0].total():
         raise context.fault(THEN, label, f"must be the next tokens with weights, such as 3|a> + |b> + |{END}>")
-    allowed = [[] if ANY in place else list(map(unescape, place)) for place in places[at_start:]]
+    allowed = tuple(() if ANY in place else tuple(map(unescape, place)) for place in places[at_start:])
     weights = {"" if word == END else unescape(word): weight for word, weight in then[0].items() if weight}
-    return StatedRule(label, at_start, allowed, weights)
+    return if_then(Suffix(allowed, at_start), weights)._replace(strength=WRITTEN, name=label)

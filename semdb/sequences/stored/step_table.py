@@ -1,12 +1,13 @@
 """Recall for a model in a context, by its index or by its cells, and the step table of that."""
 
 from collections.abc import Iterator
-from itertools import islice, starmap
+from itertools import islice
 
 import numpy as np
 
 from semdb.packages import holds_model
-from semdb.sequences.predict.recall import Followers, by_index, summed_followers
+from semdb.sequences.data.followers import Followers
+from semdb.sequences.predict.recall import recall_by_index
 from semdb.sequences.settings import NODE
 from semdb.sequences.stored.codes import codes_of
 from semdb.sequences.stored.learned import Learned
@@ -25,14 +26,12 @@ ROWS, WORDS = 40, 4  # of a step table that is cut
 def recall(context: Context, learned: Learned, prefix: list[str]) -> Iterator[Followers]:
     """The tokens one step after the prefix, then two, for as long as there are any."""
     if holds_model(context) and not codes_of(context).settings.keep_contexts_apart():
-        steps = _by_cells(context, learned, prefix)
-    else:
-        steps = by_index(learned.likeness(context), prefix)
-    return starmap(summed_followers, steps)
+        return _by_cells(context, learned, prefix)
+    return recall_by_index(learned.likeness(context), prefix)
 
 
-def _by_cells(context: Context, learned: Learned, prefix: list[str]) -> Iterator[tuple[Ints, Floats]]:
-    """Otherwise each node's `then` is matched against every `pattern`, and contexts blur."""
+def _by_cells(context: Context, learned: Learned, prefix: list[str]) -> Iterator[Followers]:
+    """Recall by matching each node's `then` against every `pattern`, for settings under which contexts blur."""
     nodes, threshold, likeness = learned.nodes, codes_of(context).settings.threshold, learned.likeness(context)
 
     def advance(rows: Ints, weights: Floats) -> tuple[Ints, Floats]:
@@ -49,7 +48,7 @@ def _by_cells(context: Context, learned: Learned, prefix: list[str]) -> Iterator
         overlaps[alike] = shares
         rows, weights = advance(rows, weights * overlaps[nodes.tokens[rows]])
     while len(rows):
-        yield nodes.tokens[rows], weights * nodes.counts[rows]
+        yield Followers.of(nodes.tokens[rows], weights * nodes.counts[rows])
         rows, weights = advance(rows, weights / weights.max())
 
 

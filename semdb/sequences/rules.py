@@ -1,0 +1,181 @@
+"""`Rule`, the one type of rule: conditions, a consequent and counts, as data. `Rule.text` puts any of them in words.
+
+| Rule | Conditions | Consequent |
+|---|---|---|
+| a part of a prediction | `Suffix`, `AnyOrder` or `InThisTrace` | `Next` |
+| a main if-then rule, or one that a user stated | `Suffix` | `Next` |
+| an invariant | none | `Constraint`, in `conformance/invariants.py` |
+| the basis of an outlook | `FeatureTest` and its kin, in `outlook/features.py` | none |
+
+A new kind of condition or consequent is a class with a `phrase` method.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+THE_END, THE_START = "(end)", "(start)"
+WRITTEN = math.inf  # the strength of a rule that a user wrote
+SHOWN = 12  # events of a long condition
+_FOLLOWERS_LISTED, _LEAST_LISTED = 3, 0.05  # in the rule list: how many next events at most, and their least share
+
+
+class Wording(NamedTuple):
+    """How a rule is put in words."""
+
+    joint: str = " "  # what stands between two events
+    quote: Callable[[str], str] = str  # how an event is written; `repr` gives quotes
+    in_list: bool = False  # for the rule list, which has shares where an explanation has counts
+
+    def joined(self, events: Iterable[str]) -> str:
+        """Some events as one text."""
+        return self.joint.join(map(self.quote, events))
+
+
+class Condition(Protocol):
+    """Something that is true or false of a trace so far."""
+
+    def phrase(self, wording: Wording) -> str:
+        """The condition in words, such as "after ... eat many"."""
+
+
+class Consequent(Protocol):
+    """What a rule says of the traces that meet its conditions."""
+
+    def phrase(self, support: float, wording: Wording) -> str:
+        """The consequent in words, for a rule with so much `support`."""
+
+
+If = TypeVar("If", bound=Condition, covariant=True)
+Then = TypeVar("Then", bound=Consequent | None, covariant=True)
+
+
+class Rule(NamedTuple, Generic[If, Then]):
+    """Where all the `conditions` held, which was `support` times, so did the `consequent`, but for `exceptions`.
+
+    >>> rule = Rule((Suffix.of(["eat", "many"]),), Next({"cakes": 30, "pies": 10}), support=40, exceptions=10)
+    >>> rule.text(Wording(in_list=True)), rule.confidence
+    ('after eat many: 75% cakes, 25% pies', 0.75)
+    """
+
+    conditions: tuple[If, ...]
+    consequent: Then  # None if the rule only picks out past cases, from which answers are then read
+    support: float = 0.0
+    exceptions: float = 0.0
+    strength: float = 0.0  # of an invariant: the log of how many times rarer a breach is than chance would make it
+    name: str = ""  # of an if-then rule that a user stated
+
+    @property
+    def is_written(self) -> bool:
+        """Whether a user wrote it, rather than the model learning it."""
+        return self.strength == WRITTEN
+
+    @property
+    def confidence(self) -> float:
+        """The share of its support in which it held. It must have some support."""
+        return (self.support - self.exceptions) / self.support
+
+    def conditions_text(self, wording: Wording) -> str:
+        """The first half of `text`."""
+        text = ", ".join(condition.phrase(wording) for condition in self.conditions)
+        return f"{text} (your rule '{self.name}')" if self.name and not wording.in_list else text
+
+    def text(self, wording: Wording) -> str:
+        """The rule in words."""
+        halves = [self.conditions_text(wording)] if self.conditions else []
+        if self.consequent is not None:
+            halves.append(self.consequent.phrase(self.support, wording))
+        text = ": ".join(halves)
+        return f"{text} (your rule)" if self.is_written and wording.in_list else text
+
+
+class Suffix(NamedTuple):
+    """The condition that the trace so far ends with a pattern or, `at_start`, is just that pattern."""
+
+    pattern: tuple[tuple[str, ...], ...]  # for each position, the events that may stand there; none for any event
+    at_start: bool = False
+
+    @classmethod
+    def of(cls, events: Iterable[str], at_start: bool = False) -> "Suffix":
+        """The suffix of exactly these events."""
+        return cls(tuple((event,) for event in events), at_start)
+
+    def fits(self, prefix: list[str], start: bool, matches: Callable[[str, str], bool]) -> bool:
+        """Whether a prefix meets it. Without `start`, the prefix may be the middle of a trace."""
+        if len(prefix) < len(self.pattern):
+            return False
+        if self.at_start and not (start and len(prefix) == len(self.pattern)):
+            return False
+        pairs = zip(reversed(prefix), reversed(self.pattern), strict=False)
+        return all(not allowed or any(matches(event, other) for other in allowed) for event, allowed in pairs)
+
+    def phrase(self, wording: Wording) -> str:
+        any_event = "*" if wording.in_list else "_"
+        events = [" or ".join(map(wording.quote, allowed)) or any_event for allowed in self.pattern]
+        if wording.in_list:
+            opening = f"after {THE_START} " if self.at_start else "after "
+            return opening + wording.joint.join(events) if events else "at the start"
+        if self.at_start:
+            return f"after {THE_START} {_ellipsis(len(events))}{wording.joint.join(events[-SHOWN:])}".rstrip()
+        return f"after ... {wording.joint.join(events)}" if events else "after anything"
+
+
+class AnyOrder(NamedTuple):
+    """The condition that the last `length` events are these, in any order and with any repeats."""
+
+    events: tuple[str, ...]
+    length: int | None  # None for all that the model keeps in view
+
+    def phrase(self, wording: Wording) -> str:
+        if self.length is None:
+            opening = "just"
+        elif self.length == len(self.events):
+            opening = "..."
+        else:
+            opening = f"the last {self.length} being"
+        return f"after {opening} {_ellipsis(len(self.events))}{wording.joined(self.events[-SHOWN:])} in any order"
+
+
+class InThisTrace(NamedTuple):
+    """The condition of a `suffix`, whose followers are counted in the very trace that is asked about."""
+
+    suffix: Suffix
+
+    def phrase(self, wording: Wording) -> str:
+        return f"{self.suffix.phrase(wording)}, earlier in this sequence"
+
+
+class Next(NamedTuple):
+    """The consequent that these events come next, each with how often it did. The event "" is the end."""
+
+    counts: dict[str, float]
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.counts.items()))
+
+    def phrase(self, support: float, wording: Wording) -> str:
+        first, *others = sorted(self.counts.items(), key=lambda follower: -follower[1])
+        shown = [first, *(x for x in others[: _FOLLOWERS_LISTED - 1] if x[1] >= _LEAST_LISTED * support)]
+        the_end = "(the end)" if wording.in_list else THE_END
+        named = [(wording.quote(event) if event else the_end, count) for event, count in shown]
+        if wording.in_list:
+            return ", ".join(f"{count / support:.0%} {event}" for event, count in named)
+        return "; ".join(f"{event}, {amount(count)} of {amount(support)}" for event, count in named)
+
+
+IfThen = Rule[Suffix, Next]
+
+
+def if_then(suffix: Suffix, counts: dict[str, float]) -> IfThen:
+    """The rule that these followers, and no others, came after a suffix. All but the commonest are exceptions."""
+    support = sum(counts.values())
+    return Rule((suffix,), Next(counts), support, support - max(counts.values()))
+
+
+def amount(count: float) -> str:
+    """A count as people write it: `1,204`, `2.5` or `0.003`."""
+    return f"{count:,.2f}".rstrip("0").rstrip(".") if count >= 0.01 else f"{count:.1g}"
+
+
+def _ellipsis(events: int) -> str:
+    return "... " if events > SHOWN else ""
