@@ -18,6 +18,7 @@ from semdb.language.registry import Implementation
 from semdb.language.runner import evaluating, run_text
 from semdb.language.writing import written_name
 from semdb.operators import BUILTINS
+from semdb.packages import fit_models
 from semdb.turns import Turns, taking_turns
 from semdb.values import EMPTY, Sequence, Table, Value, as_sequence
 from semdb.values.table import value_table
@@ -134,6 +135,7 @@ class Database:
         whole = all_contexts or by_suffix.suffix_of(path, format) == by_suffix.SNAPSHOT
         saved = store.contexts if whole else {store.context.name: store.context}
         left_out = [name for name, context in store.contexts.items() if name not in saved and context.has_knowledge()]
+        fit_models(saved.values())
         self.files.save(path, saved, format, **options)
         if left_out:
             self.engine.output.hint(f"saved only '{store.context.name}', and left out {named_contexts(left_out)}")

@@ -1,5 +1,6 @@
 """What `sequences` and `htm` add to a database. Each is imported at its first use, so only their names are here."""
 
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
@@ -33,3 +34,10 @@ def settle(engine: Any, context: Context, finished: bool = True) -> None:
     """Let a model take in the rules that were written over its own. Unless `finished`, more may follow."""
     if holds_model(context):
         import_module("semdb.sequences.stored.edits").settle(engine, context, finished)
+
+
+def fit_models(contexts: Iterable[Context]) -> None:
+    """Let each context's model do the training that it has put off, so that a file saved next opens ready to answer."""
+    for context in contexts:
+        if context.owner:
+            context.owner.fit(context)

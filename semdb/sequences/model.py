@@ -17,7 +17,7 @@ from semdb.database import Database
 from semdb.errors import SemdbError
 from semdb.files import PathLike, is_frame
 from semdb.formats import by_suffix
-from semdb.packages import MODEL, holds_model
+from semdb.packages import MODEL, fit_models, holds_model
 from semdb.sequences.data.log import Log
 from semdb.sequences.interface.arguments import Many, frame_sequences, many_sequences, moment, one_case, prefix_words
 from semdb.sequences.interface.rows import Question, Row, prediction_rows, verdict_row
@@ -100,6 +100,7 @@ class SequenceModel:
     def __getstate__(self) -> Any:
         from semdb.formats import snapshot
 
+        fit_models(self.database.engine.store.contexts.values())  # once, and not in every copy
         return snapshot.to_state(self.database.engine.store.contexts, self._context)
 
     def __setstate__(self, state: Any) -> None:
@@ -151,6 +152,7 @@ class SequenceModel:
         check_model_file(path, nodes)
         model, others = self._context, self.database.engine.store.contexts.items()
         contexts = {name: other for name, other in others if other is not model and other.has_knowledge()}
+        fit_models([model, *contexts.values()])
         self.database.files.save(
             path, contexts | {self.learned.name(model): model}, None, "derived" if nodes else "short"
         )

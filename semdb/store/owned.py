@@ -33,6 +33,9 @@ class Owned:
     value: Sequence  # what its own rule reads as
     bulk: Bulk  # what keeping it for `undo` costs; its versions may share this
 
+    def fit(self, context: Context) -> None:
+        """Do any training that it has put off. Call this before saving, since writing a value never trains it."""
+
     def to_state(self, context: Context, label: str) -> Any:
         """What a snapshot keeps: JSON values and arrays."""
         raise NotImplementedError

@@ -249,3 +249,17 @@ def test_the_table_of_a_large_model_is_cut(capsys):
     assert (len(table.rows), table.rows[0][1]) == (40, "0.00 w0, 0.00 w1, 0.00 w2, 0.00 w3, +1496 more")
     assert "40 commonest of 1,501" in capsys.readouterr().err
     assert len(db.table("step-table[*, 1]").rows) == 1501
+
+
+def test_writing_a_model_does_not_fit_it_and_saving_does(tmp_path):
+    model = SequenceModel()
+    model.learn_many([f"open w{n % 7} w{n % 5} close" for n in range(200)])
+    context = model.database.engine.context
+    model.database.files.save(tmp_path / "written.sw", {"model": context}, None)
+    model.learned.to_state(context, "")
+    assert model.learned.gate.is_stale
+
+    model.database.save(tmp_path / "saved.semdb")
+    written, saved = (SequenceModel.load(tmp_path / name) for name in ("written.sw", "saved.semdb"))
+    assert (written.learned.gate.is_stale, saved.learned.gate.is_stale) == (True, False)
+    assert dict(written.predict("open w1")) == dict(saved.predict("open w1")) == dict(model.predict("open w1"))

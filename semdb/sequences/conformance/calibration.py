@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from semdb.sequences import tuning
 from semdb.sequences.conformance import mining
 from semdb.sequences.conformance.invariants import (
     AFTER,
@@ -27,38 +28,15 @@ from semdb.sequences.data.log import Log
 from semdb.sequences.data.sampling import sample_traces
 from semdb.values.vectors import Floats
 
-# Each measure's share of the rate. A new event also makes a new set, so they may sum to more than 1.
-SHARES = {
-    "novelty": 0.25,
-    "set": 0.2,
-    "far set": 0.3,
-    "invariants": 0.02,
-    "events": 0.1,
-    "step": 0.05,
-    "learned step": 0.75,
-    "open step": 0.3,
-    "order": 0.5,
-}
-# Weaker evidence than this flags nothing at the usual rate, however regular the log. Chosen on HDFS and planted faults.
-_FLOORS = {
-    "invariants": 2.0,
-    "events": 2.0,
-    "step": 3.0,
-    "learned step": 6.0,
-    "open step": 3.0,
-    "order": 0.22,
-    "far set": 0.5,
-}
 # Each has its own limit, so that a log whose order is noisy keeps its other invariants.
 _FAMILIES = (FIRST, LAST, AFTER, LEADS), (WITH, NEVER_WITH, AT_LEAST), (AS_OFTEN,), (AT_MOST,)
 _FAMILY_OF = {kind: number for number, family in enumerate(_FAMILIES) for kind in family}
-_TOKENS = 2_000_000  # of the learned lines, from which sets and invariants are counted
 _LEAST_RATE = 1e-6
 
 
 def allowed(measure: str, rate: float, total: float, exact: bool = False) -> float:
     """How many learned sequences may lie beyond a limit. Unless `exact`, one may, so that none sets it alone."""
-    return max(SHARES[measure] * rate * total, (1 + (measure == "novelty")) * (total >= 10 and not exact))
+    return max(tuning.RATE_SHARES[measure] * rate * total, (1 + (measure == "novelty")) * (total >= 10 and not exact))
 
 
 def rate_scale(rate: float) -> float:
@@ -69,14 +47,16 @@ def rate_scale(rate: float) -> float:
 def limit(measure: str, values: Floats, times: Floats, rate: float, exact: bool = False) -> float:
     order = np.argsort(-values, kind="stable")
     beyond = int(np.searchsorted(times[order].cumsum(), allowed(measure, rate, times.sum(), exact), "right"))
-    return max(float(values[order[min(beyond, len(order) - 1)]]), _FLOORS.get(measure, 0.0) * rate_scale(rate))
+    return max(
+        float(values[order[min(beyond, len(order) - 1)]]), tuning.LEAST_THRESHOLDS.get(measure, 0.0) * rate_scale(rate)
+    )
 
 
 class Candidates:
     """All that might be an invariant of a model, and the strongest that each learned sequence breaks."""
 
     def __init__(self, learned: Log, cases: Log) -> None:
-        self.sample = sample_traces(learned, _TOKENS)
+        self.sample = sample_traces(learned, tuning.SAMPLE_TOKENS)
         self._cases = cases
 
     @cached_property
@@ -103,9 +83,9 @@ class Candidates:
         found = []
         if len(self.sample):
             candidates, worst = self._of_lines
-            least = [max(limit("invariants", each, self.sample.counts, rate), mining.WEAKEST) for each in worst]
+            least = [max(limit("invariants", each, self.sample.counts, rate), tuning.LEAST_STRENGTH) for each in worst]
             found = mining.pruned([x for x in candidates if x.strength > least[_FAMILY_OF[x.consequent.kind]] + 1e-9])
         if len(self._cases):
-            weakest = max(limit("events", self._of_events[1], np.ones(len(self._cases)), rate), mining.WEAKEST)
+            weakest = max(limit("events", self._of_events[1], np.ones(len(self._cases)), rate), tuning.LEAST_STRENGTH)
             found += [x for x in self._of_events[0] if x.strength > weakest + 1e-9]
         return found

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semdb.sequences.conformance.repairs import MOST_WORDS, Repair, Repairer
+from semdb.sequences import tuning
+from semdb.sequences.conformance.repairs import Repair, Repairer
 from semdb.sequences.data.log import Log
 from semdb.sequences.predict.likeness import CodeLikeness
 from semdb.sequences.predict.mixture import CHANCE, SURPRISE
@@ -18,12 +19,7 @@ from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.store.arrays import gather, run_starts
 from semdb.values.vectors import Floats, Ints
 
-UNLIKELY = 0.1  # a step's probability. With _SMOOTHING, the best of 21 settings on ADFA-LD
-_SMOOTHING = 10  # steps, so that one unlikely step of two is no evidence
-_LEAST_SURPRISE = 0.3  # a floor, so that the logarithm does not tell all but certain steps apart
-_SPARSE = 0.1  # of the lines have a token that occurs only once
 _SETS_AT_ONCE = 512
-_ODDEST, _NO_REPAIR, _SURPRISE_WEIGHT = 3, -4.0, 1.0  # chosen on faults planted in two process logs
 
 
 class StepEvidence(NamedTuple):
@@ -86,21 +82,25 @@ class Measurer:
         """An open line is measured at its worst so far, without its end or what a repair would need to know."""
         sizes, starts = np.diff(lines.starts), lines.starts[:-1] - 1
         rows, counted = np.arange(len(sizes)).repeat(sizes), (lines.tokens[1:] != 0) | finished
-        oddness = np.log(np.maximum(chances[:, 1] * counted, _LEAST_SURPRISE))
+        oddness = np.log(np.maximum(chances[:, 1] * counted, tuning.LEAST_SURPRISE))
         order = np.lexsort((-oddness, rows))
-        oddest, odds, repairs = order[starts], np.full(len(sizes), _NO_REPAIR * bool(finished and self._repairer)), {}
-        tried = order[(np.arange(len(order)) - starts[rows] < _ODDEST) & (oddness[order] > 0)]
+        oddest, odds, repairs = (
+            order[starts],
+            np.full(len(sizes), tuning.NO_REPAIR_ODDS * bool(finished and self._repairer)),
+            {},
+        )
+        tried = order[(np.arange(len(order)) - starts[rows] < tuning.STEPS_REPAIRED) & (oddness[order] > 0)]
         if finished and self._repairer and len(tried):
             found = self._repairer.repairs(lines, rows[tried], tried + 1, learned)
             np.logaddexp.at(odds, rows[tried], found.odds)
             likely = np.flatnonzero(found.odds > 0)
             repairs = {int(rows[tried[n]]): found.at(n) for n in likely[found.odds[likely].argsort()].tolist()}
-        unlikely = (chances[:, 0] < UNLIKELY) & counted
+        unlikely = (chances[:, 0] < tuning.UNLIKELY_STEP) & counted
         so_far = (passed := unlikely.cumsum()) - (passed - unlikely)[starts][rows]
         taken = np.arange(len(rows)) - starts[rows] + 1
-        excess = (so_far - self.usual * taken) / (taken + _SMOOTHING)
+        excess = (so_far - self.usual * taken) / (taken + tuning.ORDER_SMOOTHING)
         ends = starts + sizes - 1
-        worst = odds + _SURPRISE_WEIGHT * oddness[oddest]
+        worst = odds + tuning.SURPRISE_WEIGHT * oddness[oddest]
         return StepEvidence(
             worst,
             oddest - starts,
@@ -113,10 +113,10 @@ class Measurer:
 def _can_repair(predictor: SequencePredictor, learned: Log) -> bool:
     """In sparse data a repair helps a new line far more than a learned one, so those could not set its limit."""
     frequencies = predictor.corpus.frequencies
-    if len(frequencies) > MOST_WORDS or isinstance(predictor.likeness, CodeLikeness):
+    if len(frequencies) > tuning.MOST_WORDS_FOR_REPAIRS or isinstance(predictor.likeness, CodeLikeness):
         return False
     has_single = np.logical_or.reduceat(frequencies[learned.tokens] == 1, learned.starts[:-1])
-    return bool(learned.counts @ has_single <= _SPARSE * learned.counts.sum() + 1)
+    return bool(learned.counts @ has_single <= tuning.SPARSE_SHARE * learned.counts.sum() + 1)
 
 
 class NearestSets:

@@ -27,7 +27,6 @@ RATE = 0.01  # of normal sequences, about the most that `score` flags unless tol
 ANY = ""  # as an event; it is written `*`
 NONE, YES = "none", "yes"  # a rule with this value drops what was learned; that of a kind that needs no other
 SOURCE, WRITTEN_ONLY = "invariants", "written only"  # of the model: no learned ones count
-MOST_WATCHED = 256  # of the most widespread events
 MOST_NAMED = 4  # values or events in one sentence
 _LINES_AT_ONCE = 1024
 _EXAMPLES = {

@@ -8,23 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from semdb.sequences import tuning
 from semdb.sequences.conformance import invariants as kinds
-from semdb.sequences.conformance.invariants import ANY, MOST_WATCHED, Constraint, Facts, Invariant, Kind
+from semdb.sequences.conformance.invariants import ANY, Constraint, Facts, Invariant, Kind
 from semdb.sequences.data.log import Log
 from semdb.sequences.rules import Rule
 from semdb.store.arrays import run_starts
 from semdb.tabular.durations import rounded_up
 from semdb.values.vectors import Floats, Ints
-
-WEAKEST = 1.0  # the least strength of an invariant: breaches must be e times rarer than by chance
-_MOST_EXCEPTIONS = 0.02  # of those that it applies to, besides one
-_USUAL = 30  # sequences; if so many reach the highest count, the limit is under twice that
-_COUNT_ROOM = 6  # otherwise a limit is this many times the highest but for `_SET_ASIDE`
-_SET_ASIDE = 0.001  # of the values, and at least one
-_FEWEST_TIMES, _TAIL = 20, 15  # waits of one event; and those of them that show how fast long waits grow rare
-_RARER, _LEAST_ROOM, _MOST_ROOM = 30, 1.05, 3  # a wait at the limit is so many times rarer than the longest
-_TELLING = 0.25  # of cases, that an event must rule out for an attribute of the whole case to be tied to it
-_LEAST_CHANCE = 0.1  # that a value is wrong, which may also be one never seen
 
 
 def strength(by_chance: Any, exceptions: Any) -> Any:
@@ -46,8 +37,10 @@ def _found(kind: Kind, events: Any, others: Any, support: Any, exceptions: Any, 
     columns = [
         x.ravel() for x in np.broadcast_arrays(events, others, strength(by_chance, exceptions), support, exceptions)
     ]
-    could = strength(by_chance, np.maximum(exceptions - 1, 0)) > WEAKEST
-    kept = np.broadcast_to(could & (exceptions <= _MOST_EXCEPTIONS * support + 1), np.broadcast(events, others).shape)
+    could = strength(by_chance, np.maximum(exceptions - 1, 0)) > tuning.LEAST_STRENGTH
+    kept = np.broadcast_to(
+        could & (exceptions <= tuning.MOST_EXCEPTIONS * support + 1), np.broadcast(events, others).shape
+    )
     rows = zip(*(column[kept.ravel()].tolist() for column in columns), strict=True)
     for event, other, its_strength, its_support, its_exceptions in rows:
         if kind.other != "event" or event != other:
@@ -59,7 +52,7 @@ def of_lines(log: Log) -> list[Invariant]:
     times, sizes = log.counts, np.diff(log.starts)
     pairs = np.unique(np.arange(len(sizes), dtype=np.int64).repeat(sizes) << 32 | log.tokens[1:])
     spread = np.bincount(pairs & 0xFFFFFFFF, times[pairs >> 32])[1:]
-    tokens = np.argsort(-spread, kind="stable")[: min(MOST_WATCHED, np.count_nonzero(spread))] + 1
+    tokens = np.argsort(-spread, kind="stable")[: min(tuning.WATCHED_EVENTS, np.count_nonzero(spread))] + 1
     words = np.array([ANY, *(log.words[token] for token in tokens.tolist())], object)
     facts = Facts(*map(np.concatenate, zip(*Facts.of(log, {x: n for n, x in enumerate(words)}), strict=True)))
     total, holds = times.sum(), facts.times > 0
@@ -112,21 +105,25 @@ def of_lines(log: Log) -> list[Invariant]:
 def _limits_of_count(word: str, counts: Ints, times: Floats) -> Iterator[Invariant]:
     values, places = np.unique(counts, return_inverse=True)
     weights, total = np.bincount(places, times), times.sum()
-    support, aside = weights[values > 0].sum(), max(_SET_ASIDE * total, 1)
+    support, aside = weights[values > 0].sum(), max(tuning.OUTLIER_SHARE * total, 1)
     lowest = values[np.searchsorted(weights.cumsum(), aside, "right").clip(max=len(values) - 1)]
-    if weights[values == lowest].sum() < max(_USUAL, total / 10):  # the edge of a spread, which chance will pass
+    if weights[values == lowest].sum() < max(
+        tuning.FIRM_COUNT_TRACES, total / 10
+    ):  # the edge of a spread, which chance will pass
         lowest = (lowest + 1) // 2
     if word and lowest:
         yield from _found(kinds.AT_LEAST, np.array([word]), lowest, total, weights[values < lowest].sum(), total / 2)
     at = (
         len(values)
         - 1
-        - np.searchsorted(weights[::-1].cumsum(), max(_SET_ASIDE * support, 1), "right").clip(max=len(values) - 1)
+        - np.searchsorted(weights[::-1].cumsum(), max(tuning.OUTLIER_SHARE * support, 1), "right").clip(
+            max=len(values) - 1
+        )
     )
-    if word and values[at] and weights[at] >= max(_USUAL, support / 10):
+    if word and values[at] and weights[at] >= max(tuning.FIRM_COUNT_TRACES, support / 10):
         most = 2 * values[at] - 1  # once stays once
         yield from _found(kinds.AT_MOST, np.array([word]), most, support, weights[values > most].sum(), support / 4)
-    loose = int(_COUNT_ROOM * values[at] + 10)
+    loose = int(tuning.LOOSE_COUNT_FACTOR * values[at] + 10)
     yield from _found(kinds.AT_MOST, np.array([word]), loose, support, weights[values > loose].sum(), total / 8)
 
 
@@ -134,10 +131,10 @@ def of_events(cases: Log) -> list[Invariant]:
     """How long each event takes to come, and the values that its attributes have."""
     tokens, waits, found = cases.tokens, cases.waits(), list[Invariant]()
     order = np.argsort(tokens, kind="stable")
-    groups = sorted(np.split(order, run_starts(tokens[order])[1:])[1:], key=len, reverse=True)[:MOST_WATCHED]
+    groups = sorted(np.split(order, run_starts(tokens[order])[1:])[1:], key=len, reverse=True)[: tuning.WATCHED_EVENTS]
     places_of: dict[str, Ints] = {cases.words[tokens[places[0]]]: places for places in groups}
     timed = {event: np.sort(waits[places][waits[places] >= 0]) for event, places in places_of.items()}
-    timed = {event: known for event, known in timed.items() if len(known) >= _FEWEST_TIMES}
+    timed = {event: known for event, known in timed.items() if len(known) >= tuning.FEWEST_WAITS}
     overall = _limit_of_time(np.sort(np.concatenate(list(timed.values()))), np.inf) if timed else np.inf
     for event, known in timed.items():
         limit = rounded_up(_limit_of_time(known, overall))
@@ -148,13 +145,13 @@ def of_events(cases: Log) -> list[Invariant]:
 
 
 def _limit_of_time(waits: Floats, overall: float) -> float:
-    """Beyond the longest of these sorted waits but for `_SET_ASIDE`, by as much as their tail is heavy (Hill, 1975).
+    """Beyond the longest of these sorted waits but for outliers, by as much as their tail is heavy (Hill, 1975).
 
     The tail of a few waits is unsure, so it is not followed past the `overall` limit, of all events together.
     """
-    tail = np.log(np.maximum(waits[: -max(int(_SET_ASIDE * len(waits)), 1)][-_TAIL:], 1))
-    longest, room = np.exp(tail[-1]), min(_RARER ** (tail[1:] - tail[0]).mean(), _MOST_ROOM)
-    return float(max(min(room * longest, overall), _LEAST_ROOM * longest))
+    tail = np.log(np.maximum(waits[: -max(int(tuning.OUTLIER_SHARE * len(waits)), 1)][-tuning.TAIL_WAITS :], 1))
+    longest, room = np.exp(tail[-1]), min(tuning.WAIT_RARITY ** (tail[1:] - tail[0]).mean(), tuning.MOST_WAIT_FACTOR)
+    return float(max(min(room * longest, overall), tuning.LEAST_WAIT_FACTOR * longest))
 
 
 def _values_allowed(cases: Log, name: str, places_of: dict[str, Ints]) -> Iterator[Invariant]:
@@ -162,14 +159,14 @@ def _values_allowed(cases: Log, name: str, places_of: dict[str, Ints]) -> Iterat
     (values, codes), starts = cases.attributes[name], cases.starts
     keys = starts.searchsorted(np.arange(len(codes)), "right").astype(np.int64) * len(values) + codes
     pairs = np.unique(keys[codes > 0])
-    is_of_case = len(pairs) <= (1 + _MOST_EXCEPTIONS) * len(np.unique(pairs // len(values)))
+    is_of_case = len(pairs) <= (1 + tuning.MOST_EXCEPTIONS) * len(np.unique(pairs // len(values)))
     overall = np.bincount(pairs % len(values), minlength=len(values))[1:]
     for event, held in [(ANY, pairs), *((event, np.unique(keys[places])) for event, places in places_of.items())]:
         counts = np.bincount(held % len(values), minlength=len(values))[1:]
         others = overall[counts == 0].sum() / max(overall.sum(), 1)
         once, seen = (counts == 1).sum(), counts.sum()  # Good and Turing: so often will a value be new
-        power = float(strength(seen * max(others, _LEAST_CHANCE), once))
-        if power > WEAKEST and (event == ANY or others > _TELLING * is_of_case):
+        power = float(strength(seen * max(others, tuning.LEAST_WRONG_VALUE), once))
+        if power > tuning.LEAST_STRENGTH and (event == ANY or others > tuning.CASE_ATTRIBUTE_SHARE * is_of_case):
             allowed = tuple(values[n + 1] for n in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)])
             yield Rule((), Constraint(kinds.ONLY, event, (name, allowed)), float(seen), float(once), power)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semdb.sequences import tuning
 from semdb.sequences.data.families import MEMORY
 from semdb.sequences.data.followers import directly_follows
 from semdb.sequences.data.lexicon import BOUNDARY
@@ -19,10 +20,8 @@ from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.store.arrays import gather, starts_of
 from semdb.values.vectors import Floats, Ints
 
-MOST_WORDS = 1000  # with more, as in text, one token is too hard to foresee for a repair to stand out
 _BEFORE, _WIDTH = 2, 10  # the window about an odd step
-_TRIED = 2  # repairs of each; more ranked planted faults worse
-_PAST_END, _LEAST_CHANCE = -2, 1e-4
+_PAST_END = -2  # in a window, beyond either end of the trace
 SKIPPED, EXTRA, MOVED = "skipped", "extra", "moved"
 
 
@@ -101,7 +100,7 @@ class Repairer:
         opened[early, :, _BEFORE - (places - starts[:, 0])[early]] = BOUNDARY
         rough = self._follows[opened[..., :-1], opened[..., 1:]].sum(axis=2) + priors
         rough[:, 0] = np.inf
-        tried = np.argsort(-rough, axis=1, kind="stable")[:, : _TRIED + 1]
+        tried = np.argsort(-rough, axis=1, kind="stable")[:, : tuning.REPAIRS_TRIED + 1]
         chosen = np.take_along_axis(repaired, tried[..., None], axis=1)
         chances = self._log_chances(lines, starts[:, 0], np.maximum(spans[:, 0], starts[:, 0]), chosen, learned)
         odds = chances[:, 1:] - chances[:, :1] + np.take_along_axis(priors, tried[:, 1:], axis=1)
@@ -141,5 +140,5 @@ class Repairer:
         tokens = tokens.astype(np.int32)
         chances = self._predictor.run(plain_query(tokens), asked, leave_out=learned).chances[:, CHANCE]
         owners = np.arange(len(windows)).repeat(sizes[:, 1])
-        sums = np.bincount(owners, np.log(np.maximum(chances, _LEAST_CHANCE)), len(windows))
+        sums = np.bincount(owners, np.log(np.maximum(chances, tuning.LEAST_REPAIR_PROBABILITY)), len(windows))
         return sums.astype(float).reshape(-1, tries)

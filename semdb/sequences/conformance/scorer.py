@@ -11,10 +11,11 @@ import numpy as np
 
 from semdb.errors import SemdbError
 from semdb.progress import progress
+from semdb.sequences import tuning
 from semdb.sequences.conformance import invariants as kinds
 from semdb.sequences.conformance import repairs
 from semdb.sequences.conformance.calibration import Candidates, allowed, limit, rate_scale
-from semdb.sequences.conformance.evidence import UNLIKELY, Measurer, NearestSets, StepEvidence
+from semdb.sequences.conformance.evidence import Measurer, NearestSets, StepEvidence
 from semdb.sequences.conformance.invariants import Checker, Invariant
 from semdb.sequences.data.corpus import NeverLearned
 from semdb.sequences.data.log import Log
@@ -26,12 +27,7 @@ from semdb.tabular.durations import duration_text
 from semdb.values.vectors import Floats, Ints
 
 NOVELTY, SET, STEP, ORDER = range(4)
-_STEP_TOKENS, _STEP_LINES = 300_000, 5000  # of the learned lines that set the limits of steps
-_STEP_MARGIN = 0.4  # of the way from the median to the limit
-_LEFT_TO_OTHERS = 0.2  # of the rate, for other evidence than steps when the learned lines are judged
-_RARE_SET = 1 / 40  # of the rate. A set that was seen once in 5,000 is rare, as HDFS's labels bear out
-_WRITTEN_STRENGTH = 20.0  # that of a user's invariant, and the most that any counts: one breach then scores 3
-_MOST_REASONS, _COMMON = 3, 100
+_MOST_REASONS = 3
 _BATCH = 50_000
 
 Reason = tuple[str, list[str]]  # with the tokens that it names
@@ -59,16 +55,18 @@ class Usual:
         log = lines.compact()
         self.novelty = np.add.reduceat(self.measurer.novel(log, lines, True), lines.starts[:-1] - 1).astype(float)
         self.alike = self.measurer.alike(lines, True)
-        self.stepped = sample_traces(lines, predictor.affordable(_STEP_TOKENS), _STEP_LINES)
+        self.stepped = sample_traces(
+            lines, predictor.affordable(tuning.STEP_SAMPLE_TOKENS), tuning.STEP_SAMPLE_VARIANTS
+        )
         self._chances = self.measurer.chances(self.stepped.compact(), True, obeying=False)
         weights = self.stepped.weights()
-        self.measurer.usual = float(weights @ (self._chances[:, 0] < UNLIKELY) / weights.sum())
+        self.measurer.usual = float(weights @ (self._chances[:, 0] < tuning.UNLIKELY_STEP) / weights.sum())
 
     @cached_property
     def nearest(self) -> NearestSets | None:
         """Not for as many words as text has."""
         words = len(self.measurer.predictor.corpus.frequencies)
-        return NearestSets(self.stepped, words) if words <= repairs.MOST_WORDS else None
+        return NearestSets(self.stepped, words) if words <= tuning.MOST_WORDS_FOR_REPAIRS else None
 
     @cached_property
     def distances(self) -> Floats:
@@ -102,15 +100,17 @@ class Scorer:
         steps, times = usual.finished if finished else usual.open, usual.stepped.counts
         typical = _median(steps.worst, times)
         if learned:  # a rank among these very sequences is exact, so it needs no margin; and steps rank them best
-            highest, rate = limit("learned step", steps.worst, times, rate) + 1e-6, rate * _LEFT_TO_OTHERS
+            highest, rate = limit("learned step", steps.worst, times, rate) + 1e-6, rate * tuning.LEAVE_ONE_OUT_OTHERS
         else:
             highest = limit("step" if finished else "open step", steps.worst, times, rate)
-            highest += _STEP_MARGIN * (highest - typical) * max(rate_scale(rate), 0)
+            highest += tuning.STEP_MARGIN * (highest - typical) * max(rate_scale(rate), 0)
         self._step = _Scale(typical, max(highest, typical + 1))
         self._order = _Scale(0, max(limit("order", steps.excess, times, rate, learned), 0.01) + 1e-6)
         self._novelty = _Scale(0, limit("novelty", usual.novelty, usual.times, rate, learned) + 0.5)
         self._rare = -1.0  # a set that so many others had, or fewer, is unusual
-        for count in range(min(int(_RARE_SET * rate * self._total), _COMMON) + 1) if finished else ():
+        for count in (
+            range(min(int(tuning.RARE_SET_SHARE * rate * self._total), tuning.RARE_SET_MOST) + 1) if finished else ()
+        ):
             most = allowed("set", rate, usual.times.sum(), learned) * (1 if count else 2)
             if usual.times @ (usual.alike <= count) <= most:
                 self._rare = float(count)
@@ -225,7 +225,7 @@ class Scorer:
             count = self._predictor.likeness.read_as(line).count(event) if event else len(line)
             found, times = f"has {count:,}; ", count / max(other, 1)
         held = "your rule" if invariant.is_written else f"held in {support - exceptions:,.0f} of {support:,.0f}"
-        score = 1 + (min(invariant.strength, _WRITTEN_STRENGTH) + np.log(max(times, 1))) / 10
+        score = 1 + (min(invariant.strength, tuning.MOST_STRENGTH) + np.log(max(times, 1))) / 10
         return float(score), (
             f"breaks: {invariant.text(Wording(quote=repr))} ({found}{held})",
             invariant.consequent.events,

@@ -8,14 +8,11 @@ from typing import Any
 import numpy as np
 
 from semdb.errors import SemdbError
+from semdb.sequences import tuning
 from semdb.sequences.data.index import Index, build_index, check_index
 from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
 from semdb.sequences.data.log import NEGLIGIBLE, Log
 from semdb.values.vectors import Floats
-
-# Changes are indexed apart until they pass this share of the rest, so one more line costs little.
-_RECENT_SHARE, _RECENT_TOKENS = 0.01, 1000
-_WORTH_KEEPING = 500_000  # tokens; fewer are indexed in about half a second
 
 
 class NeverLearned(SemdbError):
@@ -115,7 +112,9 @@ class Corpus:
 
     def _fold_if_due(self) -> None:
         changed = sum(len(lines.tokens) for lines in self._changes)
-        if not self.main.index or changed > max(_RECENT_SHARE * len(self.main.variants.tokens), _RECENT_TOKENS):
+        if not self.main.index or changed > max(
+            tuning.RECENT_SHARE * len(self.main.variants.tokens), tuning.RECENT_TOKENS
+        ):
             self.fold()
 
     @cached_property
@@ -174,7 +173,7 @@ class Corpus:
     def to_state(self) -> dict[str, Any]:
         """The index is kept only where building it again would be felt."""
         self._fold_if_due()
-        is_large = len(self.main.variants.tokens) > _WORTH_KEEPING
+        is_large = len(self.main.variants.tokens) > tuning.INDEX_WORTH_SAVING
         if not is_large or any((lines.counts < 0).any() for lines in self._changes):
             self.fold()
         if is_large:

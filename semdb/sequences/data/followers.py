@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semdb.sequences import tuning
 from semdb.sequences.data.corpus import Corpus
 from semdb.sequences.data.families import DEPTH
-from semdb.sequences.data.index import SCANNED, Index, counts_at
+from semdb.sequences.data.index import Index, counts_at
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import NEGLIGIBLE, Log
 from semdb.sequences.data.matching import Query, match_all, room_for_matches
@@ -56,7 +57,7 @@ def occurrences(corpus: Corpus, context: Query) -> Iterator[Occurrences]:
     """Where a context occurs: in the main index, and then in that of the recent changes."""
     has_codes, length = bool(len(context.bounds)), len(context.symbols)
     for index in corpus.indexes:
-        room = len(index.order) if has_codes or length > DEPTH else SCANNED
+        room = len(index.order) if has_codes or length > DEPTH else tuning.SCANNED
         matches = room_for_matches(room)
         matches = matches[: match_all.for_work(1e-4 * length + 2e-7 * room)(index, context, matches)]
         lows, sizes = matches[:, 0].astype(np.int64), (matches[:, 1] - matches[:, 0]).astype(np.int64)

@@ -16,15 +16,10 @@ from semdb.progress import progress
 from semdb.sequences.data.families import COUNT, DEPTH, KEY_BITS, LOOSE, loose_key
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
+from semdb.sequences.tuning import LONG_TABLE, MOST_ADJACENT_PAIRS, MOST_LOOSE_FOLLOWERS, SCANNED, TABLE_HEAD
 from semdb.store.arrays import run_starts, stable_order
 from semdb.values.vectors import Floats, Ints
 
-# These three balance the file's size against the time of a prediction, on 5 and 95 million words.
-SCANNED = 256
-LONG = 256  # a table with more followers than this is searched, not read through
-HEAD = 32  # how many of its commonest followers are listed apart
-_MOST_PAIRS = 250_000  # of adjacent tokens. Beyond it the data is like large text, where loose rules add little
-_MOST_LOOSE = 1_000_000  # followers in all of one family's tables; a family with more is left out
 _AT_ONCE = 1 << 16  # places, so that the work stays in the processor's cache
 
 
@@ -43,7 +38,7 @@ class Index(NamedTuple):
     followers: Ints
     tallies: Floats
     long_tables: Ints
-    heads: Ints  # for each long table, the entries of its HEAD + 1 commonest followers
+    heads: Ints  # for each long table, the entries of its TABLE_HEAD + 1 commonest followers
     loose: Ints  # for each family, whether it is a loose one that has tables
 
 
@@ -76,7 +71,7 @@ def build_index(lines: Log, loose: Ints | None = None) -> Index:
             found[depth].append(tables)
     parts = [tables for level in found for tables in level]
     scanned = np.diff(after)[np.diff(after) <= SCANNED].sum()  # taken to have a follower each
-    varied = scanned + sum(len(tables.followers) for tables in found[0]) > _MOST_PAIRS
+    varied = scanned + sum(len(tables.followers) for tables in found[0]) > MOST_ADJACENT_PAIRS
     kept = np.zeros(COUNT, np.uint8)
     for family in np.flatnonzero(loose).tolist() if loose is not None else () if varied else LOOSE:
         if loose_tables := _loose_tables(counted, family, loose is None):
@@ -86,8 +81,8 @@ def build_index(lines: Log, loose: Ints | None = None) -> Index:
         np.concatenate([np.empty(0, dtype), *(part[field] for part in parts)], dtype=dtype)
         for field, dtype in enumerate((np.int64, np.int64, np.int32, np.float64))
     )
-    bounds, long_tables = np.append(0, sizes.cumsum()), np.flatnonzero(sizes > LONG)
-    heads = np.empty((len(long_tables), HEAD + 1), np.int64)
+    bounds, long_tables = np.append(0, sizes.cumsum()), np.flatnonzero(sizes > LONG_TABLE)
+    heads = np.empty((len(long_tables), TABLE_HEAD + 1), np.int64)
     for row, table in zip(heads, long_tables.tolist(), strict=True):
         row[:] = bounds[table] + commonest(tallies[bounds[table] : bounds[table + 1]])
     totals = np.add.reduceat(tallies, bounds[:-1])
@@ -118,8 +113,10 @@ def check_index(index: Index | None, *parts: Log, words: int) -> None:
 
 
 def commonest(counts: Floats) -> Ints:
-    """Where the HEAD + 1 highest counts are. The lowest of them comes last."""
-    return np.argpartition(-counts, HEAD)[: HEAD + 1] if len(counts) > HEAD else np.arange(len(counts))
+    """Where the TABLE_HEAD + 1 highest counts are. The lowest of them comes last."""
+    return (
+        np.argpartition(-counts, TABLE_HEAD)[: TABLE_HEAD + 1] if len(counts) > TABLE_HEAD else np.arange(len(counts))
+    )
 
 
 def counts_at(lines: "Index | _Counted", places: Ints) -> Floats:
@@ -178,8 +175,8 @@ def _tables(keys: Ints, firsts: Ints, followers: Ints, counts: Floats) -> _Table
 def _loose_tables(lines: _Counted, family: int, limited: bool) -> _Tables | None:
     tables = _Tables(*(np.empty(0, np.int64),) * 3, np.empty(0))
     seen = np.zeros(int(lines.tokens.max()) + 2, np.uint8)
-    for start in range(1, len(lines.tokens), _MOST_LOOSE):
-        keys = np.empty(min(_MOST_LOOSE, len(lines.tokens) - start), np.int64)
+    for start in range(1, len(lines.tokens), MOST_LOOSE_FOLLOWERS):
+        keys = np.empty(min(MOST_LOOSE_FOLLOWERS, len(lines.tokens) - start), np.int64)
         _loose_keys.for_work(len(keys) * 2e-6)(family, lines.tokens, start, seen, keys)
         places = np.flatnonzero(keys >= 0)
         keys = np.append(tables.keys.repeat(tables.sizes), keys[places])
@@ -190,7 +187,7 @@ def _loose_tables(lines: _Counted, family: int, limited: bool) -> _Tables | None
         ranks = np.arange(len(firsts)).repeat(np.diff(firsts, append=len(keys)))
         chosen = chosen[stable_order(ranks * len(seen) + followers[chosen])]
         tables = _tables(keys[firsts], firsts, followers[chosen], counts[chosen])
-        if limited and len(tables.followers) > _MOST_LOOSE:
+        if limited and len(tables.followers) > MOST_LOOSE_FOLLOWERS:
             return None
     return tables
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from semdb.jit import LazyKernel, helper, inlined_helper
 from semdb.sequences.data.families import DEPTH
-from semdb.sequences.data.index import SCANNED, Index
+from semdb.sequences.data.index import Index
+from semdb.sequences.tuning import SCANNED
 from semdb.values.vectors import Floats, Ints
 
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from semdb.sequences import tuning
 from semdb.sequences.data.log import Log
 from semdb.values.vectors import Ints
 
 
-def sample_traces(variants: Log, tokens: int, most: int = 20_000) -> Log:
+def sample_traces(variants: Log, tokens: int, most: int = tuning.SAMPLE_VARIANTS) -> Log:
     """A sample with about so many `tokens`, in about the `most` variants.
 
     Each learned trace has the same chance to be drawn, so a common variant always stays.

@@ -8,14 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from semdb.sequences import tuning
 from semdb.sequences.data.attributes import banded, with_bands
 from semdb.sequences.data.log import Log
 from semdb.values.vectors import Ints
 
-_ROUNDS = 10
 _NUMBERED = re.compile(r"(?: \(\d+\))+$")  # as `_renamed` leaves a name
-# So many cases are supposed to have ended at any event, and half as many once so many have gone on from it.
-_PRIOR_ENDS, _HALVES_PRIOR = 2, 5  # a prior count of endings; chosen on six public logs, each cut at four dates
 
 
 class Update(NamedTuple):
@@ -179,9 +177,9 @@ def _look_open(cases: Log, doubtful: Any, now: float = math.nan) -> Any:
     stride = longest + 2  # so that one sorted array holds each event's waits in turn
     keys = np.sort(tokens[timed] * stride + waits[timed])
     went_on = keys.searchsorted((last + 1) * stride) - keys.searchsorted(last * stride + silences, "right")
-    prior = _PRIOR_ENDS / (1 + np.bincount(tokens[:-1], waits >= 0)[last] / _HALVES_PRIOR)
+    prior = tuning.PRIOR_ENDINGS / (1 + np.bincount(tokens[:-1], waits >= 0)[last] / tuning.PRIOR_HALVES_AT)
     chance = np.zeros(len(lasts))
-    for _ in range(_ROUNDS):  # expectation-maximisation, as the others that stop there may be open too
+    for _ in range(tuning.OPEN_CASE_ROUNDS):  # expectation-maximisation, as the others that stop there may be open too
         ended = np.bincount(last, 1 - chance)[last] - (1 - chance)
         chance = doubtful * went_on / (went_on + ended + prior)
     return chance > 0.5

@@ -6,11 +6,12 @@ from statistics import fmean
 import numpy as np
 
 from semdb.errors import SemdbError, counted
+from semdb.sequences import tuning
 from semdb.sequences.data import updates
 from semdb.sequences.data.followers import Followers, followers_by_step
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import NO_CASES, Log, LogSource
-from semdb.sequences.interface.rows import BLENDED, blended
+from semdb.sequences.interface.rows import blended
 from semdb.sequences.outlook.outlook import Past
 from semdb.sequences.predict.likeness import plain_query
 from semdb.sequences.predict.mixture import CHANCE, GOES_ON
@@ -81,7 +82,7 @@ def evaluate(predictor: SequencePredictor, found: Log, past: Past | None) -> Eva
     tokens = predictor.likeness.query(found.words, symbols).tokens
     if not len(rows := rows[predictor.corpus.frequencies[tokens[rows + 1]] > 0]):
         raise SemdbError(f"the model has learned none of the {size:,} tokens to predict")
-    actual, answers = tokens[rows + 1], predictor.answer(found, top=BLENDED if past else 3)
+    actual, answers = tokens[rows + 1], predictor.answer(found, top=tuning.BLENDED_GUESSES if past else 3)
 
     def accuracy(guesses: Ints, chances: Floats) -> Accuracy:
         right, surprise = guesses == actual[:, None], -np.log(np.where(chances > 0, chances, _RULED_OUT))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from semdb.checks import whole
 from semdb.progress import progress
+from semdb.sequences import tuning
 
 if TYPE_CHECKING:
     from semdb.sequences.conformance.scorer import Verdict
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from semdb.sequences.predict.predictor import SequencePredictor
 
 Row = dict[str, Any]
-BLENDED = 12  # of the likeliest next events; the others are too unlikely to change the order
 _TIMES = "next_seconds", "remaining_seconds", "remaining_low", "remaining_high"
 
 
@@ -50,7 +50,9 @@ def prediction_rows(
     ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(predictor.corpus.vocabulary)) + 1))]
     for name, line, outlook in zip_longest(found.names, progress(found.lines, "predicting"), outlooks or ()):
         following = outlook.following if outlook and not predictor.rule_for(line, start) else {}
-        words, chances, ends, goes_on = predictor.guesses(line, max(top, BLENDED) if following else top, start)
+        words, chances, ends, goes_on = predictor.guesses(
+            line, max(top, tuning.BLENDED_GUESSES) if following else top, start
+        )
         guesses = [(word, chance / goes_on) for word, chance in zip(words, chances, strict=False)]
         guesses = blended(guesses, following) if following else guesses
         row: Row = {found.named_by: name, "last": line[-1] if line else None, "ends": ends}

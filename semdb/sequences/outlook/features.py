@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from semdb.sequences import tuning
 from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
 from semdb.sequences.data.log import Log
 from semdb.sequences.rules import Condition, Wording
@@ -15,8 +16,7 @@ from semdb.values.vectors import Floats, Ints
 LAST_EVENT = 0  # its column
 HOUR, DAY = 3600, 86_400
 _FIRST_WEEKDAY = 3  # 1970 began on a Thursday
-_COUNTED = 32  # of the commonest events
-_VALUES_TRIED, _CUT_QUANTILES = 16, np.arange(1, 8) / 8
+_CUT_QUANTILES = np.arange(1, 8) / 8  # where a split may cut a number
 
 
 class FeatureKind(Enum):
@@ -107,7 +107,7 @@ class Features:
     def __init__(self, past: Log) -> None:
         self.words = Lexicon(past.words)
         self._values = {name: Lexicon(values) for name, (values, _) in past.attributes.items()}
-        commonest = np.argsort(-np.bincount(past.tokens)[1:], kind="stable")[:_COUNTED] + 1
+        commonest = np.argsort(-np.bincount(past.tokens)[1:], kind="stable")[: tuning.COUNTED_EVENTS] + 1
         self._all = [Feature(FeatureKind.EVENT, back) for back in range(3)] + [Feature(FeatureKind.LENGTH)]
         if not np.isnan(past.timestamps).all():
             self._all += map(Feature, (FeatureKind.ELAPSED, FeatureKind.WAIT, FeatureKind.HOUR, FeatureKind.WEEKDAY))
@@ -158,7 +158,7 @@ class Features:
         values = values[~np.isnan(values)]
         if self._is_category(column):
             distinct, counts = np.unique(values, return_counts=True)
-            return distinct[np.argsort(-counts, kind="stable")[:_VALUES_TRIED]]
+            return distinct[np.argsort(-counts, kind="stable")[: tuning.VALUES_TRIED]]
         cuts = np.sort(values)[(_CUT_QUANTILES * len(values)).astype(int)]
         if self._all[column].kind in (FeatureKind.ELAPSED, FeatureKind.WAIT):
             return np.unique([rounded_up(cut) for cut in cuts.tolist()])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semdb.sequences import tuning
 from semdb.sequences.data.log import Log
 from semdb.sequences.data.sampling import sample_traces
 from semdb.sequences.outlook.features import Features, Silent
@@ -12,8 +13,6 @@ from semdb.sequences.outlook.tree import Growth, Tree, TreeNode
 from semdb.sequences.rules import Condition, Rule, Wording
 from semdb.values.vectors import Floats, Ints
 
-MOST_EVENTS = 300_000  # of the latest cases, which are those that are consulted
-_FEWEST_SILENT = 10
 _EXAMPLES = 3
 
 
@@ -69,7 +68,7 @@ class Precedents:
         wider = node if silence else None
         while wider:
             rows = wider.rows[self.waits[wider.rows] > silence]
-            if len(rows) >= _FEWEST_SILENT:
+            if len(rows) >= tuning.FEWEST_SILENT:
                 return Alike(wider, rows, silence)
             wider = wider.parent
         return Alike(node, node.rows, 0.0)
@@ -93,12 +92,12 @@ def _latest_finished(cases: Log) -> Log:
     rows = np.flatnonzero(~cases.is_open)
     begun = np.nan_to_num(cases.timestamps[cases.starts[rows]])
     rows = rows[begun.argsort(kind="stable")]
-    count = int(cases.lengths[rows][::-1].cumsum().searchsorted(MOST_EVENTS))
+    count = int(cases.lengths[rows][::-1].cumsum().searchsorted(tuning.PAST_EVENTS))
     return cases.take(rows[-max(count, 1) :])
 
 
 def _as_cases(log: Log) -> Log:
-    lines = sample_traces(log, MOST_EVENTS)
-    counts = np.ceil(lines.counts * min(MOST_EVENTS / max(lines.size(), 1), 1)).astype(np.int64)
+    lines = sample_traces(log, tuning.PAST_EVENTS)
+    counts = np.ceil(lines.counts * min(tuning.PAST_EVENTS / max(lines.size(), 1), 1)).astype(np.int64)
     lines = lines.take(np.arange(len(counts)).repeat(counts))
     return lines.with_counts(np.ones(len(lines))).with_details([f"line {number}" for number in lines.numbers.tolist()])

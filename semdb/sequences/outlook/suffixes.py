@@ -9,14 +9,14 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
+from semdb.sequences import tuning
 from semdb.sequences.data.followers import Followers
 from semdb.sequences.outlook.features import HOUR
 from semdb.sequences.outlook.precedents import Alike, Basis, Precedents
 from semdb.sequences.outlook.tree import Growth, TreeNode
 from semdb.values.vectors import Floats, Ints
 
-_GROWTH = Growth(10, 16.0)  # chosen on three public process logs
-_COUNTED, _COMPARED, _LONGEST_COMPARED = 3000, 300, 500  # rests, distinct rests and events, in finding the most typical
+_GROWTH = Growth(*tuning.SUFFIX_GROWTH)
 _COMMONEST = 5  # of the events that followed, which a condition may tell apart
 
 
@@ -76,13 +76,13 @@ class Rests:
 
     def _typical_rest(self, rows: Ints) -> list[int]:
         """The medoid, by Damerau-Levenshtein similarity. To follow the likeliest next event instead may never end."""
-        tokens, rows = self._past.tokens, rows[:: len(rows) // _COUNTED + 1]
+        tokens, rows = self._past.tokens, rows[:: len(rows) // tuning.SUFFIXES_COUNTED + 1]
         spans = zip(self._past.places[rows].tolist(), self._past.ends[rows].tolist(), strict=True)
         rests = [tokens[place + 1 : end + 1] for place, end in spans]
-        heads = [tuple(rest[:_LONGEST_COMPARED].tolist()) for rest in rests]
+        heads = [tuple(rest[: tuning.SUFFIX_EVENTS_COMPARED].tolist()) for rest in rests]
         counts = Counter(heads)
-        if len(counts) > _COMPARED:
-            counts = Counter(heads[:: len(heads) // _COMPARED + 1])
+        if len(counts) > tuning.SUFFIXES_COMPARED:
+            counts = Counter(heads[:: len(heads) // tuning.SUFFIXES_COMPARED + 1])
         distinct = list(counts)
         closeness = cdist(distinct, distinct, scorer=OSA.normalized_similarity) @ np.array(list(counts.values()))
         return list(rests[heads.index(distinct[int(closeness.argmax())])].tolist())

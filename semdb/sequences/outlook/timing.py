@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semdb.sequences import tuning
 from semdb.sequences.outlook.precedents import Alike, Basis, Precedents
 from semdb.sequences.outlook.tree import Growth, Tree, TreeNode
 from semdb.values.vectors import Floats, Ints
 
-NEXT, REMAINING = Growth(20, 12.0), Growth(30, 25.0)  # chosen on three public process logs
+NEXT, REMAINING = Growth(*tuning.NEXT_TIME_GROWTH), Growth(*tuning.REMAINING_TIME_GROWTH)
 _TAIL = 0.1  # the share of times on each side of the 80% interval
-_HELD_OUT, _FEWEST_HELD_OUT, _MOST_HELD_OUT = 1 / 3, 50, 3000  # the share of cases; cases; situations
-_LEAST_TAIL = 0.02  # however much the process drifted, a few odd cases do not set the interval
 
 
 class Times(NamedTuple):
@@ -62,17 +61,17 @@ class Timing:
         """
         owners = self._past.owners[self._rows]
         cases = np.unique(owners)
-        if (count := int(len(cases) * _HELD_OUT)) < _FEWEST_HELD_OUT:
+        if (count := int(len(cases) * tuning.HELD_OUT_SHARE)) < tuning.FEWEST_HELD_OUT:
             return _TAIL
         is_late = owners >= cases[-count]
         latest = self._rows[is_late]
-        latest = latest[:: len(latest) // _MOST_HELD_OUT + 1]
+        latest = latest[:: len(latest) // tuning.MOST_HELD_OUT + 1]
         depths = []  # for each held-out time, the largest tail that leaves it inside
         for node, rows in self._tree_of(self._rows[~is_late]).sort(self._past.situations[latest]):
             known, actual = np.sort(self._seconds[node.rows]), self._seconds[latest[rows]]
             beyond = np.minimum(known.searchsorted(actual, "right"), len(known) - known.searchsorted(actual))
             depths.append((beyond + 1) / (len(known) + 1))
-        return float(np.clip(np.quantile(np.concatenate(depths), 2 * _TAIL), _LEAST_TAIL, _TAIL))
+        return float(np.clip(np.quantile(np.concatenate(depths), 2 * _TAIL), tuning.LEAST_TAIL, _TAIL))
 
     def _times(self, node: TreeNode, silence: float) -> Times:
         alike = self._past.alike(node, silence)

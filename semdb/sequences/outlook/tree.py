@@ -12,11 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semdb.sequences import tuning
 from semdb.sequences.outlook.features import LAST_EVENT, Features, Split
 from semdb.values.vectors import Floats, Ints
-
-_SEARCHED = 4000  # situations, in choosing a condition
-_FEWEST_AFTER = 10  # for an event to have a rule; at 5, a log of many rare events did 5% worse
 
 
 class Growth(NamedTuple):
@@ -46,7 +44,7 @@ class Tree:
         self._after = {
             last: TreeNode(rows[group], [Split(LAST_EVENT, last, True)], self._root)
             for last, group in _by_last_event(past[rows, LAST_EVENT])
-            if len(group) >= _FEWEST_AFTER
+            if len(group) >= tuning.FEWEST_AFTER_EVENT
         }
 
     def sort(self, situations: Floats) -> Iterator[tuple[TreeNode, Ints]]:
@@ -71,7 +69,7 @@ class Tree:
         return rows[holds], rows[~holds & ~is_unknown], rows[is_unknown]
 
     def _divided(self, node: TreeNode) -> tuple[TreeNode, ...]:
-        if not (best := self._best_cut(node.rows[:: len(node.rows) // _SEARCHED + 1])):
+        if not (best := self._best_cut(node.rows[:: len(node.rows) // tuning.SPLIT_SAMPLE + 1])):
             return ()
         met, failed, _ = self._sides(self._past, node.rows, *best)
         if len(failed) < self._growth.fewest:

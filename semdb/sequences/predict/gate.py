@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from semdb.sequences import tuning
 from semdb.sequences.data.families import COUNT, FAMILIES, GAPPED, LAST, OWN, UNORDERED, WHOLE
 from semdb.sequences.predict.mixture import (
     IN_LINE,
@@ -20,16 +21,17 @@ from semdb.values.vectors import Floats
 
 FACTORS = (*OF_RULE, *(f"prefix {name}" for name in OF_PREFIX), *(f"again {name}" for name in OF_PREFIX))
 _AGAIN = np.array([name.startswith("again") for name in FACTORS])
-TOO_FEW = 500  # tokens below which a fit would follow chance, so that the usual factors stay
-DRIFT = 0.25  # the share of the tokens that may be learned or forgotten before the next fit
-# Found by trying each at half and twice its value on held-out logs, clicks and text.
-SAMPLE, _BATCH, _STEPS, _RATE, _PULL = 30_000, 512, 400, 0.1, 0.5
 
 
 class Gate(NamedTuple):
     factors: Floats  # a row for each family, a column for each of FACTORS
     fitted_to: float = 0.0  # tokens
     changed: float = 0.0  # tokens learned or forgotten since
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether so much has changed since the factors were fitted that they are due to be fitted again."""
+        return self.changed > tuning.REFIT_SHARE * self.fitted_to
 
 
 def _usual() -> Floats:
@@ -55,17 +57,23 @@ def fit(evidence: Any, times: Floats) -> Floats:
     used, kept = np.flatnonzero(fired.any(axis=0)), np.flatnonzero(evidence[:, 0, TIMES] > 0)
     usual = USUAL.factors[used].astype(np.float32)
     factors, (mean, square) = usual.copy(), np.zeros((2, len(used) + 1, len(FACTORS)), np.float32)
-    random, steps = np.random.default_rng(0), min(_STEPS, 100 + len(kept) // 10) * bool(len(kept))
+    random, steps = np.random.default_rng(0), min(tuning.GATE_STEPS, 100 + len(kept) // 10) * bool(len(kept))
     evidence = evidence[:, [*used, COUNT]]
     for step in range(1, steps + 1):
-        rows = kept if len(kept) <= _BATCH else kept[random.integers(len(kept), size=_BATCH)]
+        rows = kept if len(kept) <= tuning.GATE_BATCH else kept[random.integers(len(kept), size=tuning.GATE_BATCH)]
         gradient = _gradient(factors, evidence[rows], (times[rows] / times[rows].sum()).astype(np.float32))
-        gradient += _PULL / min(times.sum(), 10 * len(kept)) * (factors - usual)
+        gradient += tuning.GATE_PULL / min(times.sum(), 10 * len(kept)) * (factors - usual)
         # A last row moves every family's repeat factors together, which is most of what they have to learn.
         gradient = np.vstack([gradient, gradient.sum(axis=0) * _AGAIN])
         mean += 0.1 * (gradient - mean)
         square += 0.01 * (gradient**2 - square)
-        move = _RATE * (1 - step / steps) * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-6)
+        move = (
+            tuning.GATE_LEARNING_RATE
+            * (1 - step / steps)
+            * mean
+            / (1 - 0.9**step)
+            / (np.sqrt(square / (1 - 0.99**step)) + 1e-6)
+        )
         factors -= move[:-1] + move[-1]
     result = USUAL.factors.copy()
     result[used] = factors.astype(float).round(2)

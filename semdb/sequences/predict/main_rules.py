@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from semdb.sequences import tuning
 from semdb.sequences.data.followers import Followers, FollowerTable
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Flags, Log
@@ -9,11 +10,6 @@ from semdb.sequences.rules import IfThen, Suffix, if_then
 from semdb.values.vectors import Floats, Ints
 
 _RULED_OUT = 1e9  # a cost that no gain makes up for
-_LONGEST = 4  # tokens of a pattern
-_LIKELIHOOD = 0.1  # a rule's worth is the right guesses that it adds, and this much of the log-likelihood
-_LEAST_WORTH, _LEAST_SUPPORT = 1.0, 3  # a listed rule adds one right guess at least, and is no coincidence
-_RARE, _ENOUGH = 0.001, 30  # a rule must apply to this share of the steps, or to so many
-_ALIKE = 0.2  # a rule that moves less of the probability than this, and no first guess, repeats a shorter one
 
 
 def main_rules(log: Log, most: int) -> list[IfThen]:
@@ -25,7 +21,7 @@ def main_rules(log: Log, most: int) -> list[IfThen]:
     contexts, has_context = _contexts_by_length(log)
     tables = [FollowerTable.of(context, tokens, weights) for context in contexts]
     worths = [_worth(table, weights) - _RULED_OUT * ~known for table, known in zip(tables, has_context, strict=True)]
-    least = min(_RARE * weights.sum(), _ENOUGH)
+    least = min(tuning.MAIN_RULE_LEAST_SHARE * weights.sum(), tuning.MAIN_RULE_ENOUGH)
     for context, worth in zip(contexts[1:], worths[1:], strict=True):
         worth -= _RULED_OUT * (np.bincount(context, weights)[context] < least)
 
@@ -34,10 +30,10 @@ def main_rules(log: Log, most: int) -> list[IfThen]:
     while len(kept := _distinct(chosen)) < most and len(tokens):
         gains = [
             np.bincount(contexts[length], weights * (worths[length] - worth) * (matched < length)) - length / 2
-            for length in range(1, _LONGEST + 1)
+            for length in range(1, tuning.MAIN_RULE_LONGEST + 1)
         ]
         length = int(np.argmax([gain.max() for gain in gains])) + 1
-        if gains[length - 1].max() < _LEAST_WORTH:
+        if gains[length - 1].max() < tuning.MAIN_RULE_LEAST_WORTH:
             break
         best = int(gains[length - 1].argmax())
         rows = np.flatnonzero(contexts[length] == best)
@@ -54,9 +50,9 @@ def _contexts_by_length(log: Log) -> tuple[list[Ints], list[Flags]]:
     """
     positions = np.arange(1, len(log.tokens))
     room = positions - log.starts[:-1].repeat(np.diff(log.starts)) + 1
-    has_context = [room >= length for length in range(_LONGEST + 1)]
+    has_context = [room >= length for length in range(tuning.MAIN_RULE_LONGEST + 1)]
     contexts: list[Ints] = [np.zeros(len(positions), np.int64)]
-    for length in range(1, _LONGEST + 1):
+    for length in range(1, tuning.MAIN_RULE_LONGEST + 1):
         longer = contexts[-1] * len(log.words) + log.tokens[(positions - length).clip(0)]
         contexts.append(np.unique(np.where(has_context[length], longer, -1), return_inverse=True)[1])
     return contexts, has_context
@@ -84,7 +80,7 @@ def _are_alike(one: IfThen, other: IfThen) -> bool:
     """Whether two rules have the same first guess, and mostly the same probabilities."""
     ours, theirs = one.consequent.counts, other.consequent.counts
     shared = sum(min(count / one.support, theirs.get(word, 0) / other.support) for word, count in ours.items())
-    return shared > 1 - _ALIKE and next(filter(None, ours), "") == next(filter(None, theirs), "")
+    return shared > 1 - tuning.MAIN_RULE_ALIKE and next(filter(None, ours), "") == next(filter(None, theirs), "")
 
 
 def _worth(table: FollowerTable, weights: Floats) -> Floats:
@@ -93,8 +89,8 @@ def _worth(table: FollowerTable, weights: Floats) -> Floats:
     totals = np.bincount(contexts, weights)[contexts]
     ranked = np.lexsort((-table.counts * (table.tokens != BOUNDARY), table.contexts))
     first_guesses = ranked[table.contexts.searchsorted(contexts)]
-    is_right = (first_guesses == table.rows) & (tokens != BOUNDARY) & (counts >= _LEAST_SUPPORT)
+    is_right = (first_guesses == table.rows) & (tokens != BOUNDARY) & (counts >= tuning.MAIN_RULE_LEAST_COUNT)
     overall = np.bincount(tokens, weights)[tokens] / weights.sum()
     leave_one_out = (np.maximum(counts - 1, 0) + overall) / np.maximum(totals, 1)
-    worth: Floats = is_right + _LIKELIHOOD * np.log(leave_one_out)
+    worth: Floats = is_right + tuning.MAIN_RULE_LIKELIHOOD * np.log(leave_one_out)
     return worth

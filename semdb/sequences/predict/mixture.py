@@ -23,10 +23,11 @@ from semdb.sequences.data.families import (
     WHOLE,
     loose_key,
 )
-from semdb.sequences.data.index import HEAD, LONG, SCANNED, Index
+from semdb.sequences.data.index import Index
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import NEGLIGIBLE
 from semdb.sequences.data.matching import Query, bisect, narrow, option, options
+from semdb.sequences.tuning import LONG_TABLE, SCANNED, TABLE_HEAD, TAUGHT_FROM, TAUGHT_ODDS
 from semdb.values.vectors import Floats, Ints
 
 # What the gate sees of each rule, and of the prefix. Totals and counts of distinct followers are logarithms.
@@ -38,9 +39,7 @@ TOTAL, TIMES, SHARE = range(RULE_FEATURES, RULE_FEATURES + 3)  # further columns
 IS_REPEAT = TOTAL  # in the prefix's row: whether the token at the place is already in the line
 CHANCE, SURPRISE, ENDS, GOES_ON = range(4)  # columns of `Answers.chances`
 MOST_LOG_WEIGHT = 30.0  # so that no exponential overflows
-# From a line's third token on, its whole prefix keeps odds of at least this much for each time that a follower
-# recurred, up to even odds. So a line that was taught shows at once, in noisy data too.
-_WHOLE, _TAUGHT, _TAUGHT_FROM = KINDS.index(WHOLE), 0.25, 3
+_WHOLE = KINDS.index(WHOLE)
 MOST_WHOLE = 10_000  # places after the last DEPTH tokens, beyond which the whole prefix is not sought among them
 
 
@@ -202,7 +201,7 @@ def _count_table(index: Index, key: int, overlap: float, fired: RuleCounts, rule
     """Given a `rule`, a long table is not copied but noted."""
     table = bisect(index.keys, 0, len(index.keys), key)
     if table < len(index.keys) and index.keys[table] == key:
-        if rule and index.bounds[table + 1] - index.bounds[table] > LONG:
+        if rule and index.bounds[table + 1] - index.bounds[table] > LONG_TABLE:
             fired.tables[rule] = table
             return end
         for entry in range(index.bounds[table], index.bounds[table + 1]):
@@ -238,19 +237,19 @@ def _describe(known: Knowledge, length: int, held: int, left_out: int, fired: Ru
             in_line += count * fired.in_line[fired.tokens[entry]]
             distinct += count > NEGLIGIBLE
         if not rule:
-            total, distinct = known.total - (left_out >= 0), LONG
+            total, distinct = known.total - (left_out >= 0), LONG_TABLE
             in_line -= fired.in_line[left_out]
             for number in range(held):
                 in_line += known.frequencies[fired.held[number]]
         elif fired.tables[rule] >= 0:
-            total, distinct = total + known.main.totals[fired.tables[rule]], LONG
+            total, distinct = total + known.main.totals[fired.tables[rule]], LONG_TABLE
             for number in range(held):
                 in_line += _look_up(known.main, fired.tables[rule], fired.held[number])
         if total <= NEGLIGIBLE:
             for column in range(SHARE + 1):
                 features[rule, column] = 0.0
             continue
-        distinct, enough = min(max(distinct, 1.0), float(LONG)), max(total, 1.0)
+        distinct, enough = min(max(distinct, 1.0), float(LONG_TABLE)), max(total, 1.0)
         features[rule, 0], features[rule, 1], features[rule, 2] = 1.0, math.log(total) / 3, math.log(distinct) / 2
         features[rule, 3], features[rule, 4] = 1 / enough, min(distinct / enough, 1.0)
         features[rule, 5], features[rule, IN_LINE], features[rule, TOTAL] = (
@@ -283,7 +282,10 @@ def _weigh(gate: Any, features: Any, weights: Any, length: int) -> None:
             part = new * (1 - features[rule, IN_LINE]) + again * features[rule, IN_LINE]
             mass, whole = mass + part, part if rule == _WHOLE else whole
             weights[rule, 0], weights[rule, 1] = new / features[rule, TOTAL], again / features[rule, TOTAL]
-    least = min(_TAUGHT / features[_WHOLE, _NOVELTY], 1.0) * (mass - whole) if whole and length >= _TAUGHT_FROM else 0.0
+    # The whole prefix keeps some odds for each time that a follower recurred, up to even odds.
+    least = (
+        min(TAUGHT_ODDS / features[_WHOLE, _NOVELTY], 1.0) * (mass - whole) if whole and length >= TAUGHT_FROM else 0.0
+    )
     if whole < least:
         rise = least / whole
         weights[_WHOLE, 0], weights[_WHOLE, 1] = weights[_WHOLE, 0] * rise, weights[_WHOLE, 1] * rise
@@ -351,9 +353,9 @@ def _rank(known: Knowledge, fired: RuleCounts, held: int, start: int, answers: A
     Long tables are first read only as far as their heads. That is enough unless a token in none of them could win.
     """
     main, weights, in_line, top = known.main, fired.weights, fired.in_line, answers.guesses.shape[1]
-    for whole in range(1 if len(answers.odds) or len(known.frequencies) <= LONG else 0, 2):
+    for whole in range(1 if len(answers.odds) or len(known.frequencies) <= LONG_TABLE else 0, 2):
         end, unread = start, 0.0  # the most that the long tables' tails could add to a new token
-        for number in range(len(known.frequencies) if whole else HEAD):
+        for number in range(len(known.frequencies) if whole else TABLE_HEAD):
             end = _add(fired, start, end, number if whole else known.commonest[number], 0.0)
         for number in range(held):
             end = _add(fired, start, end, fired.held[number], 0.0)
@@ -364,8 +366,8 @@ def _rank(known: Knowledge, fired: RuleCounts, held: int, start: int, answers: A
             table = fired.tables[rule]
             if table >= 0:
                 head = bisect(main.long_tables, 0, len(main.long_tables), table)
-                unread += 0.0 if whole else main.tallies[main.heads[head, HEAD]] * weights[rule, 0]
-                for number in range(main.bounds[table + 1] - main.bounds[table] if whole else HEAD):
+                unread += 0.0 if whole else main.tallies[main.heads[head, TABLE_HEAD]] * weights[rule, 0]
+                for number in range(main.bounds[table + 1] - main.bounds[table] if whole else TABLE_HEAD):
                     entry = main.bounds[table] + number if whole else main.heads[head, number]
                     token = main.followers[entry]
                     end = _add(fired, start, end, token, main.tallies[entry] * weights[rule, in_line[token]])
@@ -382,7 +384,7 @@ def _rank(known: Knowledge, fired: RuleCounts, held: int, start: int, answers: A
                 if fired.counts[entry] + unread >= least or in_line[fired.tokens[entry]]:
                     fired.counts[entry] += _tails(known, fired, fired.tokens[entry])
             least = _choose(known, fired, start, end, answers, row)
-        if not whole and least > unread + known.frequencies[known.commonest[HEAD]] * weights[0, 0]:
+        if not whole and least > unread + known.frequencies[known.commonest[TABLE_HEAD]] * weights[0, 0]:
             return
 
 
@@ -394,7 +396,7 @@ def _tails(known: Knowledge, fired: RuleCounts, token: int) -> float:
         table = fired.tables[rule]
         if table >= 0:
             head, read = bisect(main.long_tables, 0, len(main.long_tables), table), False
-            for number in range(HEAD):
+            for number in range(TABLE_HEAD):
                 read |= main.followers[main.heads[head, number]] == token
             shares += 0.0 if read else _look_up(main, table, token) * fired.weights[rule, fired.in_line[token]]
     return shares

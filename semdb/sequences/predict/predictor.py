@@ -9,13 +9,12 @@ import numpy as np
 
 from semdb.checks import whole
 from semdb.errors import SemdbError
+from semdb.sequences import tuning
 from semdb.sequences.data.families import COUNT, LONGEST, MEMORY
 from semdb.sequences.data.index import commonest
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
 from semdb.sequences.data.matching import Query, room_for_matches
-from semdb.sequences.data.sampling import sample_positions
-from semdb.sequences.predict import gate
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.mixture import (
     CHANCE,
@@ -32,12 +31,10 @@ from semdb.sequences.predict.mixture import (
 from semdb.sequences.rules import IfThen
 from semdb.values.vectors import Floats, Ints
 
-PATHS = 256  # how many ways of going on are followed, to look more than one step ahead
 MOST_STEPS = 1000
 _MOST_RANKED = 20  # guesses; for more, sorting every token's probability is quicker
 _LARGE = 100_000  # tokens
 _FORBIDDEN = 1e30  # how surprising it is to break a stated rule
-_ENCODED_WORK = 300_000_000  # places asked about, times tokens learned: with an encoder a place may match them all
 
 
 class _Room(threading.local):
@@ -89,15 +86,7 @@ class SequencePredictor:
 
     def affordable(self, places: int) -> int:
         """As many of these places as a sample may have."""
-        return min(places, max(_ENCODED_WORK // len(self._known.main.tokens), 500)) if self._encoded else places
-
-    def fit(self) -> Floats:
-        """Fit the gate to an even sample of the learned places, each predicted from all of the others."""
-        places, times = sample_positions(self.corpus.variants, self.affordable(gate.SAMPLE))
-        predict_places.for_work(times.sum() * 1e-4)  # a model with so many repeats will be asked much, so load it now
-        evidence = self.run(self.likeness.learned_lines(), places, leave_out=True, evidence=True).evidence
-        self._known = self._known._replace(gate=gate.fit(evidence, times.astype(float)))
-        return self._known.gate
+        return min(places, max(tuning.ENCODED_WORK // len(self._known.main.tokens), 500)) if self._encoded else places
 
     def run(
         self,
@@ -233,13 +222,13 @@ class SequencePredictor:
     ) -> Iterator[tuple[list[str], float]]:
         passed = 0.5
         for path, weight in paths:
-            shares = self.odds(path, start)[1:] * (weight * PATHS / total)
+            shares = self.odds(path, start)[1:] * (weight * tuning.LOOKAHEAD_PATHS / total)
             unlikely = shares < 1
             reached = passed + np.cumsum(shares * unlikely)
             shares[unlikely] = np.diff(np.floor(reached), prepend=0)[unlikely]
             passed = reached[-1] % 1
             for token in np.flatnonzero(shares).tolist():
-                yield [*path[-LONGEST:], self.words[token + 1]], shares[token] / PATHS
+                yield [*path[-LONGEST:], self.words[token + 1]], shares[token] / tuning.LOOKAHEAD_PATHS
 
     def token(self, word: str) -> int:
         """UNKNOWN for a word that was never learned, and BOUNDARY for an empty one."""

@@ -41,7 +41,7 @@ class _HandWritten(Learned):
         self._rows = written_nodes(context, nothing)
         self.nodes = read_nodes(context, nothing, self._rows)
         learned = nothing.plus(self.nodes.variants(nothing.corpus.lexicon.words))
-        super().__init__(learned.corpus, learned.fitted)
+        super().__init__(learned.corpus, learned.gate)
 
     def row_of(self, label: str) -> int | None:
         return self._rows.get(label)
@@ -154,7 +154,7 @@ def _take_weights(context: Context, learned: Learned) -> None:
     if not written:
         return
     kets = {label: rule.flatten() if isinstance(rule, Sequence) else {"": 0} for label, rule in written.items()}
-    fit, gate = kets.pop(FIT, {}), learned.fitted
+    fit, gate = kets.pop(FIT, {}), learned.gate
     if "changed" in fit:  # format 1 had other weights, which are fitted anew
         gate = Gate(gate.factors, max(fit.get("tokens", 0), 0), max(fit["changed"], 0))
     factors = gate.factors.copy()

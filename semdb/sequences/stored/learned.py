@@ -11,12 +11,14 @@ import numpy as np
 
 from semdb.errors import SemdbError
 from semdb.packages import MODEL, holds_model
+from semdb.sequences import tuning
 from semdb.sequences.conformance.invariants import KINDS, NONE, RATE, SOURCE, Invariant, as_rules, value_text
 from semdb.sequences.data.corpus import Corpus, Shard
 from semdb.sequences.data.families import FAMILIES
 from semdb.sequences.data.lexicon import Lexicon
 from semdb.sequences.data.log import NO_CASES, Log
-from semdb.sequences.predict.gate import DRIFT, FACTORS, TOO_FEW, USUAL, Gate
+from semdb.sequences.predict.fitting import fitted_factors
+from semdb.sequences.predict.gate import FACTORS, USUAL, Gate
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.settings import (
@@ -74,7 +76,7 @@ class Learned(Owned):
 
     def __init__(self, corpus: Corpus, gate: Gate = USUAL, cases: Log = NO_CASES) -> None:
         self.cases = cases
-        self.corpus, self.fitted = corpus, gate  # `gate` fits it again once it is stale
+        self.corpus, self.gate = corpus, gate  # the gate follows from the corpus, so `fit` may replace it
 
     @property
     def bulk(self) -> Shard:  # type: ignore[override]
@@ -92,12 +94,10 @@ class Learned(Owned):
         for derived in ("nodes", "candidates", "_invariants", "_case_rows"):  # only `undo` will hold this version
             vars(self).pop(derived, None)
         changed = sum(lines.size() for lines in changes)
-        return Learned(
-            self.corpus.plus(*changes), self.fitted._replace(changed=self.fitted.changed + changed), self.cases
-        )
+        return Learned(self.corpus.plus(*changes), self.gate._replace(changed=self.gate.changed + changed), self.cases)
 
     def with_cases(self, cases: Log) -> "Learned":
-        return Learned(self.corpus, self.fitted, cases)
+        return Learned(self.corpus, self.gate, cases)
 
     @cached_property
     def candidates(self) -> "Candidates":
@@ -137,25 +137,31 @@ class Learned(Owned):
 
         return context.derived(Likeness, self.computes, build)
 
+    def fit(self, context: Context) -> None:
+        """Fit the gate to the corpus, if it is stale. This is the only place where a model trains.
+
+        Whatever answers from the gate calls this first, and so does whoever is about to save. `to_state` and `text`
+        only write the gate as it stands, with how stale it is.
+        """
+        if not self.gate.is_stale:
+            return
+        if self.corpus.size < tuning.FEWEST_TO_FIT:
+            self.gate = USUAL
+        else:
+            self.gate = Gate(fitted_factors(self.likeness(context)), fitted_to=self.corpus.size)
+
+    def _has_weights(self) -> bool:
+        """Whether the gate, once `fit` has run, has factors of its own. Only those are rules."""
+        return self.corpus.size >= tuning.FEWEST_TO_FIT if self.gate.is_stale else self.gate.fitted_to > 0
+
     def predictor(self, context: Context) -> SequencePredictor:
+        """The predictor of this corpus, with a fitted gate and the context's stated rules."""
+
         def build() -> SequencePredictor:
-            stale = self._is_stale()
-            predictor = SequencePredictor(self.likeness(context), self.fitted.factors, stated_rules(context))
-            if stale:
-                self.fitted = Gate(predictor.fit(), self.corpus.size)
-            return predictor
+            self.fit(context)
+            return SequencePredictor(self.likeness(context), self.gate.factors, stated_rules(context))
 
         return context.derived(SequencePredictor, self.computes, build)
-
-    def gate(self, context: Context) -> Gate:
-        if self._is_stale():
-            self.predictor(context)
-        return self.fitted
-
-    def _is_stale(self) -> bool:
-        if self.fitted.changed > DRIFT * self.fitted.fitted_to and self.corpus.size < TOO_FEW:
-            self.fitted = USUAL
-        return self.fitted.changed > DRIFT * self.fitted.fitted_to
 
     def name(self, context: Context) -> str:
         """After what it learned, so that two models can be loaded side by side. A large one's last part will do."""
@@ -165,7 +171,7 @@ class Learned(Owned):
         return f"sequence model {zlib.crc32(last + ascii(about).encode()):08x}"
 
     def to_state(self, context: Context, label: str) -> Any:
-        return {"gate": list(self.gate(context)), "cases": cases_to_state(self.cases), **self.corpus.to_state()}
+        return {"gate": list(self.gate), "cases": cases_to_state(self.cases), **self.corpus.to_state()}
 
     def row_of(self, label: str) -> int | None:
         """The row of `|7>` among the lines, or of `|node: 7>` among the nodes."""
@@ -186,7 +192,7 @@ class Learned(Owned):
         if op == ENCODE:
             return self.corpus.knows(unescape(label))
         if op == WEIGHTS:
-            return (label == FIT or label in _FAMILY_ROWS) and bool(self.gate(context).fitted_to)
+            return (label == FIT or label in _FAMILY_ROWS) and self._has_weights()
         return (op == COUNT or label.startswith(NODE) != (op == LINE)) and self.row_of(label) is not None
 
     def compute(self, context: Context, op: str, label: str) -> str:
@@ -198,11 +204,8 @@ class Learned(Owned):
         if op == ENCODE:
             return " + ".join(f"|{bit}>" for bit in codes_of(context).computed_bits(unescape(label)))
         if op == WEIGHTS:
-            factors, fitted_to, changed = self.gate(context)
-            if label == FIT:
-                return element_text({"tokens": fitted_to, "changed": changed}, exact=True)
-            named = dict(zip(FACTORS, factors[_FAMILY_ROWS[label]].tolist(), strict=True))
-            return element_text({name: c for name, c in named.items() if c or name == FACTORS[0]}, exact=True)
+            self.fit(context)
+            return self._weights_text(label)
         row = self.row_of(label) or 0
         if op == LINE:
             return " . ".join(f"|{escape(words[token])}>" for token in self.corpus.variants.trace(row))
@@ -213,9 +216,16 @@ class Learned(Owned):
         codes = codes_of(context)
         return " + ".join(map("|{}: {}>".format, codes.bits(words[self.nodes.tokens[row]]), codes.cells(row + 1)))
 
+    def _weights_text(self, label: str) -> str:
+        factors, fitted_to, changed = self.gate
+        if label == FIT:
+            return element_text({"tokens": fitted_to, "changed": changed}, exact=True)
+        named = dict(zip(FACTORS, factors[_FAMILY_ROWS[label]].tolist(), strict=True))
+        return element_text({name: c for name, c in named.items() if c or name == FACTORS[0]}, exact=True)
+
     def labels(self, context: Context, op: str, spelling: Spelling = "both") -> list[str]:
         if op == WEIGHTS:
-            return [FIT, *_FAMILY_ROWS] if self.gate(context).fitted_to else []
+            return [FIT, *_FAMILY_ROWS] if self._has_weights() else []
         if op == CASE:
             return list(self._case_rows)
         if op in KINDS:  # they are never saved, or they would no longer follow what is learned
@@ -249,12 +259,14 @@ class Learned(Owned):
                     yield f"{COUNT} |{number}> => |{exact_form(count)}>"
         if spelling != "short":
             yield from self._node_text(context, labels, by_parent=spelling == "derived")
-        if gate_labels := self.labels(context, WEIGHTS):
+        if spelling == "both":  # a dump is an answer, and shows what each rule would
+            self.fit(context)
+        if self.gate.fitted_to:
             yield from [
                 "",
                 "-- How far each family of rules is trusted. Delete the first rule to have these fitted again.",
             ]
-            yield from (f"{WEIGHTS} |{label}> => {self.compute(context, WEIGHTS, label)}" for label in gate_labels)
+            yield from (f"{WEIGHTS} |{label}> => {self._weights_text(label)}" for label in (FIT, *_FAMILY_ROWS))
         if self.cases.names:
             yield from ["", "-- Each case with its times and attributes. The lines above are what is counted."]
             yield from (

@@ -1,0 +1,139 @@
+"""The tuned values of the sequence model, each with how it was found.
+
+Where no method is given, no trial of other values is on record. docs/benchmarks.md has the figures that these give,
+and says which data sets were in view, so measure a change on others too. The families of rules are in
+`data/families.py` and their usual factors in `predict/gate.py`. Bounds on input and output stand by their code.
+"""
+
+# The index. Found by balancing a file's size against the time of a prediction, on 5 and 95 million words.
+# A large snapshot holds an index that was built with these three, so a change needs an upgrade of stored files.
+SCANNED = 256  # a context with more positions than this has a table of followers; one with fewer is scanned
+LONG_TABLE = 256  # a table with more followers than this is searched, not read through
+TABLE_HEAD = 32  # how many of a long table's commonest followers are listed apart
+
+# Which families are indexed, and when
+MOST_ADJACENT_PAIRS = 250_000  # beyond it the data is like large text, where loose rules add little
+MOST_LOOSE_FOLLOWERS = 1_000_000  # in all of one loose family's tables; a family with more is left out
+RECENT_SHARE = 0.01  # changes are indexed apart until they pass this share of the tokens
+RECENT_TOKENS = 1000  # and this many, so that one more trace costs little
+INDEX_WORTH_SAVING = 500_000  # tokens; fewer are indexed in about half a second
+
+# Open cases. The prior was chosen on six public logs, each cut at four dates.
+PRIOR_ENDINGS = 2  # so many cases are supposed to have ended at any event
+PRIOR_HALVES_AT = 5  # and half as many, once so many have gone on from it
+
+# How long the guess of which cases are open is refined
+OPEN_CASE_ROUNDS = 10  # of expectation-maximisation
+
+# Fitting the gate. Found by trying each at half and twice its value on held-out logs, clicks and text.
+GATE_SAMPLE = 30_000  # positions
+GATE_BATCH = 512  # positions in one step of Adam
+GATE_STEPS = 400  # at most
+GATE_LEARNING_RATE = 0.1  # at the first step; it falls to 0
+GATE_PULL = 0.5  # towards the usual factors
+
+# When the gate is fitted
+FEWEST_TO_FIT = 500  # tokens; with fewer a fit would follow chance, so the usual factors stay
+REFIT_SHARE = 0.25  # of the tokens, which may be learned or forgotten before the next fit
+
+# Prediction
+TAUGHT_ODDS = 0.25  # the least odds of the whole prefix's rule, for each time that a follower recurred
+TAUGHT_FROM = 3  # events into a trace; so a trace that was taught shows at once, in noisy data too
+LOOKAHEAD_PATHS = 256  # how many ways of going on are followed, to look more than one step ahead
+ENCODED_WORK = 300_000_000  # a sample's positions times the tokens learned, where an encoder may match all
+BLENDED_GUESSES = 12  # that are averaged with a rule on attributes; the others are too unlikely to matter
+
+# The main if-then rules
+MAIN_RULE_LONGEST = 4  # tokens of a pattern
+MAIN_RULE_LIKELIHOOD = 0.1  # a rule's worth is the right guesses that it adds, and this much of the log-likelihood
+MAIN_RULE_LEAST_WORTH = 1.0  # a listed rule adds one right guess at least
+MAIN_RULE_LEAST_COUNT = 3  # a guess that was right less often is a coincidence
+MAIN_RULE_LEAST_SHARE = 0.001  # a rule must apply to this share of the positions
+MAIN_RULE_ENOUGH = 30  # or to so many
+MAIN_RULE_ALIKE = 0.2  # a rule that moves less probability than this, and no first guess, repeats a shorter one
+
+# Mining invariants. This and all that follows on conformance was set with the data sets of docs/benchmarks.md in view.
+WATCHED_EVENTS = 256  # invariants are mined for so many of the most widespread events
+LEAST_STRENGTH = 1.0  # breaches must be e times rarer than by chance
+MOST_EXCEPTIONS = 0.02  # of an invariant's support, besides one
+OUTLIER_SHARE = 0.001  # of the counts or waits, and at least one, are set aside before a bound is drawn
+FIRM_COUNT_TRACES = 30  # if so many traces reach an event's highest count, its bound is under twice that count
+LOOSE_COUNT_FACTOR = 6  # otherwise the bound is so many times the highest count
+FEWEST_WAITS = 20  # of one event, for it to get a bound on its wait
+TAIL_WAITS = 15  # the longest waits, which show how fast long ones grow rare
+WAIT_RARITY = 30  # a wait at the bound is so many times rarer than the longest
+LEAST_WAIT_FACTOR = 1.05  # the bound is at least so many times the longest wait
+MOST_WAIT_FACTOR = 3  # and at most so many
+CASE_ATTRIBUTE_SHARE = 0.25  # of the cases, which an event must rule out to be tied to a whole case's attribute
+LEAST_WRONG_VALUE = 0.1  # the least probability that an attribute's value is wrong by chance
+
+# The order evidence. The pair is the best of 21 settings on ADFA-LD.
+UNLIKELY_STEP = 0.1  # a step with a lower probability is unlikely
+ORDER_SMOOTHING = 10  # steps, so that one unlikely step of two is no evidence
+
+# The step evidence. Chosen on faults planted in two process logs.
+STEPS_REPAIRED = 3  # the oddest of a trace, at which repairs are tried
+NO_REPAIR_ODDS = -4.0  # the log odds of a fault where no repair helps
+SURPRISE_WEIGHT = 1.0  # of the oddest step's log surprise, beside those odds
+
+# Surprise and repairs
+LEAST_SURPRISE = 0.3  # a floor, so that the logarithm does not tell all but certain steps apart
+SPARSE_SHARE = 0.1  # no repairs are tried if more of the traces have a token that occurs only once
+MOST_WORDS_FOR_REPAIRS = 1000  # with more, as in text, a repair does not stand out; far sets are left out too
+REPAIRS_TRIED = 2  # at each odd step; more ranked planted faults worse
+LEAST_REPAIR_PROBABILITY = 1e-4  # of one step, when a repair is judged
+
+# Calibration
+SAMPLE_VARIANTS = 20_000  # at most, in a sample for sets, invariants, main rules or outlooks
+SAMPLE_TOKENS = 2_000_000  # at most, in the sample for sets, invariants and main rules
+STEP_SAMPLE_VARIANTS = 5000  # at most, in the sample that sets the thresholds of steps
+STEP_SAMPLE_TOKENS = 300_000  # likewise
+STEP_MARGIN = 0.4  # the step threshold is raised by this much of its distance from the median
+LEAVE_ONE_OUT_OTHERS = 0.2  # of the rate, for other evidence than steps when learned traces are judged
+RARE_SET_SHARE = 1 / 40  # of the rate. A set that was seen once in 5,000 is rare, as HDFS's labels bear out
+RARE_SET_MOST = 100  # a set that more traces had is never rare
+MOST_STRENGTH = 20.0  # that of a user's invariant, and the most that any counts: one breach then scores 3
+
+# Each measure's share of the false-alarm rate. A new event also makes a new set, so they may sum to more than 1.
+RATE_SHARES = {
+    "novelty": 0.25,
+    "set": 0.2,
+    "far set": 0.3,
+    "invariants": 0.02,
+    "events": 0.1,
+    "step": 0.05,
+    "learned step": 0.75,
+    "open step": 0.3,
+    "order": 0.5,
+}
+# Weaker evidence than this flags nothing at the usual rate, however regular the log. Chosen on HDFS and planted faults.
+LEAST_THRESHOLDS = {
+    "invariants": 2.0,
+    "events": 2.0,
+    "step": 3.0,
+    "learned step": 6.0,
+    "open step": 3.0,
+    "order": 0.22,
+    "far set": 0.5,
+}
+
+# Outlooks
+PAST_EVENTS = 300_000  # of the latest cases, which are those that are consulted
+FEWEST_SILENT = 10  # past situations that stayed silent as long, for them to answer
+COUNTED_EVENTS = 32  # the commonest, whose counts so far are features
+VALUES_TRIED = 16  # the commonest of a category, which a split may name
+SPLIT_SAMPLE = 4000  # situations, in choosing a split
+FEWEST_AFTER_EVENT = 10  # situations, for an event to have a rule; at 5, a log of many rare events did 5% worse
+SUFFIXES_COUNTED = 3000  # in finding the most typical suffix
+SUFFIXES_COMPARED = 300  # distinct ones among those
+SUFFIX_EVENTS_COMPARED = 500  # the first of each
+HELD_OUT_SHARE = 1 / 3  # the latest of the cases, on which an interval's width is tried
+FEWEST_HELD_OUT = 50  # cases, for that to be done
+MOST_HELD_OUT = 3000  # situations
+LEAST_TAIL = 0.02  # left out on each side however much the process drifted, so odd cases set no interval
+
+# What a split of an outlook's tree must do. Chosen on three public process logs. Each pair is the fewest situations
+# that it leaves on each side, and the squared standard errors by which it moves the mean of something that followed.
+SUFFIX_GROWTH = 10, 16.0
+NEXT_TIME_GROWTH = 20, 12.0
+REMAINING_TIME_GROWTH = 30, 25.0
