@@ -31,8 +31,8 @@ from semdb.language.syntax import (
 from semdb.values.labels import KET
 
 _MOST = 3  # labels of one entry
-# A program that pipes in thousands of questions must not wait for hints: after a start, they get a share of the time.
-_FIRST_SECONDS, _SHARE = 1.0, 0.05
+# A program that pipes in thousands of questions must not wait for hints: after the first, they get a share of the time.
+_FIRST_SEARCHES, _SHARE = 10, 0.1
 _LARGEST_FILE = 1_000_000  # bytes
 _KET = re.compile(KET)
 _WORD = re.compile(r"[^\W\d][^\s,()\[\]]*")
@@ -42,23 +42,21 @@ _SEARCHES = ("mbr", "is-mbr", "is-equal")  # functions that look for their argum
 class LabelHints:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._seconds_left, self._last = _FIRST_SECONDS, time.monotonic()
+        self._searches, self._seconds, self._start = 0, 0.0, time.monotonic()
 
     def about(self, typed: str) -> list[str]:
         """One for each label that a statement looked up or compared, which no rule has but which is like another."""
         context, asked = self._engine.context, typed.rpartition("=>")[2]
-        if all(not may_be_misspelt(context, ket[1:-1]) for ket in _KET.findall(asked)):
-            return []
-        if not (words := _WORD.findall(_KET.sub(" ", asked))):
+        words = _WORD.findall(_KET.sub(" ", asked))  # none in a plain fact
+        if not (words and any(may_be_misspelt(context, ket[1:-1]) for ket in _KET.findall(asked))):
             return []
         start = time.monotonic()
-        self._seconds_left = min(self._seconds_left + _SHARE * (start - self._last), _FIRST_SECONDS)
-        hints = []
-        if self._seconds_left > 0:
-            labels = (label for label in dict.fromkeys(self._sought(typed)) if may_be_misspelt(context, label))
-            hints = [misspelt_label_hint(context, label, words) for label in islice(labels, _MOST)]
-            self._seconds_left = max(self._seconds_left - (time.monotonic() - start), -_FIRST_SECONDS / 10)
-        self._last = time.monotonic()
+        if self._searches >= _FIRST_SEARCHES and self._seconds > _SHARE * (start - self._start):
+            return []
+        labels = (label for label in dict.fromkeys(self._sought(typed)) if may_be_misspelt(context, label))
+        hints = [misspelt_label_hint(context, label, words) for label in islice(labels, _MOST)]
+        self._seconds += time.monotonic() - start
+        self._searches += 1
         return [f"hint: {hint}" for hint in hints if hint]
 
     def _sought(self, typed: str) -> Iterator[str]:

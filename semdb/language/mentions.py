@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
+from typing import Any
 
 from semdb.store.rules import StoredRule
 from semdb.store.table import RuleTable
@@ -21,13 +22,11 @@ def value_labels(table: RuleTable) -> Iterator[str]:
 def _batches(table: RuleTable) -> Iterator[list[str]]:
     slots = iter([*table.slots.values(), *table.functions.values()])
     while batch := list(islice(slots, _BATCH)):
-        texts: list[str] = []
-        labels: list[str] = []
-        for slot in batch:
-            if type(entry := table.entries[slot]) is str:
-                texts.append(entry)
-            elif type(rule := table.held(slot, keep=False)) is Sequence:
-                labels += chain.from_iterable(rule.elements)
-            elif isinstance(rule, StoredRule):
-                labels += (ket[1:-1] for line in rule.lines for ket in _KET.findall(line))
-        yield labels + "".join(texts).replace(">", "|").split("|")[1::2]
+        entries: list[Any] = list(map(table.entries.__getitem__, batch))
+        texts = [entry for entry in entries if type(entry) is str]
+        yield "".join(texts).replace(">", "|").split("|")[1::2]
+        if len(texts) < len(entries):
+            rules = [table.held(slot, keep=False) for slot in batch if type(table.entries[slot]) is not str]
+            yield [label for rule in rules if type(rule) is Sequence for element in rule.elements for label in element]
+            lines = [line for rule in rules if isinstance(rule, StoredRule) for line in rule.lines]
+            yield [ket[1:-1] for line in lines for ket in _KET.findall(line)]

@@ -1,6 +1,7 @@
 """A label that no rule has, and the known one that may have been meant."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -48,27 +49,31 @@ class _Labels:
 
     def __init__(self, context: Context) -> None:
         self.labels = dict.fromkeys(chain(context.known, *map(value_labels, context.tables.values())))
-        self._spelled = list(self.labels)
-        self._folded = list(map(str.lower, self._spelled))
+        self._with_category = [label for label in self.labels if SEPARATOR in label]
+        self._by_length: dict[int, list[str]] = defaultdict(list)
+        for label in self.labels:
+            self._by_length[len(label)].append(label)
 
     def nearest(self, label: str) -> str | None:
         """One that differs in letter case, by its category, or by a slip or two. Other digits are no slip."""
-        typed = label.lower()
-        digits = _DIGITS.findall(typed)
-        for at in self._candidates(typed):
-            theirs = _DIGITS.findall(self._folded[at])
-            if not is_general(self._spelled[at]) and (theirs == digits or not (theirs and digits)):
-                return self._spelled[at]
+        digits = _DIGITS.findall(label)
+        for candidate in self._candidates(label):
+            theirs = _DIGITS.findall(candidate)
+            if not is_general(candidate) and (theirs == digits or not (theirs and digits)):
+                return candidate
         return None
 
-    def _candidates(self, typed: str) -> Iterator[int]:
+    def _candidates(self, typed: str) -> Iterator[str]:
         from rapidfuzz.distance import OSA
+        from rapidfuzz.fuzz import ratio
         from rapidfuzz.process import extract
 
         length = len(value_part(typed))
         slips = (length >= _SHORTEST) + (length >= _LONG)
-        near = extract(typed, self._folded, scorer=OSA.distance, score_cutoff=slips, limit=_CANDIDATES)
-        yield from (at for _, distance, at in near if not distance)
-        behind_category = SEPARATOR + typed
-        yield from (at for at, label in enumerate(self._folded) if label.endswith(behind_category))
-        yield from (at for _, _, at in near)
+        alike = [x for size in range(len(typed) - slips, len(typed) + slips + 1) for x in self._by_length.get(size, ())]
+        near = extract(typed, alike, scorer=OSA.distance, processor=str.lower, score_cutoff=slips, limit=_CANDIDATES)
+        near.sort(key=lambda found: (found[1], -ratio(typed, found[0])))  # a tie goes to the same letters and case
+        yield from (label for label, distance, _ in near if not distance)
+        behind_category = SEPARATOR + typed.lower()
+        yield from (label for label in self._with_category if label.lower().endswith(behind_category))
+        yield from (label for label, _, _ in near)

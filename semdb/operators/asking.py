@@ -1,7 +1,5 @@
 """Asking a filter's test, or a sort's key, about kets whose weights must not change the answer."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from semdb.language.compiled import Closure
@@ -19,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Question:
-    """An operator or a formula, as .sw4 asks it: with each ket's weight, but for an expression, which gets 1."""
+    """An operator or a formula, asked with each ket's weight. An expression gets 1."""
 
     def __init__(self, engine: Engine, op: str) -> None:
         self.engine, self.op = engine, op
@@ -37,17 +35,26 @@ class Question:
         return column_of(self.engine, self.op, sp, self._is_weighted)
 
 
-class _Unweighted(Question):
-    """The same, with the weight hidden: that of each ket, and that of `|__self>`."""
+class Unweighted(Question):
+    """An operator or a formula, asked with the weights hidden: that of each ket, and that of `|__self>`.
+
+    Call `finish` after the last question.
+    """
 
     def __init__(self, engine: Engine, op: str) -> None:
-        self.hidden: list[HiddenWeight] = []
-        super().__init__(engine, self._passing_on(op) if isinstance(op, Formula) else op)
-        self._is_weighted = False
+        self.engine, self.op, self._is_weighted = engine, op, False
+        self._hidden: list[HiddenWeight] = []
+        self._passes_kets_on = not isinstance(op, Formula) or op.is_chain
+        if isinstance(op, Formula) and isinstance(body := _rule_of(op).body, Closure):
+            outer = tuple(map(self._outer, body._values))
+            if self._hidden:
+                self._pass_kets_on(op, Closure(body._body, outer))
 
     def ask(self, label: str, weight: float) -> Sequence:
         if weight == 1:
             return self.engine.ask(self.op, label)
+        if not self._passes_kets_on and isinstance(self.op, Formula):
+            self._pass_kets_on(self.op, _rule_of(self.op).body)
         return self.engine.apply(self.op, self._ket(label, weight))
 
     def column(self, sp: Superposition) -> "Column | None":
@@ -55,34 +62,29 @@ class _Unweighted(Question):
         column = super().column(sp)
         return None if HiddenWeight.looks != looks and sp.where(lambda c: c != 1) else column
 
+    def finish(self) -> None:
+        """A rule that the test has learned may hold a ket, which must be a plain one from now on."""
+        for hidden in self._hidden:
+            hidden.weight = 1.0
+
     def _ket(self, label: str, weight: float) -> Sequence:
-        self.hidden.append(HiddenWeight(weight))
-        return fresh(label, self.hidden[-1])
+        self._hidden.append(HiddenWeight(weight))
+        return fresh(label, self._hidden[-1])
 
     def _outer(self, value: Unboxed) -> Unboxed:
         if type(value) is Sequence and len(value) == 1 == len(value[0]) and value.first()[1] != 1:
             return self._ket(*value.first())
         return value
 
-    def _passing_on(self, formula: Formula) -> Formula:
-        """The formula as a `#=>` rule, which gives its body the ket as it comes."""
-        rule, name = formula.table.get("*"), formula.table.name
-        assert isinstance(rule, StoredRule)
-        body = rule.body
-        if isinstance(body, Closure):
-            body = Closure(body._body, tuple(map(self._outer, body._values)))
-        context, twin = Context("", RuleLog()), Formula(formula)
-        context.learn(name, "*", rule._replace(arrow="#=>", body=body), Named(formula.table.origin("*")))
+    def _pass_kets_on(self, formula: Formula, body: object) -> None:
+        """Make the formula a `#=>` rule, which gives its body the ket as it comes."""
+        context, twin, name = Context("", RuleLog()), Formula(formula), formula.table.name
+        context.learn(name, "*", _rule_of(formula)._replace(arrow="#=>", body=body), Named(formula.table.origin("*")))
         twin.table, twin.is_chain = context.table(name), formula.is_chain
-        return twin
+        self.op, self._passes_kets_on = twin, True
 
 
-@contextmanager
-def unweighted(engine: Engine, op: str) -> Iterator[Question]:
-    """`op`, to be asked so that only a built-in that is about the coefficient sees a ket's weight."""
-    question = _Unweighted(engine, op)
-    try:
-        yield question
-    finally:
-        for hidden in question.hidden:  # a rule that the test learned may hold it
-            hidden.weight = 1.0
+def _rule_of(formula: Formula) -> StoredRule:
+    rule = formula.table.get("*")
+    assert isinstance(rule, StoredRule)
+    return rule

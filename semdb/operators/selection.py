@@ -1,7 +1,6 @@
 """Select and sort kets"""
 
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Collection
 from functools import partial
 from heapq import nlargest
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,7 @@ from semdb.errors import SemdbError
 from semdb.language.engine import Engine
 from semdb.language.parameters import Count, Formula, Op
 from semdb.language.registry import function, operator
-from semdb.operators.asking import Question, unweighted
+from semdb.operators.asking import Question, Unweighted
 from semdb.operators.common import number_of, positive, sort_by_coefficient, span
 from semdb.operators.sequences import sdrop
 from semdb.values import NOTHING, Sequence, Superposition
@@ -148,8 +147,9 @@ def sort_by(engine: Engine, sp: Superposition, op: Op) -> Superposition:
     """
     if isinstance(op, Formula) and op.is_chain:
         return sorted_by(Question(engine, op), sp)
-    with unweighted(engine, op) as key:
-        return sorted_by(key, sp)
+    ordered = sorted_by(key := Unweighted(engine, op), sp)
+    key.finish()
+    return ordered
 
 
 def sorted_by(key: Question, sp: Superposition) -> Superposition:
@@ -182,12 +182,14 @@ def such_that(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
     sa: such-that[legs |_self> > |4>] (|ant> + |bee>)
     |ant>
     """
-    with ExitStack() as stack:
-        tests = [stack.enter_context(unweighted(engine, name)) for name in (op, *more)]
-        return passing_all(engine, value, tests, least=0.5)
+    tests = [Unweighted(engine, name) for name in (op, *more)]
+    passed = passing_all(engine, value, tests, least=0.5)
+    for test in tests:
+        test.finish()
+    return passed
 
 
-def passing_all(engine: Engine, value: Sequence, tests: list[Question], least: float) -> Sequence:
+def passing_all(engine: Engine, value: Sequence, tests: Collection[Question], least: float) -> Sequence:
     """The kets for which every test gives a yes with a coefficient of `least` or more."""
 
     def passes(left: list[Question], label: str, c: float) -> bool:
@@ -200,7 +202,7 @@ def passing_all(engine: Engine, value: Sequence, tests: list[Question], least: f
             return adopt({x: c for x, c in sp.items() if tracer.tested(engine.tracing, x, partial(passes, left, x, c))})
         return adopt({x: c for x, c in sp.items() if passes(left, x, c)}) if left else sp
 
-    return sdrop(sequence_of([kept(sp, tests) for sp in value]))
+    return sdrop(sequence_of([kept(sp, [*tests]) for sp in value]))
 
 
 def _is_yes(answer: Unboxed, least: float) -> bool:
