@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from semdb.errors import SemdbError
 from semdb.files import PathLike, is_frame, locate
 from semdb.formats import by_suffix, sw
-from semdb.formats.saving import Files, named_contexts
+from semdb.formats.saving import Files, Merging, named_contexts
 from semdb.language.dialects import dialect_named
 from semdb.language.engine import Engine
 from semdb.language.output import TableCollector
@@ -85,18 +85,21 @@ class Database:
         _make_labels(cell for row in table.sources or () for cell in row if isinstance(cell, Sequence))
         return table
 
-    def load(self, path: PathLike, format: str | None = None, **options: Any) -> None:
+    def load(self, path: PathLike, format: str | None = None, merge: Merging = True, **options: Any) -> None:
         """Add a file's rules. It is looked for as given, in `directory`, then among the bundled examples.
         A data frame is read as a table is.
 
         The suffix gives the format, unless `format` does. `options`, such as `key="name"`, are in docs/files.md.
+
+        A .sw file, snapshot or semdb's JSON that has changed since it was last loaded or saved here is merged with the
+        changes made here, unless `merge` is False. A rule that both changed is an error, or goes to "mine" or "theirs".
         """
         if is_frame(path):
             with evaluating(self.engine):
                 by_suffix.read(self.engine, path, "the data frame", "csv", **options)
             return
         by_suffix.suffix_of(path, format)
-        self.files.load(locate(path, self.directory, note=self.engine.output.hint), str(path), format, **options)
+        self.files.load(locate(path, self.directory, note=self.engine.output.hint), str(path), format, merge, **options)
 
     def learn(self, op: str, subject: str, value: Value) -> None:
         """As `op |subject> => value`. A value is a label, a mapping of labels to numbers, or a list of those."""

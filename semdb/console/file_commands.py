@@ -8,26 +8,34 @@ from semdb.console.state import ConsoleState
 from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT, bundled_examples, file_errors
 from semdb.formats import by_suffix
+from semdb.formats.saving import Merging
 from semdb.values import Table
 
 LISTED_SUFFIXES = (".sw", ".swc", ".sw3", ".sw4", by_suffix.SNAPSHOT)
 
 
-@command("load FILE", argument=Argument.FILE)
-def load(console: ConsoleState, file: str) -> None:
+@command("load [mine|theirs] FILE", argument=Argument.FILE)
+def load(console: ConsoleState, argument: str) -> None:
     """Add a file's rules. Its suffix tells its format.
 
     The file is looked for as given, then in the sw directory, then among the bundled examples.
     A file with an error in it changes nothing.
+
+    A file that has changed since it was loaded or saved is merged with the changes made here. If both changed the same
+    rule, nothing is loaded, unless `mine` or `theirs` says which to keep.
     """
-    load_file(console, typed_path(file))
+    first, _, rest = argument.partition(" ")
+    if first in ("mine", "theirs") and rest and not os.path.lexists(argument):
+        load_file(console, typed_path(rest.strip()), "mine" if first == "mine" else "theirs")
+    else:
+        load_file(console, typed_path(argument))
 
 
-def load_file(console: ConsoleState, path: str) -> None:
+def load_file(console: ConsoleState, path: str, merge: Merging = True) -> None:
     store = console.engine.store
     before, console.failed_load = store.size(), console.failed_load or path
     with console.changes.transaction(f"load {path}", needs_saving=False):
-        console.database.load(path)
+        console.database.load(path, merge=merge)
     console.failed_load = None if console.failed_load == path else console.failed_load
     console.known_files.update(map(os.path.realpath, (path, f"{path}.sw")[: 1 if Path(path).exists() else 2]))
     if console.ask and store.size() > before:

@@ -83,12 +83,11 @@ def read(engine: Engine, path: PathLike, shown_as: str, format: str | None = Non
     if chosen in (FORMATS[SW], FORMATS[SW4]):
         if (data := read_bytes(path)).startswith(ZIP):
             raise SemdbError(f"{shown_name(path)} is not text; if it is a snapshot, its name must end in {SNAPSHOT}")
-        run_text(
-            engine,
-            decode(data, shown_name(path), options.get("encoding"), engine.output.hint),
-            "<stdin>" if path == STANDARD_INPUT else shown_as,
-            dialect_named(SW if chosen is FORMATS[SW] else SW4),
-        )
+        text = decode(data, shown_name(path), options.get("encoding"), engine.output.hint)
+        name = "<stdin>" if path == STANDARD_INPUT else shown_as
+        if sw.is_cut_short(text):
+            engine.output.hint(f"{name}: {sw.CUT_SHORT}")
+        run_text(engine, text, name, dialect_named(SW if chosen is FORMATS[SW] else SW4))
         return []
     if not chosen.reader:
         raise SemdbError(f"{path}: semdb writes {chosen.title} but does not read it; an edge list in CSV holds a graph")

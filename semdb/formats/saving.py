@@ -1,42 +1,59 @@
 """The one way in and out for a database's files. It remembers each, so that a save loses nothing unsaid."""
 
+import contextlib
 import os
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal
 
-from semdb.errors import SemdbError
-from semdb.files import PathLike, Stamp, locked, read_text, replacing, stamp_of
-from semdb.formats import by_suffix, sw
+from semdb.errors import SemdbError, counted, quoted
+from semdb.files import PathLike, file_errors, locked, read_text, replacing, stamp_of
+from semdb.formats import by_suffix
+from semdb.formats.known_files import KnownFile, KnownFiles, contents_of
 from semdb.language.engine import Engine
 from semdb.language.runner import evaluating
 from semdb.store.context import Context
-from semdb.store.log import Change
 from semdb.store.owned import Spelling
-from semdb.store.store import Store
 
-
-class _Known(NamedTuple):
-    stamp: Stamp | None  # when it was last loaded or saved
-    contexts: set[str]  # those that it holds
-    unread: list[str]  # what it holds that the rules do not
-    load: tuple[Store, Change] | None  # if it was loaded
+Merging = bool | Literal["mine", "theirs"]
+_SW, _SNAPSHOT = by_suffix.FORMATS[by_suffix.SW], by_suffix.FORMATS[by_suffix.SNAPSHOT]
 
 
 class Files:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._known: dict[str, _Known] = {}
+        self._known = KnownFiles()
 
-    def load(self, path: PathLike, shown_as: str, format: str | None, **options: Any) -> None:
-        store, stamp = self._engine.store, stamp_of(path)
-        before = {name: context.version() for name, context in store.contexts.items()}
-        with evaluating(self._engine):
-            unread, change = by_suffix.read(self._engine, path, shown_as, format, **options), store.change
+    def load(self, path: PathLike, shown_as: str, format: str | None, merge: Merging = True, **options: Any) -> None:
+        """Add a file's rules. If it has changed since it was last loaded or saved here, merge the two sides."""
+        if not isinstance(merge, bool) and merge not in ("mine", "theirs"):
+            raise SemdbError(f"merge is True, False, 'mine' or 'theirs', not {merge!r}")
+        engine, store, chosen = self._engine, self._engine.store, by_suffix.format_of(path, format)
+        known = self._known.get(path, store)
+        known = None if known is None or known.is_taken_back(store) else known
+        is_exact = chosen.exact and stamp_of(path) is not None
+        merges = bool(merge and is_exact and known and not known.unread and known.stamp != stamp_of(path))
+        before, home = {name: context.version() for name, context in store.contexts.items()}, store.context.name
+        with contextlib.ExitStack() as stack:
+            if merges:
+                stack.enter_context(locked(path))  # it is read more than once
+            stamp = stamp_of(path)
+            with file_errors("read", path):
+                file = stack.enter_context(Path(path).open("rb")) if is_exact else None
+            with evaluating(engine):
+                if known and merges:
+                    from semdb.formats.reloading import Reload
+
+                    prefer = None if isinstance(merge, bool) else merge
+                    unread, home = Reload(engine, path, shown_as, format, options).merge(known, prefer)
+                else:
+                    unread = by_suffix.read(engine, path, shown_as, format, **options)
+                change = store.change
+            contents = contents_of(file, chosen is _SNAPSHOT) if file and not unread else None
         changed = {name for name, context in store.contexts.items() if context.version() != before.get(name)}
-        earlier = self._known.get(os.path.realpath(path))
-        self._known[os.path.realpath(path)] = _Known(
-            stamp, changed | (earlier.contexts if earlier else set()), unread, (store, change)
-        )
+        contexts = changed | (known.contexts if known else set())
+        encoding = options.get("encoding")
+        self._known.add(path, KnownFile(stamp, store, home, contexts, {}, unread, change, shown_as, encoding, contents))
 
     def save(
         self,
@@ -47,33 +64,38 @@ class Files:
         **options: Any,
     ) -> None:
         """Write these contexts under these names. The current one is among them."""
-        engine = self._engine
-        if not stamp_of(path) and os.path.realpath(f"{path}{by_suffix.SW}") in self._known:
+        engine, store = self._engine, self._engine.store
+        if not stamp_of(path) and f"{path}{by_suffix.SW}" in self._known:
             path = f"{path}{by_suffix.SW}"  # as it was loaded, with its suffix left off
+        chosen = by_suffix.format_of(path, format)
         with locked(path):
-            known = self._known.get(os.path.realpath(path)) if stamp_of(path) else None
+            known = self._known.get(path, store) if stamp_of(path) else None
             if known:
-                self._check(path, known, contexts)
-            if (
-                known
-                and known.load
-                and by_suffix.format_of(path, format) is by_suffix.FORMATS[by_suffix.SW]
-                and not options
-            ):
-                self._rewrite(path, contexts, spelling)
-            else:
-                for loss in by_suffix.write(path, contexts, engine.context, spelling, format, **options):
-                    engine.output.hint(f"{path}: {loss}")
-            names = {context.name for context in contexts.values()}
-            self._known[os.path.realpath(path)] = _Known(stamp_of(path), names, [], known.load if known else None)
+                self._check(path, known, contexts, chosen.exact)
+            rewrites = known and known.load and chosen is _SW and not options
+            text = self._rewritten(path, known, contexts, spelling) if known and rewrites else None
+            with _folder_locked(path) if known else contextlib.nullcontext():
+                if text is None:
+                    for loss in by_suffix.write(path, contexts, engine.context, spelling, format, **options):
+                        engine.output.hint(f"{path}: {loss}")
+                else:
+                    with replacing(path) as file:
+                        file.write(text)
+                stamp, contents = stamp_of(path), None
+                if stamp and chosen.exact and os.access(path, os.R_OK):
+                    with file_errors("read", path), Path(path).open("rb") as written:
+                        contents = contents_of(written, chosen is _SNAPSHOT)
+        held = {context.name for context in contexts.values()}
+        names = {name: context.name for name, context in contexts.items() if name != context.name}
+        home, load = (known.home, known.load) if known else (store.context.name, None)
+        self._known.add(path, KnownFile(stamp, store, home, held, names, [], load, None, None, contents))
 
-    def _check(self, path: PathLike, known: _Known, contexts: Mapping[str, Context]) -> None:
+    def _check(self, path: PathLike, known: KnownFile, contexts: Mapping[str, Context], is_exact: bool) -> None:
         store = self._engine.store
         if stamp_of(path) != known.stamp:
-            raise SemdbError(
-                f"{path} has changed on disk since it was read or written here; load it again, or choose another file"
-            )
-        if known.load and (known.load[0] is not store or known.load[1].undone):
+            way_out = "load it again, which merges the changes, or choose" if is_exact else "choose"
+            raise SemdbError(f"{path} has changed on disk since it was read or written here; {way_out} another file")
+        if known.load and known.is_taken_back(store):
             raise SemdbError(
                 f"loading {path} was taken back, so saving over it would lose its rules; choose another file"
             )
@@ -88,23 +110,41 @@ class Files:
                 f"saving over {path} would lose data, as loading it {known.unread[0]}; choose another file"
             )
 
-    def _rewrite(self, path: PathLike, contexts: Mapping[str, Context], spelling: Spelling) -> None:
-        from semdb.formats import rewriting
+    def _rewritten(self, path: PathLike, known: KnownFile, contexts: Mapping[str, Context], spelling: Spelling) -> str:
+        """The text of a loaded .sw file, changed to hold these contexts."""
+        from semdb.formats.model_rewriting import ModelRewriter
+        from semdb.formats.rewriting import rewritten
+        from semdb.formats.sw_text import SwText
 
-        engine, old = self._engine, read_text(path, note=lambda _: None)
-        by_suffix.refuse_trained_parts(path, by_suffix.FORMATS[by_suffix.SW], contexts)
-        if owners := [context.owner for context in contexts.values() if context.owner]:
-            new = list(sw.file_lines(contexts, engine.context, spelling))
-            text = "".join(f"{line}\n" for line in rewriting.with_remarks(engine, new, old, owners[0]))
-        else:
-            try:
-                text = rewriting.rewritten(engine, old, contexts, engine.context.name)
-            except SemdbError as error:
-                raise SemdbError(
-                    f"cannot save over {path} and keep what is written there: {error}\nChoose another file."
-                ) from None
-        with replacing(path) as file:
-            file.write(text)
+        engine, old = self._engine, SwText.of(read_text(path, known.encoding, note=lambda _: None))
+        by_suffix.refuse_trained_parts(path, _SW, contexts)
+        try:
+            if not any(context.owner for context in contexts.values()):
+                return old._replace(lines=rewritten(engine, old.lines, contexts, engine.context.name)).joined()
+            rewriter = ModelRewriter(engine, contexts, spelling, known.names)
+            text = old._replace(lines=rewriter.rewritten(old.lines)).joined()
+        except SemdbError as error:
+            raise SemdbError(
+                f"cannot save over {path} and keep what is written there: {error}\nChoose another file."
+            ) from None
+        if commented := rewriter.commented:
+            engine.output.hint(
+                f"{path}: made a comment of {counted(len(commented), 'statement')} that would edit the model again, "
+                f"or no longer run, such as {quoted(commented[0])}"
+            )
+        return text
+
+
+@contextlib.contextmanager
+def _folder_locked(path: PathLike) -> Iterator[None]:
+    """A file's own lock stays with the old file at a rename. This one holds until the new file has been read back."""
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(ImportError, OSError):  # Windows and some network file systems have no such lock
+            import fcntl
+
+            stack.callback(os.close, folder := os.open(Path(path).resolve().parent, os.O_RDONLY))
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
 
 
 def named_contexts(names: list[str]) -> str:

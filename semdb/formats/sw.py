@@ -10,6 +10,13 @@ from semdb.store.rules import signature
 from semdb.values.printing import exact_ket, written_ket
 
 RULER = "-" * 40
+# The first and last lines of a saved file. They are comments, so every release reads them.
+FIRST_LINE = '-- Saved by semdb, down to the line "End of the saved file".'
+LAST_LINE = "-- End of the saved file."
+CUT_SHORT = (
+    "semdb saved this file, but its end is missing, so it may have been cut short; "
+    "if it was shortened on purpose, delete the line that begins `-- Saved by semdb`"
+)
 
 
 def switch_text(name: str, exact: bool = True) -> str:
@@ -50,7 +57,8 @@ def dump_lines(context: Context, exact: bool, name: str | None = None, spelling:
 
 
 def file_lines(contexts: Mapping[str, Context], current: Context, spelling: Spelling = "short") -> Iterator[str]:
-    """Each context under its name, ending in `current`. `spelling` is for that one."""
+    """Each context under its name, ending in `current`. `spelling` is for that one. `LAST_LINE` is to follow."""
+    yield FIRST_LINE
     for name, context in contexts.items():
         yield from dump_lines(context, True, name, spelling if context is current else "short")
     for name, context in list(contexts.items())[:-1]:
@@ -62,6 +70,21 @@ def file_lines(contexts: Mapping[str, Context], current: Context, spelling: Spel
 def write(path: PathLike, contexts: Mapping[str, Context], current: Context, spelling: Spelling = "short") -> None:
     with replacing(path) as file:
         file.writelines(f"{line}\n" for line in file_lines(contexts, current, spelling))
+        file.write(f"{LAST_LINE}\n")
+
+
+def is_cut_short(text: str) -> bool:
+    """Does it begin as a saved file, and lack the line that ends one? Whatever follows that line was added by hand."""
+    first = _last_line_at(text, FIRST_LINE)
+    if first < 0:
+        return bool(text) and FIRST_LINE.startswith(text)
+    return _last_line_at(text, LAST_LINE) < first
+
+
+def _last_line_at(text: str, line: str) -> int:
+    """Where the last line that begins so stands, or -1."""
+    at = text.rfind(f"\n{line}")
+    return at + 1 if at >= 0 else 0 if text.startswith(line) else -1
 
 
 def _ket(label: str, exact: bool) -> str:

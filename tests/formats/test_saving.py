@@ -56,16 +56,13 @@ def test_a_formula_holds_back_only_the_rule_that_it_rests_on(tmp_path):
     assert path.read_text() == "a |x> => |1>\nb |x> => a |x>\nc |x> => |2> -- mine\na |x> => |2>\n"
 
 
-def test_a_model_keeps_its_users_formulas(tmp_path):
-    SequenceModel().save(path := tmp_path / "m.sw")
-    path.write_text(path.read_text() + "legs |dog> => |4>\nlegs |cat> => legs |dog>\nlegs |ant> => legs |dog>\n")
-    for line in ("a b", "c d"):
-        model = SequenceModel.load(path)
-        model.learn(line)
-        model.database.run("legs |ant> => |6>")
-        model.save(path)
-    assert path.read_text().endswith("legs |cat> => legs |dog>\n-- legs |ant> => legs |dog>\n")
-    assert loaded(path).run("legs (|cat> + |ant>)") == {"4": 1, "6": 1}
+def test_a_stored_rule_that_changes_keeps_its_comments_once(tmp_path):
+    (path := tmp_path / "my.sw").write_text("f |*> #=> |1> -- agreed\ng |*> #=> -- above\n    -- within\n    |1>\n")
+    for value in "234":
+        db = loaded(path)
+        db.run(f"f |*> #=> |{value}>\ng |*> #=>\n    -- within\n    |{value}>")
+        db.save(path)
+    assert path.read_text() == "-- agreed\nf |*> #=> |4>\ng |*> #=> -- above\n    -- within\n    |4>\n"
 
 
 @pytest.mark.parametrize(("name", "text"), [("t.csv", "a,b,n\nx,y,1\n"), ("t.json", '[{"a": "x", "b": "y", "n": 1}]')])
