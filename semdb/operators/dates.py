@@ -25,7 +25,7 @@ def current_date(value: Sequence) -> Sequence:
 
 @operator("day-of-the-week")
 def day_of_the_week(sp: Superposition) -> Superposition:
-    """The weekday of each `date: Y-M-D` or `date: Y/M/D`. Other labels give nothing.
+    """The weekday of each `date: Y-M-D` or `date: Y/M/D`. Other labels give nothing; `weekday-of` takes any time.
 
     sa: day-of-the-week |date: 2016-07-07>
     |day: Thursday>

@@ -59,13 +59,13 @@ def cell_sum(elements: Iterable[Kets], shown: Callable[[str], str] = str) -> str
 def _cell_element(kets: Kets) -> str:
     shown: dict[str, float] = {}
     for label, c in kets.items():
-        if label := without_leading_category(label):
+        if label := for_people(without_leading_category(label)):
             shown[label] = shown.get(label, 0.0) + c
-    return unescape(", ".join([_cell_ket(for_people(label), c) for label, c in shown.items()]))
+    return unescape(", ".join([label if c == 1 else _cell_ket(label, c) for label, c in shown.items()]))
 
 
 def _cell_ket(label: str, coefficient: float) -> str:
-    whole = 1 if coefficient == 1 else nearest_whole(coefficient)
+    whole = nearest_whole(coefficient)
     if whole is None:
         return f"{coefficient:.2f} {label}"
     return label if whole == 1 else f"{whole} {label}"
