@@ -2,13 +2,14 @@
 
 import click
 
-from semdb.cli.rows import RowWriter, format_option
+from semdb.cli.rows import format_option
 from semdb.cli.sequence_options import Reader, naming_the_line, note_if_foreign, reading_options
 from semdb.errors import counted
 from semdb.files import locate, note
 from semdb.sequences.interface.evaluation import Evaluation, split_by_time
 from semdb.sequences.model import SequenceModel
 from semdb.tabular.durations import duration_text
+from semdb.tabular.writing import RowWriter
 from semdb.values import Table
 
 
@@ -32,14 +33,14 @@ def command(paths: tuple[str, ...], split: float | None, format: str | None, rea
         raise click.UsageError("give MODEL and DATA, or only DATA to have it split")
     model = SequenceModel.load(paths[0]) if len(paths) == 2 else SequenceModel()
     read.known = model.known
-    found = read(data := str(locate(paths[-1])))
-    with naming_the_line(data, found):
+    log = read(data := str(locate(paths[-1])))
+    with naming_the_line(data, log):
         if len(paths) == 1:
-            past, found, about = split_by_time(found, split or 2 / 3)
+            past, log, about = split_by_time(log, split or 2 / 3)
             model.learn_many(past)
             note(about)
-        note_if_foreign(model, found)
-        result = model.evaluate(found)
+        note_if_foreign(model, log)
+        result = model.evaluate(log)
     if format:
         with RowWriter(None, format) as rows:
             for name, accuracy, ahead in zip(
@@ -47,7 +48,7 @@ def command(paths: tuple[str, ...], split: float | None, format: str | None, rea
             ):
                 rows.write({"method": name, **vars(accuracy), **(vars(ahead) if ahead else {})})
         return
-    _print(result, len(found.names))
+    _print(result, len(log.names))
 
 
 _METHODS = "model", "first-order baseline"

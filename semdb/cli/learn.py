@@ -106,20 +106,20 @@ def _take(
     model: SequenceModel, path: str, given: Log | SequenceModel, forget: bool, finished: bool
 ) -> tuple[float, float]:
     """Learn or forget what one file holds. Tell how many sequences and tokens that is."""
-    found = given if isinstance(given, Log) else None
-    batch = given if isinstance(given, Log) else given.learned.corpus.as_log()
+    is_model = isinstance(given, SequenceModel)
+    log = given.learned.corpus.as_log() if isinstance(given, SequenceModel) else given
     try:
-        with naming_the_line(path, found) if found else nullcontext():
+        with nullcontext() if is_model else naming_the_line(path, log):
             if forget:
-                model.forget_many(batch)
+                model.forget_many(log)
             elif isinstance(given, SequenceModel):
                 model.merge(given)
             else:
-                model.learn_many(given, finished)
+                model.learn_many(log, finished)
     except NeverLearned as error:
-        place = place_of(path, found, found.names[error.place]) if found else path
+        place = path if is_model else place_of(path, log, log.names[error.row])
         raise SemdbError(f"{place}: {error}; the model is unchanged") from None
-    return float(batch.counts.sum()), batch.size()
+    return float(log.counts.sum()), log.size()
 
 
 def _model(into: str | None, settings: dict[str, Any]) -> SequenceModel:

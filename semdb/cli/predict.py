@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import click
 
-from semdb.cli.rows import RowWriter, is_jsonl, row_options
+from semdb.cli.rows import row_options
 from semdb.cli.sequence_options import (
     Reader,
     duration,
@@ -25,6 +25,7 @@ from semdb.sequences.interface.rows import Question, Row
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.predict.generation import generator
 from semdb.sequences.predict.predictor import MOST_STEPS
+from semdb.tabular.writing import RowWriter, is_jsonl
 
 
 @click.command("predict", context_settings={"show_default": True})
@@ -94,8 +95,8 @@ def command(
         with read.pipe(each) as pipe, RowWriter(output, format, is_live=bool(pipe)) as rows:
             if pipe and pipe.events:
                 answers: Iterable[tuple[str, list[Row]]] = (
-                    (each[0], _rows(model, each[0], found, question))
-                    for found in pipe.so_far(model.longest_wait() * 2 or math.inf)
+                    (each[0], _rows(model, each[0], log, question))
+                    for log in pipe.so_far(model.longest_wait() * 2 or math.inf)
                 )
             else:
                 answers = read.answers(model, functools.partial(_rows, question=question), each, pipe, jobs, scheduler)
@@ -124,10 +125,10 @@ def command(
         click.echo("\n".join(lines))
 
 
-def _rows(model: SequenceModel, path: str, found: Log, question: Question) -> list[Row]:
-    with naming_the_line(path, found):
-        note_if_foreign(model, found)
-        return list(model.prediction_rows(found, question))
+def _rows(model: SequenceModel, path: str, log: Log, question: Question) -> list[Row]:
+    with naming_the_line(path, log):
+        note_if_foreign(model, log)
+        return list(model.prediction_rows(log, question))
 
 
 def _sample(

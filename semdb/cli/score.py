@@ -8,7 +8,7 @@ from contextlib import nullcontext
 
 import click
 
-from semdb.cli.rows import RowWriter, row_options
+from semdb.cli.rows import row_options
 from semdb.cli.sequence_options import (
     Reader,
     duration,
@@ -28,6 +28,7 @@ from semdb.sequences.interface.rows import verdict_row
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import log_settings
 from semdb.tabular.durations import parse_duration
+from semdb.tabular.writing import RowWriter
 
 _LEAST_SILENCE = 60  # seconds, as a program may hold back its output for a while
 Scored = Iterable[tuple[str, Verdict]]
@@ -113,8 +114,8 @@ def _silence(model: SequenceModel, window: str | None) -> float:
 
 
 def _scored(
-    model: SequenceModel, path: str, found: Log, rate: float | None, learned: bool, finished: bool
+    model: SequenceModel, path: str, log: Log, rate: float | None, learned: bool, finished: bool
 ) -> tuple[str, Scored]:
-    with naming_the_line(path, found):
-        note_if_foreign(model, found)
-        return found.named_by, list(zip(found.names, model.score_many(found, rate, learned, finished), strict=True))
+    with naming_the_line(path, log):
+        note_if_foreign(model, log)
+        return log.named_by, list(zip(log.names, model.score_many(log, rate, learned, finished), strict=True))

@@ -85,15 +85,14 @@ class Reader:
     _piped: bytes | None = None  # all that a pipe held
 
     def __call__(self, path: str, content: bytes | None = None) -> Log:
-        found = read_sequences(
+        log = read_sequences(
             path, content=self._piped if content is None else content, known=self.known, **self.options
         )
-        if any(role not in self.options for role in found.source.columns) or (
-            found.source.columns and "time" not in found.source.columns
-        ):
-            columns = {**found.source.columns, "time": found.source.columns.get("time", "none, so the rows' order")}
+        used = log.source.columns
+        if any(role not in self.options for role in used) or (used and "time" not in used):
+            columns = {**used, "time": used.get("time", "none, so the rows' order")}
             note("Columns: " + "; ".join(f"{role}: {column}" for role, column in columns.items()) + ".")
-        return found
+        return log
 
     @contextmanager
     def pipe(self, paths: Sequence[str]) -> Iterator["Arriving | None"]:
@@ -140,7 +139,7 @@ class Reader:
     ) -> Iterator[tuple[str, Answer]]:
         """A model's answer for each file, or for each block of a pipe's lines."""
         if pipe and pipe.lines:
-            return ((paths[0], task(model, paths[0], found)) for found in pipe.lines)
+            return ((paths[0], task(model, paths[0], log)) for log in pipe.lines)
         shared = _Shared(model)
         return zip(
             paths, _in_order(functools.partial(_answer, shared, task, self), paths, jobs, scheduler), strict=True
@@ -202,23 +201,23 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     return options(log_options, time_option, table_options)(with_reader)
 
 
-def place_of(data: str, found: Log, name: str) -> str:
+def place_of(data: str, log: Log, name: str) -> str:
     file = shown_name(data)
-    return f"{file}: case {name}" if found.named_by == "case" else f"{file}:{name}"
+    return f"{file}: case {name}" if log.named_by == "case" else f"{file}:{name}"
 
 
 @contextmanager
-def naming_the_line(data: str, found: Log) -> Iterator[None]:
+def naming_the_line(data: str, log: Log) -> Iterator[None]:
     """Say where the file first has a token that the encoder could not read."""
     try:
         yield
     except UnreadableToken as error:
-        name = found.names[found.first_with(error.token)]
-        raise error.at(place_of(data, found, name)) from None
+        name = log.names[log.first_with(error.token)]
+        raise error.at(place_of(data, log, name)) from None
 
 
-def note_if_foreign(model: SequenceModel, found: Log) -> None:
+def note_if_foreign(model: SequenceModel, log: Log) -> None:
     """Data that is read otherwise than the model's was, by words for characters say, is mostly unknown."""
-    tokens = model.read_as([token for line in islice(found.spelled(), 1000) for token in line])
+    tokens = model.read_as([token for line in islice(log.spelled(), 1000) for token in line])
     if sum(map(model.learned.corpus.knows, tokens)) < len(tokens) / 2 and len(tokens) > 1:
         note("Most of these tokens were never learned. Read the data with the options that `learn` was given.")

@@ -39,9 +39,9 @@ def learn(console: ConsoleState, argument: str) -> None:
             console.database.run(f"|context> => |context: {name}>\n{ModelSettings().rules()}", "the model's rules")
         model = SequenceModel.of(console.database)
         found = read_sequences(path, known=model.known) if path else None
-        model.learn_many(found or [_words(argument)])
+        model.learn_many([_words(argument)] if found is None else found)
     if console.ask:
-        size = counted(len(found.names) if found else 1, "sequence")
+        size = counted(1 if found is None else len(found), "sequence")
         name, waiting = console.engine.context.name, int(model.learned.cases.is_open.sum()) if found else 0
         console.printer.note(f"{'read' if waiting else 'learned'} {size} in the context '{name}'")
         if waiting:

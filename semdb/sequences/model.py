@@ -34,6 +34,7 @@ from semdb.sequences.stored.stated import stated_rules
 from semdb.sequences.stored.step_table import recall, step_table
 from semdb.store.context import Context
 from semdb.tabular.durations import seconds_of
+from semdb.turns import taking_turns
 from semdb.values import Superposition, Table, escape, fresh
 from semdb.values.superposition import adopt
 
@@ -48,10 +49,12 @@ if TYPE_CHECKING:  # each is imported where it is used, so that a command starts
 _MOST_STEPS = 1_000_000
 
 
+@taking_turns(lambda model: model.database.turns)
 class SequenceModel:
-    """The model is the current context of `database`. It can be pickled and copied.
+    """A model of sequences, which learns them in one pass and then recalls, predicts and scores.
 
-    With an `encoder`, or settings for one such as "number 5", tokens match by the overlap of their codes.
+    It is the current context of `database`, and can be pickled and copied. With an `encoder`, or settings for one such
+    as "number 5", tokens match by the overlap of their codes.
     """
 
     def __init__(
@@ -86,6 +89,7 @@ class SequenceModel:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
+        """Open a model that was saved as `.sw` or as a snapshot."""
         database = Database(seed=0)
         database.load(path)
         if not holds_model(database.engine.context):
@@ -131,10 +135,12 @@ class SequenceModel:
 
     @property
     def predictor(self) -> SequencePredictor:
+        """What answers `predict`, until the model changes."""
         return learned_of(context := self._context).predictor(context)
 
     @property
     def settings(self) -> ModelSettings:
+        """The settings, as their rules now stand."""
         return ModelSettings.of(self._context)
 
     @property
@@ -159,7 +165,8 @@ class SequenceModel:
 
     def learn(self, tokens: Tokens, finished: bool = False, **columns: Any) -> None:
         """Learn one sequence: a list of tokens, or text to be split at white space. Or a data frame of events."""
-        self.learn_many(frame_sequences(self._context, tokens, columns) or [tokens], finished)
+        log = frame_sequences(self._context, tokens, columns)
+        self.learn_many([tokens] if log is None else log, finished)
 
     def _words(self, prefix: Tokens) -> list[str]:
         return prefix_words(self.learned.corpus, prefix)
@@ -169,13 +176,13 @@ class SequenceModel:
 
         A log's cases go on from those of the same names. One that looks open waits until it ends, unless `finished`.
         """
-        with many_sequences(self._context, lines, "learn") as found, self.database.engine.store.transaction():
-            if grouping := found.source.grouping:
+        with many_sequences(self._context, lines, "learn") as log, self.database.engine.store.transaction():
+            if grouping := log.source.grouping:
                 learning.check_grouping(self._context, *grouping)
             for op, text in zip((SESSION, WINDOW), grouping or (), strict=False):
                 if text:
                     self.database.engine.learn(op, MODEL, fresh(escape(text)))
-            learning.learn(self._context, found, finished)
+            learning.learn(self._context, log, finished)
 
     @property
     def known(self) -> Known:
@@ -195,12 +202,13 @@ class SequenceModel:
 
     def forget(self, tokens: Tokens, **columns: Any) -> None:
         """Take back one learning of this whole sequence, or the events of a data frame."""
-        self.forget_many(frame_sequences(self._context, tokens, columns) or [tokens])
+        log = frame_sequences(self._context, tokens, columns)
+        self.forget_many([tokens] if log is None else log)
 
     def forget_many(self, lines: Many) -> None:
         """Forget all of these sequences or, if one was never learned, none. Much quicker than one at a time."""
-        with many_sequences(self._context, lines, "forget") as found, self.database.engine.store.transaction():
-            learning.forget(self._context, found)
+        with many_sequences(self._context, lines, "forget") as log, self.database.engine.store.transaction():
+            learning.forget(self._context, log)
 
     def read_as(self, tokens: Tokens) -> list[str]:
         """With an encoder, the learned token that is nearest to each of these. Those that are like it count too."""
@@ -231,18 +239,18 @@ class SequenceModel:
         from semdb.sequences.interface.frames import as_frame
 
         events, deadline, now = (options.pop(name, None) for name in ("events", "deadline", "now"))
-        if not (found := frame_sequences(self._context, prefix, options)):
+        if (log := frame_sequences(self._context, prefix, options)) is None:
             raise SemdbError("predict takes events, deadline and now with a data frame; for one case, use outlook")
         steps = step if (step := whole("step", step, 1)) > 1 else None
         question = Question(3 if top is None else top, start, steps, True, events or (), deadline, now)
-        return as_frame(list(self.prediction_rows(found, question)), prefix, found)
+        return as_frame(list(self.prediction_rows(log, question)), prefix, log)
 
-    def prediction_rows(self, found: Log, question: Question) -> Iterator[Row]:
+    def prediction_rows(self, log: Log, question: Question) -> Iterator[Row]:
         """What `semdb predict --each` writes, and a frame holds."""
-        found, outlooks = self.with_beginnings(found), None
-        if question.wants_outlook(is_log=found.named_by == "case" and bool(self.learned.cases.names)):
-            outlooks = self.outlook_many(found, question.events, question.deadline, question.now, question.start)
-        return prediction_rows(self.predictor, found, question, outlooks)
+        log, outlooks = self.with_beginnings(log), None
+        if question.wants_outlook(is_log=log.named_by == "case" and bool(self.learned.cases.names)):
+            outlooks = self.outlook_many(log, question.events, question.deadline, question.now, question.start)
+        return prediction_rows(self.predictor, log, question, outlooks)
 
     def outlook(
         self, case: Any, events: Iterable[str] = (), deadline: Any = None, now: Any = None, start: bool = True
@@ -262,8 +270,8 @@ class SequenceModel:
         from semdb.sequences.stored.derived import past_of
 
         events = [events] if isinstance(events, str) else words_of(events)
-        with many_sequences(self._context, lines, "outlook") as found:
-            cases = found.with_words(["", *self.read_as(found.words[1:])])
+        with many_sequences(self._context, lines, "outlook") as log:
+            cases = log.with_words(["", *self.read_as(log.words[1:])])
             past = past_of(self._context, last_only=not start)
             return past.outlooks(cases, events, seconds_of(deadline), moment(now))
 
@@ -299,13 +307,13 @@ class SequenceModel:
         `rate` is the share of normal sequences that may be flagged. With `learned`, the sequence is one that the model
         has learned, and is judged by all of the others. Unless `finished`, it may go on.
         """
-        if not (found := frame_sequences(self._context, tokens, columns)):
+        if (log := frame_sequences(self._context, tokens, columns)) is None:
             return self.score_many([self._words(tokens)], rate, learned, finished)[0]
         from semdb.sequences.interface.frames import as_frame
 
-        verdicts = self.score_many(found, rate, learned, finished)
-        rows = [verdict_row("case", *pair) for pair in zip(found.names, verdicts, strict=True)]
-        return as_frame(rows, tokens, found)
+        verdicts = self.score_many(log, rate, learned, finished)
+        rows = [verdict_row("case", *pair) for pair in zip(log.names, verdicts, strict=True)]
+        return as_frame(rows, tokens, log)
 
     def score_many(
         self, lines: Many, rate: float | None = None, learned: bool = False, finished: bool = True
@@ -313,12 +321,12 @@ class SequenceModel:
         """`score` for each sequence, and much quicker than one at a time."""
         from semdb.sequences.stored.derived import verdicts
 
-        with many_sequences(self._context, lines, "score") as found:
-            return verdicts(self._context, found if learned else self.with_beginnings(found), rate, learned, finished)
+        with many_sequences(self._context, lines, "score") as log:
+            return verdicts(self._context, log if learned else self.with_beginnings(log), rate, learned, finished)
 
-    def with_beginnings(self, found: Log) -> Log:
+    def with_beginnings(self, log: Log) -> Log:
         """Where a case goes on from one that the model keeps as open, with that one's earlier events."""
-        return learning.with_beginnings(self._context, found)
+        return learning.with_beginnings(self._context, log)
 
     def live_scorer(self, timeout: float | str | timedelta, rate: float | None = None) -> LiveScorer:
         """It follows cases event by event, and closes one that is silent for `timeout`: seconds, or "5m"."""
@@ -360,9 +368,9 @@ class SequenceModel:
         """Accuracy on held-out sequences, and for an event log that of the outlook, beside a first-order baseline's."""
         from semdb.sequences.interface.evaluation import evaluate_model
 
-        lines = frame_sequences(self._context, lines, columns) or lines
-        with many_sequences(self._context, lines, "evaluate") as found:
-            return evaluate_model(self._context, found)
+        framed = frame_sequences(self._context, lines, columns)
+        with many_sequences(self._context, lines if framed is None else framed, "evaluate") as log:
+            return evaluate_model(self._context, log)
 
     def joined(self, tokens: Tokens) -> str:
         """Tokens as one text: with commas if the model's tokens hold spaces, and run together if characters."""
@@ -370,6 +378,7 @@ class SequenceModel:
 
 
 def check_model_file(path: PathLike, nodes: bool) -> None:
+    """Refuse a file name whose format cannot hold a model, or cannot hold its `nodes`."""
     if not (chosen := by_suffix.format_of(path)).exact:
         raise SemdbError(f"{path}: {chosen.title} cannot hold a model; save it as .sw or .semdb")
     if nodes and chosen is not by_suffix.FORMATS[by_suffix.SW]:

@@ -144,7 +144,7 @@ def lines_through(engine: Engine, sp: Superposition) -> Superposition:
     """
     import numpy as np
 
-    from semdb.sequences.predict.recall import lines_with
+    from semdb.sequences.predict.recall import variants_with
     from semdb.sequences.stored.edits import learned_of
     from semdb.sequences.stored.stated import is_node
 
@@ -155,7 +155,9 @@ def lines_through(engine: Engine, sp: Superposition) -> Superposition:
         lines = learned.nodes.variants(learned.corpus.lexicon.words, through)
         found = {tuple(lines.trace(row)): count for row, count in enumerate(lines.counts.tolist())}
     for label in (label for label in sp if label not in labels):
-        found |= {line: count for line, (count, _) in lines_with(learned.likeness(context), [unescape(label)]).items()}
+        found |= {
+            line: count for line, (count, _) in variants_with(learned.likeness(context), [unescape(label)]).items()
+        }
     words, joint = learned.corpus.lexicon.words, ", " if learned.corpus.joint != " " else " "
     return summed((escape(joint.join([words[token] for token in line])), count) for line, count in found.items())
 

@@ -117,6 +117,7 @@ def is_event_log(text: str, suffix: str, is_piped: bool) -> bool:
 
 
 def log_settings(session: str | None, window: str | None, known: Known) -> "LogSettings | None":
+    """How raw log lines are put into cases: as given, or else as is `known`. None if they are not raw lines."""
     if not (session or window or known.session or known.window):
         return None
     from semdb.tabular.log_lines import LogSettings
@@ -151,8 +152,8 @@ def _read_log(text: str, name: str, settings: "LogSettings", templates: Sequence
     names, words = Lexicon(), Lexicon()
     groups, events = names.add(log.cases) - 1, words.add(log.templates) - 1
     rows = groups.argsort(kind="stable")
-    times = None if np.isnan(log.times).all() else log.times[rows]
-    found = _of_events(names.words[1:], np.bincount(groups), words.words[1:], events[rows], times, {})
+    timestamps = None if np.isnan(log.times).all() else log.times[rows]
+    found = _of_events(names.words[1:], np.bincount(groups), words.words[1:], events[rows], timestamps, {})
     return replace(found, source=LogSource(grouping=settings))
 
 

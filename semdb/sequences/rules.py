@@ -2,8 +2,8 @@
 
 | Rule | Conditions | Consequent |
 |---|---|---|
-| a part of a prediction | `Suffix`, `AnyOrder` or `InThisTrace` | `Next` |
-| a main if-then rule, or one that a user stated | `Suffix` | `Next` |
+| a part of a prediction | `EndsWith`, `AnyOrder` or `InThisTrace` | `Next` |
+| a main if-then rule, or one that a user stated | `EndsWith` | `Next` |
 | an invariant | none | `Constraint`, in `conformance/invariants.py` |
 | the basis of an outlook | `FeatureTest` and its kin, in `outlook/features.py` | none |
 
@@ -53,7 +53,7 @@ Then = TypeVar("Then", bound=Consequent | None, covariant=True)
 class Rule(NamedTuple, Generic[If, Then]):
     """Where all the `conditions` held, which was `support` times, so did the `consequent`, but for `exceptions`.
 
-    >>> rule = Rule((Suffix.of(["eat", "many"]),), Next({"cakes": 30, "pies": 10}), support=40, exceptions=10)
+    >>> rule = Rule((EndsWith.of(["eat", "many"]),), Next({"cakes": 30, "pies": 10}), support=40, exceptions=10)
     >>> rule.text(Wording(in_list=True)), rule.confidence
     ('after eat many: 75% cakes, 25% pies', 0.75)
     """
@@ -89,15 +89,15 @@ class Rule(NamedTuple, Generic[If, Then]):
         return f"{text} (your rule)" if self.is_written and wording.in_list else text
 
 
-class Suffix(NamedTuple):
+class EndsWith(NamedTuple):
     """The condition that the trace so far ends with a pattern or, `at_start`, is just that pattern."""
 
     pattern: tuple[tuple[str, ...], ...]  # for each position, the events that may stand there; none for any event
     at_start: bool = False
 
     @classmethod
-    def of(cls, events: Iterable[str], at_start: bool = False) -> "Suffix":
-        """The suffix of exactly these events."""
+    def of(cls, events: Iterable[str], at_start: bool = False) -> "EndsWith":
+        """The condition of ending with exactly these events."""
         return cls(tuple((event,) for event in events), at_start)
 
     def fits(self, prefix: list[str], start: bool, matches: Callable[[str, str], bool]) -> bool:
@@ -137,12 +137,12 @@ class AnyOrder(NamedTuple):
 
 
 class InThisTrace(NamedTuple):
-    """The condition of a `suffix`, whose followers are counted in the very trace that is asked about."""
+    """The condition of an `ending`, whose followers are counted in the very trace that is asked about."""
 
-    suffix: Suffix
+    ending: EndsWith
 
     def phrase(self, wording: Wording) -> str:
-        return f"{self.suffix.phrase(wording)}, earlier in this sequence"
+        return f"{self.ending.phrase(wording)}, earlier in this sequence"
 
 
 class Next(NamedTuple):
@@ -163,13 +163,13 @@ class Next(NamedTuple):
         return "; ".join(f"{event}, {amount(count)} of {amount(support)}" for event, count in named)
 
 
-IfThen = Rule[Suffix, Next]
+IfThen = Rule[EndsWith, Next]
 
 
-def if_then(suffix: Suffix, counts: dict[str, float]) -> IfThen:
-    """The rule that these followers, and no others, came after a suffix. All but the commonest are exceptions."""
+def if_then(ending: EndsWith, counts: dict[str, float]) -> IfThen:
+    """The rule that these followers, and no others, came after an ending. All but the commonest are exceptions."""
     support = sum(counts.values())
-    return Rule((suffix,), Next(counts), support, support - max(counts.values()))
+    return Rule((ending,), Next(counts), support, support - max(counts.values()))
 
 
 def amount(count: float) -> str:

@@ -22,6 +22,8 @@ _HEIGHTS = (10, 32, 100, MAX_COLUMN_SIZE)
 
 
 class ModelSettings(NamedTuple):
+    """The settings of a model's codes, cells and step rules. Each is stored as a rule of `|sequence: model>`."""
+
     on_bits: int = 40
     total_bits: int = 65536
     column_size: int = 10
@@ -31,6 +33,7 @@ class ModelSettings(NamedTuple):
 
     @classmethod
     def operators(cls) -> list[str]:
+        """The operator of each setting's rule."""
         return [field.replace("_", "-") for field in cls._fields]
 
     @classmethod
@@ -45,6 +48,7 @@ class ModelSettings(NamedTuple):
         return cls(*numbers).checked()
 
     def checked(self) -> "ModelSettings":
+        """The settings, or an error that names the one which is out of range."""
         checked = ModelSettings(
             whole("on bits", self.on_bits, 1, MAX_ON_BITS),
             whole("total bits", self.total_bits, 1, MAX_BITS),
@@ -85,6 +89,7 @@ class ModelSettings(NamedTuple):
         return steps | {"the-table": "step-table |>", "which-sequence": "lines-through |_self>"}
 
     def rules(self, with_encoder: bool = False) -> str:
+        """The `.sw` text that makes a context a model with these settings."""
         code = f"encode[{TOKEN_ENCODER}]" if with_encoder else "encode"
         size, threshold = self.column_size, f"threshold |{MODEL}>"
         return "\n".join(
@@ -101,4 +106,5 @@ class ModelSettings(NamedTuple):
 
 
 def has_body(context: Context, op: str, body: str) -> bool:
+    """Whether an operator's rule for any ket is a stored one with just this body."""
     return isinstance(rule := context.get(op, "*"), StoredRule) and rule.lines == (body,)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from semdb import SequenceModel
 from semdb.sequences.data.followers import directly_follows
-from semdb.sequences.rules import Suffix
+from semdb.sequences.rules import EndsWith
 
 TRACES = st.lists(st.lists(st.sampled_from("abc"), min_size=1, max_size=6), min_size=1, max_size=8)
 
@@ -26,7 +26,7 @@ def test_the_index_the_batch_and_the_kernel_count_alike(traces):
         assert {variants.words[later]: count for later, count in zip(tokens, counts, strict=True)} == expected
 
         rules = [part.source for guess in model.explain([word], top=None).answers for part in guess.parts]
-        counted = [rule.consequent.counts for rule in rules if rule.conditions == (Suffix.of([word]),)]
+        counted = [rule.consequent.counts for rule in rules if rule.conditions == (EndsWith.of([word]),)]
         assert {later: count for counts in counted for later, count in counts.items()} == expected
 
         expected.pop("", None)

@@ -5,7 +5,7 @@ import doctest
 from semdb import SequenceModel
 from semdb.sequences import rules
 from semdb.sequences.outlook.features import FeatureKind, FeatureTest
-from semdb.sequences.rules import Next, Rule, Suffix, Wording
+from semdb.sequences.rules import EndsWith, Next, Rule, Wording
 from semdb.sequences.stored.derived import invariants_of
 
 
@@ -21,7 +21,7 @@ def test_the_example_in_the_docstring():
 
 def test_a_part_of_a_prediction():
     part = orders().explain("order").guesses[0].parts[0]
-    assert part.source == Rule((Suffix.of(["order"], at_start=True),), Next({"approve": 60}), 80, 20)
+    assert part.source == Rule((EndsWith.of(["order"], at_start=True),), Next({"approve": 60}), 80, 20)
     assert part.rule == "after (start) order: approve, 60 of 80"
 
 

@@ -1,4 +1,4 @@
-"""What always holds of a sequence, such as "ship always comes after approve": its kinds, and who breaks one.
+"""What always holds of a trace, such as "ship always comes after approve": its kinds, and who breaks one.
 
 Each is also a rule that a user can read and write, such as `comes-after |ship> => |approve>`.
 """
@@ -23,12 +23,12 @@ from semdb.values.labels import SEPARATOR
 from semdb.values.numbers import parse_number
 from semdb.values.vectors import Ints
 
-RATE = 0.01  # of normal sequences, about the most that `score` flags unless told otherwise
+RATE = 0.01  # of normal traces, about the most that `score` flags unless told otherwise
 ANY = ""  # as an event; it is written `*`
 NONE, YES = "none", "yes"  # a rule with this value drops what was learned; that of a kind that needs no other
 SOURCE, WRITTEN_ONLY = "invariants", "written only"  # of the model: no learned ones count
 MOST_NAMED = 4  # values or events in one sentence
-_LINES_AT_ONCE = 1024
+_TRACES_AT_ONCE = 1024
 _EXAMPLES = {
     "event": "other events",
     "count": "a number such as |2>",
@@ -40,31 +40,36 @@ _NEVER = np.iinfo(np.int32).max
 
 
 class Facts(NamedTuple):
-    """A row for each line and a column for each watched event: how often it occurs, and its first and last place."""
+    """How often each watched event occurs in each trace, and its first and last position there.
 
-    times: Ints
+    Each array has a row for each trace and a column for each event.
+    """
+
+    counts: Ints
     first: Ints  # _NEVER if it does not occur
     last: Ints  # -1 then
 
     @classmethod
     def of(cls, log: Log, columns: dict[str, int]) -> Iterator["Facts"]:
-        """For a part of the lines at a time. Column 0 is ANY."""
+        """For a part of the traces at a time. Column 0 is ANY."""
         column_of, width = np.array([columns.get(word, 0) for word in log.words]), len(columns)
-        for row in range(0, len(log), _LINES_AT_ONCE):
-            starts = log.starts[row : row + _LINES_AT_ONCE + 1]
+        for row in range(0, len(log), _TRACES_AT_ONCE):
+            starts = log.starts[row : row + _TRACES_AT_ONCE + 1]
             sizes, shape = np.diff(starts), (len(starts) - 1, width)
             cells = np.arange(len(sizes)).repeat(sizes) * width + column_of[log.tokens[starts[0] : starts[-1]]]
-            places = (np.arange(starts[0], starts[-1]) - starts[:-1].repeat(sizes)).astype(np.int32)
+            positions = (np.arange(starts[0], starts[-1]) - starts[:-1].repeat(sizes)).astype(np.int32)
             count = np.bincount(cells, minlength=len(sizes) * width).astype(np.int32).reshape(shape)
             first, last = np.full(count.size, _NEVER, np.int32), np.full(count.size, -1, np.int32)
-            np.minimum.at(first, cells, places)
-            np.maximum.at(last, cells, places)
+            np.minimum.at(first, cells, positions)
+            np.maximum.at(last, cells, positions)
             facts = cls(count, first.reshape(shape), last.reshape(shape))
-            facts.times[:, 0], facts.first[:, 0], facts.last[:, 0] = sizes - 1, 0, sizes - 2
+            facts.counts[:, 0], facts.first[:, 0], facts.last[:, 0] = sizes - 1, 0, sizes - 2
             yield facts
 
 
 class Kind(NamedTuple):
+    """A kind of invariant, which Declare calls a template: its operator, its wording and its check."""
+
     op: str
     wording: str  # of the event and the other thing
     other: str  # what that is: "event", "count", "duration", "attribute", or "" for nothing
@@ -72,22 +77,27 @@ class Kind(NamedTuple):
     is_broken: Callable[[Facts, Any, Any], Any] | None  # given the columns or numbers; None if it needs `Log`
 
 
+# In Declare's terms: comes-first is Init, comes-last End, comes-after Precedence, leads-to Response, comes-with
+# Responded Existence, never-with Not Co-Existence, never-after Not Succession, at-least Existence and at-most Absence.
+# as-often-as is the Equivalence of log skeletons.
 FIRST = Kind("comes-first", "{} always comes first", "", False, lambda f, a, _: f.first[:, a] > 0)
 LAST = Kind("comes-last", "{} always comes last", "", True, lambda f, a, _: f.last[:, a] < f.last[:, :1])
 AFTER = Kind("comes-after", "{} always comes after {}", "event", False, lambda f, a, b: f.first[:, a] < f.first[:, b])
 LEADS = Kind("leads-to", "{} is always followed by {}", "event", True, lambda f, a, b: f.last[:, a] > f.last[:, b])
 WITH = Kind(
-    "comes-with", "{} always comes with {}", "event", True, lambda f, a, b: (f.times[:, a] > 0) > (f.times[:, b] > 0)
+    "comes-with", "{} always comes with {}", "event", True, lambda f, a, b: (f.counts[:, a] > 0) > (f.counts[:, b] > 0)
 )
 NEVER_WITH = Kind(
-    "never-with", "{} never comes with {}", "event", False, lambda f, a, b: (f.times[:, a] > 0) & (f.times[:, b] > 0)
+    "never-with", "{} never comes with {}", "event", False, lambda f, a, b: (f.counts[:, a] > 0) & (f.counts[:, b] > 0)
 )
 NEVER_AFTER = Kind(
     "never-after", "{} never comes after {}", "event", False, lambda f, a, b: f.last[:, a] > f.first[:, b]
 )
-AS_OFTEN = Kind("as-often-as", "{} comes as often as {}", "event", True, lambda f, a, b: f.times[:, a] != f.times[:, b])
-AT_LEAST = Kind("at-least", "{} at least {}", "count", True, lambda f, a, n: f.times[:, a] < n)
-AT_MOST = Kind("at-most", "{} at most {}", "count", False, lambda f, a, n: f.times[:, a] > n)
+AS_OFTEN = Kind(
+    "as-often-as", "{} comes as often as {}", "event", True, lambda f, a, b: f.counts[:, a] != f.counts[:, b]
+)
+AT_LEAST = Kind("at-least", "{} at least {}", "count", True, lambda f, a, n: f.counts[:, a] < n)
+AT_MOST = Kind("at-most", "{} at most {}", "count", False, lambda f, a, n: f.counts[:, a] > n)
 UNDER = Kind("takes-under", "{} takes under {}", "duration", False, None)  # since the event before it
 ONLY = Kind("only-with", "{} has only {}", "attribute", False, None)
 KINDS = {
@@ -153,6 +163,7 @@ Invariant = Rule[Condition, Constraint]
 
 
 def check_rate(rate: float | None) -> float:
+    """A false-alarm rate that a user gave, or else the usual one."""
     if rate is not None and not 0 <= (rate := finite("the rate", rate)) < 1:
         raise SemdbError(f"the rate must be at least 0 and less than 1, not {rate!r}")
     return RATE if rate is None else rate
@@ -164,7 +175,7 @@ def head_of(constraint: Constraint) -> tuple[str, str]:
 
 
 def as_rules(invariants: Iterable[Invariant]) -> dict[tuple[str, str], list[Invariant]]:
-    """By their rules' operators and subjects."""
+    """Invariants by the operator and subject of their `.sw` rules."""
     rules = defaultdict(list)
     for invariant in invariants:
         rules[head_of(invariant.consequent)].append(invariant)
@@ -172,13 +183,15 @@ def as_rules(invariants: Iterable[Invariant]) -> dict[tuple[str, str], list[Inva
 
 
 def value_text(invariants: list[Invariant]) -> str:
+    """The value of the `.sw` rule of some invariants with one head."""
     return " + ".join(f"|{label}>" for invariant in invariants for label in invariant.consequent.labels())
 
 
 def in_force(context: Context, learned: list[Invariant]) -> list[Invariant]:
-    """A rule that the user wrote stands in for those of its kind that were learned of its event.
+    """The invariants that `score` enforces: the user's own, and the `learned` ones.
 
-    One that only repeats what was learned keeps its figures.
+    A rule that the user wrote stands in for those of its kind that were learned of its event. One that only repeats
+    what was learned keeps its figures.
     """
     if (source := context.get(SOURCE, MODEL)) is not None and source != {WRITTEN_ONLY: 1}:
         raise context.fault(SOURCE, MODEL, f"can only be |{WRITTEN_ONLY}>")
@@ -215,7 +228,7 @@ def _written(context: Context, op: str, label: str) -> list[Constraint]:
 
 
 class Checker:
-    """Finds which of some invariants each sequence breaks."""
+    """Finds which of some invariants each trace breaks."""
 
     def __init__(self, invariants: list[Invariant]) -> None:
         self.invariants = invariants
@@ -231,16 +244,16 @@ class Checker:
                 self._groups.append((kind.is_broken, np.array(numbers), a, b))
         self._of_events = [(n, x) for n, x in enumerate(constraints) if not x.kind.is_broken]
 
-    def by_lines(self, log: Log) -> tuple[Ints, Ints]:
-        """Each breach's line and invariant."""
+    def by_traces(self, log: Log) -> tuple[Ints, Ints]:
+        """Each breach's trace and invariant."""
         found, passed = [np.empty((2, 0), np.int64)], 0
         for facts in Facts.of(log, self._columns) if self._groups else ():
             for is_broken, numbers, a, b in self._groups:
                 rows, which = np.nonzero(is_broken(facts, a, b))
                 found.append(np.array([rows + passed, numbers[which]]))
-            passed += len(facts.times)
-        lines, invariants = np.concatenate(found, axis=1)
-        return lines, invariants
+            passed += len(facts.counts)
+        traces, invariants = np.concatenate(found, axis=1)
+        return traces, invariants
 
     def by_events(self, cases: Log) -> tuple[Ints, Ints]:
         """Each breach of time or attribute: its place and invariant."""
@@ -249,16 +262,16 @@ class Checker:
             tokens, waits = cases.tokens, cases.waits()
             order = np.argsort(tokens, kind="stable")
             edges = np.searchsorted(tokens[order], np.arange(len(cases.words) + 1)).tolist()
-            places_of = {word: order[edges[n] : edges[n + 1]] for n, word in enumerate(cases.words)}
-            places_of[ANY] = order[edges[1] :]
+            positions_of = {word: order[edges[n] : edges[n + 1]] for n, word in enumerate(cases.words)}
+            positions_of[ANY] = order[edges[1] :]
         for number, (kind, event, other) in self._of_events:
-            if (places := places_of.get(event)) is None or (kind is ONLY and other[0] not in cases.attributes):
+            if (positions := positions_of.get(event)) is None or (kind is ONLY and other[0] not in cases.attributes):
                 continue
             if kind is UNDER:
-                places = places[waits[places] >= other]
+                positions = positions[waits[positions] >= other]
             else:
                 (values, codes), allowed = cases.attributes[other[0]], {"", *other[1]}
-                places = places[np.array([value not in allowed for value in values])[codes[places]]]
-            found.append(np.array([places, np.full(len(places), number)]))
-        places, invariants = np.concatenate(found, axis=1)
-        return places, invariants
+                positions = positions[np.array([value not in allowed for value in values])[codes[positions]]]
+            found.append(np.array([positions, np.full(len(positions), number)]))
+        positions, invariants = np.concatenate(found, axis=1)
+        return positions, invariants

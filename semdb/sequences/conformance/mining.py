@@ -1,4 +1,4 @@
-"""Finding invariants in the learned sequences, as Declare miners and log skeletons do, and dropping those that follow.
+"""Finding invariants in the learned traces, as Declare miners and log skeletons do, and dropping those that follow.
 
 An invariant's strength is the log of how many times rarer a breach is than if the events were independent.
 """
@@ -19,6 +19,7 @@ from semdb.values.vectors import Floats, Ints
 
 
 def strength(by_chance: Any, exceptions: Any) -> Any:
+    """The log of how many times fewer the `exceptions` are than the breaches that chance would bring."""
     return np.log((by_chance + 1) / (exceptions + 1))
 
 
@@ -28,7 +29,7 @@ def breaches_by_chance(invariant: Invariant) -> float:
 
 
 def left_out(invariant: Invariant) -> float:
-    """Its strength for a learned sequence that breaks it, had that one not been learned."""
+    """Its strength for a learned trace that breaks it, had that one not been learned."""
     return invariant.strength + float(np.log((invariant.exceptions + 1) / max(invariant.exceptions, 1)))
 
 
@@ -47,26 +48,29 @@ def _found(kind: Kind, events: Any, others: Any, support: Any, exceptions: Any, 
             yield Rule((), Constraint(kind, event, other), its_support, its_exceptions, its_strength)
 
 
-def of_lines(log: Log) -> list[Invariant]:
-    """Nearest events first within each kind, which is the order in which `pruned` keeps them."""
-    times, sizes = log.counts, np.diff(log.starts)
+def of_traces(log: Log) -> list[Invariant]:
+    """The candidate invariants on the order and counts of events.
+
+    Within each kind the nearest events come first, which is the order in which `pruned` keeps them.
+    """
+    weights, sizes = log.counts, np.diff(log.starts)
     pairs = np.unique(np.arange(len(sizes), dtype=np.int64).repeat(sizes) << 32 | log.tokens[1:])
-    spread = np.bincount(pairs & 0xFFFFFFFF, times[pairs >> 32])[1:]
+    spread = np.bincount(pairs & 0xFFFFFFFF, weights[pairs >> 32])[1:]
     tokens = np.argsort(-spread, kind="stable")[: min(tuning.WATCHED_EVENTS, np.count_nonzero(spread))] + 1
     words = np.array([ANY, *(log.words[token] for token in tokens.tolist())], object)
     facts = Facts(*map(np.concatenate, zip(*Facts.of(log, {x: n for n, x in enumerate(words)}), strict=True)))
-    total, holds = times.sum(), facts.times > 0
-    support, share = times @ holds, times @ holds / total
+    total, holds = weights.sum(), facts.counts > 0
+    support, share = weights @ holds, weights @ holds / total
     early, late, unequal, gaps = (np.zeros((len(words),) * 2) for _ in range(4))
     for n in range(1, len(words)):
         rows = np.flatnonzero(holds[:, n])
         count, first, last = (array[rows] for array in facts)
-        early[n], late[n] = times[rows] @ (first[:, [n]] < first), times[rows] @ (last[:, [n]] > last)
-        unequal[n] = times[rows] @ (count[:, [n]] != count)
-        gaps[n] = times[rows] @ (np.abs(first[:, [n]] - first) * (count > 0))
-    both = (holds.T * times) @ holds
+        early[n], late[n] = weights[rows] @ (first[:, [n]] < first), weights[rows] @ (last[:, [n]] > last)
+        unequal[n] = weights[rows] @ (count[:, [n]] != count)
+        gaps[n] = weights[rows] @ (np.abs(first[:, [n]] - first) * (count > 0))
+    both = (holds.T * weights) @ holds
     gaps /= np.maximum(both, 1e-9)
-    varies = times @ (facts.times > 1)
+    varies = weights @ (facts.counts > 1)
     a, b, of_a = words[1:, None], words[None, 1:], support[1:, None]
     alone, unordered = (support[:, None] - both)[1:, 1:], of_a * (1 - share[1:] / 2)
     either = of_a + support[1:] - both[1:, 1:]
@@ -92,39 +96,39 @@ def of_lines(log: Log) -> list[Invariant]:
     paired.sort(key=kind_and_gap)
     events, nothing = words[1:], np.full(len(words) - 1, None)
     found = [
-        *_found(kinds.FIRST, events, nothing, total, times @ (facts.first[:, 1:] > 0), total / 2),
-        *_found(kinds.LAST, events, nothing, total, times @ (facts.last[:, 1:] < facts.last[:, :1]), total / 2),
+        *_found(kinds.FIRST, events, nothing, total, weights @ (facts.first[:, 1:] > 0), total / 2),
+        *_found(kinds.LAST, events, nothing, total, weights @ (facts.last[:, 1:] < facts.last[:, :1]), total / 2),
         *paired,
         *_found(kinds.NEVER_WITH, a, b, either, both[1:, 1:], np.triu(of_a * share[1:])),
     ]
-    for word, counts in zip(words, facts.times.T, strict=True):
-        found += _limits_of_count(word, counts, times)
+    for word, counts in zip(words, facts.counts.T, strict=True):
+        found += _bounds_of_count(word, counts, weights)
     return found
 
 
-def _limits_of_count(word: str, counts: Ints, times: Floats) -> Iterator[Invariant]:
-    values, places = np.unique(counts, return_inverse=True)
-    weights, total = np.bincount(places, times), times.sum()
-    support, aside = weights[values > 0].sum(), max(tuning.OUTLIER_SHARE * total, 1)
-    lowest = values[np.searchsorted(weights.cumsum(), aside, "right").clip(max=len(values) - 1)]
-    if weights[values == lowest].sum() < max(
+def _bounds_of_count(word: str, counts: Ints, weights: Floats) -> Iterator[Invariant]:
+    values, inverse = np.unique(counts, return_inverse=True)
+    with_value, total = np.bincount(inverse, weights), weights.sum()
+    support, aside = with_value[values > 0].sum(), max(tuning.OUTLIER_SHARE * total, 1)
+    lowest = values[np.searchsorted(with_value.cumsum(), aside, "right").clip(max=len(values) - 1)]
+    if with_value[values == lowest].sum() < max(
         tuning.FIRM_COUNT_TRACES, total / 10
     ):  # the edge of a spread, which chance will pass
         lowest = (lowest + 1) // 2
     if word and lowest:
-        yield from _found(kinds.AT_LEAST, np.array([word]), lowest, total, weights[values < lowest].sum(), total / 2)
+        yield from _found(kinds.AT_LEAST, np.array([word]), lowest, total, with_value[values < lowest].sum(), total / 2)
     at = (
         len(values)
         - 1
-        - np.searchsorted(weights[::-1].cumsum(), max(tuning.OUTLIER_SHARE * support, 1), "right").clip(
+        - np.searchsorted(with_value[::-1].cumsum(), max(tuning.OUTLIER_SHARE * support, 1), "right").clip(
             max=len(values) - 1
         )
     )
-    if word and values[at] and weights[at] >= max(tuning.FIRM_COUNT_TRACES, support / 10):
+    if word and values[at] and with_value[at] >= max(tuning.FIRM_COUNT_TRACES, support / 10):
         most = 2 * values[at] - 1  # once stays once
-        yield from _found(kinds.AT_MOST, np.array([word]), most, support, weights[values > most].sum(), support / 4)
+        yield from _found(kinds.AT_MOST, np.array([word]), most, support, with_value[values > most].sum(), support / 4)
     loose = int(tuning.LOOSE_COUNT_FACTOR * values[at] + 10)
-    yield from _found(kinds.AT_MOST, np.array([word]), loose, support, weights[values > loose].sum(), total / 8)
+    yield from _found(kinds.AT_MOST, np.array([word]), loose, support, with_value[values > loose].sum(), total / 8)
 
 
 def of_events(cases: Log) -> list[Invariant]:
@@ -132,36 +136,39 @@ def of_events(cases: Log) -> list[Invariant]:
     tokens, waits, found = cases.tokens, cases.waits(), list[Invariant]()
     order = np.argsort(tokens, kind="stable")
     groups = sorted(np.split(order, run_starts(tokens[order])[1:])[1:], key=len, reverse=True)[: tuning.WATCHED_EVENTS]
-    places_of: dict[str, Ints] = {cases.words[tokens[places[0]]]: places for places in groups}
-    timed = {event: np.sort(waits[places][waits[places] >= 0]) for event, places in places_of.items()}
+    positions_of: dict[str, Ints] = {cases.words[tokens[positions[0]]]: positions for positions in groups}
+    timed = {event: np.sort(waits[positions][waits[positions] >= 0]) for event, positions in positions_of.items()}
     timed = {event: known for event, known in timed.items() if len(known) >= tuning.FEWEST_WAITS}
-    overall = _limit_of_time(np.sort(np.concatenate(list(timed.values()))), np.inf) if timed else np.inf
+    overall = _bound_of_wait(np.sort(np.concatenate(list(timed.values()))), np.inf) if timed else np.inf
     for event, known in timed.items():
-        limit = rounded_up(_limit_of_time(known, overall))
-        found += _found(kinds.UNDER, np.array([event]), limit, len(known), (known >= limit).sum(), len(known) / 2)
+        bound = rounded_up(_bound_of_wait(known, overall))
+        found += _found(kinds.UNDER, np.array([event]), bound, len(known), (known >= bound).sum(), len(known) / 2)
     for name in cases.attributes:
-        found += _values_allowed(cases, name, places_of)
+        found += _values_allowed(cases, name, positions_of)
     return found
 
 
-def _limit_of_time(waits: Floats, overall: float) -> float:
+def _bound_of_wait(waits: Floats, overall: float) -> float:
     """Beyond the longest of these sorted waits but for outliers, by as much as their tail is heavy (Hill, 1975).
 
-    The tail of a few waits is unsure, so it is not followed past the `overall` limit, of all events together.
+    The tail of a few waits is unsure, so it is not followed past the `overall` bound, of all events together.
     """
     tail = np.log(np.maximum(waits[: -max(int(tuning.OUTLIER_SHARE * len(waits)), 1)][-tuning.TAIL_WAITS :], 1))
     longest, room = np.exp(tail[-1]), min(tuning.WAIT_RARITY ** (tail[1:] - tail[0]).mean(), tuning.MOST_WAIT_FACTOR)
     return float(max(min(room * longest, overall), tuning.LEAST_WAIT_FACTOR * longest))
 
 
-def _values_allowed(cases: Log, name: str, places_of: dict[str, Ints]) -> Iterator[Invariant]:
+def _values_allowed(cases: Log, name: str, positions_of: dict[str, Ints]) -> Iterator[Invariant]:
     """For any event, and for those that have fewer. A value counts once in a case, as its events go together."""
     (values, codes), starts = cases.attributes[name], cases.starts
     keys = starts.searchsorted(np.arange(len(codes)), "right").astype(np.int64) * len(values) + codes
     pairs = np.unique(keys[codes > 0])
     is_of_case = len(pairs) <= (1 + tuning.MOST_EXCEPTIONS) * len(np.unique(pairs // len(values)))
     overall = np.bincount(pairs % len(values), minlength=len(values))[1:]
-    for event, held in [(ANY, pairs), *((event, np.unique(keys[places])) for event, places in places_of.items())]:
+    for event, held in [
+        (ANY, pairs),
+        *((event, np.unique(keys[positions])) for event, positions in positions_of.items()),
+    ]:
         counts = np.bincount(held % len(values), minlength=len(values))[1:]
         others = overall[counts == 0].sum() / max(overall.sum(), 1)
         once, seen = (counts == 1).sum(), counts.sum()  # Good and Turing: so often will a value be new
@@ -172,7 +179,7 @@ def _values_allowed(cases: Log, name: str, places_of: dict[str, Ints]) -> Iterat
 
 
 def without_rarest(invariant: Invariant) -> Invariant:
-    """As it would be for a sequence that alone has one of an attribute's values."""
+    """As it would be for a trace that alone has one of an attribute's values."""
     constraint = invariant.consequent
     if constraint.kind is not kinds.ONLY:
         return invariant
@@ -182,7 +189,7 @@ def without_rarest(invariant: Invariant) -> Invariant:
 
 
 class _Closure:
-    """What follows from the implications so far. Node 0 is ANY, which every sequence holds."""
+    """What follows from the implications so far. Node 0 is ANY, which every trace holds."""
 
     def __init__(self, size: int) -> None:
         self.implies = np.eye(size, dtype=bool)
@@ -195,7 +202,7 @@ class _Closure:
 
 
 def pruned(found: list[Invariant]) -> list[Invariant]:
-    """Without those that the others imply, so that the same sequences break one of them."""
+    """The invariants without those that the others imply, so that the same traces break one of them."""
     constraints = [invariant.consequent for invariant in found]
     events = dict.fromkeys(
         [ANY, *(x.event for x in constraints), *(x.other for x in constraints if x.kind.other == "event")]

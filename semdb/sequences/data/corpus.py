@@ -1,4 +1,4 @@
-"""The learned lines at one moment, with their index. It never changes, so undo is keeping the old one."""
+"""The corpus: the variants that a model has learned, with their counts and their index."""
 
 from __future__ import annotations
 
@@ -16,23 +16,25 @@ from semdb.values.vectors import Floats
 
 
 class NeverLearned(SemdbError):
-    """A line cannot be forgotten. `place` is its index among those that were given."""
+    """The error that a trace cannot be forgotten. `row` is its row among those that were given."""
 
-    def __init__(self, line: list[str], place: int, is_case: bool = False) -> None:
-        cause = "no such sequence was learned" + " under this name and at these times" * is_case
-        super().__init__(f"cannot forget '{' '.join(line):.80}': {cause}")
-        self.line, self.place = line, place
+    def __init__(self, trace: list[str], row: int, is_case: bool = False) -> None:
+        cause = "no such sequence was learned"
+        if is_case:
+            cause += " under this name and at these times"
+        super().__init__(f"cannot forget '{' '.join(trace):.80}': {cause}")
+        self.trace, self.row = trace, row
 
 
 class Shard:
-    """Distinct lines, and what is derived from them alone."""
+    """A log of variants, with what is derived from them alone: their index and their tokens' frequencies."""
 
     def __init__(self, variants: Log, index: Index | None = None, frequencies: Floats | None = None) -> None:
         self.variants, self.index, self._frequencies = variants, index, frequencies
 
     @property
     def frequencies(self) -> Floats:
-        """How often each token was learned, and BOUNDARY for each line."""
+        """How often each token was learned, and BOUNDARY once for each trace."""
         if self._frequencies is None:
             tokens, starts, counts, _ = _arrays(self.variants)
             self._frequencies = np.zeros(int(tokens.max()) + 1)
@@ -44,32 +46,39 @@ class Shard:
 
     @property
     def nbytes(self) -> int:
+        """The memory that it takes."""
         return sum(array.nbytes for array in self.index or _arrays(self.variants))
 
 
 class Corpus:
+    """All that a model has learned at one moment: a main shard, and the changes since that was built.
+
+    What it holds never changes, so undo is keeping the old one. Every log in it shares the lexicon's words.
+    """
+
     def __init__(self, lexicon: Lexicon, main: Shard, changes: tuple[Log, ...] = ()) -> None:
         self.lexicon, self.main, self._changes = lexicon, main, changes
 
     @classmethod
     def empty(cls, lexicon: Lexicon | None = None) -> Corpus:
+        """A corpus that has learned nothing."""
         lexicon = lexicon or Lexicon()
         return cls(lexicon, Shard(Log.empty(lexicon.words)))
 
     def plus(self, *more: Log) -> Corpus:
-        """With these lines learned or, where their counts are below 0, forgotten."""
+        """The corpus with these traces learned or, where their counts are below 0, forgotten."""
         assert all(change.words is self.lexicon.words for change in more), "see `Log.translated`"
         if not self.main.index and "variants" in vars(self):
             self.fold()
         changes = [*self._changes, *more]
         while len(changes) > 1 and len(changes[-2].tokens) <= 2 * len(changes[-1].tokens):
-            changes[-2:] = [Log.joined(changes[-2:])]  # so that a million single lines leave twenty parts
+            changes[-2:] = [Log.joined(changes[-2:])]  # so that a million single traces leave twenty parts
         for derived in vars(self).keys() - {"lexicon", "main", "_changes"}:
             delattr(self, derived)  # only `undo` will hold this version
         return Corpus(self.lexicon, self.main, tuple(changes))
 
     def to_forget(self, log: Log, if_learned: bool = False) -> Log:
-        """The change that takes back each line as often as the batch counts it, or only `if_learned`."""
+        """The change that takes back each trace as often as the log counts it, or only `if_learned`."""
         if not len(log):
             return Log.empty(self.lexicon.words)
         tokens = self.lexicon.find(log.words)
@@ -78,31 +87,32 @@ class Corpus:
         rows = Log.joined([learned, asked]).distinct()[1][len(learned) :]
         left = np.append(learned.counts, np.zeros(len(rows)))
         counts = np.empty(len(rows))
-        for place, (row, count) in enumerate(zip(rows.tolist(), asked.counts.tolist(), strict=True)):
+        for asked_row, (row, count) in enumerate(zip(rows.tolist(), asked.counts.tolist(), strict=True)):
             if left[row] <= NEGLIGIBLE and not if_learned:
-                raise NeverLearned([log.words[token] for token in log.trace(place)], place)
-            counts[place] = max(min(left[row], count), 0)
+                raise NeverLearned([log.words[token] for token in log.trace(asked_row)], asked_row)
+            counts[asked_row] = max(min(left[row], count), 0)
             left[row] -= count
         return asked.with_counts(counts).take(np.flatnonzero(counts)).forgotten()
 
     @cached_property
     def recent(self) -> Shard:
+        """The changes since the main shard was built, as variants whose counts may be below 0."""
         if not self._changes:
             return Shard(Log.empty(self.lexicon.words))
         return Shard(Log.joined(self._changes).distinct()[0])
 
     @cached_property
     def variants(self) -> Log:
-        """Every line once, in the order of their numbers."""
+        """Every variant once, in the order of their numbers."""
         if not self._changes:
             return self.main.variants
-        lines, _ = Log.joined([self.main.variants, *self._changes]).distinct()
-        new = np.flatnonzero((lines.numbers == 0) & (lines.counts > NEGLIGIBLE))
-        lines.numbers[new] = np.arange(1, len(new) + 1) + int(lines.numbers.max(initial=0))
-        if (lines.counts > NEGLIGIBLE).all() and (np.diff(lines.numbers) > 0).all():
-            return lines
-        rows = np.flatnonzero(lines.counts > NEGLIGIBLE)
-        return lines.take(rows[lines.numbers[rows].argsort(kind="stable")])
+        variants, _ = Log.joined([self.main.variants, *self._changes]).distinct()
+        new = np.flatnonzero((variants.numbers == 0) & (variants.counts > NEGLIGIBLE))
+        variants.numbers[new] = np.arange(1, len(new) + 1) + int(variants.numbers.max(initial=0))
+        if (variants.counts > NEGLIGIBLE).all() and (np.diff(variants.numbers) > 0).all():
+            return variants
+        rows = np.flatnonzero(variants.counts > NEGLIGIBLE)
+        return variants.take(rows[variants.numbers[rows].argsort(kind="stable")])
 
     def fold(self) -> None:
         """Put the changes into the main shard. What is learned stays the same."""
@@ -111,22 +121,21 @@ class Corpus:
             vars(self).pop("recent", None)
 
     def _fold_if_due(self) -> None:
-        changed = sum(len(lines.tokens) for lines in self._changes)
-        if not self.main.index or changed > max(
-            tuning.RECENT_SHARE * len(self.main.variants.tokens), tuning.RECENT_TOKENS
-        ):
+        changed = sum(len(change.tokens) for change in self._changes)
+        most = max(tuning.RECENT_SHARE * len(self.main.variants.tokens), tuning.RECENT_TOKENS)
+        if not self.main.index or changed > most:
             self.fold()
 
     @cached_property
     def indexes(self) -> tuple[Index, Index]:
-        """Of the main lines, and of the recent changes."""
+        """The index of the main shard, and that of the recent changes. Their counts add."""
         self._fold_if_due()
         self.main.index = self.main.index or build_index(self.main.variants)
         return self.main.index, build_index(self.recent.variants, self.main.index.loose)
 
     @cached_property
     def frequencies(self) -> Floats:
-        """For each token up to the last that the lexicon had, and a final 0 for UNKNOWN."""
+        """How often each token was learned, up to the last that the lexicon had, and a final 0 for UNKNOWN."""
         self._fold_if_due()
         total = np.zeros(len(self.lexicon.words) + 1)
         for shard in (self.main, self.recent):
@@ -141,10 +150,11 @@ class Corpus:
 
     @cached_property
     def vocabulary(self) -> list[str]:
+        """The words that are learned, in the order first met."""
         return list(filter(None, self._words()))
 
     def _words(self) -> list[str]:
-        """The lexicon, in which what was forgotten leaves no trace."""
+        """The lexicon, in which what was forgotten is blank."""
         words = self.lexicon.words[: len(self.frequencies) - 1]
         for token in np.flatnonzero(self.frequencies[:-1] == 0).tolist():
             words[token] = ""
@@ -156,11 +166,15 @@ class Corpus:
         return [self.lexicon.words[token] for token in tokens[self.frequencies[tokens] > 0].tolist()]
 
     def knows(self, word: str) -> bool:
+        """Whether a word is learned."""
         return bool(self.frequencies[min(self.lexicon.tokens.get(word, -1), len(self.frequencies) - 1)])
 
     @cached_property
     def joint(self) -> str:
-        return "" if self.knows(" ") else ", " if " " in "".join(self.vocabulary) else " "
+        """What to put between words so that they can still be told apart: nothing, a space or a comma."""
+        if self.knows(" "):  # the words are characters
+            return ""
+        return ", " if " " in "".join(self.vocabulary) else " "
 
     def joined(self, words: list[str]) -> str:
         """Words as one text, in which they can still be told apart."""
@@ -171,26 +185,27 @@ class Corpus:
         return self.variants.with_words(self._words())
 
     def to_state(self) -> dict[str, Any]:
-        """The index is kept only where building it again would be felt."""
+        """What a snapshot keeps. The index is kept only where building it again would be felt."""
         self._fold_if_due()
         is_large = len(self.main.variants.tokens) > tuning.INDEX_WORTH_SAVING
-        if not is_large or any((lines.counts < 0).any() for lines in self._changes):
+        if not is_large or any((variants.counts < 0).any() for variants in self._changes):
             self.fold()
         if is_large:
             self.main.index = self.main.index or build_index(self.main.variants)
         index = list(self.main.index[3:]) if is_large and self.main.index else None
-        lines = {"lines": _arrays(self.main.variants), "recent": _arrays(self.recent.variants)}
-        return {"words": self._words(), **lines, "frequencies": self.main.frequencies, "index": index}
+        variants = {"lines": _arrays(self.main.variants), "recent": _arrays(self.recent.variants)}
+        return {"words": self._words(), **variants, "frequencies": self.main.frequencies, "index": index}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Corpus:
+        """Undo `to_state`. A ValueError means that the arrays do not agree."""
         lexicon = Lexicon(words := state["words"])
-        lines, recent = Log(lexicon.words, *state["lines"][:4]), Log(lexicon.words, *state["recent"][:4])
-        index = state["index"] and Index(lines.tokens, lines.starts, lines.counts, *state["index"])
-        check_index(index, lines, recent, words=len(words))
+        variants, recent = Log(lexicon.words, *state["lines"][:4]), Log(lexicon.words, *state["recent"][:4])
+        index = state["index"] and Index(variants.tokens, variants.starts, variants.counts, *state["index"])
+        check_index(index, variants, recent, words=len(words))
         if words[0] or len(state["frequencies"]) > len(words):
             raise ValueError
-        return cls(lexicon, Shard(lines, index, state["frequencies"]), (recent,) if len(recent) else ())
+        return cls(lexicon, Shard(variants, index, state["frequencies"]), (recent,) if len(recent) else ())
 
 
 def _arrays(variants: Log) -> list[Any]:

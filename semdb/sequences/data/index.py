@@ -1,7 +1,7 @@
-"""The index of some lines: every place, sorted by the tokens before it, and the followers of common contexts.
+"""The index of some variants: every position, sorted by the tokens before it, and the followers of common contexts.
 
-It is a suffix array of the reversed lines, sorted only as far as needed. The places after a context are one
-range of `order`. A range of more than SCANNED places is sorted by one token more, and has a table of its
+It is a suffix array of the reversed variants, sorted only as far as needed. The positions after a context are one
+range of `order`. A range of more than SCANNED positions is sorted by one token more, and has a table of its
 followers; a shorter one is left as it is, to be scanned. Each context of a loose family has a table too.
 """
 
@@ -20,7 +20,7 @@ from semdb.sequences.tuning import LONG_TABLE, MOST_ADJACENT_PAIRS, MOST_LOOSE_F
 from semdb.store.arrays import run_starts, stable_order
 from semdb.values.vectors import Floats, Ints
 
-_AT_ONCE = 1 << 16  # places, so that the work stays in the processor's cache
+_AT_ONCE = 1 << 16  # positions, so that the work stays in the processor's cache
 
 
 class Index(NamedTuple):
@@ -29,9 +29,9 @@ class Index(NamedTuple):
     tokens: Ints
     starts: Ints
     counts: Floats
-    small_counts: Ints  # for each place, its line's count; 0 if that does not fit a byte
+    small_counts: Ints  # for each position, its variant's count; 0 if that does not fit a byte
     order: Ints
-    after: Ints  # the places after token n are `order[after[n] : after[n + 1]]`
+    after: Ints  # the positions after token n are `order[after[n] : after[n + 1]]`
     keys: Ints
     bounds: Ints
     totals: Floats
@@ -58,11 +58,11 @@ class _Tables(NamedTuple):
     tallies: Floats
 
 
-def build_index(lines: Log, loose: Ints | None = None) -> Index:
+def build_index(variants: Log, loose: Ints | None = None) -> Index:
     """Index these `loose` families or, by default, all that are worth their size."""
-    tokens, fits = lines.tokens, (lines.counts % 1 == 0) & (lines.counts > 0) & (lines.counts < 256)
-    small_counts = np.append(0, lines.counts * fits).astype(np.uint8).repeat(np.diff(lines.starts, prepend=0))
-    counted = _Counted(tokens, lines.starts, lines.counts, small_counts)
+    tokens, fits = variants.tokens, (variants.counts % 1 == 0) & (variants.counts > 0) & (variants.counts < 256)
+    small_counts = np.append(0, variants.counts * fits).astype(np.uint8).repeat(np.diff(variants.starts, prepend=0))
+    counted = _Counted(tokens, variants.starts, variants.counts, small_counts)
     order, after = _by_last_token(tokens)
     found: list[list[_Tables]] = [[] for _ in range(DEPTH)]
     edges = [*run_starts(after[:-1] // _AT_ONCE).tolist(), len(after) - 1]
@@ -97,8 +97,8 @@ def check_index(index: Index | None, *parts: Log, words: int) -> None:
         ranges += [(tokens, words), (starts, len(tokens) + 1)]
         sound &= len(starts) - 1 == len(counts) == len(numbers) and tokens[0] == tokens[-1] == BOUNDARY
     if index:
-        places, entries = len(index.tokens), len(index.followers)
-        ranges += [(index.order, places), (index.after, places), (index.followers, words)]
+        positions, entries = len(index.tokens), len(index.followers)
+        ranges += [(index.order, positions), (index.after, positions), (index.followers, words)]
         ranges += [(index.bounds, entries + 1), (index.heads, entries), (index.long_tables, len(index.keys))]
         sizes = (
             len(index.order) + 1,
@@ -107,7 +107,9 @@ def check_index(index: Index | None, *parts: Log, words: int) -> None:
             len(index.totals),
             len(index.bounds) - 1,
         )
-        sound &= sizes == (places, places, entries, len(index.keys), len(index.keys)) and len(index.loose) == COUNT
+        sound &= (
+            sizes == (positions, positions, entries, len(index.keys), len(index.keys)) and len(index.loose) == COUNT
+        )
     if not sound or any(array.view(f"u{array.itemsize}").max() >= size for array, size in ranges if array.size):
         raise ValueError
 
@@ -119,42 +121,42 @@ def commonest(counts: Floats) -> Ints:
     )
 
 
-def counts_at(lines: "Index | _Counted", places: Ints) -> Floats:
-    """The count of the line that each place lies in."""
-    counts = lines.small_counts.take(places).astype(np.float64)
+def counts_at(variants: "Index | _Counted", positions: Ints) -> Floats:
+    """The count of the variant that each position lies in."""
+    counts = variants.small_counts.take(positions).astype(np.float64)
     if len(large := np.flatnonzero(counts == 0)):
-        counts[large] = lines.counts[lines.starts.searchsorted(places[large].astype(np.int32), "right") - 1]
+        counts[large] = variants.counts[variants.starts.searchsorted(positions[large].astype(np.int32), "right") - 1]
     return counts
 
 
 def _by_last_token(tokens: Ints) -> tuple[Ints, Ints]:
-    pairs = np.empty((len(tokens) - 1, 2), "<i4")  # a place and the token before it, to be sorted as one number
+    pairs = np.empty((len(tokens) - 1, 2), "<i4")  # a position and the token before it, to be sorted as one number
     pairs[:, 0], pairs[:, 1] = np.arange(1, len(tokens), dtype=np.int32), tokens[:-1]
     (packed := pairs.view("<i8").ravel()).sort()
     return pairs[:, 0].astype(np.int32), packed.searchsorted(np.arange(int(tokens.max()) + 2) << 32)
 
 
-def _refine(lines: _Counted, order: Ints, edges: Ints) -> Iterator[_Tables]:
+def _refine(variants: _Counted, order: Ints, edges: Ints) -> Iterator[_Tables]:
     """Sort the long ranges between these edges, a token deeper at a time, and give each depth's tables."""
     sizes = np.diff(edges)
-    slots = np.arange(edges[0], edges[-1])[(sizes > SCANNED).repeat(sizes)]  # where in `order` the places stand
-    places, sizes, tokens = order[slots].astype(np.intp), sizes[sizes > SCANNED], lines.tokens
-    followers, counts = tokens.take(places), counts_at(lines, places)
+    slots = np.arange(edges[0], edges[-1])[(sizes > SCANNED).repeat(sizes)]  # where in `order` the positions stand
+    positions, sizes, tokens = order[slots].astype(np.intp), sizes[sizes > SCANNED], variants.tokens
+    followers, counts = tokens.take(positions), counts_at(variants, positions)
     # Every later sort is stable, so within a range equal followers stay together.
     chosen = stable_order(np.arange(len(sizes)).repeat(sizes) * (int(followers.max(initial=0)) + 1) + followers)
     for depth in range(1, DEPTH + 1):
         if not len(chosen):
             return
-        places, followers, counts = places.take(chosen), followers.take(chosen), counts.take(chosen)
+        positions, followers, counts = positions.take(chosen), followers.take(chosen), counts.take(chosen)
         firsts = sizes.cumsum() - sizes
         yield _tables(depth << KEY_BITS | slots[firsts], firsts, followers, counts)
         if depth == DEPTH:
             return
-        at_start = tokens[places[firsts] - depth] == BOUNDARY
-        before = tokens.take(places - (depth + 1))
+        at_start = tokens[positions[firsts] - depth] == BOUNDARY
+        before = tokens.take(positions - (depth + 1))
         keys = np.arange(len(sizes)).repeat(sizes) * (int(before.max()) + 1) + before
         chosen = stable_order(keys)
-        order[slots] = places.take(chosen)
+        order[slots] = positions.take(chosen)
         starts = run_starts(keys.take(chosen))
         sizes = np.diff(starts, append=len(keys))
         long = (sizes > SCANNED) & ~at_start[firsts.searchsorted(starts, side="right") - 1]
@@ -172,16 +174,16 @@ def _tables(keys: Ints, firsts: Ints, followers: Ints, counts: Floats) -> _Table
     return _Tables(keys, sizes, followers.take(runs), np.add.reduceat(counts, runs))
 
 
-def _loose_tables(lines: _Counted, family: int, limited: bool) -> _Tables | None:
+def _loose_tables(variants: _Counted, family: int, limited: bool) -> _Tables | None:
     tables = _Tables(*(np.empty(0, np.int64),) * 3, np.empty(0))
-    seen = np.zeros(int(lines.tokens.max()) + 2, np.uint8)
-    for start in range(1, len(lines.tokens), MOST_LOOSE_FOLLOWERS):
-        keys = np.empty(min(MOST_LOOSE_FOLLOWERS, len(lines.tokens) - start), np.int64)
-        _loose_keys.for_work(len(keys) * 2e-6)(family, lines.tokens, start, seen, keys)
-        places = np.flatnonzero(keys >= 0)
-        keys = np.append(tables.keys.repeat(tables.sizes), keys[places])
-        followers = np.append(tables.followers, lines.tokens[places + start])
-        counts = np.append(tables.tallies, counts_at(lines, places + start))
+    seen = np.zeros(int(variants.tokens.max()) + 2, np.uint8)
+    for start in range(1, len(variants.tokens), MOST_LOOSE_FOLLOWERS):
+        keys = np.empty(min(MOST_LOOSE_FOLLOWERS, len(variants.tokens) - start), np.int64)
+        _loose_keys.for_work(len(keys) * 2e-6)(family, variants.tokens, start, seen, keys)
+        positions = np.flatnonzero(keys >= 0)
+        keys = np.append(tables.keys.repeat(tables.sizes), keys[positions])
+        followers = np.append(tables.followers, variants.tokens[positions + start])
+        counts = np.append(tables.tallies, counts_at(variants, positions + start))
         chosen = keys.argsort()
         firsts = run_starts(keys := keys[chosen])
         ranks = np.arange(len(firsts)).repeat(np.diff(firsts, append=len(keys)))

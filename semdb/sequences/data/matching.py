@@ -1,4 +1,4 @@
-"""Finding the places that follow a context. Recall and prediction both begin here.
+"""Finding the positions that follow a context. Recall and prediction both begin here.
 
 A match is a range of an index's `order`, with how well its context overlaps the one that was asked for.
 """
@@ -15,7 +15,7 @@ from semdb.values.vectors import Floats, Ints
 
 
 class Query(NamedTuple):
-    """Lines to ask about. Each opens with BOUNDARY, or with UNKNOWN if its start is not known.
+    """Traces to ask about. Each opens with BOUNDARY, or with UNKNOWN if its start is not known.
 
     With no encoder, `symbols` is `tokens`, and each matches only itself. With one, symbol n matches
     `alike[bounds[n] : bounds[n + 1]]`, which rise, and `tokens` holds the nearest of those.
@@ -28,16 +28,16 @@ class Query(NamedTuple):
     overlaps: Floats
 
 
-def room_for_matches(places: int) -> Floats:
-    """Enough to narrow matches that cover so many places."""
-    matches = np.empty((2 * places + 2, 3))
+def room_for_matches(positions: int) -> Floats:
+    """Enough to narrow matches that cover so many positions."""
+    matches = np.empty((2 * positions + 2, 3))
     matches[0] = 0
     return matches
 
 
 @inlined_helper
 def bisect(rising: Any, low: int, high: int, wanted: int) -> int:
-    """The first place from `low` to `high` that holds `wanted` or more."""
+    """The first position from `low` to `high` that holds `wanted` or more."""
     while low < high:
         middle = (low + high) >> 1
         if rising[middle] < wanted:
@@ -63,7 +63,7 @@ def option(query: Query, number: int) -> tuple[int, float]:
 
 @helper
 def narrow(index: Index, query: Query, symbol: int, back: int, matches: Any, size: int) -> int:
-    """Keep the part of the first `size` matches whose token `back` places before is like `symbol`. Tell its size.
+    """Keep the part of the first `size` matches whose token `back` positions before is like `symbol`. Tell its size.
 
     A row of `matches` is a range's two ends and its overlap. With `back` of 1, begin anew.
     """

@@ -1,4 +1,4 @@
-"""Numbering the distinct spans of an array: the words of a text, or the lines of a token array."""
+"""Numbering the distinct spans of an array: the words of a text, or the traces of a token array."""
 
 from typing import Any
 
@@ -23,10 +23,12 @@ class SpanTable:
 
     @property
     def bounds(self) -> Ints:
+        """Where in `items` each span begins, and where the last ends."""
         return self._bounds[: self._size + 1]
 
     @property
     def items(self) -> Ints:
+        """The distinct spans, end to end."""
         return self._items[: self._bounds[self._size]]
 
     def number(self, data: Ints, starts: Ints, ends: Ints) -> Ints:
@@ -52,8 +54,8 @@ def _number(
     while done < len(starts) and 2 * size <= mask:
         start, length = starts[done], ends[done] - starts[done]
         code = length
-        for place in range(start, start + length):
-            code = ((code ^ data[place]) * _MULTIPLIER) & _63_BITS
+        for position in range(start, start + length):
+            code = ((code ^ data[position]) * _MULTIPLIER) & _63_BITS
         code = ((code ^ (code >> 32)) * _MULTIPLIER) & _63_BITS
         slot = (code >> 24) & mask
         while slots[slot]:

@@ -17,15 +17,18 @@ _NUMBERED = re.compile(r"(?: \(\d+\))+$")  # as `_renamed` leaves a name
 
 
 class Update(NamedTuple):
+    """What learning or forgetting a log does to a model's cases, and so to the traces that it counts."""
+
     cases: Log  # all of them, afterwards
     gone: Log  # counted before, and no longer so
     added: Log
 
 
 def plus(old: Log, new: Log, finished: bool, continuing: bool = True, in_turn: bool = False) -> Update:
-    """With `finished`, every case has ended. Without `continuing`, a name that comes again is another case.
+    """Add `new` cases to the `old`, continuing those of the same name.
 
-    With `in_turn`, so is one whose events fall among the other's, as in two machines' logs of one period.
+    With `finished`, every case has ended. Without `continuing`, a name that comes again is another case. With
+    `in_turn`, so is one whose events fall among the other's, as in two machines' logs of one period.
     """
     amounts = {*banded(old), *banded(new)}  # a small part may have had too few amounts to tell
     both = Log.joined([with_bands(old, amounts), with_bands(new, amounts)])
@@ -35,9 +38,9 @@ def plus(old: Log, new: Log, finished: bool, continuing: bool = True, in_turn: b
     going_on = dict(_continued(both, pairs, len(old.names)) if continuing and pairs else ())
     merged: dict[int, Ints] = {}
     for before, row in going_on.items():
-        first = _places(both, before)
-        places = np.concatenate([first, _without(both, _places(both, row), first)])
-        merged[before], merged[row] = places[both.timestamps[places].argsort(kind="stable")], places[:0]
+        first = _positions(both, before)
+        positions = np.concatenate([first, _without(both, _positions(both, row), first)])
+        merged[before], merged[row] = positions[both.timestamps[positions].argsort(kind="stable")], positions[:0]
     names = _renamed(both.names, [before for before, _ in again if before not in going_on])
     is_new = np.arange(len(names)) >= len(old.names)
     is_new[list(going_on)] = True
@@ -64,7 +67,7 @@ def with_beginnings(old: Log, new: Log) -> Log:
     known, tokens, longer = {name: row for row, name in enumerate(kept.names)}, both.tokens, {}
     for row, name in enumerate(new.names, size):
         if name in known:
-            early, late = _places(both, known[name]), _places(both, row)
+            early, late = _positions(both, known[name]), _positions(both, row)
             if tokens[early[0]] != tokens[late[0]]:  # or else it has its own beginning
                 early = _without(both, early, late)
                 longer[row] = np.concatenate([early[both.timestamps[early] <= both.timestamps[late[0]]], late])
@@ -78,11 +81,11 @@ def minus(old: Log, given: Log) -> tuple[Update, Ints]:
         known[_NUMBERED.sub("", name)].append(row)
     left, others = dict[int, Ints](), list[int]()
     for row, name in enumerate(given.names):
-        places = _places(both, len(old.names) + row)
+        positions = _positions(both, len(old.names) + row)
         for before in known[_NUMBERED.sub("", name)]:
-            held = left.get(before, _places(both, before))
-            if not len(_without(both, places, held)):
-                left[before] = _without(both, held, places)
+            held = left.get(before, _positions(both, before))
+            if not len(_without(both, positions, held)):
+                left[before] = _without(both, held, positions)
                 break
         else:
             others.append(row)
@@ -94,34 +97,34 @@ def minus(old: Log, given: Log) -> tuple[Update, Ints]:
     return Update(cases.with_details(is_open=is_open), gone, added), np.array(others, np.int64)
 
 
-def _places(cases: Log, row: int) -> Ints:
+def _positions(cases: Log, row: int) -> Ints:
     return np.arange(cases.starts[row], cases.starts[row + 1] - 1)
 
 
-def _without(cases: Log, places: Ints, others: Ints) -> Ints:
-    """The places whose event and time are not among the others', as exports that overlap repeat them."""
+def _without(cases: Log, positions: Ints, others: Ints) -> Ints:
+    """The positions whose event and time are not among the others', as exports that overlap repeat them."""
     events = [
         list(zip(cases.tokens[x].tolist(), np.nan_to_num(cases.timestamps[x]).tolist(), strict=True))
-        for x in (places, others)
+        for x in (positions, others)
     ]
     held, kept = Counter(events[1]), []
     for event in events[0]:
         held[event] -= 1
         kept.append(held[event] < 0)
-    return places[kept]
+    return positions[kept]
 
 
 def _replaced(cases: Log, changed: dict[int, Ints]) -> tuple[Log, Ints]:
-    """With other places for some cases, and without those left empty. Also the rows that stay."""
+    """With other positions for some cases, and without those left empty. Also the rows that stay."""
     if not changed:
         return cases, np.arange(len(cases.names))
-    parts = [changed[row] if row in changed else _places(cases, row) for row in range(len(cases.names))]
+    parts = [changed[row] if row in changed else _positions(cases, row) for row in range(len(cases.names))]
     rows, gap = np.flatnonzero(list(map(len, parts))), np.zeros(1, np.int64)
     return cases.at(np.concatenate([gap, *(part for row in rows for part in (parts[row], gap))]), rows), rows
 
 
 def _by_start(both: Log, pair: tuple[int, int]) -> list[Ints]:
-    return sorted((_places(both, row) for row in pair), key=lambda places: both.timestamps[places[0]])
+    return sorted((_positions(both, row) for row in pair), key=lambda positions: both.timestamps[positions[0]])
 
 
 def _interleave(both: Log, pair: tuple[int, int]) -> bool:
@@ -178,8 +181,8 @@ def _look_open(cases: Log, doubtful: Any, now: float = math.nan) -> Any:
     keys = np.sort(tokens[timed] * stride + waits[timed])
     went_on = keys.searchsorted((last + 1) * stride) - keys.searchsorted(last * stride + silences, "right")
     prior = tuning.PRIOR_ENDINGS / (1 + np.bincount(tokens[:-1], waits >= 0)[last] / tuning.PRIOR_HALVES_AT)
-    chance = np.zeros(len(lasts))
+    probability = np.zeros(len(lasts))
     for _ in range(tuning.OPEN_CASE_ROUNDS):  # expectation-maximisation, as the others that stop there may be open too
-        ended = np.bincount(last, 1 - chance)[last] - (1 - chance)
-        chance = doubtful * went_on / (went_on + ended + prior)
-    return chance > 0.5
+        ended = np.bincount(last, 1 - probability)[last] - (1 - probability)
+        probability = doubtful * went_on / (went_on + ended + prior)
+    return probability > 0.5

@@ -40,7 +40,8 @@ def frame_sequences(context: Context, given: Any, columns: dict[str, Any]) -> Lo
 @contextmanager
 def many_sequences(context: Context, lines: Many, verb: str) -> Iterator[Log]:
     """Within the block, a token that the encoder cannot read is named with its sequence."""
-    lines = frame_sequences(context, lines, {}) or lines
+    if (framed := frame_sequences(context, lines, {})) is not None:
+        lines = framed
     if not isinstance(lines, Log):
         if isinstance(lines, str | Mapping) or not isinstance(lines, Iterable):
             many = verb if verb == "evaluate" else f"{verb}_many"
@@ -61,9 +62,9 @@ def one_case(corpus: Corpus, case: Any) -> Log:
     if not (isinstance(steps, list) and steps and all(isinstance(x, tuple | list) and len(x) == 2 for x in steps)):
         return Log.of([prefix_words(corpus, steps)])
     events = words_of([event for event, _ in steps])
-    times = np.array([moment(time) for _, time in steps], float)
-    order = range(len(times)) if np.isnan(times).any() else times.argsort(kind="stable")
-    return Log.of_events(["1"], [[(events[at], times[at], {}) for at in order]])
+    timestamps = np.array([moment(time) for _, time in steps], float)
+    order = range(len(timestamps)) if np.isnan(timestamps).any() else timestamps.argsort(kind="stable")
+    return Log.of_events(["1"], [[(events[at], timestamps[at], {}) for at in order]])
 
 
 def moment(time: Any) -> float | None:

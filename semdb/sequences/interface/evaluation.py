@@ -1,4 +1,4 @@
-"""Accuracy on held-out lines, beside a first-order baseline."""
+"""Accuracy on held-out traces, beside a first-order baseline."""
 
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -14,7 +14,7 @@ from semdb.sequences.data.log import NO_CASES, Log, LogSource
 from semdb.sequences.interface.rows import blended
 from semdb.sequences.outlook.outlook import Past
 from semdb.sequences.predict.likeness import plain_query
-from semdb.sequences.predict.mixture import CHANCE, GOES_ON
+from semdb.sequences.predict.mixture import GOES_ON, PROBABILITY
 from semdb.sequences.predict.predictor import SequencePredictor, ranked
 from semdb.sequences.stored.cases import moments
 from semdb.sequences.stored.derived import past_of
@@ -60,49 +60,52 @@ class Evaluation:
     outlooks: tuple[OutlookAccuracy, ...] = ()  # for an event log: the model's and the baseline's
 
 
-def evaluate_model(context: Context, found: Log) -> Evaluation:
+def evaluate_model(context: Context, log: Log) -> Evaluation:
+    """Measure a context's model on a held-out log: its next tokens and, for cases, its outlooks."""
     learned = learned_of(context)
-    uses_attributes = found.attributes and learned.cases.attributes
-    result = evaluate(learned.predictor(context), found, past_of(context) if uses_attributes else None)
-    if found.named_by != "case":
+    uses_attributes = log.attributes and learned.cases.attributes
+    result = evaluate(learned.predictor(context), log, past_of(context) if uses_attributes else None)
+    if log.named_by != "case":
         return result
-    cases = found.take(np.flatnonzero(~updates.look_open(learned.cases, found)))  # their ends are unknown
+    cases = log.take(np.flatnonzero(~updates.look_open(learned.cases, log)))  # their ends are unknown
     if (cases.lengths < 2).all():
         return result
     pasts = past_of(context), past_of(context, last_only=True)
     return replace(result, outlooks=tuple(evaluate_outlooks(past, cases) for past in pasts))
 
 
-def evaluate(predictor: SequencePredictor, found: Log, past: Past | None) -> Evaluation:
-    """Predict every token after the first of each line from those before it, and from attributes by the `past`."""
-    symbols = found.tokens
+def evaluate(predictor: SequencePredictor, log: Log, past: Past | None) -> Evaluation:
+    """Predict every token after the first of each trace from those before it, and from attributes by the `past`."""
+    symbols = log.tokens
     rows = np.flatnonzero((symbols[1:] != BOUNDARY) & (symbols[:-1] != BOUNDARY))
     if not (size := len(rows)):
         raise SemdbError("there is nothing to predict: no sequence has a second token")
-    tokens = predictor.likeness.query(found.words, symbols).tokens
+    tokens = predictor.likeness.query(log.words, symbols).tokens
     if not len(rows := rows[predictor.corpus.frequencies[tokens[rows + 1]] > 0]):
         raise SemdbError(f"the model has learned none of the {size:,} tokens to predict")
-    actual, answers = tokens[rows + 1], predictor.answer(found, top=tuning.BLENDED_GUESSES if past else 3)
+    actual, answers = tokens[rows + 1], predictor.answer(log, top=tuning.BLENDED_GUESSES if past else 3)
 
-    def accuracy(guesses: Ints, chances: Floats) -> Accuracy:
-        right, surprise = guesses == actual[:, None], -np.log(np.where(chances > 0, chances, _RULED_OUT))
+    def accuracy(guesses: Ints, probabilities: Floats) -> Accuracy:
+        right, surprise = guesses == actual[:, None], -np.log(np.where(probabilities > 0, probabilities, _RULED_OUT))
         return Accuracy(int(right[:, 0].sum()) / size, int(right.sum()) / size, float(np.exp(surprise.mean())))
 
-    goes_on = np.maximum(answers.chances[rows, GOES_ON], 1e-300)
-    guesses, chances = answers.guesses[rows, :3], answers.chances[rows, CHANCE] / goes_on
-    for at, following in past.following(found, rows).items() if past else ():
-        if not (predictor.stated and predictor.rule_for(_prefix(found, rows[at]), start=True)):
+    goes_on = np.maximum(answers.sums[rows, GOES_ON], 1e-300)
+    guesses, probabilities = answers.guesses[rows, :3], answers.sums[rows, PROBABILITY] / goes_on
+    for at, following in past.following(log, rows).items() if past else ():
+        if not (predictor.stated and predictor.rule_for(_prefix(log, rows[at]), start=True)):
             likeliest = zip(answers.guesses[rows[at]].tolist(), answers.probabilities[rows[at]].tolist(), strict=True)
-            best = blended([(predictor.words[x], chance / goes_on.item(at)) for x, chance in likeliest if x], following)
+            best = blended(
+                [(predictor.words[x], probability / goes_on.item(at)) for x, probability in likeliest if x], following
+            )
             guesses[at, : len(best)] = [predictor.token(word) for word, _ in best[:3]]
-            chances[at] = (chances[at] + following.get(predictor.words[actual[at]], 0)) / 2
+            probabilities[at] = (probabilities[at] + following.get(predictor.words[actual[at]], 0)) / 2
     baseline = _first_order(predictor, tokens[rows], actual)
-    return Evaluation(accuracy(guesses, chances), accuracy(*baseline), size, size - len(rows))
+    return Evaluation(accuracy(guesses, probabilities), accuracy(*baseline), size, size - len(rows))
 
 
-def _prefix(log: Log, place: int) -> list[str]:
-    start = log.starts[log.starts.searchsorted(place, "right") - 1]
-    return [log.words[token] for token in log.tokens[start : place + 1].tolist()]
+def _prefix(log: Log, position: int) -> list[str]:
+    start = log.starts[log.starts.searchsorted(position, "right") - 1]
+    return [log.words[token] for token in log.tokens[start : position + 1].tolist()]
 
 
 def evaluate_outlooks(past: Past, cases: Log) -> OutlookAccuracy:
@@ -110,16 +113,16 @@ def evaluate_outlooks(past: Past, cases: Log) -> OutlookAccuracy:
     from rapidfuzz.distance import OSA
 
     tokens, starts = cases.tokens, cases.starts
-    places = np.flatnonzero((tokens[:-1] > 0) & (tokens[1:] > 0))
+    positions = np.flatnonzero((tokens[:-1] > 0) & (tokens[1:] > 0))
     most = min(_PREFIXES, _PREFIX_EVENTS // max(int(cases.lengths @ cases.lengths // cases.lengths.sum()), 1) + 100)
-    places = np.random.default_rng(0).permutation(places)[:most]
-    rows = starts.searchsorted(places, "right") - 1
-    found, ends = past.outlooks(cases.take(rows, places - starts[rows] + 1)), starts[rows + 1] - 2
-    rests = [[cases.words[x] for x in tokens[a + 1 : b + 1].tolist()] for a, b in zip(places, ends, strict=True)]
-    pairs = list(zip(found, rests, strict=True))
-    similarity = fmean(OSA.normalized_similarity(outlook.rest, rest) for outlook, rest in pairs)
-    right = fmean(outlook.outcome == rest[-1] for outlook, rest in pairs)
-    wait, left = (cases.timestamps[later] - cases.timestamps[places] for later in (places + 1, ends))
+    positions = np.random.default_rng(0).permutation(positions)[:most]
+    rows = starts.searchsorted(positions, "right") - 1
+    found, ends = past.outlooks(cases.take(rows, positions - starts[rows] + 1)), starts[rows + 1] - 2
+    suffixes = [[cases.words[x] for x in tokens[a + 1 : b + 1].tolist()] for a, b in zip(positions, ends, strict=True)]
+    pairs = list(zip(found, suffixes, strict=True))
+    similarity = fmean(OSA.normalized_similarity(outlook.rest, suffix) for outlook, suffix in pairs)
+    right = fmean(outlook.outcome == suffix[-1] for outlook, suffix in pairs)
+    wait, left = (cases.timestamps[later] - cases.timestamps[positions] for later in (positions + 1, ends))
     if found[0].remaining_seconds is None or not (timed := ~np.isnan(wait + left)).any():
         return OutlookAccuracy(similarity, right, None, None, None)
     soon, middle, low, high = np.array(
@@ -151,23 +154,23 @@ def split_by_time(cases: Log, share: float) -> tuple[Log, Log, str]:
     if not (sizes.any() and later.any()):
         raise SemdbError("the log cannot be split by time, as no cases begin on one side; give a MODEL of other cases")
     before, after = cases.take(np.flatnonzero(sizes), sizes[sizes > 0]), cases.take(np.flatnonzero(later))
-    return (before), (after), f"Learned what happened before {moments(moment[None])[0]}."
+    return before, after, f"Learned what happened before {moments(moment[None])[0]}."
 
 
 def _first_order(predictor: SequencePredictor, last: Ints, actual: Ints) -> tuple[Ints, Floats]:
     """What followed the last token, smoothed so that its perplexity is finite."""
     base = np.append(0, predictor.corpus.frequencies[1:] / predictor.corpus.size)
     common, order = ranked(base, 3), last.argsort()
-    guesses, chances = np.zeros((len(last), 3), np.int64), np.zeros(len(last))
+    guesses, probabilities = np.zeros((len(last), 3), np.int64), np.zeros(len(last))
     for rows in np.split(order, run_starts(last[order])[1:]):
         steps = followers_by_step(predictor.corpus, plain_query(last[rows[:1]]))
         tokens, counts = next(steps, Followers.of(last[:0]))
         counts = np.maximum(counts - _BASELINE_DISCOUNT, 0)
         spread = _BASELINE_DISCOUNT * max(len(tokens), 1)
-        tokens, places = np.unique(np.concatenate([tokens, common, actual[rows]]), return_inverse=True)
-        odds = (np.bincount(places[: len(counts)], counts, len(tokens)) + spread * base[tokens]) / (
+        tokens, inverse = np.unique(np.concatenate([tokens, common, actual[rows]]), return_inverse=True)
+        smoothed = (np.bincount(inverse[: len(counts)], counts, len(tokens)) + spread * base[tokens]) / (
             counts.sum() + spread
         )
-        best = tokens[np.argsort(-odds, kind="stable")[:3]]
-        guesses[rows, : len(best)], chances[rows] = best, odds[places[-len(rows) :]]
-    return guesses, chances
+        best = tokens[np.argsort(-smoothed, kind="stable")[:3]]
+        guesses[rows, : len(best)], probabilities[rows] = best, smoothed[inverse[-len(rows) :]]
+    return guesses, probabilities

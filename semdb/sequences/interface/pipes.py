@@ -23,6 +23,7 @@ class Arriving(NamedTuple):
     events: Iterator[list[tuple[str, Event]]] | None
 
     def idle(self, action: Callable[[], None]) -> None:
+        """Have this called whenever the pipe has nothing to read."""
         self.pipe.idle = action
 
     def so_far(self, timeout: float) -> Iterator[Log]:
@@ -39,6 +40,7 @@ class Arriving(NamedTuple):
 
 
 def arriving(pipe: Any, head: bytes, known: Known, chosen: dict[str, Any]) -> Arriving:
+    """Tell from its `head` what a pipe holds, and begin to read it with the `chosen` options."""
     options, given = split_options(chosen)
     is_other = given.keys() - {"session", "window"}
     if settings := log_settings(given.get("session"), given.get("window"), Known() if is_other else known):

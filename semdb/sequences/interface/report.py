@@ -79,6 +79,7 @@ def main_parts(guess: Guess, most: int | None = _RULES_SHOWN) -> Iterator[tuple[
 
 
 def guess_table(why: Explanation, every_rule: bool = False) -> Table:
+    """The table of an explanation: each guess with its main rules, or with `every_rule`."""
     sources: list[list[Source]] = []
     for guess in why.answers:
         for number, cells in enumerate(main_parts(guess, None if every_rule else _RULES_SHOWN)):
@@ -88,12 +89,14 @@ def guess_table(why: Explanation, every_rule: bool = False) -> Table:
 
 
 def repeats(guesses: list[Guess]) -> Iterator[str]:
+    """A note for each guess whose weights differ because the trace already holds it."""
     for guess in guesses:
         if abs(guess.again - 1) > 0.05 and guess.probability >= _FAINT:
             yield f"'{guess.token}' is already in this sequence, so its weights are {guess.again:.2g} times the usual."
 
 
 def reasons(corpus: Corpus, why: Explanation) -> list[str]:
+    """The lines under a table of guesses: which context matched, and where that was learned."""
     match = why.context
     if why.stated:
         return [printable(f"Your rule '{why.stated}' overrules what was learned.")]
@@ -134,6 +137,7 @@ def outlook_lines(corpus: Corpus, outlook: "Outlook", ends: float) -> list[str]:
 def forecast_table(
     predictor: SequencePredictor, prefixes: Iterable[list[str]], steps: int, top: int | None, start: bool
 ) -> Table:
+    """A table with a row for each prefix, and the `top` guesses at each of so many `steps` ahead."""
     sources: list[list[Source]] = []
     table = Table(["prefix", *step_headings(steps)], [], sources=sources)
     for prefix in prefixes:
@@ -144,6 +148,7 @@ def forecast_table(
 
 
 def summary(learned: Learned) -> str:
+    """A model's size in one line."""
     corpus, cases = learned.corpus, learned.cases
     parts = [counted(round(corpus.frequencies[0]), "sequence")]
     parts.append(f"{counted(round(corpus.size), 'token')} of {counted(len(corpus.vocabulary), 'kind')}")

@@ -32,6 +32,7 @@ class Question(NamedTuple):
     now: float | None = None
 
     def wants_outlook(self, is_log: bool) -> bool:
+        """Whether the answer needs an outlook. `is_log` says that the model and the data are event logs."""
         return (
             bool((is_log and self.start) or self.rest or self.events)
             or self.deadline is not None
@@ -40,35 +41,37 @@ class Question(NamedTuple):
 
 
 def verdict_row(named_by: str, name: str, verdict: Verdict) -> Row:
+    """The row of one trace's verdict."""
     return {named_by: name, "score": verdict.score, "unusual": verdict.unusual, "reason": verdict.reason}
 
 
 def prediction_rows(
-    predictor: SequencePredictor, found: Log, question: Question, outlooks: Sequence[Outlook] | None
+    predictor: SequencePredictor, log: Log, question: Question, outlooks: Sequence[Outlook] | None
 ) -> Iterator[Row]:
+    """A row for each trace, with its likeliest next tokens and its outlook, if there is one."""
     top, start, steps = whole("top", question.top, 1), question.start, question.steps
     ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(predictor.corpus.vocabulary)) + 1))]
-    for name, line, outlook in zip_longest(found.names, progress(found.lines, "predicting"), outlooks or ()):
-        following = outlook.following if outlook and not predictor.rule_for(line, start) else {}
-        words, chances, ends, goes_on = predictor.guesses(
-            line, max(top, tuning.BLENDED_GUESSES) if following else top, start
+    for name, trace, outlook in zip_longest(log.names, progress(log.lines, "predicting"), outlooks or ()):
+        following = outlook.following if outlook and not predictor.rule_for(trace, start) else {}
+        words, probabilities, ends, goes_on = predictor.guesses(
+            trace, max(top, tuning.BLENDED_GUESSES) if following else top, start
         )
-        guesses = [(word, chance / goes_on) for word, chance in zip(words, chances, strict=False)]
+        guesses = [(word, probability / goes_on) for word, probability in zip(words, probabilities, strict=False)]
         guesses = blended(guesses, following) if following else guesses
-        row: Row = {found.named_by: name, "last": line[-1] if line else None, "ends": ends}
+        row: Row = {log.named_by: name, "last": trace[-1] if trace else None, "ends": ends}
         for rank, guess in zip_longest(ranks, guesses[: len(ranks)], fillvalue=None):
             row[f"next{rank}"], row[f"probability{rank}"] = guess or (None, None)
         if steps:
-            row |= {f"step-{k}": cell for k, cell in enumerate(predictor.steps(line, top, steps, start), 1)}
+            row |= {f"step-{k}": cell for k, cell in enumerate(predictor.steps(trace, top, steps, start), 1)}
         yield row | _outlook_fields(outlook) if outlook else row
 
 
 def blended(guesses: Iterable[tuple[str, float]], following: Mapping[str, float]) -> list[tuple[str, float]]:
     """The mean of what a case's events say comes next, and what followed under its rule on attributes. Best first."""
-    chances = {word: chance / 2 for word, chance in guesses}
+    probabilities = {word: probability / 2 for word, probability in guesses}
     for word, share in following.items():
-        chances[word] = chances.get(word, 0) + share / 2
-    return sorted(chances.items(), key=lambda guess: -guess[1])
+        probabilities[word] = probabilities.get(word, 0) + share / 2
+    return sorted(probabilities.items(), key=lambda guess: -guess[1])
 
 
 def _outlook_fields(outlook: Outlook) -> Row:

@@ -63,9 +63,9 @@ def rules_text(rules: list[IfThen], invariants: list[Invariant]) -> Iterator[str
         yield f"{op} |{subject}> => {value_text(held)}  -- {remark}"
     yield "\n-- The main if-then rules, with their counts. They only describe; `pattern` and `then` would overrule."
     for number, rule in enumerate(rules, 1):
-        [suffix] = rule.conditions
-        labels = [START] if suffix.at_start else []
-        labels += [escape(event) for [event] in suffix.pattern]
+        [ending] = rule.conditions
+        labels = [START] if ending.at_start else []
+        labels += [escape(event) for [event] in ending.pattern]
         followers = {escape(event) or END: count for event, count in rule.consequent.counts.items()}
         yield f"main-pattern |rule {number}> => " + " . ".join(f"|{label}>" for label in labels)
         yield f"main-then |rule {number}> => " + element_text(followers, exact=True)

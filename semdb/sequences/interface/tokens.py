@@ -11,6 +11,7 @@ Tokens = str | Iterable[str | float]  # text is split at white space
 
 
 def words_of(tokens: Tokens) -> list[str]:
+    """A list of words, from text or from tokens that may be numbers."""
     listed: Any = tokens
     if type(tokens) is not list and (is_frame(tokens) or isinstance(tokens, Mapping | bytes)):
         raise SemdbError(

@@ -20,6 +20,8 @@ _CUT_QUANTILES = np.arange(1, 8) / 8  # where a split may cut a number
 
 
 class FeatureKind(Enum):
+    """What a feature measures of a case so far."""
+
     EVENT = auto()  # about: how many events back
     LENGTH = auto()
     ELAPSED = auto()
@@ -31,6 +33,8 @@ class FeatureKind(Enum):
 
 
 class Feature(NamedTuple):
+    """One column of a situation."""
+
     kind: FeatureKind
     about: Any = None
 
@@ -102,7 +106,7 @@ class Silent(NamedTuple):
 
 
 class Features:
-    """A situation is a row with a column for each feature. What is not known is NaN."""
+    """The features of a past log. A situation is a row with a column for each, and what is not known is NaN."""
 
     def __init__(self, past: Log) -> None:
         self.words = Lexicon(past.words)
@@ -114,32 +118,32 @@ class Features:
         self._all += [Feature(FeatureKind.COUNT, token) for token in commonest.tolist()]
         self._all += [Feature(FeatureKind.ATTRIBUTE, name) for name in past.attributes]
 
-    def at(self, cases: Log, places: Ints) -> Any:
+    def at(self, cases: Log, positions: Ints) -> Any:
         """The situation after each of these events."""
         tokens = np.append(BOUNDARY, self.words.find(cases.words[1:]))[cases.tokens]
-        firsts = cases.starts[cases.starts.searchsorted(places, "right") - 1]
-        times = cases.timestamps[places]
+        firsts = cases.starts[cases.starts.searchsorted(positions, "right") - 1]
+        timestamps = cases.timestamps[positions]
 
         def column(kind: FeatureKind, about: Any) -> Any:
             match kind:
                 case FeatureKind.EVENT:
-                    return tokens[np.maximum(places - about, firsts - 1)]
+                    return tokens[np.maximum(positions - about, firsts - 1)]
                 case FeatureKind.LENGTH:
-                    return places - firsts + 1
+                    return positions - firsts + 1
                 case FeatureKind.ELAPSED:
-                    return times - cases.timestamps[firsts]
+                    return timestamps - cases.timestamps[firsts]
                 case FeatureKind.WAIT:
-                    return times - cases.timestamps[np.maximum(places - 1, firsts)]
+                    return timestamps - cases.timestamps[np.maximum(positions - 1, firsts)]
                 case FeatureKind.HOUR:
-                    return times % DAY // HOUR
+                    return timestamps % DAY // HOUR
                 case FeatureKind.WEEKDAY:
-                    return (times // DAY + _FIRST_WEEKDAY) % 7
+                    return (timestamps // DAY + _FIRST_WEEKDAY) % 7
                 case FeatureKind.COUNT:
                     passed = (tokens == about).cumsum()
-                    return passed[places] - passed[firsts - 1]
+                    return passed[positions] - passed[firsts - 1]
                 case FeatureKind.ATTRIBUTE:  # a value holds until another is given
                     values, codes = cases.attribute(about)
-                    latest = np.maximum.accumulate(np.arange(len(codes)) * (codes > 0))[places]
+                    latest = np.maximum.accumulate(np.arange(len(codes)) * (codes > 0))[positions]
                     return np.where(latest >= firsts, self._values[about].find(values)[codes[latest]], np.nan)
 
         return np.array([column(*feature) for feature in self._all], np.float32).T
@@ -148,9 +152,11 @@ class Features:
         return self._all[column].kind in (FeatureKind.EVENT, FeatureKind.ATTRIBUTE)
 
     def asks_attribute(self, splits: list[Split]) -> bool:
+        """Whether any of these splits is on an attribute."""
         return any(self._all[split.column].kind is FeatureKind.ATTRIBUTE for split in splits)
 
     def meets(self, column: int, values: Any, cut: Any) -> Any:
+        """Which of a column's values meet the split at `cut`."""
         return values == cut if self._is_category(column) else values > cut
 
     def cuts(self, column: int, values: Floats) -> Floats:

@@ -12,14 +12,17 @@ from semdb.errors import SemdbError, did_you_mean, quoted
 from semdb.sequences.data.log import Log
 from semdb.sequences.outlook.features import LAST_EVENT
 from semdb.sequences.outlook.precedents import Basis, Precedents
-from semdb.sequences.outlook.suffixes import Rests
+from semdb.sequences.outlook.suffixes import Suffixes
 from semdb.sequences.outlook.timing import NEXT, REMAINING, Timing
 from semdb.values.vectors import Floats, Ints
 
 
 @dataclass
 class Outlook:
-    """It supposes that the case goes on. Times are in seconds, and are None if the model has learned none."""
+    """How one case will go on and end, and when, supposing that it goes on.
+
+    Times are in seconds, and are None if the model has learned none.
+    """
 
     rest: list[str]  # the most typical
     outcome: str  # the likeliest last event
@@ -35,17 +38,17 @@ class Outlook:
 
 
 class Past:
-    """The finished cases, or for a model without times its lines, with the rules that sort them."""
+    """The finished cases, or for a model without times its variants, with the rules that sort them."""
 
-    def __init__(self, cases: Log, lines: Log, last_only: bool = False) -> None:
+    def __init__(self, cases: Log, variants: Log, last_only: bool = False) -> None:
         """With `last_only`, a rule has no other condition than the last event."""
-        self._past = past = Precedents(cases, lines)
+        self._past = past = Precedents(cases, variants)
         timed = np.flatnonzero((past.waits >= 0) & (past.remaining >= 0))
         self._is_timed = bool(len(timed))
-        self._rests = Rests(past, last_only)
+        self._suffixes = Suffixes(past, last_only)
         self._next = Timing(past, timed, past.waits, NEXT, last_only)
         self._remaining = Timing(past, timed, past.remaining, REMAINING, last_only)
-        self._final = np.setdiff1d(past.tokens, past.tokens[past.places])  # events after which no case went on
+        self._final = np.setdiff1d(past.tokens, past.tokens[past.positions])  # events after which no case went on
 
     def outlooks(
         self, cases: Log, events: Sequence[str] = (), deadline: float | None = None, now: float | None = None
@@ -58,7 +61,7 @@ class Past:
         situations = self._past.features.at(cases, lasts)
         elapsed = cases.timestamps[lasts] - cases.timestamps[firsts]
         silences = np.zeros(len(lasts)) if now is None else np.maximum(now - cases.timestamps[lasts], 0)
-        is_over = np.isin(situations[:, LAST_EVENT], self._final) | (not len(self._past.places))
+        is_over = np.isin(situations[:, LAST_EVENT], self._final) | (not len(self._past.positions))
 
         going = ~is_over
         found = self._ways(situations[going], silences[going], events)
@@ -69,12 +72,12 @@ class Past:
             outlooks[row] = self._ended(cases.words[cases.tokens[lasts[row]]], events, elapsed[row], deadline)
         return [outlooks[row] for row in range(len(lasts))]
 
-    def following(self, cases: Log, places: Ints) -> dict[int, dict[str, float]]:
+    def following(self, cases: Log, positions: Ints) -> dict[int, dict[str, float]]:
         """`Outlook.following` after each of these events, by row."""
-        ways = self._rests.ways(self._past.features.at(cases, places), np.zeros(len(places)), ())
+        ways = self._suffixes.ways(self._past.features.at(cases, positions), np.zeros(len(positions)), ())
         return {row: way.following for row, way in ways if way.following}
 
-    def _check(self, events: Sequence[str], deadline: float | None, now: float | None, times: Floats) -> None:
+    def _check(self, events: Sequence[str], deadline: float | None, now: float | None, timestamps: Floats) -> None:
         words = self._past.features.words
         for event in events:
             if not event or event not in words.tokens:
@@ -83,14 +86,14 @@ class Past:
             raise SemdbError(f"a deadline is how long a case may take, such as '30 days', and not {deadline}")
         if (deadline is not None or now is not None) and not self._is_timed:
             raise SemdbError("the model has learned no times; learn an event log that has them")
-        if now is not None and np.isnan(times).any():
+        if now is not None and np.isnan(timestamps).any():
             raise SemdbError("to count from a time, the case's events need their times; give them as an event log")
 
     def _ways(self, situations: Floats, silences: Floats, events: Sequence[str]) -> list[Outlook]:
-        ways, found = dict(self._rests.ways(situations, silences, events)), []
+        ways, found = dict(self._suffixes.ways(situations, silences, events)), []
         for row in range(len(ways)):
-            rest, outcomes, chances, following, basis = ways[row]
-            outlook = Outlook(list(rest), next(iter(outcomes)), dict(outcomes), dict(chances))
+            suffix, outcomes, chances, following, basis = ways[row]
+            outlook = Outlook(list(suffix), next(iter(outcomes)), dict(outcomes), dict(chances))
             outlook.because["rest"], outlook.following = basis, dict(following)
             found.append(outlook)
         return found
@@ -98,18 +101,18 @@ class Past:
     def _add_times(
         self, found: list[Outlook], situations: Floats, silences: Floats, elapsed: Floats, deadline: float | None
     ) -> None:
-        for row, times in self._remaining.times(situations, silences):
+        for row, durations in self._remaining.durations(situations, silences):
             outlook = found[row]
-            outlook.remaining_seconds, outlook.because["remaining"] = times.median(), times.basis
-            outlook.remaining_low, outlook.remaining_high = times.interval(self._remaining.tail)
+            outlook.remaining_seconds, outlook.because["remaining"] = durations.median(), durations.basis
+            outlook.remaining_low, outlook.remaining_high = durations.interval(self._remaining.tail)
             if deadline is not None and math.isnan(elapsed[row]):  # only its events are known
-                outlook.late = self._share_late(self._past.totals[times.alike.rows], deadline)
+                outlook.late = self._share_late(self._past.totals[durations.alike.rows], deadline)
             elif deadline is not None:
-                outlook.late = times.chance_over(deadline - elapsed[row] - silences[row])
-        for row, times in self._next.times(situations, silences):
+                outlook.late = durations.chance_over(deadline - elapsed[row] - silences[row])
+        for row, durations in self._next.durations(situations, silences):
             outlook = found[row]
-            outlook.next_seconds = min(times.median(), outlook.remaining_seconds or 0.0)
-            outlook.because["next"] = times.basis
+            outlook.next_seconds = min(durations.median(), outlook.remaining_seconds or 0.0)
+            outlook.because["next"] = durations.basis
 
     def _ended(self, last: str, events: Sequence[str], elapsed: float, deadline: float | None) -> Outlook:
         because = {"rest": Basis(f"no learned case went on after {last}", 0, ())}
@@ -123,7 +126,7 @@ class Past:
 
     def _totals_of_those_ending(self, last: str) -> Floats:
         past = self._past
-        is_closing = (past.places + 1 == past.ends) & (past.tokens[past.ends] == past.features.words.tokens[last])
+        is_closing = (past.positions + 1 == past.ends) & (past.tokens[past.ends] == past.features.words.tokens[last])
         return np.compress(is_closing, past.totals)
 
     @staticmethod

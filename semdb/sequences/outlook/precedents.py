@@ -43,24 +43,25 @@ class Alike(NamedTuple):
 
 
 class Precedents:
-    """Each array has a row for each situation, in the order in which the cases began."""
+    """The past situations, as arrays with a row for each, in the order in which their cases began."""
 
-    def __init__(self, cases: Log, lines: Log) -> None:
-        """They are taken from the finished `cases` or, if most was learned without times, from the `lines`."""
-        is_log = cases.lengths[~cases.is_open].sum() >= lines.size() / 2
-        self.cases = cases = _latest_finished(cases) if is_log else _as_cases(lines)
+    def __init__(self, cases: Log, variants: Log) -> None:
+        """They are taken from the finished `cases` or, if most was learned without times, from the `variants`."""
+        is_log = cases.lengths[~cases.is_open].sum() >= variants.size() / 2
+        self.cases = cases = _latest_finished(cases) if is_log else _as_cases(variants)
         self.tokens, starts = cases.tokens, cases.starts
-        self.places = np.flatnonzero((self.tokens[:-1] > 0) & (self.tokens[1:] > 0))
-        self.owners = starts.searchsorted(self.places, "right") - 1
+        self.positions = np.flatnonzero((self.tokens[:-1] > 0) & (self.tokens[1:] > 0))
+        self.owners = starts.searchsorted(self.positions, "right") - 1
         self.ends = starts[self.owners + 1] - 2
-        self.waits = cases.timestamps[self.places + 1] - cases.timestamps[self.places]
-        self.remaining = cases.timestamps[self.ends] - cases.timestamps[self.places]
+        self.waits = cases.timestamps[self.positions + 1] - cases.timestamps[self.positions]
+        self.remaining = cases.timestamps[self.ends] - cases.timestamps[self.positions]
         self.totals = cases.timestamps[self.ends] - cases.timestamps[starts[self.owners]]
         self.features = Features(cases)
-        self.situations = self.features.at(cases, self.places)
+        self.situations = self.features.at(cases, self.positions)
         self._conditions: dict[TreeNode, tuple[Condition, ...]] = {}
 
     def tree(self, rows: Ints, followed: Callable[[Ints], Floats], growth: Growth) -> Tree:
+        """A tree that sorts these rows by what `followed` them."""
         return Tree(self.features, self.situations, rows, followed, growth)
 
     def alike(self, node: TreeNode, silence: float) -> Alike:
@@ -97,7 +98,9 @@ def _latest_finished(cases: Log) -> Log:
 
 
 def _as_cases(log: Log) -> Log:
-    lines = sample_traces(log, tuning.PAST_EVENTS)
-    counts = np.ceil(lines.counts * min(tuning.PAST_EVENTS / max(lines.size(), 1), 1)).astype(np.int64)
-    lines = lines.take(np.arange(len(counts)).repeat(counts))
-    return lines.with_counts(np.ones(len(lines))).with_details([f"line {number}" for number in lines.numbers.tolist()])
+    variants = sample_traces(log, tuning.PAST_EVENTS)
+    counts = np.ceil(variants.counts * min(tuning.PAST_EVENTS / max(variants.size(), 1), 1)).astype(np.int64)
+    variants = variants.take(np.arange(len(counts)).repeat(counts))
+    return variants.with_counts(np.ones(len(variants))).with_details(
+        [f"line {number}" for number in variants.numbers.tolist()]
+    )

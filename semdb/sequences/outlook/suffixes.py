@@ -1,4 +1,4 @@
-"""Which way a case will go: the typical rest, the outcomes, and the chance that an event still happens."""
+"""Which way a case will go: the typical suffix, the outcomes, and the chance that an event still happens."""
 
 import math
 from collections import Counter
@@ -21,17 +21,21 @@ _COMMONEST = 5  # of the events that followed, which a condition may tell apart
 
 
 class Way(NamedTuple):
-    rest: list[str]
+    """How cases went on from one node: their typical suffix, their outcomes and their next events."""
+
+    suffix: list[str]
     outcomes: dict[str, float]
     chances: dict[str, float]
     following: dict[str, float]
     basis: Basis
 
 
-class Rests:
+class Suffixes:
+    """Predicts the suffix of a case, which is all that is still to happen, from the past cases that were like it."""
+
     def __init__(self, past: Precedents, last_only: bool) -> None:
         growth = _GROWTH._replace(evidence=math.inf) if last_only else _GROWTH
-        self._past, self._tree = past, past.tree(np.arange(len(past.places)), self._what_followed, growth)
+        self._past, self._tree = past, past.tree(np.arange(len(past.positions)), self._what_followed, growth)
         self._ways: dict[tuple[TreeNode, float], tuple[Alike, Way]] = {}
 
     def ways(self, situations: Floats, silences: Floats, events: Sequence[str]) -> Iterator[tuple[int, Way]]:
@@ -49,8 +53,8 @@ class Rests:
             past, words = self._past, self._past.cases.words
             alike = past.alike(node, silence)
             outcomes = Followers.of(past.tokens[past.ends[alike.rows]]).shares(words, _COMMONEST)
-            rest = [words[token] for token in self._typical_rest(alike.rows)]
-            self._ways[node, silence] = alike, Way(rest, outcomes, {}, self._following(alike), past.basis(alike))
+            suffix = [words[token] for token in self._typical_suffix(alike.rows)]
+            self._ways[node, silence] = alike, Way(suffix, outcomes, {}, self._following(alike), past.basis(alike))
         return self._ways[node, silence]
 
     def _following(self, alike: Alike) -> dict[str, float]:
@@ -58,34 +62,34 @@ class Rests:
         past, words = self._past, self._past.cases.words
         if not past.features.asks_attribute(alike.node.splits):
             return {}
-        return Followers.of(past.tokens[past.places[alike.rows] + 1]).shares(words)
+        return Followers.of(past.tokens[past.positions[alike.rows] + 1]).shares(words)
 
     def _still_happens(self, event: str) -> Any:
         passed = (self._past.tokens == self._past.features.words.tokens[event]).cumsum()
-        return passed[self._past.ends] > passed[self._past.places]
+        return passed[self._past.ends] > passed[self._past.positions]
 
     def _what_followed(self, rows: Ints) -> Floats:
-        """The rest's length, and whether the next event, the one after it and the last are each of the commonest."""
-        tokens, places, ends = self._past.tokens, self._past.places[rows], self._past.ends[rows]
-        columns = [np.sqrt(ends - places)[:, None]]
-        for later in (tokens[places + 1], tokens[places + 2], tokens[ends]):
+        """The suffix's length, and whether the next event, the one after it and the last are each of the commonest."""
+        tokens, positions, ends = self._past.tokens, self._past.positions[rows], self._past.ends[rows]
+        columns = [np.sqrt(ends - positions)[:, None]]
+        for later in (tokens[positions + 1], tokens[positions + 2], tokens[ends]):
             counts = np.bincount(later)
             commonest = np.argsort(-counts, kind="stable")[:_COMMONEST]
             columns.append(later[:, None] == commonest[counts[commonest] >= _GROWTH.fewest / 2])
         return np.hstack(columns)
 
-    def _typical_rest(self, rows: Ints) -> list[int]:
+    def _typical_suffix(self, rows: Ints) -> list[int]:
         """The medoid, by Damerau-Levenshtein similarity. To follow the likeliest next event instead may never end."""
         tokens, rows = self._past.tokens, rows[:: len(rows) // tuning.SUFFIXES_COUNTED + 1]
-        spans = zip(self._past.places[rows].tolist(), self._past.ends[rows].tolist(), strict=True)
-        rests = [tokens[place + 1 : end + 1] for place, end in spans]
-        heads = [tuple(rest[: tuning.SUFFIX_EVENTS_COMPARED].tolist()) for rest in rests]
+        spans = zip(self._past.positions[rows].tolist(), self._past.ends[rows].tolist(), strict=True)
+        suffixes = [tokens[position + 1 : end + 1] for position, end in spans]
+        heads = [tuple(suffix[: tuning.SUFFIX_EVENTS_COMPARED].tolist()) for suffix in suffixes]
         counts = Counter(heads)
         if len(counts) > tuning.SUFFIXES_COMPARED:
             counts = Counter(heads[:: len(heads) // tuning.SUFFIXES_COMPARED + 1])
         distinct = list(counts)
         closeness = cdist(distinct, distinct, scorer=OSA.normalized_similarity) @ np.array(list(counts.values()))
-        return list(rests[heads.index(distinct[int(closeness.argmax())])].tolist())
+        return list(suffixes[heads.index(distinct[int(closeness.argmax())])].tolist())
 
 
 def _rounded_down(silences: Floats) -> Floats:

@@ -16,7 +16,7 @@ NEXT, REMAINING = Growth(*tuning.NEXT_TIME_GROWTH), Growth(*tuning.REMAINING_TIM
 _TAIL = 0.1  # the share of times on each side of the 80% interval
 
 
-class Times(NamedTuple):
+class Durations(NamedTuple):
     """The seconds that were still to come in some past situations, in rising order."""
 
     seconds: Floats
@@ -24,6 +24,7 @@ class Times(NamedTuple):
     basis: Basis
 
     def median(self) -> float:
+        """The median of the seconds."""
         size = len(self.seconds)
         return (self.seconds.item(size // 2) + self.seconds.item((size - 1) // 2)) / 2
 
@@ -33,25 +34,29 @@ class Times(NamedTuple):
         return self.seconds.item(outside), self.seconds.item(-1 - outside)
 
     def chance_over(self, seconds: float) -> float:
+        """The share that took longer than this."""
         return 1 - int(self.seconds.searchsorted(seconds, "right")) / len(self.seconds)
 
 
 class Timing:
-    """Of the next event or of the end, as `seconds` says for each past situation. Only `rows` have times."""
+    """Predicts the time to the next event or to the end, as `seconds` gives it for each past situation.
+
+    Only the situations in `rows` have times.
+    """
 
     def __init__(self, past: Precedents, rows: Ints, seconds: Floats, growth: Growth, last_only: bool) -> None:
         self._past, self._rows, self._seconds = past, rows, seconds
         self._growth = growth._replace(evidence=math.inf) if last_only else growth
         self._tree = self._tree_of(rows)
-        self._unsilent: dict[TreeNode, Times] = {}
+        self._unsilent: dict[TreeNode, Durations] = {}
 
-    def times(self, situations: Floats, silences: Floats) -> Iterator[tuple[int, Times]]:
+    def durations(self, situations: Floats, silences: Floats) -> Iterator[tuple[int, Durations]]:
         """Each situation's row, with the times that follow once it has been silent so long."""
         for node, rows in self._tree.sort(situations):
             if node not in self._unsilent:
-                self._unsilent[node] = self._times(node, 0.0)
+                self._unsilent[node] = self._durations(node, 0.0)
             for row, silence in zip(rows.tolist(), silences[rows].tolist(), strict=True):
-                yield row, self._times(node, silence) if silence else self._unsilent[node]
+                yield row, self._durations(node, silence) if silence else self._unsilent[node]
 
     @cached_property
     def tail(self) -> float:
@@ -73,9 +78,9 @@ class Timing:
             depths.append((beyond + 1) / (len(known) + 1))
         return float(np.clip(np.quantile(np.concatenate(depths), 2 * _TAIL), tuning.LEAST_TAIL, _TAIL))
 
-    def _times(self, node: TreeNode, silence: float) -> Times:
+    def _durations(self, node: TreeNode, silence: float) -> Durations:
         alike = self._past.alike(node, silence)
-        return Times(np.sort(self._seconds[alike.rows] - alike.silence), alike, self._past.basis(alike))
+        return Durations(np.sort(self._seconds[alike.rows] - alike.silence), alike, self._past.basis(alike))
 
     def _tree_of(self, rows: Ints) -> Tree:
         return self._past.tree(rows, self._ranks, self._growth)

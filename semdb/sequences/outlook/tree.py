@@ -35,6 +35,8 @@ class TreeNode:
 
 
 class Tree:
+    """A tree of splits over past situations. A node is divided only when a case first comes to it."""
+
     def __init__(
         self, features: Features, past: Floats, rows: Ints, followed: Callable[[Ints], Floats], growth: Growth
     ) -> None:

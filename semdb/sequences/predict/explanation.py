@@ -4,15 +4,15 @@ from dataclasses import dataclass, field, replace
 
 from semdb.checks import whole
 from semdb.sequences.data.families import COUNT, GAPPED, KINDS, LAST, MEMORY, OWN, SIZES, WHOLE
-from semdb.sequences.predict.mixture import SHARE, TIMES, TOTAL
+from semdb.sequences.predict.mixture import FOLLOWED, SHARE, TOTAL
 from semdb.sequences.predict.predictor import SequencePredictor
-from semdb.sequences.predict.recall import lines_with
-from semdb.sequences.rules import THE_END, AnyOrder, Condition, InThisTrace, Next, Rule, Suffix, Wording
+from semdb.sequences.predict.recall import variants_with
+from semdb.sequences.rules import THE_END, AnyOrder, Condition, EndsWith, InThisTrace, Next, Rule, Wording
 
 
 @dataclass(frozen=True)
 class Match:
-    """The end of a prefix, as it was `seen` so many times: at the start of a line, if `whole_line`."""
+    """The end of a prefix, as it was `seen` so many times: at the start of a trace, if `whole_line`."""
 
     tokens: list[str]
     whole_line: bool
@@ -64,7 +64,7 @@ class Contribution:
 class Guess:
     """A likely next token, and the rules that carry it, heaviest first.
 
-    `context` is the longest that it ever `followed`, so many times. For a token that the line already holds, the
+    `context` is the longest that it ever `followed`, so many times. For a token that the trace already holds, the
     rules have other weights, and `again` is how many times likelier those make it.
     """
 
@@ -76,13 +76,14 @@ class Guess:
     again: float = 1.0
 
     def scaled(self, divisor: float) -> "Guess":
+        """The guess with its probability and its shares divided."""
         parts = [replace(part, share=part.share / divisor) for part in self.parts]
         return replace(self, probability=self.probability / divisor, parts=parts)
 
 
 @dataclass(frozen=True)
 class Example:
-    """A learned line, in which the context ends just before `line[place]`."""
+    """A learned trace, in which the context ends just before `line[place]`."""
 
     line: list[str]
     place: int
@@ -90,8 +91,10 @@ class Example:
 
 @dataclass(frozen=True)
 class Explanation:
-    """`guesses` are those of `predict`, which supposes that the line goes on. `answers` do not, and the end is one
-    of them, with the token "". `context` is the longest that matched, and `stated` names a user's rule that answered.
+    """The likeliest next tokens after a prefix, and why.
+
+    `guesses` are those of `predict`, which supposes that the trace goes on. `answers` do not, and the end is one of
+    them, with the token "". `context` is the longest that matched, and `stated` names a user's rule that answered.
     """
 
     guesses: list[Guess]
@@ -106,20 +109,21 @@ class Explanation:
 def explain(
     predictor: SequencePredictor, prefix: list[str], top: int | None, examples: int, start: bool
 ) -> Explanation:
+    """The `top` guesses after a prefix, with their rules, and so many `examples` of learned traces."""
     examples = whole("examples", examples, 0)
-    words, chances, ends, goes_on = predictor.guesses(prefix, top, start)
+    words, probabilities, ends, goes_on = predictor.guesses(prefix, top, start)
     stated, read = predictor.rule_for(prefix, start), predictor.likeness.read_as(prefix)
     conditions = [_condition(family, read) for family in range(COUNT)]
     answers = []
-    for word, chance in [*zip(words, chances, strict=False), ("", ends)]:
+    for word, probability in [*zip(words, probabilities, strict=False), ("", ends)]:
         predictor.after(prefix, start, word=word)
-        guess, longest = _read_guess(predictor, word, chance, read, conditions)
+        guess, longest = _read_guess(predictor, word, probability, read, conditions)
         if stated:
             count = stated.consequent.counts.get(word, 0)
             rule = stated._replace(consequent=Next({word: count}), exceptions=stated.support - count)
-            part = Contribution(rule, chance, Wording(predictor.corpus.joint))
+            part = Contribution(rule, probability, Wording(predictor.corpus.joint))
             guess = replace(guess, parts=[part], again=1.0)
-        answers += [guess] * (chance > 0)
+        answers += [guess] * (probability > 0)
     guesses = [guess.scaled(goes_on) for guess in answers if guess.token]
     answers = sorted(answers, key=lambda guess: -guess.probability)[:top]
     found = []
@@ -131,10 +135,10 @@ def explain(
 
 
 def _read_guess(
-    predictor: SequencePredictor, word: str, chance: float, prefix: list[str], conditions: list[Condition]
+    predictor: SequencePredictor, word: str, probability: float, prefix: list[str], conditions: list[Condition]
 ) -> tuple[Guess, Match]:
     """A guess, from the rules that have just fired for it; and the longest context among them."""
-    totals, counts, shares = predictor.fired.features[:COUNT, [TOTAL, TIMES, SHARE]].T.tolist()
+    totals, counts, shares = predictor.fired.features[:COUNT, [TOTAL, FOLLOWED, SHARE]].T.tolist()
     wording = Wording(predictor.corpus.joint)
     parts = [
         Contribution(Rule((condition,), Next({word: count}), total, total - count), share, wording)
@@ -149,7 +153,7 @@ def _read_guess(
             context, followed = (longest, counts[rule]) if counts[rule] else (context, followed)
     as_new = float(predictor.fired.weights[:, 0] @ counts)
     parts.sort(key=lambda part: -part.share)
-    return Guess(word, chance, context, _whole(followed), parts, sum(shares) / as_new if as_new else 1), longest
+    return Guess(word, probability, context, _whole(followed), parts, sum(shares) / as_new if as_new else 1), longest
 
 
 def _whole(count: float) -> float:
@@ -161,27 +165,29 @@ def _condition(family: int, prefix: list[str]) -> Condition:
     kind, size = KINDS[family], SIZES[family]
     last = prefix[max(len(prefix) - size, 0) :]
     if kind == WHOLE:
-        return Suffix.of(prefix, at_start=True)
+        return EndsWith.of(prefix, at_start=True)
     if kind == LAST:
-        return Suffix.of(last)
+        return EndsWith.of(last)
     if kind == OWN:
-        return InThisTrace(Suffix.of(last))
+        return InThisTrace(EndsWith.of(last))
     if kind == GAPPED:
         marked = zip(prefix[-size.bit_length() :], f"{size:b}", strict=False)
-        return Suffix(tuple((word,) if bit == "1" else () for word, bit in marked))
+        return EndsWith(tuple((word,) if bit == "1" else () for word, bit in marked))
     return AnyOrder(tuple(dict.fromkeys(last)), None if size == MEMORY else size)
 
 
 def _examples(
     predictor: SequencePredictor, context: list[str], whole: bool, words: list[str], most: int
 ) -> list[Example]:
-    """The commonest lines in which these words follow the context. One for each comes before a second for any."""
+    """The commonest traces in which these words follow the context. One for each comes before a second for any."""
     turns = []
     for word in words:
-        found = lines_with(predictor.likeness, [*context, word] if word else context, whole, not word, most)
-        commonest = sorted(found, key=lambda line: -found[line][0])
-        turns += [(turn, line, found[line][1] - bool(word)) for turn, line in enumerate(commonest)]
-    places: dict[tuple[int, ...], int] = {}
-    for _, line, place in sorted(turns, key=lambda turn: turn[0]):
-        places.setdefault(line, place)
-    return [Example([predictor.words[token] for token in line], places[line]) for line in list(places)[:most]]
+        found = variants_with(predictor.likeness, [*context, word] if word else context, whole, not word, most)
+        commonest = sorted(found, key=lambda variant: -found[variant][0])
+        turns += [(turn, variant, found[variant][1] - bool(word)) for turn, variant in enumerate(commonest)]
+    positions: dict[tuple[int, ...], int] = {}
+    for _, variant, position in sorted(turns, key=lambda turn: turn[0]):
+        positions.setdefault(variant, position)
+    return [
+        Example([predictor.words[token] for token in variant], positions[variant]) for variant in list(positions)[:most]
+    ]

@@ -4,7 +4,7 @@ from semdb.sequences import tuning
 from semdb.sequences.data.sampling import sample_positions
 from semdb.sequences.predict import gate
 from semdb.sequences.predict.likeness import Likeness
-from semdb.sequences.predict.mixture import predict_places
+from semdb.sequences.predict.mixture import predict_positions
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.values.vectors import Floats
 
@@ -13,6 +13,6 @@ def fitted_factors(likeness: Likeness) -> Floats:
     """The factors that best predict an even sample of the learned positions, each from all of the others."""
     predictor = SequencePredictor(likeness, gate.USUAL.factors, stated=[])
     positions, counts = sample_positions(likeness.corpus.variants, predictor.affordable(tuning.GATE_SAMPLE))
-    predict_places.for_work(counts.sum() * 1e-4)  # a model with so many repeats will be asked much, so compile now
-    evidence = predictor.run(likeness.learned_lines(), positions, leave_out=True, evidence=True).evidence
-    return gate.fit(evidence, counts.astype(float))
+    predict_positions.for_work(counts.sum() * 1e-4)  # a model with so many repeats will be asked much, so compile now
+    features = predictor.run(likeness.learned_variants(), positions, leave_one_out=True, features=True).features
+    return gate.fit(features, counts.astype(float))

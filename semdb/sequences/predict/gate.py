@@ -1,4 +1,4 @@
-"""The gate's factors: the usual ones, and fitting them to the learned lines."""
+"""The gate's factors: the usual ones, and fitting them to the learned traces."""
 
 from typing import Any, NamedTuple
 
@@ -7,14 +7,14 @@ import numpy as np
 from semdb.sequences import tuning
 from semdb.sequences.data.families import COUNT, FAMILIES, GAPPED, LAST, OWN, UNORDERED, WHOLE
 from semdb.sequences.predict.mixture import (
-    IN_LINE,
+    FOLLOWED,
+    IN_TRACE,
     IS_REPEAT,
     MOST_LOG_WEIGHT,
     OF_PREFIX,
     OF_RULE,
     PREFIX_FEATURES,
     RULE_FEATURES,
-    TIMES,
     TOTAL,
 )
 from semdb.values.vectors import Floats
@@ -24,6 +24,8 @@ _AGAIN = np.array([name.startswith("again") for name in FACTORS])
 
 
 class Gate(NamedTuple):
+    """The factors by which rules are weighed, and how much data they were fitted to."""
+
     factors: Floats  # a row for each family, a column for each of FACTORS
     fitted_to: float = 0.0  # tokens
     changed: float = 0.0  # tokens learned or forgotten since
@@ -48,21 +50,22 @@ def _usual() -> Floats:
 USUAL = Gate(_usual())
 
 
-def fit(evidence: Any, times: Floats) -> Floats:
-    """The factors that make the sampled places likeliest, each counted so many `times`. The method is Adam.
+def fit(sample: Any, counts: Floats) -> Floats:
+    """The factors that make the sampled positions likeliest, given the `counts` of each. The method is Adam.
 
-    `evidence` is that of `predict_places`. A pull towards the usual factors keeps a small sample from misleading.
+    `sample` is the `features` that `predict_positions` gave. A pull towards the usual factors keeps a small sample
+    from misleading.
     """
-    fired = evidence[:, :COUNT, TOTAL] > 0
-    used, kept = np.flatnonzero(fired.any(axis=0)), np.flatnonzero(evidence[:, 0, TIMES] > 0)
+    fired = sample[:, :COUNT, TOTAL] > 0
+    used, kept = np.flatnonzero(fired.any(axis=0)), np.flatnonzero(sample[:, 0, FOLLOWED] > 0)
     usual = USUAL.factors[used].astype(np.float32)
     factors, (mean, square) = usual.copy(), np.zeros((2, len(used) + 1, len(FACTORS)), np.float32)
     random, steps = np.random.default_rng(0), min(tuning.GATE_STEPS, 100 + len(kept) // 10) * bool(len(kept))
-    evidence = evidence[:, [*used, COUNT]]
+    sample = sample[:, [*used, COUNT]]
     for step in range(1, steps + 1):
         rows = kept if len(kept) <= tuning.GATE_BATCH else kept[random.integers(len(kept), size=tuning.GATE_BATCH)]
-        gradient = _gradient(factors, evidence[rows], (times[rows] / times[rows].sum()).astype(np.float32))
-        gradient += tuning.GATE_PULL / min(times.sum(), 10 * len(kept)) * (factors - usual)
+        gradient = _gradient(factors, sample[rows], (counts[rows] / counts[rows].sum()).astype(np.float32))
+        gradient += tuning.GATE_PULL / min(counts.sum(), 10 * len(kept)) * (factors - usual)
         # A last row moves every family's repeat factors together, which is most of what they have to learn.
         gradient = np.vstack([gradient, gradient.sum(axis=0) * _AGAIN])
         mean += 0.1 * (gradient - mean)
@@ -80,19 +83,19 @@ def fit(evidence: Any, times: Floats) -> Floats:
     return result
 
 
-def _gradient(factors: Any, evidence: Any, shares: Any) -> Any:
+def _gradient(factors: Any, sample: Any, shares: Any) -> Any:
     """Of the mean negative log probability. A weight's is the mass that it gives, less its part in the right token."""
-    rules, prefix = evidence[:, :-1].transpose(1, 0, 2), evidence[:, -1, :PREFIX_FEATURES]
+    rules, prefix = sample[:, :-1].transpose(1, 0, 2), sample[:, -1, :PREFIX_FEATURES]
     of_rule, of_prefix, of_again = np.split(factors, [RULE_FEATURES, RULE_FEATURES + PREFIX_FEATURES], axis=1)
-    features, total, in_line = rules[:, :, :RULE_FEATURES], rules[:, :, TOTAL], rules[:, :, IN_LINE]
-    again = evidence[:, -1, IS_REPEAT] > 0
+    features, total, in_trace = rules[:, :, :RULE_FEATURES], rules[:, :, TOTAL], rules[:, :, IN_TRACE]
+    again = sample[:, -1, IS_REPEAT] > 0
     logs = (features @ of_rule[:, :, None])[:, :, 0] + of_prefix @ prefix.T
     new, old = (
         np.exp(x.clip(-MOST_LOG_WEIGHT, MOST_LOG_WEIGHT)) * (total > 0) for x in (logs, logs + of_again @ prefix.T)
     )
-    right = np.where(again, old, new) * rules[:, :, TIMES] / (total + (total == 0))
-    new *= 1 - in_line
-    old *= in_line
+    right = np.where(again, old, new) * rules[:, :, FOLLOWED] / (total + (total == 0))
+    new *= 1 - in_trace
+    old *= in_trace
     right *= shares / right.sum(axis=0)
     scale = shares / (new + old).sum(axis=0)
     by_log, by_again = (new + old) * scale - right, old * scale - right * again

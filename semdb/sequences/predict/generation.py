@@ -1,4 +1,4 @@
-"""Drawing whole sequences from a model."""
+"""Drawing whole traces from a model."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from semdb.sequences.predict.predictor import SequencePredictor
 
 
 def generator(seed: Any) -> np.random.Generator:
+    """A source of random numbers, from a whole number, from None or from another such source."""
     is_number = not (seed is None or isinstance(seed, np.random.Generator))
     return np.random.default_rng(whole("the seed", seed) % 2**64 if is_number else seed)
 
@@ -19,11 +20,12 @@ def generator(seed: Any) -> np.random.Generator:
 def draw(
     predictor: SequencePredictor, prefix: list[str], random: np.random.Generator, longest: int, start: bool
 ) -> list[str]:
-    line = list(prefix)
+    """A trace that begins with the prefix, drawn token by token up to its end or `longest` more tokens."""
+    trace = list(prefix)
     for _ in range(longest):
-        passed = predictor.odds(line, start).cumsum()
+        passed = predictor.distribution(trace, start).cumsum()
         token = int(passed.searchsorted(random.random() * passed[-1], "right")) if passed[-1] else BOUNDARY
         if token == BOUNDARY:
             break
-        line.append(predictor.words[token])
-    return line
+        trace.append(predictor.words[token])
+    return trace

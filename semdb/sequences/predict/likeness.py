@@ -18,23 +18,24 @@ _IDENTITY = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)
 
 
 def plain_query(tokens: Ints) -> Query:
+    """A query in which each token matches only itself."""
     return Query(tokens, tokens, *_IDENTITY)
 
 
 class Likeness:
-    """Without an encoder, a word matches itself and nothing else."""
+    """Turns words into queries on a corpus. Here a word matches itself and nothing else."""
 
     def __init__(self, corpus: Corpus) -> None:
         self.corpus, self.frequencies = corpus, corpus.frequencies  # no token past these is given to a kernel
 
     def query(self, words: list[str], symbols: Ints) -> Query:
-        """Ask about lines whose symbols are places in `words`. The first of those stands for BOUNDARY."""
+        """Ask about traces whose symbols are indexes into `words`. The first of those stands for BOUNDARY."""
         tokens = self._learned(self.corpus.lexicon.find(words))
         tokens[0] = BOUNDARY
         return plain_query(np.append(tokens, np.int32(UNKNOWN))[symbols])
 
     def prefix(self, words: list[str], start: bool) -> Query:
-        """A line so far, with one more place to ask about."""
+        """A trace so far, with one more position to ask about."""
         found = map(self.corpus.lexicon.tokens.get, words, repeat(UNKNOWN))
         tokens = self._learned(np.array([BOUNDARY if start else UNKNOWN, *found, UNKNOWN], np.int32))
         return Query(tokens, tokens, *_IDENTITY)
@@ -44,7 +45,8 @@ class Likeness:
         query = self.prefix(words, True)
         return query._replace(symbols=query.symbols[0 if at_start else 1 : -1].copy())
 
-    def learned_lines(self) -> Query:
+    def learned_variants(self) -> Query:
+        """A query of all the learned variants."""
         return plain_query(self.corpus.variants.tokens)
 
     def alike(self, word: str) -> tuple[Ints, Floats, int]:
@@ -53,6 +55,7 @@ class Likeness:
         return np.array([token]), np.ones(1), token
 
     def matches(self, word: str, other: str) -> bool:
+        """Whether two words count as alike."""
         return word == other
 
     def read_as(self, words: list[str]) -> list[str]:
@@ -84,7 +87,7 @@ class CodeLikeness(Likeness):
         order = bits.ravel().argsort()
         return bits.ravel()[order], tokens.repeat(self._on_bits)[order]
 
-    def learned_lines(self) -> Query:
+    def learned_variants(self) -> Query:
         return self.query(self.corpus.as_log().words, self.corpus.variants.tokens)
 
     def alike(self, word: str) -> tuple[Ints, Floats, int]:

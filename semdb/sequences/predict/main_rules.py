@@ -6,7 +6,7 @@ from semdb.sequences import tuning
 from semdb.sequences.data.followers import Followers, FollowerTable
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Flags, Log
-from semdb.sequences.rules import IfThen, Suffix, if_then
+from semdb.sequences.rules import EndsWith, IfThen, if_then
 from semdb.values.vectors import Floats, Ints
 
 _RULED_OUT = 1e9  # a cost that no gain makes up for
@@ -59,20 +59,20 @@ def _contexts_by_length(log: Log) -> tuple[list[Ints], list[Flags]]:
 
 
 def _rule(words: list[str], context: Ints, followers: Followers) -> IfThen:
-    suffix = Suffix.of((words[token] for token in context if token != BOUNDARY), bool(context[0] == BOUNDARY))
+    ending = EndsWith.of((words[token] for token in context if token != BOUNDARY), bool(context[0] == BOUNDARY))
     commonest = np.argsort(-followers.counts, kind="stable")
-    return if_then(suffix, {words[followers.tokens[row]]: followers.counts.item(row) for row in commonest})
+    return if_then(ending, {words[followers.tokens[row]]: followers.counts.item(row) for row in commonest})
 
 
 def _distinct(rules: list[IfThen]) -> list[IfThen]:
     """The rules without those that say much the same as the shorter rule that would answer in their place."""
-    kept: dict[Suffix, IfThen] = {}
+    kept: dict[EndsWith, IfThen] = {}
     for rule in sorted(rules, key=lambda rule: len(rule.conditions[0].pattern) + rule.conditions[0].at_start):
-        [suffix] = rule.conditions
-        ends = (Suffix(suffix.pattern[cut:]) for cut in range(0 if suffix.at_start else 1, len(suffix.pattern)))
+        [ending] = rule.conditions
+        ends = (EndsWith(ending.pattern[cut:]) for cut in range(0 if ending.at_start else 1, len(ending.pattern)))
         shorter = next((kept[end] for end in ends if end in kept), None)
         if not (shorter and _are_alike(rule, shorter)):
-            kept[suffix] = rule
+            kept[ending] = rule
     return list(kept.values())
 
 

@@ -1,9 +1,9 @@
-"""One prediction, from top to bottom. Predicting, explaining, scoring and fitting all run `predict_places`.
+"""One prediction, from top to bottom. Predicting, explaining, scoring and fitting all run `predict_positions`.
 
     P(token) = the sum over rules of  weight * count of the token / total of the rule's counts
 
 Each family gives one rule, whose counts are those of what followed its pattern. The gate weighs the rules by
-how much each has seen. A rule has two weights: one for new tokens, and one for those already in the line.
+how much each has seen. A rule has two weights: one for new tokens, and one for those already in the trace.
 """
 
 import math
@@ -33,14 +33,14 @@ from semdb.values.vectors import Floats, Ints
 # What the gate sees of each rule, and of the prefix. Totals and counts of distinct followers are logarithms.
 OF_RULE = ("bias", "total", "distinct", "1 / total", "distinct / total", "one follower", "in line")
 OF_PREFIX = ("bias", "depth", "length", "repeats", "deepest total", "deepest distinct")
-IN_LINE, _NOVELTY = OF_RULE.index("in line"), OF_RULE.index("distinct / total")
+IN_TRACE, _NOVELTY = OF_RULE.index("in line"), OF_RULE.index("distinct / total")
 RULE_FEATURES, PREFIX_FEATURES = len(OF_RULE), len(OF_PREFIX)
-TOTAL, TIMES, SHARE = range(RULE_FEATURES, RULE_FEATURES + 3)  # further columns of the evidence
-IS_REPEAT = TOTAL  # in the prefix's row: whether the token at the place is already in the line
-CHANCE, SURPRISE, ENDS, GOES_ON = range(4)  # columns of `Answers.chances`
+TOTAL, FOLLOWED, SHARE = range(RULE_FEATURES, RULE_FEATURES + 3)  # further columns of the evidence
+IS_REPEAT = TOTAL  # in the prefix's row: whether the token at the position is already in the trace
+PROBABILITY, SURPRISE, ENDS, GOES_ON = range(4)  # columns of `Answers.sums`
 MOST_LOG_WEIGHT = 30.0  # so that no exponential overflows
 _WHOLE = KINDS.index(WHOLE)
-MOST_WHOLE = 10_000  # places after the last DEPTH tokens, beyond which the whole prefix is not sought among them
+MOST_WHOLE = 10_000  # positions after the last DEPTH tokens, beyond which the whole prefix is not sought among them
 
 
 class Knowledge(NamedTuple):
@@ -51,11 +51,11 @@ class Knowledge(NamedTuple):
     frequencies: Floats  # of each token in both
     commonest: Ints
     total: float
-    gate: Floats  # for each family, the factors of OF_RULE, of OF_PREFIX, and of OF_PREFIX for a token in the line
+    gate: Floats  # for each family, the factors of OF_RULE, of OF_PREFIX, and of OF_PREFIX for a token in the trace
 
 
 class RuleCounts(NamedTuple):
-    """Room for the rules that fire at one place. Rule r counts `spans[r]` of `tokens` and `counts`.
+    """Room for the rules that fire at one position. Rule r counts `spans[r]` of `tokens` and `counts`.
 
     To those it adds the main index's table `tables[r]`, if that is a long one. Rule 0 counts `frequencies`.
     """
@@ -66,8 +66,8 @@ class RuleCounts(NamedTuple):
     counts: Floats
     slots: Ints  # where in `tokens` a token is, if it is there
     features: Floats  # a row for each rule, and a last one for the prefix
-    weights: Floats  # of one count in each rule: for a new token, and for one in the line
-    in_line: Ints  # a flag for each token
+    weights: Floats  # of one count in each rule: for a new token, and for one in the trace
+    in_trace: Ints  # a flag for each token
     held: Ints  # the tokens that are flagged
     seen: Ints
     matches: Floats
@@ -75,58 +75,67 @@ class RuleCounts(NamedTuple):
 
 
 class Answers(NamedTuple):
-    """A row for each place. Leave `guesses` with no columns, or the last two with no rows, to do without."""
+    """What the kernel writes, with a row for each position.
 
-    chances: (
-        Floats  # of the token that stands there; how many times likelier it is after anything; of the end; of going on
-    )
+    To do without `guesses`, give it no columns; to do without either of the last two, give it no rows.
+    """
+
+    # The probability of the token that stands there; how many times likelier that token is after anything; and the
+    # probabilities of the end and of going on.
+    sums: Floats
     guesses: Ints  # the likeliest tokens, and BOUNDARY where there are no more
-    probabilities: Floats
-    evidence: Any  # the `features`, with each rule's part in the first chance
-    odds: Floats  # every token's probability at the last place
+    probabilities: Floats  # of the guesses
+    features: Any  # those of `RuleCounts`, with each rule's share of the token that stands there
+    distribution: Floats  # every token's probability at the last position
 
 
 @LazyKernel
-def predict_places(
-    known: Knowledge, query: Query, places: Any, leave_out: bool, loosely: bool, fired: RuleCounts, answers: Answers
+def predict_positions(
+    known: Knowledge,
+    query: Query,
+    positions: Any,
+    leave_one_out: bool,
+    loosely: bool,
+    fired: RuleCounts,
+    answers: Answers,
 ) -> None:
-    """Answer for each place of the query, from the tokens before it.
+    """Answer for each position of the query, from the tokens before it.
 
-    With `leave_out`, the lines were learned, and no place counts itself. With `loosely`, the chance of the token
-    that stands at a place includes those that are like it.
+    With `leave_one_out`, the traces were learned, and no position counts itself. With `loosely`, the probability of
+    the token that stands at a position includes those that are like it.
     """
     length = 0
-    for row in range(len(places)):
-        place = places[row]
-        goes_on = row > 0 and place == places[row - 1] + 1 and query.tokens[place - 1] != BOUNDARY
+    for row in range(len(positions)):
+        position = positions[row]
+        goes_on = row > 0 and position == positions[row - 1] + 1 and query.tokens[position - 1] != BOUNDARY
         length = length if goes_on else 0
-        while length <= LONGEST and place - length > 1 and query.tokens[place - length - 1] != BOUNDARY:
+        while length <= LONGEST and position - length > 1 and query.tokens[position - length - 1] != BOUNDARY:
             length += 1
-        left_out = query.tokens[place] if leave_out else -1
-        held = _mark_line(known, query, place, length, fired)
-        end = _fire(known, query, place, length, left_out, fired)
+        left_out = query.tokens[position] if leave_one_out else -1
+        held = _mark_trace(known, query, position, length, fired)
+        end = _fire(known, query, position, length, left_out, fired)
         _describe(known, length, held, left_out, fired)
         _weigh(known.gate, fired.features, fired.weights, length)
-        _add_up(known, query, place, left_out, loosely, fired, answers, row)
-        if answers.guesses.shape[1] or len(answers.odds):
+        _add_up(known, query, position, left_out, loosely, fired, answers, row)
+        if answers.guesses.shape[1] or len(answers.distribution):
             _rank(known, fired, held, end, answers, row)
         for number in range(held):
-            fired.in_line[fired.held[number]] = 0
+            fired.in_trace[fired.held[number]] = 0
 
 
 @helper
-def _mark_line(known: Knowledge, query: Query, place: int, length: int, fired: RuleCounts) -> int:
+def _mark_trace(known: Knowledge, query: Query, position: int, length: int, fired: RuleCounts) -> int:
     held = 0
-    for earlier in range(place - min(length, MEMORY), place):
+    for earlier in range(position - min(length, MEMORY), position):
         token = query.tokens[earlier]
-        if token > 0 and known.frequencies[token] and not fired.in_line[token]:
-            fired.in_line[token], fired.held[held] = 1, token
+        if token > 0 and known.frequencies[token] and not fired.in_trace[token]:
+            fired.in_trace[token], fired.held[held] = 1, token
             held += 1
     return held
 
 
 @helper
-def _fire(known: Knowledge, query: Query, place: int, length: int, left_out: int, fired: RuleCounts) -> int:
+def _fire(known: Knowledge, query: Query, position: int, length: int, left_out: int, fired: RuleCounts) -> int:
     """Count the followers of each family's pattern. Tell how much of `fired.tokens` that takes."""
     main, recent, tokens = known.main, known.recent, query.tokens
     found = found_recent = depth = end = 0
@@ -141,16 +150,16 @@ def _fire(known: Knowledge, query: Query, place: int, length: int, left_out: int
             kind = -1
         if kind == LAST:  # each context narrows the one before
             while depth < size and (found or found_recent or not depth):
-                if depth > DEPTH and found == 1 and not (found_recent or len(query.bounds)):  # one line is left
+                if depth > DEPTH and found == 1 and not (found_recent or len(query.bounds)):  # one trace is left
                     other = main.order[int(fired.matches[0, 0])]
-                    while depth < size and main.tokens[other - depth] == tokens[place - depth]:
+                    while depth < size and main.tokens[other - depth] == tokens[position - depth]:
                         depth += 1
                     found = int(depth == size)
                     break
                 depth += 1
-                # Past the sorted depth any order will do, and the line's start rules out the most.
+                # Past the sorted depth any order will do, and the trace's start rules out the most.
                 back = depth if depth <= DEPTH else size if depth == DEPTH + 1 else depth - 1
-                symbol = query.symbols[place - back]
+                symbol = query.symbols[position - back]
                 found = narrow(main, query, symbol, back, fired.matches, found)
                 if len(recent.order):
                     found_recent = narrow(recent, query, symbol, back, fired.recent_matches, found_recent)
@@ -158,16 +167,16 @@ def _fire(known: Knowledge, query: Query, place: int, length: int, left_out: int
             if found_recent:
                 end = _count_matches(recent, fired.recent_matches, found_recent, depth, fired, 0, start, end)
         elif kind == OWN:
-            for earlier in range(place - min(length, MEMORY) + size, place):
+            for earlier in range(position - min(length, MEMORY) + size, position):
                 same = 0
-                while same < size and tokens[earlier - same - 1] == tokens[place - same - 1]:
-                    if not fired.in_line[tokens[place - same - 1]]:  # unknown tokens are not alike
+                while same < size and tokens[earlier - same - 1] == tokens[position - same - 1]:
+                    if not fired.in_trace[tokens[position - same - 1]]:  # unknown tokens are not alike
                         break
                     same += 1
-                if same == size and fired.in_line[tokens[earlier]]:
+                if same == size and fired.in_trace[tokens[earlier]]:
                     end = _add(fired, start, end, tokens[earlier], 1.0)
         elif kind >= 0 and main.loose[rule] and not len(query.bounds):
-            key = loose_key(rule, tokens, place, fired.seen)
+            key = loose_key(rule, tokens, position, fired.seen)
             end = _count_table(main, key, 1.0, fired, rule, start, end)
             if len(recent.keys):
                 end = _count_table(recent, key, 1.0, fired, 0, start, end)
@@ -188,11 +197,11 @@ def _count_matches(
             end = _count_table(index, depth << KEY_BITS | low, overlap, fired, alone, start, end)
             continue
         for slot in range(low, high):
-            place = index.order[slot]
-            count = float(index.small_counts[place])
+            position = index.order[slot]
+            count = float(index.small_counts[position])
             if not count:
-                count = index.counts[bisect(index.starts, 0, len(index.starts), place + 1) - 1]
-            end = _add(fired, start, end, index.tokens[place], overlap * count)
+                count = index.counts[bisect(index.starts, 0, len(index.starts), position + 1) - 1]
+            end = _add(fired, start, end, index.tokens[position], overlap * count)
     return end
 
 
@@ -230,21 +239,21 @@ def _describe(known: Knowledge, length: int, held: int, left_out: int, fired: Ru
     """Fill in what the gate sees. A rule with no TOTAL has not fired."""
     features, depth, deepest = fired.features, 0, 0
     for rule in range(COUNT):
-        total = in_line = distinct = 0.0
+        total = in_trace = distinct = 0.0
         for entry in range(fired.spans[rule, 0], fired.spans[rule, 1]):
             count = fired.counts[entry]
             total += count
-            in_line += count * fired.in_line[fired.tokens[entry]]
+            in_trace += count * fired.in_trace[fired.tokens[entry]]
             distinct += count > NEGLIGIBLE
         if not rule:
             total, distinct = known.total - (left_out >= 0), LONG_TABLE
-            in_line -= fired.in_line[left_out]
+            in_trace -= fired.in_trace[left_out]
             for number in range(held):
-                in_line += known.frequencies[fired.held[number]]
+                in_trace += known.frequencies[fired.held[number]]
         elif fired.tables[rule] >= 0:
             total, distinct = total + known.main.totals[fired.tables[rule]], LONG_TABLE
             for number in range(held):
-                in_line += _look_up(known.main, fired.tables[rule], fired.held[number])
+                in_trace += _look_up(known.main, fired.tables[rule], fired.held[number])
         if total <= NEGLIGIBLE:
             for column in range(SHARE + 1):
                 features[rule, column] = 0.0
@@ -252,9 +261,9 @@ def _describe(known: Knowledge, length: int, held: int, left_out: int, fired: Ru
         distinct, enough = min(max(distinct, 1.0), float(LONG_TABLE)), max(total, 1.0)
         features[rule, 0], features[rule, 1], features[rule, 2] = 1.0, math.log(total) / 3, math.log(distinct) / 2
         features[rule, 3], features[rule, 4] = 1 / enough, min(distinct / enough, 1.0)
-        features[rule, 5], features[rule, IN_LINE], features[rule, TOTAL] = (
+        features[rule, 5], features[rule, IN_TRACE], features[rule, TOTAL] = (
             1.0 * (distinct == 1),
-            in_line / total,
+            in_trace / total,
             total,
         )
         if KINDS[rule] == LAST:
@@ -279,7 +288,7 @@ def _weigh(gate: Any, features: Any, weights: Any, length: int) -> None:
                 again += gate[rule, RULE_FEATURES + PREFIX_FEATURES + column] * features[COUNT, column]
             again = math.exp(min(max(new + again, -MOST_LOG_WEIGHT), MOST_LOG_WEIGHT))
             new = math.exp(min(max(new, -MOST_LOG_WEIGHT), MOST_LOG_WEIGHT))
-            part = new * (1 - features[rule, IN_LINE]) + again * features[rule, IN_LINE]
+            part = new * (1 - features[rule, IN_TRACE]) + again * features[rule, IN_TRACE]
             mass, whole = mass + part, part if rule == _WHOLE else whole
             weights[rule, 0], weights[rule, 1] = new / features[rule, TOTAL], again / features[rule, TOTAL]
     # The whole prefix keeps some odds for each time that a follower recurred, up to even odds.
@@ -299,39 +308,39 @@ def _weigh(gate: Any, features: Any, weights: Any, length: int) -> None:
 def _add_up(
     known: Knowledge,
     query: Query,
-    place: int,
+    position: int,
     left_out: int,
     loosely: bool,
     fired: RuleCounts,
     answers: Answers,
     row: int,
 ) -> None:
-    """Each rule's count and share of the token that stands at `place`, and the sums."""
+    """Each rule's count and share of the token that stands at `position`, and the sums."""
     features, weights = fired.features, fired.weights
-    first, last = options(query, query.symbols[place]) if loosely else (0, int(query.tokens[place] >= 0))
-    chance = ends = goes_on = 0.0
+    first, last = options(query, query.symbols[position]) if loosely else (0, int(query.tokens[position] >= 0))
+    probability = ends = goes_on = 0.0
     for rule in range(COUNT):
-        total, times, share = features[rule, TOTAL], 0.0, 0.0
+        total, followed, share = features[rule, TOTAL], 0.0, 0.0
         if not total:
             continue
         for number in range(first, last):
-            token, overlap = option(query, number) if loosely else (query.tokens[place], 1.0)
+            token, overlap = option(query, number) if loosely else (query.tokens[position], 1.0)
             count = overlap * _count_of(known, fired, rule, token, left_out)
-            times += count
-            share += count * weights[rule, fired.in_line[token]]
-        features[rule, TIMES], features[rule, SHARE] = times, share
-        ended, repeats = _count_of(known, fired, rule, BOUNDARY, left_out), features[rule, IN_LINE] * total
-        chance += share
+            followed += count
+            share += count * weights[rule, fired.in_trace[token]]
+        features[rule, FOLLOWED], features[rule, SHARE] = followed, share
+        ended, repeats = _count_of(known, fired, rule, BOUNDARY, left_out), features[rule, IN_TRACE] * total
+        probability += share
         ends += ended * weights[rule, 0]
         goes_on += max(total - repeats - ended, 0.0) * weights[rule, 0] + repeats * weights[rule, 1]
-    answers.chances[row, CHANCE], answers.chances[row, ENDS], answers.chances[row, GOES_ON] = chance, ends, goes_on
-    features[COUNT, IS_REPEAT] = float(fired.in_line[query.tokens[place]])
+    answers.sums[row, PROBABILITY], answers.sums[row, ENDS], answers.sums[row, GOES_ON] = probability, ends, goes_on
+    features[COUNT, IS_REPEAT] = float(fired.in_trace[query.tokens[position]])
     # A token that was never learned has only what the rule for anything would give one.
-    usual = features[0, TOTAL] * (chance / features[0, TIMES] if features[0, TIMES] else weights[0, 0])
-    answers.chances[row, SURPRISE] = 1 / usual if usual else 1.0
-    for rule in range(COUNT + 1 if len(answers.evidence) else 0):
+    usual = features[0, TOTAL] * (probability / features[0, FOLLOWED] if features[0, FOLLOWED] else weights[0, 0])
+    answers.sums[row, SURPRISE] = 1 / usual if usual else 1.0
+    for rule in range(COUNT + 1 if len(answers.features) else 0):
         for column in range(SHARE + 1):
-            answers.evidence[row, rule, column] = features[rule, column]
+            answers.features[row, rule, column] = features[rule, column]
 
 
 @inlined_helper
@@ -352,8 +361,8 @@ def _rank(known: Knowledge, fired: RuleCounts, held: int, start: int, answers: A
 
     Long tables are first read only as far as their heads. That is enough unless a token in none of them could win.
     """
-    main, weights, in_line, top = known.main, fired.weights, fired.in_line, answers.guesses.shape[1]
-    for whole in range(1 if len(answers.odds) or len(known.frequencies) <= LONG_TABLE else 0, 2):
+    main, weights, in_trace, top = known.main, fired.weights, fired.in_trace, answers.guesses.shape[1]
+    for whole in range(1 if len(answers.distribution) or len(known.frequencies) <= LONG_TABLE else 0, 2):
         end, unread = start, 0.0  # the most that the long tables' tails could add to a new token
         for number in range(len(known.frequencies) if whole else TABLE_HEAD):
             end = _add(fired, start, end, number if whole else known.commonest[number], 0.0)
@@ -362,7 +371,7 @@ def _rank(known: Knowledge, fired: RuleCounts, held: int, start: int, answers: A
         for rule in range(1, COUNT):
             for entry in range(fired.spans[rule, 0], fired.spans[rule, 1]):
                 token = fired.tokens[entry]
-                end = _add(fired, start, end, token, fired.counts[entry] * weights[rule, in_line[token]])
+                end = _add(fired, start, end, token, fired.counts[entry] * weights[rule, in_trace[token]])
             table = fired.tables[rule]
             if table >= 0:
                 head = bisect(main.long_tables, 0, len(main.long_tables), table)
@@ -370,18 +379,18 @@ def _rank(known: Knowledge, fired: RuleCounts, held: int, start: int, answers: A
                 for number in range(main.bounds[table + 1] - main.bounds[table] if whole else TABLE_HEAD):
                     entry = main.bounds[table] + number if whole else main.heads[head, number]
                     token = main.followers[entry]
-                    end = _add(fired, start, end, token, main.tallies[entry] * weights[rule, in_line[token]])
+                    end = _add(fired, start, end, token, main.tallies[entry] * weights[rule, in_trace[token]])
         for entry in range(start, end):
             token = fired.tokens[entry]
-            fired.counts[entry] += known.frequencies[token] * weights[0, in_line[token]]
-            if len(answers.odds):
-                answers.odds[token] = fired.counts[entry] if known.frequencies[token] else 0.0
+            fired.counts[entry] += known.frequencies[token] * weights[0, in_trace[token]]
+            if len(answers.distribution):
+                answers.distribution[token] = fired.counts[entry] if known.frequencies[token] else 0.0
         if not top:
             return
         least = _choose(known, fired, start, end, answers, row)
         if unread:
             for entry in range(start, end):
-                if fired.counts[entry] + unread >= least or in_line[fired.tokens[entry]]:
+                if fired.counts[entry] + unread >= least or in_trace[fired.tokens[entry]]:
                     fired.counts[entry] += _tails(known, fired, fired.tokens[entry])
             least = _choose(known, fired, start, end, answers, row)
         if not whole and least > unread + known.frequencies[known.commonest[TABLE_HEAD]] * weights[0, 0]:
@@ -398,7 +407,7 @@ def _tails(known: Knowledge, fired: RuleCounts, token: int) -> float:
             head, read = bisect(main.long_tables, 0, len(main.long_tables), table), False
             for number in range(TABLE_HEAD):
                 read |= main.followers[main.heads[head, number]] == token
-            shares += 0.0 if read else _look_up(main, table, token) * fired.weights[rule, fired.in_line[token]]
+            shares += 0.0 if read else _look_up(main, table, token) * fired.weights[rule, fired.in_trace[token]]
     return shares
 
 
@@ -409,13 +418,13 @@ def _choose(known: Knowledge, fired: RuleCounts, start: int, end: int, answers: 
     for rank in range(last + 1):
         guesses[row, rank], best[row, rank] = BOUNDARY, 0.0
     for entry in range(start, end):
-        token, chance, rank = fired.tokens[entry], fired.counts[entry], last
-        if chance >= best[row, last] and token != BOUNDARY and known.frequencies[token]:
+        token, probability, rank = fired.tokens[entry], fired.counts[entry], last
+        if probability >= best[row, last] and token != BOUNDARY and known.frequencies[token]:
             while rank >= 0 and (
-                chance > best[row, rank] or (chance == best[row, rank] and token < guesses[row, rank])
+                probability > best[row, rank] or (probability == best[row, rank] and token < guesses[row, rank])
             ):
                 if rank < last:
                     guesses[row, rank + 1], best[row, rank + 1] = guesses[row, rank], best[row, rank]
-                guesses[row, rank], best[row, rank] = token, chance
+                guesses[row, rank], best[row, rank] = token, probability
                 rank -= 1
     return float(best[row, last])

@@ -17,16 +17,16 @@ from semdb.sequences.data.log import Log
 from semdb.sequences.data.matching import Query, room_for_matches
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.mixture import (
-    CHANCE,
     ENDS,
     GOES_ON,
     MOST_WHOLE,
+    PROBABILITY,
     SHARE,
     SURPRISE,
     Answers,
     Knowledge,
     RuleCounts,
-    predict_places,
+    predict_positions,
 )
 from semdb.sequences.rules import IfThen
 from semdb.values.vectors import Floats, Ints
@@ -50,7 +50,7 @@ class _Room(threading.local):
             slots=np.zeros(size, np.int32),
             features=np.zeros((COUNT + 1, SHARE + 1)),
             weights=np.zeros((COUNT, 2)),
-            in_line=np.zeros(size, np.uint8),
+            in_trace=np.zeros(size, np.uint8),
             held=np.empty(MEMORY, np.int32),
             seen=np.zeros(size, np.uint8),
             matches=room_for_matches(matches),
@@ -59,7 +59,10 @@ class _Room(threading.local):
 
 
 class SequencePredictor:
-    """It is good until the model changes."""
+    """Predicts the next word from a corpus, a gate's factors and the user's stated rules.
+
+    It holds for the model as it was when it was made.
+    """
 
     def __init__(self, likeness: Likeness, factors: Floats, stated: list[IfThen]) -> None:
         self.likeness, self.corpus, self.stated = likeness, likeness.corpus, stated
@@ -67,7 +70,7 @@ class SequencePredictor:
         self._known = Knowledge(main, recent, frequencies, commonest(frequencies), float(frequencies.sum()), factors)
         self._encoded = isinstance(likeness, CodeLikeness)
         self._room = _Room(len(frequencies), len(main.order) if self._encoded else MOST_WHOLE, len(recent.order))
-        self._seconds_a_place = 6e-4 + 3e-6 * len(main.order) * self._encoded  # when interpreted
+        self._seconds_a_position = 6e-4 + 3e-6 * len(main.order) * self._encoded  # when interpreted
         self._loading = math.inf if len(main.order) > _LARGE else 0  # a large model will be asked much
 
     @property
@@ -84,32 +87,36 @@ class SequencePredictor:
         new = (word for rule in self.stated for word in rule.consequent.counts if self.token(word) < 0)
         return [*words[: size - 1], "", *dict.fromkeys(new)]
 
-    def affordable(self, places: int) -> int:
-        """As many of these places as a sample may have."""
-        return min(places, max(tuning.ENCODED_WORK // len(self._known.main.tokens), 500)) if self._encoded else places
+    def affordable(self, positions: int) -> int:
+        """As many of these positions as a sample may have."""
+        return (
+            min(positions, max(tuning.ENCODED_WORK // len(self._known.main.tokens), 500))
+            if self._encoded
+            else positions
+        )
 
     def run(
         self,
         query: Query,
-        places: Ints,
+        positions: Ints,
         top: int = 0,
-        leave_out: bool = False,
+        leave_one_out: bool = False,
         loosely: bool = False,
-        evidence: bool = False,
-        odds: bool = False,
+        features: bool = False,
+        distribution: bool = False,
     ) -> Answers:
-        """What the learned rules say at these places."""
-        size, words = len(places), len(self._known.frequencies) * odds
-        if size != 1 or evidence or odds or not (answers := self._room.for_one.get(top)):
-            rows = np.empty((size * evidence, COUNT + 1, SHARE + 1), np.float32)
+        """What the learned rules say at these positions."""
+        size, words = len(positions), len(self._known.frequencies) * distribution
+        if size != 1 or features or distribution or not (answers := self._room.for_one.get(top)):
+            rows = np.empty((size * features, COUNT + 1, SHARE + 1), np.float32)
             answers = Answers(
                 np.empty((size, 4)), np.empty((size, top), np.int32), np.empty((size, top)), rows, np.zeros(words)
             )
-        kernel = predict_places.for_work(size * self._seconds_a_place + words * 3e-6)
+        kernel = predict_positions.for_work(size * self._seconds_a_position + words * 3e-6)
         try:
-            kernel(self._known, query, places, leave_out, loosely, self.fired, answers)
+            kernel(self._known, query, positions, leave_one_out, loosely, self.fired, answers)
         except KeyboardInterrupt:
-            self.fired.in_line[:] = self.fired.seen[:] = 0
+            self.fired.in_trace[:] = self.fired.seen[:] = 0
             raise
         return answers
 
@@ -117,59 +124,66 @@ class SequencePredictor:
         self,
         log: Log,
         top: int = 0,
-        leave_out: bool = False,
+        leave_one_out: bool = False,
         loosely: bool = False,
         obeying: bool = True,
-        places: Ints | None = None,
+        positions: Ints | None = None,
     ) -> Answers:
-        """A row for each token of these lines and the end of each, or for some `places`.
+        """A row for each token of these traces and the end of each, or for some `positions`.
 
         Stated rules count if `obeying`.
         """
         tokens, starts = log.tokens, log.starts
         query = self.likeness.query(log.words, tokens)
-        places = np.arange(1, len(tokens)) if places is None else places
-        answers = self.run(query, places, top, leave_out, loosely)
+        positions = np.arange(1, len(tokens)) if positions is None else positions
+        answers = self.run(query, positions, top, leave_one_out, loosely)
         if not (self.stated and obeying):
             return answers
         words, longest = (
             [log.words[token] for token in tokens.tolist()],
-            max(len(suffix.pattern) for rule in self.stated for suffix in rule.conditions),
+            max(len(ending.pattern) for rule in self.stated for ending in rule.conditions),
         )
-        firsts = starts[starts.searchsorted(places, "right") - 1]
-        for row, (place, first) in enumerate(zip(places.tolist(), firsts.tolist(), strict=True)):
-            if rule := self.rule_for(words[max(place - longest, first) : place], place - first <= longest):
-                self._overrule(answers, row, rule, words[place], loosely)
+        firsts = starts[starts.searchsorted(positions, "right") - 1]
+        for row, (position, first) in enumerate(zip(positions.tolist(), firsts.tolist(), strict=True)):
+            if rule := self.rule_for(words[max(position - longest, first) : position], position - first <= longest):
+                self._overrule(answers, row, rule, words[position], loosely)
         return answers
 
     def _overrule(self, answers: Answers, row: int, rule: IfThen, word: str, loosely: bool) -> None:
-        odds, top = self._stated_odds(rule), answers.guesses.shape[1]
+        distribution, top = self._stated_distribution(rule), answers.guesses.shape[1]
         is_alike = self.likeness.matches if loosely and word else str.__eq__
-        chance = sum(
-            odds[self._places[other]]
+        probability = sum(
+            distribution[self._stated_tokens[other]]
             for other in rule.consequent.counts
             if other == word or (other and is_alike(word, other))
         )
-        surprise = answers.chances[row, SURPRISE] * answers.chances[row, CHANCE] / chance if chance else _FORBIDDEN
-        answers.chances[row, [CHANCE, SURPRISE, ENDS, GOES_ON]] = chance, surprise, odds[0], odds[1:].sum()
-        answers.guesses[row] = [*ranked(odds, top).tolist(), *[BOUNDARY] * top][:top]
+        surprise = (
+            answers.sums[row, SURPRISE] * answers.sums[row, PROBABILITY] / probability if probability else _FORBIDDEN
+        )
+        answers.sums[row, [PROBABILITY, SURPRISE, ENDS, GOES_ON]] = (
+            probability,
+            surprise,
+            distribution[0],
+            distribution[1:].sum(),
+        )
+        answers.guesses[row] = [*ranked(distribution, top).tolist(), *[BOUNDARY] * top][:top]
 
     def rule_for(self, prefix: list[str], start: bool) -> IfThen | None:
         """The stated rule that answers after a prefix, if any does."""
         for rule in self.stated:
-            if all(suffix.fits(prefix, start, self.likeness.matches) for suffix in rule.conditions):
+            if all(ending.fits(prefix, start, self.likeness.matches) for ending in rule.conditions):
                 return rule
         return None
 
-    def odds(self, prefix: list[str], start: bool) -> Floats:
+    def distribution(self, prefix: list[str], start: bool) -> Floats:
         """The probability of each of `words` coming next, and in BOUNDARY's place that of the end."""
         if rule := self.rule_for(prefix, start):
-            return self._stated_odds(rule)
-        odds = self.after(prefix, start, odds=True).odds
-        return np.pad(odds, (0, len(self.words) - len(odds))) if self.stated else odds
+            return self._stated_distribution(rule)
+        distribution = self.after(prefix, start, distribution=True).distribution
+        return np.pad(distribution, (0, len(self.words) - len(distribution))) if self.stated else distribution
 
     def after(
-        self, prefix: list[str], start: bool, top: int = 0, odds: bool = False, word: str | None = None
+        self, prefix: list[str], start: bool, top: int = 0, distribution: bool = False, word: str | None = None
     ) -> Answers:
         """What the learned rules say after a prefix. Given a `word`, `fired` is left with each rule's part in it."""
         if "" in prefix:
@@ -177,32 +191,32 @@ class SequencePredictor:
         query = self.likeness.prefix(prefix[-LONGEST - 1 :], start)
         if word is not None:
             query.tokens[-1] = self.token(word)
-        return self.run(query, np.array([len(query.tokens) - 1]), top, odds=odds)
+        return self.run(query, np.array([len(query.tokens) - 1]), top, distribution=distribution)
 
     def guesses(self, prefix: list[str], top: int | None, start: bool) -> tuple[list[str], list[float], float, float]:
         """The likeliest next words and their probabilities; then that of the end, and that of going on."""
         top = None if top is None else whole("top", top, 1)
         if self.stated and (rule := self.rule_for(prefix, start)):
-            odds = self._stated_odds(rule)
-            ends, goes_on = odds.item(0), float(odds[1:].sum())
+            distribution = self._stated_distribution(rule)
+            ends, goes_on = distribution.item(0), float(distribution[1:].sum())
         else:
             few = top if top and top <= _MOST_RANKED else 0
-            answers = self.after(prefix, start, few, odds=not few)
-            odds, ends, goes_on = answers.odds, answers.chances.item(ENDS), answers.chances.item(GOES_ON)
-        if len(odds):
-            best, chances = (tokens := ranked(odds, top)).tolist(), odds[tokens].tolist()
+            answers = self.after(prefix, start, few, distribution=not few)
+            distribution, ends, goes_on = answers.distribution, answers.sums.item(ENDS), answers.sums.item(GOES_ON)
+        if len(distribution):
+            best, probabilities = (tokens := ranked(distribution, top)).tolist(), distribution[tokens].tolist()
         else:
             self._room.for_one[few] = answers
-            [best], [chances] = answers.guesses.tolist(), answers.probabilities.tolist()
+            [best], [probabilities] = answers.guesses.tolist(), answers.probabilities.tolist()
         words = self.words
-        return [words[token] for token in best if token], chances, ends, goes_on
+        return [words[token] for token in best if token], probabilities, ends, goes_on
 
     def predict(self, prefix: list[str], top: int | None, step: int, start: bool) -> dict[str, float]:
-        """The probabilities of the words `step` places on, in lines that go on so far."""
+        """The probabilities of the words `step` positions on, in traces that go on so far."""
         if step == 1:
-            predict_places.for_work(self._loading)
-            words, chances, _, goes_on = self.guesses(prefix, top, start)
-            return {word: chance / goes_on for word, chance in zip(words, chances, strict=False)}
+            predict_positions.for_work(self._loading)
+            words, probabilities, _, goes_on = self.guesses(prefix, top, start)
+            return {word: probability / goes_on for word, probability in zip(words, probabilities, strict=False)}
         *_, last = self.steps(prefix, top, step, start)
         return last
 
@@ -212,9 +226,9 @@ class SequencePredictor:
         top = None if top is None else whole("top", top, 1)
         paths = [(prefix, 1.0)]
         for step in range(1, count + 1):
-            odds = sum((self.odds(path, start) * weight for path, weight in paths), np.zeros(1))
-            total = float(odds[1:].sum())
-            yield {self.words[token]: odds.item(token) / total for token in ranked(odds, top).tolist()}
+            distribution = sum((self.distribution(path, start) * weight for path, weight in paths), np.zeros(1))
+            total = float(distribution[1:].sum())
+            yield {self.words[token]: distribution.item(token) / total for token in ranked(distribution, top).tolist()}
             paths = list(self._branches(paths, total, start)) if step < count and total else []
 
     def _branches(
@@ -222,7 +236,7 @@ class SequencePredictor:
     ) -> Iterator[tuple[list[str], float]]:
         passed = 0.5
         for path, weight in paths:
-            shares = self.odds(path, start)[1:] * (weight * tuning.LOOKAHEAD_PATHS / total)
+            shares = self.distribution(path, start)[1:] * (weight * tuning.LOOKAHEAD_PATHS / total)
             unlikely = shares < 1
             reached = passed + np.cumsum(shares * unlikely)
             shares[unlikely] = np.diff(np.floor(reached), prepend=0)[unlikely]
@@ -236,21 +250,23 @@ class SequencePredictor:
         return token if token < len(self.likeness.frequencies) - 1 else -1
 
     @cached_property
-    def _places(self) -> dict[str, int]:
+    def _stated_tokens(self) -> dict[str, int]:
         """Where in `words` those of the stated rules are."""
         size = len(self.likeness.frequencies)
         tokens = {word: self.token(word) for rule in self.stated for word in rule.consequent.counts}
         return {word: self.words.index(word, size) if token < 0 else token for word, token in tokens.items()}
 
-    def _stated_odds(self, rule: IfThen) -> Floats:
-        odds = np.zeros(len(self.words))
-        odds[[self._places[word] for word in rule.consequent.counts]] = list(rule.consequent.counts.values())
-        return odds / float(odds.sum())
+    def _stated_distribution(self, rule: IfThen) -> Floats:
+        distribution = np.zeros(len(self.words))
+        distribution[[self._stated_tokens[word] for word in rule.consequent.counts]] = list(
+            rule.consequent.counts.values()
+        )
+        return distribution / float(distribution.sum())
 
 
-def ranked(odds: Floats, top: int | None) -> Ints:
+def ranked(distribution: Floats, top: int | None) -> Ints:
     """The likeliest tokens but for the end, the first learned of equals first."""
-    tokens = np.flatnonzero(odds[1:] > 0) + 1
+    tokens = np.flatnonzero(distribution[1:] > 0) + 1
     if top and len(tokens) > top:
-        tokens = tokens[odds[tokens] >= np.partition(odds[tokens], -top)[-top]]
-    return tokens[np.argsort(-odds[tokens], kind="stable")][:top]
+        tokens = tokens[distribution[tokens] >= np.partition(distribution[tokens], -top)[-top]]
+    return tokens[np.argsort(-distribution[tokens], kind="stable")][:top]

@@ -46,9 +46,9 @@ def cases_from_state(state: Any) -> Log:
     return cases
 
 
-def moments(times: Floats) -> list[str]:
+def moments(timestamps: Floats) -> list[str]:
     """Timestamps as `2025-01-06 18:01:00`, with a fraction of a second only where there is one."""
-    texts = np.datetime_as_string(np.round(times * 1e6).astype("datetime64[us]")).tolist()
+    texts = np.datetime_as_string(np.round(timestamps * 1e6).astype("datetime64[us]")).tolist()
     return [text.replace("T", " ").rstrip("0").removesuffix(".") for text in texts]
 
 

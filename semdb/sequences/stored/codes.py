@@ -17,7 +17,10 @@ _BLOCK = 64  # nodes whose cells one hash gives
 
 
 class Codes:
-    """It is good until the settings, the encoder or a learned `encode` rule change."""
+    """The bits of each word and the cells of each node.
+
+    It holds until the settings, the encoder or a written `encode` rule change.
+    """
 
     def __init__(self, context: Context) -> None:
         self.settings, self._written = ModelSettings.of(context), context.table(ENCODE)
@@ -38,6 +41,7 @@ class Codes:
         return self._kept[word]
 
     def computed_bits(self, word: str) -> list[int]:
+        """A word's on bits by the encoder or the seed, whatever `encode` rule is written for it."""
         if self.encoder:
             from semdb.htm.encoders.text import encode_text
 
@@ -66,10 +70,12 @@ class Codes:
 
 
 def codes_of(context: Context) -> Codes:
+    """The codes of a context's model."""
     return context.derived(Codes, (*ModelSettings.operators(), PART, ENCODE), lambda: Codes(context), computed=False)
 
 
 def checked_encoder(encoder: "Encoder") -> "Encoder":
+    """The encoder, or an error if a model cannot use it."""
     from semdb.htm.encoders.text import needs_history
 
     if needs_history(encoder):

@@ -3,8 +3,9 @@
 from itertools import compress
 
 from semdb.errors import SemdbError
+from semdb.sequences.conformance.calibration import CalibrationSet
 from semdb.sequences.conformance.invariants import Invariant, check_rate, in_force
-from semdb.sequences.conformance.scorer import Scorer, Usual, Verdict
+from semdb.sequences.conformance.scorer import Scorer, Verdict
 from semdb.sequences.data.log import Log
 from semdb.sequences.outlook.outlook import Past
 from semdb.sequences.stored.edits import learned_of
@@ -14,37 +15,45 @@ from semdb.store.context import Context
 
 
 def invariants_of(context: Context, rate: float | None) -> list[Invariant]:
+    """The invariants that a context's model enforces at this false-alarm rate."""
     return in_force(context, learned_of(context).candidates.invariants(check_rate(rate)))
 
 
-def scorer_of(context: Context, rate: float | None, learned: bool, finished: bool) -> Scorer:
+def scorer_of(context: Context, rate: float | None, leave_one_out: bool, finished: bool) -> Scorer:
+    """A scorer for a context's model."""
     model, checked = learned_of(context), check_rate(rate)
-    usual = context.derived(Usual, Learned.computes, lambda: Usual(model.predictor(context), model.candidates))
+    calibration = context.derived(
+        CalibrationSet, Learned.computes, lambda: CalibrationSet(model.predictor(context), model.candidates)
+    )
 
     def make() -> Scorer:
-        return Scorer(usual, invariants_of(context, checked), checked, learned, finished)
+        return Scorer(calibration, invariants_of(context, checked), checked, leave_one_out, finished)
 
-    return context.derived((Scorer, checked, learned, finished), Learned.computes, make)
+    return context.derived((Scorer, checked, leave_one_out, finished), Learned.computes, make)
 
 
-def verdicts(context: Context, found: Log, rate: float | None, learned: bool, finished: bool) -> list[Verdict]:
-    """Of `learned` cases, those kept as open were never counted, so they are judged as new ones that may go on."""
-    scorer, kept = scorer_of(context, rate, learned, finished), learned_of(context).cases
-    aside = set(compress(kept.names, kept.is_open)) if learned else ()
-    if not (found.has_details and aside):
-        return scorer.score(as_learned(context, found) if learned else found)
+def verdicts(context: Context, log: Log, rate: float | None, leave_one_out: bool, finished: bool) -> list[Verdict]:
+    """The verdict of each trace in a log.
+
+    With `leave_one_out`, cases that the model keeps as open were never counted, so they are judged as new ones that
+    may go on.
+    """
+    scorer, kept = scorer_of(context, rate, leave_one_out, finished), learned_of(context).cases
+    aside = set(compress(kept.names, kept.is_open)) if leave_one_out else ()
+    if not (log.has_details and aside):
+        return scorer.score(as_learned(context, log) if leave_one_out else log)
     by_row: dict[int, Verdict] = {}
     for judge, is_aside in ((scorer, False), (scorer_of(context, rate, False, False), True)):
-        rows = [row for row, name in enumerate(found.names) if (name in aside) == is_aside]
-        part = found.take(rows)
+        rows = [row for row, name in enumerate(log.names) if (name in aside) == is_aside]
+        part = log.take(rows)
         by_row.update(zip(rows, judge.score(as_learned(context, part)), strict=True))
     return [by_row[row] for row in range(len(by_row))]
 
 
 def past_of(context: Context, last_only: bool = False) -> Past:
-    """That of the context's model, kept until it changes."""
+    """The past behind the outlooks of a context's model. With `last_only`, its rules ask only for the last event."""
     learned = learned_of(context)
     if not learned.corpus.size:
         raise SemdbError("the model has learned no sequences")
-    lines = learned.corpus.variants
-    return context.derived((Past, last_only), Learned.computes, lambda: Past(learned.cases, lines, last_only))
+    variants = learned.corpus.variants
+    return context.derived((Past, last_only), Learned.computes, lambda: Past(learned.cases, variants, last_only))

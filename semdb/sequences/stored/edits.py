@@ -48,6 +48,7 @@ class _HandWritten(Learned):
 
 
 def settle(engine: Engine, context: Context, finished: bool) -> None:
+    """Take the rules that were written over a model into it. Unless `finished`, more may follow."""
     if is_format_1(context):
         set_aside(engine, context)
     _take_rules(context, finished)

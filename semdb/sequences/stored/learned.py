@@ -59,6 +59,12 @@ _FAMILY_ROWS = {FAMILY + name: row for row, name in enumerate(FAMILIES)}
 
 
 class Learned(Owned):
+    """All that a model has learned: its corpus, its gate and its cases.
+
+    It is the value of one rule, and computes many others, such as `line`, `count` and the invariants. Learning stores
+    a new one, so `undo` only has to put the old one back. `Owned` describes the methods that the store calls.
+    """
+
     kind = "sequence model"
     computes = LINE, COUNT, ENCODE, PATTERN, THEN, WEIGHTS, CASE, *KINDS
     depends = FORMAT, ENCODE, PART, SOURCE, *ModelSettings.operators()
@@ -84,23 +90,28 @@ class Learned(Owned):
 
     @cached_property
     def nodes(self) -> Nodes:
+        """The variants as a tree, with a node for each distinct prefix."""
         return Nodes.of(self.corpus.variants)
 
     def keep(self, context: Context, origin: Origin = LEARNER) -> "Learned":
+        """Make this the context's model."""
         context.own(FORMAT, MODEL, self, origin)
         return self
 
     def plus(self, *changes: Log) -> "Learned":
+        """The model with these changes to its corpus."""
         for derived in ("nodes", "candidates", "_invariants", "_case_rows"):  # only `undo` will hold this version
             vars(self).pop(derived, None)
         changed = sum(lines.size() for lines in changes)
         return Learned(self.corpus.plus(*changes), self.gate._replace(changed=self.gate.changed + changed), self.cases)
 
     def with_cases(self, cases: Log) -> "Learned":
+        """The model with other cases, and the same corpus."""
         return Learned(self.corpus, self.gate, cases)
 
     @cached_property
     def candidates(self) -> "Candidates":
+        """What might be its invariants."""
         from semdb.sequences.conformance.calibration import Candidates
 
         return Candidates(self.corpus.as_log(), self.cases)
@@ -124,10 +135,12 @@ class Learned(Owned):
         return [word and owners.setdefault(tuple(codes.bits(word)), word) for word in words]
 
     def numbered(self, context: Context, log: Log) -> Log:
-        """A batch's lines in this model's tokens."""
+        """A log's traces in this model's tokens. New words are added to the lexicon."""
         return log.translated(self.corpus.lexicon.words, self.corpus.lexicon.add(self.learned_as(context, log.words)))
 
     def likeness(self, context: Context) -> Likeness:
+        """How words match its tokens: by their codes if it has an encoder or a written code, or else exactly."""
+
         def build() -> Likeness:
             is_coded = holds_model(context) and (context.get(PART, TOKEN_ENCODER) or context.table(ENCODE).slots)
             if not is_coded:
@@ -316,6 +329,7 @@ def line_number(label: str) -> int:
 
 
 def from_state(state: Any) -> Learned:
+    """The model in a snapshot of any version. A ValueError means that its arrays do not agree."""
     if "nodes" in state:  # of a version 1 snapshot
         nodes = Nodes(state["nodes"]["parent"], state["nodes"]["token"] + 1, state["nodes"]["count"])
         if (nodes.parents >= np.arange(len(nodes.parents))).any() or nodes.tokens.max() > len(state["labels"]):

@@ -20,7 +20,7 @@ from semdb.values.vectors import Ints
 def learn(context: Context, log: Log, finished: bool) -> None:
     """Add a log to the model. With times or attributes, its cases are kept, and go on from those of the same names."""
     if not log.has_details:
-        _learn_lines(context, log)
+        _learn_traces(context, log)
         return
     window = log.source.grouping.window if log.source.grouping else None
     continuing = not str(window).isdecimal()  # each file has its lines 1 to 100
@@ -41,13 +41,13 @@ def forget(context: Context, log: Log) -> None:
     learned, log = learned_of(context), as_learned(context, log)
     try:
         if log.has_details and len(rows):
-            _lines_without_cases(context).to_forget(log)
+            _traces_without_cases(context).to_forget(log)
         learned.plus(learned.corpus.to_forget(log)).keep(context)
     except NeverLearned as error:
-        raise NeverLearned(error.line, int(rows[error.place]), is_case=log.has_details) from None
+        raise NeverLearned(error.trace, int(rows[error.row]), is_case=log.has_details) from None
 
 
-def _lines_without_cases(context: Context) -> Corpus:
+def _traces_without_cases(context: Context) -> Corpus:
     corpus, cases = learned_of(context).corpus, learned_of(context).cases
     counted = as_learned(context, cases.take(np.flatnonzero(~cases.is_open)))
     return corpus.plus(corpus.to_forget(counted, if_learned=True))
@@ -78,6 +78,7 @@ def merge(context: Context, other: Context) -> None:
 
 
 def as_learned(context: Context, log: Log) -> Log:
+    """The log with each word replaced by the one that stands for its code in the model."""
     return log.with_words(learned_of(context).learned_as(context, log.words))
 
 
@@ -93,11 +94,11 @@ def known_of(context: Context) -> Known:
     return Known(session, window, templates, {name: name in amounts for name in learned.cases.attributes})
 
 
-def _learn_lines(context: Context, log: Log) -> None:
+def _learn_traces(context: Context, log: Log) -> None:
     learned = learned_of(context)
-    lines = learned.numbered(context, log).without_empty()
-    if len(lines):
-        learned.plus(lines).keep(context)
+    traces = learned.numbered(context, log).without_empty()
+    if len(traces):
+        learned.plus(traces).keep(context)
 
 
 def _update(context: Context, update: updates.Update) -> None:

@@ -60,6 +60,6 @@ class _Matches(LazyMatrix):
         return found._replace(owners=nodes[found.owners]), nodes[others].tolist()
 
     def _columns(self, cells: Rows) -> Rows:
-        distinct, places = np.unique(cells.ids, return_inverse=True)
+        distinct, inverse = np.unique(cells.ids, return_inverse=True)
         columns = self._vocabulary.intern(list(map(category, self._vocabulary.labels(distinct))))
-        return without_repeats(cells._replace(ids=columns[places]))
+        return without_repeats(cells._replace(ids=columns[inverse]))

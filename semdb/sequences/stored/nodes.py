@@ -17,19 +17,20 @@ class Nodes(NamedTuple):
     counts: Floats  # of the lines that begin so
 
     @classmethod
-    def of(cls, lines: Log) -> "Nodes":
-        tokens = lines.tokens
-        earliest = np.arange(len(tokens), dtype=np.int32)  # the first place with the same start of a line
-        places, groups = lines.starts[:-1], np.zeros(len(lines), np.int64)
-        while len(places):
-            keys = groups << 32 | tokens[places]
+    def of(cls, variants: Log) -> "Nodes":
+        """The nodes of some variants."""
+        tokens = variants.tokens
+        earliest = np.arange(len(tokens), dtype=np.int32)  # the first position with the same start of a line
+        positions, groups = variants.starts[:-1], np.zeros(len(variants), np.int64)
+        while len(positions):
+            keys = groups << 32 | tokens[positions]
             _, firsts, groups, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
-            earliest[places] = places[firsts][groups]
-            shared = (sizes[groups] > 1) & (tokens[places] != BOUNDARY)
-            places, groups = places[shared] + 1, groups[shared]
+            earliest[positions] = positions[firsts][groups]
+            shared = (sizes[groups] > 1) & (tokens[positions] != BOUNDARY)
+            positions, groups = positions[shared] + 1, groups[shared]
         is_new = (earliest == np.arange(len(tokens), dtype=np.int32)) & (tokens != BOUNDARY)
         nodes = np.where(tokens == BOUNDARY, 0, is_new.cumsum(dtype=np.int32)[earliest])
-        counts = np.bincount(nodes[1:], lines.weights(), 1)[1:]
+        counts = np.bincount(nodes[1:], variants.weights(), 1)[1:]
         return cls(nodes[:-1][is_new[1:]] - 1, tokens[is_new], counts.astype(float))
 
     def endings(self) -> Floats:

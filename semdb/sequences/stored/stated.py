@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from semdb.errors import SemdbError
 from semdb.sequences.conformance.invariants import KINDS, SOURCE
-from semdb.sequences.rules import WRITTEN, IfThen, Suffix, if_then
+from semdb.sequences.rules import WRITTEN, EndsWith, IfThen, if_then
 from semdb.sequences.settings import ENCODE, END, NODE, PATTERN, SESSION, START, THEN, WINDOW
 from semdb.store.context import Context
 from semdb.store.rules import Named
@@ -29,7 +29,7 @@ def is_node(context: Context, label: str) -> bool:
 def stated_rules(context: Context) -> list[IfThen]:
     """In the order that they are tried: the longest pattern first, and of equals the one written last."""
     rules = list(_each(context))[::-1]
-    return sorted(rules, key=lambda rule: -sum(len(suffix.pattern) + suffix.at_start for suffix in rule.conditions))
+    return sorted(rules, key=lambda rule: -sum(len(ending.pattern) + ending.at_start for ending in rule.conditions))
 
 
 def copy_stated_rules(source: Context, target: Context) -> None:
@@ -55,13 +55,13 @@ def stated_rule(context: Context, label: str) -> IfThen | None:
     """The rule that `pattern` and `then` state under a label, or None if they are a node's."""
     if is_node(context, label) or (pattern := context.get(PATTERN, label)) is None:
         return None
-    places = list(pattern) if isinstance(pattern, Sequence) else []
-    at_start = bool(places) and list(places[0]) == [START]
-    if not places or not all(place and not {START, END} & place.keys() for place in places[at_start:]):
+    elements = list(pattern) if isinstance(pattern, Sequence) else []
+    at_start = bool(elements) and list(elements[0]) == [START]
+    if not elements or not all(element and not {START, END} & element.keys() for element in elements[at_start:]):
         raise context.fault(PATTERN, label, "must be tokens in order, such as |a> . |*> . |b>")
     then = context.get(THEN, label)
     if not isinstance(then, Sequence) or len(then) != 1 or min(then[0].values()) < 0 or not then[0].total():
         raise context.fault(THEN, label, f"must be the next tokens with weights, such as 3|a> + |b> + |{END}>")
-    allowed = tuple(() if ANY in place else tuple(map(unescape, place)) for place in places[at_start:])
+    allowed = tuple(() if ANY in element else tuple(map(unescape, element)) for element in elements[at_start:])
     weights = {"" if word == END else unescape(word): weight for word, weight in then[0].items() if weight}
-    return if_then(Suffix(allowed, at_start), weights)._replace(strength=WRITTEN, name=label)
+    return if_then(EndsWith(allowed, at_start), weights)._replace(strength=WRITTEN, name=label)

@@ -53,6 +53,7 @@ def _by_cells(context: Context, learned: Learned, prefix: list[str]) -> Iterator
 
 
 def step_headings(steps: int) -> list[str]:
+    """The names of the first so many step rules."""
     return [f"step-{k}" for k in range(1, steps + 1)]
 
 
@@ -73,5 +74,6 @@ def step_table(context: Context, learned: Learned, steps: int, rows: int | None,
 
 
 def cut_note(learned: Learned) -> str:
+    """What a step table that is cut still shows."""
     size = len(learned.corpus.vocabulary)
     return f"{f'the {ROWS} commonest of {size:,} tokens and ' if size > ROWS else ''}the {WORDS} likeliest in each cell"

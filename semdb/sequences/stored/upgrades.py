@@ -14,6 +14,7 @@ _STEP = "coeff-sort normalize drop node-words weigh-by[count] advance^{} wake |_
 
 
 def is_format_1(context: Context) -> bool:
+    """Whether a context holds a model that 0.1.0 wrote, and that is still to be upgraded."""
     return has_body(context, "step-1", _STEP.format(1))
 
 

@@ -57,6 +57,7 @@ def read_nodes(context: Context, learned: Learned, rows: dict[str, int]) -> Node
 
 
 def written_count(context: Context, label: str, otherwise: float) -> float:
+    """The number in a label's written `count` rule, or `otherwise` if it has none."""
     if label not in context.table(COUNT).slots:
         return otherwise
     rule = context.tables[COUNT].rule(label)
@@ -68,6 +69,7 @@ def written_count(context: Context, label: str, otherwise: float) -> float:
 
 
 def is_as_computed(context: Context, learned: Learned, op: str, label: str) -> bool:
+    """Whether a written rule says just what the model would compute for it."""
     text = learned.compute(context, op, label)
     return context.tables[op].entry(label) == text or context.get(op, label) == parse_literal(text)
 
