@@ -21,7 +21,7 @@ from semdb.tools.checker import Diagnostic, check
     help="How to write the faults.",
 )
 def command(files: tuple[str, ...], format: str) -> None:
-    """Report every syntax error, unknown operator and name with no rules, and run nothing.
+    """Report every syntax error, unknown operator, name with no rules and likely slip, and run nothing.
 
     A folder stands for the .sw files in and below it. The files may use each other's rules.
     The exit status is 1 if there is any fault.

@@ -14,21 +14,24 @@ from semdb.console.registry import Argument, find_command
 from semdb.database import Database
 from semdb.errors import SemdbError, printable, quoted
 from semdb.files import STANDARD_INPUT, PathLike, locate, read_text, shown_name, suffix_of_name
-from semdb.formats import by_suffix
+from semdb.formats import by_suffix, sw
 from semdb.language.dialects import DIALECTS, SW, SW4, Dialect
 from semdb.language.dispatch import is_operator_call, unknown_function, unknown_operator
 from semdb.language.engine import Engine
-from semdb.language.errors import FAULTS, Place
+from semdb.language.errors import FAULTS, Line, Place
 from semdb.language.parser import terminal
 from semdb.language.registry import Registry
 from semdb.operators import BUILTINS
 from semdb.store.rules import INVERSE, Named
 from semdb.tools.outline import ContextName, Outline, outline_of_store, outline_of_text
 from semdb.tools.references import Use
+from semdb.tools.slips import SlipKind
 from semdb.values import EMPTY
 from semdb.values.labels import KET
 
-FaultKind = Literal["unreadable", "syntax", "unknown-operator", "parameters", "no-rules", "command"]
+FaultKind = (
+    Literal["unreadable", "syntax", "unknown-operator", "parameters", "no-rules", "command", "cut-short"] | SlipKind
+)
 _COMPARISONS = 500_000  # of names, in search of what was meant; difflib makes this many in about a second
 
 
@@ -47,7 +50,7 @@ class Diagnostic(NamedTuple):
 
 
 def check(*paths: PathLike, database: Database | None = None) -> list[Diagnostic]:
-    """Every syntax error, unknown operator and name with no rules in these files, in order. Nothing is run.
+    """Every syntax error, unknown operator, name with no rules and slip in these files, in order. Nothing is run.
 
     A folder stands for the .sw files in and below it.
     The files may use each other's rules, and the rules and Python operators of a `database`.
@@ -127,7 +130,20 @@ class FileChecker:
         for (use, context), places in outline.uses.items():
             if fault := self._fault(use, outline, context):
                 found += [self._placed(*fault, place()) for place in places]
+        faulty = {diagnostic.line for diagnostic in found if diagnostic.kind == "syntax"}
+        slips = [self._placed(*slip[:3]) for slip in outline.slips if all(map(self._is_operator, slip.needs))]
+        found += [slip for slip in slips if slip.line not in faulty]
+        if sw.is_cut_short(outline.text):
+            text = outline.text.removesuffix("\n")
+            last = Line(outline.file, text.count("\n") + 1, text.rpartition("\n")[2])
+            found.append(self._placed("cut-short", sw.CUT_SHORT, Place(last, 0, len(last.text))))
         return sorted(set(found))
+
+    def _is_operator(self, name: str) -> bool:
+        builtins, plain = self.engine.builtins, name.removeprefix(INVERSE)
+        return (
+            plain in self._homes or name in builtins.operators or name in builtins.functions or self._is_presumed(plain)
+        )
 
     def _placed(self, kind: FaultKind, message: str, place: Place) -> Diagnostic:
         if name := self._command_in(place.line.text.lstrip()):

@@ -30,6 +30,7 @@ except ImportError as missing:
 
 _PAUSE = 0.2  # seconds without a change before a file is checked, so that typing in a large one is not held up
 _RULES_SHOWN, _CHARACTERS_SHOWN = 3, 600  # in a hover
+_WARNINGS = ("no-rules", "subtraction", "cut-body", "replaced", "cut-short")
 _MOST_DIAGNOSTICS = 1000  # of one file; editors slow down on more
 
 
@@ -75,8 +76,8 @@ class SwServer(LanguageServer):
         self._completer = StatementCompleter(self._checker.engine)
 
     def _diagnostic(self, found: Diagnostic, lines: list[str]) -> types.Diagnostic:
-        """A name with no rules is a warning, as it runs, and a file that is not open may give it some."""
-        severity = types.DiagnosticSeverity.Warning if found.kind == "no-rules" else types.DiagnosticSeverity.Error
+        """A name with no rules is a warning, as a file that is not open may give it some. So is any slip that runs."""
+        severity = types.DiagnosticSeverity.Warning if found.kind in _WARNINGS else types.DiagnosticSeverity.Error
         where = self._range(lines, found.line - 1, found.column - 1, found.end_column - 1)
         return types.Diagnostic(where, found.message, severity, code=found.kind, source="semdb")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from semdb.language.dialects import Dialect
 from semdb.language.errors import LanguageError, Line, Place
 from semdb.language.literal_run import LiteralRun
-from semdb.language.parser import parse, terminal
+from semdb.language.parser import parse, terminal, with_line_feeds
 from semdb.language.registry import Registry
 from semdb.language.shapes import Shape, ShapedRun, Shapes
 from semdb.language.syntax import Body, Expression, Node, Rule, Statement
@@ -17,6 +17,7 @@ from semdb.store.context import CONTEXT
 from semdb.store.store import FIRST_CONTEXT, Store
 from semdb.tools.references import Definition, Mention, Presumed, Reference, Switch, Use, references
 from semdb.tools.side_effects import LEARNING_FUNCTIONS
+from semdb.tools.slips import ReplacedRules, Slip, slips_in_text
 
 ContextName = str | None  # None before a file chooses one: it is then whichever the file is loaded into
 
@@ -34,6 +35,7 @@ class Outline:
     def __init__(self, file: str) -> None:
         self.file = file
         self.syntax_errors: list[LanguageError] = []
+        self.slips: list[Slip] = []
         self.heads: list[Heads] = []
         self.functions: list[tuple[ContextName, Definition]] = []
         self.presumed: set[str] = set()
@@ -60,6 +62,8 @@ def outline_of_text(text: str, file: str, dialect: Dialect, builtins: Registry) 
             builder.add_shaped_run(part)
         else:
             builder.add_statement(part)
+    outline.slips += slips_in_text(with_line_feeds(text, dialect), file, dialect)
+    outline.slips += [] if outline.has_computed_context else builder.replaced.slips
     for heads in list(outline.heads):
         if MODEL in heads.labels:
             from semdb.sequences.learned import Learned
@@ -99,6 +103,7 @@ class _OutlineBuilder:
     def __init__(self, outline: Outline, dialect: Dialect, builtins: Registry) -> None:
         self._outline, self._dialect, self._builtins = outline, dialect, builtins
         self._of_shape: dict[Shape, list[Reference]] = {}
+        self.replaced = ReplacedRules()
         self._start_heads(None)
 
     def add_literal_run(self, run: LiteralRun) -> None:
@@ -106,12 +111,15 @@ class _OutlineBuilder:
         self._outline.heads.append(Heads(self._context, ops, labels, lambda: run.lines))
         self._start_heads(self._context)
         for row, name in enumerate(map(terminal("NAME").match, values)):
+            if self.replaced.waiting and (name or ops[row] in self.replaced.waiting):
+                self.replaced.see(None, run.lines[row], self._context)
             if name:  # `op |a> => name |b>`
                 use = Use("", name[0], self._dialect)
                 self._outline.uses[use, self._context].append(partial(_place_of_copy, run, row, name[0]))
 
     def add_shaped_run(self, run: ShapedRun) -> None:
         for shape, holes, line in run.lines():
+            self.replaced.see(shape.node, line, self._context)
             if shape not in self._of_shape:
                 statement = Statement(shape.node, shape.line)
                 self._of_shape[shape] = list(references(statement, self._dialect, self._builtins))
@@ -123,6 +131,7 @@ class _OutlineBuilder:
                     self._define(found, line, None if hole is None else holes[hole])
 
     def add_statement(self, statement: Statement) -> None:
+        self.replaced.see(*statement, self._context)
         for found in references(statement, self._dialect, self._builtins):
             match found:
                 case Mention(use, place):

@@ -88,6 +88,10 @@ async def writing_a_file(editor):
     editor.text_document_did_close(types.DidCloseTextDocumentParams(types.TextDocumentIdentifier(uri("b.sw4"))))
     assert len(await editor.diagnostics("a.sw")) == 2
 
+    editor.edit("a.sw", "f |*> #=> |2> -- |_self>\nf |*> #=>\n  |1>\n\n  |2>\n")
+    slips = [("replaced", "0:0-0:9"), ("subtraction", "0:14-0:24"), ("cut-body", "4:2-4:5")]
+    assert await editor.diagnostics("a.sw") == [(kind, warning, where) for kind, where in slips]
+
 
 def test_a_session():
     asyncio.run(session())
