@@ -169,7 +169,7 @@ class SequenceModel:
         self.learn_many([tokens] if log is None else log, finished)
 
     def _words(self, prefix: Tokens) -> list[str]:
-        return prefix_words(self.learned.corpus, prefix)
+        return prefix_words(learned_of(self._context).corpus, prefix)
 
     def learn_many(self, lines: Many, finished: bool = False) -> None:
         """Learn all of these sequences or, if one is at fault, none. A data frame is read as an event log.
@@ -217,8 +217,10 @@ class SequenceModel:
     def recall(self, prefix: Tokens, step: int = 1) -> Superposition:
         """What did follow `prefix`, `step` places on, with each token's share. Empty if nothing did."""
         step = whole("step", step, 1, _MOST_STEPS)
-        found = next(islice(recall(self._context, self.learned, self._words(prefix)), step - 1, None), None)
-        return adopt(found.shares(self.learned.corpus.lexicon.words) if found else {})
+        learned = learned_of(context := self._context)
+        steps = recall(context, learned, prefix_words(learned.corpus, prefix))
+        followers = next(islice(steps, step - 1, None), None)
+        return adopt(followers.shares(learned.corpus.lexicon.words) if followers else {})
 
     def table(self, steps: int | None = None, rows: int | None = None, words: int | None = None) -> Table:
         """The step table, whole or cut to the `rows` commonest tokens and to `words` tokens a cell."""
@@ -235,7 +237,8 @@ class SequenceModel:
         For a data frame of open cases it gives a frame, with a row for each. That takes the options of `outlook` too.
         """
         if not options and (type(prefix) in (list, str) or not is_frame(prefix)):
-            return adopt(self.predictor.predict(self._words(prefix), top, step, start))
+            learned = learned_of(context := self._context)  # once, as this call takes only microseconds
+            return adopt(learned.predictor(context).predict(prefix_words(learned.corpus, prefix), top, step, start))
         from semdb.sequences.interface.frames import as_frame
 
         events, deadline, now = (options.pop(name, None) for name in ("events", "deadline", "now"))
