@@ -1,4 +1,7 @@
-"""Anomaly detection and forecasts on streams: `Detector` takes a row at a time, and `watch` a CSV file."""
+"""Anomaly detection and forecasts on streams: `Detector` takes a row at a time, and `watch` a table.
+
+How one stream is judged is in `detect`. Files, keys, the checkpoint and the output are in `run`.
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any

@@ -1,10 +1,10 @@
-"""Anomaly scores and forecasts for one stream, a call a row."""
+"""The `Detector`: anomaly scores and forecasts for one stream, with a call for each row. Its parts are in `detect`."""
 
 import functools
 import math
-from collections.abc import Collection, Mapping
-from dataclasses import asdict, astuple
-from datetime import UTC, date, datetime
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import asdict
+from datetime import date
 from typing import Any, NamedTuple
 
 from semdb.archive import State, read_archive, write_archive
@@ -12,36 +12,35 @@ from semdb.checks import finite, whole
 from semdb.errors import SemdbError, did_you_mean
 from semdb.files import PathLike
 from semdb.streams.detect import tuning
-from semdb.streams.detect.agreement import MOST_COLUMNS, Agreement
-from semdb.streams.detect.categories import CategoryChannel
-from semdb.streams.detect.clock import Clock
-from semdb.streams.detect.column import WatchedColumn
-from semdb.streams.detect.episodes import MARKS, NORMAL
+from semdb.streams.detect.agreement import Agreement, agreement_among
+from semdb.streams.detect.clock import ON_TIME, Clock
+from semdb.streams.detect.column import WatchedColumn, kind_of
 from semdb.streams.detect.incidents import (
     END,
-    SILENCE_END,
     START,
     Incident,
     IncidentChange,
     RowVerdict,
+    evidence_for,
     score_of,
-    silence_at,
+    silence_end,
+    silence_start,
 )
-from semdb.streams.detect.numbers import NumberChannel, Outlook
-from semdb.streams.detect.run_lengths import Runs
-from semdb.streams.detect.tuning import WARM_UP
+from semdb.streams.detect.inputs import LARGEST, Observation, as_time, as_value
+from semdb.streams.detect.marks import MARKS, NORMAL, UNMARKED, MarkedSpan
+from semdb.streams.detect.model import Estimates
+from semdb.streams.detect.run_lengths import RunLengths
 from semdb.streams.settings import DEFAULT_THRESHOLD, MOST_STEPS
-from semdb.streams.upgrades import remembered
-
-Value = float | str | None
-Observation = Value | Mapping[str, Value]
-_Cells = dict[str | None, Any]
+from semdb.streams.upgrades import VERSION, upgraded_detector
 
 PARTS = ("level", "cycle", "movement", "shape", "stuck", "agreement", "memory", "hold")
-LARGEST = 1e150
 
-_KIND, _VERSION = "stream detector", 2
-_IS_DATE = 1e8  # a smaller time is taken for a count, not for seconds since 1970
+_Values = dict[str | None, Any]  # a row by column. The name None is that of a bare value
+
+_FILE_KIND = "stream detector"
+_WEEK = 7 * 86_400  # seconds
+_LEAST_DATE = 1e8  # a smaller time is taken for a count, not for seconds since 1970
+_CLOCK_ROWS = 1024  # after so many, the columns are told again how many rows make a week
 
 
 class Reading(NamedTuple):
@@ -61,7 +60,7 @@ class Reading(NamedTuple):
 
 
 class Detector:
-    """Learns a stream as it goes, with no need to be told its range, unit or period.
+    """An online anomaly detector and forecaster for one stream, which need not be told its range, unit or period.
 
     `threshold` is the score that raises an alarm, `steps` how many rows ahead to forecast, and `without`
     names any of `PARTS` to switch off.
@@ -76,90 +75,81 @@ class Detector:
         for part in self.without:
             if part not in PARTS:
                 raise SemdbError(f"a detector has no part '{part}'{did_you_mean(part, PARTS)}")
-        # The least evidence whose rounded score reaches the threshold.
-        self._bar = math.sqrt(max(self.threshold - 5e-5, 1e-9) / (1 - self.threshold + 5e-5))
-        # The name None is that of bare values. A column is None until it has had a value.
-        self._columns: dict[str | None, WatchedColumn | None] = {}
+        self._trigger = evidence_for(self.threshold)
+        self._rows = 0
+        self._columns: dict[str | None, WatchedColumn | None] = {}  # a column is None until it has had a value
         self._agreement: Agreement | None = None
-        self._clock, self._pauses, self._rows = Clock(), Runs(), 0
         self._disagreement = Incident()
-        self._is_silence_told = self._broke_silence = False
-        self._marks: list[list[Any]] = []
+        self._clock = Clock()
+        self._pauses = RunLengths()  # between rows
+        self._is_silence_reported = False
+        self._broke_silence = False  # the latest row did
+        self._spans: list[MarkedSpan] = []  # earliest first
 
     def step(self, value: Observation, time: date | float | None = None) -> Reading:
         """Score and learn a number, a label, or a mapping of column names to these. None and NaN are missing.
 
         `time` may be a date, a datetime or a number in any unit. It serves to notice gaps and silence.
         """
-        named = type(value) is not float and isinstance(value, Mapping)  # the first test is far quicker
-        given: Any = value
-        row = dict(given) if named else {None: given}
-        now = None if time is None else _seconds(time)
-        self._admit(row)
-        self._rows += 1
-        moment = self._rows if now is None else now
-        mark = self._mark_within(moment, moment) if self._marks else ""
-        verdict = RowVerdict(math.inf if mark else self._bar, "hold" not in self.without)
-        if self._broke_silence:  # that row had the start, so this one has the end
-            verdict.incident, self._broke_silence = END, False
-        timing = "" if now is None else self._advance_clock(now, verdict)
-        bar = _bar_for(len(self._columns))
-        outlooks: dict[str | None, Any] = {}
-        for name, column in self._columns.items():
-            if column is None:
-                outlooks[name] = None, None, [None] * self.steps, [None] * self.steps
-                continue
-            evidence = column.observe(cell := row.get(name), moment, mark, bar)
-            outlooks[name] = expected, bounds, _, _ = column.channel.outlook()
-            if kind := verdict.add(column.incident, evidence):
-                if kind == START:
-                    column.incident.reason = column.reason(cell)
-                verdict.tell(kind, name, column.incident, cell, expected, *bounds or ())
-        if self._agreement:
-            self._judge_agreement(self._agreement, row, moment, mark, verdict)
-        expected, bounds, ahead, ranges = _by_column(outlooks) if named else outlooks[None]
-        forecast = {name: steps[0] for name, steps in ahead.items()} if named else ahead[0]
-        score, reason, incident = score_of(verdict.evidence), verdict.reason, verdict.incident
-        return Reading(
-            score, bool(reason), reason, forecast, ahead, timing, incident, expected, bounds, ranges, verdict.changes
-        )
+        values: _Values
+        if type(value) is not float and isinstance(value, Mapping):  # the first test is far quicker
+            is_mapping, values = True, dict(value.items())
+        else:
+            is_mapping, values = False, {None: value}
+        given_time = None if time is None else as_time(time)
+        self._admit(values)
 
-    def _advance_clock(self, now: float, verdict: RowVerdict) -> str:
-        clock, pauses = self._clock, self._pauses
-        if clock.latest is not None and now > clock.latest:
-            pauses.length, slack = now - clock.latest, tuning.MISSING_ROWS * clock.step
-            if pauses.length > slack and (after := self.silent_after) is not None and now >= after:
-                verdict.end_silence(pauses.evidence(slack), None if self._is_silence_told else after)
-                self._broke_silence = True
-            mark = self._mark_within(clock.latest, now) if self._marks else ""
-            pauses.end(mark or NORMAL * (self._rows <= WARM_UP))
-        if self._is_silence_told and not verdict.changes:  # the rows were only slow to arrive
-            verdict.changes = (SILENCE_END,)
-        self._is_silence_told = False
-        timing, missed = clock.advance(now)
-        if missed or self._rows % 1024 == 0:
-            for column in filter(None, self._columns.values()):
-                column.channel.rows_a_week = tuning.WEEK / clock.step if clock.step and now > _IS_DATE else 0.0
-                if missed:
-                    column.channel.skip(missed)
-        return timing
+        self._rows += 1
+        now = self._rows if given_time is None else given_time
+        mark = self._mark_within(now, now) if self._spans else UNMARKED
+        verdict = RowVerdict(math.inf if mark else self._trigger, "hold" not in self.without)
+        if self._broke_silence:  # that row had the start, so this one has the end
+            verdict.phase = END
+            self._broke_silence = False
+        timing = ON_TIME if given_time is None else self._advance_clock(given_time, verdict)
+        estimates = self._judge_columns(values, now, mark, verdict)
+        if self._agreement:
+            self._judge_agreement(self._agreement, values, now, mark, verdict)
+
+        if is_mapping:
+            expected, expected_range, forecasts, forecast_ranges = _by_column(estimates)
+            forecast = {name: steps[0] for name, steps in forecasts.items()}
+        else:
+            expected, expected_range, forecasts, forecast_ranges = estimates[None]
+            forecast = forecasts[0]
+        return Reading(
+            score_of(verdict.evidence),
+            bool(verdict.reason),
+            verdict.reason,
+            forecast,
+            forecasts,
+            timing,
+            verdict.phase,
+            expected,
+            expected_range,
+            forecast_ranges,
+            verdict.changes,
+        )
 
     @property
     def silent_after(self) -> float | None:
-        """The time at which the stream will have been silent too long, if no row comes."""
-        if self._clock.latest is None or self._rows <= WARM_UP or not self._clock.step:
+        """The time at which the stream will have been silent too long, if no row comes. None while that is unknown."""
+        since = self._clock.latest
+        if since is None or self._rows <= tuning.WARM_UP or not self._clock.step:
             return None
-        since, limit = self._clock.latest, self._pauses.limit(tuning.MISSING_ROWS * self._clock.step)
-        for _, start, end in self._marks:
-            since = max(since, end) if start <= since + limit else since
+        limit = self._pauses.limit(tuning.MISSING_ROWS * self._clock.step)
+        for span in self._spans:  # a silence that reaches a marked span is counted from its end
+            if span.since <= since + limit:
+                since = max(since, span.until)
         return since + limit
 
     def silence(self, now: date | float) -> IncidentChange | None:
-        """Ask while no row comes. It gives the start of a silence, once."""
-        if self._is_silence_told or (after := self.silent_after) is None or _seconds(now) < after:
+        """Return the start of a silence, once, if the stream has had no row for too long. Ask while no row comes."""
+        silent_after = self.silent_after
+        if self._is_silence_reported or silent_after is None or as_time(now) < silent_after:
             return None
-        self._is_silence_told = True
-        return silence_at(after)
+        self._is_silence_reported = True
+        return silence_start(silent_after)
 
     def mark(self, kind: str, since: date | float, until: date | float) -> None:
         """Say that a span, past or to come, is "normal" or is "maintenance". Without times, give the rows' numbers.
@@ -168,150 +158,180 @@ class Detector:
         """
         if kind not in MARKS:
             raise SemdbError(f"a span is marked as normal or as maintenance, not as {kind!r}")
-        start, end = _seconds(since), _seconds(until)
-        if end < start:
+        span = MarkedSpan(kind, as_time(since), as_time(until))
+        if span.until < span.since:
             raise SemdbError(f"the span from {since} to {until} ends before it begins")
-        if [kind, start, end] not in self._marks:
-            self._marks = sorted([*self._marks, [kind, start, end]], key=lambda mark: mark[1])
-            for column in filter(None, self._columns.values()):
-                column.channel.mark(kind, start, end)
-            if self._agreement:
-                self._agreement.mark(kind, start, end)
-
-    def _mark_within(self, since: float, until: float) -> str:
-        return next((kind for kind, start, end in self._marks if start <= until and since <= end), "")
+        if span in self._spans:
+            return
+        self._spans = sorted([*self._spans, span], key=lambda each: each.since)
+        for column in self._begun_columns():
+            column.model.mark(span)
+        if self._agreement:
+            self._agreement.mark(span)
 
     def name_column(self, name: str) -> None:
-        """Go on with mappings, in which the bare values so far have this name."""
+        """Give a name to the bare values so far, so that the stream can go on with mappings."""
         if None in self._columns:
             self._columns = {name: self._columns[None]}
 
-    def _judge_agreement(
-        self, agreement: Agreement, row: _Cells, moment: float, mark: str, verdict: RowVerdict
-    ) -> None:
-        values, evidence = [row.get(name) for name in agreement.names], 0.0
-        if None not in values:
-            is_sound = verdict.evidence < tuning.CALM and not verdict.incident
-            evidence = agreement.observe(values, moment, mark, is_sound)  # type: ignore[arg-type]
-        if kind := verdict.add(self._disagreement, evidence):
-            if kind == START:
-                self._disagreement.reason = agreement.reason()
-            verdict.tell(kind, None, self._disagreement)
+    # The steps of `step`
 
-    def _admit(self, row: _Cells) -> None:
-        """Make each cell a `Value`, and refuse a bad row before any part of it is learned. Then add its new columns."""
-        if self._columns and (None in row) != (None in self._columns):
+    def _admit(self, values: _Values) -> None:
+        """Make each of a row's values a `Value`, and add its new columns. A bad row is refused before any change."""
+        if self._columns and (None in values) != (None in self._columns):
             raise SemdbError("a detector takes either bare values or mappings of them, not both")
-        new = []
-        for name, given in row.items():
+        new_names = []
+        for name, given in values.items():
             column = self._columns.get(name)
-            if column and type(given) is float and abs(given) <= LARGEST and type(column.channel) is NumberChannel:
-                continue
-            row[name] = cell = given if given is None or isinstance(given, str) else _number(given)
+            if column and column.numbers and type(given) is float and abs(given) <= LARGEST:
+                continue  # nearly every value is so
+            values[name] = value = as_value(given)
             if not column:
-                new.append(name)
-            elif cell is not None and column.channel.kind != _kind_of(cell):
+                new_names.append(name)
+            elif value is not None and column.model.kind != kind_of(value):
                 place = "this stream" if name is None else f"column '{name}'"
-                raise SemdbError(f"{place} began with a {column.channel.kind}, so cannot take {given!r}")
-        for name in new:
-            self._columns[name] = (
-                None if row[name] is None else WatchedColumn(_kind_of(row[name]), self.without, self.steps)
-            )
-        if any(row[name] is not None for name in new):
-            self._begin_agreement()
+                raise SemdbError(f"{place} began with a {column.model.kind}, so cannot take {given!r}")
+        if new_names:
+            self._add_columns({name: values[name] for name in new_names})
 
-    def _begin_agreement(self) -> None:
-        names = [name for name, each in self._columns.items() if each and type(each.channel) is NumberChannel]
-        if 1 < len(names) <= MOST_COLUMNS and "agreement" not in self.without:
-            is_same = self._agreement and self._agreement.names == names
-            self._agreement = self._agreement if is_same else Agreement(names)
+    def _add_columns(self, first_values: _Values) -> None:
+        for name, value in first_values.items():
+            self._columns[name] = None if value is None else WatchedColumn(kind_of(value), self.without, self.steps)
+        if any(value is not None for value in first_values.values()):
+            names = [name for name, column in self._columns.items() if column and column.numbers]
+            if not (self._agreement and self._agreement.names == names):
+                self._agreement = agreement_among(names, self.without) or self._agreement
+
+    def _advance_clock(self, now: float, verdict: RowVerdict) -> str:
+        """Judge the pause before a row, let forecasts stand in for missed rows, and return the row's timing."""
+        clock = self._clock
+        if clock.latest is not None and now > clock.latest:
+            self._judge_pause(clock.latest, now, verdict)
+        if self._is_silence_reported and not verdict.changes:  # the rows were only slow to arrive
+            verdict.changes = (silence_end(),)
+        self._is_silence_reported = False
+
+        timing, missed_rows = clock.advance(now)
+        if missed_rows or self._rows % _CLOCK_ROWS == 0:
+            rows_a_week = _WEEK / clock.step if clock.step and now > _LEAST_DATE else 0.0
+            for column in self._begun_columns():
+                if column.numbers:
+                    column.numbers.rows_a_week = rows_a_week
+                if missed_rows:
+                    column.model.skip(missed_rows)
+        return timing
+
+    def _judge_pause(self, since: float, now: float, verdict: RowVerdict) -> None:
+        pauses = self._pauses
+        pauses.current = now - since
+        slack = tuning.MISSING_ROWS * self._clock.step
+        silent_after = self.silent_after if pauses.current > slack else None
+        if silent_after is not None and now >= silent_after:
+            verdict.break_silence(pauses.evidence(slack), None if self._is_silence_reported else silent_after)
+            self._broke_silence = True
+        mark = self._mark_within(since, now) if self._spans else UNMARKED
+        pauses.end(NORMAL if not mark and self._rows <= tuning.WARM_UP else mark)
+
+    def _judge_columns(
+        self, values: _Values, now: float, mark: str, verdict: RowVerdict
+    ) -> dict[str | None, Estimates]:
+        """Give each column its value, add what it says to the verdict, and return its estimates."""
+        correction = _correction_for(len(self._columns))
+        by_column = {}
+        for name, column in self._columns.items():
+            if column is None:
+                by_column[name] = Estimates(None, None, [None] * self.steps, [None] * self.steps)
+                continue
+            value = values.get(name)
+            evidence = column.observe(value, now, mark, correction)
+            by_column[name] = estimates = column.model.estimates()
+            if change := verdict.weigh(column.incident, evidence):
+                if change == START:
+                    column.incident.reason = column.reason(value)
+                verdict.report(change, column.incident, name, value, estimates)
+        return by_column
+
+    def _judge_agreement(
+        self, agreement: Agreement, values: _Values, now: float, mark: str, verdict: RowVerdict
+    ) -> None:
+        numbers: list[Any] = [values.get(name) for name in agreement.names]
+        evidence = 0.0
+        if None not in numbers:
+            are_calm = verdict.evidence < tuning.CALM and not verdict.phase
+            evidence = agreement.observe(numbers, now, mark, are_calm)
+        if change := verdict.weigh(self._disagreement, evidence):
+            if change == START:
+                self._disagreement.reason = agreement.reason()
+            verdict.report(change, self._disagreement, column=None)
+
+    def _mark_within(self, since: float, until: float) -> str:
+        return next((span.mark for span in self._spans if span.overlaps(since, until)), UNMARKED)
+
+    def _begun_columns(self) -> Iterator[WatchedColumn]:
+        return filter(None, self._columns.values())
+
+    # Saving
 
     def to_state(self) -> State:
         """Return everything about this detector, as a tree of JSON values and arrays."""
         return {
+            "version": VERSION,
             "threshold": self.threshold,
             "steps": self.steps,
             "without": self.without,
-            "columns": [[name, column and column.to_state()] for name, column in self._columns.items()],
-            "agreement": self._agreement and self._agreement.to_state(),
-            "clock": asdict(self._clock),
             "rows": self._rows,
-            "records": [list(astuple(self._pauses)), list(astuple(self._disagreement))],
-            "is_silence_told": self._is_silence_told,
+            "columns": [[name, column.to_state() if column else None] for name, column in self._columns.items()],
+            "agreement": self._agreement.to_state() if self._agreement else None,
+            "disagreement": asdict(self._disagreement),
+            "clock": asdict(self._clock),
+            "pauses": asdict(self._pauses),
+            "is_silence_reported": self._is_silence_reported,
             "broke_silence": self._broke_silence,
-            "marks": self._marks,
+            "spans": [list(span) for span in self._spans],
         }
 
     @classmethod
     def from_state(cls, state: State) -> "Detector":
+        """Rebuild a detector from any release's `to_state`."""
         try:
+            state = upgraded_detector(state)
             detector = cls(state["threshold"], state["steps"], state["without"])
-            detector._clock = Clock(**state["clock"])
-            (detector._learn_anew if "channels" in state else detector._restore)(state)
+            detector._restore(state)
         except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
             raise SemdbError(f"the state of a detector is incomplete or altered ({error!r})") from error
         return detector
 
     def _restore(self, state: State) -> None:
+        self._rows = state["rows"]
         for name, saved in state["columns"]:
-            self._columns[name] = column = WatchedColumn(saved["kind"], self.without, self.steps) if saved else None
-            if column:
-                column.restore(saved)
+            self._columns[name] = WatchedColumn.from_state(saved, self.without, self.steps) if saved else None
         self._agreement = Agreement.from_state(state["agreement"]) if state["agreement"] else None
-        self._pauses, self._disagreement = Runs(*state["records"][0]), Incident(*state["records"][1])
-        self._rows, self._is_silence_told, self._marks = state["rows"], state["is_silence_told"], list(state["marks"])
+        self._disagreement = Incident(**state["disagreement"])
+        self._clock = Clock(**state["clock"])
+        self._pauses = RunLengths(**state["pauses"])
+        self._is_silence_reported = bool(state["is_silence_reported"])
         self._broke_silence = bool(state["broke_silence"])
-
-    def _learn_anew(self, state: State) -> None:
-        """From a state of version 1."""
-        self._columns, self._rows = dict.fromkeys(dict(state["seen"])), max(dict(state["seen"]).values(), default=0)
-        for name, kind, saved in state["channels"]:
-            self._columns[name] = column = WatchedColumn(kind, self.without, self.steps)
-            for value in remembered(kind, saved):
-                column.observe(value, -math.inf, "", 1.0)
-        self._begin_agreement()
+        self._spans = [MarkedSpan(*span) for span in state["spans"]]
 
     def save(self, path: PathLike) -> None:
         """Write a file from which `load` goes on exactly as this detector would."""
-        write_archive(path, _KIND, _VERSION, self.to_state(), compress=True)
+        write_archive(path, _FILE_KIND, VERSION, self.to_state(), compress=True)
 
     @classmethod
     def load(cls, path: PathLike) -> "Detector":
-        return cls.from_state(read_archive(path, _KIND, _VERSION))
+        """Read what `save` wrote, in this release or an earlier one."""
+        return cls.from_state(read_archive(path, _FILE_KIND, VERSION))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_state, (self.to_state(),)
 
 
-def _by_column(outlooks: dict[str | None, Outlook]) -> Any:
-    return [{name: outlook[part] for name, outlook in outlooks.items()} for part in range(4)]
+def _by_column(estimates: dict[str | None, Estimates]) -> list[Any]:
+    """Each field of the columns' estimates, as a mapping by column."""
+    return [{name: each[field] for name, each in estimates.items()} for field in range(len(Estimates._fields))]
 
 
 @functools.cache
-def _bar_for(columns: int) -> float:
-    """Among more columns, chance alone brings more evidence."""
+def _correction_for(columns: int) -> float:
+    """What each column's evidence is divided by, so that more columns raise no more alarms by chance."""
     return 1 + min(tuning.FOR_EACH_COLUMN * math.log(columns or 1), tuning.FOR_ALL_COLUMNS)
-
-
-def _kind_of(cell: float | str) -> str:
-    return CategoryChannel.kind if isinstance(cell, str) else NumberChannel.kind
-
-
-def _number(given: Any) -> float | None:
-    try:
-        number = float(given)
-    except (TypeError, ValueError, OverflowError):
-        number = math.inf
-    if abs(number) > LARGEST:
-        raise SemdbError(f"a value must be text, None, or a number within ±{LARGEST:g}, not {given!r}")
-    return None if math.isnan(number) else number
-
-
-def _seconds(time: date | float) -> float:
-    if type(time) is float and math.isfinite(time):
-        return time
-    if isinstance(time, datetime):
-        return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
-    if isinstance(time, date):
-        return datetime(time.year, time.month, time.day, tzinfo=UTC).timestamp()
-    return finite("a time that is not a date", time)

@@ -6,7 +6,7 @@ from datetime import date
 
 from semdb.tabular.options import ReadOptions, as_names
 
-Moment = str | float | date
+Moment = str | float | date  # an end of a marked span, as a user gives it
 
 DEFAULT_THRESHOLD = 0.5
 MOST_STEPS = 1000
@@ -33,5 +33,6 @@ class Settings(ReadOptions):
                 object.__setattr__(self, name, [given])
 
     def column_names(self) -> list[str]:
+        """Return the names of all the columns that these settings mention."""
         given = (self.time, self.key, self.value, self.category)
         return [name for names in given for name in as_names(names)]

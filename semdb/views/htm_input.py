@@ -103,7 +103,7 @@ def stream_input(path: str, settings: Settings) -> HtmInput:
     source, by_key = Source(path, settings), defaultdict(list)
     try:
         while not source.ended:
-            for timestamp, time, key, values in source.read().labels:
+            for timestamp, time, key, values in source.read().rows:
                 by_key[key].append((timestamp, time, *values))
     finally:
         source.close(keep_state=False)

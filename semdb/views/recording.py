@@ -13,7 +13,8 @@ from semdb.errors import SemdbError
 from semdb.streams.detect.incidents import END, SILENT, START, IncidentChange
 from semdb.streams.detector import Reading
 from semdb.streams.run.job import Sink
-from semdb.streams.run.source import Row, Source
+from semdb.streams.run.rows import Row
+from semdb.streams.run.source import Source
 from semdb.tabular.headings import fold
 from semdb.values.vectors import Floats
 

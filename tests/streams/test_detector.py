@@ -351,13 +351,15 @@ def test_no_array_of_a_wrong_size_reaches_a_kernel():
     detector = Detector()
     for value in SINE[:200]:
         detector.step(value)
-    channel = (state := detector.to_state())["columns"][0][1]["channel"]
-    for name, array in list(channel.items()):
-        if isinstance(array, np.ndarray):
-            channel[name] = array[:0]
-            with pytest.raises(SemdbError):
-                Detector.from_state(state)
-            channel[name] = array
+    state = detector.to_state()
+    model = state["columns"][0][1]["model"]
+    for arrays in (model, model["forecaster"], model["voting"]):
+        for name, array in list(arrays.items()):
+            if isinstance(array, np.ndarray):
+                arrays[name] = array[:0]
+                with pytest.raises(SemdbError):
+                    Detector.from_state(state)
+                arrays[name] = array
 
 
 def test_a_detector_of_version_1_goes_on():

@@ -1,4 +1,5 @@
 import io
+import ntpath
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import pytest
 
 from semdb.errors import SemdbError
 from semdb.streams import Settings, watch, watch_files
-from semdb.streams.run.sinks import OneStream
+from semdb.streams.run.sinks import OneStream, targets_in
 
 
 def written(path, rows):
@@ -37,3 +38,9 @@ def test_workers_do_not_run_an_unguarded_script_again(tmp_path, platform):
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
     assert done.stdout == "run\n8\n", done.stderr
+
+
+def test_inputs_on_several_drives_are_refused_clearly(monkeypatch, tmp_path):
+    monkeypatch.setattr("os.path.commonpath", lambda folders: ntpath.commonpath(["C:\\logs", "D:\\logs"]))
+    with pytest.raises(SemdbError, match="several drives"):
+        targets_in(tmp_path, ["a.csv", "b.csv"], ["a.csv", "b.csv"])

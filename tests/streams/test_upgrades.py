@@ -1,5 +1,6 @@
 """What earlier releases stored goes on. Each release wrote the files in its own folder, from the rows made here."""
 
+import csv
 import math
 import shutil
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from semdb import SemdbError
 from semdb.cli import main
 from semdb.streams import Detector
 
@@ -65,3 +67,24 @@ def test_a_detector_of_0_2_0_goes_on_as_an_unbroken_one_does():
         assert (found.incident, found.reason) == (wanted.incident, wanted.reason)
         assert found.anomaly_score == pytest.approx(wanted.anomaly_score, abs=1e-3)
         assert found.forecast == pytest.approx(wanted.forecast)
+
+
+def counts(start, end, hosts="ab"):
+    rows = [f"{START + 60 * row},{host},{row % 5},{row % 7}\n" for row in range(start, end) for host in hosts]
+    return "timestamp,host,incident,cpu\n" + "".join(rows)
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+@pytest.mark.parametrize("start", [0, 18, 20])
+def test_a_state_that_began_with_0_1_0_scores_each_row_once(release, start, tmp_path):
+    """0.1.0 scored 20 rows of each host. 0.2.0 then scored 2 more of one, and kept the other's detector as it was."""
+    state, results = (shutil.copy(HERE / release / name, tmp_path) for name in ("counts.state", "counts.csv"))
+    watch(counts(start, 30), "--key", "host", "--state", state, "-o", results)
+    with Path(results).open() as file:
+        found = sorted((row["timestamp"], row["host"], row["input_incident"]) for row in csv.DictReader(file))
+    assert found == [(str(START + 60 * row), host, str(row % 5)) for row in range(30) for host in "ab"]
+
+
+def test_a_state_of_a_later_release_is_refused():
+    with pytest.raises(SemdbError, match="upgrade semdb"):
+        Detector.from_state(Detector().to_state() | {"version": 99})

@@ -1,4 +1,8 @@
-"""The stretches in which a column of numbers was unusual. They are kept out of what counts as normal."""
+"""Episodes: the stretches in which a column of numbers was unusual. They are kept out of what counts as normal.
+
+An episode is not an incident. Incidents are what users are told, and depend on their threshold. Episodes follow from
+the evidence alone, so that the threshold changes no score.
+"""
 
 import math
 from dataclasses import astuple, dataclass
@@ -7,61 +11,84 @@ from typing import Any
 import numpy as np
 
 from semdb.streams.detect import tuning
+from semdb.streams.detect.marks import MAINTENANCE, NORMAL, MarkedSpan
 from semdb.values.vectors import Ints
 
-NORMAL, MAINTENANCE = MARKS = "normal", "maintenance"
-_MOST = 256
+FIRST_ROW, LAST_ROW, IS_PRECEDENT = range(3)  # the columns of `Episodes.as_array`
+
+_MOST_EPISODES = 256
 
 
 @dataclass
 class _Episode:
-    start: int  # rows
-    end: int
-    since: float  # times
+    """One stretch of unusual rows, by their numbers and by their times."""
+
+    first_row: int
+    last_row: int
+    since: float
     until: float
     is_over: bool = False
     is_maintenance: bool = False
 
+    @property
+    def is_precedent(self) -> bool:
+        """Whether it makes a later episode that is like it less unusual."""
+        return self.is_over and not self.is_maintenance
+
 
 class Episodes:
-    """They follow from the evidence alone, so that the threshold of alarms changes no score."""
+    """A column's episodes, oldest first. `is_open` says that the latest is still going on."""
 
     def __init__(self, state: list[list[Any]]) -> None:
-        self._keep([_Episode(*fields) for fields in state])
-
-    def _keep(self, episodes: list[_Episode]) -> None:
-        self._all, self.is_open = episodes, bool(episodes) and not episodes[-1].is_over
+        self._episodes = [_Episode(*fields) for fields in state]
+        self.is_open = self._is_latest_open()
 
     def add(self, row: int, time: float, evidence: float, mark: str) -> None:
-        """It need be told only of rows that are unusual or marked, and of all while one is open."""
-        last = self._all[-1] if self.is_open else None
-        if last and (row > last.end + tuning.CALM_ROWS or mark == NORMAL):
-            last.is_over, last = True, None
-        if mark == MAINTENANCE or (not mark and evidence >= (tuning.CALM if last else 1)):
-            if not last:
-                last = _Episode(row, row, time, time)
-                self._all = [*(old for old in self._all[1 - _MOST :] if old.end > row - tuning.MEMORY), last]
-            last.end, last.until = row, time
-            last.is_maintenance |= mark == MAINTENANCE
-            if not mark and row - last.start >= min(tuning.NEW_NORMAL_ROWS, last.start):
-                self._all.pop()
-        self._keep(self._all)
+        """Take a row. Only rows that are unusual or marked need be given, and all rows while an episode is open."""
+        current = self._episodes[-1] if self.is_open else None
+        if current and (row > current.last_row + tuning.CALM_ROWS or mark == NORMAL):
+            current.is_over = True
+            current = None
 
-    def mark(self, mark: str, since: float, until: float) -> None:
-        """Take in what the user says of a span that is past."""
-        marked = [old for old in self._all if old.since <= until and since <= old.until]
-        for episode in marked:
-            episode.is_maintenance = True
-        self._keep([old for old in self._all if mark != NORMAL or old not in marked])
+        is_unusual = not mark and evidence >= (tuning.CALM if current else 1)
+        if is_unusual or mark == MAINTENANCE:
+            current = current or self._begin(row, time)
+            current.last_row = row
+            current.until = time
+            current.is_maintenance |= mark == MAINTENANCE
+            # What has lasted so long, or as long as all before it, is the new normal.
+            if is_unusual and row - current.first_row >= min(tuning.NEW_NORMAL_ROWS, current.first_row):
+                self._episodes.pop()
+        self.is_open = self._is_latest_open()
+
+    def mark(self, span: MarkedSpan) -> None:
+        """Forget the episodes in a span that is marked as normal. Those in maintenance are no longer precedents."""
+        if span.mark == NORMAL:
+            self._episodes = [each for each in self._episodes if not span.overlaps(each.since, each.until)]
+        else:
+            for episode in self._episodes:
+                episode.is_maintenance |= span.overlaps(episode.since, episode.until)
+        self.is_open = self._is_latest_open()
 
     def unrest(self, row: int) -> float:
-        """Where trouble is common, it is less unusual."""
-        ages = [row - each.end for each in self._all if each.is_over and not each.is_maintenance]
+        """The share by which more votes are needed at this row. Where trouble is common, it is less unusual."""
+        ages = [row - episode.last_row for episode in self._episodes if episode.is_precedent]
         return tuning.FOR_EACH_EPISODE * sum(math.exp(-age / tuning.EPISODE_ROWS) for age in ages)
 
     def as_array(self) -> Ints:
-        spans = [(each.start, each.end, each.is_over and not each.is_maintenance) for each in self._all]
-        return np.array(spans, np.int64).reshape(-1, 3)
+        """The episodes for a kernel, with a row for each."""
+        rows = [(episode.first_row, episode.last_row, episode.is_precedent) for episode in self._episodes]
+        return np.array(rows, np.int64).reshape(-1, 3)
 
     def to_state(self) -> list[list[Any]]:
-        return [list(astuple(episode)) for episode in self._all]
+        """The episodes as JSON values, which the constructor takes."""
+        return [list(astuple(episode)) for episode in self._episodes]
+
+    def _begin(self, row: int, time: float) -> _Episode:
+        latest = self._episodes[1 - _MOST_EPISODES :]
+        self._episodes = [episode for episode in latest if episode.last_row > row - tuning.MEMORY]
+        self._episodes.append(_Episode(row, row, time, time))
+        return self._episodes[-1]
+
+    def _is_latest_open(self) -> bool:
+        return bool(self._episodes) and not self._episodes[-1].is_over

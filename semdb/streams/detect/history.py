@@ -1,4 +1,4 @@
-"""The latest rows of a stream, newest first and contiguous, in no more room than they need."""
+"""The latest rows of a stream, in an array that the kernels can search."""
 
 from typing import Any
 
@@ -7,24 +7,30 @@ from numpy.typing import NDArray
 
 from semdb.streams.detect.tuning import MEMORY
 
-KEPT = MEMORY + 1500  # the longest lag, from as far back as the longest forecast
+KEPT_ROWS = MEMORY + 1500  # the longest lag, from as far back as the longest forecast
 
 
-class Tape:
-    """Rows lie along the last axis of `array`, from `at` on."""
+class History:
+    """Rows along the last axis of an array: newest first, contiguous, and in little more room than they need.
+
+    They lie in `array` from the index `newest` on. The room before that is for rows to come.
+    """
 
     def __init__(self, rows: NDArray[Any]) -> None:
-        self.array, self.at = rows, 0
+        self.array = rows
+        self.newest = 0
 
     @property
     def rows(self) -> NDArray[Any]:
-        return self.array[..., self.at :]
+        """A view of the rows, newest first."""
+        return self.array[..., self.newest :]
 
     def add(self) -> int:
-        """Make room for a row, and give its place."""
-        if not self.at:
-            kept = self.array[..., :KEPT]
-            self.at = kept.shape[-1] // 8 + 32
-            self.array = np.concatenate([np.zeros((*kept.shape[:-1], self.at), kept.dtype), kept], axis=-1)
-        self.at -= 1
-        return self.at
+        """Make room for a new row, and return its index in `array`, which may now be another array."""
+        if not self.newest:
+            kept = self.array[..., :KEPT_ROWS]
+            self.newest = kept.shape[-1] // 8 + 32
+            room = np.zeros((*kept.shape[:-1], self.newest), kept.dtype)
+            self.array = np.concatenate([room, kept], axis=-1)
+        self.newest -= 1
+        return self.newest

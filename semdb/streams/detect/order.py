@@ -1,45 +1,68 @@
-"""A temporal memory that learns which label or level follows which, and the evidence that one is out of order."""
+"""Judges the order of a column's values, with a temporal memory that learns which follows which.
+
+It takes labels, and numbers that *hop* among a few levels. Either is first made a *symbol*: a small whole number.
+"""
 
 import functools
 import math
 import zlib
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
 from semdb.archive import State
 from semdb.htm import SDR, TemporalMemory
 from semdb.htm.checks import stored_array
-from semdb.streams.detect.tuning import CHANCES_NEEDED, MISSES_ALLOWED, NEAR_MEMORY, ORDER
-from semdb.values.vectors import Floats
+from semdb.streams.detect import tuning
+from semdb.values.vectors import Floats, Ints
 
 _COLUMNS = 512
-CELLS = 4 * _COLUMNS
+_CELLS_A_COLUMN = 4
+CELLS = _CELLS_A_COLUMN * _COLUMNS
 _ON_BITS = 8
-_BITS_A_LEVEL = 4  # neighbouring levels share half of their bits
-_DISTINCT_LEVELS = _COLUMNS // _BITS_A_LEVEL
-_LEVELS = 16  # across the stream's spread
-_MIDDLE = 63 + math.sqrt(2)  # the fraction keeps whole numbers off the edges, where rounding would decide
-_RECORD_ROWS = 300
+_BITS_A_LEVEL = 4  # so that neighbouring levels share half of their bits
+_LEVELS = _COLUMNS // _BITS_A_LEVEL
+_ORIGIN_LEVEL = 63 + math.sqrt(2)  # the fraction keeps whole numbers off the edges, where rounding would decide
 _SYMBOLS = 1024
+_MOST_COUNTED = 2 * tuning.NEAR_MEMORY  # symbols, at which the counts are halved
 
 
 @dataclass
 class _TrackRecord:
+    """How well the memory has predicted, and how common each symbol is; for numbers, also how they become levels."""
+
     origin: float = 0.0
     level_size: float = 0.0
-    symbol: int = 0
+    symbol: int = 0  # the latest
     rows: int = 0
-    misses: float = 0.0
+    misses: float = 0.0  # the fading mean of the memory's surprise
     counts: list[int] = field(default_factory=lambda: [0] * _SYMBOLS)
-    counted: int = 0
+    counted: int = 0  # about the sum of the counts
+
+    def chances(self, symbol: int) -> float:
+        """How often this symbol would have followed the latest, if their order were random."""
+        return self.counts[self.symbol] * self.counts[symbol] / max(self.counted, 1)
+
+    def add(self, symbol: int, surprise: float) -> None:
+        """Count a symbol, and the memory's surprise at it."""
+        self.rows += 1
+        self.misses += (surprise - self.misses) / min(self.rows, tuning.MISSES_ROWS)
+        self.symbol = symbol
+        self.counts[symbol] += 1
+        self.counted += 1
+        if self.counted == _MOST_COUNTED:
+            self.counts = [count // 2 for count in self.counts]
+            self.counted //= 2
 
 
 class OrderModel:
+    """Gives the evidence that a value is out of order: the memory's surprise, as far as its track record is trusted."""
+
     def __init__(self) -> None:
         self._memory = TemporalMemory(
             _COLUMNS,
-            cells_per_column=CELLS // _COLUMNS,
+            cells_per_column=_CELLS_A_COLUMN,
             activation_threshold=6,
             matching_threshold=6,  # above half, or a segment would learn for neighbouring levels too
             new_synapses=_ON_BITS,
@@ -52,81 +75,89 @@ class OrderModel:
         self._record = _TrackRecord()
 
     @classmethod
-    def of_levels(cls, values: Floats) -> "OrderModel":
-        """One that has learned these numbers, and draws its levels to suit them."""
-        self = cls()
-        self._record.origin, self._record.level_size = _scale(values)
+    def of_numbers(cls, values: Floats) -> Self:
+        """Make a model whose levels suit these numbers, and teach it their order."""
+        model = cls()
+        model._record.origin, model._record.level_size = _scale(values)
         for value in values.tolist():
-            self.at_level(value)
-        return self
+            model.observe_number(value)
+        return model
 
-    def fits(self, values: Floats) -> bool:
-        return 0.49 < _scale(values)[1] / self._record.level_size < 2.03
+    def suits(self, values: Floats) -> bool:
+        """Whether its levels are within about a factor of two of the size that these numbers call for."""
+        _, level_size = _scale(values)
+        return 0.49 < level_size / self._record.level_size < 2.03
 
     @property
     def cells(self) -> SDR:
+        """The memory's active cells, which stand for the latest value in its context."""
         return self._memory.active_cells
 
-    def at_level(self, value: float) -> float:
+    def observe_number(self, value: float) -> float:
+        """Learn a number, and return the evidence that it is out of order."""
         record = self._record
-        height = (value - record.origin) / record.level_size + _MIDDLE
-        level = math.floor(height if -1e9 < height < 1e9 else math.copysign(1e9, height)) % _DISTINCT_LEVELS
+        height = (value - record.origin) / record.level_size + _ORIGIN_LEVEL
+        level = math.floor(height if -1e9 < height < 1e9 else math.copysign(1e9, height)) % _LEVELS
         surprise = self._memory.compute(_level_bits(level))
-        if abs(level - record.symbol) <= 1:  # noise does as much, so such steps say nothing about order
+        if abs(level - record.symbol) <= 1:  # noise does as much, so such a move says nothing about order
             record.symbol = level
             return 0.0
         return self._evidence(level, surprise)
 
-    def at_label(self, label: str) -> float:
-        symbol = zlib.crc32(label.encode(errors="replace"))
-        return self._evidence(symbol % _SYMBOLS, self._memory.compute(_label_bits(symbol)))
+    def observe_label(self, label: str) -> float:
+        """Learn a label, and return the evidence that it is out of order."""
+        digest = zlib.crc32(label.encode(errors="replace"))
+        return self._evidence(digest % _SYMBOLS, self._memory.compute(_label_bits(digest)))
 
     def _evidence(self, symbol: int, surprise: float) -> float:
-        """The memory is trusted as far as its record up to this step allows."""
         record = self._record
-        chances = record.counts[record.symbol] * record.counts[symbol] / max(record.counted, 1)
-        trust = max(0.0, 1 - record.misses / MISSES_ALLOWED) * min(1.0, chances / CHANCES_NEEDED)
-        record.rows += 1
-        record.misses += (surprise - record.misses) / min(record.rows, _RECORD_ROWS)
-        record.symbol = symbol
-        record.counts[symbol] += 1
-        record.counted += 1
-        if record.counted == 2 * NEAR_MEMORY:
-            record.counts, record.counted = [count // 2 for count in record.counts], NEAR_MEMORY
-        evidence = ORDER * surprise * trust
+        chances = record.chances(symbol) / tuning.CHANCES_NEEDED
+        trust = max(0.0, 1 - record.misses / tuning.MISSES_ALLOWED) * min(1.0, chances)
+        record.add(symbol, surprise)
+        evidence = tuning.ORDER_EVIDENCE * surprise * trust
+        if evidence <= 1:
+            return evidence
         # What passes the default threshold grows with the chances missed, or a high one would switch this part off.
-        return evidence if evidence <= 1 else 1 + (evidence - 1) * math.sqrt(max(chances / CHANCES_NEEDED, 1))
+        return 1 + (evidence - 1) * math.sqrt(max(chances, 1))
 
     def to_state(self) -> State:
-        return {
-            "memory": self._memory.to_state(),
-            "record": vars(self._record) | {"counts": np.array(self._record.counts)},
-        }
+        """Return all that has been learned, as a tree of JSON values and arrays."""
+        record = vars(self._record) | {"counts": np.array(self._record.counts)}
+        return {"memory": self._memory.to_state(), "record": record}
 
-    def restore(self, state: State) -> None:
-        self._memory = TemporalMemory.from_state(state["memory"])
-        self._record = _TrackRecord(**state["record"])
-        self._record.counts = stored_array(
-            state["record"], "counts", np.int64, (_SYMBOLS,), 0, 2 * NEAR_MEMORY
-        ).tolist()
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """Rebuild a model from `to_state`."""
+        model = cls()
+        model._memory = TemporalMemory.from_state(state["memory"])
+        counts = stored_array(state["record"], "counts", np.int64, (_SYMBOLS,), 0, _MOST_COUNTED)
+        model._record = _TrackRecord(**state["record"] | {"counts": counts.tolist()})
+        return model
 
 
 def hops(values: Floats) -> bool:
-    """Do these numbers jump between levels about as far as by chance, but in few of the ways that chance would?"""
-    origin, size = _scale(values)
-    if not size:
+    """Whether these numbers jump between levels about as far as by chance, but in few of the ways that chance would."""
+    origin, level_size = _scale(values)
+    if not level_size:
         return False
-    levels = ((values - origin) / size + _MIDDLE).clip(0, _DISTINCT_LEVELS - 1).astype(int)
-    froms, tos = levels[:-1], np.array([levels[1:], np.random.default_rng(0).permutation(levels[1:])])
-    jumps = abs(tos - froms)
-    taken, by_chance = (len(np.unique((froms * _DISTINCT_LEVELS + tos[n])[jumps[n] > 1])) for n in range(2))
-    return bool(jumps[0].mean() > 0.7 * jumps[1].mean() and taken < 0.6 * by_chance)
+    levels = ((values - origin) / level_size + _ORIGIN_LEVEL).clip(0, _LEVELS - 1).astype(int)
+    distance, variety = _jumps(levels[:-1], levels[1:])
+    chance_distance, chance_variety = _jumps(levels[:-1], np.random.default_rng(0).permutation(levels[1:]))
+    return distance > tuning.HOP_DISTANCE * chance_distance and variety < tuning.HOP_VARIETY * chance_variety
+
+
+def _jumps(before: Ints, after: Ints) -> tuple[float, int]:
+    """The mean distance of some moves between levels, and the number of distinct ones that go past a neighbour."""
+    distances = abs(after - before)
+    pairs = before * _LEVELS + after
+    return float(distances.mean()), len(np.unique(pairs[distances > 1]))
 
 
 def _scale(values: Floats) -> tuple[float, float]:
-    """The lowest level, and the size of one."""
-    low, high = np.sort(values)[[len(values) // 100, -1 - len(values) // 100]].tolist()
-    return low, (high - low) / _LEVELS
+    """The origin and the size of levels that span the middle 98% of these numbers."""
+    tail = len(values) // 100
+    low, high = np.sort(values)[[tail, -1 - tail]].tolist()
+    return low, (high - low) / tuning.HOP_LEVELS
 
 
 @functools.cache
@@ -135,5 +166,5 @@ def _level_bits(level: int) -> SDR:
 
 
 @functools.lru_cache(maxsize=4096)
-def _label_bits(symbol: int) -> SDR:
-    return SDR.random(_COLUMNS, _ON_BITS, seed=symbol)
+def _label_bits(digest: int) -> SDR:
+    return SDR.random(_COLUMNS, _ON_BITS, seed=digest)

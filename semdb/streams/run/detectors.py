@@ -1,77 +1,108 @@
 """A detector for each key of a file, kept here or sent to a worker with its rows."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from semdb.archive import State
-from semdb.streams.detector import Detector, Observation, Reading
-from semdb.streams.run.progress import Key
-from semdb.streams.run.timestamps import Mark
+from semdb.streams.detect.inputs import Observation
+from semdb.streams.detect.marks import MarkedSpan
+from semdb.streams.detector import Detector, Reading
+from semdb.streams.run.rows import Key
 from semdb.streams.settings import Settings
 
 TimedObservation = tuple[Observation, float | None]
-Scored = tuple[list[Reading], list[float | None]]  # for each row: its reading, and `Detector.silent_after` then
-TaskResult = tuple[State, list[tuple[Any, ...]], list[float | None]]  # plain tuples pickle far faster than readings
+
+
+class Scored(NamedTuple):
+    """What a detector made of some rows: for each, its reading, and `Detector.silent_after` just after it."""
+
+    readings: list[Reading]
+    silent_afters: list[float | None]
+
+
+class TaskResult(NamedTuple):
+    """What a worker sends back: the detector's new state, and its `Scored`."""
+
+    state: State
+    readings: list[tuple[Any, ...]]  # plain tuples pickle far faster than readings
+    silent_afters: list[float | None]
 
 
 def run_task(state: State, rows: list[TimedObservation]) -> TaskResult:
     """Take a detector through some rows, on any worker."""
     detector = Detector.from_state(state)
-    readings, silent_afters = _scored(detector, rows)
-    return detector.to_state(), list(map(tuple, readings)), silent_afters
+    readings, silent_afters = _score(detector, rows)
+    return TaskResult(detector.to_state(), list(map(tuple, readings)), silent_afters)
 
 
-def _scored(detector: Detector, rows: list[TimedObservation]) -> Scored:
-    if isinstance(first := rows[0][0], dict):
-        detector.name_column(next(iter(first)))  # it may have been the only one until now
+def _score(detector: Detector, rows: list[TimedObservation]) -> Scored:
+    first_observation, _ = rows[0]
+    if isinstance(first_observation, dict):
+        detector.name_column(next(iter(first_observation)))  # it may have been the only one until now
     readings, silent_afters = [], []
-    for value, time in rows:
-        readings.append(detector.step(value, time))
+    for observation, time in rows:
+        readings.append(detector.step(observation, time))
         silent_afters.append(detector.silent_after)
-    return readings, silent_afters
+    return Scored(readings, silent_afters)
 
 
-class Detectors:
-    def __init__(self, settings: Settings, saved: Iterable[tuple[Key, State]], marks: Iterable[Mark]) -> None:
+class KeyedDetectors:
+    """The detectors of one source, by key. Iterating gives the keys.
+
+    A detector stays a state, as a checkpoint or a worker gave it, until it has to run in this process.
+    `spans` are the marked spans, which hold for every key.
+    """
+
+    def __init__(self, settings: Settings, saved: Iterable[tuple[Key, State]], spans: Iterable[MarkedSpan]) -> None:
         self._settings = settings
-        self.marks = [(kind, since, until) for kind, since, until in marks]
-        self._held: dict[Key, Detector | State] = {}
-        for key, state in saved:
-            self._held[key] = state | {"threshold": settings.threshold, "steps": settings.steps}
+        self.spans = list(spans)
+        this_run = {"threshold": settings.threshold, "steps": settings.steps}
+        self._by_key: dict[Key, Detector | State] = {key: state | this_run for key, state in saved}
 
     def __iter__(self) -> Iterator[Key]:
-        return iter(self._held)
+        return iter(self._by_key)
 
-    def mark(self, marks: list[Mark]) -> Iterator[tuple[Key, float | None]]:
-        """For every key, and those to come. If any mark is new, give each key's `Detector.silent_after`."""
-        new = [mark for mark in marks if mark not in self.marks]
-        self.marks += new
-        for key in self._held if new else ():
+    def mark(self, spans: list[MarkedSpan]) -> dict[Key, float | None]:
+        """Mark spans for every key, and for those to come. If any is new, return each key's `Detector.silent_after`."""
+        new_spans = [span for span in spans if span not in self.spans]
+        if not new_spans:
+            return {}
+        self.spans += new_spans
+        silent_afters = {}
+        for key in self._by_key:
             detector = self._detector_of(key)
-            for mark in new:
-                detector.mark(*mark)
-            yield key, detector.silent_after
+            for span in new_spans:
+                detector.mark(*span)
+            silent_afters[key] = detector.silent_after
+        return silent_afters
 
-    def run(self, key: Key, rows: list[TimedObservation]) -> Scored:
-        return _scored(self._detector_of(key), rows)
+    def score(self, key: Key, rows: list[TimedObservation]) -> Scored:
+        """Take a key's detector through some rows, in this process."""
+        return _score(self._detector_of(key), rows)
 
     def take_back(self, key: Key, result: TaskResult) -> Scored:
-        self._held[key], readings, silent_afters = result
-        return list(map(Reading._make, readings)), silent_afters
+        """Adopt the detector that a worker took through some rows."""
+        self._by_key[key] = result.state
+        return Scored(list(map(Reading._make, result.readings)), result.silent_afters)
 
     def state_of(self, key: Key) -> State:
-        held = self._held.get(key) or self._detector_of(key)
-        return held.to_state() if isinstance(held, Detector) else held
+        """Return the state of a key's detector, which is a new one if the key is new."""
+        kept = self._by_key.get(key) or self._detector_of(key)
+        return kept.to_state() if isinstance(kept, Detector) else kept
 
     def clear(self) -> None:
-        self._held.clear()
+        """Let go of every detector."""
+        self._by_key.clear()
 
     def _detector_of(self, key: Key) -> Detector:
-        held = self._held.get(key)
-        if isinstance(held, Detector):
-            return held
-        detector = Detector.from_state(held) if held else Detector(self._settings.threshold, self._settings.steps)
-        for mark in () if held else self.marks:
-            detector.mark(*mark)
-        self._held[key] = detector
+        kept = self._by_key.get(key)
+        if isinstance(kept, Detector):
+            return kept
+        if kept:
+            detector = Detector.from_state(kept)
+        else:
+            detector = Detector(self._settings.threshold, self._settings.steps)
+            for span in self.spans:
+                detector.mark(*span)
+        self._by_key[key] = detector
         return detector

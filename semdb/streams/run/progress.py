@@ -1,128 +1,149 @@
-"""Which rows a checkpoint has already seen, so that a resumed run neither repeats nor drops any."""
+"""Which rows a checkpoint has already seen, so that a resumed run neither repeats nor drops any.
+
+A row is known by its *fingerprint*, a hash of its cells. A file that has only grown is recognised by a digest of all
+its rows. Any other input is compared, key by key, with the recent rows that were kept.
+"""
 
 import math
 import zlib
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from itertools import chain, islice
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+from typing import Self
 
 import numpy as np
 
 from semdb.archive import State
 from semdb.streams.run.overlap import Overlap, RecentRows
+from semdb.streams.run.rows import Key
 
-Key = str | None
-
-_PRIME = 2**61 - 1
+_MULTIPLIER, _MODULUS = 1_000_003, 2**61 - 1  # primes, of a polynomial hash
 
 
 def fingerprint(row: list[str]) -> int:
+    """A 32-bit hash of a row's cells, which is the same in every run."""
     return zlib.crc32("\0".join(row).encode(errors="replace"))
 
 
-def places_by_key(keys: Iterable[Key]) -> dict[Key, list[int]]:
-    places = defaultdict(list)
-    for place, key in enumerate(keys):
-        places[key].append(place)
-    return places
-
-
-@dataclass
+@dataclass(frozen=True)
 class RowDigest:
-    """A run of rows, known by its first row and a digest of them all."""
+    """A run of rows, known by the fingerprint of the first, their count and a hash of them all."""
 
     first: int | None = None
     count: int = 0
     digest: int = 0
 
-    def add(self, fingerprints: Iterable[int]) -> "RowDigest":
-        digest = self.digest
+    def extended(self, fingerprints: Iterable[int]) -> "RowDigest":
+        """Return the digest of these rows and then some more."""
+        first, count, digest = self.first, self.count, self.digest
         for each in fingerprints:
-            digest = (digest * 1_000_003 + each) % _PRIME
-            self.first = self.first if self.count else each
-            self.count += 1
-        self.digest = digest
-        return self
+            if not count:
+                first = each
+            count += 1
+            digest = (digest * _MULTIPLIER + each) % _MODULUS
+        return RowDigest(first, count, digest)
 
     def is_start_of(self, rows: Iterator[list[str]]) -> bool:
-        return RowDigest().add(map(fingerprint, islice(rows, self.count))) == self
+        """Take as many rows as this has, and return whether they are the same."""
+        return RowDigest().extended(map(fingerprint, islice(rows, self.count))) == self
 
 
 @dataclass
 class Progress:
-    """The rows that have been scored and written."""
+    """The rows of a source that have been scored and written, over all runs."""
 
-    everything: RowDigest = field(default_factory=RowDigest)
-    last_input: RowDigest = field(default_factory=RowDigest)
-    histories: dict[Key, RecentRows] = field(default_factory=dict)
-    undated: list[int] = field(default_factory=list)  # all that version 1 kept of its last rows: their fingerprints
+    all_rows: RowDigest = field(default_factory=RowDigest)
+    last_input: RowDigest = field(default_factory=RowDigest)  # with the rows that it repeated
+    recent: dict[Key, RecentRows] = field(default_factory=dict)  # only if the rows have times
 
-    def add(self, keys: Sequence[Key], times: list[float], fingerprints: list[int]) -> None:
-        for key, places in places_by_key(keys).items():
-            history = self.histories.get(key) or self.histories.setdefault(key, RecentRows())
-            history.add([times[at] for at in places], [fingerprints[at] for at in places])
+    def add_recent(self, keys: Sequence[Key], times: list[float], fingerprints: list[int]) -> None:
+        """Add each of some rows to the recent rows of its key."""
+        for key, indices in _indices_by_key(keys).items():
+            if key not in self.recent:
+                self.recent[key] = RecentRows()
+            self.recent[key].add([times[index] for index in indices], [fingerprints[index] for index in indices])
 
-    def spans_from(self, first: list[str]) -> list[RowDigest]:
-        """Those that an input with this first row may repeat."""
-        return [replace(span) for span in (self.everything, self.last_input) if span.first == fingerprint(first)]
+    def digests_from(self, first_row: list[str]) -> list[RowDigest]:
+        """Return the runs of rows that an input with this first row may repeat."""
+        return [digest for digest in (self.all_rows, self.last_input) if digest.first == fingerprint(first_row)]
 
     def latest_times(self) -> dict[Key, float]:
-        return {key: time for key, history in self.histories.items() if math.isfinite(time := history.latest)}
+        """Return the latest time of each key that has had one."""
+        times = {key: rows.latest for key, rows in self.recent.items()}
+        return {key: time for key, time in times.items() if math.isfinite(time)}
 
     def has(self, key: Key, row: list[str]) -> bool:
-        return fingerprint(row) in chain(self.histories.get(key, RecentRows()).fingerprints, self.undated)
+        """Whether a row is among the recent ones of its key."""
+        return key in self.recent and fingerprint(row) in self.recent[key].fingerprints
 
     def to_state(self) -> State:
-        histories = self.histories.values()
+        """Return it as JSON values and arrays. All keys' recent rows share two arrays, as there may be thousands."""
+        recent = self.recent.values()
         return {
-            "spans": [asdict(self.everything), asdict(self.last_input)],
-            "recent": [] if all(history.times for history in histories) else self.undated,
-            "histories": [[key, len(history.times), history.horizon] for key, history in self.histories.items()],
-            "times": np.frombuffer(b"".join(history.times for history in histories), np.float64),
-            "fingerprints": np.frombuffer(b"".join(history.fingerprints for history in histories), np.uintc),
+            "all_rows": asdict(self.all_rows),
+            "last_input": asdict(self.last_input),
+            "keys": [[key, len(rows.times), rows.horizon] for key, rows in self.recent.items()],
+            "times": np.frombuffer(b"".join(rows.times for rows in recent), np.float64),
+            "fingerprints": np.frombuffer(b"".join(rows.fingerprints for rows in recent), np.uintc),
         }
 
     @classmethod
-    def from_state(cls, state: State, detectors: list[tuple[Key, State]]) -> "Progress":
-        everything, last_input = (RowDigest(**span) for span in state["spans"])
-        progress, start = cls(everything, last_input, undated=state["recent"]), 0
-        for key, size, horizon in state.get("histories", ()):
-            times, fingerprints = (state[name][start : start + size].tolist() for name in ("times", "fingerprints"))
-            progress.histories[key] = RecentRows(array("d", times), array("I", fingerprints), horizon)
+    def from_state(cls, state: State) -> Self:
+        """Rebuild what `to_state` gave."""
+        progress = cls(RowDigest(**state["all_rows"]), RowDigest(**state["last_input"]))
+        start = 0
+        for key, size, horizon in state["keys"]:
+            times = array("d", state["times"][start : start + size].tolist())
+            fingerprints = array("I", state["fingerprints"][start : start + size].tolist())
+            progress.recent[key] = RecentRows(times, fingerprints, horizon)
             start += size
-        for key, detector in () if "histories" in state else detectors:
-            if (latest := detector["clock"]["latest"]) is not None:
-                progress.histories[key] = RecentRows(horizon=latest)
         return progress
 
 
 class CatchingUp:
-    """Tells the rows of a new input that were seen before. Each key goes its own way, as exports may be by key."""
+    """Tells which rows of a new input were seen before. Each key goes its own way, as exports may be by key.
+
+    `is_proven` says that the input is surely of the same stream. `differing` counts the rows that were passed over for
+    their times alone. `may_restart` is as `Overlap` takes it.
+    """
 
     def __init__(self, progress: Progress, may_restart: Callable[[float, float], bool]) -> None:
-        self._behind, self._may_restart = dict(progress.histories), may_restart
-        self._undated = set(progress.undated)
+        self._behind = dict(progress.recent)  # the keys that have not yet caught up
+        self._may_restart = may_restart
         self._overlaps: dict[Key, Overlap] = {}
-        self._repeats_undated = self.is_proven = False
+        self.is_proven = False
         self.differing = 0
 
     def seen(self, keys: Sequence[Key], times: list[float], fingerprints: list[int]) -> list[bool]:
+        """Say of each of the next rows whether it was seen."""
         seen = [False] * len(keys)
-        self._repeats_undated |= not self._undated.isdisjoint(fingerprints)
-        for key, places in places_by_key(keys if self._behind else ()).items():
-            if not (history := self._behind.get(key)):
-                continue
-            overlap = self._overlaps.pop(key, None) or Overlap(history, self._may_restart)
-            overlap.is_proven |= self._repeats_undated and not history.times
-            found = overlap.seen([times[at] for at in places], [fingerprints[at] for at in places])
-            for place, is_seen in zip(places, found, strict=True):
-                seen[place] = is_seen
-            self.is_proven |= overlap.is_proven
-            self.differing, overlap.differing = self.differing + overlap.differing, 0
-            if overlap.is_over:
-                del self._behind[key]
-            else:
-                self._overlaps[key] = overlap
+        if not self._behind:
+            return seen
+        for key, indices in _indices_by_key(keys).items():
+            if key in self._behind:
+                own_times = [times[index] for index in indices]
+                own_fingerprints = [fingerprints[index] for index in indices]
+                for index, is_seen in zip(indices, self._seen_of_key(key, own_times, own_fingerprints), strict=True):
+                    seen[index] = is_seen
         return seen
+
+    def _seen_of_key(self, key: Key, times: list[float], fingerprints: list[int]) -> list[bool]:
+        if key not in self._overlaps:
+            self._overlaps[key] = Overlap(self._behind[key], self._may_restart)
+        overlap = self._overlaps[key]
+        differing_before = overlap.differing
+        seen = overlap.seen(times, fingerprints)
+        self.differing += overlap.differing - differing_before
+        self.is_proven |= overlap.is_proven
+        if overlap.is_over:
+            del self._behind[key], self._overlaps[key]
+        return seen
+
+
+def _indices_by_key(keys: Iterable[Key]) -> dict[Key, list[int]]:
+    indices = defaultdict(list)
+    for index, key in enumerate(keys):
+        indices[key].append(index)
+    return indices

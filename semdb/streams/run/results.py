@@ -13,7 +13,7 @@ from semdb.tabular.writing import CsvFormat, JsonLinesFormat, RowFormat
 _RESERVED = ("file", "timestamp", "anomaly_score", "alarm", "reason", "forecast")
 _EXPECTED = ("expected", "expected_low", "expected_high")
 
-_spell_estimate = "{:.10g}".format
+_spell_estimate = "%.10g".__mod__  # ten significant digits; quicker than `format`
 
 
 @dataclass(frozen=True)

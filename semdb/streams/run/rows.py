@@ -1,9 +1,12 @@
-"""What watching gives: a result for each row, and a line for each start and end of an incident."""
+"""What watching gives: a result for each row, and one for each start and end of an incident."""
 
 from typing import NamedTuple
 
 from semdb.streams.detect.incidents import IncidentChange
-from semdb.streams.detector import Reading, Value
+from semdb.streams.detect.inputs import Value
+from semdb.streams.detector import Reading
+
+Key = str | None  # which of a file's streams a row belongs to; None if the file is one stream
 
 
 class Row(NamedTuple):
@@ -11,12 +14,14 @@ class Row(NamedTuple):
 
     timestamp: str  # as the file spells it; the row's number if it has no times
     time: float | None  # seconds since 1970, or the bare number in the file
-    key: str | None
+    key: Key
     values: list[Value]  # one for each of `Source.columns.values`
     reading: Reading
 
 
 class AlarmRow(NamedTuple):
+    """The start or end of an incident, with when it was and in which stream."""
+
     timestamp: str
-    key: str | None
+    key: Key
     change: IncidentChange

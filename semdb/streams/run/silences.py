@@ -1,111 +1,163 @@
-"""Keys that have fallen silent, as the other keys' rows or the wall clock show.
+"""Finds the keys that have fallen silent, as the other keys' rows or the wall clock show.
 
-It goes a row at a time and is saved with the state, so that neither batches nor runs change what it finds.
+A detector learns of its own silence only from the row that ends it. This finds a silence while it lasts. It goes a row
+at a time and is saved with the state, so that neither batches nor runs change what it finds.
 """
 
 import math
-import time
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, astuple, dataclass
+from time import monotonic
+from typing import NamedTuple, Self
 
 from semdb.archive import State
-from semdb.streams.run.progress import Key
+from semdb.streams.detect.clock import GAP, LATE
+from semdb.streams.run.rows import Key
 
-Silence = tuple[float, Key]  # when it started, by the key's own clock
+
+class Silence(NamedTuple):
+    """A key that has had no row for too long."""
+
+    start: float  # by the key's own clock
+    key: Key
 
 
 @dataclass(slots=True)
 class _LastRow:
-    is_told: bool
+    """What is known of a key from its latest row. Times are by the key's own clock, but for `shared_time`."""
+
+    is_reported: bool  # as silent, since that row
     time: float
     sound_time: float = -math.inf  # of the latest row that was no leap
     lead: float = 0.0  # of the key's clock over the shared one
-    shared_time: float = -math.inf  # when it came
+    shared_time: float = -math.inf  # when the row came
     silent_after: float = math.inf
     timeout: float = math.inf  # infinite while the key is too young to have one
 
 
-class Silences:
-    """The keys share a clock that only their ordinary steps move, so a mistaken time silences no other key.
+@dataclass(slots=True)
+class _Turns:
+    """Counts turns, which are runs of rows with one key, to tell whether the keys are interleaved."""
 
+    key: Key = None  # whose turn it is
+    length: int = 0  # of that turn
+    count: int = 0  # of the turns before it
+    single_count: int = 0  # of those that had one row
+
+    def add(self, key: Key) -> None:
+        """Count a row."""
+        if key != self.key:
+            if self.length:
+                self.count += 1
+            if self.length == 1:
+                self.single_count += 1
+            self.key = key
+            self.length = 0
+        self.length += 1
+
+    def are_interleaved(self) -> bool:
+        """Even between the rows of a frequent key, those of a rare one stand alone, which is half of the turns."""
+        return 3 * self.single_count >= self.count > 0
+
+
+class Silences:
+    """Follows every key's latest row, and reports each silence once.
+
+    The keys share a clock that only their ordinary steps move, so a mistaken time silences no other key.
     A key's timeout runs from when its last row came, so it does not matter how far its own clock is off.
     """
 
-    def __init__(self, state: State | None = None) -> None:
-        state = state or {"keys": [], "now": -math.inf, "key": None, "runs": [0, 0, 0]}
-        self._last = {key: _LastRow(bool(is_told), *map(float, times)) for key, is_told, *times in state["keys"]}
-        self._now, self._next_due = float(state["now"]), -math.inf  # none is due earlier
-        self._key: Key = state["key"]
-        self._run_length, self._runs, self._single_runs = map(int, state["runs"])  # of rows with one key
-        self._started_at, self._arrived_at = time.monotonic(), dict[Key, float]()
+    def __init__(self) -> None:
+        self._last_rows: dict[Key, _LastRow] = {}
+        self._turns = _Turns()
+        self._shared_time = -math.inf  # until some key is old enough to have a timeout
+        self._next_due = -math.inf  # no silence starts before this shared time
+        self._started_at = monotonic()
+        self._arrived_at: dict[Key, float] = {}  # by the wall clock
 
-    def to_state(self) -> State:
-        return {
-            "keys": [[key, *astuple(last)] for key, last in self._last.items()],
-            "now": self._now,
-            "key": self._key,
-            "runs": [self._run_length, self._runs, self._single_runs],
-        }
+    def hear(self, key: Key, time: float, timing: str, silent_after: float | None) -> bool:
+        """Take a row, and what its detector made of its time. Return whether the key had been reported as silent."""
+        self._turns.add(key)
+        last = self._last_rows.get(key)
+        if last is None:
+            last = self._last_rows[key] = _LastRow(is_reported=False, time=time)
+        if self._shared_time == -math.inf and silent_after is not None:
+            self._shared_time = time
 
-    def hear(self, key: Key, moment: float, timing: str, silent_after: float | None) -> bool:
-        """Take a row, and what its detector made of its time. Say whether the key had been reported silent."""
-        if key != self._key:
-            self._runs += self._run_length > 0
-            self._single_runs += self._run_length == 1
-            self._key, self._run_length = key, 0
-        self._run_length += 1
-        last = self._last.get(key) or self._last.setdefault(key, _LastRow(False, moment))
-        if self._now == -math.inf and silent_after is not None:
-            self._now = moment
-        if timing == "gap" or not abs(moment - last.time) < last.timeout < math.inf:
-            last.lead = max(moment - self._now, 0.0) if self._now > -math.inf else 0.0
+        if timing != GAP and abs(time - last.time) < last.timeout < math.inf:  # an ordinary step
+            last.sound_time = time
+            self._shared_time = max(self._shared_time, time - last.lead)
         else:
-            last.sound_time, self._now = moment, max(self._now, moment - last.lead)
-        last.time, last.shared_time, self._arrived_at[key] = moment, self._now, time.monotonic()
+            last.lead = max(time - self._shared_time, 0.0) if self._shared_time > -math.inf else 0.0
+        last.time = time
+        last.shared_time = self._shared_time
+        self._arrived_at[key] = monotonic()
+
         if silent_after is not None:
             last.silent_after = silent_after
-            last.timeout = last.timeout if timing == "late" else silent_after - moment
-            self._next_due = min(self._next_due, self._now + last.timeout)
-        was_told, last.is_told = last.is_told, False
-        return was_told
+            if timing != LATE:
+                last.timeout = silent_after - time
+            self._next_due = min(self._next_due, self._shared_time + last.timeout)
+        was_reported = last.is_reported
+        last.is_reported = False
+        return was_reported
 
     def postpone(self, key: Key, silent_after: float | None) -> None:
-        """A marked span may have put a key's silence off."""
-        if silent_after is not None and (last := self._last.get(key)) and last.timeout < math.inf:
-            last.timeout, last.silent_after = last.timeout + (silent_after - last.silent_after), silent_after
+        """Move a key's timeout, as a newly marked span may have put its silence off."""
+        last = self._last_rows.get(key)
+        if last and last.timeout < math.inf and silent_after is not None:
+            last.timeout += silent_after - last.silent_after
+            last.silent_after = silent_after
 
     def after_row(self) -> list[Silence]:
-        if self._now < self._next_due or not self._keys_take_turns():
+        """Report the keys whose timeouts have passed on the shared clock. That holds only if keys are interleaved."""
+        now = self._shared_time
+        if now < self._next_due or not self._turns.are_interleaved():
             return []
-        due = {key: last.shared_time + last.timeout for key, last in self._untold() if last.timeout < math.inf}
-        self._next_due = min((moment for moment in due.values() if moment > self._now), default=math.inf)
-        return self._tell([key for key, moment in due.items() if moment <= self._now])
+        due = {key: last.shared_time + last.timeout for key, last in self._unreported() if last.timeout < math.inf}
+        self._next_due = min((time for time in due.values() if time > now), default=math.inf)
+        return self._report([key for key, time in due.items() if time <= now])
 
     def after_input(self) -> list[Silence]:
-        """Where each key's rows stand together, only the end shows that no more are to come."""
-        end = max((last.sound_time for last in self._last.values()), default=-math.inf)
-        return self._tell(
-            [key for key, last in self._untold() if last.silent_after <= end and not self._keys_take_turns()]
-        )
+        """Report the keys that stopped early. Where each key's rows stand together, only the end shows that."""
+        if self._turns.are_interleaved():
+            return []
+        end = max((last.sound_time for last in self._last_rows.values()), default=-math.inf)
+        return self._report([key for key, last in self._unreported() if last.silent_after <= end])
 
     def while_idle(self, per_second: float) -> list[Silence]:
-        """`per_second` is the count of the stream's units of time in a second."""
-        now, arrived_at, started_at = time.monotonic(), self._arrived_at, self._started_at
-        return self._tell(
-            [
-                key
-                for key, last in self._untold()
-                if (now - arrived_at.get(key, started_at)) * per_second >= last.timeout
-            ]
-        )
+        """Report the keys whose timeouts have passed on the wall clock. A second is `per_second` units of time."""
+        now = monotonic()
+        keys = []
+        for key, last in self._unreported():
+            seconds = now - self._arrived_at.get(key, self._started_at)
+            if seconds * per_second >= last.timeout:
+                keys.append(key)
+        return self._report(keys)
 
-    def _keys_take_turns(self) -> bool:
-        """Between the rows of a frequent key, those of a rare one stand alone: half of the runs."""
-        return 3 * self._single_runs >= self._runs > 0
+    def _unreported(self) -> list[tuple[Key, _LastRow]]:
+        return [(key, last) for key, last in self._last_rows.items() if not last.is_reported]
 
-    def _untold(self) -> list[tuple[Key, _LastRow]]:
-        return [(key, last) for key, last in self._last.items() if not last.is_told]
-
-    def _tell(self, keys: list[Key]) -> list[Silence]:
+    def _report(self, keys: list[Key]) -> list[Silence]:
         for key in keys:
-            self._last[key].is_told = True
-        return sorted(((self._last[key].silent_after, key) for key in keys), key=lambda silence: silence[0])
+            self._last_rows[key].is_reported = True
+        silences = [Silence(self._last_rows[key].silent_after, key) for key in keys]
+        return sorted(silences, key=lambda silence: silence.start)
+
+    def to_state(self) -> State:
+        """Return all but what the wall clock said, as JSON values."""
+        return {
+            "last_rows": [[key, *astuple(last)] for key, last in self._last_rows.items()],
+            "shared_time": self._shared_time,
+            "turns": asdict(self._turns),
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """Rebuild what `to_state` gave."""
+        silences = cls()
+        for key, is_reported, *times in state["last_rows"]:
+            silences._last_rows[key] = _LastRow(bool(is_reported), *map(float, times))
+        silences._shared_time = float(state["shared_time"])
+        turns = state["turns"]
+        silences._turns = _Turns(turns["key"], int(turns["length"]), int(turns["count"]), int(turns["single_count"]))
+        return silences

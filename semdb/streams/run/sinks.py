@@ -134,7 +134,10 @@ def targets_in(folder: Path, names: Sequence[str], roots: Sequence[str], is_json
     """Name a file of results in `folder` for each input, as that lies below the folder that all of `roots` share."""
     suffixes = JSON_LINES_SUFFIXES if is_json else _CSV_SUFFIXES
     folders = [_absolute(root) if Path(root).is_dir() else _absolute(root).parent for root in roots]
-    shared = os.path.commonpath(folders)
+    try:
+        shared = os.path.commonpath(folders)
+    except ValueError:
+        raise SemdbError("the inputs are on several drives, so share no folder; watch each drive's apart") from None
     targets = {}
     for name in names:
         target = folder / _absolute(name).relative_to(shared)

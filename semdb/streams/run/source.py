@@ -1,4 +1,4 @@
-"""One input file: its new rows in batches, what their detectors make of them, and its part of a checkpoint."""
+"""One input of `semdb watch`: its new rows in batches, what their detectors make of them, and its saved state."""
 
 import contextlib
 import math
@@ -11,217 +11,279 @@ from semdb.archive import State
 from semdb.checks import whole
 from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT, note
-from semdb.streams.detector import Reading, Value
+from semdb.streams.detect.inputs import Value
+from semdb.streams.detect.marks import MarkedSpan
+from semdb.streams.detector import Reading
 from semdb.streams.run.alarms import Alarms
 from semdb.streams.run.columns import ColumnRoles, choose_columns, refuse_other_text, resumed_columns
-from semdb.streams.run.detectors import Detectors, TaskResult, TimedObservation, run_task
+from semdb.streams.run.detectors import KeyedDetectors, TaskResult, TimedObservation, run_task
 from semdb.streams.run.intake import Intake, WaitingRow
 from semdb.streams.run.parsing import ParsedRows, RowParser
-from semdb.streams.run.progress import Key, Progress
-from semdb.streams.run.rows import AlarmRow, Row
+from semdb.streams.run.progress import Progress
+from semdb.streams.run.rows import AlarmRow, Key, Row
 from semdb.streams.run.silences import Silences
 from semdb.streams.run.summary import Summary
-from semdb.streams.run.timestamps import marks_of
+from semdb.streams.run.timestamps import marked_spans
 from semdb.streams.settings import MOST_STEPS, Settings
 from semdb.tabular.columns import JOINT
+from semdb.tabular.sheet import Sheet
 from semdb.tabular.sources import open_sheet
 from semdb.tabular.unfinished import UnfinishedLine
 from semdb.workers import Executor
 
-__all__ = ["Row", "RowBatch", "Source"]
-
 MOST_KEYS = 10_000
+
 _MOST_ROWS = 100_000  # in a batch
-_MOST_FORECASTS = 1_000_000
-_FEWEST_TO_SEND = 128
+_MOST_FORECASTS = 1_000_000  # in a batch
+_FEWEST_TO_SEND = 128  # rows of one key; fewer are scored here, since sending a detector's state would cost more
+
+UnscoredRow = tuple[str, float | None, Key, list[Value]]  # the fields of a `Row`, but for its reading
 
 
 @dataclass
 class RowBatch:
-    records: ParsedRows = field(default_factory=ParsedRows)
-    labels: list[tuple[str, float | None, Key, list[Value]]] = field(default_factory=list)
+    """Some new rows of a source, between `Source.read` and `Source.finish`."""
+
+    parsed: ParsedRows = field(default_factory=ParsedRows)
+    rows: list[UnscoredRow] = field(default_factory=list)  # in the order of the input
     by_key: dict[Key, list[TimedObservation]] = field(default_factory=lambda: defaultdict(list))
-    waits: dict[Key, Callable[[], TaskResult]] = field(default_factory=dict)
+    waits: dict[Key, Callable[[], TaskResult]] = field(default_factory=dict)  # for the keys that were sent to workers
     results: dict[Key, TaskResult] = field(default_factory=dict)
 
     def wait(self) -> None:
+        """Wait for the workers' results."""
         self.results = {key: wait() for key, wait in self.waits.items()}
 
 
 class Source:
-    """`read` takes a batch and may send work away; `finish` takes it back, and alone changes the state.
+    """One file or pipe that is watched, with a detector for each of its keys.
 
-    `alarms` holds the starts and ends that go with the latest rows. A sink may keep a size in `results_size`, which is
-    saved with the state. If the source `is_resumable`, a last line with no line end waits for the next run.
+    `read` takes a batch of rows and may send them to workers. `finish` takes the batch back, and alone changes what
+    is saved, so a run can stop between the two. `saved` is an earlier run's `to_state`. If the source `is_resumable`,
+    a later run may go on from this one, and a last line with no line end waits for that.
     """
 
-    columns: ColumnRoles
+    columns: ColumnRoles  # once it is opened
 
     def __init__(self, name: str, settings: Settings, saved: State | None = None, is_resumable: bool = False) -> None:
-        self.name, self.settings, self.is_resumable = name, settings, is_resumable
-        self._saved = saved = saved or {}
-        self.resumed = "progress" in saved
+        self.name = name
+        self.settings = settings
+        self.is_resumable = is_resumable
         self.summary = Summary()
+        self.alarms: list[AlarmRow] = []  # the starts and ends that go with the latest rows
         self.error: SemdbError | None = None
-        self.opened = self.ended = self._has_changed = False
-        self.is_done = False  # the last batch has been finished, and not only read
-        self.alarms: list[AlarmRow] = []
-        self.results_size: int | None = saved.get("written")
-        self._progress = Progress.from_state(saved["progress"], saved["detectors"]) if self.resumed else Progress()
-        self._detectors = Detectors(settings, saved.get("detectors", ()), saved.get("marks", ()))
-        self._silences = Silences(saved.get("silences"))
-        self._waiting = WaitingRow(**saved["waiting"]) if saved.get("waiting") else None
+        self.opened = False  # its columns are known
+        self.ended = False  # its last batch has been read
+        self.is_done = False  # and finished
+
+        self._saved = saved
+        self._has_changed = False
+        self._waiting = WaitingRow(**saved["waiting"]) if saved and saved["waiting"] else None
         self._unfinished = UnfinishedLine() if is_resumable else None
-        self._rows_scored: int = saved.get("rows", self._progress.everything.count)
-        self._rows_read = self._rows_scored
-        self._settled = {part: saved.get(part, {}) for part in ("header", "parser")}
         self._stack = contextlib.ExitStack()
+        spans = [MarkedSpan(*span) for span in saved["spans"]] if saved else []
+
+        scored = saved["scored"] if saved else None
+        self.resumed = scored is not None  # an earlier run has scored rows
+        self.results_size: int | None = scored["results_size"] if scored else None  # a sink's, which is saved for it
+        self._saved_columns = ColumnRoles(**scored["columns"]) if scored else None
+        self._header: list[str] = scored["header"] if scored else []
+        self._parser_state: State | None = scored["parser"] if scored else None
+        self._progress = Progress.from_state(scored["progress"]) if scored else Progress()
+        self._silences = Silences.from_state(scored["silences"]) if scored and scored["silences"] else Silences()
+        self._detectors = KeyedDetectors(settings, scored["detectors"] if scored else (), spans)
+        self._rows_scored: int = scored["rows"] if scored else 0
+        self._rows_read = self._rows_scored
 
     def read(
         self,
         executor: Executor | None = None,
-        accept: Callable[["Source"], None] | None = None,
-        idle: Callable[[], None] | None = None,
+        on_open: Callable[["Source"], None] | None = None,
+        on_idle: Callable[[], None] | None = None,
     ) -> RowBatch:
-        """Take the rows that have arrived. A fault ends the source, after the rows above it."""
+        """Take the rows that have arrived, and send each key that has many to the `executor`.
+
+        A fault ends the source, after the rows above it. `on_open` is called once the columns are known, and
+        `on_idle` again and again while a pipe has no row.
+        """
         batch = RowBatch()
         try:
             if not self.opened:
-                if not self._open(idle):
+                if not self._open(on_idle):
                     self.ended = True
                     return batch
-                if accept:
-                    accept(self)
-                self.summary.columns, self.opened = self.columns, True
+                if on_open:
+                    on_open(self)
+                self.summary.columns = self.columns
+                self.opened = True
             self._fill(batch)
         except SemdbError as error:
-            self.error, self.ended = error, True
-        for key, rows in batch.by_key.items():
-            if executor and len(rows) >= _FEWEST_TO_SEND:
-                batch.waits[key] = executor.submit(run_task, self._detectors.state_of(key), rows)
+            self.error = error
+            self.ended = True
+        for key, observations in batch.by_key.items():
+            if executor and len(observations) >= _FEWEST_TO_SEND:
+                batch.waits[key] = executor.submit(run_task, self._detectors.state_of(key), observations)
         return batch
 
     def finish(self, batch: RowBatch) -> list[Row]:
+        """Score what the workers have not, and return the batch's rows with their readings. It also sets `alarms`."""
         self.is_done = self.ended
         if not self.opened:
             return []
-        scored: dict[Key, Iterator[tuple[Reading, float | None]]] = {}
-        for key, rows in batch.by_key.items():
-            result = batch.results.get(key)
-            parts = self._detectors.take_back(key, result) if result else self._detectors.run(key, rows)
-            scored[key] = zip(*parts, strict=True)
-        finished, silent_afters = [], []
-        for label in batch.labels:
-            reading, silent_after = next(scored[label[2]])
-            finished.append(Row(*label, reading))
+        by_key: dict[Key, Iterator[tuple[Reading, float | None]]] = {}
+        for key, observations in batch.by_key.items():
+            if key in batch.results:
+                scored = self._detectors.take_back(key, batch.results[key])
+            else:
+                scored = self._detectors.score(key, observations)
+            by_key[key] = zip(scored.readings, scored.silent_afters, strict=True)
+
+        rows, silent_afters = [], []
+        for timestamp, time, key, values in batch.rows:
+            reading, silent_after = next(by_key[key])
+            rows.append(Row(timestamp, time, key, values, reading))
             silent_afters.append(silent_after)
-        self.alarms = self._alarms.of_rows(finished, silent_afters, is_last=self.ended and not self.error)
-        self.summary.add(finished, self.alarms)
-        self._count(batch)
-        return finished
+        self.alarms = self._alarms.of_rows(rows, silent_afters, is_last=self.ended and not self.error)
+        self.summary.add(rows, self.alarms)
+        self._record_progress(batch.parsed)
+        return rows
 
     def notice_silence(self) -> bool:
-        """While a pipe is idle, put in `alarms` the silences that have started."""
+        """While a pipe is idle, put in `alarms` the silences that have started. Return whether there are any."""
         self.alarms = self._alarms.while_idle() if self.opened else []
         self.summary.add([], self.alarms)
         self._has_changed |= bool(self.alarms)
         return bool(self.alarms)
 
     def close(self, keep_state: bool) -> None:
+        """Close the input and complete the summary. Unless `keep_state`, also let go of the detectors."""
         self._stack.close()
         self.summary.waits = bool(self._unfinished and self._unfinished.text)
         if self.opened:
-            intake = self._intake
-            self.summary.skipped, self.summary.differing = intake.skipped, intake.differing
-            self.summary.was_sorted = intake.was_sorted
+            self.summary.skipped = self._intake.skipped
+            self.summary.differing = self._intake.differing
+            self.summary.was_sorted = self._intake.was_sorted
             del self._intake, self._parser  # they hold the whole table
         if not keep_state:
             self._detectors.clear()
 
     def to_state(self) -> State | None:
+        """Return its part of a checkpoint, as of the latest `finish`. None if there is nothing to save."""
         if not self._has_changed:
-            return self._saved or None
-        state = {"name": self.name, "waiting": self._waiting and asdict(self._waiting), "marks": self._detectors.marks}
-        if not (self.opened and self._progress.everything.count):
-            return self._saved | state
-        return state | {
-            **self._settled,
-            "columns": self.columns.to_state(),
-            "progress": self._progress.to_state(),
-            "silences": self._silences.to_state(),
-            "rows": self._rows_scored,
-            "written": self.results_size,
-            "detectors": [[key, self._detectors.state_of(key)] for key in self._detectors],
+            return self._saved
+        scored = self._saved["scored"] if self._saved else None
+        if self.opened and self._progress.all_rows.count:
+            scored = {
+                "header": self._header,
+                "columns": asdict(self.columns),
+                "parser": self._parser_state,
+                "progress": self._progress.to_state(),
+                "silences": self._silences.to_state(),
+                "rows": self._rows_scored,
+                "results_size": self.results_size,
+                "detectors": [[key, self._detectors.state_of(key)] for key in self._detectors],
+            }
+        return {
+            "name": self.name,
+            "waiting": asdict(self._waiting) if self._waiting else None,
+            "spans": self._detectors.spans,
+            "scored": scored,
         }
 
-    def _open(self, idle: Callable[[], None] | None) -> bool:
-        """Say whether there is anything to go by."""
-        settings, saved = self.settings, self._saved
-        table = self._stack.enter_context(
-            open_sheet(self.name, settings, settings.column_names(), self._unfinished, idle)
-        )
-        self._is_live = table.is_live
-        table.pass_over_bad_rows(self._on_bad_row)
-        if not table.sample:
-            refuse_other_text(table, self._unfinished, [*settings.column_names(), *saved.get("header", ())])
-        same_file = saved.get("name") == self.name != STANDARD_INPUT and Path(self.name).is_file()
-        if self._unfinished and not table.sample:
-            last = self._unfinished.cells(table)
-            if self._waiting and last and not (same_file and self._waiting.begins(last, table.header)):
-                table.sample = [self._waiting.row(table.header)]
-            elif not (self.resumed and set(saved["header"]) & set(table.header)):
-                if last:
-                    self._waiting, self._has_changed = (
-                        WaitingRow(dict(zip(table.header, last, strict=True)), True),
-                        True,
-                    )
+    # Opening
+
+    def _open(self, on_idle: Callable[[], None] | None) -> bool:
+        """Open the input and choose its columns. Return False if it has no row to choose them by."""
+        settings = self.settings
+        named_columns = settings.column_names()
+        sheet = self._stack.enter_context(open_sheet(self.name, settings, named_columns, self._unfinished, on_idle))
+        self._is_live = sheet.is_live
+        sheet.pass_over_bad_rows(self._on_bad_row)
+        saved_name = self._saved["name"] if self._saved else None
+        same_file = self.name == saved_name and self.name != STANDARD_INPUT and Path(self.name).is_file()
+        if not sheet.sample:
+            refuse_other_text(sheet, self._unfinished, [*named_columns, *self._header])
+            if self._unfinished and not self._can_begin_without_rows(sheet, self._unfinished.cells(sheet), same_file):
                 return False
-        self.columns = resumed_columns(table, settings, saved) if self.resumed else choose_columns(table, settings)
-        self._parser = parser = RowParser(table, self.columns, settings, saved.get("parser", {}))
+
+        if self._saved_columns:
+            self.columns = resumed_columns(sheet, settings, self._saved_columns, self._header)
+        else:
+            self.columns = choose_columns(sheet, settings)
+        self._parser = parser = RowParser(sheet, self.columns, settings, self._parser_state)
         self._keys = set(self._detectors)
-        for cells in table.parts(*parser.key_columns) if parser.key_columns and not table.is_live else ():
-            self._admit(set(map(JOINT.join, zip(*cells, strict=True))))
+        if parser.key_columns and not sheet.is_live:  # a file with too many is refused before any is scored
+            for key_cells in sheet.parts(*parser.key_columns):
+                self._add_keys(set(map(JOINT.join, zip(*key_cells, strict=True))))
         self._intake = Intake(parser, self._progress, self._waiting, self._unfinished, same_file)
-        self._alarms = Alarms(self._silences, parser.stamps)
-        self._marks = marks_of(settings, parser.stamps)
+        self._alarms = Alarms(self._silences, parser.timestamps)
+        self._spans = marked_spans(settings, parser.timestamps)
         return True
 
-    def _admit(self, keys: set[Key]) -> None:
+    def _can_begin_without_rows(self, sheet: Sheet, unfinished_row: list[str] | None, same_file: bool) -> bool:
+        """Whether the columns of an input with no whole row can be known. If not, its unfinished row waits.
+
+        They are known from the saved state, or from a row that has been waiting and is now followed by another.
+        """
+        waiting = self._waiting
+        if waiting and unfinished_row and not (same_file and waiting.begins(unfinished_row, sheet.header)):
+            sheet.sample = [waiting.row(sheet.header)]
+            return True
+        if set(self._header) & set(sheet.header):
+            return True
+        if unfinished_row:
+            self._waiting = WaitingRow.of(unfinished_row, sheet.header, is_alone=True)
+            self._has_changed = True
+        return False
+
+    def _add_keys(self, keys: set[Key]) -> None:
         self._keys |= keys
         if len(self._keys) > MOST_KEYS:
             raise SemdbError(
-                f"{self._parser.table.name}: column '{self.columns.key}' has over {MOST_KEYS:,} keys; "
+                f"{self._parser.sheet.name}: column '{self.columns.key}' has over {MOST_KEYS:,} keys; "
                 "if each really is a stream, split them among several files"
             )
 
+    # Batches
+
     def _fill(self, batch: RowBatch) -> None:
-        names, parser = self.columns.values, self._parser
-        forecasts = len(names) * whole("steps", self.settings.steps, 1, MOST_STEPS)
-        for key, silent_after in self._detectors.mark(self._marks):
+        """Put the next new rows in a batch. At a fault, it keeps the rows above."""
+        forecasts_a_row = len(self.columns.values) * whole("steps", self.settings.steps, 1, MOST_STEPS)
+        for key, silent_after in self._detectors.mark(self._spans).items():
             self._silences.postpone(key, silent_after)
-        records, fault = self._intake.take(min(_MOST_ROWS, max(_MOST_FORECASTS // forecasts, 1)))
-        self.ended, done = self._intake.ended, 0
+        parsed, fault = self._intake.take(min(_MOST_ROWS, max(_MOST_FORECASTS // forecasts_a_row, 1)))
+        self.ended = self._intake.ended
+        rows_before = self._rows_read
         try:
-            for cells, line, key, stamp, moment, cause in zip(
-                records.cells, records.lines, records.keys, records.stamps, records.times, records.faults, strict=True
-            ):
-                if key not in self._keys:
-                    self._admit({key})
-                values = parser.values(cells, line, self._on_bad_cell)
-                if cause and parser.stamps:
-                    clock = parser.stamps.column
-                    self._on_bad_cell(clock.name, parser.table.cell_error(clock.columns, cause, line))
-                done, self._rows_read = done + 1, self._rows_read + 1
-                time = None if math.isnan(moment) else moment
-                timestamp = str(self._rows_read) if not parser.stamps else "" if time is None else stamp
-                if timestamp or any(value is not None for value in values):
-                    batch.labels.append((timestamp, time, key, values))
-                    observed = dict(zip(names, values, strict=True)) if len(names) > 1 else values[0]
-                    batch.by_key[key].append((observed, time))
+            self._add_rows(batch, parsed)
         finally:
-            batch.records = records if done == len(records) else records.where([True] * done)
+            added = self._rows_read - rows_before
+            batch.parsed = parsed if added == len(parsed) else parsed.where([True] * added)
         if fault:
             raise fault
+
+    def _add_rows(self, batch: RowBatch, parsed: ParsedRows) -> None:
+        names, parser, timestamps = self.columns.values, self._parser, self._parser.timestamps
+        for cells, line, key, timestamp, number, time_fault in zip(
+            parsed.cells, parsed.lines, parsed.keys, parsed.timestamps, parsed.times, parsed.time_faults, strict=True
+        ):
+            if key not in self._keys:
+                self._add_keys({key})
+            values = parser.values(cells, line, self._on_bad_cell)
+            if time_fault and timestamps:
+                column = timestamps.column
+                self._on_bad_cell(column.name, parser.sheet.cell_error(column.columns, time_fault, line))
+            self._rows_read += 1
+
+            time = None if math.isnan(number) else number
+            if not timestamps:
+                timestamp = str(self._rows_read)
+            elif time is None:
+                timestamp = ""
+            if timestamp or any(value is not None for value in values):
+                batch.rows.append((timestamp, time, key, values))
+                observation = dict(zip(names, values, strict=True)) if len(names) > 1 else values[0]
+                batch.by_key[key].append((observation, time))
 
     def _on_bad_cell(self, column: str, error: SemdbError) -> None:
         if self.summary.add_bad(column, str(error)) == 1 and self._is_live:
@@ -231,15 +293,17 @@ class Source:
         if self.summary.add_bad(None, str(error)) == 1 and self._is_live:
             note(f"{error}; such rows are passed over")
 
-    def _count(self, batch: RowBatch) -> None:
-        records, progress = batch.records, self._progress
-        self._rows_scored += len(records)
-        self._settled = {"header": self._parser.table.header, "parser": self._parser.to_state()}
-        self._has_changed |= bool(records) or not self.error
-        if records or not self.error:
+    def _record_progress(self, parsed: ParsedRows) -> None:
+        """Count a finished batch into what `to_state` gives. An input that failed before any row changes nothing."""
+        self._rows_scored += len(parsed)
+        self._header = self._parser.sheet.header
+        self._parser_state = self._parser.to_state()
+        if parsed or not self.error:
+            self._has_changed = True
             self._waiting = self._intake.waiting
-        if records and self.is_resumable:
-            progress.everything.add(records.fingerprints)
-            progress.last_input = self._intake.span_up_to(records.lines[-1] if self.error else None)
-            if self._parser.stamps:
-                progress.add(records.keys, records.times, records.fingerprints)
+        if parsed and self.is_resumable:
+            progress = self._progress
+            progress.all_rows = progress.all_rows.extended(parsed.fingerprints)
+            progress.last_input = self._intake.digest_up_to(parsed.lines[-1] if self.error else None)
+            if self._parser.timestamps:
+                progress.add_recent(parsed.keys, parsed.times, parsed.fingerprints)
