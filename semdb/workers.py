@@ -19,6 +19,7 @@ from semdb.errors import SemdbError
 
 Wait = Callable[[], Any]  # gives a task's result
 
+_MOST_ON_WINDOWS = 61  # workers; ProcessPoolExecutor refuses more there, as Windows waits on only so many handles
 _CONNECT_SECONDS = 10
 _SECONDS_WITHOUT_WORKERS = 60  # time for a cluster to start or replace them
 
@@ -29,10 +30,12 @@ class Executor(ABC):
     count: int
 
     @abstractmethod
-    def submit(self, task: Callable[..., Any], *arguments: Any) -> Wait: ...
+    def submit(self, task: Callable[..., Any], *arguments: Any) -> Wait:
+        """Start a task, and return a function that waits for its result."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Let the workers go. Tasks that have not started are dropped."""
 
     def __enter__(self) -> Self:
         return self
@@ -44,22 +47,26 @@ class Executor(ABC):
 def workers(
     jobs: int | None, scheduler: str | None, prepare: Callable[..., object] | None = None
 ) -> contextlib.AbstractContextManager[Executor | None]:
-    """With one job there is no executor: do the work here.
+    """Open an executor: on the Dask cluster with this `scheduler`, or else on `jobs` cores (default: all).
 
+    With one job there is no executor, and the caller does the work itself.
     `prepare` gets the first task's arguments before local workers start, to load what they should inherit.
     """
     if scheduler:
         return _Cluster(scheduler)
     count = jobs or core_count()
+    if sys.platform == "win32":
+        count = min(count, _MOST_ON_WINDOWS)
     return _Processes(count, prepare) if count > 1 else contextlib.nullcontext()
 
 
 def core_count() -> int:
+    """The number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Processes(Executor):
-    """They start with the first task."""
+    """A pool of processes on this machine, which start with the first task."""
 
     def __init__(self, count: int, prepare: Callable[..., object] | None) -> None:
         self.count, self._prepare = count, prepare
@@ -120,6 +127,8 @@ def _follow_parent() -> None:
 
 
 class _Cluster(Executor):
+    """The workers of a Dask scheduler, which must have the same semdb as this process."""
+
     def __init__(self, address: str) -> None:
         import logging
 

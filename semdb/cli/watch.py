@@ -1,6 +1,7 @@
 """`semdb watch`: anomaly scores and forecasts for streams."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -52,8 +53,9 @@ def command(
     tail -n +1 -f metrics.csv | semdb watch - --state metrics.state --alarms
     semdb watch servers.csv --key host --value cpu --value memory
     """
-    from semdb.streams.run.job import Stopped, watch_files
+    from semdb.streams.run.job import watch_files
     from semdb.streams.run.results import ResultFormat
+    from semdb.streams.run.signals import Stopped
     from semdb.streams.run.sinks import OneStream, OwnFiles, targets_in
     from semdb.streams.run.source import Source
 
@@ -74,7 +76,7 @@ def command(
     sink: Sink = OneStream(sys.stdout, several, report, written)
     kept = [*names, *filter(None, [state])]
     if output and output != STANDARD_INPUT:
-        in_folder = several or (names != [STANDARD_INPUT] and (output.endswith("/") or Path(output).is_dir()))
+        in_folder = several or (names != [STANDARD_INPUT] and (output.endswith(("/", os.sep)) or Path(output).is_dir()))
         targets = targets_in(Path(output), names, paths, written.is_json) if in_folder else {names[0]: Path(output)}
         for target in targets.values():
             check_output(target, *kept, new_folder=True)
