@@ -3,9 +3,6 @@
 import click
 
 from semdb.cli.table_options import options
-from semdb.tabular.writing import RowWriter, is_jsonl
-
-__all__ = ["RowWriter", "format_option", "is_jsonl", "row_options"]
 
 format_option = click.option(
     "-f",

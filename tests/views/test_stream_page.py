@@ -18,7 +18,7 @@ from semdb.views import stream, view
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
-OLD_RESULTS = Path(__file__).parents[1] / "streams" / "hosts-0.1.0.csv"
+OLD_RESULTS = Path(__file__).parents[1] / "streams" / "0.1.0" / "hosts.csv"
 RESULTS = "timestamp,value,anomaly_score,alarm,reason,forecast\n"
 TODAY = f"{RESULTS[:-1]},incident,expected,expected_low,expected_high\n"
 
