@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 from tabulate import tabulate
 
-from semdb.tabular.log_lines import LogReader, LogSettings
+from semdb.tabular.logs.lines import LogReader, LogSettings
 
 PEER = r"""
 import json, sys, time

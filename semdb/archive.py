@@ -10,6 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from semdb import files
 from semdb.errors import SemdbError
 from semdb.files import PathLike, file_errors, open_bytes, replacing, shown_name
 
@@ -49,12 +50,13 @@ def write_archive(path: PathLike, kind: str, version: int, state: State, compres
 def read_archive(path: PathLike, kind: str, version: int, mapped: bool = False) -> State:
     """Load what `write_archive` saved, refusing a damaged file, another kind, or a newer version.
 
-    With `mapped`, large arrays are views of the file, which processes share and the system can page out.
+    With `mapped`, large arrays are views of the file, which processes share and the system can page out. On Windows
+    they are copies, since a file that is mapped cannot be replaced there.
     """
     with file_errors("read", name := shown_name(path)), open_bytes(path) as file:
         try:
             with zipfile.ZipFile(file) as members:
-                source = file if mapped and isinstance(file, io.BufferedReader) else None
+                source = file if mapped and isinstance(file, io.BufferedReader) and not files.IS_WINDOWS else None
                 header = json.loads(
                     _read_array(members, "header", None).tobytes(),
                     object_hook=lambda item: _read_array(members, item[_ARRAY], source) if _ARRAY in item else item,

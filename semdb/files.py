@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import math
 import os
 import re
 import stat
@@ -18,7 +17,10 @@ PathLike = str | os.PathLike[str]
 STANDARD_INPUT = "-"
 TABLES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".xes", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods")
 LINE_END = re.compile(r"\r\n?|\n")
-GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
+GZIP, ZIP, PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"PAR1"
+MOST_UNPACKED = 1 << 30  # bytes
+_ANY_RATIO, _MOST_RATIO = 1 << 27, 300  # past so many bytes, gzip may expand so many times; repetitive logs reach 100
+IS_WINDOWS = os.name == "nt"
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 Note = Callable[[str], None]
 Stamp = tuple[int, ...]
@@ -39,7 +41,11 @@ def shown_name(path: Any) -> str:
 
 
 def suffix_of_name(path: PathLike) -> str:
-    """In lower case, and without .gz."""
+    """In lower case, and without .gz. A folder of Parquet parts counts as one Parquet file, whatever its name."""
+    return ".parquet" if is_parquet_folder(path) else _suffix(path)
+
+
+def _suffix(path: PathLike) -> str:
     return Path(str(path).lower().removesuffix(".gz")).suffix
 
 
@@ -61,12 +67,57 @@ def locate(path: PathLike, *folders: Path, note: Note = note) -> PathLike:
 
 
 def tables_at(path: str) -> list[str]:
-    """The tables in a folder and below it, or else the one file."""
-    if path == STANDARD_INPUT or not os.path.isdir(path):  # noqa: PTH112
+    """The tables in a folder and below it, or else the one file. A folder of Parquet parts is one table."""
+    if path == STANDARD_INPUT or not os.path.isdir(path) or is_parquet_folder(path):  # noqa: PTH112
         return [path]
-    if tables := sorted(str(file) for file in Path(path).rglob("*") if suffix_of_name(file) in TABLES):
-        return tables
+    with file_errors("read", path):
+        if tables := sorted(map(str, _tables_below(Path(path)))):
+            return tables
     raise SemdbError(f"the folder {path} holds no .csv file, nor any other table")
+
+
+def _tables_below(folder: Path) -> Iterator[Path]:
+    for child in _shown_in(folder):
+        if is_parquet_folder(child) if child.is_dir() else _suffix(child) in TABLES:
+            yield child
+        elif child.is_dir() and not child.is_symlink():
+            yield from _tables_below(child)
+
+
+def _shown_in(folder: Path) -> list[Path]:
+    """All but what systems and editors hide there, such as `._a.csv`, `.ipynb_checkpoints` and Excel's `~$a.xlsx`."""
+    return [
+        child
+        for child in folder.iterdir()
+        if not child.name.startswith((".", "~$", "__MACOSX"))
+        and not getattr(child.lstat(), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN
+    ]
+
+
+def is_parquet_folder(path: PathLike) -> bool:
+    """Is it one table in parts? Its name, folders such as `day=2024-01-15`, or files such as `part-0` show that."""
+    if not isinstance(path, str | os.PathLike) or path == STANDARD_INPUT or not os.path.isdir(path):  # noqa: PTH112
+        return False
+    with file_errors("read", path):
+        names = [child.name for child in _shown_in(Path(path)) if _is_part(child)]
+        is_marked = _suffix(path) == ".parquet" or all(re.match(r"part[-.]\d|[^=]+=", name) for name in names)
+        return is_marked and bool(parts := parquet_parts(Path(path))) and all(map(_is_parquet, parts))
+
+
+def parquet_parts(folder: Path) -> list[Path]:
+    """The files of a table in parts."""
+    children = filter(_is_part, _shown_in(folder))
+    return [part for child in children for part in (parquet_parts(child) if child.is_dir() else [child])]
+
+
+def _is_part(path: Path) -> bool:
+    """Writers keep their own records under names such as `_SUCCESS`."""
+    return not path.name.startswith("_") or "=" in path.name
+
+
+def _is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(PARQUET)) == PARQUET
 
 
 def bundled_examples() -> Path:
@@ -119,20 +170,41 @@ def stamp_of(path: PathLike) -> Stamp | None:
 def locked(path: PathLike) -> Iterator[None]:
     """Wait until no other semdb is about to replace this file, and keep them waiting. Inner blocks join the outer."""
     key = threading.get_ident(), os.path.realpath(path)
-    while key not in _held and os.name == "posix" and stamp_of(path) and os.access(path, os.R_OK):
-        import fcntl
+    if key in _held or not (stamp_of(path) and os.access(path, os.R_OK)):
+        yield
+        return
+    with (_lock_beside if IS_WINDOWS else _lock_itself)(Path(key[1])):
+        _held.add(key)
+        try:
+            yield
+        finally:
+            _held.remove(key)
 
-        with Path(path).open("rb") as file:
+
+@contextlib.contextmanager
+def _lock_itself(path: Path) -> Iterator[None]:
+    """This leaves nothing behind in the folder."""
+    import fcntl
+
+    while stamp_of(path):
+        with path.open("rb") as file:
             with contextlib.suppress(OSError):  # some network file systems have no locks
                 fcntl.flock(file, fcntl.LOCK_EX)
-            if os.path.samestat(os.fstat(file.fileno()), Path(path).stat()):  # or it was replaced meanwhile
-                _held.add(key)
-                try:
-                    yield
-                finally:
-                    _held.remove(key)
+            if os.path.samestat(os.fstat(file.fileno()), path.stat()):  # or it was replaced meanwhile
+                yield
                 return
     yield
+
+
+@contextlib.contextmanager
+def _lock_beside(path: Path) -> Iterator[None]:
+    """Windows cannot replace a file that is open, so the lock is on another."""
+    from filelock import FileLock
+
+    with contextlib.ExitStack() as stack:
+        with file_errors("write", path):
+            stack.enter_context(FileLock(path.with_name(f".{path.name}.lock")))
+        yield
 
 
 @contextlib.contextmanager
@@ -146,37 +218,23 @@ def file_errors(action: str, path: PathLike) -> Iterator[None]:
         raise SemdbError(f"cannot {action} {path}: {error.strerror or error}") from error
 
 
-def decode(data: bytes, name: PathLike, encoding: str | None = None, note: Note = note) -> str:
-    """Read a whole file as UTF-8, UTF-16 or cp1252, with or without a byte order mark, unless `encoding` is given."""
+def decode(data: bytes, name: PathLike, encoding: str | None = None, note: Note = note, first_line: int = 1) -> str:
+    """Read bytes in the `encoding` given; or else as UTF-8, as UTF-16 with a byte order mark, or as Windows-1252."""
     if encoding:
         try:
             return data.decode(encoding).removeprefix("\ufeff")
         except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
+            line = data.count(b"\n", 0, error.start) + first_line
             raise SemdbError(f"{name}:{line}: this is not text in {encoding}") from None
     from charset_normalizer import from_bytes
 
-    readings = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False)
-    if not readings:
+    # With no sample to judge for tidiness, it takes the first of these encodings that fits all the bytes.
+    reading = from_bytes(data, steps=1, chunk_size=0, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False).best()
+    if reading is None:
         raise SemdbError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252, or is cut short")
-    # Not `best()`: it ranks by how tidy the text looks, and so reads some valid UTF-8 as cp1252.
-    reading = min(readings, key=lambda reading: list(_ENCODINGS).index(reading.encoding))
-    text = str(reading)
-    if reading.encoding == "cp1252" and "\0" not in text:
-        _refuse_mixed(data, text, name)
-    if reading.encoding != "utf_8" and "\0" not in text:
+    if reading.encoding != "utf_8":
         note(f"{name} is not UTF-8, and was read as {_ENCODINGS[reading.encoding]}.")
-    return text
-
-
-def _refuse_mixed(data: bytes, text: str, name: PathLike) -> None:
-    """One stray byte in UTF-8 would garble all of its accents. ftfy knows such text."""
-    from ftfy import fix_encoding
-
-    if any(fix_encoding(line) != line for line in {line for line in text.splitlines() if not line.isascii()}):
-        line = data.decode("utf-8", "surrogateescape")
-        number = line.count("\n", 0, next(re.finditer("[\udc80-\udcff]", line)).start()) + 1
-        raise SemdbError(f"{name}:{number}: this line is not UTF-8, though others are; mend it, or save the file anew")
+    return str(reading)
 
 
 def is_pipe(path: PathLike) -> bool:
@@ -202,15 +260,21 @@ def read_bytes(path: PathLike) -> bytes:
 
 
 def unpacked(data: bytes, name: str) -> bytes:
+    """The bytes as they are, or what they hold if they are gzip. One that would fill the memory is refused."""
     if not data.startswith(GZIP):
         return data
     import gzip
     import zlib
 
+    limit, whole = min(MOST_UNPACKED, max(_ANY_RATIO, _MOST_RATIO * len(data))), io.BytesIO()
     try:
-        return gzip.decompress(data)
+        with gzip.open(io.BytesIO(data)) as file:
+            while whole.write(file.read(1 << 22)):
+                if whole.tell() > limit:
+                    raise SemdbError(f"{name} unpacks to over {limit >> 20:,} MB; if that is right, unpack it first")
     except (OSError, EOFError, zlib.error) as error:
         raise SemdbError(f"{name} begins as gzip, but is damaged or cut short") from error
+    return whole.getvalue()
 
 
 def read_text(path: PathLike, encoding: str | None = None, note: Note = note) -> str:

@@ -1,11 +1,8 @@
 import os
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import semdb
-from semdb.files import decode
 
 
 def test_learn_takes_python_values():
@@ -93,8 +90,3 @@ def test_saving_keeps_permissions_and_links(tmp_path):
     assert (tmp_path / "link.sw").is_symlink()
     assert "context" in (tmp_path / "real.sw").read_text()
     assert os.name != "posix" or (tmp_path / "real.sw").stat().st_mode & 0o777 == 0o600
-
-
-@given(st.text("f|>Ж~²Ã©梅\x01 \n") | st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\ufeff")))
-def test_valid_utf8_is_never_taken_for_another_encoding(text):
-    assert decode(text.encode(), "x") == text

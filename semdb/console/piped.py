@@ -23,11 +23,11 @@ def run_piped(console: Console, files: Iterable[str]) -> bool:
             console.load(file)
         if data := reply.data():  # it answers no entry
             printer.hint(json_line(data))
-    succeeded, undecoded = True, dict[int, SemdbError]()
-    for entry in entries(_lines(undecoded), console.is_one_line_command):
+    succeeded = True
+    for entry in entries(_lines(), console.is_one_line_command):
         was_json = printer.format == JSON
         with printer.replying() as reply:
-            succeeded &= _execute(console, entry, undecoded, reply)
+            succeeded &= _execute(console, entry, reply)
         if was_json or printer.format == JSON:
             print(json_line(reply.data()))
         sys.stdout.flush()
@@ -36,11 +36,8 @@ def run_piped(console: Console, files: Iterable[str]) -> bool:
     return succeeded
 
 
-def _execute(console: Console, entry: ConsoleEntry, undecoded: dict[int, SemdbError], reply: Reply) -> bool:
+def _execute(console: Console, entry: ConsoleEntry, reply: Reply) -> bool:
     try:
-        for number in range(entry.number, entry.number + entry.text.count("\n") + 1):
-            if number in undecoded:
-                raise undecoded.pop(number)
         console.execute(entry, _SOURCE)
     except OSError:  # standard output has failed, so nobody could be told
         raise
@@ -58,23 +55,13 @@ def _failure(error: Exception, message: str, entry: ConsoleEntry) -> dict[str, A
     return {"error": error.cause, "file": line.file, "line": line.number, "column": start + 1}
 
 
-def _lines(undecoded: dict[int, SemdbError]) -> Iterator[str]:
-    """A pipe is read as it comes, since its writer may be waiting for an answer.
-
-    A line that is not text keeps its place, and `undecoded` gets the reason under its number.
-    """
+def _lines() -> Iterator[str]:
+    """A pipe is read as it comes, since its writer may be waiting for an answer."""
     if sys.stdin.buffer.seekable():
         yield from _split(read_text(STANDARD_INPUT))
-        return
-    count = 0
-    for data in sys.stdin.buffer:
-        try:
-            lines = _split(decode(data, "this line"))
-        except SemdbError as error:
-            lines = _split(data.decode(errors="replace"))
-            undecoded |= dict.fromkeys(range(count + 1, count + 1 + len(lines)), error)
-        count += len(lines)
-        yield from lines
+    else:
+        for number, data in enumerate(sys.stdin.buffer, 1):
+            yield from _split(decode(data, f"{_SOURCE}:{number}"))
 
 
 def _split(text: str) -> list[str]:

@@ -15,7 +15,7 @@ from semdb.language.syntax import Body, Signature
 from semdb.language.writing import rule_text, written_name
 from semdb.store.context import CONTEXT, Context
 from semdb.store.rules import Named, Rule, StoredRule
-from semdb.tabular.records import Number
+from semdb.tabular.numbers import Number
 from semdb.values import Superposition, escape, fresh, unescape
 from semdb.values.labels import UNWRITABLE
 from semdb.values.sequence import sequence_of

@@ -11,8 +11,10 @@ from semdb.formats.edges import EdgeColumns, Roles, gather_edges, note_unused, p
 from semdb.formats.headings import EMPTY_ROW
 from semdb.formats.importing import Import, label_of
 from semdb.language.engine import Engine
-from semdb.tabular.columns import JOINT
-from semdb.tabular.records import Number, is_records, parse, text_of
+from semdb.tabular.numbers import Number
+from semdb.tabular.readers.nesting import is_records
+from semdb.tabular.readers.records import parse
+from semdb.tabular.roles.columns import JOINT
 from semdb.values import Sequence, Superposition
 from semdb.values.sequence import sequence_of
 
@@ -137,6 +139,13 @@ def _gather_fields(into: Import, name: str, record: Record, prefix: str = "") ->
                 raise SemdbError(f"{into.name}: '{name}' has two values for '{heading}'")
             found = True
     return found
+
+
+def text_of(data: Any) -> str | None:
+    """A lone value as text, with null as none at all. An array or an object gives None."""
+    if isinstance(data, bool):
+        return "yes" if data else "no"
+    return None if isinstance(data, list | dict) else str(data or "")
 
 
 def _rule(data: Any) -> Sequence | str | None:

@@ -9,7 +9,7 @@ from semdb.errors import SemdbError
 from semdb.files import PathLike, read_text
 from semdb.formats.headings import RESOURCE
 from semdb.formats.importing import Import, label_of
-from semdb.formats.rdf_terms import OWN, RDF, WEIGHT, Literal, object_term, text_of
+from semdb.formats.rdf_terms import OWN, RDF, WEIGHT, Literal, is_resource, object_term, text_of
 from semdb.language.engine import Engine
 
 try:
@@ -37,7 +37,7 @@ def _read(format: Any, engine: Engine, path: PathLike, encoding: str | None = No
             return blanks.setdefault(node.value, f"_:{scope}b{len(blanks) + 1}")
         if type(node) is not pyoxigraph.NamedNode:
             raise SemdbError(f"{into.name} holds triple terms or directions of RDF 1.2, which semdb does not read")
-        if (label := text_of(node.value)) != node.value:
+        if not is_resource(label := text_of(_within_own(node.value))):
             things.add(label)
         return label
 
@@ -67,6 +67,12 @@ def _read(format: Any, engine: Engine, path: PathLike, encoding: str | None = No
 
 read_turtle = functools.partial(_read, pyoxigraph.RdfFormat.TURTLE)
 read_triples = functools.partial(_read, pyoxigraph.RdfFormat.N_TRIPLES)
+
+
+def _within_own(iri: str) -> str:
+    """The parser lets `..` climb out of the base, making `semdb:up` of <../up>. RFC 3986 stops it at the root."""
+    scheme, _, path = iri.partition(":")
+    return OWN + path if scheme == "semdb" and not path.startswith("/") and iri != WEIGHT else iri
 
 
 def _weights(triples: list[Triple], blanks: set[str], name: str) -> dict[str, tuple[Triple, float]]:

@@ -11,8 +11,8 @@ from semdb.formats.edges import EDGE
 from semdb.formats.exporting import Export
 from semdb.formats.headings import EMPTY_ROW, recorded_columns
 from semdb.store.context import IMPORT_NOTE, Context
-from semdb.tabular.layout import find_separator
-from semdb.tabular.sniffing import LOOKS_LIKE_JSON
+from semdb.tabular.readers.kinds import LOOKS_LIKE_JSON
+from semdb.tabular.readers.layout import find_separator
 from semdb.tabular.writing import Cell, csv_lines
 from semdb.values import Superposition, unescape
 from semdb.values.numbers import exact_form

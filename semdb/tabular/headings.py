@@ -28,6 +28,7 @@ CALENDAR |= {"week": 53, "quarter": 4, "weekday": 7, "day of week": 7, "dow": 7,
 
 # Words within a heading.
 _TIME = re.compile(r"time|date|stamp|clock|\b(?:day|month|when|at|hh|yy|yyyy|hora|heure|fecha)\b|datum|zeit|tijd")
+_DATE = re.compile(r"\b(?:date|datetime|fecha)\b|stamp\b|datum\b")
 _NOT_WHEN = re.compile(
     r"\b(?:duration|elapsed|took|spent|length|wait|waiting|processing|response|handling|latency|lap|runtime|uptime"
     r"|dauer|version|release|build|range|due|deadline|birth|expiry|planned)\b"
@@ -45,6 +46,11 @@ def fold(name: str) -> str:
 
 def says_time(heading: str) -> bool:
     return (fold(heading) in TIMES or bool(_TIME.search(fold(heading)))) and not says_other_time(heading)
+
+
+def says_date(heading: str) -> bool:
+    """It names a moment beyond doubt. `time` does not, as it may count seconds."""
+    return bool(_DATE.search(fold(heading)))
 
 
 def says_other_time(heading: str) -> bool:

@@ -28,6 +28,15 @@ _UNIT = re.compile(
 )
 
 
+class Number(str):
+    """A cell that its source declares to be a number. Its mark is a point, whatever the text around it has.
+
+    It keeps its spelling, so that 2.50 and very long integers in JSON keep their digits in a label.
+    """
+
+    __slots__ = ()
+
+
 class BadCell(SemdbError):
     """Whoever knows the cell's line can say so. `place` is its index among the cells that were given."""
 
@@ -44,7 +53,8 @@ class NumberReader:
     """Reads one column's cells as finite floats, and a missing value as NaN.
 
     A column has one decimal mark and one unit. When a cell such as 1,234 could have either mark, `other_cells` is
-    searched for one that settles it, and then `usual_mark` is asked. `fix` ends the message given when neither does.
+    searched for one that settles it, and then `usual_mark` gives that of the other columns. `fix` ends the message
+    given when neither does. With `prefer_point`, 1.234 has a decimal point unless the other columns have commas.
     """
 
     def __init__(
@@ -62,7 +72,7 @@ class NumberReader:
         self._unit: str | None = None
 
     def __call__(self, cell: str) -> float:
-        if self._unit == "" and (self.decimal == "." or "." not in cell):
+        if type(cell) is Number or (self._unit == "" and (self.decimal == "." or "." not in cell)):
             try:
                 if math.isfinite(number := float(cell)) and "_" not in cell:
                     return number
@@ -87,11 +97,12 @@ class NumberReader:
     def _find_decimal(self, cell: str, readings: dict[str, float]) -> str:
         if len(readings) == 1:
             return next(iter(readings))
-        if self._prefer_point and "." in cell:
+        if self._prefer_point and "." in cell and self._usual_mark() != ",":
             return "."
         if mark := next(filter(None, map(shown_mark, self._other_cells())), None):
             return mark
-        if (mark := self._usual_mark()) and mark in cell:  # a grouping mark is never taken on other columns' word
+        # Points are also what programs write, so they do not show that a neighbour's commas group thousands.
+        if (mark := self._usual_mark()) and (mark in cell or mark == ","):
             return mark
         low, high = sorted(readings.values(), key=abs)
         raise UnclearCell(f"{quoted(cell)} could be {low:g} or {high:g}; {self._fix}")
@@ -109,7 +120,9 @@ def split_unit(cell: str) -> tuple[str, str]:
 
 
 def shown_mark(cell: str) -> str | None:
-    """The decimal mark that a number must have, if only one fits it."""
+    """The decimal mark that a number must have, if only one fits it. A typed number says nothing of the text."""
+    if type(cell) is Number:
+        return None
     return next(iter(marks)) if len(marks := _readings(split_unit(cell)[0])) == 1 else None
 
 

@@ -1,4 +1,4 @@
-"""What settles each guess about a table."""
+"""The options that settle each guess about a source."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
@@ -7,11 +7,17 @@ from typing import Any
 from semdb.errors import SemdbError
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+DECIMAL_MARKS = {"point": ".", "comma": ","}
+FOR_TIMES = ("time_format", "day_first")
+FOR_CELLS = (*FOR_TIMES, "decimal")  # these apply to every kind of table
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """Whatever is None is worked out from the file. `header_row` counts lines from 1, and 0 means no header."""
+    """How a source is read. Whatever is None is worked out from the source, and whatever is given is used or refused.
+
+    `header_row` counts lines from 1, and 0 means no header. docs/tables.md describes each option.
+    """
 
     separator: str | None = None
     encoding: str | None = None
@@ -32,6 +38,16 @@ class ReadOptions:
             b" ".decode(self.encoding or "utf-8", "replace")
         except (LookupError, TypeError):
             raise SemdbError(f"there is no encoding {self.encoding!r}; try utf-8, cp1252 or shift_jis") from None
+
+    def refuse(self, names: Iterable[str], why: str) -> None:
+        """Raise an error if one of these options was given. `why` says what the source is, or what it lacks."""
+        for name in names:
+            if (value := getattr(self, name, None)) is not None:
+                flag = "month-first" if name == "day_first" and not value else name.replace("_", "-")
+                raise SemdbError(f"{why}, so --{flag} does not apply")
+
+    def refuse_all_but(self, used: Iterable[str], why: str) -> None:
+        self.refuse([name for name in NAMES if name not in used], why)
 
 
 NAMES = tuple(field.name for field in fields(ReadOptions))

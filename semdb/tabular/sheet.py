@@ -1,39 +1,42 @@
-"""A table from any source, as rows of text."""
+"""A table from any source, as rows of cells, with what its source declares."""
 
 import contextlib
 import csv
+import functools
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from semdb.errors import SemdbError, quoted
 from semdb.tabular import headings
 from semdb.tabular.csv_writer import unguard
-from semdb.tabular.layout import SAMPLE
-from semdb.tabular.numbers import BadCell, NumberReader, shown_mark
+from semdb.tabular.numbers import MISSING, BadCell, NumberReader, is_number, shown_mark, split_unit
+from semdb.tabular.request import Request
 from semdb.tabular.time_shapes import ZEROS
 
+SAMPLE = 100  # rows, from which a table's layout and the parts of its columns are found
+_MOSTLY = 0.9  # of a column's distinct cells are numbers, if it is one of numbers with a few slips
 _PART = 65_536  # rows
 _MOST_BAD_ROWS = 10  # running; more are no mishap, but another table or a wrong header
 
 
 class RawRows(Protocol):
-    """As `csv.reader` is."""
+    """Rows as a reader gives them, in the manner of `csv.reader`."""
 
     @property
     def line_num(self) -> int: ...
 
-    def __iter__(self) -> Iterator[list[str]]: ...
+    def __iter__(self) -> Iterator[Sequence[str]]: ...
 
 
 class Numbered:
     """Rows that come with the numbers of their lines."""
 
-    def __init__(self, rows: Iterable[tuple[int, list[str]]]) -> None:
+    def __init__(self, rows: Iterable[tuple[int, Sequence[str]]]) -> None:
         self._rows, self.line_num = rows, 0
 
-    def __iter__(self) -> Iterator[list[str]]:
+    def __iter__(self) -> Iterator[Sequence[str]]:
         for line, row in self._rows:
             self.line_num = line
             yield row
@@ -47,17 +50,26 @@ class BadRow(list[str]):
         self.error = error
 
 
-class Sheet:
-    """Iterating gives each row, as a list of trimmed cells as long as `header`. Only a live pipe cannot begin again.
+class Declared(NamedTuple):
+    """The columns that a format itself names as the parts of an event. Its rows are in the order of their events."""
 
-    `headings` are as the source has them, and `header` names every column apart. `sample` holds the first rows, for
-    choosing columns, and `titles` what was passed over above them. `separator` is empty unless the source is CSV.
+    case: list[int]
+    event: list[int]
+    time: list[int]
+    unsaid: dict[int, str]  # for a column of the event, the usual cell that is left out of the event's name
+
+
+class Sheet:
+    """A table. Iterating gives each row, as a list of trimmed cells as long as `header`.
+
+    Only a live pipe cannot begin again. `rows` gives the raw rows from the top, of which those before `first_line` are
+    not data. With a `unit`, such as "record", places are not lines. A live sheet is given its `sample`.
     """
 
     def __init__(
         self,
-        name: str,
-        names: list[str],
+        request: Request,
+        headings_given: list[str],
         rows: Callable[[], RawRows],
         *,
         first_line: int = 1,
@@ -65,22 +77,36 @@ class Sheet:
         separator: str = "",
         sample: list[list[str]] | None = None,
     ) -> None:
-        """Rows before `first_line` are not data. With a `unit`, such as "record", places are not lines."""
-        self.name, self.separator, self.titles, self.has_header = name, separator, list[str](), True
-        self.headings, self.header = names, headings.distinct(names)
-        self.is_live, self.is_guarded, self.line = sample is not None, bool(separator), 0
-        self.header_line = 0  # where a header stands among the rows
-        self.keys: list[int] = []  # the columns that tell series apart, if the format says so
+        width = len(headings_given)
+        self.name, self.options, self.tell = request.name, request.options, request.tell
+        self.first_line = first_line
+        self.headings = headings_given  # as the source has them
+        self.header = headings.distinct(headings_given)  # a name of its own for each column
+        self.sample = [(row + [""] * width)[:width] for row in sample or ()]  # the first rows, for choosing columns
+        self.line = 0  # of the latest row
+
+        # How the text was laid out.
+        self.separator = separator  # empty unless the source is CSV
+        self.is_guarded = bool(separator)  # cells may have the apostrophes that `csv_writer.guard` adds
+        self.is_verbatim = False  # semdb wrote it, and marked its cells to be taken as they are spelled
+        self.has_header, self.header_line = True, 0
+        self.titles: list[str] = []  # what was passed over above the rows
+
+        # What the source declares.
+        self.declared: Declared | None = None
+        self.keys: list[int] = []  # the columns that tell series apart
+        self.inherited: set[int] = set()  # columns that are not the rows' own, but those of the records around them
+
+        self.is_live = sample is not None
         self.caught_up: Callable[[], bool] = lambda: False  # whether the next row would have to be waited for
-        self._rows, self._first_line, self._unit = rows, first_line, unit
+        self._rows, self._unit = rows, unit
         self._on_bad_row: Callable[[SemdbError], None] | None = None
         self._last_bad_line = 0
-        self.sample = [(row + [""] * len(names))[: len(names)] for row in sample or ()]
 
     def without_header(self, names: list[str]) -> None:
         """Take the row of headings for data."""
         self.headings = self.header = names
-        self._first_line, self.has_header = self.header_line or self._first_line, False
+        self.first_line, self.has_header = self.header_line or self.first_line, False
 
     def take_sample(self) -> "Sheet":
         self.sample = list(islice(self._scan(), SAMPLE)) if not self.is_live else self.sample
@@ -105,14 +131,15 @@ class Sheet:
             yield [""] * len(self.header)
 
     def _until_bad_row(
-        self, raws: Iterator[list[str]], reader: RawRows
+        self, raws: Iterator[Sequence[str]], reader: RawRows
     ) -> Generator[list[str], None, SemdbError | None]:
-        width, strip, is_guarded, first = len(self.header), str.strip, self.is_guarded, self._first_line
+        width, strip, is_guarded, first = len(self.header), str.strip, self.is_guarded, self.first_line
+        is_text = bool(self.separator)  # other readers trim their cells, since trimming here would lose their types
         line = reader.line_num
         try:
             for raw in raws:
                 self.line = line = reader.line_num
-                if line >= first and any(row := [*map(strip, raw)]):
+                if line >= first and any(row := [*map(strip, raw)] if is_text else [*raw]):
                     if is_guarded:
                         if row[0] == "```":
                             continue
@@ -177,6 +204,7 @@ class Sheet:
         return headings.column(self.header, name, self.name)
 
     def number_reader(self, column: int, decimal: str | None = None, **options: str) -> NumberReader:
+        """A reader of the column's numbers, which may ask its other cells and its neighbours for their decimal mark."""
         return NumberReader(decimal, lambda: self.cells(column)[0], self.separator != ";", self.usual_mark, **options)
 
     def numbers(self, column: int, decimal: str | None = None, **options: str) -> Callable[[str], float]:
@@ -192,9 +220,18 @@ class Sheet:
         return read_cell
 
     def usual_mark(self) -> str | None:
-        """The decimal mark that the other columns show. Semicolons with dotted dates go with a comma."""
-        cells = {cell for row in self.sample for cell in row}
-        if len(marks := set(filter(None, map(shown_mark, cells)))) == 1:
-            return marks.pop()
-        dotted = any(cell.translate(ZEROS).startswith("00.00.00") for cell in cells)
-        return "," if self.separator == ";" and dotted and not marks else None
+        """The one decimal mark that the columns of numbers show. Semicolons with dotted dates go with a comma."""
+        return self._usual_mark
+
+    @functools.cached_property
+    def _usual_mark(self) -> str | None:
+        marks: set[str | None] = set()
+        for column in zip(*self.sample, strict=True):
+            cells = {cell for cell in column if cell.casefold() not in MISSING}
+            numbers = [cell for cell in cells if is_number(split_unit(cell)[0])]
+            if len(numbers) > _MOSTLY * len(cells):  # a list such as 1,5 among lists such as 2,3,4 shows nothing
+                marks.update(filter(None, map(shown_mark, numbers)))
+        if marks:
+            return marks.pop() if len(marks) == 1 else None
+        is_dotted = any(cell.translate(ZEROS).startswith("00.00.00") for row in self.sample for cell in row)
+        return "," if self.separator == ";" and is_dotted else None

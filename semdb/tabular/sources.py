@@ -1,92 +1,185 @@
-"""Opening a table, whatever holds it. Its content tells its kind, so a pipe or an odd name makes no difference."""
+"""The one way from a file, a folder, a pipe or a data frame to its text or its rows.
+
+    sheet = read_sheet("edges.csv")
+    source, weight = sheet.column("from"), sheet.column("weight")
+    number = sheet.numbers(weight)
+    edges = [(row[source], number(row[weight])) for row in sheet]
+
+Each reader is imported when a source needs it, so that plain text waits for none of them.
+"""
 
 import codecs
 import contextlib
-import re
 from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
 from itertools import chain
-from typing import IO, Any
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
 
+from semdb import files
 from semdb.errors import SemdbError
-from semdb.files import (
-    GZIP,
-    Note,
-    PathLike,
-    decode,
-    file_errors,
-    is_frame,
-    is_pipe,
-    note,
-    open_pipe,
-    read_bytes,
-    shown_name,
-    unpacked,
-)
-from semdb.tabular import delimited, prometheus, records
-from semdb.tabular.large import open_large
+from semdb.files import Note, PathLike
 from semdb.tabular.options import ReadOptions
-from semdb.tabular.pipe import Pipe
-from semdb.tabular.sheet import Sheet
-from semdb.tabular.sniffing import LOOKS_LIKE_JSON, PARQUET, WORKBOOKS, XML, is_binary_or_xml
-from semdb.tabular.unfinished import UnfinishedLine, is_json_object
+from semdb.tabular.readers import large
+from semdb.tabular.readers.kinds import Kind, ascii_start, has_row_a_line, kind_of
+from semdb.tabular.request import Request
 
-_ONE_OBJECT = re.compile(rb"\s*\{.*\}\s*(?:\n|\Z)")
+if TYPE_CHECKING:
+    from semdb.tabular.readers.pipe import Pipe
+    from semdb.tabular.readers.unfinished import UnfinishedLine
+    from semdb.tabular.sheet import Sheet
+
+_LONGEST_LINE = 1 << 24  # characters
+_TOP = 1 << 18  # bytes, which hold the rows that tell what a table is
+
+
+class Source:
+    """An input, with the options that say how it is read. It is read once, however often it is asked.
+
+    `given` is a path, "-" for standard input, or a data frame. If a file's `content` is given, it is not opened.
+    `note` takes the source's own warnings, and a word on whatever is left out of it.
+    """
+
+    def __init__(
+        self, given: Any, options: ReadOptions | None = None, content: bytes | None = None, note: Note = files.note
+    ) -> None:
+        self.name, self.options, self.note = files.shown_name(given), options or ReadOptions(), note
+        self._given, self._content = given, content
+
+    @cached_property
+    def data(self) -> bytes:
+        """Its bytes, unpacked if they are gzip. Of a pipe or a large file, they are only the first."""
+        return files.read_bytes(self._given) if self._content is None else self._content
+
+    @cached_property
+    def kind(self) -> Kind:
+        if files.is_frame(self._given):
+            return Kind.FRAME
+        if self._content is None and files.is_parquet_folder(self._given):
+            return Kind.PARQUET
+        kind = kind_of(self.data)
+        # A table's first cell may look like JSON, and then its separator says that it is not.
+        is_overruled = kind is Kind.JSON and self.options.separator and self.options.separator in ascii_start(self.data)
+        return Kind.TEXT if is_overruled and not files.suffix_of_name(self.name).endswith(("json", "jsonl")) else kind
+
+    @cached_property
+    def text(self) -> str:
+        return files.decode(self.data, self.name, self.options.encoding, self.note)
+
+    def top(self) -> "Source":
+        """As much of the source as tells what its columns are. It makes no remarks."""
+        if self.kind not in (Kind.FRAME, Kind.PARQUET):
+            end = self.data.find(b"\n", _TOP) + 1
+            is_cut = 0 < end < len(self.data) and _can_be_cut(self.data)
+            return Source(self._given, self.options, self.data[:end] if is_cut else self.data, lambda remark: None)
+        return Source(self._given, self.options, self._content, lambda remark: None)
+
+    def sheet(self, expect: Collection[str] = (), is_stream: bool = False, keep_nested: bool = False) -> "Sheet":
+        """Its rows. `Request` describes the parameters. An option that its kind has no use for is refused."""
+        self.options.refuse_all_but(self.kind.options, f"{self.name} is {self.kind.title}")
+        return self._read(Request(self.name, self.options, expect, is_stream, keep_nested, self.note))
+
+    def _read(self, request: Request) -> "Sheet":
+        from semdb.tabular.readers import delimited, frames, parquet, prometheus, records, workbooks, xes
+
+        match self.kind:
+            case Kind.FRAME:
+                return frames.frame_sheet(self._given, request)
+            case Kind.PARQUET if self._content is None and files.is_parquet_folder(self._given):
+                return parquet.folder_sheet(Path(self._given), request)
+            case Kind.PARQUET:
+                return parquet.file_sheet(self.data, request)
+            case Kind.WORKBOOK:
+                return workbooks.workbook_sheet(self.data, request)
+            case Kind.XES:
+                return xes.xes_sheet(self.data, request)
+        if "\0" in self.text:
+            raise SemdbError(f"{self.name} holds binary data, not a table; save it as CSV")
+        if self.kind is Kind.JSON:
+            return records.json_sheet(self.text, request)
+        if request.is_stream:
+            prometheus.refuse_within(self.text, self.name)
+        return delimited.text_sheet(self.text, request)
+
+
+class LiveSource(Source):
+    """A pipe of CSV, JSON lines or plain lines, which are given as they arrive. It cannot begin again."""
+
+    def __init__(
+        self, path: PathLike, options: ReadOptions, start: bytes, pipe: "Pipe", unfinished: "UnfinishedLine | None"
+    ) -> None:
+        super().__init__(path, options, start)
+        self.pipe, self._unfinished = pipe, unfinished
+
+    def blocks(self, is_log: bool = False, is_stream: bool = False) -> Iterator[str]:
+        """The whole lines that have arrived, a block at a time. A pipe is UTF-8, unless an option says otherwise.
+
+        A stray byte must not stop the watch over a raw log, nor that over a stream whose first block was sound.
+        """
+        encoding = self.options.encoding
+        decoder = codecs.getincrementaldecoder(encoding or "utf-8-sig")("replace")
+        pending, lines, is_noted = "", 1, False
+        for chunk in chain([self.data], self.pipe, [b""]) if self.data else ():
+            arrived = decoder.decode(chunk, final=not (chunk or self._unfinished))
+            is_lenient = is_log or (is_stream and lines > 1)
+            if "\ufffd" in arrived and not is_noted and "\ufffd".encode() not in chunk:
+                fault = f"{self.name} is not {encoding or 'UTF-8'} at or after line {lines}"
+                if not is_lenient:
+                    raise SemdbError(f"{fault}; name a pipe's encoding with --encoding")
+                self.note(f"{fault}; --encoding names another.")
+                is_noted = True
+            pending += arrived.replace("\0", "") if is_lenient else arrived  # a rotated log may begin with these
+            if self._unfinished and not chunk and lines > 1:
+                pending = self._unfinished.cut_text(pending)
+            # A final CR waits, since an LF may follow it.
+            end = pending.rfind("\n") + 1 or pending.rfind("\r", 0, -1) + 1 if chunk else len(pending)
+            if "\0" in pending or len(pending) - end > _LONGEST_LINE:
+                raise SemdbError(f"{self.name} holds binary data, or a line of over 16 MB, so is not a table")
+            if end:
+                block, pending = pending[:end], pending[end:]
+                lines += block.count("\n")
+                yield block
+
+    def _read(self, request: Request) -> "Sheet":
+        from semdb.tabular.readers import delimited, prometheus, records
+
+        blocks = self.blocks(is_stream=request.is_stream)
+        if request.is_stream:
+            blocks = prometheus.refusing(blocks, self.name)
+        return (records if self.kind is Kind.JSON else delimited).live_sheet(blocks, request)  # type: ignore[no-any-return]
+
+
+class _LargeSource(Source):
+    """A large file of CSV, of which only a block is in memory at a time."""
+
+    def __init__(
+        self, path: PathLike, options: ReadOptions, start: bytes, file: IO[bytes], unfinished: "UnfinishedLine | None"
+    ) -> None:
+        super().__init__(path, options, start)
+        self._file, self._unfinished = file, unfinished
+
+    def _read(self, request: Request) -> "Sheet":
+        from semdb.tabular.readers import delimited
+
+        file, encoding = large.LargeFile(self._file, request), self.options.encoding
+        waits = self._unfinished and not self._unfinished.is_whole(file.unfinished, encoding)
+        last = "" if waits else files.decode(file.unfinished, self.name, encoding, self.note)
+        return delimited.blocks_sheet(lambda: chain(file.blocks(), [last]), request)
 
 
 def read_sheet(
-    source: Any,
+    given: Any,
     options: ReadOptions | None = None,
     expect: Collection[str] = (),
-    header_optional: bool = False,
-    content: bytes | str | None = None,
-    note: Note = note,
-) -> Sheet:
-    """Read a file, standard input for "-", or a data frame. If the file's `content` is given, it is not opened.
-
-        sheet = read_sheet("edges.csv")
-        source, weight = sheet.column("from"), sheet.column("weight")
-        number = sheet.numbers(weight)
-        edges = [(row[source], number(row[weight])) for row in sheet]
-
-    `expect` holds column names that the user gave, which mark the header among other rows. With
-    `header_optional`, a first row that holds a number or a time is data.
-    """
-    from semdb.tabular import typed, xes
-
-    name, options = shown_name(source), options or ReadOptions()
-    if is_frame(source):
-        return typed.frame_sheet(source, name)
-    text = read_bytes(source) if content is None else content
-    if isinstance(text, bytes):
-        if text.startswith(PARQUET) and b"\0" in text:
-            return typed.parquet_sheet(text, name)
-        if text.startswith(WORKBOOKS):
-            return delimited.grid_sheet(
-                typed.workbook_grid(text, name, options.sheet), name, options, expect, header_optional
-            )
-        if XML.match(text):
-            return xes.xes_sheet(text, name)
-        text = decode(text, name, options.encoding, note)
-    if "\0" in text:
-        raise SemdbError(f"{name} holds binary data, not a table; save it as CSV")
-    if LOOKS_LIKE_JSON.match(text) and not options.separator:
-        return _json_sheet(text, name, options, is_stream=header_optional)
-    if header_optional:
-        prometheus.refuse_within(text, name)
-    return delimited.text_sheet(text, name, options, expect, header_optional)
-
-
-def _json_sheet(text: str, name: str, options: ReadOptions, is_stream: bool) -> Sheet:
-    try:
-        data = records.parse(text, name)
-    except SemdbError:
-        if not (is_stream and is_json_object(text.partition("\n")[0])):
-            raise
-        prometheus.refuse_within(text, name)
-        return records.fields_sheet(records.json_lines(text, name), name)
-    if is_stream and not prometheus.is_answer(data):
-        prometheus.refuse_within(text, name)
-    return records.json_sheet(data, name, options.sheet)
+    note: Note = files.note,
+    content: Any = None,
+    **how: bool,
+) -> "Sheet":
+    """The rows of a whole file, of all standard input for "-", or of a data frame. See `Source.sheet`."""
+    source = Source(given, options, content.encode() if isinstance(content, str) else content, note)
+    if isinstance(content, str):
+        source.text = content
+    return source.sheet(expect, **how)
 
 
 @contextlib.contextmanager
@@ -94,99 +187,91 @@ def open_sheet(
     path: PathLike,
     options: ReadOptions,
     expect: Collection[str],
-    unfinished: UnfinishedLine | None = None,
+    unfinished: "UnfinishedLine | None" = None,
     idle: Callable[[], None] | None = None,
-) -> Iterator[Sheet]:
-    """As `read_sheet`, with or without a header, but a pipe's rows of CSV or JSON lines are given as they arrive.
+) -> Iterator["Sheet"]:
+    """The rows of a stream, which may be too long to hold or may never end.
 
     `unfinished` takes a last line that has no line end, and `idle` is called now and then while a pipe is silent.
     """
-    name = shown_name(path)
-    if is_pipe(path):
-        with file_errors("read", name):
-            opened = open_pipe(path)
-        with opened as file:
-            reader: Any = file
-            if idle and (pipe := Pipe(file, name)).can_wait():
-                pipe.idle, reader = idle, pipe
-            yield pipe_sheet(_read(reader, name), reader, name, options, expect, True, unfinished)
-        return
-    with open_large(path, options.encoding) as large:
-        if large:
-            yield delimited.blocks_sheet(large.whole_lines(unfinished), name, options, expect, header_optional=True)
+    opened = (
+        _open_stream(path, options, unfinished, idle) if files.is_pipe(path) else _open_file(path, options, unfinished)
+    )
+    with opened as source:
+        yield source.sheet(expect, is_stream=True)
+
+
+@contextlib.contextmanager
+def open_pipe(path: PathLike, options: ReadOptions, is_text: bool = False) -> Iterator[Source]:
+    """A pipe as a `LiveSource`; or as a whole file if it ends without a pause, or cannot be read by lines.
+
+    With `is_text` it is known to hold lines, whatever they look like.
+    """
+    with _pipe_at(path) as pipe:
+        start, is_all = pipe.until_pause()
+        if not is_all and not start.startswith(files.GZIP) and (is_text or has_row_a_line(start)):
+            yield LiveSource(path, options, start, pipe, None)
         else:
-            content = unfinished.cut(read_bytes(path), name, options.encoding) if unfinished else None
-            yield read_sheet(path, options, expect, header_optional=True, content=content)
+            yield Source(path, options, files.unpacked(start + (b"" if is_all else b"".join(pipe)), pipe.name))
+
+
+@contextlib.contextmanager
+def _pipe_at(path: PathLike) -> Iterator["Pipe"]:
+    from semdb.tabular.readers.pipe import Pipe
+
+    with files.file_errors("read", name := files.shown_name(path)):
+        opened = files.open_pipe(path)
+    with opened as file:
+        yield Pipe(file, name)
+
+
+@contextlib.contextmanager
+def _open_stream(
+    path: PathLike, options: ReadOptions, unfinished: "UnfinishedLine | None", idle: Callable[[], None] | None
+) -> Iterator[Source]:
+    """Unlike `open_pipe`, this does not wait for a pause, so a stream is read in one way however fast it comes."""
+    from semdb.tabular.readers import prometheus
+
+    with _pipe_at(path) as pipe:
+        pipe.idle = idle or pipe.idle
+        start, is_all = pipe.read(), False
+        while start.lstrip()[:1] == b"{" and b"\n" not in start and not prometheus.ANSWER.match(start) and not is_all:
+            start, is_all = start + (more := pipe.read()), not more
+        if prometheus.ANSWER.match(start):
+            start, is_all = prometheus.one_answer(chain([start], pipe), pipe.name), True
+        elif kind_of(start) is Kind.JSON and b"[" in start and start.rstrip().count(b"\n") == 0:
+            start, is_all = pipe.until_pause(start)  # one line with arrays in it may be a whole document
+        if not is_all and not start.startswith(files.GZIP) and has_row_a_line(start):
+            yield LiveSource(path, options, start, pipe, unfinished)
+        else:
+            yield Source(path, options, files.unpacked(start + (b"" if is_all else b"".join(pipe)), pipe.name))
+
+
+@contextlib.contextmanager
+def _open_file(path: PathLike, options: ReadOptions, unfinished: "UnfinishedLine | None") -> Iterator[Source]:
+    if files.stamp_of(path) and Path(path).stat().st_size >= large.LARGE:
+        with contextlib.ExitStack() as stack:
+            with files.file_errors("read", path):
+                start = (file := stack.enter_context(Path(path).open("rb"))).read(large.BLOCK)
+            if kind_of(start) is Kind.TEXT and _can_be_cut(start) and b"\n" in start:
+                yield _LargeSource(path, options, start, file, unfinished)
+                return
+    if unfinished and not files.is_parquet_folder(path):
+        yield Source(path, options, unfinished.cut(files.read_bytes(path), options.encoding))
+    else:
+        yield Source(path, options)
+
+
+def _can_be_cut(start: bytes) -> bool:
+    """Does each line end with the one byte LF, and hold a row? Neither gzip nor UTF-16 does, and both have nulls."""
+    return b"\0" not in start[:_TOP] and not start.startswith(files.GZIP) and has_row_a_line(start)
 
 
 def pipe_sheet(
-    first: bytes,
-    file: Any,
-    name: str,
-    options: ReadOptions,
-    expect: Collection[str],
-    header_optional: bool,
-    unfinished: UnfinishedLine | None = None,
-) -> Sheet:
-    """`first` is what has been read of the file."""
-    while first.lstrip()[:1] == b"{" and b"\n" not in first and not prometheus.ANSWER.match(first):
-        if not (more := _read(file, name)):
-            break
-        first += more
-    if prometheus.ANSWER.match(first):
-        first = prometheus.one_answer(chain([first], iter(lambda: _read(file, name), b"")), name)
-    is_lines = bool(_ONE_OBJECT.match(first)) and not prometheus.ANSWER.match(first)
-    is_json = LOOKS_LIKE_JSON.match(first.decode("latin-1"))
-    if first.startswith(GZIP) or is_binary_or_xml(first) or (is_json and not is_lines):
-        return read_sheet(name, options, expect, header_optional, unpacked(first + file.read(), name))
-    blocks = arriving_text(first, file, name, options.encoding, unfinished, is_stream=header_optional)
-    if header_optional:
-        blocks = prometheus.refusing(blocks, name)
-    if is_lines:
-        return records.live_json_sheet(blocks, name)
-    return delimited.live_sheet(blocks, name, options, expect, header_optional)
+    first: bytes, pipe: Any, name: str, options: ReadOptions, expect: Collection[str], is_stream: bool
+) -> "Sheet":
+    return LiveSource(name, options, first, pipe, None).sheet(expect, is_stream)
 
 
-def _read(file: Any, name: str) -> bytes:
-    with file_errors("read", name):
-        return bytes(file.read1(1 << 18))
-
-
-def arriving_text(
-    first: bytes,
-    file: IO[bytes],
-    name: str,
-    encoding: str | None,
-    unfinished: UnfinishedLine | None = None,
-    is_log: bool = False,
-    is_stream: bool = False,
-) -> Iterator[str]:
-    """The whole lines that have arrived, a block at a time.
-
-    A stray byte must not stop the watch over a raw log, nor that over a stream whose first block was sound.
-    """
-    decoder = codecs.getincrementaldecoder(encoding or "utf-8-sig")()
-    pending, lines, is_noted = "", 1, False
-    for chunk in chain([first] * bool(first), iter(lambda: _read(file, name), b"") if first else (), [b""]):
-        is_lenient = is_log or (is_stream and lines > 1)
-        decoder.errors = "replace" if is_lenient else "strict"
-        try:
-            pending += decoder.decode(chunk, final=not (chunk or unfinished))
-        except UnicodeError as error:
-            raise SemdbError(
-                f"{name} is not {encoding or 'UTF-8'} at or after line {lines}; name a pipe's encoding with --encoding"
-            ) from error
-        if unfinished and not chunk and lines > 1:
-            pending = unfinished.cut_text(pending)
-        if is_lenient:
-            pending = pending.replace("\0", "")  # a rotated log may begin with these
-            if not is_noted and (is_noted := "\ufffd" in pending):
-                note(f"{name} has bytes that are not {encoding or 'UTF-8'}; --encoding names another.")
-        # A final CR waits, since an LF may follow it.
-        end = pending.rfind("\n") + 1 or pending.rfind("\r", 0, -1) + 1 if chunk else len(pending)
-        if "\0" in pending or len(pending) - end > delimited.LONGEST_LINE:
-            raise SemdbError(f"{name} holds binary data, or a line of over 16 MB, so is not a table")
-        if end:
-            block, pending = pending[:end], pending[end:]
-            lines += block.count("\n")
-            yield block
+def arriving_text(first: bytes, pipe: Any, name: str, encoding: str | None, is_log: bool = False) -> Iterator[str]:
+    return LiveSource(name, ReadOptions(encoding=encoding), first, pipe, None).blocks(is_log)

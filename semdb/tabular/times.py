@@ -26,14 +26,21 @@ NUMBER, CLOCK, NO_YEAR, LOCAL, ZONED = (
     "a time with a zone",
 )
 _COMPACT = re.compile(r"(?:1[89]|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:(?:[01]\d|2[0-4])(?:[0-5]\d){0,2})?")
+PERIODS = {CLOCK: DAY, NO_YEAR: YEAR}  # after which such times come round again
+DAY_NUMBERS, BARE_NUMBERS = "spreadsheet", "number"  # two time formats that have names instead of codes
+_SPREADSHEET_1970 = 25569  # a spreadsheet counts days from the end of 1899
+_LIKELY_DAYS = 29221, 58440  # 1980 to 2059
+_UNIX_TIMES = (1e9, 1e12, 1e15, 1e18)  # September 2001, in seconds and in each finer unit
+_COMPACT_DATES = "compact"
 _FEWEST_STEPS = 3  # equal ones, to prove which of day and month comes first
 
 
 class TimeReader:
     """Reads a column, in parts if need be, as seconds since 1970. A missing time is NaN.
 
-    A time with no zone is taken as it stands, whatever the machine's zone. A bare number, such as Unix time, is
-    itself, unless all of `whole_column` are like 20250131. That also settles a date such as 01/02/2024.
+    A time with no zone is taken as it stands, whatever the machine's zone. `whole_column` settles a date such as
+    01/02/2024, and what bare numbers are: dates if all are like 20250131; a spreadsheet's day numbers if they stand
+    among dates, or if `may_be_days` and all are such; and otherwise themselves, as Unix times are.
     """
 
     def __init__(
@@ -42,11 +49,15 @@ class TimeReader:
         whole_column: Callable[[], Iterable[str]] = tuple,
         format: str | None = None,
         fix: str = "say which with --day-first or --month-first",
+        may_be_days: bool = False,
+        decimal: str | None = None,
     ) -> None:
         self.day_first, self.kind, self.has_clock = day_first, "", False
         self._whole_column, self._format, self._fix = whole_column, format, fix
-        self._numbers = NumberReader(other_cells=whole_column)
-        self._is_compact: bool | None = None
+        self._numbers, self._may_be_days = NumberReader(decimal, whole_column), may_be_days
+        self.numbers_are: str | None = None  # settled at the first bare number
+        if format in (DAY_NUMBERS, BARE_NUMBERS):
+            self._format, self.numbers_are = None, format
 
     def __call__(self, cells: list[str]) -> Floats:
         """Raises BadCell for the first cell that is at fault."""
@@ -91,11 +102,11 @@ class TimeReader:
 
     def _read(self, text: str, cells: list[str], rows: Ints, digits: Ints, starts: Ints) -> Floats:
         if is_number(cells[rows[0]]):
-            if self._is_compact is None:
-                self._is_compact = all_compact(cells) and all_compact(self._whole_column())
-            if not self._is_compact:
-                self._keep_to(NUMBER, cells[rows[0]])
-                return np.array([self._number(cells, row) for row in rows.tolist()])
+            self.numbers_are = self.numbers_are or self._meaning_of_numbers(cells)
+            if self.numbers_are != _COMPACT_DATES:
+                self._keep_to(LOCAL if self.numbers_are == DAY_NUMBERS else NUMBER, cells[rows[0]])
+                numbers = np.array([self._number(cells, row) for row in rows.tolist()])
+                return self._from_days(numbers, cells, rows) if self.numbers_are == DAY_NUMBERS else numbers
         if not (shape := read_shape(text)):
             raise SemdbError(f"{quoted(cells[rows[0]])} is not a date or time; --time-format says how to read one")
         dated = not shape.spans.keys().isdisjoint(("day", "first"))
@@ -118,6 +129,24 @@ class TimeReader:
                 f"{quoted(cells[rows[place]])} {order if swapped else 'is not a date or time'}", int(rows[place])
             )
         return seconds
+
+    def _meaning_of_numbers(self, cells: list[str]) -> str:
+        if all_compact(cells) and all_compact(self._whole_column()):
+            return _COMPACT_DATES
+        if are_day_numbers(filter(is_number, cells)):
+            column = [*cells, *self._whole_column()]
+            among_dates = self.kind == LOCAL or any(kind_of(cell) == LOCAL for cell in column if not is_number(cell))
+            if (among_dates or self._may_be_days) and are_day_numbers(filter(is_number, column)):
+                return DAY_NUMBERS
+        return BARE_NUMBERS
+
+    def _from_days(self, days: Floats, cells: list[str], rows: Ints) -> Floats:
+        if not (valid := (days > 60) & (days < 1e6)).all():  # spreadsheets disagree before March 1900
+            raise BadCell(f"{quoted(cells[(row := int(rows[valid.argmin()]))])} is not a spreadsheet's day number", row)
+        self.has_clock |= bool((days % 1).any())
+        seconds = (days - _SPREADSHEET_1970) * DAY
+        # Five decimals, as spreadsheets often save, are within half a second of the time that was meant.
+        return np.round(seconds, 3 if max(len(cells[row]) for row in rows.tolist()) > 14 else 0)
 
     def _number(self, cells: list[str], row: int) -> float:
         try:
@@ -205,6 +234,37 @@ def _is_even(seconds: Floats) -> bool:
 def all_compact(cells: Iterable[str]) -> bool:
     """Are these all like 20250131 or 202501311504?"""
     return all(_COMPACT.fullmatch(cell) or cell.casefold() in MISSING for cell in cells)
+
+
+def are_day_numbers(cells: Iterable[str]) -> bool:
+    """Are these all like 45663 or 45663.75, as a spreadsheet counts the days of our time? There must be some."""
+    wholes = (re.fullmatch(r"([0-9]{5})(?:[.,][0-9]+)?", cell) for cell in cells)
+    fits = (bool(whole and _LIKELY_DAYS[0] <= int(whole[1]) < _LIKELY_DAYS[1]) for whole in wholes)
+    return next(fits, False) and all(fits)
+
+
+def is_unix_time(cells: list[str]) -> bool:
+    whole = [int(part) for cell in cells if (part := cell.partition(".")[0][:20]).isdecimal()]
+    return len(whole) == len(cells) > 0 and any(start <= min(whole) <= max(whole) < 4 * start for start in _UNIX_TIMES)
+
+
+def fits_format(cell: str, format: str | None) -> bool:
+    """Is the cell a time under this --time-format?"""
+    if format in (DAY_NUMBERS, BARE_NUMBERS):
+        return are_day_numbers([cell]) and format == DAY_NUMBERS
+    with contextlib.suppress(SemdbError):
+        return bool(format and not np.isnan(TimeReader(format=format)([cell])[0]))
+    return False
+
+
+def turns_of(times: Floats, period: float, before: float = np.nan) -> Ints:
+    """How often times that lack a date have passed midnight, or those that lack a year New Year, since `before`.
+
+    A fall of over half the `period` is a turn. A rise of nearly all of it is a late line from before the turn.
+    """
+    steps = np.diff(times, prepend=before)
+    turns: Ints = (steps < -period / 2).cumsum() - (steps > period - HOUR).cumsum()
+    return turns
 
 
 @functools.lru_cache(maxsize=4096)

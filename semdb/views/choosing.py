@@ -10,7 +10,7 @@ from typing import Any
 
 from semdb.database import Database
 from semdb.errors import SemdbError, did_you_mean
-from semdb.files import TABLES, PathLike, is_frame, locate, read_bytes, suffix_of_name, tables_at
+from semdb.files import TABLES, PathLike, is_frame, locate, suffix_of_name, tables_at
 from semdb.formats.by_suffix import FORMATS, suffix_of
 from semdb.formats.edges import Roles
 from semdb.packages import holds_model
@@ -23,17 +23,14 @@ from semdb.tabular.headings import CALENDAR, CASES, EVENTS, TIMES, fold
 from semdb.tabular.numbers import is_number
 from semdb.tabular.options import NAMES, as_names, split_options
 from semdb.tabular.sheet import Sheet
-from semdb.tabular.sniffing import LOOKS_LIKE_JSON, is_binary_or_xml
-from semdb.tabular.sources import read_sheet
+from semdb.tabular.sources import Source
 from semdb.tabular.times import is_time
-from semdb.tabular.unfinished import is_json_object
 from semdb.views.page import Page, title_of
 from semdb.views.rules import rules_page
 from semdb.views.sequences import sequences_page
 
 PAGES = ("rules", "sequences", "stream", "htm")
 TUNE = "four-note-tune.txt"
-_TOP = 1 << 18  # bytes, which hold the rows that tell what a table is
 
 # What a file can hold, with the pages that can show it (the usual one first) and the options for reading it.
 _RULES, _LINES, _STREAM = "rules", "sequences", "a stream"
@@ -133,13 +130,7 @@ def _may_be_stream(path: str, page: str | None) -> bool:
 def _first_look(path: str, options: dict[str, Any]) -> Sheet:
     """The table as `semdb watch` would find it. Of one with a row on each line, only the top is decoded."""
     named = [name for role in ("time", "key", "value", "category") for name in as_names(options.get(role))]
-    content = read_bytes(path)
-    top = content[: content.find(b"\n", _TOP) + 1]
-    text = top.decode("utf-8-sig", "ignore")
-    is_document = LOOKS_LIKE_JSON.match(text) and not is_json_object(text.partition("\n")[0])
-    if top and not (is_document or is_binary_or_xml(top) or "\0" in text):
-        content = top
-    return read_sheet(path, split_options(options)[0], named, True, content, note=lambda _: None)
+    return Source(path, split_options(options)[0]).top().sheet(named, is_stream=True)
 
 
 def _content_of(path: str, page: str | None, options: dict[str, Any], look: Callable[[str], Sheet]) -> str:

@@ -14,9 +14,9 @@ from semdb.streams.run.summary import Summary
 from semdb.streams.settings import Settings
 from semdb.tabular.headings import fold
 from semdb.tabular.numbers import BadCell, NumberReader, UnclearCell, is_number
+from semdb.tabular.roles.time_columns import TimeColumn
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.sources import open_sheet
-from semdb.tabular.time_columns import TimeColumn
 from semdb.views.recording import Recording, ScoredRows
 
 _SCORE = "anomaly_score"

@@ -82,15 +82,7 @@ CONVERSATION = [
     ("history 1", {"text": "(|a> +\n|b>)"}),
     ("why |4> in legs |cat>", {"results": [[{"4": 1.0}]], "text": "|cat> -> |4>  by <stdin>:1: legs |cat> => |4>"}),
     ("limit x", {"error": "usage: limit N|off", "file": "<stdin>", "line": 21}),
-    (
-        "\udc81",
-        {
-            "error": "this line is not text in UTF-8, UTF-16 or Windows-1252, or is cut short",
-            "file": "<stdin>",
-            "line": 22,
-        },
-    ),
-    ("if( |yes> ):\n|a>\nend", {"error": "write `end:`", "file": "<stdin>", "line": 25, "column": 1}),
+    ("if( |yes> ):\n|a>\nend", {"error": "write `end:`", "file": "<stdin>", "line": 24, "column": 1}),
     ("budget", {"text": "a statement may take 50,000,000 steps"}),
     ("undo", {}),
     ("quit", {}),

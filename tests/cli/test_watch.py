@@ -389,6 +389,6 @@ def test_an_input_that_fails_at_once_leaves_earlier_results_alone(state):
 def test_a_large_file_is_read_in_blocks_to_the_same_rows(end, monkeypatch):
     Path("a.csv").write_bytes(("\ufefftime,v\r\n" + "".join(f"{i},{i % 7}\r\n" for i in range(300)) + end).encode())
     expected = run("a.csv").stdout, run("a.csv", "--state", "s").stdout
-    monkeypatch.setattr("semdb.tabular.large._LARGE", 100)
-    monkeypatch.setattr("semdb.tabular.large._BLOCK", 64)
+    monkeypatch.setattr("semdb.tabular.readers.large.LARGE", 100)
+    monkeypatch.setattr("semdb.tabular.readers.large.BLOCK", 64)
     assert (run("a.csv").stdout, run("a.csv", "--state", "t").stdout) == expected

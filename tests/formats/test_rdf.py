@@ -119,3 +119,10 @@ def test_missing_pyoxigraph_is_a_clear_message(tmp_path):
     command = [sys.executable, "-c", script, "convert", "in.ttl", "out.sw"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (1, "reading RDF needs pyoxigraph: pip install pyoxigraph\n")
+
+
+@pytest.mark.parametrize("iri", ["../up/rel", "../../up/rel", "/up/rel", "//host/rel", "#rel", "./rel"])
+def test_a_relative_iri_stays_an_iri(load, tmp_path, iri):
+    load(f"<http://example.org/a> <http://example.org/p> <{iri}> .").save(tmp_path / "out.nt")
+    (value,) = rdflib.Graph().parse(tmp_path / "out.nt").objects()
+    assert isinstance(value, rdflib.URIRef) and value.endswith("rel")

@@ -144,3 +144,8 @@ def test_repeated_options_join_columns_or_are_refused(tmp_path):
     assert dict(SequenceModel.load(model).recall(["pay / start"])) == {"pay / end": 1}
     twice = CliRunner().invoke(main, [*learn, "--separator", ",", "--separator", ";"])
     assert (twice.exit_code, "--separator" in twice.stderr) == (2, True)
+
+
+def test_an_event_with_an_end_and_no_start_happened_at_its_end(order):
+    rows = ["1,c,2024-01-01 09:15,2024-01-01 09:19", "1,b,,2024-01-01 09:12", "1,a,2024-01-01 09:00,2024-01-01 09:05"]
+    assert order("\n".join(["case,event,started,finished", *rows])) == "abc"

@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semdb.errors import SemdbError
-from semdb.tabular import log_lines
 from semdb.tabular.durations import parse_duration
-from semdb.tabular.log_lines import LogEvents, LogReader, LogSettings
-from semdb.tabular.log_messages import mask
+from semdb.tabular.logs import lines as log_lines
+from semdb.tabular.logs.lines import LogEvents, LogReader, LogSettings
+from semdb.tabular.logs.messages import mask
+from semdb.tabular.options import ReadOptions
 
 BY_LINES = LogSettings(window="100")
 USERS = "ann bob cat dan eve fay gus hal ivy".split()
@@ -202,3 +203,22 @@ def test_known_templates_give_the_same_templates_in_any_order(lines, random):
     expected, reader = [learned[line] for line in lines], LogReader(BY_LINES, known)
     assert read(*lines).templates == read(*lines, known=known).templates == expected
     assert [reader.read(line, "pipe").templates[0] for line in lines] == expected
+
+
+@pytest.mark.parametrize(
+    ("stamp", "options", "moment"),
+    [
+        ("03/04/25 10:00:00", {"day_first": True}, "2025-04-03 10:00"),
+        ("03/04/25 10:00:00", {"day_first": False}, "2025-03-04 10:00"),
+        ("03/04/25 10:00:00", {"time_format": "%y/%m/%d %H:%M:%S"}, "2003-04-25 10:00"),
+        ("[7] day 032 of 2024, 10h", {"time_format": "%j of %Y, %Hh"}, "2024-02-01 10:00"),
+    ],
+)
+def test_options_say_how_times_are_written(stamp, options, moment):
+    reader = LogReader(BY_LINES, options=ReadOptions(**options))
+    assert reader.read(f"{stamp} INFO hello", "app.log").times.tolist() == [utc(moment)]
+
+
+def test_a_date_that_could_be_read_in_two_ways_is_named(capsys):
+    assert read("03/04/25 10:00:00 INFO hello").times.tolist() == [utc("2025-03-04 10:00")]
+    assert "read the date '03/04/25' with the month first" in capsys.readouterr().err

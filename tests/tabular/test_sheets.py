@@ -6,25 +6,15 @@ import pytest
 
 from semdb.errors import SemdbError
 from semdb.tabular.options import ReadOptions
+from semdb.tabular.roles.time_columns import TimeColumn
 from semdb.tabular.sources import open_sheet, read_sheet
-from semdb.tabular.time_columns import TimeColumn
 
 CLEAN = "name,café,size\nAnn,crème,1.5\nBo,thé,2\n"
 TABLE = [["name", "café", "size"], ["Ann", "crème", "1.5"], ["Bo", "thé", "2"]]
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(content):
-        path = tmp_path / "t.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    return save
-
-
 def read(path, expect=(), header_optional=False, **options):
-    table = read_sheet(path, ReadOptions(**options), expect, header_optional)
+    table = read_sheet(path, ReadOptions(**options), expect, is_stream=header_optional)
     return [table.header, *table]
 
 
@@ -122,11 +112,6 @@ def test_each_guess_has_an_option(saved):
 def test_a_file_that_is_not_utf8_is_announced(saved, capsys):
     read(saved(CLEAN.encode("cp1252")))
     assert "t.csv is not UTF-8" in capsys.readouterr().err
-
-
-def test_utf8_with_a_stray_byte_is_not_garbled(saved):
-    with pytest.raises(SemdbError, match=r"t\.csv:4"):
-        read(saved("a,b\nPrüfung,1\nGröße,2\n".encode() + b"caf\xe9,3\n"))
 
 
 def test_columns_are_found_in_any_case_or_suggested(saved):

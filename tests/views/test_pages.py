@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import semdb
 from semdb import SemdbError
-from semdb.views import choosing, rules, view
+from semdb.views import rules, view
 
 RESULTS = "timestamp,value,anomaly_score,alarm,reason,forecast\n"
 
@@ -56,7 +56,7 @@ def test_any_text_may_be_asked_for_as_sequences():
     ],
 )
 def test_a_table_is_told_by_its_top_and_drawn_whole(monkeypatch, name, encoding, head, row, tail):
-    monkeypatch.setattr(choosing, "_TOP", 60)
+    monkeypatch.setattr("semdb.tabular.sources._TOP", 60)
     Path(name).write_text(head + "".join(map(row.format, range(20))) + tail, encoding)
     assert view(name).summary == f"0 alarms in {20 + bool(tail)} rows"
 

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from semdb.tabular.log_messages import LEVEL, OUTCOME
+from semdb.tabular.logs.messages import LEVEL, OUTCOME
 
 # Each was varied on half of loghub's samples: 3 to 12, 2 to 5, and 1 to 3. Mean accuracy moves by only 0.01.
 _FEWEST_WORDS = 8  # different ones, to make a place variable

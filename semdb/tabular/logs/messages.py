@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from semdb.errors import CONTROL
-from semdb.tabular.log_times import MONTH, ZONE
+from semdb.tabular.logs.stamps import MONTH, ZONE
 
 _LONGEST = 400  # characters of a message; more is a payload, and unreadable in a rule
 

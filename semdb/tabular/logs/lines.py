@@ -1,0 +1,202 @@
+"""A raw log as events: each line's template and time, and the cases that it belongs to."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from itertools import chain, compress, count
+from typing import NamedTuple
+
+import numpy as np
+
+from semdb.errors import SemdbError, quoted
+from semdb.tabular.durations import parse_duration
+from semdb.tabular.logs.messages import LEVEL, mask, messages
+from semdb.tabular.logs.stamps import MONTH, LogTimes
+from semdb.tabular.logs.templates import Templates, mine, split
+from semdb.tabular.options import FOR_TIMES, ReadOptions
+from semdb.tabular.request import Request
+from semdb.values.vectors import Floats, Ints
+
+_BLOCK = 1 << 18  # characters masked at once, so that the arrays stay in the cache
+_MOST_REMEMBERED = 20_000  # masked lines, and new templates: a live log may never end
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# How a line opens: _LEVELLED with a level or a clock that could not be read, _STAMPED with what may be a time.
+_BLANK, _INDENTED, _PLAIN, _LEVELLED, _STAMPED = range(5)
+_OPENING = re.compile(rf"(\s*$)|(\s)|(\W*(?:(?:{LEVEL})\b|\*:\*:\*))|(\W*(?:\S*\*|(?:\w+ )?{MONTH} )|\{{\")|")
+
+
+class LogSettings(NamedTuple):
+    """How lines are put into cases. With both, a case is one session within one window."""
+
+    session: str | None = None  # a regex; its first group if it has one, else the whole match, names the case
+    window: str | None = None  # a duration such as "5m", or a number of lines
+
+    def checked(self) -> "LogSettings":
+        if self.session is None and self.window is None:
+            raise SemdbError("say how the lines form cases, with --session REGEX or --window 5m")
+        if self.session is not None:
+            try:
+                if re.compile(self.session).fullmatch(""):
+                    raise SemdbError(f"the session pattern {quoted(self.session)} matches an empty text")
+            except (re.error, OverflowError) as error:
+                raise SemdbError(f"the session pattern {quoted(self.session)} is not a regex: {error}") from None
+        if self.window is not None and not any(_window(self.window)):
+            raise SemdbError(f"the window {quoted(self.window)} must be more than 0")
+        return self
+
+
+class LogEvents(NamedTuple):
+    """One entry for each line and case; a line that names two cases belongs to both."""
+
+    cases: list[str]
+    templates: list[str]
+    times: Floats  # seconds since 1970 UTC; NaN where a line has none
+    line_numbers: list[int]
+    passed_over: int  # lines with no session match
+
+
+class LogReader:
+    """Reads a file at once, or a pipe block by block. A line that fits no `known` template gets a new one.
+
+    New templates are mined from one call's lines together, so learn from as much as possible in one call.
+    """
+
+    def __init__(self, settings: LogSettings, known: Iterable[str] = (), options: ReadOptions | None = None) -> None:
+        self.settings, self._options = settings.checked(), options or ReadOptions()
+        self._session = None if settings.session is None else re.compile(settings.session)
+        self._window_lines, self._window_seconds = _window(settings.window) if settings.window else (0, 0.0)
+        self._known, self._new, self._new_count = Templates(map(split, known)), Templates(), 0
+        self._remembered: dict[str, str] = {}
+        self._start("")
+
+    def _start(self, name: str) -> None:
+        self._name, self._lines_read, self._last_time = name, 0, np.nan
+        self._times = LogTimes(Request(name, self._options))
+        self._openings = np.zeros(_STAMPED + 1, np.intp)
+
+    def read(self, text: str, name: str) -> LogEvents:
+        """The events of these whole lines. Lines are numbered on from the last call, unless `name` is another."""
+        if name != self._name:
+            self._options.refuse_all_but(("encoding", *FOR_TIMES), f"{name} is read as raw log lines")
+            self._start(name)
+        if not text:
+            return LogEvents([], [], np.empty(0), [], 0)
+        numbers = defaultdict[str, int](count().__next__)
+        places, stamps, names, counts = list[int](), list[Floats](), list[str](), list[int]()
+        for block in _blocks(text):
+            places += map(numbers.__getitem__, mask(block).split("\n"))
+            stamps.append(self._times.read(block))
+            if self._session:
+                named = _sessions(self._session, block.split("\n"))
+                names += chain.from_iterable(named)  # flat, as a million lists keep the garbage collector busy
+                counts += map(len, named)
+        masked, forms, times = list(numbers), np.array(places), np.concatenate(stamps)
+        first, self._lines_read = self._lines_read + 1, self._lines_read + len(forms)
+        rows = self._event_rows(masked, forms, times)
+        cases = windows = self._windows(rows + first, times[rows])
+        passed_over = 0
+        if self._session:
+            is_event, sizes = np.zeros(len(forms), np.bool_), np.array(counts)[rows]
+            is_event[rows] = True
+            cases = list(compress(names, is_event.repeat(counts).tolist()))
+            rows, passed_over = rows.repeat(sizes), int((sizes == 0).sum())
+            if windows:
+                turns = np.arange(len(sizes)).repeat(sizes).tolist()
+                cases = [f"{case} {windows[turn]}" for case, turn in zip(cases, turns, strict=True)]
+        used = forms[rows].tolist()
+        templates = self._templates({form: masked[form] for form in set(used)})
+        return LogEvents(
+            cases, list(map(templates.__getitem__, used)), times[rows], (rows + first).tolist(), passed_over
+        )
+
+    def _event_rows(self, masked: list[str], forms: Ints, times: Floats) -> Ints:
+        """All but blank lines and those that continue the line above."""
+        kinds = np.array(list(map(_opening, masked)))[forms]
+        timed = ~np.isnan(times)
+        kinds[(kinds == _STAMPED) & ~timed] = _PLAIN
+        kinds[(kinds == _LEVELLED) & timed] = _STAMPED
+        self._openings += np.bincount(kinds, minlength=len(self._openings))
+        plain, levelled, stamped = self._openings[_PLAIN:]
+        # A trace has a few lines that are not indented. A level is weaker evidence: some logs mark only their errors.
+        has_headers = 4 * stamped >= plain or levelled >= 3 * plain
+        least = _INDENTED if not plain + levelled + stamped else _LEVELLED if has_headers else _PLAIN
+        return np.flatnonzero((kinds >= least) | (timed & (kinds != _INDENTED)))
+
+    def _windows(self, lines: Ints, times: Floats) -> list[str]:
+        if size := self._window_lines:
+            starts = ((lines - 1) // size * size).tolist()
+            names = {start: f"lines {start + 1}-{start + size}" for start in set(starts)}
+        elif self._window_seconds and len(lines):
+            times = np.concatenate([[self._last_time], times])
+            if not len(timed := np.flatnonzero(~np.isnan(times))):
+                raise SemdbError(
+                    f"{self._name}:{lines[0]}: found no time to make windows of {self.settings.window} by; "
+                    "give a number of lines instead, as in --window 100"
+                )
+            # A line with no time goes with the one above.
+            times = times[timed[(np.searchsorted(timed, np.arange(1, len(times)), "right") - 1).clip(0)]]
+            self._last_time = times[-1]
+            starts = (times // self._window_seconds * self._window_seconds).tolist()
+            epoch = datetime(1970, 1, 1)
+            names = {start: (epoch + timedelta(seconds=start)).isoformat() for start in set(starts)}
+        else:
+            return []
+        return list(map(names.__getitem__, starts))
+
+    def _templates(self, lines: dict[int, str]) -> dict[int, str]:
+        if max(len(self._remembered), self._new_count) > _MOST_REMEMBERED:
+            self._remembered = {}
+            if self._new_count > _MOST_REMEMBERED:
+                self._new, self._new_count = Templates(), 0
+        unseen = [line for line in lines.values() if line not in self._remembered]
+        texts = messages(map(self._unnamed, unseen))
+        words = {text: split(text) for text in set(texts)}
+        found = {text: self._known.find(each) or self._new.find(each) for text, each in words.items()}
+        mined = mine(words[text] for text, template in found.items() if not template)
+        for template in set(mined.values()):
+            self._new.add(template)
+            self._new_count += 1
+        for line, text in zip(unseen, texts, strict=True):
+            self._remembered[line] = "".join(found[text] or mined[words[text]])
+        return {form: self._remembered[line] for form, line in lines.items()}
+
+    def _unnamed(self, line: str) -> str:
+        """A case's name varies even if it has no digit."""
+        for found in reversed(list(self._session.finditer(line)) if self._session else []):
+            start, end = found.span(next((at for at, text in enumerate(found.groups(), 1) if text), 0))
+            line = line[:start] + "*" + line[end:] if end > start else line
+        return line
+
+
+def _opening(masked: str) -> int:
+    found = _OPENING.match(masked, 0, 100)
+    return (_PLAIN, _BLANK, _INDENTED, _LEVELLED, _STAMPED)[(found and found.lastindex) or 0]
+
+
+def _window(text: str) -> tuple[int, float]:
+    """In lines, or else in seconds."""
+    return (int(text), 0.0) if re.fullmatch(r"[0-9]{1,15}", text) else (0, parse_duration(text))
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """Whole lines, without colours or the last line break."""
+    start = int(text.startswith("\ufeff"))
+    text = text if "\n" in text else text.replace("\r", "\n")
+    while True:
+        end = text.find("\n", start + _BLOCK) + 1 or len(text)
+        block = text[start:end].removesuffix("\n").replace("\xa0", " ")
+        block = block.replace("\r\n", "\n").removesuffix("\r") if "\r" in block else block
+        yield _COLOUR.sub("", block) if "\x1b" in block else block
+        if (start := end) == len(text):
+            return
+
+
+def _sessions(pattern: re.Pattern[str], lines: list[str]) -> list[list[str]]:
+    """The distinct names in each line."""
+    found = list(map(pattern.findall, lines))
+    if pattern.groups > 1:  # as in `job (\d+)|task (\d+)`: the first group that took part
+        found = [[next(filter(None, groups), "") for groups in each] for each in found]
+    return [
+        each if not each or (len(each) == 1 and each[0]) else list(dict.fromkeys(filter(None, each))) for each in found
+    ]

@@ -1,0 +1,140 @@
+"""Finding the time in each line of a raw log. `TimeReader` reads what is found."""
+
+import re
+from datetime import UTC, datetime
+from functools import lru_cache
+
+import numpy as np
+
+from semdb.errors import SemdbError, quoted
+from semdb.tabular.request import Request
+from semdb.tabular.times import DAY, YEAR, TimeReader, turns_of
+from semdb.values.vectors import Floats
+
+MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+ZONE = "(?:UTC|GMT|[ECMP][SD]T|[CEW]ES?T|JST)"
+_DATE = rf"\d{{1,4}}+[-/.]\d\d?(?:[-/.]\d{{1,4}})?|\d{{4,8}}+|{MONTH} +\d\d?(?:,? \d{{4}})?|\d\d?[-/ ]{MONTH}[-/ ]\d+"
+_CLOCK = r"\d\d?:\d\d?:\d\d?|(?<=\d[-T_])\d\d[-.]\d\d[-.]\d\d|(?<=\d{6}[ T])\d{6}|\d\d:\d\d"
+_ZONE = rf"(?: [AP]M\b)?(?: ?[-+][01]\d:?[034][05]\b| {ZONE}\b)?"
+_LATE_YEAR = r" (?:19|20)\d\d(?=[\]:]| [A-Za-z])"
+_UNIX = r"1\d{9}(?:\.\d+|(?:\d{3}){0,3})\b"
+_STAMP = rf"(?:({_DATE})(?:[T:_-]|,? +))?({_CLOCK})(?:[.,:](\d{{1,9}}))?(?!\d)({_ZONE})({_LATE_YEAR})?|({_UNIX})"
+# A time stands near the start, except in JSON, where it may be any field.
+_BEFORE = r'(?=\{).*?"(?i:ts?|date|@?\w{0,9}time(?:stamp)?)": ?"?|.{0,120}?(?=[\dADFJMNOS])(?<![\w.:-])'
+_LINE = re.compile(rf"^(?:(?:{_BEFORE})(?:{_STAMP}))?.*", re.M | re.A)  # one match for each line
+_CODES = {"Y": r"\d{4}", "G": r"\d{4}", "j": r"\d{1,3}", "f": r"\d{1,6}", "z": r"(?:Z|[-+]\d\d:?\d\d)", "%": "%"}
+_CODES |= dict.fromkeys("aAbBpZ", r"[A-Za-z]+") | dict.fromkeys("dmyHIMSUWVuw", r"\d\d?")  # what strptime's codes match
+_DOTTED = re.compile(r"\d\d?\.\d\d?\.\d+")  # no country writes the month first with dots
+_YEAR_2000 = 10_957 * DAY
+_ORDERS = {"ymd": "year", "mdy": "month", "dmy": "day"}  # of a date such as 17/06/09, with what comes first
+
+Date = tuple[str, str, str]  # as they stand in a line: a date, a zone, and a year that follows the clock
+
+
+class LogTimes:
+    """Follows one log. A time with no zone is taken as UTC, and one with no year starts in 2000.
+
+    Unlike a column, a log may mix spellings. It has few distinct dates, so each is read by itself.
+    """
+
+    def __init__(self, request: Request) -> None:
+        self._request, day_first = request, request.options.day_first
+        self._orders = list(_ORDERS) if day_first is None else ["dmy" if day_first else "mdy"]
+        self._is_told = False
+        self._last, self._turns = np.nan, 0
+        spelling = request.options.time_format
+        self._by_format = (_line_with(spelling), TimeReader(format=spelling)) if spelling else None
+        self._has_fitted = False
+
+    def read(self, text: str) -> Floats:
+        """Each line's time in seconds since 1970, or NaN."""
+        seconds = self._read_by_format(text, *self._by_format) if self._by_format else self._read_stamps(text)
+        for start, period in ((0, DAY), (_YEAR_2000, YEAR)):  # where times with no date, and with no year, lie
+            if len(rows := np.flatnonzero((seconds >= start) & (seconds < start + period))):
+                turns = self._turns + turns_of(seconds[rows], period, self._last)
+                self._last, self._turns = seconds[rows[-1]], turns[-1]
+                seconds[rows] += period * turns
+        return seconds
+
+    def _read_by_format(self, text: str, line: re.Pattern[str], reader: TimeReader) -> Floats:
+        seconds = reader.lenient(line.findall(text))[0]
+        self._has_fitted |= not np.isnan(seconds).all()
+        if not self._has_fitted and text.strip():
+            spelling = quoted(str(self._request.options.time_format))
+            raise SemdbError(f"{self._request.name}: none of its first lines has a time that fits {spelling}")
+        return seconds
+
+    def _read_stamps(self, text: str) -> Floats:
+        stamps = _LINE.findall(text)
+        dates = list({(day, zone, year) for day, clock, _, zone, year, _ in stamps if clock})
+        starts = dict(zip(dates, self._midnights(dates), strict=True))
+        clocks = list({(clock, zone) for _, clock, _, zone, _, _ in stamps if clock})
+        spelled = [_spelled_clock(*each) for each in clocks]
+        since_midnight = dict(zip(clocks, (TimeReader().lenient(spelled)[0] - _YEAR_2000).tolist(), strict=True))
+        return np.array(
+            [
+                starts[day, zone, year] + since_midnight[clock, zone] + (float("." + part) if part else 0)
+                if clock
+                else float(f"{unix[:10]}.{unix[10:].lstrip('.')}" if unix else "nan")
+                for day, clock, part, zone, year, unix in stamps
+            ],
+            float,
+        )
+
+    def _midnights(self, dates: list[Date]) -> list[float]:
+        """Of the orders of day, month and year, take the one that reads most dates, then puts them closest together.
+
+        A tie goes to the latest reading that is not in the future, and the user is told.
+        """
+        if not (short := [day for day, _, _ in dates if re.match(r"\d\d?[-/.]\d", day)]):
+            return [_midnight(*each, "mdy") for each in dates]
+        if len(self._orders) > 1 and all(_DOTTED.fullmatch(day) for day in short):
+            return [_midnight(*each, "dmy") for each in dates]
+        readings = {order: [_midnight(*each, order) for each in dates] for order in self._orders}
+        valid = {order: [start for start in starts if not np.isnan(start)] for order, starts in readings.items()}
+        misfit = {order: (-len(starts), np.ptp(starts or [0])) for order, starts in valid.items()}
+        best = [order for order in self._orders if misfit[order] == min(misfit.values())]
+        if not self._is_told and len({tuple(valid[order]) for order in best}) > 1:
+            next_year = datetime.now(UTC).year + 1
+            years = {order: datetime.fromtimestamp(max(*valid[order], 0), UTC).year for order in best}
+            best.sort(key=lambda order: -years[order] if years[order] < next_year else 0)
+            first = _ORDERS["mdy" if best[0] == "ymd" and readings["ymd"] == readings["mdy"] else best[0]]
+            self._request.tell(
+                f"read the date {quoted(min(short))} with the {first} first; "
+                "--day-first, --month-first or --time-format says otherwise"
+            )
+        self._is_told = True
+        self._orders.sort(key=best[0].__ne__)  # it keeps later ties
+        return readings[best[0]]
+
+
+def _line_with(spelling: str) -> re.Pattern[str]:
+    """Matches each line once, and captures its first text that has the shape of this --time-format."""
+    parts = re.findall(r"%(.)|(\s+)|(.)", spelling)
+    if not any(code for code, _, _ in parts) or any(code and code not in _CODES for code, _, _ in parts):
+        raise SemdbError(
+            f"a raw log's time format is made of {' '.join('%' + code for code in _CODES)}, not {quoted(spelling)}"
+        )
+    shape = "".join(
+        _CODES[code] if code else r"[^\S\n]+" if space else re.escape(other) for code, space, other in parts
+    )
+    return re.compile(rf"^(?:.{{0,1000}}?(?<!\d)({shape}))?.*", re.M | re.A)
+
+
+def _spelled_clock(clock: str, zone: str) -> str:
+    """With colons and two digits a field, and with the AM or PM that may stand before the zone."""
+    if len(clock) != len("00:00:00") or clock[2] != ":":
+        clock = ":".join(part.zfill(2) for part in (clock.split(":") if ":" in clock else re.findall(r"\d\d", clock)))
+    return clock + zone[:3] if zone[:3] in (" AM", " PM") else clock
+
+
+@lru_cache(maxsize=4096)
+def _midnight(day: str, zone: str, year: str, order: str) -> float:
+    if not day:
+        return 0
+    if day.isdigit():
+        day = "2000"[: 8 - len(day)] + day
+    elif order == "ymd" and re.fullmatch(r"\d\d[-/]\d\d[-/]\d\d", day):
+        day = "20" + day
+    text = f"{day} 00:00{zone.removeprefix(' AM').removeprefix(' PM')}{year if day[0].isalpha() else ''}"
+    return float(TimeReader(day_first=order == "dmy").lenient([text])[0][0])
