@@ -148,6 +148,15 @@ def test_exports_of_one_series_after_another_raise_no_silence():
     assert len(column("value")) == 3 * 600
 
 
+def test_a_few_forgotten_rows_of_one_key_are_passed_over_if_another_key_shows_an_overlap():
+    def rows(key, start, end):
+        return "".join(f"{key},{line}\n" for line in minutes(start, end).split())
+
+    resume("host," + HEADER + rows("a", 0, 300) + rows("b", 0, 300), "--key", "host")
+    resume("host," + HEADER + rows("a", 5, 7) + rows("a", 300, 310) + rows("b", 5, 310), "--key", "host")
+    assert len(column("value")) == 2 * 310
+
+
 def test_equal_rows_of_one_day_are_told_apart_by_their_order():
     chance = random.Random(0)
     lines = [f"2024-03-01,{chance.randint(0, 3)}\n" for _ in range(900)]

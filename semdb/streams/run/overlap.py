@@ -41,12 +41,14 @@ class Overlap:
     """Follows a stream's rows in a new input, until they are past those that were seen before.
 
     `may_restart` says whether the clock can have gone from one time back to another, as a counter of rows does.
+    `others_overlap` says that the input is already known to repeat rows of other streams.
     """
 
-    def __init__(self, recent: RecentRows, may_restart: Callable[[float, float], bool]) -> None:
+    def __init__(self, recent: RecentRows, may_restart: Callable[[float, float], bool], others_overlap: bool) -> None:
         self._recent = recent
         self._latest = recent.latest
         self._may_restart = may_restart
+        self._others_overlap = others_overlap
         self._unmatched = Counter(recent.fingerprints)
         self._has_begun = False  # some rows have been taken as seen
         self.is_proven = False  # some row is just as it was seen
@@ -106,6 +108,8 @@ class Overlap:
         if not times:
             return not matches
         comparable = [time for time in times if time > self._recent.horizon]
+        if self._others_overlap and not comparable:
+            return False
         if self._may_restart(self._latest, times[0]) and 2 * matches < len(comparable):
             return True
         if matches or not (self.is_over or len(comparable) == len(times)):

@@ -121,7 +121,8 @@ class CatchingUp:
         seen = [False] * len(keys)
         if not self._behind:
             return seen
-        for key, indices in _indices_by_key(keys).items():
+        # The commonest keys go first, as they can prove an overlap for those that have too few rows to.
+        for key, indices in sorted(_indices_by_key(keys).items(), key=lambda item: -len(item[1])):
             if key in self._behind:
                 own_times = [times[index] for index in indices]
                 own_fingerprints = [fingerprints[index] for index in indices]
@@ -131,7 +132,7 @@ class CatchingUp:
 
     def _seen_of_key(self, key: Key, times: list[float], fingerprints: list[int]) -> list[bool]:
         if key not in self._overlaps:
-            self._overlaps[key] = Overlap(self._behind[key], self._may_restart)
+            self._overlaps[key] = Overlap(self._behind[key], self._may_restart, self.is_proven)
         overlap = self._overlaps[key]
         differing_before = overlap.differing
         seen = overlap.seen(times, fingerprints)
