@@ -5,6 +5,7 @@ import click
 from semdb.cli.sequence_options import load_model, rate_option, rules_option
 from semdb.console.printer import FORMATS, TEXT, Printer
 from semdb.files import STANDARD_INPUT, note, replacing
+from semdb.sequences.interface.rule_list import RuleList
 
 
 @click.command("rules", context_settings={"show_default": True})
@@ -29,17 +30,17 @@ def command(
     """Show a model's main if-then rules, and the invariants that `score` enforces."""
     if output and (format not in (TEXT, "sw") or not (output == STANDARD_INPUT or output.lower().endswith(".sw"))):
         raise click.UsageError("-o writes a .sw file; for another format, use --format and redirect the output")
-    model = load_model(model_path, rules, output)
+    listed = RuleList(load_model(model_path, rules, output).database.engine.context, top, rate)
     if output and output != STANDARD_INPUT:
         with replacing(output) as file:
-            file.write(model.rules_text(top, rate))
+            file.write(listed.text())
     elif output or format == "sw":
-        click.echo(model.rules_text(top, rate), nl=False)
+        click.echo(listed.text(), nl=False)
     else:
-        table = model.rules(top, rate, all_invariants)
+        table = listed.table(all_invariants)
         if format == TEXT:
             click.echo(table.fitted())
         else:
             Printer(format).table(table)
-        if more := len(model.rules(top, rate, all_invariants=True).rows) - len(table.rows):
+        if more := len(listed.table(all_invariants=True).rows) - len(table.rows):
             note(f"--all-invariants shows {more:,} more.")

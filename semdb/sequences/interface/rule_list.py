@@ -5,13 +5,19 @@ from collections.abc import Iterator
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
+from semdb.checks import whole
 from semdb.errors import printable
 from semdb.packages import MODEL
 from semdb.sequences.conformance import invariants as kinds
 from semdb.sequences.conformance.invariants import MOST_NAMED, Constraint, Invariant, as_rules, value_text
 from semdb.sequences.conformance.mining import breaches_by_chance
+from semdb.sequences.predict.main_rules import main_rules
 from semdb.sequences.rules import IfThen, Rule, Wording
 from semdb.sequences.settings import END, START
+from semdb.sequences.stored.derived import invariants_of
+from semdb.sequences.stored.edits import learned_of
+from semdb.sequences.stored.stated import stated_rules
+from semdb.store.context import Context
 from semdb.values import Table, escape
 from semdb.values.printing import element_text
 from semdb.values.records import Source
@@ -27,6 +33,26 @@ class _Row(NamedTuple):
 
     text: str
     invariant: Invariant  # of those that it tells, the one with the least support
+
+
+class RuleList:
+    """The `top` main if-then rules of a context's model, and the invariants that it enforces at a false-alarm rate."""
+
+    def __init__(self, context: Context, top: int = 30, rate: float | None = None) -> None:
+        self._top = whole("top", top, 0)
+        self._learned = learned_of(context)
+        self._stated = stated_rules(context)
+        self._rules = main_rules(self._learned.candidates.sample, self._top)
+        self._invariants = invariants_of(context, rate)
+
+    def table(self, all_invariants: bool = False) -> Table:
+        """The list as a table, with half as many rows of invariants as `top`, or with all."""
+        most = None if all_invariants else (self._top + 1) // 2
+        return rules_table(self._rules, self._stated, self._invariants, most, self._learned.corpus.joint)
+
+    def text(self) -> str:
+        """The list as .sw text."""
+        return "".join(f"{line}\n" for line in rules_text(self._rules, self._invariants))
 
 
 def rules_table(
