@@ -9,7 +9,7 @@ import numpy as np
 
 from semdb.errors import SemdbError
 from semdb.sequences import tuning
-from semdb.sequences.data.index import Index, build_index, check_index
+from semdb.sequences.data.index import Index, build_index, check_index, stored_index
 from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
 from semdb.sequences.data.log import NEGLIGIBLE, Log
 from semdb.values.vectors import Floats
@@ -201,7 +201,7 @@ class Corpus:
         """Undo `to_state`. A ValueError means that the arrays do not agree."""
         lexicon = Lexicon(words := state["words"])
         variants, recent = Log(lexicon.words, *state["lines"][:4]), Log(lexicon.words, *state["recent"][:4])
-        index = state["index"] and Index(variants.tokens, variants.starts, variants.counts, *state["index"])
+        index = stored_index(variants, state["index"])
         check_index(index, variants, recent, words=len(words))
         if words[0] or len(state["frequencies"]) > len(words):
             raise ValueError

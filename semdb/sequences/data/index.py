@@ -89,6 +89,12 @@ def build_index(variants: Log, loose: Ints | None = None) -> Index:
     return Index(*counted, order, after, keys, bounds, totals, followers, tallies, long_tables, heads, kept)
 
 
+def stored_index(variants: Log, arrays: list[Any] | None) -> Index | None:
+    """The index that a snapshot kept. None if it kept none, or one from before a family was added."""
+    index = Index(variants.tokens, variants.starts, variants.counts, *arrays) if arrays else None
+    return index if index and len(index.loose) == COUNT else None
+
+
 def check_index(index: Index | None, *parts: Log, words: int) -> None:
     """Raise ValueError unless a file's arrays point only inside each other, since kernels check no bounds."""
     ranges, sound = list[tuple[Ints, int]](), True
@@ -107,9 +113,7 @@ def check_index(index: Index | None, *parts: Log, words: int) -> None:
             len(index.totals),
             len(index.bounds) - 1,
         )
-        sound &= (
-            sizes == (positions, positions, entries, len(index.keys), len(index.keys)) and len(index.loose) == COUNT
-        )
+        sound &= sizes == (positions, positions, entries, len(index.keys), len(index.keys))
     if not sound or any(array.view(f"u{array.itemsize}").max() >= size for array, size in ranges if array.size):
         raise ValueError
 

@@ -1,11 +1,13 @@
 """The gate's factors: the usual ones, and fitting them to the learned traces."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from semdb.sequences import tuning
 from semdb.sequences.data.families import COUNT, FAMILIES, GAPPED, LAST, OWN, UNORDERED, WHOLE
+from semdb.sequences.data.log import Log
 from semdb.sequences.predict.mixture import (
     FOLLOWED,
     IN_TRACE,
@@ -26,7 +28,7 @@ _AGAIN = np.array([name.startswith("again") for name in FACTORS])
 class Gate(NamedTuple):
     """The factors by which rules are weighed, and how much data they were fitted to."""
 
-    factors: Floats  # a row for each family, a column for each of FACTORS
+    factors: Mapping[str, Floats]  # for a family's name, a number for each of FACTORS
     fitted_to: float = 0.0  # tokens
     changed: float = 0.0  # tokens learned or forgotten since
 
@@ -34,6 +36,15 @@ class Gate(NamedTuple):
     def is_stale(self) -> bool:
         """Whether so much has changed since the factors were fitted that they are due to be fitted again."""
         return self.changed > tuning.REFIT_SHARE * self.fitted_to
+
+    def rows(self, families: Iterable[str]) -> Floats:
+        """The factors of these families, a row for each. One that was never fitted has its usual factors."""
+        return np.array([self.factors.get(name, _USUAL[name]) for name in families])
+
+
+def family_names(cases: Log) -> list[str]:
+    """The families that a model with these cases has."""
+    return list(FAMILIES)
 
 
 def _usual() -> Floats:
@@ -47,7 +58,8 @@ def _usual() -> Floats:
     return factors
 
 
-USUAL = Gate(_usual())
+_USUAL = dict(zip(FAMILIES, _usual(), strict=True))
+USUAL = Gate({})
 
 
 def fit(sample: Any, counts: Floats) -> Floats:
@@ -58,7 +70,7 @@ def fit(sample: Any, counts: Floats) -> Floats:
     """
     fired = sample[:, :COUNT, TOTAL] > 0
     used, kept = np.flatnonzero(fired.any(axis=0)), np.flatnonzero(sample[:, 0, FOLLOWED] > 0)
-    usual = USUAL.factors[used].astype(np.float32)
+    usual = USUAL.rows(FAMILIES)[used].astype(np.float32)
     factors, (mean, square) = usual.copy(), np.zeros((2, len(used) + 1, len(FACTORS)), np.float32)
     random, steps = np.random.default_rng(0), min(tuning.GATE_STEPS, 100 + len(kept) // 10) * bool(len(kept))
     sample = sample[:, [*used, COUNT]]
@@ -78,7 +90,7 @@ def fit(sample: Any, counts: Floats) -> Floats:
             / (np.sqrt(square / (1 - 0.99**step)) + 1e-6)
         )
         factors -= move[:-1] + move[-1]
-    result = USUAL.factors.copy()
+    result = USUAL.rows(FAMILIES)
     result[used] = factors.astype(float).round(2)
     return result
 

@@ -15,6 +15,7 @@ from semdb.sequences.data.index import commonest
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
 from semdb.sequences.data.matching import Query, room_for_matches
+from semdb.sequences.predict.gate import Gate, family_names
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.mixture import (
     ENDS,
@@ -64,7 +65,8 @@ class SequencePredictor:
     It holds for the model as it was when it was made.
     """
 
-    def __init__(self, likeness: Likeness, factors: Floats, stated: list[IfThen]) -> None:
+    def __init__(self, likeness: Likeness, gate: Gate, stated: list[IfThen], cases: Log) -> None:
+        factors = gate.rows(family_names(cases))
         self.likeness, self.corpus, self.stated = likeness, likeness.corpus, stated
         (main, recent), frequencies = self.corpus.indexes, likeness.frequencies
         self._known = Knowledge(main, recent, frequencies, commonest(frequencies), float(frequencies.sum()), factors)

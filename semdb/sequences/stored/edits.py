@@ -9,7 +9,6 @@ from semdb.language.engine import Engine
 from semdb.packages import MODEL, holds_model
 from semdb.sequences.conformance.invariants import in_force
 from semdb.sequences.data.corpus import Corpus
-from semdb.sequences.data.families import FAMILIES
 from semdb.sequences.data.log import Log
 from semdb.sequences.predict.gate import FACTORS, Gate
 from semdb.sequences.settings import CASE, COUNT, ENCODE, FORMAT, LINE, NODE, PATTERN, THEN, VERSION, WEIGHTS
@@ -158,13 +157,13 @@ def _take_weights(context: Context, learned: Learned) -> None:
     fit, gate = kets.pop(FIT, {}), learned.gate
     if "changed" in fit:  # format 1 had other weights, which are fitted anew
         gate = Gate(gate.factors, max(fit.get("tokens", 0), 0), max(fit["changed"], 0))
-    factors = gate.factors.copy()
+    factors = dict(gate.factors)
     for label, row in kets.items():
-        if label.removeprefix(FAMILY) not in FAMILIES:
-            raise context.fault(WEIGHTS, label, f"is for no family; they are {', '.join(FAMILIES)}")
+        if label not in learned.families:
+            raise context.fault(WEIGHTS, label, f"is for no family; they are {', '.join(learned.families.values())}")
         if not row.keys() <= set(FACTORS) or max(map(abs, row.values())) > 1000:
             raise context.fault(WEIGHTS, label, f"can hold numbers from -1000 to 1000 for {', '.join(FACTORS)}")
-        factors[list(FAMILIES).index(label.removeprefix(FAMILY))] = [row.get(name, 0) for name in FACTORS]
+        factors[learned.families[label]] = np.array([row.get(name, 0) for name in FACTORS], float)
     context.remove_many((WEIGHTS,), written)
     if gate.fitted_to:
         Learned(learned.corpus, gate._replace(factors=factors), learned.cases).keep(context)

@@ -14,11 +14,10 @@ from semdb.packages import MODEL, holds_model
 from semdb.sequences import tuning
 from semdb.sequences.conformance.invariants import KINDS, NONE, RATE, SOURCE, Invariant, as_rules, value_text
 from semdb.sequences.data.corpus import Corpus, Shard
-from semdb.sequences.data.families import FAMILIES
 from semdb.sequences.data.lexicon import Lexicon
 from semdb.sequences.data.log import NO_CASES, Log
-from semdb.sequences.predict.fitting import fitted_factors
-from semdb.sequences.predict.gate import FACTORS, USUAL, Gate
+from semdb.sequences.predict.fitting import fitted
+from semdb.sequences.predict.gate import FACTORS, USUAL, Gate, family_names
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.settings import (
@@ -55,7 +54,10 @@ FIT, FAMILY = "sequence: forecast", "family: "  # the subjects of the gate's rul
 LEARNER = Named("the learner")
 MOST_LISTED = 2_000_000  # nodes. Each takes some kilobytes once `similar-input` has indexed it
 _WORDS_SHOWN = 8
-_FAMILY_ROWS = {FAMILY + name: row for row, name in enumerate(FAMILIES)}
+_FAMILIES_OF_VERSION_2 = (  # its snapshots did not name them
+    "anything, last 1, last 2, last 3, last 4, last 5, last 6, last 8, last 12, whole, x_, x__, x___, x____, x_x, xx_, "
+    "x__x, set of 2, set of 3, set of 5, set of 128, own 0, own 1, own 2"
+).split(", ")
 
 
 class Learned(Owned):
@@ -156,12 +158,12 @@ class Learned(Owned):
         Whatever answers from the gate calls this first, and so does whoever is about to save. `to_state` and `text`
         only write the gate as it stands, with how stale it is.
         """
-        if not self.gate.is_stale:
-            return
-        if self.corpus.size < tuning.FEWEST_TO_FIT:
-            self.gate = USUAL
-        else:
-            self.gate = Gate(fitted_factors(self.likeness(context)), fitted_to=self.corpus.size)
+        self.gate = fitted(self.gate, self.likeness(context), self.cases)
+
+    @cached_property
+    def families(self) -> dict[str, str]:
+        """The name of each family of rules, by the label of its weights."""
+        return {FAMILY + escape(name): name for name in family_names(self.cases)}
 
     def _has_weights(self) -> bool:
         """Whether the gate, once `fit` has run, has factors of its own. Only those are rules."""
@@ -172,7 +174,7 @@ class Learned(Owned):
 
         def build() -> SequencePredictor:
             self.fit(context)
-            return SequencePredictor(self.likeness(context), self.gate.factors, stated_rules(context))
+            return SequencePredictor(self.likeness(context), self.gate, stated_rules(context), self.cases)
 
         return context.derived(SequencePredictor, self.computes, build)
 
@@ -184,7 +186,9 @@ class Learned(Owned):
         return f"sequence model {zlib.crc32(last + ascii(about).encode()):08x}"
 
     def to_state(self, context: Context, label: str) -> Any:
-        return {"gate": list(self.gate), "cases": cases_to_state(self.cases), **self.corpus.to_state()}
+        factors, fitted_to, changed = self.gate
+        gate = {"families": list(factors), "gate": [np.array(list(factors.values()), float), fitted_to, changed]}
+        return {**gate, "cases": cases_to_state(self.cases), **self.corpus.to_state()}
 
     def row_of(self, label: str) -> int | None:
         """The row of `|7>` among the lines, or of `|node: 7>` among the nodes."""
@@ -205,7 +209,7 @@ class Learned(Owned):
         if op == ENCODE:
             return self.corpus.knows(unescape(label))
         if op == WEIGHTS:
-            return (label == FIT or label in _FAMILY_ROWS) and self._has_weights()
+            return (label == FIT or label in self.families) and self._has_weights()
         return (op == COUNT or label.startswith(NODE) != (op == LINE)) and self.row_of(label) is not None
 
     def compute(self, context: Context, op: str, label: str) -> str:
@@ -230,15 +234,15 @@ class Learned(Owned):
         return " + ".join(map("|{}: {}>".format, codes.bits(words[self.nodes.tokens[row]]), codes.cells(row + 1)))
 
     def _weights_text(self, label: str) -> str:
-        factors, fitted_to, changed = self.gate
+        _, fitted_to, changed = self.gate
         if label == FIT:
             return element_text({"tokens": fitted_to, "changed": changed}, exact=True)
-        named = dict(zip(FACTORS, factors[_FAMILY_ROWS[label]].tolist(), strict=True))
+        named = dict(zip(FACTORS, self.gate.rows([self.families[label]])[0].tolist(), strict=True))
         return element_text({name: c for name, c in named.items() if c or name == FACTORS[0]}, exact=True)
 
     def labels(self, context: Context, op: str, spelling: Spelling = "both") -> list[str]:
         if op == WEIGHTS:
-            return [FIT, *_FAMILY_ROWS] if self._has_weights() else []
+            return [FIT, *self.families] if self._has_weights() else []
         if op == CASE:
             return list(self._case_rows)
         if op in KINDS:  # they are never saved, or they would no longer follow what is learned
@@ -279,7 +283,7 @@ class Learned(Owned):
                 "",
                 "-- How far each family of rules is trusted. Delete the first rule to have these fitted again.",
             ]
-            yield from (f"{WEIGHTS} |{label}> => {self._weights_text(label)}" for label in (FIT, *_FAMILY_ROWS))
+            yield from (f"{WEIGHTS} |{label}> => {self._weights_text(label)}" for label in (FIT, *self.families))
         if self.cases.names:
             yield from ["", "-- Each case with its times and attributes. The lines above are what is counted."]
             yield from (
@@ -337,5 +341,7 @@ def from_state(state: Any) -> Learned:
         lexicon = Lexicon(["", *map(unescape, state["labels"])])
         return Learned(Corpus.empty(lexicon)).plus(nodes.variants(lexicon.words))
     factors, fitted_to, changed = state["gate"]
-    gate = Gate(np.array(factors, float).reshape(USUAL.factors.shape), fitted_to, changed)
+    families = state.get("families", _FAMILIES_OF_VERSION_2)
+    rows = np.array(factors, float).reshape(len(families), len(FACTORS))
+    gate = Gate(dict(zip(families, rows, strict=True)), fitted_to, changed)
     return Learned(Corpus.from_state(state), gate, cases_from_state(state["cases"]) if "cases" in state else NO_CASES)
