@@ -34,6 +34,8 @@ class Reply(NamedTuple):
 
 
 class Printer(Output):
+    """Prints what the console and `semdb run` give, in one of `FORMATS`, with nothing cut."""
+
     def __init__(self, format: str = TEXT) -> None:
         self.format = format
         self.captured: list[str] | None = None  # takes the place of standard output
@@ -57,6 +59,7 @@ class Printer(Output):
             self._reply = None
 
     def more(self) -> None:
+        """Show what was cut from the last entry."""
         self.hint("nothing was cut")
 
     def line(self, text: str) -> None:
@@ -78,6 +81,7 @@ class Printer(Output):
         self.listing(lines)
 
     def table(self, table: Table) -> None:
+        """Print a table."""
         self._has_table = True
         if self.format == TEXT:
             self.write(f"{table}\n")
@@ -89,6 +93,7 @@ class Printer(Output):
             self._block(None, _csv(table) if self.format == CSV else markdown(table.cells()))
 
     def value(self, value: Sequence) -> None:
+        """Print a statement's value. As data, the receipt of a table that was just printed is left out."""
         if self.format == TEXT:
             self.write(str(value))
         elif self._is_receipt(value):
@@ -99,6 +104,7 @@ class Printer(Output):
             self.table(value_table(value, positions=self.format != MARKDOWN))
 
     def hint(self, text: str) -> None:
+        """Print a remark to standard error."""
         self._write_stderr(harmless(text))
 
     def _write_stderr(self, text: str) -> None:
@@ -113,9 +119,11 @@ class Printer(Output):
         self.hint(text)
 
     def error(self, text: str) -> None:
+        """Print an error to standard error."""
         self.hint(text)
 
     def write(self, text: str) -> None:
+        """Print text as it is, with a line end."""
         if self._reply is not None:
             self._reply.text.append(text)
         elif self.captured is None:

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 
 from semdb.errors import SemdbError, listed, quoted
 from semdb.streams.settings import Settings
-from semdb.tabular import columns, prometheus
+from semdb.tabular.cells import holds_data
 from semdb.tabular.headings import says_time
-from semdb.tabular.layout import holds_data
 from semdb.tabular.options import as_names
+from semdb.tabular.readers import prometheus
+from semdb.tabular.readers.unfinished import UnfinishedLine
+from semdb.tabular.roles import columns
+from semdb.tabular.roles.time_columns import find_time
 from semdb.tabular.sheet import Sheet
-from semdb.tabular.time_columns import find_time
-from semdb.tabular.unfinished import UnfinishedLine
 
 _WEB_PAGE = re.compile(r"<(?:!doctype )?html\b", re.I)
 

@@ -12,8 +12,8 @@ from semdb.errors import SemdbError, counted
 from semdb.streams.run.parsing import ParsedRows, RowParser
 from semdb.streams.run.progress import CatchingUp, Progress, RowDigest, fingerprint
 from semdb.streams.run.timestamps import Timestamps
-from semdb.tabular.order import oldest_first
-from semdb.tabular.unfinished import UnfinishedLine
+from semdb.tabular.readers.unfinished import UnfinishedLine
+from semdb.tabular.roles.order import oldest_first
 
 _ROWS_A_KEY = 16_384  # in a batch; enough to be worth sending a detector's state to a worker
 _FEWEST_LATE = 20  # to have a part of a stream sorted; by chance, a few late rows can be a large share of a short one

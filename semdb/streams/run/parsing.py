@@ -15,10 +15,10 @@ from semdb.streams.run.progress import fingerprint
 from semdb.streams.run.rows import Key
 from semdb.streams.run.timestamps import Timestamps
 from semdb.streams.settings import Settings
-from semdb.tabular.columns import JOINT
 from semdb.tabular.numbers import MISSING, BadCell, UnclearCell, is_number
+from semdb.tabular.roles.columns import JOINT
+from semdb.tabular.roles.time_columns import TimeColumn
 from semdb.tabular.sheet import Sheet
-from semdb.tabular.time_columns import TimeColumn
 from semdb.tabular.times import is_time
 
 OnBadCell = Callable[[str, SemdbError], None]  # takes the column's name, and an error that names the place

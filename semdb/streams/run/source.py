@@ -25,10 +25,10 @@ from semdb.streams.run.silences import Silences
 from semdb.streams.run.summary import Summary
 from semdb.streams.run.timestamps import marked_spans
 from semdb.streams.settings import MOST_STEPS, Settings
-from semdb.tabular.columns import JOINT
+from semdb.tabular.readers.unfinished import UnfinishedLine
+from semdb.tabular.roles.columns import JOINT
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.sources import open_sheet
-from semdb.tabular.unfinished import UnfinishedLine
 from semdb.workers import Executor
 
 MOST_KEYS = 10_000

@@ -14,9 +14,9 @@ from semdb.streams.detect.marks import MAINTENANCE, NORMAL, MarkedSpan
 from semdb.streams.run.rows import Key
 from semdb.streams.settings import Moment, Settings
 from semdb.tabular.numbers import BadCell
-from semdb.tabular.order import PERIODS, is_clock_change
-from semdb.tabular.time_columns import TimeColumn
-from semdb.tabular.times import CLOCK, DAY, LOCAL, NO_YEAR, NUMBER, ZONED, TimeReader
+from semdb.tabular.roles.order import is_clock_change
+from semdb.tabular.roles.time_columns import TimeColumn
+from semdb.tabular.times import CLOCK, DAY, LOCAL, NO_YEAR, NUMBER, PERIODS, ZONED, TimeReader
 
 _SPELLINGS = {CLOCK: "%H:%M:%S", NO_YEAR: "%b %d %H:%M:%S", LOCAL: "%Y-%m-%d %H:%M:%S", ZONED: "%Y-%m-%dT%H:%M:%SZ"}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
