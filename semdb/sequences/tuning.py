@@ -18,6 +18,10 @@ RECENT_SHARE = 0.01  # changes are indexed apart until they pass this share of t
 RECENT_TOKENS = 1000  # and this many, so that one more trace costs little
 INDEX_WORTH_SAVING = 500_000  # tokens; fewer are indexed in about half a second
 
+# Sampling by hash
+SAMPLE_SHARE_ROUNDS = 8  # enough for the share of traces that is drawn to settle
+SAMPLE_COMMON_FROM = 20  # a variant that is due more draws than this gets its due, as chance would change little
+
 # Open cases. The prior was chosen on six public logs, each cut at four dates.
 PRIOR_ENDINGS = 2  # so many cases are supposed to have ended at any event
 PRIOR_HALVES_AT = 5  # and half as many, once so many have gone on from it

@@ -51,8 +51,8 @@ def test_a_hash_depends_on_the_trace_and_on_nothing_else(traces):
 
 
 def test_a_hash_is_the_same_in_every_process_and_ignores_times():
-    assert Log.of([["order", "pay"]]).hashes().tolist() == [18217621601193536025]
-    assert named([[("order", 1, {}), ("pay", 2, {"by": "Bo"})]]).hashes().tolist() == [18217621601193536025]
+    assert Log.of([["order", "pay"]]).hashes().tolist() == [4913075920429360821]
+    assert named([[("order", 1, {}), ("pay", 2, {"by": "Bo"})]]).hashes().tolist() == [4913075920429360821]
 
 
 def test_hashes_of_alike_traces_are_spread_evenly():

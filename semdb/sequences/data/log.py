@@ -206,6 +206,10 @@ class Log:
         It ignores counts, names, times and the numbering of tokens. So a sample that is chosen by it depends on the
         variants alone, and not on the order or the files in which they came.
         """
+        return self._hashes
+
+    @cached_property
+    def _hashes(self) -> NDArray[np.uint64]:
         return trace_hashes(self.words, self.tokens, self.starts)
 
     # The same traces, otherwise described
@@ -256,6 +260,17 @@ class Log:
         order = np.unique(self.tokens, return_index=True)[1].argsort()
         tokens = _mapped(self.tokens, order.argsort().astype(np.int32))
         return replace(self, words=[self.words[token] for token in order.tolist()], tokens=tokens)
+
+    def alphabetical(self) -> Log:
+        """The same traces, with only the words that they hold, numbered in the order of their text.
+
+        Ties that are broken by these tokens do not depend on the order in which the traces came.
+        """
+        used = np.flatnonzero(np.bincount(self.tokens)).tolist()
+        order = sorted(used, key=self.words.__getitem__)
+        new_tokens = np.zeros(len(self.words), np.int32)
+        new_tokens[order] = np.arange(len(order))
+        return replace(self, words=[self.words[token] for token in order], tokens=new_tokens[self.tokens])
 
     # Some of the traces
 
