@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from semdb import Database, SemdbError
+from semdb import Database, SemdbError, SequenceModel
 from semdb.console.session import Console
 
 
@@ -38,6 +38,18 @@ def test_one_threads_failure_takes_back_no_other_threads_rules():
         lambda: work("c", lambda label: console.respond(f"f |{label}> => |x>")),
     )
     assert len(db.run("rel-kets[f]").flatten()) == 600
+
+
+def test_threads_teach_and_ask_one_model():
+    model = SequenceModel()
+
+    def work(name):
+        for at in range(25):
+            model.learn(["start", f"{name}-{at}"])
+            assert f"{name}-{at}" in model.recall(["start"])
+
+    side_by_side(lambda: work("a"), lambda: work("b"), lambda: work("c"))
+    assert len(model.recall(["start"])) == 75
 
 
 def test_a_transaction_is_one_turn():

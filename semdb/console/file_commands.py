@@ -21,8 +21,8 @@ def load(console: ConsoleState, argument: str) -> None:
     The file is looked for as given, then in the sw directory, then among the bundled examples.
     A file with an error in it changes nothing.
 
-    A file that has changed since it was loaded or saved is merged with the changes made here. If both changed the same
-    rule, nothing is loaded, unless `mine` or `theirs` says which to keep.
+    A file that has changed since it was loaded or saved is merged with the changes made here.
+    If both changed one rule, nothing is loaded, unless `mine` or `theirs` says which to keep.
     """
     first, _, rest = argument.partition(" ")
     if first in ("mine", "theirs") and rest and not os.path.lexists(argument):

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from semdb.language.engine import Engine
@@ -29,14 +30,19 @@ class Head(NamedTuple):
 class RuleSet:
     """The learned rules of some contexts at one moment, each in the form in which it waits, such as unparsed text.
 
-    It leaves out the two rules that a switch of context writes.
+    It leaves out the two rules that a switch of context writes, and any that are not among `only`.
     """
 
-    def __init__(self, contexts: Mapping[str, Context]) -> None:
+    def __init__(self, contexts: Mapping[str, Context], only: Iterable[Head] | None = None) -> None:
+        chosen: defaultdict[tuple[str, str], list[str | int]] = defaultdict(list)
+        for head in only or ():
+            chosen[head[:2]].append(head.subject)
         self._tables: dict[tuple[str, str], dict[str | int, Entry]] = {}
         for name, context in contexts.items():
             for op, table in context.tables.items():
                 slots: dict[Any, int] = {**table.slots, **table.functions} if table.functions else table.slots
+                if only is not None:
+                    slots = {subject: slots[subject] for subject in chosen[name, op] if subject in slots}
                 entries = dict(zip(slots, map(table.entries.__getitem__, slots.values()), strict=True))
                 if op in ("", PREVIOUS):
                     entries.pop(CONTEXT, None)

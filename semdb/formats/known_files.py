@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from semdb.files import PathLike, Stamp
+from semdb.formats.baseline import Baseline
 from semdb.store.log import Change
 from semdb.store.store import UNDO_DEPTH, Store
 
@@ -29,6 +30,7 @@ class KnownFile:
     loaded_as: str | None  # its name in the origins of its rules, until it is saved
     encoding: str | None
     contents: Contents | None  # the base of a merge, if the format is exact
+    baseline: Baseline | None = None  # of a .sw file that held all of some contexts' rules, and no model
 
     def is_taken_back(self, store: Store) -> bool:
         return self.store is not store or bool(self.load and self.load.undone)
@@ -52,6 +54,8 @@ class KnownFiles:
     def add(self, path: PathLike, new: KnownFile) -> None:
         old = self._states.pop(key := os.path.realpath(path), [])
         earlier = [state for state in old if state.load is not new.load or state.store is not new.store]
+        for state in earlier:
+            state.baseline = None  # it only saves time
         self._states[key] = [*earlier[-UNDO_DEPTH:], new]
         self._bytes += len(new.contents or b"")
         if self._bytes > _MOST_KEPT:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from semdb.errors import SemdbError
 from semdb.formats import sw
 from semdb.formats.comparing import scratch_engine
+from semdb.formats.folding import FOLD, unfolded
 from semdb.formats.rewriting import rewritten
 from semdb.formats.sw_text import OLD_FILE, Passage, WrittenRule, passages, written_rule
 from semdb.language.engine import Engine
@@ -28,6 +29,7 @@ class _Piece(NamedTuple):
 
     lines: list[str]
     is_worked_out: bool = False  # a formula, a loop or a query, which could do anything when it is run
+    is_learned: bool = False  # the text of a model
 
 
 class _Old(NamedTuple):
@@ -149,7 +151,7 @@ class ModelRewriter:
             remarks = []
         place_model()
         for name, at in places.items():
-            pieces[at] = _Piece(list(comments[name].among(self._text_of(name, self._contexts[name]))))
+            pieces[at] = _Piece(list(comments[name].among(self._text_of(name, self._contexts[name]))), is_learned=True)
         return [*pieces, _Piece([line for line in remarks if line not in self._headings])]
 
     def _anew(self, old: list[_Old]) -> list[_Piece]:
@@ -200,9 +202,12 @@ class ModelRewriter:
             for name in self._models if check_models else ():
                 if self._text_of(name, scratch.store.contexts.get(name)) != self._text_of(name, self._contexts[name]):
                     raise SemdbError("its statements would change the model")
-        lines = [line for piece in pieces for line in piece.lines]
-        marked = lines if sw.FIRST_LINE in lines else [sw.FIRST_LINE, *lines]
-        return rewritten(self._engine, marked, self._contexts, self._current)
+        is_read = any(piece.is_worked_out for piece in pieces)  # or else what was learned need not be run
+        folds = {FOLD.format(at): piece.lines for at, piece in enumerate(pieces) if piece.is_learned and not is_read}
+        lines = [] if any(sw.FIRST_LINE in piece.lines for piece in pieces) else [sw.FIRST_LINE]
+        for at, piece in enumerate(pieces):
+            lines += [FOLD.format(at)] if FOLD.format(at) in folds else piece.lines
+        return unfolded(rewritten(self._engine, lines, self._contexts, self._current), folds)
 
     def _without_model_edits(self, pieces: list[_Piece], scratch: Engine) -> Iterator[_Piece]:
         """A statement that edits the model has had its effect, and must not have it again on what was learned since."""

@@ -1,6 +1,7 @@
 """Saving over a .sw file that someone wrote: only what changed is changed, and the rest of the text stays.
 
 What the text holds is found by running it afresh, and the result is run again to prove that it holds the rules.
+In a file with no formulas, only the lines of the changed rules are run: see `folding.py`.
 """
 
 from collections.abc import Mapping
@@ -8,7 +9,9 @@ from typing import NamedTuple
 
 from semdb.errors import SemdbError
 from semdb.formats import sw
+from semdb.formats.baseline import Baseline
 from semdb.formats.comparing import Head, RuleSet, same, scratch_engine, slot_of, text_of
+from semdb.formats.folding import Folded, unfolded
 from semdb.formats.sw_text import OLD_FILE, WrittenRule, written_rule
 from semdb.language.engine import Engine
 from semdb.language.parser import BODY_INDENTS
@@ -30,35 +33,49 @@ class _Draft(NamedTuple):
     wrong: list[Head]  # the rules that are not yet as wanted
 
 
-def rewritten(engine: Engine, lines: list[str], contexts: Mapping[str, Context], current: str) -> list[str]:
-    """The lines of a file, changed so that they load as these contexts and end in the `current` one."""
-    rewriter = _Rewriter(engine, contexts, current)
-    draft = rewriter.run(lines)
-    if FIRST_CONTEXT not in contexts and draft.engine.store.contexts[FIRST_CONTEXT].has_knowledge():
-        draft = rewriter.run([sw.switch_text(current), *lines])  # it was loaded into that context
-    draft = rewriter.mended(draft)
-    if draft.wrong:
-        raise SemdbError("its statements would not give the same rules")
-    return draft.lines
+def rewritten(
+    engine: Engine, lines: list[str], contexts: Mapping[str, Context], current: str, baseline: Baseline | None = None
+) -> list[str]:
+    """The lines of a file, changed so that they load as these contexts and end in the `current` one.
+
+    With the `baseline` of what the file holds, the lines of unchanged rules may not have to be run.
+    """
+    if baseline:
+        changed = list(map(Head._make, baseline.changes(contexts, engine.store.log)))
+        if (folded := Folded(lines, {head.subject for head in changed})).is_safe():
+            return unfolded(_Rewriter(engine, contexts, current, changed).rewritten(folded.lines), folded.stretches)
+    return _Rewriter(engine, contexts, current, None).rewritten(lines)
 
 
 class _Rewriter:
-    def __init__(self, engine: Engine, contexts: Mapping[str, Context], current: str) -> None:
-        self._engine, self._contexts, self._current, self._wanted = engine, contexts, current, RuleSet(contexts)
+    """It sees to all the rules, or `only` to some."""
 
-    def run(self, lines: list[str], before: _Draft | None = None) -> _Draft:
+    def __init__(self, engine: Engine, contexts: Mapping[str, Context], current: str, only: list[Head] | None) -> None:
+        self._engine, self._contexts, self._current, self._only = engine, contexts, current, only
+        self._wanted = RuleSet(contexts, only)
+
+    def rewritten(self, lines: list[str]) -> list[str]:
+        draft = self._run(lines)
+        if FIRST_CONTEXT not in self._contexts and draft.engine.store.contexts[FIRST_CONTEXT].has_knowledge():
+            draft = self._run([sw.switch_text(self._current), *lines])  # it was loaded into that context
+        draft = self._mended(draft)
+        if draft.wrong:
+            raise SemdbError("its statements would not give the same rules")
+        return draft.lines
+
+    def _run(self, lines: list[str], before: _Draft | None = None) -> _Draft:
         """With the draft from `before` an edit, only the rules that may differ are compared with those wanted."""
         if before and lines == before.lines:
             return before
         engine = scratch_engine(self._engine)
         run_text(engine, "\n".join(lines), OLD_FILE)
-        rules = RuleSet(engine.store.contexts)
+        rules = RuleSet(engine.store.contexts, self._only)
         if before is None:
             return _Draft(lines, engine, rules, rules.differences(self._wanted))
         doubtful = dict.fromkeys(before.wrong + rules.differences(before.rules))
         return _Draft(lines, engine, rules, [x for x in doubtful if not same(rules.get(x), self._wanted.get(x))])
 
-    def mended(self, old: _Draft) -> _Draft:
+    def _mended(self, old: _Draft) -> _Draft:
         """Change each rule where it is written, unless a formula rests on it, and add the other changes at the end."""
         places = {head: place for head in old.wrong if old.rules.get(head) is not None and (place := _place(old, head))}
         lines, left = self._edited(old, places)
@@ -69,11 +86,11 @@ class _Rewriter:
             lines, left = self._edited(old, more := safe | {head: places[head]})
             if (tried := self._tried(lines, old)) and set(tried.wrong) <= set(left):
                 best, safe = tried, more
-        return self.run(best.lines + self._additions(best, best.wrong), best)
+        return self._run(best.lines + self._additions(best, best.wrong), best)
 
     def _tried(self, lines: list[str], before: _Draft) -> _Draft | None:
         try:
-            return self.run(lines, before)
+            return self._run(lines, before)
         except SemdbError:
             return None
 

@@ -9,11 +9,13 @@ from typing import Any, Literal
 from semdb.errors import SemdbError, counted, quoted
 from semdb.files import PathLike, file_errors, locked, read_text, replacing, stamp_of
 from semdb.formats import by_suffix
+from semdb.formats.baseline import Baseline
 from semdb.formats.known_files import KnownFile, KnownFiles, contents_of
 from semdb.language.engine import Engine
 from semdb.language.runner import evaluating
 from semdb.store.context import Context
 from semdb.store.owned import Spelling
+from semdb.store.store import FIRST_CONTEXT
 
 Merging = bool | Literal["mine", "theirs"]
 _SW, _SNAPSHOT = by_suffix.FORMATS[by_suffix.SW], by_suffix.FORMATS[by_suffix.SNAPSHOT]
@@ -34,6 +36,7 @@ class Files:
         is_exact = chosen.exact and stamp_of(path) is not None
         merges = bool(merge and is_exact and known and not known.unread and known.stamp != stamp_of(path))
         before, home = {name: context.version() for name, context in store.contexts.items()}, store.context.name
+        is_first = store.size() == 1 and home == FIRST_CONTEXT  # a new store has one rule, which names its context
         with contextlib.ExitStack() as stack:
             if merges:
                 stack.enter_context(locked(path))  # it is read more than once
@@ -52,8 +55,12 @@ class Files:
             contents = contents_of(file, chosen is _SNAPSHOT) if file and not unread else None
         changed = {name for name, context in store.contexts.items() if context.version() != before.get(name)}
         contexts = changed | (known.contexts if known else set())
-        encoding = options.get("encoding")
-        self._known.add(path, KnownFile(stamp, store, home, contexts, {}, unread, change, shown_as, encoding, contents))
+        loaded = KnownFile(
+            stamp, store, home, contexts, {}, unread, change, shown_as, options.get("encoding"), contents
+        )
+        if is_first and is_exact and chosen is _SW and not merges:
+            loaded.baseline = self._baseline(store.contexts)
+        self._known.add(path, loaded)
 
     def save(
         self,
@@ -88,7 +95,14 @@ class Files:
         held = {context.name for context in contexts.values()}
         names = {name: context.name for name, context in contexts.items() if name != context.name}
         home, load = (known.home, known.load) if known else (store.context.name, None)
-        self._known.add(path, KnownFile(stamp, store, home, held, names, [], load, None, None, contents))
+        baseline = self._baseline(contexts) if rewrites else None
+        self._known.add(path, KnownFile(stamp, store, home, held, names, [], load, None, None, contents, baseline))
+
+    def _baseline(self, contexts: Mapping[str, Context]) -> Baseline | None:
+        """Of contexts that a .sw file holds exactly. A model takes rules in, so there is none with a model."""
+        return (
+            None if any(context.owner for context in contexts.values()) else Baseline(contexts, self._engine.store.log)
+        )
 
     def _check(self, path: PathLike, known: KnownFile, contexts: Mapping[str, Context], is_exact: bool) -> None:
         store = self._engine.store
@@ -120,7 +134,8 @@ class Files:
         by_suffix.refuse_trained_parts(path, _SW, contexts)
         try:
             if not any(context.owner for context in contexts.values()):
-                return old._replace(lines=rewritten(engine, old.lines, contexts, engine.context.name)).joined()
+                lines = rewritten(engine, old.lines, contexts, engine.context.name, known.baseline)
+                return old._replace(lines=lines).joined()
             rewriter = ModelRewriter(engine, contexts, spelling, known.names)
             text = old._replace(lines=rewriter.rewritten(old.lines)).joined()
         except SemdbError as error:

@@ -151,6 +151,7 @@ def test_running_sw_imports_no_other_format():
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert {name for name in modules if name.startswith(("semdb.formats.", "semdb.tabular"))} == {
         "semdb.formats.saving",
+        "semdb.formats.baseline",
         "semdb.formats.known_files",
         "semdb.formats.by_suffix",
         "semdb.formats.sw",

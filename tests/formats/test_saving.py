@@ -1,11 +1,13 @@
+import contextlib
 import subprocess
 import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import given, reject
 from hypothesis import strategies as st
 
 from semdb import Database, SemdbError, SequenceModel
+from semdb.formats import sw
 
 TYPED = """\
 -- my family
@@ -93,6 +95,38 @@ def test_a_rewritten_file_keeps_its_words_and_loads_to_the_same_rules(tmp_path_f
     db.save(path)
     assert all(words in path.read_text() for words in ("-- my family", "-- last May", "exit sw\nNotes that are not"))
     assert rules(loaded(path)) == rules(db)
+
+
+PLAIN = st.builds(
+    "{} |{}> {}".format,
+    st.sampled_from("fg"),
+    st.sampled_from("abc"),
+    st.sampled_from(
+        ["=> |1>", "=> |x> . 2|y> -- said so", "+=> |a>", "-=> |a>", "#=> f |b>", "#=>\n  |1>\n-- in\n  |2>"]
+    ),
+) | st.sampled_from(
+    ["", "-- a remark", "unlearn[f] |a>", "h (*) #=> |1>", "h (*) #=> |2>", "|context> => |context: other>"]
+)
+
+
+@given(st.lists(PLAIN, max_size=12), st.lists(st.lists(PLAIN | st.sampled_from(["undo", "f g |a>"])), max_size=3))
+def test_a_file_without_formulas_holds_the_rules_after_each_save(tmp_path_factory, lines, rounds):
+    def all_rules(db):
+        texts = [line for context in db.engine.store.contexts.values() for line in sw.dump_lines(context, True)]
+        return sorted(line for line in texts if "|context>" not in line and line.strip("-"))
+
+    (path := tmp_path_factory.getbasetemp() / "plain.sw").write_text("\n".join(["z |z> => |z>", *lines, ""]))
+    try:
+        db = loaded(path)
+    except SemdbError:  # a stored rule cannot be added to
+        reject()
+    for edits in rounds:
+        for edit in edits:
+            with contextlib.suppress(SemdbError):
+                db.run(edit) if edit != "undo" else len(db.engine.store.history) > 1 and db.undo()
+        db.save(path, all_contexts=True)
+        assert all_rules(loaded(path)) == all_rules(db)
+        assert path.read_text().count("-- a remark") == lines.count("-- a remark")
 
 
 def test_a_file_that_changed_on_disk_is_kept(typed):
