@@ -11,27 +11,25 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from semdb.cli.table_options import log_options, options, table_options, time_option
+from semdb.cli.table_options import decimal_option, log_options, options, table_options, time_option
 from semdb.errors import SemdbError, UnreadableToken, did_you_mean, printable
 from semdb.files import (
     STANDARD_INPUT,
     check_output,
-    decode,
-    file_errors,
+    is_parquet_folder,
     is_pipe,
     locate,
     note,
-    open_pipe,
     read_bytes,
     shown_name,
-    unpacked,
 )
 from semdb.sequences.conformance.invariants import KINDS, RATE, SOURCE, in_force
 from semdb.sequences.data.log import Log
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.reading import KEYWORDS, Known, log_settings, read_sequences
+from semdb.sequences.reading import KEYWORDS, Known, SequenceOptions, log_settings, read_sequences
 from semdb.sequences.settings import PATTERN, THEN
 from semdb.tabular.durations import parse_duration
+from semdb.tabular.sources import LiveSource, Source, open_pipe
 
 if TYPE_CHECKING:
     from semdb.sequences.interface.pipes import Arriving
@@ -101,27 +99,25 @@ class Reader:
             yield None
             return
         from semdb.sequences.interface.pipes import arriving
-        from semdb.tabular.pipe import Pipe
 
-        with file_errors("read", name := shown_name(paths[0])):
-            opened = open_pipe(paths[0])
-        with opened as file:
-            head, is_all = (pipe := Pipe(file, name)).head()
-            self._piped = unpacked(head, name) if is_all else None
-            yield None if is_all else arriving(pipe, head, self.known, self.options)
+        chosen = SequenceOptions(**self.options)
+        is_text = bool(chosen.asks_for_lines or log_settings(chosen.session, chosen.window, self.known))
+        with open_pipe(paths[0], chosen, is_text and not chosen.asks_for_table) as source:
+            if isinstance(source, LiveSource):
+                yield arriving(source, chosen, self.known)
+            else:
+                self._piped = source.data
+                yield None
 
     def templates(self, paths: Sequence[str]) -> list[str]:
         """Those that are known, and those of these raw logs together: apart, each might word one message otherwise."""
-        texts = (
-            decode(read_bytes(path), shown_name(path), self.options.get("encoding"), lambda _: None)
-            for path in paths
-            if not is_pipe(path)
-        )
-        settings = log_settings(self.options.get("session"), self.options.get("window"), self.known)
+        chosen = SequenceOptions(**self.options)
+        texts = (Source(path, chosen, note=lambda remark: None).text for path in paths if not is_pipe(path))
+        settings = log_settings(chosen.session, chosen.window, self.known)
         assert settings
-        from semdb.tabular.log_lines import LogReader
+        from semdb.tabular.logs.lines import LogReader
 
-        found = LogReader(settings, self.known.templates).read("\n".join(texts), shown_name(paths[0]))
+        found = LogReader(settings, self.known.templates, chosen).read("\n".join(texts), shown_name(paths[0]))
         return list(dict.fromkeys([*self.known.templates, *found.templates]))
 
     def each(self, paths: Sequence[str], jobs: int | None, scheduler: str | None) -> Iterator[Log]:
@@ -172,7 +168,7 @@ def _in_order(
     task: Callable[..., Answer], paths: Sequence[str], jobs: int | None, scheduler: str | None
 ) -> Iterator[Answer]:
     """The task takes a file's name and, on a worker, its content."""
-    if len(paths) < 2 and not scheduler:
+    if (len(paths) < 2 and not scheduler) or any(map(is_parquet_folder, paths)):  # a folder has no content to send
         yield from map(task, paths)
         return
     from semdb.workers import workers
@@ -198,7 +194,7 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
             raise click.UsageError("--characters or --words does not go with --case, --event or --time")
         command(read=Reader(chosen), **given)
 
-    return options(log_options, time_option, table_options)(with_reader)
+    return options(log_options, time_option, table_options, decimal_option)(with_reader)
 
 
 def place_of(data: str, log: Log, name: str) -> str:

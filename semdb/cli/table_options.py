@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from semdb.tabular.options import DECIMAL_MARKS
+
 Command = Callable[..., None]
 
 
@@ -29,9 +31,12 @@ table_options = options(
     click.option("--separator", metavar="CHARACTER", help="What stands between cells: a character, tab or space."),
     click.option("--encoding", metavar="NAME", help="The file's encoding, such as cp1251. A pipe is UTF-8 without it."),
     click.option("--header-row", type=click.IntRange(0), metavar="LINE", help="The line of the headings; 0 for none."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, or the array of a JSON object, to read."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, or the array of nested data, to read."),
     click.option("--time-format", metavar="FORMAT", help="How times are written, such as '%d.%m.%Y %H.%M'."),
     click.option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024."),
+)
+decimal_option = click.option(
+    "--decimal", type=click.Choice(list(DECIMAL_MARKS)), help="How to read a number such as 1,234."
 )
 time_option = columns_option("--time", "The column of times; '' keeps the rows' order.")
 log_options = options(

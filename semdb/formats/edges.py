@@ -12,6 +12,7 @@ from semdb.tabular.headings import ENDS, OPERATORS, WEIGHTS, column, fold
 from semdb.values.labels import SEPARATOR
 
 EDGE = "edge"  # the operator of edges that name none
+OWN_HEADINGS = (["source", "target", "weight"], ["source", "operator", "target", "weight"])  # as semdb writes them
 
 _NUMBERED = ("", "id", fold("column 1"))  # a first column, as pandas and graph editors write edges
 
@@ -142,7 +143,7 @@ def gather_edges(
 
 def prefixed(row: list[str], prefixes: dict[int, str]) -> list[str]:
     for at, prefix in prefixes.items():
-        row[at] = row[at] and prefix + row[at]
+        row[at] = row[at] and f"{prefix}{row[at]}"
     return row
 
 

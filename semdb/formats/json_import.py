@@ -48,7 +48,7 @@ def _gather_members(into: Import, data: Record, roles: Roles) -> None:
     for key, member in data.items():
         if is_records(member):
             _gather_records(into, member, roles, f"{into.name}, in {quoted(key)}", key or "record")
-        elif not (key and _gather_fields(into, key, member if isinstance(member, dict) else {VALUE: member})):
+        elif not (key and gather_fields(into, key, member if isinstance(member, dict) else {VALUE: member})):
             bare.append(f"'{key}'")
     into.lose(f"left out {counted(len(bare), 'member')} without both a name and a value", bare)
 
@@ -84,7 +84,7 @@ def _gather_records(into: Import, records: list[Record], roles: Roles, place: st
                 record[fields[at]] = (
                     [prefix + str(x) for x in cell] if isinstance(cell, list) else cell and prefix + cell
                 )
-        if not _gather_fields(into, own + name, record):
+        if not gather_fields(into, own + name, record):
             into.note(label_of(own + name), EMPTY_ROW)
 
 
@@ -126,14 +126,14 @@ def _gather_edges(
     note_unused(into, fields, columns)
 
 
-def _gather_fields(into: Import, name: str, record: Record, prefix: str = "") -> bool:
+def gather_fields(into: Import, name: str, record: Record, prefix: str = "") -> bool:
     """Give a ket a rule for each field. Nested data gets operators such as `address.city` and `pets.1.name`."""
     found = False
     for field, data in record.items():
         heading = prefix + field
         if (rule := _rule(data)) is None:
             inner = data if isinstance(data, dict) else {str(n): item for n, item in enumerate(data, 1)}
-            found |= _gather_fields(into, name, inner, f"{heading}.")
+            found |= gather_fields(into, name, inner, f"{heading}.")
         elif rule:
             if into.rules.setdefault((into.column(heading), label_of(name)), rule) != rule:
                 raise SemdbError(f"{into.name}: '{name}' has two values for '{heading}'")

@@ -1,5 +1,6 @@
 """Writing CSV and TSV: a table if that can hold the rules, and otherwise an edge list."""
 
+import contextlib
 import functools
 from collections.abc import Iterator
 from itertools import chain, groupby, islice, zip_longest
@@ -7,18 +8,22 @@ from operator import itemgetter
 
 from semdb.errors import SemdbError
 from semdb.files import PathLike, replacing
-from semdb.formats.edges import EDGE
+from semdb.formats.edges import EDGE, Roles
 from semdb.formats.exporting import Export
-from semdb.formats.headings import EMPTY_ROW, recorded_columns
+from semdb.formats.headings import EMPTY_ROW, KEY_HEADING, recorded_columns
+from semdb.formats.respelling import standard_spellings
+from semdb.formats.table_import import looks_like_data
 from semdb.store.context import IMPORT_NOTE, Context
-from semdb.tabular.readers.kinds import LOOKS_LIKE_JSON
-from semdb.tabular.readers.layout import find_separator
+from semdb.tabular.csv_writer import guard
+from semdb.tabular.readers.delimited import marked_header
+from semdb.tabular.readers.layout import is_remark
+from semdb.tabular.sheet import SAMPLE
+from semdb.tabular.sources import Source
 from semdb.tabular.writing import Cell, csv_lines
 from semdb.values import Superposition, unescape
 from semdb.values.numbers import exact_form
 
 Rules = list[tuple[str, str, Superposition]]
-_SAMPLE_ROWS = 100
 _SMALL_TABLE, _EMPTIEST = 1_000_000, 100  # cells; and cells for each that is filled
 
 
@@ -29,17 +34,22 @@ def _write(separator: str, path: PathLike, context: Context, shape: str | None =
     weighted = [(op, subject) for subject, op, kets in rules if any(c != 1 for c in kets.values())]
     key_heading, columns = recorded_columns(context)
     is_sparse = len(ops) * len({subject for subject, _, _ in rules}) > max(_SMALL_TABLE, _EMPTIEST * len(rules))
-    if shape == "edges" or (shape is None and (weighted or (not columns and (ops == [EDGE] or is_sparse)))):
+    is_edge_list = shape == "edges" or (shape is None and (weighted or (not columns and (ops == [EDGE] or is_sparse))))
+    if is_edge_list:
         rows = _edge_rows(export, rules, with_operator=ops != [EDGE])
     else:
         for op, subject in weighted:
             export.lose("left out the coefficients of", "rule", op, f"|{subject}>")
         rows = _table_rows(export, rules, key_heading, list(dict.fromkeys(columns + ops)))
-    first_rows = list(islice(rows, _SAMPLE_ROWS))
+    # A table under the headings that semdb chooses is known by them. Under a file's own, any of its rows may mislead.
+    is_foreign = not is_edge_list and key_heading != KEY_HEADING
+    known = list(islice(rows, None if is_foreign else SAMPLE + 1))
+    lines = iter(csv_lines(chain(known, rows), separator))
+    header = next(lines)
+    if _is_misread(known, separator, is_foreign):
+        header = marked_header([guard(str(heading)) for heading in known[0]], separator)
     with replacing(path) as file:
-        if _is_misleading(first_rows, separator):
-            file.write(f"sep={separator}\n")
-        file.writelines(csv_lines(chain(first_rows, rows), separator))
+        file.writelines(chain([header], lines))
     return export.losses()
 
 
@@ -74,7 +84,25 @@ def _cell(label: str) -> str:
     return text
 
 
-def _is_misleading(rows: list[list[Cell]], separator: str) -> bool:
-    """Do the cells hold another separator so regularly that a reader would choose that one?"""
-    sample = "".join(csv_lines(rows, separator))
-    return find_separator(sample) != (separator, False) or bool(LOOKS_LIKE_JSON.match(sample))
+def _is_misread(rows: list[list[Cell]], separator: str, is_foreign: bool) -> bool:
+    """Would a reader take these rows for anything else? It is tried on the first of them."""
+    top = [list(map(str, row)) for row in rows[: SAMPLE + 1]]
+    content = "".join(csv_lines(top, separator)).encode(errors="replace")
+    try:
+        table = Source("sample", content=content, note=lambda remark: None).sheet()
+        if [table.headings, *table] != top or table.separator != separator:
+            return True
+    except SemdbError:
+        return True
+    if not is_foreign:
+        return False
+    if looks_like_data(top[0]) or Roles().edge_columns(table.header, table.name):
+        return True
+    for at, column in enumerate(zip(*rows[1:], strict=True)):
+        cells = list(map(str, dict.fromkeys(column)))
+        if not at and any(cell == top[0][0] or is_remark([cell]) for cell in cells):
+            return True  # it may pass for the start of another table
+        with contextlib.suppress(SemdbError):  # a doubtful column stays as it is
+            if standard_spellings(cells, table, table.options, numbers=at > 0):
+                return True
+    return False

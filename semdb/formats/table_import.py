@@ -1,67 +1,115 @@
 """Reading a table: a row a ket and a column an operator, or a row an edge."""
 
+from itertools import islice
 from typing import Any
 
 from semdb.errors import SemdbError, counted, quoted
 from semdb.files import PathLike, is_frame, suffix_of_name
-from semdb.formats.edges import Roles, gather_edges, note_unused, prefixed
+from semdb.formats.edges import OWN_HEADINGS, EdgeColumns, Roles, gather_edges, note_unused, prefixed
 from semdb.formats.headings import EMPTY_ROW, KEY_HEADING
 from semdb.formats.importing import Import, label_of
+from semdb.formats.json_import import gather_fields
 from semdb.formats.respelling import standard_spellings
 from semdb.language.engine import Engine
-from semdb.tabular.columns import JOINT
-from semdb.tabular.layout import holds_data
-from semdb.tabular.numbers import is_number
-from semdb.tabular.options import ReadOptions, split_options
-from semdb.tabular.sheet import Sheet
-from semdb.tabular.sources import read_sheet
-
-_OWN_EDGES = (["source", "target", "weight"], ["source", "operator", "target", "weight"])
+from semdb.tabular.cells import Nested, holds_data
+from semdb.tabular.numbers import Number, is_number
+from semdb.tabular.options import FOR_CELLS, FOR_TIMES, split_options
+from semdb.tabular.roles.columns import JOINT
+from semdb.tabular.sheet import SAMPLE, Sheet
+from semdb.tabular.sources import Source
+from semdb.tabular.times import fits_format, is_time
 
 
 def read(engine: Engine, path: PathLike, header: bool | None = None, verbatim: bool = False, **given: Any) -> list[str]:
+    """Learn a table's rules. Say what the file holds that they do not."""
     options, rest = split_options(given)
     roles, into = Roles(**rest), Import(engine, path)
     into.categories = roles.categories
-    table = read_sheet(path, options, roles.named_columns, note=engine.output.hint)
+    table = Source(path, options, note=engine.output.hint).sheet(roles.named_columns, keep_nested=True)
     if len(table.header) < 2:
         raise SemdbError(
             f"{table.name} has one column; two or more are needed, with commas, semicolons or tabs between them, "
             "or what --separator names"
         )
-    into.lose("passed over what stands above the headings", list(map(quoted, table.titles)))
-    is_guessed = header is None and options.header_row is None and table.header_line
+    if header is False and not table.header_line:
+        raise SemdbError(f"{table.name} names its own columns, so --no-header does not apply")
+    is_guessed = header is None and options.header_row is None and table.header_line and not table.is_verbatim
     if not (_has_header(table, roles) if is_guessed else table.has_header and header is not False):
         table.without_header([f"column-{n}" for n, _ in enumerate(table.header, 1)])
-    if columns := roles.edge_columns(table.header, table.name):
-        number = float if columns.weight is None else table.numbers(columns.weight)
-        prefixes = roles.prefixes(table.header, columns[:2], table.name)
-        rows = (prefixed(row, prefixes) for row in table) if prefixes else table
-        gather_edges(into, rows, columns, roles.operator, number, table.error)
-        note_unused(into, table.header, columns)
+    is_marked_table = table.is_verbatim and table.header not in OWN_HEADINGS and not roles.means_edges
+    if not is_marked_table and (columns := roles.edge_columns(table.header, table.name)):
+        _read_edges(into, table, roles, columns)
         if is_guessed and table.has_header and roles.shape and not Roles().edge_columns(table.header, ""):
             into.remarks.append("took the first row for headings; if it is an edge, use --no-header")
-        into.changed("read an edge list with other headings than semdb writes", table.header not in _OWN_EDGES)
     else:
-        keys, cells = roles.key_columns(table.header, table.name) or [0], list(table)
-        key = keys[0] if len(keys) == 1 else len(table.header)
-        if len(keys) > 1:
-            for row in (*cells, headings := list(table.headings), names := list(table.header)):
-                row.append(JOINT.join(filter(None, (row[at] for at in keys))))
-            table.headings, table.header = headings, names
-            into.changed("joined columns to make a key")
-        own = table.headings[key] == KEY_HEADING and table.separator != ";"  # as semdb writes it: cells are labels
-        if not (verbatim or own):
-            _respell(into, cells, table, key, options)
-        if own:
-            into.categories = None
-        prefixes = roles.prefixes(table.header, [key], table.name)
-        _gather_table(into, [prefixed(row, prefixes) for row in cells], table.headings, key, prefixes.get(key, ""))
+        _read_rows(into, table, roles, verbatim)
     usual = "" if is_frame(path) else "," if suffix_of_name(path) == ".csv" else "\t"
-    into.changed(
-        "read another layout than semdb writes", table.separator != usual or not table.has_header or bool(prefixes)
-    )
+    is_other = table.separator != usual or not table.has_header or bool(roles.categories)
+    into.changed("passed over a part of it", table.is_part)
+    into.changed("read another layout than semdb writes", is_other)
     return into.finish()
+
+
+def _read_edges(into: Import, table: Sheet, roles: Roles, columns: EdgeColumns) -> None:
+    table.options.refuse(FOR_TIMES, f"{table.name} is read as an edge list")
+    number = float if columns.weight is None else table.numbers(columns.weight)
+    prefixes = roles.prefixes(table.header, columns[:2], table.name)
+    if not table.separator:  # a label is plain text, which even an empty prefix makes of a typed cell
+        prefixes = dict.fromkeys(columns[:2], "") | prefixes
+    rows = (prefixed(row, prefixes) for row in table) if prefixes else table
+    gather_edges(into, rows, columns, roles.operator, number, table.error)
+    note_unused(into, table.header, columns)
+    into.changed("read an edge list with other headings than semdb writes", table.header not in OWN_HEADINGS)
+
+
+def _read_rows(into: Import, table: Sheet, roles: Roles, verbatim: bool) -> None:
+    """Read a row as a ket, and a column as an operator."""
+    keys, rows = roles.key_columns(table.header, table.name) or [0], list(table)
+    key = keys[0] if len(keys) == 1 else len(table.header)
+    is_own = [table.headings[at] for at in keys] == [KEY_HEADING] and table.separator != ";"  # its cells are labels
+    is_respelled = not (verbatim or is_own or table.is_verbatim)
+    _refuse_unused_options(table, is_respelled)
+    if len(keys) > 1:
+        for row in (*rows, headings := list(table.headings), names := list(table.header)):
+            row.append(JOINT.join(filter(None, (row[at] for at in keys))))
+        table.headings, table.header = headings, names
+        into.changed("joined columns to make a key")
+    if is_respelled:
+        _respell(into, rows, table, key)
+    if is_own:
+        into.categories = None
+    prefixes = roles.prefixes(table.header, [key], table.name)
+    _gather_table(
+        into, [_prefixed(row, prefixes) for row in rows] if prefixes else rows, table, key, prefixes.get(key, "")
+    )
+
+
+def _refuse_unused_options(table: Sheet, is_respelled: bool) -> None:
+    options = table.options
+    if not is_respelled:
+        options.refuse(FOR_CELLS, f"the cells of {table.name} are kept as typed")
+    if options.time_format is None and options.day_first is None:
+        return
+    cells = [cell for column in table.cells(*range(len(table.header))) for cell in islice(filter(None, column), SAMPLE)]
+    if not any(fits_format(cell, options.time_format) for cell in cells):
+        options.refuse(["time_format"], f"no column of {table.name} is written so")
+        if not any(map(is_time, cells)):
+            options.refuse(["day_first"], f"{table.name} has no column of times")
+
+
+def _prefixed(row: list[str], prefixes: dict[int, str]) -> list[str]:
+    """A list of keys gets the prefix on each."""
+    for at, prefix in prefixes.items():
+        if isinstance(cell := row[at], Nested) and isinstance(cell.data, list):
+            row[at] = Nested.of([prefix + str(item) for item in cell.data])
+        elif cell:
+            row[at] = prefix + cell
+    return row
+
+
+def looks_like_data(first: list[str]) -> bool:
+    """`country, 2023, 2024` is a row of headings, but `1, 2` and `a, b, 0.5` are likely to be edges."""
+    return is_number(first[0]) or (len(first) == 3 and is_number(first[2]) and not is_number(first[1]))
 
 
 def _has_header(table: Sheet, roles: Roles) -> bool:
@@ -70,8 +118,7 @@ def _has_header(table: Sheet, roles: Roles) -> bool:
         return True
     if roles.means_edges:
         return not holds_data(first)
-    # `country, 2023, 2024` is a row of headings, but `1, 2` and `a, b, 0.5` are likely to be edges.
-    if is_number(first[0]) or (len(first) == 3 and is_number(first[2]) and not is_number(first[1])):
+    if looks_like_data(first):
         table.line = table.header_line
         raise table.error(
             "the first row looks like data, not headings; add headings, "
@@ -80,10 +127,11 @@ def _has_header(table: Sheet, roles: Roles) -> bool:
     return True
 
 
-def _respell(into: Import, rows: list[list[str]], table: Sheet, key: int, options: ReadOptions) -> None:
+def _respell(into: Import, rows: list[list[str]], table: Sheet, key: int) -> None:
     for at, heading in enumerate(table.header):
         try:
-            spellings = standard_spellings(list(dict.fromkeys([row[at] for row in rows])), table, options, at != key)
+            texts = dict.fromkeys([row[at] for row in rows if type(row[at]) is not Number])  # a typed one needs none
+            spellings = standard_spellings(list(texts), table, table.options, at != key)
         except SemdbError as error:
             into.remarks.append(f"kept the column {quoted(heading)} as typed, since {error}")
             continue
@@ -94,29 +142,40 @@ def _respell(into: Import, rows: list[list[str]], table: Sheet, key: int, option
             )
             into.changed(f"respelled the column {quoted(heading)}")
             for row in rows:
-                row[at] = spellings.get(row[at], row[at])
+                if type(row[at]) is not Number:
+                    row[at] = spellings.get(row[at], row[at])
 
 
-def _gather_table(into: Import, rows: list[list[str]], headings: list[str], key: int, prefix: str) -> None:
+def _gather_table(into: Import, rows: list[list[str]], table: Sheet, key: int, prefix: str) -> None:
+    headings, others = table.headings, [at for at in range(len(table.headings)) if at != key]
+    nested = [] if table.separator else [at for at in others if any(type(row[at]) is Nested for row in rows)]
+    plain = [at for at in others if at not in nested]
     into.key_heading = headings[key]
-    into.headings += headings[:key] + headings[key + 1 :]
+    into.headings += [headings[at] for at in plain]
     taken, seen = {row[key] for row in rows}, set[str]()
-    nameless, repeated = [], []
+    nameless, repeated, clashing = [], [], []
     for number, row in enumerate(rows, 1):
-        if not (name := row.pop(key)):
+        name, row[key] = str(row[key]), ""
+        if not name:
             name = f"{prefix}row {number}"
             while name in taken:
                 name += "'"
             nameless.append(quoted(name))
         if not any(row):
             into.note(label_of(name), EMPTY_ROW)
-        elif name in seen and len(row) > 1 and into.key_heading != KEY_HEADING:
+        elif name in seen and len(others) > 1 and into.key_heading != KEY_HEADING:
             repeated.append(quoted(name))
         seen.add(name)
         subject = label_of(name)
-        for column, cell in enumerate(row):
-            if cell:
-                into.include(column, subject, label_of(cell))
+        for column, at in enumerate(plain):
+            if cell := row[at]:
+                into.include(column, subject, label_of(str(cell)))
+        for at in nested:  # as in JSON
+            try:
+                gather_fields(into, name, {table.header[at]: getattr(row[at], "data", row[at])})
+            except SemdbError:
+                clashing.append(quoted(name))
+    into.lose("left out the lists and objects that differ from those in an earlier row with the same ket", clashing)
     into.lose(
         f"named {counted(len(nameless), 'row')} with no key by number; --key COLUMN chooses another column", nameless
     )

@@ -2,39 +2,27 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from semdb.errors import SemdbError, counted
-from semdb.files import LINE_END, STANDARD_INPUT, TABLES, decode, is_frame, note, read_bytes, shown_name, suffix_of_name
+from semdb.files import LINE_END, TABLES
 from semdb.sequences.data.attributes import with_bands
 from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
 from semdb.sequences.data.log import Log, LogSource
 from semdb.sequences.data.spans import SpanTable
-from semdb.tabular.options import NAMES, ReadOptions, as_names
-from semdb.tabular.sniffing import LOOKS_LIKE_JSON, has_event_headings, is_binary_or_xml, looks_like_table
+from semdb.tabular.options import FOR_TIMES, ReadOptions, as_names
+from semdb.tabular.readers.kinds import Kind, has_event_headings, looks_like_table
+from semdb.tabular.sources import Source
 from semdb.values.vectors import Floats, Ints
 
 if TYPE_CHECKING:
-    from semdb.tabular.log_lines import LogSettings
+    from semdb.tabular.logs.lines import LogSettings
 
 Names = str | list[str] | tuple[str, ...] | None
 RULE_FILES = (".sw", ".swc", ".sw3", ".sw4", ".semdb")
-KEYWORDS = (
-    "characters",
-    "words",
-    "case",
-    "event",
-    "time",
-    "order",
-    "newest_first",
-    "attribute",
-    "session",
-    "window",
-    *NAMES,
-)
 _OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
 _AT_ONCE = 1 << 19  # characters, so that the work stays in the processor's cache
 
@@ -48,79 +36,116 @@ class Known(NamedTuple):
     attributes: Mapping[str, bool] | None = None  # each with whether it is kept as bands; None if it has no cases
 
 
+@dataclass(frozen=True, kw_only=True)
+class SequenceOptions(ReadOptions):
+    """The options of `semdb learn` that say how its data is read, under the same names.
+
+    A source is an event log if a column is named, or it is a table by its name or its kind. Columns that are not named
+    are found, and `time=""` keeps the rows' own order. With a `session` or a `window` it is a raw log. Any other
+    source, or any at all with `words` or `characters`, holds one sequence a line.
+    """
+
+    characters: bool | None = None
+    words: bool | None = None
+    case: Names = None
+    event: Names = None
+    time: Names = None
+    order: str | None = None
+    newest_first: bool | None = None
+    attribute: Names = None
+    session: str | None = None
+    window: str | None = None
+
+    @property
+    def asks_for_lines(self) -> bool:
+        return bool(self.characters or self.words)
+
+    @property
+    def asks_for_table(self) -> bool:
+        given = self.case, self.event, self.time, self.order, self.attribute, self.separator, self.header_row
+        return any(value is not None for value in given)
+
+    def column_names(self) -> list[str]:
+        return [*as_names(self.case), *as_names(self.event), *as_names(self.time)]
+
+    def grouping(self, source: Source, known: Known) -> "LogSettings | None":
+        """How the source's lines form cases, if they are those of a raw log. Options that conflict are refused."""
+        if source.suffix in RULE_FILES:
+            raise SemdbError(f"{source.name} holds rules or a model; sequences are lines of text, or an event log")
+        is_table = self.asks_for_table or not source.is_text
+        if self.asks_for_lines and is_table:
+            raise SemdbError("an event log cannot be read by characters or words")
+        if (self.session or self.window) and (self.asks_for_lines or is_table):
+            raise SemdbError("--session and --window are for raw log lines, and not for a table or lines of words")
+        is_other = self.asks_for_lines or is_table or source.kind is Kind.XES
+        is_other |= source.suffix in TABLES and source.suffix not in (".jsonl", ".ndjson")
+        if settings := log_settings(self.session, self.window, Known() if is_other else known):
+            self.refuse_all_but(("encoding", *FOR_TIMES), f"{source.name} is read as raw log lines")
+            self.refuse(["newest_first"], f"{source.name} is read as raw log lines")
+        return settings
+
+    def finds_table(self, source: Source) -> bool:
+        """Is a source that is no raw log an event log? A pipe has no name to tell by, so its headings do."""
+        if self.asks_for_lines:
+            return False
+        is_table = self.asks_for_table or source.kind is not Kind.TEXT or source.suffix in (".json", *TABLES)
+        return is_table or (source.is_piped and has_event_headings(source.start))
+
+    def refuse_for_lines(self, source: Source) -> None:
+        """Lines of tokens have no columns and no times."""
+        self.refuse_all_but(["encoding"], why := f"{source.name} is read as one sequence a line")
+        self.refuse(["newest_first"], why)
+        if not self.asks_for_lines and source.kind is Kind.TEXT and looks_like_table(source.start):
+            raise SemdbError(
+                f"{source.name} begins like an event log or a table; name its columns with --case and --event, "
+                "or learn it as text with --words"
+            )
+
+
+KEYWORDS = tuple(field.name for field in fields(SequenceOptions))
+
+
 def read_sequences(
-    source: Any,
+    given: Any,
     *,
-    characters: bool = False,
-    words: bool = False,
-    case: Names = None,
-    event: Names = None,
-    time: Names = None,
-    order: str | None = None,
-    newest_first: bool | None = None,
-    attribute: Names = None,
-    session: str | None = None,
-    window: str | None = None,
     known: Known = Known(),  # noqa: B008
     content: bytes | None = None,
-    **table_options: Any,
+    **keywords: Any,
 ) -> Log:
     """Read a file, standard input for "-", or a data frame. If the file's `content` is given, it is not opened.
 
-    It is an event log if a column is named, or it is a table by its name or its kind. Columns that are not named are
-    found, and `time=""` keeps the rows' own order. Any other file, or any at all with `words` or `characters`, holds
-    one sequence a line. With a `session` or a `window` it is a raw log. The other keywords are those of `ReadOptions`.
+    The keywords are those of `SequenceOptions`.
     """
-    name, options, is_text = shown_name(source), ReadOptions(**table_options), characters or words
-    suffix = ".csv" if is_frame(source) else suffix_of_name(source)
-    if suffix in RULE_FILES:
-        raise SemdbError(f"{name} holds rules or a model; sequences are lines of text, or an event log")
-    roles = {"case": case, "event": event, "time": time, "order": order, "attribute": attribute}
-    is_log = any(given is not None for given in (*roles.values(), options.separator, options.header_row))
-    if is_text and (is_log or is_frame(source)):
-        raise SemdbError("an event log cannot be read by characters or words")
-    is_other = is_text or is_log or (suffix in TABLES and suffix not in (".jsonl", ".ndjson"))
-    if (session or window) and (is_text or is_log or is_frame(source)):
-        raise SemdbError("--session and --window are for raw log lines, and not for a table or lines of words")
-    data: Any = None if is_frame(source) else read_bytes(source) if content is None else content
-    if data is not None and (is_text or not is_binary_or_xml(data)):
-        data = decode(data, name, options.encoding)
-        if settings := log_settings(session, window, Known() if is_other else known):
-            return _read_log(data, name, settings, known.templates)
-        if "\0" in data:
-            raise SemdbError(f"{name} holds binary data, not sequences")
-        is_json = not is_text and (suffix == ".json" or LOOKS_LIKE_JSON.match(data))
-        if is_json and (arrays := _read_arrays(data, name)) is not None:
-            return arrays
-        if is_text or not (is_log or is_event_log(data, suffix, source == STANDARD_INPUT)):
-            if not is_text and looks_like_table(data):
-                raise SemdbError(
-                    f"{name} begins like an event log or a table; name its columns with --case and --event, "
-                    "or learn it as text with --words"
-                )
-            return _read_lines(data, name, characters)
-    from semdb.tabular.events import read_events
-    from semdb.tabular.sources import read_sheet
+    source = Source(given, options := SequenceOptions(**keywords), content)
+    if grouping := options.grouping(source, known):
+        return _read_log(source, grouping, known.templates)
+    if not options.finds_table(source):
+        options.refuse_for_lines(source)
+        return read_lines(source.text, source.name, bool(options.characters))
+    may_be_arrays = source.kind is Kind.JSON or (source.kind is Kind.TEXT and source.suffix == ".json")
+    if may_be_arrays and not options.asks_for_table and (arrays := _read_arrays(source.text, source.name)) is not None:
+        options.refuse_for_lines(source)
+        return arrays
+    return _read_events(source, options, known)
 
-    sheet = read_sheet(source, options, [*as_names(case), *as_names(event), *as_names(time)], content=data)
-    log = read_events(
-        sheet, options, case, event, time, order, newest_first, known.attributes if attribute is None else attribute
-    )
+
+def _read_events(source: Source, options: SequenceOptions, known: Known) -> Log:
+    from semdb.tabular.roles.events import EventColumns, read_events
+
+    sheet = source.sheet(options.column_names())
+    columns = EventColumns.of(sheet, options.case, options.event, options.time)
+    attributes = known.attributes if options.attribute is None else options.attribute
+    log = read_events(sheet, columns, options.order, options.newest_first, attributes)
     found = _of_events(log.cases, log.sizes, log.words, log.events, log.times, log.attributes)
     amounts = [name for name, is_banded in (known.attributes or {}).items() if is_banded]
     return with_bands(replace(found, source=LogSource(log.columns)), amounts)
-
-
-def is_event_log(text: str, suffix: str, is_piped: bool) -> bool:
-    """A pipe has no name to tell by, so its headings do."""
-    return suffix in (".json", *TABLES) or bool(LOOKS_LIKE_JSON.match(text)) or (is_piped and has_event_headings(text))
 
 
 def log_settings(session: str | None, window: str | None, known: Known) -> "LogSettings | None":
     """How raw log lines are put into cases: as given, or else as is `known`. None if they are not raw lines."""
     if not (session or window or known.session or known.window):
         return None
-    from semdb.tabular.log_lines import LogSettings
+    from semdb.tabular.logs.lines import LogSettings
 
     return LogSettings(*((session, window) if session or window else known[:2])).checked()
 
@@ -138,17 +163,17 @@ def _of_events(
     )
 
 
-def _read_log(text: str, name: str, settings: "LogSettings", templates: Sequence[str]) -> Log:
+def _read_log(source: Source, settings: "LogSettings", templates: Sequence[str]) -> Log:
     """A case's lines stay in the order of the file."""
-    from semdb.tabular.log_lines import LogReader
+    from semdb.tabular.logs.lines import LogReader
 
-    log = LogReader(settings, templates).read(text, name)
+    log = LogReader(settings, templates, source.options).read(source.text, name := source.name)
     if not log.cases:
         raise SemdbError(
             f"{name}: no line matches the session {settings.session!r}" if log.passed_over else f"{name} is empty"
         )
     if log.passed_over:
-        note(f"{name}: passed over {counted(log.passed_over, 'line')} that name no session.")
+        source.note(f"{name}: passed over {counted(log.passed_over, 'line')} that name no session.")
     names, words = Lexicon(), Lexicon()
     groups, events = names.add(log.cases) - 1, words.add(log.templates) - 1
     rows = groups.argsort(kind="stable")
@@ -159,7 +184,7 @@ def _read_log(text: str, name: str, settings: "LogSettings", templates: Sequence
 
 def _read_arrays(text: str, name: str) -> Log | None:
     """JSON that is an array of tokens for each sequence."""
-    from semdb.tabular.records import documents
+    from semdb.tabular.readers.records import documents
 
     values = [] if text.lstrip()[:1] != "[" else [value for _, value in documents(text, name)]
     if len(values) == 1 and all(isinstance(item, list) for item in values[0]):
@@ -170,7 +195,10 @@ def _read_arrays(text: str, name: str) -> Log | None:
     return Log.of(numbered.values()).with_details(names=list(numbered))
 
 
-def _read_lines(text: str, name: str, characters: bool) -> Log:
+def read_lines(text: str, name: str, characters: bool) -> Log:
+    """A sequence for each line that holds anything, named by its number."""
+    if "\0" in text:
+        raise SemdbError(f"{name} holds binary data, not sequences")
     if not text or text.isspace():
         raise SemdbError(f"{name} holds no sequences")
     if characters:

@@ -1,7 +1,7 @@
 """Typed values as cells.
 
 A cell is text, so that one piece of code serves every source. Where the text alone could be misread, the cell is of a
-subclass of `str` that says what the source declared: a `Number` or a `Nested`.
+subclass of `str` that says what the source declared: a `Number`, a `Moment` or a `Nested`.
 """
 
 import json

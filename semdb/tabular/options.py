@@ -8,6 +8,7 @@ from semdb.errors import SemdbError
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 DECIMAL_MARKS = {"point": ".", "comma": ","}
+_OPPOSITES = {"day_first": "month-first", "newest_first": "oldest-first"}
 FOR_TIMES = ("time_format", "day_first")
 FOR_CELLS = (*FOR_TIMES, "decimal")  # these apply to every kind of table
 
@@ -25,6 +26,7 @@ class ReadOptions:
     sheet: str | None = None
     time_format: str | None = None
     day_first: bool | None = None
+    decimal: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "separator", _SEPARATORS.get(str(self.separator).lower(), self.separator))
@@ -34,6 +36,9 @@ class ReadOptions:
             )
         if self.header_row is not None and (not isinstance(self.header_row, int) or self.header_row < 0):
             raise SemdbError(f"the header row is a line's number, or 0 for none, not {self.header_row!r}")
+        object.__setattr__(self, "decimal", DECIMAL_MARKS.get(str(self.decimal), self.decimal))
+        if self.decimal not in (None, *DECIMAL_MARKS.values()):
+            raise SemdbError(f"the decimal mark is point or comma, not {self.decimal!r}")
         try:
             b" ".decode(self.encoding or "utf-8", "replace")
         except (LookupError, TypeError):
@@ -42,8 +47,8 @@ class ReadOptions:
     def refuse(self, names: Iterable[str], why: str) -> None:
         """Raise an error if one of these options was given. `why` says what the source is, or what it lacks."""
         for name in names:
-            if (value := getattr(self, name, None)) is not None:
-                flag = "month-first" if name == "day_first" and not value else name.replace("_", "-")
+            if (value := getattr(self, name)) is not None:
+                flag = _OPPOSITES[name] if value is False else name.replace("_", "-")
                 raise SemdbError(f"{why}, so --{flag} does not apply")
 
     def refuse_all_but(self, used: Iterable[str], why: str) -> None:

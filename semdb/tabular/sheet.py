@@ -91,6 +91,7 @@ class Sheet:
         self.is_verbatim = False  # semdb wrote it, and marked its cells to be taken as they are spelled
         self.has_header, self.header_line = True, 0
         self.titles: list[str] = []  # what was passed over above the rows
+        self.is_part = False  # the text holds more than this table
 
         # What the source declares.
         self.declared: Declared | None = None
@@ -205,6 +206,7 @@ class Sheet:
 
     def number_reader(self, column: int, decimal: str | None = None, **options: str) -> NumberReader:
         """A reader of the column's numbers, which may ask its other cells and its neighbours for their decimal mark."""
+        decimal = decimal or self.options.decimal
         return NumberReader(decimal, lambda: self.cells(column)[0], self.separator != ";", self.usual_mark, **options)
 
     def numbers(self, column: int, decimal: str | None = None, **options: str) -> Callable[[str], float]:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from semdb.tabular.sheet import Sheet
 
 _LONGEST_LINE = 1 << 24  # characters
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson", ".geojson")
 _TOP = 1 << 18  # bytes, which hold the rows that tell what a table is
 
 
@@ -44,27 +45,45 @@ class Source:
         self, given: Any, options: ReadOptions | None = None, content: bytes | None = None, note: Note = files.note
     ) -> None:
         self.name, self.options, self.note = files.shown_name(given), options or ReadOptions(), note
+        self.suffix = "" if files.is_frame(given) else files.suffix_of_name(given)
+        self.is_piped = not files.is_frame(given) and given == files.STANDARD_INPUT
         self._given, self._content = given, content
 
     @cached_property
     def data(self) -> bytes:
-        """Its bytes, unpacked if they are gzip. Of a pipe or a large file, they are only the first."""
+        """Its bytes, unpacked if they are gzip. Of a live pipe, a large file or a decoded text, only the first."""
         return files.read_bytes(self._given) if self._content is None else self._content
+
+    @cached_property
+    def start(self) -> str:
+        """How it begins. Only the ASCII characters are right."""
+        return ascii_start(self.data)
 
     @cached_property
     def kind(self) -> Kind:
         if files.is_frame(self._given):
             return Kind.FRAME
-        if self._content is None and files.is_parquet_folder(self._given):
+        if self._is_folder:
             return Kind.PARQUET
         kind = kind_of(self.data)
+        if self.suffix in _JSON_SUFFIXES:  # so that what is wrong with it is told in JSON's terms
+            return Kind.JSON if kind is Kind.TEXT and "{" in self.start else kind
         # A table's first cell may look like JSON, and then its separator says that it is not.
-        is_overruled = kind is Kind.JSON and self.options.separator and self.options.separator in ascii_start(self.data)
-        return Kind.TEXT if is_overruled and not files.suffix_of_name(self.name).endswith(("json", "jsonl")) else kind
+        return Kind.TEXT if kind is Kind.JSON and self.options.separator else kind
+
+    @property
+    def is_text(self) -> bool:
+        return self.kind in (Kind.TEXT, Kind.JSON, Kind.XES)
 
     @cached_property
     def text(self) -> str:
-        return files.decode(self.data, self.name, self.options.encoding, self.note)
+        text = files.decode(self.data, self.name, self.options.encoding, self.note)
+        self.data = self.data[:_TOP]  # a large text is not held twice
+        return text
+
+    @property
+    def _is_folder(self) -> bool:
+        return self._content is None and files.is_parquet_folder(self._given)
 
     def top(self) -> "Source":
         """As much of the source as tells what its columns are. It makes no remarks."""
@@ -85,7 +104,7 @@ class Source:
         match self.kind:
             case Kind.FRAME:
                 return frames.frame_sheet(self._given, request)
-            case Kind.PARQUET if self._content is None and files.is_parquet_folder(self._given):
+            case Kind.PARQUET if self._is_folder:
                 return parquet.folder_sheet(Path(self._given), request)
             case Kind.PARQUET:
                 return parquet.file_sheet(self.data, request)
@@ -146,7 +165,9 @@ class LiveSource(Source):
         blocks = self.blocks(is_stream=request.is_stream)
         if request.is_stream:
             blocks = prometheus.refusing(blocks, self.name)
-        return (records if self.kind is Kind.JSON else delimited).live_sheet(blocks, request)  # type: ignore[no-any-return]
+        if self.kind is Kind.JSON:
+            return records.live_sheet(blocks, request)
+        return delimited.live_sheet(blocks, request)
 
 
 class _LargeSource(Source):
@@ -167,19 +188,9 @@ class _LargeSource(Source):
         return delimited.blocks_sheet(lambda: chain(file.blocks(), [last]), request)
 
 
-def read_sheet(
-    given: Any,
-    options: ReadOptions | None = None,
-    expect: Collection[str] = (),
-    note: Note = files.note,
-    content: Any = None,
-    **how: bool,
-) -> "Sheet":
+def read_sheet(given: Any, options: ReadOptions | None = None, expect: Collection[str] = (), **how: bool) -> "Sheet":
     """The rows of a whole file, of all standard input for "-", or of a data frame. See `Source.sheet`."""
-    source = Source(given, options, content.encode() if isinstance(content, str) else content, note)
-    if isinstance(content, str):
-        source.text = content
-    return source.sheet(expect, **how)
+    return Source(given, options).sheet(expect, **how)
 
 
 @contextlib.contextmanager
@@ -265,13 +276,3 @@ def _open_file(path: PathLike, options: ReadOptions, unfinished: "UnfinishedLine
 def _can_be_cut(start: bytes) -> bool:
     """Does each line end with the one byte LF, and hold a row? Neither gzip nor UTF-16 does, and both have nulls."""
     return b"\0" not in start[:_TOP] and not start.startswith(files.GZIP) and has_row_a_line(start)
-
-
-def pipe_sheet(
-    first: bytes, pipe: Any, name: str, options: ReadOptions, expect: Collection[str], is_stream: bool
-) -> "Sheet":
-    return LiveSource(name, options, first, pipe, None).sheet(expect, is_stream)
-
-
-def arriving_text(first: bytes, pipe: Any, name: str, encoding: str | None, is_log: bool = False) -> Iterator[str]:
-    return LiveSource(name, ReadOptions(encoding=encoding), first, pipe, None).blocks(is_log)

@@ -35,6 +35,12 @@ _COMPACT_DATES = "compact"
 _FEWEST_STEPS = 3  # equal ones, to prove which of day and month comes first
 
 
+class Moment(str):
+    """A cell that a workbook declares to be a time, among others that are text. It is ISO 8601, whatever they are."""
+
+    __slots__ = ()
+
+
 class TimeReader:
     """Reads a column, in parts if need be, as seconds since 1970. A missing time is NaN.
 
@@ -182,7 +188,10 @@ class TimeReader:
         self.kind = ZONED if "%z" in spelling else LOCAL if has_year else NO_YEAR if has_date else CLOCK
         for cell in [cell for cell in seconds if cell.casefold() not in MISSING]:
             try:
-                moment = datetime.strptime(cell + " 2000" * (not has_year), spelling + " %Y" * (not has_year))
+                if type(cell) is Moment:
+                    moment = datetime.fromisoformat(cell)
+                else:
+                    moment = datetime.strptime(cell + " 2000" * (not has_year), spelling + " %Y" * (not has_year))
             except (ValueError, re.error):
                 raise BadCell(
                     f"{quoted(cell)} does not fit the time format {quoted(spelling)}", cells.index(cell)

@@ -47,6 +47,7 @@ def test_named_rows_are_never_taken_for_headings(tmp_path_factory, early):
     [
         "date,heat,power\nyyyy-mm-dd,kJ,kW\n",
         "date,heat,power\n,kilojoules,kilowatts\n",
+        "date,heat,power\n,,$\n",
         "Name,John,Smith\nAddress,1 Long Street,Ely\ndate,heat,power\n",
         "Owner,John,Smith\n\ndate,heat,power\n",
         "#group,false,true\n#datatype,double,long\n#default,,\ndate,heat,power\n",

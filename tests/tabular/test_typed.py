@@ -14,6 +14,7 @@ import pytest
 
 from semdb import SemdbError
 from semdb.files import tables_at
+from semdb.tabular.options import ReadOptions
 from semdb.tabular.roles.time_columns import TimeColumn
 from semdb.tabular.sources import read_sheet
 
@@ -172,3 +173,15 @@ def test_a_damaged_part_is_named(tmp_path, table):
     (tmp_path / "day=1" / "x.parquet").write_text("PAR1")
     with pytest.raises(SemdbError, match=r"x\.parquet is not Parquet"):
         table(tmp_path)
+
+
+def test_a_sheet_of_remarks_is_passed_over(workbook, table, capsys):
+    path = workbook([["name", "age"], ["Ann", 3]], lambda book: book.create_sheet("Read me", 0).append(["By Bo"]))
+    assert table(path)[1] == ["Ann", "3"]
+    assert "passed over Read me" in capsys.readouterr().err
+
+
+def test_a_time_format_is_for_the_text_among_typed_times(workbook):
+    path = workbook([["when", "v"], [datetime(1970, 1, 1, 1), 1], ["day 002 of 1970", 2]])
+    sheet = read_sheet(path, ReadOptions(time_format="day %j of %Y"))
+    assert TimeColumn(sheet, [0]).reader([row[0] for row in sheet]).tolist() == [3600, 86400]

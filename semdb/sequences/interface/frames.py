@@ -6,14 +6,15 @@ import narwhals
 
 from semdb.sequences.data.log import Log
 from semdb.sequences.interface.rows import Row
-from semdb.tabular.typed import text_of
+from semdb.tabular.cells import text_of
 
 
 def as_frame(rows: list[Row], given: Any, log: Log) -> Any:
     """A row for each case `log` in the `given` frame. The ids keep their type, so that the two can be joined."""
     is_pandas = hasattr(given, "reset_index")
     if is_pandas and log.source.columns["case"] not in map(str, given.columns):
-        given = given.reset_index()
+        given = given.reset_index(allow_duplicates=True)
+        given = given.loc[:, ~given.columns.duplicated()]
     table = narwhals.from_native(given)
     table = table.collect() if isinstance(table, narwhals.LazyFrame) else table
     columns: dict[str, Any] = {name: [row[name] for row in rows] for name in rows[0]}
@@ -31,7 +32,7 @@ def _ids(table: Any, log: Log) -> Any:
     if not names:
         return None
     ids = table.get_column(names[0]).drop_nulls().unique().alias("case")
-    rows = {text_of(value).strip(): row for row, value in enumerate(ids.to_list())}
+    rows = {text_of(value): row for row, value in enumerate(ids.to_list())}
     if not rows.keys() >= set(log.names):
         return None
     return narwhals.maybe_reset_index(ids[[rows[name] for name in log.names]].to_frame())

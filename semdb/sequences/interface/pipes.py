@@ -1,18 +1,17 @@
 """Sequences and events from a pipe, as they arrive."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from semdb.sequences.conformance.live import MOST_IN_A_CASE, OpenCases, as_cases
 from semdb.sequences.data.log import Event, Log
-from semdb.sequences.reading import Known, is_event_log, log_settings, read_sequences
-from semdb.tabular.options import as_names, split_options
-from semdb.tabular.pipe import Pipe
-from semdb.tabular.sources import arriving_text, pipe_sheet
+from semdb.sequences.reading import Known, SequenceOptions, read_lines
+from semdb.tabular.options import as_names
+from semdb.tabular.readers.pipe import Pipe
+from semdb.tabular.sources import LiveSource
 
 if TYPE_CHECKING:
-    from semdb.tabular.log_lines import LogEvents
+    from semdb.tabular.logs.lines import LogEvents
 
 
 class Arriving(NamedTuple):
@@ -39,25 +38,26 @@ class Arriving(NamedTuple):
             followed.crowded_out()
 
 
-def arriving(pipe: Any, head: bytes, known: Known, chosen: dict[str, Any]) -> Arriving:
-    """Tell from its `head` what a pipe holds, and begin to read it with the `chosen` options."""
-    options, given = split_options(chosen)
-    is_other = given.keys() - {"session", "window"}
-    if settings := log_settings(given.get("session"), given.get("window"), Known() if is_other else known):
-        from semdb.tabular.log_lines import LogReader
+def arriving(source: LiveSource, options: SequenceOptions, known: Known) -> Arriving:
+    """Tell what a pipe holds, as `read_sequences` would of a file, and begin to read it."""
+    if grouping := options.grouping(source, known):
+        from semdb.tabular.logs.lines import LogReader
 
-        reader = LogReader(settings, known.templates)
-        blocks = arriving_text(head, pipe, pipe.name, options.encoding, is_log=True)
-        return Arriving(pipe, None, (_log_events(reader.read(block, pipe.name)) for block in blocks))
-    text = head[:10_000].decode(options.encoding or "utf-8-sig", "replace")
-    is_text = given.keys() & {"words", "characters"}
-    if is_text or not (chosen.keys() - {"encoding"} or is_event_log(text, "", is_piped=True)):
-        return Arriving(pipe, _lines(arriving_text(head, pipe, pipe.name, options.encoding), chosen), None)
-    from semdb.tabular.events import arriving_events
+        reader = LogReader(grouping, known.templates, options)
+        events = (_log_events(reader.read(block, source.name)) for block in source.blocks(is_log=True))
+        return Arriving(source.pipe, None, events)
+    if not options.finds_table(source):
+        options.refuse_for_lines(source)
+        return Arriving(source.pipe, _lines(source, bool(options.characters)), None)
+    from semdb.tabular.roles.events import EventColumns, arriving_events
 
-    names = [given.get(role) for role in ("case", "event", "time")]
-    sheet = pipe_sheet(head, pipe, pipe.name, options, list(chain.from_iterable(map(as_names, names))), False)
-    return Arriving(pipe, None, arriving_events(sheet, options, names[0], names[1], names[2], known.attributes or {}))
+    options.refuse(["order", *["newest_first"] * bool(options.newest_first)], f"{source.name} is read as it arrives")
+    sheet, attributes = source.sheet(options.column_names()), known.attributes or {}
+    if options.attribute is not None:
+        named = (sheet.header[sheet.column(name)] for name in as_names(options.attribute))
+        attributes = {name: attributes.get(name, False) for name in named}
+    columns = EventColumns.of(sheet, options.case, options.event, options.time)
+    return Arriving(source.pipe, None, arriving_events(sheet, columns, attributes))
 
 
 def _log_events(log: "LogEvents") -> list[tuple[str, Event]]:
@@ -65,10 +65,10 @@ def _log_events(log: "LogEvents") -> list[tuple[str, Event]]:
     return [(case, (template, time, {})) for case, template, time in rows]
 
 
-def _lines(blocks: Iterator[str], chosen: dict[str, Any]) -> Iterator[Log]:
-    passed, how = 0, {"characters": True} if chosen.get("characters") else {"words": True}
-    for block in blocks:
+def _lines(source: LiveSource, characters: bool) -> Iterator[Log]:
+    passed = 0
+    for block in source.blocks():
         if block.strip():
-            found = read_sequences("-", content=block.encode(), encoding="utf-8", **how)  # type: ignore[arg-type]
+            found = read_lines(block, source.name, characters)
             yield found.with_details(names=[str(int(name) + passed) for name in found.names])
         passed += block.count("\n")

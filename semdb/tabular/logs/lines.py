@@ -14,7 +14,7 @@ from semdb.tabular.durations import parse_duration
 from semdb.tabular.logs.messages import LEVEL, mask, messages
 from semdb.tabular.logs.stamps import MONTH, LogTimes
 from semdb.tabular.logs.templates import Templates, mine, split
-from semdb.tabular.options import FOR_TIMES, ReadOptions
+from semdb.tabular.options import ReadOptions
 from semdb.tabular.request import Request
 from semdb.values.vectors import Floats, Ints
 
@@ -78,7 +78,6 @@ class LogReader:
     def read(self, text: str, name: str) -> LogEvents:
         """The events of these whole lines. Lines are numbered on from the last call, unless `name` is another."""
         if name != self._name:
-            self._options.refuse_all_but(("encoding", *FOR_TIMES), f"{name} is read as raw log lines")
             self._start(name)
         if not text:
             return LogEvents([], [], np.empty(0), [], 0)

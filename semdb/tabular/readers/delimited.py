@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, quoted
 from semdb.files import LINE_END
 from semdb.tabular.cells import holds_data
 from semdb.tabular.csv_writer import unguard
@@ -23,6 +23,7 @@ Blocks = Callable[[], Iterator[str]]  # gives a text from its start, some whole 
 _LONGEST_LINE = 1 << 24
 _BLOCK = 1 << 18  # characters
 _LINES_IN_A_CELL = 100  # of a live stream
+_TITLES_SHOWN = 3
 _OWN_KEY = "ket"  # the first heading of a table of rules, as semdb writes it
 _ESCAPED = re.compile(r'\\(["\\])')
 
@@ -180,6 +181,11 @@ def _sheet(
     sheet = Sheet(request, names, rows, first_line=first_line, separator=separator, sample=below if live else None)
     sheet.has_header, sheet.header_line, sheet.is_verbatim = has_header, layout.header.first, is_verbatim
     sheet.titles = [(separator or ", ").join(record.cells[: width(record.cells)]) for record in layout.above]
+    sheet.is_part = bool(sheet.titles) or (options.header_row or 0) > 1
+    if sheet.titles:
+        shown = ", ".join(map(quoted, sheet.titles[:_TITLES_SHOWN]))
+        more = f" and {len(sheet.titles) - _TITLES_SHOWN} more" * (len(sheet.titles) > _TITLES_SHOWN)
+        request.tell(f"passed over what stands above the headings: {shown}{more}")
     return sheet
 
 
@@ -240,6 +246,7 @@ def _end_of_table(all_records: Iterable[Record], sample: list[Record], sheet: Sh
             second.header_line,
         )
     request.tell(f"left out the table that begins at line {second.header_line}, and all below it")
+    sheet.is_part = True
     return second.end
 
 

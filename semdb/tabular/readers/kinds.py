@@ -42,7 +42,7 @@ def kind_of(data: bytes) -> Kind:
 
 def ascii_start(data: bytes) -> str:
     """The start of a text, good only for its ASCII characters. Those tell its kind before it is decoded."""
-    return data[:_START].replace(b"\0", b"").lstrip(_BYTE_ORDER_MARKS).decode("latin-1")
+    return data[: 2 * _START].replace(b"\0", b"").lstrip(_BYTE_ORDER_MARKS).decode("latin-1")
 
 
 def has_row_a_line(data: bytes) -> bool:

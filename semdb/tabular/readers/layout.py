@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
-from itertools import islice, pairwise
+from itertools import islice, pairwise, zip_longest
 from typing import NamedTuple
 
 from semdb.files import LINE_END
@@ -19,6 +19,7 @@ _SEPARATORS = "\t;,|"  # a tie goes to the earlier, which is less likely to be p
 _DECLARED = re.compile(r'"?sep=([^\r\n])"?[,;\t]*\s*', re.I)
 _QUOTED = re.compile(rf'(?<![^{_SEPARATORS}\r\n]) *"(?:[^"]++|"")*+(?:" *(?![^{_SEPARATORS}\r\n])|\Z)')
 _FEWEST_ROWS, _LONGEST_PREAMBLE = 2, 10  # rows that all hold data: the fewest of a table, and the most of a preamble
+_ROWS_BELOW_UNITS = 3  # with numbers, that it takes to show a row of units
 _REMARK = re.compile(r"#+(?: |$)|```")
 
 
@@ -79,6 +80,7 @@ def find_layout(sample: list[Record], expect: Collection[str] = (), row_names: b
     else:
         # Names are more varied than units and groups, and say which column is the time.
         main = max(block, key=lambda at: (len(set(rows[at]) - {""}), any(map(says_time, rows[at]))))
+    block += [block[-1] + 1] * _is_bare_units(rows[block[-1] + 1 :])
     headings, times = list(rows[main]), Counter(rows[main])
     for at, heading in enumerate(headings if len(block) > 1 else ()):
         if not heading or times[heading] > 1:
@@ -121,6 +123,14 @@ def _first_table(sample: list[Record]) -> list[Record]:
     is_preamble = width(header) <= 2 and 2 * end < len(sample) and not any(map(says_time, header))
     is_longer = len(rows) > _LONGEST_PREAMBLE
     return sample[:end] if is_table and (is_longer or not is_preamble) else sample
+
+
+def _is_bare_units(rows: list[list[str]]) -> bool:
+    """Of the rows below a header, is the first like `,,$`? It has no first cell, and holds text only over numbers."""
+    if len(rows) <= _ROWS_BELOW_UNITS or rows[0][0] or not rows[1][0]:
+        return False
+    columns = (column for column in zip_longest(*rows[: _ROWS_BELOW_UNITS + 1], fillvalue="") if column[0])
+    return all(not is_number(unit) and all(map(is_number, cells)) for unit, *cells in columns)
 
 
 def _annotations(rows: list[list[str]]) -> int:

@@ -60,7 +60,7 @@ def _not_alone(name: str) -> SemdbError:
 def answer_sheet(answer: dict[str, Any], request: Request) -> Sheet:
     """The samples of all series, oldest first. The server's warnings are passed on, as they tell of missing data."""
     name = request.name
-    request.options.refuse(["sheet"], f"{name} is an answer from Prometheus")
+    request.options.refuse_all_but(["encoding"], f"{name} is an answer from Prometheus")
     for member in ("warnings", "infos"):
         for remark in remarks if isinstance(remarks := answer.get(member), list) else ():
             request.tell(f"Prometheus says: {remark}")

@@ -11,12 +11,14 @@ from xml.etree import ElementTree
 
 from semdb.errors import SemdbError, counted, listed, quoted
 from semdb.files import MOST_UNPACKED, ZIP
-from semdb.tabular.cells import text_of
+from semdb.tabular.cells import holds_data, text_of
 from semdb.tabular.readers.delimited import grid_sheet
 from semdb.tabular.request import Request
 from semdb.tabular.sheet import Sheet
+from semdb.tabular.times import Moment
 
 Place = tuple[int, int]  # a row and a column, from 0
+_MOST_REMARKS = 20  # lines
 _FORMULA = re.compile(
     rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"([^>]*)>\s*'  # a cell, with its place and its other attributes
     rb"<(?:\w+:)?f\b(?:[^>]*/>|[^>]*>[^<]*</[^>]*>)\s*"  # its formula
@@ -83,6 +85,10 @@ def _chosen_page(book: Any, request: Request) -> Any:
     shown = [name for name in filled if name not in hidden]
     if not filled:
         raise SemdbError(f"{request.name} is empty")
+    remarks = [name for name in shown if _holds_only_remarks(filled[name])]
+    if remarks and len(remarks) == len(shown) - 1:
+        request.tell(f"passed over {listed(remarks)}, with no table in it; --sheet reads it")
+        shown = [name for name in shown if name not in remarks]
     if len(shown) != 1:
         raise SemdbError(
             f"{request.name}: which sheet holds the rows? Name one of {listed(shown or hidden)} with --sheet"
@@ -92,11 +98,22 @@ def _chosen_page(book: Any, request: Request) -> Any:
     return filled[shown[0]]
 
 
+def _holds_only_remarks(page: Any) -> bool:
+    """A few lines of words in one column, such as those of a sheet called `Read me`."""
+    return (
+        page.width == 1 and page.height <= _MOST_REMARKS and not holds_data(text_of(row[0]) for row in page.to_python())
+    )
+
+
 def _cells(column: tuple[Any, ...]) -> list[str]:
-    """Calamine gives a time at midnight as a date, which among times needs its clock back."""
-    if {datetime, date} <= set(map(type, column)):
-        return [f"{value} 00:00:00" if type(value) is date else text_of(value) for value in column]
-    return list(map(text_of, column))
+    """A column's cells. Calamine gives a time at midnight as a date, which among times needs its clock back."""
+    types, cells = set(map(type, column)), list(map(text_of, column))
+    if {datetime, date} <= types:
+        cells = [f"{cell} 00:00:00" if type(value) is date else cell for value, cell in zip(column, cells, strict=True)]
+    # Text with digits among times may be times that the spreadsheet did not know for such.
+    if types & {datetime, date} and any(type(value) is str and any(map(str.isdigit, value)) for value in column):
+        cells = [Moment(cell) if isinstance(value, date) else cell for value, cell in zip(column, cells, strict=True)]
+    return cells
 
 
 def _uncomputed_formulas(data: bytes, sheet: str) -> list[Place]:

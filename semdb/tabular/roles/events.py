@@ -12,11 +12,11 @@ from semdb.errors import SemdbError, counted, listed, quoted
 from semdb.progress import progress
 from semdb.tabular.cells import listed_items
 from semdb.tabular.headings import CALENDAR, CASES, EVENTS, SORTING, TIMES, fold, says_clock, says_time
-from semdb.tabular.options import ReadOptions, as_names
+from semdb.tabular.options import as_names
 from semdb.tabular.roles.attributes import is_amount, is_telling, likely_attributes, value_reader
 from semdb.tabular.roles.columns import JOINT, is_numeric, named
 from semdb.tabular.roles.order import in_order
-from semdb.tabular.roles.time_columns import TimeColumn, end_of_interval, find_time, has_clock, refuse_time_options
+from semdb.tabular.roles.time_columns import TimeColumn, check_time_options, end_of_interval, find_time, has_clock
 from semdb.tabular.sheet import Declared, Sheet
 from semdb.tabular.times import DAY, NUMBER
 from semdb.values.vectors import Floats, Ints
@@ -43,6 +43,7 @@ class EventColumns(NamedTuple):
     case: list[int]
     event: list[int]
     time: list[int]
+    is_time_named: bool  # by the user, so it is trusted
     end: int | None  # gives the time of an event that has no start
     unsaid: dict[int, str]  # as `Declared` has it
 
@@ -56,9 +57,9 @@ class EventColumns(NamedTuple):
             raise SemdbError(f"{sheet.name}: the case and the event must be different columns")
         free = [at for at in range(len(sheet.header)) if at not in cases + events]
         times = _time(sheet, free, cases) if time is None else named(sheet, time)
-        refuse_time_options(sheet, times)
+        check_time_options(sheet, times)
         end = end_of_interval(sheet, times, free) if times and time is None else None
-        return cls(cases, events, times, end, {} if as_names(event) else declared.unsaid)
+        return cls(cases, events, times, time is not None, end, {} if as_names(event) else declared.unsaid)
 
     def by_part(self) -> dict[str, list[int]]:
         return {"case": self.case, "event": self.event, "time": self.time}
@@ -115,10 +116,9 @@ def _known_columns(sheet: Sheet, attributes: Mapping[str, bool]) -> dict[str, in
 
 
 def arriving_events(
-    sheet: Sheet, options: ReadOptions, case: Names, event: Names, time: Names, attributes: Mapping[str, bool]
+    sheet: Sheet, columns: EventColumns, attributes: Mapping[str, bool]
 ) -> Iterator[list[tuple[str, tuple[str, float, dict[str, str]]]]]:
     """The rows that have come, each as its case and then its event, time and attributes."""
-    columns = EventColumns.of(sheet, case, event, time)
     clock = TimeColumn(sheet, columns.time) if columns.time else None
     readers = {x: (at, value_reader(sheet, at, attributes[x])) for x, at in _known_columns(sheet, attributes).items()}
     needed, source = [*columns.all(), *(at for at, _ in readers.values())], iter(sheet)
@@ -151,10 +151,7 @@ def _until_pause(sheet: Sheet, source: Iterator[list[str]]) -> Iterator[list[str
 
 def read_events(
     sheet: Sheet,
-    options: ReadOptions,
-    case: Names,
-    event: Names,
-    time: Names,
+    columns: EventColumns,
     order: str | None,
     newest_first: bool | None,
     attributes: Names | Mapping[str, bool] = None,
@@ -163,8 +160,7 @@ def read_events(
 
     `attributes` are found if None. As a mapping they are a model's, each with whether it is kept as bands.
     """
-    columns = EventColumns.of(sheet, case, event, time)
-    parts = columns.by_part() | {"order": _order_column(sheet, columns, order, time)}
+    parts = columns.by_part() | {"order": _order_column(sheet, columns, order)}
     taken = [at for part in parts.values() for at in part]
     others = _attribute_columns(sheet, attributes, taken, is_timed=bool(columns.time))
     needed = [*columns.all(), *parts["order"], *others.values()]
@@ -174,7 +170,7 @@ def read_events(
     (cases, groups), (words, events) = _numbered(sheet, "case", columns, rows), _numbered(sheet, "event", columns, rows)
 
     ranks = _ranks(sheet, parts["order"][0], rows) if parts["order"] else None
-    timed = _by_time(sheet, columns, rows, groups, ranks, newest_first, time is not None) if columns.time else None
+    timed = _by_time(sheet, columns, rows, groups, ranks, newest_first) if columns.time else None
     if timed:
         in_turn, times, moments = timed
         firsts = times[np.searchsorted(groups[in_turn], np.arange(len(cases)))]
@@ -198,9 +194,9 @@ def read_events(
     )
 
 
-def _order_column(sheet: Sheet, columns: EventColumns, order: str | None, time: Names) -> list[int]:
+def _order_column(sheet: Sheet, columns: EventColumns, order: str | None) -> list[int]:
     """The column that orders events of one time, if there is one. A source that declares its order needs none."""
-    if order is not None or sheet.declared or not (time is None or columns.time):
+    if order is not None or sheet.declared or (columns.is_time_named and not columns.time):
         return named(sheet, order or ())
     usual = sheet.find(*SORTING)
     return [usual] if usual is not None and usual not in columns.all() and is_numeric(sheet, usual) else []
@@ -220,10 +216,9 @@ def _by_time(
     groups: Ints,
     ranks: Floats | None,
     newest_first: bool | None,
-    is_named: bool,
 ) -> tuple[Ints, Floats, Floats | None] | None:
     """The rows by case and time; their times; and those in seconds, if they are moments. None keeps the rows' order."""
-    clock = TimeColumn(sheet, columns.time)
+    clock, is_named = TimeColumn(sheet, columns.time), columns.is_time_named
     times = _times(clock, columns.end, rows)
     if len(missing := np.flatnonzero(np.isnan(times))):
         if sheet.declared and not is_named:

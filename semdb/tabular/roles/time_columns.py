@@ -9,7 +9,7 @@ from itertools import pairwise, permutations
 
 import numpy as np
 
-from semdb.errors import SemdbError, listed
+from semdb.errors import SemdbError, listed, quoted
 from semdb.tabular.headings import (
     CALENDAR,
     COUNTERS,
@@ -42,6 +42,7 @@ from semdb.values.vectors import Floats
 _PARTS = list(CALENDAR)[:6]
 _NUMERIC_CLOCK = re.compile(r"(?:[01]?\d|2[0-4])(?:\.?[0-5]\d){0,2}")
 _COUNTS = re.compile(r"\b(?:s|ms|secs?|seconds?)\b")
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])\d\d?[/.-] ?\d\d?(?![\d:])")
 _STARTS = re.compile(r"\b(?:start|begin|from\b)")
 _ENDS = re.compile(r"\b(?:end|complet|finish|stop|until|till|to\b)")
 _AFTER_CLOCK = re.compile(r"[ap]\.?m\.?", re.I), re.compile(r"Z|(?:UTC|GMT)?[-+]\d\d:\d\d|UTC|CES?T|[ECMP][SD]T")
@@ -60,7 +61,7 @@ class TimeColumn:
             lambda: self.texts(sheet.cells(*columns)),
             options.time_format,
             may_be_days=may_hold_days(sheet, columns[0]),
-            decimal=getattr(options, "decimal", None),
+            decimal=options.decimal,
         )
         self._joins_days = len(columns) > 1 and (may_hold_days(sheet, columns[0]) or options.time_format == DAY_NUMBERS)
         self._marks = ["", *(" " * (len(columns) - 1))]
@@ -118,10 +119,17 @@ def _as_date(cell: str) -> str:
     )
 
 
-def refuse_time_options(sheet: Sheet, time: Sequence[int]) -> None:
-    """With no column of times, an option on how to read them would be ignored."""
+def check_time_options(sheet: Sheet, time: Sequence[int]) -> None:
+    """An option on how to read times is refused if there are none. If they have no need of it, the user is told.
+
+    That is no error, since one command may read several files, of which only some need it.
+    """
     if not time:
         sheet.options.refuse(FOR_TIMES, f"{sheet.name} is read with no column of times (--time names one)")
+        return
+    day_first, cells = sheet.options.day_first, sampled(sheet, time[0])
+    if day_first is not None and cells and (sheet.options.time_format or not any(map(_DAY_AND_MONTH.search, cells))):
+        sheet.tell(f"--{'day' if day_first else 'month'}-first makes no difference to times such as {quoted(cells[0])}")
 
 
 def find_time(sheet: Sheet, free: Collection[int], options: ReadOptions, counters: bool = False) -> list[int]:
