@@ -13,9 +13,10 @@ from semdb.formats import by_suffix, sw
 from semdb.formats.saving import Files, Merging, named_contexts
 from semdb.language.dialects import dialect_named
 from semdb.language.engine import Engine
+from semdb.language.given import Values, giving
 from semdb.language.output import TableCollector
 from semdb.language.registry import Implementation
-from semdb.language.runner import evaluating, run_text
+from semdb.language.runner import evaluating, run_text, tentatively
 from semdb.language.writing import written_name
 from semdb.operators import BUILTINS
 from semdb.packages import fit_models
@@ -62,28 +63,38 @@ class Database:
             raise SemdbError(f"the timeout is a number of seconds, 0 or more, not {seconds!r}")
         self.turns.timeout = seconds
 
-    def run(self, text: str, name: str = "<input>", dialect: str = "sw") -> Sequence:
+    def run(self, text: str, name: str = "<input>", dialect: str = "sw", values: Values | None = None) -> Sequence:
         """Run one or many statements, and give the last one's value. Errors call the text `name`.
 
-        `dialect="sw4"` reads it as a .sw3 or .sw4 file is read.
+        `dialect="sw4"` reads it as a .sw3 or .sw4 file is read. `values={"who": "Ann"}` gives the variable `|?who>` of
+        a query its label; with a list or a set, the variable is one of those labels.
         """
         if not isinstance(text, str):
             raise SemdbError(f"run takes statements as text, not {text!r}; load takes a file")
-        value = run_text(self.engine, text, name, dialect_named(dialect), typed="\n" not in text.strip()) or EMPTY
+        with giving(self.engine, text, values):
+            value = run_text(self.engine, text, name, dialect_named(dialect), typed="\n" not in text.strip()) or EMPTY
         _make_labels([value])
         return value
 
-    def table(self, text: str) -> Table:
+    def table(self, text: str, values: Values | None = None) -> Table:
         """Run statements, and give the last table instead of printing it. If there is none, give the value's kets."""
         usual = self.engine.output
         self.engine.output = collector = TableCollector(usual)
         try:
-            value = self.run(text)
+            value = self.run(text, values=values)
         finally:
             self.engine.output = usual
         table = collector.tables[-1].shown() if collector.tables else value_table(value)
         _make_labels(cell for row in table.sources or () for cell in row if isinstance(cell, Sequence))
         return table
+
+    def plan(self, text: str, values: Values | None = None) -> Table:
+        """Run a query, and give the order in which its conditions ran, with the rows of each. No rule is changed."""
+        from semdb.language.query.plan_table import logging_plans
+
+        with tentatively(self.engine), logging_plans(self.engine) as plans:
+            self.table(text, values)
+        return plans.table()
 
     def load(self, path: PathLike, format: str | None = None, merge: Merging = True, **options: Any) -> None:
         """Add a file's rules. It is looked for as given, in `directory`, then among the bundled examples.

@@ -10,7 +10,7 @@ from semdb.language.parser import BLOCK_END, BLOCK_HEAD, BODY_INDENTS, INDENT
 from semdb.language.syntax_hints import QUOTED
 
 _HIDDEN = re.compile(QUOTED)
-_MAY_OPEN = re.compile(r"[(\[:]|--|end|=>\s*+$")  # other lines need no scan
+_MAY_OPEN = re.compile(r"[(\[:]|--|end|where|=>\s*+$")  # other lines need no scan
 _OPENS_BODY = re.compile(r"(?:([#!]4?)|(?<![-+._]))=>$")
 
 
@@ -31,7 +31,7 @@ class _PartialEntry:
         self.number = number
         self.lines: list[str] = []
         self.blocks = 0  # that are open
-        self.scan: Scan | None = None  # of a statement with an open bracket
+        self.scan: Scan | None = None  # of a statement with an open bracket, or a query that goes on
         self.has_body = False
         self.needs_indent: bool | None = None  # of a body's lines; the first decides, unless the arrow is `=>`
 
@@ -49,7 +49,7 @@ class _PartialEntry:
             self.scan.add(f"\n{line}")
         else:
             self.scan = Scan(line, SW) if _MAY_OPEN.search(line) else None
-        if self.scan and self.scan.open <= 0:
+        if self.scan and not self.scan.is_unfinished():
             code, self.scan = self.scan.code, None
             end = BLOCK_END.fullmatch(code)
             self.blocks += 1 if BLOCK_HEAD.fullmatch(code) else -bool(end and end[1] == "end")
@@ -88,6 +88,7 @@ def entries(
     """A body runs to an empty line. If it is indented, as in a file, an unindented statement ends it too.
 
     A block runs to its `end:`, and a line with an open bracket until that is closed, unless it is a one-line command.
+    A query goes on after `where` or a comma.
     """
     return (entry for entry, _ in _gathered(lines, is_one_line_command))
 

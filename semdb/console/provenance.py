@@ -1,7 +1,7 @@
 """Follows one ket of an answer back through a trace, to the rules that led to it."""
 
 from semdb.console.trace_text import rule_line, step_line, truncated
-from semdb.language.trace import Fired, Span, Step
+from semdb.language.trace import Fired, Span, Step, explainer_of
 from semdb.store.rules import StoredRule
 
 Derivation = tuple[list[str], str | None]  # its links in order, and the label that it starts from if that is known
@@ -25,8 +25,20 @@ def provenance(steps: list[Step], label: str, within: Span | None = None) -> Der
     return lines, source
 
 
+def nearest_attempt(steps: list[Step], label: str) -> list[str]:
+    """Why the last query or derived relation of these steps did not give a label; empty if there is none such."""
+    for step in reversed(steps):
+        if step.result is not None and label in step.result.flatten():
+            break
+        if step.explainer:
+            return step.explainer.why_not(step.given.first()[0], label)
+    return []
+
+
 def _through(step: Step, label: str) -> Derivation:
     given = step.given.flatten()
+    if step.explainer and not step.fired and not step.tests:
+        return step.explainer.why("", label), None
     if step.tests:
         tests = [test for test in step.tests[True].kept if test.text == label]
         reasons = [line for test in tests for fired in test.rules for line in _reasons(fired)]
@@ -60,7 +72,11 @@ def _by_rules(step: Step, label: str) -> Derivation:
         fired = step.rules[before := first[source]]
         inside, start = provenance(fired.body.kept, source)
         arrow = f"|{truncated(fired.asked)}> -> " if fired.asked not in (None, source) else ""
-        lines[:0] = [f"{arrow}|{truncated(source)}>  by {rule_line(fired, weighed=False)}", *(f"  {x}" for x in inside)]
+        if fired.asked is not None and (explainer := explainer_of(fired.table)):
+            lines[:0] = explainer.why(fired.asked, source)
+        else:
+            by_rule = f"{arrow}|{truncated(source)}>  by {rule_line(fired, weighed=False)}"
+            lines[:0] = [by_rule, *(f"  {x}" for x in inside)]
         source = start if fired.asked is None else fired.asked
         if source in given:
             break

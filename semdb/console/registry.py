@@ -8,6 +8,7 @@ from typing import NamedTuple
 from semdb.console.entries import code_of
 from semdb.console.state import ConsoleState
 from semdb.errors import SemdbError
+from semdb.language.lines import where_in
 from semdb.store.context import Context
 
 Action = Callable[..., None]  # takes the console and, if it has a second parameter, the rest of the line
@@ -74,7 +75,8 @@ def find_command(typed: str, context: Context) -> tuple[ConsoleCommand, str] | N
     found, argument = CONSOLE_COMMANDS[name], "".join(rest).strip()
     code = code_of(argument)
     is_learned = name in context.tables and name in context.operators()
-    if "=>" in code or ("|>" in code and (is_learned or found.argument != Argument.EXPRESSION)):
+    before_query = code[: where_in(code)]  # a query's links have arrows too
+    if "=>" in before_query or ("|>" in code and (is_learned or found.argument != Argument.EXPRESSION)):
         return None
     if is_learned and code.endswith(("]", ")")):
         return None

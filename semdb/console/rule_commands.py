@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
 from itertools import chain, islice
 
-from semdb.console.provenance import provenance
+from semdb.console.provenance import nearest_attempt, provenance
 from semdb.console.registry import CONSOLE_COMMANDS, Argument, command
 from semdb.console.state import ConsoleState
 from semdb.console.trace_text import trace_lines
@@ -13,6 +12,7 @@ from semdb.errors import SemdbError, counted, did_you_mean
 from semdb.formats import sw
 from semdb.language.imported_text import ImportedText
 from semdb.language.misspelling import misspelt_label_hint
+from semdb.language.runner import tentatively
 from semdb.language.trace import EVERYTHING, Tracer
 from semdb.store.context import BOOKKEEPING, CONTEXT, Context
 from semdb.store.rules import Rule, StoredRule, signature
@@ -58,7 +58,8 @@ def why(console: ConsoleState, argument: str = "") -> None:
     It changes no rule. A filter shows first what passed.
 
     `why |animal> in transitive[is-a] |dog>` shows only the chain of rules that led to that ket.
-    `why |animal> in` asks so of the last statement.
+    `why |animal> in` asks so of the last statement. For a query or a derived relation it shows one
+    shortest proof or, if the ket is not there, the condition at which the nearest attempt failed.
     """
     whole, expression = _option("all", argument)
     if one := re.fullmatch(r"\|([^<|>]+)>\s*in\b(.*)", expression, re.DOTALL):
@@ -70,7 +71,7 @@ def why(console: ConsoleState, argument: str = "") -> None:
         return
     tracer = Tracer()
     try:
-        with _rolled_back(console), console.engine.tracing(tracer):
+        with tentatively(console.engine), console.engine.tracing(tracer):
             value = console.database.run(expression)
     except SemdbError:
         console.printer.outline(trace_lines(console.engine, tracer, whole))
@@ -81,14 +82,49 @@ def why(console: ConsoleState, argument: str = "") -> None:
 
 def _why_one(console: ConsoleState, label: str, expression: str) -> None:
     tracer = Tracer(EVERYTHING)
-    with _rolled_back(console), console.engine.tracing(tracer):
+    with tentatively(console.engine), console.engine.tracing(tracer):
         value = console.database.run(expression).flatten()
     if label not in value:
+        if lines := nearest_attempt(tracer.whole.parts.kept, label):
+            console.printer.outline([f"|{label}> is not in the answer. The nearest attempt:", *lines])
+            return
         raise SemdbError(f"|{label}> is not in the answer{did_you_mean(label, islice(value, 1000))}")
     lines, _ = provenance(tracer.whole.parts.kept, label)
     cut = ["(the evaluation was too long to keep whole, so links may be missing)"] * tracer.is_cut
     console.printer.outline([*(lines or [f"|{label}> was written in the statement"]), *cut])
     console.printer.value(fresh(label, value[label]))
+
+
+@command("plan [EXPR]", argument=Argument.EXPRESSION)
+def plan(console: ConsoleState, expression: str = "") -> None:
+    """Show the order in which a query's conditions run.
+
+    It runs the query and changes no rule. Each step has the rows that were expected of it, and those
+    that it gave. The clauses that were used follow. `plan` alone is about the last statement.
+    """
+    if not (expression := expression or console.last_statement or ""):
+        raise CONSOLE_COMMANDS["plan"].usage_error()
+    console.printer.table(console.database.plan(expression))
+
+
+@command("clauses [OP]", argument=Argument.TOPIC)
+def list_clauses(console: ConsoleState, op: str = "") -> None:
+    """List the clauses of derived relations, numbered.
+
+    `unlearn-clause[OP, NUMBER]` removes one.
+    """
+    context = console.engine.context
+    derived = {name: table for name, table in context.tables.items() if table.clauses}
+    if op and op not in derived:
+        raise SemdbError(f"{op} has no clauses{did_you_mean(op, derived)}")
+    if not derived:
+        console.printer.hint("there are no clauses; `help where` tells how to write one")
+    console.printer.listing(
+        f"{number}. {table.clause(key).text}"
+        for name, table in derived.items()
+        if op in ("", name)
+        for number, key in enumerate(table.clauses, 1)
+    )
 
 
 @command("context [NAME]", argument=Argument.CONTEXT)
@@ -124,8 +160,9 @@ def list_operators(console: ConsoleState) -> None:
         table = context.tables[op]
         labels = [label for label in islice(table.slots, 2) if label != CONTEXT or op not in BOOKKEEPING]
         subjects = [*map(signature, table.functions), *(f"|{label}>" for label in labels)]
-        if subjects or table.owner:
+        if subjects or table.owner or table.clauses:
             size = "computed" if table.owner else str(len(table.slots) + len(table.functions))
+            size = table.summary() if table.clauses else size
             rows.append([op or '""', size, "".join(subjects[:1])])
     console.printer.table(Table(["operator", "rules", "first subject"], rows))
 
@@ -148,23 +185,9 @@ def _option(word: str, argument: str) -> tuple[bool, str]:
     return (True, rest.strip()) if first == word else (False, argument)
 
 
-class _Rollback(Exception):
-    pass
-
-
-@contextmanager
-def _rolled_back(console: ConsoleState) -> Iterator[None]:
-    """Afterwards the rules and the random numbers are as before, so the same statement gives the same value."""
-    state = console.engine.random.getstate()
-    with suppress(_Rollback), console.database.transaction():
-        yield
-        raise _Rollback
-    console.engine.random.setstate(state)
-
-
 def _subjects(console: ConsoleState, expression: str) -> Iterable[tuple[str, list[str]]]:
     """Each ket of the value that has rules, with its operators."""
-    with _rolled_back(console):
+    with tentatively(console.engine):
         labels = console.database.run(expression).flatten()
     known = [subject for subject in console.engine.context.operators_of_each(labels).items() if subject[1]]
     if not known:

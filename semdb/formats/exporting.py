@@ -32,6 +32,8 @@ class Export:
                     self.rules.append((subject, op, rule))
         for op, arguments, _ in context.functions():
             self.lose("left out", "function rule", op, signature(arguments))
+        for op, _, _ in context.clauses():
+            self.lose("left out", "clause", op, "")
         if not self.rules and not context.labels_with(IMPORT_NOTE):
             raise SemdbError(f"cannot write {path}: the context '{context.name}' has no value rules for it to hold")
 
@@ -47,7 +49,7 @@ class Export:
             yield subject, op, value.flatten()
 
     def lose(self, what: str, noun: str, op: str, subject: str) -> None:
-        self._losses.setdefault((what, noun), []).append(f"{op} {subject}".lstrip())
+        self._losses.setdefault((what, noun), []).append(f"{op} {subject}".strip())
 
     def losses(self) -> list[str]:
         return [

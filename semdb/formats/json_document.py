@@ -10,7 +10,7 @@ from semdb.files import PathLike, replacing
 from semdb.formats.sw_writer import checked_rule, signature_text, subject_text
 from semdb.language.engine import Engine
 from semdb.language.parser import INDENT
-from semdb.language.statements import compile_stored
+from semdb.language.statements import compile_stored, learn_clause_text
 from semdb.language.syntax import Body, Signature
 from semdb.language.writing import rule_text, written_name
 from semdb.store.context import CONTEXT, Context
@@ -38,7 +38,10 @@ def write(path: PathLike, contexts: Mapping[str, Context], current: Context) -> 
             file.writelines(_members(_kets(context)))
             file.write('}, "functions": {')
             file.writelines(_members(_functions(context)))
-            file.write("}}")
+            if clauses := [_json(clause.text) for _, _, clause in context.clauses()]:
+                file.write('}, "clauses": [\n    ' + ",\n    ".join(clauses) + "\n  ]}")
+            else:
+                file.write("}}")
         file.write("\n}}\n")
 
 
@@ -104,7 +107,7 @@ def read(engine: Engine, document: dict[str, Any], name: str) -> None:
         for title, saved in _object(_object(document, "semdb", "current", "contexts")["contexts"]).items():
             place = f"the context '{title}'"
             context = engine.store.enter(_label(title), origin)
-            for text, rules in _object(_object(saved, "kets", "functions").get("kets", {})).items():
+            for text, rules in _object(_object(saved, "kets", "functions", "clauses").get("kets", {})).items():
                 place, label = f"the ket '{text}'", _label(text)
                 for op, data in _object(rules).items():
                     context.learn(op, label, _rule(engine, op, subject_text(op, label), 0, data), origin)
@@ -114,6 +117,11 @@ def read(engine: Engine, document: dict[str, Any], name: str) -> None:
                     raise SemdbError("expected a name and a count of 1 to 4 arguments, such as total/2")
                 rule = _rule(engine, op, signature_text(op, int(count)), int(count), data)
                 context.learn_function(op, int(count), rule, origin)
+            place, clauses = f"the clauses of the context '{title}'", saved.get("clauses", [])
+            if not isinstance(clauses, list) or not all(type(text) is str for text in clauses):
+                raise SemdbError("expected a list with the text of each clause")
+            for text in clauses:
+                learn_clause_text(engine, text, origin)
         place, current = '"current"', document.get("current")
         if current is not None and not _ends_in_renamed_model(document):
             if not isinstance(current, str) or current not in document["contexts"]:

@@ -13,7 +13,7 @@ from semdb.formats.snapshot_version_1 import from_version_1
 from semdb.language.dialects import dialect_marked
 from semdb.language.engine import Engine, finite
 from semdb.language.parser import parse_body, terminal
-from semdb.language.statements import compile_stored
+from semdb.language.statements import compile_stored, learn_clause_text
 from semdb.language.syntax import Signature
 from semdb.packages import restored
 from semdb.store.arrays import starts_of
@@ -27,7 +27,7 @@ from semdb.values.printing import value_text
 from semdb.values.sequence import sequence_of
 from semdb.values.unboxed import boxed
 
-KIND, VERSION = "snapshot", 2
+KIND, VERSION = "snapshot", 3
 
 
 def write(path: PathLike, contexts: Mapping[str, Context], current: Context) -> None:
@@ -75,6 +75,7 @@ def _context_state(context: Context) -> State:
         "rule values": np.array(references, np.int32),
         "values": listed,
         "functions": [[op, count, _entry_state(rule, op, count)] for op, count, rule in context.functions()],
+        "clauses": [clause.text for _, _, clause in context.clauses()],
         "owned": [[op, label, owned.kind, owned.to_state(context, label)] for op, label, owned in context.owned()],
     }
 
@@ -128,6 +129,8 @@ def _read_context(engine: Engine, saved: State, origin: Named) -> None:
         context.learn_later((subjects[1:], starts_of(per_label[1:])), tables, entries[now:].tolist(), origin)
     for op, arguments, item in saved["functions"]:
         context.learn_function(op, arguments, _rule(engine, item, origin), origin)
+    for text in saved.get("clauses", ()):  # before version 3 there were none
+        learn_clause_text(engine, text, origin)
     try:
         for op, label, kind, state in saved["owned"]:
             context.own(op, label, restored(kind, state), origin)

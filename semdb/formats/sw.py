@@ -36,7 +36,7 @@ def block_lines(context: Context, label: str, ops: Iterable[str], exact: bool = 
 
 
 def dump_lines(context: Context, exact: bool, name: str | None = None, spelling: Spelling = "short") -> Iterator[str]:
-    """A whole context: a block for each known label, the function rules, and then the computed ones."""
+    """A whole context: a block for each known label, the function rules, the clauses, and then computed rules."""
     yield RULER
     yield switch_text(context.name if name is None else name, exact)
     comments = {label: owned.comment for _, label, owned in context.owned() if owned.comment}
@@ -51,6 +51,9 @@ def dump_lines(context: Context, exact: bool, name: str | None = None, spelling:
     for op, arguments, rule in context.functions():
         yield ""
         yield rule_text(op, signature(arguments), rule, exact)
+    if clauses := context.clauses():
+        yield ""
+        yield from (clause.text for _, _, clause in clauses)
     if context.owner:
         yield from context.owner.text(context, spelling)
     yield RULER

@@ -36,7 +36,7 @@ def make(blame, engine, cost, {{cells}}):
 """
 
 
-class Link(NamedTuple):
+class Callee(NamedTuple):
     """A function that compiled code calls, and what it is, for the ways of running that must know."""
 
     run: Callable[..., Any]
@@ -63,12 +63,12 @@ class Code:
         self._constants.append(value)
         return f"c{len(self._constants) - 1}"
 
-    def call(self, link: Link, place: Place, *arguments: str, results: int = 1, into: str = "") -> Any:
+    def call(self, callee: Callee, place: Place, *arguments: str, results: int = 1, into: str = "") -> Any:
         """Give the result's variable, or those of a tuple's parts. `into` is that of the call in another branch."""
         self._places.append(place)
-        self.steps += 0 if into else _EFFECT if link.kind == "effect" else _STEP
+        self.steps += 0 if into else _EFFECT if callee.kind == "effect" else _STEP
         targets = (into,) if into else tuple(f"v{len(self._places)}_{n}" for n in range(results))
-        self._block.append(("call", len(self._places), targets, self.constant(link), arguments))
+        self._block.append(("call", len(self._places), targets, self.constant(callee), arguments))
         return targets[0] if results == 1 else targets
 
     def unpacked(self, source: str, count: int) -> tuple[str, ...]:
@@ -106,7 +106,7 @@ class Code:
         else:
             outer.append((*head, inner))
 
-    def function(self, adapt: Callable[[Link], Any] = lambda link: link.run) -> Callable[..., Any]:
+    def function(self, adapt: Callable[[Callee], Any] = lambda callee: callee.run) -> Callable[..., Any]:
         places = self._places
 
         def blame(error: Exception) -> Exception:
@@ -116,7 +116,7 @@ class Code:
         counts = len(self.parameters), len(self._constants)
         make = _assemble(*counts, tuple(self._block), tuple(self.last), self._engine is not None)
         run: Callable[..., Any] = make(
-            blame, self._engine, self.steps + _CALL, *[adapt(c) if type(c) is Link else c for c in self._constants]
+            blame, self._engine, self.steps + _CALL, *[adapt(c) if type(c) is Callee else c for c in self._constants]
         )
         return run
 

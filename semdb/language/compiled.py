@@ -28,7 +28,7 @@ class Compiled:
         return self.run(*arguments)
 
     def variant(self, mode: Any) -> Callable[..., Any]:
-        """For no mode, for a tracer, or for a function that links the same code in its own way."""
+        """For no mode, for a tracer, or for a function that adapts the same code in its own way."""
         key = Tracer if isinstance(mode, Tracer) else mode
         if key not in self._variants:
             code = self._build(key is Tracer)
@@ -41,8 +41,8 @@ class Closure:
     """A compiled body, with values from around it as its first parameters."""
 
     def __init__(self, body: Compiled, values: tuple[Any, ...]) -> None:
-        self._body, self._values = body, values
+        self.body, self.values = body, values
         self.run = self.variant(None)
 
     def variant(self, mode: Any) -> Callable[..., Any]:
-        return partial(self._body.variant(mode), *self._values)
+        return partial(self.body.variant(mode), *self.values)

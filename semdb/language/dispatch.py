@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from semdb.errors import SemdbError, did_you_mean
-from semdb.language.code import Link
+from semdb.language.code import Callee
 from semdb.language.dialects import Dialect
 from semdb.language.engine import Engine
 from semdb.language.errors import FAULTS
@@ -19,11 +19,11 @@ from semdb.values.unboxed import Unboxed, first_label
 Transform = Callable[[Unboxed], Unboxed]
 
 
-def _linked(run: Callable[..., Any], builtin: Builtin | None, *detail: Any) -> Link:
-    return Link(run, "effect" if builtin and not builtin.is_pure else "built-in", (builtin, *detail))
+def _callee(run: Callable[..., Any], builtin: Builtin | None, *detail: Any) -> Callee:
+    return Callee(run, "effect" if builtin and not builtin.is_pure else "built-in", (builtin, *detail))
 
 
-def plain_name(engine: Engine, name: str, dialect: Dialect, prefer_builtin: bool) -> Link | None:
+def plain_name(engine: Engine, name: str, dialect: Dialect, prefer_builtin: bool) -> Callee | None:
     """None if it can only be a learned operator."""
     if (builtin := engine.builtins.plain(name, dialect)) is None:
         return None
@@ -34,10 +34,10 @@ def plain_name(engine: Engine, name: str, dialect: Dialect, prefer_builtin: bool
             return engine.applied(name, value, aligned)
         return bound(value)
 
-    return _linked(bound if prefer_builtin else apply, builtin, ())
+    return _callee(bound if prefer_builtin else apply, builtin, ())
 
 
-def bracketed_name(engine: Engine, name: str, parameters: tuple[Any, ...], dialect: Dialect) -> Link:
+def bracketed_name(engine: Engine, name: str, parameters: tuple[Any, ...], dialect: Dialect) -> Callee:
     """A fault is raised when the operator is applied, which it may never be."""
     builtin = engine.builtins.find(engine.builtins.operators, name, dialect)
 
@@ -51,14 +51,14 @@ def bracketed_name(engine: Engine, name: str, parameters: tuple[Any, ...], diale
         return value
 
     if builtin is None:
-        return Link(skip if dialect.skips_unknown else lambda value: bind()(value), "effect")
+        return Callee(skip if dialect.skips_unknown else lambda value: bind()(value), "effect")
     try:
-        return _linked(bind(), builtin, parameters)
+        return _callee(bind(), builtin, parameters)
     except FAULTS:
-        return Link(lambda value: bind()(value), "effect")
+        return Callee(lambda value: bind()(value), "effect")
 
 
-def called_name(engine: Engine, name: str, count: int, dialect: Dialect, own: tuple[str, int] | None) -> Link:
+def called_name(engine: Engine, name: str, count: int, dialect: Dialect, own: tuple[str, int] | None) -> Callee:
     """It takes the input, and then the arguments. `own` is the rule whose body this is."""
     builtin = engine.builtins.find(engine.builtins.functions, name, dialect)
     bound = builtin.bind(engine, count) if builtin and builtin.accepts(count) else None
@@ -76,7 +76,7 @@ def called_name(engine: Engine, name: str, count: int, dialect: Dialect, own: tu
             return plain.run(arguments[0]) if plain else engine.applied(name, arguments[0], dialect.aligns_sums)
         raise unknown_function(engine, name, count)
 
-    return _linked(call, builtin if bound or not plain else plain.detail[0], None)
+    return _callee(call, builtin if bound or not plain else plain.detail[0], None)
 
 
 def is_operator_call(table: RuleTable | None, function: Builtin | None) -> bool:
@@ -84,7 +84,7 @@ def is_operator_call(table: RuleTable | None, function: Builtin | None) -> bool:
     return bool(table and table.has_labels()) or not (function or (table and table.functions))
 
 
-def branches_of_if(engine: Engine, count: int, is_own_body: bool) -> Link:
+def branches_of_if(engine: Engine, count: int, is_own_body: bool) -> Callee:
     """Which arguments of `if(test, ...)` are needed, and whether a rule of that name must be called with them."""
     builtin = engine.builtins.functions["if"]
     choices = [tuple(taken == n for n in range(count)) for taken in range(count - 1)]
@@ -95,7 +95,7 @@ def branches_of_if(engine: Engine, count: int, is_own_body: bool) -> Link:
             return (True,) * count
         return choices[branch_for(first_label(test), count == 4)]
 
-    return Link(choose, "control")
+    return Callee(choose, "control")
 
 
 def branch_for(test: str, has_unknown: bool) -> int:

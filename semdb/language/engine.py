@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakSet
 
 from semdb.errors import SemdbError
@@ -41,6 +41,13 @@ _BUSY = 10 * _NEW_STACK
 _COULD_OVERFLOW = 1e290  # anything less, added to the largest float, leaves it as it is
 
 
+class Given(NamedTuple):
+    """What Python has handed to a variable of a query."""
+
+    value: Sequence
+    is_choice: bool  # the variable is one of the value's labels; otherwise it stands for the value
+
+
 class Engine(Account):
     def __init__(self, builtins: Registry, seed: int | None) -> None:
         super().__init__()
@@ -56,6 +63,9 @@ class Engine(Account):
         self.on_columns: set[Any] = set()  # the bodies that are now running for many kets at once
         self.depth = 0  # of rule calls
         self._last_new_stack = self._steps_at_branch = 0
+        self.relinks = 0  # how often names have been given new meanings
+        self.given: dict[str, Given] = {}  # by variable
+        self.plans: Any = None  # gathers the plans of queries, while a user wants to see them
         self.has_python_operators = False  # which may be tied to their thread
 
     @property
@@ -65,6 +75,7 @@ class Engine(Account):
     def relink(self) -> None:
         """A built-in has been registered or the store replaced, so a name may mean something else."""
         self.shapes.clear()
+        self.relinks += 1
         for body in self.compiled:
             body.reset()
 
@@ -85,6 +96,16 @@ class Engine(Account):
         finally:
             self.tracer = usual
 
+    @contextmanager
+    def plainly(self) -> Iterator[None]:
+        """With no tracer, and with stored rules run in the usual way."""
+        usual = self.tracer, self.mode
+        self.tracer = self.mode = None
+        try:
+            yield
+        finally:
+            self.tracer, self.mode = usual
+
     def allowance(self) -> int:
         """The steps that a statement may take."""
         return self.budget + BUDGET_PER_RULE * self.store.size()
@@ -95,6 +116,8 @@ class Engine(Account):
             return op.table
         context = self.store.context
         table = context.table(op) if op.startswith(INVERSE) else context.tables.get(op)
+        if table and table.clauses and 1 not in table.functions:
+            return table.answering
         return table if table and (table.slots or table.functions or table.owner) else None
 
     def apply(self, op: str, value: Sequence) -> Sequence:
@@ -114,7 +137,7 @@ class Engine(Account):
         """
         if table is None:
             table = self.store.context.tables.get(op)
-            if table is None or table.functions or type(value) is Sequence or not table.slots:
+            if table is None or table.functions or table.clauses or type(value) is Sequence or not table.slots:
                 return self._apply_to_value(op, value, aligned)
         slots, label = table.slots, f"{value}"
         matched: Any = label
@@ -149,7 +172,7 @@ class Engine(Account):
         """The value of the rule that `label` has. A `(*)` rule of the same name plays no part."""
         if op == SUPPORTED_OPS or isinstance(op, Formula):
             return self.ask(op, label)
-        return self.answer(self.context.table(op), label)
+        return self.answer(self.context.table(op).answering, label)
 
     def answer(self, table: RuleTable, label: str) -> Sequence:
         return self.paid(boxed(self.applied("", label, True, table)))
@@ -158,7 +181,7 @@ class Engine(Account):
         """The labels that have `op`, in known-label order. For a formula, those for which it gives anything."""
         if isinstance(op, Formula):
             return [x for x in self.context.labels() if x != CONTEXT and not is_general(x) and self.ask(op, x)]
-        labels = self.context.labels() if op == SUPPORTED_OPS else self.context.table(op).labels()
+        labels = self.context.labels() if op == SUPPORTED_OPS else self.context.table(op).answering.labels()
         if not labels:
             self.unknown[op] = None
         return labels
@@ -186,6 +209,9 @@ class Engine(Account):
         found = self.context.operators_of_each(element)
         if INVERTED in found.get(CONTEXT, ()):
             found[CONTEXT].remove(INVERTED)
+        for table in [table for table in self.context.tables.values() if table.clauses]:
+            for label, ops in found.items():
+                ops += [table.name] * (table.name not in ops and label in table.answering)
         return summed((f"op: {op}", 1.0) for ops in found.values() for op in ops)
 
     def learn(self, op: str, label: str, rule: Any, arrow: str = "=>", origin: Origin | None = None) -> None:
@@ -243,7 +269,7 @@ class Engine(Account):
 
     def _missed(self, table: RuleTable, label: str) -> Sequence:
         if self.tracer:
-            self.tracer.missed(table.name, label)
+            self.tracer.missed(table, label)
         if table.computed and not table.slots and isinstance(owner := table.owner, Inverse) and owner.is_empty():
             source = table.name.removeprefix(INVERSE)
             self.note(f"{source} has no value rules, and stored rules are not inverted; such-that[...] tests kets")
@@ -260,7 +286,7 @@ class Engine(Account):
         if size <= 1:
             label, coefficient = element.first()
             return self.applied("", label, True, table, coefficient)
-        if size >= LARGE and not (self.tracer or table.computed):
+        if size >= LARGE and not self.tracer:
             from semdb.language.linear import applied_at_once
 
             if (result := applied_at_once(self, table, element)) is not None:
@@ -286,13 +312,13 @@ class Engine(Account):
                 "a recursion must reach a rule or a branch that ends it"
             )
         if self.depth == FIRST_LEVEL and self._is_busy():
-            return on_new_stack(partial(run, *arguments), self._stop)
+            return on_new_stack(partial(run, *arguments), self.stop)
         # A recursion that branches just above the depth of the last new stack would otherwise keep starting threads.
         if not is_deep(patient=self.depth == self._last_new_stack):
             return run(*arguments)
         self._last_new_stack = self.depth
         self.spend(_NEW_STACK)
-        return on_new_stack(partial(run, *arguments), self._stop)
+        return on_new_stack(partial(run, *arguments), self.stop)
 
     def _is_busy(self) -> bool:
         """Has much been done since the last branch of a recursion began? Then the next gets a stack of its own.
@@ -303,7 +329,8 @@ class Engine(Account):
         spent, self._steps_at_branch = self._steps_at_branch - self.steps_left, self.steps_left
         return spent > _BUSY and not self.has_python_operators
 
-    def _stop(self) -> None:
+    def stop(self) -> None:
+        """Make the statement end at its next step."""
         self.steps_left = -1
 
 

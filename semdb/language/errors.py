@@ -75,6 +75,14 @@ class LanguageError(SemdbError):
         return harmless("\n".join([f"{self.place}: {self.cause}", self.place.excerpt(), *chain]))
 
 
+class NoValue(SemdbError):
+    """Arithmetic was given nothing on one side. In a query's condition that is no fault: the condition fails."""
+
+
+class MissingValue(LanguageError):
+    """`NoValue`, with its place."""
+
+
 # What running a statement may raise because of its input.
 FAULTS = (SemdbError, OverflowError, RecursionError, MemoryError, ValueError, ZeroDivisionError)
 _CAUSES = {
@@ -92,6 +100,6 @@ def located(error: Exception, place: Place) -> LanguageError:
     if isinstance(error, LanguageError):
         return error.with_traceback(None)  # thousands of frames are slow to carry and to free
     cause = next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), str(error))
-    found = LanguageError(cause, place)
+    found = (MissingValue if isinstance(error, NoValue) else LanguageError)(cause, place)
     found.__cause__ = error.__cause__ if isinstance(error, SemdbError) else error  # this also hides its context
     return found

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from semdb.language.code import RESULT, Code, Link
+from semdb.language.code import RESULT, Callee, Code
 from semdb.language.compiled import Closure, Compiled
 from semdb.language.dialects import Dialect
 from semdb.language.dispatch import bracketed_name, branches_of_if, called_name, plain_name
@@ -28,8 +28,10 @@ from semdb.language.syntax import (
     Operator,
     Parentheses,
     Power,
+    Query,
     Term,
     leaves,
+    walk,
 )
 from semdb.language.trace import Span
 from semdb.store.context import Context
@@ -38,6 +40,9 @@ from semdb.store.rules import StoredRule
 from semdb.values.limits import MAX_BLOCK_NESTING
 from semdb.values.sequence import EMPTY, Sequence
 from semdb.values.unboxed import Unboxed, boxed, of_label
+
+if TYPE_CHECKING:
+    from semdb.language.query.source import Source
 
 _JOINERS = ("+", "-", ".", "_", "__")
 SUBJECT = ("_self", "_self1")
@@ -55,12 +60,13 @@ class Scope(NamedTuple):
     holes: Mapping[int, str] = {}  # of a shape, by where they start: the variables that hold their text
     rule: tuple[str, int] | None = None  # whose body this is: its name, and argument count if a function rule
     weight: str | None = None  # the ket whose coefficient each written ket takes
+    in_query: bool = False  # there, an infix sign with nothing on one side gives nothing
 
     def call(self, run: Callable[..., Any], kind: str, at: Any, *arguments: str, detail: Any = None) -> str:
-        return self.linked(Link(run, kind, detail), at, *arguments)
+        return self.invoke(Callee(run, kind, detail), at, *arguments)
 
-    def linked(self, link: Link, at: Any, *arguments: str, into: str = "") -> str:
-        result: str = self.code.call(link, Place(self.line, at.start, at.end), *arguments, into=into)
+    def invoke(self, callee: Callee, at: Any, *arguments: str, into: str = "") -> str:
+        result: str = self.code.call(callee, Place(self.line, at.start, at.end), *arguments, into=into)
         return result
 
     def expression(self, node: Expression, given: str | None = None, branches: bool = False) -> str:
@@ -98,13 +104,15 @@ class Scope(NamedTuple):
             else:
                 previous = self._term(term, given)
             with self._step(at, (node.start, _end(term)), previous, left) as done:
-                result = done(
-                    self.call(
-                        infix(self.engine, sign, self.dialect), "infix", at, left, previous, detail=(sign, self.dialect)
-                    )
-                )
+                result = done(self.invoke(self._infix(sign), at, left, previous))
             signs, values = ["+"], [result]
         return joined()
+
+    def _infix(self, sign: str) -> Callee:
+        run = infix(self.engine, sign, self.dialect)
+        if self.in_query and sign not in LOGIC:
+            run = partial(_unless_missing, run)
+        return Callee(run, "infix", (sign, self.dialect, self.in_query))
 
     def label(self, ket: Ket) -> str | None:
         """The variable with a ket's label, if that is all there is to it."""
@@ -124,6 +132,8 @@ class Scope(NamedTuple):
         operand, operators = term.operand, term.operators[::-1]
         if isinstance(operand, Parentheses):
             value = self.expression(operand.inside, given)
+        elif isinstance(operand, Query):
+            value = self._query(operand)
         elif operand is None:
             value = given or self.code.constant(EMPTY)
         elif operand.label in self.bound:
@@ -135,6 +145,32 @@ class Scope(NamedTuple):
             with self._step(node, (node.end, _end(term)), value) as done:
                 value = done(self._operator(node, value))
         return value
+
+    def _query(self, node: Query) -> str:
+        from semdb.language.query.asking import Asking
+
+        with self._step(node, (0, 0), self.code.constant(EMPTY)) as done:
+            return done(self.with_outer_kets(Asking(self.source(node), node).value, node))
+
+    def with_outer_kets(self, run: Callable[[dict[str, Unboxed]], Unboxed], at: Any) -> str:
+        """Call a query with the values of `|_self>` and of the other kets that it takes from around it."""
+        text = self.line.text[at.start : at.end]
+        outer = {name: variable for name, variable in self.bound.items() if f"|{name}>" in text}
+        self.code.has_kets = True
+        return self.call(lambda *values: run(dict(zip(outer, values, strict=True))), "effect", at, *outer.values())
+
+    def source(self, *nodes: Any) -> "Source":
+        """What a query that is written here needs of the compiler."""
+        from semdb.language.query.source import Source
+
+        def build(node: Expression, kets: list[str], traced: bool) -> Code:
+            code = Code(len(kets))
+            bound = dict(zip(kets, code.parameters, strict=True))
+            scope = Scope(self.engine, code, self.line, self.dialect, traced, bound, rule=self.rule, in_query=True)
+            code.set(RESULT, scope.expression(node))
+            return code
+
+        return Source(self.engine, self.line, build, nodes, is_in_body=self.rule is not None)
 
     def _ket(self, ket: Ket, first: Operator | None) -> str:
         is_learned = isinstance(first, Name) and not self.engine.builtins.plain(first.name, self.dialect)
@@ -167,8 +203,8 @@ class Scope(NamedTuple):
         engine, code = self.engine, self.code
         match node:
             case Name(name=name):
-                if link := plain_name(engine, name, self.dialect, self.rule is not None and self.rule[0] == name):
-                    return self.linked(link._replace(detail=(link.detail[0], (), name)), node, value)
+                if callee := plain_name(engine, name, self.dialect, self.rule is not None and self.rule[0] == name):
+                    return self.invoke(callee._replace(detail=(callee.detail[0], (), name)), node, value)
                 arguments = code.constant(name), value, code.constant(self.dialect.aligns_sums)
                 return self.call(engine.applied, "learned", node, *arguments)
             case Factor(factor=factor):
@@ -213,21 +249,21 @@ class Scope(NamedTuple):
     def _call(self, node: Call, given: str) -> str:
         code, count = self.code, len(node.arguments)
         inner = self._replace(weight=None)
-        link = called_name(self.engine, node.name, count, self.dialect, self.rule)
-        link = link._replace(detail=(link.detail[0], None, node.name))
+        callee = called_name(self.engine, node.name, count, self.dialect, self.rule)
+        callee = callee._replace(detail=(callee.detail[0], None, node.name))
         if node.name != "if" or count not in (3, 4):
             arguments = []
             for argument in node.arguments:
                 arguments.append(inner.expression(argument))
-            builtin = link.detail[0]
+            builtin = callee.detail[0]
             if not (isinstance(builtin, Function) and builtin.takes_unboxed and builtin.accepts(count)):
-                return self.linked(link, node, given, *arguments)
+                return self.invoke(callee, node, given, *arguments)
             with code.block("if", code.constant(self.engine.store.tables_named(node.name))):
-                result: str = self.linked(link, node, given, *arguments)
+                result: str = self.invoke(callee, node, given, *arguments)
             with code.block("else"):  # no rule can hide the built-in
                 labels = [inner._lone_label(x) or value for x, value in zip(node.arguments, arguments, strict=True)]
-                direct = Link(builtin.implementation, "pure")
-                return self.linked(direct, node, code.constant(self.engine), *labels, into=result)
+                direct = Callee(builtin.implementation, "pure")
+                return self.invoke(direct, node, code.constant(self.engine), *labels, into=result)
         test = inner.expression(node.arguments[0])
         choose = branches_of_if(self.engine, count, self.rule == ("if", count))
         *needed, is_overridden = code.call(choose, Place(self.line, node.start, node.end), test, results=count)
@@ -237,7 +273,7 @@ class Scope(NamedTuple):
                 branches.append(inner.expression(argument))
                 code.set(result, branches[-1])
         with code.block("if", is_overridden):
-            code.set(result, self.linked(link, node, given, test, *branches))
+            code.set(result, self.invoke(callee, node, given, test, *branches))
         return result
 
     def _bracket(self, node: Bracket, value: str) -> str:
@@ -249,22 +285,22 @@ class Scope(NamedTuple):
             if isinstance(item, Inline)
         }
 
-        def link(*values: Unboxed) -> Link:
+        def bound(*values: Unboxed) -> Callee:
             written = [self._formula(x, bodies[x], values) if isinstance(x, Inline) else x for x in node.parameters]
             return bracketed_name(engine, node.name, tuple(written), dialect)
 
         if not (outer and bodies):
-            found = link()
+            found = bound()
             if not (found.kind == "built-in" and found.detail[0].keeps_ints and [*map(type, node.parameters)] == [int]):
-                return self.linked(found, node, value)
+                return self.invoke(found, node, value)
             with self.code.block("if", self.code.is_int(value)):
                 parameter = self.code.constant(node.parameters[0])
                 result = self.call(found.detail[0].implementation, "sum", node, value, parameter)
             with self.code.block("else"):
-                return self.linked(found, node, value, into=result)
+                return self.invoke(found, node, value, into=result)
         builtin = engine.builtins.find(engine.builtins.operators, node.name, dialect)
         kind = "pure" if builtin and builtin.is_pure else "effect"
-        return self.call(lambda x, *values: link(*values).run(x), kind, node, value, *outer.values())
+        return self.call(lambda x, *values: bound(*values).run(x), kind, node, value, *outer.values())
 
     def _inline_code(self, node: Inline, outer: list[str], traced: bool) -> Code:
         code = Code(len(outer) + 2, self.engine)
@@ -277,7 +313,7 @@ class Scope(NamedTuple):
 
     def _formula(self, node: Inline, body: Compiled, values: tuple[Unboxed, ...]) -> Formula:
         """It is a `*` rule in a context of its own, and so runs, fails and is explained as any rule is."""
-        formula = Formula(self._text(node))
+        formula = Formula(node.heading or self._text(node))
         context, formula.is_chain = Context("", RuleLog()), not _labels(node)
         rule = StoredRule(
             "#=>" if formula.is_chain else "=>", (formula,), False, {}, Closure(body, values) if values else body
@@ -292,11 +328,15 @@ def _end(term: Term) -> int:
 
 
 def _labels(node: Inline) -> set[str]:
-    return {leaf.label for leaf in leaves(node.expression) if isinstance(leaf, Ket)}
+    return {part.label for leaf in leaves(node.expression) for part in walk(leaf) if isinstance(part, Ket)}
 
 
 def _is_open(holds: Callable[[Unboxed], bool], is_or: bool, left: Unboxed) -> bool:
     return holds(left) is not is_or
+
+
+def _unless_missing(calculate: Callable[[Unboxed, Unboxed], Unboxed], left: Unboxed, right: Unboxed) -> Unboxed:
+    return EMPTY if EMPTY in (left, right) else calculate(left, right)
 
 
 def _weighed(value: Unboxed, ket: Unboxed) -> Unboxed:

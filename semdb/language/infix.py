@@ -9,6 +9,7 @@ from typing import Any
 from semdb.errors import SemdbError
 from semdb.language.dialects import Dialect
 from semdb.language.engine import Engine
+from semdb.language.errors import NoValue
 from semdb.values.durations import ZERO
 from semdb.values.joiner import Joiner
 from semdb.values.labels import SEPARATOR, split_count
@@ -62,7 +63,7 @@ def infix(engine: Engine, sign: str, dialect: Dialect) -> Infix:
             middle = on_labels(x, y)
         except _Unusable as unusable:
             if is_error:
-                raise
+                raise unusable if x and y else NoValue(*unusable.args) from None
             if x and y:
                 engine.note(f"{sign} gave nothing, as it{str(unusable).removeprefix(sign)}")
             middle = EMPTY

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
-from semdb.language.code import Code, Link
+from semdb.language.code import Callee, Code
 from semdb.language.registry import NumberOperator
 from semdb.store.context import Context
 from semdb.store.matrix import LazyMatrix, RuleMatrix
 from semdb.store.rows import Rows, rows_of
-from semdb.store.table import RuleTable
+from semdb.store.table import ArrayOwner, RuleTable
 from semdb.values.sequence import EMPTY, Sequence
 from semdb.values.superposition import Superposition
 
@@ -36,6 +36,8 @@ class _NotLinear(Exception):
 def applied_at_once(engine: _Evaluator, table: RuleTable, element: Superposition) -> Superposition | None:
     """None if some ket has to be handled by itself."""
     context = engine.context
+    if table.computed:
+        return owner.apply(element) if isinstance(owner := table.owner, ArrayOwner) and not table.slots else None
     if table.context is context and (result := table.index(RuleMatrix).apply(element)) is not None:
         return result
     if engine.mode is not None:
@@ -67,16 +69,16 @@ def _only_if_linear(engine: _Evaluator, code: Code) -> Callable[..., Any]:
     def refuse(*arguments: Any) -> None:
         raise _NotLinear
 
-    def adapt(link: Link) -> Any:
+    def adapt(callee: Callee) -> Any:
         def learned(name: str, value: Any, aligned: bool) -> Any:
             if (table := engine.table(name)) and table.functions:
                 refuse()
-            result = link.run(name, value, aligned)
+            result = callee.run(name, value, aligned)
             return refuse() if value == EMPTY != result else result  # a `*` rule has answered for no ket
 
-        is_calculation = link.kind == "built-in" and isinstance(link.detail[0], NumberOperator)
-        if link.kind in ("sum", "spend") or (is_calculation and link.detail[1] and not link.detail[0].is_test):
-            return link.run
-        return learned if link.kind == "learned" else refuse
+        is_calculation = callee.kind == "built-in" and isinstance(callee.detail[0], NumberOperator)
+        if callee.kind in ("sum", "spend") or (is_calculation and callee.detail[1] and not callee.detail[0].is_test):
+            return callee.run
+        return learned if callee.kind == "learned" else refuse
 
     return refuse if code.has_kets else code.function(adapt)

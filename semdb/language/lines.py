@@ -11,6 +11,14 @@ NOTHING_TO_RUN = re.compile(r"\s*+(?:--.*)?")
 EXIT = re.compile(r"\s*+exit sw")
 _MARKS = re.compile(rf"{QUOTED}|(?:[^\W\d_]|\?|!(?!4?=))[\w\-+!?.:]*+|(--|[][(){{}}]|[#!]4=>|=>)")
 _KET = re.compile(KET)
+_WHERE = re.compile(rf"(?:{KET}|[])])\s*+where(?![\w\-+!?.:[])|{QUOTED}")  # the grammar has the last word
+_ENDS_OPEN = re.compile(r"(?:,|(?<![\w\-+!?.:])where)\s*+\Z")
+
+
+def where_in(code: str) -> int | None:
+    """The place just after the first `where` that is, or may be, the keyword of a query."""
+    found = _WHERE.finditer(code) if "where" in code else ()
+    return next((each.end() for each in found if each[0].endswith("where")), None)
 
 
 class Scan:
@@ -21,9 +29,12 @@ class Scan:
         self.open = brackets
         self.has_arrow = self.encloses_arrow = False
         self.code = ""  # without the comment
+        self._comment = 0  # its length
         self.add(text)
 
     def add(self, text: str) -> None:
+        self.code += " " * self._comment  # so that a place in the code is the same place in the text
+        whole = len(text)
         for found in _MARKS.finditer(text):
             if not (mark := found[1]):
                 continue
@@ -43,10 +54,23 @@ class Scan:
                 text = text[: found.start()]
                 break
         self.code += text
+        self._comment = whole - len(text)
+
+    def is_query(self, following: str = "") -> bool:
+        return not self.dialect.juxtaposes and where_in(f"{self.code}\n{following}") is not None
+
+    def is_unfinished(self) -> bool:
+        """Is a bracket open, or does a query end in `where` or a comma?"""
+        return self.open > 0 or (self.is_query() and bool(_ENDS_OPEN.search(self.code)))
 
     def goes_on(self, following: str) -> bool:
-        """An empty line, or an arrow that would stand in brackets, ends it, so that a slip is reported where it is."""
-        return self.open > 0 and bool(following.strip()) and not Scan(following, self.dialect, self.open).encloses_arrow
+        """Does the next line belong to the statement?
+
+        An empty one does not, nor one whose arrow would stand in brackets, so that a slip is reported where it is.
+        """
+        if not (self.is_unfinished() and following.strip()):
+            return False
+        return self.is_query(following) or not Scan(following, self.dialect, self.open).encloses_arrow
 
 
 class LineReader:

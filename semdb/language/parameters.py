@@ -21,6 +21,7 @@ Op = Annotated[str, "an operator's name", lambda name: True]  # or a formula
 Count = Annotated[int, "a whole number of 0 or more", lambda n: n >= 0]
 Positive = Annotated[int, "a whole number of 1 or more", lambda n: n >= 1]
 All = Annotated[str, "*", lambda text: text == "*"]
+Combining = Annotated[str, "one of sum, max and least", lambda text: text in ("sum", "max", "least")]
 Divisor = Annotated[Number, "a number other than 0", lambda n: n != 0]
 
 _DESCRIPTIONS = {int: "a whole number", float: "a number", Number: "a number", str: "text"}

@@ -11,7 +11,7 @@ from semdb.language.errors import LanguageError, Line, Place
 from semdb.language.lines import EXIT, NOTHING_TO_RUN, LineReader, Scan
 from semdb.language.literal_run import LiteralRun
 from semdb.language.shapes import ShapedRun, Shapes
-from semdb.language.syntax import Block, Body, Expression, Node, Rule, Signature, Statement
+from semdb.language.syntax import Block, Body, Expression, Node, Rule, Signature, Statement, bare_query, variables
 from semdb.language.syntax_hints import ELSE_IF, QUOTED, explain
 from semdb.language.tree_builder import TreeBuilder
 from semdb.values.labels import KET
@@ -35,7 +35,8 @@ _BUILDER = TreeBuilder()
 @cache
 def _grammar() -> Lark:
     text = files("semdb.grammar").joinpath("sw.lark").read_text(encoding="utf-8")
-    return Lark(text, parser="lalr", start=["statement", "terminals"], transformer=_BUILDER)
+    keywords = {"WHERE": _BUILDER.keyword}
+    return Lark(text, parser="lalr", start=["statement", "terminals"], transformer=_BUILDER, lexer_callbacks=keywords)
 
 
 @cache
@@ -221,8 +222,22 @@ class _Reader:
             arrow = Place(line, node.start, whole.end)
             if self._in_body or self._depth:
                 raise LanguageError("a value must follow =>" if arrow.text == "=>" else _BODY_IN_BODY, arrow)
-            node = node._replace(right=self._body(arrow, scan.dialect))
+            start = self._lines.position
+            node = node._replace(right=(body := self._body(arrow, scan.dialect)))
+            if isinstance(node.subject, Expression) and variables(node.subject) and _has_query(body):
+                return self._rule_with_query(line, scan, self._lines.text[start : self._lines.position], body)
         return Statement(node, line)
+
+    def _rule_with_query(self, head: Line, scan: Scan, below: str, body: Body) -> Statement:
+        """A clause or a change whose query stands on the lines below its arrow."""
+        if len(body.statements) > 1:
+            line = body.statements[1].line
+            cause = "a rule about a variable has one query for its body; give each clause a head of its own"
+            raise LanguageError(cause, Place(line, _indent(line.text), len(line.text)))
+        for text in (texts := below.removesuffix("\n").split("\n")):
+            scan.add(f"\n{text}")
+        line = head._replace(text="\n".join([head.text, *texts]))
+        return Statement(_parsed(line, scan), line)
 
     def _head_without_colon(self, line: Line, scan: Scan) -> re.Match[str] | None:
         """It would parse as a call, so it counts only above a line that is indented further."""
@@ -306,6 +321,10 @@ def doubtful_comment(line: Line, scan: Scan) -> Place | None:
     if terminal("KET").search(comment) and _is_expression(comment, scan.dialect):
         return Place(line, len(scan.code), len(line.text.rstrip()))
     return None
+
+
+def _has_query(body: Body) -> bool:
+    return any(bare_query(node) for node, _ in body.statements)
 
 
 def _is_expression(text: str, dialect: Dialect) -> bool:

@@ -51,17 +51,34 @@ class Builtin:
     keeps_ints = False  # an unboxed integer can go straight to its implementation
 
     def __init__(
-        self, names: tuple[str, ...], implementation: Callable[..., Any], pure: bool | None = None, quick: bool = False
+        self,
+        names: tuple[str, ...],
+        implementation: Callable[..., Any],
+        pure: bool | None = None,
+        quick: bool = False,
+        clock: bool = False,
     ) -> None:
-        """`pure`: it only reads the rules, as any does that has no `engine`. `quick`: it reads little of its input."""
-        self._pure, self._quick = pure, quick
+        """`pure`: it only reads the rules, as any does that has no `engine`. `quick`: it reads little of its input.
+
+        `clock`: it reads the time of day.
+        """
+        self._pure, self._quick, self._clock = pure, quick, clock
         self.name, *self.aliases = names
         self.implementation = implementation
         self.family = (implementation.__module__ or "").rpartition(".")[2]  # a function made by exec may have none
 
     @cached_property
     def is_pure(self) -> bool:
-        return "engine" not in self._signature if self._pure is None else self._pure
+        return not self.takes_engine if self._pure is None else self._pure
+
+    @property
+    def is_steady(self) -> bool:
+        """Does it give the same answer for as long as the rules are the same?"""
+        return self.is_pure and not self._clock
+
+    @property
+    def takes_engine(self) -> bool:
+        return "engine" in self._signature
 
     @cached_property
     def doc(self) -> str:
@@ -111,7 +128,7 @@ class Builtin:
         return SemdbError(f"{self.name} cannot take {counted(count, what)}; write {' or '.join(self.usage)}")
 
     def _leading(self, engine: Account) -> tuple[Account, ...]:
-        return (engine,) if "engine" in self._signature else ()
+        return (engine,) if self.takes_engine else ()
 
     def _paid(self, engine: Account, result: Any, given: Iterable[Any]) -> Sequence:
         for value in () if self._quick else given:

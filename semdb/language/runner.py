@@ -1,8 +1,9 @@
 """Runs text on an engine: files, the console and scripts all come through here."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from semdb.errors import SemdbError
 from semdb.language.account import FROM_PYTHON
 from semdb.language.dialects import SW, Dialect
 from semdb.language.engine import SUPPORTED_OPS, Engine, finite
@@ -30,6 +31,22 @@ def evaluating(engine: Engine) -> Iterator[None]:
             yield
     finally:
         engine.origin = FROM_PYTHON
+
+
+class _TakenBack(Exception):
+    pass
+
+
+@contextmanager
+def tentatively(engine: Engine) -> Iterator[None]:
+    """Afterwards the rules and the random numbers are as before, so the same statement gives the same value."""
+    if engine.store.is_in_transaction:
+        raise SemdbError("a statement cannot be tried out inside a transaction, as its changes could not be taken back")
+    state = engine.random.getstate()
+    with suppress(_TakenBack), evaluating(engine):
+        yield
+        raise _TakenBack
+    engine.random.setstate(state)
 
 
 def read_program(

@@ -6,10 +6,13 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from semdb.language.errors import Line, Place
-from semdb.language.syntax import Expression, Node, Rule, leaves
+from semdb.language.syntax import Expression, Node, Query, Rule, leaves
 
-_LABEL = re.compile(r"\|(?!_|context>)([^<|>\n]+)>")  # those left out mean something to the compiler
-_LABEL_OR_WEIGHT = re.compile(r"\|(?!_|context>)([^<|>\n]+)>|(?<=[ (])([0-9]{1,20}(?:\.[0-9]+)?)(?= ?\|| [^\W\d]| \()")
+_LABEL = re.compile(r"\|(?![_?]|context>)([^<|>\n]+)>")  # those left out mean something to the compiler
+_LABEL_OR_WEIGHT = re.compile(
+    r"\|(?![_?]|context>)([^<|>\n]+)>|(?<=[ (])([0-9]{1,20}(?:\.[0-9]+)?)(?= ?\|| [^\W\d]| \()"
+)
+_NOTHING = re.compile(r"\A(?!)")
 _MOST = 2000  # shapes kept
 _HOLE = "\r"  # no line holds one
 
@@ -57,7 +60,7 @@ class Shapes:
 
     def run_at(self, text: str, file: str, first_line: int) -> ShapedRun | None:
         """The first of these whole lines, for as long as their shapes are known."""
-        for pattern in (_LABEL, _LABEL_OR_WEIGHT):
+        for pattern in (_LABEL, _LABEL_OR_WEIGHT, _NOTHING):
             skeleton, holes = _taken_apart(text, pattern)
             if shapes := list(takewhile(bool, map(self._known.get, skeleton.split("\n")[:-1]))):
                 return ShapedRun(file, first_line, shapes, text.split("\n", len(shapes))[:-1], holes)  # type: ignore[arg-type]
@@ -68,16 +71,20 @@ class Shapes:
             self._known.clear()
         if not isinstance(node, Expression | Rule) or node.depth > 8:
             return
-        fillable = {(leaf.start, leaf.end) for leaf in leaves(node)}
+        fillable = {(leaf.start, leaf.end) for leaf in leaves(node) if not isinstance(leaf, Query)}
         for pattern in (_LABEL, _LABEL_OR_WEIGHT):
             if all(found.span() in fillable for found in pattern.finditer(line.text)):
                 self._known[_taken_apart(line.text, pattern)[0]] = Shape(node, line, pattern)
+        if (
+            isinstance(node, Expression) and "where" in line.text
+        ):  # a query's labels are no holes, so only the very same line has its shape
+            self._known[line.text] = Shape(node, line, _NOTHING)
 
 
 def _taken_apart(text: str, pattern: re.Pattern[str]) -> tuple[str, list[str]]:
     """The text with a mark for each hole, and what fills them. Each pattern and kind of hole has its own mark."""
     parts: list[Any] = pattern.split(text)
-    if pattern is _LABEL:
+    if pattern is not _LABEL_OR_WEIGHT:
         return f"{_HOLE}a".join(parts[::2]), parts[1::2]
     holes = [label or weight for label, weight in zip(parts[1::3], parts[2::3], strict=True)]
     parts[1::3], parts[2::3] = [_HOLE] * len(holes), ["b" if label else "c" for label in parts[1::3]]

@@ -4,17 +4,31 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from semdb.errors import SemdbError, quoted
 from semdb.language.code import RESULT, Code
 from semdb.language.compiled import Compiled
-from semdb.language.dialects import Dialect
+from semdb.language.dialects import SW, Dialect
 from semdb.language.engine import Engine
-from semdb.language.errors import Line
+from semdb.language.errors import LanguageError, Line, Place
 from semdb.language.expressions import SUBJECT, Scope
 from semdb.language.infix import condition
 from semdb.language.locals import INPUT, bind, restore
-from semdb.language.syntax import Block, Body, Expression, Factor, Ket, Node, Rule, Signature, Statement, Term
+from semdb.language.parser import parse
+from semdb.language.syntax import (
+    Block,
+    Body,
+    Expression,
+    Factor,
+    Ket,
+    Node,
+    QueryRule,
+    Rule,
+    Signature,
+    Statement,
+    Term,
+)
 from semdb.store.context import CONTEXT
-from semdb.store.rules import Origin, StoredRule, signature
+from semdb.store.rules import Named, Origin, StoredRule, signature
 from semdb.values.sequence import EMPTY, Sequence, fresh, single
 from semdb.values.unboxed import Unboxed, boxed, first_label, of_label, unboxed
 
@@ -98,6 +112,13 @@ def _statement(node: Node, scope: Scope) -> None:
             code.set(_SAVED, scope.call(binding, "effect", _whole(scope.line), _SAVED, *empty))
         case Block():
             _block(node, scope)
+        case QueryRule(arrow="#=>"):
+            _clause(node, scope)
+        case QueryRule():
+            from semdb.language.query.changes import Change
+
+            change = Change(scope.source(node.subject, node.query), node)
+            code.set(RESULT, scope.with_outer_kets(change.make, Ket("", node.subject.start, node.query.end)))
         case Rule(right=Body() as body):
             _definition(node, body, scope)
         case Rule(right=Expression() as right):
@@ -247,3 +268,27 @@ def _definition(rule: Rule, body: Body, scope: Scope) -> None:
     scope = scope._replace(weight=None)
     subject = scope.expression(rule.subject) if isinstance(rule.subject, Expression) else scope.code.constant(EMPTY)
     scope.call(define, "effect", at, subject, *outer.values())
+
+
+def _clause(rule: QueryRule, scope: Scope) -> None:
+    engine, line = scope.engine, scope.line
+    if scope.rule:
+        cause = "a clause cannot be given in a rule's body; to change facts from a query there, use => or +=>"
+        raise LanguageError(cause, Place(line, rule.start, rule.start + len(rule.arrow)))
+    scope.call(partial(learn_clause, engine, rule, line), "effect", Ket("", rule.subject.start, rule.query.end))
+
+
+def learn_clause(engine: Engine, rule: QueryRule, line: Line, origin: Origin | None = None) -> None:
+    """Add a clause to its derived relation. `line` is where it was parsed from."""
+    from semdb.language.query.derived import define
+
+    define(Scope(engine, Code(0), line, SW, False).source(rule.subject, rule.query), rule, origin or line)
+
+
+def learn_clause_text(engine: Engine, text: str, origin: Named) -> None:
+    """Add a clause that was stored as its text."""
+    match parse(text, origin.name):
+        case [Statement(QueryRule(arrow="#=>") as rule, line)]:
+            learn_clause(engine, rule, line, origin)
+        case _:
+            raise SemdbError(f"{quoted(text)} is no clause")

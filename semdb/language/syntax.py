@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -9,6 +10,8 @@ from semdb.language.dialects import Dialect
 from semdb.language.errors import Line
 from semdb.store.rules import Head
 from semdb.values.numbers import Number
+
+VARIABLE = re.compile(r"\?\w[\w-]*")  # a label that is one, in a statement with `where`
 
 
 class Ket(NamedTuple):
@@ -23,6 +26,7 @@ class Inline(NamedTuple):
     expression: Expression
     start: int
     end: int
+    heading: str = ""  # of the user's own, for a table's column
 
 
 Parameter = str | Number
@@ -78,13 +82,33 @@ Operator = Name | Factor | Bracket | Call | Parentheses | Power
 
 class Term(NamedTuple):
     operators: tuple[Operator, ...]
-    operand: Ket | Parentheses | None
+    operand: Ket | Parentheses | Query | None
     start: int  # of the sign before it
 
 
 class Expression(NamedTuple):
     terms: tuple[tuple[str, Term], ...]  # each with the joiner or infix sign before it
     depth: int
+    start: int
+    end: int
+
+
+class Condition(NamedTuple):
+    """A link such as `needs |?a> => ?w |?b>` or, with no target, a test. Either may stand after `not`."""
+
+    left: Expression
+    weight: Ket | None  # the variable that takes the link's coefficient
+    target: Ket | None
+    is_negated: bool
+    start: int
+    end: int
+
+
+class Query(NamedTuple):
+    """`head where conditions`. It stands in an expression as an operand."""
+
+    head: Expression
+    conditions: tuple[Condition, ...]
     start: int
     end: int
 
@@ -113,6 +137,18 @@ class Rule(NamedTuple):
     depth: int
 
 
+class QueryRule(NamedTuple):
+    """A rule whose subject belongs to its query: a change to many facts or, with `#=>`, a clause."""
+
+    op: str
+    subject: Expression
+    arrow: str
+    query: Query
+    text: str  # the whole rule, on one line and without comments
+    start: int  # of the arrow
+    depth: int
+
+
 class Block(NamedTuple):
     """`if`, `while`, `for` or `sfor`, up to its `end:`; or the later dialect's `$`, which has no test."""
 
@@ -123,7 +159,7 @@ class Block(NamedTuple):
     otherwise: tuple[Statement, ...] = ()
 
 
-Node = Expression | Rule | Block | Signature
+Node = Expression | Rule | QueryRule | Block | Signature
 
 
 class Statement(NamedTuple):
@@ -131,12 +167,12 @@ class Statement(NamedTuple):
     line: Line
 
 
-def leaves(node: Any) -> Iterator[Ket | Factor]:
-    """The kets and factors that are evaluated with a statement. Those in a stored rule or a bracket are not."""
+def leaves(node: Any) -> Iterator[Ket | Factor | Query]:
+    """The kets, factors and whole queries that are evaluated with a statement: none in a stored rule or a bracket."""
     waiting = [node]
     while waiting:
         match node := waiting.pop():
-            case Ket() | Factor():
+            case Ket() | Factor() | Query():
                 yield node
             case Rule(subject=Expression() as subject, right=Expression() as right):
                 waiting += subject, right
@@ -146,3 +182,61 @@ def leaves(node: Any) -> Iterator[Ket | Factor]:
                 waiting += node.arguments
             case Parentheses(inside=inner) | Power(operator=inner):
                 waiting.append(inner)
+
+
+def walk(node: Any, into_queries: bool = True) -> Iterator[Any]:
+    """A node and all the nodes within it, from left to right. Without `into_queries`, none within an inner query."""
+    waiting = [node]
+    parts: list[Any]
+    while waiting:
+        yield (current := waiting.pop())
+        match current:
+            case Expression():
+                parts = [part for _, term in current.terms for part in (*term.operators, term.operand)]
+            case Query() if into_queries or current is node:
+                parts = [current.head, *current.conditions]
+            case Condition():
+                parts = [current.left, current.weight, current.target]
+            case Bracket():
+                parts = [item.expression for item in current.parameters if isinstance(item, Inline)]
+            case Call():
+                parts = [*current.arguments]
+            case Parentheses(inside=inner) | Power(operator=inner):
+                parts = [inner]
+            case _:
+                parts = []
+        waiting += [part for part in reversed(parts) if part is not None]
+
+
+def variables(node: Any, into_queries: bool = True) -> list[Ket]:
+    """The variables within a node, from left to right."""
+    return [x for x in walk(node, into_queries) if isinstance(x, Ket) and VARIABLE.fullmatch(x.label)]
+
+
+def lone_term(node: Expression) -> Term | None:
+    """The one term of an expression that has no more, outside any parentheses that only enclose it."""
+    while len(node.terms) == 1 and node.terms[0][0] == "+":
+        term = node.terms[0][1]
+        if term.operators or not isinstance(term.operand, Parentheses):
+            return term
+        node = term.operand.inside
+    return None
+
+
+def lone_ket(node: Expression) -> Ket | None:
+    """The ket that is a whole expression."""
+    term = lone_term(node)
+    return term.operand if term and not term.operators and isinstance(term.operand, Ket) else None
+
+
+def bare_query(node: Any) -> Query | None:
+    """The query that is a whole statement or right side, with no parentheses around it."""
+    match node:
+        case Expression(terms=[(_, Term(operand=Query() as query))]):
+            return query
+    return None
+
+
+def chain(operators: tuple[Operator, ...], operand: Ket | Parentheses | Query | None, at: Any) -> Expression:
+    """The expression of one term, which is written where `at` is."""
+    return Expression((("+", Term(operators, operand, at.start)),), getattr(at, "depth", 0), at.start, at.end)

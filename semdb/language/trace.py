@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from semdb.store.rules import Rule, StoredRule, signature
-from semdb.store.table import RuleTable
+from semdb.store.table import ArrayOwner, RuleTable
 from semdb.values.sequence import EMPTY, Sequence, fresh
 from semdb.values.superposition import NOTHING, Superposition
 from semdb.values.unboxed import Unboxed, boxed
@@ -37,6 +37,23 @@ class Span(NamedTuple):
 KEPT, DEEPEST = 50, 40
 OUTLINE = Bounds(KEPT, 500, DEEPEST)
 EVERYTHING = Bounds(1_000_000, 1_000_000, 200)  # to follow one ket back
+
+
+class Explainer:
+    """Whatever answers without steps of its own, such as a query or a derived relation, explains itself."""
+
+    def why(self, subject: str, label: str) -> list[str]:
+        """The lines of a proof that asking about `subject` gives `label`."""
+        raise NotImplementedError
+
+    def why_not(self, subject: str, label: str) -> list[str]:
+        """The lines that say why it does not."""
+        raise NotImplementedError
+
+
+def explainer_of(table: RuleTable) -> Explainer | None:
+    explainer: Explainer | None = owner.explainer() if isinstance(owner := table.owner, ArrayOwner) else None
+    return explainer
 
 
 @dataclass(slots=True)
@@ -82,6 +99,7 @@ class Step:
     dropped: Superposition = field(default_factory=lambda: NOTHING)  # what it left out that was not in `given`
     notes: list[str] = field(default_factory=list)  # a built-in's own account of its result
     tests: dict[bool, Steps] | None = None  # a filter's, by whether the ket passed; each is named by its label
+    explainer: Explainer | None = None  # of a query, or of the derived relation that it applied
 
 
 class Tracer:
@@ -116,6 +134,7 @@ class Tracer:
         if (step := self._step) is None:
             return None
         step.fired += 1
+        step.explainer = step.explainer or explainer_of(table)
         self._steps = None
         if len(step.rules) == self._bounds.kept:
             self.is_cut = True
@@ -163,7 +182,14 @@ class Tracer:
         if self._step is not None:
             self._step.notes += lines
 
-    def missed(self, op: str, label: str) -> None:
+    def explained_by(self, explainer: Explainer) -> None:
+        if self._step is not None:
+            self._step.explainer = explainer
+
+    def missed(self, table: RuleTable, label: str) -> None:
+        op = table.name
+        if self._step is not None:
+            self._step.explainer = self._step.explainer or explainer_of(table)
         for step in (self.whole,) if self._step is None or self._step is self.whole else (self._step, self.whole):
             self._note_miss(step, (op, label))
 

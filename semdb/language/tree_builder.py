@@ -8,11 +8,13 @@ from lark import Token, Transformer
 from semdb.errors import SemdbError
 from semdb.language.dialects import SW4, Dialect
 from semdb.language.errors import LanguageError, Line, Place
-from semdb.language.precedence import ranked
+from semdb.language.precedence import LOGIC, ranked
 from semdb.language.syntax import (
+    VARIABLE,
     Body,
     Bracket,
     Call,
+    Condition,
     Expression,
     Factor,
     Inline,
@@ -22,14 +24,22 @@ from semdb.language.syntax import (
     Parameter,
     Parentheses,
     Power,
+    Query,
+    QueryRule,
     Rule,
     Signature,
     Statement,
     Term,
+    bare_query,
+    chain,
     leaves,
+    lone_ket,
+    variables,
+    walk,
 )
 from semdb.language.syntax_hints import explain
-from semdb.values.limits import MAX_NESTING
+from semdb.values.labels import is_general
+from semdb.values.limits import MAX_CONDITIONS, MAX_NESTING
 from semdb.values.numbers import Number, parse_number
 
 Items = list[Any]
@@ -43,7 +53,13 @@ class TreeBuilder(Transformer[Token, Any], threading.local):
     code: str  # the line without its comment
     dialect: Dialect
 
-    def rule(self, items: Items) -> Rule:
+    def keyword(self, where: Token) -> Token:
+        """In the later dialect, `where` is always a name."""
+        if self.dialect.juxtaposes:
+            return Token("NAME", "where", (where.end_pos or 0) - len("where"), end_pos=where.end_pos)
+        return where
+
+    def rule(self, items: Items) -> Rule | QueryRule:
         head, token, right = items
         op, subject = (head.name, head) if isinstance(head, Signature) else self._split_head(head, token)
         arrow = token.value.replace(SW4.mark, "")
@@ -56,14 +72,67 @@ class TreeBuilder(Transformer[Token, Any], threading.local):
         if isinstance(right, Expression):
             self._refuse_bare_numbers(right)
         depth = self._checked_depth(right.depth + 1 if right else 1, token.start_pos)
+        if isinstance(subject, Expression) and (query := self._query_of_rule(subject, arrow, right, token)):
+            text = " ".join(filter(None, map(str.strip, self.code[head.start : query.end].split("\n"))))
+            return QueryRule(op, subject, arrow, query, text, token.start_pos, depth)
         if token.type == "VALUE_ARROW" and (right is None or (isinstance(subject, Signature) and subject.parameters)):
             arrow = "#=>"
         if arrow[0] in "#!" and right:
             if isinstance(right, Rule) and right.right is None:
                 raise self._error("a body on its own lines cannot belong to a rule inside a rule", token)
-            lines = tuple(map(str.strip, self.line.text[token.end_pos :].split("\n")))
+            last = self.code.rfind("\n") + 1  # only its comment can stay, as the lines become one
+            lines = filter(
+                None, map(str.strip, (self.code[:last] + self.line.text[last:])[token.end_pos :].split("\n"))
+            )
             right = Body((Statement(right, self.line),), (" ".join(lines),), False, self.dialect)
         return Rule(op, subject, arrow, right, token.start_pos, depth)
+
+    def _query_of_rule(self, subject: Expression, arrow: str, right: Any, at: Token) -> Query | None:
+        """The query on a rule's right side, if the subject belongs to it."""
+        if not isinstance(right, Expression) or "where" not in self.code:
+            return None
+        keys, ket = variables(subject, into_queries=False), lone_ket(subject)
+        if (query := bare_query(right)) is None:
+            if keys and any(isinstance(node, Query) for node in walk(right)):
+                raise self._error("this variable is outside the query; take away the query's parentheses", keys[0])
+            return None
+        if keys and arrow == "!=>":
+            raise self._error("a clause is written with #=>, and needs no memory of its answers", at)
+        if keys and arrow == "#=>" and ket is None:
+            raise self._error("the subject of a clause is one variable or one ket", subject)
+        is_clause = arrow == "#=>" and ket and ket.label and not is_general(ket.label) and ket.label[0] != "_"
+        return query if keys or is_clause else None
+
+    def query(self, items: Items) -> Expression:
+        head, _, *conditions = items
+        if len(conditions) > MAX_CONDITIONS:
+            raise self._error(f"a query has at most {MAX_CONDITIONS} conditions", conditions[MAX_CONDITIONS])
+        self._refuse_bare_numbers(head)
+        query = Query(head, tuple(conditions), head.start, conditions[-1].end)
+        depth = max(head.depth, *(condition.left.depth for condition in conditions)) + 1
+        return chain((), query, query)._replace(depth=self._checked_depth(depth, head.start))
+
+    def condition(self, items: Items) -> Condition:
+        left, arrow, weight, target = items
+        start, end = left.start, target.end_pos if target else left.end
+        if arrow and arrow != "=>":
+            raise self._error("a link is written with =>, as in needs |?a> => |?b>", arrow)
+        if weight and not VARIABLE.fullmatch(weight):
+            raise self._error("a link ends in one ket or variable; ?w before that takes its coefficient", weight)
+        if target == "|>":
+            raise self._error("no link gives the empty ket; write `not` before a link to a new variable", target)
+        self._refuse_bare_numbers(left)
+        if rest := _after_not(left):
+            left = rest
+        if not arrow and not any(isinstance(node, Ket) for node in walk(left)):
+            raise self._error("a condition needs a ket or a variable, as in needs |?a> => |?b>", left)
+        weight = weight and Ket(weight.value, weight.start_pos, weight.end_pos)
+        target = target and Ket(target[1:-1], target.start_pos, target.end_pos)
+        return Condition(left, weight, target, rest is not None, start, end)
+
+    def headed(self, items: Items) -> Inline:
+        heading, column = items
+        return Inline(column, column.start, column.end, heading.strip('"'))
 
     def signature(self, items: Items) -> Signature:
         return Signature((items[0] or "").strip('"'), items[1].count("*"))
@@ -178,8 +247,10 @@ class TreeBuilder(Transformer[Token, Any], threading.local):
                     advice += f", or {called}[...] if it is a parameter"
                 raise self._error(f"a number by itself is no value; {advice}", operators[-1])
 
-    def _constant(self, item: Token | Expression) -> Parameter | Inline:
+    def _constant(self, item: Token | Inline | Expression) -> Parameter | Inline:
         match item:
+            case Inline():
+                return item
             case Token():
                 return item.strip('"')
             case Expression(terms=[("+", Term([Name(name)], None))]):
@@ -221,18 +292,37 @@ def _is_group(node: Operator) -> bool:
     return isinstance(node, Parentheses) and any(term.operand is not None for _, term in node.inside.terms)
 
 
+def _after_not(node: Expression) -> Expression | None:
+    """What follows a condition's leading `not`. That covers a whole comparison, but only one side of `&&` or `||`."""
+    (sign, first), *rest = node.terms
+    if sign != "+" or any(joiner in LOGIC for joiner, _ in rest):
+        return None
+    if first.operators and isinstance(word := first.operators[0], Name) and word.name == "not":
+        if not (after := first.operators[1:] or first.operand):
+            return None
+        start = after[0].start if first.operators[1:] else after.start  # type: ignore[union-attr]
+        first = Term(first.operators[1:], first.operand, start)
+    elif isinstance(side := first.operand, Parentheses) and not first.operators and side.start == side.inside.start:
+        if (inside := _after_not(side.inside)) is None:  # it is one side of a comparison, and has no written brackets
+            return None
+        first = Term((), Parentheses(inside, inside.start, side.end), inside.start)
+    else:
+        return None
+    return node._replace(terms=((sign, first), *rest), start=first.start)
+
+
 def _minus_as_factor(branches: Expression) -> Expression:
     terms = list(branches.terms[:1])
     for sign, term in branches.terms[1:]:
         if sign == "-":
-            chain = (*terms[-1][1].operators, Factor(-1.0, term.start, term.start + 1), *term.operators)
-            terms[-1] = terms[-1][0], terms[-1][1]._replace(operators=chain)
+            operators = (*terms[-1][1].operators, Factor(-1.0, term.start, term.start + 1), *term.operators)
+            terms[-1] = terms[-1][0], terms[-1][1]._replace(operators=operators)
         else:
             terms.append((sign, term))
     return branches._replace(terms=tuple(terms))
 
 
-def _depth(node: Operator | Ket | None) -> int:
+def _depth(node: Operator | Ket | Query | None) -> int:
     if isinstance(node, Parentheses):
         return node.inside.depth + 1
     if isinstance(node, Call):

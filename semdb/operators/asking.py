@@ -46,9 +46,9 @@ class Unweighted(Question):
         self._hidden: list[HiddenWeight] = []
         self._passes_kets_on = not isinstance(op, Formula) or op.is_chain
         if isinstance(op, Formula) and isinstance(body := _rule_of(op).body, Closure):
-            outer = tuple(map(self._outer, body._values))
+            outer = tuple(map(self._outer, body.values))
             if self._hidden:
-                self._pass_kets_on(op, Closure(body._body, outer))
+                self._pass_kets_on(op, Closure(body.body, outer))
 
     def ask(self, label: str, weight: float) -> Sequence:
         if weight == 1:

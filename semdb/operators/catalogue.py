@@ -20,7 +20,7 @@ EVERYDAY = {
     "Weights": "clean normalize drop-below measure-currency".split(),
     "Text and numbers": "matches extract-match split to-lower extract-value round".split(),
     "Times": "day-of week-of month-of year-of weekday-of hour-of".split(),
-    "Forget": ["unlearn"],
+    "Forget": ["unlearn", "unlearn-clause"],
 }
 
 # Kept so that the Semantic DB's files run: whole families, and single names that have a better form or do nothing.

@@ -13,7 +13,7 @@ _DATE = re.compile(r"date: ([0-9]{1,4})([-/])([0-9]{1,2})\2([0-9]{1,2})\Z")
 _DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 
 
-@operator("current-date")
+@operator("current-date", clock=True)
 def current_date(value: Sequence) -> Sequence:
     """Today, as `|date: YYYY-MM-DD>`.
 
@@ -111,7 +111,7 @@ def hour_of(engine: Engine, sp: Superposition) -> Superposition:
     return _of_each_time(engine, "hour-of", sp, lambda moment: moment.hour)
 
 
-@operator("current-time")
+@operator("current-time", clock=True)
 def current_time(value: Sequence) -> Sequence:
     """Now, to the second, in UTC.
 

@@ -9,7 +9,7 @@ from typing import Any
 from semdb.language.dialects import SW4
 from semdb.language.engine import Engine
 from semdb.language.infix import infix, truncated_remainder
-from semdb.language.parameters import Divisor, Op
+from semdb.language.parameters import Count, Divisor, Op
 from semdb.language.registry import BUILTINS, Builtin, Function, Implementation, NumberOperator, Operator
 from semdb.operators import algebra, knowledge, labels, logic, numbers, output, reports, selection, sequences, text
 from semdb.operators.asking import Question
@@ -158,6 +158,21 @@ def sort_by(engine: Engine, sp: Superposition, op: Op) -> Superposition:
     2|bee> + |ant>
     """
     return selection.sorted_by(Question(engine, op), sp)
+
+
+@_variant(Operator, "transitive", pure=True)
+def transitive(engine: Engine, sp: Superposition, op: Op, steps: Count | None = None) -> Superposition:
+    """It stops at the first step that brings no new label, whatever paths are left.
+
+    sa: next |a> => |b>
+    sa: next |b> => |a>
+    sa: onward |*> #4=> transitive[next] |_self>
+    sa: onward |a>
+    2|b> + |a>
+    """
+    if steps is None:
+        return knowledge.until_few_are_new(engine, op, sp, {}, 0)
+    return knowledge.transitive(engine, sp, op, steps)
 
 
 @_variant(Operator, "rel-kets", pure=True)

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, counted
 from semdb.language.engine import LARGE, SUPPORTED_OPS, Engine
-from semdb.language.parameters import Count, Formula, Op
+from semdb.language.parameters import Combining, Count, Formula, Op, Positive
 from semdb.language.registry import function, operator
 from semdb.operators.common import fresh_kets, kets_or_empty, operator_kets, per_ket
 from semdb.operators.named import apply_named
@@ -31,7 +31,7 @@ def rel_kets(engine: Engine, sp: Superposition, op: Op, *more: Op) -> Superposit
     """
     context = engine.context
     formulas = [name for name in (op, *more) if isinstance(name, Formula)]
-    tables = [context.table(name) for name in (op, *more) if name not in ("*", SUPPORTED_OPS, *formulas)]
+    tables = [context.table(name).answering for name in (op, *more) if name not in ("*", SUPPORTED_OPS, *formulas)]
     if not (sp or more) and tables and not tables[0].computed and len(tables[0].slots) >= _MANY:
         from semdb.store.matrix import SubjectIds
 
@@ -144,6 +144,29 @@ def unlearn(engine: Engine, value: Sequence, op: str, *more: str) -> Sequence:
     for name in (op, *more):
         if name.startswith(INVERSE) and any(map(engine.context.table(name).__contains__, value.flatten())):
             engine.note(f"{name} follows {name.removeprefix(INVERSE)}, and still answers; change that rule instead")
+        elif engine.context.table(name).clauses:
+            engine.note(f"the clauses of {name} still answer; unlearn-clause[{name}, NUMBER] removes one")
+    return fresh("unlearned")
+
+
+@operator("unlearn-clause")
+def unlearn_clause(engine: Engine, value: Sequence, op: str, *numbers: Positive) -> Sequence:
+    """Forget the clauses of `op` with these numbers, as the console's `clauses` lists them. With no number, forget all.
+
+    sa: parent |Cy> => |Bo>
+    sa: child |Cy> => |Di>
+    sa: kin |?a> #=> |?b> where parent |?a> => |?b>
+    sa: kin |?a> #=> |?b> where child |?a> => |?b>
+    sa: unlearn-clause[kin, 1]
+    |unlearned>
+    sa: kin |Cy>
+    |Di>
+    """
+    keys = list(engine.context.table(op).clauses)
+    if not keys or max(numbers, default=0) > len(keys):
+        raise SemdbError(f"{op} has {counted(len(keys), 'clause') if keys else 'no clauses'}")
+    for key in {keys[number - 1] for number in numbers} or keys:
+        engine.context.remove_clause(op, key)
     return fresh("unlearned")
 
 
@@ -205,7 +228,7 @@ def weighted_inverse(engine: Engine, sp: Superposition, op: str) -> Superpositio
     """
 
     def subjects(label: str, c: float) -> Superposition:
-        rules = ((x, engine.context.get(op, x)) for x in engine.ask(INVERSE + op, label).flatten())
+        rules = ((x, engine.context.table(op).answering.get(x)) for x in engine.ask(INVERSE + op, label).flatten())
         elements = ((x, element) for x, rule in rules if isinstance(rule, Sequence) for element in rule)
         return summed((x, c * element[label]) for x, element in elements if label in element)
 
@@ -252,7 +275,8 @@ def _series(engine: Engine, op: str, sp: Superposition, steps: int, factorials: 
     return total
 
 
-def _closure(engine: Engine, op: str, sp: Superposition, total: dict[str, float], few: int) -> Superposition:
+def until_few_are_new(engine: Engine, op: str, sp: Superposition, total: dict[str, float], few: int) -> Superposition:
+    """Add op x, op² x, ... to `total`, until a step brings at most `few` new labels."""
     for _, term in _powers(engine, op, sp):
         before = len(total)
         add_into(total, term.items())
@@ -294,16 +318,39 @@ def exp_max(engine: Engine, sp: Superposition, op: Op, few: Count = 0) -> Superp
     sa: exp-max[parent] |Cy>
     |Cy> + |Bo> + |Ann>
     """
-    return per_ket(sp, lambda label, c: _closure(engine, op, adopt({label: c}), {label: c}, few))
+    return per_ket(sp, lambda label, c: until_few_are_new(engine, op, adopt({label: c}), {label: c}, few))
 
 
 @operator("transitive", pure=True)
-def transitive(engine: Engine, sp: Superposition, op: Op, steps: Count | None = None) -> Superposition:
-    """op x + op² x + ..., until a step brings no new label, or for this many steps.
+def transitive(engine: Engine, sp: Superposition, op: Op, how: Count | Combining = "sum") -> Superposition:
+    """Follow `op` as far as it leads, or for a number of steps. Each label gets the total over all paths to it.
 
-    sa: parent |Cy> => |Bo>
-    sa: parent |Bo> => |Ann>
-    sa: transitive[parent] |Cy>
-    |Bo> + |Ann>
+    One that lies on a cycle, or beyond one, has no total and gets 1. With `max` each gets the product of its best
+    path, and with `least` the cost of its cheapest, where coefficients are costs.
+
+    sa: parts |bike> => 2|wheel> + |frame> + |bolt>
+    sa: parts (|wheel> + |frame>) => 4|bolt>
+    sa: transitive[parts] |bike>
+    2|wheel> + |frame> + 13|bolt>
+    sa: km |a> => 9|d> + 2|c>
+    sa: km |c> => 3|d>
+    sa: transitive[km, least] |a>
+    5|d> + 2|c>
     """
-    return _closure(engine, op, sp, {}, 0) if steps is None else adopt(_series(engine, op, sp, steps))
+    if isinstance(how, int):
+        return adopt(_series(engine, op, sp, how))
+    if how == "sum" and (total := _levels_apart(engine, op, sp)) is not None:
+        return total
+    from semdb.language.query.closure import transitive_closure
+
+    return transitive_closure(engine, op, sp, how)
+
+
+def _levels_apart(engine: Engine, op: str, sp: Superposition) -> Superposition | None:
+    """op x + op² x + ..., if no label comes at two distances, as in a tree. Then no graph need be built."""
+    total: dict[str, float] = {}
+    for _, term in _powers(engine, op, sp):
+        if not total.keys().isdisjoint(term):
+            return None
+        total.update(term.items())
+    return adopt(total)

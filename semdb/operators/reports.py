@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from semdb.errors import SemdbError
 from semdb.language.engine import Engine
+from semdb.language.imported_text import ImportedText
 from semdb.language.parameters import Op
 from semdb.language.registry import function, operator
 from semdb.language.writing import rule_text
@@ -127,10 +128,11 @@ def print_transposed(
     engine: Engine, sp: Superposition, heading: str, ops: tuple[str, ...], text: Callable[[Sequence], str]
 ) -> Sequence:
     names = [op for op, _ in operator_kets(engine.supported_ops(sp))] if ops == ("*",) else ops
-    cells = [(op, [engine.ask(op, label, c) for label, c in sp.items()]) for op in names]
+    whole = ImportedText(engine.context).kept_whole
+    cells = [(op, [whole(engine.ask(op, label, c)) for label, c in sp.items()]) for op in names]
     rows = [[op, *map(text, row)] for op, row in cells]
     sources: list[list[Source]] = [[op, *row] for op, row in cells]
-    engine.output.table(Table([heading, *[text(fresh(label)) for label in sp]], rows, sources=sources))
+    engine.output.table(Table([heading, *[text(whole(fresh(label))) for label in sp]], rows, sources=sources))
     return fresh("table")
 
 

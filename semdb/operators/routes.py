@@ -90,7 +90,7 @@ def find_steps_between(engine: Engine, start: Superposition, goal: Superposition
     """
 
     def legs(node: str) -> Iterator[Ket]:
-        for op in engine.context.operators_of_each([node])[node]:
+        for op, _ in operator_kets(engine.supported_ops(fresh(node).flatten())):
             yield from ((onward, 1.0) for onward, c in engine.value_of(op, node).flatten().items() if c > 0)
 
     return concatenated(fresh(node) for node, _ in _shortest(start, goal, legs))
@@ -135,7 +135,7 @@ def _is_out_of_reach(engine: Engine, start: Superposition, goal: Superposition) 
     for _ in range(_PATH_LENGTH):
         kets, found = vocabulary.each_once(frontier), [frontier[:0]]
         for table in tables:
-            if table.computed:
+            if table.computed or table.clauses:
                 onward: Superposition | None = engine.apply(table.name, single(kets)).flatten()
             else:
                 onward = table.index(RuleMatrix).apply(kets)

@@ -54,7 +54,7 @@ def _searched(
     search: Callable[["SimilarityIndex", Callable[[str], Sequence]], Superposition],
 ) -> Superposition:
     """Ask the index of `op`, and tell the hints and `why` what it found."""
-    table = engine.context.table(op)
+    table = engine.context.table(op).answering
     if not table.has_labels() and not table.functions:
         engine.unknown[op] = None
     elif not table.computed and len(table.slots) < LARGE and all(map(is_general, table.slots)):

@@ -12,9 +12,9 @@ from semdb.errors import SemdbError
 from semdb.store.inverse import Inverse
 from semdb.store.log import RuleLog
 from semdb.store.owned import Owned, Spelling
-from semdb.store.rules import INVERSE, Entry, Origin, Rule, StoredRule
+from semdb.store.rules import INVERSE, Clause, Entry, Origin, Rule, StoredRule
 from semdb.store.slots import Slots
-from semdb.store.table import Index, RuleTable
+from semdb.store.table import ArrayOwner, Index, RuleTable
 from semdb.values.joiner import Joiner
 from semdb.values.sequence import EMPTY, Sequence
 
@@ -58,7 +58,9 @@ class Context:
     def owner_of(self, op: str) -> Owned | None:
         if not op.startswith(INVERSE):
             return owner if (owner := self.owner) and op in owner.computes else None
-        source = self.table(op.removeprefix(INVERSE))
+        source = self.table(op.removeprefix(INVERSE)).answering
+        if isinstance(owner := source.owner, ArrayOwner) and (inverse := owner.inverse()):
+            return inverse
         return source.index(Inverse) if source.has_labels() else None
 
     @property
@@ -95,7 +97,7 @@ class Context:
     def shareable(self, op: str, label: str) -> Entry | None:
         """What `op |label>` gives, still unparsed, if it is that simple."""
         table = self.tables.get(op)
-        if table is None or table.functions or label not in table.slots:
+        if table is None or table.functions or table.clauses or label not in table.slots:
             return None
         entry = self.log.entries[table.slots[label]]
         return None if isinstance(entry, StoredRule | Joiner | Owned) else entry
@@ -152,7 +154,9 @@ class Context:
     def operators(self) -> list[str]:
         """The names that have any rule."""
         tables = [self.table(op) for op in dict.fromkeys([*self.tables, *self.listed_inverses()])]
-        return [t.name for t in tables if t.slots or t.functions or (t.computed and t.is_listed and t.owner)]
+        return [
+            t.name for t in tables if t.slots or t.functions or t.clauses or (t.computed and t.is_listed and t.owner)
+        ]
 
     def operators_of_each(self, labels: Iterable[str]) -> dict[str, list[str]]:
         """The operators with a rule on each exact label, in the order first learned."""
@@ -177,6 +181,11 @@ class Context:
         """Each function rule's name, argument count and rule, in the order first learned."""
         found = [(slot, op, count) for op, table in self.tables.items() for count, slot in table.functions.items()]
         return [(op, count, self.tables[op].read(slot)) for slot, op, count in sorted(found)]
+
+    def clauses(self) -> list[tuple[str, str, Clause]]:
+        """Each clause of a derived relation, with its operator and its key, in the order learned."""
+        found = [(slot, op, key) for op, table in self.tables.items() for key, slot in table.clauses.items()]
+        return [(op, key, self.tables[op].clause(key)) for _, op, key in sorted(found)]
 
     def rule_order(self) -> tuple[list[str], Ints, Ints, Ints]:
         """Every learned ket rule, by known label and then in the order learned.
@@ -223,7 +232,7 @@ class Context:
     def has_knowledge(self) -> bool:
         """Is there any rule besides the bookkeeping?"""
         return len(self.known) > 1 or bool(
-            self.functions() or set(self._learned_operators([CONTEXT])[CONTEXT]) - {*BOOKKEEPING}
+            self.functions() or self.clauses() or set(self._learned_operators([CONTEXT])[CONTEXT]) - {*BOOKKEEPING}
         )
 
     def version(self) -> int:
@@ -311,6 +320,18 @@ class Context:
         else:
             table.functions[arguments] = self.log.append(rule, origin)
 
+    def learn_clause(self, op: str, key: str, clause: Clause, origin: Origin) -> None:
+        """Add a clause, unless one with the same `key` is there. Clauses that say the same have the same key."""
+        if key not in (table := self.table(op)).clauses:
+            table.touch(())
+            table.clauses[key] = self.log.append(clause, origin)
+
+    def remove_clause(self, op: str, key: str) -> None:
+        table = self.tables[op]
+        table.touch(())
+        self.log.replace(slot := table.clauses[key], table, "", EMPTY, self.log.origins[slot])
+        self.log.remove(table.clauses, key)
+
     def unlearn_many(self, ops: Collection[str], labels: Collection[str]) -> None:
         """Remove the rules that these labels have for these operators, computed or not."""
         computed = [
@@ -350,6 +371,8 @@ class Context:
                 ops = [*ops, op := op.removeprefix(INVERSE)]
         if computed and (owner := self.owner) and not set(owner.computes).isdisjoint(ops):
             ops = [*ops, *owner.depends]
+        if computed and any(tables[op].clauses for op in ops if op in tables):
+            ops = list(tables)  # a derived relation may rest on any of them
         versions = [tables[op].version if op in tables else 0 for op in ops]
         if key not in self._derived or self._derived[key][0] != versions:
             self._derived.pop(key, None)

@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from semdb.store.owned import Bulk, Owned
-from semdb.store.rules import Entry, Origin
+from semdb.store.rules import Clause, Entry, Origin
 from semdb.store.slots import OperatorSlots
 
 if TYPE_CHECKING:
@@ -55,8 +55,8 @@ class RuleLog:
 
         return Vocabulary()
 
-    def append(self, entry: Entry, origin: Origin) -> int:
-        self.entries.append(entry)
+    def append(self, entry: Entry | Clause, origin: Origin) -> int:
+        self.entries.append(entry)  # type: ignore[arg-type]  # only `RuleTable.clause` reads the slot of a clause
         self.origins.append(origin)
         return len(self.entries) - 1
 
@@ -83,7 +83,8 @@ class RuleLog:
     def reverse(self, change: Change, tables: Iterable[OperatorSlots], others: Iterable[SlotMap]) -> None:
         change.undone = True
         for table in tables:
-            _pop_from(table.functions, change.mark)
+            if _pop_from(table.functions, change.mark) + _pop_from(table.clauses, change.mark):
+                table.touch(())
             if popped := _pop_from(table.slots, change.mark):
                 table.touch(popped)
         for slots in others:

@@ -29,6 +29,13 @@ class StoredRule(NamedTuple):
         return f"{self.arrow[0]}{self.mark}=>"
 
 
+class Clause(NamedTuple):
+    """One clause of a derived relation, such as `rests-on |?a> #=> |?b> where needs |?a> => |?b>`."""
+
+    text: str  # the whole statement, on one line
+    body: Any  # what `semdb.language` runs; its `view(table)` is the table that answers for the relation
+
+
 def signature(arguments: int, rule: Rule | None = None) -> str:
     """How a function rule's subject is written, such as `(*,*)` or, for a `rule` that binds, `{the |n>}`."""
     if isinstance(rule, StoredRule) and rule.parameters:

@@ -23,11 +23,12 @@ class Slots:
 
 
 class OperatorSlots(Slots):
-    """The slots of one operator's rules: by label, and by argument count for function rules."""
+    """The slots of one operator's rules: by label, by argument count for function rules, and by wording for clauses."""
 
     def __init__(self) -> None:
         super().__init__()
         self.functions: dict[int, int] = {}
+        self.clauses: dict[str, int] = {}
         self.version = 0
         self._watchers: list[set[str]] = []
 

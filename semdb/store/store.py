@@ -24,7 +24,7 @@ class Store:
         self.contexts: dict[str, Context] = {}
         self.context: Context = self.enter(FIRST_CONTEXT, Named("the engine"))
         self.history: deque[Change] = deque(maxlen=UNDO_DEPTH)
-        self._in_transaction = False
+        self.is_in_transaction = False
 
     def switch(self, name: str, origin: Origin) -> None:
         """Change context, and note the old one as `previous |context>`."""
@@ -42,12 +42,12 @@ class Store:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Make every change in the block or, if it fails or is interrupted, none. Inner blocks join the outer."""
-        if self._in_transaction:
+        if self.is_in_transaction:
             yield
             return
         change = self.log.change = Change(len(self.log.entries), self.context.name)
         try:
-            self._in_transaction = True
+            self.is_in_transaction = True
             yield
             for context in self.contexts.values() if change.replaced or len(self.log.entries) > change.mark else ():
                 self.settle(context)
@@ -62,11 +62,11 @@ class Store:
             if change.bulks:
                 self._shorten_history()
         finally:
-            self._in_transaction = False
+            self.is_in_transaction = False
 
     def undo(self) -> bool:
         """Reverse the last transaction that changed anything. Tell whether there was one."""
-        if self._in_transaction:
+        if self.is_in_transaction:
             raise SemdbError("undo cannot be used inside a transaction")
         if not self.history:
             return False

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
 
 from semdb.errors import SemdbError, counted
+from semdb.store.kinds import RuleKinds
 from semdb.store.log import RuleLog
 from semdb.store.owned import Owned
-from semdb.store.rules import INVERSE, Entry, Origin, Rule, StoredRule, signature
+from semdb.store.rules import INVERSE, Clause, Entry, Origin, Rule, StoredRule, signature
 from semdb.store.slots import OperatorSlots
 from semdb.values.joiner import Joiner
 from semdb.values.labels import descent
 from semdb.values.literal import parse_literal
 from semdb.values.sequence import Sequence
+from semdb.values.superposition import Superposition
 from semdb.values.unboxed import Unboxed, boxed, of_label
+
+if TYPE_CHECKING:
+    from semdb.values.vectors import Ints
 
 Index = TypeVar("Index")
 
@@ -33,7 +38,33 @@ class TableContext(Protocol):
     def derived(self, key: Any, ops: Collection[str], build: Callable[[], Index]) -> Index: ...
 
 
+class ArrayOwner(Owned):
+    """An owner of computed rules that can answer for many kets at once."""
+
+    def apply(self, element: Superposition) -> Superposition | None:
+        """The sum of its answers for the kets, or None if each must be asked by itself."""
+        raise NotImplementedError
+
+    def linear_rows(self, ids: Ints) -> Any:
+        """Its answers as the `Slices` of an adjacency, or None if each label must be asked by itself."""
+        raise NotImplementedError
+
+    def lone_kets(self, ids: Ints) -> Ints | None:
+        """Its answers as `Adjacency.lone` gives them, or None if each label must be asked by itself."""
+        return None
+
+    def explainer(self) -> Any:
+        """What can say why it gives an answer, if there is more to say than which rule it inverts."""
+        return None
+
+    def inverse(self) -> Owned | None:
+        """Its own inverse, if it has a better way to find that than to list all its rules."""
+        return None
+
+
 class RuleTable(OperatorSlots):
+    """The rules of one operator in one context, with the indexes over them."""
+
     def __init__(self, name: str, context: TableContext) -> None:
         super().__init__()
         self.name = name
@@ -47,8 +78,30 @@ class RuleTable(OperatorSlots):
         """What computes rules of this operator, besides those in `slots`."""
         return self.context.owner_of(self.name) if self.computed else None
 
+    @property
+    def answering(self) -> RuleTable:
+        """The table that gives the operator's answers: this one, or a view that adds what its clauses derive."""
+        if not self.clauses:
+            return self
+        view: RuleTable = self.clause(next(iter(self.clauses))).body.view(self)
+        return view
+
+    @property
+    def kinds(self) -> RuleKinds:
+        if RuleKinds not in self._indexes:
+            self._indexes[RuleKinds] = RuleKinds(self, self.entries)
+        kinds: RuleKinds = self._indexes[RuleKinds]
+        kinds.update()
+        return kinds
+
+    def clause(self, key: str) -> Clause:
+        return cast(Clause, self.entries[self.clauses[key]])
+
+    def clause_origin(self, key: str) -> str:
+        return self.context.log.origins[self.clauses[key]].locate(self.name, key)
+
     def has_labels(self) -> bool:
-        return bool(self.slots or self.owner)
+        return bool(self.slots or self.clauses or self.owner)
 
     def __contains__(self, label: str) -> bool:
         return label in self.slots or bool((owner := self.owner) and owner.holds(self.context, self.name, label))
@@ -134,11 +187,10 @@ class RuleTable(OperatorSlots):
 
     def summary(self) -> str:
         """How many rules it has. Computed ones are not counted, since that could take long."""
-        return (
-            "computed rules"
-            if self.owner and (self.is_listed or not self.slots)
-            else counted(len(self.slots) + len(self.functions), "rule")
-        )
+        rules = len(self.slots) + len(self.functions)
+        if self.clauses:
+            return counted(len(self.clauses), "clause") + f" and {counted(rules, 'rule')}" * bool(rules)
+        return "computed rules" if self.owner and (self.is_listed or not self.slots) else counted(rules, "rule")
 
     def index(self, kind: Callable[[RuleTable], Index]) -> Index:
         """The index of this kind, such as `RuleMatrix`. It is built on first use, and follows changes by `watch`."""

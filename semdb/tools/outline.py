@@ -66,7 +66,7 @@ def outline_of_text(text: str, file: str, dialect: Dialect, builtins: Registry) 
     outline.slips += [] if outline.has_computed_context else builder.replaced.slips
     for heads in list(outline.heads):
         if MODEL in heads.labels:
-            from semdb.sequences.learned import Learned
+            from semdb.sequences.stored.learned import Learned
 
             outline.heads.append(_unplaced(heads.context, list(Learned.computes)))
     return outline

@@ -23,6 +23,8 @@ from semdb.language.syntax import (
     Parameter,
     Parentheses,
     Power,
+    Query,
+    QueryRule,
     Rule,
     Signature,
     Statement,
@@ -87,6 +89,11 @@ def references(statement: Statement, dialect: Dialect, builtins: Registry) -> It
             case Rule():
                 yield from _defined(node, line, is_top_level=node is statement.node)
                 parts = [node.subject, node.right]
+            case QueryRule():
+                yield Definition(node.op, line)
+                parts = [node.subject, node.query]
+            case Query():
+                parts = [node.head, *(condition.left for condition in node.conditions)]
             case Signature():
                 yield from (Definition(op, line) for op, _ in node.parameters)
             case Body():

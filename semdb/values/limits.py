@@ -7,6 +7,7 @@ MAX_LABEL_LENGTH = 100_000_000
 MAX_DIGITS = 100_000
 MAX_NESTING = 200
 MAX_BLOCK_NESTING = 16  # Python compiles at most 20 nested loops and handlers
+MAX_CONDITIONS = 100  # of one query
 MAX_RULE_CALLS = 5_000
 BUDGET = 50_000_000  # steps for one statement; a step is about a tenth of a microsecond of work
 BUDGET_PER_RULE = 100  # so that a few passes over any amount of data fit

@@ -5,10 +5,11 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 
 from semdb.errors import SemdbError
 from semdb.values.durations import for_people
-from semdb.values.labels import SELF, UNWRITABLE, unescape, without_leading_category
+from semdb.values.labels import SELF, SEPARATOR, UNWRITABLE, unescape, without_leading_category
 from semdb.values.numbers import exact_form, nearest_whole, short_form
 
 Kets = Mapping[str, float]
+_LIKE_A_DURATION = re.compile(r"\n[+-]?[0-9.]++ ?[A-Za-z]")
 
 
 def element_text(kets: Kets, exact: bool = False) -> str:
@@ -48,6 +49,11 @@ def exact_ket(label: str) -> str:
 def cell_text(elements: Iterable[Kets]) -> str:
     """Table style: `2 fish, 0.13 milk . nap`, without leading categories or escapes, and with durations rounded."""
     return " . ".join([_cell_element(element) for element in elements])
+
+
+def shows_as_it_is(labels: str) -> bool:
+    """Is each of these labels, one a line, sure to be its own `cell_text`? It is far quicker than that."""
+    return SEPARATOR not in labels and "\\" not in labels and not _LIKE_A_DURATION.search(f"\n{labels}")
 
 
 def cell_sum(elements: Iterable[Kets], shown: Callable[[str], str] = str) -> str:

@@ -5,33 +5,39 @@ This is the only module of `values` that needs numpy; it is imported on first us
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from datetime import timedelta
 from itertools import islice, repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from semdb.values.durations import MICROSECOND
 from semdb.values.labels import COUNT, split_number
 from semdb.values.numbers import TOLERANCE
 from semdb.values.superposition import Superposition, adopt
+from semdb.values.times import DURATION, EPOCH, TIME, temporal
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.float64]
 EXACT = 2**53  # a float holds every smaller integer
+NO_IDS: Ints = np.empty(0, np.int64)
+NO, YES = 1, 2  # the ids of these labels, in every vocabulary
+PLAIN, COUNTS, TIMES, DURATIONS = range(4)  # the categories of numbers that every vocabulary has
 _UNREAD, _INEXACT = -2, -1  # in place of a category
 _KETS_A_STEP = 8  # arrays handle this many in the time that a dict takes for one
 
 
 class Vocabulary:
-    """Numbers the labels of one database."""
+    """Numbers the labels of one database. The id 0 is that of the empty label, and so stands for no value."""
 
     def __init__(self) -> None:
-        self._ids: defaultdict[str, int] = defaultdict()
+        self._ids: defaultdict[str, int] = defaultdict(None, {"": 0, "no": NO, "yes": YES})
         self._ids.default_factory = self._ids.__len__
         self._labels: list[str] = []
         self._numbers: Floats = np.empty(0)
         self._categories: Ints = np.empty(0, np.int32)
-        self.categories = {"": 0, COUNT: 1}  # each text before a number, numbered
+        self.categories = {"": PLAIN, COUNT: COUNTS, TIME: TIMES, DURATION: DURATIONS}  # and each text before a number
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -39,13 +45,20 @@ class Vocabulary:
     def intern(self, labels: Collection[str]) -> Ints:
         return np.fromiter(map(self._ids.__getitem__, labels), np.int64, len(labels))
 
+    def id_of(self, label: str) -> int:
+        """A label's id, or 0 if it has none."""
+        return self._ids.get(label, 0)
+
     def labels(self, ids: Ints) -> list[str]:
         if missing := len(self._ids) - len(self._labels):
             self._labels += reversed(list(islice(reversed(self._ids), missing)))
         return list(map(self._labels.__getitem__, ids.tolist()))
 
     def numbers(self, ids: Ints) -> tuple[Floats, Ints]:
-        """The number in each label, or NaN; and its category, which is -1 if no float may stand for it."""
+        """The number in each label, or NaN; and its category, which is -1 if no float may stand for it.
+
+        The number of a time or a duration is its microseconds.
+        """
         if (more := len(self._ids) - len(self._numbers)) > 0:
             more += len(self._ids) // 8
             self._numbers = np.pad(self._numbers[: len(self._categories)], (0, more))
@@ -53,15 +66,20 @@ class Vocabulary:
         categories = self._categories.take(ids)
         if categories.min(initial=0) == _UNREAD:
             unread = np.unique(ids[categories == _UNREAD])
-            parts = [split_number(label) if len(label) < 1000 else ("", EXACT) for label in self.labels(unread)]
-            self._numbers[unread] = [np.nan if n is None or abs(n) >= EXACT else n for _, n in parts]
-            known = self.categories
-            self._categories[unread] = [
-                0 if n is None else _INEXACT if abs(n) >= EXACT else known.setdefault(text, len(known))
-                for text, n in parts
-            ]
+            self._numbers[unread], self._categories[unread] = zip(*map(self._read, self.labels(unread)), strict=True)
             categories = self._categories[ids]
         return self._numbers.take(ids), categories
+
+    def _read(self, label: str) -> tuple[float, int]:
+        category, number = split_number(label) if len(label) < 1000 else ("", EXACT)
+        if number is None:
+            if (value := temporal(label)) is None:
+                return np.nan, PLAIN
+            category = DURATION if isinstance(value, timedelta) else TIME
+            number = (value if isinstance(value, timedelta) else value - EPOCH) // MICROSECOND
+        if abs(number) >= EXACT:
+            return np.nan, _INEXACT
+        return number, self.categories.setdefault(category, len(self.categories))
 
     def ordered(self, element: Superposition, keys: Floats) -> Superposition:
         """The kets by rising key. Ties keep their order."""

@@ -39,6 +39,7 @@ def test_from_any_importer_by_any_route(tmp_path, name, kept_as):
     expected = ["Ann", FILM, NOTE, FILM, FILM.upper()]
     assert table.rows == table.exact_rows() == [expected] == [list(row.values()) for row in table.records()]
     assert db.table("table[film, how-many note] likes |person: Ann>").rows == [[FILM, "1"]]
+    assert db.table("transpose-table[film, note] likes |person: Ann>").cells() == [["film", FILM], ["note", NOTE]]
     assert f"likes: {FILM}" in Console(db).respond("display |person: Ann>")
 
 

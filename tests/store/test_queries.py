@@ -42,7 +42,8 @@ def test_inverses_equal_a_fresh_calculation_after_any_edits_and_undos(edits):
 ROWS = 70  # enough for arrays
 CELLS = st.sampled_from(
     "|0>;|7>;|7.0>;|-2.5>;|007>;|number: 7>;|kg: 7>;|kg: 9>;|1,200>;|x>;|yes>;|true>;|no>;|#STAR#>;|t3>;2|7>;0.4|yes>;"
-    "|7> + |8>;|7> . |1>;|9007199254740993>;|9007199254740992>;|1e300>".split(";")
+    "|7> + |8>;|7> . |1>;|9007199254740993>;|9007199254740992>;|1e300>;"
+    "|90 minutes>;|1.5 hours>;|0 seconds>;|2024-01-31>;|2024-01-31T01:00+01:00>".split(";")
 )
 CHANGES = st.one_of(
     st.tuples(st.sampled_from("nm"), st.integers(0, ROWS), st.sampled_from(["=>", "=>", "=>", "#=>"]), CELLS).map(
@@ -67,6 +68,11 @@ TESTS = [
     "is-equal(n |_self>, m |_self>)",
     "if(big |_self>, |no>, |yes>)",
     "is-prime plus[1] n",
+    "n |_self> == |1 hour 30 minutes>",
+    "(n |_self> -- m |_self>) >= |0>",
+    "how-many (n + m) |_self> > |1>",
+    "do-you-know n",
+    "sum-of[m] to n |_self> < max-of n |_self>",
 ]
 KEYS = ["n", "m n", "n |_self> // |2>", "plus[0.5] n", "|3>"]
 QUERIES = [f"such-that[{test}]" for test in TESTS] + [
@@ -102,7 +108,7 @@ def test_a_query_on_columns_equals_the_same_query_ket_by_ket(query, changes, ket
     for change in [*changes, ""]:
         on_columns = answer(db, f"{query} {kets}")  # first, so that nothing has been read for it
         with pytest.MonkeyPatch.context() as patch:
-            for module in ("language.engine", "operators.selection", "operators.aggregates"):
+            for module in ("language.engine", "operators.asking", "operators.aggregates"):
                 patch.setattr(f"semdb.{module}.LARGE", 10**9)
             assert on_columns == answer(db, f"{query} {kets}")
         edit(db, change)

@@ -1,0 +1,188 @@
+"""A table as the left side of a query: its keys and columns, the order of its rows, and the text of its cells."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from semdb.errors import did_you_mean
+from semdb.language.columns import Column
+from semdb.language.columns.column import as_column
+from semdb.language.engine import Engine
+from semdb.language.imported_text import ImportedText
+from semdb.language.query.groups import Groups
+from semdb.language.query.source import Calculation, Setting, Source
+from semdb.language.syntax import (
+    VARIABLE,
+    Bracket,
+    Expression,
+    Inline,
+    Ket,
+    Name,
+    Operator,
+    chain,
+    leaves,
+    lone_ket,
+    lone_term,
+)
+from semdb.values.ordering import sort_keys
+from semdb.values.printing import cell_text, shows_as_it_is
+from semdb.values.records import Source as CellSource
+from semdb.values.sequence import Sequence, fresh
+from semdb.values.table import Table
+from semdb.values.unboxed import boxed, first_label
+from semdb.values.vectors import DURATIONS, Ints
+
+_TABLES = ("table", "rank-table", "strict-table", "strict-rank-table")
+_CELL = 2  # steps of the budget
+_ARRANGING = "before a query's table stand only sort-by[HEADING], reverse and select[FIRST, LAST]"
+
+
+class _Heading(NamedTuple):
+    """A column as it was written."""
+
+    shown: str
+    written: str
+    expression: Expression
+
+
+class QueryTable:
+    """Such as `select[1,10] reverse sort-by[n] table[?k, "n": how-many |?p>]`."""
+
+    def __init__(self, source: Source, table: Bracket, arranging: tuple[Operator, ...]) -> None:
+        self._source, self._name, self._arranging = source, table.name, arranging
+        self._headings = [self._heading(table, item) for item in table.parameters]
+
+    @classmethod
+    def written_as(cls, source: Source, head: Expression) -> QueryTable | None:
+        """The table that a left side is. One that is applied to a value is an ordinary table, and gives None."""
+        term = lone_term(head)
+        if term and term.operand is None and isinstance(last := term.operators[-1], Bracket) and last.name in _TABLES:
+            return cls(source, last, term.operators[:-1])
+        return None
+
+    def _heading(self, table: Bracket, item: Any) -> _Heading:
+        if isinstance(item, Inline):
+            written, expression = self._source.text(item), item.expression
+            term = lone_term(expression)
+            if term and term.operand is None and len(term.operators) == 1 and VARIABLE.fullmatch(written):
+                expression = chain((), Ket(written, item.start, item.end), item)
+        elif isinstance(item, str) and item != "*":
+            written = item
+            start = table.start + max(self._source.place(table).text.find(item, len(table.name)), 0)
+            at = (item, start, start + len(item))
+            expression = (
+                chain((), Ket(*at), Ket(*at)) if VARIABLE.fullmatch(item) else chain((Name(*at),), None, Ket(*at))
+            )
+        else:
+            raise self._source.error(f"a query's column is a variable or an expression, and {item} is neither", table)
+        if (ket := lone_ket(expression)) and VARIABLE.fullmatch(ket.label):
+            self._source.variables.setdefault(written := ket.label, ket)
+        return _Heading(getattr(item, "heading", "") or written, written, expression)
+
+    def columns(self, setting: Setting) -> tuple[list[str], list[Expression]]:
+        """The keys, and each column's expression. A chain of operators with no ket applies to the first key."""
+        kets = [ket for x in self._headings if (ket := lone_ket(x.expression)) and VARIABLE.fullmatch(ket.label)]
+        columns = []
+        for _, written, expression in self._headings:
+            term = lone_term(expression)
+            if term and term.operand is None and not any(isinstance(leaf, Ket) for leaf in leaves(expression)):
+                if kets:
+                    expression = chain(
+                        term.operators, kets[0]._replace(start=expression.start, end=expression.end), expression
+                    )
+                elif len(term.operators) == 1 and isinstance(term.operators[0], Name):
+                    cause = f"the column {written} has nothing to apply to; write a variable with its question mark"
+                    raise self._source.error(cause, expression)
+            columns.append(expression)
+        return list(dict.fromkeys(filter(None, (setting.variable(ket.label) for ket in kets)))), columns
+
+    def show(self, setting: Setting, groups: Groups, expressions: list[Expression]) -> Sequence:
+        """Print the table. Labels are made only for the rows that it keeps."""
+        engine = setting.engine
+        calculations = [Calculation(setting, expression) for expression in expressions]
+        columns = [as_column(engine.context.vocabulary, groups.evaluate(each)) for each in calculations]
+        rows = groups.order() if any(x.variables for x in calculations) or not groups.is_empty else np.arange(0)
+        for column in columns if "strict" in self._name else ():
+            rows = rows[~column.is_missing()[rows] | np.isin(rows, list(column.odd))]
+        for operator in reversed(self._arranging):
+            rows = self._arranged(engine, operator, columns, rows)
+        engine.spend(_CELL * len(rows) * len(columns))
+        headings = [heading.shown for heading in self._headings]
+        texts, sources = map(list, zip(*(_cells(engine, column, rows) for column in columns), strict=True))
+        if "rank" in self._name:
+            headings.insert(0, "rank")
+            texts.insert(0, ranks := list(map(str, range(1, len(rows) + 1))))
+            sources.insert(0, ranks)
+        is_plain = all(text is source for text, source in zip(texts, sources, strict=True))
+        engine.output.table(Table(headings, _by_row(texts), sources=None if is_plain else _by_row(sources)))
+        return fresh("table")
+
+    def _arranged(self, engine: Engine, operator: Operator, columns: list[Column], rows: Ints) -> Ints:
+        match operator:
+            case Name(name="reverse"):
+                return rows[::-1]
+            case Bracket(name="select", parameters=[int(first), int(last)]):
+                first, last = (place if place >= 0 else len(rows) + 1 + place for place in (first, last))
+                return rows[max(first, 1) - 1 : max(last, 0)]
+            case Bracket(name="sort-by"):
+                for item in reversed(operator.parameters):
+                    rows = _sorted(engine, columns[self._position(operator, item)], rows)
+                return rows
+        raise self._source.error(_ARRANGING, operator)
+
+    def _position(self, operator: Bracket, item: Any) -> int:
+        """Of the column that a heading, an expression as it was written, or a number from 1 names."""
+        if isinstance(item, int) and 1 <= item <= len(self._headings):
+            return item - 1
+        name = self._source.text(item) if isinstance(item, Inline) else str(item)
+        name = name[1:-1] if VARIABLE.fullmatch(name[1:-1]) else name
+        for names in zip(*(heading[:2] for heading in self._headings), strict=True):
+            if name in names:
+                return int(names.index(name))
+        known = [heading.shown for heading in self._headings]
+        advice = did_you_mean(name, known) or f"; its columns are {', '.join(known)}"
+        raise self._source.error(f"the table has no column {name}{advice}", operator)
+
+
+def _by_row(columns: list[Any]) -> list[Any]:
+    return list(map(list, zip(*columns, strict=True)))
+
+
+def _sorted(engine: Engine, column: Column, rows: Ints) -> Ints:
+    """The rows in the order of `sort-by`. Ties keep their order."""
+    vocabulary = engine.context.vocabulary
+    numbers, categories = column.numbers(vocabulary)
+    is_missing = column.is_missing()
+    kinds = np.broadcast_to(categories, numbers.shape)[~is_missing]
+    if not column.odd and (np.isnan(numbers) == is_missing).all() and (kinds == kinds[:1]).all():
+        return rows[np.argsort(np.where(is_missing, -np.inf, numbers)[rows], kind="stable")]
+    engine.spend(20 * len(rows))
+    keys = sort_keys(list(map(first_label, column.values(vocabulary, rows))))
+    return rows[sorted(range(len(rows)), key=keys.__getitem__)]
+
+
+def _cells(engine: Engine, column: Column, rows: Ints) -> tuple[list[str], list[Any]]:
+    """The text of a column's cells, and what each was made from. That is the same list where no text loses anything."""
+    vocabulary = engine.context.vocabulary
+    if not column.odd and not column.has_ids and column.category != DURATIONS:
+        numbers = column.array[rows]
+        if (np.rint(numbers) == numbers).all():
+            return (texts := list(map(str, numbers.astype(np.int64).tolist()))), texts
+    column = column.with_ids(vocabulary)
+    labels = vocabulary.labels(column.array[rows])
+    whole = ImportedText(engine.context).kept_whole
+    changed = {label: whole(fresh(label)) for label in _not_shown_as_they_are(labels)}
+    if not (changed or column.odd):
+        return labels, labels
+    shown = {label: cell_text(value) for label, value in changed.items()}
+    texts, sources = list(map(shown.get, labels, labels)), list[CellSource](map(changed.get, labels, labels))
+    for at in np.isin(rows, list(column.odd)).nonzero()[0].tolist():
+        sources[at] = value = whole(boxed(column.odd[rows[at]]))
+        texts[at] = cell_text(value)
+    return texts, sources
+
+
+def _not_shown_as_they_are(labels: list[str]) -> set[str]:
+    return set() if shows_as_it_is("\n".join(labels)) else {label for label in set(labels) if not shows_as_it_is(label)}
