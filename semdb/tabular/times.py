@@ -60,7 +60,7 @@ class TimeReader:
     ) -> None:
         self.day_first, self.kind, self.has_clock = day_first, "", False
         self._whole_column, self._format, self._fix = whole_column, format, fix
-        self._numbers, self._may_be_days = NumberReader(decimal, whole_column), may_be_days
+        self._numbers, self.may_be_days = NumberReader(decimal, whole_column), may_be_days
         self.numbers_are: str | None = None  # settled at the first bare number
         if format in (DAY_NUMBERS, BARE_NUMBERS):
             self._format, self.numbers_are = None, format
@@ -142,7 +142,7 @@ class TimeReader:
         if are_day_numbers(filter(is_number, cells)):
             column = [*cells, *self._whole_column()]
             among_dates = self.kind == LOCAL or any(kind_of(cell) == LOCAL for cell in column if not is_number(cell))
-            if (among_dates or self._may_be_days) and are_day_numbers(filter(is_number, column)):
+            if (among_dates or self.may_be_days) and are_day_numbers(filter(is_number, column)):
                 return DAY_NUMBERS
         return BARE_NUMBERS
 

@@ -60,6 +60,11 @@ def test_rows_carry_their_parents_fields(rows):
     assert rows(ORDERS, sheet=".")[0][:3] == ["case", "id", "events.1.id"]
 
 
+def test_a_documents_own_fields_are_carried_if_they_are_wanted(rows):
+    document = {"host": "a", "made": "2025-01-01", "data": POINTS}
+    assert (rows(document)[0], rows(document, expect=["host"])[0]) == (["time", "load"], ["time", "load", "host"])
+
+
 def test_a_nested_frame_is_read_as_json_is(saved):
     assert lines_of(pyarrow.Table.from_pylist(ORDERS)) == {"A": ["open", "pay"], "B": ["open"]}
 

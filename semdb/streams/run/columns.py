@@ -13,7 +13,7 @@ from semdb.tabular.options import as_names
 from semdb.tabular.readers import prometheus
 from semdb.tabular.readers.unfinished import UnfinishedLine
 from semdb.tabular.roles import columns
-from semdb.tabular.roles.time_columns import find_time
+from semdb.tabular.roles.time_columns import check_time_options, find_time
 from semdb.tabular.sheet import Sheet
 
 _WEB_PAGE = re.compile(r"<(?:!doctype )?html\b", re.I)
@@ -59,6 +59,7 @@ def choose_columns(sheet: Sheet, settings: Settings) -> ColumnRoles:
         time = find_time(sheet, free, settings, counters=True)
     else:
         time = columns.named(sheet, settings.time)
+    check_time_options(sheet, time)
     free = [column for column in free if column not in time]
 
     ignored = None

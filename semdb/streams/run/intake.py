@@ -187,6 +187,8 @@ class Intake:
         """The fault of an input that has only earlier rows, and nothing to show that they are those seen before."""
         if not self._catching_up or self._catching_up.is_proven or self._new_rows or not self.skipped:
             return None
+        if self._parser.has_older_rows:
+            return None
         return SemdbError(
             f"{self._sheet.name} has {counted(self.skipped, 'row')}, none later than those in the saved state and none "
             "among the last of them; to score other rows of those times, start a new state file"

@@ -19,7 +19,7 @@ from semdb.tabular.numbers import MISSING, BadCell, UnclearCell, is_number
 from semdb.tabular.roles.columns import JOINT
 from semdb.tabular.roles.time_columns import TimeColumn
 from semdb.tabular.sheet import Sheet
-from semdb.tabular.times import is_time
+from semdb.tabular.times import TimeReader, is_time
 
 OnBadCell = Callable[[str, SemdbError], None]  # takes the column's name, and an error that names the place
 
@@ -60,12 +60,17 @@ class RowParser:
         self._settings = settings
         self.key_columns = [sheet.column(name) for name in columns.keys]
 
+        # States of 0.2.0 have no `day_numbers`. They spelled typed cells otherwise, so none of their rows match.
+        self.has_older_rows = saved is not None and "day_numbers" not in saved and not sheet.separator
+
         self.timestamps: Timestamps | None = None
         self._times_are_unreadable = False
         if columns.time:
             if saved and settings.day_first is None:
                 settings = replace(settings, day_first=saved["day_first"])
             self.timestamps = Timestamps(TimeColumn(sheet, [sheet.column(name) for name in columns.time], settings))
+            if saved:  # numbers must go on meaning what they did, and older states never took them for days
+                self.timestamps.column.reader.may_be_days = saved.get("day_numbers", False)
             self._times_are_unreadable = self._are_mostly_bad(self.timestamps, is_new_stream=not saved)
 
         self._value_columns = [sheet.find(name) for name in columns.values]  # None for one that has gone
@@ -77,13 +82,14 @@ class RowParser:
         self._saved_decimals: dict[str, str] = dict(saved["decimals"]) if saved else {}
 
     def to_state(self) -> State:
-        """Return what the rows have settled: whether days come before months, and each column's decimal mark."""
+        """Return what the rows have settled: how the times are written, and each column's decimal mark."""
         decimals = dict(self._saved_decimals)
         for column, reader in self._number_readers.items():
             if reader.decimal:
                 decimals[self.sheet.header[column]] = reader.decimal
-        day_first = self.timestamps.column.reader.day_first if self.timestamps else None
-        return {"day_first": day_first, "decimals": decimals}
+        clock = self.timestamps.column.reader if self.timestamps else TimeReader()
+        state = {"day_first": clock.day_first, "decimals": decimals}
+        return state if self.has_older_rows else state | {"day_numbers": clock.may_be_days}
 
     def parse(self, rows: list[list[str]], lines: list[int], is_last: bool) -> tuple[ParsedRows, SemdbError | None]:
         """Return the rows that hold data, up to any fault that must end the input, and that fault."""
@@ -114,6 +120,7 @@ class RowParser:
     def values(self, cells: list[str], line: int, on_bad_cell: OnBadCell) -> list[Value]:
         """Return a row's watched values. A cell that only an option could settle raises an error."""
         values: list[Value] = []
+        self.has_older_rows = False  # this one is new, and later inputs can be matched with it
         for column in self._value_columns:
             if column is None:
                 values.append(None)

@@ -77,6 +77,10 @@ class Step(NamedTuple):
         return self.arrays[0] if len(self.arrays) == 1 else self._shared_prefix.rstrip(".") or self.arrays[0]
 
     @property
+    def fields(self) -> tuple[str, ...]:
+        return (*self.arrays, self.headings) if self.headings else self.arrays
+
+    @property
     def _shared_prefix(self) -> str:
         """The object that holds all the arrays, as in `hourly.`."""
         prefix = self.arrays[0][: self.arrays[0].rfind(".") + 1]
@@ -109,6 +113,7 @@ class _Table:
             for name, value in record.items():
                 if value:
                     (self.arrays if type(value) is list else self.cells)[name].append(value)
+        self.fields = [*self.cells, *self.arrays]
         self.vectors = {name for name, arrays in self.arrays.items() if _are_vectors(arrays)}
         self.has_event = find(list(self.cells), EVENTS) is not None
 
@@ -159,8 +164,7 @@ class _Table:
 
     def has(self, name: str) -> bool:
         """In a record that is an event already, an array is a cell too, such as the list of the event's cases."""
-        fields = [*self.cells, *(self.arrays if self.has_event or self.times else ())]
-        return find(fields, [name]) is not None
+        return find(self.fields if self.has_event or self.times else list(self.cells), [name]) is not None
 
 
 def _are_vectors(arrays: list[list[Any]]) -> bool:
@@ -178,8 +182,9 @@ def _is_time_field(name: str, cells: list[str], by_name: bool = True) -> bool:
 class Unnesting:
     """Turns records into rows, along the path that their first ones and the user's words point to.
 
-    A `document` is one object that wraps the data. `inherited` gathers the columns that rows take from the records
-    above them, and `childless` counts the records that gave no row.
+    A *document* is one object that wraps the data. Its own fields are the same for all rows, so they are `left_out`
+    unless they are wanted. `inherited` gathers the columns that rows take from the records above them, and `childless`
+    counts the records that gave no row.
     """
 
     def __init__(self, first: Iterable[Record], request: Request, is_document: bool = False) -> None:
@@ -187,21 +192,17 @@ class Unnesting:
         top = _Table([flat(record, pairs=not is_document) for record in islice(first, _SAMPLE)])
         chosen = self._choose(top, list(request.expect)) if request.options.sheet is None else self._named(top)
         self.steps, self.name = chosen.steps, chosen.name
-        self._path = [table for table in top.and_below() if table.steps == self.steps[: len(table.steps)]]
-        self._below = [
-            {name for table in self._path[at + 1 :] for name in (*table.cells, *table.arrays)}
-            for at in range(len(self._path))
-        ]
-        wanted = [*request.expect, *CASES]
-        self._vectors = {name for table in self._path for name in table.vectors if find([name], wanted) is None}
         self.inherited: set[str] = set()
         self.childless = 0
-        is_off_path = is_document and self.steps
-        others = [table.steps[0] for table in top.children if table.steps[0] != self.steps[0]] if is_off_path else []
-        self.other_tables = [step.name for step in others]  # of a document; they are left out
-        self._left_out = {name for step in others for name in step.arrays} - set(
-            chain(*(step.arrays for step in self.steps[:1]))
-        )
+
+        path = [table for table in top.and_below() if table.steps == self.steps[: len(table.steps)]]
+        self._names_below = [{name for table in path[at + 1 :] for name in table.fields} for at in range(len(path))]
+        wanted = [*request.expect, *CASES]
+        self._vectors = {name for table in path for name in table.vectors if find([name], wanted) is None}
+        self.left_out: list[str] = []
+        if is_document and self.steps:
+            others = (name for name in top.records[0] if name not in self.steps[0].fields)
+            self.left_out = [name for name in others if find([name], wanted) is None or name in self._names_below[0]]
 
     def _named(self, top: _Table) -> _Table:
         wanted, tables = str(self._request.options.sheet), list(top.and_below())
@@ -250,10 +251,10 @@ class Unnesting:
         if depth == len(self.steps):
             return [self._cells(fields)]
         step = self.steps[depth]
-        taken = {*step.arrays, step.headings, *(() if depth else self._left_out)}
+        taken = {*step.fields, *(() if depth else self.left_out)}
         own = self._cells({name: value for name, value in fields.items() if name not in taken})
         owner = self.steps[depth - 1].name.rpartition(".")[2] if depth else "parent"
-        carried = {f"{owner}.{name}" if name in self._below[depth] else name: cell for name, cell in own.items()}
+        carried = {f"{owner}.{name}" if name in self._names_below[depth] else name: cell for name, cell in own.items()}
         self.inherited.update(carried)
         children = step.records(fields)
         self.childless += not children

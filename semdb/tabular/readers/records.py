@@ -154,10 +154,8 @@ def records_sheet(lines: Sequence[Line], request: Request, unit: str = "", is_do
     unnesting = Unnesting((record for _, record in lines if isinstance(record, dict)), request, is_document)
     sheet = rows_sheet(_unnested(lines, unnesting), request, "row" if unnesting.steps else unit)
     sheet.inherited = {at for at, name in enumerate(sheet.headings) if name in unnesting.inherited}
-    if unnesting.other_tables:
-        request.tell(
-            f"read {quoted(unnesting.name)}, and left out {listed(unnesting.other_tables)}; --sheet chooses another"
-        )
+    if unnesting.left_out:
+        request.tell(f"read the rows of {quoted(unnesting.name)}, and left out {listed(unnesting.left_out)}")
     if unnesting.childless:
         request.tell(f"left out {counted(unnesting.childless, 'record')} with nothing under {quoted(unnesting.name)}")
     return sheet
