@@ -22,13 +22,13 @@ from semdb.cli.sequence_options import (
 )
 from semdb.errors import counted
 from semdb.files import locate, note
-from semdb.sequences.conformance.scorer import Verdict
+from semdb.sequences.conformance.verdicts import Verdict
 from semdb.sequences.data.log import Log
 from semdb.sequences.interface.rows import verdict_row
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import log_settings
 from semdb.tabular.durations import parse_duration
-from semdb.tabular.writing import RowWriter
+from semdb.tabular.writing import RowWriter, is_jsonl
 
 _LEAST_SILENCE = 60  # seconds, as a program may hold back its output for a while
 Scored = Iterable[tuple[str, Verdict]]
@@ -75,12 +75,15 @@ def command(
     model = load_model(model_path, rules, output, *data)
     read.known, counts = model.known, Counter[bool]()
     task = functools.partial(_scored, rate=rate, learned=learned, finished=not still_open)
+    with_findings = is_jsonl(output, format)
 
     def write(scored: Scored, named_by: str, path: str) -> None:
         for name, verdict in scored:
             counts[verdict.unusual] += 1
             if verdict.unusual or not only_unusual:
                 row = verdict_row(named_by, name, verdict)
+                if with_findings:
+                    row["findings"] = [finding.as_json() for finding in verdict.findings]
                 rows.write({"file": path} | row if len(data) > 1 else row)
         rows.flush(["file"] * (len(data) > 1) + [named_by, "score", "unusual", "reason"])
 

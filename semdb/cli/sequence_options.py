@@ -23,7 +23,8 @@ from semdb.files import (
     read_bytes,
     shown_name,
 )
-from semdb.sequences.conformance.invariants import KINDS, RATE, SOURCE, in_force
+from semdb.sequences.conformance.invariants import KINDS, SOURCE, in_force
+from semdb.sequences.conformance.thresholds import RATE
 from semdb.sequences.data.log import Log
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import KEYWORDS, Known, SequenceOptions, log_settings, read_sequences

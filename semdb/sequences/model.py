@@ -30,7 +30,6 @@ from semdb.sequences.stored import learning
 from semdb.sequences.stored.codes import checked_encoder, codes_of
 from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.learned import Learned
-from semdb.sequences.stored.stated import stated_rules
 from semdb.sequences.stored.step_table import recall, step_table
 from semdb.store.context import Context
 from semdb.tabular.durations import seconds_of
@@ -41,7 +40,7 @@ from semdb.values.superposition import adopt
 if TYPE_CHECKING:  # each is imported where it is used, so that a command starts with only what it needs
     from semdb.htm import Encoder
     from semdb.sequences.conformance.live import LiveScorer
-    from semdb.sequences.conformance.scorer import Verdict
+    from semdb.sequences.conformance.verdicts import Verdict
     from semdb.sequences.interface.evaluation import Evaluation
     from semdb.sequences.outlook.outlook import Outlook
     from semdb.sequences.predict.explanation import Explanation
@@ -347,25 +346,15 @@ class SequenceModel:
 
     def rules(self, top: int = 30, rate: float | None = None, all_invariants: bool = False) -> Table:
         """The `top` main if-then rules, and half as many rows of the invariants that `score` enforces."""
-        from semdb.sequences.interface.rule_list import rules_table
-        from semdb.sequences.predict.main_rules import main_rules
-        from semdb.sequences.stored.derived import invariants_of
+        from semdb.sequences.interface.rule_list import RuleList
 
-        top = whole("top", top, 0)
-        rules, most = main_rules(self.learned.candidates.sample, top), None if all_invariants else (top + 1) // 2
-        return rules_table(
-            rules, stated_rules(self._context), invariants_of(self._context, rate), most, self.learned.corpus.joint
-        )
+        return RuleList(self._context, top, rate).table(all_invariants)
 
     def rules_text(self, top: int = 30, rate: float | None = None) -> str:
         """`rules` as .sw, with every invariant. Edit it, and give it to `database.run`."""
-        from semdb.sequences.interface.rule_list import rules_text
-        from semdb.sequences.predict.main_rules import main_rules
-        from semdb.sequences.stored.derived import invariants_of
+        from semdb.sequences.interface.rule_list import RuleList
 
-        top = whole("top", top, 0)
-        lines = rules_text(main_rules(self.learned.candidates.sample, top), invariants_of(self._context, rate))
-        return "".join(f"{line}\n" for line in lines)
+        return RuleList(self._context, top, rate).text()
 
     def evaluate(self, lines: Many, **columns: Any) -> Evaluation:
         """Accuracy on held-out sequences, and for an event log that of the outlook, beside a first-order baseline's."""

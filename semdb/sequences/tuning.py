@@ -5,6 +5,8 @@ and says which data sets were in view, so measure a change on others too. The fa
 `data/families.py` and their usual factors in `predict/gate.py`. Bounds on input and output stand by their code.
 """
 
+from typing import NamedTuple
+
 # The index. Found by balancing a file's size against the time of a prediction, on 5 and 95 million words.
 # A large snapshot holds an index that was built with these three, so a change needs an upgrade of stored files.
 SCANNED = 256  # a context with more positions than this has a table of followers; one with fewer is scanned
@@ -62,7 +64,9 @@ LEAST_STRENGTH = 1.0  # breaches must be e times rarer than by chance
 MOST_EXCEPTIONS = 0.02  # of an invariant's support, besides one
 OUTLIER_SHARE = 0.001  # of the counts or waits, and at least one, are set aside before a bound is drawn
 FIRM_COUNT_TRACES = 30  # if so many traces reach an event's highest count, its bound is under twice that count
+FIRM_COUNT_ONE_IN = 10  # and they must be one in so many of the traces
 LOOSE_COUNT_FACTOR = 6  # otherwise the bound is so many times the highest count
+LOOSE_COUNT_MARGIN = 10  # and so many more. The short rule list leaves out a bound of this or more
 FEWEST_WAITS = 20  # of one event, for it to get a bound on its wait
 TAIL_WAITS = 15  # the longest waits, which show how fast long ones grow rare
 WAIT_RARITY = 30  # a wait at the bound is so many times rarer than the longest
@@ -70,15 +74,19 @@ LEAST_WAIT_FACTOR = 1.05  # the bound is at least so many times the longest wait
 MOST_WAIT_FACTOR = 3  # and at most so many
 CASE_ATTRIBUTE_SHARE = 0.25  # of the cases, which an event must rule out to be tied to a whole case's attribute
 LEAST_WRONG_VALUE = 0.1  # the least probability that an attribute's value is wrong by chance
+TELLING_VALUES_SHARE = 0.2  # of an attribute's uses, which a list of values must rule out to be in the short rule list
 
 # The order evidence. The pair is the best of 21 settings on ADFA-LD.
 UNLIKELY_STEP = 0.1  # a step with a lower probability is unlikely
 ORDER_SMOOTHING = 10  # steps, so that one unlikely step of two is no evidence
+LEAST_ORDER_THRESHOLD = 0.01  # at any rate
+ORDER_RANKING_POWER = 8  # below its threshold, order ranks a trace only if it comes very near
 
 # The step evidence. Chosen on faults planted in two process logs.
 STEPS_REPAIRED = 3  # the oddest of a trace, at which repairs are tried
 NO_REPAIR_ODDS = -4.0  # the log odds of a fault where no repair helps
 SURPRISE_WEIGHT = 1.0  # of the oddest step's log surprise, beside those odds
+LEAST_STEP_RANGE = 1.0  # the threshold lies at least so far above the median
 
 # Surprise and repairs
 LEAST_SURPRISE = 0.3  # a floor, so that the logarithm does not tell all but certain steps apart
@@ -86,6 +94,7 @@ SPARSE_SHARE = 0.1  # no repairs are tried if more of the traces have a token th
 MOST_WORDS_FOR_REPAIRS = 1000  # with more, as in text, a repair does not stand out; far sets are left out too
 REPAIRS_TRIED = 2  # at each odd step; more ranked planted faults worse
 LEAST_REPAIR_PROBABILITY = 1e-4  # of one step, when a repair is judged
+PAIR_SMOOTHING = 0.1  # of a count, in the model of adjacent pairs that picks the repairs to try
 
 # Calibration
 SAMPLE_VARIANTS = 20_000  # at most, in a sample for sets, invariants, main rules or outlooks
@@ -96,30 +105,35 @@ STEP_MARGIN = 0.4  # the step threshold is raised by this much of its distance f
 LEAVE_ONE_OUT_OTHERS = 0.2  # of the rate, for other evidence than steps when learned traces are judged
 RARE_SET_SHARE = 1 / 40  # of the rate. A set that was seen once in 5,000 is rare, as HDFS's labels bear out
 RARE_SET_MOST = 100  # a set that more traces had is never rare
-MOST_STRENGTH = 20.0  # that of a user's invariant, and the most that any counts: one breach then scores 3
+NEW_SET_FACTOR = 2  # a set that no trace had may use so many times the allowance of rare ones
+FEWEST_FOR_OUTLIERS = 10  # among fewer traces, none is set aside before a threshold is drawn
 
-# Each measure's share of the false-alarm rate. A new event also makes a new set, so they may sum to more than 1.
-RATE_SHARES = {
-    "novelty": 0.25,
-    "set": 0.2,
-    "far set": 0.3,
-    "invariants": 0.02,
-    "events": 0.1,
-    "step": 0.05,
-    "learned step": 0.75,
-    "open step": 0.3,
-    "order": 0.5,
-}
-# Weaker evidence than this flags nothing at the usual rate, however regular the log. Chosen on HDFS and planted faults.
-LEAST_THRESHOLDS = {
-    "invariants": 2.0,
-    "events": 2.0,
-    "step": 3.0,
-    "learned step": 6.0,
-    "open step": 3.0,
-    "order": 0.22,
-    "far set": 0.5,
-}
+# Scores above 1, which only rank the flagged traces
+NEW_SET_SCORE = 0.2  # above 1, for a set that no trace had
+STRENGTH_PER_POINT = 10  # of a broken invariant
+MOST_STRENGTH = 20.0  # that of a user's invariant, and the most that any counts: one breach then scores 3
+OTHER_EVIDENCE_WEIGHT = 0.1  # of the other scores, which add to the highest
+
+
+class Allowance(NamedTuple):
+    """How much one kind of evidence may flag."""
+
+    share: float  # of the false-alarm rate
+    floor: float = 0.0  # a lower measure flags nothing at the usual rate, however regular the log
+    min_outliers: int = 1  # so many learned traces may always lie above the threshold
+
+
+# A new event also makes a new set, so the shares may sum to more than 1.
+# The floors were chosen on HDFS and planted faults.
+NOVELTY = Allowance(0.25, min_outliers=2)
+RARE_SET = Allowance(0.2)
+FAR_SET = Allowance(0.3, floor=0.5)
+STEP = Allowance(0.05, floor=3.0)
+OPEN_STEP = Allowance(0.3, floor=3.0)
+LEARNED_STEP = Allowance(0.75, floor=6.0)
+ORDER = Allowance(0.5, floor=0.22)
+TRACE_INVARIANTS = Allowance(0.02, floor=2.0)  # for each family of kinds
+EVENT_INVARIANTS = Allowance(0.1, floor=2.0)
 
 # Outlooks
 PAST_EVENTS = 300_000  # of the latest cases, which are those that are consulted

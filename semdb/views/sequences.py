@@ -1,16 +1,15 @@
 """The page of a sequence model: its branches, step table and rules, and the cases that it flags."""
 
 import base64
-import re
 import zlib
 from typing import Any
 
 import numpy as np
 
 from semdb.errors import SemdbError, counted, did_you_mean
-from semdb.sequences.conformance.invariants import KINDS
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
+from semdb.sequences.interface.rule_list import Row, RuleList
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.stored.codes import codes_of
 from semdb.sequences.stored.step_table import step_headings
@@ -23,15 +22,6 @@ MOST_LINKS, MOST_TOKENS = 300_000, 100_000
 MOST_ROWS, MOST_STEPS, MOST_WORDS = 30_000, 10, 5  # of the step table
 MOST_FLAGGED, LONGEST_FLAGGED = 1000, 200  # cases, and the tokens of one
 _LEFT_OUT = -1  # as a node's parent, on the page
-# What a rule says around its tokens, in which a search for "the" or "3" must not find them.
-_WORDING = re.compile(
-    "|".join(
-        [
-            r"^after |^at the start|\((start|the end|your rule)\)|\d+% |[\d,]+ times|(each|any) of:|: each|, which .*",
-            *(re.escape(part) for kind in KINDS.values() for part in kind.wording.split("{}") if part),
-        ]
-    )
-)
 Arrays = dict[str, Any]
 Notes = dict[str, str]  # what a part of the page leaves out, by its name there
 
@@ -67,14 +57,14 @@ def sequences_page(
     told += [notes["times"]] if "times" in notes else []
     if len(model.learned.candidates.sample.tokens) < len(corpus.variants.tokens):
         notes["rules"] = "They were found in a sample of the sequences, and support counts within it."
-    words, rules = _renumber(arrays, model), [map(held_sentence, row) for row in model.rules(rate=rate).rows]
+    words = _renumber(arrays, model)
     data = {
         "words": [held_label(word) for word in words],
         "hasEveryToken": len(words) > len(vocabulary),  # the end is a word here
         "joint": corpus.joint,
         "arrays": {name: _packed(array) for name, array in arrays.items()},
         "headings": step_headings(min(model.settings.steps, MOST_STEPS)),
-        "rules": [[kind, _WORDING.sub(" ", text), text, *figures] for kind, text, *figures in rules],
+        "rules": list(map(_rule, RuleList(model.database.engine.context, rate=rate).rows())),
         "leftOut": notes,
         "flagged": flagged,
         "around": around and held_label(around),
@@ -162,6 +152,12 @@ def _renumber(arrays: Arrays, model: SequenceModel) -> list[str]:
     arrays["frequency"] = corpus.frequencies[used]
     arrays["contexts"] = np.bincount(model.learned.nodes.tokens, minlength=len(is_used))[used]
     return [corpus.lexicon.words[token] for token in used.tolist()]
+
+
+def _rule(row: Row) -> list[Any]:
+    """A row of the rule list: its kind, the tokens by which a search finds it, and its cells."""
+    kind, *cells = row.cells()
+    return [kind, list(map(held_label, row.events)), *map(held_sentence, cells)]
 
 
 def _flagged(model: SequenceModel, name: str, found: Log, rate: float | None) -> dict[str, Any]:

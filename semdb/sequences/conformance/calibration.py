@@ -1,149 +1,126 @@
-"""Calibration: where the thresholds of `score` lie, and which invariants are strong enough to enforce.
+"""Calibration: the learned traces, each judged as if it had not been learned.
 
-Each threshold is a rank among the learned traces, every one of them judged leave-one-out. So it is stable, rises as
-the rate falls, and is passed by about its share of new traces (conformal prediction).
+`Candidates` says which invariants are strong enough to enforce. `CalibrationSet` holds the traces among which every
+other kind of evidence finds its threshold.
 """
 
-import math
+from collections import defaultdict
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from semdb.errors import SemdbError
 from semdb.sequences import tuning
-from semdb.sequences.conformance import mining
-from semdb.sequences.conformance.evidence import Measurer, NearestSets, StepEvidence
-from semdb.sequences.conformance.invariants import (
-    AFTER,
-    AS_OFTEN,
-    AT_LEAST,
-    AT_MOST,
-    FIRST,
-    LAST,
-    LEADS,
-    NEVER_WITH,
-    RATE,
-    WITH,
-    Checker,
-    Invariant,
-)
+from semdb.sequences.conformance.invariants.checker import Checker
+from semdb.sequences.conformance.invariants.constraints import EventKind, Invariant, TraceKind
+from semdb.sequences.conformance.invariants.kinds import KINDS
+from semdb.sequences.conformance.invariants.mining import strength_left_out
+from semdb.sequences.conformance.invariants.profiles import Events
+from semdb.sequences.conformance.invariants.pruning import pruned
+from semdb.sequences.conformance.invariants.summary import Summary
+from semdb.sequences.conformance.measures import Measurer, Traces
+from semdb.sequences.conformance.thresholds import Budget
 from semdb.sequences.data.log import Log
 from semdb.sequences.data.sampling import sample_traces
 from semdb.sequences.predict.predictor import SequencePredictor
-from semdb.values.vectors import Floats
+from semdb.sequences.tuning import Allowance
+from semdb.values.vectors import Floats, Ints
 
-# Each has its own threshold, so that a log whose order is noisy keeps its other invariants.
-_FAMILIES = (FIRST, LAST, AFTER, LEADS), (WITH, NEVER_WITH, AT_LEAST), (AS_OFTEN,), (AT_MOST,)
-_FAMILY_OF = {kind: number for number, family in enumerate(_FAMILIES) for kind in family}
-_LEAST_RATE = 1e-6
+_ROUNDING = 1e-9  # a strength that equals the threshold is not above it
 
 
-def tolerated_outliers(measure: str, rate: float, traces: float, leave_one_out: bool = False) -> float:
-    """How many of so many learned `traces` may lie above a measure's threshold.
+class _Family(NamedTuple):
+    """Candidate invariants that share one threshold of strength."""
 
-    That is its share of the false-alarm rate. With ten or more traces one always may, or two for novelty, so that one
-    odd trace cannot set the threshold. That does not apply when the learned traces themselves are scored.
-    """
-    budget = tuning.RATE_SHARES[measure] * rate * traces
-    if leave_one_out or traces < 10:
-        return budget
-    return max(budget, 2 if measure == "novelty" else 1)
+    allowance: Allowance
+    candidates: list[Invariant]
+    strongest_broken: Floats  # for each learned trace, the strength of the strongest that it breaks, or 0
+    counts: Floats  # of those traces
 
-
-def rate_scale(rate: float) -> float:
-    """How much stricter than usual a rate is: 1 at the usual rate, more at a lower one, and 0 at 100%."""
-    return math.log(max(rate, _LEAST_RATE)) / math.log(RATE)
-
-
-def threshold(measure: str, values: Floats, counts: Floats, rate: float, leave_one_out: bool = False) -> float:
-    """A measure's threshold, given its `values` for the learned variants and their `counts`."""
-    order = np.argsort(-values, kind="stable")
-    outliers = tolerated_outliers(measure, rate, counts.sum(), leave_one_out)
-    rank = min(int(np.searchsorted(counts[order].cumsum(), outliers, "right")), len(order) - 1)
-    least = tuning.LEAST_THRESHOLDS.get(measure, 0.0) * rate_scale(rate)
-    return max(float(values[order[rank]]), least)
+    def enforced(self, rate: float) -> list[Invariant]:
+        """The candidates that are stronger than those which normal traces break."""
+        threshold = Budget(rate).threshold(self.allowance, self.strongest_broken, self.counts)
+        least = max(threshold, tuning.LEAST_STRENGTH) + _ROUNDING
+        return [candidate for candidate in self.candidates if candidate.strength > least]
 
 
 class Candidates:
     """All that might be an invariant of a model, mined from a `sample` of its variants and from its cases."""
 
-    def __init__(self, learned: Log, cases: Log) -> None:
-        self.sample = sample_traces(learned, tuning.SAMPLE_TOKENS)
-        self._cases = cases
-
-    @cached_property
-    def _of_traces(self) -> tuple[list[Invariant], Floats]:
-        found = mining.of_traces(self.sample) if len(self.sample) else []
-        broken = [invariant for invariant in found if invariant.exceptions]
-        rows, numbers = Checker(broken).by_traces(self.sample)
-        worst = np.zeros((len(_FAMILIES), len(self.sample)))
-        families = np.array([_FAMILY_OF[invariant.consequent.kind] for invariant in broken], np.int64)
-        np.maximum.at(worst, (families[numbers], rows), np.array(list(map(mining.left_out, broken)))[numbers])
-        return found, worst
-
-    @cached_property
-    def _of_events(self) -> tuple[list[Invariant], Floats]:
-        found, starts = mining.of_events(self._cases), self._cases.starts
-        broken = [invariant for invariant in found if invariant.exceptions]
-        positions, numbers = Checker(list(map(mining.without_rarest, broken))).by_events(self._cases)
-        worst = np.zeros(len(starts) - 1)
-        rows = starts.searchsorted(positions, "right") - 1
-        np.maximum.at(worst, rows, np.array(list(map(mining.left_out, broken)))[numbers])
-        return found, worst
+    def __init__(self, variants: Log, cases: Log) -> None:
+        self.sample = sample_traces(variants, tuning.SAMPLE_TOKENS)
+        self.events = Events(cases)
 
     def invariants(self, rate: float) -> list[Invariant]:
-        """The candidates that are strong enough to enforce at this false-alarm rate."""
-        found = []
-        if len(self.sample):
-            candidates, worst = self._of_traces
-            least = [
-                max(threshold("invariants", each, self.sample.counts, rate), tuning.LEAST_STRENGTH) for each in worst
-            ]
-            found = mining.pruned([x for x in candidates if x.strength > least[_FAMILY_OF[x.consequent.kind]] + 1e-9])
-        if len(self._cases):
-            weakest = max(
-                threshold("events", self._of_events[1], np.ones(len(self._cases)), rate), tuning.LEAST_STRENGTH
-            )
-            found += [x for x in self._of_events[0] if x.strength > weakest + 1e-9]
-        return found
+        """The candidates that are strong enough to enforce at this rate, without those that others imply."""
+        return pruned([invariant for family in self._families for invariant in family.enforced(rate)])
+
+    @cached_property
+    def _families(self) -> list[_Family]:
+        of_traces = self._families_of_traces() if len(self.sample) else []
+        return [*of_traces, self._family_of_events()] if len(self.events.cases) else of_traces
+
+    def _families_of_traces(self) -> list[_Family]:
+        summary = Summary(self.sample)
+        by_family: dict[str, list[Invariant]] = defaultdict(list)
+        for kind in KINDS.values():
+            if isinstance(kind, TraceKind):
+                by_family[kind.family or kind.op] += kind.candidates(summary)
+        families = []
+        for candidates in by_family.values():
+            broken = [candidate for candidate in candidates if candidate.exceptions]
+            rows, numbers = Checker([candidate.consequent for candidate in broken]).broken_by_traces(self.sample)
+            strongest = _strongest_broken(len(self.sample), broken, rows, numbers)
+            families.append(_Family(tuning.TRACE_INVARIANTS, candidates, strongest, self.sample.counts))
+        return families
+
+    def _family_of_events(self) -> _Family:
+        candidates, broken, left_out = [], [], []
+        for kind in [kind for kind in KINDS.values() if isinstance(kind, EventKind)]:
+            for candidate in kind.candidates(self.events):
+                candidates.append(candidate)
+                if candidate.exceptions:
+                    broken.append(candidate)
+                    left_out.append(kind.left_out(candidate))
+        positions, numbers = Checker(left_out).broken_by_events(self.events)
+        cases = len(self.events.cases)
+        strongest = _strongest_broken(cases, broken, self.events.rows(positions), numbers)
+        return _Family(tuning.EVENT_INVARIANTS, candidates, strongest, np.ones(cases))
+
+
+def _strongest_broken(traces: int, candidates: list[Invariant], rows: Ints, numbers: Ints) -> Floats:
+    """For each trace, the greatest strength among its breaches, which are given by row and by candidate."""
+    strongest = np.zeros(traces)
+    np.maximum.at(strongest, rows, np.array(list(map(strength_left_out, candidates)))[numbers])
+    return strongest
 
 
 class CalibrationSet:
-    """The measures of a sample of the learned traces, each judged leave-one-out. Thresholds are ranks among them."""
+    """Samples of the learned traces, measured leave-one-out. Thresholds are ranks among their measures."""
 
     def __init__(self, predictor: SequencePredictor, candidates: Candidates) -> None:
-        traces = candidates.sample
         if predictor.corpus.variants.counts.sum() < 2:
             raise SemdbError("a model must learn at least two sequences before it can tell what is unusual")
-        self.measurer, self.counts = Measurer(predictor, traces), traces.counts
-        log = traces.compact()
-        self.novelty = np.add.reduceat(self.measurer.novel(log, traces, True), traces.starts[:-1] - 1).astype(float)
-        self.alike = self.measurer.alike(traces, True)
-        self.stepped = sample_traces(
-            traces, predictor.affordable(tuning.STEP_SAMPLE_TOKENS), tuning.STEP_SAMPLE_VARIANTS
-        )
-        self._probabilities = self.measurer.probabilities(self.stepped.compact(), True, obeying=False)
-        weights = self.stepped.weights()
-        self.measurer.usual_share = float(weights @ (self._probabilities[:, 0] < tuning.UNLIKELY_STEP) / weights.sum())
+        most_tokens = predictor.affordable(tuning.STEP_SAMPLE_TOKENS)
+        small = sample_traces(candidates.sample, most_tokens, tuning.STEP_SAMPLE_VARIANTS).compact()
+        large = candidates.sample.compact()
+        self.measurer = measurer = Measurer(predictor, large, small)
+        self._cases = candidates.events.cases
+        # The user's own if-then rules must not move the thresholds, or breaking one would become normal.
+        steps = measurer.predict_steps(small, leave_one_out=True, obeying=False)
+        self._small = {finished: Traces(measurer, small, True, finished, steps) for finished in (False, True)}
+        self._large = {finished: Traces(measurer, large, True, finished) for finished in (False, True)}
 
-    @cached_property
-    def nearest(self) -> NearestSets | None:
-        """What finds the nearest learned set of tokens, or None for as many words as text has."""
-        words = len(self.measurer.predictor.corpus.frequencies)
-        return NearestSets(self.stepped, words) if words <= tuning.MOST_WORDS_FOR_REPAIRS else None
+    def small_sample(self, finished: bool) -> Traces:
+        """As many variants as it is affordable to predict every step of. Unless `finished`, they count as open."""
+        return self._small[finished]
 
-    @cached_property
-    def distances(self) -> Floats:
-        """For each variant in `stepped` whose set no other trace had, the distance to the nearest set."""
-        assert self.nearest
-        return self.nearest.distances(self.stepped, np.flatnonzero(self.measurer.alike(self.stepped, True) == 0), True)
+    def large_sample(self, finished: bool) -> Traces:
+        """The variants for measures that predict nothing."""
+        return self._large[finished]
 
-    @cached_property
-    def finished(self) -> StepEvidence:
-        """The step evidence of the variants in `stepped`, taken as finished."""
-        return self.measurer.steps(self.stepped, self._probabilities, True, finished=True)
-
-    @cached_property
-    def open(self) -> StepEvidence:
-        """The same, taken as traces that may go on."""
-        return self.measurer.steps(self.stepped, self._probabilities, True, finished=False)
+    def cases(self, finished: bool) -> Traces:
+        """The learned cases that have ended, with their times and attributes. A model of plain lines has none."""
+        ended = self._cases.take(np.flatnonzero(~self._cases.is_open))
+        return Traces(self.measurer, ended.compact(), True, finished)

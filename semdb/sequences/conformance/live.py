@@ -11,7 +11,8 @@ from itertools import pairwise
 import numpy as np
 
 from semdb.errors import counted
-from semdb.sequences.conformance.scorer import Scorer, Verdict
+from semdb.sequences.conformance.scorer import Scorer
+from semdb.sequences.conformance.verdicts import Verdict
 from semdb.sequences.data.log import Event, Log
 from semdb.values.vectors import Floats
 
@@ -137,12 +138,12 @@ class LiveScorer:
         if not changed:
             return []
         cases = as_cases(changed)
-        probabilities = self._open.measurer.probabilities(
+        probabilities = self._open.measurer.predict_steps(
             cases, False, known=[case.probabilities for case in changed.values()]
         )
         for case, (start, end) in zip(changed.values(), pairwise(cases.starts.tolist()), strict=True):
             case.probabilities = probabilities[start - 1 : end - 2].copy()
-        return self._open.judge(cases, probabilities)
+        return self._open.score_predicted(cases, probabilities)
 
     def _verdicts(self, closed: dict[str, OpenCase], scorer: Scorer) -> Iterator[tuple[str, Verdict]]:
         return zip(closed, scorer.score(as_cases(closed)) if closed else (), strict=True)

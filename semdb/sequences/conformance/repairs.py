@@ -1,10 +1,13 @@
-"""Would a trace be far likelier with one small repair? Then a step was skipped, repeated, added or moved.
+"""Repairs: would a trace be far likelier with one small edit? Then a step was skipped, added or moved.
 
-The odds of a fault are the probability of the repaired trace over that of the trace as it is, times the chance
-that a fault would do just this.
-Pairs of neighbours choose a few repairs near the oddest steps, and the model judges those.
+The odds of a fault are the probability of the repaired trace over that of the trace as it is, times the chance that
+a fault would do just this. Predicting every edit would be slow, so a model of adjacent pairs picks a few edits near
+each odd step, and the full model judges those.
+
+Edits are made in a *window*: the tokens about an odd step, then three tokens that could be put in, then `_NOTHING`.
 """
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -20,37 +23,46 @@ from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.store.arrays import gather, starts_of
 from semdb.values.vectors import Floats, Ints
 
-_BEFORE, _WIDTH = 2, 10  # the window about an odd step
-_PAST_END = -2  # in a window, beyond either end of the trace
-SKIPPED, EXTRA, MOVED = "skipped", "extra", "moved"
+SKIPPED, ADDED, MOVED = "skipped", "added", "moved"  # the faults
+
+_WIDTH = 10  # tokens of the trace in a window
+_ODD = 2  # the column of the odd step
+_BRIDGE = _WIDTH  # the column of the token that best joins the odd step to the one before it
+_EXPECTED = _WIDTH + 1  # of the token that the model expected
+_AFTER_EXPECTED = _WIDTH + 2  # of the one that best joins that to the odd step
+_NOTHING = -2  # in place of a token, beyond either end of the trace
+_MOVES = 6  # the places to which a step may have been moved
 
 
 class _Edit(NamedTuple):
+    """One way to undo a fault, in columns of a window."""
+
     fault: str
-    positions: list[int]  # of the window, then of three tokens that could go in
-    concerned: list[int]
-    reach: int  # the last position that must hold a token
+    result: list[int]  # the repaired window
+    concerned: list[int]  # the tokens that were skipped, added or moved
+    needs: list[int]  # these must be events of the trace
 
 
 def _edits() -> list[_Edit]:
-    every, at = list(range(_WIDTH)), _BEFORE
-    edits = [
-        _Edit(SKIPPED, every[:at] + new + every[at:], new, 0)
-        for new in ([_WIDTH], [_WIDTH + 1], [_WIDTH + 1, _WIDTH + 2])
-    ]
-    for start in (at - 1, at):
-        for size in (1, 2):
-            gone = every[start : start + size]
-            edits.append(_Edit(EXTRA, every[:start] + every[start + size :], gone, gone[-1]))
-    for first, second in ((x, y) for x in (1, 2, 3) for y in (1, 2, 3) if min(x, y) < 3):
-        early, late = every[at : at + first], every[at + first : at + first + second]
-        positions = every[:at] + late + early + every[at + first + second :]
-        edits.append(_Edit(MOVED, positions, early if first <= second else late, late[-1]))
+    """Leaving the window as it is; putting in one or two tokens; taking out one or two; swapping two short runs."""
+    window = list(range(_WIDTH))
+    before, onward = window[:_ODD], window[_ODD:]
+    edits = [_Edit("", window, [], [])]
+    for missing in ([_BRIDGE], [_EXPECTED], [_EXPECTED, _AFTER_EXPECTED]):
+        edits.append(_Edit(SKIPPED, before + missing + onward, missing, needs=missing))
+    for start, size in product((_ODD - 1, _ODD), (1, 2)):
+        extra = window[start : start + size]
+        edits.append(_Edit(ADDED, window[:start] + window[start + size :], extra, needs=extra))
+    for first, second in product((1, 2, 3), repeat=2):
+        if min(first, second) < 3:
+            early, late = onward[:first], onward[first : first + second]
+            moved = early if first <= second else late
+            edits.append(_Edit(MOVED, before + late + early + onward[first + second :], moved, [moved[0], late[-1]]))
     return edits
 
 
-_EDITS = [_Edit("", list(range(_WIDTH)), [], 0), *_edits()]
-_POSITIONS = np.array([edit.positions + [-1] * (_WIDTH + 2 - len(edit.positions)) for edit in _EDITS])
+_EDITS = _edits()
+_RESULTS = np.array([edit.result + [-1] * (_WIDTH + 2 - len(edit.result)) for edit in _EDITS])  # padded with _NOTHING
 
 
 class Repair(NamedTuple):
@@ -61,93 +73,136 @@ class Repair(NamedTuple):
 
 
 class Repairs(NamedTuple):
-    """For each odd step: the log odds of a fault there, and the likeliest one."""
+    """What was found at each of some odd steps."""
 
-    odds: Floats
-    best: Ints
+    odds: Floats  # the log odds of a fault there
+    best: Ints  # the likeliest edit
     windows: Ints
 
-    def at(self, row: int) -> Repair:
+    def at(self, number: int) -> Repair:
         """The likeliest repair of one odd step."""
-        edit = _EDITS[self.best[row]]
-        return Repair(edit.fault, self.windows[row, edit.concerned].tolist())
+        edit = _EDITS[self.best[number]]
+        return Repair(edit.fault, self.windows[number, edit.concerned].tolist())
+
+
+class _PairModel:
+    """A first-order Markov model of the learned traces, which is rough but quick."""
+
+    def __init__(self, learned: Log, frequencies: Floats) -> None:
+        self.words = np.flatnonzero(frequencies[1:]) + 1  # the tokens of the learned words
+        # The table has BOUNDARY, the words, _NOTHING and UNKNOWN. The last two are -2 and -1 there too.
+        size = len(self.words) + 3
+        self._index = np.zeros(len(frequencies) + 1, np.intp)
+        self._index[[*self.words, -2, -1]] = np.arange(1, size)
+        pairs, follows = np.zeros((size, size)), directly_follows(learned)
+        pairs[self._index[follows.contexts], self._index[follows.tokens]] = follows.counts
+        overall = (pairs.sum(axis=0) + 1) / pairs.sum()
+        totals = pairs.sum(axis=1, keepdims=True)
+        self._table = np.log((pairs + tuning.PAIR_SMOOTHING * overall) / (totals + tuning.PAIR_SMOOTHING))
+        self._table[_NOTHING] = self._table[:, _NOTHING] = 0
+
+    def log_probabilities(self, runs: Ints) -> Floats:
+        """Of runs of tokens along the last axis, each given its first token."""
+        indexes = self._index[runs]
+        sums: Floats = self._table[indexes[..., :-1], indexes[..., 1:]].sum(axis=-1)
+        return sums
+
+    def likeliest_between(self, before: Ints, after: Ints) -> Ints:
+        """For each pair of tokens, the word that would best stand between them."""
+        words = slice(1, len(self.words) + 1)
+        fits = self._table[self._index[before], words] + self._table[words, self._index[after]].T
+        best: Ints = self.words[fits.argmax(axis=1)]
+        return best
 
 
 class Repairer:
     """Tries small repairs of traces, and weighs how much likelier each makes them."""
 
-    def __init__(self, predictor: SequencePredictor, traces: Log) -> None:
-        """`traces` are learned ones, in the model's tokens."""
-        self._predictor, size = predictor, len(predictor.corpus.frequencies) + 1  # UNKNOWN and _PAST_END come last
-        pairs, table = np.zeros((size, size)), directly_follows(traces)
-        pairs[table.contexts, table.tokens] = table.counts
-        self._follows = np.log(
-            (pairs + 0.1 * (pairs.sum(axis=0) + 1) / pairs.sum()) / (pairs.sum(axis=1)[:, None] + 0.1)
-        )
-        self._follows[_PAST_END], self._follows[:, _PAST_END] = 0, 0
-        self._is_word = np.append(predictor.corpus.frequencies > 0, False) & (np.arange(size) != BOUNDARY)
+    def __init__(self, predictor: SequencePredictor, learned: Log) -> None:
+        """All logs are given in the model's tokens. `learned` is a sample of its variants."""
+        self._predictor = predictor
+        self._pairs = _PairModel(learned, predictor.corpus.frequencies)
 
     def repairs(self, traces: Log, rows: Ints, positions: Ints, leave_one_out: bool) -> Repairs:
-        """Try repairs at these positions of these traces."""
-        starts, ends = traces.starts[rows, None], traces.starts[rows + 1, None]
-        spans = positions[:, None] + np.arange(_WIDTH) - _BEFORE
-        windows = np.where(
-            (spans < starts) | (spans >= ends), _PAST_END, traces.tokens[spans.clip(0, len(traces.tokens) - 1)]
-        )
-        before, odd = traces.tokens[positions - 1], traces.tokens[positions]
-        onward, back = np.where(self._is_word, self._follows, -np.inf), self._follows.T
-        first = self._predictor.run(plain_query(traces.tokens), positions, 1, leave_one_out=leave_one_out).guesses[:, 0]
-        missing = [(onward[before] + back[odd]).argmax(axis=1), first, (onward[first] + back[odd]).argmax(axis=1)]
-        windows = np.column_stack([windows, *missing, np.full(len(rows), _PAST_END)])
-        priors, repaired = self._priors(windows), windows[:, _POSITIONS]
-        opened = np.concatenate([np.full((*repaired.shape[:2], 1), _PAST_END), repaired], axis=2)
-        early = np.flatnonzero(positions - starts[:, 0] < _BEFORE + 1)
-        opened[early, :, _BEFORE - (positions - starts[:, 0])[early]] = BOUNDARY
-        rough = self._follows[opened[..., :-1], opened[..., 1:]].sum(axis=2) + priors
-        rough[:, 0] = np.inf
-        tried = np.argsort(-rough, axis=1, kind="stable")[:, : tuning.REPAIRS_TRIED + 1]
-        chosen = np.take_along_axis(repaired, tried[..., None], axis=1)
-        probabilities = self._log_probabilities(
-            traces, starts[:, 0], np.maximum(spans[:, 0], starts[:, 0]), chosen, leave_one_out
-        )
-        odds = probabilities[:, 1:] - probabilities[:, :1] + np.take_along_axis(priors, tried[:, 1:], axis=1)
+        """Try repairs at some odd steps, given by their traces' rows and their positions."""
+        starts, ends = traces.starts[rows], traces.starts[rows + 1]
+        windows = self._windows(traces, positions, starts, ends, leave_one_out)
+        edited = windows[:, _RESULTS]  # by step, edit and column
+        priors = self._log_priors(windows, edited)
+        tried = self._worth_trying(edited, priors, positions - starts)
+        chosen = np.take_along_axis(edited, tried[..., None], axis=1)
+        likelihoods = self._log_likelihoods(traces, starts, np.maximum(positions - _ODD, starts), chosen, leave_one_out)
+        odds = likelihoods[:, 1:] - likelihoods[:, :1] + np.take_along_axis(priors, tried[:, 1:], axis=1)
         best = tried[np.arange(len(rows)), odds.argmax(axis=1) + 1]
-        return Repairs(np.logaddexp.reduce(odds, axis=1) - np.log(ends - starts)[:, 0], best, windows)
+        # A fault could have struck at any step of the trace.
+        return Repairs(np.logaddexp.reduce(odds, axis=1) - np.log(ends - starts), best, windows)
 
-    def _priors(self, windows: Ints) -> Floats:
-        """The log of how likely a fault is to do just this: a stray token is one of many, and a move one of six."""
+    def _windows(self, traces: Log, positions: Ints, starts: Ints, ends: Ints, leave_one_out: bool) -> Ints:
+        spans = positions[:, None] + np.arange(_WIDTH) - _ODD
+        is_inside = (spans >= starts[:, None]) & (spans < ends[:, None])
+        tokens = np.where(is_inside, traces.tokens.take(spans, mode="clip"), _NOTHING)
+        before, odd = traces.tokens[positions - 1], traces.tokens[positions]
+        expected = self._expected(traces, positions, leave_one_out)
+        missing = [self._pairs.likeliest_between(before, odd), expected, self._pairs.likeliest_between(expected, odd)]
+        return np.column_stack([tokens, *missing, np.full(len(positions), _NOTHING)])
+
+    def _expected(self, traces: Log, positions: Ints, leave_one_out: bool) -> Ints:
+        """The model's first guess at each position."""
+        answers = self._predictor.run(plain_query(traces.tokens), positions, 1, leave_one_out=leave_one_out)
+        return answers.guesses[:, 0]
+
+    def _log_priors(self, windows: Ints, edited: Ints) -> Floats:
+        """For each window and edit, how likely a fault is to do just what the edit undoes."""
         priors = np.zeros((len(windows), len(_EDITS)))
-        for number, (fault, _, concerned, reach) in enumerate(_EDITS):
-            if fault == EXTRA:
-                part, size = windows[:, concerned], len(concerned)
-                sides = [[max(x + shift, -1) for x in concerned] for shift in (-size, size)]
-                repeats = np.any([(windows[:, side] == part).all(axis=1) for side in sides], axis=0)
-                priors[:, number] = np.where(repeats, 0, -np.log(self._is_word.sum() / 2 + 1) if size == 1 else -np.inf)
-            priors[:, number] -= np.log(6) * (fault == MOVED)
-            if fault == SKIPPED:
-                priors[(windows[:, concerned] == BOUNDARY).any(axis=1), number] = -np.inf
-            if reach:
-                is_outside = np.isin(windows[:, [min(concerned), reach]], (BOUNDARY, _PAST_END)).any(axis=1)
-                priors[is_outside, number] = -np.inf
-        repaired = windows[:, _POSITIONS]
-        for number in range(1, len(_EDITS)):  # two edits may give one trace, or change nothing
-            is_same = (repaired[:, :number] == repaired[:, [number]]).all(axis=2) & (priors[:, :number] > -np.inf)
-            priors[is_same.any(axis=1), number] = -np.inf
+        for number, edit in enumerate(_EDITS):
+            if edit.fault == ADDED:
+                priors[:, number] = self._log_prior_of_adding(windows, edit.concerned)
+            elif edit.fault == MOVED:
+                priors[:, number] = -np.log(_MOVES)
+            needed = windows[:, edit.needs]
+            is_impossible = ((needed == BOUNDARY) | (needed == _NOTHING)).any(axis=1)
+            # Two edits may give one trace, or an edit may change nothing.
+            is_same = (edited[:, :number] == edited[:, [number]]).all(axis=2)
+            is_repeat = (is_same & (priors[:, :number] > -np.inf)).any(axis=1)
+            priors[is_impossible | is_repeat, number] = -np.inf
         return priors
 
-    def _log_probabilities(self, traces: Log, starts: Ints, firsts: Ints, windows: Ints, leave_one_out: bool) -> Floats:
-        """Of each window, after what comes before `firsts` in its trace."""
-        tries = windows.shape[1]
-        windows, begins = windows.reshape(-1, windows.shape[2]), np.maximum(starts - 1, firsts - MEMORY).repeat(tries)
-        held = windows != _PAST_END
-        sizes = np.column_stack([firsts.repeat(tries) - begins, held.sum(axis=1)]).astype(np.int64)
-        sources = np.column_stack([begins, len(traces.tokens) + starts_of(sizes[:, 1])]).astype(np.int64)
-        [tokens] = gather(sources.ravel(), sizes.ravel(), np.concatenate([traces.tokens, windows[held]]))
-        [asked] = gather(starts_of(sizes.ravel())[1::2], sizes[:, 1], np.arange(len(tokens)))
-        tokens = tokens.astype(np.int32)
+    def _log_prior_of_adding(self, windows: Ints, columns: list[int]) -> Floats:
+        """A fault may repeat its neighbours, or add one stray token, which is then one of many."""
+        size = len(columns)
+        sides = [[max(column + shift, -1) for column in columns] for shift in (-size, size)]
+        is_repeat = np.any([(windows[:, side] == windows[:, columns]).all(axis=1) for side in sides], axis=0)
+        stray = -np.log(len(self._pairs.words) / 2 + 1) if size == 1 else -np.inf
+        return np.where(is_repeat, 0, stray)
+
+    def _worth_trying(self, edited: Ints, priors: Floats, offsets: Ints) -> Ints:
+        """For each step, edit 0, which changes nothing, and then those that the model of pairs likes best."""
+        runs = np.pad(edited, ((0, 0), (0, 0), (1, 0)), constant_values=_NOTHING)
+        near_start = np.flatnonzero(offsets <= _ODD)
+        runs[near_start, :, _ODD - offsets[near_start]] = BOUNDARY
+        rough = self._pairs.log_probabilities(runs) + priors
+        rough[:, 0] = np.inf
+        return np.argsort(-rough, axis=1, kind="stable")[:, : tuning.REPAIRS_TRIED + 1]
+
+    def _log_likelihoods(self, traces: Log, starts: Ints, firsts: Ints, edited: Ints, leave_one_out: bool) -> Floats:
+        """By the full model, of each edited window after its context. The windows begin at the positions `firsts`."""
+        tries = edited.shape[1]
+        windows = edited.reshape(-1, edited.shape[2])
+        is_token = windows != _NOTHING
+        window_sizes = is_token.sum(axis=1)
+        context_starts = np.maximum(starts - 1, firsts - MEMORY).repeat(tries)
+        context_sizes = firsts.repeat(tries) - context_starts
+
+        # Lay out each context and then its window, end to end.
+        pool = np.concatenate([traces.tokens, windows[is_token]], dtype=np.int32)
+        window_starts = len(traces.tokens) + starts_of(window_sizes)
+        sizes = np.column_stack([context_sizes, window_sizes]).ravel().astype(np.int64)
+        [tokens] = gather(np.column_stack([context_starts, window_starts]).ravel().astype(np.int64), sizes, pool)
+        [asked] = gather(starts_of(sizes)[1::2], sizes[1::2], np.arange(len(tokens)))
+
         probabilities = self._predictor.run(plain_query(tokens), asked, leave_one_out=leave_one_out).sums[
             :, PROBABILITY
         ]
-        owners = np.arange(len(windows)).repeat(sizes[:, 1])
-        sums = np.bincount(owners, np.log(np.maximum(probabilities, tuning.LEAST_REPAIR_PROBABILITY)), len(windows))
+        logs = np.log(np.maximum(probabilities, tuning.LEAST_REPAIR_PROBABILITY))
+        sums = np.bincount(np.arange(len(windows)).repeat(window_sizes), logs, len(windows))
         return sums.astype(float).reshape(-1, tries)

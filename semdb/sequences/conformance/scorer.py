@@ -1,9 +1,6 @@
-"""How unusual a trace is, and why: by the invariants that it breaks, and by evidence above its threshold."""
+"""The scorer: it puts each trace before every kind of evidence, and sums up what they find in a verdict."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain, compress, pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,231 +8,118 @@ import numpy as np
 from semdb.errors import SemdbError
 from semdb.progress import progress
 from semdb.sequences import tuning
-from semdb.sequences.conformance import invariants as kinds
-from semdb.sequences.conformance import repairs
-from semdb.sequences.conformance.calibration import CalibrationSet, rate_scale, threshold, tolerated_outliers
-from semdb.sequences.conformance.evidence import StepEvidence
-from semdb.sequences.conformance.invariants import Checker, Invariant
+from semdb.sequences.conformance.calibration import CalibrationSet
+from semdb.sequences.conformance.evidence import EVIDENCE, Evidence, Flagged, Task
+from semdb.sequences.conformance.invariants.constraints import Invariant
+from semdb.sequences.conformance.measures import Traces
+from semdb.sequences.conformance.verdicts import Finding, Verdict
 from semdb.sequences.data.corpus import NeverLearned
 from semdb.sequences.data.log import Log
-from semdb.sequences.rules import Wording
 from semdb.store.arrays import run_starts
-from semdb.tabular.durations import duration_text
-from semdb.values.vectors import Floats, Ints
+from semdb.values.vectors import Floats
 
-NOVELTY, SET, STEP, ORDER = range(4)
-_MOST_REASONS = 3
+__all__ = ["Scorer", "Verdict"]
+
+_MOST_IN_A_REASON = 4  # findings
 _TOKENS_AT_ONCE = 50_000
 
-Reason = tuple[str, list[str]]  # with the tokens that it names
-Breach = tuple[float, Reason]  # with its score
 
+class _Assessment(NamedTuple):
+    """What some kinds of evidence make of one trace. It is unusual if there are findings."""
 
-@dataclass(frozen=True)
-class Verdict:
-    """What `score` says of one trace.
+    scores: list[float]
+    findings: list[Finding]
 
-    A score of 0 is typical, and one above 1 is `unusual`. Then `reason` says why, naming `tokens`.
-    """
+    def plus(self, other: "_Assessment") -> "_Assessment":
+        return _Assessment(self.scores + other.scores, self.findings + other.findings)
 
-    score: float
-    unusual: bool
-    reason: str = ""
-    tokens: tuple[str, ...] = ()
-
-
-class _Scale(NamedTuple):
-    typical: float
-    threshold: float
-
-    def __call__(self, values: Floats) -> Floats:
-        return np.maximum((values - self.typical) / (self.threshold - self.typical), 0)
+    def verdict(self) -> Verdict:
+        highest = max(self.scores)
+        if not self.findings:
+            return Verdict(highest, False)
+        score = highest + (sum(self.scores) - highest) * tuning.OTHER_EVIDENCE_WEIGHT
+        told = self.findings[:_MOST_IN_A_REASON]
+        reason = "; ".join(finding.text for finding in told)
+        tokens = dict.fromkeys(chain.from_iterable(finding.tokens for finding in told))
+        return Verdict(score, True, reason, tuple(tokens), tuple(self.findings))
 
 
 class Scorer:
-    """Gives traces their verdicts, at one false-alarm rate.
-
-    With `leave_one_out`, the traces are among those learned, and each is judged by the others. Unless `finished`, they
-    may go on.
-    """
+    """Gives traces their verdicts, at one false-alarm rate. `Task` describes the arguments."""
 
     def __init__(
         self, calibration: CalibrationSet, invariants: list[Invariant], rate: float, leave_one_out: bool, finished: bool
     ) -> None:
-        self.measurer, self._predictor = calibration.measurer, calibration.measurer.predictor
-        self._leave_one_out, self._finished = leave_one_out, finished
-        self._total = float(calibration.counts.sum()) - int(leave_one_out)
-        self._checker = Checker([x for x in invariants if finished or not x.consequent.kind.needs_end])
-        steps, counts = calibration.finished if finished else calibration.open, calibration.stepped.counts
-        typical = _median(steps.worst, counts)
-        if leave_one_out:  # a rank among these very traces is exact, so it needs no margin; and steps rank them best
-            highest = threshold("learned step", steps.worst, counts, rate) + 1e-6
-            rate *= tuning.LEAVE_ONE_OUT_OTHERS
-        else:
-            highest = threshold("step" if finished else "open step", steps.worst, counts, rate)
-            highest += tuning.STEP_MARGIN * (highest - typical) * max(rate_scale(rate), 0)
-        self._step = _Scale(typical, max(highest, typical + 1))
-        self._order = _Scale(0, max(threshold("order", steps.excess, counts, rate, leave_one_out), 0.01) + 1e-6)
-        self._novelty = _Scale(
-            0, threshold("novelty", calibration.novelty, calibration.counts, rate, leave_one_out) + 0.5
-        )
-        self._rare = -1.0  # a set that so many others had, or fewer, is unusual
-        commonest = min(int(tuning.RARE_SET_SHARE * rate * self._total), tuning.RARE_SET_MOST)
-        for count in range(commonest + 1) if finished else ():
-            most = tolerated_outliers("set", rate, calibration.counts.sum(), leave_one_out) * (1 if count else 2)
-            if calibration.counts @ (calibration.alike <= count) <= most:
-                self._rare = float(count)
-        self._nearest = calibration.nearest if finished and self._rare < 0 else None
-        self._far = (
-            threshold("far set", calibration.distances, counts, rate, leave_one_out) + 1e-6 if self._nearest else 1.0
-        )
+        self.measurer = calibration.measurer
+        self._task = Task(rate, leave_one_out, finished, invariants)
+        evidence = [kind(calibration, self._task) for kind in EVIDENCE]
+        self._of_variants = [kind for kind in evidence if not kind.needs_details]
+        self._of_cases = [kind for kind in evidence if kind.needs_details]
 
     def score(self, log: Log) -> list[Verdict]:
-        """The verdict of each trace in a log."""
-        traces, rows = log.distinct()
-        if self._leave_one_out:
-            try:
-                self._predictor.corpus.to_forget(traces.with_counts(np.zeros(len(traces))))
-            except NeverLearned as error:
-                shown = self._predictor.corpus.joined(error.trace)
-                raise SemdbError(f"the model has not learned this sequence: {shown:.80}") from None
-        found: list[list[Breach]] = []
-        edges = [*run_starts(traces.starts[:-1] // _TOKENS_AT_ONCE).tolist(), len(traces)]
+        """The verdict of each trace in a log. Traces with the same events are measured once."""
+        variants, rows = log.distinct()
+        if self._task.leave_one_out:
+            self._check_learned(variants)
+        assessed: list[_Assessment] = []
+        edges = [*run_starts(variants.starts[:-1] // _TOKENS_AT_ONCE).tolist(), len(variants)]
         for first, last in progress(list(pairwise(edges)), "scoring", "parts"):
-            part = traces.take(np.arange(first, last)).compact()
-            found += self._evidence(part, self.measurer.probabilities(part, self._leave_one_out))
-        verdicts, timed = list(map(_verdict, found)), self._by_events(log)
-        return [_verdict(found[row] + timed[n]) if n in timed else verdicts[row] for n, row in enumerate(rows.tolist())]
+            part = variants.take(np.arange(first, last)).compact()
+            assessed += _assess(self._of_variants, self._traces(part))
+        return self._verdicts(self._traces(log), assessed, rows.tolist())
 
-    def judge(self, cases: Log, probabilities: Floats) -> list[Verdict]:
-        """`score`, for a few cases whose steps are measured."""
-        timed = self._by_events(cases)
-        return [_verdict(found + timed.get(row, [])) for row, found in enumerate(self._evidence(cases, probabilities))]
+    def score_predicted(self, cases: Log, predicted: Floats) -> list[Verdict]:
+        """`score`, for a few cases whose steps `Measurer.predict_steps` has already predicted."""
+        traces = self._traces(cases, predicted)
+        return self._verdicts(traces, _assess(self._of_variants, traces), list(range(len(cases))))
 
-    def _evidence(self, log: Log, probabilities: Floats) -> Iterator[list[Breach]]:
-        """For each trace, what lies beyond a threshold; or else just its score."""
-        measurer, starts = self.measurer, log.starts[:-1] - 1
-        traces = measurer.tokens(log)
-        novel, alike = measurer.novel(log, traces, self._leave_one_out), measurer.alike(traces, self._leave_one_out)
-        steps = measurer.steps(traces, probabilities, self._leave_one_out, self._finished)
-        rare = (alike <= self._rare) * (1 + 0.2 / (1 + alike))
-        if self._nearest:
-            distances = self._nearest.distances(traces, np.flatnonzero(alike == 0), self._leave_one_out)
-            rare = (distances > self._far) * (1 + distances - self._far)
-        scores = np.column_stack(
-            [self._novelty(np.add.reduceat(novel, starts)), rare, self._step(steps.worst), self._order(steps.excess)]
-        )
-        broken = defaultdict(list)
-        for row, number in zip(*self._checker.by_traces(log.with_words(self._read_as(log))), strict=True):
-            broken[row].append(self._checker.invariants[number])
-        # Below their thresholds the others say little beside the step measure, which ranks best.
-        low_scores = np.maximum(scores[:, STEP], np.minimum(scores[:, ORDER], 1) ** 8).tolist()
-        for row, is_beyond in enumerate((scores.max(axis=1) > 1).tolist()):
-            if not is_beyond and row not in broken:
-                yield [(low_scores[row], ("", []))]
-                continue
-            trace = [log.words[token] for token in log.trace(row)]
-            strongest = sorted(broken.get(row, ()), key=lambda x: -x.strength)[:_MOST_REASONS]
-            found = [self._breach(invariant, trace) for invariant in strongest]
-            new = list(dict.fromkeys(compress(trace, novel[starts[row] :][: len(trace)])))
-            yield [*self._beyond(trace, new, scores[row], alike[row], steps, row, bool(found)), *found]
+    def _traces(self, log: Log, predicted: Floats | None = None) -> Traces:
+        return Traces(self.measurer, log, self._task.leave_one_out, self._task.finished, predicted)
 
-    def _read_as(self, log: Log) -> list[str]:
-        return ["", *self._predictor.likeness.read_as(log.words[1:])]
+    def _verdicts(self, cases: Traces, of_variants: list[_Assessment], variant_of: list[int]) -> list[Verdict]:
+        """Each case has its variant's verdict, unless its own times or attributes add to that."""
+        shared = [assessment.verdict() for assessment in of_variants]
+        verdicts = [shared[variant] for variant in variant_of]
+        if verdicts and cases.log.has_details:
+            scores = [kind.scores(cases) for kind in self._of_cases]
+            for row, own in _assess_flagged(self._of_cases, cases, scores).items():
+                verdicts[row] = of_variants[variant_of[row]].plus(own).verdict()
+        return verdicts
 
-    def _beyond(
-        self,
-        trace: list[str],
-        new: list[str],
-        scores: Floats,
-        alike: float,
-        steps: StepEvidence,
-        row: int,
-        is_told: bool,
-    ) -> Iterator[Breach]:
-        position, said = int(steps.oddest[row]), list[Reason]([("", [])] * len(scores))
-        if scores[NOVELTY] > 1:
-            more = f" and {len(new) - 3} more" if len(new) > 3 else ""
-            said[NOVELTY], is_told = (f"never seen: {', '.join(map(repr, new[:3]))}{more}", new[:3]), True
-        if scores[SET] > 1 and not is_told:
-            said[SET] = f"its set of events was seen in {alike:.0f} of {self._total:,.0f} sequences", []
-            if self._nearest:
-                said[SET] = f"its set of events is at most {2 - scores[SET] - self._far:.0%} like any learned one", []
-        if scores[ORDER] > 1 and not is_told:
-            usual_share, size = self.measurer.usual_share, len(trace) + self._finished
-            text = f"{steps.unlikely[row]:,} of its {size:,} steps are unlikely, where {usual_share:.0%} is usual"
-            said[ORDER] = text, []
-        is_named = scores[NOVELTY] > 1 and position < len(trace) and trace[position] in new
-        if (scores[STEP] > 1 or not is_told) and not is_named:
-            said[STEP] = self._step_reason(trace, position, steps.repairs.get(row))
-        return zip(scores.tolist(), said, strict=True)
-
-    def _step_reason(self, trace: list[str], position: int, repair: repairs.Repair | None) -> Reason:
-        predictor, tokens = self._predictor, trace[max(position - 1, 0) : position + 1]
-        words, probabilities, ends, _ = predictor.guesses(trace[:position], 2, True)
-        expected = dict(zip(words, probabilities, strict=False)) | ({"": ends} if ends else {})
-        # A learned trace expects itself.
-        actual = predictor.likeness.read_as(trace[position : position + 1])[0] if position < len(trace) else ""
-        expected.pop(actual, None)
-        if position == len(trace):
-            text = f"ends after {trace[-1]!r}" if trace else "is empty"
-        else:
-            text = f"has {trace[position]!r} after {trace[position - 1]!r}" if position else f"starts with {trace[0]!r}"
-            text += f" at place {position + 1}" if position else ""
-        stated = predictor.rule_for(trace[:position], True)
-        if expected:
-            word = max(expected, key=expected.__getitem__)
-            source = f", by your rule {stated.name!r}" if stated else ""
-            text += f" (expected {repr(word) if word else 'the end'}{source})"
-        if repair and not stated and min(repair.tokens) > 0:
-            named = [predictor.words[token] for token in repair.tokens]
-            fault = {repairs.SKIPPED: "skipped", repairs.EXTRA: "added", repairs.MOVED: "moved"}[repair.fault]
-            text, tokens = f"{text}, as if {' and '.join(map(repr, named))} had been {fault}", tokens + named
-        return text, tokens
-
-    def _breach(self, invariant: Invariant, trace: list[str], found: str = "", ratio: float = 1.0) -> Breach:
-        """`found` is what the trace has instead, and `ratio` is that over the invariant's bound."""
-        kind, event, other = invariant.consequent
-        support, exceptions = invariant.support, invariant.exceptions
-        if kind is kinds.AT_MOST:
-            count = self._predictor.likeness.read_as(trace).count(event) if event else len(trace)
-            found, ratio = f"has {count:,}; ", count / max(other, 1)
-        held = "your rule" if invariant.is_written else f"held in {support - exceptions:,.0f} of {support:,.0f}"
-        score = 1 + (min(invariant.strength, tuning.MOST_STRENGTH) + np.log(max(ratio, 1))) / 10
-        reason = f"breaks: {invariant.text(Wording(quote=repr))} ({found}{held})"
-        return float(score), (reason, invariant.consequent.events)
-
-    def _by_events(self, cases: Log) -> dict[int, list[Breach]]:
-        """The first breach of each invariant of times or attributes, by case."""
-        if not cases.has_details:
-            return {}
-        found: dict[int, dict[int, Breach]] = defaultdict(dict)
-        positions, numbers = self._checker.by_events(cases.with_words(self._read_as(cases)))
-        rows: Ints = cases.starts.searchsorted(positions, "right") - 1
-        for row, position, number in zip(rows.tolist(), positions.tolist(), numbers.tolist(), strict=True):
-            if number in found[row]:
-                continue
-            invariant = self._checker.invariants[number]
-            if invariant.consequent.kind is kinds.UNDER:
-                wait = cases.timestamps[position] - cases.timestamps[position - 1]
-                ratio = wait / max(invariant.consequent.other, 1e-3)
-                found[row][number] = self._breach(invariant, [], f"took {duration_text(wait)}; ", ratio)
-            else:
-                values, codes = cases.attributes[invariant.consequent.other[0]]
-                found[row][number] = self._breach(invariant, [], f"has {values[codes[position]]!r}; ")
-        return {row: list(breaches.values()) for row, breaches in found.items()}
+    def _check_learned(self, variants: Log) -> None:
+        corpus = self.measurer.predictor.corpus
+        try:
+            corpus.to_forget(variants.with_counts(np.zeros(len(variants))))
+        except NeverLearned as error:
+            raise SemdbError(f"the model has not learned this sequence: {corpus.joined(error.trace):.80}") from None
 
 
-def _verdict(evidence: list[Breach]) -> Verdict:
-    """Beyond the threshold, all the evidence adds to the strongest."""
-    scores = [score for score, _ in evidence]
-    if (highest := max(scores)) <= 1:
-        return Verdict(highest, False)
-    texts, named = zip(*[reason for _, reason in evidence if reason[0]][: _MOST_REASONS + 1], strict=True)
-    score = highest + (sum(scores) - highest) / 10
-    return Verdict(score, True, "; ".join(texts), tuple(dict.fromkeys(chain.from_iterable(named))))
+def _assess(evidence: list[Evidence], traces: Traces) -> list[_Assessment]:
+    """What the evidence makes of each trace. One that nothing flags gets only a score, by which to rank it."""
+    scores = [kind.scores(traces) for kind in evidence]
+    flagged = _assess_flagged(evidence, traces, scores)
+    rankings = np.max([kind.ranking(own) for kind, own in zip(evidence, scores, strict=True)], axis=0)
+    return [flagged.get(row) or _Assessment([ranking], []) for row, ranking in enumerate(rankings.tolist())]
 
 
-def _median(values: Floats, counts: Floats) -> float:
-    order = np.argsort(values, kind="stable")
-    return float(values[order[np.searchsorted(counts[order].cumsum(), counts.sum() / 2)]])
+def _assess_flagged(evidence: list[Evidence], traces: Traces, scores: list[Floats]) -> dict[int, _Assessment]:
+    """The assessment of each trace that is above some threshold, given each kind's scores."""
+    by_trace = np.column_stack(scores)
+    rows = np.flatnonzero((by_trace > 1).any(axis=1)).tolist()
+    return {row: _explain(dict(zip(evidence, by_trace[row].tolist(), strict=True)), traces, row) for row in rows}
+
+
+def _explain(scores: dict[Evidence, float], traces: Traces, row: int) -> _Assessment:
+    """Gather the findings on one flagged trace. The kinds that name the fault are asked first."""
+    findings: dict[Evidence, list[Finding]] = {}
+    named: list[Finding] = []
+    for kind in sorted(scores, key=lambda kind: not kind.names_the_fault):
+        flagged = Flagged(traces, row, scores[kind], named)
+        findings[kind] = list(kind.findings(flagged)) if kind.is_worth_telling(flagged) else []
+        if kind.names_the_fault:
+            named += findings[kind]
+    assessment = _Assessment([], [])
+    for kind, score in scores.items():
+        assessment.findings.extend(findings[kind])
+        assessment.scores.extend([finding.score for finding in findings[kind]] or [score])
+    return assessment

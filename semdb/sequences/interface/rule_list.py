@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, zip_longest
+from itertools import chain, filterfalse, zip_longest
 from typing import NamedTuple
 
 from semdb.checks import whole
 from semdb.errors import printable
 from semdb.packages import MODEL
-from semdb.sequences.conformance import invariants as kinds
-from semdb.sequences.conformance.invariants import MOST_NAMED, Constraint, Invariant, as_rules, value_text
-from semdb.sequences.conformance.mining import breaches_by_chance
+from semdb.sequences.conformance.invariants.constraints import Constraint, Invariant, held_text
+from semdb.sequences.conformance.invariants.kinds import KINDS, Precedence, Response
+from semdb.sequences.conformance.invariants.operands import EVENT
+from semdb.sequences.conformance.invariants.profiles import ANY
+from semdb.sequences.conformance.invariants.written import SOURCE, WRITTEN_ONLY, as_rules, rule_text
 from semdb.sequences.predict.main_rules import main_rules
-from semdb.sequences.rules import IfThen, Rule, Wording
+from semdb.sequences.rules import IfThen, Wording
 from semdb.sequences.settings import END, START
 from semdb.sequences.stored.derived import invariants_of
 from semdb.sequences.stored.edits import learned_of
@@ -22,17 +24,39 @@ from semdb.values import Table, escape
 from semdb.values.printing import element_text
 from semdb.values.records import Source
 
-_LOOSE = 10  # a limit of so many times only guards against storms
-_TELLING = 0.2  # the share that a list of values must rule out
 _PUNCTUATION = frozenset("*,;:")
 _WIDEST = 100  # characters of a row that joins several invariants
+_RANKS = {op: rank for rank, op in enumerate(KINDS)}
+_CONVERSES = {Precedence.op: KINDS[Response.op], Response.op: KINDS[Precedence.op]}
 
 
-class _Row(NamedTuple):
-    """A row of the list, which may tell several invariants."""
+class Row(NamedTuple):
+    """A row of the list. It tells one if-then rule, or one or more invariants."""
+
+    kind: str  # "if-then" or "invariant"
+    text: str
+    events: list[str]  # those that it is about
+    support: float = 0.0  # 0 if a user wrote it
+    exceptions: float = 0.0
+
+    def sources(self) -> list[Source]:
+        """Its cells as data."""
+        if not self.support:
+            return [self.kind, self.text, "", ""]
+        return [self.kind, self.text, round(self.support), (self.support - self.exceptions) / self.support]
+
+    def cells(self) -> list[str]:
+        """Its cells as people read them."""
+        *_, support, confidence = self.sources()
+        figures = [f"{support:,}", _percent(confidence)] if isinstance(confidence, float) else ["", ""]
+        return [self.kind, printable(self.text), *figures]
+
+
+class _Told(NamedTuple):
+    """Some invariants, and one sentence for them all."""
 
     text: str
-    invariant: Invariant  # of those that it tells, the one with the least support
+    invariants: list[Invariant]
 
 
 class RuleList:
@@ -46,107 +70,129 @@ class RuleList:
         self._invariants = invariants_of(context, rate)
 
     def table(self, all_invariants: bool = False) -> Table:
-        """The list as a table, with half as many rows of invariants as `top`, or with all."""
-        most = None if all_invariants else (self._top + 1) // 2
-        return rules_table(self._rules, self._stated, self._invariants, most, self._learned.corpus.joint)
+        """The `rows` as a table."""
+        rows = self.rows(all_invariants)
+        headings = ["kind", "rule", "support", "confidence"]
+        return Table(headings, [row.cells() for row in rows], sources=[row.sources() for row in rows])
+
+    def rows(self, all_invariants: bool = False) -> list[Row]:
+        """The user's if-then rules, the main ones, the user's invariants, and the learned ones.
+
+        Those last have half as many rows as `top`, unless `all_invariants`.
+        """
+        plain = Wording(self._learned.corpus.joint, in_list=True)
+        wording = plain._replace(quote=repr) if self._needs_quotes() else plain
+        rows = [Row("if-then", rule.text(plain), _events_of(rule)) for rule in self._stated]
+        for rule in self._rules:
+            rows.append(Row("if-then", rule.text(wording), _events_of(rule), rule.support, rule.exceptions))
+
+        own = [_Told(invariant.text(wording), [invariant]) for invariant in self._invariants if invariant.is_written]
+        learned = [invariant for invariant in self._invariants if not invariant.is_written]
+        if all_invariants:
+            chosen = _by_interest(learned, wording)
+        else:
+            chosen = _by_interest(list(filterfalse(self._is_minor, learned)), wording)[: (self._top + 1) // 2]
+        told = sorted(own, key=_rank_of_kind) + sorted(chosen, key=_rank_of_kind)
+        for text, invariants in told:
+            events = dict.fromkeys(event for invariant in invariants for event in invariant.consequent.events)
+            least = min(invariants, key=lambda invariant: invariant.support)
+            rows.append(Row("invariant", text, list(events), least.support, least.exceptions))
+        return rows
 
     def text(self) -> str:
-        """The list as .sw text."""
-        return "".join(f"{line}\n" for line in rules_text(self._rules, self._invariants))
+        """The list as .sw text. It has every invariant, so loading it changes nothing until it is edited."""
+        return "".join(f"{line}\n" for line in chain(self._lines_of_invariants(), self._lines_of_rules()))
+
+    def _lines_of_invariants(self) -> Iterator[str]:
+        yield "-- Invariants. Add, edit or delete lines, then: semdb score MODEL DATA --rules THIS-FILE"
+        yield "-- The next line makes these the only ones; without it, the model's other invariants count too."
+        yield f"{SOURCE} |{MODEL}> => |{WRITTEN_ONLY}>"
+        by_head = as_rules(self._invariants)
+        for op in KINDS:
+            rules = [invariants for head, invariants in by_head.items() if head[0] == op]
+            if rules:
+                yield ""
+            for invariants in rules:
+                remark = printable(invariants[0].text(Wording()))
+                weakest = min(invariants, key=lambda invariant: invariant.strength)
+                if weakest.support:
+                    remark += f"; {held_text(weakest.support, weakest.exceptions)}"
+                yield f"{rule_text(invariants)}  -- {remark}"
+
+    def _lines_of_rules(self) -> Iterator[str]:
+        yield ""
+        yield "-- The main if-then rules, with their counts. They only describe; `pattern` and `then` would overrule."
+        for number, rule in enumerate(self._rules, 1):
+            [ending] = rule.conditions
+            labels = [START] if ending.at_start else []
+            labels += [escape(event) for [event] in ending.pattern]
+            followers = {escape(event) or END: count for event, count in rule.consequent.counts.items()}
+            yield f"main-pattern |rule {number}> => " + " . ".join(f"|{label}>" for label in labels)
+            yield f"main-then |rule {number}> => " + element_text(followers, exact=True)
+
+    def _needs_quotes(self) -> bool:
+        """Whether some event would run into the sentence around it, as a raw log's templates do."""
+        events = [invariant.consequent.event for invariant in self._invariants]
+        for rule in self._rules:
+            events += chain(*rule.conditions[0].pattern, rule.consequent.counts)
+        return any(" " in event and not _PUNCTUATION.isdisjoint(event) for event in events)
+
+    def _is_minor(self, invariant: Invariant) -> bool:
+        return invariant.consequent.kind.is_minor(invariant.consequent.other, self._learned.candidates.events)
 
 
-def rules_table(
-    rules: list[IfThen], stated: list[IfThen], invariants: list[Invariant], most: int | None, joint: str
-) -> Table:
-    """The rule list: the user's `stated` rules, the main `rules`, and at `most` so many rows of learned invariants."""
-    plain = Wording(joint, in_list=True)
-    wording = plain._replace(quote=repr) if _need_quotes(rules, invariants) else plain
-    sources: list[list[Source]] = [["if-then", rule.text(plain), "", ""] for rule in stated]
-    sources += [["if-then", rule.text(wording), round(rule.support), rule.confidence] for rule in rules]
-    rows = _rows_of_invariants(invariants, most, wording)
-    rows.sort(key=lambda row: (not row.invariant.is_written, _rank_of(row.invariant.consequent.kind.op)))
-    for text, invariant in rows:
-        figures: list[Source] = [round(invariant.support), invariant.confidence] if invariant.support else ["", ""]
-        sources.append(["invariant", text, *figures])
-    cells = [[printable(_cell(cell)) for cell in row] for row in sources]
-    return Table(["kind", "rule", "support", "confidence"], cells, sources=sources)
+def _events_of(rule: IfThen) -> list[str]:
+    """The events of an if-then rule's pattern, and the followers that its sentence names."""
+    named: list[str] = []
+
+    def note(event: str) -> str:
+        named.append(event)
+        return event
+
+    rule.text(Wording(quote=note, in_list=True))
+    return list(dict.fromkeys(named))
 
 
-def rules_text(rules: list[IfThen], invariants: list[Invariant]) -> Iterator[str]:
-    """The list as lines of .sw. It has every invariant, so loading it changes nothing until it is edited."""
-    yield "-- Invariants. Add, edit or delete lines, then: semdb score MODEL DATA --rules THIS-FILE"
-    yield "-- The next line makes these the only ones; without it, the model's other invariants count too."
-    yield f"{kinds.SOURCE} |{MODEL}> => |{kinds.WRITTEN_ONLY}>"
-    by_head, last_op = as_rules(invariants), ""
-    for op, subject in sorted(by_head, key=lambda head: _rank_of(head[0])):
-        if op != last_op:
-            yield ""
-        last_op, held = op, by_head[op, subject]
-        remark = printable(held[0].text(Wording()))
-        weakest = min(held, key=lambda invariant: invariant.strength)
-        if weakest.support:
-            remark += f"; held in {weakest.support - weakest.exceptions:,.0f} of {weakest.support:,.0f}"
-        yield f"{op} |{subject}> => {value_text(held)}  -- {remark}"
-    yield "\n-- The main if-then rules, with their counts. They only describe; `pattern` and `then` would overrule."
-    for number, rule in enumerate(rules, 1):
-        [ending] = rule.conditions
-        labels = [START] if ending.at_start else []
-        labels += [escape(event) for [event] in ending.pattern]
-        followers = {escape(event) or END: count for event, count in rule.consequent.counts.items()}
-        yield f"main-pattern |rule {number}> => " + " . ".join(f"|{label}>" for label in labels)
-        yield f"main-then |rule {number}> => " + element_text(followers, exact=True)
+def _rank_of_kind(told: _Told) -> int:
+    return _RANKS[told.invariants[0].consequent.kind.op]
 
 
-def _rank_of(op: str) -> int:
-    return list(kinds.KINDS).index(op)
+def _by_interest(invariants: list[Invariant], wording: Wording) -> list[_Told]:
+    """Learned invariants, joined into sentences. The kinds take turns, each with its strongest first."""
+    by_kind: dict[str, list[_Told]] = defaultdict(list)
+    for told in _sentences(invariants, wording):
+        by_kind[told.invariants[0].consequent.kind.op].append(told)
+    orderings = by_kind.pop(Precedence.op, [])
+    turns = zip_longest(orderings[::2], orderings[1::2], *by_kind.values())  # order says most, so it has two turns
+    return [told for told in chain.from_iterable(turns) if told]
 
 
-def _need_quotes(rules: list[IfThen], invariants: list[Invariant]) -> bool:
-    """Whether some event would run into the sentence around it, as a raw log's templates do."""
-    events = [invariant.consequent.event for invariant in invariants]
-    for rule in rules:
-        events += chain(*rule.conditions[0].pattern, rule.consequent.counts)
-    return any(" " in event and not _PUNCTUATION.isdisjoint(event) for event in events)
+def _sentences(invariants: list[Invariant], wording: Wording) -> Iterator[_Told]:
+    """Join the invariants that differ only in their other event, or only in their own. The strongest come first.
 
+    Where "b comes after a" and "a leads to b" both hold, the sentence of the first says both.
+    """
+    by_constraint = {invariant.consequent: invariant for invariant in invariants}
 
-def _is_minor(invariant: Invariant) -> bool:
-    """Whether an invariant, though enforced, is of little interest to read."""
-    kind, _, other = invariant.consequent
-    if kind is kinds.ONLY:
-        return len(other[1]) > MOST_NAMED or breaches_by_chance(invariant) < _TELLING
-    return kind is kinds.AT_MOST and other >= _LOOSE
-
-
-def _rows_of_invariants(invariants: list[Invariant], most: int | None, wording: Wording) -> list[_Row]:
-    """The user's own, and then the strongest of each kind in turn. With no `most`, the minor ones too."""
-    own = [_Row(invariant.text(wording), invariant) for invariant in invariants if invariant.is_written]
-    learned = [x for x in invariants if not x.is_written and (most is None or not _is_minor(x))]
-    constraints = {invariant.consequent for invariant in learned}
-
-    def has_converse(constraint: Constraint) -> bool:
-        """Whether "b comes after a" and "a leads to b" both hold. One row then says both."""
-        kind, event, other = constraint
-        converse = {kinds.AFTER: kinds.LEADS, kinds.LEADS: kinds.AFTER}.get(kind)
-        return converse is not None and Constraint(converse, other, event) in constraints
+    def converse_of(invariant: Invariant) -> Invariant | None:
+        kind, event, other = invariant.consequent
+        return by_constraint.get(Constraint(_CONVERSES[kind.op], other, event)) if kind.op in _CONVERSES else None
 
     groups: dict[object, list[Invariant]] = defaultdict(list)
-    for invariant in sorted(learned, key=lambda invariant: -invariant.strength):
-        kind, event, other = constraint = invariant.consequent
-        if kind.other != "event":
-            groups[kind.op, other, event == kinds.ANY].append(invariant)
-        elif not (kind is kinds.LEADS and has_converse(constraint)):
-            groups[kind.op, event, has_converse(constraint)].append(invariant)
+    for invariant in sorted(invariants, key=lambda invariant: -invariant.strength):
+        kind, event, other = invariant.consequent
+        has_converse = converse_of(invariant) is not None
+        if kind.operand is not EVENT:
+            groups[kind, other, event == ANY].append(invariant)
+        elif not (has_converse and kind.op == Response.op):
+            groups[kind, event, has_converse].append(invariant)
 
-    by_kind: dict[str, list[_Row]] = defaultdict(list)
     for group in groups.values():
         for part in _parts(group, wording):
-            text, first = _joined(part, wording), part[0].consequent
-            if has_converse(first):
-                text += ", which always lead to it" if len(part) > 1 else ", which always leads to it"
-            by_kind[first.kind.op].append(_Row(text, min(part, key=lambda invariant: invariant.support)))
-    order = by_kind.pop(kinds.AFTER.op, [])
-    turns = zip_longest(order[::2], order[1::2], *by_kind.values())  # order says most, so it has two turns
-    return own + [row for row in chain.from_iterable(turns) if row][:most]
+            text = _joined(part, wording)
+            if converses := list(filter(None, map(converse_of, part))):
+                text += ", which always lead to it" if len(converses) > 1 else ", which always leads to it"
+            yield _Told(text, part)
 
 
 def _parts(group: list[Invariant], wording: Wording) -> Iterator[list[Invariant]]:
@@ -165,15 +211,13 @@ def _joined(part: list[Invariant], wording: Wording) -> str:
     if len(part) == 1:
         return part[0].text(wording)
     kind, event, other = part[0].consequent
-    if kind.other == "event":
+    if kind.operand is EVENT:
         others = "; ".join(wording.quote(invariant.consequent.other) for invariant in part)
-        event, other = wording.quote(event), f"{'any' if kind is kinds.NEVER_WITH else 'each'} of: {others}"
-    else:
-        event = "; ".join(wording.quote(invariant.consequent.event) for invariant in part) + ": each"
-    return Rule((), Constraint(kind, event, other)).text(wording._replace(quote=str))
+        return kind.wording.format(wording.quote(event), f"{kind.quantifier} of: {others}")
+    events = "; ".join(wording.quote(invariant.consequent.event) for invariant in part)
+    return kind.wording.format(f"{events}: each", kind.operand.text(other, wording))
 
 
-def _cell(cell: Source) -> str:
-    if isinstance(cell, float):
-        return f"{min(cell, 0.999):.1%}" if 0.99 < cell < 1 else f"{cell:.0%}"
-    return f"{cell:,}" if isinstance(cell, int) else str(cell)
+def _percent(share: float) -> str:
+    """A share that is not quite all is never rounded up to 100%."""
+    return f"{min(share, 0.999):.1%}" if 0.99 < share < 1 else f"{share:.0%}"

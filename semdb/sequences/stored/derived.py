@@ -4,8 +4,10 @@ from itertools import compress
 
 from semdb.errors import SemdbError
 from semdb.sequences.conformance.calibration import CalibrationSet
-from semdb.sequences.conformance.invariants import Invariant, check_rate, in_force
-from semdb.sequences.conformance.scorer import Scorer, Verdict
+from semdb.sequences.conformance.invariants import Invariant, in_force
+from semdb.sequences.conformance.scorer import Scorer
+from semdb.sequences.conformance.thresholds import check_rate
+from semdb.sequences.conformance.verdicts import Verdict
 from semdb.sequences.data.log import Log
 from semdb.sequences.outlook.outlook import Past
 from semdb.sequences.stored.edits import learned_of

@@ -12,7 +12,8 @@ import numpy as np
 from semdb.errors import SemdbError
 from semdb.packages import MODEL, holds_model
 from semdb.sequences import tuning
-from semdb.sequences.conformance.invariants import KINDS, NONE, RATE, SOURCE, Invariant, as_rules, value_text
+from semdb.sequences.conformance.invariants import KINDS, NONE, SOURCE, Invariant, as_rules, value_text
+from semdb.sequences.conformance.thresholds import RATE
 from semdb.sequences.data.corpus import Corpus, Shard
 from semdb.sequences.data.lexicon import Lexicon
 from semdb.sequences.data.log import NO_CASES, Log

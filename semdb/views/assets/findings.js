@@ -9,12 +9,10 @@ function sentence(text) {
 }
 
 function showRules(found) {
-  const isNamed = (text, word) =>
-    text.includes(word) && (!data.joint || new RegExp(`(^|[\\s'])${literally(word)}($|[\\s,;:'])`).test(text));
-  const words = found?.map((token) => learned.words[token]);
-  const rules = words ? data.rules.filter(([, tokens]) => words.some((word) => isNamed(tokens, word))) : data.rules;
+  const sought = found && new Set(found.map((token) => learned.words[token]));
+  const rules = sought ? data.rules.filter(([, tokens]) => tokens.some((word) => sought.has(word))) : data.rules;
   if (!data.rules.length) byId("rules-note").textContent = "It has learned too little to have any.";
-  else byId("rules-note").textContent = words ? `The search is in ${rules.length} of ${data.rules.length}.` : "";
+  else byId("rules-note").textContent = sought ? `The search is in ${rules.length} of ${data.rules.length}.` : "";
   for (const [kind, noun] of Object.entries({ "if-then": "rule", invariant: "invariant" })) {
     const rows = rules.filter((rule) => rule[0] === kind);
     byId(`${kind}-part`).hidden = !rows.length;
