@@ -16,16 +16,24 @@ from semdb.cli.sequence_options import (
     parallel_options,
     reading_options,
 )
-from semdb.errors import SemdbError
+from semdb.errors import SemdbError, quoted
 from semdb.files import locate, note
 from semdb.sequences.data.log import Log
-from semdb.sequences.interface.arguments import moment
-from semdb.sequences.interface.report import guess_table, hints, outlook_lines, reasons, typed_tokens
+from semdb.sequences.interface.arguments import attribute_values, moment, one_case
+from semdb.sequences.interface.report import attribute_hints, guess_table, hints, outlook_lines, reasons, typed_tokens
 from semdb.sequences.interface.rows import Question, Row
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.predict.generation import generator
-from semdb.sequences.predict.predictor import MOST_STEPS
+from semdb.sequences.predict.lookahead import MOST_STEPS
 from semdb.tabular.writing import RowWriter, is_jsonl
+
+
+def _named_values(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    """The callback of --given."""
+    for text in texts:
+        if "=" not in text:
+            raise click.BadParameter(f"write an attribute and its value, such as tier=gold, not {quoted(text)}")
+    return {name.strip(): value for name, _, value in (text.partition("=") for text in texts)}
 
 
 @click.command("predict", context_settings={"show_default": True})
@@ -35,6 +43,13 @@ from semdb.tabular.writing import RowWriter, is_jsonl
 @click.option("--steps", type=click.IntRange(1, MOST_STEPS), help="Look this many steps ahead.")
 @click.option("--examples", default=3, type=click.IntRange(0), help="How many learned lines to show.")
 @click.option("--start/--no-start", default=True, help="With --no-start, the tokens may be the middle of a sequence.")
+@click.option(
+    "--given",
+    metavar="ATTRIBUTE=VALUE",
+    multiple=True,
+    callback=_named_values,
+    help="The case's latest value of an attribute. It may be repeated.",
+)
 @click.option("--all-rules", is_flag=True, help="Show every rule behind each guess, not only the main ones.")
 @click.option(
     "--each", metavar="DATA", multiple=True, help="Write a row for each sequence of this file. It may be repeated."
@@ -59,6 +74,7 @@ def command(
     steps: int | None,
     examples: int,
     start: bool,
+    given: dict[str, str],
     all_rules: bool,
     each: tuple[str, ...],
     rest: bool,
@@ -79,6 +95,8 @@ def command(
     """
     if each and (tokens or sample):
         raise click.UsageError("--each does not go with tokens or --sample")
+    if given and (each or sample or not tokens):
+        raise click.UsageError("--given goes with a case's tokens, and not with --each or --sample")
     if sample and (steps or rest or chance or now or deadline is not None):
         raise click.UsageError("--sample does not go with --steps, --rest, --chance, --deadline or --now")
     if seed is not None and not sample:
@@ -107,21 +125,26 @@ def command(
         return
     likeness = model.predictor.likeness
     prefix = typed_tokens(likeness, tokens)
+    attributes = attribute_values(model.database.engine.context, given)
+    for hint in attribute_hints(model.learned.cases, attributes):
+        note(hint)
     question = question._replace(rest=rest or bool(prefix and start and model.learned.cases.names))
     if sample:
         _sample(model, prefix, sample, seed, start, output, format)
     elif format:
         with RowWriter(output, format) as rows:
-            rows.write(*model.prediction_rows(Log.of([prefix]), question))
+            rows.write(*model.prediction_rows(one_case(likeness.corpus, prefix, attributes), question))
     else:
-        why = model.explain(prefix, top or 5, examples, start)
+        why = model.explain(prefix, top or 5, examples, start, attributes)
         for hint in hints(likeness, prefix, why):
             note(hint)
-        table = model.forecast_table([prefix], steps, top or 3, start) if steps else guess_table(why, all_rules)
+        table = (
+            model.forecast_table([prefix], steps, top or 3, start, attributes) if steps else guess_table(why, all_rules)
+        )
         lines = [table.fitted(), *reasons(likeness.corpus, why)]
         if question.wants_outlook(is_log=False):
-            outlook = model.outlook(prefix, chance, deadline, question.now, start)
-            lines += outlook_lines(likeness.corpus, outlook, model.ends(prefix, start))
+            outlook = model.outlook(prefix, chance, deadline, question.now, start, attributes)
+            lines += outlook_lines(likeness.corpus, outlook, why.ends)
         click.echo("\n".join(lines))
 
 

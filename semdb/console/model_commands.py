@@ -19,6 +19,7 @@ if TYPE_CHECKING:  # the model needs numpy, so each command imports it when it r
 
 _DATA_FILES = (".txt", ".json", ".gz", *TABLES)
 _GUESSES = 5
+_ELLIPSIS = "..."  # stands for the part of a sequence that is not known
 
 
 @command("learn FILE|TOKENS", argument=Argument.FILE)
@@ -52,21 +53,27 @@ def learn(console: ConsoleState, argument: str) -> None:
 def predict(console: ConsoleState, text: str = "") -> None:
     """Say what is likely next, and by which rules.
 
-    Begin with ... if the tokens may be the middle of a sequence. In a statement, the same is `forecast`.
+    Begin with ... if the tokens may be the middle of a sequence. End with a case's attributes, such as tier=gold.
+    In a statement, the same is `forecast`.
     The operator `predict[op]` is another thing: it searches sequences that you stored under `op`.
     """
-    from semdb.sequences.interface.report import guess_table, hints, outlook_lines, repeats
+    from semdb.sequences.interface.arguments import attribute_values
+    from semdb.sequences.interface.report import attribute_hints, guess_table, hints, outlook_lines, repeats
 
     model = _model(console)
-    start = text.split()[:1] != ["..."] or model.learned.corpus.knows("...")
-    why = model.explain(prefix := _tokens(model, text if start else text[3:]), _GUESSES, 0, start)
-    for hint in hints(model.predictor.likeness, prefix, why):
+    corpus, cases = model.learned.corpus, model.learned.cases
+    words = _words(text)
+    start = words[:1] != [_ELLIPSIS] or corpus.knows(_ELLIPSIS)
+    words, given = _split_off_attributes(model, words if start else words[1:])
+    prefix, attributes = _tokens(model, words), attribute_values(console.engine.context, given)
+    why = model.explain(prefix, _GUESSES, 0, start, attributes)
+    for hint in [*hints(model.predictor.likeness, prefix, why), *attribute_hints(cases, attributes)]:
         console.printer.hint(f"hint: {hint}")
     console.printer.table(guess_table(why))
     for line in repeats(why.answers):
         console.printer.note(line)
-    if prefix and start and model.learned.cases.names:
-        for line in outlook_lines(model.learned.corpus, model.outlook(prefix), model.ends(prefix)):
+    if prefix and start and cases.names:
+        for line in outlook_lines(corpus, model.outlook(prefix, attributes=attributes), why.ends):
             console.printer.note(line)
 
 
@@ -74,7 +81,7 @@ def predict(console: ConsoleState, text: str = "") -> None:
 def recall(console: ConsoleState, text: str) -> None:
     """Say what did follow these tokens, with each one's share."""
     model = _model(console)
-    console.printer.value(single(model.recall(_tokens(model, text))))
+    console.printer.value(single(model.recall(_tokens(model, _words(text)))))
 
 
 @command("score TOKENS", argument=Argument.TOKENS)
@@ -84,11 +91,12 @@ def score(console: ConsoleState, text: str) -> None:
     End with ... if it may go on.
     """
     model = _model(console)
-    finished = text.split()[-1] != "..." or model.learned.corpus.knows("...")
-    verdict = model.score(_tokens(model, text if finished else text.removesuffix("...")), finished=finished)
-    words = ["yes" if verdict.unusual else "no", verdict.reason]
+    words = _words(text)
+    finished = words[-1] != _ELLIPSIS or model.learned.corpus.knows(_ELLIPSIS)
+    verdict = model.score(_tokens(model, words if finished else words[:-1]), finished=finished)
+    cells = ["yes" if verdict.unusual else "no", verdict.reason]
     headings = ["score", "unusual", "reason"]
-    console.printer.table(Table(headings, [[f"{verdict.score:.2f}", *words]], sources=[[verdict.score, *words]]))
+    console.printer.table(Table(headings, [[f"{verdict.score:.2f}", *cells]], sources=[[verdict.score, *cells]]))
 
 
 @command("rules [N|all]")
@@ -125,10 +133,22 @@ def _data_file(console: ConsoleState, argument: str) -> PathLike | None:
 
 
 def _words(text: str) -> list[str]:
-    return [quoted or plain for quoted, plain in re.findall(r'"([^"]+)"(?!\S)|(\S+)', text)]
+    """Text split at white space, but not inside the quotes of a token or of an attribute's value."""
+    return [quoted or plain for quoted, plain in re.findall(r'"([^"]+)"(?!\S)|([^\s"=]+="[^"]+"(?!\S)|\S+)', text)]
 
 
-def _tokens(model: SequenceModel, text: str) -> list[str]:
+def _split_off_attributes(model: SequenceModel, words: list[str]) -> tuple[list[str], dict[str, str]]:
+    """The events, and the attributes that were typed after them as `name=value`. A learned token is an event."""
+    events, attributes = list(words), dict[str, str]()
+    while (
+        events and model.learned.cases.attributes and "=" in events[-1] and not model.learned.corpus.knows(events[-1])
+    ):
+        name, _, value = events.pop().partition("=")
+        attributes.setdefault(name, value.strip('"'))
+    return events, attributes
+
+
+def _tokens(model: SequenceModel, words: list[str]) -> list[str]:
     from semdb.sequences.interface.report import typed_tokens
 
-    return typed_tokens(model.learned.likeness(model.database.engine.context), _words(text))
+    return typed_tokens(model.learned.likeness(model.database.engine.context), words)

@@ -19,10 +19,20 @@ from semdb.files import PathLike, is_frame
 from semdb.formats import by_suffix
 from semdb.packages import MODEL, fit_models, holds_model
 from semdb.sequences.data.log import Log
-from semdb.sequences.interface.arguments import Many, frame_sequences, many_sequences, moment, one_case, prefix_words
+from semdb.sequences.interface.arguments import (
+    Attributes,
+    Many,
+    attribute_values,
+    frame_sequences,
+    many_sequences,
+    moment,
+    one_case,
+    prefix_words,
+)
 from semdb.sequences.interface.rows import Question, Row, prediction_rows, verdict_row
 from semdb.sequences.interface.tokens import Tokens, words_of
 from semdb.sequences.predict.generation import draw, generator
+from semdb.sequences.predict.lookahead import predict_step
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.reading import Known
 from semdb.sequences.settings import SESSION, TOKEN_ENCODER, WINDOW, ModelSettings
@@ -227,22 +237,35 @@ class SequenceModel:
         steps = settings._replace(steps=settings.steps if steps is None else steps).checked().steps
         return step_table(self._context, self.learned, steps, rows, words)
 
-    def predict(self, prefix: Tokens, top: int | None = None, step: int = 1, start: bool = True, **options: Any) -> Any:
+    def predict(
+        self,
+        prefix: Tokens,
+        top: int | None = None,
+        step: int = 1,
+        start: bool = True,
+        attributes: Attributes = None,
+        **options: Any,
+    ) -> Any:
         """What is likely `step` places after any prefix, if the line goes on so far. Best first.
 
         The probabilities of all the tokens sum to 1; `top` keeps only the first so many. Without `start`, the prefix
         may be the middle of a line. In the language this is `forecast`; the operator `predict` is another thing.
+        `attributes` are the case's latest values, such as {"tier": "gold"}.
 
         For a data frame of open cases it gives a frame, with a row for each. That takes the options of `outlook` too.
         """
         if not options and (type(prefix) in (list, str) or not is_frame(prefix)):
             learned = learned_of(context := self._context)  # once, as this call takes only microseconds
-            return adopt(learned.predictor(context).predict(prefix_words(learned.corpus, prefix), top, step, start))
+            predictor, words = learned.predictor(context), prefix_words(learned.corpus, prefix)
+            met = predictor.attribute_rules.met_after(words, attribute_values(context, attributes), start)
+            return adopt(predict_step(predictor, words, top, step, start, met))
         from semdb.sequences.interface.frames import as_frame
 
         events, deadline, now = (options.pop(name, None) for name in ("events", "deadline", "now"))
         if (log := frame_sequences(self._context, prefix, options)) is None:
             raise SemdbError("predict takes events, deadline and now with a data frame; for one case, use outlook")
+        if attributes is not None:
+            raise SemdbError("a data frame holds its attributes as columns; attribute= chooses among them")
         steps = step if (step := whole("step", step, 1)) > 1 else None
         question = Question(3 if top is None else top, start, steps, True, events or (), deadline, now)
         return as_frame(list(self.prediction_rows(log, question)), prefix, log)
@@ -255,7 +278,13 @@ class SequenceModel:
         return prediction_rows(self.predictor, log, question, outlooks)
 
     def outlook(
-        self, case: Any, events: Iterable[str] = (), deadline: Any = None, now: Any = None, start: bool = True
+        self,
+        case: Any,
+        events: Iterable[str] = (),
+        deadline: Any = None,
+        now: Any = None,
+        start: bool = True,
+        attributes: Attributes = None,
     ) -> Outlook:
         """How a case will go on and end, and when. It is tokens, or pairs of an event and its time.
 
@@ -263,7 +292,8 @@ class SequenceModel:
         count from its last event, or from `now`, by when nothing more has happened. Without `start`, its first
         events may be missing.
         """
-        return self.outlook_many(one_case(self.learned.corpus, case), events, deadline, now, start)[0]
+        log = one_case(self.learned.corpus, case, attribute_values(self._context, attributes))
+        return self.outlook_many(log, events, deadline, now, start)[0]
 
     def outlook_many(
         self, lines: Many, events: Iterable[str] = (), deadline: Any = None, now: Any = None, start: bool = True
@@ -281,25 +311,37 @@ class SequenceModel:
         """Draw a whole sequence that begins with the prefix, token by token, up to its end or `longest` more tokens."""
         return draw(self.predictor, self._words(prefix), generator(seed), whole("longest", longest, 1), start)
 
-    def ends(self, prefix: Tokens, start: bool = True) -> float:
+    def ends(self, prefix: Tokens, start: bool = True, attributes: Attributes = None) -> float:
         """The probability that nothing comes after this prefix."""
-        return self.predictor.guesses(self._words(prefix), 1, start)[2]
+        words, values = self._words(prefix), attribute_values(self._context, attributes)
+        return self.predictor.guesses(
+            words, 1, start, self.predictor.attribute_rules.met_after(words, values, start)
+        ).ends
 
     def forecast_table(
-        self, prefixes: Iterable[Tokens], steps: int = 3, top: int | None = 3, start: bool = True
+        self,
+        prefixes: Iterable[Tokens],
+        steps: int = 3,
+        top: int | None = 3,
+        start: bool = True,
+        attributes: Attributes = None,
     ) -> Table:
         """The step table of `predict`, with a row for each prefix."""
         from semdb.sequences.interface.report import forecast_table
 
         if isinstance(prefixes, str) or not isinstance(prefixes, Iterable):
             raise SemdbError("forecast_table takes a list of prefixes")
-        return forecast_table(self.predictor, map(self._words, prefixes), steps, top, start)
+        values = attribute_values(self._context, attributes)
+        return forecast_table(self.predictor, map(self._words, prefixes), steps, top, start, values)
 
-    def explain(self, prefix: Tokens, top: int | None = 5, examples: int = 3, start: bool = True) -> Explanation:
+    def explain(
+        self, prefix: Tokens, top: int | None = 5, examples: int = 3, start: bool = True, attributes: Attributes = None
+    ) -> Explanation:
         """The likeliest next tokens, with the rules, counts and learned lines behind them."""
         from semdb.sequences.predict.explanation import explain
 
-        return explain(self.predictor, self._words(prefix), top, examples, start)
+        values = attribute_values(self._context, attributes)
+        return explain(self.predictor, self._words(prefix), top, examples, start, values)
 
     def score(
         self, tokens: Tokens, rate: float | None = None, learned: bool = False, finished: bool = True, **columns: Any

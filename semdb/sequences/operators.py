@@ -107,13 +107,16 @@ def forecast(engine: Engine, value: Sequence, top: Positive | None = None, step:
     """
     from semdb.sequences.interface.report import main_parts, repeats
     from semdb.sequences.predict.explanation import explain
+    from semdb.sequences.predict.lookahead import predict_step
     from semdb.sequences.rules import THE_END
 
     predictor, mixed = _learned(engine, "forecast").predictor(engine.context), dict[str, float]()
     start = not value or list(value[0]) != ["*"]
     prefixes = list(_prefixes(value[not start :]))
     for prefix, weight in prefixes:
-        add_into(mixed, predictor.predict(prefix, top if len(prefixes) == 1 else None, step, start).items(), weight)
+        add_into(
+            mixed, predict_step(predictor, prefix, top if len(prefixes) == 1 else None, step, start).items(), weight
+        )
     for prefix, weight in prefixes[:_GUESSES_EXPLAINED] if engine.tracer else ():
         why, lines = explain(predictor, prefix, min(top or _GUESSES_EXPLAINED, _GUESSES_EXPLAINED), 0, start), []
         lines += [f"{weight:.3g} of it is for {predictor.corpus.joined(prefix)}"] * (len(prefixes) > 1)

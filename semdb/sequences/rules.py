@@ -2,7 +2,7 @@
 
 | Rule | Conditions | Consequent |
 |---|---|---|
-| a part of a prediction | `EndsWith`, `AnyOrder` or `InThisTrace` | `Next` |
+| a part of a prediction | `EndsWith`, `AnyOrder`, `InThisTrace` or `HasValue` | `Next` |
 | a main if-then rule, or one that a user stated | `EndsWith` | `Next` |
 | an invariant | none | `Constraint`, in `conformance/invariants.py` |
 | the basis of an outlook | `FeatureTest` and its kin, in `outlook/features.py` | none |
@@ -143,6 +143,16 @@ class InThisTrace(NamedTuple):
 
     def phrase(self, wording: Wording) -> str:
         return f"{self.ending.phrase(wording)}, earlier in this sequence"
+
+
+class HasValue(NamedTuple):
+    """The condition that the latest value of a case's attribute is this one."""
+
+    attribute: str
+    value: str
+
+    def phrase(self, wording: Wording) -> str:
+        return f"{self.attribute} is {self.value}"
 
 
 class Next(NamedTuple):

@@ -47,7 +47,16 @@ TAUGHT_ODDS = 0.25  # the least odds of the whole prefix's rule, for each time t
 TAUGHT_FROM = 3  # events into a trace; so a trace that was taught shows at once, in noisy data too
 LOOKAHEAD_PATHS = 256  # how many ways of going on are followed, to look more than one step ahead
 ENCODED_WORK = 300_000_000  # a sample's positions times the tokens learned, where an encoder may match all
-BLENDED_GUESSES = 12  # that are averaged with a rule on attributes; the others are too unlikely to matter
+ENCODED_LEAST_SAMPLE = 500  # positions, however much was learned
+
+# Rules on attributes. Chosen among about 25 settings on helpdesk, bpic2012, receipt and BPIC 2015, whole and in part.
+ATTRIBUTE_CONTEXTS = (1, 2)  # the lengths of context that each attribute is joined to; a third added nothing
+ATTRIBUTE_PRIOR = 3  # in judging whether an attribute helps, a value's counts are smoothed by so many of the context's
+ATTRIBUTE_LEAST_GAIN = 10  # in log-likelihood after one context; at 5 or less, attributes harmed one of the logs
+ATTRIBUTE_HELD_OUT = 0.2  # the latest share of the cases, to which the factors are fitted
+ATTRIBUTE_SAMPLE = 10_000  # positions of those, at most
+# Where the events leave two ways open, a value that went the same way 60 times has 16 times their weight.
+USUAL_ATTRIBUTE_FACTORS = {"bias": -4, "total": 3, "distinct": -4, "one follower": 2, "prefix deepest distinct": 2}
 
 # The main if-then rules
 MAIN_RULE_LONGEST = 4  # tokens of a pattern

@@ -62,7 +62,7 @@ def test_an_attribute_that_helps_is_in_the_rules_and_decides_the_next_event(with
     rows = with_desks.predict(log(cut(claims([200, 201]), 2), desk=desk))
     assert list(rows["outcome"]) == ["close", "refuse"]
     assert list(rows["next"]) == ["pay", "check again"]
-    assert list(rows["probability"]) == pytest.approx([0.75, 0.75], abs=0.02)
+    assert list(rows["probability"]) == pytest.approx([1, 1], abs=0.01)
     assert list(rows["remaining_seconds"]) == [2 * HOUR, 49 * HOUR]
     assert rows["rest_rule"][0].startswith("after read, desk is north (80 like it")
 

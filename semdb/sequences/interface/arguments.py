@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from semdb.errors import SemdbError, UnreadableToken
+from semdb.errors import SemdbError, UnreadableToken, did_you_mean, quoted
 from semdb.files import is_frame
 from semdb.sequences.data.corpus import Corpus
 from semdb.sequences.data.log import Log
@@ -19,6 +19,7 @@ from semdb.sequences.stored.learning import known_of
 from semdb.store.context import Context
 
 Many = Iterable[Tokens] | Log
+Attributes = Mapping[str, str | float] | None  # the latest value of each of a case's attributes
 
 
 def prefix_words(corpus: Corpus, prefix: Tokens) -> list[str]:
@@ -28,6 +29,24 @@ def prefix_words(corpus: Corpus, prefix: Tokens) -> list[str]:
             if all(map(corpus.knows, words)):
                 return words
     return words_of(prefix)
+
+
+def attribute_values(context: Context, attributes: Attributes) -> dict[str, str]:
+    """A case's attributes as the model keeps them: as text, and amounts as their bands."""
+    if attributes is None:
+        return {}
+    if not (isinstance(attributes, Mapping) and all(isinstance(value, str | Real) for value in attributes.values())):
+        raise SemdbError(f"attributes are a dict of texts or numbers, like {{'tier': 'gold'}}, not {attributes!r:.80}")
+    is_amount = known_of(context).attributes or {}
+    for name in attributes:
+        if name not in is_amount:
+            way_out = did_you_mean(str(name), is_amount) or f"; it has {', '.join(map(quoted, is_amount)) or 'none'}"
+            raise SemdbError(f"the model has no attribute {quoted(str(name))}{way_out}")
+    from semdb.tabular.attributes import as_bands
+    from semdb.tabular.cells import text_of
+
+    texts = {name: text_of(value).strip() for name, value in attributes.items()}
+    return {name: as_bands([text])[0] if is_amount[name] else text for name, text in texts.items()}
 
 
 def frame_sequences(context: Context, given: Any, columns: dict[str, Any]) -> Log | None:
@@ -54,17 +73,27 @@ def many_sequences(context: Context, lines: Many, verb: str) -> Iterator[Log]:
         raise (error.at(f"sequence {lines.first_with(error.token) + 1}") if is_given else error) from None
 
 
-def one_case(corpus: Corpus, case: Any) -> Log:
-    """From tokens, or from pairs of an event and its time."""
+def one_case(corpus: Corpus, case: Any, attributes: dict[str, str]) -> Log:
+    """The log of one case, which is given as tokens or as pairs of an event and its time."""
     if is_frame(case):
         raise SemdbError("outlook takes one case; predict takes a data frame")
     steps: Any = list(case) if isinstance(case, Iterable) and not isinstance(case, str | bytes | Mapping) else case
-    if not (isinstance(steps, list) and steps and all(isinstance(x, tuple | list) and len(x) == 2 for x in steps)):
-        return Log.of([prefix_words(corpus, steps)])
+    if not _are_pairs(steps):
+        events = prefix_words(corpus, steps)
+        return (
+            Log.of_events(["1"], [[(event, np.nan, attributes) for event in events]])
+            if attributes
+            else Log.of([events])
+        )
     events = words_of([event for event, _ in steps])
     timestamps = np.array([moment(time) for _, time in steps], float)
     order = range(len(timestamps)) if np.isnan(timestamps).any() else timestamps.argsort(kind="stable")
-    return Log.of_events(["1"], [[(events[at], timestamps[at], {}) for at in order]])
+    return Log.of_events(["1"], [[(events[at], timestamps[at], attributes) for at in order]])
+
+
+def _are_pairs(steps: Any) -> bool:
+    is_filled_list = isinstance(steps, list) and bool(steps)
+    return is_filled_list and all(isinstance(step, tuple | list) and len(step) == 2 for step in steps)
 
 
 def moment(time: Any) -> float | None:

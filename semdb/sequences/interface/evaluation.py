@@ -6,16 +6,14 @@ from statistics import fmean
 import numpy as np
 
 from semdb.errors import SemdbError, counted
-from semdb.sequences import tuning
 from semdb.sequences.data import updates
 from semdb.sequences.data.followers import Followers, followers_by_step
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import NO_CASES, Log, LogSource
-from semdb.sequences.interface.rows import blended
 from semdb.sequences.outlook.outlook import Past
 from semdb.sequences.predict.likeness import plain_query
 from semdb.sequences.predict.mixture import GOES_ON, PROBABILITY
-from semdb.sequences.predict.predictor import SequencePredictor, ranked
+from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.stored.cases import moments
 from semdb.sequences.stored.derived import past_of
 from semdb.sequences.stored.edits import learned_of
@@ -63,8 +61,7 @@ class Evaluation:
 def evaluate_model(context: Context, log: Log) -> Evaluation:
     """Measure a context's model on a held-out log: its next tokens and, for cases, its outlooks."""
     learned = learned_of(context)
-    uses_attributes = log.attributes and learned.cases.attributes
-    result = evaluate(learned.predictor(context), log, past_of(context) if uses_attributes else None)
+    result = evaluate(learned.predictor(context), log)
     if log.named_by != "case":
         return result
     cases = log.take(np.flatnonzero(~updates.look_open(learned.cases, log)))  # their ends are unknown
@@ -74,8 +71,8 @@ def evaluate_model(context: Context, log: Log) -> Evaluation:
     return replace(result, outlooks=tuple(evaluate_outlooks(past, cases) for past in pasts))
 
 
-def evaluate(predictor: SequencePredictor, log: Log, past: Past | None) -> Evaluation:
-    """Predict every token after the first of each trace from those before it, and from attributes by the `past`."""
+def evaluate(predictor: SequencePredictor, log: Log) -> Evaluation:
+    """Predict every token after the first of each trace from those before it and their attributes."""
     symbols = log.tokens
     rows = np.flatnonzero((symbols[1:] != BOUNDARY) & (symbols[:-1] != BOUNDARY))
     if not (size := len(rows)):
@@ -83,7 +80,7 @@ def evaluate(predictor: SequencePredictor, log: Log, past: Past | None) -> Evalu
     tokens = predictor.likeness.query(log.words, symbols).tokens
     if not len(rows := rows[predictor.corpus.frequencies[tokens[rows + 1]] > 0]):
         raise SemdbError(f"the model has learned none of the {size:,} tokens to predict")
-    actual, answers = tokens[rows + 1], predictor.answer(log, top=tuning.BLENDED_GUESSES if past else 3)
+    actual, answers = tokens[rows + 1], predictor.answer(log, top=3, by_attributes=True)
 
     def accuracy(guesses: Ints, probabilities: Floats) -> Accuracy:
         right, surprise = guesses == actual[:, None], -np.log(np.where(probabilities > 0, probabilities, _RULED_OUT))
@@ -91,21 +88,8 @@ def evaluate(predictor: SequencePredictor, log: Log, past: Past | None) -> Evalu
 
     goes_on = np.maximum(answers.sums[rows, GOES_ON], 1e-300)
     guesses, probabilities = answers.guesses[rows, :3], answers.sums[rows, PROBABILITY] / goes_on
-    for at, following in past.following(log, rows).items() if past else ():
-        if not (predictor.stated and predictor.rule_for(_prefix(log, rows[at]), start=True)):
-            likeliest = zip(answers.guesses[rows[at]].tolist(), answers.probabilities[rows[at]].tolist(), strict=True)
-            best = blended(
-                [(predictor.words[x], probability / goes_on.item(at)) for x, probability in likeliest if x], following
-            )
-            guesses[at, : len(best)] = [predictor.token(word) for word, _ in best[:3]]
-            probabilities[at] = (probabilities[at] + following.get(predictor.words[actual[at]], 0)) / 2
     baseline = _first_order(predictor, tokens[rows], actual)
     return Evaluation(accuracy(guesses, probabilities), accuracy(*baseline), size, size - len(rows))
-
-
-def _prefix(log: Log, position: int) -> list[str]:
-    start = log.starts[log.starts.searchsorted(position, "right") - 1]
-    return [log.words[token] for token in log.tokens[start : position + 1].tolist()]
 
 
 def evaluate_outlooks(past: Past, cases: Log) -> OutlookAccuracy:
@@ -160,7 +144,7 @@ def split_by_time(cases: Log, share: float) -> tuple[Log, Log, str]:
 def _first_order(predictor: SequencePredictor, last: Ints, actual: Ints) -> tuple[Ints, Floats]:
     """What followed the last token, smoothed so that its perplexity is finite."""
     base = np.append(0, predictor.corpus.frequencies[1:] / predictor.corpus.size)
-    common, order = ranked(base, 3), last.argsort()
+    common, order = predictor.ranked(base, 3), last.argsort()
     guesses, probabilities = np.zeros((len(last), 3), np.int64), np.zeros(len(last))
     for rows in np.split(order, run_starts(last[order])[1:]):
         steps = followers_by_step(predictor.corpus, plain_query(last[rows[:1]]))

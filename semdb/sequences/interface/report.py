@@ -1,14 +1,16 @@
 """A model and its predictions in words, as the command line, the console and `why` show them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from semdb.errors import counted, did_you_mean, printable
 from semdb.sequences.data.corpus import Corpus
+from semdb.sequences.data.log import Log
 from semdb.sequences.predict.explanation import Contribution, Example, Explanation, Guess
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
+from semdb.sequences.predict.lookahead import predict_steps
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.rules import SHOWN, THE_END, amount
 from semdb.sequences.stored.learned import Learned
@@ -51,6 +53,14 @@ def hints(likeness: Likeness, prefix: list[str], why: Explanation) -> Iterator[s
     for typed, learned in dict(zip(prefix, likeness.read_as(prefix), strict=True)).items():
         if typed != learned:
             yield printable(f"'{typed}' is taken for '{learned}', the nearest that was learned, and those like it.")
+
+
+def attribute_hints(cases: Log, attributes: Mapping[str, str]) -> Iterator[str]:
+    """Which of these values of attributes no learned case had."""
+    for name, value in attributes.items():
+        values, _ = cases.attribute(name)
+        if value not in values:
+            yield printable(f"No learned case has the {name} '{value}'{did_you_mean(value, values) or '.'}")
 
 
 def main_parts(guess: Guess, most: int | None = _RULES_SHOWN) -> Iterator[tuple[float, float | str, str, str]]:
@@ -135,13 +145,19 @@ def outlook_lines(corpus: Corpus, outlook: "Outlook", ends: float) -> list[str]:
 
 
 def forecast_table(
-    predictor: SequencePredictor, prefixes: Iterable[list[str]], steps: int, top: int | None, start: bool
+    predictor: SequencePredictor,
+    prefixes: Iterable[list[str]],
+    steps: int,
+    top: int | None,
+    start: bool,
+    attributes: Mapping[str, str],
 ) -> Table:
     """A table with a row for each prefix, and the `top` guesses at each of so many `steps` ahead."""
     sources: list[list[Source]] = []
     table = Table(["prefix", *step_headings(steps)], [], sources=sources)
     for prefix in prefixes:
-        text, cells = predictor.corpus.joined(prefix), list(predictor.steps(prefix, top, steps, start))
+        met = predictor.attribute_rules.met_after(prefix, attributes, start)
+        text, cells = predictor.corpus.joined(prefix), list(predict_steps(predictor, prefix, top, steps, start, met))
         table.rows.append([text, *(", ".join(f"{share:.2f} {word}" for word, share in x.items()) for x in cells)])
         sources.append([text, *(single(adopt(cell).relabelled(escape)) for cell in cells)])
     return table

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from semdb.checks import whole
 from semdb.progress import progress
-from semdb.sequences import tuning
+from semdb.sequences.predict.lookahead import predict_steps
 
 if TYPE_CHECKING:
     from semdb.sequences.conformance.scorer import Verdict
@@ -51,27 +51,17 @@ def prediction_rows(
     """A row for each trace, with its likeliest next tokens and its outlook, if there is one."""
     top, start, steps = whole("top", question.top, 1), question.start, question.steps
     ranks = ["", *(f"_{rank}" for rank in range(2, min(top, len(predictor.corpus.vocabulary)) + 1))]
-    for name, trace, outlook in zip_longest(log.names, progress(log.lines, "predicting"), outlooks or ()):
-        following = outlook.following if outlook and not predictor.rule_for(trace, start) else {}
-        words, probabilities, ends, goes_on = predictor.guesses(
-            trace, max(top, tuning.BLENDED_GUESSES) if following else top, start
-        )
-        guesses = [(word, probability / goes_on) for word, probability in zip(words, probabilities, strict=False)]
-        guesses = blended(guesses, following) if following else guesses
-        row: Row = {log.named_by: name, "last": trace[-1] if trace else None, "ends": ends}
-        for rank, guess in zip_longest(ranks, guesses[: len(ranks)], fillvalue=None):
+    met = predictor.attribute_rules.met_at(log, log.starts[1:] - 1, start)
+    for number, trace in enumerate(progress(log.lines, "predicting")):
+        met_here = met.at_rows(slice(number, number + 1))
+        guesses = predictor.guesses(trace, top, start, met_here)
+        row: Row = {log.named_by: log.names[number], "last": trace[-1] if trace else None, "ends": guesses.ends}
+        for rank, guess in zip_longest(ranks, islice(guesses.if_going_on().items(), len(ranks))):
             row[f"next{rank}"], row[f"probability{rank}"] = guess or (None, None)
         if steps:
-            row |= {f"step-{k}": cell for k, cell in enumerate(predictor.steps(trace, top, steps, start), 1)}
-        yield row | _outlook_fields(outlook) if outlook else row
-
-
-def blended(guesses: Iterable[tuple[str, float]], following: Mapping[str, float]) -> list[tuple[str, float]]:
-    """The mean of what a case's events say comes next, and what followed under its rule on attributes. Best first."""
-    probabilities = {word: probability / 2 for word, probability in guesses}
-    for word, share in following.items():
-        probabilities[word] = probabilities.get(word, 0) + share / 2
-    return sorted(probabilities.items(), key=lambda guess: -guess[1])
+            ahead = predict_steps(predictor, trace, top, steps, start, met_here)
+            row |= {f"step-{step}": shares for step, shares in enumerate(ahead, 1)}
+        yield row | _outlook_fields(outlooks[number]) if outlooks else row
 
 
 def _outlook_fields(outlook: Outlook) -> Row:

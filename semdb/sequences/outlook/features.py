@@ -9,6 +9,7 @@ import numpy as np
 from semdb.sequences import tuning
 from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
 from semdb.sequences.data.log import Log
+from semdb.sequences.predict.history import values_in_force
 from semdb.sequences.rules import Condition, Wording
 from semdb.tabular.durations import duration_text, rounded_up
 from semdb.values.vectors import Floats, Ints
@@ -141,19 +142,14 @@ class Features:
                 case FeatureKind.COUNT:
                     passed = (tokens == about).cumsum()
                     return passed[positions] - passed[firsts - 1]
-                case FeatureKind.ATTRIBUTE:  # a value holds until another is given
-                    values, codes = cases.attribute(about)
-                    latest = np.maximum.accumulate(np.arange(len(codes)) * (codes > 0))[positions]
-                    return np.where(latest >= firsts, self._values[about].find(values)[codes[latest]], np.nan)
+                case FeatureKind.ATTRIBUTE:
+                    values, codes = values_in_force(cases, about, positions)
+                    return np.where(codes > 0, self._values[about].find(values)[codes], np.nan)
 
         return np.array([column(*feature) for feature in self._all], np.float32).T
 
     def _is_category(self, column: int) -> bool:
         return self._all[column].kind in (FeatureKind.EVENT, FeatureKind.ATTRIBUTE)
-
-    def asks_attribute(self, splits: list[Split]) -> bool:
-        """Whether any of these splits is on an attribute."""
-        return any(self._all[split.column].kind is FeatureKind.ATTRIBUTE for split in splits)
 
     def meets(self, column: int, values: Any, cut: Any) -> Any:
         """Which of a column's values meet the split at `cut`."""

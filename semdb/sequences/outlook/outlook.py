@@ -14,7 +14,7 @@ from semdb.sequences.outlook.features import LAST_EVENT
 from semdb.sequences.outlook.precedents import Basis, Precedents
 from semdb.sequences.outlook.suffixes import Suffixes
 from semdb.sequences.outlook.timing import NEXT, REMAINING, Timing
-from semdb.values.vectors import Floats, Ints
+from semdb.values.vectors import Floats
 
 
 @dataclass
@@ -34,7 +34,6 @@ class Outlook:
     remaining_high: float | None = None
     late: float | None = None  # the chance of missing the deadline
     because: dict[str, Basis] = field(default_factory=dict)  # for "rest", "next" and "remaining"
-    following: dict[str, float] = field(default_factory=dict, repr=False)  # if the rest's rule asks an attribute
 
 
 class Past:
@@ -72,11 +71,6 @@ class Past:
             outlooks[row] = self._ended(cases.words[cases.tokens[lasts[row]]], events, elapsed[row], deadline)
         return [outlooks[row] for row in range(len(lasts))]
 
-    def following(self, cases: Log, positions: Ints) -> dict[int, dict[str, float]]:
-        """`Outlook.following` after each of these events, by row."""
-        ways = self._suffixes.ways(self._past.features.at(cases, positions), np.zeros(len(positions)), ())
-        return {row: way.following for row, way in ways if way.following}
-
     def _check(self, events: Sequence[str], deadline: float | None, now: float | None, timestamps: Floats) -> None:
         words = self._past.features.words
         for event in events:
@@ -92,9 +86,9 @@ class Past:
     def _ways(self, situations: Floats, silences: Floats, events: Sequence[str]) -> list[Outlook]:
         ways, found = dict(self._suffixes.ways(situations, silences, events)), []
         for row in range(len(ways)):
-            suffix, outcomes, chances, following, basis = ways[row]
+            suffix, outcomes, chances, basis = ways[row]
             outlook = Outlook(list(suffix), next(iter(outcomes)), dict(outcomes), dict(chances))
-            outlook.because["rest"], outlook.following = basis, dict(following)
+            outlook.because["rest"] = basis
             found.append(outlook)
         return found
 

@@ -10,6 +10,7 @@ from semdb.sequences.data.log import Log
 from semdb.sequences.data.sampling import sample_traces
 from semdb.sequences.outlook.features import Features, Silent
 from semdb.sequences.outlook.tree import Growth, Tree, TreeNode
+from semdb.sequences.predict.history import latest_finished
 from semdb.sequences.rules import Condition, Rule, Wording
 from semdb.values.vectors import Floats, Ints
 
@@ -48,7 +49,7 @@ class Precedents:
     def __init__(self, cases: Log, variants: Log) -> None:
         """They are taken from the finished `cases` or, if most was learned without times, from the `variants`."""
         is_log = cases.lengths[~cases.is_open].sum() >= variants.size() / 2
-        self.cases = cases = _latest_finished(cases) if is_log else _as_cases(variants)
+        self.cases = cases = latest_finished(cases) if is_log else _as_cases(variants)
         self.tokens, starts = cases.tokens, cases.starts
         self.positions = np.flatnonzero((self.tokens[:-1] > 0) & (self.tokens[1:] > 0))
         self.owners = starts.searchsorted(self.positions, "right") - 1
@@ -87,14 +88,6 @@ class Precedents:
         basis = Basis(rule.text(Wording()), len(alike.rows), tuple(latest)[:_EXAMPLES])
         basis.source = rule
         return basis
-
-
-def _latest_finished(cases: Log) -> Log:
-    rows = np.flatnonzero(~cases.is_open)
-    begun = np.nan_to_num(cases.timestamps[cases.starts[rows]])
-    rows = rows[begun.argsort(kind="stable")]
-    count = int(cases.lengths[rows][::-1].cumsum().searchsorted(tuning.PAST_EVENTS))
-    return cases.take(rows[-max(count, 1) :])
 
 
 def _as_cases(log: Log) -> Log:

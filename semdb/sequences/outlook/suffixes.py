@@ -26,7 +26,6 @@ class Way(NamedTuple):
     suffix: list[str]
     outcomes: dict[str, float]
     chances: dict[str, float]
-    following: dict[str, float]
     basis: Basis
 
 
@@ -54,15 +53,8 @@ class Suffixes:
             alike = past.alike(node, silence)
             outcomes = Followers.of(past.tokens[past.ends[alike.rows]]).shares(words, _COMMONEST)
             suffix = [words[token] for token in self._typical_suffix(alike.rows)]
-            self._ways[node, silence] = alike, Way(suffix, outcomes, {}, self._following(alike), past.basis(alike))
+            self._ways[node, silence] = alike, Way(suffix, outcomes, {}, past.basis(alike))
         return self._ways[node, silence]
-
-    def _following(self, alike: Alike) -> dict[str, float]:
-        """Each next event's share, if the rule has more to go by than the events."""
-        past, words = self._past, self._past.cases.words
-        if not past.features.asks_attribute(alike.node.splits):
-            return {}
-        return Followers.of(past.tokens[past.positions[alike.rows] + 1]).shares(words)
 
     def _still_happens(self, event: str) -> Any:
         passed = (self._past.tokens == self._past.features.words.tokens[event]).cumsum()

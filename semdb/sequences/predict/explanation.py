@@ -1,10 +1,11 @@
 """Why a prediction was made. The parts are read from the calculation itself, and sum to its result."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from semdb.checks import whole
 from semdb.sequences.data.families import COUNT, GAPPED, KINDS, LAST, MEMORY, OWN, SIZES, WHOLE
-from semdb.sequences.predict.mixture import FOLLOWED, SHARE, TOTAL
+from semdb.sequences.predict.mixture import FOLLOWED, PREFIX, SHARE, TOTAL, RuleCounts
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.predict.recall import variants_with
 from semdb.sequences.rules import THE_END, AnyOrder, Condition, EndsWith, InThisTrace, Next, Rule, Wording
@@ -107,17 +108,24 @@ class Explanation:
 
 
 def explain(
-    predictor: SequencePredictor, prefix: list[str], top: int | None, examples: int, start: bool
+    predictor: SequencePredictor,
+    prefix: list[str],
+    top: int | None,
+    examples: int,
+    start: bool,
+    attributes: Mapping[str, str] = {},
 ) -> Explanation:
     """The `top` guesses after a prefix, with their rules, and so many `examples` of learned traces."""
     examples = whole("examples", examples, 0)
-    words, probabilities, ends, goes_on = predictor.guesses(prefix, top, start)
+    met = predictor.attribute_rules.met_after(prefix, attributes, start)
+    words, probabilities, ends, goes_on = predictor.guesses(prefix, top, start, met)
     stated, read = predictor.rule_for(prefix, start), predictor.likeness.read_as(prefix)
-    conditions = [_condition(family, read) for family in range(COUNT)]
+    conditions: list[tuple[Condition, ...]] = [(_condition(family, read),) for family in range(COUNT)]
+    conditions += predictor.attribute_rules.conditions(read, attributes)
     answers = []
     for word, probability in [*zip(words, probabilities, strict=False), ("", ends)]:
-        predictor.after(prefix, start, word=word)
-        guess, longest = _read_guess(predictor, word, probability, read, conditions)
+        fired = predictor.rules_fired(prefix, start, met, word)
+        guess, longest = _read_guess(predictor, fired, word, probability, read, conditions)
         if stated:
             count = stated.consequent.counts.get(word, 0)
             rule = stated._replace(consequent=Next({word: count}), exceptions=stated.support - count)
@@ -135,13 +143,18 @@ def explain(
 
 
 def _read_guess(
-    predictor: SequencePredictor, word: str, probability: float, prefix: list[str], conditions: list[Condition]
+    predictor: SequencePredictor,
+    fired: RuleCounts,
+    word: str,
+    probability: float,
+    prefix: list[str],
+    conditions: list[tuple[Condition, ...]],
 ) -> tuple[Guess, Match]:
     """A guess, from the rules that have just fired for it; and the longest context among them."""
-    totals, counts, shares = predictor.fired.features[:COUNT, [TOTAL, FOLLOWED, SHARE]].T.tolist()
+    totals, counts, shares = fired.features[:PREFIX, [TOTAL, FOLLOWED, SHARE]].T.tolist()
     wording = Wording(predictor.corpus.joint)
     parts = [
-        Contribution(Rule((condition,), Next({word: count}), total, total - count), share, wording)
+        Contribution(Rule(condition, Next({word: count}), total, total - count), share, wording)
         for condition, count, total, share in zip(conditions, counts, totals, shares, strict=True)
         if share
     ]
@@ -151,7 +164,7 @@ def _read_guess(
         if KINDS[rule] in (LAST, WHOLE) and totals[rule]:
             longest = Match(prefix[-SIZES[rule] :], KINDS[rule] == WHOLE, _whole(totals[rule]))
             context, followed = (longest, counts[rule]) if counts[rule] else (context, followed)
-    as_new = float(predictor.fired.weights[:, 0] @ counts)
+    as_new = float(fired.weights[:, 0] @ counts)
     parts.sort(key=lambda part: -part.share)
     return Guess(word, probability, context, _whole(followed), parts, sum(shares) / as_new if as_new else 1), longest
 

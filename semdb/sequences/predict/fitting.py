@@ -1,23 +1,61 @@
-"""Fitting a gate to a corpus: the sample, and what each rule says there. `gate.py` has the descent."""
+"""Fitting a gate to a model: the samples of positions, and what each rule says there. `gate.py` has the descent.
+
+The families on events are fitted first and alone, since many questions come with no attributes. Those on attributes
+are then fitted to add to them.
+"""
+
+import numpy as np
 
 from semdb.sequences import tuning
-from semdb.sequences.data.families import FAMILIES
-from semdb.sequences.data.log import Log
+from semdb.sequences.data.families import COUNT, FAMILIES
+from semdb.sequences.data.log import NO_CASES, Log
 from semdb.sequences.data.sampling import sample_positions
-from semdb.sequences.predict.gate import USUAL, Gate, fit
+from semdb.sequences.predict.gate import FACTORS, USUAL, Gate, Sample, best_factors, family_names
+from semdb.sequences.predict.history import latest_finished
 from semdb.sequences.predict.likeness import Likeness
-from semdb.sequences.predict.mixture import predict_positions
+from semdb.sequences.predict.mixture import MOST_LOG_WEIGHT, NO_RULE, PROBABILITY, predict_positions
 from semdb.sequences.predict.predictor import SequencePredictor
+from semdb.values.vectors import Floats
+
+_MUTED = np.array([-MOST_LOG_WEIGHT * (name == "bias") for name in FACTORS])  # the factors of a rule with no weight
 
 
 def fitted(gate: Gate, likeness: Likeness, cases: Log) -> Gate:
     """The gate of a model with this corpus and these cases: the given one if it is up to date, or else a new fit."""
-    if not gate.is_stale:
-        return gate
-    if likeness.corpus.size < tuning.FEWEST_TO_FIT:
-        return USUAL
-    predictor = SequencePredictor(likeness, USUAL, [], cases)
+    if gate.is_stale:
+        is_enough = likeness.corpus.size >= tuning.FEWEST_TO_FIT
+        gate = Gate(_event_factors(likeness), fitted_to=likeness.corpus.size) if is_enough else USUAL
+    on_attributes = family_names(cases)[COUNT:]
+    if gate.fitted_to and not gate.factors.keys() >= set(on_attributes):
+        gate = gate._replace(factors=_attribute_factors(gate, on_attributes, likeness, cases) | dict(gate.factors))
+    return gate
+
+
+def _event_factors(likeness: Likeness) -> dict[str, Floats]:
+    """The factors that best predict an even sample of the learned positions, each from all of the others."""
+    predictor = SequencePredictor(likeness, USUAL, [], NO_CASES)
     positions, counts = sample_positions(likeness.corpus.variants, predictor.affordable(tuning.GATE_SAMPLE))
     predict_positions.for_work(counts.sum() * 1e-4)  # a model with so many repeats will be asked much, so compile now
-    features = predictor.run(likeness.learned_variants(), positions, leave_one_out=True, features=True).features
-    return Gate(dict(zip(FAMILIES, fit(features, counts.astype(float)), strict=True)), likeness.corpus.size)
+    answers = predictor.run(likeness.learned_variants(), positions, leave_one_out=True, features=True)
+    factors = best_factors(USUAL.rows(FAMILIES), Sample(answers.features, counts.astype(float)))
+    return dict(zip(FAMILIES, factors, strict=True))
+
+
+def _attribute_factors(gate: Gate, families: list[str], likeness: Likeness, cases: Log) -> dict[str, Floats]:
+    """The factors with which rules that are counted on the earlier cases best predict the latest ones.
+
+    Leaving out one position at a time would trust attributes too much, as staff and products change.
+    """
+    history = latest_finished(cases)
+    cut = len(history) - int(len(history) * tuning.ATTRIBUTE_HELD_OUT)
+    earlier, latest = history.take(range(cut)), history.take(range(cut, len(history)))
+    muted = Gate({**gate.factors, **dict.fromkeys(families, _MUTED)})  # so the probabilities are those by events
+    predictor = SequencePredictor(likeness, muted, [], earlier)
+    positions = np.arange(1, len(latest.tokens))
+    counts = predictor.attribute_rules.met_at(latest, positions)
+    rows = np.flatnonzero((counts.met != NO_RULE).any(axis=1))
+    rows = rows[:: len(rows) // predictor.affordable(tuning.ATTRIBUTE_SAMPLE) + 1]
+    query = likeness.query(latest.words, latest.tokens)
+    answers = predictor.run(query, positions[rows], leave_one_out=True, features=True, met=counts.at_rows(rows))
+    sample = Sample(answers.features[:, COUNT:], np.ones(len(rows)), answers.sums[:, PROBABILITY].astype(np.float32))
+    return dict(zip(families, best_factors(USUAL.rows(families), sample), strict=True))

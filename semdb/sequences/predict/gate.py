@@ -1,4 +1,8 @@
-"""The gate's factors: the usual ones, and fitting them to the learned traces."""
+"""The gate: the function that weighs the rules. Here are its factors, the usual ones, and how others are fitted.
+
+A rule's weight is the exponential of a sum of features times factors, and each family has its own factors.
+`mixture.py` says what the features are, and `fitting.py` takes the sample that the factors are fitted to.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -6,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semdb.sequences import tuning
-from semdb.sequences.data.families import COUNT, FAMILIES, GAPPED, LAST, OWN, UNORDERED, WHOLE
+from semdb.sequences.data.families import FAMILIES, GAPPED, LAST, OWN, UNORDERED, WHOLE
 from semdb.sequences.data.log import Log
+from semdb.sequences.predict.attributes import attribute_families
 from semdb.sequences.predict.mixture import (
     FOLLOWED,
     IN_TRACE,
@@ -15,6 +20,7 @@ from semdb.sequences.predict.mixture import (
     MOST_LOG_WEIGHT,
     OF_PREFIX,
     OF_RULE,
+    PREFIX,
     PREFIX_FEATURES,
     RULE_FEATURES,
     TOTAL,
@@ -22,7 +28,8 @@ from semdb.sequences.predict.mixture import (
 from semdb.values.vectors import Floats
 
 FACTORS = (*OF_RULE, *(f"prefix {name}" for name in OF_PREFIX), *(f"again {name}" for name in OF_PREFIX))
-_AGAIN = np.array([name.startswith("again") for name in FACTORS])
+_IS_FOR_REPEATS = np.array([name.startswith("again") for name in FACTORS])
+_DECIMALS = 2  # of a fitted factor, so that it reads well and is the same on every platform
 
 
 class Gate(NamedTuple):
@@ -39,76 +46,113 @@ class Gate(NamedTuple):
 
     def rows(self, families: Iterable[str]) -> Floats:
         """The factors of these families, a row for each. One that was never fitted has its usual factors."""
-        return np.array([self.factors.get(name, _USUAL[name]) for name in families])
+        return np.array([self.factors[name] if name in self.factors else _usual_factors(name) for name in families])
 
 
-def family_names(cases: Log) -> list[str]:
-    """The families that a model with these cases has."""
-    return list(FAMILIES)
-
-
-def _usual() -> Floats:
-    """Trust a rule as far as its followers recur, and a longer context more."""
-    factors = np.zeros((COUNT, len(FACTORS)))
-    for row, (kind, size) in zip(factors, FAMILIES.values(), strict=True):
-        row[0] = {LAST: 1.2 + 0.5 * size, WHOLE: 5, GAPPED: -1.5, UNORDERED: -1.5, OWN: -3}[kind]
-        row[OF_RULE.index("total")], row[OF_RULE.index("distinct")] = 3, -2  # total / distinct, as they are scaled
-        row[FACTORS.index("prefix depth")] = 2 * (kind == WHOLE)
-    factors[0] = 0
-    return factors
-
-
-_USUAL = dict(zip(FAMILIES, _usual(), strict=True))
 USUAL = Gate({})
 
 
-def fit(sample: Any, counts: Floats) -> Floats:
-    """The factors that make the sampled positions likeliest, given the `counts` of each. The method is Adam.
+def family_names(cases: Log) -> list[str]:
+    """The families that a model with these cases has: those on events, and then those on attributes."""
+    return [*FAMILIES, *(family.name for family in attribute_families(cases))]
 
-    `sample` is the `features` that `predict_positions` gave. A pull towards the usual factors keeps a small sample
-    from misleading.
+
+def _usual_factors(family: str) -> Floats:
+    """The factors that serve until there is enough data to fit others."""
+    named: Mapping[str, float] = tuning.USUAL_ATTRIBUTE_FACTORS
+    if family == "anything":
+        named = {}
+    elif family in FAMILIES:
+        kind, size = FAMILIES[family]
+        bias = {LAST: 1.2 + 0.5 * size, WHOLE: 5, GAPPED: -1.5, UNORDERED: -1.5, OWN: -3}[kind]
+        named = {"bias": bias, "total": 3, "distinct": -2, "prefix depth": 2 * (kind == WHOLE)}
+    return np.array([named.get(name, 0) for name in FACTORS], float)
+
+
+class Sample(NamedTuple):
+    """Positions to fit to, with a row for each."""
+
+    features: Any  # as `predict_positions` gives them: for each family that is to be fitted, and then for the prefix
+    counts: Floats  # how often the position was drawn
+    settled: Any = None  # the right token's probability by rules that are already fitted, whose weights sum to 1
+
+    def take(self, rows: Any) -> "Sample":
+        """Some of the positions."""
+        return Sample(self.features[rows], self.counts[rows], None if self.settled is None else self.settled[rows])
+
+
+def best_factors(usual: Floats, sample: Sample) -> Floats:
+    """The factors that make the sampled positions likeliest, found by gradient descent from the `usual` ones.
+
+    A pull towards the usual factors keeps a small sample from misleading. A family that never fired keeps them.
     """
-    fired = sample[:, :COUNT, TOTAL] > 0
-    used, kept = np.flatnonzero(fired.any(axis=0)), np.flatnonzero(sample[:, 0, FOLLOWED] > 0)
-    usual = USUAL.rows(FAMILIES)[used].astype(np.float32)
-    factors, (mean, square) = usual.copy(), np.zeros((2, len(used) + 1, len(FACTORS)), np.float32)
-    random, steps = np.random.default_rng(0), min(tuning.GATE_STEPS, 100 + len(kept) // 10) * bool(len(kept))
-    sample = sample[:, [*used, COUNT]]
-    for step in range(1, steps + 1):
-        rows = kept if len(kept) <= tuning.GATE_BATCH else kept[random.integers(len(kept), size=tuning.GATE_BATCH)]
-        gradient = _gradient(factors, sample[rows], (counts[rows] / counts[rows].sum()).astype(np.float32))
-        gradient += tuning.GATE_PULL / min(counts.sum(), 10 * len(kept)) * (factors - usual)
+    fired = np.flatnonzero((sample.features[:, :PREFIX, TOTAL] > 0).any(axis=0))
+    # A token that was learned only once cannot be predicted from the other positions.
+    could_be_right = sample.features[:, 0, FOLLOWED] if sample.settled is None else sample.settled
+    usable = np.flatnonzero(could_be_right > 0)
+    if not (len(fired) and len(usable)):
+        return usual
+    sample = sample._replace(features=sample.features[:, [*fired, PREFIX]])
+    pull = tuning.GATE_PULL / min(sample.counts.sum(), 10 * len(usable))
+    steps = min(tuning.GATE_STEPS, 100 + len(usable) // 10)
+
+    start = usual[fired].astype(np.float32)
+    factors, adam, random = start.copy(), _Adam((len(fired) + 1, len(FACTORS)), steps), np.random.default_rng(0)
+    for _ in range(steps):
+        is_small = len(usable) <= tuning.GATE_BATCH
+        batch = usable if is_small else usable[random.integers(len(usable), size=tuning.GATE_BATCH)]
+        gradient = _gradient(factors, sample.take(batch))
+        gradient += pull * (factors - start)
         # A last row moves every family's repeat factors together, which is most of what they have to learn.
-        gradient = np.vstack([gradient, gradient.sum(axis=0) * _AGAIN])
-        mean += 0.1 * (gradient - mean)
-        square += 0.01 * (gradient**2 - square)
-        move = (
-            tuning.GATE_LEARNING_RATE
-            * (1 - step / steps)
-            * mean
-            / (1 - 0.9**step)
-            / (np.sqrt(square / (1 - 0.99**step)) + 1e-6)
-        )
+        move = adam.move(np.vstack([gradient, gradient.sum(axis=0) * _IS_FOR_REPEATS]))
         factors -= move[:-1] + move[-1]
-    result = USUAL.rows(FAMILIES)
-    result[used] = factors.astype(float).round(2)
+    result = usual.copy()
+    result[fired] = factors.astype(float).round(_DECIMALS)
     return result
 
 
-def _gradient(factors: Any, sample: Any, shares: Any) -> Any:
-    """Of the mean negative log probability. A weight's is the mass that it gives, less its part in the right token."""
-    rules, prefix = sample[:, :-1].transpose(1, 0, 2), sample[:, -1, :PREFIX_FEATURES]
-    of_rule, of_prefix, of_again = np.split(factors, [RULE_FEATURES, RULE_FEATURES + PREFIX_FEATURES], axis=1)
-    features, total, in_trace = rules[:, :, :RULE_FEATURES], rules[:, :, TOTAL], rules[:, :, IN_TRACE]
-    again = sample[:, -1, IS_REPEAT] > 0
-    logs = (features @ of_rule[:, :, None])[:, :, 0] + of_prefix @ prefix.T
-    new, old = (
-        np.exp(x.clip(-MOST_LOG_WEIGHT, MOST_LOG_WEIGHT)) * (total > 0) for x in (logs, logs + of_again @ prefix.T)
-    )
-    right = np.where(again, old, new) * rules[:, :, FOLLOWED] / (total + (total == 0))
-    new *= 1 - in_trace
-    old *= in_trace
-    right *= shares / right.sum(axis=0)
-    scale = shares / (new + old).sum(axis=0)
-    by_log, by_again = (new + old) * scale - right, old * scale - right * again
-    return np.hstack([(by_log[:, None] @ features)[:, 0], by_log @ prefix, by_again @ prefix])
+class _Adam:
+    """The optimiser of Kingma and Ba (2015), with a learning rate that falls to 0 over so many `steps`."""
+
+    def __init__(self, shape: tuple[int, int], steps: int) -> None:
+        self._mean, self._mean_square = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+        self._step, self._steps = 0, steps
+
+    def move(self, gradient: Any) -> Any:
+        """What to subtract from the factors at the next step."""
+        self._step += 1
+        self._mean += 0.1 * (gradient - self._mean)
+        self._mean_square += 0.01 * (gradient**2 - self._mean_square)
+        rate = tuning.GATE_LEARNING_RATE * (1 - self._step / self._steps)
+        spread = np.sqrt(self._mean_square / (1 - 0.99**self._step)) + 1e-6
+        return rate * self._mean / (1 - 0.9**self._step) / spread
+
+
+def _gradient(factors: Any, batch: Sample) -> Any:
+    """The gradient of the batch's mean negative log probability, with a row for each family.
+
+    For a rule's log weight, that is its part in all of the probability, less its part in that of the right token.
+    """
+    rules = batch.features[:, :PREFIX].transpose(1, 0, 2)  # family, position, feature
+    rule_features, totals, in_trace = rules[:, :, :RULE_FEATURES], rules[:, :, TOTAL], rules[:, :, IN_TRACE]
+    prefix_features = batch.features[:, PREFIX, :PREFIX_FEATURES]
+    is_repeat = batch.features[:, PREFIX, IS_REPEAT] > 0
+    of_rule, of_prefix, of_repeats = np.split(factors, [RULE_FEATURES, RULE_FEATURES + PREFIX_FEATURES], axis=1)
+
+    def weights(logs: Any) -> Any:
+        return np.exp(logs.clip(-MOST_LOG_WEIGHT, MOST_LOG_WEIGHT)) * (totals > 0)
+
+    log_weights = (rule_features @ of_rule[:, :, None])[:, :, 0] + of_prefix @ prefix_features.T
+    for_new, for_repeats = weights(log_weights), weights(log_weights + of_repeats @ prefix_features.T)
+    to_right = np.where(is_repeat, for_repeats, for_new) * rules[:, :, FOLLOWED] / np.where(totals, totals, 1)
+    to_repeats = for_repeats * in_trace
+    to_all = for_new * (1 - in_trace) + to_repeats
+
+    settled_right, settled_all = (0, 0) if batch.settled is None else (batch.settled, 1)
+    shares = (batch.counts / batch.counts.sum()).astype(np.float32)
+    part_in_right = to_right * (shares / (to_right.sum(axis=0) + settled_right))
+    scale = shares / (to_all.sum(axis=0) + settled_all)
+    by_log_weight = to_all * scale - part_in_right
+    by_repeat = to_repeats * scale - part_in_right * is_repeat
+    by_rule_feature = (by_log_weight[:, None] @ rule_features)[:, 0]
+    return np.hstack([by_rule_feature, by_log_weight @ prefix_features, by_repeat @ prefix_features])

@@ -38,6 +38,8 @@ RULE_FEATURES, PREFIX_FEATURES = len(OF_RULE), len(OF_PREFIX)
 TOTAL, FOLLOWED, SHARE = range(RULE_FEATURES, RULE_FEATURES + 3)  # further columns of the evidence
 IS_REPEAT = TOTAL  # in the prefix's row: whether the token at the position is already in the trace
 PROBABILITY, SURPRISE, ENDS, GOES_ON = range(4)  # columns of `Answers.sums`
+PREFIX = -1  # the row of the features that describes the prefix
+NO_RULE = -1
 MOST_LOG_WEIGHT = 30.0  # so that no exponential overflows
 _WHOLE = KINDS.index(WHOLE)
 MOST_WHOLE = 10_000  # positions after the last DEPTH tokens, beyond which the whole prefix is not sought among them
@@ -52,6 +54,19 @@ class Knowledge(NamedTuple):
     commonest: Ints
     total: float
     gate: Floats  # for each family, the factors of OF_RULE, of OF_PREFIX, and of OF_PREFIX for a token in the trace
+
+
+class AttributeCounts(NamedTuple):
+    """The rules on attributes that a query meets. Rule r counts `bounds[r]` to `bounds[r + 1]` of the followers."""
+
+    met: Ints  # for each position that is asked about and each family, a rule or NO_RULE; no rows if none is met
+    bounds: Ints
+    followers: Ints
+    counts: Floats
+
+    def at_rows(self, rows: Any) -> "AttributeCounts":
+        """The same, for only some of the positions."""
+        return self._replace(met=self.met[rows]) if len(self.met) else self
 
 
 class RuleCounts(NamedTuple):
@@ -94,6 +109,7 @@ def predict_positions(
     known: Knowledge,
     query: Query,
     positions: Any,
+    attributes: AttributeCounts,
     leave_one_out: bool,
     loosely: bool,
     fired: RuleCounts,
@@ -114,6 +130,7 @@ def predict_positions(
         left_out = query.tokens[position] if leave_one_out else -1
         held = _mark_trace(known, query, position, length, fired)
         end = _fire(known, query, position, length, left_out, fired)
+        end = _fire_on_attributes(attributes, row, fired, end)
         _describe(known, length, held, left_out, fired)
         _weigh(known.gate, fired.features, fired.weights, length)
         _add_up(known, query, position, left_out, loosely, fired, answers, row)
@@ -187,6 +204,19 @@ def _fire(known: Knowledge, query: Query, position: int, length: int, left_out: 
 
 
 @helper
+def _fire_on_attributes(attributes: AttributeCounts, row: int, fired: RuleCounts, end: int) -> int:
+    """Copy the counts of the rules on attributes, which come after those on events. Tell where they end."""
+    for rule in range(COUNT, len(fired.spans)):
+        start = end
+        met = attributes.met[row, rule - COUNT] if len(attributes.met) else NO_RULE
+        if met != NO_RULE:
+            for entry in range(attributes.bounds[met], attributes.bounds[met + 1]):
+                end = _add(fired, start, end, attributes.followers[entry], attributes.counts[entry])
+        fired.spans[rule, 0], fired.spans[rule, 1] = start, end
+    return end
+
+
+@helper
 def _count_matches(
     index: Index, matches: Any, size: int, depth: int, fired: RuleCounts, rule: int, start: int, end: int
 ) -> int:
@@ -238,7 +268,7 @@ def _look_up(index: Index, table: int, token: int) -> float:
 def _describe(known: Knowledge, length: int, held: int, left_out: int, fired: RuleCounts) -> None:
     """Fill in what the gate sees. A rule with no TOTAL has not fired."""
     features, depth, deepest = fired.features, 0, 0
-    for rule in range(COUNT):
+    for rule in range(len(fired.spans)):
         total = in_trace = distinct = 0.0
         for entry in range(fired.spans[rule, 0], fired.spans[rule, 1]):
             count = fired.counts[entry]
@@ -266,30 +296,33 @@ def _describe(known: Knowledge, length: int, held: int, left_out: int, fired: Ru
             in_trace / total,
             total,
         )
-        if KINDS[rule] == LAST:
+        if rule < COUNT and KINDS[rule] == LAST:
             depth, deepest = depth + 1, rule
     recent = min(length, MEMORY) + 1
-    features[COUNT, 0], features[COUNT, 1], features[COUNT, 2] = 1.0, depth / 4 - 1, math.log(recent) / 2 - 1
-    features[COUNT, 3], features[COUNT, 4] = 1 - (held + 1) / recent, features[deepest, 1]
-    features[COUNT, 5] = features[deepest, 2]
+    features[PREFIX, 0], features[PREFIX, 1], features[PREFIX, 2] = 1.0, depth / 4 - 1, math.log(recent) / 2 - 1
+    features[PREFIX, 3], features[PREFIX, 4] = 1 - (held + 1) / recent, features[deepest, 1]
+    features[PREFIX, 5] = features[deepest, 2]
 
 
 @helper
 def _weigh(gate: Any, features: Any, weights: Any, length: int) -> None:
     """A weight is the exponential of a linear function, scaled so that all probabilities sum to 1."""
-    mass = whole = 0.0
-    for rule in range(COUNT):
+    mass = whole = odds = 0.0
+    for rule in range(len(weights)):
         weights[rule, 0] = weights[rule, 1] = new = again = 0.0
         if features[rule, TOTAL]:
             for column in range(RULE_FEATURES):
                 new += gate[rule, column] * features[rule, column]
             for column in range(PREFIX_FEATURES):
-                new += gate[rule, RULE_FEATURES + column] * features[COUNT, column]
-                again += gate[rule, RULE_FEATURES + PREFIX_FEATURES + column] * features[COUNT, column]
+                new += gate[rule, RULE_FEATURES + column] * features[PREFIX, column]
+                again += gate[rule, RULE_FEATURES + PREFIX_FEATURES + column] * features[PREFIX, column]
             again = math.exp(min(max(new + again, -MOST_LOG_WEIGHT), MOST_LOG_WEIGHT))
             new = math.exp(min(max(new, -MOST_LOG_WEIGHT), MOST_LOG_WEIGHT))
             part = new * (1 - features[rule, IN_TRACE]) + again * features[rule, IN_TRACE]
-            mass, whole = mass + part, part if rule == _WHOLE else whole
+            if rule < COUNT:
+                mass, whole = mass + part, part if rule == _WHOLE else whole
+            else:
+                odds += part
             weights[rule, 0], weights[rule, 1] = new / features[rule, TOTAL], again / features[rule, TOTAL]
     # The whole prefix keeps some odds for each time that a follower recurred, up to even odds.
     least = (
@@ -299,9 +332,10 @@ def _weigh(gate: Any, features: Any, weights: Any, length: int) -> None:
         rise = least / whole
         weights[_WHOLE, 0], weights[_WHOLE, 1] = weights[_WHOLE, 0] * rise, weights[_WHOLE, 1] * rise
         mass += (rise - 1) * whole
-    for rule in range(COUNT if mass else 0):
-        weights[rule, 0] /= mass
-        weights[rule, 1] /= mass
+    for rule in range(len(weights) if mass else 0):
+        divisor = mass * (1 + odds) if rule < COUNT else 1 + odds
+        weights[rule, 0] /= divisor
+        weights[rule, 1] /= divisor
 
 
 @helper
@@ -319,7 +353,7 @@ def _add_up(
     features, weights = fired.features, fired.weights
     first, last = options(query, query.symbols[position]) if loosely else (0, int(query.tokens[position] >= 0))
     probability = ends = goes_on = 0.0
-    for rule in range(COUNT):
+    for rule in range(len(fired.spans)):
         total, followed, share = features[rule, TOTAL], 0.0, 0.0
         if not total:
             continue
@@ -334,11 +368,11 @@ def _add_up(
         ends += ended * weights[rule, 0]
         goes_on += max(total - repeats - ended, 0.0) * weights[rule, 0] + repeats * weights[rule, 1]
     answers.sums[row, PROBABILITY], answers.sums[row, ENDS], answers.sums[row, GOES_ON] = probability, ends, goes_on
-    features[COUNT, IS_REPEAT] = float(fired.in_trace[query.tokens[position]])
+    features[PREFIX, IS_REPEAT] = float(fired.in_trace[query.tokens[position]])
     # A token that was never learned has only what the rule for anything would give one.
     usual = features[0, TOTAL] * (probability / features[0, FOLLOWED] if features[0, FOLLOWED] else weights[0, 0])
     answers.sums[row, SURPRISE] = 1 / usual if usual else 1.0
-    for rule in range(COUNT + 1 if len(answers.features) else 0):
+    for rule in range(len(features) if len(answers.features) else 0):
         for column in range(SHARE + 1):
             answers.features[row, rule, column] = features[rule, column]
 
@@ -368,7 +402,7 @@ def _rank(known: Knowledge, fired: RuleCounts, held: int, start: int, answers: A
             end = _add(fired, start, end, number if whole else known.commonest[number], 0.0)
         for number in range(held):
             end = _add(fired, start, end, fired.held[number], 0.0)
-        for rule in range(1, COUNT):
+        for rule in range(1, len(fired.spans)):
             for entry in range(fired.spans[rule, 0], fired.spans[rule, 1]):
                 token = fired.tokens[entry]
                 end = _add(fired, start, end, token, fired.counts[entry] * weights[rule, in_trace[token]])

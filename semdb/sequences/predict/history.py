@@ -1,0 +1,31 @@
+"""The history of a model: the past cases that its rules on attributes and its outlooks rest on."""
+
+import numpy as np
+
+from semdb.sequences import tuning
+from semdb.sequences.data.log import Attribute, Log
+from semdb.values.vectors import Ints
+
+
+def latest_finished(cases: Log) -> Log:
+    """The latest finished cases, up to PAST_EVENTS events, in the order in which they began.
+
+    Those that began together go by name, so the order in which they were learned does not matter.
+    """
+    begun = np.nan_to_num(cases.timestamps[cases.starts[:-1]]).tolist()
+    names = cases.names
+    finished = np.flatnonzero(~cases.is_open).tolist()
+    rows = np.array(sorted(finished, key=lambda row: (begun[row], len(names[row]), names[row])), np.int64)
+    count = int(cases.lengths[rows][::-1].cumsum().searchsorted(tuning.PAST_EVENTS))
+    return cases.take(rows[-max(count, 1) :])
+
+
+def values_in_force(cases: Log, attribute: str, positions: Ints) -> Attribute:
+    """An attribute's values, and which one holds at each of these positions, or 0 if none does.
+
+    A value holds until the case gives another, or ends.
+    """
+    values, codes = cases.attribute(attribute)
+    is_set = (codes > 0) | (cases.tokens == 0)
+    last_set = np.maximum.accumulate(np.arange(len(codes)) * is_set)
+    return values, codes[last_set[positions]]
