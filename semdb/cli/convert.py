@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from semdb.cli.table_options import columns_option, table_options
+from semdb.cli.table_options import columns_option, decimal_option, table_options
 from semdb.database import Database
 from semdb.errors import SemdbError, did_you_mean
 from semdb.files import STANDARD_INPUT, check_output, locate
@@ -42,6 +42,7 @@ _SHAPE = click.Choice(["table", "edges"])
     help="A column that holds keys of the table with the prefix NAME. May repeat.",
 )
 @table_options
+@decimal_option
 @click.option("--header/--no-header", default=None, help="Whether the first row holds headings.")
 @click.option("--verbatim", is_flag=True, default=None, help="Keep numbers and dates spelled as they were typed.")
 def command(

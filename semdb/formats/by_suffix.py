@@ -36,6 +36,7 @@ _FOR_TABLES = (
     "sheet",
     "time_format",
     "day_first",
+    "decimal",
 )
 FORMATS = {
     SW: Format(".sw", exact=True, read_options=("encoding",)),

@@ -103,6 +103,6 @@ def _is_misread(rows: list[list[Cell]], separator: str, is_foreign: bool) -> boo
         if not at and any(cell == top[0][0] or is_remark([cell]) for cell in cells):
             return True  # it may pass for the start of another table
         with contextlib.suppress(SemdbError):  # a doubtful column stays as it is
-            if standard_spellings(cells, table, table.options, numbers=at > 0):
+            if standard_spellings(cells, table, at, is_key=not at):
                 return True
     return False

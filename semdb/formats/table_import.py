@@ -17,7 +17,7 @@ from semdb.tabular.options import FOR_CELLS, FOR_TIMES, split_options
 from semdb.tabular.roles.columns import JOINT
 from semdb.tabular.sheet import SAMPLE, Sheet
 from semdb.tabular.sources import Source
-from semdb.tabular.times import fits_format, is_time
+from semdb.tabular.times import BARE_NUMBERS, fits_format, is_time
 
 
 def read(engine: Engine, path: PathLike, header: bool | None = None, verbatim: bool = False, **given: Any) -> list[str]:
@@ -91,7 +91,7 @@ def _refuse_unused_options(table: Sheet, is_respelled: bool) -> None:
     if options.time_format is None and options.day_first is None:
         return
     cells = [cell for column in table.cells(*range(len(table.header))) for cell in islice(filter(None, column), SAMPLE)]
-    if not any(fits_format(cell, options.time_format) for cell in cells):
+    if options.time_format != BARE_NUMBERS and not any(fits_format(cell, options.time_format) for cell in cells):
         options.refuse(["time_format"], f"no column of {table.name} is written so")
         if not any(map(is_time, cells)):
             options.refuse(["day_first"], f"{table.name} has no column of times")
@@ -130,8 +130,7 @@ def _has_header(table: Sheet, roles: Roles) -> bool:
 def _respell(into: Import, rows: list[list[str]], table: Sheet, key: int) -> None:
     for at, heading in enumerate(table.header):
         try:
-            texts = dict.fromkeys([row[at] for row in rows if type(row[at]) is not Number])  # a typed one needs none
-            spellings = standard_spellings(list(texts), table, table.options, at != key)
+            spellings = standard_spellings(list(dict.fromkeys([row[at] for row in rows])), table, at, at == key)
         except SemdbError as error:
             into.remarks.append(f"kept the column {quoted(heading)} as typed, since {error}")
             continue
@@ -142,7 +141,7 @@ def _respell(into: Import, rows: list[list[str]], table: Sheet, key: int) -> Non
             )
             into.changed(f"respelled the column {quoted(heading)}")
             for row in rows:
-                if type(row[at]) is not Number:
+                if type(row[at]) is not Number or is_time(new):  # a typed 1.234 stays, though the text 1.234 may not
                     row[at] = spellings.get(row[at], row[at])
 
 

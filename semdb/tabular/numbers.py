@@ -63,7 +63,7 @@ class NumberReader:
         other_cells: Callable[[], Iterable[str]] = tuple,
         prefer_point: bool = True,
         usual_mark: Callable[[], str | None] = lambda: None,
-        fix: str = "write the numbers with no thousands separator and with a decimal point",
+        fix: str = "say which with --decimal point or --decimal comma",
     ) -> None:
         self.decimal = decimal
         self._other_cells = other_cells

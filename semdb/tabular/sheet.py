@@ -232,7 +232,7 @@ class Sheet:
             cells = {cell for cell in column if cell.casefold() not in MISSING}
             numbers = [cell for cell in cells if is_number(split_unit(cell)[0])]
             if len(numbers) > _MOSTLY * len(cells):  # a list such as 1,5 among lists such as 2,3,4 shows nothing
-                marks.update(filter(None, map(shown_mark, numbers)))
+                marks.update(mark for cell in numbers if (mark := shown_mark(cell)) and mark in cell)
         if marks:
             return marks.pop() if len(marks) == 1 else None
         is_dotted = any(cell.translate(ZEROS).startswith("00.00.00") for row in self.sample for cell in row)

@@ -225,3 +225,15 @@ def test_a_large_table_that_would_be_nearly_empty_is_an_edge_list(saved):
     db = Database()
     db.run("\n".join(f"op{n} |k{n}> => |v{n}>" for n in range(1100)))
     assert saved(db).splitlines()[:2] == ["source,operator,target,weight", "k0,op0,v0,1"]
+
+
+def test_day_numbers_under_a_date_heading_are_dates(load):
+    db = load("id,due date,pay,sent\na,45663,45663,2025-01-01\nb,45664,45664,45663.75\n")
+    assert str(db.run("due-date |a> . pay |a> . sent |b>")) == "|2025-01-06> . |45663> . |2025-01-06 18:00:00>"
+    assert load("id,date\na,45663\n", time_format="number").run("date |a>") == {"45663": 1}
+
+
+def test_a_neighbours_decimal_commas_or_an_option_settle_a_point(load):
+    assert load('id,visits,share\na,1.612,"55,5"\n').run("visits |a>") == {"1612": 1}
+    assert load("id,visits\na,1.612\n", decimal="comma").run("visits |a>") == {"1612": 1}
+    assert load("id,visits\na,1.612\n").run("visits |a>") == {"1.612": 1}

@@ -92,6 +92,10 @@ class LogTimes:
             return [_midnight(*each, "dmy") for each in dates]
         readings = {order: [_midnight(*each, order) for each in dates] for order in self._orders}
         valid = {order: [start for start in starts if not np.isnan(start)] for order, starts in readings.items()}
+        if len(self._orders) == 1 and not (self._is_told or valid[self._orders[0]]):
+            raise SemdbError(
+                f"{self._request.name}: the date {quoted(min(short))} does not have the {_ORDERS[self._orders[0]]} first"
+            )
         misfit = {order: (-len(starts), np.ptp(starts or [0])) for order, starts in valid.items()}
         best = [order for order in self._orders if misfit[order] == min(misfit.values())]
         if not self._is_told and len({tuple(valid[order]) for order in best}) > 1:

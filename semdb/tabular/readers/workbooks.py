@@ -2,11 +2,10 @@
 
 import io
 import re
-import warnings
 import zipfile
 from collections import defaultdict
 from datetime import date, datetime
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 from semdb.errors import SemdbError, counted, listed, quoted
@@ -26,18 +25,20 @@ _FORMULA = re.compile(
 )
 
 
+class Page(NamedTuple):
+    """One sheet of a workbook."""
+
+    cells: Any  # as Calamine holds them
+    merged: list[tuple[Place, Place]]  # the first and the last cell of each range
+
+
 def workbook_sheet(data: bytes, request: Request) -> Sheet:
-    from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
+    from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         _refuse_expanding(data, request.name)
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of defaults that we rely on
-            page = _chosen_page(CalamineWorkbook.from_filelike(io.BytesIO(data)), request)
+        page, merged = _chosen_page(CalamineWorkbook.from_filelike(io.BytesIO(data)), request)
         values = page.to_python(skip_empty_area=False)
-        try:
-            merged = page.merged_cell_ranges or []
-        except MergedCellsNotSupported:
-            merged = []
         uncomputed = _uncomputed_formulas(data, page.name)
     except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError) as error:
         raise SemdbError(f"{request.name} is not a table or a workbook that can be read: {error}") from error
@@ -70,7 +71,7 @@ def _refuse_expanding(data: bytes, name: str) -> None:
         raise SemdbError(f"{name} unpacks to over {MOST_UNPACKED >> 30} GB; save its sheet as CSV")
 
 
-def _chosen_page(book: Any, request: Request) -> Any:
+def _chosen_page(book: Any, request: Request) -> Page:
     """The sheet that the user named, or else the one that is shown and holds anything."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
@@ -79,13 +80,13 @@ def _chosen_page(book: Any, request: Request) -> Any:
     if wanted is not None:
         if not (found := [name for name in names if name.strip().casefold() == wanted.strip().casefold()]):
             raise SemdbError(f"{request.name} has no sheet {quoted(wanted)}; name one of {listed(names)} with --sheet")
-        return book.get_sheet_by_name(found[0])
-    filled = {name: page for name in names if (page := book.get_sheet_by_name(name)).end}
+        return _page(book, found[0])
+    filled = {name: page for name in names if (page := _page(book, name)).cells.end}
     hidden = [sheet.name for sheet in sheets if sheet.name in filled and sheet.visible != SheetVisibleEnum.Visible]
     shown = [name for name in filled if name not in hidden]
     if not filled:
         raise SemdbError(f"{request.name} is empty")
-    remarks = [name for name in shown if _holds_only_remarks(filled[name])]
+    remarks = [name for name in shown if _holds_only_remarks(filled[name].cells)]
     if remarks and len(remarks) == len(shown) - 1:
         request.tell(f"passed over {listed(remarks)}, with no table in it; --sheet reads it")
         shown = [name for name in shown if name not in remarks]
@@ -96,6 +97,15 @@ def _chosen_page(book: Any, request: Request) -> Any:
     if hidden:
         request.tell(f"passed over {counted(len(hidden), 'hidden sheet')}: {listed(hidden)}; --sheet reads one")
     return filled[shown[0]]
+
+
+def _page(book: Any, name: str) -> Page:
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return Page(cells := book.get_sheet_by_name(name, load_merged_cells=True), cells.merged_cell_ranges)
+    except MergedCellsNotSupported:  # in .ods
+        return Page(book.get_sheet_by_name(name, load_merged_cells=False), [])
 
 
 def _holds_only_remarks(page: Any) -> bool:
