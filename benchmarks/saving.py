@@ -19,6 +19,8 @@ CHANGES = {
     "replace a rule": "section |package-77> => |other>",
     "add a rule": "section |new package> => |other>",
     "remove a rule": "unlearn[section] |package-78>",
+    "add a clause": "needed-by |?b> #=> |?a> where depends |?a> => |?b>",
+    "remove a clause": "unlearn-clause[needed-by]",
     "replace one and add one": "section |package-79> => |other>\nsection |newer package> => |other>",
 }
 
@@ -26,6 +28,8 @@ CHANGES = {
 def write_packages(path: Path, count: int) -> None:
     draw = random.Random(0)
     with semdb.Writer(path) as sw:
+        sw.clause("rests-on", "?a", "|?b> where depends |?a> => |?b>")
+        sw.clause("rests-on", "?a", "|?c> where depends |?a> => |?b>, rests-on |?b> => |?c>")
         for number in range(count):
             name = f"package-{number}"
             sw.learn("section", name, f"section {draw.randrange(50)}")

@@ -8,9 +8,9 @@ from semdb.values import Sequence, Superposition, Table, escape, ket, unescape
 
 if TYPE_CHECKING:
     from semdb.database import Database
-    from semdb.formats.sw_writer import Writer
     from semdb.sequences.model import SequenceModel
     from semdb.tools.checker import check
+    from semdb.writer import Writer
 
 __all__ = [
     "Database",
@@ -30,7 +30,7 @@ __all__ = [
 _HOMES = {
     "Database": "semdb.database",
     "SequenceModel": "semdb.sequences.model",
-    "Writer": "semdb.formats.sw_writer",
+    "Writer": "semdb.writer",
     "check": "semdb.tools.checker",
 }
 

@@ -20,7 +20,7 @@ _REMOVAL = re.compile(rf'unlearn\["?[^\s",\]]*"?\] *{KET}')
 class Folded:
     """A file's lines, with one in place of each stretch of literal rules about other subjects than `labels`."""
 
-    def __init__(self, lines: list[str], labels: Container[str | int]) -> None:
+    def __init__(self, lines: list[str], labels: Container[object]) -> None:
         self.lines: list[str] = []
         self.stretches: dict[str, list[str]] = {}
         is_literal, stretch = terminal("LITERAL_RULES").fullmatch, None
@@ -32,6 +32,7 @@ class Folded:
                 or line[line.find("|") + 1 : line.find(">")] in labels
                 or not is_literal(f"{line}\n")
                 or _COPY.search(line)
+                or (stretch is None and "|?" in line)  # a link of the query above reads like a rule
             ):
                 self.lines.append(line)
                 stretch = None

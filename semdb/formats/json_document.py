@@ -7,7 +7,7 @@ from typing import Any
 
 from semdb.errors import SemdbError
 from semdb.files import PathLike, replacing
-from semdb.formats.sw_writer import checked_rule, signature_text, subject_text
+from semdb.formats.checked_rules import checked_rule, signature_text, subject_text
 from semdb.language.engine import Engine
 from semdb.language.parser import INDENT
 from semdb.language.statements import compile_stored, learn_clause_text

@@ -5,17 +5,29 @@ database (mine). The file is run in the database as at any load, and then what I
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple, cast
 
 from semdb.errors import SemdbError, counted, printable
-from semdb.formats.comparing import Head, RuleSet, fingerprint, rule_of, same, slot_of, text_of
+from semdb.formats.comparing import (
+    ClauseKey,
+    Head,
+    Held,
+    RuleSet,
+    fingerprint,
+    origin_of,
+    rule_of,
+    same,
+    slot_of,
+    text_of,
+)
 from semdb.formats.sw_text import written_rule
 from semdb.language.engine import Engine
 from semdb.language.errors import Line
+from semdb.language.query.strata import check_circles, reachable
 from semdb.store.context import Context
 from semdb.store.owned import Owned
-from semdb.store.rules import Entry, Named, Origin, StoredRule
+from semdb.store.rules import Clause, Named, Origin, StoredRule
 from semdb.store.store import Store
 from semdb.values import Sequence, Superposition
 from semdb.values.sequence import single
@@ -45,8 +57,8 @@ class Conflict(NamedTuple):
     """A rule that both sides changed, each in its own way. None stands for no rule."""
 
     head: Head
-    mine: Entry | None
-    theirs: Entry | None
+    mine: Held | None
+    theirs: Held | None
 
 
 class Merge:
@@ -76,13 +88,13 @@ class Merge:
     def run(self, read: Callable[[], object], prefer: Side | None) -> None:
         """`read` loads the file. Each conflict is left as `prefer` says, and otherwise as mine."""
         store, mine = self._store, self._mine.rules
-        origins = {head: _origin(store.contexts, head) for head in self._at_risk()}
-        _remove(store, self._stale())
+        origins = {head: origin_of(store.contexts, head) for head in self._at_risk()}
+        _remove(store, dict.fromkeys(self._stale() + self._stale_clauses()))
         read()
         for context in list(store.contexts.values()):
             store.settle(context)
         loaded = _Version(store.contexts)
-        put_back: dict[Head, Entry | None] = {}
+        put_back: dict[Head, Held | None] = {}
         for head in dict.fromkeys([*mine.differences(loaded.rules), *self._mine.fingerprints, *loaded.fingerprints]):
             if self._mine.agrees_with(loaded, head):
                 continue
@@ -96,11 +108,18 @@ class Merge:
                 self.conflicts.append(Conflict(head, mine.get(head), loaded.rules.get(head)))
                 if prefer != "theirs":
                     put_back[head] = mine.get(head)
+        for ours, others in self._rival_clauses():
+            self.conflicts.append(Conflict(ours[0], mine.get(ours[0]), self._theirs.rules.get(others[0])))
+            for head in ours if prefer == "theirs" else ():
+                put_back.pop(head, None)
+            put_back |= dict.fromkeys(() if prefer == "theirs" else others)
         _remove(store, [head for head, entry in put_back.items() if entry is None])
         for head, entry in put_back.items():
             if entry is not None:
                 _learn(store, head, entry, origins.get(head) or _MERGED)
         self.kept = len(put_back)
+        if prefer or not self.conflicts:
+            _check_clauses(store, [head for head, entry in put_back.items() if isinstance(entry, Clause)])
 
     def _at_risk(self) -> list[Head]:
         """My rules that are not the base's."""
@@ -112,6 +131,28 @@ class Merge:
         theirs = self._theirs.rules
         lost = [head for head in self._base.rules.differences(theirs) if theirs.get(head) is None]
         return lost + [head for head in theirs if _may_accumulate(self._their_contexts, head)]
+
+    def _stale_clauses(self) -> list[Head]:
+        """My clauses that must be out of the way while the file runs.
+
+        Its operators get their clauses anew, in its order. If I have removed one of them, any of mine may not fit.
+        """
+        mine, base = self._mine.rules, self._base.rules.clauses()
+        if any(mine.get(head) is None for head in base):
+            return mine.clauses()
+        ops = {head[:2] for head in base + self._theirs.rules.clauses()}
+        return [head for head in mine.clauses() if head[:2] in ops]
+
+    def _rival_clauses(self) -> Iterator[tuple[list[Head], list[Head]]]:
+        """My new clauses and theirs, for each operator of which both sides replaced one clause differently."""
+        base, mine, theirs = (set(side.rules.clauses()) for side in (self._base, self._mine, self._theirs))
+        for op in sorted({head[:2] for head in base - mine - theirs}):
+            ours, others = (
+                [head for head in side.rules.clauses() if head[:2] == op and head not in base and head not in other]
+                for side, other in ((self._mine, theirs), (self._theirs, mine))
+            )
+            if ours and others:
+                yield ours, others
 
     def _did_i_change(self, head: Head, origin: Origin | None) -> bool:
         """A formula may give another value in the database than it does alone, so the origin counts too."""
@@ -127,19 +168,19 @@ class Merge:
 
 def _may_accumulate(contexts: Mapping[str, Context], head: Head) -> bool:
     """Could a second run give another value? Not if a line spells the rule out after a plain arrow."""
-    if not isinstance(origin := _origin(contexts, head), Line):
+    if not isinstance(origin := origin_of(contexts, head), Line):
         return False
     rule = written_rule(origin.text)
     return not (rule and rule.is_spelled_out and (rule.is_stored or not rule.arrow))
 
 
-def _combined(base: Entry | None, mine: Entry | None, theirs: Entry | None) -> Sequence | None:
+def _combined(base: Held | None, mine: Held | None, theirs: Held | None) -> Sequence | None:
     """Both changes to one superposition, if each side has only added kets or only taken some out."""
     sides: list[dict[str, float]] = []
     for entry in (base, mine, theirs):
         if (
             entry is None
-            or isinstance(entry, Owned)
+            or isinstance(entry, Owned | Clause)
             or isinstance(rule := rule_of(entry), StoredRule)
             or len(rule) != 1
         ):
@@ -170,17 +211,24 @@ def _move(store: Store, old: str, new: str) -> None:
     store.enter(new if current == old else current, _MERGED)
     for head in sorted(rules, key=lambda head: slot_of(store.contexts, head)):
         if (entry := rules.get(head)) is not None:
-            _learn(store, head._replace(context=new), entry, _origin(store.contexts, head))
+            _learn(store, head._replace(context=new), entry, origin_of(store.contexts, head))
     _remove(store, rules)
 
 
-def _origin(contexts: Mapping[str, Context], head: Head) -> Origin:
-    return contexts[head.context].log.origins[slot_of(contexts, head)]
+def _check_clauses(store: Store, heads: list[Head]) -> None:
+    """Each side's clauses may be sound, and together make a recursion that has no meaning."""
+    for name, op in dict.fromkeys(head[:2] for head in heads):
+        try:
+            check_circles(reachable(store.contexts[name], op), op)
+        except SemdbError as error:
+            raise SemdbError(f"the file's clauses and those here do not fit together: {error}") from None
 
 
-def _learn(store: Store, head: Head, entry: Entry, origin: Origin) -> None:
+def _learn(store: Store, head: Head, entry: Held, origin: Origin) -> None:
     context = store.contexts[head.context]
-    if isinstance(head.subject, int):
+    if isinstance(head.subject, ClauseKey) or isinstance(entry, Clause):
+        context.learn_clause(head.op, cast(ClauseKey, head.subject).key, cast(Clause, entry), origin)
+    elif isinstance(head.subject, int):
         context.learn_function(head.op, head.subject, rule_of(entry), origin)
     elif isinstance(entry, Owned):
         context.own(head.op, head.subject, entry, origin)
@@ -195,6 +243,9 @@ def _remove(store: Store, heads: Iterable[Head]) -> None:
             continue
         if isinstance(subject, str):
             labels[name, op].append(subject)
+        elif isinstance(subject, ClauseKey):
+            if subject.key in store.contexts[name].table(op).clauses:
+                store.contexts[name].remove_clause(op, subject.key)
         elif subject in (table := store.contexts[name].table(op)).functions:
             table.touch(())
             store.log.remove(table.functions, subject)
@@ -215,7 +266,7 @@ def conflicts_text(conflicts: list[Conflict]) -> str:
     return "\n".join(map(printable, lines))
 
 
-def _described(head: Head, entry: Entry | None) -> str:
+def _described(head: Head, entry: Held | None) -> str:
     if entry is None:
         return "the rule was removed"
     if isinstance(entry, Owned):

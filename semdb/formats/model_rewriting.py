@@ -13,10 +13,12 @@ from semdb.formats import sw
 from semdb.formats.comparing import scratch_engine
 from semdb.formats.folding import FOLD, unfolded
 from semdb.formats.rewriting import rewritten
-from semdb.formats.sw_text import OLD_FILE, Passage, WrittenRule, passages, written_rule
+from semdb.formats.sw_text import OLD_FILE, Passage, WrittenRule, comments_in, passages, written_rule
 from semdb.language.engine import Engine
-from semdb.language.lines import NOTHING_TO_RUN
+from semdb.language.lines import NOTHING_TO_RUN, where_in
+from semdb.language.parser import parse
 from semdb.language.runner import run_text
+from semdb.language.syntax import QueryRule, Statement
 from semdb.store.context import CONTEXT, PREVIOUS, Context
 from semdb.store.owned import Owned, Spelling
 from semdb.store.store import FIRST_CONTEXT
@@ -164,7 +166,7 @@ class ModelRewriter:
                 continue
             above, remarks = self._users_comments(remarks, passage.rule), []
             if passage.rule and (passage.is_spelled_out or self._is_learned(passage)):
-                comments.keep(passage.rule, above)
+                comments.keep(*_on_one_line(passage.lines, passage.rule, above))
             else:
                 switch = [sw.switch_text(passage.context)] * (passage.context != here)
                 statements += _Piece(switch + above), _Piece(passage.lines, is_worked_out=True)
@@ -242,6 +244,14 @@ def _leaves_models_alone(engine: Engine, statement: list[str]) -> bool:
     return False
 
 
+def _on_one_line(lines: Passage, rule: WrittenRule, above: list[str]) -> tuple[WrittenRule, list[str]]:
+    """A clause is written anew on one line, so the comments within it go above it. Any other rule stays as it is."""
+    match parse("\n".join(lines), OLD_FILE) if len(lines) > 1 else None:
+        case [Statement(QueryRule(text=text))]:
+            return written_rule(text) or rule, [*above, *filter(None, comments_in(lines))]
+    return rule, above
+
+
 def _switch_in(rule: WrittenRule) -> str | None:
     """The context that a rule chooses by name."""
     if rule.op or rule.subject != CONTEXT or not rule.is_spelled_out or rule.value[:1] != "|":
@@ -258,7 +268,9 @@ class _Comments:
         self._beside: dict[object, str] = {}
 
     def _key(self, rule: WrittenRule) -> object:
-        """A line of the model is known by its tokens, as its number may change."""
+        """A line of the model is known by its tokens, as its number may change, and a clause by its query."""
+        if rule.arrow == "#" and where_in(rule.value):
+            return rule.op, rule.subject, rule.value
         is_line = rule.op in self._model.computes and " . " in rule.value and str(rule.subject).isdecimal()
         return rule.op, rule.value if is_line else rule.subject
 

@@ -5,15 +5,17 @@ In a file with no formulas, only the lines of the changed rules are run: see `fo
 """
 
 from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
 from semdb.errors import SemdbError
 from semdb.formats import sw
 from semdb.formats.baseline import Baseline
-from semdb.formats.comparing import Head, RuleSet, same, scratch_engine, slot_of, text_of
+from semdb.formats.comparing import ClauseKey, Head, RuleSet, origin_of, same, scratch_engine, slot_of, text_of
 from semdb.formats.folding import Folded, unfolded
-from semdb.formats.sw_text import OLD_FILE, WrittenRule, written_rule
+from semdb.formats.sw_text import OLD_FILE, WrittenRule, comments_in, continued, written_rule
 from semdb.language.engine import Engine
+from semdb.language.errors import Line
 from semdb.language.parser import BODY_INDENTS
 from semdb.language.runner import run_text
 from semdb.store.context import Context
@@ -41,7 +43,10 @@ def rewritten(
     With the `baseline` of what the file holds, the lines of unchanged rules may not have to be run.
     """
     if baseline:
-        changed = list(map(Head._make, baseline.changes(contexts, engine.store.log)))
+        changed = [
+            Head(name, op, ClauseKey(*subject) if isinstance(subject, tuple) else subject)
+            for name, op, subject in baseline.changes(contexts, engine.store.log)
+        ]
         if (folded := Folded(lines, {head.subject for head in changed})).is_safe():
             return unfolded(_Rewriter(engine, contexts, current, changed).rewritten(folded.lines), folded.stretches)
     return _Rewriter(engine, contexts, current, None).rewritten(lines)
@@ -58,7 +63,7 @@ class _Rewriter:
         draft = self._run(lines)
         if FIRST_CONTEXT not in self._contexts and draft.engine.store.contexts[FIRST_CONTEXT].has_knowledge():
             draft = self._run([sw.switch_text(self._current), *lines])  # it was loaded into that context
-        draft = self._mended(draft)
+        draft = self._mended(self._without_old_clauses(draft))
         if draft.wrong:
             raise SemdbError("its statements would not give the same rules")
         return draft.lines
@@ -74,6 +79,19 @@ class _Rewriter:
             return _Draft(lines, engine, rules, rules.differences(self._wanted))
         doubtful = dict.fromkeys(before.wrong + rules.differences(before.rules))
         return _Draft(lines, engine, rules, [x for x in doubtful if not same(rules.get(x), self._wanted.get(x))])
+
+    def _without_old_clauses(self, draft: _Draft) -> _Draft:
+        """Take each removed clause out where it stands, as often as it is written, unless a formula rests on it."""
+        needed = set[Head]()
+        while heads := [head for head in _removed_clauses(draft) if head not in needed]:
+            for chosen in [heads] if len(heads) == 1 else [heads, heads[:1]]:
+                tried = self._tried(_without_clauses(draft, chosen), draft)
+                if tried and tried is not draft and set(tried.wrong) <= set(draft.wrong):
+                    draft = tried
+                    break
+            else:
+                needed.add(heads[0])
+        return draft
 
     def _mended(self, old: _Draft) -> _Draft:
         """Change each rule where it is written, unless a formula rests on it, and add the other changes at the end."""
@@ -97,7 +115,7 @@ class _Rewriter:
     def _edited(self, old: _Draft, places: dict[Head, _Place]) -> tuple[list[str], list[Head]]:
         """The lines with these rules changed in place, and the rules that are left to mend."""
         lines = list[str | None](old.lines)
-        done = {head for head, place in places.items() if _edit(lines, *place, self._text(head))}
+        done = {head for head, place in places.items() if _edit(lines, old.lines, *place, self._text(head))}
         kept = [line for line in lines if line is not None]
         if any("\n" in (lines[at] or "") for at, _ in places.values()):
             kept = "\n".join(kept).split("\n")
@@ -112,22 +130,54 @@ class _Rewriter:
         heads, here, lines = dict.fromkeys(wrong), draft.engine.context.name, list[str]()
         if draft.engine.random.getstate() != scratch_engine(self._engine).random.getstate():
             # A formula that drew random numbers would give another value each time.
-            heads |= dict.fromkeys(head for head in draft.rules if not _place(draft, head))
-        for head in sorted(heads, key=self._rank):
+            heads |= dict.fromkeys(head for head in draft.rules if not _place(draft, head) and not _is_clause(head))
+        for head in sorted(heads, key=partial(self._rank, draft)):
             lines += [sw.switch_text(head.context)] * (head.context != here)
             here = head.context
-            lines += (self._text(head) or f'unlearn["{head.op}"] {written_ket(str(head.subject))}').split("\n")
+            lines += (self._text(head) or _removal(draft, head)).split("\n")
         return lines + [sw.switch_text(self._current)] * (self._current != here)
 
-    def _rank(self, head: Head) -> tuple[bool, str, int]:
-        """Rules go in the order in which they were learned, and removals after them."""
-        if self._wanted.get(head) is None:
-            return True, head.context, 0
-        return False, head.context, slot_of(self._contexts, head)
+    def _rank(self, draft: _Draft, head: Head) -> tuple[int, str, int]:
+        """Rules go in the order in which they were learned, and removals after them.
+
+        Clauses are removed first, since a new one may not fit with them, and from the last, which keeps their numbers.
+        """
+        if self._wanted.get(head) is not None:
+            return 1, head.context, slot_of(self._contexts, head)
+        if _is_clause(head):
+            return 0, head.context, -slot_of(draft.engine.store.contexts, head)
+        return 2, head.context, 0
+
+
+def _is_clause(head: Head) -> bool:
+    return isinstance(head.subject, ClauseKey)
+
+
+def _removed_clauses(draft: _Draft) -> list[Head]:
+    return [head for head in draft.wrong if _is_clause(head) and draft.rules.get(head) is not None]
+
+
+def _without_clauses(draft: _Draft, heads: list[Head]) -> list[str]:
+    """A draft's lines, with only the comments left of these clauses."""
+    lines: dict[int, str] = {}
+    for origin in (origin_of(draft.engine.store.contexts, head) for head in heads):
+        if isinstance(origin, Line):
+            lines.update(enumerate(comments_in(origin.text.split("\n")), origin.number - 1))
+    return [lines.get(at, line) for at, line in enumerate(draft.lines) if lines.get(at) != ""]
+
+
+def _removal(draft: _Draft, head: Head) -> str:
+    """The statement that takes a rule out of a draft."""
+    if isinstance(head.subject, ClauseKey):
+        keys = list(draft.engine.store.contexts[head.context].tables[head.op].clauses)
+        return f'unlearn-clause["{head.op}", {keys.index(head.subject.key) + 1}]'
+    return f'unlearn["{head.op}"] {written_ket(str(head.subject))}'
 
 
 def _place(draft: _Draft, head: Head) -> _Place | None:
     """The line that spells a rule out, if it is no formula."""
+    if isinstance(head.subject, ClauseKey):
+        return None
     origin = draft.engine.store.contexts[head.context].tables[head.op].origin(head.subject)
     if not (number := origin.removeprefix(f"{OLD_FILE}:")).isdecimal():
         return None
@@ -137,12 +187,14 @@ def _place(draft: _Draft, head: Head) -> _Place | None:
     return (int(number) - 1, found) if found and is_ours and found.is_spelled_out else None
 
 
-def _edit(lines: list[str | None], at: int, found: WrittenRule, text: str | None) -> bool:
+def _edit(lines: list[str | None], old: list[str], at: int, found: WrittenRule, text: str | None) -> bool:
     """Replace or remove a rule where it stands, keeping its comments. Tell whether that could be done."""
     if found.arrow in ("+", ".", "-") and text is None:
         return False
     first, *rest = (text or "").split("\n")
     body = at + 1
+    for comment in comments_in(continued(old, at))[1:] if found.is_stored else ():
+        lines[body], body = comment if comment and comment not in first else None, body + 1
     while not found.value and body < len(lines) and (line := lines[body] or "").startswith((*BODY_INDENTS, "--")):
         is_kept = line.lstrip().startswith("--") and line.strip() not in map(str.strip, rest)
         lines[body], body = line.lstrip() if is_kept else None, body + 1

@@ -10,6 +10,7 @@ from semdb.language.lines import EXIT, NOTHING_TO_RUN, Scan
 from semdb.language.literal_run import LiteralRun
 from semdb.language.parser import BODY_INDENTS, parse, terminal
 from semdb.language.shapes import ShapedRun, Shapes
+from semdb.language.syntax import VARIABLE
 
 OLD_FILE = "the old file"  # as errors and origins name it
 Passage = list[str]  # the lines of one statement, or one line with nothing to run
@@ -63,7 +64,25 @@ def written_rule(line: str) -> WrittenRule | None:
     binds = signature is not None and signature[0] == "{"
     subject = label if signature is None else signature.count(">" if binds else "*")
     comment = line[found.end(5) if value else len(code.rstrip()) :].rstrip()
-    return WrittenRule(op or "", subject, arrow, value, comment, arrow in ("#", "!") or binds or not value)
+    has_body = not value and not VARIABLE.fullmatch(label or "")  # below a variable, a query may change many facts
+    return WrittenRule(op or "", subject, arrow, value, comment, arrow in ("#", "!") or binds or has_body)
+
+
+def continued(lines: list[str], at: int) -> Passage:
+    """The line at this place, with those that go on from it after an open bracket, a `where` or a comma."""
+    scan, end = Scan(lines[at], SW), at + 1
+    while end < len(lines) and scan.goes_on(lines[end]):
+        scan.add(f"\n{lines[end]}")
+        end += 1
+    return lines[at:end]
+
+
+def comments_in(statement: Passage) -> list[str]:
+    """The comment on each of a statement's lines, which is empty where it has none."""
+    scan = Scan(statement[0], SW)
+    for line in statement[1:]:
+        scan.add(f"\n{line}")
+    return [line[len(code.rstrip()) :].strip() for line, code in zip(statement, scan.code.split("\n"), strict=True)]
 
 
 def passages(lines: list[str]) -> list[Passage]:

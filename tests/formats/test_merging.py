@@ -247,7 +247,44 @@ def test_writers_that_race_lose_nothing(tmp_path, suffix):
     assert len(loaded(path).run("rel-kets[f]").flatten()) == 24
 
 
-HEADS = ["f |a>", "f |b>", "g |a>", "g |*>", "h (*)"]
+BY_F, BY_G, BY_H = (f"r |?a> #=> |?b> where {op} |?a> => |?b>" for op in "fgh")
+
+
+def test_each_sides_clauses_are_added_and_removed(path):
+    written(path, f"{BY_F}\n{BY_G}")
+    db = two_writers(path, f"unlearn-clause[r, 1]\n{BY_H}", f"unlearn-clause[r, 2]\ns{BY_F}")
+    db.load(path)
+    db.save(path)
+    assert rules(db) == rules(loaded(path)) == [BY_H, f"s{BY_F}"]
+
+
+def test_a_clause_that_both_sides_replaced_is_a_conflict(path):
+    written(path, BY_F)
+    db = two_writers(path, f"unlearn-clause[r]\n{BY_G}", f"unlearn-clause[r]\n{BY_H}")
+    with pytest.raises(SemdbError) as caught:
+        db.load(path)
+    assert f"mine:   {BY_H}\n  theirs: {BY_G}" in str(caught.value)
+    for side, clause in ("mine", BY_H), ("theirs", BY_G):
+        db.load(path, merge=side)
+        assert rules(db) == [clause]
+        db.undo()
+
+
+def test_clauses_are_merged_only_if_they_fit_together(path):
+    unless, by_r = f"{BY_F}, not s |?a> => |?b>", "s |?a> #=> |?b> where r |?a> => |?b>"
+    written(path, unless)
+    db = two_writers(path, "f |a> => |b>", f"unlearn-clause[r]\n{by_r}")
+    db.load(path)
+    assert rules(db) == ["f |a> => |b>", by_r]
+    written(path, BY_G)
+    db = two_writers(path, by_r, unless)
+    with pytest.raises(SemdbError, match="a recursion cannot go through `not`"):
+        db.load(path)
+    assert rules(db) == sorted([BY_G, unless])
+
+
+CLAUSES = ["r |?a>", "s |a>"]  # heads that have one clause each, which is there or not
+HEADS = ["f |a>", "f |b>", "g |a>", "g |*>", "h (*)", *CLAUSES]
 VALUES = ["=> |1>", "=> |1.0>", "=> 0.5|x> . |y>", "#=> |_self>", "#=> 2 |_self>"]
 STEPS = st.tuples(st.sampled_from(HEADS), st.sampled_from([*VALUES, None])) | st.sampled_from(["mine", "theirs"])
 
@@ -262,7 +299,11 @@ def test_two_writers_merge_as_dicts_of_their_rules_would(tmp_path_factory, suffi
         db, base, mine = writers[writer]
         if isinstance(step, tuple):
             head, value = step
-            if value:
+            if head in CLAUSES and not value:
+                if mine.pop(head, None):
+                    db.run(f"unlearn-clause[{head[0]}]")
+            elif value:
+                value = "#=> |?b> where f |?a> => |?b>" if head in CLAUSES else value
                 db.run(f"{head} {value}")
                 mine[head] = value
             elif "|" in head:

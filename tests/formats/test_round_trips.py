@@ -36,6 +36,12 @@ total (*,*) #=> |_self1> + |_self2>
 always (*) => 2|x> . |y>
 maker |*> #=> made |thing> #=> |__self> + |z>
 maker 3|seed>
+reach |?a> #=> |?b> where made |?a> => |?b>  -- a remark
+reach |?a> #=>
+    |?c> where made |?a> => ?w |?b>, (|?w> -- |1>) >= (|0>),
+    reach |?b> => |?c>
+count-all |made> #=> how-many |?b> where made |?a> => |?b>, not made |?b> => |?c>
+combine |op: reach> => |max>
 """
 
 
@@ -90,6 +96,7 @@ def test_every_context_and_rule_survives(folder, suffixes, contexts):
     db.save(folder / "last.sw", all_contexts=True)
     assert (folder / "last.sw").read_bytes() == (folder / "first.sw").read_bytes()
     assert db.run("made |thing> + slow |a: b>") == {"seed": 3, "z": 1, "a: b": 2}
+    assert db.run("reach |thing> + count-all |made>") == {"seed": 3, "z": 1, "number: 2": 1}
 
 
 @pytest.mark.parametrize("suffix", ["sw", "semdb", "json"])
@@ -117,6 +124,7 @@ def test_what_a_format_cannot_hold_is_named(tmp_path, capsys, suffix):
     db.save(tmp_path / f"out.{suffix}")
     notes = capsys.readouterr().err
     assert "left out 4 stored rules: double |*>, maker |*>, slow |a: *> and 1 more" in notes
+    assert "left out 3 clauses: reach" in notes
     assert "left out 2 function rules: total (*,*), always (*)" in notes
     assert ("1 wildcard rule: legs |pet: *>" in notes) == ("1 sequence: route |bus>" in notes) == (suffix != "dot")
 

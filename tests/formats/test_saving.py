@@ -1,6 +1,8 @@
 import contextlib
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, reject
@@ -105,12 +107,29 @@ PLAIN = st.builds(
         ["=> |1>", "=> |x> . 2|y> -- said so", "+=> |a>", "-=> |a>", "#=> f |b>", "#=>\n  |1>\n-- in\n  |2>"]
     ),
 ) | st.sampled_from(
-    ["", "-- a remark", "unlearn[f] |a>", "h (*) #=> |1>", "h (*) #=> |2>", "|context> => |context: other>"]
+    [
+        *["", "-- a remark", "unlearn[f] |a>", "h (*) #=> |1>", "h (*) #=> |2>", "|context> => |context: other>"],
+        "r |?a> #=> |?b> where f |?a> => |?b>",
+        "r |?a> #=> |?c> where -- a remark\nf |?a> => |?b>,\n  -- a remark\n  r |?b> => |?c>",
+        "r |?a> #=>\n  |?b> where g |?a> => |?b>, not f |?b> => |?c>  -- a remark",
+        "f |a> #=> |?b> where r |b> => |?b>",
+        "g |*> #=> |?b> where\nf |_self> => |?b>",
+        "g |*> #=> |1>",
+    ]
 )
 
 
-@given(st.lists(PLAIN, max_size=12), st.lists(st.lists(PLAIN | st.sampled_from(["undo", "f g |a>"])), max_size=3))
-def test_a_file_without_formulas_holds_the_rules_after_each_save(tmp_path_factory, lines, rounds):
+REMOVALS = st.sampled_from(["undo", "f g |a>", "unlearn-clause[r, 1]", "unlearn-clause[r]", "unlearn-clause[f]"])
+FORMULAS = st.sampled_from(
+    ["k |?a> => |?b> where r |?a> => |?b>", "g |?a> =>\n  |?b> where f |?a> => |?b>", "unlearn-clause[r, 1]"]
+)
+
+
+@given(
+    st.lists(PLAIN, max_size=12) | st.lists(PLAIN | FORMULAS, max_size=12),
+    st.lists(st.lists(PLAIN | REMOVALS | FORMULAS), max_size=3),
+)
+def test_a_file_holds_the_rules_after_each_save(tmp_path_factory, lines, rounds):
     def all_rules(db):
         texts = [line for context in db.engine.store.contexts.values() for line in sw.dump_lines(context, True)]
         return sorted(line for line in texts if "|context>" not in line and line.strip("-"))
@@ -126,7 +145,86 @@ def test_a_file_without_formulas_holds_the_rules_after_each_save(tmp_path_factor
                 db.run(edit) if edit != "undo" else len(db.engine.store.history) > 1 and db.undo()
         db.save(path, all_contexts=True)
         assert all_rules(loaded(path)) == all_rules(db)
-        assert path.read_text().count("-- a remark") == lines.count("-- a remark")
+        assert path.read_text().count("-- a remark") >= "".join(lines).count("-- a remark")
+
+
+CLAUSES = """\
+needs |app> => |web>
+needs |web> => |ssl>
+-- what lies below
+below |?a> #=>   |?b> where needs |?a> => |?b>  -- one step
+below |?a> #=> |?c> where  -- more steps
+needs |?a> => |?b>,
+    -- and on from there
+    below |?b> => |?c>
+top |?a> #=>
+    |yes> where needs |?a> => |?b>, not needs |?c> => |?a>
+size |app> => |1>
+"""
+
+
+def saved_after(path, text, edit):
+    path.write_text(text)
+    db = loaded(path)
+    db.run(edit)
+    db.save(path)
+    assert rules(loaded(path)) == rules(db)
+    return path.read_text()
+
+
+@pytest.mark.parametrize("query", ["", "top |app>\n"])
+def test_clauses_are_added_taken_out_and_left_as_written(tmp_path, query):
+    path, text = tmp_path / "my.sw", query + CLAUSES
+    new = "above |?b> #=> |?a> where below |?a> => |?b>\n"
+    assert saved_after(path, text, new) == text + new
+    assert saved_after(path, text, "size |app> => |2>") == text.replace("|1>", "|2>")
+    second, third = text.index("below |?a> #=> |?c>"), text.index("top |?a>")
+    kept = text[:second] + "-- more steps\n-- and on from there\n" + text[third:]
+    assert saved_after(path, text, "unlearn-clause[below, 2]") == kept
+    assert saved_after(path, text, "unlearn-clause[top]") == text[:third] + "size |app> => |1>\n"
+
+
+def test_a_clause_that_is_written_twice_is_taken_out_twice(tmp_path):
+    text = "f |?a> #=> |?b> where g |?a> => |?b>\ng |a> => |b>\nf |?x> #=> |?y> where g |?x> => |?y>\n"
+    assert saved_after(tmp_path / "my.sw", text, "unlearn-clause[f]") == "g |a> => |b>\n"
+
+
+def test_a_clause_that_a_change_rests_on_is_removed_after_it(tmp_path):
+    text = f"{CLAUSES}all |?a> => |?b> where below |?a> => |?b>\n"
+    removals = 'unlearn-clause["below", 2]\nunlearn-clause["below", 1]\n'
+    assert saved_after(tmp_path / "my.sw", text, "unlearn-clause[below]") == text + removals
+
+
+@pytest.mark.parametrize("gap", [" ", "\n  "])
+def test_a_change_to_many_facts_stays_as_written(tmp_path, gap):
+    text = f"f |a> => |b>\ng |?a> =>{gap}|?b> where f |?a> => |?b>\n"
+    for edit in "f |a> => |c>\n", "g |a> => |c>\n":
+        assert saved_after(tmp_path / "my.sw", text, edit) == text + edit
+
+
+def test_a_stored_query_of_several_lines_is_replaced_whole(tmp_path):
+    text = "f |*> #=> |?b> where\n  g |_self> => |?b>  -- why\ng |a> => |b>\n"
+    assert saved_after(tmp_path / "my.sw", text, "f |*> #=> |1>") == "f |*> #=> |1>\n-- why\ng |a> => |b>\n"
+
+
+@pytest.mark.parametrize("is_old", [True, False])
+def test_clauses_and_their_comments_stay_in_the_file_of_a_model(tmp_path, is_old):
+    path = tmp_path / "m.sw"
+    if is_old:  # it is written anew
+        shutil.copy(next(Path(__file__).parents[1].glob("sequences/**/version-1/edited.sw")), path)
+    else:
+        (model := SequenceModel()).learn("a b")
+        model.save(path)
+    path.write_text(path.read_text() + CLAUSES)
+    model = SequenceModel.load(path)
+    model.learn("a c")
+    model.database.run("unlearn-clause[top]\nabove |?b> #=> |?a> where below |?a> => |?b>")
+    model.database.save(path)
+    again, text = loaded(path), path.read_text()
+    assert again.run("above |ssl> + top |app>") == {"app": 1, "web": 1}
+    assert text.index("-- what lies below") < text.index("|?b> where needs") < text.index("-- more steps")
+    assert "-- one step" in text
+    assert "-- and on from there" in text
 
 
 def test_a_file_that_changed_on_disk_is_kept(typed):

@@ -2,21 +2,21 @@
 
 import contextlib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from types import TracebackType
-from typing import IO, Any, Self
+from typing import IO, Self
 
 from semdb.errors import SemdbError
 from semdb.files import LINE_END, PathLike, file_errors, replacing
 from semdb.formats import by_suffix, sw
-from semdb.language.engine import SUPPORTED_OPS, finite
+from semdb.formats.checked_rules import checked_rule, signature_text, subject_text
+from semdb.language.engine import Engine, finite
 from semdb.language.parser import parse
-from semdb.language.syntax import Body, Rule, Statement
-from semdb.language.writing import rule_text
-from semdb.store.context import CONTEXT
-from semdb.store.rules import StoredRule, signature
+from semdb.language.runner import run_program, run_text
+from semdb.language.syntax import QueryRule, Statement
+from semdb.language.writing import rule_text, written_name
+from semdb.operators import BUILTINS
 from semdb.values import Value, as_sequence
-from semdb.values.printing import written_ket
 
 _HALF_A_PAIR = re.compile("[\ud800-\udfff]")
 
@@ -36,12 +36,15 @@ class Writer:
             raise SemdbError(f"{path}: a Writer writes .sw text; semdb convert makes other formats from that")
         self._path = path
         self._file: IO[str] | None = None
+        self._switch = ""  # the statement that chose the current context
+        self._clauses: Engine | None = None  # it has those written so far, against which the next is checked
 
     def __enter__(self) -> Self:
         if self._file:
             raise SemdbError(f"{self._path} is already being written")
         self._replacing = replacing(self._path)
         self._file = self._replacing.__enter__()
+        self._switch, self._clauses = "", None
         return self
 
     def __exit__(
@@ -76,11 +79,34 @@ class Writer:
         text, _ = checked_rule(op, signature_text(op, arguments), "#=>", body)
         self._write(text)
 
+    def clause(self, op: str, subject: Value, query: str) -> None:
+        """`op |subject> #=> query`: a clause of a derived relation. The subject is a variable such as "?a", or a label.
+
+        The query is .sw text of one or more lines. One that a load would refuse is refused here.
+        """
+        if not isinstance(query, str):
+            raise SemdbError(f"a query is .sw text, not {query!r}")
+        ket = subject_text(op, subject)
+        lines = "\n".join(filter(str.strip, LINE_END.split(query)))
+        match parse(f"{written_name(op)} {ket} #=> {lines}", "<clause>"):
+            case [Statement(QueryRule(text=text))] as program:
+                self._clauses = engine = self._clauses or Engine(BUILTINS, None)
+                with engine.store.transaction():
+                    run_text(engine, self._switch, "<clause>")
+                    run_program(engine, program)
+                    self._write(text)
+            case _:
+                raise SemdbError(
+                    'a clause has a variable or a plain label and one query, as in clause("above", "?a", '
+                    '"|?b> where boss |?a> => |?b>")'
+                )
+
     def context(self, name: str) -> None:
         """Put the rules that follow into this context."""
         if not isinstance(name, str) or not name:
             raise SemdbError(f"a context's name is text that is not empty, not {name!r}")
-        self._write(sw.switch_text(name))
+        self._write(switch := sw.switch_text(name))
+        self._switch = switch
 
     def comment(self, text: str) -> None:
         """A comment of one or more lines."""
@@ -104,46 +130,3 @@ class Writer:
         except OSError:
             with file_errors("write", self._path):
                 raise
-
-
-def subject_text(op: str, subject: Value) -> str:
-    """The ket on the left of a rule, if that rule would be learned as it stands."""
-    _check_definable(op)
-    if not isinstance(subject, str):
-        value = as_sequence(subject)
-        if len(value) != 1 or list(value[0].values()) != [1]:
-            raise SemdbError(f"the subject of a rule is one label, not {value}")
-        subject = value.first()[0]
-    if not subject:
-        raise SemdbError(f"a rule for '{op}' needs a subject that is not empty")
-    if not op and subject == CONTEXT:
-        raise SemdbError('a rule for "" |context> would be a switch of context')
-    return written_ket(subject)
-
-
-def signature_text(op: str, arguments: int) -> str:
-    _check_definable(op)
-    if type(arguments) is not int or not 1 <= arguments <= 4:
-        raise SemdbError(f"a function rule takes 1, 2, 3 or 4 arguments, not {arguments!r}")
-    return signature(arguments)
-
-
-def checked_rule(op: str, subject: str, arrow: str, body: str | Iterable[str]) -> tuple[str, Rule]:
-    """A stored rule's text, and the rule as the parser reads it back from there: whole, and in one rule."""
-    parts: list[Any] = list(body) if isinstance(body, Iterable) and not isinstance(body, str | Mapping) else [body]
-    if not all(isinstance(part, str) for part in parts):
-        raise SemdbError(f"a body is .sw text, or a list of its lines, not {body!r}")
-    lines = tuple(filter(None, map(str.strip, LINE_END.split("\n".join(parts)))))
-    multiline = len(lines) != 1 or not isinstance(body, str)
-    rule = StoredRule(f"{arrow[0]}=>", lines, multiline, {}, None, arrow[1:-2])
-    match parse(rule_text(op, subject, rule), "<rule>"):
-        case [Statement(Rule(right=Body() as read) as parsed, _)] if tuple(map(str.strip, read.lines)) == lines:
-            return rule_text(op, subject, rule._replace(lines=read.lines)), parsed
-    raise SemdbError(f"the body of {op} {subject} cannot be written, as a line of it would end the file")
-
-
-def _check_definable(op: str) -> None:
-    if not isinstance(op, str):
-        raise SemdbError(f"an operator's name is text, not {op!r}")
-    if op == SUPPORTED_OPS:
-        raise SemdbError(f"{SUPPORTED_OPS} is kept by the engine, so a rule for it would be ignored")

@@ -175,3 +175,27 @@ def test_the_times_table_is_what_its_script_makes(tmp_path, monkeypatch):
     assert db.run("times-3 |4>") == ket(12)
     assert db.run("factors |12>") == {"2": 1, "3": 1, "4": 1, "6": 1}
     assert db.run("common-factors(|12>, |8>)") == {"2": 1, "4": 1}
+
+
+def test_a_clause_is_written_only_if_it_would_load(tmp_path):
+    with Writer(path := tmp_path / "out.sw") as sw:
+        sw.learn("f", "a", "b")
+        sw.clause("r", "?a", "|?b> where  -- a remark\n\n  f |?a> => |?b>, not s |?a> => |?b>")
+        for query, cause in [
+            ("|?b> where r |?a> => |?b>", "cannot go through `not`"),
+            ("|?c> where f |?a> => |?b>", "nothing binds"),
+            ("|?b> where f |?a> => |?b>\nf |x> => |y>", "one query"),
+            ("|?b> where f |?a> => |?b>,", "must follow"),
+            ("|b>", "one query"),
+        ]:
+            with pytest.raises(SemdbError, match=cause):
+                sw.clause("s", "?a", query)
+        with pytest.raises(SemdbError, match="is a clause"):
+            sw.stored("s", "?a", "|?b> where f |?a> => |?b>")
+        sw.context("other")
+        sw.clause("s", "?a", "|?b> where r |?a> => |?b>")
+    assert path.read_text().splitlines()[1:] == [
+        "r |?a> #=> |?b> where f |?a> => |?b>, not s |?a> => |?b>",
+        "|context> => |context: other>",
+        "s |?a> #=> |?b> where r |?a> => |?b>",
+    ]
