@@ -10,6 +10,7 @@ from semdb.operators import (  # noqa: F401
     coefficients,
     compression,
     dates,
+    evidence,
     generation_4,
     grids,
     knowledge,

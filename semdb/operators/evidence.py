@@ -1,0 +1,62 @@
+"""Weigh evidence"""
+
+from semdb.language.engine import Engine
+from semdb.language.parameters import Count
+from semdb.language.registry import function, operator
+from semdb.values import NOTHING, Sequence, Superposition
+from semdb.values.sequence import single
+
+# Learned rules give these operators thousands of kets for each question, so they work on arrays.
+
+
+@operator("log-count", pure=True)
+def log_count(engine: Engine, sp: Superposition) -> Superposition:
+    """Replace each coefficient c by ln(1 + c), so that each further way to a ket counts for less. The sign stays.
+
+    sa: log-count (|ant> + 2|bee> + 100|cat>)
+    0.693|ant> + 1.099|bee> + 4.615|cat>
+    """
+    import numpy as np
+
+    vocabulary = engine.context.vocabulary
+    ids, counts = vocabulary.arrays(sp)
+    return vocabulary.superposition(ids, np.copysign(np.log1p(np.abs(counts)), counts)) if sp else NOTHING
+
+
+@operator("softmax", pure=True)
+def softmax(engine: Engine, sp: Superposition, among: Count = 0) -> Superposition:
+    """Turn scores into probabilities, best first. A score that is 1 higher makes a ket 2.718 times as likely.
+
+    With `among`, there are that many labels to choose from, and those that are not given have the score 0.
+
+    sa: softmax (0|no> + 2|yes>)
+    0.881|yes> + 0.119|no>
+    sa: softmax[10] 2|ant>
+    0.451|ant>
+    """
+    import numpy as np
+
+    if not sp:
+        return NOTHING
+    vocabulary = engine.context.vocabulary
+    ids, scores = vocabulary.arrays(sp)
+    absent = max(among - len(ids), 0)
+    highest = max(scores.max(), 0.0) if absent else scores.max()  # taken off, so that nothing overflows
+    odds = np.exp(scores - highest)
+    probabilities = odds / (odds.sum() + (absent * np.exp(-highest) if absent else 0.0))
+    return vocabulary.ordered(vocabulary.superposition(ids, probabilities), -probabilities)
+
+
+@function("without", pure=True)
+def without(engine: Engine, unwanted: Sequence, *, given: Sequence) -> Sequence:
+    """The kets of the input whose labels are not in `unwanted`. Unlike `exclude`, it keeps negative kets.
+
+    sa: without(|ant>) (|ant> + 2|bee> - 3|cat>)
+    2|bee> - 3|cat>
+    """
+    import numpy as np
+
+    vocabulary = engine.context.vocabulary
+    ids, coefficients = vocabulary.arrays(given.flatten())
+    is_kept = ~np.isin(ids, vocabulary.arrays(unwanted.flatten(), intern=False)[0])
+    return single(vocabulary.superposition(ids[is_kept], coefficients[is_kept]))
