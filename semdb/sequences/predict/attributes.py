@@ -1,10 +1,11 @@
-"""Rules on attributes, such as "after check, tier is gold: ship, 58 of 60".
+"""Rules on attributes, such as "after ... check, tier is gold: ship, 58 of 60".
 
-Each attribute of a model's cases gives a family for each length of context. They are counted here, and the kernel
-weighs and sums them with all the other rules. A context has such rules only if the attribute helps to predict there.
+For each length of context, each attribute of a model's cases gives a family, and so do all of them together. Their
+rules are counted here, and the kernel weighs and sums them with the others. A context has a family's rules only if
+they help to predict there.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ import numpy as np
 from semdb.sequences import tuning
 from semdb.sequences.data.followers import FollowerTable
 from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN, Lexicon
-from semdb.sequences.data.log import Flags, Log
+from semdb.sequences.data.log import Log
 from semdb.sequences.predict.history import latest_finished, values_in_force
 from semdb.sequences.predict.likeness import Likeness
 from semdb.sequences.predict.mixture import NO_RULE, AttributeCounts
@@ -21,30 +22,45 @@ from semdb.sequences.rules import Condition, EndsWith, HasValue
 from semdb.values.vectors import Floats, Ints
 
 NONE_MET = AttributeCounts(np.empty((0, 0), np.int64), np.zeros(1, np.int64), np.empty(0, np.int64), np.empty(0))
+_MULTIPLIER, _63_BITS = 0x5851F42D4C957F2D, 2**63 - 1
 
 
 class AttributeFamily(NamedTuple):
-    """The rules whose conditions are the last `length` events and the value of an attribute."""
+    """The rules whose conditions are the last `length` events and the values of some attributes."""
 
-    attribute: str
     length: int
+    attributes: tuple[str, ...]  # one, or all that the model has
 
     @property
     def name(self) -> str:
         """The name under which the gate keeps its factors."""
-        return f"last {self.length} with {self.attribute}"
+        if len(self.attributes) > 1:
+            return f"last {self.length} and all attributes"
+        return f"last {self.length} with {self.attributes[0]}"
 
 
 def attribute_families(cases: Log) -> list[AttributeFamily]:
-    """The families that the attributes of these cases give."""
-    return [AttributeFamily(name, length) for name in sorted(cases.attributes) for length in tuning.ATTRIBUTE_CONTEXTS]
+    """The families that the attributes of these cases give. For each length, that of all attributes comes last."""
+    names = tuple(sorted(cases.attributes))
+    groups: list[tuple[str, ...]] = [(name,) for name in names]
+    if len(names) > 1:
+        groups.append(names)
+    return [AttributeFamily(length, group) for length in tuning.ATTRIBUTE_CONTEXTS for group in groups]
 
 
-class _Counted(NamedTuple):
-    """The rules of all the families, numbered in turn."""
+class _Situations(NamedTuple):
+    """What stands before some positions, as columns of numbers. What is not known is UNKNOWN."""
 
-    keys: list[Ints]  # for each family, the key of each of its rules, rising
-    counts: AttributeCounts
+    earlier: list[Ints]  # the last token, the one before it, and so on
+    values: dict[str, Ints]  # of each attribute
+
+    def keys(self, family: AttributeFamily) -> Ints:
+        """For each position, a hash of all that a family's rule asks about, or NO_RULE if any of that is not known."""
+        keys, is_known = np.zeros(len(self.earlier[0]), np.int64), True
+        for column in [*self.earlier[: family.length], *(self.values[name] for name in family.attributes)]:
+            keys = ((keys + column) * _MULTIPLIER) & _63_BITS
+            is_known &= column != UNKNOWN
+        return np.where(is_known, keys, NO_RULE)
 
 
 class AttributeRules:
@@ -53,11 +69,6 @@ class AttributeRules:
     def __init__(self, likeness: Likeness, cases: Log) -> None:
         self._likeness, self._cases = likeness, cases
         self.families = attribute_families(cases)
-
-    @cached_property
-    def history(self) -> Log:
-        """The cases that are counted."""
-        return latest_finished(self._cases)
 
     def met_at(self, cases: Log, positions: Ints, start: bool = True) -> AttributeCounts:
         """The rule of each family that the cases meet before each of these positions.
@@ -69,15 +80,17 @@ class AttributeRules:
         tokens = self._tokens(cases)
         if not start:
             tokens = np.where(tokens == BOUNDARY, UNKNOWN, tokens)
+        situations = self._situations(cases, tokens, positions)
+        keys_by_family, counts = self._counted
         met = np.full((len(positions), len(self.families)), NO_RULE, np.int64)
         first_rule = 0
-        for column, (family, known) in enumerate(zip(self.families, self._counted.keys, strict=True)):
-            if len(known):
-                asked = self._keys(family, cases, tokens, positions)
-                nearest = known.searchsorted(asked).clip(max=len(known) - 1)
-                met[:, column] = np.where(known[nearest] == asked, first_rule + nearest, NO_RULE)
-            first_rule += len(known)
-        return self._counted.counts._replace(met=met)
+        for column, (family, keys) in enumerate(zip(self.families, keys_by_family, strict=True)):
+            if len(keys):
+                asked = situations.keys(family)
+                nearest = np.minimum(keys.searchsorted(asked), len(keys) - 1)
+                met[:, column] = np.where(keys[nearest] == asked, first_rule + nearest, NO_RULE)
+            first_rule += len(keys)
+        return counts._replace(met=met)
 
     def met_after(self, prefix: list[str], attributes: Mapping[str, str], start: bool) -> AttributeCounts:
         """`met_at` for one case, which has had these events and now has these values."""
@@ -86,12 +99,11 @@ class AttributeRules:
         case = Log.of_events(["1"], [[(word, np.nan, dict(attributes)) for word in prefix]])
         return self.met_at(case, case.starts[1:] - 1, start)
 
-    def conditions(self, prefix: list[str], attributes: Mapping[str, str]) -> list[tuple[Condition, ...]]:
-        """The conditions of each family's rule for a case."""
-        return [
-            (EndsWith.of(prefix[-length:], at_start=len(prefix) < length), HasValue(name, attributes.get(name, "")))
-            for name, length in self.families
-        ]
+    def conditions(self, prefix: list[str], attributes: Mapping[str, str]) -> Iterator[tuple[Condition, ...]]:
+        """For each family, the conditions of the rule that such a case would meet."""
+        for length, names in self.families:
+            ending = EndsWith.of(prefix[-length:], at_start=len(prefix) < length)
+            yield ending, *(HasValue(name, attributes.get(name, "")) for name in names)
 
     @cached_property
     def _values(self) -> dict[str, Lexicon]:
@@ -102,55 +114,59 @@ class AttributeRules:
         tokens = self._likeness.query(cases.words, cases.tokens).tokens
         return np.where(self._likeness.frequencies[tokens] > 0, tokens, UNKNOWN)
 
-    def _keys(self, family: AttributeFamily, cases: Log, tokens: Ints, positions: Ints) -> Ints:
-        """One number for the context and the value before each position, or NO_RULE if either is not known."""
-        values = self._values[family.attribute]
-        asked_values, codes = values_in_force(cases, family.attribute, positions - 1)
-        codes = np.where(codes > 0, values.find(asked_values)[codes], UNKNOWN)
-        is_known, contexts = codes > 0, np.zeros(len(positions), np.int64)
-        for back in range(1, family.length + 1):
-            earlier = tokens[(positions - back).clip(0)]
-            is_known &= earlier != UNKNOWN
-            contexts = contexts * len(self._likeness.frequencies) + earlier
-        return np.where(is_known, contexts * len(values.words) + codes, NO_RULE)
+    def _situations(self, cases: Log, tokens: Ints, positions: Ints) -> _Situations:
+        earlier = [tokens[np.maximum(positions - back, 0)] for back in range(1, max(tuning.ATTRIBUTE_CONTEXTS) + 1)]
+        values = {}
+        for name, learned in self._values.items():
+            texts, codes = values_in_force(cases, name, positions - 1)
+            values[name] = learned.find(texts)[codes]
+        return _Situations(earlier, values)
 
     @cached_property
-    def _counted(self) -> _Counted:
-        tokens = self._tokens(self.history)
-        keys, tables = zip(*(self._count(family, tokens) for family in self.families), strict=True)
+    def _counted(self) -> tuple[list[Ints], AttributeCounts]:
+        """For each family the keys of its rules, rising; and the followers of all those rules, numbered in turn."""
+        keys, tables = zip(*self._count_families(), strict=True)
         sizes = np.concatenate([np.bincount(table.contexts) for table in tables])
-        counts = NONE_MET._replace(
+        return list(keys), NONE_MET._replace(
             bounds=np.append(0, sizes.cumsum()),
             followers=np.concatenate([table.tokens for table in tables]),
             counts=np.concatenate([table.counts for table in tables]),
         )
-        return _Counted(list(keys), counts)
 
-    def _count(self, family: AttributeFamily, tokens: Ints) -> tuple[Ints, FollowerTable]:
-        """The keys of a family's rules, and their followers."""
+    def _count_families(self) -> Iterator[tuple[Ints, FollowerTable]]:
+        """For each family, the keys of the rules that help, and their followers."""
+        history = latest_finished(self._cases)
+        tokens = self._tokens(history)
         positions = np.flatnonzero(tokens[1:] != UNKNOWN) + 1
-        keys = self._keys(family, self.history, tokens, positions)
-        positions, keys = positions[keys != NO_RULE], keys[keys != NO_RULE]
-        followers, weights = tokens[positions], self.history.weights()[positions - 1]
-        contexts = keys // len(self._values[family.attribute].words)
-        helps = _attribute_helps(_ranks(contexts), _ranks(keys), followers, weights)
-        keys, rules = np.unique(keys[helps], return_inverse=True)
-        return keys, FollowerTable.of(rules, followers[helps], weights[helps])
+        situations = self._situations(history, tokens, positions)
+        followers, weights = tokens[positions], history.weights()[positions - 1]
+        for length in tuning.ATTRIBUTE_CONTEXTS:
+            contexts = _numbered(situations.keys(AttributeFamily(length, ())))
+            best_gains = np.zeros(len(positions))  # after each context, of any one attribute
+            for family in (family for family in self.families if family.length == length):
+                keys = situations.keys(family)
+                rows = np.flatnonzero(keys != NO_RULE)
+                parts = _log_gains(contexts[rows], _numbered(keys[rows]), followers[rows], weights[rows])
+                gains = np.bincount(contexts[rows], parts, minlength=len(positions))
+                helps = gains - (best_gains if len(family.attributes) > 1 else 0) > tuning.ATTRIBUTE_LEAST_GAIN
+                best_gains = np.maximum(best_gains, gains)
+                rows = rows[helps[contexts[rows]]]
+                keys, rules = np.unique(keys[rows], return_inverse=True)
+                yield keys, FollowerTable.of(rules, followers[rows], weights[rows])
 
 
-def _attribute_helps(contexts: Ints, rules: Ints, followers: Ints, weights: Floats) -> Flags:
-    """For each position, whether the attribute helps to predict after its context.
+def _log_gains(contexts: Ints, rules: Ints, followers: Ints, weights: Floats) -> Floats:
+    """For each position, the log of how many times likelier its rule makes its follower than its context alone does.
 
-    It does if the followers of that context, each left out in turn, are clearly likelier with it than without.
+    The position itself is left out of the rule's counts, so an attribute that tells nothing gains nothing.
     """
     count, total = _counts_and_totals(contexts, followers, weights)
-    plain = count / total
+    by_context = count / total
     count, total = _counts_and_totals(rules, followers, weights)
     prior = tuning.ATTRIBUTE_PRIOR
-    with_attribute = (np.maximum(count - 1, 0) + prior * plain) / (np.maximum(total - 1, 0) + prior)
-    gains = np.bincount(contexts, weights * np.log(with_attribute / plain))
-    helps: Flags = gains[contexts] > tuning.ATTRIBUTE_LEAST_GAIN
-    return helps
+    by_rule = (np.maximum(count - 1, 0) + prior * by_context) / (np.maximum(total - 1, 0) + prior)
+    gains: Floats = weights * np.log(by_rule / by_context)
+    return gains
 
 
 def _counts_and_totals(contexts: Ints, followers: Ints, weights: Floats) -> tuple[Floats, Floats]:
@@ -159,5 +175,6 @@ def _counts_and_totals(contexts: Ints, followers: Ints, weights: Floats) -> tupl
     return table.counts[table.rows], np.bincount(contexts, weights).astype(float)[contexts]
 
 
-def _ranks(numbers: Ints) -> Ints:
-    return np.unique(numbers, return_inverse=True)[1]
+def _numbered(keys: Ints) -> Ints:
+    """The keys renumbered from 0."""
+    return np.unique(keys, return_inverse=True)[1]
