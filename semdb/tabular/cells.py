@@ -11,6 +11,8 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
+import numpy as np
+
 from semdb.tabular.numbers import Number, is_number
 from semdb.tabular.times import is_time
 
@@ -63,22 +65,28 @@ def text_of(value: Any) -> str:
     return str(value).strip()
 
 
-def as_json_data(value: Any) -> Any:
+def as_json_data(value: Any, has_float32: bool = False) -> Any:
     """A value that may be nested, in the form that JSON is parsed to: dicts and lists, with cells for leaves."""
-    if hasattr(value, "tolist"):  # of numpy
-        value = value.tolist()
+    if isinstance(value, np.ndarray | np.generic):
+        value, has_float32 = value.tolist(), has_float32 or value.dtype == np.float32
     if isinstance(value, Mapping):
-        return {str(key): as_json_data(item) for key, item in value.items()}
+        return {str(key): as_json_data(item, has_float32) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(as_json_data, value))
+        return [as_json_data(item, has_float32) for item in value]
+    if has_float32 and type(value) is float and abs(value) < _EXACT_WHOLE and float(np.float32(value)) == value:
+        value = float(str(np.float32(value)))  # by its own shortest digits
     return Number(text_of(value)) if type(value) in (int, float) and value == value else text_of(value)
 
 
-def listed_items(cell: str) -> list[str] | None:
-    """The items of a cell that spells a list, as JSON, Python or numpy print one. Any other cell gives None."""
-    if not _LIST.fullmatch(cell):
-        return None
-    return [re.sub(r"\\(.)", r"\1", item[1:-1]) if item[0] in "\"'" else item for item in _ITEM.findall(cell)]
+def listed_items(cell: str, bare: bool = False) -> list[str] | None:
+    """The items of a cell that spells a list, as JSON, Python or numpy print one. Any other cell gives None.
+
+    With `bare`, its words need no quotes, as in `[a, b]`.
+    """
+    if _LIST.fullmatch(cell):
+        return [re.sub(r"\\(.)", r"\1", item[1:-1]) if item[0] in "\"'" else item for item in _ITEM.findall(cell)]
+    is_bare = bare and cell.startswith("[") and cell.endswith("]")
+    return [item.strip() for item in cell[1:-1].split(",")] if is_bare else None
 
 
 def holds_data(cells: Iterable[str]) -> bool:

@@ -68,6 +68,7 @@ def test_rows_that_prove_to_be_preambles_or_units_are_passed_over(saved, table, 
         "name,height\nAnn,170\nBo,180\n",
         "\ncity,land,people\nOslo,Norway,700\n",
         "\nname,team\nAnn,red\n",
+        "\nname,2024\nAnn,5\n",
     ],
 )
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
@@ -105,6 +106,12 @@ def test_a_second_table_far_down_or_on_a_pipe_is_noticed(saved, table, monkeypat
         monkeypatch.setattr("sys.stdin", pipe)
         with open_sheet("-", ReadOptions(), ()) as sheet, pytest.raises(SemdbError, match=":6: a second"):
             list(sheet)
+
+
+def test_a_short_footer_below_a_stream_is_named_and_left_out(saved, table, capsys):
+    path = saved("day,users\n" + "17,500\n" * 30 + "\nMade by,John\nPage,1\n")
+    assert table(path, is_stream=True)[1:] == [["17", "500"]] * 30
+    assert "left out the table that begins at line 33" in capsys.readouterr().err
 
 
 def test_a_backslash_escapes_quotes_only_where_nothing_else_reads(saved, table):

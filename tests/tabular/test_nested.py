@@ -41,6 +41,7 @@ def lines_of(source, **options):
         {"links": [{"rel": "next"}], "data": POINTS},
         [{"host": "a", "made": "2025-01-01", "cores": 4, "samples": POINTS}],
         [["time", "load"], *SERIES],
+        [POINTS[:1], POINTS[1:]],
     ],
 )
 def test_every_shape_of_a_series_gives_its_rows(saved, document):
@@ -52,6 +53,8 @@ def test_every_shape_of_a_series_gives_its_rows(saved, document):
 def test_pairs_with_times_and_objects_by_their_keys_are_rows(rows):
     assert rows([{"target": "a", "points": [[5, 1700000000], [6, 1700000060]]}])[2] == ["6", "1700000060", "a"]
     assert rows({"series": {day: {"load": value} for day, value in SERIES}}) == [["key", "load"], *SERIES]
+    assert rows({"load": dict(SERIES)}) == [["key", "load"], *SERIES]
+    assert len(rows({"series": [{"start": 1700000000, "step": 60, "points": [[1700000000, 5], [1700000060, 6]]}]})) == 3
     assert rows(dict(SERIES)) == [["time", "value"], *SERIES]
 
 
@@ -85,6 +88,12 @@ def test_the_points_of_a_shape_are_no_rows(rows):
 def test_lists_of_keys_and_values_are_columns(rows):
     tags = [{"key": "host", "value": {"stringValue": "a"}}, {"key": "zone", "value": "b"}]
     assert rows([{"id": 1, "tags": tags}]) == [["id", "tags.host", "tags.zone"], ["1", "a", "b"]]
+
+
+def test_an_answer_with_no_rows_is_not_one_row(rows):
+    for document in ({"data": [], "count": 0}, {"results": [{"id": "a", "times": [], "values": []}]}):
+        with pytest.raises(SemdbError, match="holds no rows"):
+            rows(document)
 
 
 def test_two_tables_need_a_word(rows):
@@ -138,3 +147,8 @@ def test_nested_lines_arrive_as_rows_and_a_late_field_is_named(monkeypatch, caps
             print(json.dumps({"host": "b", "zone": "z", "samples": POINTS[2:]}), file=sink)
             assert next(arriving) == [*SERIES[2], "b"]
     assert "left out 'zone'" in capsys.readouterr().err
+
+
+def test_words_in_brackets_are_a_list_only_if_some_cell_has_several(saved):
+    assert lines_of(saved('case,activity\n"[a, b]",open\n[a],pay\n')) == {"a": ["open", "pay"], "b": ["open"]}
+    assert lines_of(saved("case,activity\n[main],open\n")) == {"[main]": ["open"]}

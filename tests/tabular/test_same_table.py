@@ -104,8 +104,10 @@ def test_every_source_gives_the_same_facts_and_model(folder, rows):
 
 def test_lists_and_structs_give_the_facts_that_json_does(folder):
     rows = [{"name": "Ann", "age": 3, "tags": ["red", "blue"], "home": {"city": "Oslo"}, "pets": [{"kind": "cat"}]}]
+    rows[0]["sizes"] = [20.3]
     (folder / "nested.jsonl").write_text(json.dumps(rows[0]))
-    pq.write_table(pa.Table.from_pylist(rows), folder / "nested.parquet")
+    arrow = pa.Table.from_pylist(rows).drop_columns("sizes")
+    pq.write_table(arrow.append_column("sizes", pa.array([[20.3]], pa.list_(pa.float32()))), folder / "nested.parquet")
     expected = facts(folder / "nested.jsonl")
     assert expected["tags", "Ann"] == "|red> . |blue>"
     assert facts(folder / "nested.parquet") == facts(pd.DataFrame(rows)) == expected

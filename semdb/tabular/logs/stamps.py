@@ -93,9 +93,8 @@ class LogTimes:
         readings = {order: [_midnight(*each, order) for each in dates] for order in self._orders}
         valid = {order: [start for start in starts if not np.isnan(start)] for order, starts in readings.items()}
         if len(self._orders) == 1 and not (self._is_told or valid[self._orders[0]]):
-            raise SemdbError(
-                f"{self._request.name}: the date {quoted(min(short))} does not have the {_ORDERS[self._orders[0]]} first"
-            )
+            first = _ORDERS[self._orders[0]]
+            raise SemdbError(f"{self._request.name}: the date {quoted(min(short))} does not have the {first} first")
         misfit = {order: (-len(starts), np.ptp(starts or [0])) for order, starts in valid.items()}
         best = [order for order in self._orders if misfit[order] == min(misfit.values())]
         if not self._is_told and len({tuple(valid[order]) for order in best}) > 1:

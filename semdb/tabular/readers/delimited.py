@@ -23,6 +23,7 @@ Blocks = Callable[[], Iterator[str]]  # gives a text from its start, some whole 
 _LONGEST_LINE = 1 << 24
 _BLOCK = 1 << 18  # characters
 _LINES_IN_A_CELL = 100  # of a live stream
+_LONGEST_FOOTER = 10  # rows of a second table below a much longer stream, which are taken for its summary
 _TITLES_SHOWN = 3
 _OWN_KEY = "ket"  # the first heading of a table of rules, as semdb writes it
 _ESCAPED = re.compile(r'\\(["\\])')
@@ -235,11 +236,13 @@ def _second_table(sample: list[Record], sheet: Sheet) -> SecondTable:
 
 
 def _end_of_table(all_records: Iterable[Record], sample: list[Record], sheet: Sheet, request: Request) -> int | None:
-    """The table's last line, if another table follows. That needs the user's word on which is meant."""
-    second = _second_table(sample, sheet)
-    if _is_own(sheet) or not any(second.is_found(record) for record in all_records if record.first >= sheet.first_line):
+    """The table's last line, if another table follows. Unless that is a footer, the user must say which."""
+    second, below = _second_table(sample, sheet), (each for each in all_records if each.first >= sheet.first_line)
+    if _is_own(sheet) or not any(map(second.is_found, below)):
         return None
-    if request.options.header_row is None:
+    size = 2 + sum(1 for _ in islice(below, _LONGEST_FOOTER))
+    is_footer = request.is_stream and size <= _LONGEST_FOOTER and 4 * size < second.end - sheet.first_line
+    if request.options.header_row is None and not is_footer:
         raise sheet.error(
             f"a second table begins here; read the first with --header-row {sheet.header_line * sheet.has_header}, "
             f"or this one with --header-row {second.header_line}",

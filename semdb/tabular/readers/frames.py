@@ -101,15 +101,18 @@ def cells_of(column: Any) -> list[str]:
     else:
         values = series.to_list()
         types = set(map(type, values))
-        is_nested = not types.isdisjoint((list, dict, tuple, np.ndarray))
-        cells = list(map(_nested_cell if is_nested else str.strip if types == {str} else text_of, values))
+        if types.isdisjoint((list, dict, tuple, np.ndarray)):
+            cells = list(map(str.strip if types == {str} else text_of, values))
+        else:
+            has_float32 = "Float32" in str(dtype)
+            cells = [_nested_cell(value, has_float32) for value in values]
     return _among_nulls(cells, is_null)
 
 
-def _nested_cell(value: Any) -> str:
+def _nested_cell(value: Any, has_float32: bool) -> str:
     if isinstance(value, list) and value and all(type(item) is tuple and len(item) == 2 for item in value):
         value = dict(value)  # Arrow gives a map as its pairs
-    return Nested.of(data) if isinstance(data := as_json_data(value), list | dict) else text_of(value)
+    return Nested.of(data) if isinstance(data := as_json_data(value, has_float32), list | dict) else text_of(value)
 
 
 def _among_nulls(cells: list[str], is_null: Any) -> list[str]:

@@ -23,6 +23,7 @@ Flat = dict[str, Any]  # a record with no object in it: each field is a cell or 
 OUTERMOST = "."  # what --sheet calls the records at the top
 _SAMPLE = 1000  # records of each table, from which the path is chosen
 _MOST_NUMBERED = 50  # items of an array that get columns of their own; a longer one stays in one cell
+_UNNAMED = "column "
 _CELL_TYPES = frozenset((str, Number))
 _PAIRS = ({"key", "value"}, {"name", "value"})
 
@@ -99,7 +100,9 @@ class Step(NamedTuple):
 
 def _named(row: Any, headings: list[Any]) -> Record:
     cells = row if isinstance(row, list) else [row]
-    return {text_of(headings[at]) if at < len(headings) else f"column {at + 1}": cell for at, cell in enumerate(cells)}
+    return {
+        text_of(headings[at]) if at < len(headings) else f"{_UNNAMED}{at + 1}": cell for at, cell in enumerate(cells)
+    }
 
 
 class _Table:
@@ -119,7 +122,7 @@ class _Table:
 
     @cached_property
     def times(self) -> list[str]:
-        return [name for name, cells in self.cells.items() if _is_time_field(name, cells[:5])]
+        return [name for name, cells in self.cells.items() if _are_times(name, cells[:5])]
 
     @cached_property
     def has_measurement(self) -> bool:
@@ -139,22 +142,17 @@ class _Table:
     def _steps(self) -> Iterator[Step]:
         plain = [name for name, arrays in self.arrays.items() if all(map(_is_plain_array, arrays))]
         for name, arrays in self.arrays.items():
-            first = arrays[0][0]
-            if isinstance(first, dict):
+            if isinstance(first := arrays[0][0], dict):
                 yield Step((name,))
             elif _is_plain_array(first):  # rows need headings or times, or they may be the points of a shape
-                named = (
-                    other
-                    for other in plain
-                    if len(self.arrays[other][0]) == len(first) and not holds_data(map(text_of, self.arrays[other][0]))
-                )
-                if (headings := next(named, None)) or any(
-                    _is_time_field("time stamp", [text_of(cell)], by_name=False) for cell in first
-                ):
+                headings = next((other for other in plain if _are_headings(self.arrays[other][0], first)), None)
+                if headings or any(_are_times("", [text_of(cell)]) for cell in first):
                     yield Step((name,), headings)
         by_lengths = defaultdict[tuple[int, ...], list[str]](list)
         for name in plain:
-            by_lengths[tuple(len(record.get(name) or ()) for record in self.records)].append(name)
+            by_lengths[
+                tuple(len(array) if type(array := each.get(name)) is list else 0 for each in self.records)
+            ].append(name)
         yield from (Step(tuple(names)) for names in by_lengths.values() if len(names) > 1)
 
     def and_below(self) -> Iterator["_Table"]:
@@ -174,8 +172,22 @@ def _are_vectors(arrays: list[list[Any]]) -> bool:
     )
 
 
-def _is_time_field(name: str, cells: list[str], by_name: bool = True) -> bool:
-    is_counted = is_unix_time(cells) or (by_name and fold(name) in TIMES and is_number(cells[0]))
+def _refuse_empty(table: _Table, request: Request) -> None:
+    """An answer with no rows must not pass for one row of the fields around them."""
+    empty = [name for name, value in table.records[0].items() if value == [] and name not in table.arrays]
+    if empty and len(table.records) == 1 and not table.has_event:
+        raise SemdbError(f"{request.name} holds no rows, as there is nothing under {listed(empty)}")
+
+
+def _are_headings(names: list[Any], row: list[Any]) -> bool:
+    return len(names) == len(row) and not holds_data(map(text_of, names))
+
+
+def _are_times(name: str, cells: list[str]) -> bool:
+    """Numbers are times only by their field's name; or, in a row that has no names, if they are Unix times."""
+    if not name or name.startswith(_UNNAMED):
+        return any(map(is_time, cells)) or is_unix_time(cells)
+    is_counted = is_unix_time(cells) or (fold(name) in TIMES and is_number(cells[0]))
     return any(map(is_time, cells)) or (says_time(name) and is_counted)
 
 
@@ -191,6 +203,8 @@ class Unnesting:
         self._request, self._is_document = request, is_document
         top = _Table([flat(record, pairs=not is_document) for record in islice(first, _SAMPLE)])
         chosen = self._choose(top, list(request.expect)) if request.options.sheet is None else self._named(top)
+        if is_document and not chosen.times and not (chosen.steps and chosen.has_measurement):
+            _refuse_empty(chosen, request)
         self.steps, self.name = chosen.steps, chosen.name
         self.inherited: set[str] = set()
         self.childless = 0
@@ -199,10 +213,11 @@ class Unnesting:
         self._names_below = [{name for table in path[at + 1 :] for name in table.fields} for at in range(len(path))]
         wanted = [*request.expect, *CASES]
         self._vectors = {name for table in path for name in table.vectors if find([name], wanted) is None}
-        self.left_out: list[str] = []
+        self._unwanted: list[str] = []
         if is_document and self.steps:
             others = (name for name in top.records[0] if name not in self.steps[0].fields)
-            self.left_out = [name for name in others if find([name], wanted) is None or name in self._names_below[0]]
+            self._unwanted = [name for name in others if find([name], wanted) is None or name in self._names_below[0]]
+        self.left_out = [name for name in self._unwanted if top.records[0][name]]
 
     def _named(self, top: _Table) -> _Table:
         wanted, tables = str(self._request.options.sheet), list(top.and_below())
@@ -251,7 +266,7 @@ class Unnesting:
         if depth == len(self.steps):
             return [self._cells(fields)]
         step = self.steps[depth]
-        taken = {*step.fields, *(() if depth else self.left_out)}
+        taken = {*step.fields, *(() if depth else self._unwanted)}
         own = self._cells({name: value for name, value in fields.items() if name not in taken})
         owner = self.steps[depth - 1].name.rpartition(".")[2] if depth else "parent"
         carried = {f"{owner}.{name}" if name in self._names_below[depth] else name: cell for name, cell in own.items()}

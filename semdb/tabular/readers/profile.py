@@ -53,6 +53,5 @@ class Profile:
         has_label = any(at < len(row) and row[at] and not _UNIT.fullmatch(row[at]) for at in self.text)
         if len(words) > len(over_times) and not has_label:  # units, or the names of a table that has no text
             return True
-        different = len(set(words))
-        is_named = different > 1 and any(map(says_time, over_times))
-        return len(words) == len(self.typed) and (is_set_apart or is_named or different > 2)
+        is_named = len(set(words)) > 1 and any(map(says_time, over_times))
+        return len(words) == len(self.typed) and (is_set_apart or is_named)

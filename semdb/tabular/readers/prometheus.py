@@ -24,7 +24,9 @@ def is_answer(data: Any) -> bool:
         return False
     inner = data.get("data", data)
     return {"status", "errorType"} <= data.keys() or (
-        isinstance(inner, dict) and {"resultType", "result"} <= inner.keys()
+        isinstance(inner, dict)
+        and "result" in inner
+        and inner.get("resultType") in ("matrix", "vector", "scalar", "string")
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from semdb.errors import SemdbError, counted, listed, quoted, shortened
 from semdb.files import suffix_of_name
-from semdb.tabular.cells import text_of
+from semdb.tabular.cells import Nested, text_of
 from semdb.tabular.numbers import Number
 from semdb.tabular.readers import prometheus
 from semdb.tabular.readers.delimited import grid_sheet
@@ -22,6 +22,7 @@ from semdb.values.limits import MAX_NESTING
 
 Line = tuple[int, Record | SemdbError]  # its number, and its record or its fault
 _WARNINGS = re.compile(r"(?:warnings?|errors?|messages|notices)$", re.I)
+_FEWEST_KEYS = 3  # that show an object to hold rows, and not the parts of one record
 _LONGEST_WARNING = 300  # characters
 _MOST_LATE_FIELDS = 100  # that are named on a pipe, which may bring new ones for ever
 _ESCAPE, _STRING = re.compile(rb"\\.", re.DOTALL), re.compile(rb'"[^"]*"?')
@@ -100,11 +101,15 @@ def json_sheet(text: str, request: Request) -> Sheet:
         return records_sheet(
             [(1, _keyed_records(_without_warnings(data, request)))], request, "record", is_document=True
         )
-    if is_records(data):
-        return records_sheet(list(enumerate(data, 1)), request, "record")
-    if data and isinstance(data, list) and all(isinstance(row, list) for row in data):
+    is_lists = bool(data) and isinstance(data, list) and all(isinstance(row, list) for row in data)
+    if is_records(records := list(chain.from_iterable(data)) if is_lists else data):  # they may come in groups
+        return records_sheet(list(enumerate(records, 1)), request, "record")
+    if is_lists:
         request.options.refuse(["sheet"], f"{request.name} holds one table")
-        return grid_sheet([list(map(text_of, row)) for row in data], request).take_sample()
+        return grid_sheet(
+            [[Nested.of(cell) if isinstance(cell, list | dict) else text_of(cell) for cell in row] for row in data],
+            request,
+        ).take_sample()
     raise SemdbError(f"{request.name} is JSON, but holds no array of objects to be its rows")
 
 
@@ -131,22 +136,33 @@ def _is_data(value: Any) -> bool:
     )
 
 
-def _keyed_records(data: Record, name: str = "records") -> Record:
-    """A document in which each object of like records, by their ids or times, has become an array of them."""
+def _keyed_records(document: Record) -> Record:
+    """The document, in which each object that holds rows by their keys has become an array of them."""
+    if rows := _rows_by_key(document):
+        return {"records": rows}
+    return {
+        name: _rows_by_key(member) or _keyed_records(member) if isinstance(member, dict) else member
+        for name, member in document.items()
+    }
+
+
+def _rows_by_key(data: Record) -> list[Record]:
+    """The rows of an object of values by their times, of like records by their ids, or of columns by their names."""
     members = list(data.values())
-    if len(members) > 2 and is_records(members) and all(member.keys() == members[0].keys() for member in members):
-        return {
-            name: [
-                {"key": key} | member if "key" not in member else {"key.": key} | member for key, member in data.items()
-            ]
-        }
-    if len(members) > 2 and all(map(is_time, data)):
-        return {name: [{"time": time, "value": member} for time, member in data.items()]}
-    found: Record = {}
-    for key, member in data.items():
-        inner = _keyed_records(member, "") if isinstance(member, dict) else member
-        found[key] = inner[""] if isinstance(inner, dict) and "" in inner and "" not in member else inner
-    return found
+    if not (is_records(members) and all(member.keys() == members[0].keys() for member in members)):
+        is_series = len(data) >= _FEWEST_KEYS and all(map(is_time, data))
+        return [{"time": time, "value": member} for time, member in data.items()] if is_series else []
+    are_cells = not any(isinstance(value, dict) for value in members[0].values())
+    if are_cells and len(members[0]) >= _FEWEST_KEYS and _name_rows(members[0]) and not _name_rows(data):
+        data = {key: {name: column[key] for name, column in data.items()} for key in members[0]}
+    if len(data) < _FEWEST_KEYS:
+        return []
+    heading = "index" if all(map(str.isdecimal, data)) else "key"
+    return [{f"{heading}.1" if heading in member else heading: key} | member for key, member in data.items()]
+
+
+def _name_rows(keys: Iterable[str]) -> bool:
+    return all(key.isdecimal() or is_time(key) for key in keys)
 
 
 def records_sheet(lines: Sequence[Line], request: Request, unit: str = "", is_document: bool = False) -> Sheet:

@@ -58,7 +58,10 @@ class SecondTable:
 
     def _may_be_header(self, names: list[str]) -> bool:
         is_same = [unguard(name).casefold() for name in names] == [name.casefold() for name in self._headings]
-        return len(names) > 1 and all(names[1:]) and not is_same and not holds_data(names)
+        is_renamed = (
+            self._is_apart and names[0] == self._headings[0] and not holds_data(names[:1])
+        )  # `land, 2023, 2024`
+        return len(names) > 1 and all(names[1:]) and not is_same and (is_renamed or not holds_data(names))
 
     def _bears_out(self, names: list[str], below: list[str], is_apart: bool) -> bool:
         """The names stand over data that the first table would have in their place, or begin rows of another width."""

@@ -80,7 +80,9 @@ def _one_case_a_row(sheet: Sheet, columns: EventColumns, rows: _Rows) -> _Rows:
     cells = rows.cells[columns.case[0]]
     if len(columns.case) > 1 or "[" not in "".join(cells):
         return rows
-    lists = {cell: listed_items(cell) if cell else [] for cell in set(cells)}
+    distinct = set(cells) - {""}
+    are_bare = all(cell[0] == "[" for cell in distinct) and any("," in cell for cell in distinct)  # `[main]` is a name
+    lists = {cell: listed_items(cell, are_bare) if cell else [] for cell in {*distinct, ""}}
     if all(items is None for cell, items in lists.items() if cell):
         return rows
     cases = [dict.fromkeys([cell] if (items := lists[cell]) is None else items) for cell in cells]
