@@ -2,7 +2,7 @@
 
 Where no method is given, no trial of other values is on record. docs/benchmarks.md has the figures that these give,
 and says which data sets were in view, so measure a change on others too. The families of rules are in
-`data/families.py` and their usual factors in `predict/gate.py`. Bounds on input and output stand by their code.
+`data/families.py`, each with its usual bias. Bounds on input and output stand by their code.
 """
 
 from typing import NamedTuple
@@ -38,6 +38,12 @@ GATE_STEPS = 400  # at most
 GATE_LEARNING_RATE = 0.1  # at the first step; it falls to 0
 GATE_PULL = 0.5  # towards the usual factors
 
+# How long a fit runs, and what it starts from
+GATE_LEAST_STEPS = 100
+GATE_POSITIONS_A_STEP = 10  # so many positions in the sample add one step, up to GATE_STEPS
+GATE_MOST_REPEATS = 10  # against the pull, a sample counts as at most so many times its distinct positions
+USUAL_FACTORS = {"total": 3, "distinct": -2}  # as these are scaled, a rule's weight goes by its total / distinct
+
 # When the gate is fitted
 FEWEST_TO_FIT = 500  # tokens; with fewer a fit would follow chance, so the usual factors stay
 REFIT_SHARE = 0.25  # of the tokens, which may be learned or forgotten before the next fit
@@ -45,6 +51,7 @@ REFIT_SHARE = 0.25  # of the tokens, which may be learned or forgotten before th
 # Prediction
 TAUGHT_ODDS = 0.25  # the least odds of the whole prefix's rule, for each time that a follower recurred
 TAUGHT_FROM = 3  # events into a trace; so a trace that was taught shows at once, in noisy data too
+MOST_WHOLE = 10_000  # if more positions follow the last 12 tokens, the whole prefix is not sought among them
 LOOKAHEAD_PATHS = 256  # how many ways of going on are followed, to look more than one step ahead
 ENCODED_WORK = 300_000_000  # a sample's positions times the tokens learned, where an encoder may match all
 ENCODED_LEAST_SAMPLE = 500  # positions, however much was learned
@@ -65,6 +72,7 @@ MAIN_RULE_LEAST_WORTH = 1.0  # a listed rule adds one right guess at least
 MAIN_RULE_LEAST_COUNT = 3  # a guess that was right less often is a coincidence
 MAIN_RULE_LEAST_SHARE = 0.001  # a rule must apply to this share of the positions
 MAIN_RULE_ENOUGH = 30  # or to so many
+MAIN_RULE_TOKEN_COST = 0.5  # of worth, for each token of a pattern, so that the shorter of two like rules is chosen
 MAIN_RULE_ALIKE = 0.2  # a rule that moves less probability than this, and no first guess, repeats a shorter one
 
 # Mining invariants. This and all that follows on conformance was set with the data sets of docs/benchmarks.md in view.
@@ -150,6 +158,8 @@ FEWEST_SILENT = 10  # past situations that stayed silent as long, for them to an
 COUNTED_EVENTS = 32  # the commonest, whose counts so far are features
 VALUES_TRIED = 16  # the commonest of a category, which a split may name
 SPLIT_SAMPLE = 4000  # situations, in choosing a split
+CUT_QUANTILES = 8  # a split may cut a number at the bounds of so many equal parts of its values
+FOLLOWERS_COMPARED = 5  # the commonest next and last events, which a split may tell apart
 FEWEST_AFTER_EVENT = 10  # situations, for an event to have a rule; at 5, a log of many rare events did 5% worse
 SUFFIXES_COUNTED = 3000  # in finding the most typical suffix
 SUFFIXES_COMPARED = 300  # distinct ones among those

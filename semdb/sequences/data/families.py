@@ -1,63 +1,154 @@
-"""The kinds of if-then rule. For any prefix, each family has one rule, whose pattern is a view of that prefix."""
+"""The families of if-then rules on events. A family is one way to turn a prefix into the condition of a rule.
 
-from typing import Any
+So for any prefix each family has one rule, and that rule counts what followed wherever its condition held.
 
-from semdb.jit import helper
+To add a family, add a row to `_FAMILIES`. A new kind of family also needs a number, a function that makes its rows,
+as `gapped` does, and a function that hashes its pattern, as `_gapped_key` does, which `loose_key` must call.
+Indexing, weighing, explaining and saving then follow. Give it an example in tests/sequences/test_families.py.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from semdb.jit import helper, inlined_helper
 from semdb.sequences.data.lexicon import BOUNDARY
+from semdb.sequences.rules import AnyOrder, Condition, EndsWith, InThisTrace
 
-LAST, WHOLE, GAPPED, UNORDERED, OWN = range(5)
 DEPTH = 12  # the longest n-gram context
 MEMORY = 128  # how far back a token counts as already in the trace
 LONGEST = 1000  # the longest prefix that is matched whole
 
-# By name: a kind and a size. Leaving out any one raised the perplexity of held-out logs, clicks or text.
-FAMILIES = {
-    "anything": (LAST, 0),
-    **{f"last {length}": (LAST, length) for length in (1, 2, 3, 4, 5, 6, 8, DEPTH)},
-    "whole": (WHOLE, 0),
-    # The size's bits say which of the last positions count, and the lowest is the last token.
-    **{gaps: (GAPPED, int(gaps.replace("x", "1").replace("_", "0"), 2)) for gaps in ("x_", "x__", "x___", "x____")},
-    **{gaps: (GAPPED, int(gaps.replace("x", "1").replace("_", "0"), 2)) for gaps in ("x_x", "xx_", "x__x")},
-    **{f"set of {length}": (UNORDERED, length) for length in (2, 3, 5, MEMORY)},
-    # These count what followed the last tokens earlier in the very same trace.
-    **{f"own {length}": (OWN, length) for length in (0, 1, 2)},
-}
-KINDS, SIZES = (tuple(column) for column in zip(*FAMILIES.values(), strict=True))
-COUNT = len(FAMILIES)
-LOOSE = tuple(family for family, kind in enumerate(KINDS) if kind in (GAPPED, UNORDERED))
+# The kinds of family. The kernel has its own way to count each of the first three. Any other kind is *loose*: the
+# index keeps a table of followers for each hash of its pattern.
+LAST, WHOLE, OWN = 0, 1, 2
+GAPPED, UNORDERED = 3, 4
+
+
+class Family(NamedTuple):
+    """One family of rules."""
+
+    name: str  # stored models keep its factors under this
+    kind: int
+    size: int  # what this means is up to the kind
+    condition: Callable[[list[str]], Condition]  # of its rule after a prefix, for explanations
+    bias: float  # the log of its weight until the gate is fitted; a higher one is trusted more
+    by_depth: float = 0.0  # how that rises with the length of the longest context that matched
+
+
+def last(length: int) -> Family:
+    """The last so many tokens, up to DEPTH: an n-gram context."""
+    name = f"last {length}" if length else "anything"
+    return Family(name, LAST, length, lambda prefix: EndsWith.of(_ending(prefix, length)), bias=1.2 + 0.5 * length)
+
+
+def whole() -> Family:
+    """The whole prefix, from the start of its trace."""
+    return Family("whole", WHOLE, 0, lambda prefix: EndsWith.of(prefix, at_start=True), bias=5, by_depth=2)
+
+
+def own(length: int) -> Family:
+    """The last so many tokens, with what followed them earlier in the very same trace."""
+
+    def condition(prefix: list[str]) -> Condition:
+        return InThisTrace(EndsWith.of(_ending(prefix, length)))
+
+    return Family(f"own {length}", OWN, length, condition, bias=-3)
+
+
+def gapped(marks: str) -> Family:
+    """Some of the last tokens. In `marks`, x is a position that counts and _ is one that does not."""
+
+    def condition(prefix: list[str]) -> Condition:
+        marked = zip(_ending(prefix, len(marks)), marks, strict=False)
+        return EndsWith(tuple((word,) if mark == "x" else () for word, mark in marked))
+
+    bits = int(marks.replace("x", "1").replace("_", "0"), 2)  # the lowest is the last token
+    return Family(marks, GAPPED, bits, condition, bias=-1.5)
+
+
+def unordered(length: int) -> Family:
+    """The set of the last so many tokens. With MEMORY as its length, a shorter trace has one too."""
+
+    def condition(prefix: list[str]) -> Condition:
+        return AnyOrder(tuple(dict.fromkeys(_ending(prefix, length))), None if length == MEMORY else length)
+
+    return Family(f"set of {length}", UNORDERED, length, condition, bias=-1.5)
+
+
+def _ending(prefix: list[str], length: int) -> list[str]:
+    return prefix[max(len(prefix) - length, 0) :]
+
+
+# Leaving out any one raised the perplexity of held-out logs, clicks or text.
+_FAMILIES = [
+    # These come first and in rising order, since each context is found by narrowing the one before.
+    *map(last, [0, 1, 2, 3, 4, 5, 6, 8, DEPTH]),
+    whole(),
+    *map(gapped, ["x_", "x__", "x___", "x____", "x_x", "xx_", "x__x"]),
+    *map(unordered, [2, 3, 5, MEMORY]),
+    *map(own, [0, 1, 2]),
+]
+FAMILIES = {family.name: family for family in _FAMILIES}
+
+# Kernels know a family by its row number, and can read only plain tuples.
+COUNT = len(_FAMILIES)
+KINDS = tuple(family.kind for family in _FAMILIES)
+SIZES = tuple(family.size for family in _FAMILIES)
+LOOSE = tuple(number for number, kind in enumerate(KINDS) if kind not in (LAST, WHOLE, OWN))
 
 KEY_BITS = 56  # the bits above these say whose key it is: a depth, or a loose family's number past DEPTH
-_KEY, _MULTIPLIER = (1 << KEY_BITS) - 1, 0x5851F42D4C957F2D
+NO_PATTERN = -1
+_KEY_MASK, _MULTIPLIER = (1 << KEY_BITS) - 1, 0x5851F42D4C957F2D
 
 
 @helper
 def loose_key(family: int, tokens: Any, position: int, seen: Any) -> int:
-    """A hash of a loose family's pattern before `position`, or -1 if the trace is too short to have one.
+    """The key of a loose family's table for the pattern before `position`, or NO_PATTERN if the trace has none yet.
 
-    `seen` has a flag for each token, and is left all clear.
+    A pattern is read backwards from `tokens[position - 1]`, and no further than the opening of its trace. That is
+    a BOUNDARY or else `tokens[0]`, which is UNKNOWN if the trace's first events are missing. `seen` has a flag for
+    each token, for a key's own use, and must be left all clear.
     """
-    size, key, back = SIZES[family], 0, 0
-    if KINDS[family] == GAPPED:
-        while size >> back:
-            if tokens[position - 1 - back] == BOUNDARY or position - 1 == back:
-                return -1
-            if size >> back & 1:
-                key = _mixed(key ^ tokens[position - 1 - back])
-            back += 1
-    else:
-        while back < size and back < position and (not back or tokens[position - back] != BOUNDARY):
-            back += 1
-            if not seen[tokens[position - back]]:
-                seen[tokens[position - back]] = 1
-                key ^= _mixed(tokens[position - back] + 2)
-        for earlier in range(position - back, position):
-            seen[tokens[earlier]] = 0
-        if back < 2 or (size < MEMORY and tokens[position - back] == BOUNDARY):
-            return -1
-    return (DEPTH + family) << KEY_BITS | key
+    kind, size, key = KINDS[family], SIZES[family], NO_PATTERN
+    if kind == GAPPED:
+        key = _gapped_key(size, tokens, position)
+    elif kind == UNORDERED:
+        key = _unordered_key(size, tokens, position, seen)
+    return NO_PATTERN if key == NO_PATTERN else (DEPTH + family) << KEY_BITS | key
+
+
+@inlined_helper
+def _gapped_key(bits: int, tokens: Any, position: int) -> int:
+    key = back = 0
+    while bits >> back:
+        earlier = position - 1 - back
+        if tokens[earlier] == BOUNDARY or earlier == 0:
+            return NO_PATTERN
+        if bits >> back & 1:
+            key = _mixed(key ^ tokens[earlier])
+        back += 1
+    return key
+
+
+@inlined_helper
+def _unordered_key(length: int, tokens: Any, position: int, seen: Any) -> int:
+    key = back = 0
+    at_opening = False
+    while back < length and back < position and not at_opening:
+        back += 1
+        token = tokens[position - back]
+        at_opening = token == BOUNDARY
+        if not seen[token]:
+            seen[token] = 1
+            key ^= _mixed(token + 2)  # never 0, which would leave the key as it is
+    for earlier in range(position - back, position):
+        seen[tokens[earlier]] = 0
+    is_too_short = back < 2 or (at_opening and length < MEMORY)
+    return NO_PATTERN if is_too_short else key
 
 
 @helper
 def _mixed(number: int) -> int:
-    number = (number * _MULTIPLIER) & _KEY
-    return ((number ^ (number >> 29)) * _MULTIPLIER) & _KEY
+    """A hash of a number, in KEY_BITS bits."""
+    number = (number * _MULTIPLIER) & _KEY_MASK
+    return ((number ^ (number >> 29)) * _MULTIPLIER) & _KEY_MASK

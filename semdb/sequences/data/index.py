@@ -6,14 +6,14 @@ followers; a shorter one is left as it is, to be scanned. Each context of a loos
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from semdb.jit import LazyKernel
 from semdb.progress import progress
-from semdb.sequences.data.families import COUNT, DEPTH, KEY_BITS, LOOSE, loose_key
+from semdb.sequences.data.families import COUNT, DEPTH, KEY_BITS, LOOSE, NO_PATTERN, loose_key
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
 from semdb.sequences.tuning import LONG_TABLE, MOST_ADJACENT_PAIRS, MOST_LOOSE_FOLLOWERS, SCANNED, TABLE_HEAD
@@ -21,23 +21,29 @@ from semdb.store.arrays import run_starts, stable_order
 from semdb.values.vectors import Floats, Ints
 
 _AT_ONCE = 1 << 16  # positions, so that the work stays in the processor's cache
+_SECONDS_A_KEY = 2e-6  # when interpreted
 
 
 class Index(NamedTuple):
-    """Table t has the key `keys[t]`, and the entries `bounds[t]` to `bounds[t + 1]` in the order of their tokens."""
+    """The index of a log of variants, as plain arrays that a kernel can read."""
 
+    # The variants, as in `Log`
     tokens: Ints
     starts: Ints
     counts: Floats
     small_counts: Ints  # for each position, its variant's count; 0 if that does not fit a byte
+
+    # The suffix array
     order: Ints
     after: Ints  # the positions after token n are `order[after[n] : after[n + 1]]`
-    keys: Ints
+
+    # The tables of followers. Table t has the entries `bounds[t]` to `bounds[t + 1]`, in the order of their tokens.
+    keys: Ints  # of each table, rising: a `loose_key`, or else a depth and where in `order` the context's range starts
     bounds: Ints
-    totals: Floats
-    followers: Ints
-    tallies: Floats
-    long_tables: Ints
+    totals: Floats  # of each table's counts
+    followers: Ints  # each entry's token
+    tallies: Floats  # each entry's count
+    long_tables: Ints  # those with more than LONG_TABLE entries
     heads: Ints  # for each long table, the entries of its TABLE_HEAD + 1 commonest followers
     loose: Ints  # for each family, whether it is a loose one that has tables
 
@@ -50,43 +56,55 @@ class _Counted(NamedTuple):
     counts: Floats
     small_counts: Ints
 
+    @classmethod
+    def of(cls, variants: Log) -> "_Counted":
+        counts = variants.counts
+        fits_a_byte = (counts % 1 == 0) & (counts > 0) & (counts < 256)
+        small = np.append(0, counts * fits_a_byte).astype(np.uint8)  # the first is for position 0
+        return cls(variants.tokens, variants.starts, counts, small.repeat(np.diff(variants.starts, prepend=0)))
+
 
 class _Tables(NamedTuple):
+    """Some tables of followers, with the number of entries in each."""
+
     keys: Ints
     sizes: Ints
     followers: Ints
     tallies: Floats
 
+    @classmethod
+    def joined(cls, parts: "list[_Tables]") -> "_Tables":
+        return cls(
+            np.concatenate([np.empty(0, np.int64), *(part.keys for part in parts)], dtype=np.int64),
+            np.concatenate([np.empty(0, np.int64), *(part.sizes for part in parts)], dtype=np.int64),
+            np.concatenate([np.empty(0, np.int32), *(part.followers for part in parts)], dtype=np.int32),
+            np.concatenate([np.empty(0), *(part.tallies for part in parts)]),
+        )
+
 
 def build_index(variants: Log, loose: Ints | None = None) -> Index:
-    """Index these `loose` families or, by default, all that are worth their size."""
-    tokens, fits = variants.tokens, (variants.counts % 1 == 0) & (variants.counts > 0) & (variants.counts < 256)
-    small_counts = np.append(0, variants.counts * fits).astype(np.uint8).repeat(np.diff(variants.starts, prepend=0))
-    counted = _Counted(tokens, variants.starts, variants.counts, small_counts)
-    order, after = _by_last_token(tokens)
-    found: list[list[_Tables]] = [[] for _ in range(DEPTH)]
-    edges = [*run_starts(after[:-1] // _AT_ONCE).tolist(), len(after) - 1]
-    for first, last in progress(list(pairwise(edges)), "indexing", "parts"):
-        for depth, tables in enumerate(_refine(counted, order, after[first : last + 1])):
-            found[depth].append(tables)
-    parts = [tables for level in found for tables in level]
-    scanned = np.diff(after)[np.diff(after) <= SCANNED].sum()  # taken to have a follower each
-    varied = scanned + sum(len(tables.followers) for tables in found[0]) > MOST_ADJACENT_PAIRS
-    kept = np.zeros(COUNT, np.uint8)
-    for family in np.flatnonzero(loose).tolist() if loose is not None else () if varied else LOOSE:
-        if loose_tables := _loose_tables(counted, family, loose is None):
-            parts.append(loose_tables)
-            kept[family] = 1
-    keys, sizes, followers, tallies = (
-        np.concatenate([np.empty(0, dtype), *(part[field] for part in parts)], dtype=dtype)
-        for field, dtype in enumerate((np.int64, np.int64, np.int32, np.float64))
-    )
-    bounds, long_tables = np.append(0, sizes.cumsum()), np.flatnonzero(sizes > LONG_TABLE)
-    heads = np.empty((len(long_tables), TABLE_HEAD + 1), np.int64)
-    for row, table in zip(heads, long_tables.tolist(), strict=True):
-        row[:] = bounds[table] + commonest(tallies[bounds[table] : bounds[table + 1]])
+    """The index of some variants, with the families that `loose` flags, or else all that are worth their size."""
+    counted = _Counted.of(variants)
+    order, after = _by_last_token(variants.tokens)
+    by_depth = _sort_and_count(counted, order, after)
+    if loose is not None:
+        families = np.flatnonzero(loose).tolist()
+    else:
+        families = list(LOOSE) if _adjacent_pairs(after, by_depth[0]) <= MOST_ADJACENT_PAIRS else []
+
+    parts, has_tables = list(chain.from_iterable(by_depth)), np.zeros(COUNT, np.uint8)
+    for family in families:
+        if tables := _loose_tables(counted, family, limited=loose is None):
+            parts.append(tables)
+            has_tables[family] = 1
+    keys, sizes, followers, tallies = _Tables.joined(parts)
+    bounds = np.append(0, sizes.cumsum())
     totals = np.add.reduceat(tallies, bounds[:-1])
-    return Index(*counted, order, after, keys, bounds, totals, followers, tallies, long_tables, heads, kept)
+    long_tables = np.flatnonzero(sizes > LONG_TABLE)
+    heads = np.empty((len(long_tables), TABLE_HEAD + 1), np.int64)
+    for row, table in enumerate(long_tables.tolist()):
+        heads[row] = bounds[table] + commonest(tallies[bounds[table] : bounds[table + 1]])
+    return Index(*counted, order, after, keys, bounds, totals, followers, tallies, long_tables, heads, has_tables)
 
 
 def stored_index(variants: Log, arrays: list[Any] | None) -> Index | None:
@@ -97,57 +115,89 @@ def stored_index(variants: Log, arrays: list[Any] | None) -> Index | None:
 
 def check_index(index: Index | None, *parts: Log, words: int) -> None:
     """Raise ValueError unless a file's arrays point only inside each other, since kernels check no bounds."""
-    ranges, sound = list[tuple[Ints, int]](), True
-    for part in parts:
-        tokens, starts, counts, numbers = part.tokens, part.starts, part.counts, part.numbers
-        ranges += [(tokens, words), (starts, len(tokens) + 1)]
-        sound &= len(starts) - 1 == len(counts) == len(numbers) and tokens[0] == tokens[-1] == BOUNDARY
-    if index:
-        positions, entries = len(index.tokens), len(index.followers)
-        ranges += [(index.order, positions), (index.after, positions), (index.followers, words)]
-        ranges += [(index.bounds, entries + 1), (index.heads, entries), (index.long_tables, len(index.keys))]
-        sizes = (
-            len(index.order) + 1,
-            len(index.small_counts),
-            len(index.tallies),
-            len(index.totals),
-            len(index.bounds) - 1,
-        )
-        sound &= sizes == (positions, positions, entries, len(index.keys), len(index.keys))
-    if not sound or any(array.view(f"u{array.itemsize}").max() >= size for array, size in ranges if array.size):
+    if not all(_is_sound_log(part, words) for part in parts) or (index and not _is_sound_index(index, words)):
         raise ValueError
+
+
+def _is_sound_log(log: Log, words: int) -> bool:
+    return (
+        len(log.starts) - 1 == len(log.counts) == len(log.numbers)
+        and log.tokens[0] == log.tokens[-1] == BOUNDARY
+        and _is_below(log.tokens, words)
+        and _is_below(log.starts, len(log.tokens) + 1)
+    )
+
+
+def _is_sound_index(index: Index, words: int) -> bool:
+    positions, tables, entries = len(index.tokens), len(index.keys), len(index.followers)
+    return (
+        len(index.order) + 1 == len(index.small_counts) == positions
+        and len(index.bounds) - 1 == len(index.totals) == tables
+        and len(index.tallies) == entries
+        and _is_below(index.order, positions)
+        and _is_below(index.after, positions)
+        and _is_below(index.followers, words)
+        and _is_below(index.bounds, entries + 1)
+        and _is_below(index.heads, entries)
+        and _is_below(index.long_tables, tables)
+    )
+
+
+def _is_below(numbers: Ints, limit: int) -> bool:
+    """Whether all are from 0 to under the limit. Read as unsigned, a negative number is huge, so one pass will do."""
+    return not numbers.size or bool(numbers.view(f"u{numbers.itemsize}").max() < limit)
 
 
 def commonest(counts: Floats) -> Ints:
     """Where the TABLE_HEAD + 1 highest counts are. The lowest of them comes last."""
-    return (
-        np.argpartition(-counts, TABLE_HEAD)[: TABLE_HEAD + 1] if len(counts) > TABLE_HEAD else np.arange(len(counts))
-    )
+    if len(counts) <= TABLE_HEAD:
+        return np.arange(len(counts))
+    return np.argpartition(-counts, TABLE_HEAD)[: TABLE_HEAD + 1]
 
 
 def counts_at(variants: "Index | _Counted", positions: Ints) -> Floats:
     """The count of the variant that each position lies in."""
     counts = variants.small_counts.take(positions).astype(np.float64)
-    if len(large := np.flatnonzero(counts == 0)):
-        counts[large] = variants.counts[variants.starts.searchsorted(positions[large].astype(np.int32), "right") - 1]
+    others = np.flatnonzero(counts == 0)
+    if len(others):
+        counts[others] = variants.counts[variants.starts.searchsorted(positions[others].astype(np.int32), "right") - 1]
     return counts
 
 
 def _by_last_token(tokens: Ints) -> tuple[Ints, Ints]:
+    """The positions sorted by the token before each, and where those of each token begin: `order` and `after`."""
     pairs = np.empty((len(tokens) - 1, 2), "<i4")  # a position and the token before it, to be sorted as one number
     pairs[:, 0], pairs[:, 1] = np.arange(1, len(tokens), dtype=np.int32), tokens[:-1]
-    (packed := pairs.view("<i8").ravel()).sort()
+    packed = pairs.view("<i8").ravel()
+    packed.sort()
     return pairs[:, 0].astype(np.int32), packed.searchsorted(np.arange(int(tokens.max()) + 2) << 32)
 
 
+def _sort_and_count(variants: _Counted, order: Ints, after: Ints) -> list[list[_Tables]]:
+    """Sort `order` in place as deep as is needed, some last tokens at a time. Return the tables of each depth."""
+    by_depth: list[list[_Tables]] = [[] for _ in range(DEPTH)]
+    first_tokens = [*run_starts(after[:-1] // _AT_ONCE).tolist(), len(after) - 1]
+    for first, last in progress(list(pairwise(first_tokens)), "indexing", "parts"):
+        for depth, tables in enumerate(_refine(variants, order, after[first : last + 1])):
+            by_depth[depth].append(tables)
+    return by_depth
+
+
+def _adjacent_pairs(after: Ints, of_one_token: list[_Tables]) -> int:
+    """About how many distinct pairs of adjacent tokens there are. After a rare token, each is taken to be new."""
+    sizes = np.diff(after)
+    return int(sizes[sizes <= SCANNED].sum()) + sum(len(tables.followers) for tables in of_one_token)
+
+
 def _refine(variants: _Counted, order: Ints, edges: Ints) -> Iterator[_Tables]:
-    """Sort the long ranges between these edges, a token deeper at a time, and give each depth's tables."""
-    sizes = np.diff(edges)
-    slots = np.arange(edges[0], edges[-1])[(sizes > SCANNED).repeat(sizes)]  # where in `order` the positions stand
-    positions, sizes, tokens = order[slots].astype(np.intp), sizes[sizes > SCANNED], variants.tokens
+    """Sort the long ranges of `order` between these edges, a token deeper at a time, and give each depth's tables."""
+    tokens, sizes = variants.tokens, np.diff(edges)
+    is_long = sizes > SCANNED
+    slots = np.arange(edges[0], edges[-1])[is_long.repeat(sizes)]  # where in `order` the positions stand
+    positions, sizes = order[slots].astype(np.intp), sizes[is_long]
     followers, counts = tokens.take(positions), counts_at(variants, positions)
     # Every later sort is stable, so within a range equal followers stay together.
-    chosen = stable_order(np.arange(len(sizes)).repeat(sizes) * (int(followers.max(initial=0)) + 1) + followers)
+    chosen = stable_order(_keys_within_ranges(sizes, followers))
     for depth in range(1, DEPTH + 1):
         if not len(chosen):
             return
@@ -156,49 +206,63 @@ def _refine(variants: _Counted, order: Ints, edges: Ints) -> Iterator[_Tables]:
         yield _tables(depth << KEY_BITS | slots[firsts], firsts, followers, counts)
         if depth == DEPTH:
             return
-        at_start = tokens[positions[firsts] - depth] == BOUNDARY
-        before = tokens.take(positions - (depth + 1))
-        keys = np.arange(len(sizes)).repeat(sizes) * (int(before.max()) + 1) + before
+
+        # Divide each range by the token before its context, and go on with the parts that are still long.
+        is_at_start = tokens[positions[firsts] - depth] == BOUNDARY
+        keys = _keys_within_ranges(sizes, tokens.take(positions - (depth + 1)))
         chosen = stable_order(keys)
         order[slots] = positions.take(chosen)
-        starts = run_starts(keys.take(chosen))
-        sizes = np.diff(starts, append=len(keys))
-        long = (sizes > SCANNED) & ~at_start[firsts.searchsorted(starts, side="right") - 1]
-        going_on = long.repeat(sizes)
-        chosen, slots, sizes = chosen[going_on], slots[going_on], sizes[long]
+        part_starts = run_starts(keys.take(chosen))
+        sizes = np.diff(part_starts, append=len(keys))
+        is_long = (sizes > SCANNED) & ~is_at_start[firsts.searchsorted(part_starts, side="right") - 1]
+        goes_on = is_long.repeat(sizes)
+        chosen, slots, sizes = chosen[goes_on], slots[goes_on], sizes[is_long]
+
+
+def _keys_within_ranges(sizes: Ints, tokens: Ints) -> Ints:
+    """Keys that sort the tokens within each of some ranges, which lie end to end and have these sizes."""
+    return np.arange(len(sizes)).repeat(sizes) * (int(tokens.max(initial=0)) + 1) + tokens
 
 
 def _tables(keys: Ints, firsts: Ints, followers: Ints, counts: Floats) -> _Tables:
     """A table for each range. The ranges begin at `firsts`, and each has its followers in order."""
-    new = np.empty(len(followers), np.bool_)
-    np.not_equal(followers[1:], followers[:-1], out=new[1:])
-    new[firsts] = True
-    runs = np.flatnonzero(new)
+    is_new = np.empty(len(followers), np.bool_)
+    np.not_equal(followers[1:], followers[:-1], out=is_new[1:])
+    is_new[firsts] = True
+    runs = np.flatnonzero(is_new)
     sizes = np.diff(runs.searchsorted(firsts), append=len(runs))
     return _Tables(keys, sizes, followers.take(runs), np.add.reduceat(counts, runs))
 
 
 def _loose_tables(variants: _Counted, family: int, limited: bool) -> _Tables | None:
-    tables = _Tables(*(np.empty(0, np.int64),) * 3, np.empty(0))
-    seen = np.zeros(int(variants.tokens.max()) + 2, np.uint8)
-    for start in range(1, len(variants.tokens), MOST_LOOSE_FOLLOWERS):
-        keys = np.empty(min(MOST_LOOSE_FOLLOWERS, len(variants.tokens) - start), np.int64)
-        _loose_keys.for_work(len(keys) * 2e-6)(family, variants.tokens, start, seen, keys)
-        positions = np.flatnonzero(keys >= 0)
-        keys = np.append(tables.keys.repeat(tables.sizes), keys[positions])
-        followers = np.append(tables.followers, variants.tokens[positions + start])
-        counts = np.append(tables.tallies, counts_at(variants, positions + start))
-        chosen = keys.argsort()
-        firsts = run_starts(keys := keys[chosen])
-        ranks = np.arange(len(firsts)).repeat(np.diff(firsts, append=len(keys)))
-        chosen = chosen[stable_order(ranks * len(seen) + followers[chosen])]
-        tables = _tables(keys[firsts], firsts, followers[chosen], counts[chosen])
+    """The tables of a loose family. If `limited`, None as soon as they have too many entries."""
+    tokens, tables = variants.tokens, _Tables.joined([])
+    seen = np.zeros(int(tokens.max()) + 2, np.uint8)
+    for start in range(1, len(tokens), MOST_LOOSE_FOLLOWERS):  # each part is merged into the tables so far
+        keys = np.empty(min(MOST_LOOSE_FOLLOWERS, len(tokens) - start), np.int64)
+        _loose_keys.for_work(len(keys) * _SECONDS_A_KEY)(family, tokens, start, seen, keys)
+        offsets = np.flatnonzero(keys != NO_PATTERN)
+        tables = _tables_by_key(
+            np.append(tables.keys.repeat(tables.sizes), keys[offsets]),
+            np.append(tables.followers, tokens[start + offsets]),
+            np.append(tables.tallies, counts_at(variants, start + offsets)),
+        )
         if limited and len(tables.followers) > MOST_LOOSE_FOLLOWERS:
             return None
     return tables
 
 
+def _tables_by_key(keys: Ints, followers: Ints, counts: Floats) -> _Tables:
+    """A table for each distinct key, from entries in any order."""
+    chosen = keys.argsort()
+    keys = keys[chosen]
+    firsts = run_starts(keys)
+    chosen = chosen[stable_order(_keys_within_ranges(np.diff(firsts, append=len(keys)), followers[chosen]))]
+    return _tables(keys[firsts], firsts, followers[chosen], counts[chosen])
+
+
 @LazyKernel
 def _loose_keys(family: int, tokens: Any, start: int, seen: Any, keys: Any) -> None:
+    """Fill in a family's key at each position from `start` on."""
     for offset in range(len(keys)):
         keys[offset] = loose_key(family, tokens, start + offset, seen)

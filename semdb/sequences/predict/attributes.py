@@ -15,9 +15,9 @@ from semdb.sequences import tuning
 from semdb.sequences.data.followers import FollowerTable
 from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN, Lexicon
 from semdb.sequences.data.log import Log
+from semdb.sequences.predict.arrays import NO_RULE, AttributeCounts
 from semdb.sequences.predict.history import latest_finished, values_in_force
 from semdb.sequences.predict.likeness import Likeness
-from semdb.sequences.predict.mixture import NO_RULE, AttributeCounts
 from semdb.sequences.rules import Condition, EndsWith, HasValue
 from semdb.values.vectors import Floats, Ints
 

@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain, zip_longest
 
 from semdb.checks import whole
-from semdb.sequences.data.families import COUNT, GAPPED, KINDS, LAST, MEMORY, OWN, SIZES, WHOLE
-from semdb.sequences.predict.mixture import FOLLOWED, PREFIX, SHARE, TOTAL, RuleCounts
+from semdb.sequences.data.families import COUNT, FAMILIES, KINDS, LAST, SIZES, WHOLE
+from semdb.sequences.predict.arrays import FOLLOWED, PREFIX, SHARE, TOTAL, RuleCounts
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.predict.recall import variants_with
-from semdb.sequences.rules import THE_END, AnyOrder, Condition, EndsWith, InThisTrace, Next, Rule, Wording
+from semdb.sequences.rules import THE_END, Condition, IfThen, Next, Rule, Wording
 
 
 @dataclass(frozen=True)
 class Match:
-    """The end of a prefix, as it was `seen` so many times: at the start of a trace, if `whole_line`."""
+    """A context: the last `tokens` of a prefix, which were `seen` so many times, at a trace's start if `whole_line`."""
 
     tokens: list[str]
     whole_line: bool
@@ -119,88 +120,83 @@ def explain(
     examples = whole("examples", examples, 0)
     met = predictor.attribute_rules.met_after(prefix, attributes, start)
     words, probabilities, ends, goes_on = predictor.guesses(prefix, top, start, met)
-    stated, read = predictor.rule_for(prefix, start), predictor.likeness.read_as(prefix)
-    conditions: list[tuple[Condition, ...]] = [(_condition(family, read),) for family in range(COUNT)]
-    conditions += predictor.attribute_rules.conditions(read, attributes)
+    stated = predictor.rule_for(prefix, start)
+    reader = _RuleReader(predictor, predictor.likeness.read_as(prefix), attributes)
+
     answers = []
     for word, probability in [*zip(words, probabilities, strict=False), ("", ends)]:
         fired = predictor.rules_fired(prefix, start, met, word)
-        guess, longest = _read_guess(predictor, fired, word, probability, read, conditions)
-        if stated:
-            count = stated.consequent.counts.get(word, 0)
-            rule = stated._replace(consequent=Next({word: count}), exceptions=stated.support - count)
-            part = Contribution(rule, probability, Wording(predictor.corpus.joint))
-            guess = replace(guess, parts=[part], again=1.0)
-        answers += [guess] * (probability > 0)
+        if probability > 0:
+            guess = reader.guess(fired, word, probability)
+            answers.append(reader.by_stated_rule(guess, stated) if stated else guess)
     guesses = [guess.scaled(goes_on) for guess in answers if guess.token]
     answers = sorted(answers, key=lambda guess: -guess.probability)[:top]
-    found = []
+
+    longest, _ = reader.longest_context(fired, TOTAL)
+    shown = []
     if not stated and (longest.tokens or longest.whole_line):
-        words = [guess.token for guess in answers if guess.context == longest][:examples]
-        found = _examples(predictor, prefix[len(prefix) - len(longest.tokens) :], longest.whole_line, words, examples)
-    unknown = [word for word in dict.fromkeys(read) if not predictor.corpus.knows(word)]
-    return Explanation(guesses, answers, ends, longest, found, unknown, stated.name if stated else "")
+        followers = [guess.token for guess in answers if guess.context == longest][:examples]
+        context = prefix[len(prefix) - len(longest.tokens) :]
+        shown = _examples(predictor, context, longest.whole_line, followers, examples)
+    unknown = [word for word in dict.fromkeys(reader.prefix) if not predictor.corpus.knows(word)]
+    return Explanation(guesses, answers, ends, longest, shown, unknown, stated.name if stated else "")
 
 
-def _read_guess(
-    predictor: SequencePredictor,
-    fired: RuleCounts,
-    word: str,
-    probability: float,
-    prefix: list[str],
-    conditions: list[tuple[Condition, ...]],
-) -> tuple[Guess, Match]:
-    """A guess, from the rules that have just fired for it; and the longest context among them."""
-    totals, counts, shares = fired.features[:PREFIX, [TOTAL, FOLLOWED, SHARE]].T.tolist()
-    wording = Wording(predictor.corpus.joint)
-    parts = [
-        Contribution(Rule(condition, Next({word: count}), total, total - count), share, wording)
-        for condition, count, total, share in zip(conditions, counts, totals, shares, strict=True)
-        if share
-    ]
-    context = longest = Match([], False, _whole(predictor.corpus.size))
-    followed = counts[0]
-    for rule in range(1, COUNT):
-        if KINDS[rule] in (LAST, WHOLE) and totals[rule]:
-            longest = Match(prefix[-SIZES[rule] :], KINDS[rule] == WHOLE, _whole(totals[rule]))
-            context, followed = (longest, counts[rule]) if counts[rule] else (context, followed)
-    as_new = float(fired.weights[:, 0] @ counts)
-    parts.sort(key=lambda part: -part.share)
-    return Guess(word, probability, context, _whole(followed), parts, sum(shares) / as_new if as_new else 1), longest
+class _RuleReader:
+    """Reads the kernel's arrays as rules, after one `prefix` of learned words."""
+
+    def __init__(self, predictor: SequencePredictor, prefix: list[str], attributes: Mapping[str, str]) -> None:
+        self.prefix, self._corpus, self._wording = prefix, predictor.corpus, Wording(predictor.corpus.joint)
+        self._conditions: list[tuple[Condition, ...]] = [(family.condition(prefix),) for family in FAMILIES.values()]
+        self._conditions += predictor.attribute_rules.conditions(prefix, attributes)
+
+    def guess(self, fired: RuleCounts, word: str, probability: float) -> Guess:
+        """The guess of a word, from the rules that have just fired for it."""
+        totals, counts, shares = fired.features[:PREFIX, [TOTAL, FOLLOWED, SHARE]].T.tolist()
+        parts = [
+            Contribution(Rule(conditions, Next({word: count}), total, total - count), share, self._wording)
+            for conditions, count, total, share in zip(self._conditions, counts, totals, shares, strict=True)
+            if share
+        ]
+        parts.sort(key=lambda part: -part.share)
+        context, followed = self.longest_context(fired, FOLLOWED)
+        if_new = float(fired.weights[:, 0] @ counts)
+        return Guess(word, probability, context, followed, parts, again=sum(shares) / if_new if if_new else 1)
+
+    def by_stated_rule(self, guess: Guess, stated: IfThen) -> Guess:
+        """The guess with a user's rule as its only part."""
+        count = stated.consequent.counts.get(guess.token, 0)
+        rule = stated._replace(consequent=Next({guess.token: count}), exceptions=stated.support - count)
+        return replace(guess, parts=[Contribution(rule, guess.probability, self._wording)], again=1.0)
+
+    def longest_context(self, fired: RuleCounts, column: int) -> tuple[Match, float]:
+        """The longest context whose rule has a count in this column of the features, and that count."""
+        totals, counts = fired.features[:, [TOTAL, column]].T.tolist()
+        for rule in range(COUNT - 1, 0, -1):
+            if KINDS[rule] in (LAST, WHOLE) and counts[rule]:
+                is_whole = KINDS[rule] == WHOLE
+                words = list(self.prefix) if is_whole else self.prefix[-SIZES[rule] :]
+                return Match(words, is_whole, _plain(totals[rule])), _plain(counts[rule])
+        return Match([], False, _plain(self._corpus.size)), _plain(counts[0])
 
 
-def _whole(count: float) -> float:
+def _plain(count: float) -> float:
+    """A whole count as an int, so that it prints without a point."""
     return int(count) if count.is_integer() else count
 
 
-def _condition(family: int, prefix: list[str]) -> Condition:
-    """The condition of a family's rule after this prefix."""
-    kind, size = KINDS[family], SIZES[family]
-    last = prefix[max(len(prefix) - size, 0) :]
-    if kind == WHOLE:
-        return EndsWith.of(prefix, at_start=True)
-    if kind == LAST:
-        return EndsWith.of(last)
-    if kind == OWN:
-        return InThisTrace(EndsWith.of(last))
-    if kind == GAPPED:
-        marked = zip(prefix[-size.bit_length() :], f"{size:b}", strict=False)
-        return EndsWith(tuple((word,) if bit == "1" else () for word, bit in marked))
-    return AnyOrder(tuple(dict.fromkeys(last)), None if size == MEMORY else size)
-
-
 def _examples(
-    predictor: SequencePredictor, context: list[str], whole: bool, words: list[str], most: int
+    predictor: SequencePredictor, context: list[str], at_start: bool, followers: list[str], most: int
 ) -> list[Example]:
     """The commonest traces in which these words follow the context. One for each comes before a second for any."""
-    turns = []
-    for word in words:
-        found = variants_with(predictor.likeness, [*context, word] if word else context, whole, not word, most)
-        commonest = sorted(found, key=lambda variant: -found[variant][0])
-        turns += [(turn, variant, found[variant][1] - bool(word)) for turn, variant in enumerate(commonest)]
+    by_follower = []
+    for word in followers:
+        sought = [*context, word] if word else context
+        found = variants_with(predictor.likeness, sought, at_start, ending=not word, most=most)
+        commonest = sorted(found.items(), key=lambda item: -item[1][0])
+        by_follower.append([(variant, after - 1 if word else after) for variant, (_, after) in commonest])
     positions: dict[tuple[int, ...], int] = {}
-    for _, variant, position in sorted(turns, key=lambda turn: turn[0]):
+    for variant, position in filter(None, chain.from_iterable(zip_longest(*by_follower))):
         positions.setdefault(variant, position)
-    return [
-        Example([predictor.words[token] for token in variant], positions[variant]) for variant in list(positions)[:most]
-    ]
+    chosen = list(positions.items())[:most]
+    return [Example([predictor.words[token] for token in variant], position) for variant, position in chosen]

@@ -10,10 +10,11 @@ from semdb.sequences import tuning
 from semdb.sequences.data.families import COUNT, FAMILIES
 from semdb.sequences.data.log import NO_CASES, Log
 from semdb.sequences.data.sampling import sample_positions
+from semdb.sequences.predict.arrays import NO_RULE
 from semdb.sequences.predict.gate import FACTORS, USUAL, Gate, Sample, best_factors, family_names
 from semdb.sequences.predict.history import latest_finished
 from semdb.sequences.predict.likeness import Likeness
-from semdb.sequences.predict.mixture import MOST_LOG_WEIGHT, NO_RULE, PROBABILITY, predict_positions
+from semdb.sequences.predict.mixture import MOST_LOG_WEIGHT, PROBABILITY, predict_positions
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.values.vectors import Floats
 

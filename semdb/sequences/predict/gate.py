@@ -1,7 +1,7 @@
 """The gate: the function that weighs the rules. Here are its factors, the usual ones, and how others are fitted.
 
 A rule's weight is the exponential of a sum of features times factors, and each family has its own factors.
-`mixture.py` says what the features are, and `fitting.py` takes the sample that the factors are fitted to.
+`arrays.py` says what the features are, and `fitting.py` takes the sample that the factors are fitted to.
 """
 
 from collections.abc import Iterable, Mapping
@@ -10,14 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semdb.sequences import tuning
-from semdb.sequences.data.families import FAMILIES, GAPPED, LAST, OWN, UNORDERED, WHOLE
+from semdb.sequences.data.families import FAMILIES
 from semdb.sequences.data.log import Log
-from semdb.sequences.predict.attributes import attribute_families
-from semdb.sequences.predict.mixture import (
+from semdb.sequences.predict.arrays import (
     FOLLOWED,
     IN_TRACE,
     IS_REPEAT,
-    MOST_LOG_WEIGHT,
     OF_PREFIX,
     OF_RULE,
     PREFIX,
@@ -25,6 +23,8 @@ from semdb.sequences.predict.mixture import (
     RULE_FEATURES,
     TOTAL,
 )
+from semdb.sequences.predict.attributes import attribute_families
+from semdb.sequences.predict.mixture import MOST_LOG_WEIGHT
 from semdb.values.vectors import Floats
 
 FACTORS = (*OF_RULE, *(f"prefix {name}" for name in OF_PREFIX), *(f"again {name}" for name in OF_PREFIX))
@@ -57,16 +57,16 @@ def family_names(cases: Log) -> list[str]:
     return [*FAMILIES, *(family.name for family in attribute_families(cases))]
 
 
-def _usual_factors(family: str) -> Floats:
-    """The factors that serve until there is enough data to fit others."""
-    named: Mapping[str, float] = tuning.USUAL_ATTRIBUTE_FACTORS
-    if family == "anything":
+def _usual_factors(name: str) -> Floats:
+    """The factors of a family that serve until there is enough data to fit others."""
+    named: Mapping[str, float]
+    if name not in FAMILIES:
+        named = tuning.USUAL_ATTRIBUTE_FACTORS
+    elif name == "anything":  # the others are weighed against it
         named = {}
-    elif family in FAMILIES:
-        kind, size = FAMILIES[family]
-        bias = {LAST: 1.2 + 0.5 * size, WHOLE: 5, GAPPED: -1.5, UNORDERED: -1.5, OWN: -3}[kind]
-        named = {"bias": bias, "total": 3, "distinct": -2, "prefix depth": 2 * (kind == WHOLE)}
-    return np.array([named.get(name, 0) for name in FACTORS], float)
+    else:
+        named = {"bias": FAMILIES[name].bias, "prefix depth": FAMILIES[name].by_depth, **tuning.USUAL_FACTORS}
+    return np.array([named.get(factor, 0) for factor in FACTORS], float)
 
 
 class Sample(NamedTuple):
@@ -93,13 +93,13 @@ def best_factors(usual: Floats, sample: Sample) -> Floats:
     if not (len(fired) and len(usable)):
         return usual
     sample = sample._replace(features=sample.features[:, [*fired, PREFIX]])
-    pull = tuning.GATE_PULL / min(sample.counts.sum(), 10 * len(usable))
-    steps = min(tuning.GATE_STEPS, 100 + len(usable) // 10)
+    pull = tuning.GATE_PULL / min(sample.counts.sum(), tuning.GATE_MOST_REPEATS * len(usable))
+    steps = min(tuning.GATE_STEPS, tuning.GATE_LEAST_STEPS + len(usable) // tuning.GATE_POSITIONS_A_STEP)
 
     start = usual[fired].astype(np.float32)
     factors, adam, random = start.copy(), _Adam((len(fired) + 1, len(FACTORS)), steps), np.random.default_rng(0)
+    is_small = len(usable) <= tuning.GATE_BATCH
     for _ in range(steps):
-        is_small = len(usable) <= tuning.GATE_BATCH
         batch = usable if is_small else usable[random.integers(len(usable), size=tuning.GATE_BATCH)]
         gradient = _gradient(factors, sample.take(batch))
         gradient += pull * (factors - start)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,31 +15,40 @@ from semdb.store.arrays import gather
 from semdb.values.numbers import just_below
 from semdb.values.vectors import Floats, Ints
 
-_IDENTITY = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)
+_NO_CODES = np.empty(0, np.int64), np.empty(0, np.int32), np.empty(0)  # the last three fields of a query
+
+
+class Alike(NamedTuple):
+    """The learned tokens that one word matches, rising, with their overlaps; and the nearest of them, or UNKNOWN."""
+
+    tokens: Ints
+    overlaps: Floats
+    nearest: int
 
 
 def plain_query(tokens: Ints) -> Query:
     """A query in which each token matches only itself."""
-    return Query(tokens, tokens, *_IDENTITY)
+    return Query(tokens, tokens, *_NO_CODES)
 
 
 class Likeness:
     """Turns words into queries on a corpus. Here a word matches itself and nothing else."""
 
     def __init__(self, corpus: Corpus) -> None:
-        self.corpus, self.frequencies = corpus, corpus.frequencies  # no token past these is given to a kernel
+        self.corpus = corpus
+        self.frequencies = corpus.frequencies  # no token past these is given to a kernel
 
     def query(self, words: list[str], symbols: Ints) -> Query:
-        """Ask about traces whose symbols are indexes into `words`. The first of those stands for BOUNDARY."""
+        """A query of traces whose symbols are indexes into `words`. The first of those stands for BOUNDARY."""
         tokens = self._learned(self.corpus.lexicon.find(words))
         tokens[0] = BOUNDARY
         return plain_query(np.append(tokens, np.int32(UNKNOWN))[symbols])
 
     def prefix(self, words: list[str], start: bool) -> Query:
-        """A trace so far, with one more position to ask about."""
+        """A query of a trace so far, with one more position to ask about."""
         found = map(self.corpus.lexicon.tokens.get, words, repeat(UNKNOWN))
         tokens = self._learned(np.array([BOUNDARY if start else UNKNOWN, *found, UNKNOWN], np.int32))
-        return Query(tokens, tokens, *_IDENTITY)
+        return Query(tokens, tokens, *_NO_CODES)
 
     def context(self, words: list[str], at_start: bool) -> Query:
         """A query for wherever these words occur or, `at_start`, for the traces that begin with them."""
@@ -49,10 +59,10 @@ class Likeness:
         """A query of all the learned variants."""
         return plain_query(self.corpus.variants.tokens)
 
-    def alike(self, word: str) -> tuple[Ints, Floats, int]:
-        """The learned tokens that a word matches, their overlaps, and the nearest."""
+    def alike(self, word: str) -> Alike:
+        """The learned tokens that a word matches."""
         token = int(self.prefix([word], True).tokens[1])
-        return np.array([token]), np.ones(1), token
+        return Alike(np.array([token]), np.ones(1), token)
 
     def matches(self, word: str, other: str) -> bool:
         """Whether two words count as alike."""
@@ -66,22 +76,24 @@ class Likeness:
         ]
 
     def _learned(self, tokens: Ints) -> Ints:
-        if len(self.corpus.lexicon.words) >= (size := len(self.frequencies)):  # a later version has more
+        """The tokens, with UNKNOWN for any that only a later version of the model has. They share one lexicon."""
+        size = len(self.frequencies)
+        if len(self.corpus.lexicon.words) >= size:
             tokens[tokens >= size - 1] = UNKNOWN
         return tokens
 
 
 class CodeLikeness(Likeness):
-    """A word matches every learned token whose code overlaps its own by the threshold."""
+    """The likeness of a model with codes: a word matches each token whose `bits` overlap its own by the threshold."""
 
     def __init__(self, corpus: Corpus, bits: Callable[[str], list[int]], settings: ModelSettings) -> None:
         super().__init__(corpus)
         self._bits, self._on_bits, self._least = bits, settings.on_bits, just_below(settings.threshold)
-        self._kept = {"": (np.array([BOUNDARY], np.int32), np.ones(1), BOUNDARY)}
+        self._alike = {"": Alike(np.array([BOUNDARY], np.int32), np.ones(1), BOUNDARY)}
 
     @cached_property
     def _postings(self) -> tuple[Ints, Ints]:
-        """Every bit of every learned token's code, rising, with that token."""
+        """An inverted index: every bit of every learned token's code, rising, and the token that has it."""
         tokens = np.flatnonzero(self.frequencies[1:]).astype(np.int32) + 1
         bits = np.array([self._bits(self.corpus.lexicon.words[token]) for token in tokens.tolist()], np.int64)
         order = bits.ravel().argsort()
@@ -90,24 +102,29 @@ class CodeLikeness(Likeness):
     def learned_variants(self) -> Query:
         return self.query(self.corpus.as_log().words, self.corpus.variants.tokens)
 
-    def alike(self, word: str) -> tuple[Ints, Floats, int]:
-        if word not in self._kept:
-            (bits, owners), asked = self._postings, np.array(self._bits(word))
-            first = bits.searchsorted(asked)
-            tokens, shared = np.unique(
-                gather(first, bits.searchsorted(asked, "right") - first, owners)[0], return_counts=True
-            )
-            near = shared / len(asked) >= self._least
-            tokens, overlaps = tokens[near], shared[near] / len(asked)
-            nearest = self.corpus.lexicon.tokens.get(word, UNKNOWN)
-            if nearest not in tokens:
-                nearest = int(tokens[overlaps.argmax()]) if len(tokens) else UNKNOWN
-            self._kept[word] = tokens, overlaps, nearest
-        return self._kept[word]
+    def alike(self, word: str) -> Alike:
+        if word not in self._alike:
+            self._alike[word] = self._search(word)
+        return self._alike[word]
+
+    def _search(self, word: str) -> Alike:
+        bits, owners = self._postings
+        code = np.array(self._bits(word))
+        firsts, ends = bits.searchsorted(code), bits.searchsorted(code, "right")
+        [sharers] = gather(firsts, ends - firsts, owners)
+        tokens, shared = np.unique(sharers, return_counts=True)
+        overlaps = shared / len(code)
+        is_near = overlaps >= self._least
+        tokens, overlaps = tokens[is_near], overlaps[is_near]
+        nearest = self.corpus.lexicon.tokens.get(word, UNKNOWN)
+        if nearest not in tokens:
+            nearest = int(tokens[overlaps.argmax()]) if len(tokens) else UNKNOWN
+        return Alike(tokens, overlaps, nearest)
 
     def query(self, words: list[str], symbols: Ints) -> Query:
         alike, overlaps, nearest = zip(*map(self.alike, words), strict=True)
-        tokens, bounds = np.array([*nearest, UNKNOWN], np.int32)[symbols], np.cumsum([0, *map(len, alike)])
+        tokens = np.array([*nearest, UNKNOWN], np.int32)[symbols]
+        bounds = np.cumsum([0, *map(len, alike)])
         return Query(tokens, symbols, bounds, np.concatenate(alike), np.concatenate(overlaps))
 
     def prefix(self, words: list[str], start: bool) -> Query:

@@ -8,8 +8,8 @@ import numpy as np
 from semdb.checks import whole
 from semdb.sequences import tuning
 from semdb.sequences.data.families import LONGEST
+from semdb.sequences.predict.arrays import AttributeCounts
 from semdb.sequences.predict.attributes import NONE_MET
-from semdb.sequences.predict.mixture import AttributeCounts
 from semdb.sequences.predict.predictor import SequencePredictor
 
 MOST_STEPS = 1000

@@ -1,15 +1,26 @@
-"""Choosing the few if-then rules that say most about a log."""
+"""The main rules: the few if-then rules that say most about a log."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from semdb.sequences import tuning
 from semdb.sequences.data.followers import Followers, FollowerTable
 from semdb.sequences.data.lexicon import BOUNDARY
-from semdb.sequences.data.log import Flags, Log
+from semdb.sequences.data.log import Log
 from semdb.sequences.rules import EndsWith, IfThen, if_then
 from semdb.values.vectors import Floats, Ints
 
 _RULED_OUT = 1e9  # a cost that no gain makes up for
+
+
+class _Candidates(NamedTuple):
+    """The rules whose contexts have one length. The arrays have an entry for each position of the log but the first."""
+
+    contexts: Ints  # the number of the context before the position
+    followers: FollowerTable
+    worths: Floats  # what that context's rule is worth at the position
 
 
 def main_rules(log: Log, most: int) -> list[IfThen]:
@@ -17,45 +28,46 @@ def main_rules(log: Log, most: int) -> list[IfThen]:
 
     They are chosen greedily, each for what it adds at the positions where it is the longest that matches.
     """
-    tokens, weights = log.tokens[1:], log.weights()
-    contexts, has_context = _contexts_by_length(log)
-    tables = [FollowerTable.of(context, tokens, weights) for context in contexts]
-    worths = [_worth(table, weights) - _RULED_OUT * ~known for table, known in zip(tables, has_context, strict=True)]
-    least = min(tuning.MAIN_RULE_LEAST_SHARE * weights.sum(), tuning.MAIN_RULE_ENOUGH)
-    for context, worth in zip(contexts[1:], worths[1:], strict=True):
-        worth -= _RULED_OUT * (np.bincount(context, weights)[context] < least)
+    if len(log.tokens) < 2:
+        return []
+    weights, by_length = log.weights(), list(_candidates(log))
+    # At each position, the length and the worth of the longest chosen rule that matches.
+    lengths, worths = np.zeros(len(weights), np.int64), by_length[0].worths.copy()
 
-    matched = np.zeros(len(tokens), np.int64)  # at each position, the length of the longest chosen rule that matches
-    worth, chosen = worths[0].copy(), list[IfThen]()
-    while len(kept := _distinct(chosen)) < most and len(tokens):
-        gains = [
-            np.bincount(contexts[length], weights * (worths[length] - worth) * (matched < length)) - length / 2
-            for length in range(1, tuning.MAIN_RULE_LONGEST + 1)
-        ]
-        length = int(np.argmax([gain.max() for gain in gains])) + 1
-        if gains[length - 1].max() < tuning.MAIN_RULE_LEAST_WORTH:
+    def best_of(length: int) -> tuple[float, int, int]:
+        """The gain, length and context of the best rule of this length."""
+        candidates = by_length[length]
+        gains = np.bincount(candidates.contexts, weights * (candidates.worths - worths) * (lengths < length))
+        return gains.max() - tuning.MAIN_RULE_TOKEN_COST * length, length, int(gains.argmax())
+
+    chosen: list[IfThen] = []
+    while len(_distinct(chosen)) < most:
+        gain, length, context = max(map(best_of, range(1, len(by_length))), key=lambda best: best[0])
+        if gain < tuning.MAIN_RULE_LEAST_WORTH:
             break
-        best = int(gains[length - 1].argmax())
-        rows = np.flatnonzero(contexts[length] == best)
-        taken = rows[matched[rows] < length]
-        matched[taken], worth[taken] = length, worths[length][taken]
-        chosen.append(_rule(log.words, log.tokens[rows[0] + 1 - length : rows[0] + 1], tables[length].after(best)))
-    return sorted(kept, key=lambda rule: -rule.support)[:most]
+        candidates = by_length[length]
+        rows = np.flatnonzero(candidates.contexts == context)
+        taken = rows[lengths[rows] < length]
+        lengths[taken], worths[taken] = length, candidates.worths[taken]
+        position = rows[0] + 1
+        chosen.append(_rule(log.words, log.tokens[position - length : position], candidates.followers.after(context)))
+    return sorted(_distinct(chosen), key=lambda rule: -rule.support)[:most]
 
 
-def _contexts_by_length(log: Log) -> tuple[list[Ints], list[Flags]]:
-    """For each length from 0 and each position from 1: the number of the context before it, and whether it has one.
-
-    The start of a trace counts as a token.
-    """
-    positions = np.arange(1, len(log.tokens))
-    room = positions - log.starts[:-1].repeat(np.diff(log.starts)) + 1
-    has_context = [room >= length for length in range(tuning.MAIN_RULE_LONGEST + 1)]
-    contexts: list[Ints] = [np.zeros(len(positions), np.int64)]
-    for length in range(1, tuning.MAIN_RULE_LONGEST + 1):
-        longer = contexts[-1] * len(log.words) + log.tokens[(positions - length).clip(0)]
-        contexts.append(np.unique(np.where(has_context[length], longer, -1), return_inverse=True)[1])
-    return contexts, has_context
+def _candidates(log: Log) -> Iterator[_Candidates]:
+    """The candidates of each length from 0. The start of a trace counts as a token."""
+    positions, weights = np.arange(1, len(log.tokens)), log.weights()
+    tokens_before = positions - log.starts[:-1].repeat(np.diff(log.starts)) + 1
+    least_support = min(tuning.MAIN_RULE_LEAST_SHARE * weights.sum(), tuning.MAIN_RULE_ENOUGH)
+    contexts: Ints = np.zeros(len(positions), np.int64)
+    for length in range(tuning.MAIN_RULE_LONGEST + 1):
+        has_context = tokens_before >= length
+        if length:
+            longer = contexts * len(log.words) + log.tokens[(positions - length).clip(0)]
+            contexts = np.unique(np.where(has_context, longer, -1), return_inverse=True)[1]
+        followers = FollowerTable.of(contexts, log.tokens[1:], weights)
+        is_allowed = has_context & (np.bincount(contexts, weights)[contexts] >= least_support)
+        yield _Candidates(contexts, followers, np.where(is_allowed, _worths(followers, weights), -_RULED_OUT))
 
 
 def _rule(words: list[str], context: Ints, followers: Followers) -> IfThen:
@@ -69,8 +81,9 @@ def _distinct(rules: list[IfThen]) -> list[IfThen]:
     kept: dict[EndsWith, IfThen] = {}
     for rule in sorted(rules, key=lambda rule: len(rule.conditions[0].pattern) + rule.conditions[0].at_start):
         [ending] = rule.conditions
-        ends = (EndsWith(ending.pattern[cut:]) for cut in range(0 if ending.at_start else 1, len(ending.pattern)))
-        shorter = next((kept[end] for end in ends if end in kept), None)
+        cuts = range(0 if ending.at_start else 1, len(ending.pattern))
+        shorter_endings = (EndsWith(ending.pattern[cut:]) for cut in cuts)
+        shorter = next((kept[other] for other in shorter_endings if other in kept), None)
         if not (shorter and _are_alike(rule, shorter)):
             kept[ending] = rule
     return list(kept.values())
@@ -80,15 +93,20 @@ def _are_alike(one: IfThen, other: IfThen) -> bool:
     """Whether two rules have the same first guess, and mostly the same probabilities."""
     ours, theirs = one.consequent.counts, other.consequent.counts
     shared = sum(min(count / one.support, theirs.get(word, 0) / other.support) for word, count in ours.items())
-    return shared > 1 - tuning.MAIN_RULE_ALIKE and next(filter(None, ours), "") == next(filter(None, theirs), "")
+    return shared > 1 - tuning.MAIN_RULE_ALIKE and _first_guess(one) == _first_guess(other)
 
 
-def _worth(table: FollowerTable, weights: Floats) -> Floats:
+def _first_guess(rule: IfThen) -> str:
+    """The commonest follower that is not the end."""
+    return next((word for word in rule.consequent.counts if word), "")
+
+
+def _worths(table: FollowerTable, weights: Floats) -> Floats:
     """What each position's rule is worth there: 1 for a right guess, and some of the log-likelihood."""
     contexts, tokens, counts = table.contexts[table.rows], table.tokens[table.rows], table.counts[table.rows]
     totals = np.bincount(contexts, weights)[contexts]
-    ranked = np.lexsort((-table.counts * (table.tokens != BOUNDARY), table.contexts))
-    first_guesses = ranked[table.contexts.searchsorted(contexts)]
+    commonest_first = np.lexsort((-table.counts * (table.tokens != BOUNDARY), table.contexts))
+    first_guesses = commonest_first[table.contexts.searchsorted(contexts)]
     is_right = (first_guesses == table.rows) & (tokens != BOUNDARY) & (counts >= tuning.MAIN_RULE_LEAST_COUNT)
     overall = np.bincount(tokens, weights)[tokens] / weights.sum()
     leave_one_out = (np.maximum(counts - 1, 0) + overall) / np.maximum(totals, 1)

@@ -15,22 +15,11 @@ from semdb.sequences.data.index import commonest
 from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN
 from semdb.sequences.data.log import Log
 from semdb.sequences.data.matching import Query, room_for_matches
+from semdb.sequences.predict.arrays import COLUMNS, NO_TABLE, Answers, AttributeCounts, Knowledge, RuleCounts
 from semdb.sequences.predict.attributes import NONE_MET, AttributeRules
 from semdb.sequences.predict.gate import Gate, family_names
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
-from semdb.sequences.predict.mixture import (
-    ENDS,
-    GOES_ON,
-    MOST_WHOLE,
-    PROBABILITY,
-    SHARE,
-    SURPRISE,
-    Answers,
-    AttributeCounts,
-    Knowledge,
-    RuleCounts,
-    predict_positions,
-)
+from semdb.sequences.predict.mixture import ENDS, GOES_ON, PROBABILITY, SURPRISE, predict_positions
 from semdb.sequences.rules import IfThen
 from semdb.values.vectors import Floats, Ints
 
@@ -61,11 +50,11 @@ class _Workspace(threading.local):
         self.single_answers: dict[int, Answers] = {}  # by the number of guesses; making them anew takes longer
         self.fired = RuleCounts(
             spans=np.zeros((rules, 2), np.int64),
-            tables=np.full(rules, -1),
+            tables=np.full(rules, NO_TABLE),
             tokens=np.empty((rules + 1) * tokens, np.int32),
             counts=np.empty((rules + 1) * tokens),
             slots=np.zeros(tokens, np.int32),
-            features=np.zeros((rules + 1, SHARE + 1)),
+            features=np.zeros((rules + 1, COLUMNS)),
             weights=np.zeros((rules, 2)),
             in_trace=np.zeros(tokens, np.uint8),
             held=np.empty(MEMORY, np.int32),
@@ -91,7 +80,7 @@ class SequencePredictor:
         self._is_encoded = isinstance(likeness, CodeLikeness)
         self._is_large = len(main.order) > _LARGE
         self._seconds_a_position = _SECONDS_A_POSITION
-        most_matches = MOST_WHOLE
+        most_matches = tuning.MOST_WHOLE
         if self._is_encoded:  # a context may then match at any position
             self._seconds_a_position += _SECONDS_AN_ENTRY * len(main.order)
             most_matches = len(main.order)

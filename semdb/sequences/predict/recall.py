@@ -1,11 +1,12 @@
-"""What did follow a prefix, wherever in a trace it stood."""
+"""Recall: what did follow a prefix, wherever in a trace it stood."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
-from semdb.sequences.data.followers import Followers, followers_by_step, occurrences
+from semdb.sequences.data.followers import Followers, Occurrences, followers_by_step, occurrences
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import NEGLIGIBLE
 from semdb.sequences.predict.likeness import Likeness
@@ -23,14 +24,22 @@ def variants_with(
 
     With `most`, only about that many of the commonest.
     """
+    in_main, in_recent = occurrences(likeness.corpus, likeness.context(context, at_start))
+    most_in_main = most + len(in_recent.positions) if most else None  # so many may have been forgotten since
     counts, firsts = defaultdict[tuple[int, ...], float](float), {}
-    main, recent = occurrences(likeness.corpus, likeness.context(context, at_start))
-    for (index, positions, _), limit in [(main, most and most + len(recent.positions)), (recent, None)]:
-        positions = positions[index.tokens[positions] == BOUNDARY] if ending else positions
-        rows, first = np.unique(index.starts.searchsorted(positions.astype(np.int32), "right") - 1, return_index=True)
-        kept = np.argsort(-index.counts[rows], kind="stable")[:limit] if limit else np.arange(len(rows))
-        for row, position in zip(rows[kept].tolist(), positions[first][kept].tolist(), strict=True):
-            variant = tuple(index.tokens[index.starts[row] : index.starts[row + 1] - 1].tolist())
-            counts[variant] += index.counts.item(row)
-            firsts[variant] = position - int(index.starts[row])
+    for variant, count, position in chain(_variants(in_main, ending, most_in_main), _variants(in_recent, ending, None)):
+        counts[variant] += count
+        firsts[variant] = position
     return {variant: (count, firsts[variant]) for variant, count in counts.items() if count > NEGLIGIBLE}
+
+
+def _variants(found: Occurrences, ending: bool, most: int | None) -> Iterator[tuple[tuple[int, ...], float, int]]:
+    """Each variant of one index that has an occurrence, with its count and the position of its first."""
+    index, positions = found.within, found.positions
+    if ending:
+        positions = positions[index.tokens[positions] == BOUNDARY]
+    rows, firsts = np.unique(index.starts.searchsorted(positions.astype(np.int32), "right") - 1, return_index=True)
+    kept = np.argsort(-index.counts[rows], kind="stable")[:most] if most else np.arange(len(rows))
+    for row, position in zip(rows[kept].tolist(), positions[firsts[kept]].tolist(), strict=True):
+        start, end = index.starts.item(row), index.starts.item(row + 1) - 1
+        yield tuple(index.tokens[start:end].tolist()), index.counts.item(row), position - start
