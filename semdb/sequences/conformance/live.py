@@ -1,83 +1,111 @@
-"""Following cases as their events arrive, in bounded memory."""
+"""Following cases as their events arrive, in bounded memory, and scoring them as they go."""
 
-import math
 import time
 from bisect import insort
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 
 from semdb.errors import counted
+from semdb.sequences.conformance.clock import StreamClock
 from semdb.sequences.conformance.scorer import Scorer
 from semdb.sequences.conformance.verdicts import Verdict
 from semdb.sequences.data.log import Event, Log
 from semdb.values.vectors import Floats
 
-MOST_CASES, MOST_EVENTS, MOST_IN_A_CASE = 100_000, 2_000_000, 10_000
+MOST_CASES = 100_000  # that are followed at a time
+MOST_EVENTS = 2_000_000  # in all of those
+MOST_IN_A_CASE = 10_000
 _NO_STEPS = np.empty((0, 2))
+
+Named = Iterator[tuple[str, Verdict]]  # verdicts, with the names of their cases
 
 
 @dataclass(slots=True)
 class OpenCase:
     """A case that is being followed, with its events so far."""
 
-    events: list[Event] = field(default_factory=list)
-    heard: float = 0.0  # by the stream's clock
+    events: list[Event] = field(default_factory=list)  # in the order of their times
+    predicted: Floats = field(default_factory=lambda: _NO_STEPS)  # for the steps that have been judged
     is_settled: bool = False  # nothing more will be said of it
-    probabilities: Floats = field(default_factory=lambda: _NO_STEPS)  # of the steps that were judged
+    # When its latest event came:
+    heard: float = 0.0  # by the stream's clock
+    stamped: float = 0.0  # by its own time, which may be ahead of that clock, or NaN
+    arrived: float = 0.0  # by `time.monotonic`
 
 
 class OpenCases:
-    """The cases of a stream that have not yet ended.
-
-    The stream's clock is the latest time of an event, and runs on in real time while none comes.
-    """
+    """The cases of a stream that have not yet ended. One ends when it has been silent for `timeout` seconds."""
 
     def __init__(self, timeout: float) -> None:
-        self.timeout, self.late, self.dropped = timeout, 0, 0
+        self.timeout = timeout
         self.cases: OrderedDict[str, OpenCase] = OrderedDict()  # the longest silent first
-        self._latest, self._set_at, self._events = -math.inf, time.monotonic(), 0
-
-    def now(self) -> float:
-        """The time by the stream's clock."""
-        return (self._latest if self._latest > -math.inf else 0) + time.monotonic() - self._set_at
+        self.late = 0  # events that came after a later one of their case
+        self.dropped = 0  # cases that were let go before they ended
+        self._clock = StreamClock()
+        self._events = 0
 
     def add(self, arrived: Iterable[tuple[str, Event]]) -> dict[str, OpenCase]:
-        """Add events to their cases, and give the cases that have changed."""
-        changed, now = {}, self.now()
+        """Add events to the cases of these names, and give the cases that have changed."""
+        changed = {}
         for name, event in arrived:
-            if event[1] > self._latest:
-                self._latest, self._set_at, now = event[1], time.monotonic(), event[1]
-            case = self.cases.get(name) or self.cases.setdefault(name, OpenCase())
-            self.cases.move_to_end(name)
-            case.heard = now
+            case = self._hear(name, _timestamp(event))
             if case.is_settled:
                 continue
-            if case.events and event[1] < case.events[-1][1]:
-                insort(case.events, event, key=lambda each: each[1])
-                case.probabilities, self.late = _NO_STEPS, self.late + 1
+            if case.events and _timestamp(event) < _timestamp(case.events[-1]):
+                insort(case.events, event, key=_timestamp)
+                case.predicted = _NO_STEPS
+                self.late += 1
             else:
                 case.events.append(event)
-            changed[name], self._events = case, self._events + 1
+            self._events += 1
+            changed[name] = case
         return changed
+
+    def _hear(self, name: str, timestamp: float) -> OpenCase:
+        """Note that a case, which may be new, has had an event."""
+        was_set = self._clock.is_set
+        self._clock.hear(name, timestamp)
+        now = self._clock.now()
+        if self._clock.is_set and not was_set:
+            for earlier in self.cases.values():
+                earlier.heard = now
+        case = self.cases.get(name) or self.cases.setdefault(name, OpenCase())
+        self.cases.move_to_end(name)
+        case.heard, case.stamped, case.arrived = now, timestamp, time.monotonic()
+        return case
 
     def settle(self, case: OpenCase) -> None:
         """Drop a case's events and ignore its later ones, since all has been said of it."""
         self._events -= len(case.events)
-        case.events, case.probabilities, case.is_settled = [], _NO_STEPS, True
+        case.events, case.predicted, case.is_settled = [], _NO_STEPS, True
 
-    def take(self, is_due: Callable[[OpenCase], bool]) -> dict[str, OpenCase]:
-        """Remove the longest silent cases, for as long as they are due. Give those that are not settled."""
-        taken = {}
-        while self.cases and is_due(next(iter(self.cases.values()))):
-            name, case = self.cases.popitem(last=False)
-            self._events -= len(case.events)
-            if not case.is_settled:
-                taken[name] = case
-        return taken
+    def remove(self, names: Iterable[str]) -> dict[str, OpenCase]:
+        """Stop following some cases, and give those that are not settled."""
+        removed = {name: self.cases.pop(name) for name in list(names)}
+        self._events -= sum(len(case.events) for case in removed.values())
+        return {name: case for name, case in removed.items() if not case.is_settled}
+
+    def idle(self) -> dict[str, OpenCase]:
+        """Remove and give the cases that have been silent for the timeout.
+
+        A case whose own time is ahead of the clock may be the first after a pause in the log, or it may be mistimed.
+        So it waits for the clock to catch up, or for the timeout to pass in real time.
+        """
+        since, really_since = self._clock.now() - self.timeout, time.monotonic() - self.timeout
+        unheard = takewhile(lambda named: named[1].heard <= since, self.cases.items())
+        return self.remove(name for name, case in unheard if not case.stamped > since or case.arrived <= really_since)
+
+    def crowded_out(self) -> dict[str, OpenCase]:
+        """Remove and give the longest silent cases, for as long as there are too many cases or events."""
+        removed: dict[str, OpenCase] = {}
+        while len(self.cases) > MOST_CASES or self._events > MOST_EVENTS:
+            removed |= self.remove([next(iter(self.cases))])
+        self.dropped += len(removed)
+        return removed
 
     def notes(self) -> Iterator[str]:
         """What the user should be told when the stream ends."""
@@ -86,16 +114,9 @@ class OpenCases:
         if self.dropped:
             yield f"{counted(self.dropped, 'case')} could not be followed to the end; try a shorter --timeout."
 
-    def idle(self) -> dict[str, OpenCase]:
-        """Remove and give the cases that have been silent for the timeout."""
-        since = self.now() - self.timeout
-        return self.take(lambda case: case.heard <= since)
 
-    def crowded_out(self) -> dict[str, OpenCase]:
-        """Remove and give the longest silent cases, for as long as there are too many cases or events."""
-        taken = self.take(lambda _: len(self.cases) > MOST_CASES or self._events > MOST_EVENTS)
-        self.dropped += len(taken)
-        return taken
+def _timestamp(event: Event) -> float:
+    return event[1]
 
 
 def as_cases(cases: dict[str, OpenCase]) -> Log:
@@ -104,46 +125,49 @@ def as_cases(cases: dict[str, OpenCase]) -> Log:
 
 
 class LiveScorer:
-    """Gives one verdict for each case: at the event that makes it unusual, or else when it closes."""
+    """Gives one verdict for each case of a stream: at the event that makes it unusual, or else when it closes."""
 
     def __init__(self, open_scorer: Scorer, finished_scorer: Scorer, timeout: float) -> None:
-        self._open, self._finished, self.followed = open_scorer, finished_scorer, OpenCases(timeout)
+        self.followed = OpenCases(timeout)
+        self._open_scorer, self._finished_scorer = open_scorer, finished_scorer
 
-    def add(self, arrived: Iterable[tuple[str, Event]]) -> Iterator[tuple[str, Verdict]]:
+    def add(self, arrived: Iterable[tuple[str, Event]]) -> Named:
         """Take some events with the names of their cases, and give the verdicts that are now due."""
         changed = self.followed.add(arrived)
-        for (name, case), verdict in zip(changed.items(), self._so_far(changed), strict=True):
-            if verdict.unusual or len(case.events) >= MOST_IN_A_CASE:
-                self.followed.dropped += not verdict.unusual
+        for (name, case), verdict in zip(changed.items(), self._score_so_far(changed), strict=True):
+            is_too_long = len(case.events) >= MOST_IN_A_CASE
+            if is_too_long and not verdict.unusual:
+                self.followed.dropped += 1
+            if is_too_long or verdict.unusual:
                 self.followed.settle(case)
                 yield name, verdict
-        yield from self._verdicts(self.followed.crowded_out(), self._open)
+        yield from self._close(self.followed.crowded_out(), finished=False)
         yield from self.close_idle()
 
-    def close_idle(self) -> Iterator[tuple[str, Verdict]]:
+    def close_idle(self) -> Named:
         """Close and judge the cases that have been silent for the timeout."""
-        return self._verdicts(self.followed.idle(), self._finished)
+        return self._close(self.followed.idle(), finished=True)
 
-    def close_before(self, name: str) -> Iterator[tuple[str, Verdict]]:
-        """Close the cases that have been silent for longer than this one."""
-        newest = self.followed.cases.get(name)
-        return self._verdicts(self.followed.take(lambda case: case is not newest), self._finished)
+    def close_before(self, name: str) -> Named:
+        """Close and judge the cases that have been silent for longer than this one."""
+        earlier = takewhile(lambda other: other != name, self.followed.cases)
+        return self._close(self.followed.remove(earlier), finished=True)
 
-    def close_all(self, finished: bool) -> Iterator[tuple[str, Verdict]]:
+    def close_all(self, finished: bool) -> Named:
         """Close and judge every case. Unless `finished`, each is judged as one that may go on."""
-        return self._verdicts(self.followed.take(lambda _: True), self._finished if finished else self._open)
+        return self._close(self.followed.remove(self.followed.cases), finished)
 
-    def _so_far(self, changed: dict[str, OpenCase]) -> list[Verdict]:
-        """Only the new steps are predicted."""
+    def _score_so_far(self, changed: dict[str, OpenCase]) -> list[Verdict]:
+        """The verdicts of some cases that may go on. Only their new steps are predicted."""
         if not changed:
             return []
         cases = as_cases(changed)
-        probabilities = self._open.measurer.predict_steps(
-            cases, False, known=[case.probabilities for case in changed.values()]
-        )
-        for case, (start, end) in zip(changed.values(), pairwise(cases.starts.tolist()), strict=True):
-            case.probabilities = probabilities[start - 1 : end - 2].copy()
-        return self._open.score_predicted(cases, probabilities)
+        known = [case.predicted for case in changed.values()]
+        predicted = self._open_scorer.measurer.predict_steps(cases, leave_one_out=False, known=known)
+        for case, (first_step, next_case) in zip(changed.values(), pairwise((cases.starts - 1).tolist()), strict=True):
+            case.predicted = predicted[first_step : next_case - 1].copy()  # without the end, where an event may come
+        return self._open_scorer.score_predicted(cases, predicted)
 
-    def _verdicts(self, closed: dict[str, OpenCase], scorer: Scorer) -> Iterator[tuple[str, Verdict]]:
+    def _close(self, closed: dict[str, OpenCase], finished: bool) -> Named:
+        scorer = self._finished_scorer if finished else self._open_scorer
         return zip(closed, scorer.score(as_cases(closed)) if closed else (), strict=True)
