@@ -56,7 +56,7 @@ def sequences_page(
     told = [" ".join([*cut, "--around TOKEN brings in any other token."])] if cut else []
     told += [notes["times"]] if "times" in notes else []
     if len(model.learned.candidates.sample.tokens) < len(corpus.variants.tokens):
-        notes["rules"] = "They were found in a sample of the sequences, and support counts within it."
+        notes["rules"] = "They were found in a sample of the sequences, and counted in all."
     words = _renumber(arrays, model)
     data = {
         "words": [held_label(word) for word in words],

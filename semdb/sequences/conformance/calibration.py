@@ -13,7 +13,7 @@ import numpy as np
 from semdb.errors import SemdbError
 from semdb.sequences import tuning
 from semdb.sequences.conformance.invariants.checker import Checker
-from semdb.sequences.conformance.invariants.constraints import EventKind, Invariant, TraceKind
+from semdb.sequences.conformance.invariants.constraints import Constraint, EventKind, Invariant, TraceKind
 from semdb.sequences.conformance.invariants.kinds import KINDS
 from semdb.sequences.conformance.invariants.mining import strength_left_out
 from semdb.sequences.conformance.invariants.profiles import Events
@@ -49,12 +49,23 @@ class Candidates:
     """All that might be an invariant of a model, mined from a `sample` of its variants and from its cases."""
 
     def __init__(self, variants: Log, cases: Log) -> None:
-        self.sample = sample_traces(variants, tuning.SAMPLE_TOKENS)
+        # Ties are broken by token, so the tokens must not be numbered in the order of learning.
+        self.sample = sample_traces(variants, tuning.SAMPLE_TOKENS).alphabetical()
         self.events = Events(cases)
+        self._variants = variants
+        self._counted: dict[Constraint, Invariant] = {}
 
     def invariants(self, rate: float) -> list[Invariant]:
         """The candidates that are strong enough to enforce at this rate, without those that others imply."""
-        return pruned([invariant for family in self._families for invariant in family.enforced(rate)])
+        return self._with_true_figures(pruned([each for family in self._families for each in family.enforced(rate)]))
+
+    def _with_true_figures(self, invariants: list[Invariant]) -> list[Invariant]:
+        """A candidate's figures are estimates, or of the sample. Users see those of all that was learned."""
+        if new := [invariant for invariant in invariants if invariant.consequent not in self._counted]:
+            figures = Checker([invariant.consequent for invariant in new]).figures(self._variants, self.events)
+            for invariant, (support, exceptions) in zip(new, figures.tolist(), strict=True):
+                self._counted[invariant.consequent] = invariant._replace(support=support, exceptions=exceptions)
+        return [self._counted[invariant.consequent] for invariant in invariants]
 
     @cached_property
     def _families(self) -> list[_Family]:
@@ -104,13 +115,12 @@ class CalibrationSet:
             raise SemdbError("a model must learn at least two sequences before it can tell what is unusual")
         most_tokens = predictor.affordable(tuning.STEP_SAMPLE_TOKENS)
         small = sample_traces(candidates.sample, most_tokens, tuning.STEP_SAMPLE_VARIANTS).compact()
-        large = candidates.sample.compact()
-        self.measurer = measurer = Measurer(predictor, large, small)
+        self.measurer = measurer = Measurer(predictor, candidates.sample, small)
         self._cases = candidates.events.cases
         # The user's own if-then rules must not move the thresholds, or breaking one would become normal.
         steps = measurer.predict_steps(small, leave_one_out=True, obeying=False)
         self._small = {finished: Traces(measurer, small, True, finished, steps) for finished in (False, True)}
-        self._large = {finished: Traces(measurer, large, True, finished) for finished in (False, True)}
+        self._large = {finished: Traces(measurer, candidates.sample, True, finished) for finished in (False, True)}
 
     def small_sample(self, finished: bool) -> Traces:
         """As many variants as it is affordable to predict every step of. Unless `finished`, they count as open."""

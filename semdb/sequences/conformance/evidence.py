@@ -20,8 +20,10 @@ from semdb.sequences.conformance.invariants.checker import Checker
 from semdb.sequences.conformance.invariants.constraints import EventKind, Found, Invariant, Kind, TraceKind, held_text
 from semdb.sequences.conformance.invariants.written import rule_text
 from semdb.sequences.conformance.measures import Traces
+from semdb.sequences.conformance.repairs import are_likeliest
 from semdb.sequences.conformance.thresholds import Budget, median
 from semdb.sequences.conformance.verdicts import Finding
+from semdb.sequences.data.lexicon import UNKNOWN
 from semdb.sequences.data.log import Flags
 from semdb.sequences.rules import Wording
 from semdb.sequences.tuning import Allowance
@@ -269,13 +271,12 @@ class Step(Evidence):
 
     def _expected(self, trace: list[str], position: int) -> str | None:
         """The likeliest event at a position, or "" for the end. A learned trace expects its own, which is skipped."""
-        words, probabilities, ends, _ = self._predictor.guesses(trace[:position], 2, True)
-        guesses = dict(zip(words, probabilities, strict=False))
-        if ends:
-            guesses[""] = ends
+        words, probabilities = self._predictor.words, self._predictor.distribution(trace[:position], True)
         [actual] = self._predictor.likeness.read_as([trace[position]]) if position < len(trace) else [""]
-        guesses.pop(actual, None)
-        return max(guesses, key=guesses.__getitem__, default=None)
+        if (token := self._predictor.token(actual)) != UNKNOWN:
+            probabilities[token] = 0
+        likeliest = (words[token] for token in np.flatnonzero(are_likeliest(probabilities)).tolist())
+        return min((word for word in likeliest if word != actual), default=None)
 
 
 def _step_in_words(trace: list[str], position: int) -> str:

@@ -16,7 +16,7 @@ from semdb.sequences import tuning
 from semdb.sequences.data.families import MEMORY
 from semdb.sequences.data.followers import directly_follows
 from semdb.sequences.data.lexicon import BOUNDARY
-from semdb.sequences.data.log import Log
+from semdb.sequences.data.log import Flags, Log
 from semdb.sequences.predict.likeness import plain_query
 from semdb.sequences.predict.mixture import PROBABILITY
 from semdb.sequences.predict.predictor import SequencePredictor
@@ -32,6 +32,7 @@ _EXPECTED = _WIDTH + 1  # of the token that the model expected
 _AFTER_EXPECTED = _WIDTH + 2  # of the one that best joins that to the odd step
 _NOTHING = -2  # in place of a token, beyond either end of the trace
 _MOVES = 6  # the places to which a step may have been moved
+_ROUNDING = 1e-9
 
 
 class _Edit(NamedTuple):
@@ -65,6 +66,13 @@ _EDITS = _edits()
 _RESULTS = np.array([edit.result + [-1] * (_WIDTH + 2 - len(edit.result)) for edit in _EDITS])  # padded with _NOTHING
 
 
+def are_likeliest(probabilities: Floats) -> Flags:
+    """Which of some probabilities, along the last axis, are above 0 and the highest but for rounding."""
+    highest = probabilities.max(axis=-1, keepdims=True)
+    are_likeliest: Flags = probabilities > highest * (1 - _ROUNDING)
+    return are_likeliest
+
+
 class Repair(NamedTuple):
     """A fault that would explain a trace, and the tokens that it concerns."""
 
@@ -89,7 +97,8 @@ class _PairModel:
     """A first-order Markov model of the learned traces, which is rough but quick."""
 
     def __init__(self, learned: Log, frequencies: Floats) -> None:
-        self.words = np.flatnonzero(frequencies[1:]) + 1  # the tokens of the learned words
+        # The tokens of the learned words. They are sorted by text, so that the order of learning breaks no tie.
+        self.words = np.array(sorted(np.flatnonzero(frequencies[1:]) + 1, key=learned.words.__getitem__))
         # The table has BOUNDARY, the words, _NOTHING and UNKNOWN. The last two are -2 and -1 there too.
         size = len(self.words) + 3
         self._index = np.zeros(len(frequencies) + 1, np.intp)
@@ -100,6 +109,12 @@ class _PairModel:
         totals = pairs.sum(axis=1, keepdims=True)
         self._table = np.log((pairs + tuning.PAIR_SMOOTHING * overall) / (totals + tuning.PAIR_SMOOTHING))
         self._table[_NOTHING] = self._table[:, _NOTHING] = 0
+
+    def first_by_text(self, tokens: Ints, is_eligible: Flags) -> Ints:
+        """From each row of tokens, the eligible one whose word sorts first."""
+        columns = np.where(is_eligible, self._index[tokens], len(self._index)).argmin(axis=1)
+        first: Ints = tokens[np.arange(len(tokens)), columns]
+        return first
 
     def log_probabilities(self, runs: Ints) -> Floats:
         """Of runs of tokens along the last axis, each given its first token."""
@@ -147,9 +162,15 @@ class Repairer:
         return np.column_stack([tokens, *missing, np.full(len(positions), _NOTHING)])
 
     def _expected(self, traces: Log, positions: Ints, leave_one_out: bool) -> Ints:
-        """The model's first guess at each position."""
-        answers = self._predictor.run(plain_query(traces.tokens), positions, 1, leave_one_out=leave_one_out)
-        return answers.guesses[:, 0]
+        """The model's first guess at each position. Of equal guesses, it is the one whose word sorts first."""
+        expected = np.empty(len(positions), np.int32)
+        rows, top = np.arange(len(positions)), 2
+        while len(rows):
+            answers = self._predictor.run(plain_query(traces.tokens), positions[rows], top, leave_one_out=leave_one_out)
+            is_best = are_likeliest(np.where(answers.guesses != BOUNDARY, answers.probabilities, 0))
+            expected[rows] = self._pairs.first_by_text(answers.guesses, is_best)
+            rows, top = rows[is_best[:, -1]], 4 * top  # these may have more equals than were asked for
+        return expected
 
     def _log_priors(self, windows: Ints, edited: Ints) -> Floats:
         """For each window and edit, how likely a fault is to do just what the edit undoes."""

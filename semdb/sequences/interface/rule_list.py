@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import chain, filterfalse, zip_longest
 from typing import NamedTuple
 
+import numpy as np
+
 from semdb.checks import whole
 from semdb.errors import printable
 from semdb.packages import MODEL
@@ -13,11 +15,16 @@ from semdb.sequences.conformance.invariants.kinds import KINDS, Precedence, Resp
 from semdb.sequences.conformance.invariants.operands import EVENT
 from semdb.sequences.conformance.invariants.profiles import ANY
 from semdb.sequences.conformance.invariants.written import SOURCE, WRITTEN_ONLY, as_rules, rule_text
+from semdb.sequences.data.corpus import Corpus
+from semdb.sequences.data.followers import Followers, occurrences
+from semdb.sequences.data.index import counts_at
+from semdb.sequences.predict.likeness import Likeness
 from semdb.sequences.predict.main_rules import main_rules
-from semdb.sequences.rules import IfThen, Wording
+from semdb.sequences.rules import EndsWith, IfThen, Wording, amount, if_then
 from semdb.sequences.settings import END, START
 from semdb.sequences.stored.derived import invariants_of
 from semdb.sequences.stored.edits import learned_of
+from semdb.sequences.stored.learned import Learned
 from semdb.sequences.stored.stated import stated_rules
 from semdb.store.context import Context
 from semdb.values import Table, escape
@@ -31,7 +38,7 @@ _CONVERSES = {Precedence.op: KINDS[Response.op], Response.op: KINDS[Precedence.o
 
 
 class Row(NamedTuple):
-    """A row of the list. It tells one if-then rule, or one or more invariants."""
+    """A row of the list. It tells one if-then rule, or one or more invariants that have the same figures."""
 
     kind: str  # "if-then" or "invariant"
     text: str
@@ -39,16 +46,21 @@ class Row(NamedTuple):
     support: float = 0.0  # 0 if a user wrote it
     exceptions: float = 0.0
 
+    @property
+    def confidence(self) -> float:
+        """The share of its support in which it held. It must have some support."""
+        return (self.support - self.exceptions) / self.support
+
     def sources(self) -> list[Source]:
         """Its cells as data."""
         if not self.support:
             return [self.kind, self.text, "", ""]
-        return [self.kind, self.text, round(self.support), (self.support - self.exceptions) / self.support]
+        support = int(self.support) if self.support % 1 == 0 else self.support  # an edited count may be a fraction
+        return [self.kind, self.text, support, self.confidence]
 
     def cells(self) -> list[str]:
         """Its cells as people read them."""
-        *_, support, confidence = self.sources()
-        figures = [f"{support:,}", _percent(confidence)] if isinstance(confidence, float) else ["", ""]
+        figures = [amount(self.support), _percent(self.confidence)] if self.support else ["", ""]
         return [self.kind, printable(self.text), *figures]
 
 
@@ -66,7 +78,7 @@ class RuleList:
         self._top = whole("top", top, 0)
         self._learned = learned_of(context)
         self._stated = stated_rules(context)
-        self._rules = main_rules(self._learned.candidates.sample, self._top)
+        self._rules = _main_rules(self._learned, self._top)
         self._invariants = invariants_of(context, rate)
 
     def table(self, all_invariants: bool = False) -> Table:
@@ -95,8 +107,7 @@ class RuleList:
         told = sorted(own, key=_rank_of_kind) + sorted(chosen, key=_rank_of_kind)
         for text, invariants in told:
             events = dict.fromkeys(event for invariant in invariants for event in invariant.consequent.events)
-            least = min(invariants, key=lambda invariant: invariant.support)
-            rows.append(Row("invariant", text, list(events), least.support, least.exceptions))
+            rows.append(Row("invariant", text, list(events), invariants[0].support, invariants[0].exceptions))
         return rows
 
     def text(self) -> str:
@@ -113,11 +124,7 @@ class RuleList:
             if rules:
                 yield ""
             for invariants in rules:
-                remark = printable(invariants[0].text(Wording()))
-                weakest = min(invariants, key=lambda invariant: invariant.strength)
-                if weakest.support:
-                    remark += f"; {held_text(weakest.support, weakest.exceptions)}"
-                yield f"{rule_text(invariants)}  -- {remark}"
+                yield f"{rule_text(invariants)}  -- {_remark(invariants)}"
 
     def _lines_of_rules(self) -> Iterator[str]:
         yield ""
@@ -139,6 +146,37 @@ class RuleList:
 
     def _is_minor(self, invariant: Invariant) -> bool:
         return invariant.consequent.kind.is_minor(invariant.consequent.other, self._learned.candidates.events)
+
+
+def _main_rules(learned: Learned, most: int) -> list[IfThen]:
+    """The main if-then rules, the commonest first. They are chosen on a sample, and counted on all that was learned."""
+    sample, corpus = learned.candidates.sample, learned.corpus
+    rules = main_rules(sample, most)
+    if len(sample.tokens) < len(corpus.variants.tokens) or sample.counts.sum() != corpus.variants.counts.sum():
+        rules = [_counted(rule.conditions[0], corpus) for rule in rules]
+    return sorted(rules, key=lambda rule: -rule.support)
+
+
+def _counted(ending: EndsWith, corpus: Corpus) -> IfThen:
+    """The rule of what follows an ending in a whole corpus."""
+    context = Likeness(corpus).context([event for [event] in ending.pattern], ending.at_start)
+    found = list(occurrences(corpus, context))
+    tokens = np.concatenate([each.within.tokens[each.positions] for each in found])
+    followers = Followers.of(tokens, np.concatenate([counts_at(each.within, each.positions) for each in found]))
+    words = [corpus.lexicon.words[token] for token in followers.tokens.tolist()]
+    counts = zip(words, followers.counts.tolist(), strict=True)
+    return if_then(ending, dict(sorted(counts, key=lambda follower: (-follower[1], follower[0]))))
+
+
+def _remark(invariants: list[Invariant]) -> str:
+    """The comment on a `.sw` rule: its first invariant in words, and the figures of each."""
+    sentence = printable(invariants[0].text(Wording()))
+    if any(invariant.is_written for invariant in invariants):
+        return sentence
+    figures = [held_text(invariant.support, invariant.exceptions) for invariant in invariants]
+    if len(set(figures)) == 1:
+        return f"{sentence}; {'each ' if len(figures) > 1 else ''}{figures[0]}"
+    return f"{sentence}; in turn, these {', '.join(figures)}"
 
 
 def _events_of(rule: IfThen) -> list[str]:
@@ -170,28 +208,30 @@ def _by_interest(invariants: list[Invariant], wording: Wording) -> list[_Told]:
 def _sentences(invariants: list[Invariant], wording: Wording) -> Iterator[_Told]:
     """Join the invariants that differ only in their other event, or only in their own. The strongest come first.
 
-    Where "b comes after a" and "a leads to b" both hold, the sentence of the first says both.
+    A row has one support and one confidence, so only invariants with the same support and no exception are joined.
+    Where "b comes after a" and "a leads to b" both hold so, the sentence of the first says both.
     """
-    by_constraint = {invariant.consequent: invariant for invariant in invariants}
+    flawless = {invariant.consequent for invariant in invariants if not invariant.exceptions}
 
-    def converse_of(invariant: Invariant) -> Invariant | None:
-        kind, event, other = invariant.consequent
-        return by_constraint.get(Constraint(_CONVERSES[kind.op], other, event)) if kind.op in _CONVERSES else None
+    def has_converse(constraint: Constraint) -> bool:
+        kind, event, other = constraint
+        return kind.op in _CONVERSES and {constraint, Constraint(_CONVERSES[kind.op], other, event)} <= flawless
 
     groups: dict[object, list[Invariant]] = defaultdict(list)
     for invariant in sorted(invariants, key=lambda invariant: -invariant.strength):
-        kind, event, other = invariant.consequent
-        has_converse = converse_of(invariant) is not None
-        if kind.operand is not EVENT:
-            groups[kind, other, event == ANY].append(invariant)
-        elif not (has_converse and kind.op == Response.op):
-            groups[kind, event, has_converse].append(invariant)
+        kind, event, other = constraint = invariant.consequent
+        if invariant.exceptions or event == ANY:
+            groups[invariant].append(invariant)
+        elif kind.operand is not EVENT:
+            groups[kind, other, invariant.support].append(invariant)
+        elif not (kind.op == Response.op and has_converse(constraint)):
+            groups[kind, event, invariant.support, has_converse(constraint)].append(invariant)
 
     for group in groups.values():
         for part in _parts(group, wording):
             text = _joined(part, wording)
-            if converses := list(filter(None, map(converse_of, part))):
-                text += ", which always lead to it" if len(converses) > 1 else ", which always leads to it"
+            if has_converse(part[0].consequent):
+                text += ", which always lead to it" if len(part) > 1 else ", which always leads to it"
             yield _Told(text, part)
 
 

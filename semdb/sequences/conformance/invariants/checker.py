@@ -10,7 +10,7 @@ from semdb.sequences.conformance.invariants.kinds import KINDS
 from semdb.sequences.conformance.invariants.operands import EVENT
 from semdb.sequences.conformance.invariants.profiles import ANY, Events, Profile
 from semdb.sequences.data.log import Log
-from semdb.values.vectors import Ints
+from semdb.values.vectors import Floats, Ints
 
 _NO_BREACHES = np.empty((2, 0), np.int64)
 
@@ -69,3 +69,20 @@ class Checker:
                 breaches.append(np.array([positions, np.full(len(positions), number)]))
         positions, numbers = np.concatenate(breaches, axis=1)
         return positions, numbers
+
+    def figures(self, variants: Log, events: Events) -> Floats:
+        """A row for each constraint, with its support and its exceptions in some variants and their cases' events."""
+        figures, passed = np.zeros((len(self._constraints), 2)), 0
+        for profile in Profile.in_parts(variants, self._events) if self._by_kind else ():
+            counts = variants.counts[passed : passed + len(profile)]
+            for group in self._by_kind:
+                arguments = group.arguments(profile)
+                figures[group.numbers, 0] += counts @ group.kind.applies(*arguments)
+                figures[group.numbers, 1] += counts @ group.kind.is_broken(*arguments)
+            passed += len(profile)
+        for number, kind, event, other in self._of_events:
+            positions = events.positions[event]
+            for column, test in enumerate((kind.applies, kind.is_broken)):
+                counted = positions[test(events, positions, other)]
+                figures[number, column] = len(np.unique(events.rows(counted)) if kind.counts_cases else counted)
+        return figures

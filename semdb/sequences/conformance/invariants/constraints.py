@@ -12,7 +12,7 @@ from semdb.sequences.conformance.invariants.operands import EVENT, Operand
 from semdb.sequences.conformance.invariants.profiles import ANY, Events, Profile
 from semdb.sequences.conformance.invariants.summary import Summary
 from semdb.sequences.data.log import Flags
-from semdb.sequences.rules import Condition, Rule, Wording
+from semdb.sequences.rules import Condition, Rule, Wording, amount
 from semdb.values.vectors import Ints
 
 
@@ -127,4 +127,4 @@ Invariant = Rule[Condition, Constraint]
 
 def held_text(support: float, exceptions: float) -> str:
     """An invariant's figures in words, such as "held in 88 of 90"."""
-    return f"held in {support - exceptions:,.0f} of {support:,.0f}"
+    return f"held in {amount(support - exceptions)} of {amount(support)}"

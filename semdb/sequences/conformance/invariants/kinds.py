@@ -303,7 +303,7 @@ class AllowedValues(EventKind):
         return len(allowed) > operands.MOST_NAMED or bool(ruled_out < tuning.TELLING_VALUES_SHARE * cases.sum())
 
     def candidates(self, learned: Events) -> Iterator[Invariant]:
-        for name in learned.cases.attributes:
+        for name in sorted(learned.cases.attributes):
             yield from self._candidates_of(learned, name)
 
     def _candidates_of(self, learned: Events, name: str) -> Iterator[Invariant]:
@@ -323,7 +323,7 @@ class AllowedValues(EventKind):
             seen, seen_once = float(cases.sum()), float((cases == 1).sum())
             strength = float(mining.strength(seen * max(ruled_out, tuning.LEAST_WRONG_VALUE), seen_once))
             if strength > tuning.LEAST_STRENGTH and (event == ANY or ruled_out > least_ruled_out):
-                commonest = sorted(np.flatnonzero(cases).tolist(), key=lambda code: -cases[code])
+                commonest = sorted(np.flatnonzero(cases).tolist(), key=lambda code: (-cases[code], values[code]))
                 allowed = tuple(values[code] for code in commonest)
                 yield Rule((), Constraint(self, event, (name, allowed)), seen, seen_once, strength)
 

@@ -64,7 +64,7 @@ def promising_pairs(kind: Kind, learned: Summary, support: Any, exceptions: Any,
 def commonest_events(learned: Events) -> dict[str, Ints]:
     """The events whose times and attributes are mined, the commonest first, with their positions."""
     positions = learned.positions
-    events = sorted((event for event in positions if event != ANY), key=lambda event: -len(positions[event]))
+    events = sorted((event for event in positions if event != ANY), key=lambda event: (-len(positions[event]), event))
     return {event: positions[event] for event in events[: tuning.WATCHED_EVENTS]}
 
 

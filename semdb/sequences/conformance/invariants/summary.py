@@ -8,6 +8,7 @@ import numpy as np
 
 from semdb.sequences import tuning
 from semdb.sequences.conformance.invariants.profiles import ANY, Profile
+from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
 from semdb.values.vectors import Floats, Ints
 
@@ -64,10 +65,13 @@ class Summary:
 
 
 def _widespread(variants: Log) -> list[str]:
-    """The events that the most traces have, in that order."""
+    """The events that the most traces have, in that order. Of equals, the one that tends to come earlier is first."""
     rows = np.arange(len(variants), dtype=np.int64).repeat(np.diff(variants.starts))
-    pairs = np.unique(rows << 32 | variants.tokens[1:])
-    traces = np.bincount(pairs & 0xFFFFFFFF, variants.counts[pairs >> 32]).tolist()
-    tokens = [token for token, count in enumerate(traces) if token and count]
-    tokens.sort(key=lambda token: -traces[token])
-    return [variants.words[token] for token in tokens[: tuning.WATCHED_EVENTS]]
+    steps, weights = variants.tokens[1:], variants.weights()
+    pairs, firsts = np.unique(rows << 32 | steps, return_index=True)
+    traces = np.bincount(steps[firsts], weights[firsts])
+    offsets = firsts + 1 - variants.starts[pairs >> 32]
+    summed_offsets = np.bincount(steps[firsts], weights[firsts] * offsets)
+    ranked = np.lexsort((summed_offsets, -traces))
+    tokens = ranked[(ranked != BOUNDARY) & (traces[ranked] > 0)]
+    return [variants.words[token] for token in tokens[: tuning.WATCHED_EVENTS].tolist()]
