@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
+from semdb.errors import SemdbError
 from semdb.store.context import Context
 from semdb.store.owned import Owned
 
@@ -27,6 +28,7 @@ def restored(kind: str, state: Any) -> Owned:
 
 
 def holds_model(context: Context) -> bool:
+    """Whether a context has the settings of a sequence model."""
     return "threshold" in context.tables and MODEL in context.tables["threshold"]
 
 
@@ -34,6 +36,8 @@ def settle(engine: Any, context: Context, finished: bool = True) -> None:
     """Let a model take in the rules that were written over its own. Unless `finished`, more may follow."""
     if holds_model(context):
         import_module("semdb.sequences.stored.edits").settle(engine, context, finished)
+    elif finished and context.owner:
+        raise SemdbError(f"the rule threshold |{MODEL}> is missing, and a model needs it")
 
 
 def fit_models(contexts: Iterable[Context]) -> None:

@@ -86,7 +86,7 @@ def command(
         given = next(sequences) if path in files else SequenceModel.load(path)
         sizes.append(_take(model, path, given, forget, finished))
     list(sequences)  # lets the workers go
-    if waiting := int(model.learned.cases.is_open.sum()):
+    if waiting := int(model.learned.kept_cases.is_open.sum()):
         note(f"Kept until they end, as they look open: {counted(waiting, 'case')}. --finished counts them now.")
     if not output:
         _print_table(model, whole)
@@ -110,10 +110,12 @@ def _take(
     log = given.learned.corpus.as_log() if isinstance(given, SequenceModel) else given
     try:
         with nullcontext() if is_model else naming_the_line(path, log):
-            if forget:
-                model.forget_many(log)
+            if isinstance(given, SequenceModel) and forget:
+                model.forget(given)
             elif isinstance(given, SequenceModel):
-                model.merge(given)
+                model.merge(given, finished)
+            elif forget:
+                model.forget_many(log)
             else:
                 model.learn_many(log, finished)
     except NeverLearned as error:

@@ -1,12 +1,13 @@
-"""`semdb score`"""
+"""`semdb score`: a verdict for each sequence of some files or of a pipe."""
 
 import functools
 import math
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
+import numpy as np
 
 from semdb.cli.rows import row_options
 from semdb.cli.sequence_options import (
@@ -23,12 +24,17 @@ from semdb.cli.sequence_options import (
 from semdb.errors import counted
 from semdb.files import locate, note
 from semdb.sequences.conformance.verdicts import Verdict
+from semdb.sequences.data.continuing import whole_cases
 from semdb.sequences.data.log import Log
 from semdb.sequences.interface.rows import verdict_row
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import log_settings
 from semdb.tabular.durations import parse_duration
 from semdb.tabular.writing import RowWriter, is_jsonl
+
+if TYPE_CHECKING:
+    from semdb.sequences.interface.pipes import Arriving
+    from semdb.tabular.log_lines import LogSettings
 
 _LEAST_SILENCE = 60  # seconds, as a program may hold back its output for a while
 Scored = Iterable[tuple[str, Verdict]]
@@ -73,52 +79,133 @@ def command(
     """
     data = tuple(str(locate(path)) for path in data)
     model = load_model(model_path, rules, output, *data)
-    read.known, counts = model.known, Counter[bool]()
-    task = functools.partial(_scored, rate=rate, learned=learned, finished=not still_open)
-    with_findings = is_jsonl(output, format)
-
-    def write(scored: Scored, named_by: str, path: str) -> None:
-        for name, verdict in scored:
-            counts[verdict.unusual] += 1
-            if verdict.unusual or not only_unusual:
-                row = verdict_row(named_by, name, verdict)
-                if with_findings:
-                    row["findings"] = [finding.as_json() for finding in verdict.findings]
-                rows.write({"file": path} | row if len(data) > 1 else row)
-        rows.flush(["file"] * (len(data) > 1) + [named_by, "score", "unusual", "reason"])
-
+    read.known = model.known
+    question = _Question(rate, learned, finished=not still_open, in_parts=len(data) > 1)
     following = nullcontext() if learned else read.pipe(data)  # what was learned is judged whole
     with following as pipe, RowWriter(output, format, is_live=bool(pipe)) as rows:
+        report = _Report(rows, only_unusual, names_files=len(data) > 1, with_findings=is_jsonl(output, format))
         if pipe and pipe.events:
-            log = log_settings(read.options.get("session"), read.options.get("window"), read.known)
-            in_turn = bool(log and not log.session and str(log.window).isdecimal())  # each ends as the next begins
-            if timeout is None:
-                timeout = math.inf if in_turn else _silence(model, log and log.window)
-            live = model.live_scorer(timeout, rate)
-            pipe.idle(lambda: write(live.close_idle(), "case", data[0]))
-            for arrived in pipe.events:
-                write(live.add(arrived), "case", data[0])
-                if in_turn and arrived:
-                    write(live.close_before(arrived[-1][0]), "case", data[0])
-            write(live.close_all(finished=not still_open), "case", data[0])
-            for line in live.followed.notes():
-                note(line)
+            grouping = log_settings(read.options.get("session"), read.options.get("window"), read.known)
+            _follow(model, pipe, grouping, timeout, question, functools.partial(report.write, data[0], "case"))
         else:
-            for path, (named_by, scored) in read.answers(model, task, data, pipe, jobs, scheduler):
-                write(sorted(scored, key=lambda row: -row[1].score) if only_unusual else scored, named_by, path)
-    note(f"Unusual: {counts[True]:,} of {counted(counts.total(), 'sequence')}.")
+            task = functools.partial(_score_file, question=question)
+            files = (file for _, file in read.answers(model, task, data, pipe, jobs, scheduler))
+            for file in _with_whole_cases(model, files, question):
+                scored = list(zip(file.names, file.verdicts, strict=True))
+                if only_unusual:
+                    scored.sort(key=lambda row: -row[1].score)
+                report.write(file.path, file.named_by, scored)
+    note(f"Unusual: {report.unusual:,} of {counted(report.total, 'sequence')}.")
+
+
+class _Question(NamedTuple):
+    """The options of `score_many`, and whether the data comes in several files."""
+
+    rate: float | None
+    learned: bool
+    finished: bool
+    in_parts: bool
+
+    def verdicts(self, model: SequenceModel, log: Log) -> list[Verdict]:
+        return model.score_many(log, self.rate, self.learned, self.finished)
+
+
+class _ScoredFile(NamedTuple):
+    """The verdicts of one file, or of one block of a pipe's lines."""
+
+    path: str
+    named_by: str
+    names: list[str]
+    verdicts: list[Verdict]  # none yet, if they must wait for the other files
+    cases: Log | None = None  # where they may go on in another file
+
+
+class _Report:
+    """Writes a row for each verdict, and counts them."""
+
+    def __init__(self, rows: RowWriter, only_unusual: bool, names_files: bool, with_findings: bool) -> None:
+        self._rows = rows
+        self._only_unusual = only_unusual
+        self._names_files = names_files
+        self._with_findings = with_findings
+        self.total = self.unusual = 0
+
+    def write(self, path: str, named_by: str, scored: Scored) -> None:
+        source = {"file": path} if self._names_files else {}
+        for name, verdict in scored:
+            self.total += 1
+            self.unusual += verdict.unusual
+            if verdict.unusual or not self._only_unusual:
+                row = {**source, **verdict_row(named_by, name, verdict)}
+                if self._with_findings:
+                    row["findings"] = [finding.as_json() for finding in verdict.findings]
+                self._rows.write(row)
+        self._rows.flush([*source, named_by, "score", "unusual", "reason"])
+
+
+def _score_file(model: SequenceModel, path: str, log: Log, question: _Question) -> _ScoredFile:
+    """Judge one file, which a worker may do."""
+    is_part = question.in_parts and log.has_cases
+    must_wait = is_part and question.learned  # a part of a case was never learned
+    with naming_the_line(path, log):
+        note_if_foreign(model, log)
+        verdicts = [] if must_wait else question.verdicts(model, log)
+    return _ScoredFile(path, log.named_by, log.names, verdicts, log if is_part else None)
+
+
+def _with_whole_cases(model: SequenceModel, files: Iterable[_ScoredFile], question: _Question) -> Iterator[_ScoredFile]:
+    """The files, where a case that runs through several is judged whole, and stands under the one that begins it."""
+    waiting, parts = [], []
+    for file in files:
+        if file.cases is None:
+            yield file
+        else:
+            waiting.append(file)
+            parts.append(file.cases)
+    if not parts:
+        return
+    whole = whole_cases(parts)
+    beginnings = whole.numbers.tolist()  # rows, counted through all the parts
+    verdicts = dict(enumerate(verdict for file in waiting for verdict in file.verdicts))
+    has_grown = whole.lengths != np.concatenate([part.lengths for part in parts])[beginnings]
+    to_judge = whole.take(np.flatnonzero(has_grown | question.learned))
+    if len(to_judge):
+        verdicts.update(zip(to_judge.numbers.tolist(), question.verdicts(model, to_judge), strict=True))
+    is_beginning, first_row = set(beginnings), 0
+    for file in waiting:
+        named = [(name, verdicts[row]) for row, name in enumerate(file.names, first_row) if row in is_beginning]
+        yield file._replace(names=[name for name, _ in named], verdicts=[verdict for _, verdict in named])
+        first_row += len(file.names)
+
+
+def _follow(
+    model: SequenceModel,
+    pipe: "Arriving",
+    grouping: "LogSettings | None",
+    timeout: float | None,
+    question: _Question,
+    write: Callable[[Scored], None],
+) -> None:
+    """Judge the events of a pipe as they arrive."""
+    in_turn = bool(
+        grouping and not grouping.session and str(grouping.window).isdecimal()
+    )  # one ends as the next begins
+    if timeout is None:
+        timeout = math.inf if in_turn else _silence(model, grouping.window if grouping else None)
+    live = model.live_scorer(timeout, question.rate)
+    pipe.idle(lambda: write(live.close_idle()))
+    for arrived in pipe.events or ():
+        write(live.add(arrived))
+        if in_turn and arrived:
+            write(live.close_before(arrived[-1][0]))
+    write(live.close_all(finished=question.finished))
+    for line in live.followed.notes():
+        note(line)
 
 
 def _silence(model: SequenceModel, window: str | None) -> float:
     """The seconds of silence that end a case. A window's period is never cut short."""
     if window and not window.isdecimal():
         return parse_duration(window)
-    return max(2 * wait, _LEAST_SILENCE) if (wait := model.longest_wait()) else math.inf
-
-
-def _scored(
-    model: SequenceModel, path: str, log: Log, rate: float | None, learned: bool, finished: bool
-) -> tuple[str, Scored]:
-    with naming_the_line(path, log):
-        note_if_foreign(model, log)
-        return log.named_by, list(zip(log.names, model.score_many(log, rate, learned, finished), strict=True))
+    wait = model.longest_wait()
+    return max(2 * wait, _LEAST_SILENCE) if wait else math.inf

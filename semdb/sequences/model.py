@@ -103,10 +103,7 @@ class SequenceModel:
         database.load(path)
         if not holds_model(database.engine.context):
             raise SemdbError(f"{path} is not a sequence model; `semdb learn DATA -o MODEL` makes one")
-        try:
-            ModelSettings.of(database.engine.context)
-        except SemdbError as error:
-            raise SemdbError(f"{path}: {error}") from None
+        ModelSettings.of(database.engine.context)  # an earlier release may have stored a faulty one
         database.engine.store.history.clear()
         return cls.of(database)
 
@@ -198,19 +195,25 @@ class SequenceModel:
         """How more data for this model is read."""
         return learning.known_of(self._context)
 
-    def merge(self, other: SequenceModel) -> None:
-        """Take in another model's lines and stated rules. This one's settings stay as they are."""
+    def merge(self, other: SequenceModel, finished: bool = False) -> None:
+        """Take in another model's lines, cases and stated rules. This one's settings stay as they are.
+
+        Cases go on from one model into the other, as they do in `learn_many`.
+        """
         if not isinstance(other, SequenceModel):
             raise SemdbError(f"merge takes a SequenceModel, not {other!r:.80}; SequenceModel.load opens a file")
         theirs, ours = other.encoder, self.encoder
         if theirs and (not ours or theirs.settings() != ours.settings()):
             raise SemdbError("these models cannot be merged, as the other learned its tokens through another encoder")
         with self.database.engine.store.transaction():
-            self.learn_many(other.learned.corpus.as_log())
-            learning.merge(self._context, other._context)
+            learning.merge(self._context, other._context, finished)
 
-    def forget(self, tokens: Tokens, **columns: Any) -> None:
-        """Take back one learning of this whole sequence, or the events of a data frame."""
+    def forget(self, tokens: Tokens | SequenceModel, **columns: Any) -> None:
+        """Take back one learning of this whole sequence, the events of a data frame, or a model that was merged in."""
+        if isinstance(tokens, SequenceModel):
+            with self.database.engine.store.transaction():
+                learning.forget_model(self._context, tokens._context)
+            return
         log = frame_sequences(self._context, tokens, columns)
         self.forget_many([tokens] if log is None else log)
 

@@ -73,11 +73,11 @@ def test_the_end_is_an_answer_and_a_prefix_may_be_a_middle():
 @pytest.mark.parametrize("jobs", ["1", "2"])
 def test_many_files_and_models_equal_one_file(jobs):
     Path("1.txt").write_text("cats eat fish\nboys eat many cakes\n")
-    Path("2.csv").write_text("case,activity\n1,dogs\n1,eat\n")
+    Path("2.json").write_text('[["dogs", "eat"]]')
     Path("all.txt").write_text(Path("1.txt").read_text() + Path("food.txt").read_text() + "dogs eat\n")
     assert (
         "Learned 8 sequences of 29 tokens"
-        in semdb("learn", "1.txt", "food.sw", "2.csv", "--jobs", jobs, "-o", "many.sw").stderr
+        in semdb("learn", "1.txt", "food.sw", "2.json", "--jobs", jobs, "-o", "many.sw").stderr
     )
     semdb("learn", "all.txt", "-o", "one.sw")
     assert Path("many.sw").read_text() == Path("one.sw").read_text()

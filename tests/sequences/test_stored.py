@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from semdb import Database, SemdbError, SequenceModel
 from semdb.archive import read_archive, write_archive
+from semdb.formats import snapshot
 
 LINES = st.lists(st.lists(st.sampled_from(["a", "b", "7", "c d", "<e>"]), min_size=1, max_size=6), max_size=6)
 PREFIXES = [[], ["a"], ["7"], ["new", "b"], ["a", "b"], ["c d", "a", "a"]]
@@ -136,7 +137,7 @@ def test_lines_keep_their_numbers(tmp_path):
         ("line |1> => |a> + |b>", "must be single tokens in order"),
         ("then |node: 1> => |nothing>", "matches the encode rule of no word"),
         ("unlearn[then] |node: 1>", "is computed"),
-        ("model-format |sequence: model> => |3>", "upgrade"),
+        ("model-format |sequence: model> => |4>", "upgrade"),
         ("pattern |mine> => |a>\nthen |mine> => |b> . |c>", r"edit.sw:2: then \|mine> must be the next tokens"),
     ],
 )
@@ -235,9 +236,9 @@ def test_a_large_snapshot_is_mapped_checked_and_added_to(tmp_path):
     assert b"secret" not in data
 
     (damaged := tmp_path / "damaged.semdb").write_bytes(data[:2_000_000] + b"\xff" + data[2_000_001:])
-    state = read_archive(shutil.copy(path, tmp_path / "altered.semdb"), "snapshot", 2)
+    state = read_archive(shutil.copy(path, tmp_path / "altered.semdb"), "snapshot", snapshot.VERSION)
     state["contexts"][-1]["owned"][0][3]["index"][1][5] = 10**9
-    write_archive(tmp_path / "altered.semdb", "snapshot", 2, state)
+    write_archive(tmp_path / "altered.semdb", "snapshot", snapshot.VERSION, state)
     for file in (damaged, tmp_path / "altered.semdb"):
         with pytest.raises(SemdbError, match="altered"):
             SequenceModel.load(file)

@@ -29,6 +29,12 @@ def with_bands(log: Log, names: Collection[str]) -> Log:
     return log.with_details(attributes=attributes)
 
 
+def with_common_bands(*logs: Log) -> list[Log]:
+    """The logs with an attribute as bands wherever one has it so. A small part may have had too few amounts to tell."""
+    amounts = {name for log in logs for name in banded(log)}
+    return [with_bands(log, amounts) for log in logs]
+
+
 def attribute_ket(name: str, value: str) -> str:
     """The label of an attribute's value, such as `resource: Bo`."""
     return f"{escape(name)}{SEPARATOR}{escape(value)}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,9 +11,11 @@ import numpy as np
 from semdb.errors import SemdbError
 from semdb.sequences import tuning
 from semdb.sequences.data.index import Index, build_index, check_index, stored_index
-from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
+from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN, Lexicon
 from semdb.sequences.data.log import NEGLIGIBLE, Log
-from semdb.values.vectors import Floats
+from semdb.values.vectors import Floats, Ints
+
+_ROWS_AT_ONCE = 1 << 16  # to keep a large model's memory down
 
 
 class NeverLearned(SemdbError):
@@ -30,18 +33,21 @@ class Shard:
     """A log of variants, with what is derived from them alone: their index and their tokens' frequencies."""
 
     def __init__(self, variants: Log, index: Index | None = None, frequencies: Floats | None = None) -> None:
-        self.variants, self.index, self._frequencies = variants, index, frequencies
+        self.variants = variants
+        self.index = index
+        self._frequencies = frequencies
 
     @property
     def frequencies(self) -> Floats:
         """How often each token was learned, and BOUNDARY once for each trace."""
         if self._frequencies is None:
-            tokens, starts, counts, _ = _arrays(self.variants)
-            self._frequencies = np.zeros(int(tokens.max()) + 1)
-            for row in range(0, len(counts), 1 << 16):  # in parts, to keep a large model's memory down
-                edges = starts[row : row + (1 << 16) + 1]
-                weights = counts[row : row + (1 << 16)].repeat(np.diff(edges))
-                np.add.at(self._frequencies, tokens[edges[0] : edges[-1]], weights)
+            variants = self.variants
+            frequencies = np.zeros(int(variants.tokens.max()) + 1)
+            for row in range(0, len(variants), _ROWS_AT_ONCE):
+                starts = variants.starts[row : row + _ROWS_AT_ONCE + 1]
+                weights = variants.counts[row : row + _ROWS_AT_ONCE].repeat(np.diff(starts))
+                np.add.at(frequencies, variants.tokens[starts[0] : starts[-1]], weights)
+            self._frequencies = frequencies
         return self._frequencies
 
     @property
@@ -51,13 +57,16 @@ class Shard:
 
 
 class Corpus:
-    """All that a model has learned at one moment: a main shard, and the changes since that was built.
+    """All the variants that a model has at one moment: a main shard, and the changes since that was built.
 
-    What it holds never changes, so undo is keeping the old one. Every log in it shares the lexicon's words.
+    Keeping the changes apart lets one more trace be learned without indexing all the others again. What a corpus holds
+    never changes, so undo is keeping the old one. Every log in it shares the lexicon's words.
     """
 
     def __init__(self, lexicon: Lexicon, main: Shard, changes: tuple[Log, ...] = ()) -> None:
-        self.lexicon, self.main, self._changes = lexicon, main, changes
+        self.lexicon = lexicon
+        self.main = main
+        self._changes = changes
 
     @classmethod
     def empty(cls, lexicon: Lexicon | None = None) -> Corpus:
@@ -65,10 +74,18 @@ class Corpus:
         lexicon = lexicon or Lexicon()
         return cls(lexicon, Shard(Log.empty(lexicon.words)))
 
+    @classmethod
+    def of(cls, variants: Log) -> Corpus:
+        """The corpus of some variants that have their line numbers, with a lexicon of its own."""
+        lexicon = Lexicon(variants.words)
+        return cls(lexicon, Shard(variants.with_words(lexicon.words)))
+
+    # Other versions
+
     def plus(self, *more: Log) -> Corpus:
         """The corpus with these traces learned or, where their counts are below 0, forgotten."""
         assert all(change.words is self.lexicon.words for change in more), "see `Log.translated`"
-        if not self.main.index and "variants" in vars(self):
+        if not self.main.index and "variants" in vars(self):  # they are summed already, and no index is lost
             self.fold()
         changes = [*self._changes, *more]
         while len(changes) > 1 and len(changes[-2].tokens) <= 2 * len(changes[-1].tokens):
@@ -78,21 +95,35 @@ class Corpus:
         return Corpus(self.lexicon, self.main, tuple(changes))
 
     def to_forget(self, log: Log, if_learned: bool = False) -> Log:
-        """The change that takes back each trace as often as the log counts it, or only `if_learned`."""
+        """The change that takes back each trace as often as the log counts it.
+
+        A trace that was not learned raises `NeverLearned` or, with `if_learned`, is passed over.
+        """
         if not len(log):
             return Log.empty(self.lexicon.words)
-        tokens = self.lexicon.find(log.words)
-        tokens[0] = BOUNDARY
-        asked, learned = log.translated(self.lexicon.words, tokens), self.variants
-        rows = Log.joined([learned, asked]).distinct()[1][len(learned) :]
-        left = np.append(learned.counts, np.zeros(len(rows)))
-        counts = np.empty(len(rows))
-        for asked_row, (row, count) in enumerate(zip(rows.tolist(), asked.counts.tolist(), strict=True)):
-            if left[row] <= NEGLIGIBLE and not if_learned:
-                raise NeverLearned([log.words[token] for token in log.trace(asked_row)], asked_row)
-            counts[asked_row] = max(min(left[row], count), 0)
-            left[row] -= count
-        return asked.with_counts(counts).take(np.flatnonzero(counts)).forgotten()
+        left = np.append(self.variants.counts, 0.0)  # the last is for row -1
+        counts = np.empty(len(log))
+        for row, (variant, count) in enumerate(zip(self.rows_of(log).tolist(), log.counts.tolist(), strict=True)):
+            if left[variant] <= NEGLIGIBLE and not if_learned:
+                raise NeverLearned([log.words[token] for token in log.trace(row)], row)
+            counts[row] = max(min(left[variant], count), 0)
+            left[variant] -= count
+        return self._in_tokens(log).with_counts(counts).take(np.flatnonzero(counts)).forgotten()
+
+    def in_order(self, rows: Ints) -> Corpus:
+        """The corpus in which the variants of these rows are lines 1, 2, 3 and so on, and words are as first met."""
+        numbers = np.arange(1, len(rows) + 1, dtype=np.int32)
+        variants = replace(self.variants.take(rows).as_first_met(), numbers=numbers)
+        is_same = variants.words == self.lexicon.words and np.array_equal(self.variants.numbers[rows], numbers)
+        return self if is_same else Corpus.of(variants)
+
+    def without_forgotten(self) -> Corpus:
+        """The corpus whose lexicon has no gaps where words were forgotten."""
+        if self.frequencies[1 : len(self.vocabulary) + 1].all():
+            return self
+        return Corpus.of(self.variants.compact())
+
+    # The variants
 
     @cached_property
     def recent(self) -> Shard:
@@ -103,16 +134,32 @@ class Corpus:
 
     @cached_property
     def variants(self) -> Log:
-        """Every variant once, in the order of their numbers."""
+        """Every variant once, in the order of their line numbers. New ones take the numbers after the highest."""
         if not self._changes:
             return self.main.variants
         variants, _ = Log.joined([self.main.variants, *self._changes]).distinct()
-        new = np.flatnonzero((variants.numbers == 0) & (variants.counts > NEGLIGIBLE))
+        is_learned = variants.counts > NEGLIGIBLE
+        new = np.flatnonzero(is_learned & (variants.numbers == 0))
         variants.numbers[new] = np.arange(1, len(new) + 1) + int(variants.numbers.max(initial=0))
-        if (variants.counts > NEGLIGIBLE).all() and (np.diff(variants.numbers) > 0).all():
+        if is_learned.all() and (np.diff(variants.numbers) > 0).all():
             return variants
-        rows = np.flatnonzero(variants.counts > NEGLIGIBLE)
+        rows = np.flatnonzero(is_learned)
         return variants.take(rows[variants.numbers[rows].argsort(kind="stable")])
+
+    def rows_of(self, log: Log) -> Ints:
+        """For each trace of a log, its row among the variants, or -1 if it is not learned."""
+        size = len(self.variants)
+        _, rows = Log.joined([self.variants, self._in_tokens(log)]).distinct()
+        return np.where(rows[size:] < size, rows[size:], -1)
+
+    def _in_tokens(self, log: Log) -> Log:
+        tokens = self.lexicon.find(log.words)
+        tokens[0] = BOUNDARY
+        return log.translated(self.lexicon.words, tokens)
+
+    def as_log(self) -> Log:
+        """The variants with a list of words of their own, in which any that was forgotten is blank."""
+        return self.variants.with_words(self._words())
 
     def fold(self) -> None:
         """Put the changes into the main shard. What is learned stays the same."""
@@ -130,8 +177,14 @@ class Corpus:
     def indexes(self) -> tuple[Index, Index]:
         """The index of the main shard, and that of the recent changes. Their counts add."""
         self._fold_if_due()
+        main = self._main_index()
+        return main, build_index(self.recent.variants, main.loose)
+
+    def _main_index(self) -> Index:
         self.main.index = self.main.index or build_index(self.main.variants)
-        return self.main.index, build_index(self.recent.variants, self.main.index.loose)
+        return self.main.index
+
+    # The words
 
     @cached_property
     def frequencies(self) -> Floats:
@@ -167,7 +220,8 @@ class Corpus:
 
     def knows(self, word: str) -> bool:
         """Whether a word is learned."""
-        return bool(self.frequencies[min(self.lexicon.tokens.get(word, -1), len(self.frequencies) - 1)])
+        token = self.lexicon.tokens.get(word, UNKNOWN)
+        return token < len(self.frequencies) and bool(self.frequencies[token])  # a later version may have more
 
     @cached_property
     def joint(self) -> str:
@@ -180,32 +234,49 @@ class Corpus:
         """Words as one text, in which they can still be told apart."""
         return self.joint.join(words)
 
-    def as_log(self) -> Log:
-        """The variants with a list of words of their own, which has none that was forgotten."""
-        return self.variants.with_words(self._words())
+    # Snapshots
 
     def to_state(self) -> dict[str, Any]:
-        """What a snapshot keeps. The index is kept only where building it again would be felt."""
+        """What a snapshot keeps, which is nothing that was forgotten. Only an index that is slow to build is kept."""
+        if (tidy := self.without_forgotten()) is not self:
+            return tidy.to_state()
         self._fold_if_due()
-        is_large = len(self.main.variants.tokens) > tuning.INDEX_WORTH_SAVING
-        if not is_large or any((variants.counts < 0).any() for variants in self._changes):
+        has_forgotten = any((change.counts < 0).any() for change in self._changes)
+        if has_forgotten or not self._is_large():
             self.fold()
-        if is_large:
-            self.main.index = self.main.index or build_index(self.main.variants)
-        index = list(self.main.index[3:]) if is_large and self.main.index else None
-        variants = {"lines": _arrays(self.main.variants), "recent": _arrays(self.recent.variants)}
-        return {"words": self._words(), **variants, "frequencies": self.main.frequencies, "index": index}
+        lines, index = _arrays(self.main.variants), None
+        if self._is_large():
+            index = list(self._main_index()[3:])  # its first three arrays are those of the lines
+        else:
+            lines[0] = narrowed(lines[0])
+        return {
+            "words": ["", *self.vocabulary],
+            "lines": lines,
+            "recent": _arrays(self.recent.variants),
+            "frequencies": self.main.frequencies,
+            "index": index,
+        }
+
+    def _is_large(self) -> bool:
+        return len(self.main.variants.tokens) > tuning.INDEX_WORTH_SAVING
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Corpus:
         """Undo `to_state`. A ValueError means that the arrays do not agree."""
-        lexicon = Lexicon(words := state["words"])
-        variants, recent = Log(lexicon.words, *state["lines"][:4]), Log(lexicon.words, *state["recent"][:4])
+        lexicon = Lexicon(state["words"])
+        tokens, starts, counts, numbers = state["lines"]
+        variants = Log(lexicon.words, tokens.astype(np.int32, copy=False), starts, counts, numbers)
+        recent = Log(lexicon.words, *state["recent"][:4])
         index = stored_index(variants, state["index"])
-        check_index(index, variants, recent, words=len(words))
-        if words[0] or len(state["frequencies"]) > len(words):
+        check_index(index, variants, recent, words=len(lexicon.words))
+        if lexicon.words[0] or len(state["frequencies"]) > len(lexicon.words):
             raise ValueError
         return cls(lexicon, Shard(variants, index, state["frequencies"]), (recent,) if len(recent) else ())
+
+
+def narrowed(codes: Ints) -> Ints:
+    """Numbers of 0 or more in the smallest type that holds them, to take less room in a file."""
+    return codes.astype(np.min_scalar_type(int(codes.max())))
 
 
 def _arrays(variants: Log) -> list[Any]:

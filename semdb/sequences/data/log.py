@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from functools import cached_property
 from itertools import chain, count, pairwise, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -27,6 +28,7 @@ NEGLIGIBLE = 1e-9  # what is left of a count such as 0.1 + 0.2 - 0.3
 _OPENING = -2  # no token
 
 Flags = NDArray[np.bool_]
+Statuses = NDArray[np.uint8]  # each a `Status`
 Attribute = tuple[list[str], Ints]  # its values, of which the first is "" for none; and which one each position has
 Event = tuple[str, float, dict[str, str]]  # what happened, when, and its attributes
 
@@ -36,6 +38,19 @@ class LogSource(NamedTuple):
 
     columns: Mapping[str, str] = {}  # of a table: those that were used as case, event and time
     grouping: LogSettings | None = None  # of raw log lines: how they were put into cases
+
+    @property
+    def window(self) -> str | None:
+        """The number of lines or the period by which a raw log was cut into cases, if it was."""
+        return self.grouping.window if self.grouping else None
+
+
+class Status(IntEnum):
+    """Whether a case has ended. Snapshots hold these numbers."""
+
+    FINISHED = 0  # it was said to have ended, or has no times to judge by
+    OPEN = 1
+    SEEMS_ENDED = 2  # a guess, which later data may change
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +81,7 @@ class Log:
     # These are None where they were not given, so that a large text takes no room for them.
     _names: list[str] | None = None
     _timestamps: Floats | None = None
-    _is_open: Flags | None = None
+    _statuses: Statuses | None = None
 
     @classmethod
     def of(cls, traces: Iterable[Sequence[str]]) -> Log:
@@ -120,13 +135,14 @@ class Log:
         whole = cls.of_tokens(words, tokens, counts, numbers)
         if any(log._names is not None for log in logs):
             whole = whole.with_details(names=[name for log in logs for name in log.names])
+        if any(log._statuses is not None for log in logs):
+            whole = whole.with_details(statuses=np.concatenate([log.statuses for log in logs]))
         if not any(log.has_details for log in logs):
             return whole
         attribute_names = dict.fromkeys(name for log in logs for name in log.attributes)
         return whole.with_details(
             timestamps=_end_to_end([log.timestamps for log in logs]),
             attributes={name: _joined_column([log.attribute(name) for log in logs]) for name in attribute_names},
-            is_open=np.concatenate([log.is_open for log in logs]),
         )
 
     # What it holds
@@ -137,8 +153,15 @@ class Log:
 
     @property
     def has_details(self) -> bool:
-        """Whether it was given times or attributes. A model keeps the cases of such a log one by one."""
+        """Whether it was given times or attributes."""
         return self._timestamps is not None or bool(self.attributes)
+
+    @property
+    def has_cases(self) -> bool:
+        """Whether its traces are cases that may go on in another file, so that a model keeps them one by one."""
+        if self.has_details:
+            return True
+        return self._names is not None and not self.source.window and self.named_by == "case"
 
     @property
     def named_by(self) -> str:
@@ -156,9 +179,14 @@ class Log:
         return np.full(len(self.tokens), np.nan) if self._timestamps is None else self._timestamps
 
     @property
+    def statuses(self) -> Statuses:
+        """For each trace, its `Status`."""
+        return np.zeros(len(self), np.uint8) if self._statuses is None else self._statuses
+
+    @property
     def is_open(self) -> Flags:
         """For each trace, whether it is taken not to have ended yet."""
-        return np.zeros(len(self), bool) if self._is_open is None else self._is_open
+        return np.equal(self.statuses, Status.OPEN)
 
     @property
     def lengths(self) -> Ints:
@@ -227,7 +255,7 @@ class Log:
         names: list[str] | None = None,
         timestamps: Floats | None = None,
         attributes: Mapping[str, Attribute] | None = None,
-        is_open: Flags | None = None,
+        statuses: Statuses | None = None,
     ) -> Log:
         """The same traces, with whichever of these are given in place of its own."""
         return replace(
@@ -235,7 +263,7 @@ class Log:
             attributes=self.attributes if attributes is None else attributes,
             _names=self._names if names is None else names,
             _timestamps=self._timestamps if timestamps is None else timestamps,
-            _is_open=self._is_open if is_open is None else is_open,
+            _statuses=self._statuses if statuses is None else statuses,
         )
 
     def without_details(self) -> Log:
@@ -252,14 +280,11 @@ class Log:
 
     def compact(self) -> Log:
         """The same traces, with only the words that they hold."""
-        used, tokens = np.unique(self.tokens, return_inverse=True)
-        return replace(self, words=[self.words[token] for token in used.tolist()], tokens=tokens.astype(np.int32))
+        return self._with_words_in(np.flatnonzero(np.bincount(self.tokens)))
 
     def as_first_met(self) -> Log:
-        """The same traces, with the words numbered in the order that they occur. The log must be compact."""
-        order = np.unique(self.tokens, return_index=True)[1].argsort()
-        tokens = _mapped(self.tokens, order.argsort().astype(np.int32))
-        return replace(self, words=[self.words[token] for token in order.tolist()], tokens=tokens)
+        """The same traces, with only the words that they hold, numbered in the order that they occur."""
+        return self._with_words_in(_first_met(self.tokens))
 
     def alphabetical(self) -> Log:
         """The same traces, with only the words that they hold, numbered in the order of their text.
@@ -267,10 +292,31 @@ class Log:
         Ties that are broken by these tokens do not depend on the order in which the traces came.
         """
         used = np.flatnonzero(np.bincount(self.tokens)).tolist()
-        order = sorted(used, key=self.words.__getitem__)
-        new_tokens = np.zeros(len(self.words), np.int32)
-        new_tokens[order] = np.arange(len(order))
-        return replace(self, words=[self.words[token] for token in order], tokens=new_tokens[self.tokens])
+        return self._with_words_in(np.array(sorted(used, key=self.words.__getitem__)))
+
+    def tidy(self) -> Log:
+        """The same cases in the one form that a model keeps: it holds no text that they do not use.
+
+        Words and values are numbered as first met, and attributes are in the order of their names.
+        """
+        attributes = {
+            name: _renumbered(values, codes, _first_met(codes))
+            for name, (values, codes) in sorted(self.attributes.items())
+            if codes.any()
+        }
+        is_timed = self._timestamps is not None and not np.isnan(self._timestamps).all()
+        return replace(
+            self.as_first_met(),
+            numbers=np.zeros(len(self), np.int32),
+            source=LogSource(),
+            attributes=attributes,
+            _names=self.names,
+            _timestamps=self._timestamps if is_timed else None,
+        )
+
+    def _with_words_in(self, order: Ints) -> Log:
+        words, tokens = _renumbered(self.words, self.tokens, order)
+        return replace(self, words=words, tokens=tokens)
 
     # Some of the traces
 
@@ -283,10 +329,11 @@ class Log:
             return self._of_rows(rows, np.append(np.int32(BOUNDARY), tokens))
         lengths = (self.lengths[rows] if lengths is None else lengths).astype(np.int64)
         [positions] = gather(starts, lengths, np.arange(len(self.tokens)))
-        return self.at(np.insert(positions, np.append(0, lengths.cumsum()), 0), rows)
+        return self.at(positions, lengths, rows)
 
-    def at(self, positions: Ints, rows: Ints) -> Log:
-        """The traces made of these positions, with position 0 before and after each. They are named as `rows` are."""
+    def at(self, positions: Ints, lengths: Ints, rows: Ints) -> Log:
+        """The traces made of the events at these positions, so many in each. They are named as `rows` are."""
+        positions = np.insert(positions, np.append(0, lengths.cumsum()), 0)  # position 0 is a boundary
         return self._of_rows(rows, self.tokens[positions]).with_details(
             timestamps=None if self._timestamps is None else self._timestamps[positions],
             attributes={name: (values, codes[positions]) for name, (values, codes) in self.attributes.items()},
@@ -301,7 +348,7 @@ class Log:
             self.numbers[rows],
             self.source,
             _names=None if self._names is None else [self._names[row] for row in rows.tolist()],
-            _is_open=None if self._is_open is None else self._is_open[rows],
+            _statuses=None if self._statuses is None else self._statuses[rows],
         )
 
     def without_empty(self) -> Log:
@@ -317,7 +364,8 @@ class Log:
         rows = table.number(self.tokens, bounds[:-1], bounds[1:]) - 1
         table.items[0] = BOUNDARY
         starts = table.bounds[1:].astype(np.int32)
-        numbers, numbered = np.zeros(len(starts) - 1, np.int32), np.flatnonzero(self.numbers)
+        numbers = np.zeros(len(starts) - 1, np.int32)
+        numbered = np.flatnonzero(self.numbers)
         numbers[rows[numbered]] = self.numbers[numbered]
         counts = np.bincount(rows, self.counts, len(numbers)).astype(float)
         return Log(self.words, table.items, starts, counts, numbers), rows
@@ -332,6 +380,21 @@ def _starts_in(tokens: Ints) -> Ints:
 def _mapped(tokens: Ints, mapping: Ints) -> Ints:
     """`mapping[tokens]`, with no copy of a large array if that would change nothing."""
     return tokens if np.array_equal(mapping, np.arange(len(mapping))) else mapping[tokens]
+
+
+def _first_met(codes: Ints) -> Ints:
+    """The distinct codes, in the order that they occur."""
+    first_positions = np.full(int(codes.max()) + 1, len(codes))
+    np.minimum.at(first_positions, codes, np.arange(len(codes)))
+    used = np.flatnonzero(first_positions < len(codes))
+    return used[first_positions[used].argsort()]
+
+
+def _renumbered(texts: list[str], codes: Ints, order: Ints) -> Attribute:
+    """The tokens or an attribute of a log, where the codes in `order` become 0, 1, 2 and so on."""
+    new_codes = np.zeros(len(texts), np.int32)
+    new_codes[order] = np.arange(len(order))
+    return [texts[code] for code in order.tolist()], _mapped(codes, new_codes).astype(np.int32, copy=False)
 
 
 def _end_to_end(arrays: list[NDArray[Any]]) -> NDArray[Any]:

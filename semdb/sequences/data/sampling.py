@@ -52,8 +52,8 @@ def _share_to_draw(counts: Floats, sizes: Ints, tokens: int, most: int) -> float
     """The chance for each trace at which a sample is expected to keep within both bounds."""
     share = 1.0
     for _ in range(tuning.SAMPLE_SHARE_ROUNDS):
-        chance_of_variant = 1 - (1 - share) ** counts
-        share *= min(tokens / (chance_of_variant @ sizes), most / chance_of_variant.sum(), 1)
+        chance_of_variant = 1 - np.power(1 - share, counts)
+        share *= min(tokens / float(chance_of_variant @ sizes), most / float(chance_of_variant.sum()), 1)
     return share
 
 
@@ -64,7 +64,7 @@ def _binomial_quantiles(counts: Floats, share: float, quantiles: Floats) -> Floa
     is_common = counts * share > tuning.SAMPLE_COMMON_FROM
     drawn = np.where(is_common, np.floor(counts * share + quantiles), 0.0)
     rows = np.flatnonzero(~is_common)
-    probability = (1 - share) ** counts[rows]  # of drawing just so many as have been
+    probability = np.exp(np.log1p(-share) * counts[rows])  # of drawing just so many as have been
     left = quantiles[rows] - probability
     while len(rows):
         draws_more = (left > 0) & (probability > 0) & (drawn[rows] < counts[rows])

@@ -7,43 +7,29 @@ from typing import Any
 import numpy as np
 
 from semdb.sequences.data.attributes import attribute_ket, read_attribute
-from semdb.sequences.data.log import Event, Log
-from semdb.values import escape, unescape
+from semdb.sequences.data.corpus import narrowed
+from semdb.sequences.data.log import NO_CASES, Event, Log, Status
+from semdb.sequences.settings import CASE
+from semdb.store.context import Context
+from semdb.values import Sequence, escape, unescape
 from semdb.values.labels import SEPARATOR
 from semdb.values.vectors import Floats
 
-TIME, STILL_OPEN = "time", "case: still open"  # in the spelling of a case as a rule
+TIME = "time"
+_MARKS = {Status.OPEN: "case: still open", Status.SEEMS_ENDED: "case: seems ended"}  # a finished case has none
+_STATUS_OF_MARK = {mark: status for status, mark in _MARKS.items()}
 
 
 def case_texts(cases: Log) -> Iterator[str]:
-    """Each case as a value: `|pay> + |time: 2025-01-06 18:01:00> + |resource: Bo> . ...`."""
-    kets = np.array([f"|{escape(word)}>" for word in cases.words], object)[cases.tokens]
+    """Each case as a value: `|pay> + |time: 2025-01-06 18:01:00> + |resource: Bo> . ...`, and last its status."""
+    events = np.array([f"|{escape(word)}>" for word in cases.words], object)[cases.tokens]
     timed = np.flatnonzero(~np.isnan(cases.timestamps))
-    kets[timed] += np.array([f" + |{TIME}: {moment}>" for moment in moments(cases.timestamps[timed])], object)
+    events[timed] += np.array([f" + |{TIME}: {moment}>" for moment in moments(cases.timestamps[timed])], object)
     for name, (values, codes) in cases.attributes.items():
-        kets += np.array([f" + |{attribute_ket(name, value)}>" if value else "" for value in values], object)[codes]
-    for (start, end), is_open in zip(pairwise(cases.starts.tolist()), cases.is_open, strict=True):
-        text = " . ".join(kets[start : end - 1])
-        yield f"{text} . |{STILL_OPEN}>" if is_open else text
-
-
-def cases_to_state(cases: Log) -> list[Any]:
-    """What a snapshot keeps of the cases."""
-    attributes = [[name, *attribute] for name, attribute in cases.attributes.items()]
-    return [cases.names, cases.words, cases.tokens, cases.timestamps, attributes, cases.is_open]
-
-
-def cases_from_state(state: Any) -> Log:
-    """Undo `cases_to_state`. A ValueError means that the arrays do not agree."""
-    names, words, tokens, timestamps, listed, is_open = state
-    attributes = {name: (values, codes) for name, values, codes in listed}
-    cases = Log.of_tokens(words, tokens).with_details(names, timestamps, attributes, is_open.astype(bool))
-    for values, codes in [(words, tokens), *attributes.values()]:
-        if len(codes) != len(timestamps) or not 0 <= codes.min() <= codes.max() < len(values):
-            raise ValueError
-    if not len(names) == len(is_open) == len(cases):
-        raise ValueError
-    return cases
+        events += np.array([f" + |{attribute_ket(name, value)}>" if value else "" for value in values], object)[codes]
+    for (start, end), status in zip(pairwise(cases.starts.tolist()), cases.statuses.tolist(), strict=True):
+        text = " . ".join(events[start : end - 1])
+        yield f"{text} . |{_MARKS[status]}>" if status in _MARKS else text
 
 
 def moments(timestamps: Floats) -> list[str]:
@@ -52,14 +38,61 @@ def moments(timestamps: Floats) -> list[str]:
     return [text.replace("T", " ").rstrip("0").removesuffix(".") for text in texts]
 
 
-def read_events(elements: list[list[str]]) -> list[Event]:
-    """Undo `case_texts` for one case's labels. A ValueError says what is wrong."""
-    events = []
-    for labels in elements:
-        attributes = dict(read_attribute(label) for label in labels if SEPARATOR in label)
-        if len(words := [label for label in labels if SEPARATOR not in label]) != 1:
-            raise ValueError("each element must hold one event")
-        moment = attributes.pop(TIME, None)
-        time = np.datetime64(moment, "us").astype(np.int64).item() / 1e6 if moment else np.nan
-        events.append((unescape(words[0]), time, attributes))
-    return events
+def read_cases(context: Context, labels: list[str]) -> Log:
+    """The cases that are written as rules on these labels. This undoes `case_texts`."""
+    cases, statuses = [], []
+    for label in labels:
+        try:
+            elements = _elements(context, label)
+            is_marked = len(elements) > 1 and len(elements[-1]) == 1 and elements[-1][0] in _STATUS_OF_MARK
+            statuses.append(_STATUS_OF_MARK[elements.pop()[0]] if is_marked else Status.FINISHED)
+            cases.append(list(map(_event, elements)))
+        except ValueError as error:
+            wanted = "must be events such as |pay> + |time: 2025-01-06 18:01:00>"
+            raise context.fault(CASE, label, f"{wanted}: {error}") from None
+    return Log.of_events(list(map(unescape, labels)), cases).with_details(statuses=np.array(statuses, np.uint8))
+
+
+def _elements(context: Context, label: str) -> list[list[str]]:
+    """The labels in each element of a case's rule. Text as semdb writes it is split, which is quicker than parsing."""
+    text = context.tables[CASE].entry(label)
+    if isinstance(text, str):
+        elements = [element.split("> + |") for element in text[1:-1].split("> . |")]
+        if sum(map(len, elements)) == text.count("|"):
+            return elements
+    rule = context.tables[CASE].rule(label)
+    if not isinstance(rule, Sequence):
+        raise ValueError("it is a stored rule")
+    if not rule:
+        raise ValueError("it is empty")
+    return list(map(list, rule))
+
+
+def _event(labels: list[str]) -> Event:
+    words = [label for label in labels if SEPARATOR not in label]
+    if len(words) != 1:
+        raise ValueError("each element must hold one event")
+    attributes = dict(read_attribute(label) for label in labels if SEPARATOR in label)
+    moment = attributes.pop(TIME, None)
+    timestamp = np.datetime64(moment, "us").astype(np.int64).item() / 1e6 if moment else np.nan
+    return unescape(words[0]), timestamp, attributes
+
+
+def cases_to_state(cases: Log) -> list[Any]:
+    """What a snapshot keeps of the cases."""
+    attributes = [[name, values, narrowed(codes)] for name, (values, codes) in cases.attributes.items()]
+    timestamps = None if np.isnan(cases.timestamps).all() else cases.timestamps
+    return [cases.names, cases.words, narrowed(cases.tokens), timestamps, attributes, cases.statuses]
+
+
+def cases_from_state(state: Any) -> Log:
+    """Undo `cases_to_state`. A ValueError means that the arrays do not agree."""
+    names, words, tokens, timestamps, listed, statuses = state
+    attributes = {name: (values, codes.astype(np.int32)) for name, values, codes in listed}
+    cases = Log.of_tokens(words, tokens).with_details(names, timestamps, attributes, statuses.astype(np.uint8))
+    for values, codes in [(words, tokens), *attributes.values()]:
+        if len(codes) != len(cases.timestamps) or not 0 <= codes.min() <= codes.max() < len(values):
+            raise ValueError
+    if not len(names) == len(statuses) == len(cases) or statuses.max(initial=0) > max(Status):
+        raise ValueError
+    return cases if len(cases) else NO_CASES

@@ -40,7 +40,7 @@ def verdicts(context: Context, log: Log, rate: float | None, leave_one_out: bool
     With `leave_one_out`, cases that the model keeps as open were never counted, so they are judged as new ones that
     may go on.
     """
-    scorer, kept = scorer_of(context, rate, leave_one_out, finished), learned_of(context).cases
+    scorer, kept = scorer_of(context, rate, leave_one_out, finished), learned_of(context).kept_cases
     aside = set(compress(kept.names, kept.is_open)) if leave_one_out else ()
     if not (log.has_details and aside):
         return scorer.score(as_learned(context, log) if leave_one_out else log)

@@ -1,24 +1,24 @@
-"""A model in a context: its lines and gate as one owned value, and the rules that are computed from them."""
+"""`Learned`: all that a model has learned as one value in a context, and the rules that are computed from it."""
+
+from __future__ import annotations
 
 import re
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from semdb.errors import SemdbError
 from semdb.packages import MODEL, holds_model
-from semdb.sequences import tuning
 from semdb.sequences.conformance.invariants import KINDS, NONE, SOURCE, Invariant, as_rules, value_text
 from semdb.sequences.conformance.thresholds import RATE
 from semdb.sequences.data.corpus import Corpus, Shard
-from semdb.sequences.data.lexicon import Lexicon
+from semdb.sequences.data.counted import counted_cases
 from semdb.sequences.data.log import NO_CASES, Log
 from semdb.sequences.predict.fitting import fitted
-from semdb.sequences.predict.gate import FACTORS, USUAL, Gate, family_names
+from semdb.sequences.predict.gate import USUAL, Gate, family_names
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.settings import (
@@ -30,35 +30,43 @@ from semdb.sequences.settings import (
     NODE,
     PART,
     PATTERN,
-    START,
     THEN,
     TOKEN_ENCODER,
     VERSION,
     WEIGHTS,
     ModelSettings,
+    line_number,
 )
+from semdb.sequences.stored import spelling as spell
 from semdb.sequences.stored.cases import case_texts, cases_from_state, cases_to_state
 from semdb.sequences.stored.codes import codes_of
 from semdb.sequences.stored.nodes import Nodes
 from semdb.sequences.stored.stated import stated_rules
+from semdb.sequences.stored.upgrades import OLD_COMMENTS, upgraded_state
+from semdb.sequences.stored.weights import FAMILY, FIT, factors_text, fit_text, gate_from_state, gate_to_state
+from semdb.sequences.tuning import FEWEST_TO_FIT
 from semdb.store.context import Context
 from semdb.store.owned import Owned, Spelling
-from semdb.store.rules import Named, Origin
+from semdb.store.rules import Named
 from semdb.values import escape, fresh, unescape
-from semdb.values.numbers import exact_form
-from semdb.values.printing import element_text
+from semdb.values.vectors import Ints
 
 if TYPE_CHECKING:
     from semdb.sequences.conformance.calibration import Candidates
 
-FIT, FAMILY = "sequence: forecast", "family: "  # the subjects of the gate's rules
-LEARNER = Named("the learner")
+LEARNER = Named("the learner")  # the origin of the rule that holds a model
 MOST_LISTED = 2_000_000  # nodes. Each takes some kilobytes once `similar-input` has indexed it
-_WORDS_SHOWN = 8
-_FAMILIES_OF_VERSION_2 = (  # its snapshots did not name them
-    "anything, last 1, last 2, last 3, last 4, last 5, last 6, last 8, last 12, whole, x_, x__, x___, x____, x_x, xx_, "
-    "x__x, set of 2, set of 3, set of 5, set of 128, own 0, own 1, own 2"
-).split(", ")
+_NEVER_FITTED = USUAL._replace(changed=1.0)
+
+# The comments above each part of a model's file
+_ABOVE_LINES = "-- What was learned. A line with no count was learned once."
+_ABOVE_NODES = (
+    "-- `encode` gives each word a few bits, and each bit is a column of cells. Each distinct start of a line",
+    "-- is a node: if the active cells match its `pattern`, its `then` follows. `count` lines began so.",
+)
+_ABOVE_WEIGHTS = "-- How far each family of rules is trusted. Delete the first rule to have these fitted again."
+_ABOVE_CASES = "-- Each case with its times and attributes. The lines above are what is counted."
+_STOCK_COMMENTS = _ABOVE_LINES, *_ABOVE_NODES, _ABOVE_WEIGHTS, _ABOVE_CASES, *(f"-- {x}" for x in OLD_COMMENTS)
 
 
 class Learned(Owned):
@@ -76,70 +84,69 @@ class Learned(Owned):
 -- Edit a line or a count below, and every answer follows. A rule of your own overrules what was learned:
 --   pattern |my rule> => |this> . |that>
 --   then |my rule> => 3|next> + |other>"""
-    stock_comments = re.compile(
-        r"-- (?:Sequences as if-then|Each distinct start|one cell in each|Try `the-table`"
-        r"|`wake` finds|This encoder gives"
-        r"|`encode` gives|is a node:|What was learned\.|How far each family|Each case with)"
-    )
+    stock_comments = re.compile("|".join(map(re.escape, _STOCK_COMMENTS)))
     value = fresh(str(VERSION))
 
-    def __init__(self, corpus: Corpus, gate: Gate = USUAL, cases: Log = NO_CASES) -> None:
-        self.cases = cases
-        self.corpus, self.gate = corpus, gate  # the gate follows from the corpus, so `fit` may replace it
+    def __init__(self, corpus: Corpus, gate: Gate = USUAL, kept_cases: Log = NO_CASES, version: int = VERSION) -> None:
+        self.corpus = corpus
+        self.gate = gate  # it follows from the rest, so fitting replaces it in place
+        self.kept_cases = kept_cases  # as they were learned; answers rest on `cases`
+        self.version = version  # an earlier one only while that release's file is being opened
+        self.context: Context | None = None  # whose codes its words were learned by
 
     @property
     def bulk(self) -> Shard:  # type: ignore[override]
         return self.corpus.main
 
-    @cached_property
-    def nodes(self) -> Nodes:
-        """The variants as a tree, with a node for each distinct prefix."""
-        return Nodes.of(self.corpus.variants)
+    # Other versions
 
-    def keep(self, context: Context, origin: Origin = LEARNER) -> "Learned":
+    def keep(self, context: Context) -> Learned:
         """Make this the context's model."""
-        context.own(FORMAT, MODEL, self, origin)
+        self.context = context
+        context.own(FORMAT, MODEL, self, LEARNER)
         return self
 
-    def plus(self, *changes: Log) -> "Learned":
-        """The model with these changes to its corpus."""
-        for derived in ("nodes", "candidates", "_invariants", "_case_rows"):  # only `undo` will hold this version
-            vars(self).pop(derived, None)
-        changed = sum(lines.size() for lines in changes)
-        return Learned(self.corpus.plus(*changes), self.gate._replace(changed=self.gate.changed + changed), self.cases)
+    def plus(self, *changes: Log) -> Learned:
+        """The model with these traces learned or, where their counts are below 0, forgotten."""
+        changed = self.gate.changed + sum(change.size() for change in changes)
+        return self._successor(self.corpus.plus(*changes), self.gate._replace(changed=changed), self.kept_cases)
 
-    def with_cases(self, cases: Log) -> "Learned":
-        """The model with other cases, and the same corpus."""
-        return Learned(self.corpus, self.gate, cases)
+    def with_cases(self, kept_cases: Log) -> Learned:
+        """The model with other cases, and the same corpus. The gate weighs attributes, so it is no longer exact."""
+        return self._successor(self.corpus, self.gate._replace(changed=max(self.gate.changed, 1.0)), kept_cases)
 
-    @cached_property
-    def candidates(self) -> "Candidates":
-        """What might be its invariants."""
-        from semdb.sequences.conformance.calibration import Candidates
+    def with_corpus(self, corpus: Corpus) -> Learned:
+        """The model with the same variants and counts, numbered otherwise."""
+        return self._successor(corpus, self.gate, self.kept_cases)
 
-        return Candidates(self.corpus.as_log(), self.cases)
+    def with_gate(self, gate: Gate) -> Learned:
+        """The model with another gate."""
+        return self._successor(self.corpus, gate, self.kept_cases)
 
-    @cached_property
-    def _invariants(self) -> dict[tuple[str, str], list[Invariant]]:
-        return as_rules(self.candidates.invariants(RATE))
+    def _successor(self, corpus: Corpus, gate: Gate, kept_cases: Log) -> Learned:
+        self._drop_derived()  # only `undo` will hold this version
+        successor = Learned(corpus, gate, kept_cases, self.version)
+        successor.context = self.context
+        return successor
 
-    def _rules_of_invariants(self, context: Context) -> dict[tuple[str, str], list[Invariant]]:
-        return {} if context.get(SOURCE, MODEL) else self._invariants
+    def _drop_derived(self) -> None:
+        for name in vars(self).keys() - {"corpus", "gate", "kept_cases", "version", "context"}:
+            delattr(self, name)
 
-    @cached_property
-    def _case_rows(self) -> dict[str, int]:
-        return {escape(name): row for row, name in enumerate(self.cases.names)}
+    # Words and tokens
 
-    def learned_as(self, context: Context, words: list[str]) -> list[str]:
-        """No rule could tell two words of one code apart, so the first that was learned stands for both."""
-        if not (codes := codes_of(context)).encoder:
+    def learned_as(self, words: list[str]) -> list[str]:
+        """The word that each of these is learned as: itself or, with an encoder, the first that had its very code."""
+        if self.context is None or self.context.get(PART, TOKEN_ENCODER) is None:
             return words
-        owners = {tuple(codes.bits(word)): word for word in reversed(self.corpus.vocabulary)}
-        return [word and owners.setdefault(tuple(codes.bits(word)), word) for word in words]
+        codes = codes_of(self.context)
+        first_with_code = {tuple(codes.bits(word)): word for word in reversed(self.corpus.vocabulary)}
+        return [word and first_with_code.setdefault(tuple(codes.bits(word)), word) for word in words]
 
-    def numbered(self, context: Context, log: Log) -> Log:
+    def numbered(self, log: Log) -> Log:
         """A log's traces in this model's tokens. New words are added to the lexicon."""
-        return log.translated(self.corpus.lexicon.words, self.corpus.lexicon.add(self.learned_as(context, log.words)))
+        lexicon = self.corpus.lexicon
+        return log.translated(lexicon.words, lexicon.add(self.learned_as(log.words)))
 
     def likeness(self, context: Context) -> Likeness:
         """How words match its tokens: by their codes if it has an encoder or a written code, or else exactly."""
@@ -153,93 +160,130 @@ class Learned(Owned):
 
         return context.derived(Likeness, self.computes, build)
 
-    def fit(self, context: Context) -> None:
-        """Fit the gate to the corpus, if it is stale. This is the only place where a model trains.
+    # What is derived from it
 
-        Whatever answers from the gate calls this first, and so does whoever is about to save. `to_state` and `text`
-        only write the gate as it stands, with how stale it is.
-        """
-        self.gate = fitted(self.gate, self.likeness(context), self.cases)
+    @cached_property
+    def variant_rows(self) -> Ints:
+        """For each of `kept_cases`, the row of its trace among the variants, or -1."""
+        return self.corpus.rows_of(self.kept_cases.with_words(self.learned_as(self.kept_cases.words)))
+
+    @cached_property
+    def cases(self) -> Log:
+        """The cases that answers rest on, which follow edits of lines and counts. Without details there are none."""
+        if not (len(self.kept_cases) and self.kept_cases.has_details):
+            return NO_CASES
+        return counted_cases(self.kept_cases, self.corpus.variants, self.variant_rows)
+
+    @cached_property
+    def nodes(self) -> Nodes:
+        """The variants as a tree, with a node for each distinct prefix."""
+        return Nodes.of(self.corpus.variants)
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        """What might be its invariants."""
+        from semdb.sequences.conformance.calibration import Candidates
+
+        return Candidates(self.corpus.as_log(), self.cases)
 
     @cached_property
     def families(self) -> dict[str, str]:
         """The name of each family of rules, by the label of its weights."""
         return {FAMILY + escape(name): name for name in family_names(self.cases)}
 
-    def _has_weights(self) -> bool:
-        """Whether the gate, once `fit` has run, has factors of its own. Only those are rules."""
-        return self.corpus.size >= tuning.FEWEST_TO_FIT if self.gate.is_stale else self.gate.fitted_to > 0
-
     def predictor(self, context: Context) -> SequencePredictor:
         """The predictor of this corpus, with a fitted gate and the context's stated rules."""
 
         def build() -> SequencePredictor:
-            self.fit(context)
+            self._fit_if_stale(context)
             return SequencePredictor(self.likeness(context), self.gate, stated_rules(context), self.cases)
 
         return context.derived(SequencePredictor, self.computes, build)
 
     def name(self, context: Context) -> str:
-        """After what it learned, so that two models can be loaded side by side. A large one's last part will do."""
-        lines = self.corpus.variants if len(self.corpus.main.variants.tokens) < 1 << 20 else self.corpus.main.variants
-        about = self.corpus.vocabulary[-1000:], self.corpus.size, context.get(PART, TOKEN_ENCODER)
-        last = lines.tokens[-1 << 20 :].astype("<i4").tobytes() + lines.counts[-1 << 16 :].astype("<f8").tobytes()
-        return f"sequence model {zlib.crc32(last + ascii(about).encode()):08x}"
+        """A name for its context in a file, after what it learned, so that two models can be loaded side by side."""
+        variants = self.corpus.variants
+        counts_as_odd_numbers = variants.counts.astype(np.float64).view(np.uint64) | np.uint64(1)
+        learned = int((variants.hashes() * counts_as_odd_numbers).sum())
+        return f"sequence model {zlib.crc32(ascii((learned, context.get(PART, TOKEN_ENCODER))).encode()):08x}"
 
-    def to_state(self, context: Context, label: str) -> Any:
-        factors, fitted_to, changed = self.gate
-        gate = {"families": list(factors), "gate": [np.array(list(factors.values()), float), fitted_to, changed]}
-        return {**gate, "cases": cases_to_state(self.cases), **self.corpus.to_state()}
+    # Fitting
+
+    def fit(self, context: Context) -> None:
+        """Fit the gate if anything at all has changed, so that a file saved next depends on the data alone."""
+        if self.gate.changed:
+            self.gate = _NEVER_FITTED
+            context.drop_indexes()  # a predictor may hold the old gate
+        self._fit_if_stale(context)
+
+    def _fit_if_stale(self, context: Context) -> None:
+        """Fit the gate if much has changed. This is the only place where a model trains."""
+        self.gate = fitted(self.gate, self.likeness(context), self.cases)
+
+    def _has_weights(self) -> bool:
+        """Whether the gate, once fitted, has factors of its own. Only those are rules."""
+        return self.corpus.size >= FEWEST_TO_FIT if self.gate.is_stale else self.gate.fitted_to > 0
+
+    # The computed rules
 
     def row_of(self, label: str) -> int | None:
         """The row of `|7>` among the lines, or of `|node: 7>` among the nodes."""
-        digits = label.removeprefix(NODE)
-        if not (number := line_number(digits)):
+        number = line_number(label.removeprefix(NODE))
+        if not number:
             return None
-        if digits != label:
+        if label.startswith(NODE):
             return number - 1 if number <= len(self.nodes.counts) else None
-        row = int((numbers := self.corpus.variants.numbers).searchsorted(np.int32(number)))
+        numbers = self.corpus.variants.numbers
+        row = int(numbers.searchsorted(np.int32(number)))
         return row if row < len(numbers) and numbers[row] == number else None
+
+    @cached_property
+    def _case_rows(self) -> dict[str, int]:
+        return {escape(name): row for row, name in enumerate(self.kept_cases.names)}
+
+    @cached_property
+    def _invariants(self) -> dict[tuple[str, str], list[Invariant]]:
+        return as_rules(self.candidates.invariants(RATE))
+
+    def _invariant_rules(self, context: Context) -> dict[tuple[str, str], list[Invariant]]:
+        """The mined invariants by their rule's operator and label, unless the context takes only written ones."""
+        return {} if context.get(SOURCE, MODEL) else self._invariants
 
     def holds(self, context: Context, op: str, label: str) -> bool:
         if op == CASE:
             return label in self._case_rows
         if op in KINDS:
-            is_subject = label == "*" or self.corpus.knows(unescape(label))
-            return is_subject and (op, label) in self._rules_of_invariants(context)
+            is_subject = label == "*" or self.corpus.knows(unescape(label))  # so that most labels need no mining
+            return is_subject and (op, label) in self._invariant_rules(context)
         if op == ENCODE:
             return self.corpus.knows(unescape(label))
         if op == WEIGHTS:
             return (label == FIT or label in self.families) and self._has_weights()
-        return (op == COUNT or label.startswith(NODE) != (op == LINE)) and self.row_of(label) is not None
+        operators = (PATTERN, THEN, COUNT) if label.startswith(NODE) else (LINE, COUNT)
+        return op in operators and self.row_of(label) is not None
 
     def compute(self, context: Context, op: str, label: str) -> str:
-        words = self.corpus.lexicon.words
         if op == CASE:
-            return next(case_texts(self.cases.take([self._case_rows[label]])))
+            return next(case_texts(self.kept_cases.take([self._case_rows[label]])))
         if op in KINDS:
             return value_text(self._invariants[op, label])
         if op == ENCODE:
-            return " + ".join(f"|{bit}>" for bit in codes_of(context).computed_bits(unescape(label)))
+            return spell.code_text(codes_of(context), unescape(label))
         if op == WEIGHTS:
-            self.fit(context)
+            self._fit_if_stale(context)
             return self._weights_text(label)
-        row = self.row_of(label) or 0
+        row = self.row_of(label)
+        assert row is not None, "the store asks `holds` first"
         if op == LINE:
-            return " . ".join(f"|{escape(words[token])}>" for token in self.corpus.variants.trace(row))
+            return spell.line_text(self.corpus.variants, row)
         if op == COUNT:
-            return f"|{exact_form((self.nodes if label.startswith(NODE) else self.corpus.variants).counts.item(row))}>"
-        if op == PATTERN and (row := self.nodes.parents.item(row)) < 0:
-            return f"|{START}>"
-        codes = codes_of(context)
-        return " + ".join(map("|{}: {}>".format, codes.bits(words[self.nodes.tokens[row]]), codes.cells(row + 1)))
+            counts = self.nodes.counts if label.startswith(NODE) else self.corpus.variants.counts
+            return spell.count_text(counts.item(row))
+        cells_text = spell.pattern_text if op == PATTERN else spell.then_text
+        return cells_text(self.nodes, self.corpus.lexicon.words, codes_of(context), row)
 
     def _weights_text(self, label: str) -> str:
-        _, fitted_to, changed = self.gate
-        if label == FIT:
-            return element_text({"tokens": fitted_to, "changed": changed}, exact=True)
-        named = dict(zip(FACTORS, self.gate.rows([self.families[label]])[0].tolist(), strict=True))
-        return element_text({name: c for name, c in named.items() if c or name == FACTORS[0]}, exact=True)
+        return fit_text(self.gate) if label == FIT else factors_text(self.gate, self.families[label])
 
     def labels(self, context: Context, op: str, spelling: Spelling = "both") -> list[str]:
         if op == WEIGHTS:
@@ -247,102 +291,75 @@ class Learned(Owned):
         if op == CASE:
             return list(self._case_rows)
         if op in KINDS:  # they are never saved, or they would no longer follow what is learned
-            heads = self._rules_of_invariants(context) if spelling == "both" else {}
+            heads = self._invariant_rules(context) if spelling == "both" else {}
             return [label for kind, label in heads if kind == op]
+        if op == ENCODE:
+            return [] if spelling == "short" else list(map(escape, self.corpus.vocabulary))
         labels: list[str] = []
         if op in (LINE, COUNT):
             numbers, counts = self.corpus.variants.numbers, self.corpus.variants.counts
-            labels += map(str, (numbers[counts != 1] if (op, spelling) == (COUNT, "short") else numbers).tolist())
-        if op == ENCODE and spelling != "short":
-            labels += map(escape, self.corpus.vocabulary)
-        if op in (PATTERN, THEN, COUNT) and spelling != "short":
-            if len(self.corpus.main.variants.tokens) > 4 * MOST_LISTED or len(self.nodes.counts) > MOST_LISTED:
-                raise SemdbError(
-                    f"this model is too large to go through all its {op} rules, as the limit is {MOST_LISTED:,} nodes; "
-                    "recall, step-k and forecast need no such search"
-                )
+            if op == COUNT and spelling == "short":
+                numbers = numbers[counts != 1]
+            labels += map(str, numbers.tolist())
+        if op != LINE and spelling != "short":
+            self._check_nodes_can_be_listed(op)
             labels += (f"{NODE}{number}" for number in range(1, len(self.nodes.counts) + 1))
         return labels
 
-    def text(self, context: Context, spelling: Spelling) -> Iterator[str]:
-        lines, labels = self.corpus.variants, list(map(escape, self.corpus.lexicon.words))
-        if spelling != "derived" and len(lines):
-            yield from ["", "-- What was learned. A line with no count was learned once."]
-            for number, count, (start, end) in zip(
-                lines.numbers.data, lines.counts.data, pairwise(lines.starts.data), strict=True
-            ):
-                words = "> . |".join([labels[token] for token in lines.tokens.data[start : end - 1]])
-                yield f"{LINE} |{number}> => |{words}>"
-                if count != 1:
-                    yield f"{COUNT} |{number}> => |{exact_form(count)}>"
-        if spelling != "short":
-            yield from self._node_text(context, labels, by_parent=spelling == "derived")
-        if spelling == "both":  # a dump is an answer, and shows what each rule would
-            self.fit(context)
-        if self.gate.fitted_to:
-            yield from [
-                "",
-                "-- How far each family of rules is trusted. Delete the first rule to have these fitted again.",
-            ]
-            yield from (f"{WEIGHTS} |{label}> => {self._weights_text(label)}" for label in (FIT, *self.families))
-        if self.cases.names:
-            yield from ["", "-- Each case with its times and attributes. The lines above are what is counted."]
-            yield from (
-                f"{CASE} |{label}> => {text}"
-                for label, text in zip(self._case_rows, case_texts(self.cases), strict=True)
+    def _check_nodes_can_be_listed(self, op: str) -> None:
+        is_far_too_large = len(self.corpus.main.variants.tokens) > 4 * MOST_LISTED  # even to count its nodes
+        if is_far_too_large or len(self.nodes.counts) > MOST_LISTED:
+            raise SemdbError(
+                f"this model is too large to go through all its {op} rules, as the limit is {MOST_LISTED:,} nodes; "
+                "recall, step-k and forecast need no such search"
             )
-
-    def _node_text(self, context: Context, labels: list[str], by_parent: bool) -> Iterator[str]:
-        yield from [
-            "",
-            "-- `encode` gives each word a few bits, and each bit is a column of cells. Each distinct start of a line",
-            "-- is a node: if the active cells match its `pattern`, its `then` follows. `count` lines began so.",
-        ]
-        for label in self.labels(context, ENCODE):
-            if label not in context.table(ENCODE).slots:
-                yield f"{ENCODE} |{label}> => {self.compute(context, ENCODE, label)}"
-        parents, tokens = self.nodes.parents.data, self.nodes.tokens.data
-        for row, parent in enumerate(parents):
-            label, words, node = f"{NODE}{row + 1}", list[str](), row
-            while node >= 0 and len(words) < _WORDS_SHOWN:
-                words, node = [labels[tokens[node]], *words], parents[node]
-            yield from ["", " ".join(["-- ..." if node >= 0 else "--", *words])]
-            for op in (PATTERN, THEN, COUNT):
-                is_copy = op == PATTERN and by_parent and parent >= 0
-                value = f"{THEN} |{NODE}{parent + 1}>" if is_copy else self.compute(context, op, label)
-                yield f"{op} |{label}> => {value}"
 
     def unlearn(self, context: Context, op: str, label: str) -> None:
         if op == WEIGHTS:
-            Learned(self.corpus, USUAL._replace(changed=self.corpus.size), self.cases).keep(context)
+            self.with_gate(_NEVER_FITTED).keep(context)
         elif op in KINDS:
             context.learn(op, label, fresh(NONE), LEARNER)
         elif op == CASE:
-            others = np.delete(np.arange(len(self.cases.names)), self._case_rows[label])
-            self.with_cases(self.cases.take(others)).keep(context)
+            others = np.delete(np.arange(len(self.kept_cases)), self._case_rows[label])
+            self.with_cases(self.kept_cases.take(others).tidy()).keep(context)
         elif op in (LINE, COUNT) and not label.startswith(NODE):
             line = self.corpus.variants.take(np.array([self.row_of(label)]))
-            self.plus(line.with_counts((op == COUNT) - line.counts)).keep(context)
+            new_count = 1 if op == COUNT else 0  # a line with no count was learned once
+            self.plus(line.with_counts(new_count - line.counts)).keep(context)
         else:
             way_out = f"unlearn a {LINE}, or set a {COUNT} to 0"
             raise SemdbError(f"{op} |{label}> is computed from the model's lines, so it cannot be unlearned; {way_out}")
 
+    # Files
 
-def line_number(label: str) -> int:
-    """The number that a label such as `7` is, or else 0."""
-    return int(label) if label.isascii() and label.isdigit() and len(label) < 10 and label[0] != "0" else 0
+    def text(self, context: Context, spelling: Spelling) -> Iterator[str]:
+        if spelling != "derived" and len(self.corpus.variants):
+            yield from ["", _ABOVE_LINES]
+            yield from spell.line_rules(self.corpus.variants)
+        if spelling != "short":
+            yield from ["", *_ABOVE_NODES]
+            for label in self.labels(context, ENCODE):
+                if label not in context.table(ENCODE).slots:
+                    yield f"{ENCODE} |{label}> => {self.compute(context, ENCODE, label)}"
+            words, by_parent = self.corpus.lexicon.words, spelling == "derived"
+            yield from spell.node_rules(self.nodes, words, codes_of(context), by_parent)
+        if spelling == "both":  # a dump is an answer, and shows what each rule would
+            self._fit_if_stale(context)
+        if self.gate.fitted_to:
+            yield from ["", _ABOVE_WEIGHTS]
+            for label in (FIT, *self.families):
+                yield f"{WEIGHTS} |{label}> => {self._weights_text(label)}"
+        if len(self.kept_cases):
+            yield from ["", _ABOVE_CASES]
+            for label, text in zip(self._case_rows, case_texts(self.kept_cases), strict=True):
+                yield f"{CASE} |{label}> => {text}"
+
+    def to_state(self, context: Context, label: str) -> Any:
+        cases = cases_to_state(self.kept_cases)
+        return {"version": VERSION, **gate_to_state(self.gate), "cases": cases, **self.corpus.to_state()}
 
 
 def from_state(state: Any) -> Learned:
     """The model in a snapshot of any version. A ValueError means that its arrays do not agree."""
-    if "nodes" in state:  # of a version 1 snapshot
-        nodes = Nodes(state["nodes"]["parent"], state["nodes"]["token"] + 1, state["nodes"]["count"])
-        if (nodes.parents >= np.arange(len(nodes.parents))).any() or nodes.tokens.max() > len(state["labels"]):
-            raise ValueError
-        lexicon = Lexicon(["", *map(unescape, state["labels"])])
-        return Learned(Corpus.empty(lexicon)).plus(nodes.variants(lexicon.words))
-    factors, fitted_to, changed = state["gate"]
-    families = state.get("families", _FAMILIES_OF_VERSION_2)
-    rows = np.array(factors, float).reshape(len(families), len(FACTORS))
-    gate = Gate(dict(zip(families, rows, strict=True)), fitted_to, changed)
-    return Learned(Corpus.from_state(state), gate, cases_from_state(state["cases"]) if "cases" in state else NO_CASES)
+    state = upgraded_state(state)
+    return Learned(Corpus.from_state(state), gate_from_state(state), cases_from_state(state["cases"]), state["version"])

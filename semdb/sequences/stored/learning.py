@@ -1,16 +1,21 @@
-"""Adding sequences to a model's context and taking them out, so that its lines and its cases agree."""
+"""Adding logs and other models to a context's model, and taking them out, so that its variants and cases agree.
+
+The variants are those of the kept cases that have ended, and any traces that were learned without a name.
+"""
 
 import numpy as np
 
 from semdb.errors import SemdbError
 from semdb.packages import MODEL
-from semdb.sequences.data import updates
+from semdb.sequences.data import continuing, updates
 from semdb.sequences.data.attributes import banded
 from semdb.sequences.data.corpus import Corpus, NeverLearned
-from semdb.sequences.data.log import Log
+from semdb.sequences.data.counted import is_surplus
+from semdb.sequences.data.log import Log, Status
 from semdb.sequences.reading import Known
 from semdb.sequences.settings import SESSION, WINDOW
 from semdb.sequences.stored.edits import learned_of
+from semdb.sequences.stored.learned import Learned
 from semdb.sequences.stored.stated import copy_stated_rules
 from semdb.store.context import Context
 from semdb.values import Sequence, unescape
@@ -18,49 +23,77 @@ from semdb.values.vectors import Ints
 
 
 def learn(context: Context, log: Log, finished: bool) -> None:
-    """Add a log to the model. With times or attributes, its cases are kept, and go on from those of the same names."""
-    if not log.has_details:
+    """Add a log to the model. Its cases are kept, and go on from those of the same names."""
+    if not log.has_cases:
         _learn_traces(context, log)
         return
-    window = log.source.grouping.window if log.source.grouping else None
-    continuing = not str(window).isdecimal()  # each file has its lines 1 to 100
-    cases, in_windows = learned_of(context).cases, bool(window)
-    _update(context, updates.plus(cases, log, finished or in_windows, continuing, in_turn=in_windows))
+    window = log.source.window
+    not_yet_counted = log.with_details(statuses=np.full(len(log), Status.OPEN, np.uint8))
+    _apply(context, updates.plus(learned_of(context).kept_cases, not_yet_counted, finished or bool(window), window))
+
+
+def merge(context: Context, other: Context, finished: bool) -> None:
+    """Take in another model's variants, cases and stated rules, as if its logs were learned here."""
+    session, window = _grouping(other)
+    check_grouping(context, session, window)
+    theirs = learned_of(other)
+    their_cases = theirs.kept_cases
+    _learn_traces(context, theirs.corpus.as_log())
+    if len(their_cases) or (finished and len(learned_of(context).kept_cases)):
+        _apply(context, updates.plus(learned_of(context).kept_cases, their_cases, finished, window))
+    copy_stated_rules(other, context)
 
 
 def forget(context: Context, log: Log) -> None:
     """Take a log out of the model, or raise `NeverLearned`.
 
-    A case that matches no learned one may have been learned as a line, but it never takes another case's place.
+    A case that matches no kept one may have been learned as a line. If it has times or attributes, it never takes
+    another case's place.
     """
     rows: Ints = np.arange(len(log))
-    if log.has_details:
-        update, rows = updates.minus(learned_of(context).cases, log)
-        _update(context, update)
+    if log.has_cases and len(kept := learned_of(context).kept_cases):
+        update, rows = updates.minus(kept, log)
+        _apply(context, update)
         log = log.take(rows)
-    learned, log = learned_of(context), as_learned(context, log)
+    if not len(log):
+        return
     try:
-        if log.has_details and len(rows):
-            _traces_without_cases(context).to_forget(log)
-        learned.plus(learned.corpus.to_forget(log)).keep(context)
+        if log.has_details:
+            _variants_without_cases(context).to_forget(as_learned(context, log))
+        _forget_traces(context, log)
     except NeverLearned as error:
         raise NeverLearned(error.trace, int(rows[error.row]), is_case=log.has_details) from None
 
 
-def _traces_without_cases(context: Context) -> Corpus:
-    corpus, cases = learned_of(context).corpus, learned_of(context).cases
-    counted = as_learned(context, cases.take(np.flatnonzero(~cases.is_open)))
-    return corpus.plus(corpus.to_forget(counted, if_learned=True))
+def forget_model(context: Context, other: Context) -> None:
+    """Take out all that another model has learned, or raise `NeverLearned`."""
+    theirs = learned_of(other)
+    cases, variants = theirs.kept_cases, theirs.corpus.as_log()
+    if len(cases):
+        update, unmatched = updates.minus(learned_of(context).kept_cases, cases)
+        if len(unmatched) and cases.has_details:
+            raise NeverLearned(cases.take(unmatched[:1]).lines[0], int(unmatched[0]), is_case=True)
+        matched = cases.take(np.setdiff1d(np.arange(len(cases)), unmatched))
+        _learn_traces(context, _ended(matched))  # since both of the next steps take these out
+        _apply(context, update)
+    _forget_traces(context, variants)
+    if len(learned_of(context).kept_cases):
+        _in_order_of_cases(learned_of(context)).keep(context)
 
 
 def with_beginnings(context: Context, log: Log) -> Log:
     """The log, with the earlier events of each case that the model keeps as open. An export may hold only new ones."""
-    return updates.with_beginnings(learned_of(context).cases, log) if log.has_details else log
+    return continuing.with_beginnings(learned_of(context).kept_cases, log) if log.has_details else log
+
+
+def as_learned(context: Context, log: Log) -> Log:
+    """The log with each word replaced by the one that stands for its code in the model."""
+    return log.with_words(learned_of(context).learned_as(log.words))
 
 
 def check_grouping(context: Context, session: str | None, window: str | None) -> None:
-    """A model's raw logs are all put into cases in one way, which it keeps for the logs that it is asked about."""
-    ours = known_of(context)[:2]
+    """Refuse raw log lines that were put into cases otherwise than the model's were."""
+    ours = _grouping(context)
     if any(ours) and (session or window) and ours != (session, window):
         options = " ".join(f"--{name} '{text}'" for name, text in zip(("session", "window"), ours, strict=True) if text)
         raise SemdbError(
@@ -68,41 +101,73 @@ def check_grouping(context: Context, session: str | None, window: str | None) ->
         )
 
 
-def merge(context: Context, other: Context) -> None:
-    """Take in another model's cases and stated rules. Its lines are learned like any others."""
-    check_grouping(context, *known_of(other)[:2])
-    learned = learned_of(context)
-    cases = updates.plus(learned.cases, learned_of(other).cases, finished=True, continuing=False).cases
-    learned.with_cases(cases).keep(context)
-    copy_stated_rules(other, context)
-
-
-def as_learned(context: Context, log: Log) -> Log:
-    """The log with each word replaced by the one that stands for its code in the model."""
-    return log.with_words(learned_of(context).learned_as(context, log.words))
-
-
 def known_of(context: Context) -> Known:
     """How more data for this model is read."""
     learned = learned_of(context)
-    rules = [context.get(op, MODEL) for op in (SESSION, WINDOW)]
-    session, window = (unescape(rule.first()[0]) if isinstance(rule, Sequence) else None for rule in rules)
-    templates = [*learned.corpus.vocabulary, *learned.cases.words[1:]] if session or window else []
-    if not learned.cases.names:
+    cases = learned.kept_cases
+    session, window = _grouping(context)
+    templates = [*learned.corpus.vocabulary, *cases.words[1:]] if session or window else []
+    if not (len(cases) and cases.has_details):
         return Known(session, window, templates)
-    amounts = banded(learned.cases)
-    return Known(session, window, templates, {name: name in amounts for name in learned.cases.attributes})
+    amounts = banded(cases)
+    return Known(session, window, templates, {name: name in amounts for name in cases.attributes})
+
+
+def _grouping(context: Context) -> tuple[str | None, str | None]:
+    """The session and the window by which the model's raw logs were put into cases."""
+    session, window = (
+        unescape(rule.first()[0]) if isinstance(rule := context.get(op, MODEL), Sequence) else None
+        for op in (SESSION, WINDOW)
+    )
+    return session, window
+
+
+def _ended(cases: Log) -> Log:
+    return cases.without_details().take(np.flatnonzero(~cases.is_open))
+
+
+def _variants_without_cases(context: Context) -> Corpus:
+    learned = learned_of(context)
+    of_cases = learned.corpus.to_forget(as_learned(context, _ended(learned.kept_cases)), if_learned=True)
+    return learned.corpus.plus(of_cases)
 
 
 def _learn_traces(context: Context, log: Log) -> None:
     learned = learned_of(context)
-    traces = learned.numbered(context, log).without_empty()
+    traces = learned.numbered(log).without_empty()
     if len(traces):
         learned.plus(traces).keep(context)
 
 
-def _update(context: Context, update: updates.Update) -> None:
+def _forget_traces(context: Context, log: Log) -> None:
+    """Lower the counts of these traces. The latest of their cases go too, if too few are left to count them all."""
+    learned, log = learned_of(context), as_learned(context, log)
+    change, cases = learned.corpus.to_forget(log), learned.kept_cases
+    if not len(cases):
+        learned.plus(change).keep(context)
+        return
+    is_affected = np.isin(learned.variant_rows, learned.corpus.rows_of(log))
+    learned = learned.plus(change).keep(context)
+    surplus = np.flatnonzero(is_affected & is_surplus(cases, learned.corpus.variants, learned.variant_rows))
+    if len(surplus):
+        statuses = cases.statuses.copy()
+        statuses[surplus] = Status.OPEN  # as they are no longer counted
+        _apply(context, updates.minus_rows(cases.with_details(statuses=statuses), surplus))
+
+
+def _apply(context: Context, update: updates.Update) -> None:
     learned = learned_of(context)
-    gone = learned.corpus.to_forget(as_learned(context, update.gone), if_learned=True)  # lines may be edited
-    added = learned.numbered(context, update.added.compact().as_first_met())
-    learned.plus(gone, added).with_cases(update.cases).keep(context)
+    gone = learned.corpus.to_forget(as_learned(context, update.gone), if_learned=True)  # lines may have been edited
+    added = learned.numbered(update.added.as_first_met())
+    _in_order_of_cases(learned.plus(gone, added).with_cases(update.cases)).keep(context)
+
+
+def _in_order_of_cases(learned: Learned) -> Learned:
+    """The model with its lines numbered as their first cases come, and then those without a case.
+
+    A case that is cut between two files is counted in its first part for a while. This leaves no sign of that.
+    """
+    ended = np.flatnonzero(~learned.kept_cases.is_open & (learned.variant_rows >= 0))
+    first_cases = np.full(len(learned.corpus.variants), len(learned.kept_cases))
+    np.minimum.at(first_cases, learned.variant_rows[ended], ended)
+    return learned.with_corpus(learned.corpus.in_order(first_cases.argsort(kind="stable")))

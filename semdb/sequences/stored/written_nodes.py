@@ -1,10 +1,15 @@
-"""Reading nodes that are written as rules: those of a file, and edits to a model's own."""
+"""Reading nodes that are written as rules: those of a file, and edits to a model's own.
+
+A model keeps only a node's word, its parent and its count, and computes its cells. So an edit is taken if it names
+another word or another parent. One that only changes cells could not be kept, and is refused.
+"""
 
 import re
 
 import numpy as np
 
 from semdb.sequences.settings import COUNT, ENCODE, PATTERN, START, THEN
+from semdb.sequences.stored.codes import codes_of
 from semdb.sequences.stored.learned import Learned
 from semdb.sequences.stored.machine import node_words
 from semdb.sequences.stored.nodes import Nodes
@@ -12,48 +17,34 @@ from semdb.sequences.stored.stated import is_node
 from semdb.store.context import Context
 from semdb.store.similarity_index import SimilarityIndex
 from semdb.values import Sequence, fresh, ket, unescape
-from semdb.values.labels import split_number
+from semdb.values.labels import category, split_number
 from semdb.values.literal import parse_literal
 
-_CELL = re.compile(": [0-9]+>")
-_SAME_CELLS = 0.5  # how well an edited pattern must match a `then` to still follow it
+_CELL_NUMBER = re.compile(": [0-9]+>")
+_MOST_COUNT = 1e15  # a float holds every whole number below this
+_SAME_CELLS = 1 - 1e-9  # the similarity of a pattern to the `then` that it is
+_NEAR_CELLS = 0.5  # and to one that it follows, where cells are not checked
 
 
 def written_nodes(context: Context, learned: Learned) -> dict[str, int]:
     """The row of each node that has a written rule. New ones come after the model's own."""
     labels = [label for label in context.table(THEN).slots if is_node(context, label)]
-    labels += [x for op in (PATTERN, COUNT) for x in context.table(op).slots if learned.holds(context, THEN, x)]
-    rows, added = dict[str, int](), 0
+    for op in (PATTERN, COUNT):
+        labels += [label for label in context.table(op).slots if learned.holds(context, THEN, label)]
+    rows: dict[str, int] = {}
+    added = 0
     for label in dict.fromkeys(labels):
         row = learned.row_of(label) if learned.holds(context, THEN, label) else None
-        rows[label], added = len(learned.nodes.counts) + added if row is None else row, added + (row is None)
+        if row is None:
+            row = len(learned.nodes.counts) + added
+            added += 1
+        rows[label] = row
     return rows
 
 
-def read_nodes(context: Context, learned: Learned, rows: dict[str, int]) -> Nodes:
-    """The model's nodes, with the written ones in their rows."""
-    thens, patterns, size = context.table(THEN), context.table(PATTERN), len(learned.nodes.counts)
-    new = max(max(rows.values(), default=0) + 1 - size, 0) if rows else 0
-    parents, tokens, counts = (
-        np.pad(column, (0, new), constant_values=x) for column, x in zip(learned.nodes, (-1, 0, 1), strict=True)
-    )
-    # As a file is written, a pattern is the very entry of an earlier `then`, whose cells lie in a word's very columns.
-    words = {context.tables[ENCODE].entry(label): label for label in reversed(context.table(ENCODE).slots)}
-    earlier, spelled = dict[object, int](), dict[int, str]()
-    for label, row in sorted(rows.items(), key=lambda item: item[1]):
-        counts[row] = written_count(context, label, counts[row])
-        if label in patterns.slots and (row >= size or not is_as_computed(context, learned, PATTERN, label)):
-            parent = earlier.get(id(entry := patterns.entry(label)), earlier.get(str(entry)))
-            parents[row] = _parent(context, learned, label, rows) if parent is None else parent
-        if label in thens.slots:
-            entry = thens.entry(label)
-            earlier[id(entry)] = earlier[str(entry)] = row
-            if row >= size or not is_as_computed(context, learned, THEN, label):
-                spelled[row] = words.get(_CELL.sub(">", str(entry))) or node_words(context, ket(label)).first()[0]
-                if not spelled[row]:
-                    raise context.fault(THEN, label, f"matches the {ENCODE} rule of no word")
-    tokens[list(spelled)] = learned.corpus.lexicon.add(list(map(unescape, spelled.values())))
-    return Nodes(parents, tokens, counts)
+def read_nodes(context: Context, learned: Learned, rows: dict[str, int], is_strict: bool) -> Nodes:
+    """The model's nodes, with the written ones in their rows. Unless `is_strict`, cells are read as the nearest."""
+    return _NodeReader(context, learned, rows, is_strict).nodes()
 
 
 def written_count(context: Context, label: str, otherwise: float) -> float:
@@ -61,9 +52,10 @@ def written_count(context: Context, label: str, otherwise: float) -> float:
     if label not in context.table(COUNT).slots:
         return otherwise
     rule = context.tables[COUNT].rule(label)
-    is_one_ket = isinstance(rule, Sequence) and list(rule.flatten().values()) == [1]
-    number = split_number(rule.first()[0])[1] if is_one_ket and isinstance(rule, Sequence) else None
-    if number is None or not 0 <= number < 1e15:
+    number = None
+    if isinstance(rule, Sequence) and list(rule.flatten().values()) == [1]:
+        _, number = split_number(rule.first()[0])
+    if number is None or not 0 <= number < _MOST_COUNT:
         raise context.fault(COUNT, label, "must be one number of 0 or more, such as |3>")
     return float(number)
 
@@ -74,18 +66,89 @@ def is_as_computed(context: Context, learned: Learned, op: str, label: str) -> b
     return context.tables[op].entry(label) == text or context.get(op, label) == parse_literal(text)
 
 
-def _parent(context: Context, learned: Learned, label: str, rows: dict[str, int]) -> int:
-    """The earlier node whose `then` best matches an edited pattern, or -1."""
-    pattern = context.get(PATTERN, label)
-    if not isinstance(pattern, Sequence) or pattern == fresh(START):
+class _NodeReader:
+    """Finds the parent and the word of each written node.
+
+    In a file that semdb wrote, a pattern has the very text of an earlier `then`, and a `then` without its cells has the
+    very text of a word's code. So texts are looked up first, and only an edited rule needs a search by similarity.
+    """
+
+    def __init__(self, context: Context, learned: Learned, rows: dict[str, int], is_strict: bool) -> None:
+        self._context, self._learned, self._rows, self._is_strict = context, learned, rows, is_strict
+        self._own_nodes = len(learned.nodes.counts)
+        codes = context.table(ENCODE)
+        self._word_with_code = {codes.entry(label): label for label in reversed(codes.slots)}
+        self._row_with_then: dict[object, int] = {}  # by its text, and by the identity of an entry that is shared
+
+    def nodes(self) -> Nodes:
+        context, own = self._context, self._learned.nodes
+        added = max(max(self._rows.values(), default=-1) + 1 - self._own_nodes, 0)
+        parents = np.pad(own.parents, (0, added), constant_values=-1)
+        tokens = np.pad(own.tokens, (0, added))
+        counts = np.pad(own.counts, (0, added), constant_values=1)
+        words = {}
+        for label, row in sorted(self._rows.items(), key=lambda item: item[1]):
+            counts[row] = written_count(context, label, counts[row])
+            if self._is_changed(PATTERN, label):
+                parents[row] = self._parent(label)
+            if label in context.table(THEN).slots:
+                entry = context.tables[THEN].entry(label)
+                self._row_with_then[id(entry)] = self._row_with_then[str(entry)] = row
+            if self._is_changed(THEN, label):
+                words[row] = self._word(label)
+        tokens[list(words)] = self._learned.corpus.lexicon.add(list(words.values()))
+        return Nodes(parents, tokens, counts)
+
+    def _is_changed(self, op: str, label: str) -> bool:
+        if label not in self._context.table(op).slots:
+            return False
+        return self._rows[label] >= self._own_nodes or not is_as_computed(self._context, self._learned, op, label)
+
+    def _parent(self, label: str) -> int:
+        """The row of the earlier node whose `then` a pattern is, or -1 for the start."""
+        context = self._context
+        entry = context.tables[PATTERN].entry(label)
+        if (row := self._row_with_then.get(id(entry), self._row_with_then.get(str(entry)))) is not None:
+            return row
+        pattern = context.get(PATTERN, label)
+        if pattern == fresh(START):
+            return -1
+        alike = self._nodes_like(pattern) if isinstance(pattern, Sequence) else []
+        for other in alike:
+            row = self._rows[other] if other in self._rows else self._learned.row_of(other)
+            if row is not None and row < self._rows[label]:
+                return row
+        if alike:
+            raise context.fault(PATTERN, label, f"follows |{alike[0]}>, so it must come after it")
+        if self._is_strict:
+            raise context.fault(PATTERN, label, f"must be |{START}>, or all the cells of an earlier node's {THEN}")
         return -1
-    like = (
-        context.table(THEN)
-        .index(SimilarityIndex)
-        .search(pattern, lambda _: fresh(START))
-        .where(lambda c: c >= _SAME_CELLS)
-    )
-    found = (rows[other] if other in rows else learned.row_of(other) for other in like)
-    if not (earlier := [row for row in found if row is not None and row < rows[label]]) and like:
-        raise context.fault(PATTERN, label, f"follows |{like.first()[0]}>, so it must come after it")
-    return earlier[0] if earlier else -1
+
+    def _nodes_like(self, pattern: Sequence) -> list[str]:
+        least = _SAME_CELLS if self._is_strict else _NEAR_CELLS
+        similarities = self._context.table(THEN).index(SimilarityIndex).search(pattern, lambda _: fresh(START))
+        return list(similarities.where(lambda similarity: similarity >= least))
+
+    def _word(self, label: str) -> str:
+        """The word in whose columns a node's `then` has its cells."""
+        context, row = self._context, self._rows[label]
+        word = self._word_with_code.get(_CELL_NUMBER.sub(">", str(context.tables[THEN].entry(label))))
+        if not word:
+            word = node_words(context, ket(label)).first()[0]
+            if not word:
+                raise context.fault(THEN, label, f"matches the {ENCODE} rule of no word")
+            if self._is_strict and not self._fills_columns(label, unescape(word)):
+                raise context.fault(THEN, label, f"must have one cell in each column of a word, such as |{word}>")
+        word = unescape(word)
+        if self._is_strict and word == self._own_word(row):
+            raise context.fault(THEN, label, "can get another word, but not other cells, which follow from the seed")
+        return word
+
+    def _own_word(self, row: int) -> str | None:
+        learned = self._learned
+        return learned.corpus.lexicon.words[learned.nodes.tokens[row]] if row < self._own_nodes else None
+
+    def _fills_columns(self, label: str, word: str) -> bool:
+        cells = self._context.get(THEN, label)
+        columns = sorted(map(category, cells.flatten())) if isinstance(cells, Sequence) else []
+        return columns == sorted(map(str, codes_of(self._context).bits(word)))

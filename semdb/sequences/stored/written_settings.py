@@ -1,0 +1,73 @@
+"""Edits of a model's settings and codes. Each is checked where it is made, and the stored rules follow it."""
+
+import re
+
+from semdb.language.engine import Engine
+from semdb.language.parser import parse_body
+from semdb.language.statements import compile_stored
+from semdb.packages import MODEL
+from semdb.sequences.settings import ENCODE, PART, WAKE, ModelSettings, has_body
+from semdb.sequences.stored.codes import codes_of
+from semdb.store.context import Context
+from semdb.store.rules import Named, StoredRule
+from semdb.values import unescape
+
+_COLUMN_SIZE_IN_WAKE = re.compile(r"append-column\[(\d+)\]")
+
+
+def take_settings(engine: Engine, context: Context, as_they_are: bool) -> None:
+    """Refuse a faulty setting or code, and bring the stored rules in line with the settings.
+
+    It does nothing until one of them changes again. `as_they_are` lets those that the context has now pass unchecked.
+    """
+
+    def take() -> None:
+        if as_they_are or _is_being_typed(context):
+            return
+        settings = ModelSettings.of(context)
+        _check_codes(context, settings)
+        _add_step_rules(engine, context, settings)
+        _resize_wake(engine, context, settings)
+
+    context.derived(take_settings, (*ModelSettings.operators(), PART, ENCODE), take, computed=False)
+
+
+def learn_body(engine: Engine, context: Context, op: str, body: str, origin: str) -> None:
+    """Learn `op |*> #=> body`."""
+    parsed = parse_body(body, origin, 1, multiline=False)
+    context.learn(op, "*", compile_stored(engine, op, None, "#=>", parsed, {}), Named(origin))
+
+
+def _is_being_typed(context: Context) -> bool:
+    """Whether a model's file is being given to the console line by line, and has not got to its stored rules."""
+    return context.get("step-1", "*") is None and context.get(WAKE, "*") is None
+
+
+def _check_codes(context: Context, settings: ModelSettings) -> None:
+    codes = codes_of(context)
+    if encoder := codes.encoder:
+        sizes = {"on-bits": encoder.on_bits, "total-bits": max(encoder.size, 2 * encoder.on_bits)}
+        for (op, size), written in zip(sizes.items(), (settings.on_bits, settings.total_bits), strict=True):
+            if written != size:
+                raise context.fault(op, MODEL, f"must be {size}, as the model's encoder sets it")
+    for label in context.table(ENCODE).slots:
+        codes.bits(unescape(label))  # raises if it is faulty
+
+
+def _add_step_rules(engine: Engine, context: Context, settings: ModelSettings) -> None:
+    bodies = settings.bodies()
+    for step in range(settings.steps, 0, -1):
+        if context.get(op := f"step-{step}", "*") is not None:
+            break
+        learn_body(engine, context, op, bodies[op], context.origin("steps", MODEL))
+
+
+def _resize_wake(engine: Engine, context: Context, settings: ModelSettings) -> None:
+    """`wake` has the column size in its body. One that the user has rewritten stays."""
+    rule = context.get(WAKE, "*")
+    found = _COLUMN_SIZE_IN_WAKE.search(rule.lines[0]) if isinstance(rule, StoredRule) else None
+    if not found or int(found[1]) == settings.column_size:
+        return
+    with_encoder = codes_of(context).encoder is not None
+    if has_body(context, WAKE, settings._replace(column_size=int(found[1])).wake_body(with_encoder)):
+        learn_body(engine, context, WAKE, settings.wake_body(with_encoder), context.origin("column-size", MODEL))
