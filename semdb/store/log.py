@@ -47,6 +47,7 @@ class RuleLog:
         self.entries: list[Entry] = []
         self.origins: list[Origin] = []
         self.change = Change(0, "")
+        self.removals = 0  # rises whenever a rule or a label goes, or comes back
         self.tables_named: defaultdict[str, list[OperatorSlots]] = defaultdict(list)  # in any context, ever
 
     @cached_property
@@ -79,9 +80,11 @@ class RuleLog:
         if slots[key] < self.change.mark:
             self.change.removed.append((slots, key, slots[key]))
         del slots[key]
+        self.removals += 1
 
     def reverse(self, change: Change, tables: Iterable[OperatorSlots], others: Iterable[SlotMap]) -> None:
         change.undone = True
+        self.removals += bool(change.removed) or len(self.entries) > change.mark
         for table in tables:
             if _pop_from(table.functions, change.mark) + _pop_from(table.clauses, change.mark):
                 table.touch(())

@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from semdb.language.engine import SUPPORTED_OPS, Engine
 from semdb.language.errors import LanguageError
 from semdb.language.query.clauses import ClauseSource, check_variables, key_of, uses
 from semdb.language.query.dependencies import Dependencies
-from semdb.language.query.ordering import ranks
+from semdb.language.query.ordering import order_of
 from semdb.language.query.proofs import ClauseExplainer
 from semdb.language.query.recursion import COMBINE, derived_relations
 from semdb.language.query.relations import Estimate, Relation, RelationOwner, Side
@@ -20,7 +22,7 @@ from semdb.language.query.strata import check_circles, circle_error, circle_of, 
 from semdb.language.stack import is_deep, on_new_stack
 from semdb.language.syntax import QueryRule
 from semdb.store.adjacency import Adjacency, Slices
-from semdb.store.arrays import distinct, stable_order
+from semdb.store.arrays import distinct
 from semdb.store.context import Context
 from semdb.store.matrix import RuleMatrix, linear_sum
 from semdb.store.owned import Owned, Spelling
@@ -175,7 +177,7 @@ class _Rows(ArrayOwner):
         return ClauseExplainer(self._engine, self._relation.op, self._side == Side.BACKWARD)
 
     def _order(self, ids: Ints) -> Ints:
-        return stable_order(ranks(self._context, ids, self._relation.matrices() if len(ids) > 1 else ()))
+        return order_of(self._context, ids, self._relation.matrices) if len(ids) > 1 else np.arange(len(ids))
 
 
 class _Derived(_Rows, RelationOwner):

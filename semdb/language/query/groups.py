@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -100,4 +101,4 @@ class Groups:
         return self._values[variable]
 
     def _ranks(self, variable: str, ids: Ints) -> Ints:
-        return ranks(self._context, ids, matrices_behind(variable, self._conditions))
+        return ranks(self._context, ids, partial(matrices_behind, variable, self._conditions))

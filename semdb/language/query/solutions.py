@@ -40,7 +40,11 @@ class Solutions(NamedTuple):
         return Solutions(size, columns, None if self.weights is None else self.weights[rows], self.are_distinct)
 
     def where(self, is_kept: Any) -> Solutions:
-        return self if is_kept.all() else self.taken(is_kept.nonzero()[0])
+        if is_kept.all():
+            return self
+        rows = is_kept.nonzero()[0]
+        columns = {name: column.take(rows) for name, column in self.columns.items()}  # quicker than indexing
+        return Solutions(len(rows), columns, None if self.weights is None else self.weights.take(rows), self.are_distinct)
 
     def only(self, variables: Collection[str]) -> Solutions:
         """Without the other variables."""
