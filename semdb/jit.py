@@ -63,6 +63,8 @@ def inlined_helper(function: Function) -> Function:
 class LazyKernel(Generic[Arguments, Result]):
     """A kernel that Python runs until the work done so far would have paid for loading it compiled."""
 
+    _spent_by_all = 0.0  # seconds. Numba is loaded once, so the work of all kernels pays for that
+
     def __init__(self, function: Callable[Arguments, Result]) -> None:
         self._function = function
         self._compiled: Callable[Arguments, Result] | None = None
@@ -73,7 +75,9 @@ class LazyKernel(Generic[Arguments, Result]):
         """The way to do a job that would take Python about so long."""
         if self._compiled is None:
             self._spent += seconds
-            if self._spent < (_LOADING_A_KERNEL if "numba" in sys.modules else _LOADING_NUMBA):
+            LazyKernel._spent_by_all += seconds
+            has_numba = "numba" in sys.modules or LazyKernel._spent_by_all >= _LOADING_NUMBA
+            if self._spent < _LOADING_A_KERNEL or not has_numba:
                 return self._interpreted
             self._compiled = self._interpreted if _numba().config.DISABLE_JIT else kernel(self._function)
             while _helpers:

@@ -15,6 +15,7 @@ from semdb.language.stack import FIRST_LEVEL, LEVELS
 Instruction = tuple[Any, ...]
 RESULT = "result"
 _STEP, _EFFECT, _CALL = 2, 6, 3  # of the budget, found by timing endless loops of each kind
+_MOST_CELLS = 500  # Python compiles a closure in time that grows with the square of its cells, so more become globals
 _STATEMENT = """
 def make(blame, engine, cost, {cells}):
     def run({arguments}):
@@ -113,16 +114,25 @@ class Code:
             assert error.__traceback__ is not None
             return located(error, places[min(error.__traceback__.tb_lineno, len(places)) - 1]) if places else error
 
-        counts = len(self.parameters), len(self._constants)
-        make = _assemble(*counts, tuple(self._block), tuple(self.last), self._engine is not None)
-        run: Callable[..., Any] = make(
-            blame, self._engine, self.steps + _CALL, *[adapt(c) if type(c) is Callee else c for c in self._constants]
-        )
+        constants = [adapt(c) if type(c) is Callee else c for c in self._constants]
+        shape = len(self.parameters), tuple(self._block), tuple(self.last), self._engine is not None
+        if len(constants) <= _MOST_CELLS:
+            make = _shared(len(constants), *shape)
+        else:
+            make, constants = _assemble({f"c{n}": value for n, value in enumerate(constants)}, 0, *shape), []
+        run: Callable[..., Any] = make(blame, self._engine, self.steps + _CALL, *constants)
         return run
 
 
 @lru_cache(maxsize=1024)
-def _assemble(parameters: int, constants: int, body: Any, last: Any, is_body: bool) -> Callable[..., Any]:
+def _shared(constants: int, parameters: int, body: Any, last: Any, is_body: bool) -> Callable[..., Any]:
+    return _assemble({}, constants, parameters, body, last, is_body)
+
+
+def _assemble(
+    names: dict[str, Any], constants: int, parameters: int, body: Any, last: Any, is_body: bool
+) -> Callable[..., Any]:
+    """A function that makes the code's function from its `constants`. `names` are that one's globals."""
     cells, arguments = (
         ", ".join(f"{x}{n}" for n in range(count)) for x, count in (("c", constants), ("p", parameters))
     )
@@ -130,7 +140,7 @@ def _assemble(parameters: int, constants: int, body: Any, last: Any, is_body: bo
     attempt = next(node for node in ast.walk(module) if isinstance(node, ast.Try) and node.handlers)
     attempt.body[:0] = _statements(body, 1)
     attempt.finalbody = _statements(last, 1) if last else []
-    names: dict[str, Any] = {"FAULTS": FAULTS}
+    names["FAULTS"] = FAULTS
     exec(compile(module, "<rule>", "exec"), names)
     make: Callable[..., Any] = names["make"]
     return make

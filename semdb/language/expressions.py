@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from semdb.language.code import RESULT, Callee, Code
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from semdb.language.query.source import Source
 
 _JOINERS = ("+", "-", ".", "_", "__")
+_LONGEST_RUN = 100  # operators or terms in one function; a longer chain or sum is compiled in parts
 SUBJECT = ("_self", "_self1")
 
 
@@ -76,6 +78,8 @@ class Scope(NamedTuple):
         return self._fold(node, given, branches)
 
     def _fold(self, node: Expression, given: str | None, branches: bool) -> str:
+        if len(node.terms) > _LONGEST_RUN and all(sign in _JOINERS for sign, _ in node.terms):
+            return self._long_sum(node, given, branches)
         signs: list[str] = []
         values: list[str] = []
         previous = ""
@@ -107,6 +111,21 @@ class Scope(NamedTuple):
                 result = done(self.invoke(self._infix(sign), at, left, previous))
             signs, values = ["+"], [result]
         return joined()
+
+    def _long_sum(self, node: Expression, given: str | None, branches: bool) -> str:
+        """Its terms are worked out in batches, and then joined all at once."""
+
+        def batch(terms: tuple[tuple[str, Term], ...], scope: Scope, value: str) -> str:
+            return scope.call(
+                lambda *values: values, "pure", node, *(scope._term(term, given and value) for _, term in terms)
+            )
+
+        start, firsts = given or self.code.constant(EMPTY), range(0, len(node.terms), _LONGEST_RUN)
+        batches = [
+            self._apart(node, partial(batch, node.terms[first : first + _LONGEST_RUN]), start) for first in firsts
+        ]
+        join = joining(self.engine, [sign for sign, _ in node.terms], self.dialect, branches)
+        return self.call(lambda *parts: join(*chain.from_iterable(parts)), "effect", node, *batches)
 
     def _infix(self, sign: str) -> Callee:
         run = infix(self.engine, sign, self.dialect)
@@ -141,8 +160,17 @@ class Scope(NamedTuple):
         else:
             self.code.has_kets = True
             value = self._ket(operand, operators[0] if operators else None)
+        if len(operators) <= _LONGEST_RUN:
+            return self._chain(value, operators, _end(term))
+        for first in range(0, len(operators), _LONGEST_RUN):
+            part = operators[first : first + _LONGEST_RUN]
+            value = self._apart(part[0], partial(Scope._chain, operators=part, end=_end(term)), value)
+        return value
+
+    def _chain(self, value: str, operators: tuple[Operator, ...], end: int) -> str:
+        """Apply operators in turn. `end` is where their term ends."""
         for node in operators:
-            with self._step(node, (node.end, _end(term)), value) as done:
+            with self._step(node, (node.end, end), value) as done:
                 value = done(self._operator(node, value))
         return value
 
@@ -215,7 +243,7 @@ class Scope(NamedTuple):
             case Call():
                 return self._call(node, value)
             case Power() if code.loops >= MAX_BLOCK_NESTING:
-                return self._apart(node, value)
+                return self._apart(node, lambda scope, given: scope._operator(node, given), value)
             case Power(operator=inner):
                 repeated = code.variable(value)
                 rounds = code.constant(range(min(node.times, 2**62)))
@@ -225,8 +253,12 @@ class Scope(NamedTuple):
             case Parentheses():
                 return self.expression(node.inside, value, branches=True)
 
-    def _apart(self, node: Operator, value: str) -> str:
-        """An operator as a function of its own, since Python limits how deep the loops in one may nest."""
+    def _apart(self, at: Any, add: Callable[["Scope", str], str], value: str) -> str:
+        """What `add` compiles, as a function of its own, applied to `value`.
+
+        Python limits how deep the loops in one function may nest. And the parts of a very long statement tend to have
+        one structure, so as functions they are compiled only once.
+        """
         outer = list(filter(None, dict.fromkeys([value, self.weight, *self.bound.values(), *self.holes.values()])))
         code = Code(len(outer))
         inner = dict(zip(outer, code.parameters, strict=True))
@@ -236,8 +268,9 @@ class Scope(NamedTuple):
             holes={start: inner[variable] for start, variable in self.holes.items()},
             weight=self.weight and inner[self.weight],
         )
-        code.set(RESULT, scope._operator(node, inner[value]))
-        return self.call(code.function(), "effect", node, *outer)
+        code.set(RESULT, add(scope, inner[value]))
+        self.code.steps += code.steps
+        return self.call(code.function(), "effect", at, *outer)
 
     @contextmanager
     def metered(self, at: Any) -> Iterator[None]:

@@ -14,6 +14,7 @@ _LABEL_OR_WEIGHT = re.compile(
 )
 _NOTHING = re.compile(r"\A(?!)")
 _MOST = 2000  # shapes kept
+_LONGEST = 2000  # characters of a line that is kept as a shape
 _HOLE = "\r"  # no line holds one
 
 
@@ -69,7 +70,7 @@ class Shapes:
     def add(self, node: Node, line: Line) -> None:
         if len(self._known) > _MOST:
             self._known.clear()
-        if not isinstance(node, Expression | Rule) or node.depth > 8:
+        if not isinstance(node, Expression | Rule) or node.depth > 8 or len(line.text) > _LONGEST:
             return
         fillable = {(leaf.start, leaf.end) for leaf in leaves(node) if not isinstance(leaf, Query)}
         for pattern in (_LABEL, _LABEL_OR_WEIGHT):

@@ -23,7 +23,7 @@ Floats = NDArray[np.float64]
 EXACT = 2**53  # a float holds every smaller integer
 NO_IDS: Ints = np.empty(0, np.int64)
 NO, YES = 1, 2  # the ids of these labels, in every vocabulary
-PLAIN, COUNTS, TIMES, DURATIONS = range(4)  # the categories of numbers that every vocabulary has
+PLAIN, COUNTS, TIMES, DURATIONS, TEXT = range(5)  # the categories that every vocabulary has; `TEXT` has no number
 _UNREAD, _INEXACT = -2, -1  # in place of a category
 _KETS_A_STEP = 8  # arrays handle this many in the time that a dict takes for one
 
@@ -37,7 +37,7 @@ class Vocabulary:
         self._labels: list[str] = []
         self._numbers: Floats = np.empty(0)
         self._categories: Ints = np.empty(0, np.int32)
-        self.categories = {"": PLAIN, COUNT: COUNTS, TIME: TIMES, DURATION: DURATIONS}  # and each text before a number
+        self.categories = {"": PLAIN, COUNT: COUNTS, TIME: TIMES, DURATION: DURATIONS, "text": TEXT}  # and any others
 
     def __len__(self) -> int:
         return len(self._ids)
@@ -59,6 +59,10 @@ class Vocabulary:
 
         The number of a time or a duration is its microseconds.
         """
+        categories = self.categories_of(ids)
+        return self._numbers.take(ids), categories
+
+    def categories_of(self, ids: Ints) -> Ints:
         if (more := len(self._ids) - len(self._numbers)) > 0:
             more += len(self._ids) // 8
             self._numbers = np.pad(self._numbers[: len(self._categories)], (0, more))
@@ -68,13 +72,13 @@ class Vocabulary:
             unread = np.unique(ids[categories == _UNREAD])
             self._numbers[unread], self._categories[unread] = zip(*map(self._read, self.labels(unread)), strict=True)
             categories = self._categories[ids]
-        return self._numbers.take(ids), categories
+        return categories
 
     def _read(self, label: str) -> tuple[float, int]:
         category, number = split_number(label) if len(label) < 1000 else ("", EXACT)
         if number is None:
             if (value := temporal(label)) is None:
-                return np.nan, PLAIN
+                return np.nan, TEXT
             category = DURATION if isinstance(value, timedelta) else TIME
             number = (value if isinstance(value, timedelta) else value - EPOCH) // MICROSECOND
         if abs(number) >= EXACT:

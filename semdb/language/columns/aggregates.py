@@ -27,10 +27,9 @@ def aggregated(
     """The built-in of this name, on each row. `amounts` gives what one such as `sum-of[op]` takes of labels."""
     everywhere = np.ones(given.size, bool)
     if name == "do-you-know":
-        return Partial(Column(NO + (np.bincount(given.pairs.subjects, minlength=given.size) > 0), {}), everywhere)
+        return Partial(Column(NO + (given.counts() > 0), {}), everywhere)
     if name == "how-many":
-        counts = np.bincount(given.members.subjects, minlength=given.size)
-        return Partial(Column(counts.astype(np.float64), {}, COUNTS), everywhere)
+        return Partial(Column(given.counts().astype(np.float64), {}, COUNTS), everywhere)
     if name == "measure-currency":
         totals = np.bincount(given.pairs.subjects, given.pairs.weights, given.size).astype(np.float64)
         if _are_whole(totals):

@@ -11,7 +11,7 @@ from semdb.language.infix import ORDERINGS
 from semdb.language.precedence import LOGIC
 from semdb.language.registry import NumberOperator
 from semdb.values.labels import WILDCARD
-from semdb.values.vectors import COUNTS, DURATIONS, EXACT, NO, PLAIN, TIMES, YES, Vocabulary
+from semdb.values.vectors import COUNTS, DURATIONS, EXACT, NO, PLAIN, TEXT, TIMES, YES, Vocabulary
 
 _ON_ARRAYS: dict[str, Any] = {"++": np.add, "--": np.subtract, "**": np.multiply, "//": np.divide, "%%": np.fmod}
 
@@ -94,6 +94,11 @@ def _logic(sign: str, x: Any, y: Any) -> Partial:
 
 
 def _calculated(vocabulary: Vocabulary, sign: str, a: Column, b: Column) -> Partial | None:
+    if sign in ("==", "!=") and a.has_ids and b.has_ids:
+        shorter = min(a.array, b.array, key=len)
+        if (vocabulary.categories_of(shorter) == TEXT).all():  # then no two spellings are equal
+            truth = a.array == b.array if sign == "==" else a.array != b.array
+            return _answers(truth, np.ones(len(truth), bool))
     (x, p), (y, q) = a.numbers(vocabulary), b.numbers(vocabulary)
     p, q = _plain_if_counts(p), _plain_if_counts(q)
     if sign in ORDERINGS:

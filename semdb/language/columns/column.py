@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from semdb.store.adjacency import Pairs, joined_pairs
+from semdb.store.adjacency import Pairs, Slices, joined_pairs
 from semdb.store.arrays import distinct, numbered, stable_order, starts_of
 from semdb.values.durations import MICROSECOND, duration_label
 from semdb.values.labels import COUNT
@@ -121,10 +121,33 @@ class Superpositions:
     Counting and adding up need neither order nor, at times, distinct pairs, so each is worked out only on demand.
     """
 
-    def __init__(self, size: int, pairs: Pairs, are_distinct: bool, in_order: Callable[[], Pairs] | None = None):
-        """`in_order` gives the pairs again, with each row's kets in their order. Without it, `pairs` are in order."""
-        self.size, self.pairs, self._are_distinct = size, pairs, are_distinct
-        self._in_order = in_order or (lambda: pairs)
+    def __init__(
+        self,
+        size: int,
+        pairs: Pairs | Slices,
+        are_distinct: bool,
+        in_order: Callable[[], Pairs] | None = None,
+        charge: Callable[[int], None] = lambda steps: None,
+    ) -> None:
+        """`in_order` gives the pairs again, with each row's kets in their order. Without it, `pairs` are in order.
+
+        `charge` is told the steps of the budget that it will take to copy `Slices`, before they are copied.
+        """
+        self._charge = charge
+        self.size, self._given, self._are_distinct, self._in_order = size, pairs, are_distinct, in_order
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        if isinstance(self._given, Pairs):
+            return self._given
+        self._charge(int(self._given.lengths.sum()) // 2)
+        return self._given.pairs(np.arange(self.size))
+
+    def counts(self) -> Ints:
+        """How many kets each row has."""
+        if isinstance(self._given, Slices):
+            return self._given.lengths
+        return np.bincount(self.members.subjects, minlength=self.size)
 
     @cached_property
     def members(self) -> Pairs:
@@ -137,7 +160,7 @@ class Superpositions:
     @cached_property
     def kets(self) -> Pairs:
         """The distinct pairs, with their weights summed: row by row, and in order within each row."""
-        pairs = self._in_order()
+        pairs = self._in_order() if self._in_order else self.pairs
         if not self._are_distinct:
             numbers, examples = numbered([pairs.subjects, pairs.targets])
             arrived, sums = sum_by_id(numbers, pairs.all_weights())

@@ -158,8 +158,7 @@ def _learned(engine: Engine, callee: Callee, op: str, given: Many, aligned: bool
         if is_done.all():
             return Column(lone, {})
     if not given.odd and (rows := matrix.linear_rows(given.array)) is not None:
-        engine.spend(int(rows.lengths.sum()) // _ROWS_A_STEP)
-        return Superpositions(given.size, rows.pairs(np.arange(given.size)), are_distinct=True)
+        return Superpositions(given.size, rows, are_distinct=True, charge=engine.spend)
     if lone is None:
         return None
     return _completed(engine, Partial(Column(lone, {}), is_done), callee.run, (op, given, aligned), given.size)
@@ -202,7 +201,6 @@ def _aggregate(engine: Engine, callee: Callee, given: Many) -> Partial | None:
         vocabulary = engine.context.vocabulary
         return as_column(vocabulary, result) if isinstance(result, Many) else repeated(vocabulary, result, len(ids))
 
-    engine.spend(given.pairs.size // _ROWS_A_STEP)
     return aggregated(engine, builtin.name, given, amounts, has_operator=bool(parameters))
 
 

@@ -29,6 +29,12 @@ class Combine:
             return None
         return np.bincount(answers, weights, count).astype(np.float64, copy=False)
 
+    def overall(self, weights: Weights, size: int) -> Weights:
+        """`across`, where all `size` ways lead to one answer."""
+        if weights is None:
+            return np.array([float(size)]) if self is SUM else None
+        return self.across(np.zeros(size, np.int64), weights, 1)
+
     def coefficients(self, weights: Weights, size: int) -> Floats | None:
         """Weights as the coefficients of kets, which are None where all are 1."""
         return np.full(size, self.neutral) if weights is None and self.neutral != 1 else weights

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from semdb.language.query.solutions import CHUNK, ROWS_A_STEP, End, Solutions
 from semdb.language.query.source import Calculation
 from semdb.language.syntax import Condition as Written
 from semdb.store.adjacency import Slices, slices_of
-from semdb.store.arrays import distinct, places_of
+from semdb.store.arrays import distinct, numbered, places_of
 from semdb.values.labels import is_true
 from semdb.values.numbers import just_below, number_text, whole_if_exact
 from semdb.values.unboxed import boxed
@@ -183,10 +183,12 @@ class Computed(Arrow):
         return [Way("compute", _PASSING if is_check else 1.1, 2 * _CALCULATING)] * self.needs.issubset(bound)
 
     def extend(self, solutions: Solutions, way: Way, run: Run) -> Iterator[Solutions]:
-        vocabulary = run.engine.context.vocabulary
-        values = _evaluated(self.calculation, solutions, run)
-        pairs = values.kets if isinstance(values, Superpositions) else values.pairs(vocabulary)
-        yield from self._follow(solutions, slices_of(pairs, solutions.size), self.target, run)
+        values, places = _evaluated(self.calculation, solutions, run)
+        pairs = values.kets if isinstance(values, Superpositions) else values.pairs(run.engine.context.vocabulary)
+        rows = slices_of(pairs, values.size)
+        yield from self._follow(
+            solutions, rows._replace(starts=rows.starts[places], lengths=rows.lengths[places]), self.target, run
+        )
 
 
 @dataclass(eq=False)
@@ -206,7 +208,7 @@ class Test(Condition):
 
     def extend(self, solutions: Solutions, way: Way, run: Run) -> Iterator[Solutions]:
         vocabulary = run.engine.context.vocabulary
-        values = _evaluated(self.calculation, solutions, run)
+        values, places = _evaluated(self.calculation, solutions, run)
         column = (values.as_column(vocabulary) if isinstance(values, Superpositions) else values).with_ids(vocabulary)
         passes = column.array == (NO if self.is_negated else YES)
         if column.array.max() > YES:  # other spellings, such as `true`
@@ -215,7 +217,7 @@ class Test(Condition):
         for row, value in column.odd.items():
             passes[row] = self._passes(*boxed(value).first())
         if passes.any():
-            yield solutions.only(run.keep).where(passes)
+            yield solutions.only(run.keep).where(passes[places])
 
     def _passes(self, label: str, coefficient: float = 1.0) -> bool:
         """As in `such-that`, an answer counts from a coefficient of 0.5."""
@@ -223,15 +225,24 @@ class Test(Condition):
         return is_wanted and coefficient >= just_below(0.5)
 
 
-def _evaluated(calculation: Calculation, solutions: Solutions, run: Run) -> Column | Superpositions:
-    """An expression's value for each solution. One for which it fails is handed to `on_fault`, and has none."""
-    values = calculation.evaluate(lambda name: Column(solutions.columns[name], {}), solutions.size, keep_faults=True)
-    if isinstance(values, Column):
-        faults = {row: value for row, value in values.odd.items() if isinstance(value, SemdbError)}
-        if faults:
-            run.on_fault(solutions.taken(np.array(list(faults))), list(faults.values()))  # type: ignore[arg-type]
-            return Column(values.array, {row: value for row, value in values.odd.items() if row not in faults})
-    return values
+def _evaluated(
+    calculation: Calculation, solutions: Solutions, run: Run
+) -> tuple[Column | Superpositions, Ints | slice]:
+    """An expression's values, and the place of each solution's among them.
+
+    A solution for which it fails is handed to `on_fault`, and has no value.
+    """
+    inputs, places = solutions, cast(Ints | slice, slice(None))
+    if len(calculation.variables) == 1 < len(solutions.columns):  # its labels are likely to come again and again
+        places, firsts = numbered([solutions.columns[name] for name in calculation.variables])
+        inputs = solutions.only(calculation.variables).taken(firsts)
+    values = calculation.evaluate(lambda name: Column(inputs.columns[name], {}), inputs.size, keep_faults=True)
+    odd: dict[int, Any] = values.odd if isinstance(values, Column) else {}
+    if faults := {row: odd.pop(row) for row in list(odd) if isinstance(odd[row], SemdbError)}:
+        rows = np.arange(inputs.size)[places]
+        failed = np.isin(rows, list(faults)).nonzero()[0]
+        run.on_fault(solutions.taken(failed), [faults[row] for row in rows[failed].tolist()])
+    return values, places
 
 
 def _counted(solutions: Solutions, lengths: Ints, combine: Combine) -> Solutions:

@@ -8,7 +8,7 @@ import numpy as np
 from semdb.jit import LazyKernel
 from semdb.language.account import Account
 from semdb.store.adjacency import Pairs, Slices
-from semdb.store.arrays import Growing, run_starts, stable_order
+from semdb.store.arrays import run_starts, stable_order
 from semdb.values.vectors import Ints
 
 SECONDS_A_TURN = 2e-7  # that Python takes for one turn of such a loop, as timed on each of them
@@ -53,19 +53,22 @@ def find(rows: Slices, wanted: Ints, labels: int) -> Ints:
     return places
 
 
-def _number(keys: Any, table: Any, count: int, adds: bool, numbers: Any) -> int:
-    """An open hash table of keys and their numbers, side by side. No key is 0."""
-    mask = len(table) // 2 - 1
-    for at in range(len(keys)):
-        key = keys[at]
-        mixed = (key >> 32) * 0x3C6EF35F + (key & _LOW) * 0x2545F491
-        slot = (mixed ^ (mixed >> 23)) & mask
-        while table[2 * slot] != 0 and table[2 * slot] != key:
+def _number(wanted: Any, table: Any, keys: Any, count: int, adds: bool, numbers: Any) -> int:
+    """An open hash table, whose places hold 1 more than a key's position in `keys`. Gives the new count of keys."""
+    mask = len(table) - 1
+    for at in range(len(wanted)):
+        key = wanted[at]
+        mixed = (key >> 32) * 0x3C6EF35F + ((key & _LOW) >> 2) * 0x2545F491
+        slot = (
+            ((mixed ^ (mixed >> 23)) & _LOW) * 4 + (key & 3)
+        ) & mask  # neighbouring labels share a line of the cache
+        while table[slot] != 0 and keys[table[slot] - 1] != key:
             slot = (slot + 1) & mask
-        if table[2 * slot] == 0 and adds:
-            table[2 * slot], table[2 * slot + 1] = key, count
+        if table[slot] == 0 and adds:
+            keys[count] = key
             count += 1
-        numbers[at] = table[2 * slot + 1] if table[2 * slot] == key else -1
+            table[slot] = count
+        numbers[at] = table[slot] - 1
     return count
 
 
@@ -76,37 +79,34 @@ class PairNumbers:
     """A growing set of pairs, which numbers them in the order of their arrival."""
 
     def __init__(self) -> None:
-        self._keys = Growing(np.int64)
-        self._table = np.zeros(64, np.int64)
+        self._keys, self._count = np.empty(0, np.int64), 0
+        self._table = np.zeros(4, np.int32)
 
     def __len__(self) -> int:
-        return len(self._keys)
+        return self._count
 
     def pairs(self, first: int = 0) -> Pairs:
         """Those from this number on."""
-        keys = self._keys.array[first:]
+        keys = self._keys[first : self._count]
         return Pairs(keys >> 32, keys & _LOW)
 
     def numbers(self, pairs: Pairs) -> Ints:
         """Each pair's number, or -1 if it is not in the set."""
-        return self._run(pairs.subjects << 32 | pairs.targets, len(self), adds=False)
+        return self._run(pairs.subjects << 32 | pairs.targets, adds=False)
 
     def add(self, pairs: Pairs) -> None:
-        for start in range(0, pairs.size, _TURNS_AT_ONCE // 16):
-            part = pairs.taken(slice(start, start + _TURNS_AT_ONCE // 16))
-            before, keys = len(self), part.subjects << 32 | part.targets
-            if (needed := 3 * (before + part.size)) > len(self._table):  # two places a pair, at most two thirds full
-                self._table = np.zeros(2 << needed.bit_length(), np.int64)
-                self._run(self._keys.array, 0, adds=True)
-            numbers = self._run(keys, before, adds=True)
-            is_new = numbers >= before
-            added = np.empty(int(numbers.max()) + 1 - before if is_new.any() else 0, np.int64)
-            added[numbers[is_new] - before] = keys[is_new]
-            self._keys.extend(added)
+        for start in range(0, pairs.size, _TURNS_AT_ONCE // 4):
+            part = pairs.taken(slice(start, start + _TURNS_AT_ONCE // 4))
+            if (needed := self._count + part.size) > len(self._keys):
+                held, room = self._keys[: self._count], 2 << needed.bit_length()
+                self._keys, self._table, self._count = np.empty(room, np.int64), np.zeros(2 * room, np.int32), 0
+                self._run(held, adds=True)
+            self._run(part.subjects << 32 | part.targets, adds=True)
 
-    def _run(self, keys: Ints, count: int, adds: bool) -> Ints:
-        numbers = np.empty(len(keys), np.int64)
-        _NUMBER.for_work(4 * SECONDS_A_TURN * len(keys))(keys, self._table, count, adds, numbers)
+    def _run(self, wanted: Ints, adds: bool) -> Ints:
+        numbers = np.empty(len(wanted), np.int64)
+        kernel = _NUMBER.for_work(4 * SECONDS_A_TURN * len(wanted))
+        self._count = kernel(wanted, self._table, self._keys, self._count, adds, numbers)
         return numbers
 
 
@@ -126,7 +126,7 @@ def _walk(
         at, end = (begin, size) if repeats else (bounds[group], bounds[group + 1])
         while at < end:
             node = found[at] if repeats else nodes[at]
-            turns += 1 + lengths[node]
+            turns += 3 + lengths[node]
             for place in range(starts[node], starts[node] + lengths[node]):
                 if seen[ids[place]] != stamp:
                     seen[ids[place]], found[size] = stamp, ids[place]
@@ -156,7 +156,7 @@ def walk(account: Account, start: Pairs, rows: Slices, repeats: bool) -> Iterato
         found = np.empty(len(seen) + min(len(seen) * len(firsts), _TURNS_AT_ONCE // 4), np.int64)
         kernel = _WALK.for_work(SECONDS_A_TURN * expected)
         after, size, turns = kernel(rows[:3], bounds, nodes, group, repeats, most_turns, seen, found, counts)
-        account.spend(turns // TURNS_A_STEP + size)
+        account.spend(turns // TURNS_A_STEP + 2 * size)
         expected, most_turns = turns * (len(firsts) - after) // (after - group), _TURNS_AT_ONCE
         yield Pairs(subjects[group:after].repeat(counts[group:after]), found[:size].copy())
         group = after

@@ -268,7 +268,10 @@ def _id(end: End, solution: Binding) -> int:
 
 def _in_order(engine: Engine, body: Body, solutions: Solutions) -> list[Binding]:
     names = sorted(solutions.columns, key=lambda name: (name not in body.used, name))
-    keys = [ranks(engine.context, solutions.columns[name], partial(matrices_behind, name, body.conditions)) for name in names]
+    keys = [
+        ranks(engine.context, solutions.columns[name], partial(matrices_behind, name, body.conditions))
+        for name in names
+    ]
     ordered = solutions.taken(np.lexsort(keys[::-1])) if keys else solutions
     rows = zip(*(ordered.columns[name].tolist() for name in names), strict=True) if names else [()] * solutions.size
     return [dict(zip(names, row, strict=True)) for row in rows]

@@ -13,10 +13,11 @@ from semdb.store.arrays import distinct, numbered
 from semdb.values.vectors import NO_IDS, Ints
 
 End = str | int  # of a link: a variable, or the id of a label
-CHUNK = 2**17  # rows that go through the conditions together; at 2**15 Python's share shows, and at 2**20 the cache's
+CHUNK = 2**16  # rows that go through the conditions together; the best of 2**14 to 2**17 on Debian and WordNet
 ROWS_A_STEP = 8  # of the budget, for a row that passes through a condition
 _HELD = 2**22  # rows that may pile up before those that are equal are merged
-_KEEPING = 2  # steps of the budget for a row that must be kept, so that the budget bounds memory too
+_SAMPLE = 4096  # rows that show whether merging is worth it
+_KEEPING = 4  # steps of the budget for a row that must be kept, so that the budget bounds memory too
 
 
 class Solutions(NamedTuple):
@@ -44,7 +45,9 @@ class Solutions(NamedTuple):
             return self
         rows = is_kept.nonzero()[0]
         columns = {name: column.take(rows) for name, column in self.columns.items()}  # quicker than indexing
-        return Solutions(len(rows), columns, None if self.weights is None else self.weights.take(rows), self.are_distinct)
+        return Solutions(
+            len(rows), columns, None if self.weights is None else self.weights.take(rows), self.are_distinct
+        )
 
     def only(self, variables: Collection[str]) -> Solutions:
         """Without the other variables."""
@@ -61,10 +64,15 @@ class Solutions(NamedTuple):
         """With equal rows as one, in rising order of their ids."""
         if not self.size:
             return self
-        if len(self.columns) == 1 and self.weights is None and combine.ignores_repeats:
-            [(name, column)] = self.columns.items()
-            return Solutions(len(ids := distinct(column)), {name: ids})
-        numbers, firsts = numbered([*self.columns.values()] or [np.zeros(self.size, np.int64)])
+        if not self.columns:
+            return Solutions(1, {}, combine.overall(self.weights, self.size))
+        if len(self.columns) <= 2 and self.weights is None and combine.ignores_repeats:  # a plain sort will do
+            first, *second = self.columns.values()
+            keys = distinct(first << 32 | second[0] if second else first)
+            return Solutions(
+                len(keys), dict(zip(self.columns, (keys >> 32, keys & 0xFFFFFFFF) if second else (keys,), strict=True))
+            )
+        numbers, firsts = numbered([*self.columns.values()])
         columns = {name: column[firsts] for name, column in self.columns.items()}
         return Solutions(len(firsts), columns, combine.across(numbers, self.weights, len(firsts)))
 
@@ -117,6 +125,10 @@ def merging(account: Account, stream: Iterable[Solutions], combine: Combine) -> 
     parts: list[Solutions] = []
     held, is_whole = 0, True
     for chunk in stream:
+        if not parts and len(chunk.columns) > 1 and chunk.size > CHUNK // 2 and _has_few_repeats(chunk, combine):
+            yield chunk  # a sort would cost more than it saves
+            is_whole = False
+            continue
         parts.append(chunk)
         if (held := held + chunk.size) > _HELD:
             account.spend(held // 4)
@@ -127,3 +139,8 @@ def merging(account: Account, stream: Iterable[Solutions], combine: Combine) -> 
     if parts:
         account.spend(held // 4)
         yield from joined(parts, combine).merged(combine)._replace(are_distinct=is_whole).chunks()
+
+
+def _has_few_repeats(chunk: Solutions, combine: Combine) -> bool:
+    sample = chunk.taken(slice(0, _SAMPLE))
+    return sample.merged(combine).size > 0.9 * sample.size

@@ -26,13 +26,14 @@ from semdb.language.syntax import (
     lone_ket,
     lone_term,
 )
+from semdb.store.arrays import Growing, distinct, numbered
 from semdb.values.ordering import sort_keys
 from semdb.values.printing import cell_text, shows_as_it_is
 from semdb.values.records import Source as CellSource
 from semdb.values.sequence import Sequence, fresh
 from semdb.values.table import Table
 from semdb.values.unboxed import boxed, first_label
-from semdb.values.vectors import DURATIONS, Ints
+from semdb.values.vectors import DURATIONS, Ints, Vocabulary
 
 _TABLES = ("table", "rank-table", "strict-table", "strict-rank-table")
 _CELL = 2  # steps of the budget
@@ -169,11 +170,16 @@ def _cells(engine: Engine, column: Column, rows: Ints) -> tuple[list[str], list[
     if not column.odd and not column.has_ids and column.category != DURATIONS:
         numbers = column.array[rows]
         if (np.rint(numbers) == numbers).all():
-            return (texts := list(map(str, numbers.astype(np.int64).tolist()))), texts
+            wholes = numbers.astype(np.int64)
+            places, firsts = numbered([wholes - wholes.min(initial=0)])  # counts repeat, and each is spelled once
+            texts = np.array(list(map(str, wholes[firsts].tolist())), object)[places].tolist()
+            return texts, texts
     column = column.with_ids(vocabulary)
-    labels = vocabulary.labels(column.array[rows])
+    labels = vocabulary.labels(ids := column.array[rows])
     whole = ImportedText(engine.context).kept_whole
-    changed = {label: whole(fresh(label)) for label in _not_shown_as_they_are(labels)}
+    changed = {
+        label: whole(fresh(label)) for label in engine.context.derived(_Shown, (), _Shown).others(vocabulary, ids)
+    }
     if not (changed or column.odd):
         return labels, labels
     shown = {label: cell_text(value) for label, value in changed.items()}
@@ -184,5 +190,16 @@ def _cells(engine: Engine, column: Column, rows: Ints) -> tuple[list[str], list[
     return texts, sources
 
 
-def _not_shown_as_they_are(labels: list[str]) -> set[str]:
-    return set() if shows_as_it_is("\n".join(labels)) else {label for label in set(labels) if not shows_as_it_is(label)}
+class _Shown:
+    """Remembers the labels that a cell shows just as they are, which are nearly all."""
+
+    def __init__(self) -> None:
+        self._is_plain = Growing(np.bool_)
+
+    def others(self, vocabulary: Vocabulary, ids: Ints) -> list[str]:
+        """The distinct labels among these that may be shown in another way."""
+        self._is_plain.pad_to(len(vocabulary), False)
+        doubtful = distinct(ids[~self._is_plain.array.take(ids)])
+        labels = vocabulary.labels(doubtful)
+        self._is_plain.array[doubtful] = shows_as_it_is("\n".join(labels)) or list(map(shows_as_it_is, labels))
+        return vocabulary.labels(doubtful[~self._is_plain.array[doubtful]])
