@@ -8,6 +8,7 @@ from typing import NamedTuple
 from semdb.console.interrupts import Interrupts
 from semdb.database import Database
 from semdb.errors import SemdbError
+from semdb.language.runner import evaluating
 from semdb.store.context import PREVIOUS
 from semdb.store.store import UNDO_DEPTH, Store
 
@@ -30,10 +31,10 @@ class Changes:
 
     @contextmanager
     def transaction(self, typed: str, needs_saving: bool = True) -> Iterator[None]:
-        """One transaction, which `undo` can take back."""
+        """One transaction, which `undo` can take back. The console has taken its turn at the database."""
         history, before = self._engine.store.history, self._versions()
         last = history[-1] if history else None
-        with self._database.transaction():
+        with evaluating(self._engine):
             yield
             self._interrupts.disarm()
         if history and history[-1] is not last:

@@ -1,4 +1,4 @@
-"""Completes commands, operators, kets, contexts and file names."""
+"""Completes commands, operators, kets, variables, contexts and file names."""
 
 import os
 import re
@@ -17,13 +17,19 @@ from semdb.console.registry import CONSOLE_COMMANDS, Argument, ConsoleCommand
 from semdb.console.state import ConsoleState
 from semdb.errors import printable
 from semdb.language.engine import SUPPORTED_OPS, Engine
+from semdb.language.lines import where_in
+from semdb.language.mentions import value_labels
+from semdb.language.syntax import VARIABLE
 from semdb.store.context import CONTEXT
+from semdb.store.rules import INVERSE
 from semdb.values.labels import unescape
 
 _MOST, _FEW_RULES = 100, 100_000
 _NAME = r"[\w\-+!?.:]"
 _LAST_NAME = re.compile(rf"(?<!{_NAME})[\d\-+.]*+({_NAME}*)$")
 _OPEN_KET = re.compile(rf"(?:(?<!{_NAME})({_NAME}++) *+)?\|([^<|>]*+)$")
+_LINK_TARGET = re.compile(rf"(?:^|,|where)\s*+(?:not\s++)?({_NAME}++)[^,=]*+=>\s*+(?:\?\w++\s*+)?\|[^<|>]*+$")
+_GOES_ON = re.compile(r"(?:,|\bwhere|=>)$")
 _ENCODE = "encode"  # the operator whose subjects are a model's tokens
 
 
@@ -33,6 +39,9 @@ class StatementCompleter(Completer):
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._searches: dict[str | None, LabelSearch] = {}
+        self._value_searches: dict[
+            str, tuple[object, LabelSearch]
+        ] = {}  # each with the table and version that it is of
 
     def prepare(self) -> None:
         """Do now, after a load, what would delay the first key."""
@@ -44,22 +53,51 @@ class StatementCompleter(Completer):
     def _candidates(self, document: Document, requested: bool) -> Iterable[Completion]:
         line = document.current_line_before_cursor.lstrip()
         if ket := _OPEN_KET.search(line):
-            return self._kets(ket[1], ket[2], is_closed=document.current_char == ">")
+            return self._kets(document, ket[1], ket[2])
         word = next(_LAST_NAME.finditer(line))[1]
         return self._names(document, line, word) if (word or requested) and _is_code(line) else ()
 
     def _names(self, document: Document, line: str, word: str) -> Iterable[Completion]:
-        return self._operators(word, in_brackets=_in_brackets(line))
+        before, after = _statement_around(document)
+        before = before.removesuffix(word)
+        code, names = code_of(before.rpartition("\n")[2]), _variables(f"{before} {after}")
+        if word.startswith("?") and names:  # a column is a bare variable, and anywhere else it is a ket
+            found = (name for name in names if name.startswith(word))
+            return (Completion(name if _in_brackets(line) else f"|{name}>", -len(word)) for name in found)
+        if where_in(before) is None:
+            keywords = ["where"] * bool(names and re.search(r"(?<!=)>$|[])]$", code))
+        else:
+            keywords = ["not"] * bool(word and (not code or code.endswith((",", "where"))))
+        return chain(_starting(word, keywords), self._operators(word, in_brackets=_in_brackets(line)))
 
-    def _kets(self, op: str | None, typed: str, is_closed: bool) -> Iterator[Completion]:
-        """Labels with a rule for the operator just before come first, unless it has too many for that to help."""
+    def _kets(self, document: Document, op: str | None, typed: str) -> Iterator[Completion]:
+        """The statement's variables come first, and then the labels that a link's operator gives.
+
+        Next are those with a rule for the operator just before, unless it has too many for that to help.
+        """
+        before, after = _statement_around(document)
+        is_closed = document.current_char == ">"
         table = self._engine.context.tables.get(op) if op else None
         searched = [op, None] if table and len(table.slots) <= _FEW_RULES else [None]
         searched += [_ENCODE] * bool(self._engine.context.owner)
         special = [label for label in ("_self",) if typed and label.startswith(typed)]
-        for label in chain(special, chain.from_iterable(self._search(name).find(typed) for name in searched)):
+        special += [name for name in _variables(f"{before.removesuffix(typed)} {after}") if name.startswith(typed)]
+        link = _LINK_TARGET.search(document.current_line_before_cursor) if where_in(before) else None
+        given = self._values(link[1], typed) if link else ()
+        for label in chain(special, given, chain.from_iterable(self._search(name).find(typed) for name in searched)):
             if label != CONTEXT or typed:
                 yield Completion(label if is_closed else f"{label}>", -len(typed), f"|{printable(label):.70}>")
+
+    def _values(self, op: str, typed: str) -> Iterable[str]:
+        """The labels that an operator's facts give."""
+        table = self._engine.context.tables.get(op.removeprefix(INVERSE))
+        if table is None or len(table.slots) > _FEW_RULES:
+            return ()
+        if op.startswith(INVERSE):
+            return self._search(table.name).find(typed)
+        if op not in self._value_searches or self._value_searches[op][0] != (table, table.version):
+            self._value_searches[op] = (table, table.version), LabelSearch(dict.fromkeys(value_labels(table), 0))
+        return self._value_searches[op][1].find(typed)
 
     def _search(self, op: str | None) -> LabelSearch:
         context = self._engine.context
@@ -141,6 +179,22 @@ class ConsoleCompleter(StatementCompleter):
 def _command_of(line: str) -> tuple[ConsoleCommand | None, str]:
     name, space, rest = line.partition(" ")
     return CONSOLE_COMMANDS.get(name) if space else None, rest
+
+
+def _statement_around(document: Document) -> tuple[str, str]:
+    """The statement's text before the cursor, and after it. A query goes on after an arrow, `where` or a comma."""
+    lines, row = document.lines, document.cursor_position_row
+    first = last = row
+    while first and (_GOES_ON.search(code_of(lines[first - 1])) or lines[first - 1].lstrip().startswith("--")):
+        first -= 1
+    while last + 1 < len(lines) and _GOES_ON.search(code_of(lines[last])):
+        last += 1
+    before, after = document.current_line_before_cursor, document.current_line_after_cursor
+    return "\n".join([*lines[first:row], before]), "\n".join([after, *lines[row + 1 : last + 1]])
+
+
+def _variables(statement: str) -> list[str]:
+    return list(dict.fromkeys(re.findall(rf"(?<=[|\[,\s]){VARIABLE.pattern}", statement)))
 
 
 def _is_code(line: str) -> bool:

@@ -50,6 +50,9 @@ Queries run from right to left
   such-that[age |_self> >= |18>] rel-kets[age]
   table[who, likes, how-many friends] rel-kets[likes]
 
+A question is a fact with variables; `help where` has more
+  |?who> where likes |?who> => |tea>, age |?who> >= |18>
+
 Infix goes left to right, between kets
   ++ -- ** // %% ^^            arithmetic; outside parentheses, -- is a comment
   == != < <= > >=  && ||       comparisons and logic, giving |yes> or |no>
@@ -61,6 +64,40 @@ Blocks each close with end:
   for( the |k> in ... ):  sfor( the |k> in ... ):
   local {the |sum>}            in a body: this rule comes back as it was"""
 
+QUERIES = """\
+LEFT SIDE where CONDITION, CONDITION, ...
+
+A query finds every way to give its variables, such as |?a>, labels that meet the conditions.
+  needs |?a> => |?b>           a link: its left side gives the label on its right
+  needs |?a> => ?w |?b>        the same, with the coefficient as the label |?w>
+  size |?b> > |100>            a test, which must give |yes>
+  not needs |?b> => |?any>     a link that must not hold
+
+sa: needs |app> => |web> + |db>
+sa: needs (|web> + |db>) => |ssl>
+sa: |?c> where needs |app> => |?b>, needs |?b> => |?c>
+2|ssl>
+
+A table has a row for each value of its bare variables. In its other columns a variable stands for all
+of its values, so any operator adds them up. Before it may stand sort-by, reverse and select.
+  select[1,10] reverse sort-by[n] table[?b, "n": how-many |?a>] where needs |?a> => |?b>
+
+With =>, +=> or -=> a query changes many facts at once. With #=> it is a clause of a derived relation,
+which follows later changes and may be recursive.
+
+sa: rests-on |?a> #=> |?b> where needs |?a> => |?b>
+sa: rests-on |?a> #=> |?c> where needs |?a> => |?b>, rests-on |?b> => |?c>
+sa: ket-sort rests-on |app>
+|db> + |ssl> + |web>
+
+  combine |op: NAME> => |max>  how the ways to one answer add up: sum, max, least or noisy-or
+  clauses                      list the clauses; unlearn-clause[OP, NUMBER] removes one
+  why |ssl> in rests-on |app>  one shortest proof
+  plan QUERY                   the order in which the conditions run
+
+A statement may go on after `where` or a comma, on the next line."""
+
+_OF_QUERIES = ("query", "queries", "clause", "variable", "variables", "link", "links", "combine", "sql", "datalog")
 _OF_SYNTAX = ("for", "sfor", "while", "loop", "loops", "else", "local", "infix", "block", "blocks")
 _ORDER = "rule_commands", "file_commands", "model_commands", "session_commands", "help_commands"
 _USAGE_WIDTH = 23
@@ -74,12 +111,19 @@ def show_help(console: ConsoleState, topic: str = "") -> None:
         lines = list(_commands())
     elif name == "syntax" or (name in _OF_SYNTAX and name not in console.engine.context.operators()):
         lines = [_SYNTAX]
+    elif name == "where" or (name in _OF_QUERIES and not _is_taken(console, name)):
+        lines = [QUERIES, *([f"\n{_learned(console, name)}"] if name in console.engine.context.operators() else [])]
     elif topic.split() in (["operators"], ["operators", "all"]):
         lines = "\n".join(_operators(console.engine.builtins, everything=topic.endswith("all"))).split("\n")
     else:
         lines = "\n\n".join(_articles(console, name)).split("\n")
     for line in lines:  # help is never cut
         console.printer.write(line)
+
+
+def _is_taken(console: ConsoleState, name: str) -> bool:
+    """Is it an operator's name? The rules of `combine` are about queries."""
+    return console.engine.builtins.has(name) or (name != "combine" and name in console.engine.context.operators())
 
 
 def _commands() -> Iterator[str]:
@@ -89,7 +133,7 @@ def _commands() -> Iterator[str]:
         for found in group:
             usage = ", ".join([found.usage, *found.names[1:]] if " " not in found.usage else [found.usage])
             yield from _wrapped(f"  {usage:{_USAGE_WIDTH - 3}} ", found.summary)
-    yield "\nAnything else is a statement: see `help syntax` and `help operators`."
+    yield "\nThe rest are statements: see `help syntax`, `help where` and `help operators`."
 
 
 def _articles(console: ConsoleState, name: str) -> list[str]:
@@ -139,6 +183,9 @@ def _learned(console: ConsoleState, name: str) -> str:
     some = [(signature(count), table.read(slot)) for count, slot in table.functions.items()]
     some += [(f"|{label}>", table.rule(label)) for label in islice(table.slots, 3)]
     rules = [textwrap.shorten(rule_text(name, subject, rule, exact=False), 200) for subject, rule in some]
+    if table.clauses:
+        clauses = [f"{number}. {table.clause(key).text}" for number, key in enumerate(table.clauses, 1)]
+        return "\n".join([f"{name} is a derived relation with {table.summary()}:", "", *clauses, *rules])
     return "\n".join(
         [f"{name} is a learned operator with {table.summary()}{', such as:' if rules else '.'}", "", *rules]
     )
@@ -148,7 +195,8 @@ def _everyday() -> Iterator[str]:
     yield "These built-ins answer most questions. Any of your operators also has an inverse, as in inverse-likes.\n"
     for task, names in EVERYDAY.items():
         yield from _wrapped(f"  {task:{_USAGE_WIDTH - 2}} ", "  ".join(names))
-    yield "\n`help NAME` explains one, `help WORD` searches them all, and `help operators all` lists them all."
+    yield "\nTo join facts, group them or follow them recursively, write a query: see `help where`."
+    yield "`help NAME` explains one built-in, `help WORD` searches them all, and `help operators all` lists them."
 
 
 def _families(builtins: Iterable[Builtin]) -> Iterator[str]:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from semdb.errors import did_you_mean
 from semdb.language.engine import SUPPORTED_OPS, Engine
+from semdb.language.query_hints import misused_word
 
 _MOST = 5
 
@@ -15,7 +16,11 @@ def unknown_name_hints(engine: Engine, typed: str, commands: Iterable[str]) -> I
     if "semdb" in engine.unknown and "semdb" not in learned:
         yield "hint: `semdb ...` is for the shell; `help` lists the commands here, and `quit` leaves"
         return
-    for name in islice((name for name in engine.unknown if name and name not in learned), _MOST):
+    names = list(islice((name for name in engine.unknown if name and name not in learned), _MOST))
+    if slips := dict.fromkeys(filter(None, (misused_word(name, typed) for name in names))):
+        yield from (f"hint: {slip}" for slip in slips)
+        return
+    for name in names:
         may_be_command = typed.split(maxsplit=1)[:1] == [name] and "|" not in typed
         yield f"hint: {no_rules_hint(engine, name, [*learned, *commands] if may_be_command else learned)}"
 

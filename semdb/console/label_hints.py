@@ -11,12 +11,16 @@ from typing import Any
 from semdb.errors import SemdbError
 from semdb.files import read_text
 from semdb.language.engine import Engine
+from semdb.language.lines import where_in
 from semdb.language.misspelling import may_be_misspelt, misspelt_label_hint
 from semdb.language.parser import parse
+from semdb.language.query_hints import lost_where
 from semdb.language.syntax import (
+    VARIABLE,
     Block,
     Bracket,
     Call,
+    Condition,
     Expression,
     Factor,
     Inline,
@@ -24,6 +28,8 @@ from semdb.language.syntax import (
     Name,
     Parentheses,
     Power,
+    Query,
+    QueryRule,
     Rule,
     Statement,
     Term,
@@ -35,6 +41,7 @@ _MOST = 3  # labels of one entry
 _FIRST_SEARCHES, _SHARE = 10, 0.1
 _LARGEST_FILE = 1_000_000  # bytes
 _KET = re.compile(KET)
+_PLAIN_VALUE = re.compile(rf"(?:{KET}|[\d\W])*+")  # it names no operator
 _WORD = re.compile(r"[^\W\d][^\s,()\[\]]*")
 _SEARCHES = ("mbr", "is-mbr", "is-equal")  # functions that look for their argument's label
 
@@ -45,15 +52,27 @@ class LabelHints:
         self._searches, self._seconds, self._start = 0, 0.0, time.monotonic()
 
     def about(self, typed: str) -> list[str]:
-        """One for each label that a statement looked up or compared, which no rule has but which is like another."""
-        context, asked = self._engine.context, typed.rpartition("=>")[2]
-        words = _WORD.findall(_KET.sub(" ", asked))  # none in a plain fact
-        if not (words and any(may_be_misspelt(context, ket[1:-1]) for ket in _KET.findall(asked))):
+        """One for each label that a statement looked for, which no rule has but which is like another.
+
+        A rule about a label such as `?a` gets one too, as that was likely meant as a variable.
+        """
+        context, is_query = self._engine.context, where_in(typed) is not None
+        if "?" in typed and (lost := lost_where(typed)):
+            return [
+                f"hint: {lost[0]}",
+                "hint: that made a rule; `undo` takes it back, and `help where` shows how to ask",
+            ]
+        asked = typed if is_query else typed.rpartition("=>")[2]
+        if _PLAIN_VALUE.fullmatch(asked):
             return []
+        doubtful = {ket[1:-1] for ket in _KET.findall(asked) if may_be_misspelt(context, ket[1:-1])}
+        if not (doubtful := {label for label in doubtful if not VARIABLE.fullmatch(label)}):
+            return []
+        words = _WORD.findall(_KET.sub(" ", asked))
         start = time.monotonic()
         if self._searches >= _FIRST_SEARCHES and self._seconds > _SHARE * (start - self._start):
             return []
-        labels = (label for label in dict.fromkeys(self._sought(typed)) if may_be_misspelt(context, label))
+        labels = (label for label in dict.fromkeys(self._sought(typed)) if label in doubtful)
         hints = [misspelt_label_hint(context, label, words) for label in islice(labels, _MOST)]
         self._seconds += time.monotonic() - start
         self._searches += 1
@@ -70,6 +89,13 @@ class LabelHints:
                     waiting.append(inner)
                 case Power(operator=inner) | Rule(arrow="=>" | "_=>" | "+=>" | "-=>" | ".=>", right=inner):
                     waiting.append(inner)
+                case QueryRule():
+                    waiting.append(node.query)
+                case Query():
+                    waiting += *reversed(node.conditions), node.head
+                case Condition():
+                    waiting.append(node.left)
+                    yield from _written(node.target)
                 case Block():
                     waiting += *node.otherwise, *node.body, node.test
                 case Bracket():
@@ -107,7 +133,7 @@ def questions_in(path: str) -> list[str]:
     if file.suffix != ".sw" or not file.is_file() or file.stat().st_size > _LARGEST_FILE:
         return []
     text = read_text(file, note=lambda _: None)  # the load has named its encoding
-    return [line for line in text.splitlines() if line[:1].strip() and "=>" not in line]
+    return [line for line in text.splitlines() if line[:1].strip() and "=>" not in line[: where_in(line)]]
 
 
 def _written(node: Any) -> Iterator[str]:

@@ -17,6 +17,7 @@ _COLOURS = {
     "command": "bold ansiblue",
     "keyword": "bold ansiblue",
     "ket": "ansigreen",
+    "variable": "bold ansigreen",
     "builtin": "ansicyan",
     "learned": "bold",
     "arrow": "ansimagenta",

@@ -9,7 +9,7 @@ from semdb.console import file_commands, help_commands, model_commands, rule_com
 from semdb.console.entries import ConsoleEntry, entries
 from semdb.console.hints import unknown_name_hints
 from semdb.console.label_hints import LabelHints, questions_in
-from semdb.console.registry import CONSOLE_COMMANDS, Argument, find_command
+from semdb.console.registry import CONSOLE_COMMANDS, Argument, ConsoleCommand, find_command
 from semdb.console.state import TYPED, ConsoleState
 from semdb.errors import SemdbError
 
@@ -44,12 +44,7 @@ class Console(ConsoleState):
             self.printer.begin()
         timed, start = self.timer, time.perf_counter()
         try:
-            with self.database.turns.taken(), self._taking_output(entry.text):
-                if found:
-                    found[0].run(self, found[1])
-                else:
-                    self.run_statement(entry, source)
-                    self._hint_at_labels(entry.text)
+            self.database.turns.call(self._answer, entry, source, found)
         except KeyboardInterrupt:
             self.engine.store.drop_indexes()  # `predict` and its kin build them outside any transaction
             raise
@@ -57,6 +52,14 @@ class Console(ConsoleState):
             self.history.entries.append(entry.text)
             if timed and self.timer:
                 self.printer.hint(f"time: {_duration(time.perf_counter() - start)}")
+
+    def _answer(self, entry: ConsoleEntry, source: str, command: tuple[ConsoleCommand, str] | None) -> None:
+        with self._taking_output(entry.text):
+            if command:
+                command[0].run(self, command[1])
+            else:
+                self.run_statement(entry, source)
+                self._hint_at_labels(entry.text)
 
     def load(self, path: str) -> None:
         """As the command, for a name that is to be taken just as it is."""

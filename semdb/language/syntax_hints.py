@@ -3,6 +3,7 @@
 import re
 
 from semdb.language.errors import LanguageError, Line, Place
+from semdb.language.query_hints import query_slip
 from semdb.values.labels import KET
 
 QUOTED = rf'\|\|(?=\s)|{KET}|"[^"\n]*+"'  # kets and strings hide what they hold; `||` opens no ket
@@ -43,6 +44,8 @@ def explain(stuck: int, code: str, line: Line) -> LanguageError:
     """`code` is the line without its comment, and the parser could not go on at `stuck`."""
     if command := FILE_COMMAND.match(code):
         return LanguageError(no_statement(command[1]), Place(line, *command.span(1)))
+    if slip := query_slip(code):
+        return LanguageError(slip[0], Place(line, *slip[1:]))
     cause, start, end = _known_slip(code) or _unmatched_bracket(code) or _out_of_place(code, stuck)
     if code[start:end] == "=" and _unmatched_bracket(line.text[:start]):
         cause = "to compare, write == with a space on each side"

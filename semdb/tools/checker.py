@@ -3,7 +3,8 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -20,7 +21,10 @@ from semdb.language.dispatch import is_operator_call, unknown_function, unknown_
 from semdb.language.engine import Engine
 from semdb.language.errors import FAULTS, Line, Place
 from semdb.language.parser import terminal
+from semdb.language.query_hints import misused_word
 from semdb.language.registry import Registry
+from semdb.language.statements import learn_clause
+from semdb.language.syntax import QueryRule
 from semdb.operators import BUILTINS
 from semdb.store.rules import INVERSE, Named
 from semdb.tools.outline import ContextName, Outline, outline_of_store, outline_of_text
@@ -30,7 +34,9 @@ from semdb.values import EMPTY
 from semdb.values.labels import KET
 
 FaultKind = (
-    Literal["unreadable", "syntax", "unknown-operator", "parameters", "no-rules", "command", "cut-short"] | SlipKind
+    Literal["unreadable", "syntax", "unknown-operator", "parameters", "no-rules", "command", "cut-short"]
+    | Literal["query", "variable", "combine"]
+    | SlipKind
 )
 _COMPARISONS = 500_000  # of names, in search of what was meant; difflib makes this many in about a second
 
@@ -124,6 +130,19 @@ class FileChecker:
         for name, definition in outline.functions:
             context.learn_function(definition.op, definition.arguments, EMPTY, origin)
             self._homes[definition.op].add((outline, name))
+        for name, (node, line, _, _) in outline.queries:
+            if isinstance(node, QueryRule) and node.arrow == "#=>":
+                self._homes[node.op].add((outline, name))
+                with suppress(SemdbError):  # `query_faults` names these
+                    learn_clause(self.engine, node, line)
+
+    @cached_property
+    def _query_faults(self) -> Mapping[Outline, Iterable[tuple[FaultKind, str, Place]]]:
+        if not any(outline.queries for outline in self._outlines):
+            return {}
+        from semdb.tools.query_checks import query_faults  # it loads the engine of queries
+
+        return query_faults(self._outlines, self.engine.builtins, self._is_presumed)
 
     def diagnostics(self, outline: Outline) -> list[Diagnostic]:
         found = [self._placed("syntax", error.cause, error.place) for error in outline.syntax_errors]
@@ -133,11 +152,13 @@ class FileChecker:
         faulty = {diagnostic.line for diagnostic in found if diagnostic.kind == "syntax"}
         slips = [self._placed(*slip[:3]) for slip in outline.slips if all(map(self._is_operator, slip.needs))]
         found += [slip for slip in slips if slip.line not in faulty]
+        found += [self._placed(*fault) for fault in self._query_faults.get(outline, ())]
         if sw.is_cut_short(outline.text):
             text = outline.text.removesuffix("\n")
             last = Line(outline.file, text.count("\n") + 1, text.rpartition("\n")[2])
             found.append(self._placed("cut-short", sw.CUT_SHORT, Place(last, 0, len(last.text))))
-        return sorted(set(found))
+        lost = {slip.line for slip in slips if slip.kind == "no-where"}
+        return sorted({x for x in found if x.kind != "no-rules" or x.line not in lost})
 
     def _is_operator(self, name: str) -> bool:
         builtins, plain = self.engine.builtins, name.removeprefix(INVERSE)
@@ -150,6 +171,8 @@ class FileChecker:
             advice = "; name both files to semdb instead" * (name == "load")
             kind, message = "command", f"'{name}' is a command of the console, which a file cannot give{advice}"
             place = Place(place.line, at := place.line.text.index(name), at + len(name))
+        elif kind == "no-rules":
+            message = misused_word(place.text, place.line.text) or message
         line, start, end = place.within_one_line()
         return Diagnostic(line.file, line.number, start + 1, max(end, start + 1) + 1, kind, printable(message))
 

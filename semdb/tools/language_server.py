@@ -1,4 +1,4 @@
-"""A language server for .sw files: diagnostics, completion and hover. Open files are checked together."""
+"""A language server for .sw files: diagnostics, completion, hover and definitions. Open files count together."""
 
 import asyncio
 import re
@@ -12,12 +12,14 @@ from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
 
 from semdb.console.completion import StatementCompleter
-from semdb.console.help_commands import builtin_articles
+from semdb.console.help_commands import QUERIES, builtin_articles
 from semdb.console.highlighting import tokens
 from semdb.errors import SemdbError
 from semdb.language.dialects import SW, Dialect
+from semdb.language.errors import Line
 from semdb.language.parser import with_line_feeds
 from semdb.operators import BUILTINS
+from semdb.store.rules import INVERSE
 from semdb.tools.checker import Diagnostic, FileChecker, dialect_of
 from semdb.tools.outline import Outline, outline_of_text
 
@@ -30,8 +32,9 @@ except ImportError as missing:
 
 _PAUSE = 0.2  # seconds without a change before a file is checked, so that typing in a large one is not held up
 _RULES_SHOWN, _CHARACTERS_SHOWN = 3, 600  # in a hover
-_WARNINGS = ("no-rules", "subtraction", "cut-body", "replaced", "cut-short")
-_MOST_DIAGNOSTICS = 1000  # of one file; editors slow down on more
+_WARNINGS = ("no-rules", "subtraction", "cut-body", "replaced", "cut-short", "no-where", "variable")
+_MOST_DIAGNOSTICS = _MOST_PLACES = 1000  # of one file; editors slow down on more
+_AROUND = 64  # lines on each side of the cursor, among which its statement is looked for
 
 
 class SwServer(LanguageServer):
@@ -86,7 +89,7 @@ class SwServer(LanguageServer):
         if uri not in self._outlines:
             self._check()
         lines, row, column = self._cursor(uri, position)
-        event = CompleteEvent(completion_requested=True)
+        event, document = CompleteEvent(completion_requested=True), Document(*_near(lines, row, column))
         items = [
             types.CompletionItem(
                 found.display_text,
@@ -96,23 +99,63 @@ class SwServer(LanguageServer):
                 filter_text=lines[row][column + found.start_position : column] + found.text,
                 text_edit=types.TextEdit(self._range(lines, row, column + found.start_position, column), found.text),
             )
-            for rank, found in enumerate(self._completer.get_completions(Document(lines[row], column), event))
+            for rank, found in enumerate(self._completer.get_completions(document, event))
         ]
         return types.CompletionList(is_incomplete=True, items=items)
 
     def hover(self, uri: str, position: types.Position) -> types.Hover | None:
         """A name's first rules as they are written, and the help of the built-ins that have it."""
+        if not (found := self._name_at(uri, position)):
+            return None
+        kind, name, place = found
+        articles = [*self._rules(name), *builtin_articles(self._builtins, name)]
+        if kind == "keyword" and name in ("where", "not"):
+            articles = [QUERIES]
+        text = types.MarkupContent(types.MarkupKind.Markdown, _fenced("\n\n".join(articles)))
+        return types.Hover(text, place) if articles else None
+
+    def definitions(self, uri: str, position: types.Position) -> list[types.Location]:
+        """The first statements of the open files that give a name its clauses and rules."""
+        if not (found := self._name_at(uri, position)):
+            return []
+        places = (
+            types.Location(home, self._start_of(line))
+            for home, outline in self._outlines.items()
+            for line in outline.definitions(found[1].removeprefix(INVERSE))
+        )
+        return list(islice(places, _MOST_PLACES))
+
+    def symbols(self, uri: str) -> list[types.DocumentSymbol]:
+        """Each operator that a file defines, at its first statement."""
+        if self._changed:
+            self._check()
+        outline, symbols = self._outlines[uri], []
+        derived = dict.fromkeys(clause.op for clause, _ in outline.clauses())
+        functions = dict.fromkeys(function.op for _, function in outline.functions)
+        ops = derived | functions | dict.fromkeys(op for heads in outline.heads for op in heads.ops)
+        for op in islice(filter(None, ops), _MOST_PLACES):
+            if first := min(outline.definitions(op), default=None):
+                kind = types.SymbolKind.Function if op in derived or op in functions else types.SymbolKind.Property
+                symbols.append(types.DocumentSymbol(op, kind, place := self._start_of(first), place))
+        return sorted(symbols, key=lambda symbol: symbol.range.start.line)
+
+    def _name_at(self, uri: str, position: types.Position) -> tuple[str, str, types.Range] | None:
+        """The kind, text and place of the name under the cursor."""
         if self._changed:
             self._check()
         lines, row, column = self._cursor(uri, position)
-        start = 0
-        for kind, name in tokens(lines[row], self._builtins, dialect=_dialect(self.workspace.get_text_document(uri))):
+        text, cursor = _near(lines, row, column)
+        start = column - cursor
+        for kind, name in tokens(text, self._builtins, dialect=_dialect(self.workspace.get_text_document(uri))):
             if start <= column < start + len(name) and kind in ("name", "builtin", "keyword"):
-                articles = [*self._rules(name), *builtin_articles(self._builtins, name)]
-                text = types.MarkupContent(types.MarkupKind.Markdown, _fenced("\n\n".join(articles)))
-                return types.Hover(text, self._range(lines, row, start, start + len(name))) if articles else None
+                return kind, name, self._range(lines, row, start, start + len(name))
             start += len(name)
         return None
+
+    def _start_of(self, statement: Line) -> types.Range:
+        """A statement's first line."""
+        length = self.workspace.position_codec.client_num_units(statement.text.partition("\n")[0])
+        return types.Range(types.Position(statement.number - 1, 0), types.Position(statement.number - 1, length))
 
     def _rules(self, name: str) -> Iterator[str]:
         if table := self._checker.engine.context.tables.get(name):
@@ -132,6 +175,12 @@ class SwServer(LanguageServer):
     def _range(self, lines: list[str], row: int, start: int, end: int) -> types.Range:
         codec = self.workspace.position_codec
         return types.Range(*(codec.position_to_client_units(lines, ServerTextPosition(row, x)) for x in (start, end)))
+
+
+def _near(lines: list[str], row: int, column: int) -> tuple[str, int]:
+    """The lines around the cursor, and its place in them."""
+    above = lines[max(row - _AROUND, 0) : row]
+    return "\n".join([*above, *lines[row : row + _AROUND]]), sum(len(line) + 1 for line in above) + column
 
 
 def _dialect(document: TextDocument) -> Dialect:
@@ -174,6 +223,14 @@ def serve() -> None:
     @server.feature(types.TEXT_DOCUMENT_HOVER)
     def hover(params: types.HoverParams) -> types.Hover | None:
         return server.hover(params.text_document.uri, params.position)
+
+    @server.feature(types.TEXT_DOCUMENT_DEFINITION)
+    def definition(params: types.DefinitionParams) -> list[types.Location]:
+        return server.definitions(params.text_document.uri, params.position)
+
+    @server.feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
+    def symbols(params: types.DocumentSymbolParams) -> list[types.DocumentSymbol]:
+        return server.symbols(params.text_document.uri)
 
     with open(sys.stdout.fileno(), "wb", closefd=False) as output:  # pygls closes what it is given
         server.start_io(stdout=output)

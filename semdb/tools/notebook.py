@@ -81,7 +81,8 @@ class SwMagics(Magics):
         database = self._variables.get(header[1].strip() or _VARIABLE)
         completer = ConsoleCompleter(Console(database if isinstance(database, Database) else None))
         before = context.text_until_cursor
-        document = Document(context.line_with_cursor, len(before))
+        above = context.full_text.split("\n")[: context.cursor_line]
+        document = Document(context.full_text, sum(len(line) + 1 for line in above) + len(before))
         found = list(completer.get_completions(document, CompleteEvent(completion_requested=True)))
         start = min((completion.start_position for completion in found), default=0)
         fragment = before[len(before) + start :]

@@ -11,11 +11,11 @@ from semdb.language.literal_run import LiteralRun
 from semdb.language.parser import parse, terminal, with_line_feeds
 from semdb.language.registry import Registry
 from semdb.language.shapes import Shape, ShapedRun, Shapes
-from semdb.language.syntax import Body, Expression, Node, Rule, Statement
+from semdb.language.syntax import Body, Expression, Node, QueryRule, Rule, Statement
 from semdb.packages import MODEL
 from semdb.store.context import CONTEXT
 from semdb.store.store import FIRST_CONTEXT, Store
-from semdb.tools.references import Definition, Mention, Presumed, Reference, Switch, Use, references
+from semdb.tools.references import Asked, Definition, Mention, Presumed, Reference, Switch, Use, references
 from semdb.tools.side_effects import LEARNING_FUNCTIONS
 from semdb.tools.slips import ReplacedRules, Slip, slips_in_text
 
@@ -38,13 +38,19 @@ class Outline:
         self.slips: list[Slip] = []
         self.heads: list[Heads] = []
         self.functions: list[tuple[ContextName, Definition]] = []
+        self.queries: list[tuple[ContextName, Asked]] = []
         self.presumed: set[str] = set()
         self.uses: defaultdict[tuple[Use, ContextName], list[Callable[[], Place]]] = defaultdict(list)
         self.has_computed_context = False
         self.text = ""
 
+    def clauses(self) -> Iterator[tuple[QueryRule, Line]]:
+        rules = ((asked.node, asked.line) for _, asked in self.queries if isinstance(asked.node, QueryRule))
+        return ((rule, line) for rule, line in rules if rule.arrow == "#=>")
+
     def definitions(self, op: str) -> Iterator[Line]:
         """The statements that give it rules."""
+        yield from (line for clause, line in self.clauses() if clause.op == op)
         yield from (definition.line for _, definition in self.functions if definition.op == op)
         for heads in self.heads:
             if op in heads.ops:
@@ -78,6 +84,11 @@ def outline_of_store(store: Store, file: str) -> Outline:
     for context in store.contexts.values():
         outline.heads.append(_unplaced(None, [op for op in context.operators() if context.tables[op].has_labels()]))
         outline.functions += [(None, Definition(op, Line(file, 1, ""), None, n)) for op, n, _ in context.functions()]
+        name = None if context is store.context else context.name
+        outline.queries += [
+            (name, Asked(clause.body.rule, Line(file, 1, clause.body.source.line.text), True, False))
+            for _, _, clause in context.clauses()
+        ]
     return outline
 
 
@@ -95,7 +106,7 @@ class _ShapesWithBodies(Shapes):
                     return
                 node = node._replace(right=right)
         labels_are_names = f"|{CONTEXT}>" in line.text or any(f"{name}(" in line.text for name in LEARNING_FUNCTIONS)
-        if not labels_are_names:
+        if not labels_are_names and "where" not in line.text:
             super().add(node, line)
 
 
@@ -138,6 +149,8 @@ class _OutlineBuilder:
                     self._outline.uses[use, self._context].append(partial(Place, *place))
                 case Definition():
                     self._define(found, found.line)
+                case Asked():
+                    self._outline.queries.append((self._context, found))
                 case Presumed(pattern):
                     self._outline.presumed.add(pattern)
                 case Switch(None):

@@ -8,6 +8,7 @@ from pygments.token import Comment, Keyword, Name, Number, Operator, String, Tex
 
 _TOKEN_TYPES = {
     "ket": String.Symbol,
+    "variable": Name.Variable,
     "string": String.Double,
     "arrow": Operator,
     "number": Number,

@@ -12,6 +12,7 @@ from semdb.language.parameters import Formula, Op
 from semdb.language.parser import BLOCK_END, UNPARSED, terminal
 from semdb.language.registry import Builtin, Registry
 from semdb.language.syntax import (
+    VARIABLE,
     Block,
     Body,
     Bracket,
@@ -30,11 +31,14 @@ from semdb.language.syntax import (
     Statement,
     Term,
     leaves,
+    lone_term,
+    walk,
 )
 from semdb.store.context import CONTEXT, PREVIOUS
 from semdb.tools.side_effects import LEARNING_FUNCTIONS, learned_by
 
 _NAMED = "op: "
+_TABLES = ("table", "rank-table", "strict-table", "strict-rank-table")
 
 
 class Use(NamedTuple):
@@ -69,15 +73,29 @@ class Switch(NamedTuple):
     context: str | None  # None if only running would tell which, or when
 
 
-Reference = Mention | Definition | Presumed | Switch
+class Asked(NamedTuple):
+    """A query that is in no other, or a rule that belongs to one."""
+
+    node: Query | QueryRule
+    line: Line
+    is_top_level: bool
+    is_in_body: bool
+
+
+Reference = Mention | Definition | Presumed | Switch | Asked
 
 
 def references(statement: Statement, dialect: Dialect, builtins: Registry) -> Iterator[Reference]:
     """It keeps a stack of its own, as a tree may be deeper than Python's."""
-    waiting: list[tuple[Any, Line, Dialect]] = [(*statement, dialect)]
+    waiting: list[tuple[Any, Line, Dialect, bool]] = [(*statement, dialect, False)]
+    inner_queries = set[int]()
     while waiting:
-        node, line, dialect = waiting.pop()
+        node, line, dialect, is_in_body = waiting.pop()
         parts: list[Any] = []
+        if isinstance(node, Query | QueryRule) and id(node) not in inner_queries:
+            yield Asked(node, line, node is statement.node, is_in_body)
+            within = walk(node if isinstance(node, Query) else node.query)
+            inner_queries.update(id(each) for each in within if isinstance(each, Query))
         match node:
             case Expression():
                 parts = [part for _, term in node.terms for part in (*term.operators, term.operand)]
@@ -90,19 +108,32 @@ def references(statement: Statement, dialect: Dialect, builtins: Registry) -> It
                 yield from _defined(node, line, is_top_level=node is statement.node)
                 parts = [node.subject, node.right]
             case QueryRule():
-                yield Definition(node.op, line)
+                yield from [Definition(node.op, line)] * (node.arrow != "#=>")
                 parts = [node.subject, node.query]
             case Query():
-                parts = [node.head, *(condition.left for condition in node.conditions)]
+                parts = [*_left_side(node.head, line), *(condition.left for condition in node.conditions)]
             case Signature():
                 yield from (Definition(op, line) for op, _ in node.parameters)
             case Body():
-                waiting += [(*each, node.dialect) for each in reversed(node.statements)]
+                waiting += [(*each, node.dialect, True) for each in reversed(node.statements)]
             case Block():
                 yield from _meant_by(line) if node.keyword == UNPARSED else [Definition(node.variable[0], line)]
-                waiting += [(*each, dialect) for each in reversed(node.body + node.otherwise)]
+                waiting += [(*each, dialect, is_in_body) for each in reversed(node.body + node.otherwise)]
                 parts = [node.test]
-        waiting += [(part, line, dialect) for part in parts]
+        waiting += [(part, line, dialect, is_in_body) for part in parts]
+
+
+def _left_side(head: Expression, line: Line) -> list[Any]:
+    """What a query's left side applies. In its table, a variable is no operator, nor is a heading to sort by."""
+    term = lone_term(head)
+    table = term.operators[-1] if term and term.operand is None else None
+    if not (term and isinstance(table, Bracket) and table.name in _TABLES):
+        return [head]
+    parts: list[Any] = [x for x in term.operators[:-1] if getattr(x, "name", "") != "sort-by"]
+    for column, start, end in _placed_parameters(table, line):
+        if not VARIABLE.fullmatch(line.text[start:end]) and column != "*":
+            parts.append(Name(column, start, end) if isinstance(column, str) else column)
+    return parts
 
 
 def _defined(rule: Rule, line: Line, is_top_level: bool) -> Iterator[Reference]:
@@ -171,17 +202,26 @@ def _named_by(ops: Expression, line: Line) -> Iterator[Reference]:
 
 
 def _operator_parameters(builtin: Builtin, node: Bracket, line: Line, dialect: Dialect) -> Iterator[Mention]:
-    """Such as `age` in `sort-by[age]`. The tree keeps no place for them, so each is found in the text."""
-    at, is_table = node.start + len(node.name), builtin.parameter(0).name == "heading"
-    for position, written in enumerate(node.parameters):
-        if isinstance(written, Inline):
-            at = written.end
-        elif isinstance(written, str):
-            found = re.compile(rf'(?<![^\s\[,"]){re.escape(written)}').search(line.text, at)
-            start, at = found.span() if found else (at, at)
+    """Such as `age` in `sort-by[age]`."""
+    is_table = builtin.parameter(0).name == "heading"
+    for position, (written, start, end) in enumerate(_placed_parameters(node, line)):
+        if isinstance(written, str):
             is_heading = is_table and (written == "coeff" or (position == 1 and node.parameters[0] == "rank"))
             if _takes_operator(builtin, position) and written != "*" and not is_heading:
-                yield Mention(Use("", written, dialect), Place(line, start, at))
+                yield Mention(Use("", written, dialect), Place(line, start, end))
+
+
+def _placed_parameters(node: Bracket, line: Line) -> Iterator[tuple[Parameter | Inline, int, int]]:
+    """Each with its start and end. The tree keeps no place for a name, so that is found in the text."""
+    end = node.start + len(node.name)
+    for written in node.parameters:
+        start = end
+        if isinstance(written, Inline):
+            start, end = written.start, written.end
+        elif isinstance(written, str):
+            found = re.compile(rf'(?<![^\s\[,"]){re.escape(written)}').search(line.text, end)
+            start, end = found.span() if found else (end, end)
+        yield written, start, end
 
 
 def _takes_operator(builtin: Builtin, position: int) -> bool:

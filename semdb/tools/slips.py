@@ -1,7 +1,7 @@
 """Slips that parse and run, but not as they were meant.
 
-They are a subtraction that became a comment, a body that an empty line has cut, and a stored rule that is replaced
-before anything could run it.
+They are a subtraction that became a comment, a body that an empty line has cut, a stored rule that is replaced
+before anything could run it, and a rule that has lost its `where`.
 """
 
 import re
@@ -14,11 +14,16 @@ from semdb.language.dialects import Dialect
 from semdb.language.errors import Line, Place
 from semdb.language.lines import EXIT, NOTHING_TO_RUN, LineReader, Scan
 from semdb.language.parser import BLOCK_END, BLOCK_HEAD, BODY_INDENTS, doubtful_comment, terminal
+from semdb.language.query_hints import lost_where
 from semdb.language.syntax import Body, Node, Rule
 from semdb.values.labels import KET, split_number
 
-SlipKind = Literal["subtraction", "cut-body", "replaced"]
-_WORTH_READING = re.compile(r"\n[ \t]|[^-\n]--")  # a file that a program wrote has neither, and may be large
+SlipKind = Literal["subtraction", "cut-body", "replaced", "no-where"]
+_WORTH_READING = re.compile(
+    r"\n[ \t]|[^-\n]--|\|\?\w|\swhere\s"
+)  # a file that a program wrote has none, and may be large
+_BODY = re.compile(r"(?:(?:[ \t]|--).*\n)*+")
+_WHERE_FOLLOWS = re.compile(r"(?:\s|--.*)*+where\s")
 _ANY = "*"  # among names: whichever operator the data names
 _RUNS_ANY_OPERATOR = re.compile(r"supported-ops|apply|process|[\[,] *\*")
 
@@ -45,6 +50,8 @@ def slips_in_text(text: str, file: str, dialect: Dialect) -> Iterator[Slip]:
         line, scan = lines.whole(line, dialect)
         if "--" in line.text and (slip := _lost_subtraction(line, scan)):
             yield slip
+        if not scan.dialect.juxtaposes and (slip := _lost_query(line, scan, lines)):
+            yield slip
         is_under_head = head and line.text.startswith(BODY_INDENTS) and _indent(line) > _indent(head)
         if head and is_under_head and has_body and is_cut and not scan.code.rstrip().endswith("=>"):
             message = (
@@ -68,6 +75,16 @@ def _indent(line: Line) -> int:
 
 def _whole(line: Line, scan: Scan) -> Place:
     return Place(line, len(line.text) - len(line.text.lstrip()), len(scan.code.rstrip()))
+
+
+def _lost_query(line: Line, scan: Scan, rest: LineReader) -> Slip | None:
+    """A rule's query may stand below its arrow. If `where` begins the next line, the slip is reported there."""
+    if not (lost := lost_where(scan.code)) or _WHERE_FOLLOWS.match(rest.text, rest.position):
+        return None
+    body = _BODY.match(rest.text, rest.position) if scan.code.rstrip().endswith("=>") else None
+    if body and re.search(r"\bwhere\b", body[0]):
+        return None
+    return Slip("no-where", lost[0], Place(line, *lost[1:]))
 
 
 def _lost_subtraction(line: Line, scan: Scan) -> Slip | None:

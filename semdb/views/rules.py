@@ -72,7 +72,7 @@ class _Part:
         self.items = self.cut = 0
         self._numbers: dict[str, int] = {}
         self._waiting = deque(starts)
-        for op, subject, rule, text in chain(self._functions(), self._nearest_first()):
+        for op, subject, rule, text in chain(self._clauses(), self._functions(), self._nearest_first()):
             if self.items >= room:
                 break
             links, kets = self._links(rule) if isinstance(rule, Sequence) else ([], 0)
@@ -88,6 +88,9 @@ class _Part:
     def data(self) -> dict[str, Any]:
         labels = [held_label(unescape(label)) for label in self._numbers]
         return {"name": self.context.name, "labels": labels, "rules": self.rules, "size": _size(self.context)}
+
+    def _clauses(self) -> Iterator[tuple[str, int | None, Rule | None, str]]:
+        return ((op, None, None, clause.text) for op, _, clause in self.context.clauses())
 
     def _functions(self) -> Iterator[tuple[str, int | None, Rule, str]]:
         for op, arguments, rule in self.context.functions():
@@ -118,10 +121,11 @@ class _Part:
 
 
 def _count(context: Context, op: str) -> int:
-    """An operator's rules, without the bookkeeping."""
+    """An operator's rules and clauses, without the bookkeeping."""
     table = context.tables[op]
     computed = len(table.owner.labels(context, op, "short")) if table.owner and table.is_listed else 0
-    return len(table.slots) + computed + len(table.functions) - (op in BOOKKEEPING and CONTEXT in table.slots)
+    learned = len(table.slots) + len(table.functions) + len(table.clauses)
+    return learned + computed - (op in BOOKKEEPING and CONTEXT in table.slots)
 
 
 def _size(context: Context) -> int:

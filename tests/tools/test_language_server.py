@@ -92,6 +92,17 @@ async def writing_a_file(editor):
     slips = [("replaced", "0:0-0:9"), ("subtraction", "0:14-0:24"), ("cut-body", "4:2-4:5")]
     assert await editor.diagnostics("a.sw") == [(kind, warning, where) for kind, where in slips]
 
+    text = "kind |a> => |b>\nup |?low> #=> |?top> where\n  kind |?low> => |?top>,\n  not up |?top> => |?low>\nup |a>\n"
+    editor.edit("a.sw", text)
+    assert await editor.diagnostics("a.sw") == [("query", error, "1:0-1:9")]
+    assert (await editor.completions(3, 12))[0] == ("?top>", "3:10-3:12")
+    assert "1 clause" in (await editor.hover(4, 0))[0]
+    assert "a link that must not hold" in (await editor.hover(3, 3))[0]
+    places = await editor.text_document_definition_async(types.DefinitionParams(*at(4, 1)))
+    assert [(place.uri, str(place.range)) for place in places] == [(uri("a.sw"), "1:0-1:26")]
+    symbols = await editor.text_document_document_symbol_async(types.DocumentSymbolParams(at(0, 0)[0]))
+    assert [(symbol.name, symbol.range.start.line) for symbol in symbols] == [("kind", 0), ("up", 1)]
+
 
 def test_a_session():
     asyncio.run(session())

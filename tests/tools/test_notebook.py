@@ -35,6 +35,15 @@ def test_values_and_tables_display_and_python_shares_the_database(shell):
     assert "legs |eel> => |0>" in run(shell, "%%sw\ndump")[1].stdout
 
 
+def test_a_query_of_several_lines_displays_its_table(shell):
+    clause = "up |?a> #=>\n  |?b> where needs |?a> => |?b>\n"
+    _, shown = run(
+        shell, f"%%sw\nneeds |app> => |web>\n{clause}table[?a, ?b] where\n  up |?a> => |?b>,\n  |?a> != |?b>"
+    )
+    (table,) = shown.outputs
+    assert ">web</td>" in table.data["text/html"]
+
+
 def test_an_error_fails_the_cell_with_no_traceback(shell):
     succeeded, shown = run(shell, "%%sw\na |b> => |c>\nbad |x\n|never>")
     assert (succeeded, shown.outputs) == (False, [])
@@ -53,7 +62,12 @@ def test_another_variable(shell):
 
 @pytest.mark.parametrize(
     ("typed", "first"),
-    [("%%sw\nbest-fr", "%%sw\nbest-friend"), ("%%sw\n\nx |di n", "%%sw\n\nx |person: Di Ng>"), ("pri", "print")],
+    [
+        ("%%sw\nbest-fr", "%%sw\nbest-friend"),
+        ("%%sw\n\nx |di n", "%%sw\n\nx |person: Di Ng>"),
+        ("pri", "print"),
+        ("%%sw\n|?who> where\n  f |?w", "%%sw\n|?who> where\n  f |?who>"),
+    ],
 )
 def test_completion(shell, typed, first):
     run(shell, "%%sw\nbest-friend |person: Di Ng> => |Bo>")

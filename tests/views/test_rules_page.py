@@ -47,6 +47,19 @@ def test_rules_are_drawn_searched_and_followed(opened, texts):
     expect(tab.locator("#rules div")).to_have_text(["ancestor |*> #=> transitive[parent] |_self>"])
 
 
+@pytest.mark.parametrize("facts", ["", "needs |app> => |web>"])
+def test_clauses_are_listed_and_found(opened, facts):
+    clauses = ["up |?a> #=> |?b> where needs |?a> => |?b>", "first |?a> #=> |yes> where up |app> => |?a>"]
+    db = semdb.Database()
+    db.run("\n".join([facts, *clauses]))
+    tab = opened(view(db))
+    expect(tab.locator("#rules div")).to_have_text([*clauses, *filter(None, [facts])])
+    tab.fill("#search", "first")
+    expect(tab.locator("#rules div")).to_have_text(clauses[1:])
+    tab.fill("#search", "app")
+    expect(tab.locator("#rules div")).to_have_text([*filter(None, [facts]), clauses[1]])
+
+
 def test_an_operator_shows_only_its_arrows_in_a_steady_colour(opened, texts):
     tab = opened(view(grid(5)))
     colors = set()
