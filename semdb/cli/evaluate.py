@@ -1,4 +1,4 @@
-"""`semdb evaluate`"""
+"""`semdb evaluate`: how well a model predicts new sequences."""
 
 import click
 
@@ -6,11 +6,13 @@ from semdb.cli.rows import format_option
 from semdb.cli.sequence_options import Reader, naming_the_line, note_if_foreign, reading_options
 from semdb.errors import counted
 from semdb.files import locate, note
-from semdb.sequences.interface.evaluation import Evaluation, split_by_time
+from semdb.sequences.interface.evaluation import Accuracy, Evaluation, OutlookAccuracy, split_by_time
 from semdb.sequences.model import SequenceModel
 from semdb.tabular.durations import duration_text
 from semdb.tabular.writing import RowWriter
 from semdb.values import Table
+
+_MODEL, _BASELINE = "model", "first-order baseline"
 
 
 @click.command("evaluate")
@@ -33,7 +35,8 @@ def command(paths: tuple[str, ...], split: float | None, format: str | None, rea
         raise click.UsageError("give MODEL and DATA, or only DATA to have it split")
     model = SequenceModel.load(paths[0]) if len(paths) == 2 else SequenceModel()
     read.known = model.known
-    log = read(data := str(locate(paths[-1])))
+    data = str(locate(paths[-1]))
+    log = read(data)
     with naming_the_line(data, log):
         if len(paths) == 1:
             past, log, about = split_by_time(log, split or 2 / 3)
@@ -42,31 +45,42 @@ def command(paths: tuple[str, ...], split: float | None, format: str | None, rea
         note_if_foreign(model, log)
         result = model.evaluate(log)
     if format:
-        with RowWriter(None, format) as rows:
-            for name, accuracy, ahead in zip(
-                _METHODS, (result.model, result.baseline), result.outlooks or (None, None), strict=True
-            ):
-                rows.write({"method": name, **vars(accuracy), **(vars(ahead) if ahead else {})})
-        return
-    _print(result, len(log.names))
+        _write(result, format)
+    else:
+        _print(result, len(log))
 
 
-_METHODS = "model", "first-order baseline"
+def _write(result: Evaluation, format: str) -> None:
+    """A row for each method, with all its figures."""
+    rows = [{"method": _MODEL, **vars(result.model)}, {"method": _BASELINE, **vars(result.baseline)}]
+    for row, accuracy in zip(rows, result.outlooks, strict=False):
+        row |= vars(accuracy)
+    with RowWriter(None, format) as writer:
+        writer.write(*rows)
 
 
 def _print(result: Evaluation, sequences: int) -> None:
-    rows = [
-        [name, f"{accuracy.top_1:.1%}", f"{accuracy.top_3:.1%}", f"{accuracy.perplexity:.2f}"]
-        for name, accuracy in zip(_METHODS, (result.model, result.baseline), strict=True)
-    ]
+    rows = [_token_cells(_MODEL, result.model), _token_cells(_BASELINE, result.baseline)]
     click.echo(Table(["method", "top-1", "top-3", "perplexity"], rows).fitted())
     click.echo(f"Predicted {counted(result.tokens, 'token')} in {counted(sequences, 'sequence')}.")
     if result.unknown:
         click.echo(f"Never learned: {result.unknown:,}. These count as misses, and are left out of the perplexity.")
     if result.outlooks:
-        rows = [[name, f"{x.rest:.3f}", f"{x.outcome:.1%}"] for name, x in zip(_METHODS, result.outlooks, strict=True)]
-        for row, x in zip(rows, result.outlooks, strict=True):
-            if x.next_error is not None and x.remaining_error is not None:
-                row += [duration_text(x.next_error), duration_text(x.remaining_error), f"{x.covered:.0%}"]
+        rows = list(map(_outlook_cells, (_MODEL, _BASELINE), result.outlooks))
         headings = ["method", "rest", "outcome", "next, off by", "remaining, off by", "in the 80% interval"]
         click.echo(Table(headings[: len(rows[0])], rows).fitted())
+
+
+def _token_cells(method: str, accuracy: Accuracy) -> list[str]:
+    return [method, f"{accuracy.top_1:.1%}", f"{accuracy.top_3:.1%}", f"{accuracy.perplexity:.2f}"]
+
+
+def _outlook_cells(method: str, accuracy: OutlookAccuracy) -> list[str]:
+    cells = [method, f"{accuracy.rest:.3f}", f"{accuracy.outcome:.1%}"]
+    if accuracy.next_error is not None and accuracy.remaining_error is not None:
+        cells += [
+            duration_text(accuracy.next_error),
+            duration_text(accuracy.remaining_error),
+            f"{accuracy.covered:.0%}",
+        ]
+    return cells

@@ -1,4 +1,4 @@
-"""`semdb predict`"""
+"""`semdb predict`: what comes next and why, for typed tokens or for each sequence of a file."""
 
 import functools
 import math
@@ -23,9 +23,13 @@ from semdb.sequences.interface.arguments import attribute_values, moment, one_ca
 from semdb.sequences.interface.report import attribute_hints, guess_table, hints, outlook_lines, reasons, typed_tokens
 from semdb.sequences.interface.rows import Question, Row
 from semdb.sequences.model import SequenceModel
+from semdb.sequences.predict.explanation import Explanation
 from semdb.sequences.predict.generation import generator
 from semdb.sequences.predict.lookahead import MOST_STEPS
 from semdb.tabular.writing import RowWriter, is_jsonl
+
+_TOP_IN_A_TABLE, _TOP_IN_A_ROW = 5, 3
+_SILENCE_FACTOR = 2  # on a pipe, a case is dropped once it is silent for so many times the longest learned wait
 
 
 def _named_values(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
@@ -107,45 +111,73 @@ def command(
     model = load_model(model_path, None, output, *each)
     if not model.learned.corpus.size:
         raise SemdbError(f"{model_path} has learned no sequences")
-    question = Question(top or 3, start, steps, rest, chance, deadline, moment(now))
+    question = Question(top or _TOP_IN_A_ROW, start, steps, rest, chance, deadline, moment(now))
     if each:
-        read.known = model.known
-        with read.pipe(each) as pipe, RowWriter(output, format, is_live=bool(pipe)) as rows:
-            if pipe and pipe.events:
-                answers: Iterable[tuple[str, list[Row]]] = (
-                    (each[0], _rows(model, each[0], log, question))
-                    for log in pipe.so_far(model.longest_wait() * 2 or math.inf)
-                )
-            else:
-                answers = read.answers(model, functools.partial(_rows, question=question), each, pipe, jobs, scheduler)
-            for path, answer in answers:
-                for row in answer:
-                    rows.write({"file": path} | row if len(each) > 1 else row)
-                rows.flush()
+        _each(model, each, question, read, jobs, scheduler, output, format)
         return
-    likeness = model.predictor.likeness
-    prefix = typed_tokens(likeness, tokens)
+    prefix = typed_tokens(model.predictor.likeness, tokens)
+    if sample:
+        _sample(model, prefix, sample, seed, start, output, format)
+        return
     attributes = attribute_values(model.database.engine.context, given)
     for hint in attribute_hints(model.learned.cases, attributes):
         note(hint)
-    question = question._replace(rest=rest or bool(prefix and start and model.learned.cases.names))
-    if sample:
-        _sample(model, prefix, sample, seed, start, output, format)
-    elif format:
+    if prefix and start and model.learned.cases.names:
+        question = question._replace(rest=True)
+    if format:
         with RowWriter(output, format) as rows:
-            rows.write(*model.prediction_rows(one_case(likeness.corpus, prefix, attributes), question))
+            rows.write(*model.prediction_rows(one_case(model.learned.corpus, prefix, attributes), question))
     else:
-        why = model.explain(prefix, top or 5, examples, start, attributes)
-        for hint in hints(likeness, prefix, why):
-            note(hint)
-        table = (
-            model.forecast_table([prefix], steps, top or 3, start, attributes) if steps else guess_table(why, all_rules)
-        )
-        lines = [table.fitted(), *reasons(likeness.corpus, why)]
-        if question.wants_outlook(is_log=False):
-            outlook = model.outlook(prefix, chance, deadline, question.now, start, attributes)
-            lines += outlook_lines(likeness.corpus, outlook, why.ends)
-        click.echo("\n".join(lines))
+        why = model.explain(prefix, top or _TOP_IN_A_TABLE, examples, start, attributes)
+        _report(model, prefix, attributes, question, why, all_rules)
+
+
+def _report(
+    model: SequenceModel,
+    prefix: list[str],
+    attributes: dict[str, str],
+    question: Question,
+    why: Explanation,
+    all_rules: bool,
+) -> None:
+    """Print the answer for one prefix: the guesses with their rules, and any outlook."""
+    likeness, start = model.predictor.likeness, question.start
+    for hint in hints(likeness, prefix, why):
+        note(hint)
+    if question.steps:
+        table = model.forecast_table([prefix], question.steps, question.top, start, attributes)
+    else:
+        table = guess_table(why, all_rules)
+    lines = [table.fitted(), *reasons(likeness.corpus, why)]
+    if question.wants_outlook(is_log=False):
+        outlook = model.outlook(prefix, question.events, question.deadline, question.now, start, attributes)
+        lines += outlook_lines(likeness.corpus, outlook, why.ends)
+    click.echo("\n".join(lines))
+
+
+def _each(
+    model: SequenceModel,
+    paths: tuple[str, ...],
+    question: Question,
+    read: Reader,
+    jobs: int | None,
+    scheduler: str | None,
+    output: str | None,
+    format: str | None,
+) -> None:
+    """Write a row for each sequence of some files or, as its events arrive, for each case of a pipe."""
+    read.known = model.known
+    answers: Iterable[tuple[str, list[Row]]]
+    with read.pipe(paths) as pipe, RowWriter(output, format, is_live=bool(pipe)) as rows:
+        if pipe and pipe.events:
+            timeout = _SILENCE_FACTOR * model.longest_wait() or math.inf
+            answers = ((paths[0], _rows(model, paths[0], log, question)) for log in pipe.so_far(timeout))
+        else:
+            answers = read.answers(model, functools.partial(_rows, question=question), paths, pipe, jobs, scheduler)
+        for path, answer in answers:
+            for row in answer:
+                rows.write({"file": path} | row if len(paths) > 1 else row)
+            rows.flush()
 
 
 def _rows(model: SequenceModel, path: str, log: Log, question: Question) -> list[Row]:
@@ -163,12 +195,16 @@ def _sample(
     output: str | None,
     format: str | None,
 ) -> None:
-    """As lines of text; or as an event log or JSON, which `semdb learn` reads back whatever the tokens hold."""
+    """Draw so many sequences, and write them as lines of text, or as an event log in CSV or JSON.
+
+    `semdb learn` reads an event log back whatever its tokens hold.
+    """
     random = generator(seed)
     drawn = (model.generate(prefix, random, start=start) for _ in range(count))
+    is_log = format or is_jsonl(output, format) or str(output).lower().endswith(".csv")
     with RowWriter(output, format) as rows:
         for number, line in enumerate(drawn, 1):
-            if format or is_jsonl(output, format) or str(output).lower().endswith(".csv"):
+            if is_log:
                 for event in line:
                     rows.write({"case": number, "event": event})
             else:

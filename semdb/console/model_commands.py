@@ -43,8 +43,10 @@ def learn(console: ConsoleState, argument: str) -> None:
         model.learn_many([_words(argument)] if found is None else found)
     if console.ask:
         size = counted(1 if found is None else len(found), "sequence")
-        name, waiting = console.engine.context.name, int(model.learned.cases.is_open.sum()) if found else 0
-        console.printer.note(f"{'read' if waiting else 'learned'} {size} in the context '{name}'")
+        waiting = int(model.learned.cases.is_open.sum()) if found else 0
+        console.printer.note(
+            f"{'read' if waiting else 'learned'} {size} in the context '{console.engine.context.name}'"
+        )
         if waiting:
             console.printer.note(f"kept until they end, as they look open: {counted(waiting, 'case')}")
 
@@ -115,6 +117,7 @@ def rules(console: ConsoleState, top: str = "30") -> None:
 
 
 def _model(console: ConsoleState) -> SequenceModel:
+    """The model in the current context, or an error that says how to get to one."""
     from semdb.sequences.model import SequenceModel
 
     try:
@@ -126,7 +129,7 @@ def _model(console: ConsoleState) -> SequenceModel:
 
 
 def _data_file(console: ConsoleState, argument: str) -> PathLike | None:
-    """One word is taken for a file, and so are several that end like a file's name."""
+    """The file that `learn` was given, if any. One word is taken for one, and so are several that end like a name."""
     if len(_words(argument)) > 1 and not argument.lower().endswith(_DATA_FILES):
         return None
     return locate(typed_path(argument), console.database.directory, note=console.printer.hint)
@@ -149,6 +152,7 @@ def _split_off_attributes(model: SequenceModel, words: list[str]) -> tuple[list[
 
 
 def _tokens(model: SequenceModel, words: list[str]) -> list[str]:
+    """The typed words as the model's tokens."""
     from semdb.sequences.interface.report import typed_tokens
 
     return typed_tokens(model.learned.likeness(model.database.engine.context), words)

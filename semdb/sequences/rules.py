@@ -165,7 +165,8 @@ class Next(NamedTuple):
 
     def phrase(self, support: float, wording: Wording) -> str:
         first, *others = sorted(self.counts.items(), key=lambda follower: -follower[1])
-        shown = [first, *(x for x in others[: _FOLLOWERS_LISTED - 1] if x[1] >= _LEAST_LISTED * support)]
+        likely = [(event, count) for event, count in others if count >= _LEAST_LISTED * support]
+        shown = [first, *likely][:_FOLLOWERS_LISTED]
         the_end = "(the end)" if wording.in_list else THE_END
         named = [(wording.quote(event) if event else the_end, count) for event, count in shown]
         if wording.in_list:

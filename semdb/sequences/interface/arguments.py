@@ -23,9 +23,9 @@ Attributes = Mapping[str, str | float] | None  # the latest value of each of a c
 
 
 def prefix_words(corpus: Corpus, prefix: Tokens) -> list[str]:
-    """Text that is a learned token, or such tokens with commas, is not split at its spaces."""
-    if isinstance(prefix, str) and " " in (text := prefix.strip()):
-        for words in ([text], text.split(", ")):
+    """The words of a prefix. Text that is a learned token, or such tokens with commas, is not split at its spaces."""
+    if isinstance(prefix, str) and " " in prefix.strip():
+        for words in ([prefix.strip()], prefix.strip().split(", ")):
             if all(map(corpus.knows, words)):
                 return words
     return words_of(prefix)
@@ -51,26 +51,37 @@ def attribute_values(context: Context, attributes: Attributes) -> dict[str, str]
 
 def frame_sequences(context: Context, given: Any, columns: dict[str, Any]) -> Log | None:
     """The cases of what is given, if it is a data frame."""
-    if wrong := [name for name in columns if name not in KEYWORDS or not is_frame(given)]:
+    wrong = [name for name in columns if name not in KEYWORDS or not is_frame(given)]
+    if wrong:
         raise SemdbError(f"'{wrong[0]}' is no option here; a data frame takes case, event, time and attribute")
     return read_sequences(given, known=known_of(context), **columns) if is_frame(given) else None
 
 
 @contextmanager
 def many_sequences(context: Context, lines: Many, verb: str) -> Iterator[Log]:
-    """Within the block, a token that the encoder cannot read is named with its sequence."""
-    if (framed := frame_sequences(context, lines, {})) is not None:
-        lines = framed
-    if not isinstance(lines, Log):
-        if isinstance(lines, str | Mapping) or not isinstance(lines, Iterable):
-            many = verb if verb == "evaluate" else f"{verb}_many"
-            raise SemdbError(f"{many} takes a list of sequences" + f"; {verb} takes one" * (many != verb))
-        lines = Log.of(map(words_of, lines))
+    """The log of the sequences that were given to the method `verb`, as a context manager.
+
+    Within its block, the error of a token that the encoder cannot read also names the token's sequence.
+    """
+    log = _as_log(context, lines, verb)
     try:
-        yield lines
+        yield log
     except UnreadableToken as error:
-        is_given = error.token in lines.words
-        raise (error.at(f"sequence {lines.first_with(error.token) + 1}") if is_given else error) from None
+        if error.token not in log.words:
+            raise
+        raise error.at(f"sequence {log.first_with(error.token) + 1}") from None
+
+
+def _as_log(context: Context, lines: Many, verb: str) -> Log:
+    if isinstance(lines, Log):
+        return lines
+    if (framed := frame_sequences(context, lines, {})) is not None:
+        return framed
+    if isinstance(lines, Iterable) and not isinstance(lines, str | Mapping):
+        return Log.of(map(words_of, lines))
+    if verb == "evaluate":
+        raise SemdbError("evaluate takes a list of sequences")
+    raise SemdbError(f"{verb}_many takes a list of sequences; {verb} takes one")
 
 
 def one_case(corpus: Corpus, case: Any, attributes: dict[str, str]) -> Log:
@@ -97,7 +108,7 @@ def _are_pairs(steps: Any) -> bool:
 
 
 def moment(time: Any) -> float | None:
-    """Seconds since 1970, from those, a datetime, a text or "now". A time with no zone is taken as the log's own."""
+    """A time as seconds since 1970, from those, a datetime, a text or "now". One with no zone is the log's own."""
     if time is None:
         return None
     if isinstance(time, str) and time == "now":

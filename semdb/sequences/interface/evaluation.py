@@ -1,4 +1,4 @@
-"""Accuracy on held-out traces, beside a first-order baseline."""
+"""Evaluation: a model's accuracy on held-out traces, beside a first-order baseline."""
 
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -8,9 +8,9 @@ import numpy as np
 from semdb.errors import SemdbError, counted
 from semdb.sequences.data import updates
 from semdb.sequences.data.followers import Followers, followers_by_step
-from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import NO_CASES, Log, LogSource
-from semdb.sequences.outlook.outlook import Past
+from semdb.sequences.outlook.outlook import Outlook, Past
+from semdb.sequences.outlook.precedents import followed_events
 from semdb.sequences.predict.likeness import plain_query
 from semdb.sequences.predict.mixture import GOES_ON, PROBABILITY
 from semdb.sequences.predict.predictor import SequencePredictor
@@ -21,9 +21,11 @@ from semdb.store.arrays import run_starts
 from semdb.store.context import Context
 from semdb.values.vectors import Floats, Ints
 
+_TOP = 3  # guesses that are judged
 _BASELINE_DISCOUNT = 0.75  # the customary one of absolute discounting
 _RULED_OUT = 1e-9  # stands for the probability of what a stated rule forbids, so that the perplexity is finite
-_PREFIXES, _PREFIX_EVENTS = 10_000, 5_000_000
+# Outlooks are judged at so many prefixes at most, and at fewer if those would hold more than so many events.
+_MOST_PREFIXES, _FEWEST_PREFIXES, _MOST_PREFIX_EVENTS = 10_000, 100, 5_000_000
 
 
 @dataclass(frozen=True)
@@ -37,19 +39,21 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class OutlookAccuracy:
-    """Means over prefixes: the rest's Damerau-Levenshtein similarity; right outcomes; absolute errors in seconds; and
-    remaining times within their interval."""
+    """How good the outlooks were, as means over prefixes. The last three are None without times."""
 
-    rest: float
-    outcome: float
-    next_error: float | None
+    rest: float  # its Damerau-Levenshtein similarity to what happened
+    outcome: float  # the share that were right
+    next_error: float | None  # absolute, in seconds
     remaining_error: float | None
-    covered: float | None
+    covered: float | None  # the share of remaining times that were within their interval
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Of the `tokens` predicted, the `unknown` were never learned: they are misses, and have no perplexity."""
+    """The accuracy of a model and of a first-order baseline on some held-out traces.
+
+    Of the `tokens` predicted, the `unknown` were never learned: they are misses, and have no perplexity.
+    """
 
     model: Accuracy
     baseline: Accuracy
@@ -72,89 +76,115 @@ def evaluate_model(context: Context, log: Log) -> Evaluation:
 
 
 def evaluate(predictor: SequencePredictor, log: Log) -> Evaluation:
-    """Predict every token after the first of each trace from those before it and their attributes."""
-    symbols = log.tokens
-    rows = np.flatnonzero((symbols[1:] != BOUNDARY) & (symbols[:-1] != BOUNDARY))
-    if not (size := len(rows)):
+    """Predict every token after the first of each trace, from those before it and their attributes."""
+    positions = followed_events(log) + 1
+    asked = len(positions)
+    if not asked:
         raise SemdbError("there is nothing to predict: no sequence has a second token")
-    tokens = predictor.likeness.query(log.words, symbols).tokens
-    if not len(rows := rows[predictor.corpus.frequencies[tokens[rows + 1]] > 0]):
-        raise SemdbError(f"the model has learned none of the {size:,} tokens to predict")
-    actual, answers = tokens[rows + 1], predictor.answer(log, top=3, by_attributes=True)
+    tokens = predictor.likeness.query(log.words, log.tokens).tokens
+    positions = positions[predictor.corpus.frequencies[tokens[positions]] > 0]
+    if not len(positions):
+        raise SemdbError(f"the model has learned none of the {asked:,} tokens to predict")
+    actual = tokens[positions]
 
     def accuracy(guesses: Ints, probabilities: Floats) -> Accuracy:
-        right, surprise = guesses == actual[:, None], -np.log(np.where(probabilities > 0, probabilities, _RULED_OUT))
-        return Accuracy(int(right[:, 0].sum()) / size, int(right.sum()) / size, float(np.exp(surprise.mean())))
+        is_right = guesses == actual[:, None]
+        surprises = -np.log(np.where(probabilities > 0, probabilities, _RULED_OUT))
+        return Accuracy(int(is_right[:, 0].sum()) / asked, int(is_right.sum()) / asked, float(np.exp(surprises.mean())))
 
-    goes_on = np.maximum(answers.sums[rows, GOES_ON], 1e-300)
-    guesses, probabilities = answers.guesses[rows, :3], answers.sums[rows, PROBABILITY] / goes_on
-    baseline = _first_order(predictor, tokens[rows], actual)
-    return Evaluation(accuracy(guesses, probabilities), accuracy(*baseline), size, size - len(rows))
+    answers = predictor.answer(log, _TOP, positions=positions, by_attributes=True)
+    if_going_on = answers.sums[:, PROBABILITY] / np.maximum(answers.sums[:, GOES_ON], np.finfo(float).tiny)
+    baseline = accuracy(*_first_order(predictor, tokens[positions - 1], actual))
+    return Evaluation(accuracy(answers.guesses, if_going_on), baseline, asked, asked - len(positions))
 
 
 def evaluate_outlooks(past: Past, cases: Log) -> OutlookAccuracy:
-    """At a sample of the events that are not a case's last."""
+    """Ask for the outlook at a sample of the events that are not a case's last, and compare it with what happened."""
     from rapidfuzz.distance import OSA
 
-    tokens, starts = cases.tokens, cases.starts
-    positions = np.flatnonzero((tokens[:-1] > 0) & (tokens[1:] > 0))
-    most = min(_PREFIXES, _PREFIX_EVENTS // max(int(cases.lengths @ cases.lengths // cases.lengths.sum()), 1) + 100)
-    positions = np.random.default_rng(0).permutation(positions)[:most]
-    rows = starts.searchsorted(positions, "right") - 1
-    found, ends = past.outlooks(cases.take(rows, positions - starts[rows] + 1)), starts[rows + 1] - 2
-    suffixes = [[cases.words[x] for x in tokens[a + 1 : b + 1].tolist()] for a, b in zip(positions, ends, strict=True)]
-    pairs = list(zip(found, suffixes, strict=True))
-    similarity = fmean(OSA.normalized_similarity(outlook.rest, suffix) for outlook, suffix in pairs)
-    right = fmean(outlook.outcome == suffix[-1] for outlook, suffix in pairs)
-    wait, left = (cases.timestamps[later] - cases.timestamps[positions] for later in (positions + 1, ends))
-    if found[0].remaining_seconds is None or not (timed := ~np.isnan(wait + left)).any():
-        return OutlookAccuracy(similarity, right, None, None, None)
-    soon, middle, low, high = np.array(
-        [(x.next_seconds or 0, x.remaining_seconds, x.remaining_low, x.remaining_high) for x in found], float
-    ).T
-    errors = np.array([abs(soon - wait), abs(middle - left), (low <= left) & (left <= high)])[:, timed].mean(axis=1)
-    return OutlookAccuracy(similarity, right, *errors.tolist())
+    usual_length = max(int(cases.lengths @ cases.lengths // cases.lengths.sum()), 1)  # of a random event's case
+    size = min(_MOST_PREFIXES, _FEWEST_PREFIXES + _MOST_PREFIX_EVENTS // usual_length)
+    positions = np.random.default_rng(0).permutation(followed_events(cases))[:size]
+    rows = cases.starts.searchsorted(positions, "right") - 1
+    ends = cases.starts[rows + 1] - 2
+    outlooks = past.outlooks(cases.take(rows, lengths=positions - cases.starts[rows] + 1))
+
+    similarities, rights = [], []
+    for outlook, position, end in zip(outlooks, positions, ends, strict=True):
+        suffix = [cases.words[token] for token in cases.tokens[position + 1 : end + 1].tolist()]
+        similarities.append(OSA.normalized_similarity(outlook.rest, suffix))
+        rights.append(outlook.outcome == suffix[-1])
+    waits = cases.timestamps[positions + 1] - cases.timestamps[positions]
+    remaining = cases.timestamps[ends] - cases.timestamps[positions]
+    return OutlookAccuracy(fmean(similarities), fmean(rights), *_time_errors(outlooks, waits, remaining))
+
+
+def _time_errors(
+    outlooks: list[Outlook], waits: Floats, remaining: Floats
+) -> tuple[float, float, float] | tuple[None, None, None]:
+    """The last three figures of `OutlookAccuracy`, given the true seconds to the next event and to the end."""
+    is_timed = ~np.isnan(waits + remaining)
+    if outlooks[0].remaining_seconds is None or not is_timed.any():
+        return None, None, None
+    said = [(x.next_seconds or 0, x.remaining_seconds, x.remaining_low, x.remaining_high) for x in outlooks]
+    said_waits, said_remaining, lows, highs = np.array(said, float)[is_timed].T
+    waits, remaining = waits[is_timed], remaining[is_timed]
+    return (
+        float(abs(said_waits - waits).mean()),
+        float(abs(said_remaining - remaining).mean()),
+        float(((lows <= remaining) & (remaining <= highs)).mean()),
+    )
 
 
 def split_by_time(cases: Log, share: float) -> tuple[Log, Log, str]:
-    """What was known when this share of the cases had begun, and the cases that began later; and a note of that.
+    """Split a log into what was known when this share of the cases had begun, and the cases that began later.
 
-    Without times, it is the first sequences and the rest. Cases that look open at the end are not tested.
+    The third result says where the split is. Without times, it is after the first sequences. Cases that look open at
+    the end of the log are left out of the later part.
     """
     begun = cases.timestamps[cases.starts[:-1]]
-    if not 0 < (size := round(share * len(begun))) < len(begun):
-        raise SemdbError(f"{counted(len(begun), 'sequence')} cannot be split so that both parts have some")
+    size = round(share * len(cases))
+    if not 0 < size < len(cases):
+        raise SemdbError(f"{counted(len(cases), 'sequence')} cannot be split so that both parts have some")
     if np.isnan(begun).any():
-        parts = [cases.take(np.arange(*span)) for span in ((0, size), (size, len(begun)))]
-        past, new = (
-            replace(part.without_details(), source=LogSource(cases.source.columns)).with_details(part.names)
-            for part in parts
-        )
-        return past, new, f"Learned the first {counted(size, 'sequence')}."
+        first, rest = _untimed(cases.take(range(size))), _untimed(cases.take(range(size, len(cases))))
+        return first, rest, f"Learned the first {counted(size, 'sequence')}."
     cases = replace(cases, source=LogSource())  # a window of a raw log may be cut in two, so it is not yet finished
     moment = np.sort(begun)[size]
-    sizes = np.add.reduceat(cases.timestamps[1:] < moment, cases.starts[:-1] - 1)
-    later = (begun >= moment) & ~updates.look_open(NO_CASES, cases)
-    if not (sizes.any() and later.any()):
+    known_events = np.add.reduceat(cases.timestamps[1:] < moment, cases.starts[:-1] - 1)  # of each case
+    earlier = np.flatnonzero(known_events)
+    later = np.flatnonzero((begun >= moment) & ~updates.look_open(NO_CASES, cases))
+    if not (len(earlier) and len(later)):
         raise SemdbError("the log cannot be split by time, as no cases begin on one side; give a MODEL of other cases")
-    before, after = cases.take(np.flatnonzero(sizes), sizes[sizes > 0]), cases.take(np.flatnonzero(later))
-    return before, after, f"Learned what happened before {moments(moment[None])[0]}."
+    about = f"Learned what happened before {moments(moment[None])[0]}."
+    return cases.take(earlier, known_events[earlier]), cases.take(later), about
+
+
+def _untimed(cases: Log) -> Log:
+    """Only the traces of some cases, and their names."""
+    return replace(cases.without_details(), source=LogSource(cases.source.columns)).with_details(cases.names)
 
 
 def _first_order(predictor: SequencePredictor, last: Ints, actual: Ints) -> tuple[Ints, Floats]:
-    """What followed the last token, smoothed so that its perplexity is finite."""
-    base = np.append(0, predictor.corpus.frequencies[1:] / predictor.corpus.size)
-    common, order = predictor.ranked(base, 3), last.argsort()
-    guesses, probabilities = np.zeros((len(last), 3), np.int64), np.zeros(len(last))
-    for rows in np.split(order, run_starts(last[order])[1:]):
+    """The baseline's guesses after each `last` token, and its probability of each `actual` one.
+
+    It counts what followed the last token, with absolute discounting so that its perplexity is finite.
+    """
+    overall = np.append(0, predictor.corpus.frequencies[1:] / predictor.corpus.size)
+    commonest = predictor.ranked(overall, _TOP)
+    guesses, probabilities = np.zeros((len(last), _TOP), np.int64), np.zeros(len(last))
+    order = last.argsort()
+    for rows in np.split(order, run_starts(last[order])[1:]):  # those with one last token
         steps = followers_by_step(predictor.corpus, plain_query(last[rows[:1]]))
-        tokens, counts = next(steps, Followers.of(last[:0]))
-        counts = np.maximum(counts - _BASELINE_DISCOUNT, 0)
-        spread = _BASELINE_DISCOUNT * max(len(tokens), 1)
-        tokens, inverse = np.unique(np.concatenate([tokens, common, actual[rows]]), return_inverse=True)
-        smoothed = (np.bincount(inverse[: len(counts)], counts, len(tokens)) + spread * base[tokens]) / (
-            counts.sum() + spread
-        )
-        best = tokens[np.argsort(-smoothed, kind="stable")[:3]]
-        guesses[rows, : len(best)], probabilities[rows] = best, smoothed[inverse[-len(rows) :]]
+        followers = next(steps, Followers.of(last[:0]))
+        discounted = np.maximum(followers.counts - _BASELINE_DISCOUNT, 0)
+        freed = _BASELINE_DISCOUNT * max(len(followers.tokens), 1)
+        # Only these tokens can be a guess or be asked about.
+        tokens = np.unique(np.concatenate([followers.tokens, commonest, actual[rows]]))
+        smoothed = freed * overall[tokens]
+        smoothed[tokens.searchsorted(followers.tokens)] += discounted
+        smoothed /= discounted.sum() + freed
+        best = tokens[np.argsort(-smoothed, kind="stable")[:_TOP]]
+        guesses[rows, : len(best)] = best
+        probabilities[rows] = smoothed[tokens.searchsorted(actual[rows])]
     return guesses, probabilities

@@ -1,14 +1,16 @@
 """A model and its predictions in words, as the command line, the console and `why` show them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from semdb.errors import counted, did_you_mean, printable
 from semdb.sequences.data.corpus import Corpus
+from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
-from semdb.sequences.predict.explanation import Contribution, Example, Explanation, Guess
+from semdb.sequences.predict.explanation import Contribution, Example, Explanation, Guess, Match
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.lookahead import predict_steps
 from semdb.sequences.predict.predictor import SequencePredictor
@@ -24,20 +26,31 @@ from semdb.values.superposition import adopt
 if TYPE_CHECKING:
     from semdb.sequences.outlook.outlook import Outlook
 
-_MOST_HINTS, _MOST_COMPARED = 3, 20_000
-_RULES_SHOWN, _ENOUGH = 3, 0.9  # for each guess, rules are shown until they carry this much of it
-_FAINT = 0.0005  # what would print as 0.000
+_MOST_HINTS = 3
+_MOST_COMPARED = 20_000  # of the commonest words, in finding what a misspelt one may mean
+_RULES_SHOWN, _ENOUGH = 3, 0.9  # for each guess, so many rules at most are shown, until they carry this much of it
+_FAINT = 0.0005  # a probability that would print as 0.000
+_FAINT_OUTCOME = 0.005  # a share that would print as 0%
+_NOTABLE_REPEAT = 0.05  # the least change of a repeated token's weights that gets a note
+
+
+class PartRow(NamedTuple):
+    """One printed part of a probability: a rule, several with the same counts, or all the others."""
+
+    share: float
+    weight: float | str  # empty for the others
+    times: str
+    after: str
 
 
 def typed_tokens(likeness: Likeness, words: Sequence[str]) -> list[str]:
-    """Split what was typed as the model's lines were split."""
-    corpus = likeness.corpus
-    if not isinstance(likeness, CodeLikeness) and all(len(word) == 1 for word in corpus.vocabulary):
-        if corpus.knows(" "):
-            return list(words if all(len(word) == 1 for word in words) else " ".join(words))
-        if len(words) == 1 and all(map(corpus.knows, words[0])):  # GATTACA, but not an unknown word
-            return list(words[0])
-    text = " ".join(words)
+    """The tokens in some typed words, split as the model's lines were split."""
+    corpus, text = likeness.corpus, " ".join(words)
+    is_of_characters = not isinstance(likeness, CodeLikeness) and all(len(word) == 1 for word in corpus.vocabulary)
+    if is_of_characters and corpus.knows(" "):
+        return list(words) if all(len(word) == 1 for word in words) else list(text)
+    if is_of_characters and len(words) == 1 and all(map(corpus.knows, text)):  # GATTACA, but not an unknown word
+        return list(text)
     if corpus.joint == ", " and not all(map(corpus.knows, words)):  # typed without quotes, or as the answers write it
         parts = [part.strip() for part in text.split(",")]
         if all(parts) and all(map(corpus.knows, parts)):
@@ -46,7 +59,7 @@ def typed_tokens(likeness: Likeness, words: Sequence[str]) -> list[str]:
 
 
 def hints(likeness: Likeness, prefix: list[str], why: Explanation) -> Iterator[str]:
-    """Which tokens of the prefix were never learned, or were taken for others."""
+    """A hint for each token of the prefix that was never learned, or was taken for another."""
     corpus = likeness.corpus
     for word in why.unknown[:_MOST_HINTS]:
         yield printable(f"'{word}' was never learned{did_you_mean(word, corpus.commonest(_MOST_COMPARED)) or '.'}")
@@ -56,91 +69,117 @@ def hints(likeness: Likeness, prefix: list[str], why: Explanation) -> Iterator[s
 
 
 def attribute_hints(cases: Log, attributes: Mapping[str, str]) -> Iterator[str]:
-    """Which of these values of attributes no learned case had."""
+    """A hint for each value of an attribute that no learned case had."""
     for name, value in attributes.items():
         values, _ = cases.attribute(name)
         if value not in values:
             yield printable(f"No learned case has the {name} '{value}'{did_you_mean(value, values) or '.'}")
 
 
-def main_parts(guess: Guess, most: int | None = _RULES_SHOWN) -> Iterator[tuple[float, float | str, str, str]]:
-    """The share, weight, counts and pattern of a guess's main rules, and one row for the rest.
+def main_parts(guess: Guess) -> Iterator[PartRow]:
+    """The rows of a guess's main rules, and one for the rest. Their shares sum to its probability.
 
-    Rules with the same counts mostly rest on the same places, so the heaviest of them stands for all.
+    Rules with the same counts mostly rest on the same positions, so the heaviest of them stands for all.
     """
-    groups: dict[object, list[Contribution]] = {}
+    by_counts = defaultdict[tuple[float, float], list[Contribution]](list)
     for part in guess.parts:
-        groups.setdefault((part.count, part.total) if most else part, []).append(part)
-    left, rules = guess.probability, len(guess.parts)
-    for number, parts in enumerate(sorted(groups.values(), key=lambda parts: -sum(part.share for part in parts))):
-        enough = number == most or (rules > 1 and left < (1 - _ENOUGH) * guess.probability) or left < _FAINT
-        if most and number and enough:
-            yield from [(left, "", "", counted(rules, "other rule"))] * (left >= _FAINT)
+        by_counts[part.count, part.total].append(part)
+    groups = sorted(by_counts.values(), key=lambda parts: -sum(part.share for part in parts))
+    share_left, rules_left = guess.probability, len(guess.parts)
+    for shown, parts in enumerate(groups, 1):
+        row = _part_row(parts)
+        yield row
+        share_left, rules_left = share_left - row.share, rules_left - len(parts)
+        if share_left < _FAINT:
             return
-        first, share = parts[0], sum(part.share for part in parts)
-        alike = f" (and {len(parts) - 1} like it)" * (len(parts) > 1)
-        yield (
-            share,
-            sum(part.weight for part in parts),
-            f"{amount(first.count)} of {amount(first.total)}",
-            first.after + alike,
-        )
-        left, rules = left - share, rules - len(parts)
+        if shown == _RULES_SHOWN or (rules_left > 1 and share_left < (1 - _ENOUGH) * guess.probability):
+            yield PartRow(share_left, "", "", counted(rules_left, "other rule"))
+            return
+
+
+def _part_row(parts: list[Contribution]) -> PartRow:
+    heaviest, *others = parts
+    return PartRow(
+        share=sum(part.share for part in parts),
+        weight=sum(part.weight for part in parts),
+        times=f"{amount(heaviest.count)} of {amount(heaviest.total)}",
+        after=f"{heaviest.after} (and {len(others)} like it)" if others else heaviest.after,
+    )
 
 
 def guess_table(why: Explanation, every_rule: bool = False) -> Table:
     """The table of an explanation: each guess with its main rules, or with `every_rule`."""
     sources: list[list[Source]] = []
     for guess in why.answers:
-        for number, cells in enumerate(main_parts(guess, None if every_rule else _RULES_SHOWN)):
-            sources.append([guess.token or THE_END, guess.probability, *cells] if not number else ["", "", *cells])
+        parts = [_part_row([part]) for part in guess.parts] if every_rule else main_parts(guess)
+        for number, part in enumerate(parts):
+            sources.append(["", "", *part] if number else [guess.token or THE_END, guess.probability, *part])
     rows = [[f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in sources]
-    return Table(["next", "probability", "share", "weight", "times", "after"], rows, sources=sources)
+    return Table(["next", "probability", *PartRow._fields], rows, sources=sources)
 
 
 def repeats(guesses: list[Guess]) -> Iterator[str]:
     """A note for each guess whose weights differ because the trace already holds it."""
     for guess in guesses:
-        if abs(guess.again - 1) > 0.05 and guess.probability >= _FAINT:
+        if abs(guess.again - 1) > _NOTABLE_REPEAT and guess.probability >= _FAINT:
             yield f"'{guess.token}' is already in this sequence, so its weights are {guess.again:.2g} times the usual."
 
 
 def reasons(corpus: Corpus, why: Explanation) -> list[str]:
     """The lines under a table of guesses: which context matched, and where that was learned."""
-    match = why.context
     if why.stated:
         return [printable(f"Your rule '{why.stated}' overrules what was learned.")]
-    lines = list(repeats(why.answers))
-    if match.tokens or match.whole_line:
-        last = f"the last {len(match.tokens)} tokens" if len(match.tokens) > 1 else "the last token"
-        shown = "... " * (len(match.tokens) > SHOWN or not match.whole_line) + corpus.joined(match.tokens[-SHOWN:])
-        matched = (
-            f"{'the whole sequence so far' if match.whole_line else last}: {shown}" if match.tokens else "the start"
-        )
-        lines.append(f"Matched {matched} (seen {amount(match.seen)} time{'s' * (match.seen != 1)}).")
-    else:
-        lines.append("No context matched, so these rest on earlier tokens and on what is common.")
+    lines = [*repeats(why.answers), _match_line(corpus, why.context)]
     if why.examples:
         lines += ["Learned from:", *(f"  {_excerpt(corpus, example)}" for example in why.examples)]
     return list(map(printable, lines))
 
 
+def _match_line(corpus: Corpus, match: Match) -> str:
+    if not (match.tokens or match.whole_line):
+        return "No context matched, so these rest on earlier tokens and on what is common."
+    shown = corpus.joined(match.tokens[-SHOWN:])
+    if not match.tokens:
+        matched = "the start"
+    elif match.whole_line:
+        matched = f"the whole sequence so far: {'... ' if len(match.tokens) > SHOWN else ''}{shown}"
+    elif len(match.tokens) == 1:
+        matched = f"the last token: ... {shown}"
+    else:
+        matched = f"the last {len(match.tokens)} tokens: ... {shown}"
+    return f"Matched {matched} (seen {amount(match.seen)} {'time' if match.seen == 1 else 'times'})."
+
+
+def _excerpt(corpus: Corpus, example: Example) -> str:
+    """The part of an example around its context."""
+    start, stop = max(example.place - SHOWN, 0), example.place + SHOWN
+    before, after = "... " if start else "", " ..." if stop < len(example.line) else ""
+    return before + corpus.joined(example.line[start:stop]) + after
+
+
 def outlook_lines(corpus: Corpus, outlook: "Outlook", ends: float) -> list[str]:
-    """Each answer, and under it the rule and the past cases behind it. `ends` is the chance that the case is over."""
-    lines = [f"The case has most likely ended ({ends:.1%}). If it goes on:"] if ends > 0.5 and outlook.rest else []
-    lines.append(f"Typical rest: {corpus.joined(outlook.rest) or 'nothing more'}")
-    shown = {event: share for event, share in outlook.outcomes.items() if share >= 0.005 or event == outlook.outcome}
-    lines.append("Outcome: " + ", ".join(f"{share:.0%} {event}" for event, share in shown.items()))
+    """An outlook as lines: each answer, and under it its basis. `ends` is the probability that the case is over."""
+    lines = []
+    if ends > 0.5 and outlook.rest:
+        lines.append(f"The case has most likely ended ({ends:.1%}). If it goes on:")
+    outcomes = [
+        f"{share:.0%} {event}"
+        for event, share in outlook.outcomes.items()
+        if share >= _FAINT_OUTCOME or event == outlook.outcome
+    ]
+    lines += [f"Typical rest: {corpus.joined(outlook.rest) or 'nothing more'}", f"Outcome: {', '.join(outcomes)}"]
     lines += [f"Chance of {event}: {chance:.0%}" for event, chance in outlook.chances.items()]
     lines.append(f"  {outlook.because['rest']}")
-    late = [] if outlook.late is None else [f"Chance of missing the deadline: {outlook.late:.0%}"]
-    if "remaining" in outlook.because:
+    is_timed = "remaining" in outlook.because
+    if is_timed:
         times = outlook.next_seconds, outlook.remaining_seconds, outlook.remaining_low, outlook.remaining_high
-        wait, middle, low, high = (duration_text(seconds or 0) for seconds in times)
+        wait, remaining, low, high = (duration_text(seconds or 0) for seconds in times)
         lines += [f"Next event in: {wait}", f"  {outlook.because['next']}"]
-        lines += [f"Remaining: {middle}; 80% within {low} to {high}", *late, f"  {outlook.because['remaining']}"]
-    else:
-        lines += late
+        lines.append(f"Remaining: {remaining}; 80% within {low} to {high}")
+    if outlook.late is not None:
+        lines.append(f"Chance of missing the deadline: {outlook.late:.0%}")
+    if is_timed:
+        lines.append(f"  {outlook.because['remaining']}")
     return list(map(printable, lines))
 
 
@@ -153,27 +192,26 @@ def forecast_table(
     attributes: Mapping[str, str],
 ) -> Table:
     """A table with a row for each prefix, and the `top` guesses at each of so many `steps` ahead."""
-    sources: list[list[Source]] = []
-    table = Table(["prefix", *step_headings(steps)], [], sources=sources)
+    rows, sources = [], list[list[Source]]()
     for prefix in prefixes:
         met = predictor.attribute_rules.met_after(prefix, attributes, start)
-        text, cells = predictor.corpus.joined(prefix), list(predict_steps(predictor, prefix, top, steps, start, met))
-        table.rows.append([text, *(", ".join(f"{share:.2f} {word}" for word, share in x.items()) for x in cells)])
-        sources.append([text, *(single(adopt(cell).relabelled(escape)) for cell in cells)])
-    return table
+        by_step = list(predict_steps(predictor, prefix, top, steps, start, met))
+        text = predictor.corpus.joined(prefix)
+        rows.append([text, *map(_shares_text, by_step)])
+        sources.append([text, *(single(adopt(shares).relabelled(escape)) for shares in by_step)])
+    return Table(["prefix", *step_headings(steps)], rows, sources=sources)
+
+
+def _shares_text(shares: dict[str, float]) -> str:
+    return ", ".join(f"{share:.2f} {word}" for word, share in shares.items())
 
 
 def summary(learned: Learned) -> str:
     """A model's size in one line."""
     corpus, cases = learned.corpus, learned.cases
-    parts = [counted(round(corpus.frequencies[0]), "sequence")]
-    parts.append(f"{counted(round(corpus.size), 'token')} of {counted(len(corpus.vocabulary), 'kind')}")
+    text = counted(round(corpus.frequencies[BOUNDARY]), "sequence")
+    text += f", {counted(round(corpus.size), 'token')} of {counted(len(corpus.vocabulary), 'kind')}"
     if cases.is_open.any():
-        parts.append(f"{counted(int(cases.is_open.sum()), 'more case')} still open")
-    kept = ["times"] * (not np.isnan(cases.timestamps).all()) + list(cases.attributes)
-    return printable(", ".join(parts) + f"; with {', '.join(kept)}" * bool(kept))
-
-
-def _excerpt(corpus: Corpus, example: Example) -> str:
-    start, stop = max(example.place - SHOWN, 0), example.place + SHOWN
-    return "... " * (start > 0) + corpus.joined(example.line[start:stop]) + " ..." * (stop < len(example.line))
+        text += f", {counted(int(cases.is_open.sum()), 'more case')} still open"
+    kept = list(cases.attributes) if np.isnan(cases.timestamps).all() else ["times", *cases.attributes]
+    return printable(f"{text}; with {', '.join(kept)}" if kept else text)

@@ -1,4 +1,4 @@
-"""Where a case stands after an event: the features that a rule's conditions can ask about, and their wording."""
+"""Features: what an outlook's rules can ask of a case after one of its events, and the wording of those conditions."""
 
 import calendar
 from enum import Enum, auto
@@ -17,18 +17,18 @@ from semdb.values.vectors import Floats, Ints
 LAST_EVENT = 0  # its column
 HOUR, DAY = 3600, 86_400
 _FIRST_WEEKDAY = 3  # 1970 began on a Thursday
-_CUT_QUANTILES = np.arange(1, 8) / 8  # where a split may cut a number
+_EVENTS_BACK = 3  # the last event and the two before it; `FeatureTest.phrase` has words for so many
 
 
 class FeatureKind(Enum):
     """What a feature measures of a case so far."""
 
     EVENT = auto()  # about: how many events back
-    LENGTH = auto()
-    ELAPSED = auto()
-    WAIT = auto()
-    HOUR = auto()
-    WEEKDAY = auto()
+    LENGTH = auto()  # in events
+    ELAPSED = auto()  # seconds since its first event
+    WAIT = auto()  # seconds between its last two events
+    HOUR = auto()  # of the day, at its last event
+    WEEKDAY = auto()  # likewise; Monday is 0
     COUNT = auto()  # about: an event's token
     ATTRIBUTE = auto()  # about: its name
 
@@ -113,16 +113,19 @@ class Features:
         self.words = Lexicon(past.words)
         self._values = {name: Lexicon(values) for name, (values, _) in past.attributes.items()}
         commonest = np.argsort(-np.bincount(past.tokens)[1:], kind="stable")[: tuning.COUNTED_EVENTS] + 1
-        self._all = [Feature(FeatureKind.EVENT, back) for back in range(3)] + [Feature(FeatureKind.LENGTH)]
+        self._columns = [Feature(FeatureKind.EVENT, back) for back in range(_EVENTS_BACK)]
+        self._columns.append(Feature(FeatureKind.LENGTH))
         if not np.isnan(past.timestamps).all():
-            self._all += map(Feature, (FeatureKind.ELAPSED, FeatureKind.WAIT, FeatureKind.HOUR, FeatureKind.WEEKDAY))
-        self._all += [Feature(FeatureKind.COUNT, token) for token in commonest.tolist()]
-        self._all += [Feature(FeatureKind.ATTRIBUTE, name) for name in past.attributes]
+            self._columns += map(
+                Feature, (FeatureKind.ELAPSED, FeatureKind.WAIT, FeatureKind.HOUR, FeatureKind.WEEKDAY)
+            )
+        self._columns += [Feature(FeatureKind.COUNT, token) for token in commonest.tolist()]
+        self._columns += [Feature(FeatureKind.ATTRIBUTE, name) for name in past.attributes]
 
     def at(self, cases: Log, positions: Ints) -> Any:
         """The situation after each of these events."""
         tokens = np.append(BOUNDARY, self.words.find(cases.words[1:]))[cases.tokens]
-        firsts = cases.starts[cases.starts.searchsorted(positions, "right") - 1]
+        firsts = cases.starts[cases.starts.searchsorted(positions, "right") - 1]  # the first event of each one's case
         timestamps = cases.timestamps[positions]
 
         def column(kind: FeatureKind, about: Any) -> Any:
@@ -140,29 +143,30 @@ class Features:
                 case FeatureKind.WEEKDAY:
                     return (timestamps // DAY + _FIRST_WEEKDAY) % 7
                 case FeatureKind.COUNT:
-                    passed = (tokens == about).cumsum()
-                    return passed[positions] - passed[firsts - 1]
+                    so_far = (tokens == about).cumsum()
+                    return so_far[positions] - so_far[firsts - 1]
                 case FeatureKind.ATTRIBUTE:
                     values, codes = values_in_force(cases, about, positions)
                     return np.where(codes > 0, self._values[about].find(values)[codes], np.nan)
 
-        return np.array([column(*feature) for feature in self._all], np.float32).T
+        return np.array([column(*feature) for feature in self._columns], np.float32).T
 
     def _is_category(self, column: int) -> bool:
-        return self._all[column].kind in (FeatureKind.EVENT, FeatureKind.ATTRIBUTE)
+        return self._columns[column].kind in (FeatureKind.EVENT, FeatureKind.ATTRIBUTE)
 
     def meets(self, column: int, values: Any, cut: Any) -> Any:
         """Which of a column's values meet the split at `cut`."""
         return values == cut if self._is_category(column) else values > cut
 
     def cuts(self, column: int, values: Floats) -> Floats:
-        """The values that a condition could name. Durations are rounded, so that rules read well."""
+        """The cuts that a split of these values may try. Durations are rounded, so that rules read well."""
         values = values[~np.isnan(values)]
         if self._is_category(column):
             distinct, counts = np.unique(values, return_counts=True)
             return distinct[np.argsort(-counts, kind="stable")[: tuning.VALUES_TRIED]]
-        cuts = np.sort(values)[(_CUT_QUANTILES * len(values)).astype(int)]
-        if self._all[column].kind in (FeatureKind.ELAPSED, FeatureKind.WAIT):
+        quantiles = np.arange(1, tuning.CUT_QUANTILES) / tuning.CUT_QUANTILES
+        cuts = np.sort(values)[(quantiles * len(values)).astype(int)]
+        if self._columns[column].kind in (FeatureKind.ELAPSED, FeatureKind.WAIT):
             return np.unique([rounded_up(cut) for cut in cuts.tolist()])
         return np.unique(cuts)
 
@@ -181,7 +185,7 @@ class Features:
         return tuple(map(self._as_condition, needed.values())) or (AfterAnyEvent(),)
 
     def _as_condition(self, split: Split) -> FeatureTest:
-        kind, about = self._all[split.column]
+        kind, about = self._columns[split.column]
         match kind:
             case FeatureKind.EVENT:
                 return FeatureTest(kind, about, self.words.words[int(split.cut)], split.holds)

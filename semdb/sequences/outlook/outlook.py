@@ -1,10 +1,11 @@
-"""How an open case will go on and end, and when: what came of the past cases that stood as it does."""
+"""The outlook of an open case: how it will go on and end, and when. It is what came of past cases that stood so."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from semdb.sequences.outlook.features import LAST_EVENT
 from semdb.sequences.outlook.precedents import Basis, Precedents
 from semdb.sequences.outlook.suffixes import Suffixes
 from semdb.sequences.outlook.timing import NEXT, REMAINING, Timing
-from semdb.values.vectors import Floats
+from semdb.values.vectors import Floats, Ints
 
 
 @dataclass
@@ -36,11 +37,24 @@ class Outlook:
     because: dict[str, Basis] = field(default_factory=dict)  # for "rest", "next" and "remaining"
 
 
+class _Asked(NamedTuple):
+    """The cases that are asked about, with a row for each."""
+
+    situations: Floats
+    elapsed: Floats  # seconds from its first event to its last, or NaN
+    silences: Floats  # seconds since its last event
+
+    def take(self, rows: Ints) -> _Asked:
+        return _Asked(self.situations[rows], self.elapsed[rows], self.silences[rows])
+
+
 class Past:
-    """The finished cases, or for a model without times its variants, with the rules that sort them."""
+    """What outlooks are read from: a model's finished cases, or else its variants, and the trees that sort them.
+
+    With `last_only`, a rule has no other condition than the last event.
+    """
 
     def __init__(self, cases: Log, variants: Log, last_only: bool = False) -> None:
-        """With `last_only`, a rule has no other condition than the last event."""
         self._past = past = Precedents(cases, variants)
         timed = np.flatnonzero((past.waits >= 0) & (past.remaining >= 0))
         self._is_timed = bool(len(timed))
@@ -52,26 +66,27 @@ class Past:
     def outlooks(
         self, cases: Log, events: Sequence[str] = (), deadline: float | None = None, now: float | None = None
     ) -> list[Outlook]:
-        """`deadline` is how long a case may take. Times count from `now`, or else from each case's last event."""
-        firsts, lasts = cases.starts[:-1], cases.starts[1:] - 2
+        """The outlook of each open case, with the chance that each of `events` still happens.
+
+        `deadline` is how long a case may take. Times count from `now`, or else from each case's last event.
+        """
         if not cases.lengths.all():
             raise SemdbError("an outlook needs the case's first event")
-        self._check(events, deadline, now, cases.timestamps[lasts])
-        situations = self._past.features.at(cases, lasts)
-        elapsed = cases.timestamps[lasts] - cases.timestamps[firsts]
-        silences = np.zeros(len(lasts)) if now is None else np.maximum(now - cases.timestamps[lasts], 0)
-        is_over = np.isin(situations[:, LAST_EVENT], self._final) | (not len(self._past.positions))
+        firsts, lasts = cases.starts[:-1], cases.starts[1:] - 2
+        latest = cases.timestamps[lasts]
+        self._check(events, deadline, now, latest)
+        silences = np.zeros(len(lasts)) if now is None else np.maximum(now - latest, 0)
+        asked = _Asked(self._past.features.at(cases, lasts), latest - cases.timestamps[firsts], silences)
 
-        going = ~is_over
-        found = self._ways(situations[going], silences[going], events)
-        if self._is_timed and found:
-            self._add_times(found, situations[going], silences[going], elapsed[going], deadline)
-        outlooks = dict(zip(np.flatnonzero(going).tolist(), found, strict=True))
+        is_over = np.isin(asked.situations[:, LAST_EVENT], self._final) | (not len(self._past.positions))
+        going_on = np.flatnonzero(~is_over)
+        outlooks = dict(zip(going_on.tolist(), self._going_on(asked.take(going_on), events, deadline), strict=True))
         for row in np.flatnonzero(is_over).tolist():
-            outlooks[row] = self._ended(cases.words[cases.tokens[lasts[row]]], events, elapsed[row], deadline)
+            outlooks[row] = self._ended(cases.words[cases.tokens[lasts[row]]], events, asked.elapsed[row], deadline)
         return [outlooks[row] for row in range(len(lasts))]
 
     def _check(self, events: Sequence[str], deadline: float | None, now: float | None, timestamps: Floats) -> None:
+        """Refuse a question that the past cannot answer."""
         words = self._past.features.words
         for event in events:
             if not event or event not in words.tokens:
@@ -83,46 +98,52 @@ class Past:
         if now is not None and np.isnan(timestamps).any():
             raise SemdbError("to count from a time, the case's events need their times; give them as an event log")
 
-    def _ways(self, situations: Floats, silences: Floats, events: Sequence[str]) -> list[Outlook]:
-        ways, found = dict(self._suffixes.ways(situations, silences, events)), []
-        for row in range(len(ways)):
-            suffix, outcomes, chances, basis = ways[row]
-            outlook = Outlook(list(suffix), next(iter(outcomes)), dict(outcomes), dict(chances))
-            outlook.because["rest"] = basis
-            found.append(outlook)
-        return found
+    def _going_on(self, asked: _Asked, events: Sequence[str], deadline: float | None) -> list[Outlook]:
+        """The outlooks of cases that may go on."""
+        outlooks = [
+            Outlook(list(suffix), next(iter(outcomes)), dict(outcomes), dict(chances), because={"rest": basis})
+            for _, basis, suffix, outcomes, chances in self._suffixes.continuations(
+                asked.situations, asked.silences, events
+            )
+        ]
+        if self._is_timed and outlooks:
+            self._add_times(outlooks, asked, deadline)
+        return outlooks
 
-    def _add_times(
-        self, found: list[Outlook], situations: Floats, silences: Floats, elapsed: Floats, deadline: float | None
-    ) -> None:
+    def _add_times(self, outlooks: list[Outlook], asked: _Asked, deadline: float | None) -> None:
+        situations, elapsed, silences = asked
         for row, durations in self._remaining.durations(situations, silences):
-            outlook = found[row]
+            outlook = outlooks[row]
             outlook.remaining_seconds, outlook.because["remaining"] = durations.median(), durations.basis
             outlook.remaining_low, outlook.remaining_high = durations.interval(self._remaining.tail)
-            if deadline is not None and math.isnan(elapsed[row]):  # only its events are known
-                outlook.late = self._share_late(self._past.totals[durations.alike.rows], deadline)
-            elif deadline is not None:
+            if deadline is None:
+                continue
+            if math.isnan(elapsed[row]):  # only its events are known
+                outlook.late = _share_over(self._past.totals[durations.alike.rows], deadline)
+            else:
                 outlook.late = durations.chance_over(deadline - elapsed[row] - silences[row])
         for row, durations in self._next.durations(situations, silences):
-            outlook = found[row]
+            outlook = outlooks[row]
             outlook.next_seconds = min(durations.median(), outlook.remaining_seconds or 0.0)
             outlook.because["next"] = durations.basis
 
     def _ended(self, last: str, events: Sequence[str], elapsed: float, deadline: float | None) -> Outlook:
+        """The outlook of a case whose `last` event has always been the end."""
         because = {"rest": Basis(f"no learned case went on after {last}", 0, ())}
         outlook = Outlook([], last, {last: 1.0}, dict.fromkeys(events, 0.0), because=because)
         if self._is_timed:
             outlook.remaining_seconds = outlook.remaining_low = outlook.remaining_high = 0.0
         if deadline is not None:
             totals = self._totals_of_those_ending(last) if math.isnan(elapsed) else np.array([elapsed])
-            outlook.late = self._share_late(totals, deadline)
+            outlook.late = _share_over(totals, deadline)
         return outlook
 
     def _totals_of_those_ending(self, last: str) -> Floats:
+        """How long each past case took that ended with this event."""
         past = self._past
         is_closing = (past.positions + 1 == past.ends) & (past.tokens[past.ends] == past.features.words.tokens[last])
         return np.compress(is_closing, past.totals)
 
-    @staticmethod
-    def _share_late(totals: Floats, deadline: float) -> float:
-        return float((totals > deadline).sum() / max(len(totals), 1))
+
+def _share_over(seconds: Floats, deadline: float) -> float:
+    return float((seconds > deadline).sum() / max(len(seconds), 1))

@@ -1,4 +1,7 @@
-"""The past situations that an outlook rests on: each event of a finished case but its last, and what came after."""
+"""Precedents: the past situations that an outlook rests on, and what came of each.
+
+A *situation* is where a case stood after one of its events. Every event of a finished case but its last gives one.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.sequences import tuning
+from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
 from semdb.sequences.data.sampling import sample_traces
 from semdb.sequences.outlook.features import Features, Silent
@@ -14,7 +18,8 @@ from semdb.sequences.predict.history import latest_finished
 from semdb.sequences.rules import Condition, Rule, Wording
 from semdb.values.vectors import Floats, Ints
 
-_EXAMPLES = 3
+_EXAMPLES = 3  # cases that a basis names
+_SEARCHED = 10 * _EXAMPLES - 1  # the latest situations, among which those are sought
 
 
 class _BasisFields(NamedTuple):
@@ -36,7 +41,7 @@ class Basis(_BasisFields):
 
 
 class Alike(NamedTuple):
-    """The rows that met a rule, and then stayed silent for over `silence` seconds if that is not 0."""
+    """The precedents that met a node's rule, and then stayed silent for over `silence` seconds if that is not 0."""
 
     node: TreeNode
     rows: Ints
@@ -44,21 +49,27 @@ class Alike(NamedTuple):
 
 
 class Precedents:
-    """The past situations, as arrays with a row for each, in the order in which their cases began."""
+    """The past situations, as arrays with a row for each, in the order in which their cases began.
+
+    They are taken from the finished `cases` or, if most was learned without times, from the `variants`.
+    """
 
     def __init__(self, cases: Log, variants: Log) -> None:
-        """They are taken from the finished `cases` or, if most was learned without times, from the `variants`."""
         is_log = cases.lengths[~cases.is_open].sum() >= variants.size() / 2
-        self.cases = cases = latest_finished(cases) if is_log else _as_cases(variants)
-        self.tokens, starts = cases.tokens, cases.starts
-        self.positions = np.flatnonzero((self.tokens[:-1] > 0) & (self.tokens[1:] > 0))
-        self.owners = starts.searchsorted(self.positions, "right") - 1
-        self.ends = starts[self.owners + 1] - 2
-        self.waits = cases.timestamps[self.positions + 1] - cases.timestamps[self.positions]
-        self.remaining = cases.timestamps[self.ends] - cases.timestamps[self.positions]
-        self.totals = cases.timestamps[self.ends] - cases.timestamps[starts[self.owners]]
-        self.features = Features(cases)
-        self.situations = self.features.at(cases, self.positions)
+        self.cases = latest_finished(cases) if is_log else _as_cases(variants)
+        self.tokens, starts, timestamps = self.cases.tokens, self.cases.starts, self.cases.timestamps
+
+        self.positions = followed_events(self.cases)  # of the event after which the case stood so
+        self.owners = starts.searchsorted(self.positions, "right") - 1  # the row of that case
+        self.ends = starts[self.owners + 1] - 2  # the position of its last event
+
+        # Seconds: to the next event, to the last event, and from the first event to the last.
+        self.waits = timestamps[self.positions + 1] - timestamps[self.positions]
+        self.remaining = timestamps[self.ends] - timestamps[self.positions]
+        self.totals = timestamps[self.ends] - timestamps[starts[self.owners]]
+
+        self.features = Features(self.cases)
+        self.situations = self.features.at(self.cases, self.positions)
         self._conditions: dict[TreeNode, tuple[Condition, ...]] = {}
 
     def tree(self, rows: Ints, followed: Callable[[Ints], Floats], growth: Growth) -> Tree:
@@ -66,7 +77,10 @@ class Precedents:
         return Tree(self.features, self.situations, rows, followed, growth)
 
     def alike(self, node: TreeNode, silence: float) -> Alike:
-        """By the narrowest rule with enough situations that stayed silent so long. If none has, by this rule alone."""
+        """The precedents of a case that meets a node's rule and has since been silent for so many seconds.
+
+        The rule is widened until enough of them stayed silent as long. If it never has enough, silence is left out.
+        """
         wider = node if silence else None
         while wider:
             rows = wider.rows[self.waits[wider.rows] > silence]
@@ -83,17 +97,23 @@ class Precedents:
         if alike.silence:
             conditions += (Silent(alike.silence),)
         rule = Rule(conditions, None, support=len(alike.rows))
-        owners = self.owners[alike.rows[: -10 * _EXAMPLES : -1]].tolist()
+        owners = self.owners[alike.rows[-_SEARCHED:][::-1]].tolist()
         latest = dict.fromkeys(self.cases.names[owner] for owner in owners)  # the copies of a variant share its name
         basis = Basis(rule.text(Wording()), len(alike.rows), tuple(latest)[:_EXAMPLES])
         basis.source = rule
         return basis
 
 
+def followed_events(cases: Log) -> Ints:
+    """The positions of the events that are not the last of their case."""
+    return np.flatnonzero((cases.tokens[:-1] != BOUNDARY) & (cases.tokens[1:] != BOUNDARY))
+
+
 def _as_cases(log: Log) -> Log:
+    """A sample of some variants, each repeated in proportion to its count and named after its line."""
     variants = sample_traces(log, tuning.PAST_EVENTS)
-    counts = np.ceil(variants.counts * min(tuning.PAST_EVENTS / max(variants.size(), 1), 1)).astype(np.int64)
-    variants = variants.take(np.arange(len(counts)).repeat(counts))
-    return variants.with_counts(np.ones(len(variants))).with_details(
-        [f"line {number}" for number in variants.numbers.tolist()]
-    )
+    scale = min(tuning.PAST_EVENTS / max(variants.size(), 1), 1)
+    copies = np.ceil(variants.counts * scale).astype(np.int64)
+    cases = variants.take(np.arange(len(copies)).repeat(copies))
+    names = [f"line {number}" for number in cases.numbers.tolist()]
+    return cases.with_counts(np.ones(len(cases))).with_details(names)

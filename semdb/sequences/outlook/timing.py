@@ -10,6 +10,7 @@ import numpy as np
 from semdb.sequences import tuning
 from semdb.sequences.outlook.precedents import Alike, Basis, Precedents
 from semdb.sequences.outlook.tree import Growth, Tree, TreeNode
+from semdb.sequences.predict.history import thinned
 from semdb.values.vectors import Floats, Ints
 
 NEXT, REMAINING = Growth(*tuning.NEXT_TIME_GROWTH), Growth(*tuning.REMAINING_TIME_GROWTH)
@@ -29,7 +30,10 @@ class Durations(NamedTuple):
         return (self.seconds.item(size // 2) + self.seconds.item((size - 1) // 2)) / 2
 
     def interval(self, tail: float) -> tuple[float, float]:
-        """A new value falls between two ranks of n with chance 1 in n + 1, so few values give a wide interval."""
+        """The range that leaves a new value out on each side with the probability `tail`.
+
+        A new value falls between two neighbours among n with probability 1 in n + 1, so few values give a wide range.
+        """
         outside = max(math.floor(tail * (len(self.seconds) + 1)) - 1, 0)
         return self.seconds.item(outside), self.seconds.item(-1 - outside)
 
@@ -48,15 +52,15 @@ class Timing:
         self._past, self._rows, self._seconds = past, rows, seconds
         self._growth = growth._replace(evidence=math.inf) if last_only else growth
         self._tree = self._tree_of(rows)
-        self._unsilent: dict[TreeNode, Durations] = {}
+        self._without_silence: dict[TreeNode, Durations] = {}
 
     def durations(self, situations: Floats, silences: Floats) -> Iterator[tuple[int, Durations]]:
         """Each situation's row, with the times that follow once it has been silent so long."""
         for node, rows in self._tree.sort(situations):
-            if node not in self._unsilent:
-                self._unsilent[node] = self._durations(node, 0.0)
+            if node not in self._without_silence:
+                self._without_silence[node] = self._durations(node, 0.0)
             for row, silence in zip(rows.tolist(), silences[rows].tolist(), strict=True):
-                yield row, self._durations(node, silence) if silence else self._unsilent[node]
+                yield row, self._durations(node, silence) if silence else self._without_silence[node]
 
     @cached_property
     def tail(self) -> float:
@@ -66,16 +70,16 @@ class Timing:
         """
         owners = self._past.owners[self._rows]
         cases = np.unique(owners)
-        if (count := int(len(cases) * tuning.HELD_OUT_SHARE)) < tuning.FEWEST_HELD_OUT:
+        held_out_cases = int(len(cases) * tuning.HELD_OUT_SHARE)
+        if held_out_cases < tuning.FEWEST_HELD_OUT:
             return _TAIL
-        is_late = owners >= cases[-count]
-        latest = self._rows[is_late]
-        latest = latest[:: len(latest) // tuning.MOST_HELD_OUT + 1]
+        is_held_out = owners >= cases[-held_out_cases]
+        latest = thinned(self._rows[is_held_out], tuning.MOST_HELD_OUT)
         depths = []  # for each held-out time, the largest tail that leaves it inside
-        for node, rows in self._tree_of(self._rows[~is_late]).sort(self._past.situations[latest]):
+        for node, rows in self._tree_of(self._rows[~is_held_out]).sort(self._past.situations[latest]):
             known, actual = np.sort(self._seconds[node.rows]), self._seconds[latest[rows]]
-            beyond = np.minimum(known.searchsorted(actual, "right"), len(known) - known.searchsorted(actual))
-            depths.append((beyond + 1) / (len(known) + 1))
+            as_short, as_long = known.searchsorted(actual, "right"), len(known) - known.searchsorted(actual)
+            depths.append((np.minimum(as_short, as_long) + 1) / (len(known) + 1))
         return float(np.clip(np.quantile(np.concatenate(depths), 2 * _TAIL), tuning.LEAST_TAIL, _TAIL))
 
     def _durations(self, node: TreeNode, silence: float) -> Durations:
@@ -86,5 +90,5 @@ class Timing:
         return self._past.tree(rows, self._ranks, self._growth)
 
     def _ranks(self, rows: Ints) -> Floats:
-        """Times are compared by rank, so that a few very slow cases make no rule."""
+        """The times as ranks, so that a few very slow cases make no rule."""
         return np.unique(self._seconds[rows], return_inverse=True)[1][:, None].astype(float)

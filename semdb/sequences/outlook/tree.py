@@ -13,12 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.sequences import tuning
+from semdb.sequences.data.log import Flags
 from semdb.sequences.outlook.features import LAST_EVENT, Features, Split
+from semdb.sequences.predict.history import thinned
 from semdb.values.vectors import Floats, Ints
 
 
 class Growth(NamedTuple):
-    """What a condition must do to be added."""
+    """What a split must do to be added to a tree."""
 
     fewest: int  # situations that it leaves on each side
     evidence: float  # squared standard errors by which it moves the mean of something that followed
@@ -31,16 +33,19 @@ class TreeNode:
     rows: Ints
     splits: list[Split]
     parent: TreeNode | None = None
-    parts: tuple[TreeNode, ...] | None = None  # None until a case comes; then none, or a condition's two sides
+    parts: tuple[TreeNode, ...] | None = None  # None until a case comes; then none, or the two sides of a split
 
 
 class Tree:
-    """A tree of splits over past situations. A node is divided only when a case first comes to it."""
+    """A tree of splits over some `rows` of the `past` situations.
+
+    `followed` gives columns of numbers that say what came of some rows, and a split must move the mean of one of them.
+    A node is divided only when a case first comes to it.
+    """
 
     def __init__(
         self, features: Features, past: Floats, rows: Ints, followed: Callable[[Ints], Floats], growth: Growth
     ) -> None:
-        """It sorts these `rows` of the `past` situations. `followed` gives columns of what came of some rows."""
         self._features, self._past, self._followed, self._growth = features, past, followed, growth
         self._root = TreeNode(rows, [], parts=())  # after a rare or new event, the other conditions mislead
         self._after = {
@@ -50,7 +55,7 @@ class Tree:
         }
 
     def sort(self, situations: Floats) -> Iterator[tuple[TreeNode, Ints]]:
-        """Each rule that is the narrowest for some of these, with their rows."""
+        """Sort some situations: give each node that is the narrowest for any of them, with their rows."""
         groups = _by_last_event(situations[:, LAST_EVENT])
         waiting = [(self._after.get(last, self._root), rows) for last, rows in groups]
         while waiting:
@@ -59,8 +64,9 @@ class Tree:
                 node.parts = self._divided(node)
             if node.parts:
                 column, cut, _ = node.parts[0].splits[-1]
-                *sides, rows = self._sides(situations, rows, column, cut)
-                waiting += [(part, side) for part, side in zip(node.parts, sides, strict=True) if len(side)]
+                met, failed, unknown = self._sides(situations, rows, column, cut)
+                waiting += [(part, side) for part, side in zip(node.parts, (met, failed), strict=True) if len(side)]
+                rows = unknown  # only these stay at this node
             if len(rows):
                 yield node, rows
 
@@ -71,7 +77,9 @@ class Tree:
         return rows[holds], rows[~holds & ~is_unknown], rows[is_unknown]
 
     def _divided(self, node: TreeNode) -> tuple[TreeNode, ...]:
-        if not (best := self._best_cut(node.rows[:: len(node.rows) // tuning.SPLIT_SAMPLE + 1])):
+        """The two sides of a node's best split, or nothing if no split is good enough."""
+        best = self._best_cut(thinned(node.rows, tuning.SPLIT_SAMPLE))
+        if best is None:
             return ()
         met, failed, _ = self._sides(self._past, node.rows, *best)
         if len(failed) < self._growth.fewest:
@@ -88,19 +96,26 @@ class Tree:
         if not varied:
             return None
         cuts = {column: self._features.cuts(column, past[:, column]) for column in varied}
+        tried = [(column, cut) for column in varied for cut in cuts[column].tolist()]
         meets = np.hstack([self._features.meets(column, past[:, [column]], cuts[column]) for column in varied])
+        evidence = _evidence(meets, self._followed(rows))
         inside = meets.sum(axis=0)
-        followed = self._followed(rows)
-        standard = (followed - followed.mean(axis=0)) / (followed.std(axis=0) + 1e-9)
-        sums = meets.T.astype(np.float32) @ standard.astype(np.float32)
-        evidence = (sums**2).max(axis=1) / np.maximum(inside * (1 - inside / len(rows)), 1)
         evidence[np.minimum(inside, len(rows) - inside) < self._growth.fewest] = 0
-        if evidence.max() < self._growth.evidence:
-            return None
-        return [(column, cut) for column in varied for cut in cuts[column].tolist()][int(evidence.argmax())]
+        return tried[int(evidence.argmax())] if evidence.max() >= self._growth.evidence else None
+
+
+def _evidence(meets: Flags, followed: Floats) -> Floats:
+    """For each column of `meets`, the most squared standard errors by which it moves a mean of `followed`."""
+    standardised = (followed - followed.mean(axis=0)) / (followed.std(axis=0) + 1e-9)
+    sums = meets.T.astype(np.float32) @ standardised.astype(np.float32)
+    inside = meets.sum(axis=0)
+    variances = inside * (1 - inside / len(meets))  # of such a sum, if the rows that meet were drawn by chance
+    evidence: Floats = (sums**2).max(axis=1) / np.maximum(variances, 1)
+    return evidence
 
 
 def _by_last_event(lasts: Floats) -> Iterator[tuple[float, Ints]]:
+    """Each distinct last event, with its rows."""
     order = lasts.argsort(kind="stable")
     distinct, starts = np.unique(lasts[order], return_index=True)
     return zip(distinct.tolist(), np.split(order, starts[1:]), strict=False)

@@ -12,7 +12,7 @@ from semdb.sequences.data.log import NO_CASES, Log
 from semdb.sequences.data.sampling import sample_positions
 from semdb.sequences.predict.arrays import NO_RULE
 from semdb.sequences.predict.gate import FACTORS, USUAL, Gate, Sample, best_factors, family_names
-from semdb.sequences.predict.history import latest_finished
+from semdb.sequences.predict.history import latest_finished, thinned
 from semdb.sequences.predict.likeness import Likeness
 from semdb.sequences.predict.mixture import MOST_LOG_WEIGHT, PROBABILITY, predict_positions
 from semdb.sequences.predict.predictor import SequencePredictor
@@ -54,8 +54,8 @@ def _attribute_factors(gate: Gate, families: list[str], likeness: Likeness, case
     predictor = SequencePredictor(likeness, muted, [], earlier)
     positions = np.arange(1, len(latest.tokens))
     counts = predictor.attribute_rules.met_at(latest, positions)
-    rows = np.flatnonzero((counts.met != NO_RULE).any(axis=1))
-    rows = rows[:: len(rows) // predictor.affordable(tuning.ATTRIBUTE_SAMPLE) + 1]
+    meets_a_rule = (counts.met != NO_RULE).any(axis=1)
+    rows = thinned(np.flatnonzero(meets_a_rule), predictor.affordable(tuning.ATTRIBUTE_SAMPLE))
     query = likeness.query(latest.words, latest.tokens)
     answers = predictor.run(query, positions[rows], leave_one_out=True, features=True, met=counts.at_rows(rows))
     sample = Sample(answers.features[:, COUNT:], np.ones(len(rows)), answers.sums[:, PROBABILITY].astype(np.float32))

@@ -29,3 +29,8 @@ def values_in_force(cases: Log, attribute: str, positions: Ints) -> Attribute:
     is_set = (codes > 0) | (cases.tokens == 0)
     last_set = np.maximum.accumulate(np.arange(len(codes)) * is_set)
     return values, codes[last_set[positions]]
+
+
+def thinned(rows: Ints, most: int) -> Ints:
+    """At most so many of these rows, evenly spaced."""
+    return rows[:: len(rows) // most + 1]

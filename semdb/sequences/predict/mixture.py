@@ -109,7 +109,7 @@ def _mark_trace(known: Knowledge, query: Query, position: int, length: int, fire
 
 @helper
 def _describe(known: Knowledge, length: int, held: int, left_out: int, fired: RuleCounts) -> None:
-    """Fill in the features that the gate sees. They are scaled to be near 1, and stored factors rely on those scales."""
+    """Fill in the features that the gate sees. They are scaled to be near 1, as stored factors expect."""
     features = fired.features
     contexts, deepest = 0, 0  # how many of the n-gram contexts matched, and the rule of the longest
     for rule in range(len(fired.spans)):
