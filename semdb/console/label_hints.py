@@ -41,6 +41,7 @@ _MOST = 3  # labels of one entry
 _FIRST_SEARCHES, _SHARE = 10, 0.1
 _LARGEST_FILE = 1_000_000  # bytes
 _KET = re.compile(KET)
+_LABEL = re.compile(r"\|([^<|>\n]*)>")
 _PLAIN_VALUE = re.compile(rf"(?:{KET}|[\d\W])*+")  # it names no operator
 _WORD = re.compile(r"[^\W\d][^\s,()\[\]]*")
 _SEARCHES = ("mbr", "is-mbr", "is-equal")  # functions that look for their argument's label
@@ -56,24 +57,23 @@ class LabelHints:
 
         A rule about a label such as `?a` gets one too, as that was likely meant as a variable.
         """
-        context, is_query = self._engine.context, where_in(typed) is not None
+        context, is_query = self._engine.context, "where" in typed and where_in(typed) is not None
         if "?" in typed and (lost := lost_where(typed)):
             return [
                 f"hint: {lost[0]}",
                 "hint: that made a rule; `undo` takes it back, and `help where` shows how to ask",
             ]
         asked = typed if is_query else typed.rpartition("=>")[2]
-        if _PLAIN_VALUE.fullmatch(asked):
-            return []
-        doubtful = {ket[1:-1] for ket in _KET.findall(asked) if may_be_misspelt(context, ket[1:-1])}
-        if not (doubtful := {label for label in doubtful if not VARIABLE.fullmatch(label)}):
+        if _PLAIN_VALUE.fullmatch(asked) or all(map(context.known.__contains__, labels := _LABEL.findall(asked))):
+            return []  # as for most statements, of which a pipe may bring millions
+        if not (doubtful := {x for x in labels if may_be_misspelt(context, x) and not VARIABLE.fullmatch(x)}):
             return []
         words = _WORD.findall(_KET.sub(" ", asked))
         start = time.monotonic()
         if self._searches >= _FIRST_SEARCHES and self._seconds > _SHARE * (start - self._start):
             return []
-        labels = (label for label in dict.fromkeys(self._sought(typed)) if label in doubtful)
-        hints = [misspelt_label_hint(context, label, words) for label in islice(labels, _MOST)]
+        sought = (label for label in dict.fromkeys(self._sought(typed)) if label in doubtful)
+        hints = [misspelt_label_hint(context, label, words) for label in islice(sought, _MOST)]
         self._seconds += time.monotonic() - start
         self._searches += 1
         return [f"hint: {hint}" for hint in hints if hint]

@@ -32,8 +32,8 @@ class Export:
                     self.rules.append((subject, op, rule))
         for op, arguments, _ in context.functions():
             self.lose("left out", "function rule", op, signature(arguments))
-        for op, _, _ in context.clauses():
-            self.lose("left out", "clause", op, "")
+        for op in dict.fromkeys(op for op, _, _ in context.clauses()):
+            self.lose("left out", "derived relation", op, "")
         if not self.rules and not context.labels_with(IMPORT_NOTE):
             raise SemdbError(f"cannot write {path}: the context '{context.name}' has no value rules for it to hold")
 

@@ -124,7 +124,7 @@ def test_what_a_format_cannot_hold_is_named(tmp_path, capsys, suffix):
     db.save(tmp_path / f"out.{suffix}")
     notes = capsys.readouterr().err
     assert "left out 4 stored rules: double |*>, maker |*>, slow |a: *> and 1 more" in notes
-    assert "left out 3 clauses: reach" in notes
+    assert "left out 2 derived relations: reach, count-all" in notes
     assert "left out 2 function rules: total (*,*), always (*)" in notes
     assert ("1 wildcard rule: legs |pet: *>" in notes) == ("1 sequence: route |bus>" in notes) == (suffix != "dot")
 
