@@ -170,7 +170,7 @@ class Next(NamedTuple):
         the_end = "(the end)" if wording.in_list else THE_END
         named = [(wording.quote(event) if event else the_end, count) for event, count in shown]
         if wording.in_list:
-            return ", ".join(f"{count / support:.0%} {event}" for event, count in named)
+            return ", ".join(f"{percent(count / support)} {event}" for event, count in named)
         return "; ".join(f"{event}, {amount(count)} of {amount(support)}" for event, count in named)
 
 
@@ -186,6 +186,13 @@ def if_then(ending: EndsWith, counts: dict[str, float]) -> IfThen:
 def amount(count: float) -> str:
     """A count as people write it: `1,204`, `2.5` or `0.003`."""
     return f"{count:,.2f}".rstrip("0").rstrip(".") if count >= 0.01 else f"{count:.1g}"
+
+
+def percent(share: float) -> str:
+    """A share as a percentage. Only all is 100%, and only none is 0%."""
+    if 0 < share < 0.005 or 0.99 < share < 1:
+        return f"{min(max(share, 0.001), 0.999):.1%}"
+    return f"{share:.0%}"
 
 
 def _ellipsis(events: int) -> str:

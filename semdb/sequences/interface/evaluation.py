@@ -184,7 +184,7 @@ def _first_order(predictor: SequencePredictor, last: Ints, actual: Ints) -> tupl
         smoothed = freed * overall[tokens]
         smoothed[tokens.searchsorted(followers.tokens)] += discounted
         smoothed /= discounted.sum() + freed
-        best = tokens[np.argsort(-smoothed, kind="stable")[:_TOP]]
+        best = predictor.best_first(tokens, smoothed)[:_TOP]
         guesses[rows, : len(best)] = best
         probabilities[rows] = smoothed[tokens.searchsorted(actual[rows])]
     return guesses, probabilities

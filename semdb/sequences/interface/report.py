@@ -14,7 +14,7 @@ from semdb.sequences.predict.explanation import Contribution, Example, Explanati
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.lookahead import predict_steps
 from semdb.sequences.predict.predictor import SequencePredictor
-from semdb.sequences.rules import SHOWN, THE_END, amount
+from semdb.sequences.rules import SHOWN, THE_END, amount, percent
 from semdb.sequences.stored.learned import Learned
 from semdb.sequences.stored.step_table import step_headings
 from semdb.tabular.durations import duration_text
@@ -30,7 +30,7 @@ _MOST_HINTS = 3
 _MOST_COMPARED = 20_000  # of the commonest words, in finding what a misspelt one may mean
 _RULES_SHOWN, _ENOUGH = 3, 0.9  # for each guess, so many rules at most are shown, until they carry this much of it
 _FAINT = 0.0005  # a probability that would print as 0.000
-_FAINT_OUTCOME = 0.005  # a share that would print as 0%
+_FAINT_OUTCOME = 0.005  # an outcome with a smaller share is not printed
 _NOTABLE_REPEAT = 0.05  # the least change of a repeated token's weights that gets a note
 
 
@@ -163,12 +163,12 @@ def outlook_lines(corpus: Corpus, outlook: "Outlook", ends: float) -> list[str]:
     if ends > 0.5 and outlook.rest:
         lines.append(f"The case has most likely ended ({ends:.1%}). If it goes on:")
     outcomes = [
-        f"{share:.0%} {event}"
+        f"{percent(share)} {event}"
         for event, share in outlook.outcomes.items()
         if share >= _FAINT_OUTCOME or event == outlook.outcome
     ]
     lines += [f"Typical rest: {corpus.joined(outlook.rest) or 'nothing more'}", f"Outcome: {', '.join(outcomes)}"]
-    lines += [f"Chance of {event}: {chance:.0%}" for event, chance in outlook.chances.items()]
+    lines += [f"Chance of {event}: {percent(chance)}" for event, chance in outlook.chances.items()]
     lines.append(f"  {outlook.because['rest']}")
     is_timed = "remaining" in outlook.because
     if is_timed:
@@ -177,7 +177,7 @@ def outlook_lines(corpus: Corpus, outlook: "Outlook", ends: float) -> list[str]:
         lines += [f"Next event in: {wait}", f"  {outlook.because['next']}"]
         lines.append(f"Remaining: {remaining}; 80% within {low} to {high}")
     if outlook.late is not None:
-        lines.append(f"Chance of missing the deadline: {outlook.late:.0%}")
+        lines.append(f"Chance of missing the deadline: {percent(outlook.late)}")
     if is_timed:
         lines.append(f"  {outlook.because['remaining']}")
     return list(map(printable, lines))

@@ -10,7 +10,7 @@ from semdb.progress import progress
 from semdb.sequences.predict.lookahead import predict_steps
 
 if TYPE_CHECKING:
-    from semdb.sequences.conformance.scorer import Verdict
+    from semdb.sequences.conformance.verdicts import Verdict
     from semdb.sequences.data.log import Log
     from semdb.sequences.outlook.outlook import Outlook
     from semdb.sequences.predict.predictor import SequencePredictor

@@ -111,7 +111,7 @@ def followed_events(cases: Log) -> Ints:
 
 def _as_cases(log: Log) -> Log:
     """A sample of some variants, each repeated in proportion to its count and named after its line."""
-    variants = sample_traces(log, tuning.PAST_EVENTS)
+    variants = sample_traces(log.alphabetical(), tuning.PAST_EVENTS)  # the trees break ties by token
     scale = min(tuning.PAST_EVENTS / max(variants.size(), 1), 1)
     copies = np.ceil(variants.counts * scale).astype(np.int64)
     cases = variants.take(np.arange(len(copies)).repeat(copies))

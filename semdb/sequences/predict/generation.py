@@ -22,10 +22,11 @@ def draw(
     predictor: SequencePredictor, prefix: list[str], random: np.random.Generator, longest: int, start: bool
 ) -> list[str]:
     """A trace that begins with the prefix, drawn token by token up to its end or `longest` more tokens."""
-    trace = list(prefix)
+    trace, tokens = list(prefix), predictor.alphabetical  # so that a seed draws the same in any order of learning
     for _ in range(longest):
-        cumulative = predictor.distribution(trace, start).cumsum()
-        token = int(cumulative.searchsorted(random.random() * cumulative[-1], "right")) if cumulative[-1] else BOUNDARY
+        cumulative = predictor.distribution(trace, start)[tokens].cumsum()
+        drawn = cumulative.searchsorted(random.random() * cumulative[-1], "right")
+        token = tokens.item(drawn) if cumulative[-1] else BOUNDARY
         if token == BOUNDARY:
             break
         trace.append(predictor.words[token])

@@ -3,19 +3,16 @@
 import numpy as np
 
 from semdb.sequences import tuning
+from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Attribute, Log
 from semdb.values.vectors import Ints
 
 
 def latest_finished(cases: Log) -> Log:
-    """The latest finished cases, up to PAST_EVENTS events, in the order in which they began.
-
-    Those that began together go by name, so the order in which they were learned does not matter.
-    """
-    begun = np.nan_to_num(cases.timestamps[cases.starts[:-1]]).tolist()
-    names = cases.names
-    finished = np.flatnonzero(~cases.is_open).tolist()
-    rows = np.array(sorted(finished, key=lambda row: (begun[row], len(names[row]), names[row])), np.int64)
+    """The latest finished cases, up to PAST_EVENTS events, in the order in which they began."""
+    rows = np.flatnonzero(~cases.is_open)
+    begun = np.nan_to_num(cases.timestamps[cases.starts[rows]])
+    rows = rows[begun.argsort(kind="stable")]
     count = int(cases.lengths[rows][::-1].cumsum().searchsorted(tuning.PAST_EVENTS))
     return cases.take(rows[-max(count, 1) :])
 
@@ -26,7 +23,7 @@ def values_in_force(cases: Log, attribute: str, positions: Ints) -> Attribute:
     A value holds until the case gives another, or ends.
     """
     values, codes = cases.attribute(attribute)
-    is_set = (codes > 0) | (cases.tokens == 0)
+    is_set = (codes > 0) | (cases.tokens == BOUNDARY)
     last_set = np.maximum.accumulate(np.arange(len(codes)) * is_set)
     return values, codes[last_set[positions]]
 

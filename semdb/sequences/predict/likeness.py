@@ -118,7 +118,8 @@ class CodeLikeness(Likeness):
         tokens, overlaps = tokens[is_near], overlaps[is_near]
         nearest = self.corpus.lexicon.tokens.get(word, UNKNOWN)
         if nearest not in tokens:
-            nearest = int(tokens[overlaps.argmax()]) if len(tokens) else UNKNOWN
+            best = tokens[overlaps == overlaps.max(initial=0)].tolist()
+            nearest = min(best, key=self.corpus.lexicon.words.__getitem__, default=UNKNOWN)
         return Alike(tokens, overlaps, nearest)
 
     def query(self, words: list[str], symbols: Ints) -> Query:

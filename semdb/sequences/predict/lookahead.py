@@ -63,15 +63,15 @@ def _extended(predictor: SequencePredictor, paths: list[_Path], goes_on: float, 
     """About LOOKAHEAD_PATHS paths that are one word longer.
 
     Each gets its share of that number. Those with less than one are drawn by systematic sampling: their shares are
-    added up in turn, and the path at which the sum passes a whole number stands for one.
+    added up in alphabetical order, and the path at which the sum passes a whole number stands for one.
     """
-    passed = 0.5
+    tokens, passed = predictor.alphabetical[1:], 0.5
     for path in paths:
-        shares = predictor.distribution(path.words, start, path.met)[1:]
+        shares = predictor.distribution(path.words, start, path.met)[tokens]
         shares = shares * (path.weight * tuning.LOOKAHEAD_PATHS / goes_on)
         is_unlikely = shares < 1
         sums = passed + np.cumsum(shares * is_unlikely)
         shares[is_unlikely] = np.diff(np.floor(sums), prepend=0)[is_unlikely]
         passed = sums[-1] % 1
-        for token in np.flatnonzero(shares).tolist():
-            yield _Path([*path.words[-LONGEST:], predictor.words[token + 1]], shares[token] / tuning.LOOKAHEAD_PATHS)
+        for token, share in zip(tokens[shares > 0].tolist(), shares[shares > 0].tolist(), strict=True):
+            yield _Path([*path.words[-LONGEST:], predictor.words[token]], share / tuning.LOOKAHEAD_PATHS)

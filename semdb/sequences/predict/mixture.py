@@ -153,10 +153,22 @@ def _totals(known: Knowledge, held: int, left_out: int, fired: RuleCounts, rule:
         for number in range(held):
             in_trace += known.frequencies[fired.held[number]]
     elif fired.tables[rule] != NO_TABLE:
-        total, distinct = total + known.main.totals[fired.tables[rule]], LONG_TABLE
+        total, distinct = total + known.main.totals[fired.tables[rule]], _distinct_with_table(known, fired, rule)
         for number in range(held):
             in_trace += count_in_table(known.main, fired.tables[rule], fired.held[number])
     return total, distinct, in_trace
+
+
+@inlined_helper
+def _distinct_with_table(known: Knowledge, fired: RuleCounts, rule: int) -> float:
+    """The distinct followers of a rule with a long table, up to LONG_TABLE. There are fewer only after forgetting."""
+    table, start, end = fired.tables[rule], fired.spans[rule, 0], fired.spans[rule, 1]
+    distinct = known.main.bounds[table + 1] - known.main.bounds[table]
+    if distinct - (end - start) < LONG_TABLE:
+        for entry in range(start, end):
+            in_table = count_in_table(known.main, table, fired.tokens[entry])
+            distinct += int(in_table + fired.counts[entry] > NEGLIGIBLE) - int(in_table > 0)
+    return float(min(distinct, LONG_TABLE))
 
 
 @helper

@@ -76,7 +76,9 @@ class SequencePredictor:
         self.attribute_rules = AttributeRules(likeness, cases)
         main, recent = self.corpus.indexes
         frequencies, factors = likeness.frequencies, gate.rows(family_names(cases))
-        self._known = Knowledge(main, recent, frequencies, commonest(frequencies), float(frequencies.sum()), factors)
+        self._known = Knowledge(
+            main, recent, frequencies, commonest(frequencies), self._tie_ranks(), float(frequencies.sum()), factors
+        )
         self._is_encoded = isinstance(likeness, CodeLikeness)
         self._is_large = len(main.order) > _LARGE
         self._seconds_a_position = _SECONDS_A_POSITION
@@ -103,13 +105,32 @@ class SequencePredictor:
         token = self.corpus.lexicon.tokens.get(word, UNKNOWN) if word else BOUNDARY
         return token if token < len(self.likeness.frequencies) - 1 else UNKNOWN
 
+    @cached_property
+    def alphabetical(self) -> Ints:
+        """The tokens of `words` in the order of their text, which is not that of learning. BOUNDARY is the first."""
+        words = self.words if self.stated else [*self.words[: len(self.likeness.frequencies) - 1], ""]
+        return np.array(sorted(range(len(words)), key=words.__getitem__))
+
+    def _tie_ranks(self) -> Ints:
+        """The order in which equally likely tokens are guessed: by text or, in a large vocabulary, as first learned."""
+        ranks = np.arange(len(self.likeness.frequencies), dtype=np.int32)
+        if np.count_nonzero(self.likeness.frequencies) <= tuning.MOST_WORDS_SORTED:
+            learned = np.flatnonzero(self.likeness.frequencies)
+            ranks[sorted(learned.tolist(), key=self.corpus.lexicon.words.__getitem__)] = learned
+        return ranks
+
     def ranked(self, distribution: Floats, top: int | None) -> Ints:
-        """The `top` likeliest tokens of a distribution, leaving out the end. Of equals, the first learned is first."""
+        """The `top` likeliest tokens of a distribution, leaving out the end."""
         tokens = np.flatnonzero(distribution[1:] > 0) + 1
         if top and len(tokens) > top:
             least = np.partition(distribution[tokens], -top)[-top]
             tokens = tokens[distribution[tokens] >= least]
-        return tokens[np.argsort(-distribution[tokens], kind="stable")][:top]
+        return self.best_first(tokens, distribution[tokens])[:top]
+
+    def best_first(self, tokens: Ints, probabilities: Floats) -> Ints:
+        """Some tokens in the order of their probabilities, with ties broken as in the kernel."""
+        ranks = self._known.tie_ranks.take(tokens, mode="clip")  # words that only a stated rule gives come last
+        return tokens[np.lexsort((ranks, -probabilities))]
 
     # After one prefix
 
@@ -235,7 +256,7 @@ class SequencePredictor:
         """How many of so many positions a sample may have. With an encoder, each costs a pass over the corpus."""
         if not self._is_encoded:
             return positions
-        return min(positions, max(tuning.ENCODED_WORK // len(self._known.main.tokens), tuning.ENCODED_LEAST_SAMPLE))
+        return min(positions, max(tuning.ENCODED_WORK // len(self.corpus.variants.tokens), tuning.ENCODED_LEAST_SAMPLE))
 
     # Stated rules
 

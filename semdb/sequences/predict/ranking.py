@@ -97,7 +97,7 @@ def _shares_in_tails(known: Knowledge, fired: RuleCounts, token: int) -> float:
 @helper
 def _choose(known: Knowledge, fired: RuleCounts, start: int, end: int, answers: Answers, row: int) -> float:
     """Sort the best of the entries into a row's guesses, by insertion. Return the last guess's probability."""
-    guesses, probabilities = answers.guesses, answers.probabilities
+    guesses, probabilities, ranks = answers.guesses, answers.probabilities, known.tie_ranks
     last = guesses.shape[1] - 1
     for place in range(last + 1):
         guesses[row, place], probabilities[row, place] = BOUNDARY, 0.0
@@ -107,7 +107,7 @@ def _choose(known: Knowledge, fired: RuleCounts, start: int, end: int, answers: 
             continue
         for place in range(last, -1, -1):
             other, its_probability = guesses[row, place], probabilities[row, place]
-            if probability < its_probability or (probability == its_probability and token >= other):
+            if probability < its_probability or (probability == its_probability and ranks[token] >= ranks[other]):
                 break
             if place < last:
                 guesses[row, place + 1], probabilities[row, place + 1] = other, its_probability
