@@ -115,11 +115,9 @@ def test_a_saved_model_predicts_as_the_live_one(tmp_path, name):
     model.predict([])
     model.learn_many(more)
     model.forget(lines[0])
-    before = dict(model.predict(more[0]))
     model.save(tmp_path / name)
     loaded = SequenceModel.load(tmp_path / name)
-    assert dict(loaded.predict(more[0])) == pytest.approx(before)
-    assert_same(model, loaded, [[], *lines[:20]])
+    assert_same(model, loaded, [[], more[0], *lines[:20]])
     assert loaded.score_many(more) == model.score_many(more)
 
 
