@@ -33,7 +33,6 @@ from semdb.values.records import Source
 
 _PUNCTUATION = frozenset("*,;:")
 _WIDEST = 100  # characters of a row that joins several invariants
-_RANKS = {op: rank for rank, op in enumerate(KINDS)}
 _CONVERSES = {Precedence.op: KINDS[Response.op], Response.op: KINDS[Precedence.op]}
 
 
@@ -192,7 +191,7 @@ def _events_of(rule: IfThen) -> list[str]:
 
 
 def _rank_of_kind(told: _Told) -> int:
-    return _RANKS[told.invariants[0].consequent.kind.op]
+    return list(KINDS).index(told.invariants[0].consequent.kind.op)
 
 
 def _by_interest(invariants: list[Invariant], wording: Wording) -> list[_Told]:
