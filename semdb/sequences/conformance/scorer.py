@@ -18,8 +18,6 @@ from semdb.sequences.data.log import Log
 from semdb.store.arrays import run_starts
 from semdb.values.vectors import Floats
 
-__all__ = ["Scorer", "Verdict"]
-
 _MOST_IN_A_REASON = 4  # findings
 _TOKENS_AT_ONCE = 50_000
 
