@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+import re
 from datetime import datetime, timedelta
 from itertools import pairwise
 
@@ -214,6 +215,23 @@ def test_files_without_times_that_each_number_their_cases_from_one_hold_other_ca
         for lines in months
     ]
     assert dict(learned(*frames).recall([])) == pytest.approx(dict(learned(*months).recall([])))
+
+
+def test_two_lines_with_one_hash_are_told_apart():
+    """The checksums of these two words are equal."""
+    model = learned(["plumless", "buckeroo"])
+    model.forget("buckeroo")
+    with pytest.raises(SemdbError, match="cannot forget"):
+        model.forget("buckeroo")
+    assert model.vocabulary == ["plumless"]
+
+
+def test_a_case_without_times_is_stored_as_its_line(tmp_path):
+    learned(orders(0, 20, "untimed")).save(path := tmp_path / "m.sw")
+    assert "case-events |C0> => |line: " in path.read_text()
+    assert str(SequenceModel.load(path).database.run("case-events |C0>")).startswith("|order> . |check>")
+    path.write_text(re.sub(r"(line|count) \|1>.*\n", "", path.read_text()))
+    assert not SequenceModel.load(path).database.run("case-events |C0>")
 
 
 def test_a_line_that_is_forgotten_takes_its_case_along(tmp_path):

@@ -12,7 +12,8 @@ from semdb.errors import SemdbError
 from semdb.sequences import tuning
 from semdb.sequences.data.index import Index, build_index, check_index, stored_index
 from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN, Lexicon
-from semdb.sequences.data.log import NEGLIGIBLE, Log
+from semdb.sequences.data.log import NEGLIGIBLE, Flags, Log
+from semdb.store.arrays import gather
 from semdb.values.vectors import Floats, Ints
 
 _ROWS_AT_ONCE = 1 << 16  # to keep a large model's memory down
@@ -148,9 +149,17 @@ class Corpus:
 
     def rows_of(self, log: Log) -> Ints:
         """For each trace of a log, its row among the variants, or -1 if it is not learned."""
-        size = len(self.variants)
-        _, rows = Log.joined([self.variants, self._in_tokens(log)]).distinct()
-        return np.where(rows[size:] < size, rows[size:], -1)
+        variants, asked = self.variants, self._in_tokens(log)
+        order = variants.hashes().argsort()
+        hashes = variants.hashes()[order]
+        first, end = hashes.searchsorted(log.hashes(), "left"), hashes.searchsorted(log.hashes(), "right")
+        rows = np.full(len(log), -1)
+        for offset in range(int((end - first).max(initial=0))):  # more than once only if two variants share a hash
+            asking = np.flatnonzero(first + offset < end)
+            candidates = order[first[asking] + offset]
+            is_same = _are_same(asked, asking, variants, candidates)
+            rows[asking[is_same]] = candidates[is_same]
+        return rows
 
     def _in_tokens(self, log: Log) -> Log:
         tokens = self.lexicon.find(log.words)
@@ -277,6 +286,15 @@ class Corpus:
 def narrowed(codes: Ints) -> Ints:
     """Numbers of 0 or more in the smallest type that holds them, to take less room in a file."""
     return codes.astype(np.min_scalar_type(int(codes.max())))
+
+
+def _are_same(one: Log, rows: Ints, other: Log, other_rows: Ints) -> Flags:
+    """For each pair of rows in two logs with the same words, whether their traces are equal."""
+    sizes = np.minimum(one.lengths[rows], other.lengths[other_rows]).astype(np.int64) + 1  # with the shorter one's end
+    [tokens] = gather(one.starts[rows].astype(np.int64), sizes, one.tokens)
+    [other_tokens] = gather(other.starts[other_rows].astype(np.int64), sizes, other.tokens)
+    is_same: Flags = np.logical_and.reduceat(tokens == other_tokens, sizes.cumsum() - sizes)
+    return is_same
 
 
 def _arrays(variants: Log) -> list[Any]:

@@ -1,4 +1,7 @@
-"""How a model's cases are stored: as `case-events` rules, and in a snapshot."""
+"""How a model's cases are stored: as `case-events` rules, and in a snapshot.
+
+Cases with neither times nor attributes would only repeat the model's lines, so a file names the line of each.
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -7,15 +10,16 @@ from typing import Any
 import numpy as np
 
 from semdb.sequences.data.attributes import attribute_ket, read_attribute
-from semdb.sequences.data.corpus import narrowed
+from semdb.sequences.data.corpus import Corpus, narrowed
 from semdb.sequences.data.log import NO_CASES, Event, Log, Status
-from semdb.sequences.settings import CASE
+from semdb.sequences.settings import CASE, LINE, line_number
 from semdb.store.context import Context
 from semdb.values import Sequence, escape, unescape
 from semdb.values.labels import SEPARATOR
-from semdb.values.vectors import Floats
+from semdb.values.vectors import Floats, Ints
 
 TIME = "time"
+_OF_LINE = f"{LINE}{SEPARATOR}"
 _MARKS = {Status.OPEN: "case: still open", Status.SEEMS_ENDED: "case: seems ended"}  # a finished case has none
 _STATUS_OF_MARK = {mark: status for status, mark in _MARKS.items()}
 
@@ -32,14 +36,40 @@ def case_texts(cases: Log) -> Iterator[str]:
         yield f"{text} . |{_MARKS[status]}>" if status in _MARKS else text
 
 
+def line_texts(numbers: Ints) -> Iterator[str]:
+    """Each case as a value that names its line: `|line: 7>`."""
+    return (f"|{_OF_LINE}{number}>" for number in numbers.tolist())
+
+
 def moments(timestamps: Floats) -> list[str]:
     """Timestamps as `2025-01-06 18:01:00`, with a fraction of a second only where there is one."""
     texts = np.datetime_as_string(np.round(timestamps * 1e6).astype("datetime64[us]")).tolist()
     return [text.replace("T", " ").rstrip("0").removesuffix(".") for text in texts]
 
 
-def read_cases(context: Context, labels: list[str]) -> Log:
-    """The cases that are written as rules on these labels. This undoes `case_texts`."""
+def read_cases(context: Context, labels: list[str], variants: Log) -> Log:
+    """The cases that are written as rules on these labels. One that names a line which is gone is left out."""
+    numbers = np.array([_line_named(context, label) for label in labels], np.int32)
+    by_line, spelled = np.flatnonzero(np.isin(numbers, variants.numbers)), np.flatnonzero(numbers == 0)
+    parts = [
+        _cases_of_lines(variants, numbers[by_line], [unescape(labels[row]) for row in by_line.tolist()]),
+        _read_spelled(context, [labels[row] for row in spelled.tolist()]),
+    ]
+    return Log.joined(parts).take(np.append(by_line, spelled).argsort())
+
+
+def _line_named(context: Context, label: str) -> int:
+    """The number in a rule such as `|line: 7>`, or else 0."""
+    text = str(context.tables[CASE].entry(label))
+    return line_number(text[1:-1].removeprefix(_OF_LINE)) if text.startswith(_OF_LINE, 1) else 0
+
+
+def _cases_of_lines(variants: Log, numbers: Ints, names: list[str]) -> Log:
+    traces = variants.take(variants.numbers.searchsorted(numbers))
+    return traces.with_counts(np.ones(len(traces))).with_details(names)
+
+
+def _read_spelled(context: Context, labels: list[str]) -> Log:
     cases, statuses = [], []
     for label in labels:
         try:
@@ -78,15 +108,22 @@ def _event(labels: list[str]) -> Event:
     return unescape(words[0]), timestamp, attributes
 
 
-def cases_to_state(cases: Log) -> list[Any]:
-    """What a snapshot keeps of the cases."""
+def cases_to_state(cases: Log, line_numbers: Ints | None = None) -> list[Any]:
+    """What a snapshot keeps of the cases: their events or, if these are given, the numbers of their lines."""
+    if line_numbers is not None:
+        return [cases.names, narrowed(line_numbers)]
     attributes = [[name, values, narrowed(codes)] for name, (values, codes) in cases.attributes.items()]
     timestamps = None if np.isnan(cases.timestamps).all() else cases.timestamps
     return [cases.names, cases.words, narrowed(cases.tokens), timestamps, attributes, cases.statuses]
 
 
-def cases_from_state(state: Any) -> Log:
+def cases_from_state(state: Any, corpus: Corpus) -> Log:
     """Undo `cases_to_state`. A ValueError means that the arrays do not agree."""
+    if len(state) == 2:
+        names, numbers = state
+        if len(names) != len(numbers) or not np.isin(numbers, corpus.variants.numbers).all():
+            raise ValueError
+        return _cases_of_lines(corpus.variants, numbers, names).tidy()
     names, words, tokens, timestamps, listed, statuses = state
     attributes = {name: (values, codes.astype(np.int32)) for name, values, codes in listed}
     cases = Log.of_tokens(words, tokens).with_details(names, timestamps, attributes, statuses.astype(np.uint8))

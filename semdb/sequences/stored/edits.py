@@ -138,8 +138,8 @@ def _take_cases(context: Context, learned: Learned) -> Learned:
     labels = list(context.table(CASE).slots)
     if not labels:
         return learned
-    new, old = read_cases(context, labels), learned.kept_cases
-    written = set(new.names)
+    new, old = read_cases(context, labels, learned.corpus.variants), learned.kept_cases
+    written = set(map(unescape, labels))
     cases = Log.joined([old.take([row for row, name in enumerate(old.names) if name not in written]), new])
     context.remove_many((CASE,), labels)
     return learned.with_cases(cases.take(order_by_start(cases)).tidy()).keep(context)

@@ -38,7 +38,7 @@ from semdb.sequences.settings import (
     line_number,
 )
 from semdb.sequences.stored import spelling as spell
-from semdb.sequences.stored.cases import case_texts, cases_from_state, cases_to_state
+from semdb.sequences.stored.cases import case_texts, cases_from_state, cases_to_state, line_texts
 from semdb.sequences.stored.codes import codes_of
 from semdb.sequences.stored.nodes import Nodes
 from semdb.sequences.stored.stated import stated_rules
@@ -351,15 +351,25 @@ class Learned(Owned):
                 yield f"{WEIGHTS} |{label}> => {self._weights_text(label)}"
         if len(self.kept_cases):
             yield from ["", _ABOVE_CASES]
-            for label, text in zip(self._case_rows, case_texts(self.kept_cases), strict=True):
+            numbers = self._lines_of_cases() if spelling == "short" else None
+            texts = case_texts(self.kept_cases) if numbers is None else line_texts(numbers)
+            for label, text in zip(self._case_rows, texts, strict=True):
                 yield f"{CASE} |{label}> => {text}"
 
     def to_state(self, context: Context, label: str) -> Any:
-        cases = cases_to_state(self.kept_cases)
+        cases = cases_to_state(self.kept_cases, self._lines_of_cases())
         return {"version": VERSION, **gate_to_state(self.gate), "cases": cases, **self.corpus.to_state()}
+
+    def _lines_of_cases(self) -> Ints | None:
+        """The line number of each kept case, if those say all that there is to say of them."""
+        cases = self.kept_cases
+        if cases.has_details or not len(cases) or cases.statuses.any() or self.learned_as(cases.words) != cases.words:
+            return None
+        return self.corpus.variants.numbers[self.variant_rows] if self.variant_rows.min() >= 0 else None
 
 
 def from_state(state: Any) -> Learned:
     """The model in a snapshot of any version. A ValueError means that its arrays do not agree."""
     state = upgraded_state(state)
-    return Learned(Corpus.from_state(state), gate_from_state(state), cases_from_state(state["cases"]), state["version"])
+    corpus = Corpus.from_state(state)
+    return Learned(corpus, gate_from_state(state), cases_from_state(state["cases"], corpus), state["version"])
