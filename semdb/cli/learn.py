@@ -1,7 +1,6 @@
-"""`semdb learn`"""
+"""`semdb learn`: make a model from files, or add to one, or take files out of it."""
 
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
@@ -74,57 +73,73 @@ def command(
     if into:  # another run that adds to it waits, and then adds to what this one saved
         click.get_current_context().with_resource(locked(into))
     model = _model(into, settings)
-    files = [path for path in data if not path.lower().endswith(RULE_FILES)]
-    read.known = model.known
-    if len(files) > 1 and (read.known.session or read.known.window or read.options.keys() & {"session", "window"}):
-        read.known = read.known._replace(templates=read.templates(files))
-    found: Iterable[Log] = read.each(files, jobs, scheduler)
-    if settings["encoder"]:
-        _teach_words(model, found := list(found))
-    sequences, sizes, before = iter(found), [], _sequences_in(model)
-    for path in data:
-        given = next(sequences) if path in files else SequenceModel.load(path)
-        sizes.append(_take(model, path, given, forget, finished))
-    list(sequences)  # lets the workers go
-    if waiting := int(model.learned.kept_cases.is_open.sum()):
+    before = _sequences_in(model)
+    sequences = tokens = 0.0
+    for path, given in _read(model, data, read, jobs, scheduler, has_new_encoder=bool(settings["encoder"])):
+        log = given.learned.corpus.variants if isinstance(given, SequenceModel) else given
+        sequences += log.counts.sum()
+        tokens += log.size()
+        _take(model, path, given, forget, finished)
+    waiting = int(model.learned.kept_cases.is_open.sum())
+    if waiting:
         note(f"Kept until they end, as they look open: {counted(waiting, 'case')}. --finished counts them now.")
     if not output:
         _print_table(model, whole)
         return
     model.save(output, nodes)
-    lines, tokens = (round(sum(column)) for column in zip(*sizes, strict=True))
-    size = f"{counted(lines, 'sequence')} of {counted(tokens, 'token')}"
-    is_all_new = not waiting and _sequences_in(model) - before == lines  # none was continued or repeated
-    note(f"{'Forgot' if forget else 'Learned' if is_all_new else 'Read'} {size}, and saved {output}.")
+    is_all_new = not waiting and _sequences_in(model) - before == round(sequences)  # none was continued or repeated
+    verb = "Forgot" if forget else "Learned" if is_all_new else "Read"
+    note(f"{verb} {counted(round(sequences), 'sequence')} of {counted(round(tokens), 'token')}, and saved {output}.")
+
+
+def _read(
+    model: SequenceModel,
+    paths: tuple[str, ...],
+    read: Reader,
+    jobs: int | None,
+    scheduler: str | None,
+    has_new_encoder: bool,
+) -> Iterator[tuple[str, Log | SequenceModel]]:
+    """Each file in turn, with its sequences or its model."""
+    files = [path for path in paths if not path.lower().endswith(RULE_FILES)]
+    read.known = model.known
+    is_raw = read.known.session or read.known.window or read.options.keys() & {"session", "window"}
+    if len(files) > 1 and is_raw:
+        read.known = read.known._replace(templates=read.templates(files))
+    logs = read.each(files, jobs, scheduler)
+    if has_new_encoder:
+        all_logs = list(logs)
+        _teach_words(model, all_logs)
+        logs = iter(all_logs)
+    for path in paths:
+        yield path, next(logs) if path in files else SequenceModel.load(path)
+    list(logs)  # lets the workers go
 
 
 def _sequences_in(model: SequenceModel) -> int:
     return round(float(model.learned.corpus.frequencies[BOUNDARY]))
 
 
-def _take(
-    model: SequenceModel, path: str, given: Log | SequenceModel, forget: bool, finished: bool
-) -> tuple[float, float]:
-    """Learn or forget what one file holds. Tell how many sequences and tokens that is."""
-    is_model = isinstance(given, SequenceModel)
-    log = given.learned.corpus.as_log() if isinstance(given, SequenceModel) else given
+def _take(model: SequenceModel, path: str, given: Log | SequenceModel, forget: bool, finished: bool) -> None:
+    """Learn or forget what one file holds."""
     try:
-        with nullcontext() if is_model else naming_the_line(path, log):
-            if isinstance(given, SequenceModel) and forget:
-                model.forget(given)
-            elif isinstance(given, SequenceModel):
-                model.merge(given, finished)
-            elif forget:
-                model.forget_many(log)
-            else:
-                model.learn_many(log, finished)
+        if isinstance(given, Log):
+            with naming_the_line(path, given):
+                if forget:
+                    model.forget_many(given)
+                else:
+                    model.learn_many(given, finished)
+        elif forget:
+            model.forget(given)
+        else:
+            model.merge(given, finished)
     except NeverLearned as error:
-        place = path if is_model else place_of(path, log, log.names[error.row])
+        place = place_of(path, given, given.names[error.row]) if isinstance(given, Log) else path
         raise SemdbError(f"{place}: {error}; the model is unchanged") from None
-    return float(log.counts.sum()), log.size()
 
 
 def _model(into: str | None, settings: dict[str, Any]) -> SequenceModel:
+    """The model to add to, or else a new one with these settings."""
     if into:
         for name in settings:
             if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
@@ -152,7 +167,6 @@ def _teach_words(model: SequenceModel, found: Iterable[Log]) -> None:
 def _print_table(model: SequenceModel, whole: bool) -> None:
     table = model.table() if whole else model.table(rows=ROWS, words=WORDS)
     click.echo(table.fitted())
-    if len(table.rows) < len(model.vocabulary) or (
-        not whole and any(cell.endswith(" more") for row in table.rows for cell in row)
-    ):
+    has_cut_cell = not whole and any(cell.endswith(" more") for row in table.rows for cell in row)
+    if has_cut_cell or len(table.rows) < len(model.vocabulary):
         click.echo(f"Cut to {cut_note(model.learned)}; --whole prints everything.")

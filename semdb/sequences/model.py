@@ -35,7 +35,7 @@ from semdb.sequences.predict.generation import draw, generator
 from semdb.sequences.predict.lookahead import predict_step
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.reading import Known
-from semdb.sequences.settings import SESSION, TOKEN_ENCODER, WINDOW, ModelSettings
+from semdb.sequences.settings import MAX_STEPS, SESSION, TOKEN_ENCODER, WINDOW, ModelSettings
 from semdb.sequences.stored import learning
 from semdb.sequences.stored.codes import checked_encoder, codes_of
 from semdb.sequences.stored.edits import learned_of
@@ -55,7 +55,8 @@ if TYPE_CHECKING:  # each is imported where it is used, so that a command starts
     from semdb.sequences.outlook.outlook import Outlook
     from semdb.sequences.predict.explanation import Explanation
 
-_MOST_STEPS = 1_000_000
+_MOST_STEPS = 1_000_000  # that `recall` looks ahead
+_GUESSES_IN_A_FRAME = 3
 
 
 @taking_turns(lambda model: model.database.turns)
@@ -134,14 +135,19 @@ class SequenceModel:
     def _context(self) -> Context:
         return self.database.engine.store.context
 
+    def _words(self, prefix: Tokens) -> list[str]:
+        return prefix_words(learned_of(self._context).corpus, prefix)
+
+    # What it holds
+
     @property
     def learned(self) -> Learned:
-        """The lines as they stand, with their index and nodes."""
+        """All that it has learned, as it stands now."""
         return learned_of(self._context)
 
     @property
     def predictor(self) -> SequencePredictor:
-        """What answers `predict`, until the model changes."""
+        """The object that answers `predict`. It holds until the model changes."""
         return learned_of(context := self._context).predictor(context)
 
     @property
@@ -165,17 +171,15 @@ class SequenceModel:
         model, others = self._context, self.database.engine.store.contexts.items()
         contexts = {name: other for name, other in others if other is not model and other.has_knowledge()}
         fit_models([model, *contexts.values()])
-        self.database.files.save(
-            path, contexts | {self.learned.name(model): model}, None, "derived" if nodes else "short"
-        )
+        contexts[self.learned.name(model)] = model
+        self.database.files.save(path, contexts, None, "derived" if nodes else "short")
+
+    # Learning and forgetting
 
     def learn(self, tokens: Tokens, finished: bool = False, **columns: Any) -> None:
         """Learn one sequence: a list of tokens, or text to be split at white space. Or a data frame of events."""
         log = frame_sequences(self._context, tokens, columns)
         self.learn_many([tokens] if log is None else log, finished)
-
-    def _words(self, prefix: Tokens) -> list[str]:
-        return prefix_words(learned_of(self._context).corpus, prefix)
 
     def learn_many(self, lines: Many, finished: bool = False) -> None:
         """Learn all of these sequences or, if one is at fault, none. A data frame is read as an event log.
@@ -184,10 +188,10 @@ class SequenceModel:
         """
         with many_sequences(self._context, lines, "learn") as log, self.database.engine.store.transaction():
             if grouping := log.source.grouping:
-                learning.check_grouping(self._context, *grouping)
-            for op, text in zip((SESSION, WINDOW), grouping or (), strict=False):
-                if text:
-                    self.database.engine.learn(op, MODEL, fresh(escape(text)))
+                learning.check_grouping(self._context, grouping.session, grouping.window)
+                for op, text in ((SESSION, grouping.session), (WINDOW, grouping.window)):
+                    if text:  # kept, so that the logs that it is asked about are read in the same way
+                        self.database.engine.learn(op, MODEL, fresh(escape(text)))
             learning.learn(self._context, log, finished)
 
     @property
@@ -222,6 +226,8 @@ class SequenceModel:
         with many_sequences(self._context, lines, "forget") as log, self.database.engine.store.transaction():
             learning.forget(self._context, log)
 
+    # What comes next
+
     def read_as(self, tokens: Tokens) -> list[str]:
         """With an encoder, the learned token that is nearest to each of these. Those that are like it count too."""
         return self.learned.likeness(self._context).read_as(words_of(tokens))
@@ -236,8 +242,7 @@ class SequenceModel:
 
     def table(self, steps: int | None = None, rows: int | None = None, words: int | None = None) -> Table:
         """The step table, whole or cut to the `rows` commonest tokens and to `words` tokens a cell."""
-        settings = self.settings
-        steps = settings._replace(steps=settings.steps if steps is None else steps).checked().steps
+        steps = self.settings.steps if steps is None else whole("steps", steps, 1, MAX_STEPS)
         return step_table(self._context, self.learned, steps, rows, words)
 
     def predict(
@@ -269,12 +274,15 @@ class SequenceModel:
             raise SemdbError("predict takes events, deadline and now with a data frame; for one case, use outlook")
         if attributes is not None:
             raise SemdbError("a data frame holds its attributes as columns; attribute= chooses among them")
-        steps = step if (step := whole("step", step, 1)) > 1 else None
-        question = Question(3 if top is None else top, start, steps, True, events or (), deadline, now)
+        step = whole("step", step, 1)
+        steps = step if step > 1 else None
+        question = Question(
+            _GUESSES_IN_A_FRAME if top is None else top, start, steps, True, events or (), deadline, now
+        )
         return as_frame(list(self.prediction_rows(log, question)), prefix, log)
 
     def prediction_rows(self, log: Log, question: Question) -> Iterator[Row]:
-        """What `semdb predict --each` writes, and a frame holds."""
+        """A row of answers for each trace, as `semdb predict --each` writes them and a frame holds them."""
         log, outlooks = self.with_beginnings(log), None
         if question.wants_outlook(is_log=log.named_by == "case" and bool(self.learned.cases.names)):
             outlooks = self.outlook_many(log, question.events, question.deadline, question.now, question.start)
@@ -317,9 +325,8 @@ class SequenceModel:
     def ends(self, prefix: Tokens, start: bool = True, attributes: Attributes = None) -> float:
         """The probability that nothing comes after this prefix."""
         words, values = self._words(prefix), attribute_values(self._context, attributes)
-        return self.predictor.guesses(
-            words, 1, start, self.predictor.attribute_rules.met_after(words, values, start)
-        ).ends
+        met = self.predictor.attribute_rules.met_after(words, values, start)
+        return self.predictor.guesses(words, 1, start, met).ends
 
     def forecast_table(
         self,
@@ -345,6 +352,8 @@ class SequenceModel:
 
         values = attribute_values(self._context, attributes)
         return explain(self.predictor, self._words(prefix), top, examples, start, values)
+
+    # What is unusual
 
     def score(
         self, tokens: Tokens, rate: float | None = None, learned: bool = False, finished: bool = True, **columns: Any
@@ -372,11 +381,11 @@ class SequenceModel:
             return verdicts(self._context, log if learned else self.with_beginnings(log), rate, learned, finished)
 
     def with_beginnings(self, log: Log) -> Log:
-        """Where a case goes on from one that the model keeps as open, with that one's earlier events."""
+        """The log, where a case that goes on from one that the model keeps as open has that one's earlier events."""
         return learning.with_beginnings(self._context, log)
 
     def live_scorer(self, timeout: float | str | timedelta, rate: float | None = None) -> LiveScorer:
-        """It follows cases event by event, and closes one that is silent for `timeout`: seconds, or "5m"."""
+        """A scorer that follows cases event by event. It closes one that is silent for `timeout`: seconds, or "5m"."""
         from semdb.sequences.conformance.live import LiveScorer
         from semdb.sequences.stored.derived import scorer_of
 
@@ -386,8 +395,10 @@ class SequenceModel:
         return LiveScorer(so_far, ended, seconds)
 
     def longest_wait(self) -> float:
-        """Between two learned events of one case, in seconds."""
+        """The longest time between two learned events of one case, in seconds."""
         return float(np.nanmax(self.learned.cases.waits(), initial=0))
+
+    # Reports
 
     def rules(self, top: int = 30, rate: float | None = None, all_invariants: bool = False) -> Table:
         """The `top` main if-then rules, and half as many rows of the invariants that `score` enforces."""

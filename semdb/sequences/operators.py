@@ -15,17 +15,20 @@ from semdb.operators.common import positive, sort_by_coefficient
 from semdb.operators.selection import threshold_in
 from semdb.packages import holds_model
 from semdb.sequences.settings import PATTERN, THEN, ModelSettings, has_body
+from semdb.store.context import Context
 from semdb.values import Sequence, Superposition, escape, fresh, unescape
 from semdb.values.sequence import sequence_of
 from semdb.values.superposition import add_into, adopt, summed
 
 if TYPE_CHECKING:  # the model needs numpy, so each operator imports it when it runs
+    from semdb.sequences.predict.predictor import SequencePredictor
     from semdb.sequences.stored.learned import Learned
 
 _MOST_PREFIXES = 10_000
 _EXPLAINED = 100  # for more nodes than this, finding what the threshold dropped would take too long
 _GUESSES_EXPLAINED = 5
-_WHOLE_TABLE = 1000, 100_000  # different tokens, and tokens in distinct lines: about a second's work
+_LEAST_END_EXPLAINED = 0.0005  # a lower probability would be printed as 0
+_WHOLE_TABLE_WORDS, _WHOLE_TABLE_POSITIONS = 1000, 100_000  # at most, which is about a second's work
 
 
 @operator("recall")
@@ -37,22 +40,29 @@ def recall(engine: Engine, value: Sequence, step: Positive = 1) -> Superposition
     sa: recall[1] |hot>
     0.5|tea> + 0.5|milk>
     """
-    from semdb.sequences.rules import amount
     from semdb.sequences.stored.step_table import recall
 
-    learned, mixed = _learned(engine, "recall"), dict[str, float]()
+    learned = _learned(engine, "recall")
+    mixed: dict[str, float] = {}
     for prefix, weight in _prefixes(value) if value else ():
-        for found in islice(recall(engine.context, learned, prefix), step - 1, step):
-            shares, total = found.shares(learned.corpus.lexicon.words), float(found.counts.sum())
-            add_into(mixed, shares.items(), weight)
-            if engine.tracer and shares:
-                counts = ", ".join(
-                    f"{word} {amount(c * total)}" for word, c in islice(shares.items(), _GUESSES_EXPLAINED)
-                )
-                rest = " ..." * (len(shares) > _GUESSES_EXPLAINED)
-                after = learned.corpus.joined(prefix)
-                engine.tracer.explained([f"counted at step {step} after {after}: {counts}{rest}, of {amount(total)}"])
+        followers = next(islice(recall(engine.context, learned, prefix), step - 1, None), None)
+        if followers is None:
+            continue
+        shares = followers.shares(learned.corpus.lexicon.words)
+        add_into(mixed, shares.items(), weight)
+        if engine.tracer and shares:
+            counts = _counts_text(shares, total=float(followers.counts.sum()))
+            engine.tracer.explained([f"counted at step {step} after {learned.corpus.joined(prefix)}: {counts}"])
     return adopt(mixed).relabelled(escape)
+
+
+def _counts_text(shares: dict[str, float], total: float) -> str:
+    """The commonest followers, as in `tea 3, milk 1, of 4`."""
+    from semdb.sequences.rules import amount
+
+    counts = ", ".join(f"{word} {amount(share * total)}" for word, share in islice(shares.items(), _GUESSES_EXPLAINED))
+    more = " ..." if len(shares) > _GUESSES_EXPLAINED else ""
+    return f"{counts}{more}, of {amount(total)}"
 
 
 @operator("step-table")
@@ -78,19 +88,29 @@ def step_table(
     from semdb.sequences.stored import step_table as tables
 
     learned, context = _learned(engine, "step-table"), engine.context
-    corpus, steps = learned.corpus, ModelSettings.of(context).steps if holds_model(context) else ModelSettings().steps
-    sizes = len(corpus.vocabulary), sum(len(index.order) for index in corpus.indexes)
-    is_cut = rows is None and any(size > most for size, most in zip(sizes, _WHOLE_TABLE, strict=True))
-    limits = (tables.ROWS, tables.WORDS) if is_cut else [x if isinstance(x, int) else None for x in (rows, words)]
-    bodies, ops = ModelSettings(steps=steps).bodies(), tables.step_headings(steps)
-    if any(label != "*" or not has_body(context, op, bodies[op]) for op in ops for label in context.table(op).slots):
-        kets = adopt(dict.fromkeys(map(escape, corpus.commonest(limits[0])), 1.0))
-        print_table(engine, kets, ["ket", *ops], False, False)  # the user's own step rules answer
+    corpus = learned.corpus
+    settings = ModelSettings.of(context) if holds_model(context) else ModelSettings()
+    positions = sum(len(index.order) for index in corpus.indexes)
+    is_cut = rows is None and (len(corpus.vocabulary) > _WHOLE_TABLE_WORDS or positions > _WHOLE_TABLE_POSITIONS)
+    if is_cut:
+        rows, words = tables.ROWS, tables.WORDS
+    most_rows, most_words = (limit if isinstance(limit, int) else None for limit in (rows, words))
+
+    steps = tables.step_headings(settings.steps)
+    bodies = settings.bodies()
+    if any(_is_rewritten(context, op, bodies[op]) for op in steps):  # the user's own rules must answer
+        kets = adopt(dict.fromkeys(map(escape, corpus.commonest(most_rows)), 1.0))
+        print_table(engine, kets, ["ket", *steps], False, False)
     else:
-        engine.output.table(tables.step_table(context, learned, steps, *limits))
+        engine.output.table(tables.step_table(context, learned, settings.steps, most_rows, most_words))
     if is_cut:
         engine.output.hint(f"cut to {tables.cut_note(learned)}; step-table[rows, words] shows more, and * means all")
     return fresh("table")
+
+
+def _is_rewritten(context: Context, op: str, body: str) -> bool:
+    """Whether an operator has any other rule than the one with this body."""
+    return any(label != "*" or not has_body(context, op, body) for label in context.table(op).slots)
 
 
 @operator("forecast")
@@ -105,35 +125,41 @@ def forecast(engine: Engine, value: Sequence, top: Positive | None = None, step:
     sa: clean forecast[1] (|very> . |hot>)
     |tea>
     """
+    from semdb.sequences.predict.lookahead import predict_step
+
+    predictor = _learned(engine, "forecast").predictor(engine.context)
+    start = not value or list(value[0]) != ["*"]
+    prefixes = list(_prefixes(value if start else value[1:]))
+    is_mixed = len(prefixes) > 1
+    mixed: dict[str, float] = {}
+    for prefix, weight in prefixes:
+        add_into(mixed, predict_step(predictor, prefix, None if is_mixed else top, step, start).items(), weight)
+    if engine.tracer:
+        for prefix, weight in prefixes[:_GUESSES_EXPLAINED]:
+            heading = [f"{weight:.3g} of it is for {predictor.corpus.joined(prefix)}"] if is_mixed else []
+            engine.tracer.explained([*heading, *_why_forecast(predictor, prefix, top, step, start)])
+    best = sort_by_coefficient(adopt(mixed)) if is_mixed else mixed
+    return adopt({escape(word): probability for word, probability in islice(best.items(), top)})
+
+
+def _why_forecast(
+    predictor: SequencePredictor, prefix: list[str], top: int | None, step: int, start: bool
+) -> Iterator[str]:
+    """What `why` prints for one prefix: its first guesses, each with its main rules."""
     from semdb.sequences.interface.report import main_parts, repeats
     from semdb.sequences.predict.explanation import explain
-    from semdb.sequences.predict.lookahead import predict_step
     from semdb.sequences.rules import THE_END
 
-    predictor, mixed = _learned(engine, "forecast").predictor(engine.context), dict[str, float]()
-    start = not value or list(value[0]) != ["*"]
-    prefixes = list(_prefixes(value[not start :]))
-    for prefix, weight in prefixes:
-        add_into(
-            mixed, predict_step(predictor, prefix, top if len(prefixes) == 1 else None, step, start).items(), weight
-        )
-    for prefix, weight in prefixes[:_GUESSES_EXPLAINED] if engine.tracer else ():
-        why, lines = explain(predictor, prefix, min(top or _GUESSES_EXPLAINED, _GUESSES_EXPLAINED), 0, start), []
-        lines += [f"{weight:.3g} of it is for {predictor.corpus.joined(prefix)}"] * (len(prefixes) > 1)
-        lines += [f"step {step} sums over the ways there, which begin so"] * (step > 1)
-        for guess in why.answers:
-            lines.append(f"{guess.token or THE_END}: {guess.probability:.3f}")
-            lines += [
-                f"  {share:.3f} from {times}{' after ' * bool(times)}{after}"
-                for share, _, times, after in main_parts(guess)
-            ]
-        lines += [f"the value supposes that the sequence goes on, which has probability {1 - why.ends:.3f}"] * (
-            why.ends >= 0.0005
-        )
-        if engine.tracer:
-            engine.tracer.explained([*lines, *repeats(why.answers)])
-    best = sort_by_coefficient(adopt(mixed)) if len(prefixes) > 1 else mixed
-    return adopt({escape(word): c for word, c in islice(best.items(), top)})
+    why = explain(predictor, prefix, min(top or _GUESSES_EXPLAINED, _GUESSES_EXPLAINED), 0, start)
+    if step > 1:
+        yield f"step {step} sums over the ways there, which begin so"
+    for guess in why.answers:
+        yield f"{guess.token or THE_END}: {guess.probability:.3f}"
+        for share, _, counts, pattern in main_parts(guess):
+            yield f"  {share:.3f} from {counts} after {pattern}" if counts else f"  {share:.3f} from {pattern}"
+    if why.ends >= _LEAST_END_EXPLAINED:
+        yield f"the value supposes that the sequence goes on, which has probability {1 - why.ends:.3f}"
+    yield from repeats(why.answers)
 
 
 @operator("lines-through")
@@ -152,17 +178,20 @@ def lines_through(engine: Engine, sp: Superposition) -> Superposition:
     from semdb.sequences.stored.stated import is_node
 
     context = engine.context
-    learned, found = learned_of(context), dict[tuple[int, ...], float]()
-    if labels := {label for label in sp if label in context.table(THEN) and is_node(context, label)}:
-        through = np.array([row for row in map(learned.row_of, labels) if row is not None], np.int64)
-        lines = learned.nodes.variants(learned.corpus.lexicon.words, through)
-        found = {tuple(lines.trace(row)): count for row, count in enumerate(lines.counts.tolist())}
-    for label in (label for label in sp if label not in labels):
-        found |= {
-            line: count for line, (count, _) in variants_with(learned.likeness(context), [unescape(label)]).items()
-        }
-    words, joint = learned.corpus.lexicon.words, ", " if learned.corpus.joint != " " else " "
-    return summed((escape(joint.join([words[token] for token in line])), count) for line, count in found.items())
+    learned = learned_of(context)
+    words = learned.corpus.lexicon.words
+    nodes = {label for label in sp if label in context.table(THEN) and is_node(context, label)}
+    counts: dict[tuple[int, ...], float] = {}
+    if nodes:
+        through = np.array([row for row in map(learned.row_of, nodes) if row is not None], np.int64)
+        variants = learned.nodes.variants(words, through)
+        counts = {tuple(variants.trace(row)): count for row, count in enumerate(variants.counts.tolist())}
+    for label in sp:
+        if label not in nodes:
+            found = variants_with(learned.likeness(context), [unescape(label)])
+            counts |= {trace: count for trace, (count, _) in found.items()}
+    joint = " " if learned.corpus.joint == " " else ", "
+    return summed((escape(joint.join(words[token] for token in trace)), count) for trace, count in counts.items())
 
 
 @function("next-nodes")
@@ -202,6 +231,7 @@ def node_words(engine: Engine, sp: Superposition) -> Superposition:
 
 
 def _learned(engine: Engine, name: str) -> Learned:
+    """The model that the operator of this `name` asks, or an error if there is none."""
     from semdb.sequences.stored.edits import learned_of
 
     learned = learned_of(engine.context)

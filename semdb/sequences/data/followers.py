@@ -20,6 +20,8 @@ from semdb.sequences.data.matching import Query, match_all, room_for_matches
 from semdb.store.arrays import gather
 from semdb.values.vectors import Floats, Ints, descending, sum_by_id
 
+_SECONDS_A_SYMBOL, _SECONDS_A_POSITION = 1e-4, 2e-7  # of matching, when it is interpreted
+
 
 class Followers(NamedTuple):
     """What followed one context: tokens in the order first met, with how often each stood there."""
@@ -59,9 +61,11 @@ def occurrences(corpus: Corpus, context: Query) -> Iterator[Occurrences]:
     for index in corpus.indexes:
         room = len(index.order) if has_codes or length > DEPTH else tuning.SCANNED
         matches = room_for_matches(room)
-        matches = matches[: match_all.for_work(1e-4 * length + 2e-7 * room)(index, context, matches)]
-        lows, sizes = matches[:, 0].astype(np.int64), (matches[:, 1] - matches[:, 0]).astype(np.int64)
-        [positions], overlaps = gather(lows, sizes, index.order), matches[:, 2].repeat(sizes)
+        seconds = _SECONDS_A_SYMBOL * length + _SECONDS_A_POSITION * room
+        matches = matches[: match_all.for_work(seconds)(index, context, matches)]
+        lows, highs = matches[:, 0].astype(np.int64), matches[:, 1].astype(np.int64)
+        [positions] = gather(lows, highs - lows, index.order)
+        overlaps = matches[:, 2].repeat(highs - lows)
         if has_codes:  # otherwise they are all 1
             overlaps = overlaps[positions.argsort()]
         yield Occurrences(index, np.sort(positions).astype(np.intp), overlaps)

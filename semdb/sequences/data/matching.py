@@ -29,7 +29,7 @@ class Query(NamedTuple):
 
 
 def room_for_matches(positions: int) -> Floats:
-    """Enough to narrow matches that cover so many positions."""
+    """An array with enough rows to narrow matches that cover so many positions."""
     matches = np.empty((2 * positions + 2, 3))
     matches[0] = 0
     return matches
@@ -49,7 +49,7 @@ def bisect(rising: Any, low: int, high: int, wanted: int) -> int:
 
 @inlined_helper
 def options(query: Query, symbol: int) -> tuple[int, int]:
-    """The range of what a symbol matches, for `option`."""
+    """The range of numbers for which `option` gives the tokens that a symbol matches."""
     if symbol < 0:
         return 0, 0
     return (query.bounds[symbol], query.bounds[symbol + 1]) if len(query.bounds) else (symbol, symbol + 1)
@@ -57,7 +57,7 @@ def options(query: Query, symbol: int) -> tuple[int, int]:
 
 @inlined_helper
 def option(query: Query, number: int) -> tuple[int, float]:
-    """A learned token and its overlap."""
+    """One learned token that a symbol matches, and its overlap."""
     return (query.alike[number], query.overlaps[number]) if len(query.bounds) else (number, 1.0)
 
 
@@ -71,7 +71,7 @@ def narrow(index: Index, query: Query, symbol: int, back: int, matches: Any, siz
     tokens, order, end = index.tokens, index.order, size
     for match in range(size if back > 1 else 1):
         low, high, overlap = int(matches[match, 0]), int(matches[match, 1]), matches[match, 2]
-        if back == 1 or (high - low > SCANNED and back <= DEPTH):
+        if back == 1 or (high - low > SCANNED and back <= DEPTH):  # the range is sorted by that token
             for number in range(first, last):
                 token, likeness = option(query, number)
                 if back > 1:
@@ -80,20 +80,21 @@ def narrow(index: Index, query: Query, symbol: int, back: int, matches: Any, siz
                     end = _keep(matches, end, start, low, overlap * likeness)
                 elif token + 1 < len(index.after):
                     end = _keep(matches, end, index.after[token], index.after[token + 1], likeness)
-        elif first < last:
+        elif first < last:  # it is short, or sorted no deeper, so each position is tried
             for slot in range(low, high):
                 token = tokens[order[slot] - back] if order[slot] >= back else -1
                 number = bisect(query.alike, first, last - 1, token) if len(query.bounds) else first
                 wanted, likeness = option(query, number)
                 if token == wanted:
                     end = _keep(matches, end, slot, slot + 1, overlap * likeness)
-    for match in range(size, end):
+    for match in range(size, end):  # the new matches were put after the old, and now replace them
         _keep(matches, match - size, int(matches[match, 0]), int(matches[match, 1]), matches[match, 2])
     return end - size
 
 
 @inlined_helper
 def _first_from(tokens: Any, order: Any, low: int, high: int, back: int, token: int) -> int:
+    """The first slot of a sorted range whose position has this token or a higher one, `back` positions before."""
     while low < high:
         middle = (low + high) >> 1
         if tokens[order[middle] - back] < token:
@@ -105,13 +106,14 @@ def _first_from(tokens: Any, order: Any, low: int, high: int, back: int, token: 
 
 @inlined_helper
 def _keep(matches: Any, end: int, low: int, high: int, overlap: float) -> int:
+    """Write a match in row `end`, and tell the next free row. An empty match will be written over."""
     matches[end, 0], matches[end, 1], matches[end, 2] = float(low), float(high), overlap
     return end + (low < high)
 
 
 @LazyKernel
 def match_all(index: Index, query: Query, matches: Any) -> int:
-    """Match the query's symbols as one context."""
+    """Find the matches of the query's symbols as one context, and tell how many there are."""
     size = 0
     for back in range(1, len(query.symbols) + 1):
         size = narrow(index, query, query.symbols[len(query.symbols) - back], back, matches, size)

@@ -8,16 +8,22 @@ from numpy.typing import DTypeLike
 from semdb.jit import LazyKernel
 from semdb.values.vectors import Ints
 
-_MULTIPLIER, _63_BITS, _NUMBER = 0x5851F42D4C957F2D, 2**63 - 1, 2**31 - 1
+_MULTIPLIER = 0x5851F42D4C957F2D  # of Knuth's linear congruential generator
+_63_BITS = 2**63 - 1  # so that Python's integers and Numba's give the same hash
+_NUMBER = 2**31 - 1  # the low bits of a slot
 _SECONDS_AN_ITEM = 3e-7  # when interpreted
 
 
 class SpanTable:
-    """A hash table. Span n is `items[bounds[n] : bounds[n + 1]]`, and spans are numbered as first met."""
+    """A hash table that gives each distinct span a number, as first met, and keeps one copy of it.
+
+    Span n is `items[bounds[n] : bounds[n + 1]]`. It has room for `most_items`, and grows past the `expected` spans.
+    """
 
     def __init__(self, dtype: DTypeLike, most_items: int, expected: int = 1000) -> None:
         self._run = _number.for_work(most_items * _SECONDS_AN_ITEM)
-        self._items, self._bounds = np.empty(most_items, dtype), np.empty(most_items + 1, np.int64)
+        self._items = np.empty(most_items, dtype)
+        self._bounds = np.empty(most_items + 1, np.int64)
         self._bounds[0] = self._size = 0
         self._slots = np.zeros(2 << expected.bit_length(), np.int64)
 
@@ -39,17 +45,24 @@ class SpanTable:
             done, self._size = self._run(data, starts, ends, numbers, done, *table, self._size)
             if done == len(starts):
                 return numbers
-            items, bounds = self.items.copy(), self.bounds.copy()
-            items.flags.writeable = data.flags.writeable  # or Numba would compile the kernel again
-            self._slots, self._size = np.zeros(4 * len(self._slots), np.int64), 0
-            self.number(items, bounds[:-1], bounds[1:])
+            self._grow(data.flags.writeable)
+
+    def _grow(self, is_writeable: bool) -> None:
+        """Put the spans into a table of four times the size."""
+        items, bounds = self.items.copy(), self.bounds.copy()
+        items.flags.writeable = is_writeable  # as the data is, or Numba would compile the kernel again
+        self._slots, self._size = np.zeros(4 * len(self._slots), np.int64), 0
+        self.number(items, bounds[:-1], bounds[1:])
 
 
 @LazyKernel
 def _number(
     data: Any, starts: Any, ends: Any, numbers: Any, done: int, slots: Any, items: Any, bounds: Any, size: int
 ) -> tuple[int, int]:
-    """Go on until the table is half full. A slot holds the high bits of a span's hash, and its number plus 1."""
+    """Number the spans after those `done`, until the table is half full. Tell how many are done, and its new `size`.
+
+    It probes linearly. A slot holds the high bits of a span's hash and its number plus 1, or 0 if it is free.
+    """
     mask = len(slots) - 1
     while done < len(starts) and 2 * size <= mask:
         start, length = starts[done], ends[done] - starts[done]
@@ -67,7 +80,7 @@ def _number(
                 if same == length:
                     break
             slot = (slot + 1) & mask
-        if not slots[slot]:
+        if not slots[slot]:  # the span is new
             for offset in range(length):
                 items[bounds[size] + offset] = data[start + offset]
             bounds[size + 1] = bounds[size] + length

@@ -23,10 +23,12 @@ class Codes:
     """
 
     def __init__(self, context: Context) -> None:
-        self.settings, self._written = ModelSettings.of(context), context.table(ENCODE)
+        self.settings = ModelSettings.of(context)
+        self._written = context.table(ENCODE)
         self.encoder: Encoder | None = None
-        self._kept: dict[str, list[int]] = {}
-        self._cells = -1, np.empty((0, 0), np.uint16)
+        self._bits: dict[str, list[int]] = {}
+        self._block = -1  # of nodes, whose cells were last computed
+        self._cells_in_block = np.empty((0, 0), np.uint16)
         if context.get(PART, TOKEN_ENCODER) is not None:
             from semdb import htm
             from semdb.htm.named_parts import part_of
@@ -35,10 +37,10 @@ class Codes:
 
     def bits(self, word: str) -> list[int]:
         """A word's on bits."""
-        if word not in self._kept:
-            is_written = (label := escape(word)) in self._written.slots
-            self._kept[word] = self._written_bits(label) if is_written else self.computed_bits(word)
-        return self._kept[word]
+        if word not in self._bits:
+            label = escape(word)
+            self._bits[word] = self._written_bits(label) if label in self._written.slots else self.computed_bits(word)
+        return self._bits[word]
 
     def computed_bits(self, word: str) -> list[int]:
         """A word's on bits by the encoder or the seed, whatever `encode` rule is written for it."""
@@ -46,12 +48,14 @@ class Codes:
             from semdb.htm.encoders.text import encode_text
 
             return list(encode_text(self.encoder, word).indices.tolist())
-        on_bits, stream = self.settings.on_bits, shake_128(f"{self.settings.seed} word {escape(word)}".encode())
-        draws, bits = on_bits, dict[int, None]()
-        while len(bits) < on_bits:
+        on_bits, total_bits = self.settings.on_bits, self.settings.total_bits
+        stream = shake_128(f"{self.settings.seed} word {escape(word)}".encode())
+        distinct: dict[int, None] = {}
+        draws = on_bits
+        while len(distinct) < on_bits:  # some draws repeat, so read further into the same stream
             draws += draws // 4 + 1
-            bits = dict.fromkeys((np.frombuffer(stream.digest(8 * draws), "<u8") % self.settings.total_bits).tolist())
-        return sorted(list(bits)[:on_bits])
+            distinct = dict.fromkeys((np.frombuffer(stream.digest(8 * draws), "<u8") % total_bits).tolist())
+        return sorted(list(distinct)[:on_bits])
 
     def _written_bits(self, label: str) -> list[int]:
         rule, size = self._written.get(label), self.settings.on_bits
@@ -62,11 +66,12 @@ class Codes:
 
     def cells(self, node: int) -> list[int]:
         """One cell in each column of a node's word."""
-        if self._cells[0] != node // _BLOCK:
-            stream = shake_128(f"{self.settings.seed} nodes {node // _BLOCK}".encode())
+        block, row = divmod(node, _BLOCK)
+        if block != self._block:
+            stream = shake_128(f"{self.settings.seed} nodes {block}".encode())
             draws = np.frombuffer(stream.digest(2 * self.settings.on_bits * _BLOCK), "<u2")
-            self._cells = node // _BLOCK, draws.reshape(_BLOCK, -1) % self.settings.column_size
-        return list(self._cells[1][node % _BLOCK].tolist())
+            self._block, self._cells_in_block = block, draws.reshape(_BLOCK, -1) % self.settings.column_size
+        return list(self._cells_in_block[row].tolist())
 
 
 def codes_of(context: Context) -> Codes:

@@ -40,16 +40,19 @@ def verdicts(context: Context, log: Log, rate: float | None, leave_one_out: bool
     With `leave_one_out`, cases that the model keeps as open were never counted, so they are judged as new ones that
     may go on.
     """
-    scorer, kept = scorer_of(context, rate, leave_one_out, finished), learned_of(context).kept_cases
-    aside = set(compress(kept.names, kept.is_open)) if leave_one_out else ()
-    if not (log.has_details and aside):
-        return scorer.score(as_learned(context, log) if leave_one_out else log)
-    by_row: dict[int, Verdict] = {}
-    for judge, is_aside in ((scorer, False), (scorer_of(context, rate, False, False), True)):
-        rows = [row for row, name in enumerate(log.names) if (name in aside) == is_aside]
-        part = log.take(rows)
-        by_row.update(zip(rows, judge.score(as_learned(context, part)), strict=True))
-    return [by_row[row] for row in range(len(by_row))]
+    scorer = scorer_of(context, rate, leave_one_out, finished)
+    if not leave_one_out:
+        return scorer.score(log)
+    log, kept = as_learned(context, log), learned_of(context).kept_cases
+    open_names = set(compress(kept.names, kept.is_open))
+    if not (log.has_details and open_names):
+        return scorer.score(log)
+    open_rows = [row for row, name in enumerate(log.names) if name in open_names]
+    counted_rows = [row for row, name in enumerate(log.names) if name not in open_names]
+    scorer_of_open = scorer_of(context, rate, leave_one_out=False, finished=False)
+    by_row = dict(zip(counted_rows, scorer.score(log.take(counted_rows)), strict=True))
+    by_row.update(zip(open_rows, scorer_of_open.score(log.take(open_rows)), strict=True))
+    return [by_row[row] for row in range(len(log))]
 
 
 def past_of(context: Context, last_only: bool = False) -> Past:

@@ -32,34 +32,40 @@ def node_words(context: Context, nodes: Superposition) -> Superposition:
 
 
 class _Matches(LazyMatrix):
+    """A matrix from each node to what its `then` matches among the rules of one operator. Rows are made on demand."""
+
     def __init__(self, context: Context, op: str, threshold: float) -> None:
         super().__init__(context.vocabulary)
-        self._then, self._matched, self.threshold = context.table(THEN), context.table(op), threshold
+        self._then = context.table(THEN)
+        self._matched = context.table(op)
+        self.threshold = threshold
 
     def summed_over(self, nodes: Superposition) -> Superposition:
+        """The sum of these nodes' rows, each times its coefficient."""
         vocabulary = self._vocabulary
         ids, weights = vocabulary.arrays(nodes)
-        total = ids[:0], weights[:0]
+        total_ids, totals = ids[:0], weights[:0]
         for start in range(0, len(ids), _NODES_AT_ONCE):
             if len(self._ids) > _MOST_KEPT:
                 self._clear()
-            log = slice(start, start + _NODES_AT_ONCE)
-            part = self.apply(vocabulary.superposition(ids[log], weights[log]))
-            if part is None or self._matched.index(SimilarityIndex).unindexed():
+            batch = slice(start, start + _NODES_AT_ONCE)
+            matches = self.apply(vocabulary.superposition(ids[batch], weights[batch]))
+            if matches is None or self._matched.index(SimilarityIndex).unindexed():
                 raise SemdbError(f"every {THEN} and {self._matched.name} rule must be one plain superposition")
-            found, shares = vocabulary.arrays(part)
-            total = sum_by_id(np.append(total[0], found), np.append(total[1], shares))
-        return vocabulary.superposition(*total)
+            found, shares = vocabulary.arrays(matches)
+            total_ids, totals = sum_by_id(np.append(total_ids, found), np.append(totals, shares))
+        return vocabulary.superposition(total_ids, totals)
 
     def _rows_for(self, labels: list[str]) -> tuple[Rows, list[int]]:
         nodes = np.flatnonzero([label in self._then for label in labels])
-        cells, others = read_rows(self._then, [labels[node] for node in nodes.tolist()])
+        cells, not_plain = read_rows(self._then, [labels[node] for node in nodes.tolist()])
         is_words = self._matched.name == ENCODE
         queries = self._columns(cells) if is_words else cells
         found = self._matched.index(SimilarityIndex).search_each(queries, self.threshold, best_only=is_words)
-        return found._replace(owners=nodes[found.owners]), nodes[others].tolist()
+        return found._replace(owners=nodes[found.owners]), nodes[not_plain].tolist()
 
     def _columns(self, cells: Rows) -> Rows:
+        """The columns that cells lie in: `|7: 3>` is in `|7>`."""
         distinct, inverse = np.unique(cells.ids, return_inverse=True)
         columns = self._vocabulary.intern(list(map(category, self._vocabulary.labels(distinct))))
         return without_repeats(cells._replace(ids=columns[inverse]))

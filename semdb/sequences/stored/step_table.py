@@ -32,19 +32,20 @@ def recall(context: Context, learned: Learned, prefix: list[str]) -> Iterator[Fo
 
 def _by_cells(context: Context, learned: Learned, prefix: list[str]) -> Iterator[Followers]:
     """Recall by matching each node's `then` against every `pattern`, for settings under which contexts blur."""
-    nodes, threshold, likeness = learned.nodes, codes_of(context).settings.threshold, learned.likeness(context)
+    nodes, likeness = learned.nodes, learned.likeness(context)
+    threshold = codes_of(context).settings.threshold
 
     def advance(rows: Ints, weights: Floats) -> tuple[Ints, Floats]:
-        active = dict(
-            zip([f"{NODE}{row + 1}" for row in rows[weights > 0]], weights[weights > 0].tolist(), strict=True)
-        )
-        found = {learned.row_of(label): c for label, c in next_nodes(context, adopt(active), threshold).items()}
-        return np.array(list(found), np.int64), np.array(list(found.values()))
+        pairs = zip(rows.tolist(), weights.tolist(), strict=True)
+        active = {f"{NODE}{row + 1}": weight for row, weight in pairs if weight > 0}
+        found = next_nodes(context, adopt(active), threshold)
+        return np.array(list(map(learned.row_of, found)), np.int64), np.array(list(found.values()))
 
     rows: Ints = np.arange(len(nodes.counts)) if prefix else np.flatnonzero(nodes.parents < 0)
     weights = np.ones(len(rows))
     for word in prefix:
-        overlaps, (alike, shares, _) = np.zeros(len(likeness.frequencies)), likeness.alike(word)
+        alike, shares, _ = likeness.alike(word)
+        overlaps = np.zeros(len(likeness.frequencies))
         overlaps[alike] = shares
         rows, weights = advance(rows, weights * overlaps[nodes.tokens[rows]])
     while len(rows):
@@ -58,22 +59,27 @@ def step_headings(steps: int) -> list[str]:
 
 
 def step_table(context: Context, learned: Learned, steps: int, rows: int | None, most: int | None) -> Table:
-    """With `rows`, only so many of the commonest words, as first learned. With `most`, only so many a cell."""
+    """The table of what followed each word, one step later and up to so many `steps`.
+
+    With `rows` it has only so many of the commonest words, as first learned, and with `most` only so many in a cell.
+    """
     words = learned.corpus.lexicon.words
     sources: list[list[Source]] = []
     table = Table(["ket", *step_headings(steps)], [], sources=sources)
     for word in learned.corpus.commonest(rows):
-        texts, cells = [""] * steps, list[Source]([""] * steps)
-        for step, found in enumerate(islice(recall(context, learned, [word]), steps)):
-            shown = adopt(found.shares(words, most)).relabelled(escape)
-            rest = len(found.tokens) - len(shown)
-            texts[step], cells[step] = cell_text([shown]) + f", +{rest} more" * (rest > 0), single(shown)
+        texts, values = [""] * steps, list[Source]([""] * steps)
+        for step, followers in enumerate(islice(recall(context, learned, [word]), steps)):
+            shown = adopt(followers.shares(words, most)).relabelled(escape)
+            left_out = len(followers.tokens) - len(shown)
+            texts[step] = cell_text([shown]) + (f", +{left_out} more" if left_out else "")
+            values[step] = single(shown)
         table.rows.append([word, *texts])
-        sources.append([word, *cells])
+        sources.append([word, *values])
     return table
 
 
 def cut_note(learned: Learned) -> str:
-    """What a step table that is cut still shows."""
+    """In words, what a step table that is cut still shows."""
     size = len(learned.corpus.vocabulary)
-    return f"{f'the {ROWS} commonest of {size:,} tokens and ' if size > ROWS else ''}the {WORDS} likeliest in each cell"
+    rows = f"the {ROWS} commonest of {size:,} tokens and " if size > ROWS else ""
+    return f"{rows}the {WORDS} likeliest in each cell"
