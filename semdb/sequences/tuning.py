@@ -24,6 +24,9 @@ INDEX_WORTH_SAVING = 500_000  # tokens; fewer are indexed in about half a second
 SAMPLE_SHARE_ROUNDS = 8  # enough for the share of traces that is drawn to settle
 SAMPLE_COMMON_FROM = 20  # a variant that is due more draws than this gets its due, as chance would change little
 
+# Whether files without times that share most of their names hold the same cases. Checked on cuts of six public logs.
+LEAST_CONTINUATION_EVIDENCE = 0.2  # in nats for each case; files that only number their cases alike give 0 or less
+
 # Open cases. The prior was chosen on six public logs, each cut at four dates.
 PRIOR_ENDINGS = 2  # so many cases are supposed to have ended at any event
 PRIOR_HALVES_AT = 5  # and half as many, once so many have gone on from it

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semdb.sequences import tuning
 from semdb.sequences.data.attributes import with_common_bands
 from semdb.sequences.data.cases import is_timed, positions_of, with_positions, without_events
+from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
-from semdb.values.vectors import Ints
+from semdb.values.vectors import Floats, Ints
 
 
 class Namesakes(NamedTuple):
@@ -126,10 +128,27 @@ def _is_another_case(both: Log, pairs: list[Namesakes], fewest_cases: int) -> li
     if is_another.mean() > 0.5:
         is_another = is_afresh
 
-    # Files without times often just number their cases from 1. Only late parts that begin mid-case show otherwise.
+    # Files without times often just number their cases from 1, so most names come again.
     is_untimed = np.isnan(both.timestamps[both.starts[late]])
     if 2 * is_untimed.sum() > max(fewest_cases, 2):
-        begins_as_a_case = np.isin(beginning, first_events)
-        if begins_as_a_case[is_untimed].mean() > 0.5:
-            is_another = is_another | is_untimed
+        evidence = _evidence_of_going_on(others, ending[is_untimed], beginning[is_untimed])
+        is_another[is_untimed] = evidence < tuning.LEAST_CONTINUATION_EVIDENCE
     return list(is_another.tolist())
+
+
+def _evidence_of_going_on(cases: Log, endings: Ints, beginnings: Ints) -> float:
+    """How much likelier the beginnings are after their endings than at a start: the low end of a mean log."""
+    words = len(cases.words)
+    is_event = cases.tokens[1:] != BOUNDARY
+    before, events = cases.tokens[:-1][is_event].astype(np.int64), cases.tokens[1:][is_event]
+    steps = np.sort(before * words + events)
+    in_general = (np.bincount(events, minlength=words)[beginnings] + 1) / (len(events) + words)
+
+    def probability_after(contexts: Ints) -> Floats:
+        keys = contexts.astype(np.int64) * words + beginnings
+        counts = steps.searchsorted(keys, "right") - steps.searchsorted(keys, "left")
+        smoothed: Floats = (counts + in_general) / (np.bincount(before, minlength=words)[contexts] + 1)
+        return smoothed
+
+    log_ratios = np.log(probability_after(endings) / probability_after(np.full_like(endings, BOUNDARY)))
+    return float(log_ratios.mean() - 2 * log_ratios.std() / np.sqrt(len(log_ratios)))
