@@ -1,4 +1,4 @@
-"""Counts over the tree of a model's lines, for every token at once."""
+"""Counts over the tree of a model's variants, for every token at once."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -16,7 +16,7 @@ _START, _LOST = -1, -2  # in place of a node
 
 
 def ranked_nodes(tree: Nodes, focus: int) -> Ints:
-    """The commonest first, but those near the token `focus` before any other."""
+    """The nodes in the order in which the page keeps them: those near the token `focus`, and then the commonest."""
     is_focus = tree.tokens == focus
     near = np.append(is_focus, False)  # the extra place stands for a parent of -1
     for _ in range(_AFTER):
@@ -39,13 +39,21 @@ def steps_after(variants: Log, steps: int) -> Iterator[tuple[Ints, Ints, Floats]
 def waits_at(tree: Nodes, cases: Log, lexicon: Lexicon) -> tuple[Ints, Floats]:
     """For each timed event of a finished case, its node and the seconds since the event before; sorted by both."""
     cases = cases.take(np.flatnonzero(~cases.is_open))
-    if np.isnan(waits := cases.waits()).all():
+    waits = cases.waits()
+    if np.isnan(waits).all():
         return np.empty(0, int), np.empty(0)
+    nodes = _nodes_at(tree, np.append(BOUNDARY, lexicon.find(cases.words[1:]))[cases.tokens])
+    is_timed = (nodes >= 0) & ~np.isnan(waits)
+    nodes, waits = nodes[is_timed], waits[is_timed]
+    order = np.lexsort((waits, nodes))
+    return nodes[order], waits[order]
+
+
+def _nodes_at(tree: Nodes, tokens: Ints) -> Ints:
+    """The node at each position of some traces. It is _LOST from where a trace leaves the tree."""
     children = {key: node for node, key in enumerate(zip(tree.parents.tolist(), tree.tokens.tolist(), strict=True))}
-    tokens = np.append(BOUNDARY, lexicon.find(cases.words[1:]))[cases.tokens]
-    node, walked = _START, []
-    for token in tokens.tolist():  # a case is lost if its line was edited
-        walked.append(node := _START if token == BOUNDARY else children.get((node, token), _LOST))
-    nodes = np.array(walked)
-    nodes, waits = nodes[timed := (nodes >= 0) & ~np.isnan(waits)], waits[timed]
-    return nodes[order := np.lexsort((waits, nodes))], waits[order]
+    node, nodes = _START, []
+    for token in tokens.tolist():
+        node = _START if token == BOUNDARY else children.get((node, token), _LOST)
+        nodes.append(node)
+    return np.array(nodes)

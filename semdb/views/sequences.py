@@ -1,6 +1,7 @@
 """The page of a sequence model: its branches, step table and rules, and the cases that it flags."""
 
 import base64
+import math
 import zlib
 from typing import Any
 
@@ -22,6 +23,8 @@ MOST_LINKS, MOST_TOKENS = 300_000, 100_000
 MOST_ROWS, MOST_STEPS, MOST_WORDS = 30_000, 10, 5  # of the step table
 MOST_FLAGGED, LONGEST_FLAGGED = 1000, 200  # cases, and the tokens of one
 _LEFT_OUT = -1  # as a node's parent, on the page
+_TYPED_ARRAYS = {"Uint16Array": "<u2", "Int32Array": "<i4", "Float64Array": "<f8"}
+
 Arrays = dict[str, Any]
 Notes = dict[str, str]  # what a part of the page leaves out, by its name there
 
@@ -33,9 +36,10 @@ def sequences_page(
     scored: tuple[str, Log] | None = None,
     rate: float | None = None,
 ) -> Page:
-    """With `around`, the page opens on that token, and keeps its branches if it cannot keep everything.
+    """The page of a model.
 
-    `scored` is a name, and the sequences to flag at this `rate`.
+    With `around`, it opens on that token, and keeps that token's branches if it cannot keep everything. `scored` is
+    the name of some sequences, and those sequences, to flag at this `rate`.
     """
     tree, corpus, vocabulary = model.learned.nodes, model.learned.corpus, model.vocabulary
     if not tree.counts.any():
@@ -43,18 +47,11 @@ def sequences_page(
     if around is not None and around not in vocabulary:
         raise SemdbError(f"{title} has no token '{around}'{did_you_mean(around, vocabulary)}")
     focus = -1 if around is None else corpus.lexicon.tokens[around]
-    lines, tokens = round(tree.counts[tree.parents < 0].sum()), round(tree.counts.sum())
-    summary = f"{counted(lines, 'sequence')} of {counted(tokens, 'token')}, {len(vocabulary):,} of them different"
-    flagged = scored and _flagged(model, *scored, rate)
-    if flagged:
-        summary += f"; {flagged['count']:,} of {flagged['total']:,} flagged in {flagged['name']}"
+    flagged = _flagged(model, *scored, rate) if scored else None
 
     notes: Notes = {}
     arrays = _branches(model, focus, notes)
     arrays |= _steps(model, arrays["token"][1:], focus, notes)
-    cut = [notes[part] for part in ("branches", "steps", "graph") if part in notes]
-    told = [" ".join([*cut, "--around TOKEN brings in any other token."])] if cut else []
-    told += [notes["times"]] if "times" in notes else []
     if len(model.learned.candidates.sample.tokens) < len(corpus.variants.tokens):
         notes["rules"] = "They were found in a sample of the sequences, and counted in all."
     words = _renumber(arrays, model)
@@ -69,28 +66,53 @@ def sequences_page(
         "flagged": flagged,
         "around": around and held_label(around),
     }
-    return Page("sequences", title, summary, data, told + _cautions(model, flagged))
+    return Page("sequences", title, _summary(model, flagged), data, _what_is_cut(notes) + _cautions(model, flagged))
+
+
+def _summary(model: SequenceModel, flagged: dict[str, Any] | None) -> str:
+    """The line under the page's title."""
+    tree = model.learned.nodes
+    traces, tokens = round(tree.counts[tree.parents < 0].sum()), round(tree.counts.sum())
+    different = len(model.learned.corpus.vocabulary)
+    summary = f"{counted(traces, 'sequence')} of {counted(tokens, 'token')}, {different:,} of them different"
+    if flagged:
+        summary += f"; {flagged['count']:,} of {flagged['total']:,} flagged in {flagged['name']}"
+    return summary
+
+
+def _what_is_cut(notes: Notes) -> list[str]:
+    """The notes on what the page had no room for, as the command prints them."""
+    cut = [notes[part] for part in ("branches", "steps", "graph") if part in notes]
+    lines = [" ".join([*cut, "--around TOKEN brings in any other token."])] if cut else []
+    return [*lines, notes["times"]] if "times" in notes else lines
 
 
 def _branches(model: SequenceModel, focus: int, notes: Notes) -> Arrays:
-    """On the page, node 0 is the start of every line. `back` is how far before a node its parent stands."""
+    """The tree of prefixes, with the waits at its nodes.
+
+    On the page, node 0 is the start of every trace, and `back` is how far before a node its parent stands.
+    """
     tree = model.learned.nodes
-    nodes = _first(ranked_nodes(tree, focus), MOST_NODES, tree.tokens)
+    nodes = _best(ranked_nodes(tree, focus), MOST_NODES, tree.tokens)
     if len(nodes) < len(tree.counts):
         notes["branches"] = f"The branches hold the {len(nodes):,} commonest of {len(tree.counts):,} contexts."
-    places = np.full(len(tree.counts) + 1, _LEFT_OUT)
-    places[nodes], places[-1] = np.arange(len(nodes)) + 1, 0
-    at, waits = waits_at(tree, model.learned.cases, model.learned.corpus.lexicon)
-    at, waits = places[at[kept := places[at] > 0]], waits[kept]
-    if (stride := -(-len(waits) // MOST_WAITS)) > 1:
+    on_page = np.full(len(tree.counts) + 1, _LEFT_OUT)  # each node's number there
+    on_page[nodes] = np.arange(len(nodes)) + 1
+    on_page[-1] = 0  # for the parent -1, which is the start
+
+    wait_nodes, waits = waits_at(tree, model.learned.cases, model.learned.corpus.lexicon)
+    is_kept = on_page[wait_nodes] > 0
+    wait_nodes, waits = on_page[wait_nodes[is_kept]], waits[is_kept]
+    stride = math.ceil(len(waits) / MOST_WAITS)
+    if stride > 1:
         notes["times"] = f"The times are medians of one in {stride:,} of the {len(waits):,} waits."
-        at, waits = at[stride // 2 :: stride], waits[stride // 2 :: stride]
+        wait_nodes, waits = wait_nodes[stride // 2 :: stride], waits[stride // 2 :: stride]
     return {
-        "back": np.append(1, places[nodes] - places[tree.parents[nodes]]),
+        "back": np.append(1, on_page[nodes] - on_page[tree.parents[nodes]]),
         "token": np.append(BOUNDARY, tree.tokens[nodes]),
         "count": np.append(tree.counts[tree.parents < 0].sum(), tree.counts[nodes]),
         "ending": np.append(0, tree.endings()[nodes].round(9)),
-        "waitNode": at,
+        "waitNode": wait_nodes,
         "wait": waits.round(3),
     }
 
@@ -105,14 +127,16 @@ def _steps(model: SequenceModel, in_branches: Ints, focus: int, notes: Notes) ->
     row_of[rows] = np.arange(len(rows))
     shape = (len(rows), min(model.settings.steps, MOST_STEPS))
     tokens, counts = np.zeros((*shape, MOST_WORDS), int), np.zeros((*shape, MOST_WORDS))
-    going, followers = np.zeros(shape), np.zeros(shape, int)
-    for step, (first, later, times) in enumerate(steps_after(variants, shape[1])):
-        if not step:
-            links = _links(model, first, later, times, focus, notes)
-        ranks, row = np.arange(len(first)) - first.searchsorted(first), row_of[first]
-        top = (ranks < MOST_WORDS) & (row >= 0)
-        tokens[row[top], step, ranks[top]], counts[row[top], step, ranks[top]] = later[top], times[top]
-        going[:, step] = np.bincount(first, times, len(frequencies))[rows]
+    going = np.zeros(shape)  # how often the trace went on so far
+    followers = np.zeros(shape, int)  # how many different tokens stood there
+    for step, (first, later, pair_counts) in enumerate(steps_after(variants, shape[1])):
+        if step == 0:
+            links = _links(model, first, later, pair_counts, focus, notes)
+        ranks = np.arange(len(first)) - first.searchsorted(first)
+        is_shown = (ranks < MOST_WORDS) & (row_of[first] >= 0)
+        cells = row_of[first[is_shown]], step, ranks[is_shown]
+        tokens[cells], counts[cells] = later[is_shown], pair_counts[is_shown]
+        going[:, step] = np.bincount(first, pair_counts, len(frequencies))[rows]
         followers[:, step] = np.bincount(first, minlength=len(frequencies))[rows]
     if len(rows) < len(known):
         notes["steps"] = f"The step table has {len(rows):,} of {len(known):,} tokens: common ones, and the branches'."
@@ -120,19 +144,19 @@ def _steps(model: SequenceModel, in_branches: Ints, focus: int, notes: Notes) ->
 
 
 def _links(model: SequenceModel, first: Ints, second: Ints, counts: Floats, focus: int, notes: Notes) -> Arrays:
-    """These pairs, and those of each token and the end."""
+    """The links of the graph: these pairs of adjacent tokens, and the pair of each last token and the end."""
     frequencies = model.learned.corpus.frequencies
     endings = (frequencies - np.bincount(first, counts, len(frequencies))).round(9)
     last = np.flatnonzero(endings[1:] > 0) + 1
     first, second = np.append(first, last), np.append(second, np.full(len(last), BOUNDARY))
     counts = np.append(counts, endings[last])
-    kept = _first(np.lexsort((-counts, (first != focus) & (second != focus))), MOST_LINKS, first, second)
+    kept = _best(np.lexsort((-counts, (first != focus) & (second != focus))), MOST_LINKS, first, second)
     if len(kept) < len(counts):
         notes["graph"] = f"The graph holds the {len(kept):,} commonest of {len(counts):,} pairs of tokens."
     return {"linkFrom": first[kept], "linkTo": second[kept], "linkCount": counts[kept]}
 
 
-def _first(ranked: Ints, most: int, *columns: Ints) -> Ints:
+def _best(ranked: Ints, most: int, *columns: Ints) -> Ints:
     """The `most` best of these rows, rising; or fewer, if a column would have too many different tokens."""
     for tokens in columns:
         if tokens.max() > MOST_TOKENS:
@@ -161,11 +185,10 @@ def _rule(row: Row) -> list[Any]:
 
 
 def _flagged(model: SequenceModel, name: str, found: Log, rate: float | None) -> dict[str, Any]:
-    """As `semdb score --only-unusual` lists them."""
+    """The unusual sequences among those `found`, as `semdb score --only-unusual` lists them."""
     verdicts = model.score_many(found, rate)
-    rows = sorted(
-        (row for row, verdict in enumerate(verdicts) if verdict.unusual), key=lambda row: -verdicts[row].score
-    )
+    rows = [row for row, verdict in enumerate(verdicts) if verdict.unusual]
+    rows.sort(key=lambda row: -verdicts[row].score)
     lines, cases = model.with_beginnings(found), []
     for row in rows[:MOST_FLAGGED]:
         line, verdict = lines.trace(row), verdicts[row]
@@ -183,7 +206,7 @@ def _flagged(model: SequenceModel, name: str, found: Log, rate: float | None) ->
 
 
 def _cautions(model: SequenceModel, flagged: dict[str, Any] | None) -> list[str]:
-    """What no `around` would bring in."""
+    """The notes on what the page leaves out, and no `around` would bring in."""
     notes, codes = [], codes_of(model.database.engine.context)
     if model.settings.steps > MOST_STEPS:
         notes.append(f"The step table has the first {MOST_STEPS} of {model.settings.steps:,} steps.")
@@ -197,8 +220,11 @@ def _cautions(model: SequenceModel, flagged: dict[str, Any] | None) -> list[str]
 
 
 def _packed(array: Any) -> list[str]:
-    """The name of a typed array of JavaScript, and its bytes deflated: a million numbers are slow and large as JSON."""
-    kinds = (("Uint16Array", "<u2"), ("Int32Array", "<i4"), ("Float64Array", "<f8"))
+    """An array as the name of the smallest JavaScript array that holds it, and its deflated bytes in base 64.
+
+    As JSON, a million numbers would be slow and large.
+    """
     with np.errstate(invalid="ignore"):
-        kind, cast = next((kind, cast) for kind, code in kinds if np.array_equal(cast := array.astype(code), array))
+        kind = next(kind for kind, code in _TYPED_ARRAYS.items() if np.array_equal(array.astype(code), array))
+    cast = array.astype(_TYPED_ARRAYS[kind])
     return [kind, base64.b64encode(zlib.compress(cast.tobytes(), 1)).decode()]
