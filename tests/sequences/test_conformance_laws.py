@@ -165,6 +165,7 @@ def test_a_figure_beside_a_rule_is_true_of_it(seed, sample_tokens):
         [(support, held)] = figures
         assert (row["support"], row["confidence"]) == (support, pytest.approx(held / support)), row
         assert (printed[3] == "100%") == (held == support), row
+        assert ": 100% " not in row["rule"] or held == support, row
 
     reasons = "; ".join(verdict.reason for verdict in verdicts).replace("'", "")
     breaches = re.findall(r"breaks: ([^(]+) \((?:has \d+; )?held in (\d+) of (\d+)\)", reasons)

@@ -20,7 +20,7 @@ from semdb.sequences.data.followers import Followers, occurrences
 from semdb.sequences.data.index import counts_at
 from semdb.sequences.predict.likeness import Likeness
 from semdb.sequences.predict.main_rules import main_rules
-from semdb.sequences.rules import EndsWith, IfThen, Wording, amount, if_then
+from semdb.sequences.rules import EndsWith, IfThen, Wording, amount, if_then, percent
 from semdb.sequences.settings import END, START
 from semdb.sequences.stored.derived import invariants_of
 from semdb.sequences.stored.edits import learned_of
@@ -59,7 +59,7 @@ class Row(NamedTuple):
 
     def cells(self) -> list[str]:
         """Its cells as people read them."""
-        figures = [amount(self.support), _percent(self.confidence)] if self.support else ["", ""]
+        figures = [amount(self.support), percent(self.confidence)] if self.support else ["", ""]
         return [self.kind, printable(self.text), *figures]
 
 
@@ -255,8 +255,3 @@ def _joined(part: list[Invariant], wording: Wording) -> str:
         return kind.wording.format(wording.quote(event), f"{kind.quantifier} of: {others}")
     events = "; ".join(wording.quote(invariant.consequent.event) for invariant in part)
     return kind.wording.format(f"{events}: each", kind.operand.text(other, wording))
-
-
-def _percent(share: float) -> str:
-    """A share that is not quite all is never rounded up to 100%."""
-    return f"{min(share, 0.999):.1%}" if 0.99 < share < 1 else f"{share:.0%}"
