@@ -7,7 +7,7 @@ from semdb.errors import SemdbError, counted, quoted
 from semdb.files import PathLike, is_frame, suffix_of_name
 from semdb.formats.edges import OWN_HEADINGS, EdgeColumns, Roles, gather_edges, note_unused, prefixed
 from semdb.formats.headings import EMPTY_ROW, KEY_HEADING
-from semdb.formats.importing import Import, label_of
+from semdb.formats.importing import MAY_NEED_ESCAPE, Import, label_of
 from semdb.formats.json_import import gather_fields
 from semdb.formats.respelling import standard_spellings
 from semdb.language.engine import Engine
@@ -166,9 +166,10 @@ def _gather_table(into: Import, rows: list[list[str]], table: Sheet, key: int, p
             repeated.append(quoted(name))
         seen.add(name)
         subject = label_of(name)
+        is_plain = bool(table.separator) and not MAY_NEED_ESCAPE.search("".join(row))  # each cell is its own label
         for column, at in enumerate(plain):
             if cell := row[at]:
-                into.include(column, subject, label_of(str(cell)))
+                into.include(column, subject, cell if is_plain else label_of(str(cell)))
         for at in nested:  # as in JSON
             try:
                 gather_fields(into, name, {table.header[at]: getattr(row[at], "data", row[at])})

@@ -24,7 +24,6 @@ OUTERMOST = "."  # what --sheet calls the records at the top
 _SAMPLE = 1000  # records of each table, from which the path is chosen
 _MOST_NUMBERED = 50  # items of an array that get columns of their own; a longer one stays in one cell
 _UNNAMED = "column "
-_CELL_TYPES = frozenset((str, Number))
 _PAIRS = ({"key", "value"}, {"name", "value"})
 
 
@@ -42,6 +41,14 @@ def flat(record: Record, prefix: str = "", pairs: bool = True) -> Flat:
         else:
             fields[prefix + name] = value.strip() if kind is str else value if kind is Number else text_of(value)
     return fields
+
+
+def _is_row(record: Record) -> bool:
+    """Are all its fields trimmed cells already? Most records are so, and need no copy."""
+    try:
+        return [*map(str.strip, record.values())] == [*record.values()]
+    except TypeError:
+        return False
 
 
 def _as_object(items: list[Any], pairs: bool) -> Record | None:
@@ -258,8 +265,8 @@ class Unnesting:
         return self._choose(ways[0], missing) if ways else table
 
     def rows(self, record: Record) -> list[dict[str, str]]:
-        if not self.steps and _CELL_TYPES.issuperset(map(type, record.values())):  # the usual record needs no more
-            return [{name: cell if type(cell) is Number else cell.strip() for name, cell in record.items()}]
+        if not self.steps and _is_row(record):
+            return [record]
         return self._rows(flat(record, pairs=not self._is_document), 0)
 
     def _rows(self, fields: Flat, depth: int) -> list[dict[str, str]]:

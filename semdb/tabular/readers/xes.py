@@ -78,8 +78,9 @@ class _Log:
         self._events: list[tuple[int, dict[str, str]]] = []  # of the open trace
         self._trace: dict[str, str] | None = None
         self._cases = Counter[str]()
-        # For each open element, where attributes within it go, if anywhere, and what stands before their keys.
-        self._open: list[tuple[dict[str, str] | None, str]] = []
+        # For the file and each open element: where attributes within it go, if anywhere; what stands before a trace's
+        # keys; and its own key, if it is an attribute.
+        self._open: list[tuple[dict[str, str] | None, str, str]] = [(None, "", "")]
 
     def parse(self, text: str) -> None:
         self._parser.StartElementHandler, self._parser.EndElementHandler = self._start, self._end
@@ -91,37 +92,48 @@ class _Log:
             ) from error
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        fields, prefix, parent = self._open[-1]
         if ":" in tag:
             tag = tag.rpartition(":")[2]
-        if not self._open and tag != "log":
+        if fields is None or "key" not in attributes:
+            self._start_part(tag, attributes)
+            return
+        key, value = attributes["key"], attributes.get("value")
+        key = f"{parent}.{key}" if parent else prefix + key
+        self._open.append((fields, prefix, key))
+        if value is None:
+            return
+        if parent and key in fields:  # an item of a list
+            fields[key] += f", {value}"
+        elif tag == "float":
+            fields[key] = Number(value)
+        else:
+            fields[key] = value.strip()
+            if tag == "date" and not (prefix or parent):
+                self.date_keys.add(key)
+
+    def _start_part(self, tag: str, attributes: dict[str, str]) -> None:
+        """Begin an element that is no attribute of a trace or an event."""
+        depth, opened = len(self._open), self._open[-1]
+        if depth == 1 and tag != "log":
             raise SemdbError(f"{self._name} is XML, but not an XES log; --words learns it as text")
-        fields, prefix = self._open[-1] if self._open else (None, "")
-        if fields is not None and "key" in attributes:
-            key = prefix + attributes["key"]
-            if (value := attributes.get("value")) is not None:
-                value = Number(value) if tag == "float" else value.strip()
-                fields[key] = f"{fields[key]}, {value}" if key in fields and prefix[-1:] == "." else value  # of a list
-                if tag == "date" and not prefix:
-                    self.date_keys.add(key)
-            prefix = key + "."
-        elif tag == "event" and self._trace is not None:
-            self._events.append((self._parser.CurrentLineNumber, fields := {}))
-            prefix = ""
-        elif len(self._open) == 1:
-            self.loose_events += tag == "event"
-            if tag == "trace":
-                fields, prefix = {}, "case:"
-                self._trace = fields
-            elif tag == "classifier" and attributes.get("scope", "event") == "event":
-                self.classifiers.append((attributes.get("name", ""), attributes.get("keys", "")))
-        self._open.append((fields, prefix))
+        if tag == "event" and self._trace is not None:
+            self._events.append((self._parser.CurrentLineNumber, {}))
+            opened = self._events[-1][1], "", ""
+        elif depth == 2 and tag == "trace":
+            self._trace = {}
+            opened = self._trace, "case:", ""
+        elif depth == 2 and tag == "classifier" and attributes.get("scope", "event") == "event":
+            self.classifiers.append((attributes.get("name", ""), attributes.get("keys", "")))
+        self.loose_events += depth == 2 and tag == "event"
+        self._open.append(opened)
 
     def _end(self, tag: str) -> None:
         self._open.pop()
-        if len(self._open) == 1 and (trace := self._trace) is not None:
+        if len(self._open) == 2 and (trace := self._trace) is not None:
             case = trace.pop(_CASE, "") or f"trace {self._cases.total() + 1}"
             self._cases[case] += 1  # two traces of one name are still two
             named = {_CASE: case if self._cases[case] == 1 else f"{case} ({self._cases[case]})"}
-            self.rows += [(line, named | event | trace | named) for line, event in self._events]
+            self.rows += [(line, {**named, **event, **trace, **named}) for line, event in self._events]
             self.empty_traces += not self._events
             self._events, self._trace = [], None
