@@ -1,5 +1,8 @@
 """Reading a table: a row a ket and a column an operator, or a row an edge."""
 
+import functools
+import math
+import re
 from itertools import islice
 from typing import Any
 
@@ -18,6 +21,8 @@ from semdb.tabular.roles.columns import JOINT
 from semdb.tabular.sheet import SAMPLE, Sheet
 from semdb.tabular.sources import Source
 from semdb.tabular.times import BARE_NUMBERS, fits_format, is_time
+
+_FEWEST_SUMMED = 3  # rows; of fewer, a sum may well be chance
 
 
 def read(engine: Engine, path: PathLike, header: bool | None = None, verbatim: bool = False, **given: Any) -> list[str]:
@@ -78,6 +83,8 @@ def _read_rows(into: Import, table: Sheet, roles: Roles, verbatim: bool) -> None
         _respell(into, rows, table, key)
     if is_own:
         into.categories = None
+    else:
+        _remark_on_odd_kets(into, rows, table.header[key], key, is_chosen=bool(roles.keys))
     prefixes = roles.prefixes(table.header, [key], table.name)
     _gather_table(
         into, [_prefixed(row, prefixes) for row in rows] if prefixes else rows, table, key, prefixes.get(key, "")
@@ -95,6 +102,27 @@ def _refuse_unused_options(table: Sheet, is_respelled: bool) -> None:
         options.refuse(["time_format"], f"no column of {table.name} is written so")
         if not any(map(is_time, cells)):
             options.refuse(["day_first"], f"{table.name} has no column of times")
+
+
+def _remark_on_odd_kets(into: Import, rows: list[list[str]], heading: str, key: int, is_chosen: bool) -> None:
+    """Amounts seldom name things, and a row of totals would count twice in a sum. Both may still be meant."""
+    names = [row[key] for row in rows[:SAMPLE]]
+    if not is_chosen and all(map(is_number, names)) and any(re.search(r"[.,]\d", name) for name in names):
+        into.remarks.append(f"named the kets by the amounts in {quoted(heading)}; --key COLUMN chooses another column")
+    if len(rows) > _FEWEST_SUMMED and _holds_totals(rows, key):
+        into.remarks.append(
+            f"the last row, {quoted(rows[-1][key])}, holds the totals of the others, and is a ket like them"
+        )
+
+
+def _holds_totals(rows: list[list[str]], key: int) -> bool:
+    """Is every cell of the last row, but for its name, the sum of those above it?"""
+    try:
+        totals = {at: float(cell) for at, cell in enumerate(rows[-1]) if cell and at != key}
+        sums = (sum(float(row[at] or 0) for row in rows[:-1]) for at in totals)
+        return any(totals.values()) and all(map(functools.partial(math.isclose, rel_tol=1e-4), sums, totals.values()))
+    except ValueError:
+        return False
 
 
 def _prefixed(row: list[str], prefixes: dict[int, str]) -> list[str]:

@@ -237,3 +237,15 @@ def test_a_neighbours_decimal_commas_or_an_option_settle_a_point(load):
     assert load('id,visits,share\na,1.612,"55,5"\n').run("visits |a>") == {"1612": 1}
     assert load("id,visits\na,1.612\n", decimal="comma").run("visits |a>") == {"1612": 1}
     assert load("id,visits\na,1.612\n").run("visits |a>") == {"1.612": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "remark"),
+    [
+        ("pay,name\n1.5,Ann\n20,Bo\n", "named the kets by the amounts in 'pay'"),
+        ("name,team,pay\nAnn,x,1.5\nBo,y,2\nCy,x,4\nTotal,,7.5\n", "the last row, 'Total', holds the totals"),
+    ],
+)
+def test_kets_that_may_not_be_meant_are_named(load, capsys, text, remark):
+    load(text)
+    assert remark in capsys.readouterr().err

@@ -1,3 +1,0 @@
-"""Forwards to cells, for callers that are still to be changed."""
-
-from semdb.tabular.cells import *  # noqa: F403

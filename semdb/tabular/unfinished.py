@@ -1,3 +1,0 @@
-"""Forwards to readers.unfinished, for callers that are still to be changed."""
-
-from semdb.tabular.readers.unfinished import *  # noqa: F403
