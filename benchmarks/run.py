@@ -29,6 +29,7 @@ def jobs(
         ["language", "--scale", 10],
         ["language", "--scale", 100, "recursion", *(["--peer", sdb4] if sdb4 else [])],
         ["queries"],
+        ["joins", *([data / "facts" / "wn18rr" / "train.txt"] if data else [])],
         ["operators"],
         ["learner"],
         ["learner", *(sorted((data / "texts").glob("*.txt")) if data and (data / "texts").is_dir() else [None])],

@@ -20,7 +20,9 @@ def replay():
         _prose, *turns = re.split(r"^sa: ", transcript, flags=re.MULTILINE)
         assert turns, "no example to run"
         for turn in turns:
-            typed, expected = re.match(r"(.*[#!]4?=>(?:\n  .*)+|.*\):(?:\n.*)*?\nend:|.*)\n?((?s:.*))", turn).groups()
+            typed, expected = re.match(
+                r"(.*(?:[#!]4?=>| where)(?:\n  .*)+|.*\):(?:\n.*)*?\nend:|.*)\n?((?s:.*))", turn
+            ).groups()
             shown = console.respond(typed, hints=True)
             assert matches(expected, shown), f"after typing: {typed}\nexpected:\n{expected}\ngot:\n{shown}"
 

@@ -10,7 +10,7 @@ from semdb.language.parser import BLOCK_END, BLOCK_HEAD, BODY_INDENTS, INDENT
 from semdb.language.syntax_hints import QUOTED
 
 _HIDDEN = re.compile(QUOTED)
-_MAY_OPEN = re.compile(r"[(\[:]|--|end|where|=>\s*+$")  # other lines need no scan
+_MAY_OPEN = re.compile(r"[(\[:]|--|\bend\b|where|=>\s*+$")  # other lines need no scan
 _OPENS_BODY = re.compile(r"(?:([#!]4?)|(?<![-+._]))=>$")
 
 

@@ -3,6 +3,7 @@
 from semdb.console.trace_text import rule_line, step_line, truncated
 from semdb.language.trace import Fired, Span, Step, explainer_of
 from semdb.store.rules import StoredRule
+from semdb.values import EMPTY
 
 Derivation = tuple[list[str], str | None]  # its links in order, and the label that it starts from if that is known
 
@@ -12,17 +13,33 @@ def provenance(steps: list[Step], label: str, within: Span | None = None) -> Der
     lines: list[str] = []
     source: str | None = label
     passed_over: list[Span] = []
+    has_explainer = any(step.explainer for step in steps)
     for step in reversed(steps):
         if source is None:
             break
         if (within and not within.is_fed_by(step.span)) or any(span.is_fed_by(step.span) for span in passed_over):
             continue
         if step.result is not None and any(source in element for element in step.result):
+            others = _other_terms(steps, step, source, within) if has_explainer else []
             links, source = _through(step, source)
+            links += others
             lines[:0], within = links, step.span
         else:
             passed_over.append(step.span)
     return lines, source
+
+
+def _other_terms(steps: list[Step], last: Step, label: str, within: Span | None) -> list[str]:
+    """What the other terms of a sum add to a label, where one of them is a query or a derived relation."""
+    feeding = [step for step in steps if within is None or within.is_fed_by(step.span)]
+    terms = [step for step in feeding if not any(other.span.is_fed_by(step.span) for other in feeding)]
+    givers = [
+        x
+        for x in terms
+        if x.span != last.span and x.span.line == last.span.line and label in (x.result or EMPTY).flatten()
+    ]
+    is_explained = any(step.explainer for step in (last, *givers))
+    return [line for step in givers for line in _through(step, label)[0]] if is_explained else []
 
 
 def nearest_attempt(steps: list[Step], label: str) -> list[str]:

@@ -24,12 +24,15 @@ from semdb.values.printing import cell_text
 def dump(console: ConsoleState, argument: str = "") -> None:
     """Show all the rules, or those of a value's kets.
 
-    Coefficients are rounded, unless `exact`.
+    Coefficients are rounded, unless `exact`. The name of a derived relation gives its clauses.
     """
     exact, expression = _option("exact", argument)
     context = console.engine.context
     if not expression:
         console.printer.listing(sw.dump_lines(context, exact, spelling="both"))
+        return
+    if expression in context.tables and context.tables[expression].clauses:
+        console.printer.listing(clause.text for op, _, clause in context.clauses() if op == expression)
         return
     subjects = _subjects(console, expression)
     console.printer.listing(_spaced(sw.block_lines(context, label, ops, exact) for label, ops in subjects))
@@ -45,7 +48,9 @@ def display(console: ConsoleState, expression: str = "") -> None:
         else (x for x in context.subjects(inverses=True) if x[0] != CONTEXT)
     )
     heading = [] if expression else [[f"context: {context.name}"]]
-    console.printer.listing(_spaced(chain(heading, (_described(context, *subject) for subject in subjects))))
+    clauses = [] if expression else [clause.text for _, _, clause in context.clauses()]
+    blocks = chain(heading, (_described(context, *subject) for subject in subjects), [clauses] * bool(clauses))
+    console.printer.listing(_spaced(blocks))
 
 
 @command("why [all|KET in] ...", argument=Argument.EXPRESSION, words=("all",))

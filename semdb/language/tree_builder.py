@@ -1,5 +1,6 @@
 """Turns the grammar's productions into the syntax tree, and makes the checks that the grammar leaves."""
 
+import re
 import threading
 from typing import Any
 
@@ -9,6 +10,7 @@ from semdb.errors import SemdbError
 from semdb.language.dialects import SW4, Dialect
 from semdb.language.errors import LanguageError, Line, Place
 from semdb.language.precedence import LOGIC, ranked
+from semdb.language.query_hints import lost_where, misused_word
 from semdb.language.syntax import (
     VARIABLE,
     Body,
@@ -44,6 +46,7 @@ from semdb.values.numbers import Number, parse_number
 
 Items = list[Any]
 _MOST_ARGUMENTS = 4
+_WORD_WHERE = re.compile(r"(?:^|\s)where\s[^>]*\|")
 
 
 class TreeBuilder(Transformer[Token, Any], threading.local):
@@ -63,6 +66,7 @@ class TreeBuilder(Transformer[Token, Any], threading.local):
         head, token, right = items
         op, subject = (head.name, head) if isinstance(head, Signature) else self._split_head(head, token)
         arrow = token.value.replace(SW4.mark, "")
+        self._refuse_lost_where(op, subject)
         if isinstance(subject, Signature) and arrow[0] in "+-.":
             raise self._error(f"a function rule cannot be changed with {arrow}", token)
         if right is None and token.type == "VALUE_ARROW" and arrow != "=>":
@@ -86,6 +90,16 @@ class TreeBuilder(Transformer[Token, Any], threading.local):
             )
             right = Body((Statement(right, self.line),), (" ".join(lines),), False, self.dialect)
         return Rule(op, subject, arrow, right, token.start_pos, depth)
+
+    def _refuse_lost_where(self, op: str, subject: Expression | Signature) -> None:
+        """A query that is misspelt so that it reads as an ordinary rule would learn nonsense in silence."""
+        is_fact = op == "where" and isinstance(subject, Expression) and lone_ket(subject)
+        if (
+            not (is_fact or self.dialect.juxtaposes)
+            and _WORD_WHERE.search(self.code)
+            and (slip := lost_where(self.code))
+        ):
+            raise LanguageError(slip[0], Place(self.line, *slip[1:]))
 
     def _query_of_rule(self, subject: Expression, arrow: str, right: Any, at: Token) -> Query | None:
         """The query on a rule's right side, if the subject belongs to it."""
@@ -121,11 +135,16 @@ class TreeBuilder(Transformer[Token, Any], threading.local):
             raise self._error("a link ends in one ket or variable; ?w before that takes its coefficient", weight)
         if target == "|>":
             raise self._error("no link gives the empty ket; write `not` before a link to a new variable", target)
+        if not arrow and not any(isinstance(node, Ket) for node in walk(left)):
+            word = next((node.name for node in walk(left) if isinstance(node, Name)), "")
+            cause = misused_word(word, self.code) or "a condition needs a ket or a variable, as in needs |?a> => |?b>"
+            raise self._error(cause, left)
         self._refuse_bare_numbers(left)
+        for node in walk(left, into_queries=False):
+            if isinstance(node, Name) and VARIABLE.fullmatch(node.name):
+                raise self._error(f"here a variable is a ket; write |{node.name}>", node)
         if rest := _after_not(left):
             left = rest
-        if not arrow and not any(isinstance(node, Ket) for node in walk(left)):
-            raise self._error("a condition needs a ket or a variable, as in needs |?a> => |?b>", left)
         weight = weight and Ket(weight.value, weight.start_pos, weight.end_pos)
         target = target and Ket(target[1:-1], target.start_pos, target.end_pos)
         return Condition(left, weight, target, rest is not None, start, end)

@@ -105,12 +105,14 @@ class Adjacency:
 
     def missing(self, keys: Ints) -> Ints:
         """The distinct keys among these that have no row yet."""
+        if self.is_complete:
+            return NO_IDS
         self._cover_vocabulary()
-        return NO_IDS if self.is_complete else distinct(keys[self._starts.take(keys) == 0])
+        return distinct(keys[self._starts.take(keys) == 0])
 
     def at(self, keys: Ints) -> Slices:
-        everything = self.by_key()
-        return everything._replace(starts=everything.starts.take(keys), lengths=everything.lengths.take(keys))
+        starts, lengths, ids, weights = self.by_key()
+        return Slices(starts.take(keys), lengths.take(keys), ids, weights)
 
     def row(self, key: int) -> Ints:
         """The labels in one key's row."""

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from semdb.values.durations import MICROSECOND
 from semdb.values.labels import COUNT, split_number
+from semdb.values.limits import check_size
 from semdb.values.numbers import TOLERANCE
-from semdb.values.superposition import Superposition, adopt
+from semdb.values.superposition import NO_KET, Ket, Superposition, adopt
 from semdb.values.times import DURATION, EPOCH, TIME, temporal
 
 Ints = NDArray[np.integer[Any]]
@@ -99,6 +100,23 @@ class Vocabulary:
             ids = np.fromiter(map(self._ids.get, element, repeat(-1)), np.int64, len(element))
         return ids, np.fromiter(element.values(), np.float64, len(element))
 
+    def total(self, terms: list[tuple[Superposition, float]]) -> Superposition:
+        """The sum of superpositions, each times its factor, with the kets in the order of their first arrival."""
+        arrays = [(*self.arrays(element), factor) for element, factor in terms]
+        places = np.zeros(len(self), np.int32)  # 1 more than each label's place in the sum
+        ids, sums = (np.empty(sum(len(x) for x, _ in terms), kind) for kind in (np.int64, np.float64))
+        size = 0
+        with np.errstate(all="ignore"):
+            for labels, coefficients, factor in arrays:
+                held = places.take(labels)
+                old, new = held.nonzero()[0], (held == 0).nonzero()[0]
+                sums[held[old] - 1] += factor * coefficients[old]
+                end = size + len(new)
+                ids[size:end], sums[size:end] = labels.take(new), factor * coefficients.take(new)
+                places[ids[size:end]], size = np.arange(size + 1, end + 1), end
+        check_size(size)
+        return _Vector(self, ids[:size], sums[:size])
+
     def each_once(self, ids: Ints) -> Superposition:
         return _Vector(self, ids, np.ones(len(ids)))
 
@@ -134,6 +152,9 @@ class _Vector(Superposition):
 
     def taken(self, places: Any) -> Superposition:
         return _Vector(self.vocabulary, self.ids[places], self.coefficients[places])
+
+    def first(self) -> Ket:
+        return (self.vocabulary.labels(self.ids[:1])[0], float(self.coefficients[0])) if len(self) else NO_KET
 
     def is_finite(self) -> bool:
         return bool(np.isfinite(self.coefficients).all())

@@ -54,6 +54,10 @@ class Column(NamedTuple):
             usual = map(self._of_number, self.array[rows].tolist())
         return list(map(self.odd.get, rows.tolist(), usual))
 
+    def only_value(self, vocabulary: Vocabulary) -> Unboxed:
+        """Of a column with one row."""
+        return self.values(vocabulary, np.zeros(1, np.int64))[0]
+
     def codes(self, rows: Ints) -> Ints:
         """For each of these rows, a number of 0 or more that only rows of the same value share."""
         codes: Ints = self.array[rows] if self.has_ids else np.unique(self.array[rows], return_inverse=True)[1]
@@ -74,6 +78,9 @@ class Column(NamedTuple):
 
     def pairs(self, vocabulary: Vocabulary) -> Pairs:
         """Each ket beside the number of its row. A sequence counts as the sum of its elements."""
+        if self.size == 1:
+            kets, coefficients = vocabulary.arrays(boxed(self.only_value(vocabulary)).flatten())
+            return Pairs(np.zeros_like(kets), kets, coefficients)
         ids = self.with_ids(vocabulary).array
         is_lone = ids > 0
         is_lone[list(self.odd)] = False
@@ -161,11 +168,18 @@ class Superpositions:
     def kets(self) -> Pairs:
         """The distinct pairs, with their weights summed: row by row, and in order within each row."""
         pairs = self._in_order() if self._in_order else self.pairs
+        if not self._are_distinct and self.size == 1:
+            ids, sums = sum_by_id(pairs.targets, pairs.all_weights())
+            return Pairs(np.zeros_like(ids), ids, sums)
         if not self._are_distinct:
             numbers, examples = numbered([pairs.subjects, pairs.targets])
             arrived, sums = sum_by_id(numbers, pairs.all_weights())
             pairs = pairs.taken(examples[arrived])._replace(weights=sums)
         return pairs.taken(stable_order(pairs.subjects)) if self.size > 1 else pairs
+
+    def only_value(self, vocabulary: Vocabulary) -> Unboxed:
+        """Where there is one row."""
+        return single(vocabulary.superposition(self.kets.targets, self.kets.all_weights()))
 
     def as_column(self, vocabulary: Vocabulary) -> Column:
         kets = self.kets

@@ -24,6 +24,7 @@ from semdb.values.unboxed import boxed
 from semdb.values.vectors import Ints
 
 _ROWS_A_STEP, _ROW = 32, 8  # of the budget: by arrays, and one by one
+_FEW_KETS = 5000  # in one row alone, fewer are quicker by the evaluator than by arrays
 Many = Column | Superpositions
 
 
@@ -47,8 +48,9 @@ def for_each_row(engine: Engine, body: Compiled, arguments: list[Any], size: int
 
     With `keep_faults`, a row that fails has its error for a value.
     """
-    result = _attempt(engine, lambda: body.variant(_on_columns)(*arguments), size)
-    if result is not None:
+    vocabulary = engine.context.vocabulary
+    is_small = size == 1 and all(x.pairs.size < _FEW_KETS for x in arguments if isinstance(x, Superpositions))
+    if not is_small and (result := _attempt(engine, lambda: body.variant(_on_columns)(*arguments), size)) is not None:
         return result
 
     def run(*values: Any) -> Any:
@@ -59,8 +61,12 @@ def for_each_row(engine: Engine, body: Compiled, arguments: list[Any], size: int
                 raise
             return error
 
-    columns = [as_column(engine.context.vocabulary, argument) for argument in arguments]
     with engine.running(None):
+        if size == 1:
+            return of_values(
+                vocabulary, [run(*(x.only_value(vocabulary) if isinstance(x, Many) else x for x in arguments))]
+            )
+        columns = [as_column(vocabulary, argument) for argument in arguments]
         return _completed(engine, None, run, columns, size)
 
 

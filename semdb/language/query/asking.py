@@ -3,9 +3,6 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-import numpy as np
-
-from semdb.language.columns.column import as_column
 from semdb.language.query.groups import Groups, needs_of
 from semdb.language.query.joins import solve
 from semdb.language.query.planner import planned
@@ -41,9 +38,7 @@ class Asking:
             groups, head = grouped(setting, self._query, [], [self._query.head]), Calculation(setting, self._query.head)
             if groups.is_empty and not head.variables:
                 return EMPTY
-            vocabulary = engine.context.vocabulary
-            value: Unboxed = as_column(vocabulary, groups.evaluate(head)).values(vocabulary, np.zeros(1, np.int64))[0]
-            return value
+            return groups.evaluate(head).only_value(engine.context.vocabulary)
 
 
 def setting_of(source: Source, outer: Mapping[str, Unboxed], aliases: Mapping[str, str] = {}) -> Setting:

@@ -13,7 +13,7 @@ from semdb.language.columns import Superpositions
 from semdb.language.engine import Engine
 from semdb.language.query.combining import SUM, Combine
 from semdb.language.query.conditions import Condition, Link
-from semdb.language.query.groups import Groups, needs_of
+from semdb.language.query.groups import Groups, Needs, needs_of
 from semdb.language.query.joins import solve
 from semdb.language.query.ordering import matrices_behind
 from semdb.language.query.planner import Plan, Step, planned
@@ -21,7 +21,7 @@ from semdb.language.query.relations import Estimate, OnDemand, Relation, Side
 from semdb.language.query.resolving import Resolver, unbound_error
 from semdb.language.query.solutions import START, End, Solutions, solutions_of
 from semdb.language.query.source import Calculation, Setting
-from semdb.language.syntax import Expression, Factor, Ket, Query, chain, lone_term
+from semdb.language.syntax import Factor, Ket, Query, chain, lone_term
 from semdb.store.adjacency import NO_PAIRS, Pairs, joined_pairs
 from semdb.store.matrix import RuleMatrix
 from semdb.values.vectors import Ints
@@ -41,7 +41,7 @@ class Body:
     conditions: list[Condition]
     target: str | None = None
     factor: float | None = None  # written before the target
-    head: Expression | None = None
+    head: Calculation | None = None
     _plans: dict[tuple[Side | None, int], Plan] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -51,12 +51,16 @@ class Body:
     @cached_property
     def used(self) -> list[str]:
         """The variables of its left side."""
-        others = [str(self.target)] if self.head is None else sorted(Calculation(self.setting, self.head).variables)
+        others = [str(self.target)] if self.head is None else sorted(self.head.variables)
         return list(dict.fromkeys([*self.keys, *others]))
 
     def needs(self, combine: Combine) -> tuple[frozenset[str], Combine]:
         """The variables that its solutions must have, and how their weights are put together."""
-        return (frozenset(self.used), combine) if self.head is None else needs_of(self.setting, self.keys, [self.head])
+        return (frozenset(self.used), combine) if self.head is None else self._needs_of_head
+
+    @cached_property
+    def _needs_of_head(self) -> Needs:
+        return needs_of(self.setting, self.keys, [self.head.expression] if self.head else [])
 
     def plan(self, side: Side | None, rows: int = 1) -> Plan:
         """For a question about so many labels on that side or, with no side, about all."""
@@ -84,8 +88,20 @@ class Body:
 
     def ways(self, side: Side | None, ids: Ints, combine: Combine) -> Pairs:
         """The pairs that it derives about these labels, once for each way or with some ways combined."""
-        self.check(side)
-        return self.run(self.plan(side, len(ids)).steps, self.start(side, ids), combine)
+        if (plan := self.plan(side, len(ids))).stuck or not plan.bound.issuperset(self.used):
+            self.check(side)
+        if len(ids) == 1 and self.keys and side == Side.FORWARD and self._ends_at_once(plan, ids):
+            return NO_PAIRS
+        return self.run(plan.steps, self.start(side, ids), combine)
+
+    def _ends_at_once(self, plan: Plan, ids: Ints) -> bool:
+        """Has the first link nothing for this subject? Of the many clauses that a learner writes, most have not."""
+        if not plan.steps:
+            return False
+        link, way, _ = plan.steps[0]
+        if not isinstance(link, Link) or (link.subject, link.target)[way.side] != self.subject:
+            return False
+        return not len(link.relation.adjacency(way.side, ids).row(ids[0]))
 
     def run(self, steps: Sequence[Step], start: Solutions, combine: Combine) -> Pairs:
         engine, (wanted, weighing) = self.setting.engine, self.needs(combine)
@@ -95,10 +111,10 @@ class Body:
         if self.head is None:
             coefficients = combine.coefficients(solutions.weights, solutions.size)
             return Pairs(solutions.column(self.subject), solutions.columns[str(self.target)], coefficients)
-        groups, head = Groups(self.setting, solutions, self.keys, self.conditions), Calculation(self.setting, self.head)
-        if groups.is_empty and not head.variables:
+        if not solutions.size and (self.keys or not self.head.variables):
             return NO_PAIRS
-        values = groups.evaluate(head)
+        groups = Groups(self.setting, solutions, self.keys, self.conditions)
+        values = groups.evaluate(self.head)
         rows, targets, coefficients = (
             values.kets if isinstance(values, Superpositions) else values.pairs(engine.context.vocabulary)
         )
@@ -140,7 +156,7 @@ def body_of(
     if used - {subject} and (is_recursive or (name and resolver.is_chain_of_relations(operators))):
         left, target = chain(operators, term.operand, head) if term else head, resolver.hidden_variable()
         return Body(setting, title, subject, [*conditions, *resolver.link(None, left, target)], target, factor)
-    return Body(setting, title, subject, conditions, head=head)
+    return Body(setting, title, subject, conditions, head=Calculation(setting, head))
 
 
 def combined(pairs: Pairs, combine: Combine) -> Pairs:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -55,7 +56,7 @@ class Condition:
     written: Written | None  # None for one that the user did not write
     text: str = field(default="the left side", kw_only=True)  # for the plan
 
-    @property
+    @cached_property
     def variables(self) -> frozenset[str]:
         raise NotImplementedError
 
@@ -116,7 +117,7 @@ class Link(Arrow):
     op: str = ""  # that the relation is
     has_coefficients: bool = True  # else each is 1, as in an inverse
 
-    @property
+    @cached_property
     def variables(self) -> frozenset[str]:
         return frozenset(end for end in (self.subject, self.target, self.coefficient) if isinstance(end, str))
 
@@ -170,7 +171,7 @@ class Computed(Arrow):
     calculation: Calculation
     domains: list[Link]  # each binds a variable to the only labels for which the left side can give anything
 
-    @property
+    @cached_property
     def variables(self) -> frozenset[str]:
         return self.needs | {end for end in (self.target, self.coefficient) if isinstance(end, str)}
 
@@ -199,7 +200,7 @@ class Test(Condition):
     is_negated: bool
     domains: list[Link]
 
-    @property
+    @cached_property
     def variables(self) -> frozenset[str]:
         return self.calculation.variables
 
@@ -256,6 +257,17 @@ def _counted(solutions: Solutions, lengths: Ints, combine: Combine) -> Solutions
 
 def expanded(solutions: Solutions, rows: Slices, variable: str) -> Iterator[tuple[Solutions, Floats | None]]:
     """Each solution once for each label in its row, which `variable` takes, with the coefficients; in chunks."""
+    if solutions.size == 1 and 0 < (length := int(rows.lengths[0])) <= CHUNK:  # as at the start of most questions
+        row = slice(start := int(rows.starts[0]), start + length)
+        columns = {name: column.repeat(length) for name, column in solutions.columns.items()} | {
+            variable: rows.ids[row]
+        }
+        weights = None if solutions.weights is None else solutions.weights.repeat(length)
+        yield (
+            Solutions(length, columns, weights, solutions.are_distinct),
+            None if rows.weights is None else rows.weights[row],
+        )
+        return
     ends = rows.lengths.cumsum()
     first = 0
     while first < solutions.size and (done := ends[first] - rows.lengths[first]) < ends[-1]:

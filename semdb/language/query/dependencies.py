@@ -12,7 +12,7 @@ from semdb.store.rules import INVERSE, StoredRule
 from semdb.store.table import RuleTable
 
 # Families of built-ins that read no rules but those of the operators that are named in their brackets.
-_CONTAINED = (*PER_KET_FAMILIES, "aggregates", "logic", "numbers", "selection", "similarity")
+_CONTAINED = (*PER_KET_FAMILIES, "aggregates", "evidence", "logic", "numbers", "selection", "similarity")
 _MOST_READ = 100  # stored rules of one operator; with more it is quicker to depend on everything
 
 

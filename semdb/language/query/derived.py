@@ -28,7 +28,7 @@ from semdb.store.matrix import RuleMatrix, linear_sum
 from semdb.store.owned import Owned, Spelling
 from semdb.store.rules import Clause, Origin
 from semdb.store.table import ArrayOwner, RuleTable
-from semdb.values.sequence import Sequence, single
+from semdb.values.sequence import EMPTY, Sequence, single
 from semdb.values.superposition import Superposition
 from semdb.values.vectors import Ints
 
@@ -146,6 +146,7 @@ class _Rows(ArrayOwner):
 
     def __init__(self, engine: Engine, context: Context, relation: _Guarded, side: Side) -> None:
         self._engine, self._context, self._relation, self._side = engine, context, relation, side
+        self._last: tuple[Any, Sequence] = None, EMPTY
 
     def linear_rows(self, ids: Ints) -> Slices:
         rows = self._relation.rows(self._side, ids)
@@ -159,10 +160,17 @@ class _Rows(ArrayOwner):
         return vocabulary.superposition(targets[order], weights[order])
 
     def holds(self, context: Any, op: str, label: str) -> bool:
-        return bool(label and self.linear_rows(self._context.vocabulary.intern([label])).lengths[0])
+        return bool(label and self.compute(context, op, label))
 
     def compute(self, context: Any, op: str, label: str) -> Sequence:
-        return single(self.apply(Superposition({label: 1})))
+        """The last answer is kept, for as long as no label has come or gone that could change its order."""
+        state = label, len(self._context.known), self._context.log.removals
+        if self._last[0] != state:
+            vocabulary = self._context.vocabulary
+            pairs = self.linear_rows(ids := vocabulary.intern([label])).pairs(ids)
+            order = self._order(pairs.targets)
+            self._last = state, single(vocabulary.superposition(pairs.targets[order], pairs.all_weights()[order]))
+        return self._last[1]
 
     def labels(self, context: Any, op: str, spelling: Spelling = "both") -> list[str]:
         ids = self._relation.subjects()
@@ -186,6 +194,7 @@ class _Derived(_Rows, RelationOwner):
     def __init__(self, stratum: _Stratum, op: str) -> None:
         super().__init__(stratum.engine, stratum.context, _Guarded(stratum, op), Side.FORWARD)
         self.stratum, self.table = stratum, _DerivedTable(op, stratum.context, self)
+        self._inverse = _Rows(stratum.engine, stratum.context, self._relation, Side.BACKWARD)
 
     @property
     def relation(self) -> Relation:
@@ -195,7 +204,7 @@ class _Derived(_Rows, RelationOwner):
         return self._relation.adjacency(Side.FORWARD, ids).lone(ids)
 
     def inverse(self) -> Owned:
-        return _Rows(self._engine, self._context, self._relation, Side.BACKWARD)
+        return self._inverse
 
 
 class _DerivedTable(RuleTable):

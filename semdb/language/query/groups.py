@@ -63,7 +63,13 @@ class Groups:
         self.keys: dict[str, Ints] = {}  # each key's label in each group
         self._numbers: Ints = np.zeros(solutions.size, np.int64)
         self.count = 1
-        if keys:
+        if (
+            keys
+            and solutions.size
+            and all((x := solutions.columns[key])[0] == x[-1] and (x == x[0]).all() for key in keys)
+        ):
+            self.keys = {key: solutions.columns[key][:1] for key in keys}  # as in a question about one ket
+        elif keys:
             self._numbers, firsts = numbered([solutions.columns[key] for key in keys])
             self.keys, self.count = {key: solutions.columns[key][firsts] for key in keys}, len(firsts)
         self._values: dict[str, Column | Superpositions] = {key: Column(ids, {}) for key, ids in self.keys.items()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -88,7 +88,7 @@ class Absence(Condition):
     inner: list[Condition]
     shared: frozenset[str]  # its variables that stand elsewhere too; the others mean "any"
 
-    @property
+    @cached_property
     def variables(self) -> frozenset[str]:
         return self.shared
 

@@ -17,17 +17,19 @@ from semdb.language.query.conditions import Condition, Link
 from semdb.language.query.joins import solve
 from semdb.language.query.ordering import matrices_behind, ranks
 from semdb.language.query.planner import planned
-from semdb.language.query.recursion import clause_body, own_rules
+from semdb.language.query.recursion import clause_body, combine_of, own_rules
 from semdb.language.query.relations import Side
 from semdb.language.query.resolving import Resolver, conditions_of
 from semdb.language.query.solutions import End, Solutions, solutions_of
 from semdb.language.query.source import Setting
 from semdb.language.query.strata import circle_of, reachable
 from semdb.language.query.weights import Ways, Weighing
-from semdb.language.syntax import Expression, Ket, Name, Query, walk
+from semdb.language.syntax import Expression, Factor, Ket, Name, Query, walk
 from semdb.language.trace import Explainer
+from semdb.store.adjacency import Pairs
 from semdb.values.excerpts import cut_value
 from semdb.values.labels import KET
+from semdb.values.numbers import short_form
 from semdb.values.sequence import Sequence, fresh
 from semdb.values.vectors import YES
 
@@ -49,6 +51,12 @@ class _Goal(NamedTuple):
 class _Clause(NamedTuple):
     body: Body
     origin: str
+
+    @property
+    def is_weighted(self) -> bool:
+        """Does its left side begin with a number, as in `0.3 normalize |?c>`?"""
+        operators = self.body.head.expression.terms[0][1].operators if self.body.head else ()
+        return self.body.factor is not None or any(isinstance(operator, Factor) for operator in operators[:1])
 
 
 class _Way(NamedTuple):
@@ -96,6 +104,37 @@ class _Prover:
                 lengths, best = self._shortest(ways, numbers)
                 if not level or lengths[0] <= depth + 1:
                     return list(self._lines(goal, {x: ways[best[number]] for x, number in numbers.items()}))
+
+    def shares(self, goal: _Goal) -> list[str]:
+        """What each clause adds to an answer, largest first. Empty unless they are a sum with written weights."""
+        engine, op, subject = self._engine, goal.op, np.array([goal.subject])
+        is_sum = not circle_of(reachable(engine.context, op), op) and combine_of(engine, [op]) in (None, SUM)
+        if not is_sum or not any(clause.is_weighted for clause in self.clauses(op)):
+            return []
+        found: list[tuple[float, list[str]]] = []
+        own = own_rules(engine, engine.context.tables[op])
+        if own and (share := _share(own.pairs(Side.FORWARD, subject), goal.target)) is not None:
+            found.append((share, [self._fact(*goal)]))
+        for clause in self.clauses(op):
+            if (share := _share(clause.body.ways(Side.FORWARD, subject, SUM), goal.target)) is not None:
+                lines = [f"by {clause.origin}: {clause.body.title}", *self._met_by(clause.body, goal)]
+                found.append((share, lines))
+        shown = [self._pair(*goal, sum(share for share, _ in found))]
+        for share, (first, *rest) in sorted(found, key=lambda each: -abs(each[0])):
+            shown += [f"  {'+' * (share >= 0)}{short_form(share)}  {first}", *(f"    {line}" for line in rest)]
+        return shown
+
+    def _met_by(self, body: Body, goal: _Goal) -> Iterator[str]:
+        """The facts of a clause's first solutions: those in which its one variable is the answer, if there are such."""
+        start = body.start(Side.FORWARD, np.array([goal.subject]))
+        others = body.used[len(body.keys) :]
+        narrowed = start.matching(others[0], np.array([goal.target])) if len(others) == 1 else start
+        solutions = self._solutions(body, narrowed) or self._solutions(body, start)
+        for solution in solutions[:_SOLUTIONS_SHOWN]:
+            for depth, part in self._parts(body, solution):
+                yield from ("  " * depth + line for line in ([part] if isinstance(part, str) else self.proof(part)))
+        if len(solutions) > _SOLUTIONS_SHOWN:
+            yield f"... and {counted(len(solutions) - _SOLUTIONS_SHOWN, 'more solution')}"
 
     def _shortest(self, ways: list[_Way], numbers: dict[_Goal, int]) -> tuple[np.ndarray, np.ndarray]:
         """For each goal, the lines of its shortest proof, and the way that this begins with."""
@@ -262,6 +301,11 @@ class _Prover:
         return len(met), [*lines, f"the condition that fails is {body.setting.source.text(condition.written)}"]
 
 
+def _share(pairs: Pairs, target: int) -> float | None:
+    weights = pairs.all_weights()[pairs.targets == target]
+    return float(weights.sum()) if len(weights) else None
+
+
 def _id(end: End, solution: Binding) -> int:
     return solution[end] if isinstance(end, str) else end
 
@@ -289,7 +333,8 @@ class ClauseExplainer(Explainer):
 
     def why(self, subject: str, label: str) -> list[str]:
         prover = _Prover(self._engine)
-        return prover.proof(prover.goal(self._op, *((label, subject) if self._is_inverse else (subject, label))))
+        goal = prover.goal(self._op, *((label, subject) if self._is_inverse else (subject, label)))
+        return prover.shares(goal) or prover.proof(goal)
 
     def why_not(self, subject: str, label: str) -> list[str]:
         prover = _Prover(self._engine)

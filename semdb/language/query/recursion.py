@@ -59,7 +59,7 @@ def clauses_of(table: RuleTable) -> list[ClauseSource]:
 def derived_relations(engine: Engine, ops: list[str], is_recursive: bool) -> dict[str, Relation]:
     """The relation of one operator without recursion, or those of all the operators of one recursion."""
     tables = {op: engine.context.tables[op] for op in ops}
-    combine = _combine_of(engine, ops) or (DATALOG if is_recursive else SUM)
+    combine = combine_of(engine, ops) or (DATALOG if is_recursive else SUM)
     stand_ins = {op: Recursive(engine, op) for op in ops if is_recursive}
     bodies = {
         op: [clause_body(x, stand_ins.get, any(use.op in stand_ins for use in x.uses)) for x in clauses_of(table)]
@@ -78,7 +78,7 @@ def derived_relations(engine: Engine, ops: list[str], is_recursive: bool) -> dic
     return {op: Recursion(engine, op, parts, fixpoint, closure) for op in ops}
 
 
-def _combine_of(engine: Engine, ops: list[str]) -> Combine | None:
+def combine_of(engine: Engine, ops: list[str]) -> Combine | None:
     """The `combine` that these operators name. Those of one recursion share it."""
     named = {}
     for op in ops if engine.table(COMBINE) else ():

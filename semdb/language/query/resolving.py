@@ -255,7 +255,7 @@ def unbound_error(setting: Setting, name: str, conditions: list[Condition]) -> L
     if isinstance(needing, Absence):
         reason = "`not` only rules values out"
     elif isinstance(needing, Test):
-        reason = "a test only checks values"
+        reason = "a test only checks values, where a link has => before its target"
     else:
         reason = f"{source.text(needing.written.left)} cannot be listed or run backwards"
     at = next((x for x in walk(needing.written) if isinstance(x, Ket) and x.label == name), needing.written)

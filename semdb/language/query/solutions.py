@@ -87,10 +87,14 @@ START = Solutions(1, {})  # before any condition there is one solution, which sa
 
 def solutions_of(ends: Iterable[tuple[End, Ints]], size: int) -> Solutions:
     """The rows in which each end has the label given for it. Ends may be constants, or the same variable."""
-    is_kept, columns = np.ones(size, bool), dict[str, Ints]()
+    columns: dict[str, Ints] = {}
+    checks = []
     for end, ids in ends:
-        is_kept &= ids == (columns.setdefault(end, ids) if isinstance(end, str) else end)
-    return Solutions(size, columns).where(is_kept)
+        if isinstance(end, str) and end not in columns:
+            columns[end] = ids
+        else:
+            checks.append(ids == (columns[end] if isinstance(end, str) else end))
+    return Solutions(size, columns).where(np.logical_and.reduce(checks)) if checks else Solutions(size, columns)
 
 
 def joined(parts: list[Solutions], combine: Combine) -> Solutions:

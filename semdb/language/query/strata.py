@@ -55,9 +55,8 @@ def check_circles(graph: Graph, op: str) -> None:
 def circle_error(ops: list[str], barrier: str) -> SemdbError:
     """`ops` begin and end with the same operator, and the first of them uses the second through the `barrier`."""
     advice = f"; use it in a link, as in {ops[1]} |?a> => |?b>" * (barrier == EXPRESSION)
-    return SemdbError(
-        f"a recursion cannot go through {barrier}, and in {' -> '.join(ops)}, {ops[0]} uses {ops[1]} so{advice}"
-    )
+    cause = f"a recursion cannot go through {barrier}, as it does from {ops[0]} to {ops[1]}"
+    return SemdbError(f"{cause} in the circle {' -> '.join(ops)}{advice}")
 
 
 def _shortest_way(graph: Graph, start: str, goal: str) -> list[str]:
