@@ -104,7 +104,8 @@ class Vocabulary:
         """The sum of superpositions, each times its factor, with the kets in the order of their first arrival."""
         arrays = [(*self.arrays(element), factor) for element, factor in terms]
         places = np.zeros(len(self), np.int32)  # 1 more than each label's place in the sum
-        ids, sums = (np.empty(sum(len(x) for x, _ in terms), kind) for kind in (np.int64, np.float64))
+        most = sum(len(element) for element, _ in terms)
+        ids, sums = np.empty(most, np.int64), np.empty(most)
         size = 0
         with np.errstate(all="ignore"):
             for labels, coefficients, factor in arrays:
