@@ -56,7 +56,8 @@ def _write(result: Evaluation, format: str) -> None:
     for row, accuracy in zip(rows, result.outlooks, strict=False):
         row |= vars(accuracy)
     with RowWriter(None, format) as writer:
-        writer.write(*rows)
+        for row in rows:
+            writer.write(row)
 
 
 def _print(result: Evaluation, sequences: int) -> None:

@@ -1,3 +1,4 @@
+import json
 import math
 
 import pytest
@@ -5,6 +6,7 @@ from click.testing import CliRunner
 
 from semdb import SemdbError, SequenceModel
 from semdb.cli import main
+from semdb.cli.evaluate import command
 
 from .logs import HOUR, claims, cut, desk, learned, log
 
@@ -60,3 +62,11 @@ def test_the_command_splits_a_log_by_time_and_learns_nothing_later(tmp_path):
     assert "Learned what happened before 2025-05-26 00:00:00." in result.stderr
     assert "Predicted 31 tokens in 10 sequences.\nNever learned: 1." in result.stdout
     assert "in the 80% interval" in result.stdout
+
+
+def test_the_command_writes_a_row_for_each_method():
+    output = CliRunner().invoke(command, ["example-orders.csv", "--format", "jsonl"]).stdout
+    model, baseline = map(json.loads, output.splitlines())
+    assert (model["method"], baseline["method"]) == ("model", "first-order baseline")
+    assert model["top_1"] > baseline["top_1"]
+    assert 0 < model["covered"] <= 1
