@@ -8,7 +8,7 @@ from semdb.errors import SemdbError
 from semdb.packages import MODEL
 from semdb.store.context import Context
 from semdb.store.rules import StoredRule
-from semdb.values import Sequence
+from semdb.values import Sequence, unescape
 from semdb.values.labels import split_number
 
 # The operators of a model's rules
@@ -138,6 +138,15 @@ def _number_in(context: Context, op: str) -> Any:
     if number is None:
         raise context.fault(op, MODEL, "is not a number")
     return number
+
+
+def grouping_of(context: Context) -> tuple[str | None, str | None]:
+    """The session and the window by which a model's raw logs are put into cases."""
+    session, window = (
+        unescape(rule.first()[0]) if isinstance(rule := context.get(op, MODEL), Sequence) else None
+        for op in (SESSION, WINDOW)
+    )
+    return session, window
 
 
 def has_body(context: Context, op: str, body: str) -> bool:

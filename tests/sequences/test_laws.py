@@ -333,12 +333,14 @@ def test_an_edit_of_a_setting_is_taken_or_refused_where_it_is_made(op, value):
         "unlearn[seed] |sequence: model>",
         "on-bits |sequence: model> => |12>",
         "encode |1> => |7>",
+        "log-session |sequence: model> => |job-(>",
+        "log-window |sequence: model> => |soon>",
     ],
 )
-def test_an_edit_that_would_break_the_codes_is_refused(edit):
+def test_an_edit_that_would_break_the_model_is_refused(edit):
     model = SequenceModel(encoder="number 2")
     model.learn("1 20")
-    with pytest.raises(SemdbError, match=r"missing|must be"):
+    with pytest.raises(SemdbError, match=r"missing|must be|is refused"):
         model.database.run(edit)
     assert model.recall("1") == {"20": 1}
 

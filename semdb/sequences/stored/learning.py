@@ -6,19 +6,17 @@ The variants are those of the kept cases that have ended, and any traces that we
 import numpy as np
 
 from semdb.errors import SemdbError
-from semdb.packages import MODEL
 from semdb.sequences.data import continuing, updates
 from semdb.sequences.data.attributes import banded
 from semdb.sequences.data.corpus import Corpus, NeverLearned
 from semdb.sequences.data.counted import is_surplus
 from semdb.sequences.data.log import Log, Status
 from semdb.sequences.reading import Known
-from semdb.sequences.settings import SESSION, WINDOW
+from semdb.sequences.settings import grouping_of
 from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.learned import Learned
 from semdb.sequences.stored.stated import copy_stated_rules
 from semdb.store.context import Context
-from semdb.values import Sequence, unescape
 from semdb.values.vectors import Ints
 
 
@@ -34,7 +32,7 @@ def learn(context: Context, log: Log, finished: bool) -> None:
 
 def merge(context: Context, other: Context, finished: bool) -> None:
     """Take in another model's variants, cases and stated rules, as if its logs were learned here."""
-    session, window = _grouping(other)
+    session, window = grouping_of(other)
     check_grouping(context, session, window)
     theirs = learned_of(other)
     their_cases = theirs.kept_cases
@@ -93,7 +91,7 @@ def as_learned(context: Context, log: Log) -> Log:
 
 def check_grouping(context: Context, session: str | None, window: str | None) -> None:
     """Refuse raw log lines that were put into cases otherwise than the model's were."""
-    ours = _grouping(context)
+    ours = grouping_of(context)
     if any(ours) and (session or window) and ours != (session, window):
         options = " ".join(f"--{name} '{text}'" for name, text in zip(("session", "window"), ours, strict=True) if text)
         raise SemdbError(
@@ -105,21 +103,12 @@ def known_of(context: Context) -> Known:
     """How more data for this model is read."""
     learned = learned_of(context)
     cases = learned.kept_cases
-    session, window = _grouping(context)
+    session, window = grouping_of(context)
     templates = [*learned.corpus.vocabulary, *cases.words[1:]] if session or window else []
     if not (len(cases) and cases.has_details):
         return Known(session, window, templates)
     amounts = banded(cases)
     return Known(session, window, templates, {name: name in amounts for name in cases.attributes})
-
-
-def _grouping(context: Context) -> tuple[str | None, str | None]:
-    """The session and the window by which the model's raw logs were put into cases."""
-    session, window = (
-        unescape(rule.first()[0]) if isinstance(rule := context.get(op, MODEL), Sequence) else None
-        for op in (SESSION, WINDOW)
-    )
-    return session, window
 
 
 def _ended(cases: Log) -> Log:

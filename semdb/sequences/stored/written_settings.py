@@ -2,11 +2,13 @@
 
 import re
 
+from semdb.errors import SemdbError
 from semdb.language.engine import Engine
 from semdb.language.parser import parse_body
 from semdb.language.statements import compile_stored
 from semdb.packages import MODEL
-from semdb.sequences.settings import ENCODE, PART, WAKE, ModelSettings, has_body
+from semdb.sequences.reading import Known, log_settings
+from semdb.sequences.settings import ENCODE, PART, SESSION, WAKE, WINDOW, ModelSettings, grouping_of, has_body
 from semdb.sequences.stored.codes import codes_of
 from semdb.store.context import Context
 from semdb.store.rules import Named, StoredRule
@@ -26,10 +28,11 @@ def take_settings(engine: Engine, context: Context, as_they_are: bool) -> None:
             return
         settings = ModelSettings.of(context)
         _check_codes(context, settings)
+        _check_grouping(context)
         _add_step_rules(engine, context, settings)
         _resize_wake(engine, context, settings)
 
-    context.derived(take_settings, (*ModelSettings.operators(), PART, ENCODE), take, computed=False)
+    context.derived(take_settings, (*ModelSettings.operators(), PART, ENCODE, SESSION, WINDOW), take, computed=False)
 
 
 def learn_body(engine: Engine, context: Context, op: str, body: str, origin: str) -> None:
@@ -52,6 +55,15 @@ def _check_codes(context: Context, settings: ModelSettings) -> None:
                 raise context.fault(op, MODEL, f"must be {size}, as the model's encoder sets it")
     for label in context.table(ENCODE).slots:
         codes.bits(unescape(label))  # raises if it is faulty
+
+
+def _check_grouping(context: Context) -> None:
+    session, window = grouping_of(context)
+    for op, its_session, its_window in ((SESSION, session, None), (WINDOW, None, window)):
+        try:
+            log_settings(its_session, its_window, Known())
+        except SemdbError as error:
+            raise context.fault(op, MODEL, f"is refused: {error}") from None
 
 
 def _add_step_rules(engine: Engine, context: Context, settings: ModelSettings) -> None:
