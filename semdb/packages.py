@@ -40,6 +40,11 @@ def settle(engine: Any, context: Context, finished: bool = True) -> None:
         raise SemdbError(f"the rule threshold |{MODEL}> is missing, and a model needs it")
 
 
+def case_views(context: Context) -> Any:
+    """The computed operators of the cases of a context's model, which rest on all of its other parts."""
+    return import_module("semdb.sequences.stored.derived").case_views_of(context)
+
+
 def fit_models(contexts: Iterable[Context]) -> None:
     """Let each context's model do the training that it has put off, so that a file saved next opens ready to answer."""
     for context in contexts:

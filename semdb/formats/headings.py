@@ -46,7 +46,7 @@ def operator_names(context: Context, headings: list[str]) -> list[str]:
     for op, heading in reversed(in_use.items()):
         if op not in (HEADING, COLUMNS, IMPORT_NOTE) and terminal("NAME").fullmatch(op):
             spare.setdefault(heading, []).append(op)
-    stems = [_stem(heading, position) for position, heading in enumerate(headings, 1)]
+    stems = [operator_stem(heading, position) for position, heading in enumerate(headings, 1)]
     names = [""] * len(headings)
     repeats = Counter[str]()
     for position in sorted(range(len(headings)), key=lambda at: stems[at] != headings[at]):  # valid names pick first
@@ -62,7 +62,8 @@ def operator_names(context: Context, headings: list[str]) -> list[str]:
     return names
 
 
-def _stem(heading: str, position: int) -> str:
+def operator_stem(heading: str, position: int) -> str:
+    """A name for the operator of a column, which is the `position`th."""
     is_name = terminal("NAME").fullmatch
     if is_name(heading):
         return heading

@@ -17,6 +17,11 @@ LINE, COUNT = "line", "count"  # a variant, and how often it was learned
 ENCODE, PATTERN, THEN = "encode", "pattern", "then"  # the SDR machine; the last two also state a user's own rule
 WEIGHTS = "forecast-weights"  # the gate
 CASE = "case-events"
+CASE_OPERATORS = (  # the views of a model's cases and events
+    *"events variant start-time end-time duration outcome is-open".split(),
+    *"likely-outcome time-remaining unusual-score breaks".split(),
+    *"case activity time wait next-event later-event".split(),
+)
 SESSION, WINDOW = "log-session", "log-window"  # how raw log lines are put into cases
 PART = "htm-part"
 WAKE = "wake"

@@ -57,9 +57,11 @@ class Context:
 
     def owner_of(self, op: str) -> Owned | None:
         if not op.startswith(INVERSE):
-            return owner if (owner := self.owner) and op in owner.computes else None
+            if (owner := self.owner) and op in owner.viewed:
+                return owner.view(self, op)
+            return owner if owner and op in owner.computes else None
         source = self.table(op.removeprefix(INVERSE)).answering
-        if isinstance(owner := source.owner, ArrayOwner) and (inverse := owner.inverse()):
+        if not source.slots and isinstance(owner := source.owner, ArrayOwner) and (inverse := owner.inverse()):
             return inverse
         return source.index(Inverse) if source.has_labels() else None
 
@@ -81,7 +83,7 @@ class Context:
         """Learn a rule that stands for an owned value."""
         self._owned[op, label] = None
         self.learn(op, label, owned, origin)
-        for computed in owned.computes:
+        for computed in (*owned.computes, *owned.viewed):
             self._owner_at, self.table(computed).computed = (op, label), True
 
     def table(self, op: str) -> RuleTable:
@@ -154,9 +156,7 @@ class Context:
     def operators(self) -> list[str]:
         """The names that have any rule."""
         tables = [self.table(op) for op in dict.fromkeys([*self.tables, *self.listed_inverses()])]
-        return [
-            t.name for t in tables if t.slots or t.functions or t.clauses or (t.computed and t.is_listed and t.owner)
-        ]
+        return [t.name for t in tables if t.slots or t.functions or t.clauses or t.has_computed_rules]
 
     def operators_of_each(self, labels: Iterable[str]) -> dict[str, list[str]]:
         """The operators with a rule on each exact label, in the order first learned."""
@@ -369,6 +369,8 @@ class Context:
         for op in ops if computed else ():
             while op.startswith(INVERSE):
                 ops = [*ops, op := op.removeprefix(INVERSE)]
+        if computed and (owner := self.owner) and not set(owner.viewed).isdisjoint(ops):
+            ops = [*ops, *owner.computes]
         if computed and (owner := self.owner) and not set(owner.computes).isdisjoint(ops):
             ops = [*ops, *owner.depends]
         if computed and any(tables[op].clauses for op in ops if op in tables):

@@ -7,7 +7,7 @@ takes it back as it does any rule. It may also compute rules, which answer where
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, ClassVar, Literal, Protocol
 
 from semdb.values.sequence import Sequence
@@ -32,6 +32,15 @@ class Owned:
 
     value: Sequence  # what its own rule reads as
     bulk: Bulk  # what keeping it for `undo` costs; its versions may share this
+
+    @property
+    def viewed(self) -> Collection[str]:
+        """Further operators that are only views of it. They answer, but are neither written nor listed by subject."""
+        return ()
+
+    def view(self, context: Context, op: str) -> Owned:
+        """What computes the rules of one of those."""
+        raise NotImplementedError
 
     def fit(self, context: Context) -> None:
         """Do any training that it has put off. Call this before saving, since writing a value never trains it."""

@@ -169,8 +169,15 @@ class RuleTable(OperatorSlots):
 
     @property
     def is_listed(self) -> bool:
-        """Do its computed rules count as its own? An inverse's do once `find-inverse` has named it."""
-        return not self.name.startswith(INVERSE) or self.name in self.context.listed_inverses()
+        """Do its computed rules count as its own? An inverse's do once `find-inverse` has named it; a view's never."""
+        if self.name.startswith(INVERSE):
+            return self.name in self.context.listed_inverses()
+        return not isinstance(self.owner, ArrayOwner)
+
+    @property
+    def has_computed_rules(self) -> bool:
+        """Other than those of an inverse that is not listed, which every operator has."""
+        return self.computed and (self.is_listed or not self.name.startswith(INVERSE)) and self.owner is not None
 
     def labels(self) -> list[str]:
         """The labels that have this operator, in known-label order, and then those of computed rules."""

@@ -46,6 +46,14 @@ class Vocabulary:
     def intern(self, labels: Collection[str]) -> Ints:
         return np.fromiter(map(self._ids.__getitem__, labels), np.int64, len(labels))
 
+    def intern_numbers(self, labels: list[str], numbers: Floats, category: int) -> Ints:
+        """`intern`, for labels whose numbers are known, so that they need not be read again."""
+        ids = self.intern(labels)
+        self._cover_labels()
+        is_exact = np.abs(numbers) < EXACT
+        self._numbers[ids[is_exact]], self._categories[ids[is_exact]] = numbers[is_exact], category
+        return ids
+
     def id_of(self, label: str) -> int:
         """A label's id, or 0 if it has none."""
         return self._ids.get(label, 0)
@@ -64,16 +72,19 @@ class Vocabulary:
         return self._numbers.take(ids), categories
 
     def categories_of(self, ids: Ints) -> Ints:
-        if (more := len(self._ids) - len(self._numbers)) > 0:
-            more += len(self._ids) // 8
-            self._numbers = np.pad(self._numbers[: len(self._categories)], (0, more))
-            self._categories = np.pad(self._categories, (0, more), constant_values=_UNREAD)
+        self._cover_labels()
         categories = self._categories.take(ids)
         if categories.min(initial=0) == _UNREAD:
             unread = np.unique(ids[categories == _UNREAD])
             self._numbers[unread], self._categories[unread] = zip(*map(self._read, self.labels(unread)), strict=True)
             categories = self._categories[ids]
         return categories
+
+    def _cover_labels(self) -> None:
+        if (more := len(self._ids) - len(self._numbers)) > 0:
+            more += len(self._ids) // 8
+            self._numbers = np.pad(self._numbers[: len(self._categories)], (0, more))
+            self._categories = np.pad(self._categories, (0, more), constant_values=_UNREAD)
 
     def _read(self, label: str) -> tuple[float, int]:
         category, number = split_number(label) if len(label) < 1000 else ("", EXACT)

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from semdb.errors import SemdbError
-from semdb.packages import MODEL, holds_model
+from semdb.formats.headings import operator_stem
+from semdb.packages import MODEL, case_views, holds_model
 from semdb.sequences.conformance.invariants import KINDS, NONE, SOURCE, Invariant, as_rules, value_text
 from semdb.sequences.conformance.thresholds import RATE
 from semdb.sequences.data.corpus import Corpus, Shard
@@ -23,6 +24,7 @@ from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.settings import (
     CASE,
+    CASE_OPERATORS,
     COUNT,
     ENCODE,
     FORMAT,
@@ -223,6 +225,28 @@ class Learned(Owned):
     def _has_weights(self) -> bool:
         """Whether the gate, once fitted, has factors of its own. Only those are rules."""
         return self.corpus.size >= FEWEST_TO_FIT if self.gate.is_stale else self.gate.fitted_to > 0
+
+    # Views of its cases
+
+    @cached_property
+    def attribute_operators(self) -> dict[str, str]:
+        """The name of each attribute, by the operator that gives it. Such a name never hides one of the model's own."""
+        taken, named = {*CASE_OPERATORS, *self.computes, *self.depends}, {}
+        for position, name in enumerate(self.kept_cases.attributes, 1):
+            op = operator_stem(name, position)
+            while op in taken:
+                op += "-attribute"
+            taken.add(op)
+            named[op] = name
+        return named
+
+    @cached_property
+    def viewed(self) -> tuple[str, ...]:
+        return (*CASE_OPERATORS, *self.attribute_operators) if len(self.kept_cases) else ()
+
+    def view(self, context: Context, op: str) -> Owned:
+        owned: Owned = case_views(context).by_operator[op]
+        return owned
 
     # The computed rules
 

@@ -1,0 +1,165 @@
+"""A model's cases and events as kets, such as `|A101>` and `|event: A101/3>`, with the operators that lead from them.
+
+They are views of the model's arrays. Nothing of them is saved, and the labels of each are made at its first use.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property, partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from semdb.sequences.data.log import Log
+from semdb.sequences.stored.cases import moments
+from semdb.sequences.stored.relations import Later, Listed, ViewedRules
+from semdb.store.adjacency import Pairs, joined_pairs
+from semdb.store.arrays import distinct, starts_of
+from semdb.values import escape
+from semdb.values.durations import MICROSECOND, duration_label
+from semdb.values.numbers import short_form
+from semdb.values.vectors import DURATIONS, NO, TIMES, Floats, Ints, Vocabulary
+
+
+class CaseViews:
+    """The computed operators of one log.
+
+    `attributes` gives each attribute's name by its operator. `judge` gives the verdict of each case of a log, and
+    `foresee` its outlook.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        log: Log,
+        attributes: dict[str, str],
+        judge: Callable[[Log], list[Any]],
+        foresee: Callable[[Log], list[Any]],
+    ) -> None:
+        self._vocabulary, self._log, self._judge, self._foresee = vocabulary, log, judge, foresee
+        self._positions = np.flatnonzero(log.tokens)  # of the events
+        self._firsts, self._lasts = log.starts[:-1], log.starts[1:] - 2
+        makers: dict[str, Callable[[], Pairs]] = {
+            "events": lambda: Pairs(self._cases.repeat(log.lengths), self._events),
+            "variant": lambda: Pairs(self._cases, self._variants()),
+            "start-time": lambda: self._times(self._cases, log.timestamps[self._firsts]),
+            "end-time": lambda: self._times(self._cases, self._of_finished(log.timestamps[self._lasts])),
+            "duration": lambda: self._durations(self._cases, self._of_finished(self._spans())),
+            "outcome": lambda: Pairs(self._cases, self._words[log.tokens[self._lasts]]).taken(~log.is_open),
+            "is-open": lambda: Pairs(self._cases, NO + log.is_open),
+            "case": lambda: Pairs(self._events, self._cases.repeat(log.lengths)),
+            "activity": lambda: Pairs(self._events, self._words[log.tokens[self._positions]]),
+            "time": lambda: self._times(self._events, log.timestamps[self._positions]),
+            "wait": lambda: self._durations(self._events, log.waits()[self._positions]),
+            "next-event": lambda: Pairs(self._events[:-1], self._events[1:]).taken(np.diff(self._positions) == 1),
+            "likely-outcome": self._likely_outcomes,
+            "time-remaining": self._times_remaining,
+            "unusual-score": self._scores,
+            "breaks": self._breaches,
+            **{op: partial(self._attribute, name) for op, name in attributes.items()},
+        }
+        self.by_operator = {
+            op: ViewedRules(vocabulary, partial(Listed, vocabulary, make)) for op, make in makers.items()
+        }
+        self.by_operator["later-event"] = ViewedRules(vocabulary, self._later)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        """A case that is counted several times has a name for each."""
+        seen, names = Counter[str](), []
+        for name in self._log.names:
+            seen[name] += 1
+            names.append(escape(name if seen[name] == 1 else f"{name} ({seen[name]})"))
+        return names
+
+    @cached_property
+    def _cases(self) -> Ints:
+        return self._vocabulary.intern(self._names)
+
+    @cached_property
+    def _events(self) -> Ints:
+        lengths = self._log.lengths.tolist()
+        places = [f"/{place}" for place in range(1, max(lengths) + 1)]
+        labels = (map(f"event: {name}".__add__, places[:n]) for name, n in zip(self._names, lengths, strict=True))
+        return self._vocabulary.intern(list(chain.from_iterable(labels)))
+
+    @cached_property
+    def _words(self) -> Ints:
+        return self._ids_of(self._log.words)
+
+    def _ids_of(self, texts: list[str]) -> Ints:
+        return self._vocabulary.intern(list(map(escape, texts)))
+
+    def _later(self) -> Listed:
+        return Later(self._vocabulary, self._events, np.append(starts_of(self._log.lengths), len(self._events)))
+
+    def _variants(self) -> Ints:
+        _, examples, variants = np.unique(self._log.hashes(), return_index=True, return_inverse=True)
+        return self._ids_of(list(map(", ".join, self._log.take(examples).spelled())))[variants]
+
+    def _spans(self) -> Floats:
+        return self._log.timestamps[self._lasts] - self._log.timestamps[self._firsts]
+
+    def _of_finished(self, seconds: Floats) -> Floats:
+        return np.where(self._log.is_open, np.nan, seconds)
+
+    def _times(self, subjects: Ints, seconds: Floats) -> Pairs:
+        return self._quantities(subjects, seconds, TIMES, lambda microseconds: moments(microseconds / 1e6))
+
+    def _durations(self, subjects: Ints, seconds: Floats) -> Pairs:
+        return self._quantities(subjects, seconds, DURATIONS, _duration_labels)
+
+    def _quantities(
+        self, subjects: Ints, seconds: Floats, category: int, spell: Callable[[Floats], list[str]]
+    ) -> Pairs:
+        """Each subject with the label of its time or duration, if that is known."""
+        is_known = ~np.isnan(seconds)
+        microseconds, places = np.unique(np.rint(seconds[is_known] * 1e6), return_inverse=True)
+        ids = self._vocabulary.intern_numbers(spell(microseconds), microseconds, category)
+        return Pairs(subjects[is_known], ids[places])
+
+    def _attribute(self, name: str) -> Pairs:
+        """An event has its own value, and a case each value that any of its events has."""
+        values, codes = self._log.attribute(name)
+        ids = self._ids_of(values)[codes[self._positions]]
+        rows = np.arange(len(self._log)).repeat(self._log.lengths)
+        held = distinct(rows << 32 | codes[self._positions])
+        of_cases = Pairs(self._cases[held >> 32], self._ids_of(values)[held & 0xFFFFFFFF])
+        pairs = joined_pairs([of_cases, Pairs(self._events, ids)])
+        return pairs.taken(pairs.targets > 0)
+
+    @cached_property
+    def _outlooks(self) -> tuple[Ints, list[Any]]:
+        """The open cases, and the outlook of each."""
+        rows = np.flatnonzero(self._log.is_open)
+        return self._cases[rows], self._foresee(self._log.take(rows)) if len(rows) else []
+
+    def _likely_outcomes(self) -> Pairs:
+        cases, outlooks = self._outlooks
+        outcomes = [each for outlook in outlooks for each in outlook.outcomes.items()]
+        subjects = cases.repeat([len(outlook.outcomes) for outlook in outlooks]) if outlooks else cases
+        return Pairs(subjects, self._ids_of([word for word, _ in outcomes]), np.array([p for _, p in outcomes]))
+
+    def _times_remaining(self) -> Pairs:
+        cases, outlooks = self._outlooks
+        return self._durations(cases, np.array([outlook.remaining_seconds for outlook in outlooks], float).round())
+
+    @cached_property
+    def _verdicts(self) -> list[Any]:
+        return self._judge(self._log)
+
+    def _scores(self) -> Pairs:
+        return Pairs(self._cases, self._vocabulary.intern([short_form(verdict.score) for verdict in self._verdicts]))
+
+    def _breaches(self) -> Pairs:
+        texts = [
+            list(dict.fromkeys(x.text for x in verdict.findings if x.kind == "invariant")) for verdict in self._verdicts
+        ]
+        return Pairs(self._cases.repeat(list(map(len, texts))), self._ids_of(list(chain.from_iterable(texts))))
+
+
+def _duration_labels(microseconds: Floats) -> list[str]:
+    return [duration_label(MICROSECOND * length) for length in microseconds.astype(np.int64).tolist()]

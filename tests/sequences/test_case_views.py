@@ -1,0 +1,142 @@
+"""A model's cases and events as kets, and the reports of process.sw beside the same calculations in pandas."""
+
+from random import Random
+
+import pandas as pd
+import pytest
+
+import semdb
+
+
+def event_log(seed, cases=150):
+    random, rows = Random(seed), []
+    for case in range(cases):
+        time = pd.Timestamp("2025-01-01") + pd.Timedelta(hours=random.randrange(2000))
+        region = random.choice(["north", "south"])
+        for activity in ["open", *random.choices(["check", "fix: fast", "ask"], k=random.randrange(5)), "close"]:
+            rows.append((f"c{case}", activity, time, random.choice(["Ann", "Bo", "Cy"]), region))
+            time += pd.Timedelta(seconds=random.randrange(1, 100_000))
+    return pd.DataFrame(rows, columns=["case", "activity", "time", "resource", "region"])
+
+
+def learned(frame):
+    model = semdb.SequenceModel()
+    model.learn(frame)
+    model.database.load("process.sw")
+    return model
+
+
+def reports_in_pandas(frame, resource="resource"):
+    """Each report's rows. `frame` has the columns case, activity and time, with each case's events in order."""
+    by_case = frame.groupby("case", sort=False)
+    steps = frame.assign(
+        before=by_case["activity"].shift(),
+        giver=by_case[resource].shift(),
+        wait=by_case["time"].diff().dt.total_seconds(),
+    ).dropna(subset=["before"])
+    cases = by_case.agg(variant=("activity", ", ".join), start=("time", "first"), end=("time", "last"))
+    cases = cases.assign(took=(cases.end - cases.start).dt.total_seconds(), month=cases.end.dt.strftime("%Y-%m"))
+    repeats = frame[frame.duplicated(["case", "activity"])]
+    found = {
+        "variants": cases.groupby("variant").took.agg(["size", "median"]).reset_index()[["size", "median", "variant"]],
+        "bottlenecks": steps.groupby(["before", "activity"]).wait.agg(["size", "median", "sum"]).reset_index(),
+        "rework": repeats.groupby("activity").case.agg(["nunique", "size"]).reset_index(),
+        "handovers": steps[steps.giver != steps[resource]]
+        .groupby(["giver", resource])
+        .wait.agg(["size", "median"])
+        .reset_index(),
+        "throughput": cases.groupby("month").took.agg(["size", "median"]).reset_index(),
+    }
+    return {name: rounded(table.itertuples(index=False)) for name, table in found.items()}
+
+
+def rounded(rows):
+    return sorted(tuple(x if isinstance(x, str) else round(x, 2) for x in row) for row in rows)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_each_report_equals_the_same_calculation_in_pandas(seed):
+    frame = event_log(seed)
+    db = learned(frame).database
+    for name, expected in reports_in_pandas(frame).items():
+        assert rounded(row.values() for row in db.table(name).records()) == expected, name
+
+
+@pytest.fixture
+def model():
+    rows = [
+        ("A", "open", "2025-01-06 09:00", "Ann"),
+        ("A", "check", "2025-01-06 10:30", "Bo"),
+        ("A", "close", "2025-01-09 10:30", "Ann"),
+        ("B", "open", "2025-01-07 09:00", "Bo"),
+        ("B", "close", "2025-01-07 09:05", "Bo"),
+    ]
+    model = semdb.SequenceModel()
+    model.learn(
+        pd.DataFrame(rows, columns=["case", "activity", "time", "resource"]), attribute=["resource"], finished=True
+    )
+    return model
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("events |B>", "|event: B/1> + |event: B/2>"),
+        ("variant |A> . outcome |A> . is-open |A>", "|open, check, close> . |close> . |no>"),
+        ("start-time |A> . end-time |A> . duration |B>", "|2025-01-06 09:00:00> . |2025-01-09 10:30:00> . |5 minutes>"),
+        ("wait events |A>", "|1 hour 30 minutes> + |3 days>"),
+        ("activity later-event |event: A/1>", "|check> + |close>"),
+        ("activity inverse-later-event |event: A/3>", "|open> + |check>"),
+        ("next-event (|event: A/3> + |event: B/1>)", "|event: B/2>"),
+        ("case inverse-activity |check>", "|A>"),
+        ("resource |A> . resource |event: A/2>", "|Ann> + |Bo> . |Bo>"),
+        ("rel-kets[duration]", "|A> + |B>"),
+        ("|?c> where duration |?c> > |1 day>", "|A>"),
+        (
+            "team |Bo> => |desk>\n|?x> where team |?r> => |desk>, resource |?e> => |?r>, activity |?e> => |?x>",
+            "|check> + |close> + |open>",
+        ),
+        (
+            "outcome |A> => |lost>\ntable[?c] where outcome |?c> => |close>\ninverse-outcome |lost> . outcome |B>",
+            "|A> . |close>",
+        ),
+        ("outcome |*> #=> |unknown>\noutcome |A>", "|unknown>"),
+        ("breaks |?c> #=> |slow> where events |?c> => |?e>, wait |?e> > |2 days>\ninverse-breaks |slow>", "|A>"),
+    ],
+)
+def test_the_operators_of_cases_and_events(model, text, expected):
+    assert str(model.database.run(text)) == expected
+
+
+def test_they_follow_learning_and_undo_and_are_not_saved(model, tmp_path):
+    db = model.database
+    db.run("slow |?c> #=> |yes> where duration |?c> > |1 day>")
+    assert str(db.run("rel-kets[slow]")) == "|A>"
+    more = pd.DataFrame({"case": "C", "activity": ["open", "close"], "time": ["2025-02-01", "2025-02-05"]})
+    model.learn(more, finished=True)
+    assert (
+        str(db.run("rel-kets[slow] . inverse-activity |close>"))
+        == "|A> + |C> . |event: A/3> + |event: B/2> + |event: C/2>"
+    )
+    db.undo()
+    assert str(db.run("rel-kets[slow]")) == "|A>"
+    model.save(path := tmp_path / "model.sw")
+    assert "event: " not in path.read_text("utf-8")
+    (opened := semdb.Database()).load(path)
+    assert str(opened.run("rel-kets[slow] . activity |event: A/2>")) == "|A> . |check>"
+
+
+def test_outlooks_and_verdicts_are_the_model_s_own():
+    frame = event_log(0)
+    last = frame.time.max()
+    odd = pd.DataFrame(
+        {"case": "odd", "activity": ["close", "open", "close"], "time": pd.date_range("2025-01-05", periods=3)}
+    )
+    model = learned(pd.concat([frame, odd, pd.DataFrame({"case": ["new"], "activity": "open", "time": last})]))
+    db, outlook = model.database, model.outlook([("open", last)])
+    assert str(db.run("inverse-is-open |yes>")) == "|new>"
+    assert not db.run("duration |new> + outcome |new> + end-time |new>")
+    assert dict(db.run("likely-outcome |new>").flatten()) == pytest.approx(outlook.outcomes)
+    assert db.table("table[c, time-remaining] |new>").records()[0]["time-remaining"] == round(outlook.remaining_seconds)
+    assert "odd" in db.run("|?c> where unusual-score |?c> > |1>").flatten()
+    assert "open" in db.run("breaks |odd>").first()[0]
