@@ -34,7 +34,7 @@ from semdb.tabular.writing import RowWriter, is_jsonl
 
 if TYPE_CHECKING:
     from semdb.sequences.interface.pipes import Arriving
-    from semdb.tabular.log_lines import LogSettings
+    from semdb.tabular.logs.lines import LogSettings
 
 _LEAST_SILENCE = 60  # seconds, as a program may hold back its output for a while
 Scored = Iterable[tuple[str, Verdict]]

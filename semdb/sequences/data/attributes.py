@@ -12,7 +12,7 @@ def banded(log: Log) -> list[str]:
     """The attributes that are amounts, kept as bands such as `100 to 200`."""
     if not log.attributes:
         return []
-    from semdb.tabular.attributes import are_bands
+    from semdb.tabular.roles.attributes import are_bands
 
     return [name for name, (values, _) in log.attributes.items() if are_bands(values)]
 
@@ -21,7 +21,7 @@ def with_bands(log: Log, names: Collection[str]) -> Log:
     """The log with these attributes as bands, where they are still bare amounts."""
     attributes = dict(log.attributes)
     for name in attributes.keys() & names:
-        from semdb.tabular.attributes import as_bands
+        from semdb.tabular.roles.attributes import as_bands
 
         values, codes = attributes[name]
         bands = Lexicon()

@@ -21,7 +21,7 @@ from semdb.store.arrays import gather
 from semdb.values.vectors import Floats, Ints
 
 if TYPE_CHECKING:
-    from semdb.tabular.log_lines import LogSettings
+    from semdb.tabular.logs.lines import LogSettings
 
 MOST_TOKENS = 2_000_000_000  # positions are 32-bit
 NEGLIGIBLE = 1e-9  # what is left of a count such as 0.1 + 0.2 - 0.3

@@ -42,8 +42,8 @@ def attribute_values(context: Context, attributes: Attributes) -> dict[str, str]
         if name not in is_amount:
             way_out = did_you_mean(str(name), is_amount) or f"; it has {', '.join(map(quoted, is_amount)) or 'none'}"
             raise SemdbError(f"the model has no attribute {quoted(str(name))}{way_out}")
-    from semdb.tabular.attributes import as_bands
     from semdb.tabular.cells import text_of
+    from semdb.tabular.roles.attributes import as_bands
 
     texts = {name: text_of(value).strip() for name, value in attributes.items()}
     return {name: as_bands([text])[0] if is_amount[name] else text for name, text in texts.items()}
