@@ -285,7 +285,7 @@ def test_learning_and_predicting(console):
         r"\| six( +\| 0\.\d+){3} +\| 1 of 1 +\| \(start\) factorial one two",
         console.respond("predict factorial one two"),
     )
-    assert re.search(r"\| yes .*starts with .six. \(expected .count.\)", console.respond("score six six six six"))
+    assert re.search(r"\| yes .*starts with .six. \(expected .Fibonacci.\)", console.respond("score six six six six"))
     assert console.respond('learn seven "a|b c"\nrecall seven') == "|a|b c>"
     console.respond("save model.sw\nundo")
     assert console.respond("recall seven") == "|>"
