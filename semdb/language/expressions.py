@@ -185,7 +185,8 @@ class Scope(NamedTuple):
         text = self.line.text[at.start : at.end]
         outer = {name: variable for name, variable in self.bound.items() if f"|{name}>" in text}
         self.code.has_kets = True
-        return self.call(lambda *values: run(dict(zip(outer, values, strict=True))), "effect", at, *outer.values())
+        kind = "pure" if self.in_query else "effect"  # within another query, it runs once for each distinct value
+        return self.call(lambda *values: run(dict(zip(outer, values, strict=True))), kind, at, *outer.values())
 
     def source(self, *nodes: Any) -> "Source":
         """What a query that is written here needs of the compiler."""

@@ -310,9 +310,21 @@ class _Reader:
     def refuse_doubtful_comments(self) -> None:
         for line, scan in self._scans:
             if place := doubtful_comment(line, scan):
-                left = re.split("=>", scan.code)[-1].strip()
+                left = last_expression(scan.code)
                 cause = f"outside parentheses, -- starts a comment; to subtract, write ({left} {place.text})"
                 self._report(LanguageError(cause, place))
+
+
+def last_expression(code: str) -> str:
+    """What follows a statement's last arrow or, in a query, its last condition."""
+    start = depth = 0
+    is_query = False
+    for found in re.finditer(rf"{QUOTED}|{terminal('NAME').pattern}|=>|[][(),]", code):
+        depth += (found[0] in "([") - (found[0] in ")]")
+        is_query = is_query or (found[0] == "where" and code[: found.start()].rstrip().endswith((">", "]", ")")))
+        if not depth and (found[0] == "=>" or (is_query and found[0] in ("where", ","))):
+            start = found.end()
+    return code[start:].strip()
 
 
 def doubtful_comment(line: Line, scan: Scan) -> Place | None:

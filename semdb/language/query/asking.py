@@ -6,11 +6,12 @@ from functools import partial
 from semdb.language.query.groups import Groups, needs_of
 from semdb.language.query.joins import solve
 from semdb.language.query.planner import planned
-from semdb.language.query.proofs import QueryExplainer
 from semdb.language.query.resolving import Resolver, conditions_of, unbound_error
 from semdb.language.query.solutions import START
 from semdb.language.query.source import Calculation, Setting, Source
 from semdb.language.query.tables import QueryTable
+from semdb.language.query.why.explainers import QueryExplainer
+from semdb.language.query.wording import check_wording
 from semdb.language.stack import is_deep, on_new_stack
 from semdb.language.syntax import Expression, Query
 from semdb.values.sequence import EMPTY
@@ -23,6 +24,7 @@ class Asking:
     def __init__(self, source: Source, query: Query) -> None:
         self._source, self._query = source, query
         self._table = QueryTable.written_as(source, query.head)
+        check_wording(source, query)
 
     def value(self, outer: dict[str, Unboxed]) -> Unboxed:
         """`outer` has the values of the kets that it takes from around it."""
@@ -33,6 +35,7 @@ class Asking:
             engine.tracer.explained_by(QueryExplainer(setting, self._query))
         with engine.plainly():
             if self._table:
+                setting = self._table.with_self(setting)
                 keys, columns = self._table.columns(setting)
                 return self._table.show(setting, grouped(setting, self._query, keys, columns), columns)
             groups, head = grouped(setting, self._query, [], [self._query.head]), Calculation(setting, self._query.head)

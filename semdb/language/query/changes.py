@@ -5,6 +5,7 @@ import numpy as np
 from semdb.language.columns.column import as_column
 from semdb.language.query.asking import grouped, setting_of
 from semdb.language.query.source import Calculation, Source
+from semdb.language.query.wording import check_right_side
 from semdb.language.syntax import QueryRule, lone_ket, variables
 from semdb.values.sequence import EMPTY
 from semdb.values.unboxed import Unboxed, boxed
@@ -17,6 +18,7 @@ class Change:
 
     def __init__(self, source: Source, rule: QueryRule) -> None:
         self._source, self._rule = source, rule
+        check_right_side(source, rule.query)
 
     def make(self, outer: dict[str, Unboxed]) -> Unboxed:
         """Change the facts, and give the last value that was learned, as any rule does."""

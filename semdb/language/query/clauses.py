@@ -119,7 +119,7 @@ def key_of(source: Source, rule: QueryRule) -> str:
     names: dict[str, str] = {}
 
     def wording(node: Any, names_new: bool) -> str:
-        words = re.findall(rf"{QUOTED}|{terminal('NAME').pattern}|\S", source.text(node))
+        words = re.findall(rf"{QUOTED}|{terminal('NAME').pattern}|[\d.]*\d|\S", source.text(node))
         for at, word in enumerate(words):
             if VARIABLE.fullmatch(name := word.strip("|>")):
                 words[at] = names.setdefault(name, f"?{len(names)}") if names_new else names.get(name, "?")

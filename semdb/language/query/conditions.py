@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -17,7 +17,9 @@ from semdb.language.query.kernels import find
 from semdb.language.query.relations import Relation, Side
 from semdb.language.query.solutions import CHUNK, ROWS_A_STEP, End, Solutions
 from semdb.language.query.source import Calculation
+from semdb.language.stack import cached
 from semdb.language.syntax import Condition as Written
+from semdb.language.syntax import lone_term
 from semdb.store.adjacency import Slices, slices_of
 from semdb.store.arrays import distinct, numbered, places_of
 from semdb.values.labels import is_true
@@ -25,8 +27,11 @@ from semdb.values.numbers import just_below, number_text, whole_if_exact
 from semdb.values.unboxed import boxed
 from semdb.values.vectors import NO, YES, Floats, Ints
 
-_CALCULATING = 4.0  # the cost of an expression for one row, where that of following a link is 1
+CALCULATING = 4.0  # the cost of an expression for one row, where that of following a link is 1
 _PASSING = 0.4  # the share of rows that a test is guessed to keep
+
+
+OnFault = Callable[[Solutions, list[SemdbError]], None]  # is given the rows for which an expression failed
 
 
 class Way(NamedTuple):
@@ -46,7 +51,7 @@ class Run(NamedTuple):
     engine: Engine
     combine: Combine
     keep: Collection[str]  # the variables that are needed afterwards
-    on_fault: Callable[[Solutions, list[SemdbError]], None]  # is given the rows for which an expression failed
+    on_fault: OnFault
 
 
 @dataclass(eq=False)
@@ -55,8 +60,9 @@ class Condition:
 
     written: Written | None  # None for one that the user did not write
     text: str = field(default="the left side", kw_only=True)  # for the plan
+    lookups: list[Condition] = field(default_factory=list, kw_only=True)  # which may run first, to bind a variable
 
-    @cached_property
+    @cached
     def variables(self) -> frozenset[str]:
         raise NotImplementedError
 
@@ -117,7 +123,7 @@ class Link(Arrow):
     op: str = ""  # that the relation is
     has_coefficients: bool = True  # else each is 1, as in an inverse
 
-    @cached_property
+    @cached
     def variables(self) -> frozenset[str]:
         return frozenset(end for end in (self.subject, self.target, self.coefficient) if isinstance(end, str))
 
@@ -171,7 +177,7 @@ class Computed(Arrow):
     calculation: Calculation
     domains: list[Link]  # each binds a variable to the only labels for which the left side can give anything
 
-    @cached_property
+    @cached
     def variables(self) -> frozenset[str]:
         return self.needs | {end for end in (self.target, self.coefficient) if isinstance(end, str)}
 
@@ -181,7 +187,7 @@ class Computed(Arrow):
 
     def ways(self, bound: Collection[str], unused: Collection[str]) -> list[Way]:
         is_check = not isinstance(self.target, str) or self.target in bound
-        return [Way("compute", _PASSING if is_check else 1.1, 2 * _CALCULATING)] * self.needs.issubset(bound)
+        return [Way("compute", _PASSING if is_check else 1.1, 2 * CALCULATING)] * self.needs.issubset(bound)
 
     def extend(self, solutions: Solutions, way: Way, run: Run) -> Iterator[Solutions]:
         values, places = _evaluated(self.calculation, solutions, run)
@@ -200,12 +206,12 @@ class Test(Condition):
     is_negated: bool
     domains: list[Link]
 
-    @cached_property
+    @cached
     def variables(self) -> frozenset[str]:
         return self.calculation.variables
 
     def ways(self, bound: Collection[str], unused: Collection[str]) -> list[Way]:
-        return [Way("test", _PASSING, _CALCULATING)] * self.variables.issubset(bound)
+        return [Way("test", _PASSING, CALCULATING)] * self.variables.issubset(bound)
 
     def extend(self, solutions: Solutions, way: Way, run: Run) -> Iterator[Solutions]:
         vocabulary = run.engine.context.vocabulary
@@ -219,6 +225,23 @@ class Test(Condition):
             passes[row] = self._passes(*boxed(value).first())
         if passes.any():
             yield solutions.only(run.keep).where(passes[places])
+        else:
+            self._explain_failure(run.engine, column)
+
+    def _explain_failure(self, engine: Engine, column: Column) -> None:
+        """Leave a hint where a test that no row passed looks meant as a link."""
+        term = lone_term(self.calculation.expression)
+        if not (term and term.operators):
+            return
+        answers = engine.context.vocabulary.labels(distinct(column.array[column.array > 0])[:1])
+        answers += [boxed(value).first()[0] for value in islice(column.odd.values(), 1)]
+        if strays := [label for label in answers if label.lower() not in ("yes", "true", "no", "false")]:
+            engine.note(
+                f"a test needs |yes> or |no>, and gave |{strays[0]}>; "
+                f"to ask whether there is a value, write {self.text} => |?any>"
+            )
+        elif self.is_negated and column.is_missing().any():
+            engine.note(f"`not` before a test passes only |no>; for a missing value too, write {self.text} => |yes>")
 
     def _passes(self, label: str, coefficient: float = 1.0) -> bool:
         """As in `such-that`, an answer counts from a coefficient of 0.5."""

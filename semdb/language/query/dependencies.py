@@ -30,11 +30,13 @@ class Dependencies:
         self._names: set[str] = set()
         self._is_open = False  # it may read any rule
         self._is_unsteady = False  # it reads the clock, chance or Python, so it stands for only one transaction
+        self.may_have_effects = False  # working it out may do more than give answers
         waiting = list(ops)
         while waiting:
             if (name := waiting.pop()) not in self._names:
                 self._names.add(name)
                 waiting += self._used_by(name)
+        self.may_have_effects |= self._is_open or self._is_unsteady
         self._state = self._current_state()
 
     def have_changed(self) -> bool:
@@ -55,6 +57,7 @@ class Dependencies:
         for builtin in filter(None, (builtins.operators.get(name), builtins.functions.get(name))):
             self._is_unsteady |= not builtin.is_steady
             self._is_open |= builtin.takes_engine and builtin.family not in _CONTAINED
+            self.may_have_effects |= not builtin.is_pure
         if name.startswith(INVERSE):
             yield name.removeprefix(INVERSE)
         if table := self._context.tables.get(name):
@@ -71,4 +74,5 @@ class Dependencies:
             return
         for slot in (*map(table.slots.__getitem__, stored), *table.functions.values()):
             if isinstance(rule := table.entries[slot], StoredRule):
+                self.may_have_effects = True
                 yield from rule.lines

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from semdb.errors import SemdbError
 from semdb.language.engine import SUPPORTED_OPS, Engine
 from semdb.language.errors import LanguageError
 from semdb.language.query.clauses import ClauseSource, check_variables, key_of, uses
 from semdb.language.query.dependencies import Dependencies
 from semdb.language.query.ordering import order_of
-from semdb.language.query.proofs import ClauseExplainer
 from semdb.language.query.recursion import COMBINE, derived_relations
 from semdb.language.query.relations import Estimate, Relation, RelationOwner, Side
 from semdb.language.query.source import Source
 from semdb.language.query.strata import check_circles, circle_error, circle_of, reachable
+from semdb.language.query.why.explainers import ClauseExplainer
+from semdb.language.query.wording import check_right_side
 from semdb.language.stack import is_deep, on_new_stack
 from semdb.language.syntax import QueryRule
 from semdb.store.adjacency import Adjacency, Slices
@@ -32,6 +34,9 @@ from semdb.values.sequence import EMPTY, Sequence, single
 from semdb.values.superposition import Superposition
 from semdb.values.vectors import Ints
 
+_FIRST_TRY = 128  # questions about one label; fewer take no time that a user would notice
+_LONE_QUESTION = 1000  # steps of the budget that take about as long as one such question, as timed on a two-link clause
+
 
 def define(source: Source, rule: QueryRule, origin: Origin) -> None:
     """Add a clause to its operator, unless it has no meaning."""
@@ -42,6 +47,7 @@ def define(source: Source, rule: QueryRule, origin: Origin) -> None:
         raise source.error(
             "a clause outlives this call, so it takes no values from Python; keep them in facts", given[0]
         )
+    check_right_side(source, rule.query)
     check_variables(source, rule)
     body = ClauseSource(source, rule, uses(source, rule), partial(_view, engine))
     context.learn_clause(rule.op, key_of(source, rule), Clause(rule.text, body), origin)
@@ -111,8 +117,11 @@ class _Guarded(Relation):
     """A derived relation, with every question put through its stratum."""
 
     def __init__(self, stratum: _Stratum, op: str) -> None:
-        self._ask = partial(stratum.ask, op)
+        self._stratum, self._ask = stratum, partial(stratum.ask, op)
         self.op = op
+        self._complete: dict[Side, Adjacency] = {}  # the sides that have all their rows, and so need no more work
+        self._statement: object = None
+        self._lone_questions = 0  # about one label each, in that statement
 
     @property
     def is_listable(self) -> bool:
@@ -123,8 +132,34 @@ class _Guarded(Relation):
         return str(self._ask(lambda relation: relation.method))
 
     def adjacency(self, side: Side, ids: Ints) -> Adjacency:
+        if side in self._complete:
+            return self._complete[side]
+        if len(ids) == 1:
+            self._count_lone_question()
         rows: Adjacency = self._ask(lambda relation: relation.adjacency(side, ids))
+        if rows.is_complete:
+            self._complete[side] = rows
         return rows
+
+    def _count_lone_question(self) -> None:
+        """Where a statement asks about label after label, as a `table` does, try to work out all the rows at once.
+
+        Each try gets as many steps as the questions so far have cost, so one that fails loses little.
+        """
+        engine = self._stratum.engine
+        if self._statement is not engine.store.change:
+            self._statement, self._lone_questions = engine.store.change, 0
+        self._lone_questions += 1
+        is_due = self._lone_questions >= _FIRST_TRY and self._lone_questions.bit_count() == 1
+        if not is_due or engine.plans or self._stratum.dependencies.may_have_effects:
+            return
+        usual = engine.steps_left, engine.notes.copy(), engine.unknown.copy()
+        engine.steps_left = _LONE_QUESTION * self._lone_questions
+        try:
+            with suppress(SemdbError):  # it is too large or cannot be listed, or its fault is about other labels
+                self.subjects()
+        finally:
+            engine.steps_left, engine.notes, engine.unknown = usual
 
     def subjects(self) -> Ints:
         subjects: Ints = self._ask(lambda relation: relation.subjects())

@@ -27,7 +27,8 @@ from semdb.store.adjacency import NO_PAIRS, Adjacency, Pairs, joined_pairs
 from semdb.store.arrays import distinct
 from semdb.values.vectors import NO_IDS, Ints
 
-_ROUND = 2500  # steps of the budget for a round with few pairs, so that a recursion without end stops in seconds
+# Steps of the budget for a round that makes new labels. Only such a recursion can be endless, and it stops in seconds.
+_MAKING_ROUND = 2500
 _GUESS = Estimate(1e9, (30.0, 30.0), effort=3.0)  # for the planner: large, so that a recursive link comes late
 
 
@@ -127,11 +128,12 @@ class Fixpoint:
                 part.relation.clear()
 
     def _find_pairs(self) -> None:
-        parts = self._parts
+        parts, vocabulary = self._parts, self._engine.context.vocabulary
         news = dict.fromkeys(parts, NO_PAIRS)
         while any(pairs.size for pairs in news.values()) or any(part.relation.unanswered for part in parts.values()):
-            self._engine.spend(_ROUND)
+            labels = len(vocabulary)
             derived = {op: joined_pairs(self._round(part, news)) for op, part in parts.items()}
+            self._engine.spend(_MAKING_ROUND if len(vocabulary) > labels else 1)
             for op, pairs in derived.items():
                 if self._combine is DATALOG and pairs.weights is not None and (pairs.weights != 1).any():
                     raise NeedsCombine(op)

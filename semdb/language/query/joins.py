@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -12,12 +12,13 @@ from semdb.errors import SemdbError
 from semdb.language.engine import Engine
 from semdb.language.errors import MissingValue
 from semdb.language.query.combining import EXISTS, Combine
-from semdb.language.query.conditions import Condition, Run, Way
+from semdb.language.query.conditions import Condition, OnFault, Run, Way
 from semdb.language.query.planner import Step, planned
 from semdb.language.query.solutions import Solutions, gathered, merging
+from semdb.language.stack import cached
 
 _ROW = "row"  # the name of a column that numbers rows. No variable has it, as it has no question mark
-_CHUNK_STEPS = 400  # of the budget, for what one condition costs on a chunk of any size
+_CHUNK_STEPS = 150  # of the budget, for the 15 microseconds that one condition takes on a chunk of any size
 _GROWS = 1.5  # the fanout from which a later step makes it worth merging equal rows first
 
 
@@ -43,15 +44,17 @@ def streamed(
     wanted: Collection[str],
     combine: Combine,
     title: str = "",
+    on_fault: OnFault | None = None,
 ) -> Iterator[Solutions]:
-    """`solve`, a chunk at a time."""
+    """`solve`, a chunk at a time. With `on_fault`, the caller decides about the rows for which an expression fails."""
     counts = engine.plans.counts_for(title, steps) if engine.plans and title else [0] * len(steps)
     stream: Iterable[Solutions] = start.chunks()
     held = set(start.columns)
     for at, step in enumerate(steps):
         later = steps[at + 1 :]
         keep = {*wanted, *(name for each in later for name in each.condition.variables)}
-        run = Run(engine, combine, keep, partial(_raise_if_needed, engine, [each.condition for each in later]))
+        raise_if_needed = partial(_raise_if_needed, engine, [each.condition for each in later])
+        run = Run(engine, combine, keep, on_fault or raise_if_needed)
         stream = _through(step, stream, run, counts, at)
         has_dropped = not held <= keep
         held = (held | step.condition.variables) & keep
@@ -88,7 +91,7 @@ class Absence(Condition):
     inner: list[Condition]
     shared: frozenset[str]  # its variables that stand elsewhere too; the others mean "any"
 
-    @cached_property
+    @cached
     def variables(self) -> frozenset[str]:
         return self.shared
 
@@ -99,7 +102,15 @@ class Absence(Condition):
         rows = _with_row_numbers(solutions.only(self.shared) if self.shared else Solutions(1, {}))
         steps = planned(self.inner, rows.columns, [_ROW], rows.size).steps
         is_absent = np.ones(rows.size, bool)
-        for chunk in streamed(run.engine, steps, rows, [_ROW], EXISTS):
+
+        def on_fault(failed: Solutions, faults: list[SemdbError]) -> None:
+            """The conditions after this one may still rule out a solution for which the link fails."""
+            if self.shared:
+                run.on_fault(solutions.taken(failed.columns[_ROW]), faults)
+            else:
+                run.on_fault(solutions, faults[:1] * solutions.size)
+
+        for chunk in streamed(run.engine, steps, rows, [_ROW], EXISTS, on_fault=on_fault):
             is_absent[chunk.columns[_ROW]] = False
         if is_absent.any():
             yield solutions.only(run.keep).where(is_absent)

@@ -15,6 +15,7 @@ _HOW = {
     "backward": "follow backwards",
     "check": "check the pair",
     "compute": "work out",
+    "look up": "look up equal values",
     "test": "test",
     "exclude": "rule out",
 }

@@ -50,18 +50,18 @@ def planned(conditions: Sequence[Condition], bound: Collection[str], wanted: Col
 class _Planner:
     def __init__(self, conditions: Sequence[Condition], unused: set[str]) -> None:
         self._conditions, self._unused = conditions, unused
-        self._variables = {condition: condition.variables for condition in conditions}
         self._ways: dict[tuple[Condition, frozenset[str]], list[Way]] = {}
 
     def ways(self, condition: Condition, bound: frozenset[str]) -> list[Way]:
-        if (key := (condition, bound & self._variables[condition])) not in self._ways:
+        if (key := (condition, bound & condition.variables)) not in self._ways:
             self._ways[key] = condition.ways(bound, self._unused)
         return self._ways[key]
 
     def greedy(self, bound: frozenset[str], rows: float, first: Condition | None) -> Plan:
         left, steps, cost = list(self._conditions), list[Step](), 0.0
         while left:
-            choices = [(x, way) for x in ([first] if first and not steps else left) for way in self.ways(x, bound)]
+            candidates = [first] if first and not steps else [*left, *(x for each in left for x in each.lookups)]
+            choices = [(x, way) for x in candidates for way in self.ways(x, bound)]
             choices = choices or [
                 (link, way) for link in _domains(left, bound) for way in link.ways(bound, self._unused)
             ]

@@ -87,6 +87,8 @@ def combine_of(engine: Engine, ops: list[str]) -> Combine | None:
                 advice = did_you_mean(name, NAMED) or f"; choose one of {', '.join(NAMED)}"
                 raise SemdbError(f"combine |op: {op}> cannot be {how}{advice}")
             named[name] = op
+        elif (how := engine.ask(COMBINE, op)) and how.first()[0] in NAMED:
+            raise SemdbError(f"combine |{op}> is about a label; for the operator, write combine |op: {op}> => {how}")
     if len(named) > 1:
         (first, one), (second, other), *_ = named.items()
         raise SemdbError(

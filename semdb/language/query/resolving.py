@@ -12,6 +12,7 @@ from semdb.language.engine import Engine
 from semdb.language.errors import LanguageError
 from semdb.language.precedence import COMPARISONS
 from semdb.language.query.conditions import Computed, Condition, Link, Test
+from semdb.language.query.equality import add_lookups
 from semdb.language.query.joins import Absence
 from semdb.language.query.planner import planned
 from semdb.language.query.relations import Answers, Facts, Members, Relation, SubjectsOf, is_finite, relation_of
@@ -19,6 +20,7 @@ from semdb.language.query.solutions import End
 from semdb.language.query.source import Calculation, Setting
 from semdb.language.registry import NumberOperator
 from semdb.language.syntax import (
+    VARIABLE,
     Bracket,
     Expression,
     Factor,
@@ -33,6 +35,7 @@ from semdb.language.syntax import (
 )
 from semdb.language.syntax import Condition as Written
 from semdb.store.rules import INVERSE
+from semdb.values.labels import is_general
 from semdb.values.sequence import Sequence
 from semdb.values.unboxed import boxed
 
@@ -108,6 +111,7 @@ class Resolver:
                 part = f"{condition.op} in " if len(found) > 1 and isinstance(condition, Link) and condition.op else ""
                 condition.text = part + self._setting.source.text(written)
             conditions += found
+        add_lookups(self._setting, conditions)
         return conditions
 
     def link(
@@ -115,6 +119,8 @@ class Resolver:
     ) -> list[Condition]:
         """The conditions for `left => target`. A chain of relations becomes a link for each."""
         conditions: list[Condition] = []
+        if isinstance(target, Ket):
+            self._hint_at_target(target.label)
         far = target if isinstance(target, str) else self._end(target, conditions, counts=False)
         coefficient = self._coefficient(weight)
         term = lone_term(left)
@@ -169,6 +175,13 @@ class Resolver:
             return self.link(written, written.left, Ket("yes", written.start, written.end), any_weight)
         calculation = Calculation(self._setting, written.left)
         return [Test(written, calculation, written.is_negated, list(self._domains(written.left, written.is_negated)))]
+
+    def _hint_at_target(self, label: str) -> None:
+        """A target that looks like a pattern or a variable is neither, though it may be a real label."""
+        if is_general(label):
+            self._engine.note(f"a link's target is one exact label, so |{label}> is no pattern; put a variable there")
+        elif label.startswith("?") and not VARIABLE.fullmatch(label):
+            self._engine.note(f"|{label}> is a label; a variable is a question mark and one word, as in |?any>")
 
     def _is_absence(self, written: Written) -> bool:
         return written.is_negated and written.target is not None

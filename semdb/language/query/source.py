@@ -65,7 +65,7 @@ class Calculation:
     """An expression in a query's variables."""
 
     def __init__(self, setting: Setting, expression: Expression) -> None:
-        self._setting, self.expression = setting, expression
+        self._setting, self.engine, self.expression = setting, setting.engine, expression
         labels = dict.fromkeys(node.label for node in walk(expression) if isinstance(node, Ket))
         self._kets = [label for label in labels if label in setting.outer or setting.variable(label)]
         self.variables = frozenset(filter(None, map(setting.variable, self._kets)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from semdb.language.engine import Engine
 from semdb.language.imported_text import ImportedText
 from semdb.language.query.groups import Groups
 from semdb.language.query.source import Calculation, Setting, Source
+from semdb.language.query.wording import table_term
 from semdb.language.syntax import (
     VARIABLE,
     Bracket,
@@ -35,7 +36,6 @@ from semdb.values.table import Table
 from semdb.values.unboxed import boxed, first_label
 from semdb.values.vectors import DURATIONS, Ints, Vocabulary
 
-_TABLES = ("table", "rank-table", "strict-table", "strict-rank-table")
 _CELL = 2  # steps of the budget
 _ARRANGING = "before a query's table stand only sort-by[HEADING], reverse and select[FIRST, LAST]"
 
@@ -52,16 +52,18 @@ class QueryTable:
     """Such as `select[1,10] reverse sort-by[n] table[?k, "n": how-many |?p>]`."""
 
     def __init__(self, source: Source, table: Bracket, arranging: tuple[Operator, ...]) -> None:
-        self._source, self._name, self._arranging = source, table.name, arranging
-        self._headings = [self._heading(table, item) for item in table.parameters]
+        self._source, self._arranging = source, arranging
+        items = table.parameters
+        has_rank_column = len(items) > 1 and items[0] == "rank"  # as in an ordinary table
+        self._is_ranked, self._is_strict = has_rank_column or "rank" in table.name, "strict" in table.name
+        self._headings = [self._heading(table, item) for item in (items[1:] if has_rank_column else items)]
+        self._keys = [ket for x in self._headings if (ket := lone_ket(x.expression)) and VARIABLE.fullmatch(ket.label)]
 
     @classmethod
     def written_as(cls, source: Source, head: Expression) -> QueryTable | None:
-        """The table that a left side is. One that is applied to a value is an ordinary table, and gives None."""
-        term = lone_term(head)
-        if term and term.operand is None and isinstance(last := term.operators[-1], Bracket) and last.name in _TABLES:
-            return cls(source, last, term.operators[:-1])
-        return None
+        """The table that a left side is, if it is one."""
+        term = table_term(head)
+        return cls(source, cast(Bracket, term.operators[-1]), term.operators[:-1]) if term else None
 
     def _heading(self, table: Bracket, item: Any) -> _Heading:
         if isinstance(item, Inline):
@@ -82,10 +84,17 @@ class QueryTable:
             self._source.variables.setdefault(written := ket.label, ket)
         return _Heading(getattr(item, "heading", "") or written, written, expression)
 
+    def with_self(self, setting: Setting) -> Setting:
+        """Outside a rule's body, `|_self>` is the first key, as it is the row's ket in an ordinary table."""
+        if self._source.is_in_body or "_self" in setting.outer or not self._keys:
+            return setting
+        if (key := self._keys[0].label) in setting.outer:
+            return setting._replace(outer={**setting.outer, "_self": setting.outer[key]})
+        return setting._replace(aliases={"_self": key})
+
     def columns(self, setting: Setting) -> tuple[list[str], list[Expression]]:
         """The keys, and each column's expression. A chain of operators with no ket applies to the first key."""
-        kets = [ket for x in self._headings if (ket := lone_ket(x.expression)) and VARIABLE.fullmatch(ket.label)]
-        columns = []
+        kets, columns = self._keys, []
         for _, written, expression in self._headings:
             term = lone_term(expression)
             if term and term.operand is None and not any(isinstance(leaf, Ket) for leaf in leaves(expression)):
@@ -105,14 +114,14 @@ class QueryTable:
         calculations = [Calculation(setting, expression) for expression in expressions]
         columns = [as_column(engine.context.vocabulary, groups.evaluate(each)) for each in calculations]
         rows = groups.order() if any(x.variables for x in calculations) or not groups.is_empty else np.arange(0)
-        for column in columns if "strict" in self._name else ():
+        for column in columns if self._is_strict else ():
             rows = rows[~column.is_missing()[rows] | np.isin(rows, list(column.odd))]
         for operator in reversed(self._arranging):
             rows = self._arranged(engine, operator, columns, rows)
         engine.spend(_CELL * len(rows) * len(columns))
         headings = [heading.shown for heading in self._headings]
         texts, sources = map(list, zip(*(_cells(engine, column, rows) for column in columns), strict=True))
-        if "rank" in self._name:
+        if self._is_ranked:
             headings.insert(0, "rank")
             texts.insert(0, ranks := list(map(str, range(1, len(rows) + 1))))
             sources.insert(0, ranks)
