@@ -18,7 +18,7 @@ rework |*> #=>
         activity |?e> => |?x>, later-event |?e> => |?f>, activity |?f> => |?x>, case |?f> => |?c>
 
 -- Who passes work to whom. Name another attribute than resource as in: handovers |op: team>
-handovers |*> #=> handovers-by(if-missing(|_self>, |op: resource> + |op: org:resource>))
+handovers |*> #=> handovers-by(if-missing(|_self>, if(do-you-know rel-kets[resource], |op: resource>, |op: org:resource>)))
 handovers-by (*) #=>
     reverse sort-by[times] table["from": ?p, "to": ?q, "times": how-many |?f>, "median wait": median-of[wait] |?f>] where
         next-event |?e> => |?f>, apply(|_self1>, |?e>) => |?p>, apply(|_self1>, |?f>) => |?q>, |?p> != |?q>

@@ -158,10 +158,11 @@ def choose_context(console: ConsoleState, number: str = "") -> None:
 
 @command("operators")
 def list_operators(console: ConsoleState) -> None:
-    """List the learned operators."""
+    """List the learned operators. A model's views come first, and its settings and codes last."""
     context = console.engine.context
+    views, inner = (owner.viewed, owner.inner) if (owner := context.owner) else ((), ())
     rows = []
-    for op in context.operators():
+    for op in sorted(context.operators(), key=lambda op: (op not in views, op in inner)):
         table = context.tables[op]
         labels = [label for label in islice(table.slots, 2) if label != CONTEXT or op not in BOOKKEEPING]
         subjects = [*map(signature, table.functions), *(f"|{label}>" for label in labels)]

@@ -27,6 +27,7 @@ class Owned:
     kind: ClassVar[str]  # as `semdb.packages` knows it
     computes: ClassVar[tuple[str, ...]] = ()  # operators. One that computes none can be saved only in a snapshot
     depends: ClassVar[tuple[str, ...]] = ()  # the operators whose rules those follow
+    inner: ClassVar[tuple[str, ...]] = ()  # the operators of its workings, which its user seldom asks
     comment: ClassVar[str] = ""  # to stand above its rule's block
     stock_comments: ClassVar[re.Pattern[str]]  # all those that it writes, or that earlier releases did
 

@@ -81,6 +81,7 @@ class Learned(Owned):
     kind = "sequence model"
     computes = LINE, COUNT, ENCODE, PATTERN, THEN, WEIGHTS, CASE, *KINDS
     depends = FORMAT, ENCODE, PART, SOURCE, *ModelSettings.operators()
+    inner = *depends, PATTERN, THEN, WEIGHTS, CASE
     comment = """\
 -- A sequence model. Try `the-table`, `step-1 |word>`, `which-sequence |word>` and `why forecast[3] |word>`.
 -- Edit a line or a count below, and every answer follows. A rule of your own overrules what was learned:
