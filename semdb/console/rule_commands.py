@@ -158,7 +158,10 @@ def choose_context(console: ConsoleState, number: str = "") -> None:
 
 @command("operators")
 def list_operators(console: ConsoleState) -> None:
-    """List the learned operators. A model's views come first, and its settings and codes last."""
+    """List the learned operators.
+
+    Those of a model's cases and events come first, and its settings and codes last.
+    """
     context = console.engine.context
     views, inner = (owner.viewed, owner.inner) if (owner := context.owner) else ((), ())
     rows = []

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import semdb
+from semdb.console.session import Console
 
 
 def event_log(seed, cases=150):
@@ -140,3 +141,10 @@ def test_outlooks_and_verdicts_are_the_model_s_own():
     assert db.table("table[c, time-remaining] |new>").records()[0]["time-remaining"] == round(outlook.remaining_seconds)
     assert "odd" in db.run("|?c> where unusual-score |?c> > |1>").flatten()
     assert "open" in db.run("breaks |odd>").first()[0]
+
+
+def test_the_console_lists_them_first_and_the_codes_last(model):
+    listed = [
+        line.split()[1] for line in Console(model.database).respond("operators").splitlines()[3:-1] if "|" in line
+    ]
+    assert listed[0] == "events" and listed.index("resource") < listed.index("line") < listed.index("encode")
