@@ -46,6 +46,7 @@ class Given(NamedTuple):
 
     value: Sequence
     is_choice: bool  # the variable is one of the value's labels; otherwise it stands for the value
+    has_spellings: bool = False  # it is a float, a time or a duration, which facts may spell in another way
 
 
 class Engine(Account):

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date, timedelta
+from numbers import Integral
 from typing import Any
 
 from semdb.errors import SemdbError
 from semdb.language.engine import Engine, Given
 from semdb.language.lines import where_in
 from semdb.values.durations import duration_label
-from semdb.values.sequence import Sequence, as_sequence, single
+from semdb.values.sequence import Sequence, as_sequence
 from semdb.values.superposition import Superposition
 
 Values = Mapping[str, Any]  # by the variable's name, with or without its question mark
@@ -32,11 +33,18 @@ def giving(engine: Engine, text: str, values: Values | None) -> Iterator[None]:
 
 
 def _given(name: str, value: Any) -> Given:
-    if isinstance(value, Sequence | Mapping):
+    if isinstance(value, Sequence | Superposition):
         return Given(as_sequence(value), is_choice=True)
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):
-        return Given(single(Superposition(dict.fromkeys((_label(name, x) for x in value), 1.0))), is_choice=True)
-    return Given(as_sequence(_label(name, value)), is_choice=False)
+        weighted = list(value.items()) if isinstance(value, Mapping) else [(x, 1.0) for x in value]
+        kets = as_sequence({_label(name, x): weight for x, weight in weighted})
+        return Given(kets, is_choice=True, has_spellings=all(_has_spellings(x) for x, _ in weighted))
+    return Given(as_sequence(_label(name, value)), is_choice=False, has_spellings=_has_spellings(value))
+
+
+def _has_spellings(value: Any) -> bool:
+    """Text and whole numbers serve as names, and so stand for exactly one label."""
+    return not isinstance(value, str | Integral)
 
 
 def _label(name: str, value: Any) -> str:

@@ -1,6 +1,7 @@
 """Questions that are easy to get wrong, or to answer far too slowly."""
 
 import re
+from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import given, settings
@@ -22,6 +23,35 @@ def test_answers(db, text, expected):
     assert str(db.run(text)) == expected
 
 
+@pytest.mark.parametrize(
+    ("conditions", "value", "expected"),
+    [
+        ("kind |?p> => |?k>, not needs |?p> => |?x>", ["ssl", "web"], "|ssl> + |log> + |libc>"),
+        ("kind |?p> => |program>, not needs |?p> => |?x>", [], "|app> + |db>"),
+        ("size |?p> => |?x>", 10.0, "|app> + |log>"),
+        ("size |?p> => |?x>", [40.0, 7.5], "|ssl>"),
+        ("size |?p> => |?x>", {40: 2}, "2|ssl>"),
+        ("size |?p> => |?x>", "10.0", "|>"),
+        ("kind |?p> => |program>, not size |?p> => |?x>", 10.0, "|db>"),
+        ("size |?p> > |?x>", [40.0], "|web> + |db>"),
+        ("built |?p> => |?x>", datetime(2024, 1, 31, 9, 30), "|db>"),
+        ("took |?p> => |?x>", timedelta(hours=1.5), "|db>"),
+    ],
+)
+def test_values_from_python(db, conditions, value, expected):
+    db.run("built |db> => |2024-01-31 09:30>\ntook |db> => |90 minutes>")
+    assert str(db.run(f"|?p> where {conditions}", values={"x": value})) == expected
+
+
+def test_a_key_from_python_has_no_row_without_a_solution(db):
+    assert db.table("table[?p, how-many |?b>] where needs |?p> => |?b>", values={"p": "log"}).rows == []
+
+
+def test_values_from_python_reach_no_clause(db):
+    db.run("f |?p> #=> |?b> where needs |?p> => |?b>, do-you-know (|?s> where size |?b> => |?s>)")
+    assert str(db.run("|?x> where f |app> => |?x>, size |ssl> => |?s>", values={"s": 40})) == "|web> + |db>"
+
+
 def test_a_table_takes_self_and_rank_as_an_ordinary_one_does(db):
     text = "table[rank, ?p, size |_self> ++ |1>] where kind |?p> => |program>"
     assert db.table(text).rows == [["1", "app", "11"], ["2", "db", "301"]]
@@ -35,6 +65,7 @@ def test_a_table_takes_self_and_rank_as_an_ordinary_one_does(db):
         ("|?p> where kind |?p> => |?k>, not size |?p> > |20> && |?p> != |db>", "only one side of the comparison"),
         ("|?p> where kind |?p> => |?_>, size |?p> => |?_>", "give each its own name"),
         ("f |?a> #=> ?w |?b> where needs |?a> => ?w |?b>", "the variable ?w cannot stand before a ket"),
+        ("size |*> => |0>\n|?p> where size |?p> => |10>", "as size has a rule about |*>"),
         ("f |?a> #=> table[?b] where needs |?a> => |?b>", "a table is printed"),
         ("f |?a> => table[?b] where needs |?a> => |?b>", "a table is printed"),
         ("f |?a> #=> |?b> where needs |?a> => |?b>\ncombine |f> => |max>\nf |db>", "write combine |op: f> => |max>"),

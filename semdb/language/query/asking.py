@@ -46,8 +46,7 @@ class Asking:
 
 def setting_of(source: Source, outer: Mapping[str, Unboxed], aliases: Mapping[str, str] = {}) -> Setting:
     """A variable to which Python has given one label stands for that, as `|_self>` stands for a rule's subject."""
-    given = {} if source.is_in_body else source.engine.given
-    lone = {name: unboxed(value) for name, (value, is_choice) in given.items() if not is_choice}
+    lone = {name: unboxed(given.value) for name, given in source.given.items() if not given.is_choice}
     return Setting(source, {**lone, **outer}, aliases)
 
 

@@ -101,7 +101,8 @@ class _Stratum:
         at_work, store = self._views.at_work, self.engine.store
         if again := [name for name in at_work if name in self.ops]:
             raise circle_error([*at_work[at_work.index(again[0]) :], op], "a stored rule or a built-in")
-        usual, store.context = store.context, self.context
+        usual = store.context, self.engine.given
+        store.context, self.engine.given = self.context, {}  # its answers outlive the values of one call from Python
         at_work.append(op)
         try:
             yield
@@ -110,7 +111,7 @@ class _Stratum:
             raise
         finally:
             at_work.pop()
-            store.context = usual
+            store.context, self.engine.given = usual
 
 
 class _Guarded(Relation):

@@ -14,6 +14,7 @@ from semdb.store.arrays import distinct
 from semdb.store.matrix import RuleMatrix
 from semdb.store.rows import rows_of
 from semdb.store.table import ArrayOwner, RuleTable
+from semdb.values.sequence import Sequence, single
 from semdb.values.vectors import NO_IDS, YES, Floats, Ints, Vocabulary
 
 _SAMPLE = 256  # rules that an operator's estimate is made from
@@ -137,6 +138,20 @@ class Facts(Relation):
 
     def matrices(self) -> set[RuleMatrix]:
         return {self.matrix}
+
+    def spellings(self, value: Sequence) -> Sequence:
+        """Its targets that are the same number, time or duration as one of these kets, with that ket's coefficient."""
+        vocabulary = self._table.context.log.vocabulary
+        ids, weights = vocabulary.arrays(value.flatten())
+        targets = self.matrix.backward().keys()
+        numbers, categories = vocabulary.numbers(targets)
+        wanted, their_categories = vocabulary.numbers(ids)
+        weight_of = dict(zip(zip(wanted.tolist(), their_categories.tolist(), strict=True), weights, strict=True))
+        found = dict(zip(ids.tolist(), weights, strict=True))
+        for at in np.isin(numbers, wanted).nonzero()[0]:
+            if categories[at] >= 0 and (key := (numbers[at], categories[at])) in weight_of:
+                found[int(targets[at])] = weight_of[key]
+        return single(vocabulary.superposition(np.array(list(found), np.int64), np.array(list(found.values()))))
 
     def _draw_sample(self) -> None:
         table = self._table

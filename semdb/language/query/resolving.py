@@ -103,7 +103,9 @@ class Resolver:
             else:
                 found = self.link(written, written.left, written.target, written.weight)
             if self._is_absence(written):
-                absence = Absence(written, found, frozenset(self._names(written)) & shared)
+                names_here = frozenset(self._names(written))
+                found += self.choices(names_here - shared, found)
+                absence = Absence(written, found, names_here & shared)
                 if names := planned(found, absence.shared, ()).unbound():
                     raise unbound_error(self._setting, names[0], found)
                 found = [absence]
@@ -138,6 +140,8 @@ class Resolver:
         for at, found in enumerate(relations, 1):
             assert found is not None
             onward = far if at == len(relations) else self.hidden_variable()
+            if at == len(relations) and not found.is_inverse and isinstance(target, Ket):
+                onward = self._respelled_end(target.label, found.relation, conditions) or onward
             subject, end = (onward, near) if found.is_inverse else (near, onward)
             link = Link(
                 written,
@@ -166,6 +170,24 @@ class Resolver:
         vocabulary = self._engine.context.vocabulary
         ids, weights = vocabulary.arrays(value.flatten())
         return self.membership(variable, Members(vocabulary, ids, weights), counts and bool((weights != 1).any()))
+
+    def choices(self, variables: Collection[str], conditions: list[Condition]) -> list[Link]:
+        """For each of these variables to which Python has given a list, the condition that it is one of those."""
+        links, choices = [x for x in conditions if isinstance(x, Link)], []
+        for name, given in self._setting.source.given.items():
+            if name in variables:
+                facts = next((x.relation for x in links if x.target == name and isinstance(x.relation, Facts)), None)
+                labels = facts.spellings(given.value) if facts and given.has_spellings else given.value
+                choices.append(self.one_of(name, labels))
+        return choices
+
+    def _respelled_end(self, label: str, relation: Relation, conditions: list[Condition]) -> str | None:
+        """For a target to which Python has given a float, a time or a duration: a variable among its spellings."""
+        given = self._setting.source.given.get(label)
+        if not (given and given.has_spellings and not given.is_choice and isinstance(relation, Facts)):
+            return None
+        conditions.append(self.one_of(name := self.hidden_variable(), relation.spellings(given.value)))
+        return name
 
     def _test(self, written: Written) -> list[Condition]:
         term = lone_term(written.left)
@@ -252,9 +274,9 @@ class Resolver:
 
 def conditions_of(setting: Setting, resolver: Resolver, query: Query, used: set[str]) -> list[Condition]:
     """Those that are written, and one for each variable to which Python has given several labels to choose from."""
-    given = {} if setting.source.is_in_body else setting.engine.given
-    among = {name: value for name, (value, _) in given.items() if setting.variable(name)}
-    return [*map(resolver.one_of, among, among.values()), *resolver.conditions(query, {*used, *among})]
+    written = resolver.conditions(query, used)
+    variables = used.union(*(condition.variables for condition in written))
+    return [*resolver.choices(variables, written), *written]
 
 
 def unbound_error(setting: Setting, name: str, conditions: list[Condition]) -> LanguageError:
@@ -271,6 +293,10 @@ def unbound_error(setting: Setting, name: str, conditions: list[Condition]) -> L
         reason = "a test only checks values, where a link has => before its target"
     else:
         reason = f"{source.text(needing.written.left)} cannot be listed or run backwards"
+        for node in walk(needing.written.left):
+            if isinstance(node, Name) and (table := setting.engine.table(node.name)) and table.kinds.general:
+                reason += f", as {node.name} has a rule about |{min(table.kinds.general)}>"
+                break
     at = next((x for x in walk(needing.written) if isinstance(x, Ket) and x.label == name), needing.written)
     shown = f"|{name}>" if name in source.variables else "the start of this chain"
     return source.error(f"nothing binds {shown}, and {reason}; add a link that gives it its values", at)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from semdb.language.code import Code
 from semdb.language.columns import Column, Superpositions, for_each_row
 from semdb.language.compiled import Compiled
-from semdb.language.engine import Engine
+from semdb.language.engine import Engine, Given
 from semdb.language.errors import LanguageError, Line, Place
 from semdb.language.syntax import Expression, Ket, variables, walk
 from semdb.values.unboxed import Unboxed
@@ -27,6 +27,11 @@ class Source:
         self.variables: dict[str, Ket] = {}  # each at its first place. One that only an inner query has is that one's
         for ket in (ket for node in nodes for ket in variables(node, into_queries=False)):
             self.variables.setdefault(ket.label, ket)
+
+    @property
+    def given(self) -> Mapping[str, Given]:
+        """What Python has handed to variables. It reaches no query in a stored rule."""
+        return {} if self.is_in_body else self.engine.given
 
     def place(self, node: Any) -> Place:
         return Place(self.line, node.start, node.end)

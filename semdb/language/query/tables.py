@@ -113,7 +113,8 @@ class QueryTable:
         engine = setting.engine
         calculations = [Calculation(setting, expression) for expression in expressions]
         columns = [as_column(engine.context.vocabulary, groups.evaluate(each)) for each in calculations]
-        rows = groups.order() if any(x.variables for x in calculations) or not groups.is_empty else np.arange(0)
+        is_summary = not self._keys and any(x.variables for x in calculations)  # it has one row, even of nothing
+        rows = groups.order() if is_summary or not groups.is_empty else np.arange(0)
         for column in columns if self._is_strict else ():
             rows = rows[~column.is_missing()[rows] | np.isin(rows, list(column.odd))]
         for operator in reversed(self._arranging):
