@@ -15,6 +15,7 @@ from semdb.sequences.data.log import Log
 from semdb.sequences.model import SequenceModel, check_model_file
 from semdb.sequences.reading import RULE_FILES
 from semdb.sequences.settings import TOKEN_ENCODER, ModelSettings
+from semdb.sequences.stored.case_policy import check_policy, state_policy
 from semdb.sequences.stored.step_table import ROWS, WORDS, cut_note
 
 _DEFAULT = ModelSettings()
@@ -27,6 +28,17 @@ _DEFAULT = ModelSettings()
 @click.option("--forget", is_flag=True, help="With --into, take these sequences out of the model.")
 @click.option("--nodes", is_flag=True, help="Write .sw node by node, with every `encode`, `pattern` and `then` rule.")
 @click.option("--finished", is_flag=True, help="Every case has ended, also those that the model keeps as open.")
+@click.option(
+    "--ends-with",
+    metavar="EVENT",
+    multiple=True,
+    help="A case is open until this is its last event. Repeat it for several. The model remembers them.",
+)
+@click.option(
+    "--keep",
+    metavar="PERIOD",
+    help="Keep only the cases with an event in the latest period, such as '90 days'. The model remembers it.",
+)
 @parallel_options
 @reading_options
 @click.option(
@@ -49,6 +61,8 @@ def command(
     forget: bool,
     nodes: bool,
     finished: bool,
+    ends_with: tuple[str, ...],
+    keep: str | None,
     jobs: int | None,
     scheduler: str | None,
     read: Reader,
@@ -73,6 +87,8 @@ def command(
     if into:  # another run that adds to it waits, and then adds to what this one saved
         click.get_current_context().with_resource(locked(into))
     model = _model(into, settings)
+    with model.database.transaction():
+        state_policy(model.database.engine, ends_with, keep)
     before = _sequences_in(model)
     sequences = tokens = 0.0
     for path, given in _read(model, data, read, jobs, scheduler, has_new_encoder=bool(settings["encoder"])):
@@ -80,6 +96,7 @@ def command(
         sequences += log.counts.sum()
         tokens += log.size()
         _take(model, path, given, forget, finished)
+    check_policy(model.learned, ends_with, has_period=keep is not None)
     waiting = int(model.learned.kept_cases.is_open.sum())
     if waiting:
         note(f"Kept until they end, as they look open: {counted(waiting, 'case')}. --finished counts them now.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import html
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import timedelta
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
@@ -37,6 +37,7 @@ from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.reading import Known
 from semdb.sequences.settings import MAX_STEPS, SESSION, TOKEN_ENCODER, WINDOW, ModelSettings
 from semdb.sequences.stored import learning
+from semdb.sequences.stored.case_policy import check_policy, state_policy
 from semdb.sequences.stored.codes import checked_encoder, codes_of
 from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.learned import Learned
@@ -176,15 +177,26 @@ class SequenceModel:
 
     # Learning and forgetting
 
-    def learn(self, tokens: Tokens, finished: bool = False, **columns: Any) -> None:
+    def learn(
+        self,
+        tokens: Tokens,
+        finished: bool = False,
+        ends_with: str | Collection[str] = (),
+        keep: Any = None,
+        **columns: Any,
+    ) -> None:
         """Learn one sequence: a list of tokens, or text to be split at white space. Or a data frame of events."""
         log = frame_sequences(self._context, tokens, columns)
-        self.learn_many([tokens] if log is None else log, finished)
+        self.learn_many([tokens] if log is None else log, finished, ends_with, keep)
 
-    def learn_many(self, lines: Many, finished: bool = False) -> None:
+    def learn_many(
+        self, lines: Many, finished: bool = False, ends_with: str | Collection[str] = (), keep: Any = None
+    ) -> None:
         """Learn all of these sequences or, if one is at fault, none. A data frame is read as an event log.
 
         A log's cases go on from those of the same names. One that looks open waits until it ends, unless `finished`.
+        `ends_with` names the events that end a case, and `keep` is a period such as "90 days": cases that have been
+        silent for longer are forgotten. The model remembers both.
         """
         with many_sequences(self._context, lines, "learn") as log, self.database.engine.store.transaction():
             if grouping := log.source.grouping:
@@ -192,7 +204,9 @@ class SequenceModel:
                 for op, text in ((SESSION, grouping.session), (WINDOW, grouping.window)):
                     if text:  # kept, so that the logs that it is asked about are read in the same way
                         self.database.engine.learn(op, MODEL, fresh(escape(text)))
+            state_policy(self.database.engine, ends_with, keep)
             learning.learn(self._context, log, finished)
+            check_policy(self.learned, ends_with, has_period=keep is not None)
 
     @property
     def known(self) -> Known:

@@ -30,9 +30,9 @@ LEAST_CONTINUATION_EVIDENCE = 0.2  # in nats for each case; files that only numb
 # Open cases. The prior was chosen on six public logs, each cut at four dates.
 PRIOR_ENDINGS = 2  # so many cases are supposed to have ended at any event
 PRIOR_HALVES_AT = 5  # and half as many, once so many have gone on from it
-
-# How long the guess of which cases are open is refined
-OPEN_CASE_ROUNDS = 10  # of expectation-maximisation
+MOST_WAIT_WEIGHT = 30  # waits that one stands for; with no limit, a few very old cases decide for all the others
+MOST_MEAN_WEIGHT = 3  # likewise, on average over the waits after one event
+WAITS_BEYOND_LOG = 3  # waits too long for a log to show, for each that is over half as long as it could show
 
 # Fitting the gate. Found by trying each at half and twice its value on held-out logs, clicks and text.
 GATE_SAMPLE = 30_000  # positions

@@ -26,6 +26,13 @@ from semdb.sequences.data.open_cases import seem_open
 from semdb.values.vectors import Ints
 
 
+class CasePolicy(NamedTuple):
+    """What a user has said of a model's cases."""
+
+    endings: frozenset[str] = frozenset()  # the events that end a case; with none, its end is guessed
+    period: float | None = None  # in seconds: a case goes once it has been silent for longer
+
+
 class Update(NamedTuple):
     """What learning or forgetting does to a model's cases, and so to the traces that it counts."""
 
@@ -34,7 +41,7 @@ class Update(NamedTuple):
     added: Log
 
 
-def plus(old: Log, new: Log, finished: bool, window: str | None) -> Update:
+def plus(old: Log, new: Log, finished: bool, window: str | None, policy: CasePolicy) -> Update:
     """Add `new` cases to the `old`, continuing those of the same name. In both, all but the open ones are counted.
 
     With `finished`, every case has ended. `window` is how a raw log was cut into cases, if it was.
@@ -49,10 +56,10 @@ def plus(old: Log, new: Log, finished: bool, window: str | None) -> Update:
             statuses[pair.early] = statuses[pair.late]
     reused_names = {base_name(both.names[pair.early]) for pair in set(pairs) - set(going_on)}
     is_doubtful = (statuses != Status.FINISHED) & (not finished)
-    return _update(both, joined_positions(both, going_on), is_doubtful, reused_names)
+    return _update(both, joined_positions(both, going_on), is_doubtful, reused_names, policy)
 
 
-def minus(old: Log, given: Log) -> tuple[Update, Ints]:
+def minus(old: Log, given: Log, policy: CasePolicy) -> tuple[Update, Ints]:
     """Take the `given` events out of their cases. Also give the rows of those that match no case, event for event."""
     both = Log.joined([old, given])
     rows_named = defaultdict(list)
@@ -72,19 +79,24 @@ def minus(old: Log, given: Log) -> tuple[Update, Ints]:
             left[closest] = matches[closest]
         else:
             unmatched.append(given_row)
-    return _without(old, left), np.array(unmatched, np.int64)
+    return _without(old, left, policy), np.array(unmatched, np.int64)
 
 
-def minus_rows(old: Log, rows: Ints) -> Update:
+def minus_rows(old: Log, rows: Ints, policy: CasePolicy) -> Update:
     """Take these whole cases out."""
-    return _without(old, dict.fromkeys(rows.tolist(), rows[:0]))
+    return _without(old, dict.fromkeys(rows.tolist(), rows[:0]), policy)
 
 
-def look_open(old: Log, new: Log) -> Flags:
+def judged_again(old: Log, policy: CasePolicy) -> Update:
+    """Apply a policy to the cases as they are."""
+    return _without(old, {}, policy)
+
+
+def look_open(old: Log, new: Log, endings: Collection[str] = ()) -> Flags:
     """For each of the `new` cases, whether it seemed not to have ended when their own log did."""
     both = Log.joined([old, new])
     is_doubtful = both.is_open | (np.arange(len(both)) >= len(old))
-    return seem_open(both, is_doubtful, now=np.fmax.reduce(new.timestamps))[len(old) :]
+    return seem_open(both, is_doubtful, endings, now=np.fmax.reduce(new.timestamps))[len(old) :]
 
 
 def _rest_of_case(both: Log, case: Ints, events: Ints) -> Ints | None:
@@ -100,21 +112,27 @@ def _rest_of_case(both: Log, case: Ints, events: Ints) -> Ints | None:
     return None
 
 
-def _without(old: Log, left: Mapping[int, Ints]) -> Update:
+def _without(old: Log, left: Mapping[int, Ints], policy: CasePolicy) -> Update:
     freed_names = {base_name(old.names[row]) for row, rest in left.items() if not len(rest)}
-    return _update(old, left, old.statuses != Status.FINISHED, freed_names)
+    return _update(old, left, old.statuses != Status.FINISHED, freed_names, policy)
 
 
-def _update(before: Log, changed: Mapping[int, Ints], is_doubtful: Flags, shared_names: Collection[str]) -> Update:
-    """Give some rows other events, and judge again whether the doubtful cases are open."""
+def _update(
+    before: Log, changed: Mapping[int, Ints], is_doubtful: Flags, shared_names: Collection[str], policy: CasePolicy
+) -> Update:
+    """Give some rows other events, let expired cases go, and judge again whether the doubtful ones are open."""
     cases, rows = with_positions(before, changed)
     order = order_by_start(cases)
+    if policy.period:
+        latest = cases.timestamps[cases.starts[1:] - 2]
+        is_expired = latest < np.fmax.reduce(cases.timestamps) - policy.period
+        order = order[~is_expired[order]]
     cases, rows = with_distinct_names(cases.take(order), shared_names).tidy(), rows[order]
 
     has_time = ~np.isnan(cases.timestamps[cases.starts[1:] - 2]) if cases.has_details else False
-    is_doubtful = is_doubtful[rows] & has_time
+    is_doubtful = is_doubtful[rows] & (has_time | bool(policy.endings))
     statuses = np.where(is_doubtful, Status.SEEMS_ENDED, Status.FINISHED).astype(np.uint8)
-    statuses[seem_open(cases, is_doubtful)] = Status.OPEN
+    statuses[seem_open(cases, is_doubtful, policy.endings)] = Status.OPEN
     cases = cases.with_details(statuses=statuses)
 
     stays_counted = ~before.is_open[rows] & ~cases.is_open & ~np.isin(rows, list(changed))

@@ -14,6 +14,7 @@ from semdb.sequences.outlook.precedents import followed_events
 from semdb.sequences.predict.likeness import plain_query
 from semdb.sequences.predict.mixture import GOES_ON, PROBABILITY
 from semdb.sequences.predict.predictor import SequencePredictor
+from semdb.sequences.stored.case_policy import policy_of
 from semdb.sequences.stored.cases import moments
 from semdb.sequences.stored.derived import past_of
 from semdb.sequences.stored.edits import learned_of
@@ -68,7 +69,8 @@ def evaluate_model(context: Context, log: Log) -> Evaluation:
     result = evaluate(learned.predictor(context), log)
     if log.named_by != "case":
         return result
-    cases = log.take(np.flatnonzero(~updates.look_open(learned.cases, log)))  # their ends are unknown
+    # How the open cases end is not known.
+    cases = log.take(np.flatnonzero(~updates.look_open(learned.cases, log, policy_of(context).endings)))
     if (cases.lengths < 2).all():
         return result
     pasts = past_of(context), past_of(context, last_only=True)

@@ -31,6 +31,7 @@ from semdb.sequences.settings import (
 from semdb.sequences.stored import upgrades
 from semdb.sequences.stored.cases import read_cases
 from semdb.sequences.stored.learned import Learned
+from semdb.sequences.stored.recounting import follow_policy
 from semdb.sequences.stored.stated import stated_rules
 from semdb.sequences.stored.weights import is_weights_label, read_gate
 from semdb.sequences.stored.written_nodes import is_as_computed, read_nodes, written_count, written_nodes
@@ -61,6 +62,7 @@ def settle(engine: Engine, context: Context, finished: bool) -> None:
     upgrades.replace_stored_rules(engine, context)
     take_settings(engine, context, as_they_are=upgrades.allows_faulty_edits(learned.version))
     learned.version = VERSION
+    follow_policy(context, learned)
 
 
 class _HandWritten(Learned):

@@ -13,8 +13,9 @@ from semdb.sequences.data.counted import is_surplus
 from semdb.sequences.data.log import Log, Status
 from semdb.sequences.reading import Known
 from semdb.sequences.settings import grouping_of
+from semdb.sequences.stored.case_policy import copy_policy, policy_of
 from semdb.sequences.stored.edits import learned_of
-from semdb.sequences.stored.learned import Learned
+from semdb.sequences.stored.recounting import in_order_of_cases, updated
 from semdb.sequences.stored.stated import copy_stated_rules
 from semdb.store.context import Context
 from semdb.values.vectors import Ints
@@ -27,18 +28,20 @@ def learn(context: Context, log: Log, finished: bool) -> None:
         return
     window = log.source.window
     not_yet_counted = log.with_details(statuses=np.full(len(log), Status.OPEN, np.uint8))
-    _apply(context, updates.plus(learned_of(context).kept_cases, not_yet_counted, finished or bool(window), window))
+    kept = learned_of(context).kept_cases
+    _apply(context, updates.plus(kept, not_yet_counted, finished or bool(window), window, policy_of(context)))
 
 
 def merge(context: Context, other: Context, finished: bool) -> None:
     """Take in another model's variants, cases and stated rules, as if its logs were learned here."""
     session, window = grouping_of(other)
     check_grouping(context, session, window)
+    copy_policy(other, context)
     theirs = learned_of(other)
     their_cases = theirs.kept_cases
     _learn_traces(context, theirs.corpus.as_log())
     if len(their_cases) or (finished and len(learned_of(context).kept_cases)):
-        _apply(context, updates.plus(learned_of(context).kept_cases, their_cases, finished, window))
+        _apply(context, updates.plus(learned_of(context).kept_cases, their_cases, finished, window, policy_of(context)))
     copy_stated_rules(other, context)
 
 
@@ -50,7 +53,7 @@ def forget(context: Context, log: Log) -> None:
     """
     rows: Ints = np.arange(len(log))
     if log.has_cases and len(kept := learned_of(context).kept_cases):
-        update, rows = updates.minus(kept, log)
+        update, rows = updates.minus(kept, log, policy_of(context))
         _apply(context, update)
         log = log.take(rows)
     if not len(log):
@@ -68,7 +71,7 @@ def forget_model(context: Context, other: Context) -> None:
     theirs = learned_of(other)
     cases, variants = theirs.kept_cases, theirs.corpus.as_log()
     if len(cases):
-        update, unmatched = updates.minus(learned_of(context).kept_cases, cases)
+        update, unmatched = updates.minus(learned_of(context).kept_cases, cases, policy_of(context))
         if len(unmatched) and cases.has_details:
             raise NeverLearned(cases.take(unmatched[:1]).lines[0], int(unmatched[0]), is_case=True)
         matched = cases.take(np.setdiff1d(np.arange(len(cases)), unmatched))
@@ -76,7 +79,7 @@ def forget_model(context: Context, other: Context) -> None:
         _apply(context, update)
     _forget_traces(context, variants)
     if len(learned_of(context).kept_cases):
-        _in_order_of_cases(learned_of(context)).keep(context)
+        in_order_of_cases(learned_of(context)).keep(context)
 
 
 def with_beginnings(context: Context, log: Log) -> Log:
@@ -141,22 +144,8 @@ def _forget_traces(context: Context, log: Log) -> None:
     if len(surplus):
         statuses = cases.statuses.copy()
         statuses[surplus] = Status.OPEN  # as they are no longer counted
-        _apply(context, updates.minus_rows(cases.with_details(statuses=statuses), surplus))
+        _apply(context, updates.minus_rows(cases.with_details(statuses=statuses), surplus, policy_of(context)))
 
 
 def _apply(context: Context, update: updates.Update) -> None:
-    learned = learned_of(context)
-    gone = learned.corpus.to_forget(as_learned(context, update.gone), if_learned=True)  # lines may have been edited
-    added = learned.numbered(update.added.as_first_met())
-    _in_order_of_cases(learned.plus(gone, added).with_cases(update.cases)).keep(context)
-
-
-def _in_order_of_cases(learned: Learned) -> Learned:
-    """The model with its lines numbered as their first cases come, and then those without a case.
-
-    A case that is cut between two files is counted in its first part for a while. This leaves no sign of that.
-    """
-    ended = np.flatnonzero(~learned.kept_cases.is_open & (learned.variant_rows >= 0))
-    first_cases = np.full(len(learned.corpus.variants), len(learned.kept_cases))
-    np.minimum.at(first_cases, learned.variant_rows[ended], ended)
-    return learned.with_corpus(learned.corpus.in_order(first_cases.argsort(kind="stable")))
+    updated(learned_of(context), update).keep(context)
