@@ -148,3 +148,12 @@ def test_the_console_lists_them_first_and_the_codes_last(model):
         line.split()[1] for line in Console(model.database).respond("operators").splitlines()[3:-1] if "|" in line
     ]
     assert listed[0] == "events" and listed.index("resource") < listed.index("line") < listed.index("encode")
+
+
+def test_later_event_is_checked_rightly_in_long_cases():
+    times = pd.date_range("2025-01-01", periods=60, freq="h")
+    model = semdb.SequenceModel()
+    model.learn(pd.DataFrame({"case": "A", "activity": ["a", "b", "c"] * 20, "time": times}), finished=True)
+    for link in ("later-event |?e> => |?f>", "inverse-later-event |?f> => |?e>"):
+        for first, count in (("next-event |?e> => |?f>", "59"), ("next-event |?f> => |?e>", "0")):
+            assert model.database.table(f"table[how-many |?e>] where {first}, {link}").rows == [[count]]

@@ -19,7 +19,7 @@ _LOW = 0xFFFFFFFF
 
 
 def _find(starts: Any, lengths: Any, ids: Any, wanted: Any, order: Any, noted: Any, places: Any) -> None:
-    current = 0  # the start of the row whose labels' places are in `noted`
+    current = (0, 0)  # the bounds of the row whose labels' places are in `noted`; rows may overlap
     for at in order:
         start, end, label = starts[at], starts[at] + lengths[at], wanted[at]
         if end - start <= _SHORT_ROW:
@@ -27,8 +27,8 @@ def _find(starts: Any, lengths: Any, ids: Any, wanted: Any, order: Any, noted: A
                 if ids[place] == label:
                     places[at] = place
             continue
-        if start != current:
-            current = start
+        if (start, end) != current:
+            current = (start, end)
             for place in range(start, end):
                 noted[ids[place]] = place
         if start <= noted[label] < end:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from semdb.language.query.relations import Estimate, Relation, RelationOwner, Side
-from semdb.store.adjacency import Adjacency, Pairs, Slices, adjacency_of, slices_of
+from semdb.store.adjacency import Adjacency, Pairs, Slices, adjacency_of
 from semdb.store.arrays import distinct
 from semdb.store.matrix import linear_sum
 from semdb.store.owned import Owned, Spelling
@@ -50,28 +50,29 @@ class Listed(Relation):
 
 
 class Later(Listed):
-    """From each event to all those after it in its case. Only the rows that are asked for are made."""
+    """From each event to all those after it in its case. Each row is a slice of the events, so no pair is stored."""
 
     def __init__(self, vocabulary: Vocabulary, events: Ints, bounds: Ints) -> None:
         """`events` are the ids of all events, case by case. `bounds` has where each case begins, and the end."""
         super().__init__(vocabulary, lambda: self.rows(Side.FORWARD, events).pairs(events))
-        self._events, self._lengths = events, np.diff(bounds)
-        self._firsts, self._ends = bounds[:-1].repeat(self._lengths), bounds[1:].repeat(self._lengths)
-        self._places = adjacency_of(vocabulary, Pairs(events, np.arange(1, len(events) + 1)))
+        self._lengths = np.diff(bounds)
+        # Place 0 stands for any label that is no event, and its rows are empty.
+        self._events, places = np.append(0, events), np.arange(1, len(events) + 1)
+        self._before = np.append(0, places - 1 - bounds[:-1].repeat(self._lengths))
+        self._after = np.append(0, bounds[1:].repeat(self._lengths) - places)
+        self._places = adjacency_of(vocabulary, Pairs(events, places))
 
     def rows(self, side: Side, ids: Ints) -> Slices:
-        places = self._places.lone(ids) - 1
-        asked = (places >= 0).nonzero()[0]
-        places = places[asked]
-        starts, ends = (places + 1, self._ends[places]) if side == Side.FORWARD else (self._firsts[places], places)
-        return slices_of(Slices(starts, ends - starts, self._events, None).pairs(asked), len(ids))
+        places = self._places.lone(ids)
+        lengths = (self._after if side == Side.FORWARD else self._before).take(places)
+        return Slices(places + 1 if side == Side.FORWARD else places - lengths, lengths, self._events, None)
 
     def subjects(self) -> Ints:
-        return self._events[np.arange(1, len(self._events) + 1) < self._ends]
+        return self._events[self._after > 0]
 
     def estimate(self) -> Estimate:
         size = float((self._lengths * (self._lengths - 1) // 2).sum())
-        return Estimate(size, (fanout := size / max(len(self._events), 1), fanout))
+        return Estimate(size, (fanout := size / len(self._events), fanout))
 
 
 class ViewedRules(RelationOwner):
