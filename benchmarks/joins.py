@@ -4,7 +4,7 @@ python benchmarks/joins.py [WORDNET]
 
 The first set of questions is about Debian's package index, from `apt-cache dumpavail`. The second is about WORDNET,
 which is `train.txt` of WN18RR. Each question is asked once to warm up. Then, three times, a fact is added and the
-question is timed. The answers must agree.
+question is timed. The answers must agree. The last set is about a generated event log of a million events.
 """
 
 import csv
@@ -21,6 +21,8 @@ from statistics import geometric_mean
 from typing import Any
 
 import duckdb
+import numpy as np
+import pandas as pd
 
 import semdb
 
@@ -174,6 +176,25 @@ WORDNET: Questions = {
         "SELECT count(DISTINCT a.s) FROM hyper a, hyper b, see WHERE a.t=b.t AND a.s<>b.s AND see.s=b.s",
     ),
 }
+EVENTS: Questions = {
+    "waits": (
+        "table[?x, ?y, how-many |?f>, median-of[wait] |?f>] where"
+        " activity |?e> => |?x>, next-event |?e> => |?f>, activity |?f> => |?y>",
+        "SELECT p, a, count(*), median(w) FROM (SELECT a, lag(a) OVER x p, epoch(t) - epoch(lag(t) OVER x) w FROM log"
+        " WINDOW x AS (PARTITION BY c ORDER BY t)) WHERE p IS NOT NULL GROUP BY 1, 2",
+    ),
+    "repeats": (
+        "table[how-many |?c>] where"
+        " activity |?e> => |?x>, later-event |?e> => |?f>, activity |?f> => |?x>, case |?e> => |?c>",
+        "SELECT count(DISTINCT c) FROM (SELECT c FROM log GROUP BY c, a HAVING count(*) > 1)",
+    ),
+    "deadline": (
+        "table[how-many |?c>] where events |?c> => |?a>, activity |?a> => |step 0>, later-event |?a> => |?s>,"
+        " activity |?s> => |step 1>, (time |?s> -- time |?a>) > |2 days>",
+        "SELECT count(DISTINCT x.c) FROM log x, log y"
+        " WHERE x.c = y.c AND x.a = 'step 0' AND y.a = 'step 1' AND y.t - x.t > INTERVAL 2 DAY",
+    ),
+}
 
 
 def debian() -> Facts:
@@ -242,11 +263,34 @@ def race(facts: Facts, clauses: str, questions: Questions, word: str = "") -> No
             mine.append(seconds)
             if got != expected:
                 sys.exit(f"{name}: the answers differ; {got[:2]}, expected {expected[:2]}")
-        best, ours_best = min(peer[1:]), min(mine[1:])
-        ratios.append(best / ours_best)
-        times = f"DuckDB {best * 1000:7.1f} ms, semdb {ours_best * 1000:6.1f} ms"
-        print(f"{name:20} {times}: {ratios[-1]:.1f} times its speed")
+        ratios.append(report(name, peer, mine))
     print(f"geometric mean {geometric_mean(ratios):.1f}, worst {min(ratios):.1f}\n")
+
+
+def report(name: str, peer: list[float], mine: list[float]) -> float:
+    """Print the best times after the first turn, and give their ratio."""
+    theirs, ours = min(peer[1:]), min(mine[1:])
+    times = f"DuckDB {theirs * 1000:7.1f} ms, semdb {ours * 1000:6.1f} ms (first {mine[0]:.2f} s)"
+    print(f"{name:20} {times}: {theirs / ours:.1f} times its speed")
+    return theirs / ours
+
+
+def race_on_events(cases: int = 100_000) -> None:
+    """Cases of 5 to 15 events, of 22 activities. Medians are spelled in other ways, so only the rest is compared."""
+    draw = np.random.default_rng(0)
+    names = pd.Series(np.arange(cases).repeat(draw.integers(5, 16, cases)))
+    seconds = pd.Series(draw.integers(1, 200_000, len(names))).groupby(names).cumsum() + names * 300
+    activities = pd.Series(draw.integers(0, 22, len(names))).map("step {}".format)
+    log = pd.DataFrame({"c": names.map("c{}".format), "a": activities, "t": pd.to_datetime(seconds + 1.7e9, unit="s")})
+    model, sql = semdb.SequenceModel(), duckdb.connect(config={"threads": 1})
+    model.learn(log, case="c", event="a", time="t", finished=True)
+    sql.from_df(log).create("log")
+    for name, (ours, theirs) in EVENTS.items():
+        peer = [timed(lambda query=theirs: sql.execute(query).fetchall()) for _ in range(4)]
+        mine = [timed(lambda query=ours: model.database.table(query).rows) for _ in range(4)]
+        if [row[:3] for row in mine[0][1]] != [row[:3] for row in peer[0][1]]:
+            sys.exit(f"{name}: the answers differ")
+        report(name, [seconds for seconds, _ in peer], [seconds for seconds, _ in mine])
 
 
 if __name__ == "__main__":
@@ -256,3 +300,4 @@ if __name__ == "__main__":
         words = wordnet(Path(argument))
         with_both = {subject for subject, _ in words["related"]}
         race(words, WORDNET_CLAUSES, WORDNET, next(subject for subject, _ in words["hyper"] if subject in with_both))
+    race_on_events()
