@@ -102,4 +102,6 @@ def located(error: Exception, place: Place) -> LanguageError:
     cause = next((text for kind, text in _CAUSES.items() if isinstance(error, kind)), str(error))
     found = (MissingValue if isinstance(error, NoValue) else LanguageError)(cause, place)
     found.__cause__ = error.__cause__ if isinstance(error, SemdbError) else error  # this also hides its context
+    if isinstance(error, SemdbError):
+        error.__traceback__ = None  # its frames may hold the rows of a join that met the budget
     return found

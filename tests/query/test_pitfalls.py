@@ -1,6 +1,7 @@
 """Questions that are easy to get wrong, or to answer far too slowly."""
 
 import re
+import tracemalloc
 from datetime import datetime, timedelta
 
 import pytest
@@ -136,6 +137,21 @@ def test_computed_keys_and_inner_queries_do_not_try_every_pair(conditions, count
     db.run("\n".join(f"size |p{n}> => |{n // 2}>" for n in range(2000)))
     db.budget = 300_000
     assert str(db.run(f"how-many |?p> where {conditions}")) == f"|number: {count}>"
+
+
+def test_a_join_that_meets_the_budget_gives_its_memory_back():
+    db = semdb.Database()
+    db.run("\n".join(f"in |p{n}> => |x>" for n in range(2000)))
+    db.run("mate |?a> #=> |?b> where in |?a> => |?x>, in |?b> => |?x>\nmate |p0>")
+    db.budget = 500_000
+    tracemalloc.start()
+    try:
+        with pytest.raises(semdb.SemdbError, match="budget"):
+            db.run("rel-kets[mate]")
+        held, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert held < peak / 10
 
 
 VALUES = [
