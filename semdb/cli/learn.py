@@ -122,7 +122,7 @@ def _read(
     read.known = model.known
     is_raw = read.known.session or read.known.window or read.options.keys() & {"session", "window"}
     if len(files) > 1 and is_raw:
-        read.known = read.known._replace(templates=read.templates(files))
+        read.survey(files)
     logs = read.each(files, jobs, scheduler)
     if has_new_encoder:
         all_logs = list(logs)

@@ -1,6 +1,7 @@
 """What `learn`, `predict`, `score` and `evaluate` share: how DATA is read, and notes."""
 
 import functools
+import math
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -110,16 +111,22 @@ class Reader:
                 self._piped = source.data
                 yield None
 
-    def templates(self, paths: Sequence[str]) -> list[str]:
-        """Those that are known, and those of these raw logs together: apart, each might word one message otherwise."""
+    def survey(self, paths: Sequence[str]) -> None:
+        """Get to know these raw logs as one. Apart, each might word a message otherwise, or begin in another year."""
         chosen = SequenceOptions(**self.options)
         texts = (Source(path, chosen, note=lambda remark: None).text for path in paths if not is_pipe(path))
         settings = log_settings(chosen.session, chosen.window, self.known)
         assert settings
         from semdb.tabular.logs.lines import LogReader
 
-        found = LogReader(settings, self.known.templates, chosen).read("\n".join(texts), shown_name(paths[0]))
-        return list(dict.fromkeys([*self.known.templates, *found.templates]))
+        reader = LogReader(chosen.with_fields(settings), self.known.templates, chosen)
+        found = reader.read("\n".join(texts), shown_name(paths[0]))
+        first = next(filterfalse(math.isnan, map(float, found.times)), None)
+        self.known = self.known._replace(
+            templates=list(dict.fromkeys([*self.known.templates, *found.templates])),
+            fields=reader.found.fields,
+            span=self.known.span or (None if first is None else (first, first)),
+        )
 
     def each(self, paths: Sequence[str], jobs: int | None, scheduler: str | None) -> Iterator[Log]:
         """Several files in order, read side by side."""

@@ -56,5 +56,13 @@ log_options = options(
     click.option(
         "--window", metavar="SIZE", help="Take raw log lines, a case for each period such as 5m, or for so many lines."
     ),
+    click.option(
+        "--message-field", metavar="NAME", help="The field of JSON or key=value log lines that has the message."
+    ),
+    click.option("--level-field", metavar="NAME", help="The field that has their level."),
+    click.option("--time-field", metavar="NAME", help="The field that has their time."),
+    click.option(
+        "--keep-field", metavar="NAME", multiple=True, callback=_or_none, help="A field to keep in their templates."
+    ),
     click.option("--newest-first/--oldest-first", default=None, help="How events of one time stand in the file."),
 )

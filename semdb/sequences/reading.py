@@ -13,7 +13,7 @@ from semdb.sequences.data.attributes import with_bands
 from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
 from semdb.sequences.data.log import Log, LogSource
 from semdb.sequences.data.spans import SpanTable
-from semdb.tabular.options import FOR_TIMES, ReadOptions, as_names
+from semdb.tabular.options import FOR_TIMES, LogFields, ReadOptions, as_names
 from semdb.tabular.readers.kinds import Kind, has_event_headings, looks_like_table
 from semdb.tabular.sources import Source
 from semdb.values.vectors import Floats, Ints
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Names = str | list[str] | tuple[str, ...] | None
 RULE_FILES = (".sw", ".swc", ".sw3", ".sw4", ".semdb")
+_FIELD_OPTIONS = ("message_field", "level_field", "time_field", "keep_field")
 _OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
 _AT_ONCE = 1 << 19  # characters, so that the work stays in the processor's cache
 
@@ -34,6 +35,9 @@ class Known(NamedTuple):
     window: str | None = None
     templates: Sequence[str] = ()
     attributes: Mapping[str, bool] | None = None  # each with whether it is kept as bands; None if it has no cases
+    fields: LogFields = LogFields()  # of structured raw lines
+    is_first_edition: bool = False  # its templates are worded as 0.2.0 worded them
+    span: tuple[float, float] | None = None  # the first and the last time of its raw logs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +59,10 @@ class SequenceOptions(ReadOptions):
     attribute: Names = None
     session: str | None = None
     window: str | None = None
+    message_field: str | None = None
+    level_field: str | None = None
+    time_field: str | None = None
+    keep_field: Names = None
 
     @property
     def asks_for_lines(self) -> bool:
@@ -82,6 +90,20 @@ class SequenceOptions(ReadOptions):
         if settings := log_settings(self.session, self.window, Known() if is_other else known):
             self.refuse_all_but(("encoding", *FOR_TIMES), f"{source.name} is read as raw log lines")
             self.refuse(["newest_first"], f"{source.name} is read as raw log lines")
+            return self.with_fields(settings)
+        self.refuse(_FIELD_OPTIONS, f"{source.name} is not read as raw log lines, by --session or --window")
+        return None
+
+    def with_fields(self, settings: "LogSettings") -> "LogSettings":
+        """The settings with the fields that are named here. A model that has read lines keeps to its own."""
+        named = LogFields(self.message_field, self.level_field, self.time_field, tuple(as_names(self.keep_field)))
+        if not settings.are_fields_settled:
+            return settings._replace(fields=named)
+        others = [
+            name for name, ours, its in zip(_FIELD_OPTIONS[:3], named, settings.fields, strict=False) if ours != its
+        ]
+        others += ["keep_field"] * (not set(named.kept) <= set(settings.fields.kept))
+        self.refuse(others, "this model's lines were read by other fields")
         return settings
 
     def finds_table(self, source: Source) -> bool:
@@ -147,7 +169,9 @@ def log_settings(session: str | None, window: str | None, known: Known) -> "LogS
         return None
     from semdb.tabular.logs.lines import LogSettings
 
-    return LogSettings(*((session, window) if session or window else known[:2])).checked()
+    session, window = (session, window) if session or window else known[:2]
+    settings = LogSettings(session, window, known.fields, bool(known.templates), near=known.span).checked()
+    return settings._replace(edition=1) if known.is_first_edition else settings
 
 
 def _of_events(
@@ -167,7 +191,8 @@ def _read_log(source: Source, settings: "LogSettings", templates: Sequence[str])
     """A case's lines stay in the order of the file."""
     from semdb.tabular.logs.lines import LogReader
 
-    log = LogReader(settings, templates, source.options).read(source.text, name := source.name)
+    reader = LogReader(settings, templates, source.options)
+    log = reader.read(source.text, name := source.name)
     if not log.cases:
         raise SemdbError(
             f"{name}: no line matches the session {settings.session!r}" if log.passed_over else f"{name} is empty"
@@ -179,7 +204,7 @@ def _read_log(source: Source, settings: "LogSettings", templates: Sequence[str])
     rows = groups.argsort(kind="stable")
     timestamps = None if np.isnan(log.times).all() else log.times[rows]
     found = _of_events(names.words[1:], np.bincount(groups), words.words[1:], events[rows], timestamps, {})
-    return replace(found, source=LogSource(grouping=settings))
+    return replace(found, source=LogSource(grouping=reader.found))
 
 
 def _read_arrays(text: str, name: str) -> Log | None:

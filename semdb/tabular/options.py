@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from semdb.errors import SemdbError
 
@@ -56,6 +56,15 @@ class ReadOptions:
 
 
 NAMES = tuple(field.name for field in fields(ReadOptions))
+
+
+class LogFields(NamedTuple):
+    """Which fields of a structured log line hold what. Whatever is None is found from the lines."""
+
+    message: str | None = None
+    level: str | None = None
+    time: str | None = None
+    kept: tuple[str, ...] = ()  # those that stay in the template
 
 
 def as_names(names: str | Iterable[str] | None) -> list[str]:

@@ -38,7 +38,7 @@ def utc(text: str) -> float:
         ("2024-03-01 10:00:00 payment ended with ERROR 5", "payment ended with ERROR *"),
         ("Mar  1 10:00:00 gate sshd[24]: Connection closed by 10.0.0.1", "sshd: Connection closed by *"),
         ("[Sun Dec 04 04:47:44 2005] [error] child 3 exited", "ERROR child * exited"),
-        ('1.2.3.4 - - [01/Mar/2024:10:00:00 +0000] "GET /cart/7/pay HTTP/1.1" 200 5', '"GET /cart/*/pay HTTP/*" *'),
+        ('1.2.3.4 - - [01/Mar/2024:10:00:00 +0000] "GET /cart/7/pay HTTP/1.1" 200 5', '"GET /cart/*/pay HTTP/*" 200 *'),
         ("\x1b[32mINFO\x1b[0m wrote 5 KB\r", "INFO wrote *"),
         ("INFO s3.upload.failed for 6f1c2d3e-abcd-4abc-beef-0123456789ab", "INFO *.upload.failed for *"),
         ("INFO café <b>|\x07", "INFO café ‹b› ?"),

@@ -65,7 +65,7 @@ def whole_cases(parts: Sequence[Log]) -> Log:
     whole, rows_before = Log.empty([""]), 0
     for part in parts:
         numbered = replace(part, numbers=np.arange(rows_before, rows_before + len(part), dtype=np.int32))
-        both = Log.joined(with_common_bands(whole, numbered))
+        both = replace(Log.joined(with_common_bands(whole, numbered)), source=part.source)
         pairs = continued(both, len(whole), namesakes(both, len(whole)), part.source.window)
         whole, _ = with_positions(both, joined_positions(both, pairs))
         rows_before += len(part)
@@ -96,8 +96,11 @@ def with_beginnings(learned: Log, new: Log) -> Log:
 
 def _new_events(both: Log, pair: Namesakes) -> Ints:
     """The late part's events, less those that an overlap of two exports repeats. Only times can show that."""
-    late = positions_of(both, pair.late)
-    return without_events(both, late, positions_of(both, pair.early)) if is_timed(both, late) else late
+    early, late = positions_of(both, pair.early), positions_of(both, pair.late)
+    times = both.timestamps
+    # Different raw lines share a template, so parts that only meet within one tick of the clock were rotated there.
+    was_rotated = both.source.grouping and times[early[0]] < times[early[-1]] == times[late[0]]
+    return without_events(both, late, early) if is_timed(both, late) and not was_rotated else late
 
 
 def _interleave(both: Log, pair: Namesakes) -> bool:

@@ -6,6 +6,7 @@ judged again, and all are put in one order. So the result depends on the events,
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ def plus(old: Log, new: Log, finished: bool, window: str | None, policy: CasePol
 
     With `finished`, every case has ended. `window` is how a raw log was cut into cases, if it was.
     """
-    both = Log.joined(with_common_bands(old, new))
+    both = replace(Log.joined(with_common_bands(old, new)), source=new.source)
     pairs = namesakes(both, len(old))
     going_on = continued(both, len(old), pairs, window)
     statuses = both.statuses.copy()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import islice
 from numbers import Real
 from typing import Any
 
@@ -14,7 +15,9 @@ from semdb.files import is_frame
 from semdb.sequences.data.corpus import Corpus
 from semdb.sequences.data.log import Log
 from semdb.sequences.interface.tokens import Tokens, words_of
-from semdb.sequences.reading import KEYWORDS, read_sequences
+from semdb.sequences.reading import KEYWORDS, log_settings, read_sequences
+from semdb.sequences.settings import grouping_of
+from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.learning import known_of
 from semdb.store.context import Context
 
@@ -29,6 +32,35 @@ def prefix_words(corpus: Corpus, prefix: Tokens) -> list[str]:
             if all(map(corpus.knows, words)):
                 return words
     return words_of(prefix)
+
+
+def as_templates(context: Context, cases: Iterable[Tokens]) -> list[list[str]]:
+    """For a model of a raw log, the templates of cases that are raw lines or their text. A learned one stays."""
+    corpus = learned_of(context).corpus
+    given = [_lines_of(corpus, case) for case in cases]
+    if all(corpus.knows(line) for case in given for line in case):
+        return given
+    from semdb.tabular.logs.lines import LogReader
+    from semdb.tabular.logs.records import with_second_lines
+
+    known = known_of(context)
+    settings, is_known = log_settings(None, None, known), set(known.templates).__contains__
+    assert settings
+    # A line of text for each entry, so a record of several lines is told by its first. Cases are a blank line apart.
+    lines = [line for case in given for line in (*case, "")]
+    text = "\n".join(
+        "" if is_known(line) else with_second_lines(line).strip("\r\n").partition("\n")[0] for line in lines
+    )
+    found = LogReader(settings, known.templates).templates_of(text + "\n")
+    events = iter([line if is_known(line) else found.get(row) for row, line in enumerate(lines)])
+    return [list(filter(None, islice(events, len(case) + 1))) for case in given]
+
+
+def _lines_of(corpus: Corpus, case: Tokens) -> list[str]:
+    if not isinstance(case, str):
+        return words_of(case)
+    words = prefix_words(corpus, case)
+    return words if all(map(corpus.knows, words)) else case.splitlines()
 
 
 def attribute_values(context: Context, attributes: Attributes) -> dict[str, str]:
@@ -78,7 +110,8 @@ def _as_log(context: Context, lines: Many, verb: str) -> Log:
     if (framed := frame_sequences(context, lines, {})) is not None:
         return framed
     if isinstance(lines, Iterable) and not isinstance(lines, str | Mapping):
-        return Log.of(map(words_of, lines))
+        is_raw = any(grouping_of(context))
+        return Log.of(as_templates(context, lines) if is_raw else map(words_of, lines))
     if verb == "evaluate":
         raise SemdbError("evaluate takes a list of sequences")
     raise SemdbError(f"{verb}_many takes a list of sequences; {verb} takes one")

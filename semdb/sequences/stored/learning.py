@@ -13,6 +13,7 @@ from semdb.sequences.data.counted import is_surplus
 from semdb.sequences.data.log import Log, Status
 from semdb.sequences.reading import Known
 from semdb.sequences.settings import grouping_of
+from semdb.sequences.stored import log_reading
 from semdb.sequences.stored.case_policy import copy_policy, policy_of
 from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.recounting import in_order_of_cases, updated
@@ -23,6 +24,8 @@ from semdb.values.vectors import Ints
 
 def learn(context: Context, log: Log, finished: bool) -> None:
     """Add a log to the model. Its cases are kept, and go on from those of the same names."""
+    if log.source.grouping:
+        log_reading.keep_reading(context, log.source.grouping)
     if not log.has_cases:
         _learn_traces(context, log)
         return
@@ -108,10 +111,18 @@ def known_of(context: Context) -> Known:
     cases = learned.kept_cases
     session, window = grouping_of(context)
     templates = [*learned.corpus.vocabulary, *cases.words[1:]] if session or window else []
+    known = Known(session, window, templates)
+    if templates:
+        times = cases.timestamps[~np.isnan(cases.timestamps)]
+        known = known._replace(
+            fields=log_reading.fields_of(context),
+            is_first_edition=log_reading.has_first_edition(context),
+            span=(float(times.min()), float(times.max())) if len(times) else None,
+        )
     if not (len(cases) and cases.has_details):
-        return Known(session, window, templates)
+        return known
     amounts = banded(cases)
-    return Known(session, window, templates, {name: name in amounts for name in cases.attributes})
+    return known._replace(attributes={name: name in amounts for name in cases.attributes})
 
 
 def _ended(cases: Log) -> Log:

@@ -7,6 +7,7 @@ from semdb.errors import SemdbError
 from semdb.sequences.conformance.invariants import KINDS, SOURCE
 from semdb.sequences.rules import WRITTEN, EndsWith, IfThen, if_then
 from semdb.sequences.settings import ENCODE, END, NODE, PATTERN, SESSION, START, THEN, WINDOW
+from semdb.sequences.stored import log_reading
 from semdb.store.context import Context
 from semdb.store.rules import Named
 from semdb.values import Sequence, unescape
@@ -39,7 +40,7 @@ def stated_rules(context: Context) -> list[IfThen]:
 
 def copy_stated_rules(source: Context, target: Context) -> None:
     """Copy all that a user wrote in one model to another: rules, codes, invariants, and how raw logs are read."""
-    for op in (ENCODE, *KINDS, SOURCE, SESSION, WINDOW):
+    for op in (ENCODE, *KINDS, SOURCE, SESSION, WINDOW, *log_reading.OPERATORS):
         for label in source.table(op).slots:
             if label in target.table(op).slots and target.get(op, label) != source.get(op, label):
                 raise SemdbError(f"both models have a rule {op} |{label}>, and they differ; unlearn one")

@@ -11,16 +11,18 @@ import numpy as np
 
 from semdb.errors import SemdbError, quoted
 from semdb.tabular.durations import parse_duration
-from semdb.tabular.logs.messages import LEVEL, mask, messages
-from semdb.tabular.logs.stamps import MONTH, LogTimes
+from semdb.tabular.logs.messages import COLOUR, LEVEL, first_edition_messages, mask, messages
+from semdb.tabular.logs.records import PlainLines, Records, with_second_lines
+from semdb.tabular.logs.stamps import MONTH, LogTimes, Span
 from semdb.tabular.logs.templates import Templates, mine, split
-from semdb.tabular.options import ReadOptions
+from semdb.tabular.options import LogFields, ReadOptions
 from semdb.tabular.request import Request
 from semdb.values.vectors import Floats, Ints
 
+EDITION = 2  # of the way that lines are worded as templates. A model keeps to its own, and those of 0.2.0 have 1.
+_LINE_BREAK = re.compile(r"\n(?![ \t])")  # that ends a record
 _BLOCK = 1 << 18  # characters masked at once, so that the arrays stay in the cache
 _MOST_REMEMBERED = 20_000  # masked lines, and new templates: a live log may never end
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # How a line opens: _LEVELLED with a level or a clock that could not be read, _STAMPED with what may be a time.
 _BLANK, _INDENTED, _PLAIN, _LEVELLED, _STAMPED = range(5)
 _OPENING = re.compile(rf"(\s*$)|(\s)|(\W*(?:(?:{LEVEL})\b|\*:\*:\*))|(\W*(?:\S*\*|(?:\w+ )?{MONTH} )|\{{\")|")
@@ -31,6 +33,10 @@ class LogSettings(NamedTuple):
 
     session: str | None = None  # a regex; its first group if it has one, else the whole match, names the case
     window: str | None = None  # a duration such as "5m", or a number of lines
+    fields: LogFields = LogFields()
+    are_fields_settled: bool = False  # they are a model's, so that none is left to find
+    edition: int = EDITION
+    near: Span | None = None  # the times of the log's other parts, which give a year to times that have none
 
     def checked(self) -> "LogSettings":
         if self.session is None and self.window is None:
@@ -56,6 +62,17 @@ class LogEvents(NamedTuple):
     passed_over: int  # lines with no session match
 
 
+class _Lines(NamedTuple):
+    """What a pass over some lines finds."""
+
+    masked: list[str]  # each distinct masked line
+    forms: Ints  # which of those each line has
+    times: Floats
+    event_rows: Ints
+    sessions: list[str]  # those that the lines name, line after line
+    session_counts: list[int]
+
+
 class LogReader:
     """Reads a file at once, or a pipe block by block. A line that fits no `known` template gets a new one.
 
@@ -70,9 +87,17 @@ class LogReader:
         self._remembered: dict[str, str] = {}
         self._start("")
 
+    @property
+    def found(self) -> LogSettings:
+        """The settings, with the fields that the lines have told."""
+        return self.settings._replace(fields=self._records.fields)
+
     def _start(self, name: str) -> None:
         self._name, self._lines_read, self._last_time = name, 0, np.nan
-        self._times = LogTimes(Request(name, self._options))
+        request, near, is_first_edition = Request(name, self._options), self.settings.near, self.settings.edition == 1
+        self._times = LogTimes(request, by_calendar=False) if is_first_edition else LogTimes(request, near)
+        self._outer_times = LogTimes(request, near)
+        self._records = Records(self.settings.fields, self.settings.are_fields_settled, name)
         self._openings = np.zeros(_STAMPED + 1, np.intp)
 
     def read(self, text: str, name: str) -> LogEvents:
@@ -81,18 +106,8 @@ class LogReader:
             self._start(name)
         if not text:
             return LogEvents([], [], np.empty(0), [], 0)
-        numbers = defaultdict[str, int](count().__next__)
-        places, stamps, names, counts = list[int](), list[Floats](), list[str](), list[int]()
-        for block in _blocks(text):
-            places += map(numbers.__getitem__, mask(block).split("\n"))
-            stamps.append(self._times.read(block))
-            if self._session:
-                named = _sessions(self._session, block.split("\n"))
-                names += chain.from_iterable(named)  # flat, as a million lists keep the garbage collector busy
-                counts += map(len, named)
-        masked, forms, times = list(numbers), np.array(places), np.concatenate(stamps)
+        masked, forms, times, rows, names, counts = self._scan(text)
         first, self._lines_read = self._lines_read + 1, self._lines_read + len(forms)
-        rows = self._event_rows(masked, forms, times)
         cases = windows = self._windows(rows + first, times[rows])
         passed_over = 0
         if self._session:
@@ -109,12 +124,51 @@ class LogReader:
             cases, list(map(templates.__getitem__, used)), times[rows], (rows + first).tolist(), passed_over
         )
 
-    def _event_rows(self, masked: list[str], forms: Ints, times: Floats) -> Ints:
+    def templates_of(self, text: str) -> dict[int, str]:
+        """The template of each line that is an event, by its row from 0, whatever case it belongs to."""
+        masked, forms, _, rows, _, _ = self._scan(text)
+        used = forms[rows].tolist()
+        templates = self._templates({form: masked[form] for form in set(used)})
+        return dict(zip(rows.tolist(), map(templates.__getitem__, used), strict=True))
+
+    def _scan(self, text: str) -> _Lines:
+        numbers = defaultdict[str, int](count().__next__)
+        places, stamps, names, counts = list[int](), list[Floats](), list[str](), list[int]()
+        own_stamps, whole = list[Floats](), list[int]()
+        for block in _blocks(text):
+            if self.settings.edition == 1:
+                plain = PlainLines(block)
+            else:
+                plain = self._records.plain(block := with_second_lines(block))
+            whole += (len(places) + row for row in plain.whole)
+            places += map(numbers.__getitem__, mask(plain.text).split("\n"))
+            own, best = self._times_of(plain)
+            own_stamps.append(own)
+            stamps.append(best)
+            if self._session:
+                named = _sessions(self._session, block.split("\n"))
+                names += chain.from_iterable(named)  # flat, as a million lists keep the garbage collector busy
+                counts += map(len, named)
+        masked, forms, times = list(numbers), np.array(places), np.concatenate(stamps)
+        rows = self._event_rows(masked, forms, np.concatenate(own_stamps), whole)
+        return _Lines(masked, forms, times, rows, names, counts)
+
+    def _times_of(self, plain: PlainLines) -> tuple[Floats, Floats]:
+        """For each line the time in its own text, and the time to go by: first that of a field or a collector."""
+        if plain.stamps is None:
+            own = self._times.read(plain.text)
+            return own, own
+        outer = self._outer_times.read(plain.stamps, must_fit=False)
+        own = self._times.read(plain.text, must_fit=not self._outer_times.has_fitted)
+        return own, np.where(np.isnan(outer), own, outer)
+
+    def _event_rows(self, masked: list[str], forms: Ints, times: Floats, whole: list[int]) -> Ints:
         """All but blank lines and those that continue the line above."""
         kinds = np.array(list(map(_opening, masked)))[forms]
         timed = ~np.isnan(times)
         kinds[(kinds == _STAMPED) & ~timed] = _PLAIN
         kinds[(kinds == _LEVELLED) & timed] = _STAMPED
+        kinds[whole] = _STAMPED
         self._openings += np.bincount(kinds, minlength=len(self._openings))
         plain, levelled, stamped = self._openings[_PLAIN:]
         # A trace has a few lines that are not indented. A level is weaker evidence: some logs mark only their errors.
@@ -149,7 +203,7 @@ class LogReader:
             if self._new_count > _MOST_REMEMBERED:
                 self._new, self._new_count = Templates(), 0
         unseen = [line for line in lines.values() if line not in self._remembered]
-        texts = messages(map(self._unnamed, unseen))
+        texts = (first_edition_messages if self.settings.edition == 1 else messages)(map(self._unnamed, unseen))
         words = {text: split(text) for text in set(texts)}
         found = {text: self._known.find(each) or self._new.find(each) for text, each in words.items()}
         mined = mine(words[text] for text, template in found.items() if not template)
@@ -183,10 +237,10 @@ def _blocks(text: str) -> Iterator[str]:
     start = int(text.startswith("\ufeff"))
     text = text if "\n" in text else text.replace("\r", "\n")
     while True:
-        end = text.find("\n", start + _BLOCK) + 1 or len(text)
+        end = found.end() if (found := _LINE_BREAK.search(text, start + _BLOCK)) else len(text)
         block = text[start:end].removesuffix("\n").replace("\xa0", " ")
         block = block.replace("\r\n", "\n").removesuffix("\r") if "\r" in block else block
-        yield _COLOUR.sub("", block) if "\x1b" in block else block
+        yield COLOUR.sub("", block) if "\x1b" in block else block
         if (start := end) == len(text):
             return
 

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from semdb.errors import CONTROL
+from semdb.tabular.logs.secrets import without_random_letters, without_secrets
 from semdb.tabular.logs.stamps import MONTH, ZONE
 
 _LONGEST = 400  # characters of a message; more is a payload, and unreadable in a rule
@@ -34,6 +35,10 @@ _HEADER = re.compile(
 _LEADING = re.compile(r"^(?:[-*,:\s]|[(‹\[][-* ]*[)›\]])+")
 _FIELD = re.compile(r'(?<![\w.@*])([\w.@*]+)(?:" ?: ?|=)(?:"((?:[^"\\]|\\.)*)"|([^\s,{}\[\]]*))')
 _UNPRINTABLE = re.compile(f"[{CONTROL}]")
+COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_VERSION = re.compile(r"(?<=\*\.\*)[\w.*-]*+(?:[+~]+[\w.*-]+)+")  # what follows its numbers, as in 1.2+dfsg~rc1
+_STAND_INS = "".join(map(chr, range(0xE030, 0xE03A)))  # private characters, for the digits that `mask` is to leave
+_HIDE, _SHOW = str.maketrans("0123456789", _STAND_INS), str.maketrans(_STAND_INS, "0123456789")
 _IS_ALNUM = bytes(bytes([code]).isalnum() for code in range(256))
 
 
@@ -55,13 +60,28 @@ def mask(text: str) -> str:
     return marked.tobytes().translate(None, b"\xff").decode()
 
 
+def unmasked(number: str) -> str:
+    """A number written so that it passes through `mask`, and stands in the message."""
+    return number.translate(_HIDE)
+
+
 def messages(masked_lines: Iterable[str]) -> list[str]:
+    """The message of each plain line."""
+    mask_word = cache(
+        lambda word: _mask_word(word if len(word) < 5 else _VERSION.sub("", without_random_letters(word)))
+    )
+    found = (_message(without_secrets(line[: 4 * _LONGEST]), mask_word) for line in masked_lines)
+    return [text if text.isascii() else text.translate(_SHOW) for text in found]
+
+
+def first_edition_messages(masked_lines: Iterable[str]) -> list[str]:
+    """The messages as 0.2.0 worded them, which are what the templates of its models fit."""
     mask_word = cache(_mask_word)
-    return [_message(line, mask_word) for line in masked_lines]
+    return [_message(_from_fields(line[: 20 * _LONGEST]), mask_word) for line in masked_lines]
 
 
 def _message(line: str, mask_word: Callable[[str], str]) -> str:
-    text = " ".join(_from_fields(line[: 20 * _LONGEST])[: 2 * _LONGEST].replace("|", " ").split())
+    text = " ".join(line[: 2 * _LONGEST].replace("|", " ").split())
     if ":*:" in text[:80] and (syslog := _SYSLOG.search(text, 0, 160)) and syslog.start() < 40:
         text = text[syslog.end() :].replace("[*]:", ":", 1)
     text = _RUN.sub("*", " ".join(map(mask_word, text.split())))

@@ -1,5 +1,6 @@
 """Finding the time in each line of a raw log. `TimeReader` reads what is found."""
 
+import calendar
 import re
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -9,7 +10,7 @@ import numpy as np
 from semdb.errors import SemdbError, quoted
 from semdb.tabular.request import Request
 from semdb.tabular.times import DAY, YEAR, TimeReader, turns_of
-from semdb.values.vectors import Floats
+from semdb.values.vectors import Floats, Ints
 
 MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 ZONE = "(?:UTC|GMT|[ECMP][SD]T|[CEW]ES?T|JST)"
@@ -21,45 +22,55 @@ _UNIX = r"1\d{9}(?:\.\d+|(?:\d{3}){0,3})\b"
 _STAMP = rf"(?:({_DATE})(?:[T:_-]|,? +))?({_CLOCK})(?:[.,:](\d{{1,9}}))?(?!\d)({_ZONE})({_LATE_YEAR})?|({_UNIX})"
 # A time stands near the start, except in JSON, where it may be any field.
 _BEFORE = r'(?=\{).*?"(?i:ts?|date|@?\w{0,9}time(?:stamp)?)": ?"?|.{0,120}?(?=[\dADFJMNOS])(?<![\w.:-])'
-_LINE = re.compile(rf"^(?:(?:{_BEFORE})(?:{_STAMP}))?.*", re.M | re.A)  # one match for each line
+_LETTER = r"[A-Z](?=\d{4} \d\d:)"  # a level that is joined to the month and day, as in I0501
+_LINE = re.compile(rf"^(?:(?:{_LETTER}|{_BEFORE})(?:{_STAMP}))?.*", re.M | re.A)  # one match for each line
 _CODES = {"Y": r"\d{4}", "G": r"\d{4}", "j": r"\d{1,3}", "f": r"\d{1,6}", "z": r"(?:Z|[-+]\d\d:?\d\d)", "%": "%"}
 _CODES |= dict.fromkeys("aAbBpZ", r"[A-Za-z]+") | dict.fromkeys("dmyHIMSUWVuw", r"\d\d?")  # what strptime's codes match
 _DOTTED = re.compile(r"\d\d?\.\d\d?\.\d+")  # no country writes the month first with dots
 _YEAR_2000 = 10_957 * DAY
 _ORDERS = {"ymd": "year", "mdy": "month", "dmy": "day"}  # of a date such as 17/06/09, with what comes first
 
+_NEAR = 92 * DAY  # between two parts of one log; a guess, above a month of rotation
+
+Span = tuple[float, float]  # the first time and the last
 Date = tuple[str, str, str]  # as they stand in a line: a date, a zone, and a year that follows the clock
 
 
 class LogTimes:
     """Follows one log. A time with no zone is taken as UTC, and one with no year starts in 2000.
 
+    That is unless another year puts it `near` the other parts of the log. Unless `by_calendar`, a year has 366 days.
     Unlike a column, a log may mix spellings. It has few distinct dates, so each is read by itself.
     """
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, near: Span | None = None, by_calendar: bool = True) -> None:
+        self._near, self._by_calendar = near, by_calendar
         self._request, day_first = request, request.options.day_first
         self._orders = list(_ORDERS) if day_first is None else ["dmy" if day_first else "mdy"]
         self._is_told = False
         self._last, self._turns = np.nan, 0
         spelling = request.options.time_format
         self._by_format = (_line_with(spelling), TimeReader(format=spelling)) if spelling else None
-        self._has_fitted = False
+        self.has_fitted = False
 
-    def read(self, text: str) -> Floats:
-        """Each line's time in seconds since 1970, or NaN."""
-        seconds = self._read_by_format(text, *self._by_format) if self._by_format else self._read_stamps(text)
+    def read(self, text: str, must_fit: bool = True) -> Floats:
+        """Each line's time in seconds since 1970, or NaN. Unless `must_fit`, a time format may fit no line."""
+        seconds = self._read_by_format(text, must_fit, *self._by_format) if self._by_format else self._read_stamps(text)
         for start, period in ((0, DAY), (_YEAR_2000, YEAR)):  # where times with no date, and with no year, lie
             if len(rows := np.flatnonzero((seconds >= start) & (seconds < start + period))):
+                if start and self._near and np.isnan(self._last):
+                    self._turns = _years_to(self._near, seconds[rows[0]])
                 turns = self._turns + turns_of(seconds[rows], period, self._last)
                 self._last, self._turns = seconds[rows[-1]], turns[-1]
-                seconds[rows] += period * turns
+                seconds[rows] = (
+                    _years_on(seconds[rows], turns) if start and self._by_calendar else seconds[rows] + period * turns
+                )
         return seconds
 
-    def _read_by_format(self, text: str, line: re.Pattern[str], reader: TimeReader) -> Floats:
+    def _read_by_format(self, text: str, must_fit: bool, line: re.Pattern[str], reader: TimeReader) -> Floats:
         seconds = reader.lenient(line.findall(text))[0]
-        self._has_fitted |= not np.isnan(seconds).all()
-        if not self._has_fitted and text.strip():
+        self.has_fitted |= not np.isnan(seconds).all()
+        if must_fit and not self.has_fitted and text.strip():
             spelling = quoted(str(self._request.options.time_format))
             raise SemdbError(f"{self._request.name}: none of its first lines has a time that fits {spelling}")
         return seconds
@@ -109,6 +120,30 @@ class LogTimes:
         self._is_told = True
         self._orders.sort(key=best[0].__ne__)  # it keeps later ties
         return readings[best[0]]
+
+
+def _years_on(times: Floats, years: Ints) -> Floats:
+    """The same days and clock times as these of the year 2000, so many years later."""
+    moved = times.copy()
+    for count in set(years.tolist()) - {0}:
+        rows, year = years == count, min(max(2000 + count, 1), 9998)
+        lacks_a_day = (times[rows] >= _YEAR_2000 + (31 + 29) * DAY) & (not calendar.isleap(year))
+        moved[rows] += calendar.timegm((year, 1, 1, 0, 0, 0)) - _YEAR_2000 - DAY * lacks_a_day
+    return moved
+
+
+def _years_to(span: Span, time: float) -> int:
+    """How many years take a time of the year 2000 nearest to the span, or 0 if none takes it near."""
+    years = np.arange(-1, 10)
+    moved = _years_on(np.full(len(years), time), years)
+    away = np.maximum(span[0] - moved, moved - span[1]).clip(0)
+    return int(years[away.argmin()]) if away.min() <= _NEAR else 0
+
+
+def is_stamp(text: str) -> bool:
+    """Is this text a time, and little else?"""
+    found = re.match(rf"(?:[A-Z][a-z]{{2}},? (?=\d|{MONTH}))?(?:{_STAMP})", text, re.A)
+    return found is not None and len(text) - found.end() <= len(" +0000 UTC")
 
 
 def _line_with(spelling: str) -> re.Pattern[str]:

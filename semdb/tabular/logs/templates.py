@@ -18,6 +18,7 @@ _FEWEST_ROUTES = 32  # different paths after GET or POST, where the path is the 
 _SPLIT = re.compile(r"""([\s=,:;()\[\]{}"'‹›]+)""")
 _FILLER = re.compile(rf"{LEVEL}|[A-Z*]?")
 _VERB = re.compile(r"[A-Za-z]{3,}(?:ed|ing)\W*")
+_STATE = re.compile(r"[a-z]+(?:-[a-z]+)*-[a-z]+(?:ed|ing)")  # as in half-installed
 
 Words = tuple[str, ...]  # words at the even places, and what separates them at the odd ones
 
@@ -90,14 +91,19 @@ def _varies(general: Words, at: int, seen: set[str]) -> bool:
         return len(seen) >= _FEWEST_ROUTES
     if general[at - 2 : at] == ("user", "=") or general[max(at - 4, 0) : at : 2] == ("for", "user"):
         return len(seen) > 1
-    names = sum(not word.rstrip(".").replace("_", "").isalpha() for word in seen)
+    names = sum(not word.rstrip(".").replace("_", "").isalpha() and not _STATE.fullmatch(word) for word in seen)
     return "*" in seen or len(seen) >= _FEWEST_WORDS or names >= _FEWEST_NAMES
+
+
+def _tells_what_happened(word: str) -> bool:
+    is_status = word.isascii() and word.isdigit()  # any other number is masked by now
+    return bool(not word or is_status or _VERB.fullmatch(word) or OUTCOME.search(word.rpartition("/")[2]))
 
 
 def _may_hide(template: Words, words: Sequence[str]) -> bool:
     """May this template's `*` stand for these words? Never for a level, an outcome or what looks like a verb."""
     if not (words := [word for word in words if word != "*"]):
         return True
-    if any(not word or _VERB.fullmatch(word) or OUTCOME.search(word.rpartition("/")[2]) for word in words):
+    if any(map(_tells_what_happened, words)):
         return False
     return list(map(_FILLER.fullmatch, template[::2])).count(None) >= _FIXED_PER_WORD * len(words)
