@@ -27,6 +27,7 @@ from semdb.sequences.conformance.verdicts import Verdict
 from semdb.sequences.data.continuing import whole_cases
 from semdb.sequences.data.log import Log
 from semdb.sequences.interface.rows import verdict_row
+from semdb.sequences.interface.silences import Silences
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import log_settings
 from semdb.tabular.durations import parse_duration
@@ -81,17 +82,19 @@ def command(
     model = load_model(model_path, rules, output, *data)
     read.known = model.known
     question = _Question(rate, learned, finished=not still_open, in_parts=len(data) > 1)
+    grouping = log_settings(read.options.get("session"), read.options.get("window"), read.known)
     following = nullcontext() if learned else read.pipe(data)  # what was learned is judged whole
     with following as pipe, RowWriter(output, format, is_live=bool(pipe)) as rows:
         report = _Report(rows, only_unusual, names_files=len(data) > 1, with_findings=is_jsonl(output, format))
         if pipe and pipe.events:
-            grouping = log_settings(read.options.get("session"), read.options.get("window"), read.known)
             _follow(model, pipe, grouping, timeout, question, functools.partial(report.write, data[0], "case"))
         else:
             task = functools.partial(_score_file, question=question)
             files = (file for _, file in read.answers(model, task, data, pipe, jobs, scheduler))
             for file in _with_whole_cases(model, files, question):
                 scored = list(zip(file.names, file.verdicts, strict=True))
+                if file.is_raw and (silences := _silences(model, grouping)):
+                    scored = silences.among(scored)
                 if only_unusual:
                     scored.sort(key=lambda row: -row[1].score)
                 report.write(file.path, file.named_by, scored)
@@ -118,6 +121,7 @@ class _ScoredFile(NamedTuple):
     names: list[str]
     verdicts: list[Verdict]  # none yet, if they must wait for the other files
     cases: Log | None = None  # where they may go on in another file
+    is_raw: bool = False  # they are cases of raw log lines
 
 
 class _Report:
@@ -150,7 +154,7 @@ def _score_file(model: SequenceModel, path: str, log: Log, question: _Question) 
     with naming_the_line(path, log):
         note_if_foreign(model, log)
         verdicts = [] if must_wait else question.verdicts(model, log)
-    return _ScoredFile(path, log.named_by, log.names, verdicts, log if is_part else None)
+    return _ScoredFile(path, log.named_by, log.names, verdicts, log if is_part else None, bool(log.source.grouping))
 
 
 def _with_whole_cases(model: SequenceModel, files: Iterable[_ScoredFile], question: _Question) -> Iterator[_ScoredFile]:
@@ -193,14 +197,24 @@ def _follow(
     if timeout is None:
         timeout = math.inf if in_turn else _silence(model, grouping.window if grouping else None)
     live = model.live_scorer(timeout, question.rate)
-    pipe.idle(lambda: write(live.close_idle()))
+    silences = _silences(model, grouping)
+    pipe.idle(lambda: write([*live.close_idle(), *(silences.so_far() if silences else [])]))
     for arrived in pipe.events or ():
+        if silences and arrived:
+            silences.hear(arrived[-1][0])
         write(live.add(arrived))
         if in_turn and arrived:
             write(live.close_before(arrived[-1][0]))
     write(live.close_all(finished=question.finished))
     for line in live.followed.notes():
         note(line)
+
+
+def _silences(model: SequenceModel, grouping: "LogSettings | None") -> Silences | None:
+    """The judge of empty windows, if each case is all the lines of one period."""
+    if not grouping or grouping.session or not grouping.window or grouping.window.isdecimal():
+        return None
+    return Silences(model.learned.kept_cases, parse_duration(grouping.window))
 
 
 def _silence(model: SequenceModel, window: str | None) -> float:

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from semdb import SequenceModel
 from semdb.cli import main
+from semdb.sequences.interface.silences import Silences
 
 STEPS = ["accepted job-{}", "job-{} locked table 3", "job-{} wrote 12 rows", "job-{} released its lock"]
 JOBS = ("--session", r"job-\d+", "--finished")
@@ -87,3 +88,32 @@ def test_in_python_a_model_of_a_raw_log_takes_raw_lines():
     assert [verdict.unusual for verdict in model.score_many([lines[:4], "\n".join(lines[:4]), lines[1:4]])] == [0, 0, 1]
     assert "ERROR disk * is full" in model.score([*lines[:4], "2024-05-01 09:00:09 ERROR disk 3 is full"]).reason
     assert not model.score(model.vocabulary).unusual
+
+
+def beats(minutes, start=datetime(2025, 3, 3), spelling="%F %T"):
+    return [f"{start + timedelta(minutes=minute):{spelling}} INFO heartbeat ok" for minute in minutes]
+
+
+def test_an_unusual_silence_has_a_row_for_each_window_and_a_usual_one_has_none():
+    write("old.log", beats(range(0, 200, 2)))
+    write("new.log", beats([300, 302, 306]))
+    semdb("learn", "old.log", "--window", "1m", "-o", "m.sw")
+    found = [(name[11:16], unusual) for name, unusual in scores("m.sw", "new.log").items()]
+    silent = [(f"05:0{minute}", "yes") for minute in (3, 4, 5)]
+    assert found == [("05:00", "no"), ("05:02", "no"), *silent, ("05:06", "no")]
+
+
+def test_the_end_of_february_is_no_silence_in_a_log_without_years():
+    write("old.log", beats(range(100), datetime(2025, 2, 20), "%b %d %T"))
+    write("new.log", beats(range(4), datetime(2025, 2, 28, 23, 58), "%b %d %T"))
+    semdb("learn", "old.log", "--window", "1m", "-o", "m.sw")
+    assert list(scores("m.sw", "new.log").values()) == ["no"] * 4
+
+
+def test_on_a_pipe_a_silence_is_flagged_by_the_clock():
+    write("old.log", beats(range(100)))
+    semdb("learn", "old.log", "--window", "1m", "-o", "m.sw")
+    clock = iter([0, 100, 130, 140, 190]).__next__
+    silences = Silences(SequenceModel.load("m.sw").learned.kept_cases, 60, clock)
+    silences.hear("2025-03-04T00:00:00")
+    assert [[name[11:16] for name, _ in silences.so_far()] for _ in range(4)] == [[], ["00:01"], [], ["00:02"]]
