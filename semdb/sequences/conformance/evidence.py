@@ -1,7 +1,7 @@
 """The kinds of evidence that a trace is unusual. Each is one class: its measure, its share of the rate and its reason.
 
-To add a kind, subclass `Evidence` and put the class in `EVIDENCE`, at the end of this file. `Novelty` is the shortest
-example, and `Traces` in `measures.py` has the measures to build on.
+To add a kind, subclass `Evidence` and put the class in `EVIDENCE`, at the end of this file. docs/architecture.md has
+a short example, and `Traces` in `measures.py` has the measures to build on.
 """
 
 from abc import ABC, abstractmethod
@@ -76,11 +76,14 @@ class Evidence(ABC):
 
     @abstractmethod
     def measure(self, traces: Traces) -> Floats:
-        """A number for each trace, which is the higher the more unusual it is."""
+        """A number for each trace, which rises from 0 the more unusual it is. A negative one flags nothing.
+
+        A score is this divided by the threshold. So if all learned traces may have 0, give the `allowance` a `floor`.
+        """
 
     @abstractmethod
     def findings(self, flagged: Flagged) -> Iterator[Finding]:
-        """What is wrong with a trace whose measure is above the threshold. Most kinds yield one finding."""
+        """What is wrong with a flagged trace, asked only if it `is_worth_telling`. Most kinds yield one finding."""
 
     def learned(self) -> Traces:
         """The learned traces that set the threshold."""

@@ -30,7 +30,7 @@ class Family(NamedTuple):
     name: str  # stored models keep its factors under this
     kind: int
     size: int  # what this means is up to the kind
-    condition: Callable[[list[str]], Condition]  # of its rule after a prefix, for explanations
+    condition: Callable[[list[str]], Condition]  # of its rule after any prefix, even an empty one, for explanations
     bias: float  # the log of its weight until the gate is fitted; a higher one is trusted more
     by_depth: float = 0.0  # how that rises with the length of the longest context that matched
 
@@ -80,6 +80,7 @@ def _ending(prefix: list[str], length: int) -> list[str]:
 
 
 # Leaving out any one raised the perplexity of held-out logs, clicks or text.
+# Rows may be added. Reordering or replacing them needs an upgrade of stored files; see `stored_index` in `index.py`.
 _FAMILIES = [
     # These come first and in rising order, since each context is found by narrowing the one before.
     *map(last, [0, 1, 2, 3, 4, 5, 6, 8, DEPTH]),

@@ -108,7 +108,10 @@ def build_index(variants: Log, loose: Ints | None = None) -> Index:
 
 
 def stored_index(variants: Log, arrays: list[Any] | None) -> Index | None:
-    """The index that a snapshot kept. None if it kept none, or one from before a family was added."""
+    """The index that a snapshot kept. None if it kept none, or one from before a family was added.
+
+    Its keys hold each family's row number and hash, but only the number of families is compared.
+    """
     index = Index(variants.tokens, variants.starts, variants.counts, *arrays) if arrays else None
     return index if index and len(index.loose) == COUNT else None
 

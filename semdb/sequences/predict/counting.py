@@ -90,18 +90,27 @@ def count_on_attributes(attributes: AttributeCounts, row: int, fired: RuleCounts
 
 @inlined_helper
 def _deepen(
-    known: Knowledge, query: Query, position: int, size: int, fired: RuleCounts, depth: int, found: int, recent: int
+    known: Knowledge,
+    query: Query,
+    position: int,
+    size: int,
+    fired: RuleCounts,
+    depth: int,
+    found: int,
+    found_recent: int,
 ) -> tuple[int, int, int]:
     """Narrow the matches of the last `depth` tokens to those of the last `size`.
 
-    Return the depth that was reached, and how many matches are left in the main index and in the `recent` one.
+    The matches are in `fired`, and are changed there. `found` and `found_recent` say how many the main index and the
+    recent one have. Return the depth that was reached, and those two numbers at that depth.
     """
-    while depth < size and (found or recent or not depth):
-        if depth > DEPTH and found == 1 and not (recent or len(query.bounds)):  # one trace is left, so just compare
+    while depth < size and (found or found_recent or not depth):
+        # If one trace is left, just compare with it.
+        if depth > DEPTH and found == 1 and not (found_recent or len(query.bounds)):
             other = known.main.order[int(fired.matches[0, 0])]
             while depth < size and known.main.tokens[other - depth] == query.tokens[position - depth]:
                 depth += 1
-            return depth, int(depth == size), recent
+            return depth, int(depth == size), found_recent
         depth += 1
         back = depth
         if depth > DEPTH:  # past the sorted depth any order will do, and the trace's opening rules out the most
@@ -109,8 +118,8 @@ def _deepen(
         symbol = query.symbols[position - back]
         found = narrow(known.main, query, symbol, back, fired.matches, found)
         if len(known.recent.order):
-            recent = narrow(known.recent, query, symbol, back, fired.recent_matches, recent)
-    return depth, found, recent
+            found_recent = narrow(known.recent, query, symbol, back, fired.recent_matches, found_recent)
+    return depth, found, found_recent
 
 
 @inlined_helper

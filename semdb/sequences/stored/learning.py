@@ -96,7 +96,10 @@ def as_learned(context: Context, log: Log) -> Log:
 
 
 def check_grouping(context: Context, session: str | None, window: str | None) -> None:
-    """Refuse raw log lines that were put into cases otherwise than the model's were."""
+    """Refuse raw log lines whose `session` or `window` differs from the model's.
+
+    Nothing is refused if the lines were read with neither option, or if the model's were.
+    """
     ours = grouping_of(context)
     if any(ours) and (session or window) and ours != (session, window):
         options = " ".join(f"--{name} '{text}'" for name, text in zip(("session", "window"), ours, strict=True) if text)

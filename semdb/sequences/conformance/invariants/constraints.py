@@ -54,14 +54,16 @@ class TraceKind(Kind):
     counts, as the `operand` says.
     """
 
-    family = ""  # kinds of one family share a threshold of strength, so that noisy order costs no other invariants
+    # Kinds with the same name here share a threshold of strength, so that noisy order costs no other invariants.
+    # A kind with none has a threshold of its own. This is unrelated to the families of prediction rules.
+    family = ""
 
     @abstractmethod
     def is_broken(self, event: Profile, other: Any) -> Flags:
         """Whether the trace breaks the invariant. It can do so only where the invariant `applies`."""
 
     def applies(self, event: Profile, other: Any) -> Flags:
-        """Whether the trace counts towards the invariant's support."""
+        """Whether the trace counts towards the invariant's support. For most kinds, it does if it has the event."""
         return event.occurs
 
     def candidates(self, learned: Summary) -> Iterable[Invariant]:
