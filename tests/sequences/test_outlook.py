@@ -42,9 +42,43 @@ def test_silence_rules_out_the_quick_cases(model):
     assert outlook.because["remaining"].rule == "after read, and then silent for 5 hours"
 
 
-def test_a_case_silent_beyond_all_others_still_has_time_to_go(model):
+def test_a_case_silent_beyond_all_others_is_said_to_be_and_gets_no_times(model):
     outlook = model.outlook(PREFIX, deadline="10 days", now=at(1000))
-    assert (outlook.remaining_seconds, outlook.late) == (2 * HOUR, 1)
+    assert (outlook.overdue, outlook.next_seconds, outlook.remaining_seconds, outlook.late) == (True, None, None, 1)
+    assert outlook.because["next"].rule.startswith("silent for 42 days, longer than any learned case")
+    assert model.outlook(PREFIX, deadline="100 days", now=at(1000)).late is None
+
+
+def test_overdue_cases_have_the_same_columns_as_others(model):
+    rows = model.predict(log(cut(claims([200, 202]), 2)), deadline="1000 days", now=at(168 * 202 + 3))
+    assert list(rows["overdue"]) == [True, False]
+    assert list(rows["late"].isna()) == list(rows["remaining_seconds"].isna()) == [True, False]
+
+
+def test_a_silent_case_skips_no_step():
+    steps = [("open", 0), ("work", 3), ("resolve", 13), ("close", 700)]
+    model = learned(log({n: [(event, 24 * n + hour) for event, hour in steps] for n in range(50)}), finished=True)
+    assert model.outlook([("open", at(0)), ("work", at(3))], now=at(240)).rest == ["resolve", "close"]
+
+
+def test_open_cases_count_towards_waits_as_far_as_they_go():
+    """Three in five take 100 hours, though most of those that have ended took 1."""
+    cases = {n: [("ask", n), ("answer", n + (100 if n % 5 < 3 else 1))] for n in range(150)}
+    export = log(cases)
+    outlook = learned(export[export["timestamp"] <= at(150)], ends_with="answer").outlook("ask", deadline="2 days")
+    assert outlook.next_seconds == outlook.remaining_seconds == 100 * HOUR
+    assert outlook.late == pytest.approx(0.6, abs=0.02)
+
+
+def test_a_condition_that_no_longer_holds_makes_no_rule():
+    def rule(changed_at):
+        cases = {
+            n: [("ask", 168 * n), ("answer", 168 * n + (9 if n % 2 and n < changed_at else 1))] for n in range(300)
+        }
+        return learned(log(cases, desk=desk)).outlook("ask", attributes={"desk": "south"}).because["next"].rule
+
+    assert "desk" in rule(changed_at=300)
+    assert rule(changed_at=200) == "after ask"
 
 
 def test_a_deadline_counts_the_time_already_taken(model):

@@ -9,11 +9,13 @@ from semdb.errors import SemdbError, counted
 from semdb.sequences.data import updates
 from semdb.sequences.data.followers import Followers, followers_by_step
 from semdb.sequences.data.log import NO_CASES, Log, LogSource
+from semdb.sequences.outlook.agreement import Agreement
 from semdb.sequences.outlook.outlook import Outlook, Past
 from semdb.sequences.outlook.precedents import followed_events
 from semdb.sequences.predict.likeness import plain_query
 from semdb.sequences.predict.mixture import GOES_ON, PROBABILITY
 from semdb.sequences.predict.predictor import SequencePredictor
+from semdb.sequences.stored.agreement import agreement_of
 from semdb.sequences.stored.case_policy import policy_of
 from semdb.sequences.stored.cases import moments
 from semdb.sequences.stored.derived import past_of
@@ -73,8 +75,8 @@ def evaluate_model(context: Context, log: Log) -> Evaluation:
     cases = log.take(np.flatnonzero(~updates.look_open(learned.cases, log, policy_of(context).endings)))
     if (cases.lengths < 2).all():
         return result
-    pasts = past_of(context), past_of(context, last_only=True)
-    return replace(result, outlooks=tuple(evaluate_outlooks(past, cases) for past in pasts))
+    ours = evaluate_outlooks(past_of(context), cases, agreement_of(context))
+    return replace(result, outlooks=(ours, evaluate_outlooks(past_of(context, last_only=True), cases)))
 
 
 def evaluate(predictor: SequencePredictor, log: Log) -> Evaluation:
@@ -100,7 +102,7 @@ def evaluate(predictor: SequencePredictor, log: Log) -> Evaluation:
     return Evaluation(accuracy(answers.guesses, if_going_on), baseline, asked, asked - len(positions))
 
 
-def evaluate_outlooks(past: Past, cases: Log) -> OutlookAccuracy:
+def evaluate_outlooks(past: Past, cases: Log, agreement: Agreement | None = None) -> OutlookAccuracy:
     """Ask for the outlook at a sample of the events that are not a case's last, and compare it with what happened."""
     from rapidfuzz.distance import OSA
 
@@ -109,7 +111,7 @@ def evaluate_outlooks(past: Past, cases: Log) -> OutlookAccuracy:
     positions = np.random.default_rng(0).permutation(followed_events(cases))[:size]
     rows = cases.starts.searchsorted(positions, "right") - 1
     ends = cases.starts[rows + 1] - 2
-    outlooks = past.outlooks(cases.take(rows, lengths=positions - cases.starts[rows] + 1))
+    outlooks = past.outlooks(cases.take(rows, lengths=positions - cases.starts[rows] + 1), agreement=agreement)
 
     similarities, rights = [], []
     for outlook, position, end in zip(outlooks, positions, ends, strict=True):

@@ -59,17 +59,19 @@ def prediction_rows(
         if steps:
             ahead = predict_steps(predictor, trace, top, steps, start, met_here)
             row |= {f"step-{step}": shares for step, shares in enumerate(ahead, 1)}
-        yield row | _outlook_fields(outlooks[number]) if outlooks else row
+        yield row | _outlook_fields(outlooks[number], question) if outlooks else row
 
 
-def _outlook_fields(outlook: Outlook) -> Row:
+def _outlook_fields(outlook: Outlook, question: Question) -> Row:
     """The columns that an outlook adds to a row."""
     row: Row = {"rest": outlook.rest, "outcome": outlook.outcome, "outcomes": outlook.outcomes}
     row |= {f"chance of {event}": chance for event, chance in outlook.chances.items()}
-    is_timed = outlook.remaining_seconds is not None
+    is_timed = outlook.remaining_seconds is not None or outlook.overdue
     if is_timed:
         row |= {name: getattr(outlook, name) for name in _TIMES}
-    if outlook.late is not None:
+    if outlook.overdue is not None:
+        row["overdue"] = outlook.overdue
+    if question.deadline is not None:
         row["late"] = outlook.late
     answers = ["rest", "next", "remaining"] if is_timed else ["rest"]
     for answer in answers:  # a case that has ended has one basis for all

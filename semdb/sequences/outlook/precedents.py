@@ -1,6 +1,7 @@
 """Precedents: the past situations that an outlook rests on, and what came of each.
 
 A *situation* is where a case stood after one of its events. Every event of a finished case but its last gives one.
+So does every event of an open case, though what came of it is known only up to the end of the log.
 """
 
 from collections.abc import Callable
@@ -10,11 +11,11 @@ import numpy as np
 
 from semdb.sequences import tuning
 from semdb.sequences.data.lexicon import BOUNDARY
-from semdb.sequences.data.log import Log
+from semdb.sequences.data.log import Flags, Log
 from semdb.sequences.data.sampling import sample_traces
-from semdb.sequences.outlook.features import Features, Silent
+from semdb.sequences.outlook.features import LAST_EVENT, Features, Silent
 from semdb.sequences.outlook.tree import Growth, Tree, TreeNode
-from semdb.sequences.predict.history import latest_finished
+from semdb.sequences.predict.history import latest_begun
 from semdb.sequences.rules import Condition, Rule, Wording
 from semdb.values.vectors import Floats, Ints
 
@@ -45,49 +46,70 @@ class Alike(NamedTuple):
 
     node: TreeNode
     rows: Ints
+    known: Ints  # the rows for which the answer is known; the others are of open cases
     silence: float
 
 
 class Precedents:
     """The past situations, as arrays with a row for each, in the order in which their cases began.
 
-    They are taken from the finished `cases` or, if most was learned without times, from the `variants`.
+    They are taken from the `cases` or, if most was learned without times, from the `variants`.
     """
 
     def __init__(self, cases: Log, variants: Log) -> None:
         is_log = cases.lengths[~cases.is_open].sum() >= variants.size() / 2
-        self.cases = latest_finished(cases) if is_log else _as_cases(variants)
+        self.cases = latest_begun(cases, _usable_rows(cases)) if is_log else _as_cases(variants)
         self.tokens, starts, timestamps = self.cases.tokens, self.cases.starts, self.cases.timestamps
 
-        self.positions = followed_events(self.cases)  # of the event after which the case stood so
-        self.owners = starts.searchsorted(self.positions, "right") - 1  # the row of that case
-        self.ends = starts[self.owners + 1] - 2  # the position of its last event
+        lasts = starts[1:] - 2
 
-        # Seconds: to the next event, to the last event, and from the first event to the last.
-        self.waits = timestamps[self.positions + 1] - timestamps[self.positions]
-        self.remaining = timestamps[self.ends] - timestamps[self.positions]
-        self.totals = timestamps[self.ends] - timestamps[starts[self.owners]]
+        # The position of the event after which the case stood so, the row of that case, and its last position.
+        self.positions = np.sort(np.append(followed_events(self.cases), lasts[self.cases.is_open]))
+        self.owners = starts.searchsorted(self.positions, "right") - 1
+        self.ends = lasts[self.owners]
+        self.is_followed: Flags = self.positions < self.ends
+        self.is_finished: Flags = ~self.cases.is_open[self.owners]
+
+        # Seconds: to the next event, to the last event, and from the first event to the last. Where that event has yet
+        # to come, they run to the end of the log.
+        now = np.fmax.reduce(cases.timestamps)
+        finishes = np.where(self.is_finished, timestamps[self.ends], now)
+        self.waits = np.where(self.is_followed, timestamps[self.positions + 1], now) - timestamps[self.positions]
+        self.remaining = finishes - timestamps[self.positions]
+        self.totals = finishes - timestamps[starts[self.owners]]
 
         self.features = Features(self.cases)
         self.situations = self.features.at(self.cases, self.positions)
         self._conditions: dict[TreeNode, tuple[Condition, ...]] = {}
 
-    def tree(self, rows: Ints, followed: Callable[[Ints], Floats], growth: Growth) -> Tree:
-        """A tree that sorts these rows by what `followed` them."""
-        return Tree(self.features, self.situations, rows, followed, growth)
+    def tree(self, rows: Ints, is_known: Flags, followed: Callable[[Ints], Floats], growth: Growth) -> Tree:
+        """A tree that sorts these rows by what `followed` them, where that is known."""
+        if np.isnan(self.waits).all():  # without times, no situations are the latest
+            growth = growth._replace(later_evidence=-np.inf)
+        return Tree(self.features, self.situations, rows, is_known, followed, growth)
 
-    def alike(self, node: TreeNode, silence: float) -> Alike:
+    def alike(self, node: TreeNode, silence: float, is_known: Flags) -> Alike:
         """The precedents of a case that meets a node's rule and has since been silent for so many seconds.
 
-        The rule is widened until enough of them stayed silent as long. If it never has enough, silence is left out.
+        The rule is widened until enough known ones stayed silent as long, but it keeps its last event, since what
+        follows another event cannot follow this one. If none was silent as long, silence is left out.
         """
         wider = node if silence else None
         while wider:
             rows = wider.rows[self.waits[wider.rows] > silence]
-            if len(rows) >= tuning.FEWEST_SILENT:
-                return Alike(wider, rows, silence)
-            wider = wider.parent
-        return Alike(node, node.rows, 0.0)
+            is_widest = len(wider.splits) <= 1
+            if is_known[rows].sum() >= (1 if is_widest else tuning.FEWEST_SILENT):
+                return Alike(wider, rows, rows[is_known[rows]], silence)
+            wider = None if is_widest else wider.parent
+        return Alike(node, node.rows, node.rows[is_known[node.rows]], 0.0)
+
+    def longest_waits(self, situations: Floats) -> Floats:
+        """The longest that any case waited after each situation's last event and then went on, or else after any."""
+        rows = np.flatnonzero(self.is_followed)
+        longest = np.full(len(self.features.words.words), np.nan)
+        np.fmax.at(longest, self.situations[rows, LAST_EVENT].astype(np.int64), self.waits[rows])
+        longest[np.isnan(longest)] = np.fmax.reduce(longest)
+        return np.take(longest, situations[:, LAST_EVENT].astype(np.int64), mode="clip")
 
     def basis(self, alike: Alike) -> Basis:
         """The rule that some situations met, with the latest of their cases."""
@@ -96,10 +118,10 @@ class Precedents:
         conditions = self._conditions[alike.node]
         if alike.silence:
             conditions += (Silent(alike.silence),)
-        rule = Rule(conditions, None, support=len(alike.rows))
-        owners = self.owners[alike.rows[-_SEARCHED:][::-1]].tolist()
+        rule = Rule(conditions, None, support=len(alike.known))
+        owners = self.owners[alike.known[-_SEARCHED:][::-1]].tolist()
         latest = dict.fromkeys(self.cases.names[owner] for owner in owners)  # the copies of a variant share its name
-        basis = Basis(rule.text(Wording()), len(alike.rows), tuple(latest)[:_EXAMPLES])
+        basis = Basis(rule.text(Wording()), len(alike.known), tuple(latest)[:_EXAMPLES])
         basis.source = rule
         return basis
 
@@ -107,6 +129,12 @@ class Precedents:
 def followed_events(cases: Log) -> Ints:
     """The positions of the events that are not the last of their case."""
     return np.flatnonzero((cases.tokens[:-1] != BOUNDARY) & (cases.tokens[1:] != BOUNDARY))
+
+
+def _usable_rows(cases: Log) -> Ints:
+    """The finished cases, and the open ones that have times to say how far they go."""
+    untimed_events = np.add.reduceat(np.isnan(cases.timestamps) & (cases.tokens != BOUNDARY), cases.starts[:-1])
+    return np.flatnonzero(~cases.is_open | (untimed_events == 0))
 
 
 def _as_cases(log: Log) -> Log:

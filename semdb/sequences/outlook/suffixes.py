@@ -1,7 +1,7 @@
 """Which way a case will go: the typical suffix, the outcomes, and the chance that an event still happens."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,26 +10,37 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
 from semdb.sequences import tuning
-from semdb.sequences.data.followers import Followers
 from semdb.sequences.data.log import Flags
+from semdb.sequences.outlook.agreement import Suffix
+from semdb.sequences.outlook.censoring import kaplan_meier
 from semdb.sequences.outlook.features import HOUR
-from semdb.sequences.outlook.precedents import Alike, Basis, Precedents
+from semdb.sequences.outlook.precedents import Basis, Precedents
 from semdb.sequences.outlook.tree import Growth, TreeNode
 from semdb.sequences.predict.history import thinned
 from semdb.values.vectors import Floats, Ints
 
 _GROWTH = Growth(*tuning.SUFFIX_GROWTH)
 _OUTCOMES_GIVEN = 5
+_SUFFIXES_GIVEN = 8  # the most typical, among which one is sought that breaks no invariant
 
 
 class Continuation(NamedTuple):
     """How some like precedents went on."""
 
-    alike: Alike
     basis: Basis
-    suffix: list[str]  # the most typical
+    suffixes: list[Suffix]  # the most typical first
     outcomes: dict[str, float]  # the shares of the commonest last events
-    chances: Mapping[str, float] = {}  # for each event that was asked about, the share in which it still happened
+    chances: Mapping[str, float]  # for each event that was asked about, the share in which it still happened
+
+
+class _Finished(NamedTuple):
+    """Some like precedents whose cases have ended. A slow one also stands for open cases that may yet be as slow."""
+
+    rows: Ints
+    weights: Floats
+    basis: Basis
+    outcomes: dict[str, float]
+    suffixes: dict[str, list[Suffix]]  # by the event that they were asked to begin with, as they are found
 
 
 class Suffixes:
@@ -38,29 +49,43 @@ class Suffixes:
     def __init__(self, past: Precedents, last_only: bool) -> None:
         growth = _GROWTH._replace(evidence=math.inf) if last_only else _GROWTH
         self._past = past
-        self._tree = past.tree(np.arange(len(past.positions)), self._what_followed, growth)
-        self._continuations: dict[tuple[TreeNode, float], Continuation] = {}
+        self._tree = past.tree(np.arange(len(past.positions)), past.is_finished, self._what_followed, growth)
+        self._found: dict[tuple[TreeNode, float], _Finished] = {}
 
-    def continuations(self, situations: Floats, silences: Floats, events: Sequence[str]) -> list[Continuation]:
-        """How each situation will go on, after so long a silence. Those that are alike share one answer."""
+    def continuations(
+        self, situations: Floats, silences: Floats, next_events: Sequence[str], events: Sequence[str]
+    ) -> list[Continuation]:
+        """How each situation will go on, after so long a silence. Those that are alike share one answer.
+
+        Its suffixes begin with its one of `next_events`, if any like precedent's did.
+        """
         happens = {event: self._still_happens(event) for event in events}
         silences = _rounded_down(silences)
         by_row: dict[int, Continuation] = {}
         for node, rows in self._tree.sort(situations):
             for silence in set(silences[rows].tolist()):
-                found = self._continuation(node, silence)
-                chances = {event: float(flags[found.alike.rows].mean()) for event, flags in happens.items()}
-                by_row |= dict.fromkeys(rows[silences[rows] == silence].tolist(), found._replace(chances=chances))
+                found = self._finished(node, silence)
+                chances = {
+                    x: float(np.average(flags[found.rows], weights=found.weights)) for x, flags in happens.items()
+                }
+                for row in rows[silences[rows] == silence].tolist():
+                    if (first := next_events[row]) not in found.suffixes:
+                        found.suffixes[first] = self._typical_suffixes(found, first)
+                    by_row[row] = Continuation(found.basis, found.suffixes[first], found.outcomes, chances)
         return [by_row[row] for row in range(len(situations))]
 
-    def _continuation(self, node: TreeNode, silence: float) -> Continuation:
-        if (node, silence) not in self._continuations:
-            past, words = self._past, self._past.cases.words
-            alike = past.alike(node, silence)
-            suffix = [words[token] for token in self._typical_suffix(alike.rows)]
-            outcomes = Followers.of(past.tokens[past.ends[alike.rows]]).shares(words, _OUTCOMES_GIVEN)
-            self._continuations[node, silence] = Continuation(alike, past.basis(alike), suffix, outcomes)
-        return self._continuations[node, silence]
+    def _finished(self, node: TreeNode, silence: float) -> _Finished:
+        if (node, silence) not in self._found:
+            past = self._past
+            alike = past.alike(node, silence, past.is_finished)
+            is_finished = past.is_finished[alike.rows]
+            weights = kaplan_meier(np.nan_to_num(past.remaining[alike.rows]), is_finished)[is_finished]
+            lasts, which = np.unique(past.tokens[past.ends[alike.known]], return_inverse=True)
+            totals = np.bincount(which, weights)
+            commonest = np.argsort(-totals, kind="stable")[:_OUTCOMES_GIVEN]
+            outcomes = {past.cases.words[lasts[n]]: float(totals[n] / totals.sum()) for n in commonest}
+            self._found[node, silence] = _Finished(alike.known, weights, past.basis(alike), outcomes, {})
+        return self._found[node, silence]
 
     def _still_happens(self, event: str) -> Flags:
         """For each precedent, whether the event was still to come."""
@@ -78,22 +103,34 @@ class Suffixes:
             columns.append(later[:, None] == commonest[counts[commonest] >= _GROWTH.fewest / 2])
         return np.hstack(columns)
 
-    def _typical_suffix(self, rows: Ints) -> list[int]:
-        """The suffix that is most like all the others, by Damerau-Levenshtein similarity: their medoid.
+    def _typical_suffixes(self, found: _Finished, first: str) -> list[Suffix]:
+        """The suffixes that are most like all the others, by Damerau-Levenshtein similarity. Their medoid is first.
 
-        Following the likeliest next event instead might never end.
+        Only those that begin with the event `first` are chosen from, if there are any. Following the likeliest next
+        event all the way instead might never end.
         """
-        tokens, rows = self._past.tokens, thinned(rows, tuning.SUFFIXES_COUNTED)
-        spans = zip(self._past.positions[rows].tolist(), self._past.ends[rows].tolist(), strict=True)
-        suffixes = [tokens[position + 1 : end + 1] for position, end in spans]
-        heads = [tuple(suffix[: tuning.SUFFIX_EVENTS_COMPARED].tolist()) for suffix in suffixes]
-        counts = Counter(heads)
-        if len(counts) > tuning.SUFFIXES_COMPARED:
-            counts = Counter(heads[:: len(heads) // tuning.SUFFIXES_COMPARED + 1])
-        distinct = list(counts)
-        closeness = cdist(distinct, distinct, scorer=OSA.normalized_similarity) @ np.array(list(counts.values()))
-        medoid = distinct[int(closeness.argmax())]
-        return list(suffixes[heads.index(medoid)].tolist())
+        past = self._past
+        places = np.arange(len(found.rows))
+        agreeing = places[past.tokens[past.positions[found.rows] + 1] == past.features.words.tokens.get(first, -1)]
+        others, weights = self._distinct(found, places)
+        choices = self._distinct(found, agreeing)[0] if 0 < len(agreeing) < len(places) else others
+        closeness = cdist(list(choices), list(others), scorer=OSA.normalized_similarity) @ weights
+        rows = np.array(list(choices.values()))[np.argsort(-closeness, kind="stable")[:_SUFFIXES_GIVEN]]
+        suffixes = (past.tokens[past.positions[row] + 1 : past.ends[row] + 1].tolist() for row in rows)
+        return [[past.cases.words[token] for token in suffix] for suffix in suffixes]
+
+    def _distinct(self, found: _Finished, places: Ints) -> tuple[dict[tuple[int, ...], int], Floats]:
+        """A sample of the suffixes at these places in `found`: a row for each distinct head, and their weights."""
+        past, places = self._past, thinned(places, tuning.SUFFIXES_COUNTED)
+        rows = found.rows[places]
+        starts = past.positions[rows] + 1
+        stops = np.minimum(past.ends[rows] + 1, starts + tuning.SUFFIX_EVENTS_COMPARED)
+        heads = [tuple(past.tokens[a:b].tolist()) for a, b in zip(starts.tolist(), stops.tolist(), strict=True)]
+        step = len(heads) // tuning.SUFFIXES_COMPARED + 1 if len(set(heads)) > tuning.SUFFIXES_COMPARED else 1
+        weights = defaultdict[tuple[int, ...], float](float)
+        for head, weight in zip(heads[::step], found.weights[places[::step]].tolist(), strict=True):
+            weights[head] += weight
+        return dict(zip(heads[::step], rows[::step].tolist(), strict=True)), np.array(list(weights.values()))
 
 
 def _rounded_down(silences: Floats) -> Floats:

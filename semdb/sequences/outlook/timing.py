@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.sequences import tuning
+from semdb.sequences.data.log import Flags
+from semdb.sequences.outlook.censoring import kaplan_meier
 from semdb.sequences.outlook.precedents import Alike, Basis, Precedents
 from semdb.sequences.outlook.tree import Growth, Tree, TreeNode
 from semdb.sequences.predict.history import thinned
@@ -15,41 +17,50 @@ from semdb.values.vectors import Floats, Ints
 
 NEXT, REMAINING = Growth(*tuning.NEXT_TIME_GROWTH), Growth(*tuning.REMAINING_TIME_GROWTH)
 _TAIL = 0.1  # the share of times on each side of the 80% interval
+_NEAR = 1e-6  # of ranks: the middle of an even number of times lies between two
 
 
 class Durations(NamedTuple):
     """The seconds that were still to come in some past situations, in rising order."""
 
     seconds: Floats
+    ranks: Floats  # for each, how many situations it and the shorter ones stand for
     alike: Alike
     basis: Basis
 
     def median(self) -> float:
         """The median of the seconds."""
-        size = len(self.seconds)
-        return (self.seconds.item(size // 2) + self.seconds.item((size - 1) // 2)) / 2
+        middle = self.ranks.item(-1) / 2
+        return (self._at(middle - _NEAR) + self._at(middle + _NEAR)) / 2
 
     def interval(self, tail: float) -> tuple[float, float]:
         """The range that leaves a new value out on each side with the probability `tail`.
 
         A new value falls between two neighbours among n with probability 1 in n + 1, so few values give a wide range.
         """
-        outside = max(math.floor(tail * (len(self.seconds) + 1)) - 1, 0)
-        return self.seconds.item(outside), self.seconds.item(-1 - outside)
+        size = self.ranks.item(-1)
+        outside = max(math.floor(tail * (size + 1)) - 1, 0) + 0.5
+        return self._at(outside), self._at(size - outside)
 
     def chance_over(self, seconds: float) -> float:
         """The share that took longer than this."""
-        return 1 - int(self.seconds.searchsorted(seconds, "right")) / len(self.seconds)
+        within = int(self.seconds.searchsorted(seconds, "right"))
+        return 1 - self.ranks.item(within - 1) / self.ranks.item(-1) if within else 1.0
+
+    def _at(self, rank: float) -> float:
+        return self.seconds.item(self.ranks.searchsorted(rank))
 
 
 class Timing:
     """Predicts the time to the next event or to the end, as `seconds` gives it for each past situation.
 
-    Only the situations in `rows` have times.
+    Only the situations in `rows` have times. One that `is_known` denies is a lower bound, from an open case.
     """
 
-    def __init__(self, past: Precedents, rows: Ints, seconds: Floats, growth: Growth, last_only: bool) -> None:
-        self._past, self._rows, self._seconds = past, rows, seconds
+    def __init__(
+        self, past: Precedents, rows: Ints, seconds: Floats, is_known: Flags, growth: Growth, last_only: bool
+    ) -> None:
+        self._past, self._rows, self._seconds, self._is_known = past, rows, seconds, is_known
         self._growth = growth._replace(evidence=math.inf) if last_only else growth
         self._tree = self._tree_of(rows)
         self._without_silence: dict[TreeNode, Durations] = {}
@@ -68,26 +79,29 @@ class Timing:
 
         This is split conformal prediction: rules made from the earlier cases are tried on the latest. It only widens.
         """
-        owners = self._past.owners[self._rows]
+        finished = self._rows[self._is_known[self._rows]]
+        owners = self._past.owners[finished]
         cases = np.unique(owners)
         held_out_cases = int(len(cases) * tuning.HELD_OUT_SHARE)
         if held_out_cases < tuning.FEWEST_HELD_OUT:
             return _TAIL
         is_held_out = owners >= cases[-held_out_cases]
-        latest = thinned(self._rows[is_held_out], tuning.MOST_HELD_OUT)
+        latest = thinned(finished[is_held_out], tuning.MOST_HELD_OUT)
         depths = []  # for each held-out time, the largest tail that leaves it inside
-        for node, rows in self._tree_of(self._rows[~is_held_out]).sort(self._past.situations[latest]):
+        for node, rows in self._tree_of(finished[~is_held_out]).sort(self._past.situations[latest]):
             known, actual = np.sort(self._seconds[node.rows]), self._seconds[latest[rows]]
             as_short, as_long = known.searchsorted(actual, "right"), len(known) - known.searchsorted(actual)
             depths.append((np.minimum(as_short, as_long) + 1) / (len(known) + 1))
         return float(np.clip(np.quantile(np.concatenate(depths), 2 * _TAIL), tuning.LEAST_TAIL, _TAIL))
 
     def _durations(self, node: TreeNode, silence: float) -> Durations:
-        alike = self._past.alike(node, silence)
-        return Durations(np.sort(self._seconds[alike.rows] - alike.silence), alike, self._past.basis(alike))
+        alike = self._past.alike(node, silence, self._is_known)
+        rows = alike.rows[self._seconds[alike.rows].argsort()]
+        ranks = kaplan_meier(self._seconds[rows], self._is_known[rows]).cumsum()
+        return Durations(self._seconds[rows] - alike.silence, ranks, alike, self._past.basis(alike))
 
     def _tree_of(self, rows: Ints) -> Tree:
-        return self._past.tree(rows, self._ranks, self._growth)
+        return self._past.tree(rows, self._is_known, self._ranks, self._growth)
 
     def _ranks(self, rows: Ints) -> Floats:
         """The times as ranks, so that a few very slow cases make no rule."""

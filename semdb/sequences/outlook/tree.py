@@ -1,7 +1,8 @@
 """A tree of rules that sorts past situations by what came of them.
 
 The first condition is the last event. A further one, on earlier events, time or an attribute, is added only where
-it makes a clear difference, as in a conditional inference tree (Hothorn, Hornik and Zeileis 2006).
+it makes a clear difference, as in a conditional inference tree (Hothorn, Hornik and Zeileis 2006), and still
+does among the latest cases.
 """
 
 from __future__ import annotations
@@ -24,6 +25,9 @@ class Growth(NamedTuple):
 
     fewest: int  # situations that it leaves on each side
     evidence: float  # squared standard errors by which it moves the mean of something that followed
+    # Standard errors by which it moves that mean the same way among the latest situations alone. Of 1, 2 and 3 on
+    # three public logs, only 3 kept out the splits of a process that had changed, and it cost the others under 1%.
+    later_evidence: float = 3.0
 
 
 @dataclass(eq=False)
@@ -40,18 +44,26 @@ class Tree:
     """A tree of splits over some `rows` of the `past` situations.
 
     `followed` gives columns of numbers that say what came of some rows, and a split must move the mean of one of them.
+    Only the rows for which that `is_known` shape the tree; the others, of open cases, are just sorted by it.
     A node is divided only when a case first comes to it.
     """
 
     def __init__(
-        self, features: Features, past: Floats, rows: Ints, followed: Callable[[Ints], Floats], growth: Growth
+        self,
+        features: Features,
+        past: Floats,
+        rows: Ints,
+        is_known: Flags,
+        followed: Callable[[Ints], Floats],
+        growth: Growth,
     ) -> None:
         self._features, self._past, self._followed, self._growth = features, past, followed, growth
+        self._is_known = is_known
         self._root = TreeNode(rows, [], parts=())  # after a rare or new event, the other conditions mislead
         self._after = {
             last: TreeNode(rows[group], [Split(LAST_EVENT, last, True)], self._root)
             for last, group in _by_last_event(past[rows, LAST_EVENT])
-            if len(group) >= tuning.FEWEST_AFTER_EVENT
+            if is_known[rows[group]].sum() >= tuning.FEWEST_AFTER_EVENT
         }
 
     def sort(self, situations: Floats) -> Iterator[tuple[TreeNode, Ints]]:
@@ -78,11 +90,11 @@ class Tree:
 
     def _divided(self, node: TreeNode) -> tuple[TreeNode, ...]:
         """The two sides of a node's best split, or nothing if no split is good enough."""
-        best = self._best_cut(thinned(node.rows, tuning.SPLIT_SAMPLE))
+        best = self._best_cut(thinned(node.rows[self._is_known[node.rows]], tuning.SPLIT_SAMPLE))
         if best is None:
             return ()
         met, failed, _ = self._sides(self._past, node.rows, *best)
-        if len(failed) < self._growth.fewest:
+        if self._is_known[failed].sum() < self._growth.fewest:
             return ()
         sides = (met, True), (failed, False)
         return tuple(TreeNode(rows, [*node.splits, Split(*best, holds)], node) for rows, holds in sides)
@@ -98,20 +110,23 @@ class Tree:
         cuts = {column: self._features.cuts(column, past[:, column]) for column in varied}
         tried = [(column, cut) for column in varied for cut in cuts[column].tolist()]
         meets = np.hstack([self._features.meets(column, past[:, [column]], cuts[column]) for column in varied])
-        evidence = _evidence(meets, self._followed(rows))
+        followed, later = self._followed(rows), slice(-int(len(rows) * tuning.HELD_OUT_SHARE), None)
+        shifts = _shifts(meets, followed)
+        still_holds = np.sign(shifts) * _shifts(meets[later], followed[later]) > self._growth.later_evidence
+        evidence = (shifts**2 * still_holds).max(axis=1)
         inside = meets.sum(axis=0)
         evidence[np.minimum(inside, len(rows) - inside) < self._growth.fewest] = 0
         return tried[int(evidence.argmax())] if evidence.max() >= self._growth.evidence else None
 
 
-def _evidence(meets: Flags, followed: Floats) -> Floats:
-    """For each column of `meets`, the most squared standard errors by which it moves a mean of `followed`."""
+def _shifts(meets: Flags, followed: Floats) -> Floats:
+    """For each column of `meets`, the standard errors by which it moves the mean of each column of `followed`."""
     standardised = (followed - followed.mean(axis=0)) / (followed.std(axis=0) + 1e-9)
     sums = meets.T.astype(np.float32) @ standardised.astype(np.float32)
     inside = meets.sum(axis=0)
     variances = inside * (1 - inside / len(meets))  # of such a sum, if the rows that meet were drawn by chance
-    evidence: Floats = (sums**2).max(axis=1) / np.maximum(variances, 1)
-    return evidence
+    shifts: Floats = sums / np.sqrt(np.maximum(variances, 1))[:, None]
+    return shifts
 
 
 def _by_last_event(lasts: Floats) -> Iterator[tuple[float, Ints]]:

@@ -10,7 +10,11 @@ from semdb.values.vectors import Ints
 
 def latest_finished(cases: Log) -> Log:
     """The latest finished cases, up to PAST_EVENTS events, in the order in which they began."""
-    rows = np.flatnonzero(~cases.is_open)
+    return latest_begun(cases, np.flatnonzero(~cases.is_open))
+
+
+def latest_begun(cases: Log, rows: Ints) -> Log:
+    """The latest of these cases, up to PAST_EVENTS events, in the order in which they began."""
     begun = np.nan_to_num(cases.timestamps[cases.starts[rows]])
     rows = rows[begun.argsort(kind="stable")]
     count = int(cases.lengths[rows][::-1].cumsum().searchsorted(tuning.PAST_EVENTS))
