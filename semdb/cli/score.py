@@ -23,13 +23,16 @@ from semdb.cli.sequence_options import (
 )
 from semdb.errors import counted
 from semdb.files import locate, note
+from semdb.sequences.conformance.clock import HELD_BACK
 from semdb.sequences.conformance.verdicts import Verdict
 from semdb.sequences.data.continuing import whole_cases
 from semdb.sequences.data.log import Log
+from semdb.sequences.interface.arguments import moment
 from semdb.sequences.interface.rows import verdict_row
 from semdb.sequences.interface.silences import Silences
 from semdb.sequences.model import SequenceModel
 from semdb.sequences.reading import log_settings
+from semdb.sequences.stored.breaks import BreaksClauses
 from semdb.tabular.durations import parse_duration
 from semdb.tabular.writing import RowWriter, is_jsonl
 
@@ -37,7 +40,6 @@ if TYPE_CHECKING:
     from semdb.sequences.interface.pipes import Arriving
     from semdb.tabular.logs.lines import LogSettings
 
-_LEAST_SILENCE = 60  # seconds, as a program may hold back its output for a while
 Scored = Iterable[tuple[str, Verdict]]
 
 
@@ -54,6 +56,7 @@ Scored = Iterable[tuple[str, Verdict]]
     callback=duration,
     help="On a pipe, a case that is silent so long, such as 10m, has ended.  [default: twice the longest learned wait]",
 )
+@click.option("--now", metavar="TIME", help="The present moment of a file, for deadlines.  [default: its latest time]")
 @rate_option
 @rules_option
 @parallel_options
@@ -67,6 +70,7 @@ def command(
     learned: bool,
     still_open: bool,
     timeout: float | None,
+    now: str | None,
     rate: float | None,
     rules: str | None,
     jobs: int | None,
@@ -76,17 +80,19 @@ def command(
     """Say how unusual each sequence of DATA is, and why.
 
     A score of 0 is typical of what the model learned, and one above 1 is unusual. From a pipe, a case is reported
-    at the event that makes it unusual, or else when it has ended.
+    at the event or deadline that makes it unusual, or else when it has ended.
     """
     data = tuple(str(locate(path)) for path in data)
     model = load_model(model_path, rules, output, *data)
-    read.known = model.known
-    question = _Question(rate, learned, finished=not still_open, in_parts=len(data) > 1)
+    read.known = model.known_for_scoring
+    question = _Question(rate, learned, finished=not still_open, in_parts=len(data) > 1, now=moment(now))
     grouping = log_settings(read.options.get("session"), read.options.get("window"), read.known)
     following = nullcontext() if learned else read.pipe(data)  # what was learned is judged whole
     with following as pipe, RowWriter(output, format, is_live=bool(pipe)) as rows:
         report = _Report(rows, only_unusual, names_files=len(data) > 1, with_findings=is_jsonl(output, format))
         if pipe and pipe.events:
+            if now:
+                raise click.UsageError("--now is for files; a pipe that is followed has its own clock")
             _follow(model, pipe, grouping, timeout, question, functools.partial(report.write, data[0], "case"))
         else:
             task = functools.partial(_score_file, question=question)
@@ -108,9 +114,16 @@ class _Question(NamedTuple):
     learned: bool
     finished: bool
     in_parts: bool
+    now: float | None
 
     def verdicts(self, model: SequenceModel, log: Log) -> list[Verdict]:
-        return model.score_many(log, self.rate, self.learned, self.finished)
+        return model.score_many(log, self.rate, self.learned, self.finished, self.now)
+
+    def needs_all_files(self, model: SequenceModel) -> bool:
+        """A part of a case was never learned, and the present moment is the latest time of all the files."""
+        clauses = BreaksClauses.of(model.database)
+        reads_the_clock = not self.finished or bool(clauses and clauses.reads_the_clock)
+        return self.learned or (self.now is None and reads_the_clock)
 
 
 class _ScoredFile(NamedTuple):
@@ -150,7 +163,7 @@ class _Report:
 def _score_file(model: SequenceModel, path: str, log: Log, question: _Question) -> _ScoredFile:
     """Judge one file, which a worker may do."""
     is_part = question.in_parts and log.has_cases
-    must_wait = is_part and question.learned  # a part of a case was never learned
+    must_wait = is_part and question.needs_all_files(model)
     with naming_the_line(path, log):
         note_if_foreign(model, log)
         verdicts = [] if must_wait else question.verdicts(model, log)
@@ -172,7 +185,7 @@ def _with_whole_cases(model: SequenceModel, files: Iterable[_ScoredFile], questi
     beginnings = whole.numbers.tolist()  # rows, counted through all the parts
     verdicts = dict(enumerate(verdict for file in waiting for verdict in file.verdicts))
     has_grown = whole.lengths != np.concatenate([part.lengths for part in parts])[beginnings]
-    to_judge = whole.take(np.flatnonzero(has_grown | question.learned))
+    to_judge = whole.take(np.flatnonzero(has_grown | question.needs_all_files(model)))
     if len(to_judge):
         verdicts.update(zip(to_judge.numbers.tolist(), question.verdicts(model, to_judge), strict=True))
     is_beginning, first_row = set(beginnings), 0
@@ -222,4 +235,4 @@ def _silence(model: SequenceModel, window: str | None) -> float:
     if window and not window.isdecimal():
         return parse_duration(window)
     wait = model.longest_wait()
-    return max(2 * wait, _LEAST_SILENCE) if wait else math.inf
+    return max(2 * wait, HELD_BACK) if wait else math.inf

@@ -42,7 +42,7 @@ rate_option = click.option(
     type=click.FloatRange(0, 1, max_open=True),
     help=f"About the most that may be flagged, as a share of normal sequences.  [default: {RATE}]",
 )
-rules_option = click.option("--rules", metavar="FILE", help="Load this .sw file of your own invariants and rules too.")
+rules_option = click.option("--rules", metavar="FILE", help="Load this .sw file of your own invariants and checks too.")
 parallel_options = options(
     click.option("--jobs", type=click.IntRange(1), help="How many files to work on at once.  [default: one a core]"),
     click.option("--scheduler", metavar="ADDRESS", help="Work on the files on this Dask cluster."),
@@ -62,14 +62,21 @@ def load_model(path: str, rules: str | None, output: str | None, *data: str) -> 
     check_output(output or STANDARD_INPUT, path := str(locate(path)), *data, *([locate(rules)] if rules else []))
     model = SequenceModel.load(path)
     if rules:
+        from semdb.sequences.stored.breaks import BreaksClauses
+        from semdb.sequences.stored.case_views import BREAKS
+
         before = set((context := model.database.engine.context).operators())
         model.database.load(rules)
         if model.database.engine.context is not context:
             raise SemdbError(
                 f"{rules} goes to another context, so its rules would not count; take out its |context> line"
             )
-        for op in set(context.operators()) - before - {*KINDS, SOURCE, "main-pattern", "main-then", PATTERN, THEN}:
-            note(f"{rules}: '{op}' is no kind of invariant, so it plays no part{did_you_mean(op, KINDS) or '.'}")
+        clauses = BreaksClauses.of(model.database)
+        used = {*KINDS, SOURCE, "main-pattern", "main-then", PATTERN, THEN, *(clauses.operators if clauses else ())}
+        for op in set(context.operators()) - before - used:
+            note(
+                f"{rules}: '{op}' is no kind of invariant, so it plays no part{did_you_mean(op, [*KINDS, BREAKS]) or '.'}"
+            )
         events = dict.fromkeys(event for invariant in in_force(context, []) for event in invariant.consequent.events)
         for event in filterfalse(model.learned.corpus.knows, events):
             note(f"{rules}: the model never saw '{printable(event)}'{did_you_mean(event, model.vocabulary) or '.'}")

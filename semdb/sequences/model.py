@@ -34,7 +34,7 @@ from semdb.sequences.interface.tokens import Tokens, words_of
 from semdb.sequences.predict.generation import draw, generator
 from semdb.sequences.predict.lookahead import predict_step
 from semdb.sequences.predict.predictor import SequencePredictor
-from semdb.sequences.reading import Known
+from semdb.sequences.reading import KEYWORDS, Known, read_sequences
 from semdb.sequences.settings import MAX_STEPS, SESSION, TOKEN_ENCODER, WINDOW, ModelSettings
 from semdb.sequences.stored import learning
 from semdb.sequences.stored.case_policy import check_policy, state_policy
@@ -213,6 +213,13 @@ class SequenceModel:
         """How more data for this model is read."""
         return learning.known_of(self._context)
 
+    @property
+    def known_for_scoring(self) -> Known:
+        """`known`, with the columns that its `breaks` clauses name."""
+        from semdb.sequences.stored.breaks import BreaksClauses
+
+        return clauses.known() if (clauses := BreaksClauses.of(self.database)) else self.known
+
     def merge(self, other: SequenceModel, finished: bool = False) -> None:
         """Take in another model's lines, cases and stated rules. This one's settings stay as they are.
 
@@ -370,29 +377,44 @@ class SequenceModel:
     # What is unusual
 
     def score(
-        self, tokens: Tokens, rate: float | None = None, learned: bool = False, finished: bool = True, **columns: Any
+        self,
+        tokens: Tokens,
+        rate: float | None = None,
+        learned: bool = False,
+        finished: bool = True,
+        now: Any = None,
+        **columns: Any,
     ) -> Any:
         """How unusual a sequence is, and why: a `Verdict`. For a data frame of events, a frame of the cases.
 
         `rate` is the share of normal sequences that may be flagged. With `learned`, the sequence is one that the model
-        has learned, and is judged by all of the others. Unless `finished`, it may go on.
+        has learned, and is judged by all of the others. Unless `finished`, it may go on. Deadlines are held against
+        `now`, which by default is the latest time in the data.
         """
-        if (log := frame_sequences(self._context, tokens, columns)) is None:
-            return self.score_many([self._words(tokens)], rate, learned, finished)[0]
+        if (log := self._frame_to_score(tokens, columns)) is None:
+            return self.score_many([self._words(tokens)], rate, learned, finished, now)[0]
         from semdb.sequences.interface.frames import as_frame
 
-        verdicts = self.score_many(log, rate, learned, finished)
+        verdicts = self.score_many(log, rate, learned, finished, now)
         rows = [verdict_row("case", *pair) for pair in zip(log.names, verdicts, strict=True)]
         return as_frame(rows, tokens, log)
 
     def score_many(
-        self, lines: Many, rate: float | None = None, learned: bool = False, finished: bool = True
+        self, lines: Many, rate: float | None = None, learned: bool = False, finished: bool = True, now: Any = None
     ) -> list[Verdict]:
         """`score` for each sequence, and much quicker than one at a time."""
+        from semdb.sequences.stored.breaks import BreaksClauses
         from semdb.sequences.stored.derived import verdicts
 
-        with many_sequences(self._context, lines, "score") as log:
-            return verdicts(self._context, log if learned else self.with_beginnings(log), rate, learned, finished)
+        framed, clauses = self._frame_to_score(lines, {}), BreaksClauses.of(self.database)
+        with many_sequences(self._context, lines if framed is None else framed, "score") as log:
+            cases = log if learned else self.with_beginnings(log)
+            return verdicts(self._context, cases, rate, learned, finished, clauses, moment(now))
+
+    def _frame_to_score(self, given: Any, columns: dict[str, Any]) -> Log | None:
+        if is_frame(given) and columns.keys() <= set(KEYWORDS):
+            return read_sequences(given, known=self.known_for_scoring, **columns)
+        return frame_sequences(self._context, given, columns)
 
     def with_beginnings(self, log: Log) -> Log:
         """The log, where a case that goes on from one that the model keeps as open has that one's earlier events."""
@@ -401,12 +423,14 @@ class SequenceModel:
     def live_scorer(self, timeout: float | str | timedelta, rate: float | None = None) -> LiveScorer:
         """A scorer that follows cases event by event. It closes one that is silent for `timeout`: seconds, or "5m"."""
         from semdb.sequences.conformance.live import LiveScorer
+        from semdb.sequences.stored.breaks import BreaksClauses
         from semdb.sequences.stored.derived import scorer_of
 
         if (seconds := seconds_of(timeout)) is None or not seconds >= 0:
             raise SemdbError(f"a timeout is a number of seconds or a duration such as '5m', and not {timeout!r}")
         so_far, ended = (scorer_of(self._context, rate, False, finished) for finished in (False, True))
-        return LiveScorer(so_far, ended, seconds)
+        clauses = BreaksClauses.of(self.database)
+        return LiveScorer(so_far.with_clauses(clauses), ended.with_clauses(clauses), seconds)
 
     def longest_wait(self) -> float:
         """The longest time between two learned events of one case, in seconds."""

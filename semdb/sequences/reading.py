@@ -9,10 +9,12 @@ import numpy as np
 
 from semdb.errors import SemdbError, counted
 from semdb.files import LINE_END, TABLES
+from semdb.formats.headings import operator_stem
 from semdb.sequences.data.attributes import with_bands
 from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
 from semdb.sequences.data.log import Log, LogSource
 from semdb.sequences.data.spans import SpanTable
+from semdb.tabular.headings import fold
 from semdb.tabular.options import FOR_TIMES, LogFields, ReadOptions, as_names
 from semdb.tabular.readers.kinds import Kind, has_event_headings, looks_like_table
 from semdb.tabular.sources import Source
@@ -20,10 +22,12 @@ from semdb.values.vectors import Floats, Ints
 
 if TYPE_CHECKING:
     from semdb.tabular.logs.lines import LogSettings
+    from semdb.tabular.sheet import Sheet
 
 Names = str | list[str] | tuple[str, ...] | None
 RULE_FILES = (".sw", ".swc", ".sw3", ".sw4", ".semdb")
 _FIELD_OPTIONS = ("message_field", "level_field", "time_field", "keep_field")
+EXACT = " "  # ends the name of an attribute that is read for a clause, so that it can stand beside its own bands
 _OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
 _AT_ONCE = 1 << 19  # characters, so that the work stays in the processor's cache
 
@@ -35,6 +39,16 @@ class Known(NamedTuple):
     window: str | None = None
     templates: Sequence[str] = ()
     attributes: Mapping[str, bool] | None = None  # each with whether it is kept as bands; None if it has no cases
+    columns: Sequence[str] = ()  # operators of `breaks` clauses; a column that one stands for is read as it is
+
+    def exact_attributes(self, header: list[str]) -> dict[str, bool]:
+        """The attributes to read for `columns`, none of them as bands."""
+        return {name + EXACT: False for name in header if any(is_column_of(name, op) for op in self.columns)}
+
+
+def is_column_of(name: str, op: str) -> bool:
+    """Whether an operator stands for a column or an attribute, as `due-date` does for `Due date`."""
+    return fold(operator_stem(name.removesuffix(EXACT), 0)) == fold(op)
     fields: LogFields = LogFields()  # of structured raw lines
     is_first_edition: bool = False  # its templates are worded as 0.2.0 worded them
     span: tuple[float, float] | None = None  # the first and the last time of its raw logs
@@ -156,11 +170,22 @@ def _read_events(source: Source, options: SequenceOptions, known: Known) -> Log:
 
     sheet = source.sheet(options.column_names())
     columns = EventColumns.of(sheet, options.case, options.event, options.time)
-    attributes = known.attributes if options.attribute is None else options.attribute
+    attributes: Any = known.attributes if options.attribute is None else options.attribute
+    if exact := known.exact_attributes(sheet.header):
+        attributes = chosen_attributes(sheet, options, known) | exact
     log = read_events(sheet, columns, options.order, options.newest_first, attributes)
     found = _of_events(log.cases, log.sizes, log.words, log.events, log.times, log.attributes)
     amounts = [name for name, is_banded in (known.attributes or {}).items() if is_banded]
     return with_bands(replace(found, source=LogSource(log.columns)), amounts)
+
+
+def chosen_attributes(sheet: "Sheet", options: SequenceOptions, known: Known) -> dict[str, bool]:
+    """The attributes that the options name, or else the model's, each with whether the model keeps it as bands."""
+    is_amount = dict(known.attributes or {})
+    if options.attribute is None:
+        return is_amount
+    named = (sheet.header[sheet.column(name)] for name in as_names(options.attribute))
+    return {name: is_amount.get(name, False) for name in named}
 
 
 def log_settings(session: str | None, window: str | None, known: Known) -> "LogSettings | None":

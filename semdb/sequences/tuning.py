@@ -96,6 +96,8 @@ MOST_WAIT_FACTOR = 3  # and at most so many
 CASE_ATTRIBUTE_SHARE = 0.25  # of the cases, which an event must rule out to be tied to a whole case's attribute
 LEAST_WRONG_VALUE = 0.1  # the least probability that an attribute's value is wrong by chance
 TELLING_VALUES_SHARE = 0.2  # of an attribute's uses, which a list of values must rule out to be in the short rule list
+SIMULTANEOUS_SHARE = 0.5  # an order or a wait is left out of that list if more of its events have one time: "mostly"
+LONG_CASE_QUANTILE = 0.99  # so is a bound on one wait that is longer than this share of the whole cases; not tuned
 
 # The order evidence. The pair is the best of 21 settings on ADFA-LD.
 UNLIKELY_STEP = 0.1  # a step with a lower probability is unlikely

@@ -103,14 +103,16 @@ MEANINGS = {
     r"(\w+) always comes first": count_in_traces(every, lambda t, a: t[0] == a),
     r"(\w+) always comes last": count_in_traces(every, lambda t, a: t[-1] == a),
     r"(\w+) always comes after (\w+)": count_in_traces(has, lambda t, a, b: b in t[: t.index(a)]),
-    r"(\w+) is always followed by (\w+)": count_in_traces(has, lambda t, a, b: b in t[::-1][: t[::-1].index(a)]),
+    r"(\w+) is always followed, sooner or later, by (\w+)": count_in_traces(
+        has, lambda t, a, b: b in t[::-1][: t[::-1].index(a)]
+    ),
     r"(\w+) always comes with (\w+)": count_in_traces(has, lambda t, a, b: b in t),
     r"(\w+) never comes with (\w+)": count_in_traces(either, lambda t, a, b: not (a in t and b in t)),
     r"(\w+) comes as often as (\w+)": count_in_traces(either, lambda t, a, b: t.count(a) == t.count(b)),
     r"(\w+) at least (.+)": count_in_traces(every, lambda t, a, n: t.count(a) >= times(n)),
     r"(\w+) at most (.+)": count_in_traces(has, lambda t, a, n: t.count(a) <= times(n)),
     r"a sequence has at most (\d+) events": count_in_traces(every, lambda t, n: len(t) <= int(n)),
-    r"(\w+) takes under ([\d.]+) (\w+?)s?": waits_under,
+    r"the wait before (\w+) is under ([\d.]+) (\w+?)s?": waits_under,
     r"(\w+) has only desk (.+)": desks_among,
     r"()desk is always one of (.+)": desks_among,
 }
@@ -120,7 +122,11 @@ def sentences_in(row):
     """The single invariants that a row joins."""
     if found := re.fullmatch(r"(.+), which always leads? to it", row):
         pairs = [sentence.split(" always comes after ") for sentence in sentences_in(found[1])]
-        return sentences_in(found[1]) + [f"{before} is always followed by {after}" for after, before in pairs]
+        return sentences_in(found[1]) + [
+            f"{before} is always followed, sooner or later, by {after}" for after, before in pairs
+        ]
+    if found := re.fullmatch(r"(the wait before )each of: (.+)( is under .+)", row):
+        return [found[1] + event + found[3] for event in found[2].split("; ")]
     if found := re.fullmatch(r"(.+ )(?:each|any) of: (.+)", row):
         return [found[1] + other for other in found[2].split("; ")]
     if found := re.fullmatch(r"(.+): each( .+)", row):
@@ -265,7 +271,9 @@ def test_one_bad_time_harms_only_its_own_case(followed, data, error, at_once):
     )
 
     def of_others(verdicts):
-        return sorted((name, verdict.unusual, verdict.reason) for name, verdict in verdicts if name != mistimed)
+        """A case that stalls is told of at a deadline or at its timeout, whichever the clock is first seen to pass."""
+        stalls = {f"case{number}" for number in range(303, 330, 7)}
+        return sorted((name, x.unusual, name in stalls or x.reason) for name, x in verdicts if name != mistimed)
 
     right, right_at_the_end = rightly_timed[at_once]
     assert len(dict(right + right_at_the_end)) == len(right + right_at_the_end) == 30

@@ -50,7 +50,7 @@ def listed(model, **options):
         ("comes-first |a> => |yes>", "a b", "b a", "'a' always comes first", False),
         ("comes-last |a> => |yes>", "b a", "a b", "'a' always comes last", True),
         ("comes-after |a> => |b>", "b a", "a b", "'a' always comes after 'b'", False),
-        ("leads-to |a> => |b>", "a b", "b a", "'a' is always followed by 'b'", True),
+        ("leads-to |a> => |b>", "a b", "b a", "'a' is always followed, sooner or later, by 'b'", True),
         ("comes-with |a> => |b>", "b a", "a c", "'a' always comes with 'b'", True),
         ("never-with |a> => |b>", "a c", "b a", "'a' never comes with 'b'", False),
         ("never-after |a> => |b>", "a b", "b a", "'a' never comes after 'b'", False),
@@ -76,7 +76,7 @@ def test_a_written_invariant_is_enforced_and_named(rule, good, bad, sentence, ne
 @pytest.mark.parametrize(
     ("case", "reason"),
     [
-        (ticket(wait=30 * HOUR), "'fix' takes under 10 hours (took 1.2 days"),
+        (ticket(wait=30 * HOUR), "the wait before 'fix' is under 10 hours (took 1.2 days"),
         (ticket(who="Ann"), "'fix' has only who"),
         (ticket(product="ink"), "product is always one of"),
     ],

@@ -332,12 +332,14 @@ class Order(Evidence):
         yield Finding(self.name, flagged.score, text, details=details)
 
 
-class _Breach(NamedTuple):
+class Breach(NamedTuple):
+    """An invariant that one trace breaks."""
+
     invariant: Invariant
     position: int = 0  # in the log, for an invariant on single events
 
 
-class _BrokenInvariants(Evidence):
+class BrokenInvariants(Evidence):
     """The number of invariants that a trace breaks.
 
     Any is too many. This evidence's share of the rate was spent by `Candidates`, in choosing which to enforce.
@@ -352,13 +354,13 @@ class _BrokenInvariants(Evidence):
         of_its_kinds = [each for each in task.invariants if isinstance(each.consequent.kind, self.checks)]
         self._invariants = [each for each in of_its_kinds if task.finished or not each.consequent.kind.needs_end]
         self._checker = Checker([invariant.consequent for invariant in self._invariants])
-        self._checked = WeakKeyDictionary[Traces, dict[int, list[_Breach]]]()
+        self._checked = WeakKeyDictionary[Traces, dict[int, list[Breach]]]()
 
     @abstractmethod
-    def _check(self, traces: Traces) -> dict[int, list[_Breach]]:
+    def _check(self, traces: Traces) -> dict[int, list[Breach]]:
         """The breaches of each row that has any."""
 
-    def _breaches(self, traces: Traces) -> dict[int, list[_Breach]]:
+    def _breaches(self, traces: Traces) -> dict[int, list[Breach]]:
         if traces not in self._checked:
             self._checked[traces] = self._check(traces) if self._invariants else {}
         return self._checked[traces]
@@ -390,16 +392,16 @@ class _BrokenInvariants(Evidence):
         return Finding(self.name, score, text, tuple(invariant.consequent.events), place, details)
 
 
-class TraceInvariants(_BrokenInvariants):
+class TraceInvariants(BrokenInvariants):
     """Broken invariants on the order and the counts of events. The strongest few are told."""
 
     allowance = tuning.TRACE_INVARIANTS
     checks = TraceKind
 
-    def _check(self, traces: Traces) -> dict[int, list[_Breach]]:
+    def _check(self, traces: Traces) -> dict[int, list[Breach]]:
         breaches = defaultdict(list)
         rows, numbers = self._checker.broken_by_traces(traces.as_read)
-        each_breach = list(map(_Breach, self._invariants)) if len(rows) else []
+        each_breach = list(map(Breach, self._invariants)) if len(rows) else []
         for row, number in zip(rows.tolist(), numbers.tolist(), strict=True):
             breaches[row].append(each_breach[number])
         return breaches
@@ -414,19 +416,19 @@ class TraceInvariants(_BrokenInvariants):
             yield self._finding(invariant, kind.found(trace, event, other))
 
 
-class EventInvariants(_BrokenInvariants):
+class EventInvariants(BrokenInvariants):
     """Broken invariants on times and attributes. Each is told once, at the first event that breaks it."""
 
     allowance = tuning.EVENT_INVARIANTS
     needs_details = True
     checks = EventKind
 
-    def _check(self, traces: Traces) -> dict[int, list[_Breach]]:
+    def _check(self, traces: Traces) -> dict[int, list[Breach]]:
         positions, numbers = self._checker.broken_by_events(traces.events)
         rows = traces.events.rows(positions)
-        first: dict[int, dict[int, _Breach]] = defaultdict(dict)
+        first: dict[int, dict[int, Breach]] = defaultdict(dict)
         for row, position, number in zip(rows.tolist(), positions.tolist(), numbers.tolist(), strict=True):
-            first[row].setdefault(number, _Breach(self._invariants[number], position))
+            first[row].setdefault(number, Breach(self._invariants[number], position))
         return {row: list(breaches.values()) for row, breaches in first.items()}
 
     def findings(self, flagged: Flagged) -> Iterator[Finding]:
@@ -438,5 +440,5 @@ class EventInvariants(_BrokenInvariants):
             yield self._finding(invariant, kind.found(traces.events, position, other), place)
 
 
-# In the order in which a reason tells them.
+# In the order in which a reason tells them. Those of `deadlines.py` follow.
 EVIDENCE: list[type[Evidence]] = [Novelty, RareSet, FarSet, Step, Order, TraceInvariants, EventInvariants]

@@ -1,16 +1,17 @@
 """Following cases as their events arrive, in bounded memory, and scoring them as they go."""
 
+import math
 import time
 from bisect import insort
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
+from itertools import compress, pairwise, takewhile
 
 import numpy as np
 
 from semdb.errors import counted
-from semdb.sequences.conformance.clock import StreamClock
+from semdb.sequences.conformance.clock import HELD_BACK, StreamClock
 from semdb.sequences.conformance.scorer import Scorer
 from semdb.sequences.conformance.verdicts import Verdict
 from semdb.sequences.data.log import Event, Log
@@ -19,6 +20,9 @@ from semdb.values.vectors import Floats
 MOST_CASES = 100_000  # that are followed at a time
 MOST_EVENTS = 2_000_000  # in all of those
 MOST_IN_A_CASE = 10_000
+_LOOKS_PER_EVENT = 10  # each event that arrives pays for so many held ones to be checked against their deadlines
+_REST = 1.0  # seconds between such checks while few events arrive, and
+_REST_PER_SECOND = 4  # for each second that the last one took
 _NO_STEPS = np.empty((0, 2))
 
 Named = Iterator[tuple[str, Verdict]]  # verdicts, with the names of their cases
@@ -78,6 +82,26 @@ class OpenCases:
         case.heard, case.stamped, case.arrived = now, timestamp, time.monotonic()
         return case
 
+    @property
+    def events(self) -> int:
+        """How many events are held."""
+        return self._events
+
+    def now(self, cases: Iterable[OpenCase]) -> Floats:
+        """The present moment for each case, by the stream's clock or else by its own time.
+
+        A case whose latest event came late is as far behind that clock, since its next one may come late too.
+        """
+        heard, stamped, arrived = np.array([(x.heard, x.stamped, x.arrived) for x in cases]).reshape(-1, 3).T
+        own = stamped + np.maximum(time.monotonic() - arrived - HELD_BACK, 0)
+        moments: Floats = np.fmax(own, self._clock.surely_now() - np.maximum(heard - stamped, 0))
+        return moments
+
+    def silent_for(self, seconds: float) -> dict[str, OpenCase]:
+        """The cases that are not settled, and whose latest time is at least so long ago."""
+        is_silent = self.now(self.cases.values()) - [case.stamped for case in self.cases.values()] >= seconds
+        return {name: case for name, case in compress(self.cases.items(), is_silent) if not case.is_settled}
+
     def settle(self, case: OpenCase) -> None:
         """Drop a case's events and ignore its later ones, since all has been said of it."""
         self._events -= len(case.events)
@@ -125,15 +149,17 @@ def as_cases(cases: dict[str, OpenCase]) -> Log:
 
 
 class LiveScorer:
-    """Gives one verdict for each case of a stream: at the event that makes it unusual, or else when it closes."""
+    """Gives one verdict for each case of a stream: when an event or a deadline makes it unusual, or when it closes."""
 
     def __init__(self, open_scorer: Scorer, finished_scorer: Scorer, timeout: float) -> None:
         self.followed = OpenCases(timeout)
         self._open_scorer, self._finished_scorer = open_scorer, finished_scorer
+        self._unchecked, self._next_check = 0, 0.0  # the changes since deadlines were checked; when they next are
 
     def add(self, arrived: Iterable[tuple[str, Event]]) -> Named:
         """Take some events with the names of their cases, and give the verdicts that are now due."""
-        changed = self.followed.add(arrived)
+        changed = self.followed.add(arrived := list(arrived))
+        self._unchecked += len(arrived)
         for (name, case), verdict in zip(changed.items(), self._score_so_far(changed), strict=True):
             is_too_long = len(case.events) >= MOST_IN_A_CASE
             if is_too_long and not verdict.unusual:
@@ -145,8 +171,24 @@ class LiveScorer:
         yield from self.close_idle()
 
     def close_idle(self) -> Named:
-        """Close and judge the cases that have been silent for the timeout."""
-        return self._close(self.followed.idle(), finished=True)
+        """Close and judge the cases that have been silent for the timeout, and tell of those past a deadline."""
+        return iter([*self._close(self.followed.idle(), finished=True), *self._past_deadline()])
+
+    def _past_deadline(self) -> Named:
+        """Settle the cases that time alone has made unusual. It looks at them all, so it is not done at every event."""
+        scorer, followed, began = self._open_scorer, self.followed, time.monotonic()
+        is_paid_for = self._unchecked * _LOOKS_PER_EVENT >= max(followed.events, len(followed.cases))
+        if scorer.least_silence == math.inf or not (is_paid_for or began >= self._next_check):
+            return
+        if silent := followed.silent_for(scorer.least_silence):
+            cases, now = as_cases(silent), followed.now(silent.values())
+            if rows := scorer.past_deadline(cases, now):
+                late = cases.take(rows)
+                for name, verdict in zip(late.names, scorer.score(late, now[rows]), strict=True):
+                    followed.settle(silent[name])
+                    yield name, verdict
+        ended = time.monotonic()
+        self._unchecked, self._next_check = 0, ended + max(_REST, _REST_PER_SECOND * (ended - began))
 
     def close_before(self, name: str) -> Named:
         """Close and judge the cases that have been silent for longer than this one."""
@@ -166,8 +208,9 @@ class LiveScorer:
         predicted = self._open_scorer.measurer.predict_steps(cases, leave_one_out=False, known=known)
         for case, (first_step, next_case) in zip(changed.values(), pairwise((cases.starts - 1).tolist()), strict=True):
             case.predicted = predicted[first_step : next_case - 1].copy()  # without the end, where an event may come
-        return self._open_scorer.score_predicted(cases, predicted)
+        return self._open_scorer.score_predicted(cases, predicted, self.followed.now(changed.values()))
 
     def _close(self, closed: dict[str, OpenCase], finished: bool) -> Named:
         scorer = self._finished_scorer if finished else self._open_scorer
-        return zip(closed, scorer.score(as_cases(closed)) if closed else (), strict=True)
+        verdicts = scorer.score(as_cases(closed), self.followed.now(closed.values())) if closed else []
+        return zip(closed, verdicts, strict=True)

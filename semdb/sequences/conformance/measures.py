@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.sequences import tuning
+from semdb.sequences.conformance.clock import present
 from semdb.sequences.conformance.invariants.profiles import Events
 from semdb.sequences.conformance.repairs import Repair, Repairer
 from semdb.sequences.conformance.sets import NearestSets, SetCounts, trace_token_pairs
@@ -91,12 +92,18 @@ class Traces:
     """
 
     def __init__(
-        self, measurer: Measurer, log: Log, leave_one_out: bool, finished: bool, predicted: Floats | None = None
+        self,
+        measurer: Measurer,
+        log: Log,
+        leave_one_out: bool,
+        finished: bool,
+        predicted: Floats | None = None,
+        now: float | Floats | None = None,
     ) -> None:
-        """`predicted` is what `Measurer.predict_steps` gives, if that is known."""
+        """`predicted` is what `Measurer.predict_steps` gives, if that is known. `now` is as `present` takes it."""
         self.log, self.leave_one_out, self.finished = log, leave_one_out, finished
         self._measurer, self._predictor = measurer, measurer.predictor
-        self._predicted = predicted
+        self._predicted, self._now = predicted, now
         self.first_steps: Ints = log.starts[:-1] - 1  # of each trace
 
     def words(self, row: int) -> list[str]:
@@ -126,6 +133,11 @@ class Traces:
     def events(self) -> Events:
         """The events with their times and attributes."""
         return Events(self.as_read)
+
+    @cached_property
+    def now(self) -> Floats:
+        """The present moment for each case, or NaN."""
+        return present(self.log, self._now)
 
     # Measures of each step
 

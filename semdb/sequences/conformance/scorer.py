@@ -1,5 +1,6 @@
 """The scorer: it puts each trace before every kind of evidence, and sums up what they find in a verdict."""
 
+import copy
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from semdb.errors import SemdbError
 from semdb.progress import progress
 from semdb.sequences import tuning
 from semdb.sequences.conformance.calibration import CalibrationSet
+from semdb.sequences.conformance.deadlines import BrokenClauses, Clauses, Overdue
 from semdb.sequences.conformance.evidence import EVIDENCE, Evidence, Flagged, Task
 from semdb.sequences.conformance.invariants.constraints import Invariant
 from semdb.sequences.conformance.measures import Traces
@@ -36,10 +38,11 @@ class _Assessment(NamedTuple):
         if not self.findings:
             return Verdict(highest, False)
         score = highest + (sum(self.scores) - highest) * tuning.OTHER_EVIDENCE_WEIGHT
-        told = self.findings[:_MOST_IN_A_REASON]
+        findings = sorted(self.findings, key=lambda finding: finding.kind != BrokenClauses.name)  # the user's own lead
+        told = findings[:_MOST_IN_A_REASON]
         reason = "; ".join(finding.text for finding in told)
         tokens = dict.fromkeys(chain.from_iterable(finding.tokens for finding in told))
-        return Verdict(score, True, reason, tuple(tokens), tuple(self.findings))
+        return Verdict(score, True, reason, tuple(tokens), tuple(findings))
 
 
 class Scorer:
@@ -48,14 +51,30 @@ class Scorer:
     def __init__(
         self, calibration: CalibrationSet, invariants: list[Invariant], rate: float, leave_one_out: bool, finished: bool
     ) -> None:
-        self.measurer = calibration.measurer
+        self._calibration, self.measurer = calibration, calibration.measurer
         self._task = Task(rate, leave_one_out, finished, invariants)
         evidence = [kind(calibration, self._task) for kind in EVIDENCE]
         self._of_variants = [kind for kind in evidence if not kind.needs_details]
-        self._of_cases = [kind for kind in evidence if kind.needs_details]
+        overdue = Overdue(calibration, self._task)
+        self._of_cases = [*(kind for kind in evidence if kind.needs_details), overdue]
+        self._has_clauses = False
+        self.least_silence = overdue.least_silence  # the seconds after which silence alone may make a case unusual
 
-    def score(self, log: Log) -> list[Verdict]:
-        """The verdict of each trace in a log. Traces with the same events are measured once."""
+    def with_clauses(self, clauses: Clauses | None) -> "Scorer":
+        """A scorer that enforces a user's `breaks` clauses too, if there are any."""
+        if clauses is None:
+            return self
+        scorer = copy.copy(self)
+        scorer._of_cases = [BrokenClauses(self._calibration, self._task, clauses), *self._of_cases]
+        scorer._has_clauses = True
+        scorer.least_silence = 0 if clauses.reads_the_clock else self.least_silence
+        return scorer
+
+    def score(self, log: Log, now: float | Floats | None = None) -> list[Verdict]:
+        """The verdict of each trace in a log. Traces with the same events are measured once.
+
+        `now` is the present moment, for all cases or for each. By default it is the log's latest time.
+        """
         variants, rows = log.distinct()
         if self._task.leave_one_out:
             self._check_learned(variants)
@@ -64,21 +83,26 @@ class Scorer:
         for first, last in progress(list(pairwise(edges)), "scoring", "parts"):
             part = variants.take(np.arange(first, last)).compact()
             assessed += _assess(self._of_variants, self._traces(part))
-        return self._verdicts(self._traces(log), assessed, rows.tolist())
+        return self._verdicts(self._traces(log, now=now), assessed, rows.tolist())
 
-    def score_predicted(self, cases: Log, predicted: Floats) -> list[Verdict]:
+    def score_predicted(self, cases: Log, predicted: Floats, now: Floats) -> list[Verdict]:
         """`score`, for a few cases whose steps `Measurer.predict_steps` has already predicted."""
-        traces = self._traces(cases, predicted)
+        traces = self._traces(cases, predicted, now)
         return self._verdicts(traces, _assess(self._of_variants, traces), list(range(len(cases))))
 
-    def _traces(self, log: Log, predicted: Floats | None = None) -> Traces:
-        return Traces(self.measurer, log, self._task.leave_one_out, self._task.finished, predicted)
+    def past_deadline(self, cases: Log, now: Floats) -> list[int]:
+        """The rows of the cases that are unusual by their times, attributes or clauses. No step is predicted."""
+        traces = self._traces(cases, now=now)
+        return list(np.flatnonzero(np.max([kind.scores(traces) for kind in self._of_cases], axis=0) > 1).tolist())
+
+    def _traces(self, log: Log, predicted: Floats | None = None, now: float | Floats | None = None) -> Traces:
+        return Traces(self.measurer, log, self._task.leave_one_out, self._task.finished, predicted, now)
 
     def _verdicts(self, cases: Traces, of_variants: list[_Assessment], variant_of: list[int]) -> list[Verdict]:
         """Each case has its variant's verdict, unless its own times or attributes add to that."""
         shared = [assessment.verdict() for assessment in of_variants]
         verdicts = [shared[variant] for variant in variant_of]
-        if verdicts and cases.log.has_details:
+        if verdicts and (cases.log.has_details or self._has_clauses):
             scores = [kind.scores(cases) for kind in self._of_cases]
             for row, own in _assess_flagged(self._of_cases, cases, scores).items():
                 verdicts[row] = of_variants[variant_of[row]].plus(own).verdict()

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from semdb.sequences.conformance.live import MOST_IN_A_CASE, OpenCases, as_cases
 from semdb.sequences.data.log import Event, Log
-from semdb.sequences.reading import Known, SequenceOptions, read_lines
-from semdb.tabular.options import as_names
+from semdb.sequences.reading import Known, SequenceOptions, chosen_attributes, read_lines
 from semdb.tabular.readers.pipe import Pipe
 from semdb.tabular.sources import LiveSource
 
@@ -52,10 +51,8 @@ def arriving(source: LiveSource, options: SequenceOptions, known: Known) -> Arri
     from semdb.tabular.roles.events import EventColumns, arriving_events
 
     options.refuse(["order", *["newest_first"] * bool(options.newest_first)], f"{source.name} is read as it arrives")
-    sheet, attributes = source.sheet(options.column_names()), known.attributes or {}
-    if options.attribute is not None:
-        named = (sheet.header[sheet.column(name)] for name in as_names(options.attribute))
-        attributes = {name: attributes.get(name, False) for name in named}
+    sheet = source.sheet(options.column_names())
+    attributes = chosen_attributes(sheet, options, known) | known.exact_attributes(sheet.header)
     columns = EventColumns.of(sheet, options.case, options.event, options.time)
     return Arriving(source.pipe, None, arriving_events(sheet, columns, attributes))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.checks import whole
-from semdb.errors import printable
+from semdb.errors import SemdbError, printable
 from semdb.packages import MODEL
 from semdb.sequences.conformance.invariants.constraints import Constraint, Invariant, held_text
 from semdb.sequences.conformance.invariants.kinds import KINDS, Precedence, Response
@@ -18,10 +18,12 @@ from semdb.sequences.conformance.invariants.written import SOURCE, WRITTEN_ONLY,
 from semdb.sequences.data.corpus import Corpus
 from semdb.sequences.data.followers import Followers, occurrences
 from semdb.sequences.data.index import counts_at
+from semdb.sequences.interface import rule_queries
 from semdb.sequences.predict.likeness import Likeness
 from semdb.sequences.predict.main_rules import main_rules
 from semdb.sequences.rules import EndsWith, IfThen, Wording, amount, if_then, percent
 from semdb.sequences.settings import END, START
+from semdb.sequences.stored.case_views import BREAKS
 from semdb.sequences.stored.derived import invariants_of
 from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.learned import Learned
@@ -44,6 +46,7 @@ class Row(NamedTuple):
     events: list[str]  # those that it is about
     support: float = 0.0  # 0 if a user wrote it
     exceptions: float = 0.0
+    rules: tuple[IfThen | Invariant, ...] = ()  # the learned ones that it tells
 
     @property
     def confidence(self) -> float:
@@ -77,6 +80,7 @@ class RuleList:
         self._top = whole("top", top, 0)
         self._learned = learned_of(context)
         self._stated = stated_rules(context)
+        self._clauses = [clause.text for op, _, clause in context.clauses() if op == BREAKS]
         self._rules = _main_rules(self._learned, self._top)
         self._invariants = invariants_of(context, rate)
 
@@ -87,27 +91,49 @@ class RuleList:
         return Table(headings, [row.cells() for row in rows], sources=[row.sources() for row in rows])
 
     def rows(self, all_invariants: bool = False) -> list[Row]:
-        """The user's if-then rules, the main ones, the user's invariants, and the learned ones.
+        """The user's if-then rules, the main ones, the user's clauses and invariants, and the learned ones.
 
-        Those last have half as many rows as `top`, unless `all_invariants`.
+        Those last come in the order of what they tell, and have half as many rows as `top`, unless `all_invariants`.
         """
         plain = Wording(self._learned.corpus.joint, in_list=True)
-        wording = plain._replace(quote=repr) if self._needs_quotes() else plain
+        wording = self._wording()
         rows = [Row("if-then", rule.text(plain), _events_of(rule)) for rule in self._stated]
         for rule in self._rules:
-            rows.append(Row("if-then", rule.text(wording), _events_of(rule), rule.support, rule.exceptions))
+            rows.append(Row("if-then", rule.text(wording), _events_of(rule), rule.support, rule.exceptions, (rule,)))
 
+        rows += [Row("invariant", f"{text} (your rule)", []) for text in self._clauses]
         own = [_Told(invariant.text(wording), [invariant]) for invariant in self._invariants if invariant.is_written]
         learned = [invariant for invariant in self._invariants if not invariant.is_written]
+        chosen = _by_interest(list(filterfalse(self._is_minor, learned)), wording)
         if all_invariants:
-            chosen = _by_interest(learned, wording)
+            chosen += _by_interest(list(filter(self._is_minor, learned)), wording)
         else:
-            chosen = _by_interest(list(filterfalse(self._is_minor, learned)), wording)[: (self._top + 1) // 2]
-        told = sorted(own, key=_rank_of_kind) + sorted(chosen, key=_rank_of_kind)
-        for text, invariants in told:
+            chosen = chosen[: (self._top + 1) // 2]
+        for text, invariants in sorted(own, key=_rank_of_kind) + chosen:
             events = dict.fromkeys(event for invariant in invariants for event in invariant.consequent.events)
-            rows.append(Row("invariant", text, list(events), invariants[0].support, invariants[0].exceptions))
+            first = invariants[0]
+            rules = () if first.is_written else tuple(invariants)
+            rows.append(Row("invariant", text, list(events), first.support, first.exceptions, rules))
         return rows
+
+    def queries(self, all_invariants: bool = False) -> Table:
+        """For each learned rule of the `rows`, its figures and the two queries that list what they count."""
+        cases, lines = self._learned.cases, self._learned.corpus.variants.counts.sum()
+        if (~(cases if len(cases) else self._learned.kept_cases).is_open).sum() != lines or not self._learned.viewed:
+            raise SemdbError("these figures count lines that are no named cases, so no query can list them")
+        operators = {name: op for op, name in self._learned.attribute_operators.items()}
+        wording, sources = self._wording(), list[list[Source]]()
+        for rule in chain.from_iterable(row.rules for row in self.rows(all_invariants)):
+            if isinstance(rule.consequent, Constraint):
+                queries = rule_queries.of_invariant(rule.consequent, operators)
+            else:
+                queries = rule_queries.of_if_then(rule)
+            sources.append([rule.text(wording), int(rule.support), int(rule.exceptions), *queries])
+        headings = ["rule", "support", "exceptions", "support-query", "exceptions-query"]
+        return Table(headings, [[printable(str(cell)) for cell in row] for row in sources], sources=sources)
+
+    def _wording(self) -> Wording:
+        return Wording(self._learned.corpus.joint, repr if self._needs_quotes() else str, in_list=True)
 
     def text(self) -> str:
         """The list as .sw text. It has every invariant, so loading it changes nothing until it is edited."""
@@ -144,7 +170,8 @@ class RuleList:
         return any(" " in event and not _PUNCTUATION.isdisjoint(event) for event in events)
 
     def _is_minor(self, invariant: Invariant) -> bool:
-        return invariant.consequent.kind.is_minor(invariant.consequent.other, self._learned.candidates.events)
+        kind, event, other = invariant.consequent
+        return kind.is_minor(event, other, self._learned.candidates.events)
 
 
 def _main_rules(learned: Learned, most: int) -> list[IfThen]:
@@ -254,4 +281,6 @@ def _joined(part: list[Invariant], wording: Wording) -> str:
         others = "; ".join(wording.quote(invariant.consequent.other) for invariant in part)
         return kind.wording.format(wording.quote(event), f"{kind.quantifier} of: {others}")
     events = "; ".join(wording.quote(invariant.consequent.event) for invariant in part)
+    if kind.joined_wording:
+        return kind.joined_wording.format(events, kind.operand.text(other, wording))
     return kind.wording.format(f"{events}: each", kind.operand.text(other, wording))

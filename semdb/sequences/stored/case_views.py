@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from semdb.sequences.conformance.clock import present
 from semdb.sequences.data.log import Log
 from semdb.sequences.stored.cases import moments
 from semdb.sequences.stored.relations import Later, Listed, ViewedRules
@@ -23,12 +24,14 @@ from semdb.values.durations import MICROSECOND, duration_label
 from semdb.values.numbers import short_form
 from semdb.values.vectors import DURATIONS, NO, TIMES, Floats, Ints, Vocabulary
 
+BREAKS, NOW = "breaks", "now"
+
 
 class CaseViews:
     """The computed operators of one log.
 
     `attributes` gives each attribute's name by its operator. `judge` gives the verdict of each case of a log, and
-    `foresee` its outlook.
+    `foresee` its outlook. `now` has the present moment for each case, which by default is the log's latest time.
     """
 
     def __init__(
@@ -38,27 +41,29 @@ class CaseViews:
         attributes: dict[str, str],
         judge: Callable[[Log], list[Any]],
         foresee: Callable[[Log], list[Any]],
+        now: Floats | None = None,
     ) -> None:
         self._vocabulary, self._log, self._judge, self._foresee = vocabulary, log, judge, foresee
         self._positions = np.flatnonzero(log.tokens)  # of the events
         self._firsts, self._lasts = log.starts[:-1], log.starts[1:] - 2
         makers: dict[str, Callable[[], Pairs]] = {
-            "events": lambda: Pairs(self._cases.repeat(log.lengths), self._events),
-            "variant": lambda: Pairs(self._cases, self._variants()),
-            "start-time": lambda: self._times(self._cases, log.timestamps[self._firsts]),
-            "end-time": lambda: self._times(self._cases, self._of_finished(log.timestamps[self._lasts])),
-            "duration": lambda: self._durations(self._cases, self._of_finished(self._spans())),
-            "outcome": lambda: Pairs(self._cases, self._words[log.tokens[self._lasts]]).taken(~log.is_open),
-            "is-open": lambda: Pairs(self._cases, NO + log.is_open),
-            "case": lambda: Pairs(self._events, self._cases.repeat(log.lengths)),
-            "activity": lambda: Pairs(self._events, self._words[log.tokens[self._positions]]),
-            "time": lambda: self._times(self._events, log.timestamps[self._positions]),
-            "wait": lambda: self._durations(self._events, log.waits()[self._positions]),
-            "next-event": lambda: Pairs(self._events[:-1], self._events[1:]).taken(np.diff(self._positions) == 1),
+            "events": lambda: Pairs(self.cases.repeat(log.lengths), self.events),
+            "variant": lambda: Pairs(self.cases, self._variants()),
+            "start-time": lambda: self._times(self.cases, log.timestamps[self._firsts]),
+            "end-time": lambda: self._times(self.cases, self._of_finished(log.timestamps[self._lasts])),
+            "duration": lambda: self._durations(self.cases, self._of_finished(self._spans())),
+            "outcome": lambda: Pairs(self.cases, self._words[log.tokens[self._lasts]]).taken(~log.is_open),
+            "is-open": lambda: Pairs(self.cases, NO + log.is_open),
+            NOW: lambda: self._times(self.cases, present(log) if now is None else now),
+            "case": lambda: Pairs(self.events, self.cases.repeat(log.lengths)),
+            "activity": lambda: Pairs(self.events, self._words[log.tokens[self._positions]]),
+            "time": lambda: self._times(self.events, log.timestamps[self._positions]),
+            "wait": lambda: self._durations(self.events, log.waits()[self._positions]),
+            "next-event": lambda: Pairs(self.events[:-1], self.events[1:]).taken(np.diff(self._positions) == 1),
             "likely-outcome": self._likely_outcomes,
             "time-remaining": self._times_remaining,
             "unusual-score": self._scores,
-            "breaks": self._breaches,
+            BREAKS: self._breaches,
             **{op: partial(self._attribute, name) for op, name in attributes.items()},
         }
         self.by_operator = {
@@ -76,11 +81,13 @@ class CaseViews:
         return names
 
     @cached_property
-    def _cases(self) -> Ints:
+    def cases(self) -> Ints:
+        """The label of each case."""
         return self._vocabulary.intern(self._names)
 
     @cached_property
-    def _events(self) -> Ints:
+    def events(self) -> Ints:
+        """The label of each event, case by case."""
         lengths = self._log.lengths.tolist()
         places = [f"/{place}" for place in range(1, max(lengths) + 1)]
         labels = (map(f"event: {name}".__add__, places[:n]) for name, n in zip(self._names, lengths, strict=True))
@@ -94,7 +101,7 @@ class CaseViews:
         return self._vocabulary.intern(list(map(escape, texts)))
 
     def _later(self) -> Listed:
-        return Later(self._vocabulary, self._events, np.append(starts_of(self._log.lengths), len(self._events)))
+        return Later(self._vocabulary, self.events, np.append(starts_of(self._log.lengths), len(self.events)))
 
     def _variants(self) -> Ints:
         _, examples, variants = np.unique(self._log.hashes(), return_index=True, return_inverse=True)
@@ -127,15 +134,15 @@ class CaseViews:
         ids = self._ids_of(values)[codes[self._positions]]
         rows = np.arange(len(self._log)).repeat(self._log.lengths)
         held = distinct(rows << 32 | codes[self._positions])
-        of_cases = Pairs(self._cases[held >> 32], self._ids_of(values)[held & 0xFFFFFFFF])
-        pairs = joined_pairs([of_cases, Pairs(self._events, ids)])
+        of_cases = Pairs(self.cases[held >> 32], self._ids_of(values)[held & 0xFFFFFFFF])
+        pairs = joined_pairs([of_cases, Pairs(self.events, ids)])
         return pairs.taken(pairs.targets > 0)
 
     @cached_property
     def _outlooks(self) -> tuple[Ints, list[Any]]:
         """The open cases, and the outlook of each."""
         rows = np.flatnonzero(self._log.is_open)
-        return self._cases[rows], self._foresee(self._log.take(rows)) if len(rows) else []
+        return self.cases[rows], self._foresee(self._log.take(rows)) if len(rows) else []
 
     def _likely_outcomes(self) -> Pairs:
         cases, outlooks = self._outlooks
@@ -152,13 +159,13 @@ class CaseViews:
         return self._judge(self._log)
 
     def _scores(self) -> Pairs:
-        return Pairs(self._cases, self._vocabulary.intern([short_form(verdict.score) for verdict in self._verdicts]))
+        return Pairs(self.cases, self._vocabulary.intern([short_form(verdict.score) for verdict in self._verdicts]))
 
     def _breaches(self) -> Pairs:
         texts = [
             list(dict.fromkeys(x.text for x in verdict.findings if x.kind == "invariant")) for verdict in self._verdicts
         ]
-        return Pairs(self._cases.repeat(list(map(len, texts))), self._ids_of(list(chain.from_iterable(texts))))
+        return Pairs(self.cases.repeat(list(map(len, texts))), self._ids_of(list(chain.from_iterable(texts))))
 
 
 def _duration_labels(microseconds: Floats) -> list[str]:

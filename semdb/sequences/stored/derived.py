@@ -4,6 +4,8 @@ from itertools import compress
 
 from semdb.errors import SemdbError
 from semdb.sequences.conformance.calibration import CalibrationSet
+from semdb.sequences.conformance.clock import latest_time
+from semdb.sequences.conformance.deadlines import Clauses
 from semdb.sequences.conformance.invariants import Invariant, in_force
 from semdb.sequences.conformance.scorer import Scorer
 from semdb.sequences.conformance.thresholds import check_rate
@@ -35,24 +37,33 @@ def scorer_of(context: Context, rate: float | None, leave_one_out: bool, finishe
     return context.derived((Scorer, checked, leave_one_out, finished), Learned.computes, make)
 
 
-def verdicts(context: Context, log: Log, rate: float | None, leave_one_out: bool, finished: bool) -> list[Verdict]:
+def verdicts(
+    context: Context,
+    log: Log,
+    rate: float | None,
+    leave_one_out: bool,
+    finished: bool,
+    clauses: Clauses | None = None,
+    now: float | None = None,
+) -> list[Verdict]:
     """The verdict of each trace in a log.
 
     With `leave_one_out`, cases that the model keeps as open were never counted, so they are judged as new ones that
-    may go on.
+    may go on. `now` is the present moment, which by default is the log's latest time.
     """
-    scorer = scorer_of(context, rate, leave_one_out, finished)
+    scorer = scorer_of(context, rate, leave_one_out, finished).with_clauses(clauses)
+    now = latest_time(log) if now is None else now
     if not leave_one_out:
-        return scorer.score(log)
+        return scorer.score(log, now)
     log, kept = as_learned(context, log), learned_of(context).kept_cases
     open_names = set(compress(kept.names, kept.is_open))
     if not (log.has_details and open_names):
-        return scorer.score(log)
+        return scorer.score(log, now)
     open_rows = [row for row, name in enumerate(log.names) if name in open_names]
     counted_rows = [row for row, name in enumerate(log.names) if name not in open_names]
-    scorer_of_open = scorer_of(context, rate, leave_one_out=False, finished=False)
-    by_row = dict(zip(counted_rows, scorer.score(log.take(counted_rows)), strict=True))
-    by_row.update(zip(open_rows, scorer_of_open.score(log.take(open_rows)), strict=True))
+    scorer_of_open = scorer_of(context, rate, leave_one_out=False, finished=False).with_clauses(clauses)
+    by_row = dict(zip(counted_rows, scorer.score(log.take(counted_rows), now), strict=True))
+    by_row.update(zip(open_rows, scorer_of_open.score(log.take(open_rows), now), strict=True))
     return [by_row[row] for row in range(len(log))]
 
 

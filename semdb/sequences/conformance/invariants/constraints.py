@@ -29,6 +29,7 @@ class Kind(ABC):
 
     op: str  # the operator of its `.sw` rules
     wording: str  # its sentence, with a `{}` for the event and one for the operand
+    joined_wording = ""  # its sentence for several events, unless that is `wording` with "a; b: each" for the event
     operand: Operand
     needs_end: bool  # whether only a finished trace can be said to break it
     quantifier = "each"  # in a sentence with several other events, as in "comes after each of"
@@ -41,7 +42,7 @@ class Kind(ABC):
         subject = "any event" if event == ANY else wording.quote(event)
         return self.wording.format(subject, self.operand.text(other, wording))
 
-    def is_minor(self, other: Any, learned: Events) -> bool:
+    def is_minor(self, event: str, other: Any, learned: Events) -> bool:
         """Whether a learned invariant, though enforced, is of too little interest for the short rule list."""
         return False
 

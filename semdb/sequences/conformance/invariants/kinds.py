@@ -54,6 +54,10 @@ class _Ordering(TraceKind):
     operand = operands.EVENT
     family = "order"
 
+    def is_minor(self, event: str, other: str, learned: Events) -> bool:
+        """Where two events mostly share one time, their order is only that in which they were written down."""
+        return learned.share_at_one_time(event, other) > tuning.SIMULTANEOUS_SHARE
+
     def candidates(self, learned: Summary) -> Iterable[Invariant]:
         support = learned.with_event[:, None]
         keeps_it = learned.with_event / learned.total / 2  # by chance: the other event occurs, and on the right side
@@ -99,7 +103,7 @@ class Response(_Ordering):
     """The event has the other one somewhere after it."""
 
     op = "leads-to"
-    wording = "{} is always followed by {}"
+    wording = "{} is always followed, sooner or later, by {}"
     needs_end = True
 
     def is_broken(self, event: Profile, other: Profile) -> Flags:
@@ -221,7 +225,7 @@ class Absence(TraceKind):
         count = len(trace) if event == ANY else trace.count(event)
         return Found(count, f"has {count:,}", count / max(other, 1))
 
-    def is_minor(self, other: int, learned: Events) -> bool:
+    def is_minor(self, event: str, other: int, learned: Events) -> bool:
         return other >= tuning.LOOSE_COUNT_MARGIN
 
     def candidates(self, learned: Summary) -> Iterator[Invariant]:
@@ -242,7 +246,8 @@ class WaitBound(EventKind):
     """The event comes within so long of the one before it. In MP-Declare this is a time condition."""
 
     op = "takes-under"
-    wording = "{} takes under {}"
+    wording = "the wait before {} is under {}"
+    joined_wording = "the wait before each of: {} is under {}"
     operand = operands.DURATION
     counts_cases = False
 
@@ -255,6 +260,12 @@ class WaitBound(EventKind):
     def found(self, events: Events, position: int, other: float) -> Found:
         wait = events.waits.item(position)
         return Found(wait, f"took {duration_text(wait)}", wait / max(other, 1e-3))
+
+    def is_minor(self, event: str, other: float, learned: Events) -> bool:
+        """A bound says nothing if nearly all whole cases take less, or if the event mostly has no wait of its own."""
+        waits = learned.waits[learned.positions[event]]
+        is_mostly_instant = (waits == 0).sum() > tuning.SIMULTANEOUS_SHARE * (waits >= 0).sum()
+        return bool(is_mostly_instant or other > learned.long_case)
 
     def candidates(self, learned: Events) -> Iterator[Invariant]:
         timed = {}
@@ -296,7 +307,7 @@ class AllowedValues(EventKind):
         values, codes = events.cases.attribute(other[0])
         return Found(values[codes[position]], f"has {values[codes[position]]!r}")
 
-    def is_minor(self, other: Values, learned: Events) -> bool:
+    def is_minor(self, event: str, other: Values, learned: Events) -> bool:
         name, allowed = other
         cases = learned.cases_by_value(name)
         ruled_out = cases[_are_ruled_out(learned.cases.attributes[name][0], other)].sum()

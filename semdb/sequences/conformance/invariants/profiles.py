@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from semdb.sequences import tuning
 from semdb.sequences.data.log import Flags, Log
 from semdb.values.vectors import Floats, Ints
 
@@ -120,6 +121,23 @@ class Events:
     def rows(self, positions: Ints) -> Ints:
         """The case that each position lies in."""
         return self.cases.starts.searchsorted(positions, "right") - 1
+
+    @cached_property
+    def long_case(self) -> float:
+        """The seconds that nearly all cases take less than, from first event to last. Some must have times."""
+        times, starts = self.cases.timestamps, self.cases.starts
+        return float(np.nanquantile(times[starts[1:] - 2] - times[starts[:-1]], tuning.LONG_CASE_QUANTILE))
+
+    def share_at_one_time(self, event: str, other: str) -> float:
+        """The share of an event's occurrences that have the very time of the other event, in the same case."""
+        if event not in self.positions or other not in self.positions:
+            return 0.0
+        return float(np.isin(self._moments[self.positions[event]], self._moments[self.positions[other]]).mean())
+
+    @cached_property
+    def _moments(self) -> Ints:
+        """A number for each position, which the events of one case and one time share."""
+        return np.cumsum(self.waits != 0)
 
     def cases_by_value(self, attribute: str, event: str = ANY) -> Ints:
         """For each value of an attribute, the number of cases in which an event has it. The missing value has 0."""

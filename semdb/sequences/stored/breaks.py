@@ -1,0 +1,252 @@
+"""A user's own checks, which are `breaks` clauses, run over the cases of a log that is being scored.
+
+They run in a context of their own. It has a copy of the rules that they rest on, and views of that log in place of the
+model's cases. So scoring changes no rule, and the labels of scored events do not pile up in the model's database.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import NoReturn
+
+import numpy as np
+
+from semdb.database import Database
+from semdb.errors import SemdbError, did_you_mean
+from semdb.formats.headings import operator_stem
+from semdb.language.engine import SUPPORTED_OPS
+from semdb.language.query.dependencies import names_in
+from semdb.language.query.recursion import COMBINE
+from semdb.language.query.relations import Side, relation_of
+from semdb.language.runner import evaluating
+from semdb.language.syntax import Call, Name, walk
+from semdb.sequences.data.attributes import banded
+from semdb.sequences.data.log import Log, Status
+from semdb.sequences.reading import EXACT, Known, is_column_of
+from semdb.sequences.settings import CASE_OPERATORS
+from semdb.sequences.stored.case_views import BREAKS, NOW, CaseViews
+from semdb.sequences.stored.cases import moments
+from semdb.sequences.stored.derived import past_of
+from semdb.sequences.stored.edits import learned_of
+from semdb.sequences.stored.learning import known_of
+from semdb.store.context import Context
+from semdb.store.log import RuleLog
+from semdb.store.owned import Owned
+from semdb.store.rules import INVERSE, Named, StoredRule
+from semdb.tabular.numbers import NumberReader, is_number
+from semdb.tabular.times import TimeReader, is_time
+from semdb.values import EMPTY, unescape
+from semdb.values.numbers import parse_number
+from semdb.values.vectors import Floats
+
+_SCORED = "the scored log"  # the operator and label of the rule that holds its views
+_SCORE = "unusual-score"
+_OF_TIMES = {"start-time", "end-time", "duration", "time", "wait", "time-remaining", NOW}
+_MOST_LABELS = 200_000  # beyond those of the rules, before a stream gets a new context
+
+
+class _Viewed(Owned):
+    """The owner of the views of one log."""
+
+    computes = depends = (_SCORED,)
+    value = EMPTY
+
+    def __init__(self, views: CaseViews) -> None:
+        self._by_operator = {op: view for op, view in views.by_operator.items() if op != BREAKS}
+
+    @property
+    def viewed(self) -> list[str]:
+        return list(self._by_operator)
+
+    def view(self, context: Context, op: str) -> Owned:
+        return self._by_operator[op]
+
+
+class BreaksClauses:
+    """The `breaks` clauses of a database's model."""
+
+    def __init__(self, database: Database) -> None:
+        self._database, self._engine, self._model = database, database.engine, database.engine.context
+        self._names = _reached_from(self._model, BREAKS)
+        self._context: Context | None = None
+        self.reads_the_clock = NOW in self._names
+
+    @classmethod
+    def of(cls, database: Database) -> BreaksClauses | None:
+        """None if the user has written none."""
+        return cls(database) if _has_rules(database.engine.context, BREAKS) else None
+
+    @property
+    def operators(self) -> list[str]:
+        """`breaks`, and each name in the rules that it rests on."""
+        return list(self._names)
+
+    def known(self) -> Known:
+        """How data is read for them: with each column that they may name, unless the model keeps that as it is."""
+        known, learned = known_of(self._model), learned_of(self._model).attribute_operators
+        is_amount = known.attributes or {}
+        free = [op for op in self._names if op not in (*CASE_OPERATORS, NOW, COMBINE)]
+        return known._replace(columns=[op for op in free if is_amount.get(learned.get(op, ""), True)])
+
+    def broken(self, log: Log, finished: bool, now: Floats) -> dict[int, list[str]]:
+        """The labels that `breaks` gives, by the row of each case that has any. `now` has a time for each case."""
+        with self._database.turns.taken(), evaluating(self._engine):
+            context, columns = self._own_context(), self._columns(log)
+            self._check_operators(log, columns)
+            log = log.with_details(
+                attributes={name: _in_plain_spelling(log, name) for name in columns.values()},
+                statuses=np.full(len(log), Status.FINISHED if finished else Status.OPEN, np.uint8),
+            )
+            views = CaseViews(context.vocabulary, log, columns, _refuse_score, partial(_outlooks, self._model), now)
+            context.own(_SCORED, _SCORED, _Viewed(views), Named(_SCORED))
+            with self._within(context):
+                relation = relation_of(self._engine, BREAKS)
+                if relation is None:
+                    example = f"{BREAKS} |?c> #=> |late> where duration |?c> > |2 days>"
+                    raise SemdbError(f"a rule of {BREAKS} must be a clause, such as {example}")
+                self._check_subjects(views)
+                pairs = relation.rows(Side.FORWARD, views.cases).pairs(np.arange(len(log)))
+        pairs = pairs.taken(pairs.all_weights() > 0)
+        broken: dict[int, list[str]] = {}
+        for row, label in zip(pairs.subjects.tolist(), context.vocabulary.labels(pairs.targets), strict=True):
+            broken.setdefault(row, []).append(unescape(label))
+        return {row: sorted(labels) for row, labels in broken.items()}
+
+    def _own_context(self) -> Context:
+        context = self._context
+        if context is None or len(context.vocabulary) > _MOST_LABELS + 2 * len(context.log.entries):
+            context = self._context = Context(self._model.name, RuleLog(self._engine.charge))
+            for op in self._names:
+                _copy_rules(self._model, context, op)
+        return context
+
+    @contextmanager
+    def _within(self, context: Context) -> Iterator[None]:
+        """Run in that context. A stored rule's unknown operator shows only now, and is then an error."""
+        engine = self._engine
+        usual = engine.store.context, engine.unknown
+        engine.store.context, engine.unknown = context, {}
+        try:
+            yield
+            for op in engine.unknown:
+                if not (context.table(op).has_labels() or op.startswith(INVERSE)):
+                    raise SemdbError(f"a rule that {BREAKS} rests on {self._lacks(op)}")
+        finally:
+            engine.store.context, engine.unknown = usual
+
+    def _columns(self, log: Log) -> dict[str, str]:
+        """The attribute of the log that each operator stands for."""
+        learned, columns = learned_of(self._model).attribute_operators, {}
+        exact_first = sorted(log.attributes, key=lambda name: not name.endswith(EXACT))
+        for op in self._names:
+            names = [name for name in exact_first if is_column_of(name, op) or name == learned.get(op)]
+            if op in learned and not log.source.columns:  # events that are given one by one may each lack it
+                names.append(learned[op])
+            if names and op not in (*CASE_OPERATORS, NOW):
+                columns[op] = names[0]
+        return columns
+
+    def _check_operators(self, log: Log, columns: dict[str, str]) -> None:
+        """Refuse a clause that could never hold, as nothing gives one of its operators."""
+        is_untimed = np.isnan(log.timestamps).all() and (
+            log.source.columns or np.isnan(learned_of(self._model).kept_cases.timestamps).all()
+        )
+        bands = banded(log)
+        for op, key, clause in self._model.clauses():
+            for name in _applied(clause.body.rule.query) if op in self._names else ():
+                cause = None
+                if name == _SCORE:
+                    cause = f"cannot use {_SCORE}, which rests on it"
+                elif name in _OF_TIMES and is_untimed and not _has_rules(self._model, name):
+                    cause = f"uses '{name}', but the scored data has no times"
+                elif columns.get(name) in bands and not columns[name].endswith(EXACT):
+                    cause = f"uses '{name}', but the scored data has only bands of it; score the file or frame itself"
+                elif name not in columns and not self._gives(name):
+                    cause = self._lacks(name)
+                if cause:
+                    raise SemdbError(f"{self._model.tables[op].clause_origin(key)}: this clause of {op} {cause}")
+
+    def _check_subjects(self, views: CaseViews) -> None:
+        """Refuse clauses about events, which no case would ever be found to break."""
+        relation = relation_of(self._engine, BREAKS)
+        if relation and relation.is_listable and np.isin(relation.subjects(), views.events).any():
+            raise SemdbError(f"the subject of a {BREAKS} clause must be a case, and not an event: case |?e> => |?c>")
+
+    def _gives(self, op: str) -> bool:
+        builtins = self._engine.builtins.load(op)
+        is_built_in = op in builtins.operators or op in builtins.functions or op == SUPPORTED_OPS
+        return is_built_in or op in (*CASE_OPERATORS, NOW) or _has_rules(self._model, op)
+
+    def _lacks(self, op: str) -> str:
+        others = [name for name in (*CASE_OPERATORS, NOW, *self._model.operators()) if name != op]
+        return f"uses '{op}', which no rule and no column of the scored data gives{did_you_mean(op, others)}"
+
+
+def _has_rules(context: Context, op: str) -> bool:
+    table = context.tables.get(op)
+    return bool(table and (table.slots or table.functions or table.clauses))
+
+
+def _without_inverse(op: str) -> str:
+    return re.sub(f"^(?:{INVERSE})+", "", op)
+
+
+def _applied(node: object) -> list[str]:
+    """The operators that a clause applies."""
+    return [_without_inverse(each.name) for each in walk(node) if isinstance(each, Name | Call)]
+
+
+def _reached_from(context: Context, op: str) -> dict[str, None]:
+    """An operator, and all the names in its rules, in theirs, and so on."""
+    reached, waiting = dict[str, None](), [COMBINE, op]
+    while waiting:
+        if (name := waiting.pop()) in reached:
+            continue
+        reached[name] = None
+        waiting.append(_without_inverse(name))
+        if not _has_rules(context, name):
+            continue
+        table = context.tables[name]
+        for key in table.clauses:
+            waiting += [use.op for use in table.clause(key).body.uses]
+        for slot in (*map(table.slots.__getitem__, table.kinds.stored), *table.functions.values()):
+            if isinstance(rule := table.entries[slot], StoredRule):
+                waiting += names_in("\n".join(rule.lines))
+    return reached
+
+
+def _copy_rules(source: Context, target: Context, op: str) -> None:
+    table, origins = source.table(op), source.log.origins  # with a table of its name, a column can hide a built-in
+    for label, slot in table.slots.items():
+        target.learn(op, label, table.held(slot), origins[slot])
+    for arguments, slot in table.functions.items():
+        target.learn_function(op, arguments, table.read(slot), origins[slot])
+    for key, slot in table.clauses.items():
+        target.learn_clause(op, key, table.clause(key), origins[slot])
+
+
+def _in_plain_spelling(log: Log, name: str) -> tuple[list[str], np.ndarray]:
+    """An attribute, with its times or numbers spelled as the language reads them."""
+    values, codes = log.attribute(name)
+    cells = values[1:]
+    try:
+        if all(parse_number(cell) is not None for cell in cells):
+            return values, codes
+        if name.endswith(EXACT) and all(map(is_number, cells)):
+            return ["", *(f"{x:.15g}" for x in map(NumberReader(other_cells=lambda: cells), cells))], codes
+        if all(is_time(cell) and not is_number(cell) for cell in cells):
+            return ["", *moments(TimeReader()(cells))], codes
+    except SemdbError as error:
+        raise SemdbError(f"the column '{operator_stem(name.strip(), 0)}', which {BREAKS} uses: {error}") from None
+    return values, codes
+
+
+def _outlooks(model: Context, log: Log) -> list[object]:
+    return list(past_of(model).outlooks(log))
+
+
+def _refuse_score(log: Log) -> NoReturn:
+    raise SemdbError(f"{BREAKS} cannot use {_SCORE}, which rests on it")
