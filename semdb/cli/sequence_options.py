@@ -74,9 +74,8 @@ def load_model(path: str, rules: str | None, output: str | None, *data: str) -> 
         clauses = BreaksClauses.of(model.database)
         used = {*KINDS, SOURCE, "main-pattern", "main-then", PATTERN, THEN, *(clauses.operators if clauses else ())}
         for op in set(context.operators()) - before - used:
-            note(
-                f"{rules}: '{op}' is no kind of invariant, so it plays no part{did_you_mean(op, [*KINDS, BREAKS]) or '.'}"
-            )
+            hint = did_you_mean(op, [*KINDS, BREAKS]) or "."
+            note(f"{rules}: '{op}' is no kind of invariant, so it plays no part{hint}")
         events = dict.fromkeys(event for invariant in in_force(context, []) for event in invariant.consequent.events)
         for event in filterfalse(model.learned.corpus.knows, events):
             note(f"{rules}: the model never saw '{printable(event)}'{did_you_mean(event, model.vocabulary) or '.'}")

@@ -39,6 +39,9 @@ class Known(NamedTuple):
     window: str | None = None
     templates: Sequence[str] = ()
     attributes: Mapping[str, bool] | None = None  # each with whether it is kept as bands; None if it has no cases
+    fields: LogFields = LogFields()  # of structured raw lines
+    is_first_edition: bool = False  # its templates are worded as 0.2.0 worded them
+    span: tuple[float, float] | None = None  # the first and the last time of its raw logs
     columns: Sequence[str] = ()  # operators of `breaks` clauses; a column that one stands for is read as it is
 
     def exact_attributes(self, header: list[str]) -> dict[str, bool]:
@@ -49,9 +52,6 @@ class Known(NamedTuple):
 def is_column_of(name: str, op: str) -> bool:
     """Whether an operator stands for a column or an attribute, as `due-date` does for `Due date`."""
     return fold(operator_stem(name.removesuffix(EXACT), 0)) == fold(op)
-    fields: LogFields = LogFields()  # of structured raw lines
-    is_first_edition: bool = False  # its templates are worded as 0.2.0 worded them
-    span: tuple[float, float] | None = None  # the first and the last time of its raw logs
 
 
 @dataclass(frozen=True, kw_only=True)
