@@ -14,7 +14,7 @@ from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Flags, Log
 from semdb.sequences.data.sampling import sample_traces
 from semdb.sequences.outlook.features import LAST_EVENT, Features, Silent
-from semdb.sequences.outlook.tree import Growth, Tree, TreeNode
+from semdb.sequences.outlook.tree import Growth, Helps, Tree, TreeNode
 from semdb.sequences.predict.history import latest_begun
 from semdb.sequences.rules import Condition, Rule, Wording
 from semdb.values.vectors import Floats, Ints
@@ -82,11 +82,18 @@ class Precedents:
         self.situations = self.features.at(self.cases, self.positions)
         self._conditions: dict[TreeNode, tuple[Condition, ...]] = {}
 
-    def tree(self, rows: Ints, is_known: Flags, followed: Callable[[Ints], Floats], growth: Growth) -> Tree:
+    def tree(
+        self,
+        rows: Ints,
+        is_known: Flags,
+        followed: Callable[[Ints], Floats],
+        growth: Growth,
+        helps: Helps | None = None,
+    ) -> Tree:
         """A tree that sorts these rows by what `followed` them, where that is known."""
         if np.isnan(self.waits).all():  # without times, no situations are the latest
             growth = growth._replace(later_evidence=-np.inf)
-        return Tree(self.features, self.situations, rows, is_known, followed, growth)
+        return Tree(self.features, self.situations, rows, is_known, followed, growth, helps)
 
     def alike(self, node: TreeNode, silence: float, is_known: Flags) -> Alike:
         """The precedents of a case that meets a node's rule and has since been silent for so many seconds.

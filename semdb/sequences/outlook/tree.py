@@ -19,6 +19,8 @@ from semdb.sequences.outlook.features import LAST_EVENT, Features, Split
 from semdb.sequences.predict.history import thinned
 from semdb.values.vectors import Floats, Ints
 
+Helps = Callable[[Ints, Ints], bool]  # whether it is of use to tell two sets of rows apart
+
 
 class Growth(NamedTuple):
     """What a split must do to be added to a tree."""
@@ -45,7 +47,7 @@ class Tree:
 
     `followed` gives columns of numbers that say what came of some rows, and a split must move the mean of one of them.
     Only the rows for which that `is_known` shape the tree; the others, of open cases, are just sorted by it.
-    A node is divided only when a case first comes to it.
+    The best split is also put to `helps`, if that is given. A node is divided only when a case first comes to it.
     """
 
     def __init__(
@@ -56,9 +58,10 @@ class Tree:
         is_known: Flags,
         followed: Callable[[Ints], Floats],
         growth: Growth,
+        helps: Helps | None = None,
     ) -> None:
         self._features, self._past, self._followed, self._growth = features, past, followed, growth
-        self._is_known = is_known
+        self._is_known, self._helps = is_known, helps
         self._root = TreeNode(rows, [], parts=())  # after a rare or new event, the other conditions mislead
         self._after = {
             last: TreeNode(rows[group], [Split(LAST_EVENT, last, True)], self._root)
@@ -94,7 +97,8 @@ class Tree:
         if best is None:
             return ()
         met, failed, _ = self._sides(self._past, node.rows, *best)
-        if self._is_known[failed].sum() < self._growth.fewest:
+        known_met, known_failed = met[self._is_known[met]], failed[self._is_known[failed]]
+        if len(known_failed) < self._growth.fewest or (self._helps and not self._helps(known_met, known_failed)):
             return ()
         sides = (met, True), (failed, False)
         return tuple(TreeNode(rows, [*node.splits, Split(*best, holds)], node) for rows, holds in sides)
