@@ -124,6 +124,8 @@ def test_a_clause_judges_plain_lines_and_is_told_of_open_ones():
         ("slow |*> #=> took |_self>\nbreaks |?c> #=> |x> where outcome |?c> => |ship>, slow |?c> => |yes>", "'took'"),
         ("breaks |?c> #=> |x> where unusual-score |?c> > |1>", "cannot use unusual-score"),
         ("breaks |?e> #=> |x> where activity |?e> => |ship>", "must be a case"),
+        ("breaks |?c> #=> |x> where duration |?c> > |2 dys>", "mine.sw:1: .*2 dys"),
+        ("breaks |?c> #=> |x> where duration |?c> > |2>", "two times or two durations"),
         ("breaks |*> #=> |x>", "must be a clause"),
         ("breaks |?c> #=> |x> where events |?c> => |?e>, (amount |?e> // |0>) > |1>", "zero"),
     ],
@@ -190,3 +192,17 @@ def test_output_that_is_held_back_or_comes_late_passes_no_deadline(monkeypatch):
     assert not list(live.close_idle())
     real_time[0] += 60
     assert [name for name, _ in live.close_idle()] == ["A", "B", "late"]
+
+
+def test_a_misspelt_event_is_told_of(capsys):
+    model_with("breaks |?c> #=> |x> where activity events |?c> => |shipp>").score(orders(1, 5))
+    assert "names 'shipp', which the model never saw; did you mean 'ship'?" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("timeout", "is_unusual"), [("5 days", True), ("1 day", False)])
+def test_a_deadline_counts_if_it_passed_before_the_case_timed_out(timeout, is_unusual):
+    model = model_with("breaks |?c> #=> |x> where is-open |?c> => |yes>, (now |?c> -- start-time |?c>) > |2 days>")
+    live = model.live_scorer(timeout)
+    assert not list(live.add([("A", (event, 0, {})) for event in model.vocabulary] + [("B", ("order", 1, {}))]))
+    told = dict(live.add([("B", ("approve", 9 * DAY, {})), ("C", ("order", 9 * DAY + 1, {}))]))
+    assert told["A"].unusual == is_unusual

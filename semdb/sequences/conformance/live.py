@@ -172,7 +172,19 @@ class LiveScorer:
 
     def close_idle(self) -> Named:
         """Close and judge the cases that have been silent for the timeout, and tell of those past a deadline."""
-        return iter([*self._close(self.followed.idle(), finished=True), *self._past_deadline()])
+        idle = self.followed.idle()
+        verdicts = dict(self._close(idle, finished=True))
+        if usual := {name: case for name, case in idle.items() if not verdicts[name].unusual}:
+            ended = np.array([case.stamped for case in usual.values()]) + self.followed.timeout
+            verdicts.update(self._overdue(usual, np.minimum(self.followed.now(usual.values()), ended)))
+        return iter([*verdicts.items(), *self._past_deadline()])
+
+    def _overdue(self, cases: dict[str, OpenCase], now: Floats) -> Named:
+        """The verdicts of those of some open cases that time has made unusual, by the moment that each has in `now`."""
+        scorer = self._open_scorer
+        if cases and scorer.least_silence < math.inf and (rows := scorer.past_deadline(log := as_cases(cases), now)):
+            late = log.take(rows)
+            yield from zip(late.names, scorer.score(late, now[rows]), strict=True)
 
     def _past_deadline(self) -> Named:
         """Settle the cases that time alone has made unusual. It looks at them all, so it is not done at every event."""
@@ -180,13 +192,10 @@ class LiveScorer:
         is_paid_for = self._unchecked * _LOOKS_PER_EVENT >= max(followed.events, len(followed.cases))
         if scorer.least_silence == math.inf or not (is_paid_for or began >= self._next_check):
             return
-        if silent := followed.silent_for(scorer.least_silence):
-            cases, now = as_cases(silent), followed.now(silent.values())
-            if rows := scorer.past_deadline(cases, now):
-                late = cases.take(rows)
-                for name, verdict in zip(late.names, scorer.score(late, now[rows]), strict=True):
-                    followed.settle(silent[name])
-                    yield name, verdict
+        silent = followed.silent_for(scorer.least_silence)
+        for name, verdict in self._overdue(silent, followed.now(silent.values())):
+            followed.settle(silent[name])
+            yield name, verdict
         ended = time.monotonic()
         self._unchecked, self._next_check = 0, ended + max(_REST, _REST_PER_SECOND * (ended - began))
 

@@ -15,14 +15,15 @@ from typing import NoReturn
 import numpy as np
 
 from semdb.database import Database
-from semdb.errors import SemdbError, did_you_mean
+from semdb.errors import SemdbError, did_you_mean, printable
+from semdb.files import note
 from semdb.formats.headings import operator_stem
 from semdb.language.engine import SUPPORTED_OPS
 from semdb.language.query.dependencies import names_in
 from semdb.language.query.recursion import COMBINE
 from semdb.language.query.relations import Side, relation_of
 from semdb.language.runner import evaluating
-from semdb.language.syntax import Call, Name, walk
+from semdb.language.syntax import VARIABLE, Call, Ket, Name, Query, walk
 from semdb.sequences.data.attributes import banded
 from semdb.sequences.data.log import Log, Status
 from semdb.sequences.reading import EXACT, Known, is_column_of
@@ -45,6 +46,8 @@ from semdb.values.vectors import Floats
 _SCORED = "the scored log"  # the operator and label of the rule that holds its views
 _SCORE = "unusual-score"
 _OF_TIMES = {"start-time", "end-time", "duration", "time", "wait", "time-remaining", NOW}
+_GIVING_EVENTS = ["activity"], ["outcome"]
+_MOST_NOTES = 5
 _MOST_LABELS = 200_000  # beyond those of the rules, before a stream gets a new context
 
 
@@ -72,6 +75,7 @@ class BreaksClauses:
         self._database, self._engine, self._model = database, database.engine, database.engine.context
         self._names = _reached_from(self._model, BREAKS)
         self._context: Context | None = None
+        self._told: set[str] = set()
         self.reads_the_clock = NOW in self._names
 
     @classmethod
@@ -96,6 +100,7 @@ class BreaksClauses:
         with self._database.turns.taken(), evaluating(self._engine):
             context, columns = self._own_context(), self._columns(log)
             self._check_operators(log, columns)
+            self._note_unseen_events(log)
             log = log.with_details(
                 attributes={name: _in_plain_spelling(log, name) for name in columns.values()},
                 statuses=np.full(len(log), Status.FINISHED if finished else Status.OPEN, np.uint8),
@@ -125,17 +130,46 @@ class BreaksClauses:
 
     @contextmanager
     def _within(self, context: Context) -> Iterator[None]:
-        """Run in that context. A stored rule's unknown operator shows only now, and is then an error."""
+        """Run in that context. Some faults show only now: a stored rule's unknown operator, and the engine's hints."""
         engine = self._engine
-        usual = engine.store.context, engine.unknown
-        engine.store.context, engine.unknown = context, {}
+        usual = engine.store.context, engine.unknown, engine.notes
+        engine.store.context, engine.unknown, engine.notes = context, {}, {}
         try:
             yield
             for op in engine.unknown:
                 if not (context.table(op).has_labels() or op.startswith(INVERSE)):
                     raise SemdbError(f"a rule that {BREAKS} rests on {self._lacks(op)}")
+            for hint in engine.notes:
+                self._take_hint(hint)
         finally:
-            engine.store.context, engine.unknown = usual
+            engine.store.context, engine.unknown, engine.notes = usual
+
+    def _take_hint(self, hint: str) -> None:
+        """A value that a clause itself spells and that cannot be used is its fault. An odd cell is only told of."""
+        for place, query in self._queries() if "gave nothing" in hint else ():
+            if any(isinstance(node, Ket) and f"|{node.label}>" in hint.partition(";")[0] for node in walk(query)):
+                raise SemdbError(f"{place} cannot be worked out: {hint}")
+        self._tell(f"In a rule that {BREAKS} rests on, {hint}")
+
+    def _note_unseen_events(self, log: Log) -> None:
+        """A misspelt event is never found. It is no error, as a clause may wait for what has never yet happened."""
+        corpus = learned_of(self._model).corpus
+        for place, query in self._queries():
+            for event in _events_named(query):
+                if not (corpus.knows(event) or event in log.words):
+                    hint = did_you_mean(event, corpus.vocabulary) or "."
+                    self._tell(f"{place} names '{printable(event)}', which the model never saw{hint}")
+
+    def _tell(self, remark: str) -> None:
+        if remark not in self._told and len(self._told) < _MOST_NOTES:
+            self._told.add(remark)
+            note(remark)
+
+    def _queries(self) -> Iterator[tuple[str, Query]]:
+        """The query of each clause that counts, after the words with which a message about it begins."""
+        for op, key, clause in self._model.clauses():
+            if op in self._names:
+                yield f"{self._model.tables[op].clause_origin(key)}: this clause of {op}", clause.body.rule.query
 
     def _columns(self, log: Log) -> dict[str, str]:
         """The attribute of the log that each operator stands for."""
@@ -155,8 +189,8 @@ class BreaksClauses:
             log.source.columns or np.isnan(learned_of(self._model).kept_cases.timestamps).all()
         )
         bands = banded(log)
-        for op, key, clause in self._model.clauses():
-            for name in _applied(clause.body.rule.query) if op in self._names else ():
+        for place, query in self._queries():
+            for name in _applied(query):
                 cause = None
                 if name == _SCORE:
                     cause = f"cannot use {_SCORE}, which rests on it"
@@ -167,7 +201,7 @@ class BreaksClauses:
                 elif name not in columns and not self._gives(name):
                     cause = self._lacks(name)
                 if cause:
-                    raise SemdbError(f"{self._model.tables[op].clause_origin(key)}: this clause of {op} {cause}")
+                    raise SemdbError(f"{place} {cause}")
 
     def _check_subjects(self, views: CaseViews) -> None:
         """Refuse clauses about events, which no case would ever be found to break."""
@@ -197,6 +231,14 @@ def _without_inverse(op: str) -> str:
 def _applied(node: object) -> list[str]:
     """The operators that a clause applies."""
     return [_without_inverse(each.name) for each in walk(node) if isinstance(each, Name | Call)]
+
+
+def _events_named(query: Query) -> Iterator[str]:
+    """The targets of links such as `activity |?e> => |ship>`."""
+    for condition in query.conditions:
+        target = condition.target
+        if target and not VARIABLE.fullmatch(target.label) and _applied(condition.left)[:1] in _GIVING_EVENTS:
+            yield unescape(target.label)
 
 
 def _reached_from(context: Context, op: str) -> dict[str, None]:
