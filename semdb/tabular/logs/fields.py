@@ -3,7 +3,8 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import lru_cache
 from http import HTTPStatus
 from itertools import pairwise
 from math import log2
@@ -20,9 +21,12 @@ _FEWEST_TO_COLLAPSE = 20  # records; fewer may well all say the same
 _PAIR = r'([\w.@-]+)=("(?:[^"\\]|\\.)*+"|[^\s"]*+)'
 _PAIRS = re.compile(_PAIR)
 _RUN_OF_PAIRS = re.compile(rf"(?<!\S)(?:{_PAIR}(?: +|$)){{2,}}+")
+_JSON = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)  # numbers stay as they were written
 _OBJECT = re.compile(r'\{ ?"')
 _LEVEL = re.compile(rf"{LEVEL}|INFORMATION|VERBOSE", re.I)
+_is_outcome = lru_cache(4096)(OUTCOME.fullmatch)
 _REQUEST = re.compile(r"(?:[A-Z]{3,7} )?/")
+_BYTES = set(map(str, range(1, 256)))
 _STATUSES = {str(status.value) for status in HTTPStatus}
 # A name in plain English settles what the values leave open.
 _SAYS_MESSAGE = re.compile(r"msg|message|event", re.I)
@@ -46,8 +50,8 @@ def parse(line: str) -> Record | None:
         return None
     if line.endswith("}") and (opening := _OBJECT.search(line, 0, 300)):
         try:
-            found = json.loads(line[opening.start() :], parse_float=str, strict=False)
-            return Record(line[: opening.start()], dict(_flat(found, "")))
+            found = _JSON.decode(line[opening.start() :])
+            return Record(line[: opening.start()], _flat(found))
         except (ValueError, RecursionError):
             pass  # it only looks like JSON
     may_be_pairs = line.count("=") > 1 and (line.endswith('"') or "=" in line.rpartition(" ")[2])
@@ -57,14 +61,19 @@ def parse(line: str) -> Record | None:
     return None
 
 
-def _flat(values: dict[str, Any], within: str) -> Iterator[tuple[str, str]]:
+def _flat(values: dict[str, Any]) -> Values:
+    """An object's values as text. Of arrays, only text that is written as its bytes is kept."""
+    if set(map(type, values.values())) == {str}:
+        return values
+    flat = {}
     for name, value in values.items():
         if isinstance(value, dict):
-            yield from _flat(value, f"{within}{name}.")
+            flat |= {f"{name}.{inner}": text for inner, text in _flat(value).items()}
         elif not isinstance(value, list):
-            yield within + name, "" if value is None else str(value)
-        elif value and all(isinstance(item, int) and 0 < item < 256 for item in value):  # text, written as its bytes
-            yield within + name, bytes(value).decode(errors="replace")
+            flat[name] = "" if value is None else str(value)
+        elif value and all(isinstance(item, str) and item in _BYTES for item in value):
+            flat[name] = bytes(map(int, value)).decode(errors="replace")
+    return flat
 
 
 def find_fields(records: Sequence[Record], named: LogFields, source: str) -> LogFields:
@@ -164,10 +173,12 @@ def as_line(record: Record, fields: LogFields) -> str:
             continue
         if name in fields.kept:
             told.append(f"{name.lower()}={unmasked(text) if text.isdigit() else text}")
-        elif OUTCOME.fullmatch(text) or (not message and (_REQUEST.match(text) or not re.search(r"\d", text))):
+        elif (text.isalpha() and _is_outcome(text)) or (
+            not message and (_REQUEST.match(text) or not re.search(r"\d", text))
+        ):
             told.append(f"{name.lower()}={text}")
         elif _SAYS_ERROR.fullmatch(name) and text.lower() not in ("false", "0", "null", "nil", "<nil>", "none"):
             told.append(f"{name.lower()}=*")
     first_line = message.strip("\r\n").partition("\n")[0]
-    parts = record.prefix.rstrip(), unmasked(level), first_line, *sorted(told)
+    parts = record.prefix.rstrip(), unmasked(level) if level.isdigit() else level, first_line, *sorted(told)
     return " ".join(filter(None, parts)).replace("\n", " ") or "*"

@@ -67,9 +67,7 @@ def unmasked(number: str) -> str:
 
 def messages(masked_lines: Iterable[str]) -> list[str]:
     """The message of each plain line."""
-    mask_word = cache(
-        lambda word: _mask_word(word if len(word) < 5 else _VERSION.sub("", without_random_letters(word)))
-    )
+    mask_word = cache(lambda word: _mask_word(_without_version(without_random_letters(word))))
     found = (_message(without_secrets(line[: 4 * _LONGEST]), mask_word) for line in masked_lines)
     return [text if text.isascii() else text.translate(_SHOW) for text in found]
 
@@ -94,6 +92,10 @@ def _message(line: str, mask_word: Callable[[str], str]) -> str:
     else:
         text = _LEADING.sub("", text)
     return text[:_LONGEST].strip() or "*"
+
+
+def _without_version(word: str) -> str:
+    return _VERSION.sub("", word) if "+" in word or "~" in word else word
 
 
 def _mask_word(word: str) -> str:

@@ -38,7 +38,7 @@ class Records:
     def plain(self, block: str) -> PlainLines:
         """These whole lines, each as a plain log would have it."""
         if not self._are_settled and block.strip():
-            self._settle([_unwrapped(line)[1] for line in block.split("\n", _SAMPLE)[:_SAMPLE]])
+            self._settle(block.split("\n", _SAMPLE)[:_SAMPLE])
         is_structured = any(self.fields)
         if not (is_structured or block.startswith('{"') or '\n{"' in block or _WRAPPER.match(block)):
             return PlainLines(_with_statuses(block))
@@ -56,6 +56,8 @@ class Records:
         return PlainLines(text, "\n".join(stamp.replace("\n", " ") for stamp in stamps), tuple(whole))
 
     def _settle(self, lines: list[str]) -> None:
+        may_have_fields = 10 * sum("}" in line or "=" in line for line in lines) >= len(lines)  # traces aside
+        lines = [_unwrapped(line)[1] for line in lines] if may_have_fields or any(self.fields) else []
         records = list(filter(None, map(parse, lines)))
         if records and (any(self.fields) or 2 * len(records) >= sum(bool(line[:1].strip()) for line in lines)):
             self.fields = find_fields(records, self.fields, self._source)

@@ -10,7 +10,9 @@ _NAMED = re.compile(
     re.I,
 )
 _IN_ADDRESS = re.compile(r"(?<=://)[^\s/@:]*:[^\s/@]+(?=@)")
-_LONG_RUN = re.compile(r"[A-Za-z*+/_-]{12,}=*")
+_SHORTEST_RUN = 12  # letters; a guess, below the length of keys in common use
+_LONG_RUN = re.compile(rf"[A-Za-z*+/_-]{{{_SHORTEST_RUN},}}=*")
+_MAY_BE_RANDOM = re.compile(r"[A-Z](?:(?<=[a-z].)|[A-Z]{15})|(?<![a-z])[a-z]{24}")  # a quick test
 _NO_WORD = re.compile(r"[A-Z]{16}|[a-z]{24}")
 _SAYS_WHY = re.compile(r"(?:[a-z]+(?:ed|ing)|invalid|not?|none|null)\W*", re.I)  # as in "token: expired"
 
@@ -24,6 +26,8 @@ def without_secrets(text: str) -> str:
 
 def without_random_letters(word: str) -> str:
     """Put `*` for each long run of letters that spells no words."""
+    if len(word) < _SHORTEST_RUN or not _MAY_BE_RANDOM.search(word):
+        return word
     return _LONG_RUN.sub(lambda run: "*" if _is_random(run[0]) else run[0], word)
 
 
@@ -34,8 +38,11 @@ def _is_prose(named: re.Match[str]) -> bool:
 def _is_random(run: str) -> bool:
     """Random letters change case about every other time, and names in camel case once in a word."""
     rises = len(re.findall("[a-z][A-Z]", run))
+    is_base64 = "*" in run and not run.startswith("/") and ("+" in run or run.endswith("=")) and rises > 0
+    if is_base64 or _NO_WORD.search(run):
+        return True
+    if rises < 3:
+        return False
     longest = max(re.split("[_-]", run), key=len)
     words = [word for word in re.findall("[A-Za-z][a-z]{2,}", longest) if re.search("[aeiou]", word, re.I)]
-    is_mixed = rises >= 3 and sum(map(len, words)) < 0.6 * len(longest)
-    is_base64 = "*" in run and not run.startswith("/") and ("+" in run or run.endswith("=")) and rises > 0
-    return is_mixed or is_base64 or bool(_NO_WORD.search(run))
+    return sum(map(len, words)) < 0.6 * len(longest)
