@@ -27,7 +27,7 @@ from semdb.sequences.interface.arguments import (
     many_sequences,
     moment,
     one_case,
-    prefix_words,
+    prefix_of,
 )
 from semdb.sequences.interface.rows import Question, Row, prediction_rows, verdict_row
 from semdb.sequences.interface.tokens import Tokens, words_of
@@ -137,7 +137,7 @@ class SequenceModel:
         return self.database.engine.store.context
 
     def _words(self, prefix: Tokens) -> list[str]:
-        return prefix_words(learned_of(self._context).corpus, prefix)
+        return prefix_of(self._context, learned_of(self._context).corpus, prefix)
 
     # What it holds
 
@@ -257,7 +257,7 @@ class SequenceModel:
         """What did follow `prefix`, `step` places on, with each token's share. Empty if nothing did."""
         step = whole("step", step, 1, _MOST_STEPS)
         learned = learned_of(context := self._context)
-        steps = recall(context, learned, prefix_words(learned.corpus, prefix))
+        steps = recall(context, learned, prefix_of(context, learned.corpus, prefix))
         followers = next(islice(steps, step - 1, None), None)
         return adopt(followers.shares(learned.corpus.lexicon.words) if followers else {})
 
@@ -285,7 +285,7 @@ class SequenceModel:
         """
         if not options and (type(prefix) in (list, str) or not is_frame(prefix)):
             learned = learned_of(context := self._context)  # once, as this call takes only microseconds
-            predictor, words = learned.predictor(context), prefix_words(learned.corpus, prefix)
+            predictor, words = learned.predictor(context), prefix_of(context, learned.corpus, prefix)
             met = predictor.attribute_rules.met_after(words, attribute_values(context, attributes), start)
             return adopt(predict_step(predictor, words, top, step, start, met))
         from semdb.sequences.interface.frames import as_frame
@@ -392,7 +392,7 @@ class SequenceModel:
         `now`, which by default is the latest time in the data.
         """
         if (log := self._frame_to_score(tokens, columns)) is None:
-            return self.score_many([self._words(tokens)], rate, learned, finished, now)[0]
+            return self.score_many(Log.of([self._words(tokens)]), rate, learned, finished, now)[0]
         from semdb.sequences.interface.frames import as_frame
 
         verdicts = self.score_many(log, rate, learned, finished, now)

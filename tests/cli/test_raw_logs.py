@@ -87,6 +87,8 @@ def test_in_python_a_model_of_a_raw_log_takes_raw_lines():
     model = SequenceModel.load("m.sw")
     assert [verdict.unusual for verdict in model.score_many([lines[:4], "\n".join(lines[:4]), lines[1:4]])] == [0, 0, 1]
     assert "ERROR disk * is full" in model.score([*lines[:4], "2024-05-01 09:00:09 ERROR disk 3 is full"]).reason
+    assert not model.score("\n".join(lines[:4])).unusual
+    assert list(model.predict(lines[:2], top=1)) == ["INFO wrote * rows"]
     assert not model.score(model.vocabulary).unusual
 
 

@@ -41,6 +41,11 @@ def test_message_level_and_time_are_found_however_a_line_is_wrapped(name):
     assert events.times.tolist() == [START, START + 1, START + 2]
 
 
+def test_the_field_of_captured_output_may_be_named_too():
+    lines = [FORMATS["captured"](at, text) for at, text in enumerate(STEPS)]
+    assert read(lines, fields=LogFields(message="log")).templates == TEMPLATES
+
+
 def test_a_message_on_a_second_line_is_read_and_a_frame_is_not():
     lines = ["info: Shop.Worker[0]", "      took job-7 on", "ERROR java.io.IOException", "\tat shop.Main.run"]
     assert read(lines).templates == ["INFO Shop.Worker[*] took * on", "ERROR java.io.IOException"]

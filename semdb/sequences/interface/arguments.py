@@ -16,7 +16,7 @@ from semdb.sequences.data.corpus import Corpus
 from semdb.sequences.data.log import Log
 from semdb.sequences.interface.tokens import Tokens, words_of
 from semdb.sequences.reading import KEYWORDS, log_settings, read_sequences
-from semdb.sequences.settings import grouping_of
+from semdb.sequences.settings import SESSION, WINDOW, grouping_of
 from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.learning import known_of
 from semdb.store.context import Context
@@ -32,6 +32,12 @@ def prefix_words(corpus: Corpus, prefix: Tokens) -> list[str]:
             if all(map(corpus.knows, words)):
                 return words
     return words_of(prefix)
+
+
+def prefix_of(context: Context, corpus: Corpus, prefix: Tokens) -> list[str]:
+    """The words of a prefix or, for a model of a raw log, the templates of its lines."""
+    is_raw = SESSION in context.tables or WINDOW in context.tables  # quick, as a prediction takes microseconds
+    return as_templates(context, [prefix])[0] if is_raw and any(grouping_of(context)) else prefix_words(corpus, prefix)
 
 
 def as_templates(context: Context, cases: Iterable[Tokens]) -> list[list[str]]:

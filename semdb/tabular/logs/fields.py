@@ -65,7 +65,7 @@ def _flat(values: dict[str, Any]) -> Values:
     """An object's values as text. Of arrays, only text that is written as its bytes is kept."""
     if set(map(type, values.values())) == {str}:
         return values
-    flat = {}
+    flat: Values = {}
     for name, value in values.items():
         if isinstance(value, dict):
             flat |= {f"{name}.{inner}": text for inner, text in _flat(value).items()}

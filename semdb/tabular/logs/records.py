@@ -42,7 +42,7 @@ class Records:
         is_structured = any(self.fields)
         if not (is_structured or block.startswith('{"') or '\n{"' in block or _WRAPPER.match(block)):
             return PlainLines(_with_statuses(block))
-        stamps, lines = map(list, zip(*map(_unwrapped, block.split("\n")), strict=True))
+        stamps, lines = map(list, zip(*self._unwrapped(block.split("\n")), strict=True))
         whole = []
         for row, line in enumerate(lines):
             # In a plain log, fields after other text are only the end of a message.
@@ -55,9 +55,12 @@ class Records:
         text = _with_statuses(COLOUR.sub("", "\n".join(lines)))
         return PlainLines(text, "\n".join(stamp.replace("\n", " ") for stamp in stamps), tuple(whole))
 
+    def _unwrapped(self, lines: list[str]) -> list[tuple[str, str]]:
+        return [_unwrap(line, self.fields.message) for line in lines]
+
     def _settle(self, lines: list[str]) -> None:
         may_have_fields = 10 * sum("}" in line or "=" in line for line in lines) >= len(lines)  # traces aside
-        lines = [_unwrapped(line)[1] for line in lines] if may_have_fields or any(self.fields) else []
+        lines = [line for _, line in self._unwrapped(lines)] if may_have_fields or any(self.fields) else []
         records = list(filter(None, map(parse, lines)))
         if records and (any(self.fields) or 2 * len(records) >= sum(bool(line[:1].strip()) for line in lines)):
             self.fields = find_fields(records, self.fields, self._source)
@@ -71,11 +74,11 @@ def with_second_lines(block: str) -> str:
     return _BARE_HEADER.sub("\\1 \\2\n", block) if "\n " in block or "\n\t" in block else block
 
 
-def _unwrapped(line: str) -> tuple[str, str]:
+def _unwrap(line: str, message_field: str | None) -> tuple[str, str]:
     """The collector's time, if any, and the line as the program wrote it."""
     if wrapper := _WRAPPER.match(line):
         return wrapper[1] or "", line[wrapper.end() :]
-    if '\\n"' in line and (record := parse(line)) and not record.prefix:
+    if '\\n"' in line and (record := parse(line)) and not record.prefix and message_field not in record.values:
         # Captured output keeps its line break, and has only a time and a stream beside it.
         rest = [text for text in record.values.values() if text not in ("stdout", "stderr")]
         captured = [text for text in rest if text.endswith("\n")]
