@@ -1,11 +1,11 @@
 """Measure the stream detector: on labelled series, on NAB, its forecasts, and its speed.
 
-    python benchmarks/streams.py NAB_FOLDER [--families FOLDER] [--m4 FOLDER] [--ablation] [--left-out]
+    python benchmarks/streams.py NAB_FOLDER [--families FOLDER] [--donut FOLDER] [--m4 FOLDER] [--ablation]
     python benchmarks/streams.py NAB_FOLDER --speed [--peer-python PYTHON]
 
 NAB_FOLDER holds the category folders and windows.json. The families' folder has index.csv, with family, name and
 score_from, and family/name.csv with an optional timestamp, the values and a label. M4's has Hourly-train.csv and
-Hourly-test.csv.
+Hourly-test.csv. Donut's is the sample_data of NetManAIOps/donut.
 """
 
 import argparse
@@ -17,17 +17,14 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest import mock
 
 import numpy as np
 from nab_score import Floats, alarm_effects, scores_at
 from tabulate import tabulate
 
 from semdb.streams import Detector, Reading
-from semdb.streams.detect import tuning, votes
 from semdb.streams.detector import PARTS
 from semdb.tabular.sources import read_sheet
 from semdb.tabular.times import TimeReader
@@ -114,26 +111,47 @@ def print_scores(found: dict[str, dict[str, list[float]]]) -> None:
     print(tabulate(rows, ["", *next(iter(found.values())), "mean"]))
 
 
-def settings_nearby() -> Iterator[dict[str, Any]]:
-    """Each weight and bar in turn, raised and lowered by half."""
-    for factor in (1.5, 1 / 1.5):
-        yield {"WEIGHTS": {name: weight * factor**0.4 for name, weight in tuning.WEIGHTS.items()}}
-        yield from ({"WEIGHTS": tuning.WEIGHTS | {name: weight * factor}} for name, weight in tuning.WEIGHTS.items())
-        yield from ({name: getattr(tuning, name) * factor} for name in ("FOR_EACH_EPISODE", "HOLD_FACTOR"))
+def seasonal_series(kind: int, seed: int) -> Series:
+    """A trend with one cycle, with three, or with two that also scale the noise. Up to 1% of the rows are spikes."""
+    random = np.random.default_rng([kind, seed])
+    rows = np.arange([1500, 1700, 4000][kind])
+    age, turns = rows / len(rows), 2 * np.pi * rows
+    if kind == 0:
+        values = random.uniform(1, 6) * np.sin(turns / random.choice([24, 12, 50, 100]) + random.uniform(0, 6))
+        values += 10 * age * random.uniform(-1, 1)
+        sigma = np.full(len(rows), random.uniform(0.1, 0.8))
+    elif kind == 1:
+        values = sum(random.uniform(1, 5) * np.sin(turns / period) for period in (12, 24, 168))
+        values += 30 * age * random.uniform(-1, 1)
+        sigma = np.full(len(rows), random.uniform(0.1, 0.7))
+    else:
+        values = (10 + age * random.uniform(0, 8)) * (1 + 0.5 * np.sin(turns / 288)) * (1 + 0.1 * np.sin(turns / 2016))
+        sigma = random.uniform(0.01, 0.04) * values
+    values += sigma * random.normal(size=len(rows))
+    spikes = random.choice(rows[20:], int(len(rows) * random.uniform(0.002, 0.01)), replace=False)
+    signs = random.choice([-1, 1], len(spikes))
+    values[spikes] += sigma[spikes] * signs * random.uniform(6, random.choice([10, 25]), len(spikes))
+    times = 1.42e9 + rows * [3600, 3600, 300][kind]
+    return Series(values.tolist(), times.tolist(), np.isin(rows, spikes)[100:].astype(int))
 
 
-def left_out(nab: dict[str, Series], families: dict[str, list[Series]]) -> dict[str, list[float]]:
-    """Each family's scores with the setting that is best on the others. The defaults, which saw all, do not compete."""
-    runs = []
-    for setting in list(settings_nearby()):
-        with mock.patch.multiple(tuning, **setting):
-            votes.weights_of.cache_clear()
-            runs.append(all_scores(nab, families))
-    votes.weights_of.cache_clear()
-    return {
-        name: max(runs, key=lambda run: sum(np.mean(x) for other, x in run.items() if other != name))[name]
-        for name in runs[0]
-    }
+def report_repeated_spikes(donut: Path | None) -> None:
+    """The seeds are not those with which the detector was tuned."""
+    for kind, name in enumerate(["one cycle", "three cycles", "noise that follows the cycle"]):
+        _, f1 = family_scores([seasonal_series(kind, seed) for seed in range(100, 120)])
+        print(f"repeated spikes, {name}: F1 {f1:.3f}")
+    if donut:
+        tables = [np.loadtxt(path, delimiter=",", skiprows=1) for path in donut.glob("*.csv") if path.stat().st_size]
+        _, f1 = family_scores([Series(each[:, 1].tolist(), each[:, 0].tolist(), each[:, 2]) for each in tables])
+        print(f"donut's {len(tables)} service metrics: F1 {f1:.3f}")
+
+
+def report_noise() -> None:
+    random = np.random.default_rng(100)
+    for rows, streams in ((300, 200), (20_000, 3)):
+        noises = [Series(random.normal(size=rows).tolist(), [None] * rows, None) for _ in range(streams)]
+        alarms = sum(reading.alarm for series in noises for reading in series.readings())
+        print(f"noise, streams of {rows:,} rows: {1e4 * alarms / streams / (rows - 100):.1f} alarms in 10,000 scored")
 
 
 def report_forecasts(nab: dict[str, Series]) -> None:
@@ -222,9 +240,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="NAB_FOLDER")
     parser.add_argument("--families", type=Path, metavar="FOLDER")
+    parser.add_argument("--donut", type=Path, metavar="FOLDER")
     parser.add_argument("--m4", type=Path, metavar="FOLDER")
     parser.add_argument("--ablation", action="store_true", help="also score with each part switched off")
-    parser.add_argument("--left-out", action="store_true", help="also score each family as tuned on the others")
     parser.add_argument("--speed", action="store_true", help="measure speed instead")
     parser.add_argument("--peer-python", help="with --speed, a Python that has htm.core")
     args = parser.parse_args()
@@ -234,7 +252,9 @@ def main() -> None:
     nab, families = read_nab(args.folder), read_families(args.families) if args.families else {}
     found = {"defaults": all_scores(nab, families)}
     found |= {f"without {part}": all_scores(nab, families, without=[part]) for part in PARTS if args.ablation}
-    print_scores(found | ({"left out": left_out(nab, families)} if args.left_out else {}))
+    print_scores(found)
+    report_repeated_spikes(args.donut)
+    report_noise()
     report_forecasts(nab)
     if args.m4:
         report_m4(args.m4)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from semdb.cli.table_options import columns_option, options, table_options, time_option
-from semdb.streams.settings import DEFAULT_THRESHOLD
+from semdb.streams.settings import DEFAULT_THRESHOLD, DIRECTIONS
 
 _DECIMAL_MARKS = {"point": ".", "comma": ","}
 _SPAN: dict[str, Any] = {"metavar": "FROM TO", "nargs": 2, "multiple": True}
@@ -19,6 +19,8 @@ stream_options = options(
         type=click.FloatRange(0, 1, min_open=True, max_open=True),
         help=f"The score that raises an alarm.  [default: {DEFAULT_THRESHOLD}]",
     ),
+    click.option("--direction", type=click.Choice(DIRECTIONS), help="The changes that matter.  [default: both]"),
+    click.option("--min-change", metavar="AMOUNT", help="The least change that matters, such as 2.5 or 10%."),
     click.option(
         "--decimal",
         type=click.Choice(list(_DECIMAL_MARKS)),

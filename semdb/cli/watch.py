@@ -26,7 +26,11 @@ if TYPE_CHECKING:
 @click.option("--steps", type=click.IntRange(1, MOST_STEPS), default=1, help="Forecast this many rows ahead.")
 @click.option("-o", "--output", metavar="PATH", help="Write to this file, or for several inputs to this folder.")
 @format_option
-@click.option("--alarms", is_flag=True, help="Write only the starts and ends of incidents.")
+@click.option("--alarms", is_flag=True, help="Write only where incidents start, get much worse and end.")
+@click.option("--notify", metavar="COMMAND", help="Give each of those to this command as JSON, until it succeeds.")
+@click.option(
+    "--retire", metavar="KEY", multiple=True, help="Forget this key once it is silent. May have * and repeat."
+)
 @click.option("--plot", metavar="PAGE", help="At the end, also draw this run as an HTML page.")
 @click.option("--state", metavar="FILE", help="Resume from this file, and save to it each minute and at the end.")
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Cores for many files or keys.  [default: all]")
@@ -36,6 +40,7 @@ def command(
     output: str | None,
     format: str | None,
     alarms: bool,
+    notify: str | None,
     plot: str | None,
     state: str | None,
     jobs: int | None,
@@ -60,7 +65,7 @@ def command(
     from semdb.streams.run.source import Source
 
     def report(source: Source) -> None:
-        if source.summary.rows or (source.is_done and not source.error):
+        if source.summary.rows or source.summary.alarms or (source.is_done and not source.error):
             for line in source.summary.lines(shown_name(source.name)):
                 note(line)
         if source.error:
@@ -92,7 +97,7 @@ def command(
             check_output(plot, *kept)
             sink = stack.enter_context(_plotting(sink, plot, paths, settings.threshold))
         try:
-            sources = watch_files(names, sink, settings, state, jobs, scheduler)
+            sources = watch_files(names, sink, settings, state, jobs, scheduler, notify)
         except Stopped as stop:
             sys.exit(128 + stop.signal_number)
     if failed := [source.name for source in sources if source.error]:

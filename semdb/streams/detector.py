@@ -14,14 +14,15 @@ from semdb.files import PathLike
 from semdb.streams.detect import tuning
 from semdb.streams.detect.agreement import Agreement, agreement_among
 from semdb.streams.detect.clock import ON_TIME, Clock
+from semdb.streams.detect.clock_changes import HOUR, is_skipped_hour, second_at
 from semdb.streams.detect.column import WatchedColumn, kind_of
 from semdb.streams.detect.incidents import (
+    CHANGES,
     END,
     START,
     Incident,
     IncidentChange,
     RowVerdict,
-    evidence_for,
     score_of,
     silence_end,
     silence_start,
@@ -29,44 +30,52 @@ from semdb.streams.detect.incidents import (
 from semdb.streams.detect.inputs import LARGEST, Observation, as_time, as_value
 from semdb.streams.detect.marks import MARKS, NORMAL, UNMARKED, MarkedSpan
 from semdb.streams.detect.model import Estimates
+from semdb.streams.detect.policy import AlarmPolicy
 from semdb.streams.detect.run_lengths import RunLengths
 from semdb.streams.settings import DEFAULT_THRESHOLD, MOST_STEPS
 from semdb.streams.upgrades import VERSION, upgraded_detector
 
-PARTS = ("level", "cycle", "movement", "shape", "stuck", "agreement", "memory", "hold")
+PARTS = ("level", "cycle", "shape", "surprise", "stuck", "agreement", "memory")
 
 _Values = dict[str | None, Any]  # a row by column. The name None is that of a bare value
 
 _FILE_KIND = "stream detector"
-_WEEK = 7 * 86_400  # seconds
-_LEAST_DATE = 1e8  # a smaller time is taken for a count, not for seconds since 1970
-_CLOCK_ROWS = 1024  # after so many, the columns are told again how many rows make a week
+_REVIEW_ROWS = 64  # after so many, the rows of an hour and the columns that may agree are worked out again
 
 
 class Reading(NamedTuple):
     """What a detector made of one row. For a row given as a mapping, what is said of its values is in mappings too."""
 
     anomaly_score: float  # from 0 to 1
-    alarm: bool  # an incident starts here
+    alarm: bool  # an incident starts here, or gets much worse
     reason: str  # empty unless there is an alarm
     forecast: Any  # the next row's value; None until there has been one
     forecasts: Any  # a list of the next `steps` values
     timing: str  # "gap", "repeated" or "late" if the row's time was odd
-    incident: str  # "start", "ongoing", "end" or empty
+    incident: str  # "start", "worse", "ongoing", "end" or empty
     expected: Any  # what this row's value was judged against; None in the first rows
     expected_range: Any  # low and high
     forecast_ranges: Any  # an 80% interval for each of `forecasts`
-    changes: tuple[IncidentChange, ...]  # the incidents that start or end here
+    changes: tuple[IncidentChange, ...]  # the incidents that start, get worse or end here
 
 
 class Detector:
     """An online anomaly detector and forecaster for one stream, which need not be told its range, unit or period.
 
-    `threshold` is the score that raises an alarm, `steps` how many rows ahead to forecast, and `without`
-    names any of `PARTS` to switch off.
+    `threshold` is the score that raises an alarm, `steps` how many rows ahead to forecast, and `without` names any of
+    `PARTS` to switch off. A number raises an alarm only if it is off in `direction`, which is "up", "down" or "both",
+    and by at least `min_change`, which is an amount, or a share of the expected value such as "10%".
     """
 
-    def __init__(self, threshold: float = DEFAULT_THRESHOLD, steps: int = 1, without: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        threshold: float = DEFAULT_THRESHOLD,
+        steps: int = 1,
+        without: Collection[str] = (),
+        *,
+        direction: str = "both",
+        min_change: float | str = 0.0,
+    ) -> None:
         self.threshold = finite("threshold", threshold)
         if not 0 < self.threshold < 1:
             raise SemdbError(f"threshold must be between 0 and 1, not {threshold}")
@@ -75,14 +84,16 @@ class Detector:
         for part in self.without:
             if part not in PARTS:
                 raise SemdbError(f"a detector has no part '{part}'{did_you_mean(part, PARTS)}")
-        self._trigger = evidence_for(self.threshold)
+        self._policy = AlarmPolicy.of(self.threshold, direction, min_change)
+        self.direction = direction
+        self.min_change = min_change
         self._rows = 0
         self._columns: dict[str | None, WatchedColumn | None] = {}  # a column is None until it has had a value
         self._agreement: Agreement | None = None
         self._disagreement = Incident()
         self._clock = Clock()
         self._pauses = RunLengths()  # between rows
-        self._is_silence_reported = False
+        self._silent_since: float | None = None  # the start of a silence that `silence` has reported
         self._broke_silence = False  # the latest row did
         self._spans: list[MarkedSpan] = []  # earliest first
 
@@ -102,12 +113,14 @@ class Detector:
         self._rows += 1
         now = self._rows if given_time is None else given_time
         mark = self._mark_within(now, now) if self._spans else UNMARKED
-        verdict = RowVerdict(math.inf if mark else self._trigger, "hold" not in self.without)
+        verdict = RowVerdict()
         if self._broke_silence:  # that row had the start, so this one has the end
             verdict.phase = END
             self._broke_silence = False
         timing = ON_TIME if given_time is None else self._advance_clock(given_time, verdict)
         estimates = self._judge_columns(values, now, mark, verdict)
+        if is_mapping and self._rows % _REVIEW_ROWS == 0:
+            self._review_agreement()
         if self._agreement:
             self._judge_agreement(self._agreement, values, now, mark, verdict)
 
@@ -146,9 +159,9 @@ class Detector:
     def silence(self, now: date | float) -> IncidentChange | None:
         """Return the start of a silence, once, if the stream has had no row for too long. Ask while no row comes."""
         silent_after = self.silent_after
-        if self._is_silence_reported or silent_after is None or as_time(now) < silent_after:
+        if self._silent_since is not None or silent_after is None or as_time(now) < silent_after:
             return None
-        self._is_silence_reported = True
+        self._silent_since = silent_after
         return silence_start(silent_after)
 
     def mark(self, kind: str, since: date | float, until: date | float) -> None:
@@ -168,6 +181,12 @@ class Detector:
             column.model.mark(span)
         if self._agreement:
             self._agreement.mark(span)
+
+    def ends_of_open_incidents(self) -> list[IncidentChange]:
+        """Return an end for each incident of the values that is going on, for a stream that will have no more rows."""
+        incidents = {name: column.incident for name, column in self._columns.items() if column}
+        ends = [incident.change(END, name, incident.reason) for name, incident in incidents.items() if incident.is_open]
+        return [*ends, self._disagreement_change(END)] if self._disagreement.is_open else ends
 
     def name_column(self, name: str) -> None:
         """Give a name to the bare values so far, so that the stream can go on with mappings."""
@@ -198,39 +217,47 @@ class Detector:
         for name, value in first_values.items():
             self._columns[name] = None if value is None else WatchedColumn(kind_of(value), self.without, self.steps)
         if any(value is not None for value in first_values.values()):
-            names = [name for name, column in self._columns.items() if column and column.numbers]
-            if not (self._agreement and self._agreement.names == names):
-                self._agreement = agreement_among(names, self.without) or self._agreement
+            self._review_agreement()
+
+    def _review_agreement(self) -> None:
+        """Judge together the columns of numbers. Counters are left out, since they part ways when one restarts."""
+        models = {name: column.numbers for name, column in self._columns.items() if column}
+        names = [name for name, numbers in models.items() if numbers and not numbers.is_counter]
+        if not (self._agreement and self._agreement.names == names) and not self._disagreement.is_open:
+            self._agreement = agreement_among(names, self.without)
 
     def _advance_clock(self, now: float, verdict: RowVerdict) -> str:
         """Judge the pause before a row, let forecasts stand in for missed rows, and return the row's timing."""
         clock = self._clock
         if clock.latest is not None and now > clock.latest:
             self._judge_pause(clock.latest, now, verdict)
-        if self._is_silence_reported and not verdict.changes:  # the rows were only slow to arrive
-            verdict.changes = (silence_end(),)
-        self._is_silence_reported = False
+        if self._silent_since is not None:
+            if not verdict.changes:  # the rows were only slow to arrive
+                verdict.changes = (silence_end(self._silent_since),)
+            self._silent_since = None
 
         timing, missed_rows = clock.advance(now)
-        if missed_rows or self._rows % _CLOCK_ROWS == 0:
-            rows_a_week = _WEEK / clock.step if clock.step and now > _LEAST_DATE else 0.0
+        if missed_rows or self._rows % _REVIEW_ROWS == 0:
+            rows_an_hour = HOUR * second_at(now) / clock.step if clock.step else 0.0
             for column in self._begun_columns():
-                if column.numbers:
-                    column.numbers.rows_a_week = rows_a_week
+                column.model.rows_an_hour = rows_an_hour
                 if missed_rows:
-                    column.model.skip(missed_rows)
+                    column.skip(missed_rows)
         return timing
 
     def _judge_pause(self, since: float, now: float, verdict: RowVerdict) -> None:
-        pauses = self._pauses
+        pauses, step = self._pauses, self._clock.step
         pauses.current = now - since
-        slack = tuning.MISSING_ROWS * self._clock.step
+        slack = tuning.MISSING_ROWS * step
+        if pauses.current > slack and is_skipped_hour(since, now, step):
+            pauses.current = step
         silent_after = self.silent_after if pauses.current > slack else None
         if silent_after is not None and now >= silent_after:
-            verdict.break_silence(pauses.evidence(slack), None if self._is_silence_reported else silent_after)
+            is_reported = self._silent_since is not None
+            verdict.break_silence(pauses.evidence(slack), self._silent_since or silent_after, is_reported)
             self._broke_silence = True
         mark = self._mark_within(since, now) if self._spans else UNMARKED
-        pauses.end(NORMAL if not mark and self._rows <= tuning.WARM_UP else mark)
+        pauses.end(NORMAL if not mark and self._rows <= tuning.WARM_UP else mark, slack, now, HOUR * second_at(now))
 
     def _judge_columns(
         self, values: _Values, now: float, mark: str, verdict: RowVerdict
@@ -245,10 +272,10 @@ class Detector:
             value = values.get(name)
             evidence = column.observe(value, now, mark, correction)
             by_column[name] = estimates = column.model.estimates()
-            if change := verdict.weigh(column.incident, evidence):
-                if change == START:
-                    column.incident.reason = column.reason(value)
-                verdict.report(change, column.incident, name, value, estimates)
+            if evidence > verdict.evidence:
+                verdict.evidence = evidence
+            if evidence >= self._policy.trigger or column.incident.is_open:
+                verdict.add(*column.follow_incident(name, value, estimates, now, mark, self._policy))
         return by_column
 
     def _judge_agreement(
@@ -259,10 +286,15 @@ class Detector:
         if None not in numbers:
             are_calm = verdict.evidence < tuning.CALM and not verdict.phase
             evidence = agreement.observe(numbers, now, mark, are_calm)
-        if change := verdict.weigh(self._disagreement, evidence):
-            if change == START:
-                self._disagreement.reason = agreement.reason()
-            verdict.report(change, self._disagreement, column=None)
+        verdict.evidence = max(verdict.evidence, evidence)
+        incident = self._disagreement
+        phase = incident.advance(math.inf if mark else self._policy.trigger, now, evidence)
+        if phase == START:
+            incident.reason = agreement.reason()
+        verdict.add(phase, self._disagreement_change(phase) if phase in CHANGES else None)
+
+    def _disagreement_change(self, kind: str) -> IncidentChange:
+        return self._disagreement.change(kind, None, self._disagreement.reason)._replace(is_of_stream=True)
 
     def _mark_within(self, since: float, until: float) -> str:
         return next((span.mark for span in self._spans if span.overlaps(since, until)), UNMARKED)
@@ -278,6 +310,8 @@ class Detector:
             "version": VERSION,
             "threshold": self.threshold,
             "steps": self.steps,
+            "direction": self.direction,
+            "min_change": self.min_change,
             "without": self.without,
             "rows": self._rows,
             "columns": [[name, column.to_state() if column else None] for name, column in self._columns.items()],
@@ -285,7 +319,7 @@ class Detector:
             "disagreement": asdict(self._disagreement),
             "clock": asdict(self._clock),
             "pauses": asdict(self._pauses),
-            "is_silence_reported": self._is_silence_reported,
+            "silent_since": self._silent_since,
             "broke_silence": self._broke_silence,
             "spans": [list(span) for span in self._spans],
         }
@@ -295,7 +329,8 @@ class Detector:
         """Rebuild a detector from any release's `to_state`."""
         try:
             state = upgraded_detector(state)
-            detector = cls(state["threshold"], state["steps"], state["without"])
+            settings = {name: state[name] for name in ("threshold", "steps", "without", "direction", "min_change")}
+            detector = cls(**settings)
             detector._restore(state)
         except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
             raise SemdbError(f"the state of a detector is incomplete or altered ({error!r})") from error
@@ -309,7 +344,7 @@ class Detector:
         self._disagreement = Incident(**state["disagreement"])
         self._clock = Clock(**state["clock"])
         self._pauses = RunLengths(**state["pauses"])
-        self._is_silence_reported = bool(state["is_silence_reported"])
+        self._silent_since = state["silent_since"]
         self._broke_silence = bool(state["broke_silence"])
         self._spans = [MarkedSpan(*span) for span in state["spans"]]
 

@@ -9,6 +9,7 @@ from semdb.tabular.options import ReadOptions, as_names
 Moment = str | float | date  # an end of a marked span, as a user gives it
 
 DEFAULT_THRESHOLD = 0.5
+DIRECTIONS = "both", "up", "down"
 MOST_STEPS = 1000
 
 
@@ -22,13 +23,16 @@ class Settings(ReadOptions):
     key: str | Sequence[str] | None = None
     steps: int = 1
     threshold: float = DEFAULT_THRESHOLD
+    direction: str = "both"
+    min_change: float | str = 0.0
     decimal: str | None = None
     normal: Sequence[tuple[Moment, Moment]] = ()
     maintenance: Sequence[tuple[Moment, Moment]] = ()
+    retire: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("value", "category"):
+        for name in ("value", "category", "retire"):
             if isinstance(given := getattr(self, name), str):
                 object.__setattr__(self, name, [given])
 

@@ -15,12 +15,17 @@ import numpy as np
 from semdb.archive import State
 from semdb.errors import SemdbError
 from semdb.htm.checks import stored_array
+from semdb.streams.detect import votes
 from semdb.streams.detect.agreement import agreement_among
+from semdb.streams.detect.climbs import Climb
+from semdb.streams.detect.clock_changes import CycleShift, second_at
 from semdb.streams.detect.column import WatchedColumn
 from semdb.streams.detect.incidents import Incident
 from semdb.streams.detect.marks import UNMARKED
 from semdb.streams.detect.numbers import REPLAYED
+from semdb.streams.detect.pulses import Pulses
 from semdb.streams.detect.run_lengths import RunLengths
+from semdb.streams.detect.tuning import CALM_ROWS
 from semdb.tabular.options import as_names
 
 VERSION = 3
@@ -42,7 +47,8 @@ def upgraded_detector(state: State) -> State:
 def upgraded_checkpoint(state: State) -> State:
     """Return a checkpoint's state as this release would have written it, but for its detectors."""
     if state.get("version", 2) <= 2:
-        return {"version": 3, "sources": [_source_from_version_2(saved) for saved in state["files"]]}
+        sources = [_source_from_version_2(saved, is_alone=len(state["files"]) == 1) for saved in state["files"]]
+        return {"version": 3, "sources": sources, "undelivered": []}
     return state
 
 
@@ -57,6 +63,16 @@ def upgraded_headings(found: list[str], today: list[str]) -> list[str]:
     score = found.index("anomaly_score", 1)
     inputs = [f"input_{name}" if name != "value" and f"input_{name}" in today else name for name in found[1:score]]
     return [found[0], *inputs, *found[score:]]
+
+
+def _settings(state: State) -> State:
+    """A detector's settings. A run may already have put its own in the state. Two parts are gone."""
+    return {
+        **_picked(state, "threshold", "steps"),
+        "without": [part for part in state["without"] if part not in ("hold", "movement")],
+        "direction": state.get("direction", "both"),
+        "min_change": state.get("min_change", 0.0),
+    }
 
 
 # Detectors of version 1
@@ -75,14 +91,14 @@ def _detector_learned_anew(state: State) -> State:
     agreement = agreement_among(numeric, state["without"])
     return {
         "version": VERSION,
-        **_picked(state, "threshold", "steps", "without"),
+        **_settings(state),
         "rows": max(rows_by_column.values(), default=0),
         "columns": list(columns.items()),
         "agreement": agreement.to_state() if agreement else None,
         "disagreement": asdict(Incident()),
         "clock": _renamed(state["clock"], votes="confidence"),
         "pauses": asdict(RunLengths()),
-        "is_silence_reported": False,
+        "silent_since": None,
         "broke_silence": False,
         "spans": [],
     }
@@ -102,23 +118,24 @@ def _remembered_numbers(saved: State) -> list[Any]:
     return list((saved["origin"] + ring[newest : newest + min(rows, size)][::-1]).tolist())
 
 
-# Detectors of version 2. They held all that version 3 does, under other names or in lists.
+# Detectors of version 2. They lack pulses, climbs and the tail of the errors, which are learned from here on.
 
-_INCIDENT = "reason", "peak", "rows_to_calm", "held_rows"
 _RUN_LENGTHS = "current", "longest", "second_longest"
+_NOISE_SIGNAL = 9  # the row of the size of the recent errors, which is no longer a signal
 
 
 def _detector_from_version_2(state: State) -> State:
     pauses, disagreement = state["records"]
     return {
         "version": 3,
-        **_picked(state, "threshold", "steps", "without", "rows", "broke_silence"),
+        **_settings(state),
+        **_picked(state, "rows", "broke_silence"),
         "columns": [[name, _column_from_version_2(saved) if saved else None] for name, saved in state["columns"]],
         "agreement": _agreement_from_version_2(state["agreement"]) if state["agreement"] else None,
-        "disagreement": _named(_INCIDENT, disagreement),
+        "disagreement": _incident_from_version_2(disagreement),
         "clock": _renamed(state["clock"], votes="confidence"),
         "pauses": _named(_RUN_LENGTHS, pauses),
-        "is_silence_reported": state["is_silence_told"],
+        "silent_since": state["clock"]["latest"] if state["is_silence_told"] else None,
         "spans": state["marks"],
     }
 
@@ -130,30 +147,52 @@ def _column_from_version_2(saved: State) -> State:
         **_picked(saved, "kind", "order"),
         "model": upgraded_model(saved["channel"]),
         "rows": saved["seen"],
+        "ticks": saved["seen"],
         "last_number": saved["last"],
-        "incident": _named(_INCIDENT, incident),
+        "incident": _incident_from_version_2(incident),
         "equal_runs": _named(_RUN_LENGTHS, equal_runs),
         "missing_runs": _named(_RUN_LENGTHS, missing_runs),
     }
 
 
+def _incident_from_version_2(saved: list[Any]) -> State:
+    reason, peak, rows_to_calm, _held_rows = saved
+    return asdict(Incident(is_open=rows_to_calm > 0, reason=reason, peak=peak, calm_rows=CALM_ROWS - rows_to_calm))
+
+
 def _numbers_from_version_2(saved: State) -> State:
     forecaster = _picked(saved, "near", "far", "lags", "trust", "fits", "errors", "features", "levels")
-    voting = _picked(saved, "quantiles", "reaches", "weights", "votes", "tally")
+    by_signal = _picked(saved, "quantiles", "reaches", "weights", "votes")
+    voting = {name: np.delete(array, _NOISE_SIGNAL, axis=0) for name, array in by_signal.items()}
+    scalars = votes.new_voting().scalars
+    scalars[: votes.IS_COUNTER] = saved["tally"][:5]
+    scalars[[votes.IS_COUNTER, votes.BASELINE, votes.IS_AFTER_SPIKE, votes.WAS_WILD]] = saved["tally"][6:]
     return {
-        **_picked(saved, "follows_gap", "rows_a_week", "past", "signals", "episodes"),
+        **_picked(saved, "follows_gap", "past"),
+        "signals": np.delete(saved["signals"], _NOISE_SIGNAL, axis=0),
         **_named(("origin", "unit", "floor"), saved["scale"]),
         **_named(("rows", "ticks"), saved["rows"]),
+        "rows_an_hour": saved["rows_a_week"] / (7 * 24),
+        "episodes": [fields[:5] for fields in saved["episodes"]],
+        "occurrences": [],
+        "largest_burst": 0.0,
+        "pulses": Pulses().to_state(),
+        "shift": asdict(CycleShift()),
+        "climb": asdict(Climb()),
         "forecaster": _renamed(
             forecaster, near="near_distances", far="far_distances", trust="lag_weights", levels="scalars"
         ),
-        "voting": _renamed(voting, reaches="search_depths", tally="scalars"),
+        "voting": _renamed(voting, reaches="search_depths") | {"scalars": scalars},
     }
 
 
 def _categories_from_version_2(saved: State) -> State:
+    """A label had only the evidence against its next sight, which was 0 for a normal one."""
     expected, *forecasts = saved["forecasts"]
     return _renamed(saved, surprise="order", since_new="rows_since_new") | {
+        "labels": [[label, [evidence, 0, REPLAYED] if evidence >= 1 else None] for label, evidence in saved["labels"]],
+        "ticks": saved["surprise"]["record"]["rows"],
+        "rows_an_hour": 0.0,
         "expected": expected,
         "forecasts": forecasts,
     }
@@ -172,10 +211,11 @@ def _agreement_from_version_2(saved: State) -> State:
 # Checkpoints of versions 1 and 2
 
 
-def _source_from_version_2(saved: State) -> State:
+def _source_from_version_2(saved: State, is_alone: bool) -> State:
     """Version 2 only added to version 1, and kept a source of version 1 as it was until that had a new row."""
     return {
         "name": saved["name"],
+        "origin": "" if is_alone else saved["name"],
         "waiting": saved.get("waiting"),
         "spans": saved.get("marks", []),
         "scored": _scored_from_version_2(saved) if "progress" in saved else None,
@@ -194,10 +234,17 @@ def _scored_from_version_2(saved: State) -> State:
         },
         "parser": {"day_first": None, "decimals": {}} | saved.get("parser", {}),
         "progress": _progress_from_version_2(saved["progress"], saved["detectors"]),
+        "time_scale": _time_scale_from_version_2(saved["detectors"]),
         "silences": _silences_from_version_2(saved.get("silences")),
         "rows": saved.get("rows", all_rows["count"]),
         "results_size": saved.get("written"),
     }
+
+
+def _time_scale_from_version_2(detectors: list[tuple[str | None, State]]) -> State:
+    """How times were spelled was not kept. Until a row shows that, they are taken for Unix times if they can be."""
+    times = [detector["clock"]["latest"] or 0.0 for _, detector in detectors]
+    return {"per_second": second_at(max(times, default=0.0))}
 
 
 def _silences_from_version_2(saved: State | None) -> State | None:

@@ -63,18 +63,20 @@ class Series:
     timestamp: str = ""  # one of them, to tell dates from bare numbers
     rows: int = 0
     silence: tuple[str, float, float] | None = None  # the timestamp, time and score of one that no row has broken
-    _going_on: dict[str, AlarmMark] = field(default_factory=dict)  # by their reasons
+    _going_on: dict[tuple[str | None, float], list[AlarmMark]] = field(default_factory=dict)  # by their incidents
 
     def table(self) -> Floats:
         return np.frombuffer(self.numbers).reshape(-1, 3 + len(PARTS) * len(self.columns))
 
     def mark(self, row: int, timestamp: str, change: IncidentChange) -> None:
         reason = change.reason if change.column is None else f"{change.column}: {change.reason}"
-        if change.kind == START:
+        incident = change.column, change.since
+        if change.kind == END:
+            for alarm in self._going_on.pop(incident, ()):
+                alarm.end = row
+        else:
             self.alarms.append(alarm := AlarmMark(row, timestamp, reason, change.anomaly_score))
-            self._going_on[reason] = alarm
-        elif reason in self._going_on:
-            self._going_on.pop(reason).end = row
+            self._going_on.setdefault(incident, []).append(alarm)
 
 
 class Recording:

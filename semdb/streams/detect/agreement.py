@@ -26,7 +26,7 @@ class Agreement:
 
     def __init__(self, names: list[Any]) -> None:
         self.names = names
-        self._model = NumberModel(without=("cycle", "movement", "shape"), steps=1)
+        self._model = NumberModel(without=("cycle", "shape", "surprise"), steps=1)
         self._rows = 0  # in the mean and covariance
         self._batch: list[list[float]] = []  # the rows that are still to join them
         self._mean = np.zeros(len(names))

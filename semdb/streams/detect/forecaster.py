@@ -4,8 +4,8 @@ For every lag, fading means track how far the stream is from its own past at tha
 rows are *analogues*, and those that fit in the long run are *periods*. For each horizon of 1, 2, 4 ... rows, a small
 online regression weighs what they suggest against the recent trend.
 
-The functions here are Numba kernels over the arrays of a `Forecaster`. `past` is the stream's values, newest first, and
-`tick` is the number of rows before `past[0]`, with those that were missing.
+Most functions here are Numba kernels over the arrays of a `Forecaster`. `past` is the stream's values, newest first,
+and `tick` is the number of rows before `past[0]`, with those that were missing.
 """
 
 import math
@@ -132,6 +132,12 @@ def impute(forecaster: Forecaster, past: Floats, tick: int) -> None:
 
 
 @kernel
+def forecast_anew(forecaster: Forecaster, past: Floats) -> None:
+    """Forecast the next value again, after the past has been changed."""
+    _predict(forecaster, past)
+
+
+@kernel
 def look_ahead(forecaster: Forecaster, past: Floats, found: Floats) -> None:
     """Fill in a row of `found` for each step ahead: the forecast, and half the width of its interval.
 
@@ -159,6 +165,24 @@ def half_width(errors: Floats, horizon: int) -> float:
     """Half the width of a forecast's interval, from the errors of its fit."""
     optimism = tuning.OPTIMISM * horizon / (errors[_ROWS_FITTED] + horizon)
     return float(errors[_MEAN_ERROR] * errors[_WIDTH] * (1 + optimism))
+
+
+def mend(past: Floats, newest: int, oldest: int, period: int) -> None:
+    """Replace `past[newest:oldest]`, a fault that is over, by what the period says, or it would be forecast to recur.
+
+    It is left alone if the rows since then have not come back to the period's course.
+    """
+    lead_in = slice(oldest, oldest + tuning.ANALOGUE_ROWS)
+    lag = period * math.ceil(oldest / period)
+    if lag + lead_in.stop > len(past):  # the period has not been seen twice, so the rows just before will do
+        lag = oldest
+    if lag + lead_in.stop > len(past):
+        return
+    course = past[lag : lag + lead_in.stop]
+    course = course + np.median(past[lead_in] - course[lead_in])
+    misfits = abs(past[:oldest] - course[:oldest])
+    if newest and np.median(misfits[:newest]) < misfits[newest:].max() / 4:
+        past[newest:oldest] = course[newest:oldest]
 
 
 # The regression

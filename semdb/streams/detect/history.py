@@ -34,3 +34,9 @@ class History:
             self.array = np.concatenate([room, kept], axis=-1)
         self.newest -= 1
         return self.newest
+
+    def rewind(self, count: int) -> None:
+        """Forget so many of the newest rows. The oldest is repeated, so that there are as many as before."""
+        rows = self.rows
+        rows[..., :-count] = rows[..., count:]
+        rows[..., -count:] = rows[..., -1:]

@@ -7,6 +7,9 @@ from semdb.streams.detect.marks import MarkedSpan
 
 Range = tuple[float, float]  # low and high
 
+# Why an incident ends although its column has not recovered.
+NEW_NORMAL, A_CYCLE = "accepted as the new normal", "accepted as a cycle"
+
 
 class Estimates(NamedTuple):
     """What a model expected of the latest row, and what it forecasts for each step after it."""
@@ -21,6 +24,8 @@ class ColumnModel(Protocol):
     """Learns one column's values, judges each new one, and forecasts the next."""
 
     kind: ClassVar[str]
+    rows_an_hour: float  # 0 unless the stream's clock has set it
+    adopted: str  # NEW_NORMAL or A_CYCLE, if something unusual became normal with the latest row
 
     def observe(self, value: Any, time: float, mark: str) -> float:
         """Learn a value, and return the evidence against it. `mark` is that of the span in which the row lies."""

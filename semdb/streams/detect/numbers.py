@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Collection
+from dataclasses import asdict
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,18 +14,48 @@ from semdb.checks import finite, whole
 from semdb.htm.checks import MAX_SEED, stored_array
 from semdb.jit import pinned
 from semdb.streams.detect import tuning, votes
-from semdb.streams.detect.episodes import Episodes
-from semdb.streams.detect.forecaster import PERIODS, Forecaster, impute, look_ahead, new_forecaster, resized
+from semdb.streams.detect.climbs import Climb
+from semdb.streams.detect.clock_changes import CycleShift, recent_change
+from semdb.streams.detect.episodes import Episode, Episodes
+from semdb.streams.detect.forecaster import (
+    CYCLE,
+    FORECAST,
+    PERIODS,
+    Forecaster,
+    forecast_anew,
+    impute,
+    look_ahead,
+    mend,
+    new_forecaster,
+    resized,
+)
 from semdb.streams.detect.history import KEPT_ROWS, History
-from semdb.streams.detect.marks import UNMARKED, MarkedSpan
-from semdb.streams.detect.model import Estimates, Range
-from semdb.streams.detect.votes import DEVIATION, ERROR, GREATEST, LEAST, LEVEL, MEDIAN, NOISE, P01, P99, SHAPE, SIGNALS
+from semdb.streams.detect.marks import MAINTENANCE, NORMAL, UNMARKED, MarkedSpan
+from semdb.streams.detect.model import A_CYCLE, NEW_NORMAL, Estimates, Range
+from semdb.streams.detect.pulses import Pulses
+from semdb.streams.detect.reasons import reason_of
+from semdb.streams.detect.tails import Levels, is_like_a_burst, tail_of
+from semdb.streams.detect.votes import (
+    DEVIATION,
+    ERROR,
+    GREATEST,
+    LEAST,
+    LEVEL,
+    MEDIAN,
+    P01,
+    P10,
+    P90,
+    P99,
+    SHAPE,
+    SIGNALS,
+)
 from semdb.values.vectors import Floats, Ints
 
 REPLAYED = -math.inf  # the time of a value that is learned again from memory
 
 _LARGEST = 1e30  # of a scaled value, as the signals are kept in single precision
 _MOST_SAMPLES = 512  # from which a signal's quantiles are taken
+_TAIL_SAMPLES, _TAIL_REFRESH = 2048, 128  # a tail needs more samples, so it is measured after more rows
 _YOUNG_ROWS, _YOUNG_REFRESH, _REFRESH = 256, 8, 32  # the rows between refreshes of the quantiles, early on and later
 
 
@@ -32,7 +63,7 @@ class NumberModel:
     """Judges and forecasts a column of numbers. It is a `ColumnModel`.
 
     The kernels see *scaled* values: relative to an origin, in a unit of the stream's own. So results do not depend on
-    the stream's unit, and single precision is enough.
+    the stream's unit, and single precision is enough. Beside them it follows the column's episodes, pulses and `climb`.
     """
 
     kind: ClassVar[str] = "number"
@@ -40,7 +71,8 @@ class NumberModel:
     def __init__(self, without: Collection[str], steps: int) -> None:
         self._without = tuple(without)
         self._steps = steps
-        self.rows_a_week = 0.0  # if the stream's clock knows
+        self.rows_an_hour = 0.0  # if the stream's clock knows
+        self.adopted = ""
         self._begin(origin=0.0, unit=0.0)
 
     def _begin(self, origin: float, unit: float) -> None:
@@ -54,7 +86,11 @@ class NumberModel:
         self._signals = History(np.zeros((SIGNALS, 0), np.float32))
         self._forecaster = resized(new_forecaster(), 0, self._steps)
         self._voting = votes.new_voting()
-        self._episodes = Episodes([])
+        self._episodes = Episodes([], [])
+        self._pulses = Pulses()
+        self._shift = CycleShift()
+        self.climb = Climb()
+        self._largest_burst = 0.0
 
     def observe(self, value: float, time: float, mark: str) -> float:
         """Learn a value, and return the evidence against it."""
@@ -76,15 +112,24 @@ class NumberModel:
         # What the digits of the value, and then single precision, can be off by. It is never 0.
         rounding = min(1e-10 * abs(value) / unit, _LARGEST) + 1e-6 * abs(scaled) + 1 / _LARGEST
 
-        row = self._rows
+        clock_change = recent_change(time) if self.rows_an_hour >= 1 and time > REPLAYED else 0
+        if clock_change or self._shift.has_moved or self._shift.gain:
+            self._follow_clocks(scaled, clock_change)
+        row, tick, follows_gap = self._rows, self._ticks, self._follows_gap
+        before = self._past.array.item(self._past.newest) if row else scaled
+        pulses = self._pulses
+        if pulses.known and pulses.low <= scaled <= pulses.high and not pulses.is_due(tick):
+            self._expect_no_beat(before)
+        is_restart = scaled < before and self._is_restart(value, before)
         newest = self._signals.add()
         past = self._add_to_past()
         evidence = _observe_kernel()(
             scaled,
             rounding,
-            self._follows_gap,
+            follows_gap,
+            is_restart,
             row,
-            self._ticks,
+            tick,
             newest,
             self._signals.array,
             past,
@@ -94,12 +139,16 @@ class NumberModel:
         self._rows += 1
         self._ticks += 1
         self._follows_gap = False
+        self.adopted = ""
+        if self._rows % tuning.CLIMB_ROWS == 0:
+            self._follow_climb(mark)
+        if not pulses.low <= scaled <= pulses.high:
+            pulses.add_outlier(tick, scaled, before)
         if row < tuning.WARM_UP:
             return 0.0
-        if evidence >= 1 or mark or self._episodes.is_open:
-            self._episodes.add(row, time, evidence, mark)
-            self._share_episodes()
-        return evidence
+        if tick >= pulses.next_due or clock_change:
+            pulses.observe(tick, scaled, before, round(self.rows_an_hour) if clock_change else 0, follows_gap)
+        return self._judged(evidence, scaled, before, time, mark)
 
     def skip(self, rows: int) -> None:
         """Let forecasts stand in for so many missing rows, unless they are more than the memory holds."""
@@ -143,36 +192,146 @@ class NumberModel:
         if self._follows_gap or self._rows <= tuning.WARM_UP:
             return Estimates(None, None, forecasts, ranges)
 
+        if (beat := self._pulses.missed_value) is not None:
+            margin = min(high - low, abs(beat - self._past.rows.item(0))) / 2
+            expected, low, high = beat, beat - margin, beat + margin
         expected, low, high = origin + unit * expected, origin + unit * low, origin + unit * high
         if low < 0 <= floor:  # the stream has never been negative
             expected, low, high = max(expected, 0.0), 0.0, max(high, 0.0)
         return Estimates(expected, (low, high), forecasts, ranges)
+
+    @property
+    def is_counter(self) -> bool:
+        """Whether the values nearly always move one way, so that their rate is judged and not their level."""
+        return bool(self._voting.scalars[votes.IS_COUNTER])
+
+    @property
+    def is_in_episode(self) -> bool:
+        """Whether the latest rows are being kept out of what is normal."""
+        return self._episodes.current is not None
 
     def is_high(self) -> bool:
         """Whether the mean of the latest few values is above its median."""
         signal = LEVEL + 1
         return bool(self._signals.array[signal, self._signals.newest] > self._voting.quantiles[signal, MEDIAN])
 
+    def is_at_usual_constant(self) -> bool:
+        """Whether the latest value is one that the column has for about half of its normal rows, or more."""
+        quantiles = self._voting.quantiles
+        sample = self._signals.array.item(LEVEL, self._signals.newest)
+        return sample == quantiles.item(LEVEL, MEDIAN) and sample in (quantiles[LEVEL, P10], quantiles[LEVEL, P90])
+
+    def usual_levels(self) -> Range:
+        """The range of the middle 98% of the normal values."""
+        low, high = self._voting.quantiles[LEVEL, [P01, P99]].tolist()
+        return self._unscaled(low), self._unscaled(high)
+
+    def before_climb(self) -> tuple[float, Range]:
+        """The level from which the present climb or fall set out, and the range of the values about it."""
+        level, margin = self._unscaled(self.climb.start), self._unit * self.climb.spread / 2
+        return level, (level - margin, level + margin)
+
     def reason(self, value: float) -> str:
-        """Say what is unusual about the latest value. Only one outside its expected range is called higher or lower."""
-        voting = self._voting
-        samples = self._signals.rows[:, 0]
-        if expected_range := self.estimates().expected_range:
-            has_range = not voting.scalars[votes.IS_COUNTER]
-            if value > expected_range[1]:
-                is_record = has_range and samples[LEVEL] > voting.quantiles[LEVEL, GREATEST]
-                return "above its range" if is_record else "higher than expected"
-            if value < expected_range[0]:
-                is_record = has_range and samples[LEVEL] < voting.quantiles[LEVEL, LEAST]
-                return "below its range" if is_record else "lower than expected"
-        movement = "noisier than usual" if samples[NOISE] > voting.quantiles[NOISE, MEDIAN] else "calmer than usual"
-        votes_for = {
-            "unfamiliar level": voting.votes[LEVEL:DEVIATION].sum(),
-            "off its cycle": voting.votes[DEVIATION:ERROR].sum(),
-            movement: voting.votes[ERROR:SHAPE].sum(),
-            "unfamiliar shape": voting.votes[SHAPE],
-        }
-        return max(votes_for, key=votes_for.__getitem__)
+        """Say what is unusual about the latest value."""
+        if self._pulses.missed_value is not None:
+            return "missed a beat"
+        return reason_of(value, self.estimates().expected_range, self._signals.rows[:, 0], self._voting)
+
+    # The steps of `observe`
+
+    def _judged(self, evidence: float, scaled: float, before: float, time: float, mark: str) -> float:
+        """The kernel's evidence in the light of the pulses and of any episode, which this also follows."""
+        pulses = self._pulses
+        if pulses.is_on_beat:
+            evidence = min(evidence, tuning.EXCUSED_EVIDENCE)
+        current = self._episodes.current
+        if current and abs(scaled - current.base) < tuning.RECOVERED_SHARE * abs(current.height):
+            evidence = min(evidence, tuning.EXCUSED_EVIDENCE)  # the means and forecasts still hold what is over
+        if evidence >= 1 or mark or current:
+            self._follow_episode(scaled, before, time, evidence, mark)
+        return evidence if pulses.missed_value is None else max(evidence, tuning.MISSED_BEAT_EVIDENCE)
+
+    def _unscaled(self, scaled: float) -> float:
+        return self._origin + self._unit * scaled
+
+    def _is_restart(self, value: float, before: float) -> bool:
+        """Whether a value that has fallen is that of a counter which began again from zero since the row before."""
+        if not self.is_counter or value < 0:
+            return False
+        rates = self._voting.quantiles[DEVIATION]
+        return bool(rates[P10] >= 0 and value <= self._unit * max(tuning.RESTART_ROWS * rates[P99], 1))
+
+    def _follow_clocks(self, scaled: float, clock_change: int) -> None:
+        """Keep the forecaster in step with a cycle that has moved with the clocks."""
+        if not clock_change:
+            self._shift = CycleShift()
+            return
+        hour, period = round(self.rows_an_hour), self._forecaster.lags.item(PERIODS, 0)
+        deviations = self._voting.quantiles[DEVIATION]
+        low, high = self._voting.quantiles[LEVEL, [P01, P99]].tolist()
+        usual_deviation = max(deviations.item(P90) - deviations.item(P10), tuning.FINEST_SPREAD * (high - low))
+        if period < 23 * hour or not usual_deviation or self.is_counter:
+            return
+        rows = self._shift.rows_to_move(scaled, self._past.rows, period, clock_change * hour, usual_deviation)
+        if rows > 0:
+            self.skip(rows)
+        elif rows < 0:  # the hour is lived again
+            self._past.rewind(-rows)
+            forecast_anew(self._forecaster, self._past.rows)
+            self._follows_gap = True
+
+    def _expect_no_beat(self, before: float) -> None:
+        """Overrule a period that foresees a beat where none has come and none is due. The pulses know better."""
+        scalars = self._forecaster.scalars
+        if not self._pulses.low <= scalars.item(CYCLE) <= self._pulses.high:
+            scalars[CYCLE] = scalars[FORECAST] = before
+
+    def _follow_climb(self, mark: str) -> None:
+        """Give `climb` the block of rows that has just ended."""
+        if (mark == NORMAL and self.climb.streak) or (self.is_counter and not self.climb.has_been_calm):
+            self.climb = Climb()
+        elif mark != MAINTENANCE:
+            rows = max(tuning.NEW_NORMAL_ROWS, min(tuning.CLIMB_HOURS * self.rows_an_hour, tuning.NEAR_MEMORY))
+            self.climb.add(self._signals.rows[LEVEL, : tuning.CLIMB_ROWS], patience=int(rows / tuning.CLIMB_ROWS))
+
+    def _follow_episode(self, scaled: float, before: float, time: float, evidence: float, mark: str) -> None:
+        """Begin, extend or end an episode with the latest row, and set `adopted` if one has become normal."""
+        episodes, row = self._episodes, self._rows - 1
+        is_unusual = not mark and evidence >= (tuning.CALM if episodes.current else 1)
+        is_kept_out = is_unusual or mark == MAINTENANCE
+        if is_kept_out and not episodes.current:
+            episodes.begin(row, time, self._ticks - 1, before)
+        current = episodes.current
+        if current and is_kept_out:
+            episodes.extend(current, row, time, scaled, mark)
+            if is_unusual and episodes.adopt_if_lasting(current):
+                self.adopted = NEW_NORMAL
+        elif current and (mark or row >= current.last_row + tuning.CALM_ROWS):
+            if period := episodes.end(current, self.rows_an_hour):
+                self.adopted = A_CYCLE
+                low, high = self._voting.quantiles[ERROR, [P01, P99]].tolist()
+                if abs(current.height) > high - low:
+                    self._pulses.add(current.tick, period, current.length, current.height, is_sure=False)
+            elif self._is_burst(current):
+                episodes.forget_latest()
+            elif current.length <= min(tuning.MOST_MENDED_ROWS, row * tuning.MOST_MENDED_SHARE):
+                period = self._forecaster.lags.item(PERIODS, 0)
+                mend(self._past.rows, row - current.last_row, self._ticks - current.tick, period)
+        self._share_episodes()
+
+    def _is_burst(self, episode: Episode) -> bool:
+        """Whether an episode that has just ended is only the tail of a bursty stream."""
+        newest = self._rows - 1 - episode.last_row
+        values = self._signals.rows[LEVEL, newest : newest + episode.length]
+        levels = _levels(self._voting.quantiles)
+        if 0 < abs(episode.height) < self._largest_burst and is_like_a_burst(values, levels):
+            return True
+        # A stream that is flat but for its bursts has no tail in its normal rows. Its episodes must show it.
+        may_be_bursty = self._largest_burst or not self._voting.scalars[votes.USUAL_ERROR]
+        is_on_longer_side = episode.height * (levels.high + levels.low - 2 * levels.median) >= 0
+        if not (may_be_bursty and is_on_longer_side and self._episodes.come_in_every_size(episode)):
+            return False
+        return bool(np.count_nonzero((values - episode.base) / episode.height > 0.5) < tuning.BURST_FAR_ROWS)
 
     def _add_to_past(self) -> Floats:
         """Make room for a value and for its lag. Return the past, whose first item is to be filled in."""
@@ -183,14 +342,19 @@ class NumberModel:
         return self._past.array[newest:]
 
     def _share_episodes(self) -> None:
-        self._voting = self._voting._replace(episodes=self._episodes.as_array())
+        current = self._episodes.current
+        self._voting.scalars[votes.EPISODE_BASE] = current.base if current else math.inf
+        if self._voting.episodes is not self._episodes.rows:
+            self._voting = self._voting._replace(episodes=self._episodes.rows)
+
+    # What the votes are taken with
 
     def _refresh_voting(self) -> None:
         """Bring up to date what the votes are taken with. It changes too slowly to be worth doing at each row."""
         voting = self._voting
         is_counter = self._is_counter()
         voting.scalars[votes.IS_COUNTER] = is_counter
-        voting.scalars[votes.UNREST] = self._episodes.unrest(self._rows)
+        voting.scalars[votes.ROWS_AN_HOUR] = min(self.rows_an_hour, tuning.MEMORY)
         voting.weights[:] = votes.weights_of(self._without, is_counter)
 
         depth = self._search_depth()
@@ -199,6 +363,37 @@ class NumberModel:
         self._take_quantiles(slice(DEVIATION, ERROR), min(settled, tuning.CYCLE_MEMORY))
         self._take_quantiles(slice(ERROR, SHAPE), settled)
         self._take_quantiles(slice(SHAPE, SIGNALS), max(min(settled, self._rows - 2 * tuning.SHAPE_ROWS), 0))
+        if self._rows < _TAIL_SAMPLES / 4 or self._rows % _TAIL_REFRESH == 0:
+            self._measure_tail(settled)
+        if self._rows >= 2 * tuning.FEWEST_SAMPLES:
+            self._pulses.set_floor(*voting.quantiles[LEVEL, [P10, P90]].tolist())
+        voting.scalars[votes.DRIFT] = self._drift()
+
+    def _measure_tail(self, depth: int) -> None:
+        ages = self._sampled_ages(0, depth, _TAIL_SAMPLES, echo=tuning.ECHO_ROWS)
+        if len(ages) < tuning.FEWEST_SAMPLES:
+            return
+        scalars, quantiles = self._voting.scalars, self._voting.quantiles
+        errors = self._signals.rows[ERROR].take(ages) - quantiles[ERROR, MEDIAN]
+        tail = tail_of(errors, depth, _levels(quantiles))
+        self._largest_burst = tail.largest_burst
+        scalars[votes.USUAL_ERROR] = tail.usual_error
+        if "surprise" not in self._without:
+            scalars[votes.SURPRISING_RISE] = tail.surprising_rise
+            scalars[votes.SURPRISING_FALL] = tail.surprising_fall
+
+    def _drift(self) -> float:
+        """How far a young stream's level moves as a matter of course, before its rows join the memory.
+
+        It has not yet been round its cycle, so it must come to levels that it has never had.
+        """
+        youth = 1 - self._rows / tuning.DRIFT_ROWS
+        means = self._signals.rows[DEVIATION - 1, : max(self._rows - tuning.WINDOWS[-1], 0) : _YOUNG_REFRESH]
+        apart = min(tuning.DELAY // _YOUNG_REFRESH, len(means) // 2)
+        if youth <= 0 or not apart or self.is_counter:
+            return 0.0
+        moves = np.sort(abs(means[apart:] - means[:-apart]))
+        return tuning.DRIFT_FACTOR * youth * float(moves[len(moves) // 2])
 
     def _is_counter(self) -> bool:
         moves = np.sign(np.diff(self._past.rows[: tuning.COUNTER_ROWS]))
@@ -206,14 +401,14 @@ class NumberModel:
 
     def _search_depth(self) -> int:
         """Rows enough for a couple of weeks, where the memory holds one, or else for a couple of periods."""
-        week = int(self.rows_a_week) if self.rows_a_week < tuning.MEMORY else 0
-        period = week or self._forecaster.lags.item(PERIODS, 0)
+        week = int(7 * 24 * self.rows_an_hour)
+        period = week if 0 < week < tuning.MEMORY else self._forecaster.lags.item(PERIODS, 0)
         return min(max(tuning.NEAR_MEMORY, int(tuning.PERIODS_SEARCHED * period)), tuning.MEMORY)
 
     def _take_quantiles(self, signals: slice, depth: int) -> None:
         """Take some signals' quantiles over so many rows, and let them be searched as far back."""
         newest = min(tuning.DELAY, depth // 2)
-        ages = self._sampled_ages(newest, depth)
+        ages = self._sampled_ages(newest, depth, _MOST_SAMPLES, echo=0)
         if len(ages) < tuning.FEWEST_SAMPLES:
             return
         samples = self._signals.rows[signals]
@@ -224,14 +419,10 @@ class NumberModel:
         quantiles[:, GREATEST] = samples[:, newest:depth].max(axis=1)
         self._voting.search_depths[signals] = depth if depth > tuning.DELAY + _YOUNG_REFRESH else 0
 
-    def _sampled_ages(self, newest: int, oldest: int) -> Ints:
-        """Evenly spaced ages of rows, without those of maintenance or of the episode that is going on."""
-        ages = np.arange(newest, oldest, oldest // _MOST_SAMPLES + 1)
-        latest_row = self._rows - 1
-        for first_row, last_row, is_precedent in self._voting.episodes.tolist():
-            if not is_precedent:
-                ages = ages[(ages < latest_row - last_row) | (ages > latest_row - first_row)]
-        return ages
+    def _sampled_ages(self, newest: int, oldest: int, most: int, echo: int) -> Ints:
+        """Evenly spaced ages of rows, without those of episodes and the `echo` rows after each."""
+        ages = np.arange(newest, oldest, oldest // most + 1)
+        return ages[: votes.normal_ages(self._voting.episodes, self._rows - 1, echo, ages)]
 
     def _keep_precision(self, value: float) -> None:
         """Take a new origin and unit if the values have settled so far away that single precision hides their moves."""
@@ -250,6 +441,8 @@ class NumberModel:
                 self.observe(earlier, REPLAYED, UNMARKED)
         self._floor = floor
 
+    # Saving
+
     def to_state(self) -> State:
         """Return all that has been learned, as a tree of JSON values and arrays."""
         return {
@@ -259,10 +452,14 @@ class NumberModel:
             "rows": self._rows,
             "ticks": self._ticks,
             "follows_gap": self._follows_gap,
-            "rows_a_week": self.rows_a_week,
+            "rows_an_hour": self.rows_an_hour,
             "past": self._past.rows[:KEPT_ROWS].copy(),
             "signals": self._signals.rows[:, :KEPT_ROWS].copy(),
-            "episodes": self._episodes.to_state(),
+            **self._episodes.to_state(),
+            "largest_burst": self._largest_burst,
+            "pulses": self._pulses.to_state(),
+            "shift": asdict(self._shift),
+            "climb": asdict(self.climb),
             "forecaster": {name: array.copy() for name, array in self._forecaster._asdict().items()},
             "voting": {name: array.copy() for name, array in self._learned_voting().items()},
         }
@@ -275,10 +472,14 @@ class NumberModel:
         self._rows = whole("rows", state["rows"], 0, MAX_SEED // 2)
         self._ticks = whole("ticks", state["ticks"], 0, MAX_SEED // 2)
         self._follows_gap = bool(state["follows_gap"])
-        self.rows_a_week = finite("rows_a_week", state["rows_a_week"])
+        self.rows_an_hour = finite("rows_an_hour", state["rows_an_hour"])
         self._past = History(_stored(state, "past", np.float64, (min(self._ticks, KEPT_ROWS),)))
         self._signals = History(_stored(state, "signals", np.float32, (SIGNALS, min(self._rows, KEPT_ROWS))))
-        self._episodes = Episodes(state["episodes"])
+        self._episodes = Episodes(state["episodes"], state["occurrences"])
+        self._largest_burst = float(state["largest_burst"])
+        self._pulses = Pulses.from_state(state["pulses"])
+        self._shift = CycleShift(**state["shift"])
+        self.climb = Climb(**state["climb"])
 
         saved = state["forecaster"]
         blank = resized(self._forecaster, len(saved["far_distances"]), steps=2 ** (len(saved["fits"]) - 1))
@@ -288,6 +489,10 @@ class NumberModel:
 
     def _learned_voting(self) -> dict[str, NDArray[Any]]:
         return {name: array for name, array in self._voting._asdict().items() if name != "episodes"}
+
+
+def _levels(quantiles: Floats) -> Levels:
+    return Levels(*quantiles[LEVEL, [P01, MEDIAN, P99]].tolist())
 
 
 def _stored(state: State, name: str, dtype: Any, shape: tuple[int, ...]) -> NDArray[Any]:
@@ -304,4 +509,4 @@ def _stored_like(state: State, blanks: dict[str, NDArray[Any]]) -> dict[str, Any
 @functools.cache
 def _observe_kernel() -> Callable[..., float]:
     arrays = np.zeros((SIGNALS, 1), np.float32), np.zeros(1), votes.new_voting(), new_forecaster()
-    return pinned(votes.observe, 0.0, 0.0, False, 0, 0, 0, *arrays)
+    return pinned(votes.observe, 0.0, 0.0, False, False, 0, 0, 0, *arrays)

@@ -1,8 +1,7 @@
 """Every tuned value of the stream detector.
 
-They were chosen together, by their scores on NAB and on four families of labelled series. docs/benchmarks.md gives the
-method, and `benchmarks/streams.py --left-out` tries the weights nearby. Where a value has a reason of its own, that
-stands beside it.
+They were chosen together, by their scores on NAB and on families of labelled series. docs/benchmarks.md gives the
+method, and names the family that was left out. Where a value has a reason of its own, that stands beside it.
 
 A row's *evidence* is how strongly it speaks against the stream being normal. Evidence of 1 is an anomaly score of 0.5,
 which by default raises an alarm.
@@ -25,6 +24,13 @@ STEP_TRUSTED_AT = 8  # confirmations, before a longer pause counts as a gap
 STEP_MOST_CONFIDENCE = 32  # confirmations that count, so that a new step is soon adopted
 STEP_PENALTY = 3  # confirmations that are lost to each other step
 GAP_STEPS = 1.74  # a longer pause is a gap: two steps, less the tolerance
+
+# Changes of the clocks. Deviations are in widths of the middle 80% of the usual ones, which is 2.6 sigma
+
+CLOCK_CHANGE_DAYS = 3  # from the Sunday, so that an office's Monday is among them
+SHIFT_FIT = 1.5  # a value within this deviation fits the moved cycle
+SHIFT_ALLOWANCE = 0.25  # is taken off each row's gain, so that noise adds up to nothing
+SHIFT_GAIN = 3.0  # at which the cycle has moved
 
 # The forecaster
 
@@ -55,16 +61,16 @@ WILD_VALUE = 10  # times the middle 98%, from the median; one such value is kept
 
 WINDOWS = 1, 3, 9, 27  # rows, over which the level and the deviation from the cycle are averaged
 WINDOW_WEIGHTS = 0.4, 0.83, 0.2, 0.28
-WEIGHTS = {"level": 1.7, "cycle": 0.8, "error": 0.18, "noise": 0.8, "shape": 1.35}
+WEIGHTS = {"level": 1.6, "cycle": 0.7, "shape": 1.27}
 COUNTER_ROWS = 1_024  # a column is a counter if, over so many rows,
 COUNTER_SHARE = 0.9  # it moves one way so nearly always
 COUNTER_SPREAD = 10  # times its usual rate, which stands in for the spread of a counter's values
+RESTART_ROWS = 10  # a counter that falls to no more than it gains in so many busy rows has restarted
 FEWEST_SAMPLES = 20  # from which a signal's quantiles are taken
 MOST_SPREAD = 3.0  # times the middle 98%
 FINEST_SPREAD = 0.03  # a signal that varies by less than this share of the values' spread is not magnified further
 NEAR_ENOUGH = 0.0003  # of the spread; the search for a nearer neighbour stops here
-REPEAT_SHARE = 0.7  # of its vote is left to a sample that one earlier episode has had
-ONSET_SHARE = 0.5  # is added if the rows that have not yet joined the memory lack it too
+ONSET_SHARE = 0.5  # of a sample's vote is added if the rows that have not yet joined the memory lack it too
 OUTLYING_VOTE = 0.12  # for being far from the median, even beside a known sample
 OUTLYING_SHAPE_VOTE = 0.55
 SPIKE_VOTES = 0.65  # of the signals of single rows, which make a spike
@@ -75,16 +81,44 @@ ECHO_SHARE = 0.02  # and this share of them besides
 BASELINE_ROWS = 300  # over which the mean of the votes fades; that mean is taken off them
 BASELINE_MOST_STEP = 0.25  # the most by which one row counts as above that mean
 LEAST_SHARE = 0.01  # of the votes is left after that, so that calm rows are still ranked
-YOUTH_ROWS = 80  # records are often broken early on, so at this age votes count half
-FOR_EACH_EPISODE = 0.14  # the votes that are needed rise by this share with each episode,
-EPISODE_ROWS = 2_000  # and fall back over so many rows
-FOR_EACH_COLUMN = 0.7  # they rise by this share with the log of the number of columns,
-FOR_ALL_COLUMNS = 1.4  # up to this share
+VOTES_SHARE = 0.78  # of what remains is evidence; with more, skab and NAB raise many false alarms
+YOUTH_ROWS = 150  # records are often broken early on, so at this age votes count half
+DRIFT_ROWS = 3_000  # until this age a level may drift to where it has never been,
+DRIFT_FACTOR = 1.5  # by so many times its usual move; both keep new streams under 5 alarms in 10,000 rows
+FOR_EACH_COLUMN = 0.7  # the votes that are needed rise by this share with the log of the number of columns,
+FOR_ALL_COLUMNS = 1.5  # up to this share
 RANGE_MARGIN = 0.15  # of the middle 98%, on each side of the expected range
+
+# Surprises. The first ten values came from a random search, on recorded errors, for the best F1 with NAB above 70
+
+SURPRISE = 2.85  # times the error that 90% stay under; for normal noise that is 4.7 sigma
+SURPRISE_MOST = 8.0  # times the error that 99% stay under, however heavy the tail
+LIGHT_TAIL = 3.6, 1.58, 1.97  # the most of p90/p50, p97/p90 and p99/p90 of errors; normal noise has 2.4, 1.3 and 1.6
+TAIL_WEIGHTS = 15, 30, 25  # the powers of each one's excess, by which a surprise must be larger
+TAIL_CHANCE = 2.7  # over the root of the rows; so much of an excess, as a log, may be chance
+SKEW_LEAST = 1.35  # where values reach so many times further to one side, a surprise there must be larger,
+SKEW_MOST = 1.75  # by up to the square of this
+CALM_SPELL_LEAST = 0.85  # of the usual limit, in a calm spell
+FINEST_SURPRISE = 1.5  # times the finest spread of a signal
+OFF_CYCLE_FACTOR = 6.0  # times the deviation from the cycle, less the usual error; no error counts for more
+SKEW_MOST_RANGE = 4  # times the error that 99% stay under; values that range further have a cycle or a trend
+NOISY_SPELL_ROWS = 40  # over which the recent errors' mean fades
+NOISY_SPELL_MOST = 4  # times the usual error, at which each is clipped
+SAME_TIME_TURNS = 6  # hours, and days, that are searched for an error at the same time,
+SAME_TIME_SHARE = 0.4  # of this share of the latest
+ECHO_ROWS = 32  # after an episode, whose errors do not count towards the tail
+
+# Bursts, which are learned as normal in a bursty stream. Two or three values of each were tried on NAB
+
+BURST_MOST = 40  # times the error that 99% stay under
+BURST_OCTAVES = 3  # a larger episode is a burst too, once the latest ones' heights fall in so many octaves
+BURST_FAR = 1.5  # times the normal values' reach from their median; a value beyond that is far out
+BURST_FAR_ROWS = 8  # an episode with so many rows far out is no burst,
+BURST_LEAST_REACH = 0.3  # nor is one with any on a side that has no more than this share of the values' range
 
 # Agreement among columns
 
-AGREEMENT_WEIGHT = 0.5
+AGREEMENT_WEIGHT = 0.55
 AGREEMENT_ROWS = 2_000  # over which the covariance fades
 
 # Run lengths: a run is unusual at RUN_FACTOR times the second longest so far, and some rows more
@@ -93,12 +127,14 @@ RUN_FACTOR = 4
 STUCK_ROWS = 10  # more, for equal values
 MISSING_ROWS = 20  # more, for missing values and for silence
 RUN_LEAST_SHARE = 0.5  # of that limit; a shorter run is no evidence
+RUN_JITTER = 0.1  # of its length, by which a run that comes on a cycle may be early or late
 RUN_KNEE = 3.5  # evidence, past which it grows with the root of the length: slowly, but up to any threshold
 
 # Labels, and numbers that hop among a few levels
 
 SETTLED_ROWS = 50  # with no new label, after which one is worth an alarm
-RARE_LABEL_EVIDENCE = 1.2  # at most, for the second sight of a label whose first was unusual
+RARE_LABEL_EVIDENCE = 1.2  # at most, for each later sight of a label whose first was unusual
+SPELL_GAP_ROWS = 100  # without a rare label, after which its next sight begins another spell
 LABEL_RATE = 0.1  # at which the forecasts of labels learn
 MISSES_ALLOWED = 0.02  # a temporal memory whose mean surprise is above this is not trusted at all
 MISSES_ROWS = 300  # over which that mean fades
@@ -115,5 +151,37 @@ HOP_VARIETY = 0.6  # with under this share of the copy's distinct jumps
 CALM = 0.8  # of the evidence that starts one; below it a row is calm
 CALM_ROWS = 10  # running, which end it
 NEW_NORMAL_ROWS = 600  # after which what has not recovered is the new normal
-HOLD_ROWS = 110  # for so long after an incident,
-HOLD_FACTOR = 3.5  # the next needs so many times the evidence
+LEAD_ROWS = 8  # before an episode, which are kept out of the normal with it; fewer than CALM_ROWS
+RECOVERED_SHARE = 0.15  # of an episode's height; a value that is so near the one before the episode has recovered
+EXCUSED_EVIDENCE = 0.5  # at most, of such a value, and of a beat that was due
+MOST_MENDED_ROWS = 256  # of an episode that is taken out of the forecaster's past; a longer one may be part of a cycle
+MOST_MENDED_SHARE = 0.25  # of the rows so far, likewise
+NEW_LEVEL_MARGIN = 0.25  # of the old range; an incident that ends further outside it has left a new level
+WORSE = 3  # times as far from what was expected as when it was last reported, or times its evidence so far
+
+# Cycles of unusual things. These are choices of policy, and were not fitted
+
+CALENDAR_TURNS = 3  # that show a cycle of an hour, a day or a week
+OTHER_TURNS = 7  # that show any other; a crash loop is evenly spaced too, and should be reported for a while
+CYCLE_JITTER = 0.02  # of the period, by which a turn may be early or late: half an hour in a day
+ALIKE_SIZE = 2  # turns differ in size by less than this factor
+MOST_OCCURRENCES = 48  # that are searched; a job on each weekday has 11 in the three turns of a week
+MOST_PULSES = 16
+MOST_MISSES = 2  # running, after which a pulse is no longer expected
+BEAT_MOST_ROWS = 128  # the forecaster learns longer turns
+BEAT_ECHO_ROWS = 4  # after a beat, in which the forecasts are still off
+BEAT_LEAST_SHARE = 0.4  # of its usual height, which shows that a beat has come
+OUTLIER_MARGIN = 1.5  # of the middle 80% of the values; a value that is further outside them may be a beat
+IRREGULARITY_BEATS = 50  # over which the share of uneven gaps between outliers fades
+MOST_IRREGULARITY = 0.1  # of a pulse; a heart is even for seven beats now and then, but a late beat is no fault
+MISSED_BEAT_EVIDENCE = 2.0
+
+# Steady climbs and falls. These too were not fitted
+
+CLIMB_ROWS = 64  # in a block
+CLIMB_BLOCKS_KEPT = 256
+CLIMB_CALM_BLOCKS = 8  # before a streak; one that begins earlier is the stream's trend
+CLIMB_MARGIN = 0.1  # of the values' spread, by which a record must beat the one before
+CLIMB_RECORDS = 8  # the latest, which must rise steadily
+CLIMB_GAIN = 1.5  # times that spread, past the old record
+CLIMB_HOURS = 26  # with no record, which end a climb, so that it may rest each night

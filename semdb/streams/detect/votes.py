@@ -2,7 +2,7 @@
 
 Each row gives one *sample* of each signal. A signal votes with the distance from that sample to its nearest neighbour
 among the normal samples in memory, and a little with the distance to its median. The sum of the votes, above what is
-usual, is the row's evidence.
+usual, is evidence against the row. So, by itself, is a *surprise*: a forecast's error far beyond the usual ones.
 
 The functions here are Numba kernels, but for the two that make their arrays. `signals` has a row for each signal, with
 its samples newest first. `row` is the number of values before the latest.
@@ -16,7 +16,7 @@ import numpy as np
 
 from semdb.jit import inlined, kernel
 from semdb.streams.detect import tuning
-from semdb.streams.detect.episodes import FIRST_ROW, IS_PRECEDENT, LAST_ROW
+from semdb.streams.detect.episodes import FIRST_ROW, LAST_ROW
 from semdb.streams.detect.forecaster import CYCLE, FORECAST, Float32s, Forecaster, half_width, learn
 from semdb.streams.detect.tuning import DELAY, WINDOWS
 from semdb.values.vectors import Floats, Ints
@@ -24,9 +24,8 @@ from semdb.values.vectors import Floats, Ints
 # The signals, by their rows.
 LEVEL = 0  # the value's mean over each of WINDOWS
 DEVIATION = LEVEL + len(WINDOWS)  # the same for its difference from the cycle; for a counter, from the value before
-ERROR = DEVIATION + len(WINDOWS)  # of the forecast
-NOISE = ERROR + 1  # the mean size of that error over the longest window
-SHAPE = NOISE + 1  # the distance from the latest rows to the most alike earlier ones
+ERROR = DEVIATION + len(WINDOWS)  # of the forecast; it does not vote, but may be a surprise
+SHAPE = ERROR + 1  # the distance from the latest rows to the most alike earlier ones
 SIGNALS = SHAPE + 1
 
 # The columns of `quantiles`: those at QUANTILES, and then the extremes.
@@ -35,21 +34,18 @@ P01, P10, MEDIAN, P90, P99, LEAST, GREATEST = range(len(QUANTILES) + 2)
 
 # The items of `scalars`: what `observe` hands to its caller, what the caller sets, and what it keeps between rows.
 EXPECTED, EXPECTED_LOW, EXPECTED_HIGH, NEXT_FORECAST, NEXT_HALF_WIDTH = range(5)
-UNREST, IS_COUNTER = range(5, 7)
-_BASELINE, _IS_AFTER_SPIKE, _WAS_WILD = range(7, 10)
+IS_COUNTER, USUAL_ERROR, SURPRISING_RISE, SURPRISING_FALL, DRIFT, EPISODE_BASE, ROWS_AN_HOUR = range(5, 12)
+BASELINE, IS_AFTER_SPIKE, WAS_WILD, RECENT_ERROR = range(12, 16)
 
 # A mean is always near those that share rows with it, so it is compared only with those from so many rows back.
-_OVERLAPS = np.array([max(2 * (rows - 1), 1) for rows in (*WINDOWS, *WINDOWS, 1, WINDOWS[-1], tuning.SHAPE_ROWS // 2)])
+_OVERLAPS = np.array([max(2 * (rows - 1), 1) for rows in (*WINDOWS, *WINDOWS, 1, tuning.SHAPE_ROWS // 2)])
 _BLOCK = 128  # samples that are searched at once
-
-# The part of a detector, as `Detector(without=...)` names it, to which each weight belongs.
-_PARTS = {"level": "level", "cycle": "cycle", "error": "movement", "noise": "movement", "shape": "shape"}
 
 
 class Voting(NamedTuple):
     """What the signals' votes are taken with, and the votes on the latest row."""
 
-    episodes: Ints  # as `Episodes.as_array` gives them
+    episodes: Ints  # `Episodes.rows`
     quantiles: Floats  # a row for each signal
     search_depths: Ints  # how many rows back each signal is searched; 0 while too little is known
     weights: Floats
@@ -59,13 +55,15 @@ class Voting(NamedTuple):
 
 def new_voting() -> Voting:
     """Make the arrays for a column that has had no value."""
+    scalars = np.zeros(RECENT_ERROR + 1)
+    scalars[[SURPRISING_RISE, SURPRISING_FALL, EPISODE_BASE]] = np.inf
     return Voting(
-        episodes=np.zeros((0, 3), np.int64),
+        episodes=np.zeros((0, 2), np.int64),
         quantiles=np.zeros((SIGNALS, GREATEST + 1)),
         search_depths=np.zeros(SIGNALS, np.int64),
         weights=np.zeros(SIGNALS),
         votes=np.zeros(SIGNALS),
-        scalars=np.zeros(_WAS_WILD + 1),
+        scalars=scalars,
     )
 
 
@@ -74,10 +72,10 @@ def weights_of(without: tuple[str, ...], is_counter: bool) -> Floats:
     """Return each signal's weight, which is 0 in a part that is switched off."""
     weights = tuning.WEIGHTS
     if is_counter:  # all its levels and shapes are new, so its rate is judged as another column's level is
-        weights = weights | {"level": 0.0, "cycle": weights["level"], "shape": 0.0}
-    weights = {name: 0.0 if _PARTS[name] in without else weight for name, weight in weights.items()}
+        weights = dict.fromkeys(weights, 0.0) | {"cycle": weights["level"]}
+    weights = {name: 0.0 if name in without else weight for name, weight in weights.items()}
     windowed = np.outer([weights["level"], weights["cycle"]], tuning.WINDOW_WEIGHTS)
-    return np.array([*windowed.flat, weights["error"], weights["noise"], weights["shape"]])
+    return np.array([*windowed.flat, 0.0, weights["shape"]])
 
 
 @kernel
@@ -85,6 +83,7 @@ def observe(
     value: float,
     rounding: float,
     follows_gap: bool,
+    is_restart: bool,
     row: int,
     tick: int,
     newest: int,
@@ -97,10 +96,15 @@ def observe(
 
     The value goes into `past[0]`, and its samples into the column `newest` of `signals`. `rounding` is the least
     difference that means anything. `tick` is as `row`, but also counts the rows that were missing.
+    `is_restart` says that a counter has begun again from zero.
     """
     scalars = voting.scalars
     cycle = past[1] if scalars[IS_COUNTER] else forecaster.scalars[CYCLE]
     forecast = forecaster.scalars[FORECAST]
+    if scalars[IS_COUNTER]:  # it is expected to go on at its usual rate, from wherever it is
+        if is_restart:
+            cycle = value - voting.quantiles[DEVIATION, MEDIAN]
+        forecast = cycle + voting.quantiles[DEVIATION, MEDIAN]
 
     past[0] = _winsorized(value, voting.quantiles[LEVEL], scalars)
     signals[SHAPE, newest] = learn(forecaster, past, tick)
@@ -112,8 +116,9 @@ def observe(
     signals[ERROR, newest] = 0.0 if follows_gap else value - forecast
     _average_windows(signals, newest)
 
-    _vote(voting, signals, newest, row, rounding)
-    evidence = _evidence(voting.votes, row, scalars)
+    finest = _vote(voting, signals, newest, row, rounding)
+    evidence = _evidence(voting.votes, row, scalars, _is_still_out(voting.quantiles, signals, newest))
+    evidence = max(evidence, _surprise(voting, signals, newest, row, finest))
     _choose_expected_range(voting, value, (0.0, cycle, forecast), evidence >= tuning.CALM, rounding)
     return evidence
 
@@ -123,8 +128,8 @@ def _winsorized(value: float, quantiles: Floats, scalars: Floats) -> float:
     """Keep one wild value from the forecaster, which would be slow to forget it. A second is believed."""
     limit = tuning.WILD_VALUE * (quantiles[P99] - quantiles[P01])
     is_wild = 0 < limit < abs(value - quantiles[MEDIAN])
-    was_wild = scalars[_WAS_WILD]
-    scalars[_WAS_WILD] = is_wild
+    was_wild = scalars[WAS_WILD]
+    scalars[WAS_WILD] = is_wild
     if is_wild and not was_wild:
         return float(min(max(value, quantiles[P01]), quantiles[P99]))
     return value
@@ -135,30 +140,30 @@ def _average_windows(signals: Float32s, newest: int) -> None:
     """Fill in the signals that are means over several rows."""
     for window in range(1, len(WINDOWS)):
         for signal in (LEVEL, DEVIATION):
-            signals[signal + window, newest] = _mean(signals[signal, newest : newest + WINDOWS[window]], False)
-    signals[NOISE, newest] = _mean(signals[ERROR, newest : newest + WINDOWS[-1]], True)
+            signals[signal + window, newest] = _mean(signals[signal, newest : newest + WINDOWS[window]])
 
 
 @inlined
-def _mean(samples: Float32s, of_sizes: bool) -> float:
+def _mean(samples: Float32s) -> float:
     total = 0.0
     for sample in samples:
-        total += abs(sample) if of_sizes else sample
+        total += sample
     return total / len(samples)
 
 
 @inlined
-def _vote(voting: Voting, signals: Float32s, newest: int, row: int, rounding: float) -> None:
-    """Fill in each signal's vote on its newest sample."""
+def _vote(voting: Voting, signals: Float32s, newest: int, row: int, rounding: float) -> float:
+    """Fill in each signal's vote on its newest sample. Return the finest spread that a signal is taken to have."""
     finest = rounding
     for signal in range(SIGNALS):
         sample, quantiles, depth = signals[signal, newest], voting.quantiles[signal], voting.search_depths[signal]
         spread = max(_spread(sample, quantiles), finest)
         voting.votes[signal] = 0.0
         is_familiar_shape = signal == SHAPE and not sample > quantiles[MEDIAN]
-        if depth and not is_familiar_shape:
+        if depth and voting.weights[signal] and not is_familiar_shape:
             samples = signals[signal, newest : newest + depth]
-            novelty = _novelty(samples, _OVERLAPS[signal], row, voting.episodes, spread)
+            drift = 0.0 if signal == SHAPE else voting.scalars[DRIFT]
+            novelty = _novelty(samples, _OVERLAPS[signal], row, voting.episodes, spread, drift)
             outlying_vote = tuning.OUTLYING_SHAPE_VOTE if signal == SHAPE else tuning.OUTLYING_VOTE
             outlying = outlying_vote * _outlying(sample, quantiles, spread)
             voting.votes[signal] = voting.weights[signal] * (novelty + outlying)
@@ -166,6 +171,7 @@ def _vote(voting: Voting, signals: Float32s, newest: int, row: int, rounding: fl
             if voting.scalars[IS_COUNTER]:
                 spread = tuning.COUNTER_SPREAD * abs(voting.quantiles[DEVIATION, MEDIAN])
             finest = max(tuning.FINEST_SPREAD * spread, rounding)
+    return finest
 
 
 @inlined
@@ -185,33 +191,30 @@ def _outlying(sample: float, quantiles: Floats, spread: float) -> float:
 
 
 @inlined
-def _novelty(samples: Float32s, overlap: int, row: int, episodes: Ints, spread: float) -> float:
-    """How new `samples[0]` is. It is 0 beside a normal sample, or beside samples of two earlier episodes."""
-    sample = samples[0]
-    near_enough = tuning.NEAR_ENOUGH * spread
-    to_normal = np.inf  # the distance to the nearest normal sample
-    to_nearest_episode = np.inf
-    to_second_episode = np.inf
+def _novelty(samples: Float32s, overlap: int, row: int, episodes: Ints, spread: float, drift: float) -> float:
+    """How new `samples[0]` is, by its distance from the nearest sample that belongs to no episode.
 
+    A distance of up to `drift` is no news.
+    """
+    sample = samples[0]
+    near_enough = tuning.NEAR_ENOUGH * spread + drift
+    to_normal = spread
     age = DELAY  # of the newest sample that is still to be searched
     for episode in range(len(episodes) - 1, -1, -1):
-        newest = max(row - episodes[episode, LAST_ROW], DELAY)
-        oldest = row - episodes[episode, FIRST_ROW] + 1
+        newest = max(row - episodes[episode, LAST_ROW] - overlap, 0)  # a mean holds an episode for a while after it
         to_normal = min(to_normal, _least_distance(samples[age:newest], sample, near_enough))
-        if to_normal <= near_enough:
-            return 0.0
-        if episodes[episode, IS_PRECEDENT]:
-            distance = _least_distance(samples[newest:oldest], sample, near_enough)
-            to_second_episode = min(to_second_episode, max(to_nearest_episode, distance))
-            to_nearest_episode = min(to_nearest_episode, distance)
-        age = max(age, oldest)
-    to_normal = min(to_normal, _least_distance(samples[age:], sample, near_enough), spread)
+        age = max(age, row - episodes[episode, FIRST_ROW] + 1)
+        if to_normal <= near_enough or age >= len(samples):
+            break
+    if to_normal > near_enough:
+        to_normal = min(to_normal, _least_distance(samples[age:], sample, near_enough))
+    if to_normal <= near_enough:
+        return 0.0
 
     # Roots, so that agreement among signals counts for more than size.
-    unseen = math.sqrt(max(min(to_normal, to_nearest_episode) - near_enough, 0))
-    unseen_but_once = math.sqrt(max(min(to_normal, to_second_episode) - near_enough, 0))
+    unseen = math.sqrt(to_normal - near_enough)
     onset = min(unseen, math.sqrt(_least_distance(samples[overlap:DELAY], sample, near_enough)))
-    return (unseen + tuning.REPEAT_SHARE * (unseen_but_once - unseen) + tuning.ONSET_SHARE * onset) / math.sqrt(spread)
+    return (unseen + tuning.ONSET_SHARE * onset) / math.sqrt(spread)
 
 
 @inlined
@@ -228,27 +231,94 @@ def _least_distance(samples: Float32s, sample: np.float32, near_enough: float) -
 
 
 @inlined
-def _evidence(votes: Floats, row: int, scalars: Floats) -> float:
-    """The sum of the votes above their baseline, since every row draws a few. It is less in youth and in unrest."""
-    total = _total_without_echo(votes, scalars)
-    excess = total - scalars[_BASELINE]
-    if row > DELAY and (excess < 1 or row < tuning.WARM_UP):
-        scalars[_BASELINE] += min(excess, tuning.BASELINE_MOST_STEP) / min(row - DELAY, tuning.BASELINE_ROWS)
-    evidence = max(excess, tuning.LEAST_SHARE * total)
-    return float(evidence * row / (row + tuning.YOUTH_ROWS) / (1 + scalars[UNREST]))
+def _is_still_out(quantiles: Floats, signals: Float32s, newest: int) -> bool:
+    """Whether the latest value, and the mean of the latest few, are outside the usual levels on one side."""
+    value, mean = signals[LEVEL, newest], signals[LEVEL + 1, newest]
+    return bool(min(value, mean) > quantiles[LEVEL, P99] or max(value, mean) < quantiles[LEVEL, P01])
 
 
 @inlined
-def _total_without_echo(votes: Floats, scalars: Floats) -> float:
+def _evidence(votes: Floats, row: int, scalars: Floats, is_still_out: bool) -> float:
+    """The sum of the votes above their baseline, since every row draws a few. It is less in youth."""
+    total = _total_without_echo(votes, scalars, is_still_out)
+    excess = total - scalars[BASELINE]
+    if row > DELAY and (excess < 1 or row < tuning.WARM_UP):
+        scalars[BASELINE] += min(excess, tuning.BASELINE_MOST_STEP) / min(row - DELAY, tuning.BASELINE_ROWS)
+    evidence = max(excess, tuning.LEAST_SHARE * total)
+    return float(tuning.VOTES_SHARE * evidence * row / (row + tuning.YOUTH_ROWS))
+
+
+@inlined
+def _surprise(voting: Voting, signals: Float32s, newest: int, row: int, finest: float) -> float:
+    """The evidence of the forecast's error alone. It is 1 at the least surprising error."""
+    scalars = voting.scalars
+    error = signals[ERROR, newest] - voting.quantiles[ERROR, MEDIAN]
+    surprising = scalars[SURPRISING_RISE] if error > 0 else scalars[SURPRISING_FALL]
+    limit = max(surprising * _noisiness(abs(error), scalars, finest), tuning.FINEST_SURPRISE * finest)
+
+    # A fault misleads the forecasts after it. A value that is on its cycle, or back where it was, is no surprise.
+    off_cycle = abs(signals[DEVIATION, newest] - voting.quantiles[DEVIATION, MEDIAN])
+    off_base = abs(signals[LEVEL, newest] - scalars[EPISODE_BASE])
+    size = min(abs(error), tuning.OFF_CYCLE_FACTOR * max(off_cycle - scalars[USUAL_ERROR], 0.0), off_base)
+    if row and abs(signals[LEVEL, newest] - signals[LEVEL, newest + 1]) < size / 2:  # it is the forecast that has leapt
+        size = min(size, off_cycle)
+    share = size / limit
+    if share > tuning.EXCUSED_EVIDENCE and _is_usual_at_this_time(signals[ERROR, newest:], scalars[ROWS_AN_HOUR]):
+        share = tuning.EXCUSED_EVIDENCE
+    # Below the limit it falls away quickly, which leaves the ranking of such rows to the votes.
+    return float(math.sqrt(share) if share > 1 else share**3)
+
+
+@inlined
+def _noisiness(error: float, scalars: Floats, finest: float) -> float:
+    """How many times larger than usual the errors before this one have been. This one then joins their mean."""
+    usual = max(scalars[USUAL_ERROR], 1e-3 * finest)
+    noisiness = 2 * scalars[RECENT_ERROR] / usual  # the mean of normal errors is half of their 90% point
+    clipped = min(error, tuning.NOISY_SPELL_MOST * usual)  # one fault must not hide the next
+    scalars[RECENT_ERROR] += (clipped - scalars[RECENT_ERROR]) / tuning.NOISY_SPELL_ROWS
+    return float(max(noisiness, tuning.CALM_SPELL_LEAST))
+
+
+@inlined
+def _is_usual_at_this_time(errors: Float32s, rows_an_hour: float) -> bool:
+    """Whether half of the last few hours, or days, had an error comparable to `errors[0]` at the same time."""
+    for hours in (1, 24):
+        period = round(hours * rows_an_hour)
+        alike = 0
+        for turn in range(1, tuning.SAME_TIME_TURNS + 1):
+            if period > tuning.CALM_ROWS and turn * period < len(errors):
+                alike += abs(errors[turn * period]) > tuning.SAME_TIME_SHARE * abs(errors[0])
+        if 2 * alike >= tuning.SAME_TIME_TURNS:
+            return True
+    return False
+
+
+@kernel
+def normal_ages(episodes: Ints, latest_row: int, echo: int, ages: Ints) -> int:
+    """Move to the front of `ages`, which rise, those of rows outside every episode and its echo. Count them."""
+    episode = len(episodes) - 1
+    count = 0
+    for age in ages:
+        row = latest_row - age
+        while episode >= 0 and episodes[episode, FIRST_ROW] > row:
+            episode -= 1
+        if episode < 0 or row > episodes[episode, LAST_ROW] + echo:
+            ages[count] = age
+            count += 1
+    return count
+
+
+@inlined
+def _total_without_echo(votes: Floats, scalars: Floats, is_still_out: bool) -> float:
     """The sum of the votes. The windows still hold a spike that is over, so their votes then count for little."""
     total = 0.0
     for vote in votes:
         total += vote
-    of_single_rows = votes[LEVEL] + votes[DEVIATION] + votes[ERROR]
+    of_single_rows = votes[LEVEL] + votes[DEVIATION]
     of_windows = total - of_single_rows
-    is_echoing = scalars[_IS_AFTER_SPIKE] > 0 and of_windows >= tuning.ECHO_VOTES
-    scalars[_IS_AFTER_SPIKE] = of_single_rows > tuning.SPIKE_VOTES or is_echoing
-    if scalars[_IS_AFTER_SPIKE] and of_single_rows < tuning.SPIKE_OVER_VOTES:
+    is_echoing = scalars[IS_AFTER_SPIKE] > 0 and of_windows >= tuning.ECHO_VOTES
+    scalars[IS_AFTER_SPIKE] = of_single_rows > tuning.SPIKE_VOTES or is_echoing
+    if scalars[IS_AFTER_SPIKE] and of_single_rows < tuning.SPIKE_OVER_VOTES and not is_still_out:
         return float(of_single_rows + min(of_windows, tuning.ECHO_MOST_VOTES + tuning.ECHO_SHARE * of_windows))
     return total
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from semdb.archive import State
+from semdb.streams.detect.incidents import IncidentChange
 from semdb.streams.detect.inputs import Observation
 from semdb.streams.detect.marks import MarkedSpan
 from semdb.streams.detector import Detector, Reading
@@ -54,10 +55,9 @@ class KeyedDetectors:
     """
 
     def __init__(self, settings: Settings, saved: Iterable[tuple[Key, State]], spans: Iterable[MarkedSpan]) -> None:
-        self._settings = settings
         self.spans = list(spans)
-        this_run = {"threshold": settings.threshold, "steps": settings.steps}
-        self._by_key: dict[Key, Detector | State] = {key: state | this_run for key, state in saved}
+        self._this_run = {name: getattr(settings, name) for name in ("threshold", "steps", "direction", "min_change")}
+        self._by_key: dict[Key, Detector | State] = {key: state | self._this_run for key, state in saved}
 
     def __iter__(self) -> Iterator[Key]:
         return iter(self._by_key)
@@ -90,6 +90,12 @@ class KeyedDetectors:
         kept = self._by_key.get(key) or self._detector_of(key)
         return kept.to_state() if isinstance(kept, Detector) else kept
 
+    def retire(self, key: Key) -> list[IncidentChange]:
+        """Let go of a key's detector, and return the ends of its open incidents."""
+        ends = self._detector_of(key).ends_of_open_incidents()
+        del self._by_key[key]
+        return ends
+
     def clear(self) -> None:
         """Let go of every detector."""
         self._by_key.clear()
@@ -101,7 +107,7 @@ class KeyedDetectors:
         if kept:
             detector = Detector.from_state(kept)
         else:
-            detector = Detector(self._settings.threshold, self._settings.steps)
+            detector = Detector(**self._this_run)
             for span in self.spans:
                 detector.mark(*span)
         self._by_key[key] = detector

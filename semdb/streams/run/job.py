@@ -1,14 +1,17 @@
 """Runs `semdb watch`: takes batches of rows from each source, has them scored, and gives the results to a sink."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 from semdb.archive import State
-from semdb.files import PathLike
-from semdb.streams.run.checkpoint import Checkpoint
+from semdb.errors import SemdbError, counted
+from semdb.files import PathLike, note
+from semdb.streams.run.checkpoint import Checkpoint, used_alone
 from semdb.streams.run.detectors import TimedObservation, run_task
+from semdb.streams.run.results import notices_of
 from semdb.streams.run.rows import Row
 from semdb.streams.run.signals import StopSignals
 from semdb.streams.run.source import RowBatch, Source
@@ -16,6 +19,7 @@ from semdb.streams.settings import Settings
 from semdb.workers import Executor, workers
 
 _BATCHES_A_WORKER = 2  # that are under way, so that none stands idle while results are written
+_PATIENCE = 10  # seconds, for which a run that has ended retries the alarms that its state can keep for the next
 
 
 class Sink(Protocol):
@@ -25,7 +29,10 @@ class Sink(Protocol):
         """Prepare for a source, once its columns are known. A SemdbError refuses this source alone."""
 
     def write(self, source: Source, rows: list[Row]) -> None:
-        """Take some rows. `source.alarms` holds the starts and ends that go with them; a silence comes with no rows."""
+        """Take some rows. `source.alarms` holds the changes of incidents that go with them.
+
+        A silence comes with no rows, and may come before `accept`.
+        """
 
     def end(self, source: Source) -> None:
         """Finish with a source. It is called once for each, even after a fault (`source.error`) or a signal."""
@@ -53,17 +60,27 @@ def watch_files(
     state: PathLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    notify: str | None = None,
 ) -> list[Source]:
     """Watch files on `jobs` cores (default: all) or a Dask cluster, resuming from the file `state` if there is one.
 
-    Return a source for each file. A bad file's fault is its source's `error`, and stops no other.
+    Return a source for each file. A bad file's fault is its source's `error`, and stops no other. Each alarm is given
+    to the shell command `notify`. It is an error if some are left in the state because that keeps failing.
     """
-    checkpoint = Checkpoint(state, [os.fspath(path) for path in paths], settings)
-    signals = StopSignals()
-    is_one_stream = len(paths) == 1 and settings.key is None
-    pool = workers(1 if is_one_stream else jobs, scheduler, prepare=_load_kernels)
-    with signals.caught(), pool as executor:
-        _Job(checkpoint, sink, executor, signals).run()
+    if notify is not None and not notify.strip():
+        raise SemdbError("--notify needs a command")
+    with used_alone(state):
+        checkpoint = Checkpoint(state, [os.fspath(path) for path in paths], settings, notify)
+        signals = StopSignals()
+        is_one_stream = len(paths) == 1 and settings.key is None
+        pool = workers(1 if is_one_stream else jobs, scheduler, prepare=_load_kernels)
+        with signals.caught(), pool as executor:
+            _Job(checkpoint, sink, executor, signals).run()
+    if undelivered := checkpoint.notifier.undelivered:
+        waiting = f"{state} keeps {counted(len(undelivered), 'undelivered alarm')} for the next run with --notify"
+        if notify:
+            raise SemdbError(waiting)
+        note(waiting)
     return checkpoint.sources
 
 
@@ -77,6 +94,7 @@ class _Job:
 
     def __init__(self, checkpoint: Checkpoint, sink: Sink, executor: Executor | None, signals: StopSignals) -> None:
         self._checkpoint = checkpoint
+        self._notifier = checkpoint.notifier
         self._sink = sink
         self._executor = executor
         self._signals = signals
@@ -94,8 +112,13 @@ class _Job:
                     self._open.append(source)
                     self._start_batch(source)
                 self._finish_batch(*self._under_way.popleft())
+            self._deliver_the_rest()
         finally:
             with self._signals.held():
+                self._notifier.stop()
+                if not self._checkpoint.is_kept:
+                    for notice in self._notifier.undelivered:
+                        note(f"not delivered: {notice.json}")
                 if self._checkpoint.matches_output:
                     for source in list(self._open):
                         self._end(source)
@@ -108,22 +131,36 @@ class _Job:
     def _finish_batch(self, source: Source, batch: RowBatch) -> None:
         batch.wait()
         with self._signals.held(), self._checkpoint.changing():
-            self._sink.write(source, source.finish(batch))
+            self._write(source, source.finish(batch))
             if source.ended:
                 self._end(source)
-        self._save_if_due()
+        self._save_and_deliver()
         if not source.ended:
             self._start_batch(source)
 
     def _while_idle(self, source: Source) -> None:
         with self._signals.held(), self._checkpoint.changing():
             if source.notice_silence():
-                self._sink.write(source, [])
-        self._save_if_due()
+                self._write(source, [])
+        self._save_and_deliver()
 
-    def _save_if_due(self) -> None:
+    def _write(self, source: Source, rows: list[Row]) -> None:
+        if self._notifier.command and source.alarms:
+            self._notifier.add(notices_of(source))
+        self._sink.write(source, rows)
+
+    def _save_and_deliver(self) -> None:
         if self._checkpoint.is_due() and self._sink.is_flushed():
             self._checkpoint.save()
+        if self._notifier.undelivered:
+            with self._signals.held():
+                self._notifier.deliver_briefly()
+
+    def _deliver_the_rest(self) -> None:
+        """With no state to keep the alarms, the run cannot end before they are delivered."""
+        if self._notifier.command and self._notifier.undelivered:
+            self._checkpoint.save()
+            self._notifier.deliver_all(_PATIENCE if self._checkpoint.is_kept else math.inf)
 
     def _end(self, source: Source) -> None:
         self._open.remove(source)

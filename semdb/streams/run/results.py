@@ -1,10 +1,12 @@
-"""The tables that `semdb watch` writes: one with a line for each row, and one for each start and end of an incident."""
+"""The tables that `semdb watch` writes: one with a line for each row, and one for each change of an incident."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from semdb.streams.run.rows import Row
+from semdb.streams.run.alarms import incident_id
+from semdb.streams.run.notifier import Notice
+from semdb.streams.run.rows import AlarmRow, Row
 from semdb.streams.run.source import Source
 from semdb.tabular.headings import distinct
 from semdb.tabular.writing import CsvFormat, JsonLinesFormat, RowFormat
@@ -146,10 +148,10 @@ class _RowTable(ResultTable):
 
 
 class _AlarmTable(ResultTable):
-    """A line for each start and each end of an incident."""
+    """A line for each incident's start, for each time that it gets much worse, and for its end."""
 
     def _own_headings(self) -> list[str]:
-        outputs = ["column", "incident", "anomaly_score", "reason", "value", *_EXPECTED]
+        outputs = ["column", "incident", "anomaly_score", "reason", "value", *_EXPECTED, "id"]
         key = self._source.columns.key
         keys = [] if key is None else [_input_heading(key, {*_RESERVED, *outputs})]
         return ["timestamp", *keys, *outputs]
@@ -173,7 +175,21 @@ class _AlarmTable(ResultTable):
             spell([change.expected for change in changes], _spell_estimate),
             spell([change.low for change in changes], _spell_estimate),
             spell([change.high for change in changes], _spell_estimate),
+            spell([_id_of(alarm, self._source) for alarm in alarms]),
         ]
+
+
+def notices_of(source: Source) -> list[Notice]:
+    """The source's latest alarms for `--notify`: the lines of `--alarms` as JSON, with the name of the file."""
+    lines = _AlarmTable(source, is_json=True, with_file=True).lines([]).split("\n")[:-1]
+    return [Notice(_id_of(alarm, source), line) for alarm, line in zip(source.alarms, lines, strict=True)]
+
+
+def _id_of(alarm: AlarmRow, source: Source) -> str:
+    """A lone column has no name in its detector until another joins it, which must not change an id."""
+    change = alarm.change
+    column = None if change.is_of_stream else change.column or source.columns.values[0]
+    return incident_id(source.origin, alarm.key, column, change.since)
 
 
 def _heading(field: _Field, is_alone: bool) -> str:

@@ -1,4 +1,4 @@
-"""What watching gives: a result for each row, and one for each start and end of an incident."""
+"""What watching gives: a result for each row, and one for each change of an incident."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class Row(NamedTuple):
 
 
 class AlarmRow(NamedTuple):
-    """The start or end of an incident, with when it was and in which stream."""
+    """A change of an incident, with when it was and in which stream."""
 
     timestamp: str
     key: Key

@@ -54,7 +54,9 @@ class OneStream:
         """Write the rows, or spool them if it is another source's turn."""
         if source not in self._spools:
             self._spools[source] = _new_spool() if self._spools else None
-        if source not in self._tables or (source.error and not rows):
+        if _has_only_silences(source, self._format) and source not in self._tables:
+            self.accept(source)
+        if source not in self._tables or (source.error and not rows and not source.alarms):
             return
         with file_errors("write", "the results"):
             self._stream.write(self._unwritten_header)
@@ -88,6 +90,11 @@ class OneStream:
             self._stream.flush()
 
 
+def _has_only_silences(source: Source, format: ResultFormat) -> bool:
+    """Whether there are lines to write for a source that has had no row in this run, and so was not yet accepted."""
+    return format.alarms_only and bool(source.alarms) and not source.opened
+
+
 def _new_spool() -> IO[str]:
     return tempfile.TemporaryFile("w+", encoding="utf-8", newline="")
 
@@ -108,11 +115,14 @@ class OwnFiles:
 
     def accept(self, source: Source) -> None:
         """Refuse a resumed source whose file holds other results."""
-        table = self._format.table_of(source)
-        self._files[source] = ResultsFile(self._targets[source.name], table, source.resumed, source.results_size)
+        if source not in self._files:
+            table = self._format.table_of(source)
+            self._files[source] = ResultsFile(self._targets[source.name], table, source.resumed, source.results_size)
 
     def write(self, source: Source, rows: list[Row]) -> None:
         """Write the rows. Earlier results are left alone until there is a row, or a clean end."""
+        if _has_only_silences(source, self._format):
+            self.accept(source)
         ended_cleanly = source.ended and not source.error
         if source in self._files and (rows or source.alarms or ended_cleanly):
             source.results_size = self._files[source].write(rows)

@@ -23,8 +23,9 @@ from semdb.streams.run.progress import Progress
 from semdb.streams.run.rows import AlarmRow, Key, Row
 from semdb.streams.run.silences import Silences
 from semdb.streams.run.summary import Summary
-from semdb.streams.run.timestamps import marked_spans
+from semdb.streams.run.timestamps import TimeScale, marked_spans
 from semdb.streams.settings import MOST_STEPS, Settings
+from semdb.tabular.readers.prometheus import NoSamples
 from semdb.tabular.readers.unfinished import UnfinishedLine
 from semdb.tabular.roles.columns import JOINT
 from semdb.tabular.sheet import Sheet
@@ -63,18 +64,19 @@ class Source:
     a later run may go on from this one, and a last line with no line end waits for that.
     """
 
-    columns: ColumnRoles  # once it is opened
+    columns: ColumnRoles  # once it is opened, or from the saved state
 
     def __init__(self, name: str, settings: Settings, saved: State | None = None, is_resumable: bool = False) -> None:
         self.name = name
         self.settings = settings
         self.is_resumable = is_resumable
         self.summary = Summary()
-        self.alarms: list[AlarmRow] = []  # the starts and ends that go with the latest rows
+        self.alarms: list[AlarmRow] = []  # the changes of incidents that go with the latest rows
         self.error: SemdbError | None = None
         self.opened = False  # its columns are known
         self.ended = False  # its last batch has been read
         self.is_done = False  # and finished
+        self.origin: str = saved["origin"] if saved else ""  # keeps its incidents' ids apart from other files'
 
         self._saved = saved
         self._has_changed = False
@@ -90,10 +92,15 @@ class Source:
         self._header: list[str] = scored["header"] if scored else []
         self._parser_state: State | None = scored["parser"] if scored else None
         self._progress = Progress.from_state(scored["progress"]) if scored else Progress()
-        self._silences = Silences.from_state(scored["silences"]) if scored and scored["silences"] else Silences()
+        silences = scored["silences"] if scored else None
+        self._silences = Silences.from_state(silences, settings.retire) if silences else Silences(settings.retire)
+        self._alarms = Alarms(self._silences, TimeScale(**scored["time_scale"]) if scored else TimeScale())
         self._detectors = KeyedDetectors(settings, scored["detectors"] if scored else (), spans)
         self._rows_scored: int = scored["rows"] if scored else 0
         self._rows_read = self._rows_scored
+        self._keys = set(self._detectors)
+        if self._saved_columns:
+            self.columns = self._saved_columns
 
     def read(
         self,
@@ -118,7 +125,8 @@ class Source:
                 self.opened = True
             self._fill(batch)
         except SemdbError as error:
-            self.error = error
+            is_silence = self.resumed and isinstance(error, NoSamples)  # the query matched in earlier runs
+            self.error = None if is_silence else error
             self.ended = True
         for key, observations in batch.by_key.items():
             if executor and len(observations) >= _FEWEST_TO_SEND:
@@ -128,31 +136,15 @@ class Source:
     def finish(self, batch: RowBatch) -> list[Row]:
         """Score what the workers have not, and return the batch's rows with their readings. It also sets `alarms`."""
         self.is_done = self.ended
-        if not self.opened:
-            return []
-        by_key: dict[Key, Iterator[tuple[Reading, float | None]]] = {}
-        for key, observations in batch.by_key.items():
-            if key in batch.results:
-                scored = self._detectors.take_back(key, batch.results[key])
-            else:
-                scored = self._detectors.score(key, observations)
-            by_key[key] = zip(scored.readings, scored.silent_afters, strict=True)
-
-        rows, silent_afters = [], []
-        for timestamp, time, key, values in batch.rows:
-            reading, silent_after = next(by_key[key])
-            rows.append(Row(timestamp, time, key, values, reading))
-            silent_afters.append(silent_after)
-        self.alarms = self._alarms.of_rows(rows, silent_afters, is_last=self.ended and not self.error)
-        self.summary.add(rows, self.alarms)
-        self._record_progress(batch.parsed)
+        rows, alarms = self._scored_rows(batch) if self.opened else ([], [])
+        if self.ended and self.resumed and not rows and not self.summary.rows:
+            alarms += self._alarms.after_empty_run()
+        self._take_alarms(rows, alarms)
         return rows
 
     def notice_silence(self) -> bool:
         """While a pipe is idle, put in `alarms` the silences that have started. Return whether there are any."""
-        self.alarms = self._alarms.while_idle() if self.opened else []
-        self.summary.add([], self.alarms)
-        self._has_changed |= bool(self.alarms)
+        self._take_alarms([], self._alarms.while_idle())
         return bool(self.alarms)
 
     def close(self, keep_state: bool) -> None:
@@ -171,13 +163,14 @@ class Source:
         """Return its part of a checkpoint, as of the latest `finish`. None if there is nothing to save."""
         if not self._has_changed:
             return self._saved
-        scored = self._saved["scored"] if self._saved else None
-        if self.opened and self._progress.all_rows.count:
+        scored = None
+        if self._progress.all_rows.count:
             scored = {
                 "header": self._header,
-                "columns": asdict(self.columns),
+                "columns": asdict(self.columns if self.opened else self._saved_columns or self.columns),
                 "parser": self._parser_state,
                 "progress": self._progress.to_state(),
+                "time_scale": asdict(self._alarms.scale),
                 "silences": self._silences.to_state(),
                 "rows": self._rows_scored,
                 "results_size": self.results_size,
@@ -185,6 +178,7 @@ class Source:
             }
         return {
             "name": self.name,
+            "origin": self.origin,
             "waiting": asdict(self._waiting) if self._waiting else None,
             "spans": self._detectors.spans,
             "scored": scored,
@@ -211,12 +205,10 @@ class Source:
         else:
             self.columns = choose_columns(sheet, settings)
         self._parser = parser = RowParser(sheet, self.columns, settings, self._parser_state)
-        self._keys = set(self._detectors)
         if parser.key_columns and not sheet.is_live:  # a file with too many is refused before any is scored
             for key_cells in sheet.parts(*parser.key_columns):
                 self._add_keys(set(map(JOINT.join, zip(*key_cells, strict=True))))
         self._intake = Intake(parser, self._progress, self._waiting, self._unfinished, same_file)
-        self._alarms = Alarms(self._silences, parser.timestamps)
         self._spans = marked_spans(settings, parser.timestamps)
         return True
 
@@ -284,6 +276,37 @@ class Source:
                 batch.rows.append((timestamp, time, key, values))
                 observation = dict(zip(names, values, strict=True)) if len(names) > 1 else values[0]
                 batch.by_key[key].append((observation, time))
+
+    def _scored_rows(self, batch: RowBatch) -> tuple[list[Row], list[AlarmRow]]:
+        """A batch's rows with their readings, and the changes of incidents that go with them."""
+        by_key: dict[Key, Iterator[tuple[Reading, float | None]]] = {}
+        for key, observations in batch.by_key.items():
+            if key in batch.results:
+                scored = self._detectors.take_back(key, batch.results[key])
+            else:
+                scored = self._detectors.score(key, observations)
+            by_key[key] = zip(scored.readings, scored.silent_afters, strict=True)
+
+        rows, silent_afters = [], []
+        for timestamp, time, key, values in batch.rows:
+            reading, silent_after = next(by_key[key])
+            rows.append(Row(timestamp, time, key, values, reading))
+            silent_afters.append(silent_after)
+        if rows and self._parser.timestamps:
+            self._alarms.scale = self._parser.timestamps.scale
+        self._record_progress(batch.parsed)
+        return rows, self._alarms.of_rows(rows, silent_afters, is_last=self.ended and not self.error)
+
+    def _take_alarms(self, rows: list[Row], alarms: list[AlarmRow]) -> None:
+        """Set `alarms` to these, with the ends of the incidents of any keys that are now retired."""
+        for gone, is_reported in self._silences.take_gone():
+            alarms += self._alarms.of_retiring(gone, is_reported, self._detectors.retire(gone.key))
+            self._keys.discard(gone.key)
+            self.summary.retired.append(str(gone.key))
+            self._has_changed = True
+        self.alarms = alarms
+        self.summary.add(rows, alarms)
+        self._has_changed |= bool(alarms)
 
     def _on_bad_cell(self, column: str, error: SemdbError) -> None:
         if self.summary.add_bad(column, str(error)) == 1 and self._is_live:

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from semdb.errors import counted, listed
 from semdb.streams.detect.clock import GAP, LATE, REPEATED
-from semdb.streams.detect.incidents import START
+from semdb.streams.detect.incidents import ALARMS, END, WORSE
+from semdb.streams.detect.model import A_CYCLE, NEW_NORMAL
 from semdb.streams.detect.tuning import WARM_UP
 from semdb.streams.run.columns import ColumnRoles
 from semdb.streams.run.rows import AlarmRow, Row
@@ -29,6 +30,8 @@ class Summary:
         self.rows = 0
         self.alarms = 0
         self.latest_alarms: deque[AlarmRow] = deque(maxlen=_ALARMS_SHOWN)
+        self.latest_adoptions: deque[AlarmRow] = deque(maxlen=_ALARMS_SHOWN)  # of something unusual as normal
+        self.retired: list[str] = []  # keys
         self.skipped = 0  # rows that the saved state had seen
         self.differing = 0  # those of them that were known by their times alone
         self.waits = False  # the last line had no line end
@@ -39,11 +42,13 @@ class Summary:
         self._first_bad: dict[str | None, str] = {}  # its error
 
     def add(self, rows: Iterable[Row], alarms: Iterable[AlarmRow]) -> None:
-        """Count some rows, and the starts of incidents that go with them."""
+        """Count some rows, and the alarms that go with them."""
         for alarm in alarms:
-            if alarm.change.kind == START:
+            if alarm.change.kind in ALARMS:
                 self.alarms += 1
                 self.latest_alarms.append(alarm)
+            elif alarm.change.reason in (NEW_NORMAL, A_CYCLE):
+                self.latest_adoptions.append(alarm)
         for row in rows:
             self.rows += 1
             if row.reading.timing:
@@ -68,8 +73,13 @@ class Summary:
     def lines(self, name: str) -> list[str]:
         """Return the whole summary, of the source with this name."""
         if self.columns is None:
-            return [f"{name}: {_WAITS if self.waits else 'there are no rows yet'}"]
-        details = [*map(_alarm_line, self.latest_alarms), *self.bad_cell_lines(), *self._remarks()]
+            headline = _WAITS if self.waits else "no row came" if self.alarms else "there are no rows yet"
+            return [f"{name}: {headline}", *(f"  {_alarm_line(alarm)}" for alarm in self.latest_alarms)]
+        details = [
+            *map(_alarm_line, [*self.latest_alarms, *self.latest_adoptions]),
+            *self.bad_cell_lines(),
+            *self._remarks(),
+        ]
         return [f"{name}: {self._headline(self.columns)}", *(f"  {line}" for line in details)]
 
     def _headline(self, columns: ColumnRoles) -> str:
@@ -85,6 +95,8 @@ class Summary:
             _IRREGULARITIES[kind].format(count=count, first=self._first_irregular[kind])
             for kind, count in self.irregular.items()
         ]
+        if self.retired:
+            remarks.append(f"retired {counted(len(self.retired), 'key')}: {listed(self.retired)}")
         if self.was_sorted:
             remarks.append("the rows did not stand oldest first, so they were sorted by time")
         if self.skipped:
@@ -106,4 +118,5 @@ def _alarm_line(alarm: AlarmRow) -> str:
     change = alarm.change
     key = "" if alarm.key is None else f"{alarm.key}  "
     column = "" if change.column is None else f"{change.column}: "
-    return f"{alarm.timestamp}  {key}{change.anomaly_score:.2f}  {column}{change.reason}"
+    score = "" if change.kind == END else f"{change.anomaly_score:.2f}  "
+    return f"{alarm.timestamp}  {key}{score}{column}{change.reason}{', and much worse' * (change.kind == WORSE)}"

@@ -5,6 +5,7 @@ A *timestamp* is the text in a file, and a *time* is the number that it stands f
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
@@ -23,6 +24,20 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST_SPELLED = 2.5e11  # seconds; a datetime ends with the year 9999
 _UNIX_UNITS = 1, 1e3, 1e6, 1e9  # in a second
 _UNIX_EARLIEST, _UNIX_LATEST = 1e9, 4e9  # seconds; a number is taken for a Unix time from 2001 to 2096
+
+
+@dataclass(frozen=True)
+class TimeScale:
+    """The kind of a stream's timestamps, and their units in a second. It is saved, for runs that have no row."""
+
+    kind: str = NUMBER
+    per_second: float = 0.0
+
+    def spelled(self, time: float) -> str:
+        """Return a timestamp of this kind, for a time that no row has."""
+        if spelling := _SPELLINGS.get(self.kind):
+            return f"{_EPOCH + timedelta(seconds=min(time, _LATEST_SPELLED)):{spelling}}"
+        return f"{time:.0f}" if self.per_second else f"{time:.15g}"
 
 
 class Timestamps:
@@ -61,11 +76,10 @@ class Timestamps:
             return is_clock_change(np.array([before - 1, before, after]), np.zeros(3, np.intp))
         return kind in PERIODS or not self.per_second
 
-    def spelled(self, time: float) -> str:
-        """Return a timestamp of the column's kind, for a time that no row has."""
-        if spelling := _SPELLINGS.get(self.column.reader.kind):
-            return f"{_EPOCH + timedelta(seconds=min(time, _LATEST_SPELLED)):{spelling}}"
-        return f"{time:.0f}" if self.per_second else f"{time:.15g}"
+    @property
+    def scale(self) -> TimeScale:
+        """What the rows so far have shown of their times."""
+        return TimeScale(self.column.reader.kind, self.per_second)
 
 
 def _unix_unit(number: float) -> float:
