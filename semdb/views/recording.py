@@ -63,7 +63,7 @@ class Series:
     timestamp: str = ""  # one of them, to tell dates from bare numbers
     rows: int = 0
     silence: tuple[str, float, float] | None = None  # the timestamp, time and score of one that no row has broken
-    _going_on: dict[tuple[str | None, float], list[AlarmMark]] = field(default_factory=dict)  # by their incidents
+    _going_on: dict[tuple[str | None, float], AlarmMark] = field(default_factory=dict)  # by their incidents
 
     def table(self) -> Floats:
         return np.frombuffer(self.numbers).reshape(-1, 3 + len(PARTS) * len(self.columns))
@@ -71,12 +71,11 @@ class Series:
     def mark(self, row: int, timestamp: str, change: IncidentChange) -> None:
         reason = change.reason if change.column is None else f"{change.column}: {change.reason}"
         incident = change.column, change.since
-        if change.kind == END:
-            for alarm in self._going_on.pop(incident, ()):
-                alarm.end = row
-        else:
+        if change.kind == START:
             self.alarms.append(alarm := AlarmMark(row, timestamp, reason, change.anomaly_score))
-            self._going_on.setdefault(incident, []).append(alarm)
+            self._going_on[incident] = alarm
+        elif change.kind == END and incident in self._going_on:
+            self._going_on.pop(incident).end = row
 
 
 class Recording:
