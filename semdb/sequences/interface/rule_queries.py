@@ -76,8 +76,11 @@ def of_invariant(constraint: Constraint, operators: Mapping[str, str]) -> Querie
             return _queries(_CASE, [_ENDED], [f"not outcome {_CASE} => {_ket(event)}"])
         case kinds.Existence():
             return _queries(_CASE, [_ENDED], [f"{_count(event)} < |number: {other}>"])
+        case kinds.Absence() if event == ANY:
+            return _queries(_CASE, [_ENDED], [f"how-many events {_CASE} > |number: {other}>"])
         case kinds.Absence():
-            return _queries(_CASE, [_ENDED, *has_event], [f"{_count(event)} > |number: {other}>"])
+            applies = [_ENDED, f"activity events {_CASE} => ?times {_ket(event)}"]
+            return _queries(_CASE, applies, [f"|?times> > |{other}>"])
     with_event, has_other = [_ENDED, *has_event], f"activity events {_CASE} => {_ket(other)}"
     with_either = [_ENDED, f"{_ket(event)} + {_ket(other)} => |?x>", f"activity events {_CASE} => |?x>"]
     is_before = f"activity inverse-later-event {_EVENT} => {_ket(other)}"
