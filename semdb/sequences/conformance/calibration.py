@@ -110,7 +110,9 @@ def _strongest_broken(traces: int, candidates: list[Invariant], rows: Ints, numb
 class CalibrationSet:
     """Samples of the learned traces, measured leave-one-out. Thresholds are ranks among their measures."""
 
-    def __init__(self, predictor: SequencePredictor, candidates: Candidates) -> None:
+    def __init__(self, predictor: SequencePredictor, candidates: Candidates, has_messages: bool = False) -> None:
+        """If it `has_messages`, the model is of a raw log, and its events are templates."""
+        self.has_messages = has_messages
         if predictor.corpus.variants.counts.sum() < 2:
             raise SemdbError("a model must learn at least two sequences before it can tell what is unusual")
         most_tokens = predictor.affordable(tuning.STEP_SAMPLE_TOKENS)

@@ -20,6 +20,7 @@ from semdb.sequences.conformance.invariants.checker import Checker
 from semdb.sequences.conformance.invariants.constraints import EventKind, Found, Invariant, Kind, TraceKind, held_text
 from semdb.sequences.conformance.invariants.written import rule_text
 from semdb.sequences.conformance.measures import Traces
+from semdb.sequences.conformance.messages import Wordlist
 from semdb.sequences.conformance.repairs import are_likeliest
 from semdb.sequences.conformance.thresholds import Budget, median
 from semdb.sequences.conformance.verdicts import Finding
@@ -113,7 +114,10 @@ class Evidence(ABC):
 
 
 class Novelty(Evidence):
-    """More events that were never learned than the learned traces had. In text, new words are normal."""
+    """More events that were never learned than the learned traces had. In text, new words are normal.
+
+    In a raw log where new messages are normal, their number says little, so `NewMessage` stands in.
+    """
 
     name = "novelty"
     allowance = tuning.NOVELTY
@@ -126,7 +130,8 @@ class Novelty(Evidence):
         return self.calibration.large_sample(self.task.finished)
 
     def calibrate(self) -> float:
-        return self._rank() + 0.5  # halfway to the next whole number
+        most = self._rank()
+        return np.inf if most and self.calibration.has_messages else most + 0.5  # halfway to the next whole number
 
     def findings(self, flagged: Flagged) -> Iterator[Finding]:
         traces, row = flagged.traces, flagged.row
@@ -137,6 +142,41 @@ class Novelty(Evidence):
             text += f" and {len(new) - _MOST_NAMED} more"
         place = int(is_new.argmax()) + 1
         yield Finding(self.name, flagged.score, text, tuple(new[:_MOST_NAMED]), place, {"new": new})
+
+
+class NewMessage(Evidence):
+    """A raw log's new message that has a high level, or is unlike all those learned.
+
+    Its threshold does not rise with the one-off lines of the learned log, so that they cannot hide a new error.
+    """
+
+    name = "new message"
+    allowance = tuning.NOVELTY
+    names_the_fault = True
+
+    @cached_property
+    def _wordlist(self) -> Wordlist:
+        return Wordlist(self.calibration.measurer.predictor.corpus.vocabulary)
+
+    def calibrate(self) -> float:
+        is_needed = self.calibration.has_messages and Novelty(self.calibration, self.task).threshold == np.inf
+        return self.task.budget.strictness if is_needed else np.inf
+
+    def _weights(self, traces: Traces, steps: slice = slice(None)) -> Floats:
+        """The weight of each of these steps, which is 0 for a known message."""
+        tokens, places = np.unique(traces.log.tokens[1:][steps] * traces.is_new[steps], return_inverse=True)
+        weights = [self._wordlist.weight(traces.log.words[token], traces.leave_one_out) for token in tokens.tolist()]
+        return np.array(weights)[places]
+
+    def measure(self, traces: Traces) -> Floats:
+        if self.threshold == np.inf:
+            return np.zeros(len(traces.log))
+        return np.maximum.reduceat(self._weights(traces), traces.first_steps)
+
+    def findings(self, flagged: Flagged) -> Iterator[Finding]:
+        at = int(self._weights(flagged.traces, flagged.traces.steps_of(flagged.row)).argmax())
+        message = flagged.traces.words(flagged.row)[at]
+        yield Finding(self.name, flagged.score, f"never seen: {message!r}", (message,), at + 1, {"new": [message]})
 
 
 class RareSet(Evidence):
@@ -247,7 +287,7 @@ class Step(Evidence):
         """Where nothing names the fault, the oddest step shows where to look, even if it is below its threshold."""
         traces, row = flagged.traces, flagged.row
         is_new = traces.is_new[traces.first_steps[row] + traces.oddest.positions[row]]
-        if is_new and any(finding.kind == Novelty.name for finding in flagged.named):
+        if is_new and any(finding.kind in (Novelty.name, NewMessage.name) for finding in flagged.named):
             return False
         return flagged.score > 1 or not flagged.named
 
@@ -441,4 +481,4 @@ class EventInvariants(BrokenInvariants):
 
 
 # In the order in which a reason tells them. Those of `deadlines.py` follow.
-EVIDENCE: list[type[Evidence]] = [Novelty, RareSet, FarSet, Step, Order, TraceInvariants, EventInvariants]
+EVIDENCE: list[type[Evidence]] = [Novelty, NewMessage, RareSet, FarSet, Step, Order, TraceInvariants, EventInvariants]

@@ -12,6 +12,7 @@ from semdb.sequences.conformance.thresholds import check_rate
 from semdb.sequences.conformance.verdicts import Verdict
 from semdb.sequences.data.log import Log
 from semdb.sequences.outlook.outlook import Past
+from semdb.sequences.settings import grouping_of
 from semdb.sequences.stored.case_views import CaseViews
 from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.learned import Learned
@@ -27,8 +28,11 @@ def invariants_of(context: Context, rate: float | None) -> list[Invariant]:
 def scorer_of(context: Context, rate: float | None, leave_one_out: bool, finished: bool) -> Scorer:
     """A scorer for a context's model."""
     model, checked = learned_of(context), check_rate(rate)
+    is_of_raw_log = any(grouping_of(context))
     calibration = context.derived(
-        CalibrationSet, Learned.computes, lambda: CalibrationSet(model.predictor(context), model.candidates)
+        CalibrationSet,
+        Learned.computes,
+        lambda: CalibrationSet(model.predictor(context), model.candidates, is_of_raw_log),
     )
 
     def make() -> Scorer:

@@ -12,7 +12,9 @@ from semdb.tabular.logs.stamps import MONTH, ZONE
 
 _LONGEST = 400  # characters of a message; more is a payload, and unreadable in a rule
 
-LEVEL = "TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERR(?:OR)?|SEVERE|CRIT(?:ICAL)?|ALERT|FATAL|EMERG|PANIC"
+HIGH_LEVEL = "ERR(?:OR)?|SEVERE|CRIT(?:ICAL)?|ALERT|FATAL|EMERG|PANIC"
+LOW_LEVEL = "TRACE|DEBUG|INFO|NOTICE"
+LEVEL = f"{LOW_LEVEL}|WARN(?:ING)?|{HIGH_LEVEL}"
 # Words that tell what happened. No `*` stands for one.
 OUTCOME = re.compile(
     rf"(?<![a-z])(?:(?<!\.)(?:{LEVEL}|not?)|ok|fail(?:s|ed|ure)?|success(?:ful)?|denied|done|down|up|timeout|invalid|"
