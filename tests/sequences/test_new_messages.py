@@ -36,9 +36,9 @@ def test_one_off_lines_hide_no_new_failure(tmp_path, monkeypatch, capsys, level,
     one_offs = {55 + 300 * at: level + text for at, text in enumerate(ONE_OFFS)}
     (tmp_path / "normal.log").write_text(log_text(2000, one_offs, level))
     (tmp_path / "new.log").write_text(log_text(30, {15: message}, level))
-    assert not main("learn normal.log --window 10 -o m.semdb".split())
-    capsys.readouterr()
-    main("score m.semdb new.log".split())
+    for command in ("learn normal.log --window 10 -o m.semdb", "score m.semdb new.log"):
+        with pytest.raises(SystemExit, match="0"):
+            main(command.split())
     rows = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))
     assert [row["unusual"] == "yes" for row in rows] == [False, is_flagged, False]
     assert (f"never seen: '{message}'" in rows[1]["reason"]) == is_flagged
