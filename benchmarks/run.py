@@ -40,6 +40,7 @@ def jobs(
             data / "loghub" if data and (data / "loghub").is_dir() else None,
             *(["--peer-python", drain3] if drain3 else []),
         ],
+        ["log_alerts", data / "loghub" if data and (data / "loghub").is_dir() else None],
         ["htm", taxi, htm_core],
         ["htm_quality", "--images", *found("images/*"), "--hourly", *found("hourly/*.csv")],
         ["htm_endurance"],
