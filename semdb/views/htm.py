@@ -14,7 +14,7 @@ from semdb.errors import counted
 from semdb.htm import SDR, SpatialPooler, TemporalMemory
 from semdb.progress import progress
 from semdb.values.vectors import Floats, Ints
-from semdb.views.htm_input import CLOCK, HtmInput
+from semdb.views.htm_input import CLOCK, MOST_REPLAYED, HtmInput
 from semdb.views.page import Page
 from semdb.views.thinning import even_starts, extremes, listed, surroundings
 
@@ -34,17 +34,9 @@ _RECENT = 50  # steps that a surprise is measured against
 
 
 def htm_page(given: HtmInput, title: str, passes: int | None = None) -> Page:
-    """`passes` is how often the input is played. By default, a few tokens are repeated until they are learned."""
-    notes, is_learned = list(given.notes), False
-    if passes is None and given.repeats:
-        mistakes = np.convolve(_mistakes_by_pass(given), np.ones(_STEADY), "valid")
-        passes, is_learned = int(mistakes.argmin()) + _STEADY, not mistakes.min()
-        if not is_learned:
-            notes.append(
-                f"The memory did not learn all of this in {len(mistakes) + _STEADY - 1:,} passes. The page stops at "
-                f"its best, with mistakes at {math.ceil(mistakes.min() / _STEADY):,} of {len(given):,} steps a pass."
-            )
-    passes = 1 if passes is None else whole("passes", passes, 1, MOST_PASSES)
+    """`passes` is how often the input is played. By default, a short one is repeated until it is learned."""
+    passes, is_learned, why_not = _passes_to_learn(given) if passes is None else (passes, False, [])
+    passes, notes = whole("passes", passes, 1, MOST_PASSES), list(given.notes)
     steps = len(given) * passes
     # Which steps are surprising is known only afterwards, so the run is made twice. The seeds make both the same.
     first = _Run(given)
@@ -76,7 +68,24 @@ def htm_page(given: HtmInput, title: str, passes: int | None = None) -> Page:
     }
     played = f" ({passes:,} passes{', until learned' * is_learned})" if passes > 1 else ""
     summary = f"{counted(steps, 'step')}{played} through {COLUMNS:,} columns of {CELLS_PER_COLUMN} cells"
-    return Page("htm", title, summary, data, notes)
+    return Page("htm", title, summary, data, notes + why_not)
+
+
+def _passes_to_learn(given: HtmInput) -> tuple[int, bool, list[str]]:
+    """How often to play the input, whether it is then learned, and if not a note that says why."""
+    if given.starts.issuperset(range(len(given))):
+        return 1, False, ["No sequence has a second step, so there is nothing to learn."]
+    if not given.repeats:
+        return 1, False, [f"It is played once, as it has over {MOST_REPLAYED} steps. --passes plays it more often."]
+    mistakes = np.convolve(_mistakes_by_pass(given), np.ones(_STEADY), "valid")
+    passes = int(mistakes.argmin()) + _STEADY
+    if not mistakes.min():
+        return passes, True, []
+    note = (
+        f"The memory did not learn all of this in {len(mistakes) + _STEADY - 1:,} passes. The page stops at "
+        f"its best, with mistakes at {math.ceil(mistakes.min() / _STEADY):,} of {len(given):,} steps a pass."
+    )
+    return passes, False, [note]
 
 
 class _Run:
@@ -184,13 +193,17 @@ class _Recorder(_Run):
 
 def _punishment(given: HtmInput) -> float:
     """A rare follower is punished whenever another comes, and must gain more than that when it does."""
-    forks = [counts for counts in given.followers if len(counts) > 1] if given.repeats else []
+    forks = [counts for counts in given.followers if len(counts) > 1] if given.repeats and not given.headings else []
     odds = min((min(counts.values()) / (counts.total() - min(counts.values())) for counts in forks), default=1)
     return _PUNISHMENT * odds  # half of what it gains
 
 
 def _mistakes_by_pass(given: HtmInput) -> list[int]:
-    """Play until the mistakes stop, or stop falling. One is a burst, or a prediction of what never follows there."""
+    """Play until the mistakes stop, or stop falling.
+
+    One is a burst or, among tokens, a prediction of what never follows there. A stream's rows share columns, so of
+    them only a burst can be told to be wrong.
+    """
     rows, tokens = len(given), given.fields[0].values.tolist()
     run, columns, mistakes = _Run(given), defaultdict[float, set[int]](set), list[int]()
     for row, bits in run.inputs(min(_MOST_TRIED // rows, MOST_PASSES) * rows):
@@ -199,6 +212,9 @@ def _mistakes_by_pass(given: HtmInput) -> list[int]:
                 break
             mistakes.append(0)
         has_burst = run.step(bits) > 0 and row not in given.starts
+        if given.headings:
+            mistakes[-1] += has_burst
+            continue
         columns[tokens[row]] = set(run.columns.indices.tolist())
         right = set[int]().union(*(columns[token] for token in given.followers[row]))
         is_last = row + 1 in given.starts  # a reset follows, so no prediction made here is ever corrected

@@ -23,7 +23,7 @@ ON_BITS = 20  # the page's grid is this wide, or half as wide, so that each cate
 MOST_FIELDS = 3
 CLOCK = "time of day"
 _START = "(start)"
-_MOST_REPLAYED = 400  # tokens, as twice as many would overfill the memory
+MOST_REPLAYED = 400  # steps, as twice as many would overfill the memory
 _MOST_CATEGORIES = 20  # past this, tokens get random codes
 _RANDOM_SIZE, _NUMBER_SIZE, _CLOCK_SIZE = 400, 200, 120
 _DAY = 86_400
@@ -45,7 +45,7 @@ class HtmInput:
     starts: set[int]  # the rows that begin a sequence
     headings: list[str]  # of a stream's columns, which are the first fields
     times: Sequence[str]  # as the file spells them, if it has any
-    repeats: bool  # whether it is a few tokens, to be played until they are learned
+    repeats: bool  # whether it is short, and so is played until it is learned
     notes: list[str]
 
     def __len__(self) -> int:
@@ -90,7 +90,13 @@ class HtmInput:
 
 
 def token_input(lines: Sequence[Sequence[str]]) -> HtmInput:
-    repeats, notes = sum(map(len, lines)) <= _MOST_REPLAYED, []
+    """Each line is a sequence. If each has just one token, they are one sequence together."""
+    repeats, notes = sum(map(len, lines)) <= MOST_REPLAYED, []
+    if len(lines) > 1 and all(len(line) == 1 for line in lines):
+        lines = [tokens := [token for [token] in lines]]
+        notes.append("Each sequence has just one token, so they are played in turn as one sequence.")
+        if (numbers := _as_numbers(tokens)) is not None:
+            return HtmInput([_number_field("value", numbers)], _starts(lines), ["value"], (), repeats, notes)
     # A first token bursts, and so would for ever predict what follows it anywhere.
     if repeats and {line[0] for line in lines} & {token for line in lines for token in line[1:-1]}:
         lines = [[_START, *line] for line in lines]
@@ -125,7 +131,16 @@ def stream_input(path: str, settings: Settings) -> HtmInput:
     notes *= len(names) > MOST_FIELDS
     notes += (remark(line.replace(path, Path(path).name)) for line in source.summary.bad_cell_lines())
     headings, stamps = list(map(held_label, shown)), timestamps * bool(source.columns.time)
-    return HtmInput(fields, _starts(list(by_key.values())), headings, stamps, False, notes)
+    return HtmInput(fields, _starts(list(by_key.values())), headings, stamps, len(times) <= MOST_REPLAYED, notes)
+
+
+def _as_numbers(tokens: list[str]) -> Floats | None:
+    """The tokens as numbers, if they all are."""
+    try:
+        numbers = np.array(tokens, float)
+    except ValueError:
+        return None
+    return numbers if np.isfinite(numbers).all() else None
 
 
 def _starts(sequences: Sequence[Sequence[Any]]) -> set[int]:

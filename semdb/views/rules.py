@@ -40,7 +40,7 @@ def _page_of(store: Store, title: str, around: str | None) -> Page:
     shown = contexts[:MOST_CONTEXTS]
     parts, room = {}, MOST_ITEMS
     for done, context in enumerate(sorted(shown, key=_size)):  # what a small context leaves goes to the larger
-        parts[context] = _Part(context, starts[context], room // (len(shown) - done))
+        parts[context] = _Part(context, around, starts[context], room // (len(shown) - done))
         room -= parts[context].items
 
     total, kept = sum(map(_size, contexts)), sum(len(part.rules) for part in parts.values())
@@ -66,12 +66,13 @@ def _page_of(store: Store, title: str, around: str | None) -> Page:
 class _Part:
     """As many of a context's rules as there is room for, taken breadth first so that they hang together."""
 
-    def __init__(self, context: Context, starts: list[str], room: int) -> None:
+    def __init__(self, context: Context, around: str | None, starts: list[str], room: int) -> None:
         self.context = context
         self.rules: list[list[Any]] = []
         self.items = self.cut = 0
         self._numbers: dict[str, int] = {}
         self._waiting = deque(starts)
+        self._around = around
         for op, subject, rule, text in chain(self._clauses(), self._functions(), self._nearest_first()):
             if self.items >= room:
                 break
@@ -80,7 +81,8 @@ class _Part:
             if len(text) > _LONGEST_RULE:
                 left_out.append(f"It goes on for {counted(len(text) - _LONGEST_RULE, 'character')}.")
             if kets > len(links):
-                left_out.append(f"The graph has the {len(links)} heaviest of its {kets:,} kets.")
+                asked = f", and '{held_label(around)}'" if around and len(links) > MOST_LINKS else ""
+                left_out.append(f"The graph has the {MOST_LINKS} heaviest of its {kets:,} kets{asked}.")
                 self.cut += 1
             self.rules.append([op, subject, shortened(text, _LONGEST_RULE), links, *left_out])
             self.items += 1 + len(links)
@@ -108,11 +110,16 @@ class _Part:
                         yield op, self._number(label), rule, rule_text(op, f"|{label}>", rule, exact=False)
 
     def _links(self, value: Sequence) -> tuple[list[tuple[int, float, int]], int]:
-        """The heaviest kets' labels, weights and places in the sequence (0 if it has one); and how many kets it has."""
+        """The heaviest kets' labels, weights and places in the sequence (0 if it has one); and how many kets it has.
+
+        The label that the page is around is among them, however light it is.
+        """
         places = enumerate(value, 1 if len(value) > 1 else 0)
         kets = [(label, weight, place) for place, element in places for label, weight in element.items()]
         if (size := len(kets)) > MOST_LINKS:
+            sought = [ket for ket in kets if self._around in (ket[0], unescape(ket[0]))] if self._around else []
             kets = heapq.nlargest(MOST_LINKS, kets, key=lambda ket: abs(ket[1]))
+            kets += [ket for ket in sought[:1] if ket not in kets]
         self._waiting.extend(label for label, _, _ in kets)
         return [(self._number(label), weight, place) for label, weight, place in kets], size
 

@@ -2,12 +2,15 @@
 
 import base64
 import math
+import re
 import zlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from semdb.errors import SemdbError, counted, did_you_mean
+from semdb.errors import SemdbError, counted, did_you_mean, printable
+from semdb.sequences.conformance.verdicts import Verdict
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
 from semdb.sequences.interface.rule_list import Row, RuleList
@@ -22,6 +25,7 @@ MOST_NODES = MOST_WAITS = 1_000_000
 MOST_LINKS, MOST_TOKENS = 300_000, 100_000
 MOST_ROWS, MOST_STEPS, MOST_WORDS = 30_000, 10, 5  # of the step table
 MOST_FLAGGED, LONGEST_FLAGGED = 1000, 200  # cases, and the tokens of one
+MOST_INVARIANTS = 10_000  # rows that a search can find
 _LEFT_OUT = -1  # as a node's parent, on the page
 _TYPED_ARRAYS = {"Uint16Array": "<u2", "Int32Array": "<i4", "Float64Array": "<f8"}
 
@@ -55,13 +59,14 @@ def sequences_page(
     if len(model.learned.candidates.sample.tokens) < len(corpus.variants.tokens):
         notes["rules"] = "They were found in a sample of the sequences, and counted in all."
     words = _renumber(arrays, model)
+    rules = _rules(model, rate, around, notes)
     data = {
         "words": [held_label(word) for word in words],
         "hasEveryToken": len(words) > len(vocabulary),  # the end is a word here
         "joint": corpus.joint,
         "arrays": {name: _packed(array) for name, array in arrays.items()},
         "headings": step_headings(min(model.settings.steps, MOST_STEPS)),
-        "rules": list(map(_rule, RuleList(model.database.engine.context, rate=rate).rows())),
+        **rules,
         "leftOut": notes,
         "flagged": flagged,
         "around": around and held_label(around),
@@ -84,7 +89,7 @@ def _what_is_cut(notes: Notes) -> list[str]:
     """The notes on what the page had no room for, as the command prints them."""
     cut = [notes[part] for part in ("branches", "steps", "graph") if part in notes]
     lines = [" ".join([*cut, "--around TOKEN brings in any other token."])] if cut else []
-    return [*lines, notes["times"]] if "times" in notes else lines
+    return lines + [notes[part] for part in ("times", "invariants") if part in notes]
 
 
 def _branches(model: SequenceModel, focus: int, notes: Notes) -> Arrays:
@@ -178,10 +183,30 @@ def _renumber(arrays: Arrays, model: SequenceModel) -> list[str]:
     return [corpus.lexicon.words[token] for token in used.tolist()]
 
 
+def _rules(model: SequenceModel, rate: float | None, around: str | None, notes: Notes) -> dict[str, Any]:
+    """The short rule list, and for a search the rows of all the invariants."""
+    rule_list = RuleList(model.database.engine.context, rate=rate)
+    main = rule_list.rows()
+    invariants = [row for row in rule_list.rows(all_invariants=True) if row.kind == "invariant"]
+    if len(invariants) > MOST_INVARIANTS:
+        notes["invariants"] = f"A search covers {MOST_INVARIANTS:,} of the {len(invariants):,} invariants."
+        invariants = sorted(invariants, key=lambda row: around not in row.events)[:MOST_INVARIANTS]
+    return {"rules": list(map(_rule, main)), "invariants": list(map(_rule, invariants))}
+
+
 def _rule(row: Row) -> list[Any]:
     """A row of the rule list: its kind, the tokens by which a search finds it, and its cells."""
-    kind, *cells = row.cells()
-    return [kind, list(map(held_label, row.events)), *map(held_sentence, cells)]
+    kind, text, *figures = row.cells()
+    return [kind, list(map(held_label, row.events)), held_sentence(_as_written(text, row.events)), *figures]
+
+
+def _as_written(sentence: str, events: Iterable[str]) -> str:
+    """A sentence of the model's, without the escapes that quoting put into the names of these events."""
+    quoted = {repr(event): event for event in events if "\\" in repr(event)}
+    if not quoted:
+        return sentence
+    pattern = "|".join(map(re.escape, quoted))
+    return re.sub(pattern, lambda found: found[0][0] + printable(quoted[found[0]]) + found[0][-1], sentence)
 
 
 def _flagged(model: SequenceModel, name: str, found: Log, rate: float | None) -> dict[str, Any]:
@@ -191,18 +216,29 @@ def _flagged(model: SequenceModel, name: str, found: Log, rate: float | None) ->
     rows.sort(key=lambda row: -verdicts[row].score)
     lines, cases = model.with_beginnings(found), []
     for row in rows[:MOST_FLAGGED]:
-        line, verdict = lines.trace(row), verdicts[row]
+        verdict, words = verdicts[row], [lines.words[token] for token in lines.trace(row)]
+        expected = [finding.details.get("expected") or "" for finding in verdict.findings]
         cases.append(
             {
                 "name": held_label(found.names[row]),
                 "score": round(float(verdict.score), 3),
-                "reason": held_sentence(verdict.reason),
+                "reason": held_sentence(_as_written(verdict.reason, [*verdict.tokens, *expected])),
                 "named": [held_label(word) for word in verdict.tokens],
-                "words": [held_label(lines.words[token]) for token in line[:LONGEST_FLAGGED]],
-                "length": len(line),
+                "words": [held_label(word) for word in words[:LONGEST_FLAGGED]],
+                "length": len(words),
+                "fault": _fault(verdict, words),
             }
         )
     return {"name": name, "namedBy": found.named_by, "total": len(verdicts), "count": len(rows), "cases": cases}
+
+
+def _fault(verdict: Verdict, words: list[str]) -> dict[str, Any] | None:
+    """The first place that a verdict names, from 0, with the token there and the one before. Either may be None."""
+    places = [finding.place - 1 for finding in verdict.findings if finding.place]
+    if not places:
+        return None
+    before, word = (held_label(words[at]) if 0 <= at < len(words) else None for at in (places[0] - 1, places[0]))
+    return {"place": places[0], "before": before, "word": word}
 
 
 def _cautions(model: SequenceModel, flagged: dict[str, Any] | None) -> list[str]:

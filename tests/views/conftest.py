@@ -34,9 +34,10 @@ def opened(browser, tmp_path):
     """Open a page. The test fails if the page logs an error, opens a dialog or asks for anything but itself."""
     contexts, faults = [], []
 
-    def open_page(page, phone=False):
+    def open_page(page, phone=False, dark=False):
         page.save(file := tmp_path / "page.html")
         screen = {"viewport": {"width": 390 if phone else 1280, "height": 700 if phone else 1000}}
+        screen["color_scheme"] = "dark" if dark else "light"
         contexts.append(browser.new_context(**screen, has_touch=phone, offline=True, timezone_id="Asia/Tokyo"))
         tab = contexts[-1].new_page()
         tab.on("console", lambda message: message.type == "error" and faults.append(message.text))

@@ -165,7 +165,7 @@ def test_rules_and_flagged_cases_are_those_of_the_commands(opened, texts):
     assert texts(tab, "#rules-part td") == listed
 
     tab.click("#flagged button:has-text('A326')")
-    expect(tab.locator("#trail")).to_contain_text("Here case A326 goes on to override limit.")
+    expect(tab.locator("#reason")).to_contain_text("Here case A326 goes on to override limit.")
     assert texts(tab, "#trail button") == ["the start", "place order", "check credit"]
     searched(tab, "override limit", "No learned token")
     assert texts(tab, "#flagged mark") == ["override limit"]

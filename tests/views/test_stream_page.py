@@ -244,7 +244,7 @@ def test_a_dot_tells_of_its_own_row_and_zooms_to_it(opened):
     expect(tab.locator("#caption")).to_have_text("Alarm 8 of 8")
     assert hours_in_sight(tab) == 100
     tab.click("#previous")
-    told = ["odd 7666, over after 4 hours", "101.7666, expected 103 (99 to 108)"]
+    told = ["odd 7666, over after 4 hours, at 2025-01-14 14:00:00", "101.7666, expected 103 (99 to 108)"]
     assert tab.locator("#alarms [aria-current=true] > span").all_text_contents()[1:] == told
     assert tab.locator("#key li").all_text_contents() == [*("value", "expected", "expected range", "alarm", "incident")]
 

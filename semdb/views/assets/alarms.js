@@ -20,10 +20,16 @@ function chooseAlarm(alarm) {
   reveal(panels[0] ?? -1);
 }
 
-// Scroll as much of the plot into sight as fits, and surely this panel. The list may lie over the window's foot.
-function reveal(panel) {
+// How far down the window the plot can be seen. On a phone, the list lies over its foot once an alarm is chosen.
+function floorOfPlot() {
   const [whole, list] = [frame, byId("list")].map((part) => part.getBoundingClientRect());
-  const floor = list.left < whole.right ? innerHeight - list.height : innerHeight;
+  return list.left < whole.right && view.alarm !== null ? innerHeight - list.height : innerHeight;
+}
+
+// Scroll as much of the plot into sight as fits, and surely this panel.
+function reveal(panel) {
+  const whole = frame.getBoundingClientRect(),
+    floor = floorOfPlot();
   const { top, bottom } = whole.height + PANEL_GAP < floor ? whole : panelBoxes().at(panel);
   scrollBy(0, Math.min(top - PANEL_GAP, Math.max(bottom - floor, 0)));
 }
@@ -35,15 +41,11 @@ function walk(step) {
 }
 
 function alarmEntry(place) {
-  const alarm = stream.alarms[place],
-    { point, time } = alarm;
+  const alarm = stream.alarms[place];
   const lines = [
-    [
-      element("small", `score ${scoreText(alarm.score)}`),
-      element("b", isNaN(time) ? time : when(stream.x[point])), // a bare number says little
-    ],
+    [element("small", `score ${scoreText(alarm.score)}`), element("b", alarmTime(alarm))],
     [styled("span", "alarming", reasonOf(alarm)), lasting(alarm)],
-    ...alarm.panels.map((panel) => figures(stream.columns[panel], point)),
+    ...alarm.panels.map((panel) => figures(stream.columns[panel], alarm.point)),
   ];
   const entry = element(
     "button",

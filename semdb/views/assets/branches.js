@@ -15,14 +15,14 @@ function percent(share) {
 // `branch.name` stands in for a token's, and `branch.next` for what follows it.
 function twigOf(learned, branch, above) {
   const { token, count } = branch,
-    seconds = above && !above.isChoice ? learned.medianWait(branch) : undefined;
+    seconds = learned.medianWait(branch);
   const isFork = !above || count < above.count - NEGLIGIBLE;
   const share = above && !above.above && isFork ? ` ${percent(count / above.count)}` : "";
   const tally = isFork ? `${share} ×${figure(count)}` : "",
     time = seconds === undefined ? "" : duration(seconds, "narrow");
-  const x = above ? above.x + above.width + Math.max(GAP, time && textWidth(time) + GAP) : 3;
+  const x = (above ? above.x + above.width + GAP : time ? GAP / 2 : 3) + textWidth(time);
   const width = textWidth((branch.name ?? learned.names[token]) + tally) + 16;
-  return { ...branch, above, tally, time, x, width, kids: [], isChoice: Boolean(branch.next) };
+  return { ...branch, above, tally, time, x, width, kids: [] };
 }
 
 // Follow the commonest branch not yet taken as far as there is room, until there are enough.
@@ -87,7 +87,7 @@ function drawBranches(learned, branch, onclick) {
         : element("button", content, () => onclick(pathTo(twig)));
     box.title = `Taken ${counted(twig.count, "time")}.${rest ? ` Not drawn: where ${figure(rest)} of them went next.` : ""}`;
     boxes.push({ x, y, box });
-    if (above) join(above, x, y, twig.count);
+    if (above || twig.time) join(above ?? { x: 0, y, width: 2 }, x, y, twig.count);
     if (twig.time) lines.push(svg("text", { x: x - 4, y: y - 6, "text-anchor": "end" }, twig.time));
     if (rest && above && twig.kids.length) {
       lines.push(svg("path", { d: `M${x + twig.width - 2},${y}q10,0 10,10v8`, class: "aside" }));

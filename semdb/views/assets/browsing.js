@@ -29,7 +29,8 @@ function browse(fresh, show) {
   };
 }
 
-const folded = (text) => text.normalize("NFKC").toLowerCase().trim();
+// A phone's keyboard curls an apostrophe, and may add the selector that asks for an emoji in colour.
+const folded = (text) => text.normalize("NFKC").replace(/[‘’]/g, "'").replaceAll("\ufe0f", "").toLowerCase().trim();
 
 // Search lists of texts. Give for each list the places that match, in the strictest way by which any text does.
 function matching(query, ...lists) {
@@ -70,8 +71,19 @@ const partOf = (some, all, noun) => (some < all ? `${figure(some)} of ` : "") + 
 
 // How many things the part `id` shows, and a button that raises that.
 const shown = (id, atFirst) => view.shown[id] ?? atFirst;
-const moreButton = (id, next) =>
-  element("button", "Show more", () => change({ shown: { ...view.shown, [id]: next } }, false));
+const moreButton = (id, next) => element("button", "Show more", (event) => showMore(id, next, event.detail > 0));
+
+// The focus goes to the first thing that is new. The window follows it, unless the pointer was used.
+function showMore(id, next, byPointer) {
+  const things = () => [...(byId(id)?.querySelectorAll(":scope > :not(svg)") ?? [])],
+    old = grouped(things(), (thing) => thing.textContent);
+  change({ shown: { ...view.shown, [id]: next } }, false);
+  const first = things().find((thing) => !old.get(thing.textContent)?.pop());
+  if (!first) return;
+  const target = first.querySelector("button") ?? first;
+  if (!target.matches("button")) target.tabIndex = -1;
+  target.focus({ preventScroll: byPointer });
+}
 
 // Fill the part `id` with the first items. The part `id`-more says how many that is, and offers more.
 function list(id, items, noun, atFirst, make) {

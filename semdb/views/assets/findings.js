@@ -8,11 +8,12 @@ function sentence(text) {
   return keptInOrder(text, new RegExp(`(${[...held, "(?<=(?:^|\\s)')[^']+", "[^\\s,;:']+"].join("|")})`, "u"));
 }
 
+// The short list. A search finds its if-then rules, and looks through all the invariants.
 function showRules(found) {
   const sought = found && new Set(found.map((token) => learned.words[token]));
-  const rules = sought ? data.rules.filter(([, tokens]) => tokens.some((word) => sought.has(word))) : data.rules;
-  if (!data.rules.length) byId("rules-note").textContent = "It has learned too little to have any.";
-  else byId("rules-note").textContent = sought ? `The search is in ${rules.length} of ${data.rules.length}.` : "";
+  const searchable = [...data.rules.filter(([kind]) => kind === "if-then"), ...data.invariants];
+  const rules = sought ? searchable.filter(([, tokens]) => tokens.some((word) => sought.has(word))) : data.rules;
+  byId("rules-note").textContent = rulesNote(sought && rules, searchable);
   for (const [kind, noun] of Object.entries({ "if-then": "rule", invariant: "invariant" })) {
     const rows = rules.filter((rule) => rule[0] === kind);
     byId(`${kind}-part`).hidden = !rows.length;
@@ -23,6 +24,15 @@ function showRules(found) {
       ),
     );
   }
+}
+
+function rulesNote(found, searchable) {
+  if (!data.rules.length) return "It has learned too little to have any.";
+  if (found) return `The search is in ${figure(found.length)} of ${figure(searchable.length)}, with the lesser invariants.`;
+  const listed = new Set(data.rules.map(([, , text]) => text));
+  return data.invariants.some(([, , text]) => !listed.has(text))
+    ? "Lesser invariants are left out, though the model enforces them too. Search for a token to see all of its own."
+    : "";
 }
 
 function showFlagged(found) {
@@ -41,21 +51,37 @@ function showFlagged(found) {
     if (length > words.length) tokens.push(element("i", `and ${counted(length - words.length, "more token")}`));
     const title = element("span", [`${namedBy} `, label(cut(name, 40), name)]);
     const chooser = element("button", [title, styled("b", "alarming", score.toFixed(2))], () => {
-      search("", { context: learned.reached(words)[0], flagged: place, shown: { flagged: view.shown.flagged } });
+      const { query = "", context = 0 } = placeOf(cases[place]);
+      search(query, { context, flagged: place, shown: { flagged: view.shown.flagged } });
       turnToBranches();
     });
     return element("div", [chooser, element("p", sentence(reason)), styled("div", "tokens", tokens)]);
   });
 }
 
-// Where the flagged case that is being followed goes next.
-function departure() {
+// Where the branches show a flagged case, and the `word` that it goes on to there. That is just before its fault: at
+// a `context`, or if the case has left the branches by then, at the token `query` in any context. Failing both, it is
+// where the case leaves them.
+function placeOf({ words, length, fault }) {
+  const [context, place] = learned.reached(words.slice(0, fault?.place));
+  if (place === fault?.place) return { context, word: fault.word, ends: fault.word === null };
+  const before = fault ? learned.words.indexOf(fault.before) : END;
+  if (before > END && learned.nodesOf(before).length)
+    return { query: fault.before, word: fault.word, ends: fault.word === null };
+  return { context, word: words[place], ends: place === length, isEarly: Boolean(fault) };
+}
+
+// What the flagged case that is being followed does here, and why it is flagged.
+function reasonHere() {
   const followed = data.flagged?.cases[view.flagged];
   if (!followed) return [];
-  const [, place] = learned.reached(followed.words),
-    word = followed.words[place];
-  const next = word
-    ? ["goes on to ", element("mark", label(visible(cut(word, 60)), word))]
-    : [place < followed.length ? "goes on" : "ends"];
-  return [element("span", [`Here ${data.flagged.namedBy} `, label(cut(followed.name, 40)), " ", ...next, "."])];
+  const { query, word, ends, isEarly } = placeOf(followed);
+  const next = word ? ["goes on to ", element("mark", label(visible(cut(word, 60)), word))] : [ends ? "ends" : "goes on"];
+  const aside = query
+    ? " It has left the branches by then, so these are of every context."
+    : isEarly
+      ? ` The branches do not reach its fault, at place ${figure(followed.fault.place + 1)}.`
+      : "";
+  const name = label(cut(followed.name, 40));
+  return [`Here ${data.flagged.namedBy} `, name, " ", ...next, `.${aside} `, element("b", "Reason: "), ...sentence(followed.reason)];
 }

@@ -4,7 +4,7 @@
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const COLOR = Object.fromEntries(
-  "ink soft faint grey blue orange green red purple mint peach"
+  "ink soft faint grey paper card sky blue orange green red purple mint peach"
     .split(" ")
     .map((name) => [name, getComputedStyle(document.body).getPropertyValue(`--${name}`).trim()]),
 );

@@ -19,23 +19,42 @@ function heightRange(column, points) {
   return [low - margin, high + margin];
 }
 
+// The start and end of each incident of a panel. Among several columns each has its own, and the score has them all.
+function spansOf(panel) {
+  const last = lastX(stream.x.length - 1);
+  if (stream.columns.length === 1 || panel === stream.columns.length) {
+    const onsets = new Map(stream.alarms.map((alarm) => [alarm.point, onset(alarm)]));
+    return stream.incidents.map(([from, to]) => [onsets.get(from) ?? stream.x[from], stream.x[to] ?? last]);
+  }
+  return stream.alarms.flatMap((alarm) => {
+    if (alarm.reason === "silent") return [[onset(alarm), stream.x[alarm.point]]];
+    const end = alarm.panels.includes(panel) ? endOf(alarm) : undefined;
+    return end === undefined ? [] : [[onset(alarm), end ?? last]];
+  });
+}
+
 function shapes(scoreAxis) {
   const share = (x) => Math.min(Math.max((x - range[0]) / (range[1] - range[0]), 0), 1);
-  const onsets = new Map(stream.alarms.map((alarm) => [alarm.point, onset(alarm)]));
-  const spans = stream.incidents
-    .map(([from, to]) => [onsets.get(from) ?? stream.x[from], to === null ? lastX(stream.x.length - 1) : stream.x[to]])
-    .map((ends) => ends.map(share))
-    .filter(([from, to]) => from < to);
+  const incidents = panelsOf().map((_, panel) => {
+    const spans = spansOf(panel)
+      .map((ends) => ends.map(share))
+      .filter(([from, to]) => from < to);
+    return (
+      spans.length && {
+        name: "incident",
+        type: "path",
+        path: spans.map(([from, to]) => `M${from.toFixed(5)},0V1H${to.toFixed(5)}V0Z`).join(""),
+        yref: `${axisName(panel)} domain`,
+        fillcolor: PALE.incident,
+        fillrule: "nonzero", // spans may overlap
+        line: { width: 0 },
+      }
+    );
+  });
   const chosen = stream.alarms[view.alarm],
     at = chosen ? share(stream.x[chosen.point]) : 0;
   return [
-    spans.length && {
-      name: "incident",
-      type: "path",
-      path: spans.map(([from, to]) => `M${from.toFixed(5)},0V1H${to.toFixed(5)}V0Z`).join(""),
-      fillcolor: PALE.incident,
-      line: { width: 0 },
-    },
+    ...incidents,
     data.threshold !== null && {
       name: "threshold",
       layer: "above", // or a line of the grid would hide it

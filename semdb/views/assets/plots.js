@@ -15,7 +15,9 @@ function draw(id, traces, layout, { onclick, ...own } = {}) {
   const usual = {
     font: FONT,
     showlegend: false,
-    hoverlabel: { bgcolor: "white", bordercolor: COLOR.grey, font: FONT, align: "left" },
+    paper_bgcolor: COLOR.card,
+    plot_bgcolor: COLOR.card,
+    hoverlabel: { bgcolor: COLOR.card, bordercolor: COLOR.grey, font: FONT, align: "left" },
   };
   const config = {
     responsive: true,

@@ -25,9 +25,12 @@ function pick({ clientX, clientY }) {
           Math.max(topOf((highest ?? values)[point]) - clientY, clientY - topOf(values[point]), 0),
         );
   const nearest = (items, far) => items.reduce((best, item) => (far(item) < far(best) ? item : best), items[0]);
-  const dots = stream.alarms.filter(({ panels }) => panel === stream.columns.length || panels.includes(panel));
-  const dot = nearest(dots, ({ point }) => away(point));
-  if (dot && away(dot.point) < REACH) return { point: dot.point, alarm: stream.alarms.indexOf(dot), panel };
+  const isScore = panel === stream.columns.length,
+    dots = stream.alarms.filter(({ panels }) => isScore || panels.includes(panel));
+  const awayFromDot = ({ point, score }) =>
+    isScore ? Math.hypot(aside(point), topOf(score) - clientY) : away(point);
+  const dot = nearest(dots, awayFromDot);
+  if (dot && awayFromDot(dot) < REACH) return { point: dot.point, alarm: stream.alarms.indexOf(dot), panel };
   const rows = inSight.filter((point) => stream.counts[point]),
     least = extent(rows.map(aside))[0];
   return {
@@ -39,28 +42,39 @@ function pick({ clientX, clientY }) {
   };
 }
 
-function tell({ point = null, panel = 0 }) {
-  tip.hidden = byId("cursor").hidden = (pointedAt = point) === null;
-  if (point === null) return;
+// A row's reading. A row with alarms has their scores in place of its own, or that of the one `alarm` pointed at.
+function readingOf(point, alarm) {
   const count = stream.counts[point],
-    alarms = stream.alarms.filter((alarm) => alarm.point === point);
+    alarms = stream.alarms.filter((one, place) => (alarm === null ? one.point === point : place === alarm));
   const score = scoreText((stream.score.highest ?? stream.score.values)[point]);
   const lines = [
     [
-      element("b", when(stream.x[point])),
+      element("b", alarms.length ? alarmTime(alarms[0]) : when(stream.x[point])),
       count > 1 ? ` to ${when(lastX(point))}: ${counted(count, "row")}, thinned` : "",
     ],
     ...stream.columns.map((column) => figures(column, point)),
-    `anomaly score ${count > 1 ? "up to " : ""}${score}`,
+    ...alarms.map((one) => [styled("span", "alarming", reasonOf(one)), `, score ${scoreText(one.score)}`]),
+    ...(alarms.length ? [] : [`anomaly score ${count > 1 ? "up to " : ""}${score}`]),
   ];
-  tip.replaceChildren(...lines.map((line) => element("span", line)));
-  tip.append(...alarms.map((alarm) => styled("span", "alarming", reasonOf(alarm))));
+  return lines.map((line) => element("span", line));
+}
+
+// Show a point's reading beside it, within the part of the plot that is in the window. With no point, put it away.
+function tell({ point = null, panel = 0, alarm = null }) {
+  tip.hidden = byId("cursor").hidden = (pointedAt = point) === null;
+  if (point === null) return;
+  tip.replaceChildren(...readingOf(point, alarm));
   const boxes = panelBoxes(),
     outer = frame.getBoundingClientRect();
   const left = Math.max(leftOf(stream.x[point], boxes[0]), boxes[0].left) - outer.left;
-  const beside = left > outer.width / 2 ? left - tip.offsetWidth - REACH : left + REACH;
-  tip.style.left = `${Math.max(Math.min(beside, outer.width - tip.offsetWidth), 0)}px`;
-  tip.style.top = `${Math.max(Math.min(boxes[panel].top - outer.top, outer.height - tip.offsetHeight), 0)}px`;
+  const beside = left > outer.width / 2 ? left - tip.offsetWidth - REACH : left + REACH,
+    fitted = Math.max(Math.min(beside, outer.width - tip.offsetWidth), 0);
+  // With no room beside the point, it keeps off the point's panel if it can.
+  const { top, bottom } = boxes[panel],
+    wanted = fitted === beside ? top : top > tip.offsetHeight ? top - tip.offsetHeight - REACH / 2 : bottom;
+  const lowest = Math.min(outer.bottom, floorOfPlot()) - tip.offsetHeight;
+  tip.style.left = `${fitted}px`;
+  tip.style.top = `${Math.max(Math.min(wanted, lowest), 0) - outer.top}px`;
   byId("cursor").style.cssText =
     `left: ${left}px; top: ${PANEL_GAP}px; height: ${boxes.at(-1).bottom - boxes[0].top}px`;
 }

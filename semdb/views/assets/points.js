@@ -19,6 +19,20 @@ const showsForecast = (column) => view.forecasts || !column.expected;
 const onset = ({ point, reason }) =>
   reason === "silent" && point ? lastX(point - (stream.counts[point - 1] ? 1 : 2)) : stream.x[point];
 
+// The row's score may be another column's, so the dot of an alarm stands at its own: that of the row's strongest.
+function alarmScores() {
+  const scores = [];
+  for (const { point, score } of stream.alarms) if (score !== null) scores[point] = Math.max(scores[point] ?? 0, score);
+  return scores;
+}
+
+// Where an alarm's incident ended, or null if it goes on. Saved results tell only when all columns were calm.
+function endOf(alarm) {
+  if (!stream.isSaved) return alarm.end;
+  const [, to] = stream.incidents.find(([from, to]) => from <= alarm.point && (to === null || alarm.point < to)) ?? [];
+  return to === null ? null : stream.x[to]; // undefined in results that have no incidents
+}
+
 function wholeRange({ x, until }) {
   const [from, to] = extent([...x, ...(until ?? [])]),
     margin = (to - from) / 100 || 1;

@@ -106,8 +106,8 @@ function drawPooler(frame, column) {
         ...grid(
           overlaps.map((overlap) => overlap ** 2),
           POOLER_WIDTH,
-          "#f7f8fb",
-          "#a9c0ee",
+          COLOR.paper,
+          COLOR.sky,
           Math.max(1, ...overlaps) ** 2,
         ),
         customdata: inRows(columns, POOLER_WIDTH),

@@ -19,16 +19,19 @@ function timeSpan(length) {
   return counted(Number(rounded(length)), stream.axis === "row" ? "row" : "time unit");
 }
 
+// A dated alarm is told in the zone of the axis. Where rows are drawn by number, it has the file's own time too.
+const alarmTime = ({ point, time }) =>
+  when(stream.x[point]) + (stream.axis === "row" && isNaN(time) ? ` (${time})` : "");
+
 function lasting(alarm) {
   const { point, reason } = alarm;
   if (alarm.isUnbroken) return ", still going on";
   if (reason === "silent")
     return point && stream.axis !== "row" ? ` for ${timeSpan(stream.x[point] - onset(alarm))}` : "";
-  const incident = stream.incidents.find(([from, to]) => from <= point && (to === null || point < to));
-  if (!incident) return "";
-  const end = stream.isSaved ? (stream.x[incident[1]] ?? null) : alarm.end;
+  const end = endOf(alarm);
+  if (end === undefined) return "";
   const [going, over] = isPartial() ? ["not all calm yet", "all calm"] : ["still going on", "over"];
-  return end === null ? `, ${going}` : `, ${over} after ${timeSpan(end - stream.x[point])}`;
+  return end === null ? `, ${going}` : `, ${over} after ${timeSpan(end - stream.x[point])}, at ${when(end)}`;
 }
 
 // A column's value at a point, and what was expected of it.

@@ -10,7 +10,8 @@ const colors = (() => {
   for (const { rules } of data.contexts)
     for (const [op, , , kets] of rules) counts.set(op, (counts.get(op) ?? 0) + kets.length);
   const ranked = [...counts.keys()].sort((a, b) => counts.get(b) - counts.get(a));
-  const colorAt = (rank) => PALETTE[rank] ?? `hsl(${(rank * GOLDEN_ANGLE) % 360} 55% ${32 + 11 * (rank % 3)}%)`;
+  const darkest = document.documentElement.matches(".dark") ? 50 : 32;
+  const colorAt = (rank) => PALETTE[rank] ?? `hsl(${(rank * GOLDEN_ANGLE) % 360} 55% ${darkest + 11 * (rank % 3)}%)`;
   return new Map(ranked.map((op, rank) => [op, colorAt(rank)]));
 })();
 
@@ -90,15 +91,16 @@ function show() {
 
 function status(labels, rules, operators) {
   if (!view.query.trim() && !operators.length) return [];
-  const held = context.rules.length;
+  const held = context.rules.length,
+    long = context.rules.filter(({ leftOut }) => leftOut.length).length;
   const limit =
-    held < context.size
-      ? ` This page holds ${partOf(held, context.size, "rule")}; --around LABEL brings in others.`
-      : "";
+    (held < context.size ? ` This page holds ${partOf(held, context.size, "rule")}; --around LABEL brings in others.` : "") +
+    (long ? ` Some kets of ${counted(long, "long rule")} were left out; --around LABEL brings one in.` : "");
   const only = operators.length === 1 ? [" of ", label(cut(operators[0]))] : [];
   if (labels.length || rules.length)
     return [`${counted(labels.length, "label")}, ${counted(rules.length, "rule")}`, ...only, `.${limit}`];
-  return [`Nothing ${data.contexts.length > 1 ? "in this context " : ""}matches.${limit}`];
+  const where = data.contexts.length > 1 ? "in this context " : long ? "on this page " : "";
+  return [`Nothing ${where}matches.${limit}`];
 }
 
 function operatorButton(op, isChosen, found) {

@@ -71,7 +71,8 @@ function showBranches(found) {
       button(learned.label(learned.token[node]), `node ${node}`, () => search("", { context: node }));
     parts.unshift(isWhole ? button("the start", "start", () => search("")) : "…", ...nodes.map(back));
   } else if (found && parts.length) parts.unshift("In any context:");
-  byId("trail").replaceChildren(...parts, ...departure());
+  byId("trail").replaceChildren(...parts);
+  byId("reason").replaceChildren(...reasonHere());
   drawBranches(learned, trail.at(-1), (path) => follow([...view.path, ...path]));
 }
 
@@ -107,8 +108,13 @@ function showContexts(found) {
 function turnToBranches() {
   byId("branches").querySelector(".lit").focus({ preventScroll: true });
   byId("branches").scrollLeft = 0;
-  const { top, bottom } = byId("branches").querySelector(".lit").getBoundingClientRect();
-  if (top < searchBox.parentElement.offsetHeight || bottom > 0.8 * innerHeight) byId("branches-part").scrollIntoView();
+  const lit = byId("branches").querySelector(".lit"),
+    { bottom } = lit.getBoundingClientRect(),
+    { top } = (view.flagged === null ? lit : byId("reason")).getBoundingClientRect();
+  if (top < searchBox.parentElement.offsetHeight || bottom > 0.8 * innerHeight) {
+    byId("branches-part").scrollIntoView();
+    lit.scrollIntoView({ block: "nearest" }); // on a phone, a long trail may have pushed it out
+  }
 }
 
 function graphOfPairs() {

@@ -55,14 +55,21 @@ const actions = {
   next: () => walk(1),
 };
 for (const [id, onclick] of Object.entries(actions)) byId(id).onclick = onclick;
-frame.onmousemove = (event) => {
+frame.onpointermove = (event) => {
+  if (event.pointerType === "touch") return;
   const picked = stream ? pick(event) : {};
   frame.classList.toggle("near", "alarm" in picked);
   tell(picked);
 };
+// A tap brings two clicks, plotly's and the browser's. By the second, the plot has zoomed and another row is there.
+let isPressed = false;
+frame.onpointerdown = () => (isPressed = true);
 frame.onclick = (event) => {
+  if (!isPressed) return;
+  isPressed = false;
   const picked = pick(event);
-  "alarm" in picked ? chooseAlarm(picked.alarm) : tell(picked);
+  if ("alarm" in picked) chooseAlarm(picked.alarm);
+  tell(picked);
 };
-frame.onmouseleave = frame.onblur = () => tell({});
+frame.onpointerleave = frame.onblur = () => tell({});
 onKeys(frame, { ArrowLeft: -1, ArrowRight: 1, Escape: 0 }, readOn);

@@ -55,8 +55,9 @@ function panelTraces(column, panel, { points, x, until, pixel }) {
       });
   const isSparse = !isScore && inSight.reduce((rows, point) => rows + counts[point], 0) < FEW_ROWS;
   const dotted = (isDense ? stretches : rowsWith(values)).filter((run) => labels || isSparse || !isWide(run));
+  const alarmHeights = isScore ? alarmScores() : values;
   const alarmed = stream.alarms.filter(
-    ({ point, panels }) => values[point] !== null && (isScore || panels.includes(panel)),
+    ({ point, panels }) => (alarmHeights[point] ?? null) !== null && (isScore || panels.includes(panel)),
   );
   return [
     ...trace("range", rowsWith(column.low).filter(isWide), band(along, column.low, column.high), {
@@ -77,8 +78,8 @@ function panelTraces(column, panel, { points, x, until, pixel }) {
     ...dots(
       "alarm",
       alarmed.map(({ point }) => point),
-      values,
-      { color: COLOR.red, size: 10, line: { color: "white", width: 1 } },
+      alarmHeights,
+      { color: COLOR.red, size: 10, line: { color: COLOR.card, width: 1 } },
     ),
   ];
 }
