@@ -1,3 +1,4 @@
+import contextlib
 import itertools
 import shutil
 
@@ -32,10 +33,23 @@ def browser():
 @pytest.fixture
 def opened(browser, tmp_path):
     """Open a page. The test fails if the page logs an error, opens a dialog or asks for anything but itself."""
+    with opening(browser, tmp_path) as open_page:
+        yield open_page
+
+
+@pytest.fixture(scope="module")
+def opened_to_share(browser, tmp_path_factory):
+    """The same, for a page that stays open for several tests."""
+    with opening(browser, tmp_path_factory.mktemp("shared")) as open_page:
+        yield open_page
+
+
+@contextlib.contextmanager
+def opening(browser, folder):
     contexts, faults = [], []
 
     def open_page(page, phone=False, dark=False):
-        page.save(file := tmp_path / "page.html")
+        page.save(file := folder / "page.html")
         screen = {"viewport": {"width": 390 if phone else 1280, "height": 700 if phone else 1000}}
         screen["color_scheme"] = "dark" if dark else "light"
         contexts.append(browser.new_context(**screen, has_touch=phone, offline=True, timezone_id="Asia/Tokyo"))

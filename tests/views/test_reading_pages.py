@@ -33,21 +33,21 @@ def brightness(tab, selector, part):
 
 
 @pytest.fixture(scope="module")
-def columns(tmp_path_factory):
-    """Six columns, with times an hour ahead of UTC. `b` and `f` fail at one row, and `f` for longer and by more."""
-    rows = [["time", *"abcdef"]]
-    for row in range(400):
-        values = [row % period for period in (2, 7, 3, 11, 13, 5)]
-        values[1] += 30 * (row == 300)
-        values[5] += (900 + row % 3 * row) * (300 <= row < 306)
+def columns(opened_to_share, tmp_path_factory):
+    """Four columns, with times an hour ahead of UTC. `b` and `d` fail at one row, and `d` for longer and by more."""
+    rows = [["time", *"abcd"]]
+    for row in range(200):
+        values = [row % period for period in (2, 7, 3, 5)]
+        values[1] += 12 * (row == 150)
+        values[3] += (900 + row % 3 * row) * (150 <= row < 156)
         rows.append([f"{datetime(2024, 1, 1) + timedelta(hours=row):%FT%R}+01:00", *values])
     with (path := tmp_path_factory.mktemp("columns") / "a.csv").open("w", newline="") as file:
         csv.writer(file).writerows(rows)
-    return view(path)
+    return opened_to_share(view(path), phone=True)
 
 
 @pytest.fixture(scope="module")
-def orders(tmp_path_factory):
+def orders(opened_to_share, tmp_path_factory):
     """A model with odd names. Of the cases scored, one waits too long for `ship`, and one has a new event."""
 
     def log(name, cases):
@@ -63,36 +63,39 @@ def orders(tmp_path_factory):
 
     learned = {f"c{number}": (STEPS if number % 3 else ["order", "cancel"], 2) for number in range(120)}
     scored = {"slow": (STEPS, 90), "new": ([*STEPS[:2], 'a "new" one\'s', *STEPS[2:]], 2)}
-    return view(log("old.csv", learned), score=log("new.csv", scored))
+    return opened_to_share(view(log("old.csv", learned), score=log("new.csv", scored)), phone=True)
 
 
-def test_a_tap_on_a_dot_reads_its_own_alarm(opened, columns):
-    tab = opened(columns, phone=True)
-    for axes, reason in (("xy2", "b: "), ("xy6", "f: ")):
+def test_a_tap_on_a_dot_reads_its_own_alarm(columns):
+    tab = columns
+    tab.set_viewport_size({"width": 390, "height": 700})
+    for axes, reason in (("xy2", "b: "), ("xy4", "d: ")):
         tab.evaluate("go({ alarm: null, range: null })")
         dot = tab.locator(f".subplot.{axes} {RED_DOTS}").first
         dot.scroll_into_view_if_needed()
         tab.touchscreen.tap(*middle(dot))
         expect(tab.locator("#alarms [aria-current=true] .alarming")).to_contain_text(reason)
         expect(tab.locator("#tip .alarming")).to_contain_text(reason)
-        expect(tab.locator("#tip b").first).to_have_text("2024-01-13 11:00:00 UTC")
+        expect(tab.locator("#tip b").first).to_have_text("2024-01-07 05:00:00 UTC")
         expect(tab.locator("#tip")).to_be_in_viewport(ratio=0.99)
 
 
-def test_each_column_has_its_own_span_and_an_alarm_one_score_and_zone(opened, columns):
-    tab = opened(columns)
-    tab.set_viewport_size({"width": 1280, "height": 600})
+def test_each_column_has_its_own_span_and_an_alarm_one_score_and_zone(columns):
+    tab = columns
+    tab.set_viewport_size({"width": 1280, "height": 500})
+    tab.wait_for_function("() => panelBoxes()[0].width > 600")
+    tab.evaluate("go({ alarm: null, range: null }); scrollTo(0, 0)")
     spans = dict(tab.evaluate("plot.layout.shapes.filter(one => one.path).map(one => [one.yref, one.path])"))
-    assert list(spans) == ["y2 domain", "y6 domain", "y7 domain"]
-    assert spans["y2 domain"] != spans["y6 domain"]
+    assert list(spans) == ["y2 domain", "y4 domain", "y5 domain"]
+    assert spans["y2 domain"] != spans["y4 domain"]
 
-    alarms = columns.data["streams"][0]["alarms"]
+    alarms = tab.evaluate("stream.alarms")
     weak = next(alarm for alarm in alarms if alarm["panels"] == [1])
     assert weak["score"] < max(alarm["score"] for alarm in alarms) - 0.01
     tab.mouse.move(*middle(tab.locator(f".subplot.xy2 {RED_DOTS}")))
     entry = tab.locator("#alarms button", has_text="b: ")
     for told in (entry, tab.locator("#tip")):
-        expect(told).to_contain_text("2024-01-13 11:00:00 UTC")
+        expect(told).to_contain_text("2024-01-07 05:00:00 UTC")
         assert re.findall(r"score ([\d.]{4})", told.inner_text()) == [f"{weak['score']:.2f}"]
     expect(entry).to_contain_text(f"at {datetime(1970, 1, 1) + timedelta(seconds=weak['end'])} UTC")
 
@@ -101,7 +104,7 @@ def test_each_column_has_its_own_span_and_an_alarm_one_score_and_zone(opened, co
     tab.keyboard.press("ArrowLeft")
     expect(tab.locator("#tip")).to_be_in_viewport(ratio=0.99)
     tab.evaluate("scrollTo(0, 0)")
-    tab.mouse.move(400, 595)
+    tab.mouse.move(400, 495)
     expect(tab.locator("#tip")).to_be_in_viewport(ratio=0.99)
 
 
@@ -139,8 +142,9 @@ def test_the_htm_page_opens_on_its_cells_and_follows_a_dark_theme(opened):
     assert min(brightness(tab, "h2", "color"), brightness(tab, "#timeline .xtick text", "fill")) > 200
 
 
-def test_a_search_finds_a_tokens_own_rules_and_wait_with_names_as_written(opened, texts, orders):
-    tab = opened(orders)
+def test_a_search_finds_a_tokens_own_rules_and_wait_with_names_as_written(texts, orders):
+    tab = orders
+    searched(tab, "")
     expect(tab.locator("#rules-note")).to_contain_text("Lesser invariants are left out")
     for typed in (*ODD_NAMES, "don’t ship", "150", "order"):
         searched(tab, typed)
@@ -153,8 +157,9 @@ def test_a_search_finds_a_tokens_own_rules_and_wait_with_names_as_written(opened
     assert any("'ship' takes under" in rule for rule in texts(tab, "#invariant td"))
 
 
-def test_a_flagged_case_has_its_reason_beside_its_place(opened, orders):
-    tab = opened(orders, phone=True)
+def test_a_flagged_case_has_its_reason_beside_its_place(orders):
+    tab = orders
+    searched(tab, "")
     for case, place, word, reason in (
         ("slow", ODD_NAMES[-1], "ship", "took 90 days"),
         ("new", "150", 'a "new" one\'s', "never seen: 'a \"new\" one's'"),
@@ -178,13 +183,11 @@ def test_a_light_ket_of_a_long_rule_is_found_or_said_to_be_left_out(opened, text
 
 
 def test_show_more_moves_the_focus_to_what_is_new(opened, texts):
-    tab = opened(view([f"go to{number}" for number in range(40)]))
-    for part in ("steps", "if-then", "branches", "graph"):
-        if not (more := tab.locator(f"#{part}-more button")).count():
-            assert part == "if-then"
-            continue
+    tab = opened(view([f"go to{number}" for number in range(40)], around="go"))
+    for query, part in (("go", "branches"), ("go", "graph"), ("", "steps")):
+        searched(tab, query)
         old = texts(tab, f"#{part} > *")
-        more.press("Enter")
+        tab.press(f"#{part}-more button", "Enter")
         focused = tab.locator(f"#{part} > :focus-within")
         expect(focused).to_be_in_viewport()
         assert focused.text_content() not in old

@@ -28,7 +28,7 @@ function showRules(found) {
 
 function rulesNote(found, searchable) {
   if (!data.rules.length) return "It has learned too little to have any.";
-  if (found) return `The search is in ${figure(found.length)} of ${figure(searchable.length)}, with the lesser invariants.`;
+  if (found) return `The search is in ${found.length} of ${searchable.length}, counting the lesser invariants.`;
   const listed = new Set(data.rules.map(([, , text]) => text));
   return data.invariants.some(([, , text]) => !listed.has(text))
     ? "Lesser invariants are left out, though the model enforces them too. Search for a token to see all of its own."
@@ -76,12 +76,14 @@ function reasonHere() {
   const followed = data.flagged?.cases[view.flagged];
   if (!followed) return [];
   const { query, word, ends, isEarly } = placeOf(followed);
-  const next = word ? ["goes on to ", element("mark", label(visible(cut(word, 60)), word))] : [ends ? "ends" : "goes on"];
+  const next = word
+    ? ["goes on to ", element("mark", label(visible(cut(word, 60)), word))]
+    : [ends ? "ends" : "goes on"];
   const aside = query
     ? " It has left the branches by then, so these are of every context."
     : isEarly
       ? ` The branches do not reach its fault, at place ${figure(followed.fault.place + 1)}.`
       : "";
-  const name = label(cut(followed.name, 40));
-  return [`Here ${data.flagged.namedBy} `, name, " ", ...next, `.${aside} `, element("b", "Reason: "), ...sentence(followed.reason)];
+  const here = [`Here ${data.flagged.namedBy} `, label(cut(followed.name, 40)), " ", ...next, `.${aside} `];
+  return [...here, element("b", "Reason: "), ...sentence(followed.reason)];
 }

@@ -93,9 +93,12 @@ function status(labels, rules, operators) {
   if (!view.query.trim() && !operators.length) return [];
   const held = context.rules.length,
     long = context.rules.filter(({ leftOut }) => leftOut.length).length;
-  const limit =
-    (held < context.size ? ` This page holds ${partOf(held, context.size, "rule")}; --around LABEL brings in others.` : "") +
-    (long ? ` Some kets of ${counted(long, "long rule")} were left out; --around LABEL brings one in.` : "");
+  const limit = [
+    held < context.size && ` This page holds ${partOf(held, context.size, "rule")}; --around LABEL brings in others.`,
+    long && ` Some kets of ${counted(long, "long rule")} were left out; --around LABEL brings one in.`,
+  ]
+    .filter(Boolean)
+    .join("");
   const only = operators.length === 1 ? [" of ", label(cut(operators[0]))] : [];
   if (labels.length || rules.length)
     return [`${counted(labels.length, "label")}, ${counted(rules.length, "rule")}`, ...only, `.${limit}`];
