@@ -111,7 +111,7 @@ def test_any_label_reaches_the_page_whole(text):
     document = view(db, title=text).html.encode().decode()
     data = json.loads(re.search(r'type="application/json">(.*?)</script>', document)[1])
     assert data["contexts"][0]["labels"] == ["x", text]
-    assert document.count("</script>") == 3
+    assert document.count("</script>") == 4
 
 
 def test_a_notebook_gets_the_page_in_a_frame():
