@@ -331,13 +331,15 @@ class SequenceModel:
         self, lines: Many, events: Iterable[str] = (), deadline: Any = None, now: Any = None, start: bool = True
     ) -> list[Outlook]:
         """`outlook` for each sequence, and much quicker than one at a time."""
+        from semdb.sequences.stored.agreement import agreement_of
         from semdb.sequences.stored.derived import past_of
 
         events = [events] if isinstance(events, str) else words_of(events)
         with many_sequences(self._context, lines, "outlook") as log:
             cases = log.with_words(["", *self.read_as(log.words[1:])])
             past = past_of(self._context, last_only=not start)
-            return past.outlooks(cases, events, seconds_of(deadline), moment(now))
+            agreement = agreement_of(self._context) if start else None
+            return past.outlooks(cases, events, seconds_of(deadline), moment(now), agreement)
 
     def generate(self, prefix: Tokens = (), seed: Any = None, longest: int = 1000, start: bool = True) -> list[str]:
         """Draw a whole sequence that begins with the prefix, token by token, up to its end or `longest` more tokens."""

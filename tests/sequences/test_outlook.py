@@ -81,6 +81,19 @@ def test_a_condition_that_no_longer_holds_makes_no_rule():
     assert rule(changed_at=200) == "after ask"
 
 
+def test_a_rest_begins_with_the_next_event():
+    model = SequenceModel()
+    model.learn_many(["a b p q r", "a b s t u", "a b v w x"] * 4 + ["a c z"] * 9)
+    assert next(iter(model.predict("a"))) == model.outlook("a").rest[0] == "b"
+
+
+def test_a_rest_breaks_no_invariant_if_another_will_do():
+    model = SequenceModel()
+    model.learn_many(["a m n x"] * 9 + ["b m n y"] * 4)
+    model.database.run("comes-after |x> => |a>")
+    assert (model.outlook("a m").rest, model.outlook("b m").rest) == (["n", "x"], ["n", "y"])
+
+
 def test_a_deadline_counts_the_time_already_taken(model):
     assert model.outlook([("read", at(30)), ("open claim", at(0))], deadline="1 day").late == 1
     assert model.outlook(["open claim", "read"], deadline="1 day").late == pytest.approx(1 / 3)
