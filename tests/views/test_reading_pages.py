@@ -38,7 +38,7 @@ def columns(opened_to_share, tmp_path_factory):
     rows = [["time", *"abcd"]]
     for row in range(200):
         values = [row % period for period in (2, 7, 3, 5)]
-        values[1] += 12 * (row == 150)
+        values[1] += 40 * (row == 150)
         values[3] += (900 + row % 3 * row) * (150 <= row < 156)
         rows.append([f"{datetime(2024, 1, 1) + timedelta(hours=row):%FT%R}+01:00", *values])
     with (path := tmp_path_factory.mktemp("columns") / "a.csv").open("w", newline="") as file:
