@@ -2,6 +2,7 @@
 
 python benchmarks/event_logs.py reading [--rows N]          read and learn, beside pandas only making lists
 python benchmarks/event_logs.py cases LOG...                accuracy and speed, with and without attributes
+python benchmarks/event_logs.py open LOG...                 how well the open cases of a cut log are told
 python benchmarks/event_logs.py untimed PYTHON [--rows N]   a log without times, beside PYTHON's semdb
 
 Times are the best of three, in CPU time. Those of commands include starting them.
@@ -92,6 +93,23 @@ def cases(folder: Path, logs: list[Path]) -> None:
         speed(folder, model, open_cases(new))
 
 
+def told_open(logs: list[Path]) -> None:
+    """Cut each log at the quartiles of its events' times, and when two thirds of its cases had begun."""
+    for path in logs:
+        whole, scores = read_sequences(path), []
+        begun, ended = whole.timestamps[whole.starts[:-1]], whole.timestamps[whole.starts[1:] - 2]
+        for moment in [*np.nanquantile(whole.timestamps, [0.25, 0.5, 0.75]), np.quantile(begun, 2 / 3)]:
+            lengths = np.add.reduceat(whole.timestamps[1:] < moment, whole.starts[:-1] - 1)
+            rows = np.flatnonzero(lengths)
+            model = SequenceModel()
+            model.learn_many(whole.take(rows, lengths[rows]))
+            kept = model.learned.kept_cases
+            said = {kept.names[row] for row in np.flatnonzero(kept.is_open)}
+            truth = {whole.names[row] for row in rows[ended[rows] >= moment]}
+            scores.append(2 * len(said & truth) / (len(said) + len(truth)))
+        print(f"{path.name}: F1 {np.mean(scores):.3f}, worst {min(scores):.3f}")
+
+
 def figures(accuracy, outlook) -> str:
     return (
         f"top-1 {accuracy.top_1:.3f}  rest {outlook.rest:.3f}  outcome {outlook.outcome:.3f}  "
@@ -135,7 +153,7 @@ def untimed(folder: Path, other: Path, rows: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("measure", choices=["reading", "cases", "untimed"], nargs="?", default="reading")
+    parser.add_argument("measure", choices=["reading", "cases", "open", "untimed"], nargs="?", default="reading")
     parser.add_argument("paths", type=Path, nargs="*")
     parser.add_argument("--rows", type=int, default=1_000_000)
     given = parser.parse_args()
@@ -146,6 +164,8 @@ def main() -> None:
             reading(Path(folder), given.rows)
         elif given.measure == "cases":
             cases(Path(folder), given.paths)
+        elif given.measure == "open":
+            told_open(given.paths)
         else:
             untimed(Path(folder), given.paths[0], given.rows)
 
