@@ -154,7 +154,7 @@ def test_a_search_finds_a_tokens_own_rules_and_wait_with_names_as_written(texts,
         assert all(re.search(f"['\"]{name}['\"]", rule) for rule in rules)
     searched(tab, "ship")
     assert texts(tab, "#branches text") == ["2d", "1h"]
-    assert any("'ship' takes under" in rule for rule in texts(tab, "#invariant td"))
+    assert any("'ship'" in rule and "under 3 days" in rule for rule in texts(tab, "#invariant td"))
 
 
 def test_a_flagged_case_has_its_reason_beside_its_place(orders):
