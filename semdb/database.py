@@ -26,6 +26,7 @@ from semdb.values.table import value_table
 
 if TYPE_CHECKING:
     from semdb.htm import Part, TemporalMemory
+    from semdb.learning.rules import LearnedRules
 
 
 @taking_turns(lambda database: database.turns)
@@ -138,6 +139,22 @@ class Database:
 
         with evaluating(self.engine):
             return memory_rules.learn_memory(self.engine, memory, name)
+
+    def learn_rules(
+        self, about: str, top: int | None = None, without: str | Iterable[str] = (), seed: int = 0
+    ) -> "LearnedRules":
+        """Learn clauses that predict the operator `about` from the other facts. Then `likely-ABOUT |subject>` answers.
+
+        They replace any that were learned for it before. There are at most `top`, and none uses one of `without`.
+        """
+        from semdb.learning.learner import Learner
+
+        with evaluating(self.engine):
+            rules = Learner(self.engine, top, [without] if isinstance(without, str) else list(without), seed).learn(
+                about
+            )
+            rules.install(self.engine)
+        return rules
 
     def save(self, path: PathLike, all_contexts: bool = False, format: str | None = None, **options: Any) -> None:
         """Write the current context, or all of them, atomically. A snapshot always holds all.

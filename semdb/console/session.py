@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 
-from semdb.console import file_commands, help_commands, model_commands, rule_commands, session_commands  # noqa: F401
+from semdb.console import (  # noqa: F401
+    file_commands,
+    help_commands,
+    learning_commands,
+    model_commands,
+    rule_commands,
+    session_commands,
+)
 from semdb.console.entries import ConsoleEntry, entries
 from semdb.console.hints import unknown_name_hints
 from semdb.console.label_hints import LabelHints, questions_in

@@ -2,9 +2,8 @@
 
 from semdb.language.engine import Engine
 from semdb.language.parameters import Count
-from semdb.language.registry import function, operator
-from semdb.values import NOTHING, Sequence, Superposition
-from semdb.values.sequence import single
+from semdb.language.registry import operator
+from semdb.values import NOTHING, Superposition
 
 # Learned rules give these operators thousands of kets for each question, so they work on arrays.
 
@@ -45,18 +44,3 @@ def softmax(engine: Engine, sp: Superposition, among: Count = 0) -> Superpositio
     odds = np.exp(scores - highest)
     probabilities = odds / (odds.sum() + (absent * np.exp(-highest) if absent else 0.0))
     return vocabulary.ordered(vocabulary.superposition(ids, probabilities), -probabilities)
-
-
-@function("without", pure=True)
-def without(engine: Engine, unwanted: Sequence, *, given: Sequence) -> Sequence:
-    """The kets of the input whose labels are not in `unwanted`. Unlike `exclude`, it keeps negative kets.
-
-    sa: without(|ant>) (|ant> + 2|bee> - 3|cat>)
-    2|bee> - 3|cat>
-    """
-    import numpy as np
-
-    vocabulary = engine.context.vocabulary
-    ids, coefficients = vocabulary.arrays(given.flatten())
-    is_kept = ~np.isin(ids, vocabulary.arrays(unwanted.flatten(), intern=False)[0])
-    return single(vocabulary.superposition(ids[is_kept], coefficients[is_kept]))

@@ -1,0 +1,28 @@
+"""Learn rules from facts"""
+
+from semdb.console.registry import CONSOLE_COMMANDS, Argument, command
+from semdb.console.state import ConsoleState
+
+_LISTED = 5  # missing and doubtful facts
+
+
+@command("learn-rules OP [top N] [without OP...]", argument=Argument.TOPIC, words=("top", "without"))
+def learn_rules(console: ConsoleState, argument: str) -> None:
+    """Learn clauses that predict OP from the other facts.
+
+    Then `likely-OP |subject>` answers, `clauses evidence-OP` lists them, and `why` explains an answer.
+    They replace any that were learned for OP before. There are at most N, and none uses an operator after `without`.
+    """
+    wanted, _, unwanted = f"{argument} ".partition(" without ")
+    match wanted.split():
+        case [about]:
+            top = None
+        case [about, "top", number] if number.isdecimal():
+            top = int(number)
+        case _:
+            raise CONSOLE_COMMANDS["learn-rules"].usage_error()
+    with console.changes.transaction(f"learn-rules {argument}"):
+        rules = console.database.learn_rules(about, top, unwanted.replace(",", " ").split())
+    for line in rules.notes():
+        console.printer.hint(line)
+    console.printer.outline(rules.report(_LISTED))

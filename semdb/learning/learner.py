@@ -1,0 +1,128 @@
+"""Learns the rules for a target: finds its facts, leaves out what would give it away, and chooses the kind of rule."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+import numpy as np
+
+from semdb.checks import whole
+from semdb.errors import SemdbError, counted, did_you_mean, listed, quoted
+from semdb.language.engine import Engine
+from semdb.learning import tuning
+from semdb.learning.clauses import Model
+from semdb.learning.facts import Facts
+from semdb.learning.leaks import is_single_valued, leaks, sources_of
+from semdb.learning.paths.graph import Graph
+from semdb.learning.paths.model import PathModel
+from semdb.learning.rows.columns import Columns
+from semdb.learning.rows.design import Design
+from semdb.learning.rows.model import RowModel
+from semdb.learning.rows.table import as_rows
+from semdb.learning.rows.targets import Amounts, Target
+from semdb.learning.rules import LearnedRules
+from semdb.store.adjacency import Pairs, joined_pairs
+from semdb.store.arrays import distinct
+from semdb.store.rules import INVERSE
+from semdb.tabular.headings import fold
+from semdb.values.vectors import NO, NO_IDS, YES, Ints
+
+
+class Learner:
+    """Learns rules from the engine's current context, which must not change meanwhile.
+
+    `top` is the most clauses for one target, and `without` names operators that the rules must not use.
+    """
+
+    def __init__(self, engine: Engine, top: int | None = None, without: Collection[str] = (), seed: int = 0) -> None:
+        self._facts, self._seed = Facts(engine), whole("seed", seed, 0)
+        self._top = None if top is None else whole("top", top, 0)
+        self._without = {self._own_name(self.operator_named(name)) for name in without}
+        self._graph: Graph | None = None  # the last one, as most targets of a graph can share it
+
+    def operator_named(self, name: str) -> str:
+        """The operator of this name, or the one that a column with this heading has become."""
+        ops = self._facts.ops
+        if not isinstance(name, str):
+            raise SemdbError(f"an operator's name is text, not {name!r}")
+        if self._own_name(name) in ops:
+            return name
+        if len(alike := [op for op in ops if fold(op) == fold(name)]) == 1:
+            return alike[0]
+        some = f"; the operators are {listed(map(quoted, ops))}" if ops else ""
+        raise SemdbError(f"there are no facts of {quoted(name)}{did_you_mean(name, ops) or some}")
+
+    def learn(self, about: str) -> LearnedRules:
+        target = self.operator_named(about)
+        facts, own = self._facts, self._own_name(target)
+        known = self._known(target)
+        ops = [op for op in facts.ops if op != own and op not in self._without]
+        left_out = leaks(facts, target, known, ops)
+        left_out |= {op: why for op, why in facts.unreadable.items() if op in ops and op not in left_out}
+        ops = [op for op in ops if op not in left_out and facts.pairs(op).size]
+        return LearnedRules(target, known.size, self._model(target, known, ops), left_out)
+
+    def _own_name(self, op: str) -> str:
+        return op if op in self._facts.ops else op.removeprefix(INVERSE)
+
+    def _known(self, target: str) -> Pairs:
+        """The target's facts. One that is defined for any subject is asked about the subjects of its sources."""
+        facts, own = self._facts, self._own_name(target)
+        known, sources = facts.pairs(target), sources_of(facts, own)
+        if own in facts.unreadable:
+            subjects = distinct(np.concatenate([NO_IDS, *(facts.pairs(op).subjects for op in sources)]))
+            known = facts.answers(target, subjects)
+            if not known.size:
+                raise SemdbError(f"cannot learn rules for {target}: {facts.unreadable[own]}, and gives no facts")
+        if (known.targets == YES).all() and known.size:  # then it is `no` for others of their kind
+            others = self._peers(known.subjects, sources or [op for op in facts.ops if op != own])
+            known = joined_pairs([known, Pairs(others, np.full(len(others), NO))])
+        return known
+
+    def _peers(self, subjects: Ints, ops: list[str]) -> Ints:
+        """Other labels of the same kind: those that have the operator which best fits these subjects."""
+        is_subject = np.bincount(subjects, minlength=len(self._facts.vocabulary)) > 0
+        holders = [distinct(self._facts.pairs(op).subjects) for op in ops]
+        best = max(holders, key=lambda ids: is_subject[ids].sum(), default=NO_IDS)
+        return self._facts.in_order(best[~is_subject[best]]) if is_subject[best].any() else NO_IDS
+
+    def _model(self, target: str, known: Pairs, ops: list[str]) -> Model:
+        """Tests for a class or a number, and paths for the rest. A class in a graph gets the kind that does better."""
+        facts = self._facts
+        rows = as_rows(facts, target, known) if known.size >= tuning.FEWEST_ROWS else None
+        can_walk = self._own_name(target) not in facts.unreadable and facts.pairs(target).size == known.size
+        if rows is None:
+            if not can_walk:
+                raise SemdbError(
+                    f"cannot learn rules for {target} from its {counted(known.size, 'value')}; "
+                    f"it must give a number or one of a few classes for {tuning.FEWEST_ROWS} subjects or more"
+                )
+            return self._path_model(target, known, ops)
+        if not can_walk or isinstance(rows[1], Amounts) or not self._is_linked(known, ops):
+            return self._row_model(*rows, ops)
+        by_paths = self._path_model(target, known, ops)
+        if by_paths.clauses and len(rows[1].labels) > tuning.MOST_CLASSES_IN_A_GRAPH:
+            return by_paths
+        by_tests = self._row_model(*rows, ops)
+        is_better = by_paths.loss < tuning.PATHS_MUST_GAIN * by_tests.loss or not by_tests.clauses
+        return by_paths if by_paths.clauses and is_better else by_tests
+
+    def _is_linked(self, known: Pairs, ops: list[str]) -> bool:
+        """Do the facts form a graph, and not just a table, in which rows lead to values and no further?"""
+        others = [self._facts.pairs(op) for op in ops]
+        return any(self._facts.are_names(pairs.targets) or not is_single_valued(pairs) for pairs in (known, *others))
+
+    def _row_model(self, subjects: Ints, target: Target, ops: list[str]) -> Model:
+        subjects = np.append(subjects, self._peers(subjects, ops))
+        design = Design(list(Columns(self._facts, subjects).of_operators(ops)))
+        most = tuning.ROW_CLAUSES if self._top is None else self._top
+        return RowModel(design, target, self._facts.vocabulary.labels(subjects), most, self._seed)
+
+    def _path_model(self, target: str, known: Pairs, ops: list[str]) -> Model:
+        own = self._own_name(target)
+        if not known.size:
+            raise SemdbError(f"cannot learn rules for {target}, as it gives no facts")
+        if self._graph is None or self._graph.ops != sorted([*ops, own]):
+            self._graph = Graph({op: self._facts.pairs(op) for op in (*ops, own)}, self._facts.vocabulary)
+        most = tuning.PATH_CLAUSES if self._top is None else self._top
+        return PathModel(self._graph, self._graph.step(own, target != own), most, self._seed)
