@@ -78,16 +78,17 @@ class Facts:
         and if they are too varied to be a small scale.
         """
         ids = distinct(values)
-        if not self._is_subject[ids[ids < len(self._is_subject)]].any():
+        is_subject = self._is_subject.take(ids, mode="clip")
+        if not is_subject.any():
             return False
-        is_subject = np.isin(ids, np.flatnonzero(self._is_subject))
         if np.isnan(self.vocabulary.numbers(ids[is_subject])[0]).any():
             return True
         return bool(is_subject.mean() >= tuning.MOSTLY and len(ids) >= tuning.NAMES_SHARE * self._is_subject.sum())
 
     @cached_property
     def _is_subject(self) -> np.ndarray:
-        return np.bincount(self.vocabulary.intern(self.context.known)) > 0
+        """By id. The last entry is False, and stands for every later label."""
+        return np.append(np.bincount(self.vocabulary.intern(self.context.known)) > 0, False)
 
     def _listed(self, op: str) -> Pairs:
         self.engine.steps_left = self.engine.allowance()

@@ -18,6 +18,7 @@ from semdb.learning.paths.model import PathModel
 from semdb.learning.rows.columns import Columns
 from semdb.learning.rows.design import Design
 from semdb.learning.rows.model import RowModel
+from semdb.learning.rows.scales import amounts_of
 from semdb.learning.rows.table import as_rows
 from semdb.learning.rows.targets import Amounts, Target
 from semdb.learning.rules import LearnedRules
@@ -98,19 +99,26 @@ class Learner:
                     f"it must give a number or one of a few classes for {tuning.FEWEST_ROWS} subjects or more"
                 )
             return self._path_model(target, known, ops)
-        if not can_walk or isinstance(rows[1], Amounts) or not self._is_linked(known, ops):
+        linking = [op for op in ops if self._links(op)]
+        if not can_walk or isinstance(rows[1], Amounts) or not (linking or facts.are_names(known.targets)):
             return self._row_model(*rows, ops)
         by_paths = self._path_model(target, known, ops)
-        if by_paths.clauses and len(rows[1].labels) > tuning.MOST_CLASSES_IN_A_GRAPH:
-            return by_paths
+        is_choice = len(rows[1].labels) <= tuning.FEW_CLASSES and known.size >= tuning.FEWEST_ROWS_IN_A_GRAPH
+        if len(linking) > len(ops) / 2 and not is_choice and not self._have_amounts(rows[0], ops):
+            return by_paths  # its constants can say most of what tests could
         by_tests = self._row_model(*rows, ops)
         is_better = by_paths.loss < tuning.PATHS_MUST_GAIN * by_tests.loss or not by_tests.clauses
         return by_paths if by_paths.clauses and is_better else by_tests
 
-    def _is_linked(self, known: Pairs, ops: list[str]) -> bool:
-        """Do the facts form a graph, and not just a table, in which rows lead to values and no further?"""
-        others = [self._facts.pairs(op) for op in ops]
-        return any(self._facts.are_names(pairs.targets) or not is_single_valued(pairs) for pairs in (known, *others))
+    def _links(self, op: str) -> bool:
+        """Does it join things in a graph? A table's column only gives each row a value that leads no further."""
+        pairs = self._facts.pairs(op)
+        return self._facts.are_names(pairs.targets) or not is_single_valued(pairs)
+
+    def _have_amounts(self, subjects: Ints, ops: list[str]) -> bool:
+        facts = self._facts
+        each = (pairs.targets[np.isin(pairs.subjects, subjects)] for pairs in map(facts.pairs, ops))
+        return any(amounts_of(facts.vocabulary, values) and not facts.are_names(values) for values in each)
 
     def _row_model(self, subjects: Ints, target: Target, ops: list[str]) -> Model:
         subjects = np.append(subjects, self._peers(subjects, ops))

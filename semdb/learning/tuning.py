@@ -20,7 +20,7 @@ RENAMED_CORRELATION = 0.9999  # leaves room for rounding after a change of unit
 # Which kind of rule a target gets.
 FEWEST_ROWS = 10
 MOST_CLASSES = 30
-MOST_CLASSES_IN_A_GRAPH = 10  # with more, tests are tried only if paths find nothing
+FEW_CLASSES, FEWEST_ROWS_IN_A_GRAPH = 4, 50  # for tests to be tried beside paths, where there are no amounts
 MOST_NUMBERED_CLASSES = 10  # a target with more different numbers is an amount
 NAMES_SHARE = 0.2  # numbers can be names of rows only if there are at least this share as many as there are subjects
 PATHS_MUST_GAIN = 0.9  # their loss must be below this share of the tests', as tests need no other rows to answer
