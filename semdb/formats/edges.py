@@ -45,7 +45,9 @@ class Roles:
                 raise SemdbError(
                     f"a reference is a column and the prefix of the table that it refers to, not {given!r}"
                 )
-            is_keys = role == "key" and isinstance(given, list | tuple) and given and all(map(_is_name, given))
+            is_keys = (
+                role == "key" and isinstance(given, list | tuple) and given and all(isinstance(x, str) for x in given)
+            )
             if not (is_keys or isinstance(given, str | None)):
                 raise SemdbError(f"the option '{role}' takes a name, not {given!r}")
         if self.means_table and self.means_edges:
@@ -62,6 +64,11 @@ class Roles:
     @property
     def keys(self) -> list[str]:
         return [self.key] if isinstance(self.key, str) else list(self.key or ())
+
+    @property
+    def numbers_rows(self) -> bool:
+        """An empty name for the key says that no column names the rows."""
+        return self.keys == [""]
 
     @property
     def named_columns(self) -> list[str]:

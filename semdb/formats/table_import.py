@@ -69,7 +69,7 @@ def _read_edges(into: Import, table: Sheet, roles: Roles, columns: EdgeColumns) 
 
 def _read_rows(into: Import, table: Sheet, roles: Roles, verbatim: bool) -> None:
     """Read a row as a ket, and a column as an operator."""
-    keys, rows = roles.key_columns(table.header, table.name) or [0], list(table)
+    keys, rows = [] if roles.numbers_rows else roles.key_columns(table.header, table.name) or [0], list(table)
     key = keys[0] if len(keys) == 1 else len(table.header)
     is_own = [table.headings[at] for at in keys] == [KEY_HEADING] and table.separator != ";"  # its cells are labels
     is_respelled = not (verbatim or is_own or table.is_verbatim)
@@ -79,6 +79,10 @@ def _read_rows(into: Import, table: Sheet, roles: Roles, verbatim: bool) -> None
             row.append(JOINT.join(filter(None, (row[at] for at in keys))))
         table.headings, table.header = headings, names
         into.changed("joined columns to make a key")
+    elif not keys:
+        rows = [[*row, f"row {number}"] for number, row in enumerate(rows, 1)]
+        table.headings, table.header = [*table.headings, "row"], [*table.header, "row"]
+        into.changed("numbered the rows")
     if is_respelled:
         _respell(into, rows, table, key)
     if is_own:

@@ -15,6 +15,7 @@ from semdb.language.query.relations import Answers, Side, relation_of
 from semdb.language.syntax import VARIABLE
 from semdb.learning import tuning
 from semdb.learning.clauses import EVIDENCE, LIKELY, PRIOR
+from semdb.learning.logs import EVENTS, holds_log, is_machinery
 from semdb.store.adjacency import NO_PAIRS, Pairs
 from semdb.store.arrays import distinct
 from semdb.store.context import CONTEXT, IMPORT_NOTE
@@ -23,6 +24,7 @@ from semdb.values.labels import SELF
 from semdb.values.vectors import NO_IDS, Ints
 
 _LEARNED = re.compile(f"(?:{EVIDENCE}|{PRIOR}|{LIKELY})(.+)")
+STORED = "it has stored rules, which cannot be listed"
 _SETTINGS = ("", IMPORT_NOTE, "combine")  # operators that say how to read the facts
 
 
@@ -40,7 +42,13 @@ class Facts:
         names = self.context.operators()
         learned = {op for op in names if (found := _LEARNED.fullmatch(op)) and LIKELY + found[1] in names}
         inverses = {op for op in names if op.startswith(INVERSE) and not self.is_written(op)}
-        return sorted(set(names) - learned - inverses - set(_SETTINGS))
+        machinery = {op for op in names if is_machinery(self.context, op)}
+        return sorted(set(names) - learned - inverses - machinery - set(_SETTINGS))
+
+    @cached_property
+    def cases(self) -> Ints:
+        """Those of an event log, if the context holds the model of one."""
+        return distinct(self.pairs(EVENTS).subjects) if holds_log(self.context) else NO_IDS
 
     def is_written(self, op: str) -> bool:
         """Has it rules of its own? An inverse or a model's operator usually has none."""
@@ -95,7 +103,7 @@ class Facts:
         try:
             relation = relation_of(self.engine, op)
             if relation is None or not relation.is_listable:
-                self.unreadable[op] = "it is worked out for one subject at a time"
+                self.unreadable[op] = STORED
                 return NO_PAIRS
             pairs = relation.pairs(None, NO_IDS)
         except SemdbError as error:

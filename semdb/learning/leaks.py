@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from semdb.learning import tuning
+from semdb.learning import logs, tuning
 from semdb.learning.facts import Facts
 from semdb.store.adjacency import Pairs
 from semdb.store.arrays import distinct, numbered
@@ -15,10 +15,13 @@ def leaks(facts: Facts, target: str, known: Pairs, ops: list[str]) -> dict[str, 
     """Those of `ops` that give away the target, whose facts are `known`, each with the reason."""
     own = target if facts.is_written(target) else target.removeprefix(INVERSE)
     sources = sources_of(facts, own)
+    implied = logs.implied([own, *sources]) if len(facts.cases) else []
     reasons = {}
     for op in (op for op in ops if op != own):
         if op in sources:
             reasons[op] = f"{own} is derived from it"
+        elif op in implied:
+            reasons[op] = f"it overlaps with what {own} stands for"
         elif shared := [name for name in sources_of(facts, op) if name == own or name in sources]:
             reasons[op] = f"it is derived from {shared[0]}"
         elif _renames(facts, facts.pairs(op), known):

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from semdb.checks import whole
 from semdb.errors import SemdbError, counted, did_you_mean, listed, quoted
 from semdb.language.engine import Engine
-from semdb.learning import tuning
+from semdb.learning import logs, tuning
 from semdb.learning.clauses import Model
-from semdb.learning.facts import Facts
+from semdb.learning.facts import STORED, Facts
 from semdb.learning.leaks import is_single_valued, leaks, sources_of
 from semdb.learning.paths.graph import Graph
 from semdb.learning.paths.model import PathModel
+from semdb.learning.rows.cases import event_columns
 from semdb.learning.rows.columns import Columns
-from semdb.learning.rows.design import Design
+from semdb.learning.rows.design import Column, Design
 from semdb.learning.rows.model import RowModel
 from semdb.learning.rows.scales import amounts_of
 from semdb.learning.rows.table import as_rows
@@ -57,14 +58,21 @@ class Learner:
         target = self.operator_named(about)
         facts, own = self._facts, self._own_name(target)
         known = self._known(target)
-        ops = [op for op in facts.ops if op != own and op not in self._without]
+        ops = self._inputs(own)
         left_out = leaks(facts, target, known, ops)
-        left_out |= {op: why for op, why in facts.unreadable.items() if op in ops and op not in left_out}
-        ops = [op for op in ops if op not in left_out and facts.pairs(op).size]
+        ops = [op for op in ops if op not in left_out]
+        for op in filter(facts.unreadable.__contains__, ops):
+            if not (facts.context.owner and facts.unreadable[op] == STORED):  # a model brings many such rules
+                left_out[op] = facts.unreadable[op]
+        ops = [op for op in ops if facts.pairs(op).size]
         return LearnedRules(target, known.size, self._model(target, known, ops), left_out)
 
     def _own_name(self, op: str) -> str:
         return op if op in self._facts.ops else op.removeprefix(INVERSE)
+
+    def _inputs(self, own: str) -> list[str]:
+        facts = self._facts
+        return [op for op in facts.ops if op != own and op not in self._without and logs.is_input(facts.context, op)]
 
     def _known(self, target: str) -> Pairs:
         """The target's facts. One that is defined for any subject is asked about the subjects of its sources."""
@@ -75,23 +83,27 @@ class Learner:
             known = facts.answers(target, subjects)
             if not known.size:
                 raise SemdbError(f"cannot learn rules for {target}: {facts.unreadable[own]}, and gives no facts")
+        if (is_case := np.isin(known.subjects, facts.cases)).any():  # a case's events have its attributes too
+            known = known.taken(is_case)
         if (known.targets == YES).all() and known.size:  # then it is `no` for others of their kind
-            others = self._peers(known.subjects, sources or [op for op in facts.ops if op != own])
+            others = self._peers(known.subjects, sources or self._inputs(own))
             known = joined_pairs([known, Pairs(others, np.full(len(others), NO))])
         return known
 
     def _peers(self, subjects: Ints, ops: list[str]) -> Ints:
         """Other labels of the same kind: those that have the operator which best fits these subjects."""
-        is_subject = np.bincount(subjects, minlength=len(self._facts.vocabulary)) > 0
         holders = [distinct(self._facts.pairs(op).subjects) for op in ops]
+        is_subject = np.bincount(subjects, minlength=len(self._facts.vocabulary)) > 0
         best = max(holders, key=lambda ids: is_subject[ids].sum(), default=NO_IDS)
+        if is_subject[self._facts.cases].any():
+            best = np.intersect1d(best, self._facts.cases)
         return self._facts.in_order(best[~is_subject[best]]) if is_subject[best].any() else NO_IDS
 
     def _model(self, target: str, known: Pairs, ops: list[str]) -> Model:
         """Tests for a class or a number, and paths for the rest. A class in a graph gets the kind that does better."""
         facts = self._facts
         rows = as_rows(facts, target, known) if known.size >= tuning.FEWEST_ROWS else None
-        can_walk = self._own_name(target) not in facts.unreadable and facts.pairs(target).size == known.size
+        can_walk = facts.pairs(target).size == known.size and not len(facts.cases)
         if rows is None:
             if not can_walk:
                 raise SemdbError(
@@ -101,12 +113,12 @@ class Learner:
             return self._path_model(target, known, ops)
         linking = [op for op in ops if self._links(op)]
         if not can_walk or isinstance(rows[1], Amounts) or not (linking or facts.are_names(known.targets)):
-            return self._row_model(*rows, ops)
+            return self._row_model(target, *rows, ops)
         by_paths = self._path_model(target, known, ops)
         is_choice = len(rows[1].labels) <= tuning.FEW_CLASSES and known.size >= tuning.FEWEST_ROWS_IN_A_GRAPH
         if len(linking) > len(ops) / 2 and not is_choice and not self._have_amounts(rows[0], ops):
             return by_paths  # its constants can say most of what tests could
-        by_tests = self._row_model(*rows, ops)
+        by_tests = self._row_model(target, *rows, ops)
         is_better = by_paths.loss < tuning.PATHS_MUST_GAIN * by_tests.loss or not by_tests.clauses
         return by_paths if by_paths.clauses and is_better else by_tests
 
@@ -120,11 +132,19 @@ class Learner:
         each = (pairs.targets[np.isin(pairs.subjects, subjects)] for pairs in map(facts.pairs, ops))
         return any(amounts_of(facts.vocabulary, values) and not facts.are_names(values) for values in each)
 
-    def _row_model(self, subjects: Ints, target: Target, ops: list[str]) -> Model:
+    def _row_model(self, name: str, subjects: Ints, target: Target, ops: list[str]) -> Model:
         subjects = np.append(subjects, self._peers(subjects, ops))
-        design = Design(list(Columns(self._facts, subjects).of_operators(ops)))
+        design = Design(list(self._columns(name, subjects, ops)))
         most = tuning.ROW_CLAUSES if self._top is None else self._top
         return RowModel(design, target, self._facts.vocabulary.labels(subjects), most, self._seed)
+
+    def _columns(self, target: str, subjects: Ints, ops: list[str]) -> Iterator[Column]:
+        facts, columns = self._facts, Columns(self._facts, subjects)
+        yield from columns.of_operators(ops if not len(facts.cases) else [op for op in ops if op != logs.EVENTS])
+        if np.isin(subjects, facts.cases).any() and logs.EVENTS in ops and logs.ACTIVITY in ops:
+            is_about_outcome = logs.OUTCOME in (target, *sources_of(facts, target))
+            endings = facts.pairs(logs.OUTCOME).targets if is_about_outcome else NO_IDS
+            yield from event_columns(columns, logs.WAIT in ops, endings)
 
     def _path_model(self, target: str, known: Pairs, ops: list[str]) -> Model:
         own = self._own_name(target)

@@ -46,6 +46,10 @@ class Regression:
         """For each two of these terms, whether a reader would take one for a repeat of the other."""
         raise NotImplementedError
 
+    def are_contrary(self, terms: Ints, weights: Floats) -> Any:
+        """For each term, whether its weight says the opposite of what a reader would see by counting."""
+        return False
+
     def fitted(self, terms: Ints, weights: Floats, steps: int = 12) -> Fit:
         return Fit(terms, self._newton(terms, weights, steps)[0])
 
@@ -75,16 +79,17 @@ class Regression:
         return fit
 
     def _pruned(self, terms: Ints, weights: Floats, most: int, costs: Floats) -> Fit:
-        """Fit, and drop the weakest terms: repeats, those that are not worth their cost, and any beyond the `most`.
+        """Fit, and drop the weakest terms: those that confuse, are not worth their cost, or are beyond the `most`.
 
-        A repeat's cost becomes infinite, so that it is not tried again.
+        The cost of one that confuses becomes infinite, so that it is not tried again.
         """
         weights, covariance = self._newton(terms, weights, tuning.NEWTON_STEPS)
         count, are_alike = len(terms), self.are_alike(terms) & ~np.eye(len(terms), dtype=bool)
         while len(terms):
-            surplus, is_repeat = _worth(weights, covariance) - costs[terms], are_alike.any(axis=0)
-            if is_repeat.any():
-                weakest = int(np.where(is_repeat, surplus, np.inf).argmin())
+            surplus = _worth(weights, covariance) - costs[terms]
+            is_confusing = are_alike.any(axis=0) | self.are_contrary(terms, weights)
+            if is_confusing.any():
+                weakest = int(np.where(is_confusing, surplus, np.inf).argmin())
                 costs[terms[weakest]] = np.inf
             elif surplus[weakest := int(surplus.argmin())] >= 0 and len(terms) <= most:
                 break

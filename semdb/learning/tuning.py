@@ -34,7 +34,7 @@ FEWEST_SEARCHED = 150  # questions
 WALKS_A_QUESTION = 120  # 200 gain 0.003 over 60 on wn18rr
 A_LINK_MORE = 0.7  # multiplies a path's promise. 0.3 and 1 lose 0.002
 LEAST_SUPPORT = 2  # questions that a term must help
-PATHS_WEIGHED = 60  # 150 gain nothing
+PATHS_WEIGHED = 80  # 120 gain 0.002 over 60 on codex-s, and 150 nothing on wn18rr
 SHORTLIST = 6  # times as many are compared for variety
 TRIAL_QUESTIONS = 8  # to see what each path costs
 MOST_WORK_A_PATH = 30_000  # links followed for a question, which the engine does in about a millisecond
@@ -81,19 +81,17 @@ POOL = 400  # rules that are handed on
 
 
 class Style(NamedTuple):
-    """A way to choose among the suggested rules. The one that does best on hidden rows is used."""
+    """A way to choose among the suggested rules."""
 
     smoothing: float  # the share of boosting's predictions in what the weights are fitted to; the rest is the truth
     cost: float  # the log-likelihood that a clause must add
     cost_a_test: float  # and so much more for each further test
-    handicap: float  # multiplies its loss
 
 
 # The fit of rows.
-STYLES = (
-    Style(0.0, 5.0, 1.5, 1.0),  # a few sharp rules, each beyond doubt. It finds planted rules and little else
-    Style(0.9, 0.15, 0.2, 1.005),  # many small effects. Smoothing gains 0.013 in the area under the curve
-)
+SHARP = Style(0.0, 5.0, 1.5)  # a few rules, each beyond doubt. It finds planted rules and little else
+SMOOTH = Style(0.9, 0.08, 0.15)  # many small effects. Smoothing gains 0.013 in the area under the curve
+FEW_CLAUSES = 8  # with more, the sharp style must win by a standard error, as it often wins by luck on real tables
 ROW_CLAUSES = 30
 ROW_ADDITIONS = (0.25, 0.5, 0.5, 0.4, 0.4)  # in each round, as shares of the most clauses
 ROW_RIDGE = 1.5  # 0.5 loses 0.001, and 8 loses 0.002

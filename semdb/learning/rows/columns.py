@@ -58,8 +58,7 @@ class Columns:
         if counts.max() > 1:
             yield from self.of_each_label(chain, values)
             keys = distinct(values.subjects << 32 | values.targets)
-            how_many = np.bincount(keys >> 32, minlength=self.size).astype(np.float64)
-            yield from self.of_amounts(f"how-many {chain}", how_many, Scale())
+            yield from self.of_amounts(f"how-many {chain}", self.counts(keys >> 32), Scale())
         elif found := amounts_of(self._vocabulary, values.targets):
             yield from self.of_amounts(chain, self._by_row(values.subjects, found[0]), found[1])
         elif common := self.common_labels(values.targets):
@@ -83,14 +82,14 @@ class Columns:
     def of_amounts(self, chain: str, amounts: Floats, scale: Scale, definition: str = "") -> Iterator[Column]:
         """For an amount in each row. One that is missing, as NaN, passes neither test of any threshold."""
         is_known = np.isfinite(amounts)
-        if is_known.sum() < tuning.LEAST_ROWS or not len(thresholds := thresholds_of(amounts[is_known], scale)):
+        if is_known.sum() < tuning.LEAST_ROWS or not (thresholds := thresholds_of(amounts[is_known], scale)):
             return
         last = len(thresholds) + 1
         tests = []
-        for at, label in enumerate(map(scale.label, thresholds.tolist()), 1):
+        for at, label in enumerate(thresholds.values(), 1):
             tests.append(Test(f"{chain} {SUBJECT} > |{label}>", at, last))
             tests.append(Test(f"{chain} {SUBJECT} <= |{label}>", 0, at))
-        yield Column(np.where(is_known, thresholds.searchsorted(amounts), last), tests, definition)
+        yield Column(np.where(is_known, np.searchsorted(list(thresholds), amounts), last), tests, definition)
 
     def common_labels(self, values: Ints) -> dict[int, str]:
         """The values that are common enough to test for, by their ids."""
@@ -98,6 +97,10 @@ class Columns:
         ids, counts = ids[counts >= tuning.LEAST_ROWS], counts[counts >= tuning.LEAST_ROWS]
         ranked = sorted(zip((-counts).tolist(), self._vocabulary.labels(ids), ids.tolist(), strict=True))
         return {value: label for _, label, value in ranked[: tuning.MOST_LABELS] if can_be_constant(label)}
+
+    def counts(self, rows: Ints) -> Floats:
+        """How often each row is among these."""
+        return np.bincount(rows, minlength=self.size).astype(np.float64)
 
     def extremes(self, rows: Ints, amounts: Floats, extreme: np.ufunc = np.fmax) -> Floats:
         """The greatest amount of each row or, with `np.fmin`, the least."""

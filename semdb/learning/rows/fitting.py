@@ -26,6 +26,8 @@ class RowRegression(Regression):
         self._holds = np.array([design.holds(term.rule, rows) for term in terms], np.float32)
         self._outputs = np.array([term.output for term in terms])
         self.ridge = np.array([tuning.ROW_RIDGE if term.rule else _LOOSE for term in terms])
+        leanings = self.slopes(slice(None), truth.mean(axis=1, keepdims=True))
+        self._leanings = np.where([bool(term.rule) for term in terms], leanings, 0)
 
     def predict(self, terms: Ints, weights: Floats) -> tuple[Any, float]:
         by_output = np.zeros((len(self._truth), len(terms)), np.float32)
@@ -40,6 +42,10 @@ class RowRegression(Regression):
 
     def curvature(self, terms: Ints, predictions: Any) -> Floats:
         return self._target.curvature(self._holds[terms], self._outputs[terms], predictions)
+
+    def are_contrary(self, terms: Ints, weights: Floats) -> Any:
+        """A rule for `late` that holds mostly for punctual rows only corrects other rules, and reads as nonsense."""
+        return weights * self._leanings[terms] < 0
 
     def are_alike(self, terms: Ints) -> Any:
         """Two rules for one output are alike if they split the rows in nearly the same way."""

@@ -47,12 +47,12 @@ class RowModel(Model):
 
         folds = random.permutation(len(self._rows)) % tuning.FOLDS
         count = min(int(np.ceil(tuning.ENOUGH_HIDDEN_ROWS * tuning.FOLDS / len(self._rows))), tuning.FOLDS)
-        by_style: dict[tuning.Style, list[_Trial]] = {style: [] for style in tuning.STYLES}
+        by_style: dict[tuning.Style, list[_Trial]] = {style: [] for style in (tuning.SHARP, tuning.SMOOTH)}
         for hidden, seen in ((self._rows[folds == fold], self._rows[folds != fold]) for fold in range(count)):
             suggested = boosted(design, target, seen, random)
             for style, trials in by_style.items():
                 trials.append(_Trial(hidden, learned_weights(design, target, seen, suggested, most, style)))
-        style = min(by_style, key=lambda style: self._loss(by_style[style]) * style.handicap)
+        style = tuning.SHARP if self._is_better(by_style[tuning.SHARP], by_style[tuning.SMOOTH]) else tuning.SMOOTH
 
         if self._measure(trials := by_style[style]):
             suggested = boosted(design, target, self._rows, random)
@@ -88,13 +88,19 @@ class RowModel(Model):
         )
         self.held_out = len(hidden)
         self.measures, gains = self._target.compared(predictions, plain, hidden)
-        self.loss = self._loss(trials)
+        self.loss = -float(self._log_likelihoods(trials).mean())
         return beats_chance(gains)
 
-    def _loss(self, trials: list[_Trial]) -> float:
+    def _is_better(self, sharp: list[_Trial], smooth: list[_Trial]) -> bool:
+        gains = self._log_likelihoods(sharp) - self._log_likelihoods(smooth)
+        is_short = all(sum(bool(term.rule) for term in x.weights) <= tuning.FEW_CLAUSES for x in sharp)
+        return bool(gains.mean() >= (0 if is_short else gains.std() / np.sqrt(len(gains))))
+
+    def _log_likelihoods(self, trials: list[_Trial]) -> Floats:
+        """Of each hidden row."""
         target = self._target
         logs = [target.log_likelihoods(self._predicted(x.weights, x.hidden), target.truth[:, x.hidden]) for x in trials]
-        return -float(np.concatenate(logs).mean())
+        return np.concatenate(logs)
 
     def _base_weights(self, rows: Ints) -> Weights:
         return {Term((), output): score for output, score in enumerate(self._target.base_scores(rows).tolist())}

@@ -25,10 +25,20 @@ class Scale(NamedTuple):
 
     def label(self, amount: float) -> str:
         if self.is_time:
-            seconds = amount * _UNITS[self.unit]
+            seconds = round(amount * _UNITS[self.unit])
             return time_label(seconds) if seconds % _UNITS["days"] else time_label(seconds, "1970-01-01")
         unit = self.unit.removesuffix("s") if amount == 1 else self.unit
         return f"{self.prefix}{written(amount)} {unit}".rstrip()
+
+    def threshold(self, low: float, high: float) -> tuple[float, str]:
+        """An amount from `low` up to below `high` that is short to read, with its label."""
+        if not self.unit:
+            return (amount := _roundest(low, high)), self.label(amount)
+        size = _UNITS[self.unit]
+        unit = self.unit if self.is_time else _unit_for(max(abs(low), abs(high)) * size)  # each duration has its own
+        amount = _roundest(low * size / _UNITS[unit], high * size / _UNITS[unit])
+        seconds = round(amount * _UNITS[unit], 0 if self.is_time else 6)
+        return seconds / size, self._replace(unit=unit).label(seconds / size if self.is_time else amount)
 
 
 def amounts_of(vocabulary: Vocabulary, values: Ints) -> tuple[Floats, Scale] | None:
@@ -49,14 +59,17 @@ def amounts_of(vocabulary: Vocabulary, values: Ints) -> tuple[Floats, Scale] | N
 
 
 def in_units(seconds: Floats, is_time: bool = False) -> tuple[Floats, Scale]:
-    """Durations or times, in the largest unit that their spread fills a few times."""
+    """Durations or times, in the largest unit that their spread fills twice."""
     spread = np.nanmax(seconds) - np.nanmin(seconds) if is_time else np.nanquantile(np.abs(seconds), 0.9)
-    unit = next((unit for unit, size in _UNITS.items() if spread >= 3 * size), "seconds")
-    return seconds / _UNITS[unit], Scale(unit=unit, is_time=is_time)
+    return seconds / _UNITS[unit := _unit_for(spread)], Scale(unit=unit, is_time=is_time)
 
 
-def thresholds_of(amounts: Floats, scale: Scale) -> Floats:
-    """Round numbers that cut the amounts into parts of about equal size. None is the highest amount or above it."""
+def _unit_for(seconds: float) -> str:
+    return next((unit for unit, size in _UNITS.items() if seconds >= 2 * size), "seconds")
+
+
+def thresholds_of(amounts: Floats, scale: Scale) -> dict[float, str]:
+    """Round numbers that cut the amounts into parts of about equal size, rising, each with its label."""
     distinct, counts = np.unique(amounts, return_counts=True)
     if len(distinct) <= tuning.THRESHOLDS:
         lows, highs = distinct[:-1], distinct[1:]
@@ -67,10 +80,7 @@ def thresholds_of(amounts: Floats, scale: Scale) -> Floats:
         )
         first = first.clip(max=len(distinct) - 2)
         lows, highs = distinct[first], distinct[np.maximum(last, first + 1)]
-    found = np.unique([_roundest(low, high) for low, high in zip(lows.tolist(), highs.tolist(), strict=True)])
-    if scale.is_time:  # a time is written to the second
-        found = np.unique(np.round(found * _UNITS[scale.unit])) / _UNITS[scale.unit]
-    return found
+    return dict(sorted(map(scale.threshold, lows.tolist(), highs.tolist())))
 
 
 def _roundest(low: float, high: float) -> float:
