@@ -113,7 +113,7 @@ class PathModel(Model):
         questions = self._facts._replace(subjects=subjects, answers=np.full(len(subjects), -1))
         findings = []
         for found, at in self._each_scored(questions, "looking for missing facts"):
-            if found[best := int(found.argmax())] > -np.inf:
+            if found[best := int(found.argmax())] not in (0, -np.inf):  # 0 is a label that no clause gives
                 findings.append(Finding(labels[subjects[at]], labels[best], math.exp(log_probability(found, best))))
         return sorted(findings, key=lambda finding: (-(finding.probability or 0), finding.subject))[:count]
 
