@@ -58,7 +58,7 @@ class Regression:
         predictions, count = self.predict(*baseline)[0], len(fit.terms)
         curvature = self.curvature(fit.terms, predictions) + np.diag(self.ridge[fit.terms])
         present = np.flatnonzero(np.isin(fit.terms, baseline.terms))
-        free = np.full(count, -np.inf)
+        free = np.full(count, -1.0)  # so that every term is added in the end
         added = _best_additions(self.slopes(fit.terms, predictions), curvature, present, count - len(present), free)
         order = np.append(added, present)
         return Fit(fit.terms[order], fit.weights[order])
