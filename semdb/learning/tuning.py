@@ -47,16 +47,16 @@ LEAST_EXCLUDED = 0.5  # facts that a step would share with the target by chance,
 
 # The fit of paths.
 PATH_CLAUSES = 50
-MOST_QUESTIONS = 1200  # 6,000 gain 0.005 on wn18rr, in four times the time
+MOST_QUESTIONS = 1000  # 6,000 gain 0.005 on wn18rr, in four times the time
 MOST_HELD_OUT = 200  # with 100, weak but real rules of wn18rr were taken for noise
 REACHED_DRAWS, BLIND_DRAWS = 28, 8  # wrong answers for each question
 CURVATURE_DRAWS = 3
 GIVEN_AWAY = 1.5  # a loss below this, with no look at the subject, is too good to be true
 PRIOR_ADDITIONS = (4,)
 PATH_ADDITIONS = (0.08, 0.2, 0.32, 0.32, 0.24)  # in each round, as shares of the most clauses
-PATH_RIDGE = 0.4  # ranks are the same from 0.05 to 0.6, and the higher values give truer probabilities
+PATH_RIDGE = 1.0  # ranks on wn18rr are the same from 0.05 to 1, probabilities get truer, and umls gains 0.01 over 0.4
 TERM_COST = 1.5  # the log-likelihood that a clause must add
-COST_A_QUESTION = 0.001  # and so much more for each question. Without it wn18rr has a quarter more clauses, for no gain
+COST_A_QUESTION = 0.003  # and so much more for each question. With 0.001 there are half as many more clauses, for 0.001
 COST_A_LINK = 0.25  # and so large a share more for each further link
 ANSWERS = 100  # that `likely-OP` gives at most
 MOST_SCREENED = 20_000  # subjects for missing facts, and facts for doubtful ones
