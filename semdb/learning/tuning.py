@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 # For both kinds of rule.
 FOLDS = 5  # one part in so many is held out
-LIKELIHOOD_RATIO = 20  # over the baseline, on held-out facts. Noise reaches it at most once in so many times
+LIKELIHOOD_RATIO = 100  # over the baseline, on held-out facts. Noise reaches it at most once in so many times
 NEWTON_STEPS = 3  # in each round of selection
 SETTLED = 0.5  # a Newton step that promises less than half this log-likelihood is the last
 MOSTLY = 0.9  # the share of values that must be amounts, or alone, for an operator to count as such
