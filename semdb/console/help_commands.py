@@ -99,7 +99,7 @@ A statement may go on after `where` or a comma, on the next line."""
 
 _OF_QUERIES = ("query", "queries", "clause", "variable", "variables", "link", "links", "combine", "sql", "datalog")
 _OF_SYNTAX = ("for", "sfor", "while", "loop", "loops", "else", "local", "infix", "block", "blocks")
-_ORDER = "rule_commands", "file_commands", "model_commands", "session_commands", "help_commands"
+_ORDER = "rule_commands", "file_commands", "learning_commands", "model_commands", "session_commands", "help_commands"
 _USAGE_WIDTH = 23
 
 

@@ -6,12 +6,13 @@ from semdb.console.state import ConsoleState
 _LISTED = 5  # missing and doubtful facts
 
 
-@command("learn-rules OP [top N] [without OP...]", argument=Argument.TOPIC, words=("top", "without"))
+@command("learn-rules OP ...", argument=Argument.TOPIC, words=("top", "without"))
 def learn_rules(console: ConsoleState, argument: str) -> None:
     """Learn clauses that predict OP from the other facts.
 
     Then `likely-OP |subject>` answers, `clauses evidence-OP` lists them, and `why` explains an answer.
-    They replace any that were learned for OP before. There are at most N, and none uses an operator after `without`.
+    They replace any that were learned for OP before. `learn-rules OP top 5 without A B` learns at most five,
+    and none of them uses the operators A and B.
     """
     wanted, _, unwanted = f"{argument} ".partition(" without ")
     match wanted.split():
