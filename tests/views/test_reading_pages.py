@@ -69,10 +69,11 @@ def orders(opened_to_share, tmp_path_factory):
 def test_a_tap_on_a_dot_reads_its_own_alarm(columns):
     tab = columns
     tab.set_viewport_size({"width": 390, "height": 700})
-    for axes, reason in (("xy2", "b: "), ("xy4", "d: ")):
+    for pause, axes, reason in ((0, "xy2", "b: "), (500, "xy4", "d: ")):
         tab.evaluate("go({ alarm: null, range: null })")
         dot = tab.locator(f".subplot.{axes} {RED_DOTS}").first
         dot.scroll_into_view_if_needed()
+        tab.wait_for_timeout(pause)  # or two taps would be a double click, which shows all
         tab.touchscreen.tap(*middle(dot))
         expect(tab.locator("#alarms [aria-current=true] .alarming")).to_contain_text(reason)
         expect(tab.locator("#tip .alarming")).to_contain_text(reason)
