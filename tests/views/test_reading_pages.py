@@ -23,7 +23,8 @@ def middle(locator):
 
 
 def searched(tab, text):
-    tab.fill("#search", text)
+    if tab.input_value("#search") != text:  # typing it again would redraw the page after the wait below is over
+        tab.fill("#search", text)
     tab.wait_for_function("text => view.query === text", arg=text)
 
 
