@@ -19,7 +19,7 @@ WEIGHTS = "forecast-weights"  # the gate
 CASE = "case-events"
 CASE_OPERATORS = (  # the views of a model's cases and events
     *"events variant start-time end-time duration outcome is-open".split(),
-    *"likely-outcome time-remaining unusual-score breaks".split(),
+    *"likely-outcome time-remaining unusual-score breaks now".split(),
     *"case activity time wait next-event later-event".split(),
 )
 SESSION, WINDOW = "log-session", "log-window"  # how raw log lines are put into cases

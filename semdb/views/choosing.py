@@ -165,8 +165,8 @@ def _loaded(path: str, options: dict[str, Any]) -> Database:
 
 def _scored(given: Any, options: dict[str, Any], model: SequenceModel) -> tuple[str, Log]:
     if isinstance(given, str | os.PathLike):
-        return title_of([path := str(locate(given))]), _sequences(path, options, model.known)
-    return "the data to score", _sequences(given, options, model.known)
+        return title_of([path := str(locate(given))]), _sequences(path, options, model.known_for_scoring)
+    return "the data to score", _sequences(given, options, model.known_for_scoring)
 
 
 def _sequences(given: Any, options: dict[str, Any], known: Known) -> Log:
