@@ -1,5 +1,6 @@
 """`Outline`: what one file defines and uses, and its syntax errors, found without running it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,6 +19,7 @@ from semdb.store.store import FIRST_CONTEXT, Store
 from semdb.tools.references import Asked, Definition, Mention, Presumed, Reference, Switch, Use, references
 from semdb.tools.side_effects import LEARNING_FUNCTIONS
 from semdb.tools.slips import ReplacedRules, Slip, slips_in_text
+from semdb.values import unescape
 
 ContextName = str | None  # None before a file chooses one: it is then whichever the file is loaded into
 
@@ -72,17 +74,28 @@ def outline_of_text(text: str, file: str, dialect: Dialect, builtins: Registry) 
     outline.slips += [] if outline.has_computed_context else builder.replaced.slips
     for heads in list(outline.heads):
         if MODEL in heads.labels:
-            from semdb.sequences.stored.learned import Learned
-
-            outline.heads.append(_unplaced(heads.context, list(Learned.computes)))
+            outline.heads.append(_unplaced(heads.context, _operators_of_model(text)))
     return outline
+
+
+def _operators_of_model(text: str) -> list[str]:
+    """Those that the model in a file computes. Each category in its `case-events` rules is an attribute."""
+    from semdb.sequences.settings import CASE, CASE_OPERATORS
+    from semdb.sequences.stored.learned import Learned, attribute_operators
+
+    cases = "".join(re.findall(rf"(?m)^{CASE} .*", text))
+    attributes = set(re.findall(r"\+ \|([^|>]+?): ", cases)) - {"time"}
+    views = [*CASE_OPERATORS, *attribute_operators(sorted(map(unescape, attributes)))] if cases else []
+    return [*Learned.computes, *views]
 
 
 def outline_of_store(store: Store, file: str) -> Outline:
     """For rules that came from data, a snapshot or Python."""
     outline = Outline(file)
     for context in store.contexts.values():
-        outline.heads.append(_unplaced(None, [op for op in context.operators() if context.tables[op].has_labels()]))
+        views = context.owner.viewed if context.owner else ()
+        ops = [op for op in context.operators() if op in views or context.tables[op].has_labels()]
+        outline.heads.append(_unplaced(None, ops))
         outline.functions += [(None, Definition(op, Line(file, 1, ""), None, n)) for op, n, _ in context.functions()]
         name = None if context is store.context else context.name
         outline.queries += [

@@ -152,9 +152,9 @@ def test_a_snapshot_with_a_bad_part_changes_nothing(tmp_path):
     db = small()
     db.run(f"train[m] train[p] {TUNE}")
     db.save(path := tmp_path / "bad.semdb")
-    saved = read_archive(path, "snapshot", 2)
+    saved = read_archive(path, "snapshot", 3)
     saved["contexts"][0]["owned"][0][3]["learned"]["permanences"][0, 0] = 20_000
-    write_archive(path, "snapshot", 2, saved)
+    write_archive(path, "snapshot", 3, saved)
     db.run(f"train[m] {OTHER}")
     before = states(db)
     with pytest.raises(SemdbError, match=r"bad\.semdb: permanences"):

@@ -32,7 +32,8 @@ def test_a_frame_gives_a_frame_of_its_kind_with_its_ids(model, convert, kind):
     predicted, scored = (x if kind is pd.DataFrame else x.to_pandas() for x in (predicted, scored))
     assert list(predicted["case"]) == list(scored["case"]) == [300, 301]
     assert [list(rest) for rest in predicted["rest"]] == [["pay", "close"], ["check again", "refuse"]]
-    assert not scored["unusual"].any()
+    assert list(scored["unusual"]) == [True, False]  # 300 has been silent for a week when 301 begins
+    assert "still waiting after 7 days" in scored["reason"].iloc[0]
 
 
 @pytest.mark.parametrize("dtype", [pl.Int32, pl.Float64, pl.String])

@@ -152,9 +152,23 @@ def test_the_suffix_and_the_arrow_choose_the_dialect():
     assert faults("f |a> #4=> |a> |b>\nf |b> #4=> |a> |b>") == []
 
 
-@pytest.mark.parametrize("path", sorted(bundled_examples().glob("*.sw")), ids=lambda path: path.name)
+NEEDS_A_MODEL = bundled_examples() / "process.sw"
+
+
+@pytest.mark.parametrize(
+    "path", sorted({*bundled_examples().glob("*.sw")} - {NEEDS_A_MODEL}), ids=lambda path: path.name
+)
 def test_the_examples_are_clean(path):
     assert semdb.check(path) == []
+
+
+@pytest.mark.parametrize("model", ["m.sw", "m.semdb"])
+def test_a_model_of_a_log_lends_the_operators_of_its_cases(model):
+    rows = (f"c{n // 2},{'ab'[n % 2]},2025-01-{n + 1:02},{'xyz'[n % 3]}\n" for n in range(12))
+    Path("log.csv").write_text("case,activity,time,resource\n" + "".join(rows))
+    semdb_command(f"learn log.csv --attribute resource -o {model}")
+    faults = semdb.check(model, NEEDS_A_MODEL)
+    assert [fault.message for fault in faults if "org:resource" not in fault.message] == []
 
 
 @pytest.mark.parametrize("learning", ["-o m.sw", "--nodes -o m.sw", "-o m.semdb"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -231,15 +231,7 @@ class Learned(Owned):
 
     @cached_property
     def attribute_operators(self) -> dict[str, str]:
-        """The name of each attribute, by the operator that gives it. Such a name never hides one of the model's own."""
-        taken, named = {*CASE_OPERATORS, *self.computes, *self.depends}, {}
-        for position, name in enumerate(self.kept_cases.attributes, 1):
-            op = operator_stem(name, position)
-            while op in taken:
-                op += "-attribute"
-            taken.add(op)
-            named[op] = name
-        return named
+        return attribute_operators(self.kept_cases.attributes)
 
     @cached_property
     def viewed(self) -> tuple[str, ...]:
@@ -398,3 +390,15 @@ def from_state(state: Any) -> Learned:
     state = upgraded_state(state)
     corpus = Corpus.from_state(state)
     return Learned(corpus, gate_from_state(state), cases_from_state(state["cases"], corpus), state["version"])
+
+
+def attribute_operators(names: Iterable[str]) -> dict[str, str]:
+    """The name of each attribute, by the operator that gives it. Such a name never hides one of the model's own."""
+    taken, named = {*CASE_OPERATORS, *Learned.computes, *Learned.depends}, {}
+    for position, name in enumerate(names, 1):
+        op = operator_stem(name, position)
+        while op in taken:
+            op += "-attribute"
+        taken.add(op)
+        named[op] = name
+    return named
