@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from semdb.console.entries import ConsoleEntry, entries
-from semdb.console.printer import JSON, Reply, json_line
+from semdb.console.printer import JSON, Reply
 from semdb.console.session import Console, internal_error
 from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT, decode, read_text
 from semdb.language.errors import LanguageError
 from semdb.language.parser import with_line_feeds
+from semdb.tabular.writing import json_line
 
 _SOURCE = "<stdin>"
 

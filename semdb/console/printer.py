@@ -12,8 +12,6 @@ from semdb.tabular.writing import csv_lines, json_line
 from semdb.values import Sequence, Table, fresh, unescape
 from semdb.values.table import value_table
 
-__all__ = ["CSV", "FORMATS", "JSON", "JSONL", "MARKDOWN", "TEXT", "Printer", "Reply", "json_line"]
-
 TEXT, CSV, JSON, JSONL, MARKDOWN = FORMATS = ("text", "csv", "json", "jsonl", "markdown")
 _RECEIPT = fresh("table")  # what the table operators give, once they have printed
 

@@ -14,7 +14,7 @@ from semdb.formats.headings import EMPTY_ROW, KEY_HEADING, recorded_columns
 from semdb.formats.respelling import standard_spellings
 from semdb.formats.table_import import looks_like_data
 from semdb.store.context import IMPORT_NOTE, Context
-from semdb.tabular.csv_writer import guard
+from semdb.tabular.guarding import guard
 from semdb.tabular.readers.delimited import marked_header
 from semdb.tabular.readers.layout import is_remark
 from semdb.tabular.sheet import SAMPLE

@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from semdb.errors import SemdbError, quoted
 from semdb.tabular import headings
-from semdb.tabular.csv_writer import unguard
+from semdb.tabular.guarding import unguard
 from semdb.tabular.numbers import MISSING, BadCell, NumberReader, is_number, shown_mark, split_unit
 from semdb.tabular.request import Request
 from semdb.tabular.time_shapes import ZEROS
@@ -87,7 +87,7 @@ class Sheet:
 
         # How the text was laid out.
         self.separator = separator  # empty unless the source is CSV
-        self.is_guarded = bool(separator)  # cells may have the apostrophes that `csv_writer.guard` adds
+        self.is_guarded = bool(separator)  # cells may have the apostrophes that `guarding.guard` adds
         self.is_verbatim = False  # semdb wrote it, and marked its cells to be taken as they are spelled
         self.has_header, self.header_line = True, 0
         self.titles: list[str] = []  # what was passed over above the rows

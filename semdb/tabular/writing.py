@@ -15,7 +15,7 @@ from typing import IO, Any, Self
 
 from semdb.errors import CONTROL
 from semdb.files import STANDARD_INPUT, file_errors, replacing
-from semdb.tabular.csv_writer import guard
+from semdb.tabular.guarding import guard
 
 Cell = str | int | float | None
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semdb import Database, SemdbError, SequenceModel, Superposition, escape, unescape
-from semdb.tabular.csv_writer import unguard
+from semdb.tabular.guarding import unguard
 from semdb.tabular.writing import csv_lines
 
 TRICKY = [

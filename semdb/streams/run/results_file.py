@@ -13,7 +13,7 @@ from semdb.files import file_errors, replacing
 from semdb.streams.run.results import ResultTable
 from semdb.streams.run.rows import Row
 from semdb.streams.upgrades import upgraded_headings
-from semdb.tabular.csv_writer import unguard
+from semdb.tabular.guarding import unguard
 
 _LONGEST_HEADER = 1 << 24  # bytes
 

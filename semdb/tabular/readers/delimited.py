@@ -10,7 +10,7 @@ from itertools import chain, islice
 from semdb.errors import SemdbError, quoted
 from semdb.files import LINE_END
 from semdb.tabular.cells import holds_data
-from semdb.tabular.csv_writer import unguard
+from semdb.tabular.guarding import unguard
 from semdb.tabular.headings import find
 from semdb.tabular.numbers import MISSING
 from semdb.tabular.readers.layout import Layout, Record, find_layout, find_separator, records, width

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from semdb.tabular.cells import holds_data
-from semdb.tabular.csv_writer import unguard
+from semdb.tabular.guarding import unguard
 from semdb.tabular.readers.layout import Record, is_remark, width
 from semdb.tabular.readers.profile import Profile
 

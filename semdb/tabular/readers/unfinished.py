@@ -5,7 +5,7 @@ import csv
 
 from semdb.errors import SemdbError
 from semdb.files import decode
-from semdb.tabular.csv_writer import unguard
+from semdb.tabular.guarding import unguard
 from semdb.tabular.readers.kinds import has_row_a_line, is_json_object
 from semdb.tabular.sheet import Sheet
 
