@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import tomllib
@@ -37,3 +38,10 @@ def test_start_up_imports_only_what_it_needs(code, unwanted):
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "semdb.database" in loaded
     assert not unwanted.intersection(loaded)
+
+
+def test_no_pattern_has_a_possessive_group():
+    """Python before 3.11.5 matches `(?:x)++` wrongly, and read `|yes>  -- a` as one label. `(?>(?:x)+)` is safe."""
+    root = Path(__file__).parents[1]
+    for path in [*(root / "semdb").rglob("*.py"), *(root / "grammar").glob("*.lark")]:
+        assert not re.findall(r".*(?<![\\(])\)(?:[*+?]|\{+[\d,]+\}+)\+", path.read_text("utf-8")), path

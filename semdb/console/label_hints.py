@@ -42,7 +42,7 @@ _FIRST_SEARCHES, _SHARE = 10, 0.1
 _LARGEST_FILE = 1_000_000  # bytes
 _KET = re.compile(KET)
 _LABEL = re.compile(r"\|([^<|>\n]*)>")
-_PLAIN_VALUE = re.compile(rf"(?:{KET}|[\d\W])*+")  # it names no operator
+_PLAIN_VALUE = re.compile(rf"(?>(?:{KET}|[\d\W])*)")  # it names no operator
 _WORD = re.compile(r"[^\W\d][^\s,()\[\]]*")
 _SEARCHES = ("mbr", "is-mbr", "is-equal")  # functions that look for their argument's label
 

@@ -18,7 +18,7 @@ _PLANES = "".join(f"{chr(plane << 16)}-{chr(plane << 16 | 0xFFFD)}" for plane in
 _UNICODE = rf"\xa1-\ud7ff\uf900-\ufdcf\ufdf0-\uffef{_PLANES}\U000e1000-\U000efffd"
 _PLAIN = rf"(?:[A-Za-z0-9._~!$&'()*+,;={_UNICODE}-]|%[0-9A-Fa-f]{{2}})"
 _AUTHORITY = rf"//(?:(?:{_PLAIN}|:)*@)?(?:\[[0-9A-Fa-f:]*::[0-9A-Fa-f:]*\]|{_PLAIN}*+)(?::[0-9]*)?(?![^/?#])"
-_REST = rf"(?:{_PLAIN}|[:@/?])*+"
+_REST = rf"(?>(?:{_PLAIN}|[:@/?])*)"
 _IRI = re.compile(rf"[A-Za-z][A-Za-z0-9+.-]*:(?=.)(?:{_AUTHORITY}|(?!//)){_REST}(?:#{_REST})?")
 _LANGUAGE = r"[a-z]{2,3}(?:-[a-z]{3})?(?:-[a-z]{4})?(?:-[a-z]{2}|-[0-9]{3})?(?:-[a-z0-9]{5,8}|-[0-9][a-z0-9]{3})*"
 _TAGGED = re.compile(

@@ -7,7 +7,7 @@ from semdb.language.errors import Line
 
 # The terminal has checked the text, so this only has to find the parts, and where a comment starts.
 _PARTS = re.compile(
-    r"^[ \t]*+(?!--)([^ |\n]*+) *+\|([^>]++)> *+([+.]?+)=> *+((?:[ \t]*+(?!--)[^|\n]*+\|[^>]++>)++)", re.MULTILINE
+    r"^[ \t]*+(?!--)([^ |\n]*+) *+\|([^>]++)> *+([+.]?+)=> *+((?>(?:[ \t]*+(?!--)[^|\n]*+\|[^>]++>)+))", re.MULTILINE
 )
 
 

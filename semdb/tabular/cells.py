@@ -17,8 +17,8 @@ from semdb.tabular.numbers import Number, is_number
 from semdb.tabular.times import is_time
 
 _EXACT_WHOLE = 1e16  # above it, a float's digits are no longer all its own
-_ITEM = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|-?\d[\d.]*+""")
-_LIST = re.compile(rf"\[\s*+(?:(?:{_ITEM.pattern})[\s,]*+)*+\]")
+_ITEM = re.compile(r""""(?>(?:[^"\\]|\\.)*)"|'(?>(?:[^'\\]|\\.)*)'|-?\d[\d.]*+""")
+_LIST = re.compile(rf"\[\s*+(?>(?:(?:{_ITEM.pattern})[\s,]*+)*)\]")
 
 
 class Nested(str):

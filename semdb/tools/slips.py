@@ -22,8 +22,8 @@ SlipKind = Literal["subtraction", "cut-body", "replaced", "no-where"]
 _WORTH_READING = re.compile(
     r"\n[ \t]|[^-\n]--|\|\?\w|\swhere\s"
 )  # a file that a program wrote has none, and may be large
-_BODY = re.compile(r"(?:(?:[ \t]|--).*\n)*+")
-_WHERE_FOLLOWS = re.compile(r"(?:\s|--.*)*+where\s")
+_BODY = re.compile(r"(?>(?:(?:[ \t]|--).*\n)*)")
+_WHERE_FOLLOWS = re.compile(r"(?>(?:\s|--.*)*)where\s")
 _ANY = "*"  # among names: whichever operator the data names
 _RUNS_ANY_OPERATOR = re.compile(r"supported-ops|apply|process|[\[,] *\*")
 

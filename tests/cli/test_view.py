@@ -58,7 +58,7 @@ def test_what_a_file_prints_stays_out_of_the_page():
         (["--page", "rules"], "a |b> => |c>\n", "The rules page of standard input: 1 rule of 1 operator."),
         (["--page", "sequences", "--characters"], "abc\n", "1 sequence of 3 tokens"),
         (["--page", "htm", "--passes", "2"], "do re mi\n", "6 steps (2 passes)"),
-        (["--page", "htm", "--value", "load"], "time,load\n1,2\n2,3\n", "2 steps through"),
+        (["--page", "htm", "--value", "load"], "time,load\n1,2\n2,3\n", "12 steps (6 passes, until learned)"),
     ],
 )
 def test_standard_input(options, text, told):

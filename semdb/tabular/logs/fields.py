@@ -18,9 +18,9 @@ from semdb.tabular.options import LogFields
 _FEW_VALUES = 12  # of a field that tells the outcome; a guess, above the statuses that one service gives
 _FEWEST_TO_COLLAPSE = 20  # records; fewer may well all say the same
 
-_PAIR = r'([\w.@-]+)=("(?:[^"\\]|\\.)*+"|[^\s"]*+)'
+_PAIR = r'([\w.@-]+)=("(?>(?:[^"\\]|\\.)*)"|[^\s"]*+)'
 _PAIRS = re.compile(_PAIR)
-_RUN_OF_PAIRS = re.compile(rf"(?<!\S)(?:{_PAIR}(?: +|$)){{2,}}+")
+_RUN_OF_PAIRS = re.compile(rf"(?<!\S)(?>(?:{_PAIR}(?: +|$)){{2,}})")
 _JSON = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)  # numbers stay as they were written
 _OBJECT = re.compile(r'\{ ?"')
 _LEVEL = re.compile(rf"{LEVEL}|INFORMATION|VERBOSE", re.I)

@@ -22,7 +22,7 @@ OUTCOME = re.compile(
     re.I,
 )
 _VARIABLE = re.compile(
-    r"(?:^/(?=[^/]*$))?(?<![\w.*-])(?:(?:[\w-]++\.?)*+\*[\w.*-]*|[a-f]{7,}\b|(?<=\*:)[a-f]{2,4}\b"
+    r"(?:^/(?=[^/]*$))?(?<![\w.*-])(?:(?>(?:[\w-]++\.?)*)\*[\w.*-]*|[a-f]{7,}\b|(?<=\*:)[a-f]{2,4}\b"
     r"|[\w-]++(?:\.[\w-]++)+(?=:\*))"  # a host with its port
     rf"|\b(?:{MONTH}|{ZONE}|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[AP]M)\b"
 )

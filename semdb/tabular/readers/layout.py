@@ -17,7 +17,7 @@ from semdb.tabular.times import is_time
 
 _SEPARATORS = "\t;,|"  # a tie goes to the earlier, which is less likely to be part of a cell
 _DECLARED = re.compile(r'"?sep=([^\r\n])"?[,;\t]*\s*', re.I)
-_QUOTED = re.compile(rf'(?<![^{_SEPARATORS}\r\n]) *"(?:[^"]++|"")*+(?:" *(?![^{_SEPARATORS}\r\n])|\Z)')
+_QUOTED = re.compile(rf'(?<![^{_SEPARATORS}\r\n]) *"(?>(?:[^"]++|"")*)(?:" *(?![^{_SEPARATORS}\r\n])|\Z)')
 _FEWEST_ROWS, _LONGEST_PREAMBLE = 2, 10  # rows that all hold data: the fewest of a table, and the most of a preamble
 _ROWS_BELOW_UNITS = 3  # with numbers, that it takes to show a row of units
 _REMARK = re.compile(r"#+(?: |$)|```")
