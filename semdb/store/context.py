@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any
 
@@ -366,15 +366,10 @@ class Context:
     def derived(self, key: Any, ops: Collection[str], build: Callable[[], Index], computed: bool = True) -> Index:
         """Build an index on first use, and again once the rules of `ops` have changed. Those may be `computed` ones."""
         tables = self.tables
-        for op in ops if computed else ():
-            while op.startswith(INVERSE):
-                ops = [*ops, op := op.removeprefix(INVERSE)]
-        if computed and (owner := self.owner) and not set(owner.viewed).isdisjoint(ops):
-            ops = [*ops, *owner.computes]
-        if computed and (owner := self.owner) and not set(owner.computes).isdisjoint(ops):
-            ops = [*ops, *owner.depends]
-        if computed and any(tables[op].clauses for op in ops if op in tables):
-            ops = list(tables)  # a derived relation may rest on any of them
+        if computed:
+            ops = _with_sources(tuple(ops), *((x.viewed, x.computes, x.depends) if (x := self.owner) else ()))
+            if [op for op in ops if op in tables and tables[op].clauses]:
+                ops = list(tables)  # a derived relation may rest on any of them
         versions = [tables[op].version if op in tables else 0 for op in ops]
         if key not in self._derived or self._derived[key][0] != versions:
             self._derived.pop(key, None)
@@ -386,3 +381,19 @@ class Context:
         self._derived.clear()
         for table in self.tables.values():
             table.drop_indexes()
+
+
+_Names = tuple[str, ...]
+
+
+@lru_cache(maxsize=256)  # each prediction asks, and takes only microseconds
+def _with_sources(ops: _Names, viewed: _Names = (), computes: _Names = (), depends: _Names = ()) -> _Names:
+    """These operators, and those that they are computed from: by inverting, or by an owner with the other three."""
+    for op in ops:
+        while op.startswith(INVERSE):
+            ops = (*ops, op := op.removeprefix(INVERSE))
+    if not set(viewed).isdisjoint(ops):
+        ops += computes
+    if not set(computes).isdisjoint(ops):
+        ops += depends
+    return tuple(dict.fromkeys(ops))

@@ -7,7 +7,7 @@ takes it back as it does any rule. It may also compute rules, which answer where
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any, ClassVar, Literal, Protocol
 
 from semdb.values.sequence import Sequence
@@ -35,7 +35,7 @@ class Owned:
     bulk: Bulk  # what keeping it for `undo` costs; its versions may share this
 
     @property
-    def viewed(self) -> Collection[str]:
+    def viewed(self) -> tuple[str, ...]:
         """Further operators that are only views of it. They answer, but are neither written nor listed by subject."""
         return ()
 

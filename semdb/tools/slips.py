@@ -13,7 +13,7 @@ from semdb.formats.sw_text import written_rule
 from semdb.language.dialects import Dialect
 from semdb.language.errors import Line, Place
 from semdb.language.lines import EXIT, NOTHING_TO_RUN, LineReader, Scan
-from semdb.language.parser import BLOCK_END, BLOCK_HEAD, BODY_INDENTS, doubtful_comment, terminal
+from semdb.language.parser import BLOCK_END, BLOCK_HEAD, BODY_INDENTS, doubtful_comment, last_expression, terminal
 from semdb.language.query_hints import lost_where
 from semdb.language.syntax import Body, Node, Rule
 from semdb.values.labels import KET, split_number
@@ -89,7 +89,7 @@ def _lost_query(line: Line, scan: Scan, rest: LineReader) -> Slip | None:
 
 def _lost_subtraction(line: Line, scan: Scan) -> Slip | None:
     """A comment that reads as a number. Prose may parse too, as `see |Ann>` does, so its words must be operators."""
-    left = scan.code.rpartition("=>")[2].strip()
+    left = last_expression(scan.code)
     if not left or BLOCK_HEAD.fullmatch(scan.code) or BLOCK_END.fullmatch(scan.code):
         return None
     if not (place := doubtful_comment(line, scan)) or _is_word(left) or _is_word(place.text[2:].strip()):

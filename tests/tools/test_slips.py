@@ -107,3 +107,8 @@ def test_a_saved_file_without_its_end():
     assert semdb.check("m.sw") == []
     Path("m.sw").write_text("".join(Path("m.sw").read_text().splitlines(keepends=True)[:20]))
     assert [(x.kind, x.line) for x in semdb.check("m.sw")] == [("cut-short", 20)]
+
+
+def test_the_parentheses_for_a_subtraction_in_a_query_hold_only_its_condition(tmp_path):
+    (path := tmp_path / "a.sw").write_text("a |b> => |3>\n|?x> where a |?x> => |?n>, a |?x> -- |1>\n")
+    assert any(fault.message.endswith("write (a |?x> -- |1>)") for fault in semdb.check(path))

@@ -61,8 +61,8 @@ class _Viewed(Owned):
         self._by_operator = {op: view for op, view in views.by_operator.items() if op != BREAKS}
 
     @property
-    def viewed(self) -> list[str]:
-        return list(self._by_operator)
+    def viewed(self) -> tuple[str, ...]:
+        return tuple(self._by_operator)
 
     def view(self, context: Context, op: str) -> Owned:
         return self._by_operator[op]
