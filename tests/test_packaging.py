@@ -45,3 +45,9 @@ def test_no_pattern_has_a_possessive_group():
     root = Path(__file__).parents[1]
     for path in [*(root / "semdb").rglob("*.py"), *(root / "grammar").glob("*.lark")]:
         assert not re.findall(r".*(?<![\\(])\)(?:[*+?]|\{+[\d,]+\}+)\+", path.read_text("utf-8")), path
+
+
+def test_no_module_uses_the_cached_property_that_locks():
+    root = Path(__file__).parents[1] / "semdb"
+    locking = re.compile(r"functools(\.| import .*)cached_property")
+    assert [path.name for path in root.rglob("*.py") if locking.search(path.read_text("utf-8"))] == ["caching.py"]

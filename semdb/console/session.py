@@ -3,8 +3,9 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import partial
 
+from semdb.caching import cached_property
 from semdb.console import (  # noqa: F401
     file_commands,
     help_commands,

@@ -5,9 +5,9 @@ This puts the new lines of the model among the old file's passages. `rewriting.p
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import NamedTuple
 
+from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.formats import sw
 from semdb.formats.comparing import scratch_engine

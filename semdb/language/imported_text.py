@@ -5,9 +5,9 @@ are reached from.
 """
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import NamedTuple
 
+from semdb.caching import cached_property
 from semdb.language.mentions import value_labels
 from semdb.store.context import IMPORT_NOTE, WHOLE_CELLS, WHOLE_KEYS, Context
 from semdb.values.labels import COUNT, SEPARATOR, escape, unescape

@@ -1,8 +1,8 @@
 """A run of lines that the grammar's LITERAL_RULES terminal has matched, split into rules."""
 
 import re
-from functools import cached_property
 
+from semdb.caching import cached_property
 from semdb.language.errors import Line
 
 # The terminal has checked the text, so this only has to find the parts, and where a comment starts.

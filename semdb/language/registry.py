@@ -18,10 +18,10 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from importlib import import_module
 from typing import Any, TypeVar
 
+from semdb.caching import cached_property
 from semdb.errors import SemdbError, counted
 from semdb.language.account import Account
 from semdb.language.dialects import SW, Dialect

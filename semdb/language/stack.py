@@ -4,7 +4,7 @@ import contextvars
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from semdb.errors import SemdbError
 
@@ -12,20 +12,6 @@ Result = TypeVar("Result")
 LEVELS = 32  # of recursion between two calls of `is_deep`; each takes a dozen frames at most
 FIRST_LEVEL = 8  # of those calls
 _FRAMES = 250  # twice that, and as many more levels, are within Python's usual 1,000 and a stack of 256 kB
-
-
-class cached(Generic[Result]):
-    """`functools.cached_property`, for a value whose working out may carry on in another thread.
-
-    Before Python 3.12 that one holds a lock for all instances, for which the next thread would wait for ever.
-    """
-
-    def __init__(self, work_out: Callable[[Any], Result]) -> None:
-        self._work_out, self.__doc__ = work_out, work_out.__doc__
-
-    def __get__(self, instance: Any, owner: Any = None) -> Result:
-        value = vars(instance)[self._work_out.__name__] = self._work_out(instance)
-        return value
 
 
 def is_deep(patient: bool = False) -> bool:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.language.engine import Engine
 from semdb.language.query.dependencies import names_in

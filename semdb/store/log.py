@@ -9,9 +9,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from semdb.caching import cached_property
 from semdb.store.owned import Bulk, Owned
 from semdb.store.rules import Clause, Entry, Origin
 from semdb.store.slots import OperatorSlots

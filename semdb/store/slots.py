@@ -1,7 +1,8 @@
 """Where rules stand in the store's log."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+
+from semdb.caching import cached_property
 
 
 class Slots:

@@ -2,12 +2,12 @@
 
 import contextlib
 import csv
-import functools
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
 from typing import NamedTuple, Protocol
 
+from semdb.caching import cached_property
 from semdb.errors import SemdbError, quoted
 from semdb.tabular import headings
 from semdb.tabular.guarding import unguard
@@ -225,7 +225,7 @@ class Sheet:
         """The one decimal mark that the columns of numbers show. Semicolons with dotted dates go with a comma."""
         return self._usual_mark
 
-    @functools.cached_property
+    @cached_property
     def _usual_mark(self) -> str | None:
         marks: set[str | None] = set()
         for column in zip(*self.sample, strict=True):

@@ -11,12 +11,12 @@ Each reader is imported when a source needs it, so that plain text waits for non
 import codecs
 import contextlib
 from collections.abc import Callable, Collection, Iterator
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from semdb import files
+from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.files import Note, PathLike
 from semdb.tabular.options import ReadOptions

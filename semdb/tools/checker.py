@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import semdb.console.session  # noqa: F401 (it registers the commands)
+from semdb.caching import cached_property
 from semdb.console.hints import no_rules_hint
 from semdb.console.registry import Argument, find_command
 from semdb.database import Database

@@ -4,13 +4,14 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.htm import SDR, CategoryEncoder, CyclicEncoder, ScalarEncoder
 from semdb.streams.run.source import Source

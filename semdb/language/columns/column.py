@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from semdb.language.stack import cached
+from semdb.caching import cached_property
 from semdb.store.adjacency import Pairs, Slices, joined_pairs
 from semdb.store.arrays import distinct, numbered, stable_order, starts_of
 from semdb.values.durations import MICROSECOND, duration_label
@@ -143,7 +143,7 @@ class Superpositions:
         self._charge = charge
         self.size, self._given, self._are_distinct, self._in_order = size, pairs, are_distinct, in_order
 
-    @cached
+    @cached_property
     def pairs(self) -> Pairs:
         if isinstance(self._given, Pairs):
             return self._given
@@ -156,7 +156,7 @@ class Superpositions:
             return self._given.lengths
         return np.bincount(self.members.subjects, minlength=self.size)
 
-    @cached
+    @cached_property
     def members(self) -> Pairs:
         """Each row's labels, once each, in no order and with no weights."""
         if self._are_distinct:
@@ -164,7 +164,7 @@ class Superpositions:
         keys = distinct(self.pairs.subjects << 32 | self.pairs.targets)
         return Pairs(keys >> 32, keys & 0xFFFFFFFF)
 
-    @cached
+    @cached_property
     def kets(self) -> Pairs:
         """The distinct pairs, with their weights summed: row by row, and in order within each row."""
         pairs = self._in_order() if self._in_order else self.pairs

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.language.columns import Superpositions
 from semdb.language.engine import Engine
 from semdb.language.query.combining import SUM, Combine
@@ -20,7 +21,6 @@ from semdb.language.query.relations import Estimate, OnDemand, Relation, Side
 from semdb.language.query.resolving import Resolver, unbound_error
 from semdb.language.query.solutions import START, End, Solutions, solutions_of
 from semdb.language.query.source import Calculation, Setting
-from semdb.language.stack import cached
 from semdb.language.syntax import Factor, Ket, Query, chain, lone_term
 from semdb.store.adjacency import NO_PAIRS, Pairs, joined_pairs
 from semdb.store.matrix import RuleMatrix
@@ -44,11 +44,11 @@ class Body:
     head: Calculation | None = None
     _plans: dict[tuple[Side | None, int], Plan] = field(default_factory=dict, init=False)
 
-    @cached
+    @cached_property
     def keys(self) -> list[str]:
         return [self.subject] if isinstance(self.subject, str) else []
 
-    @cached
+    @cached_property
     def used(self) -> list[str]:
         """The variables of its left side."""
         others = [str(self.target)] if self.head is None else sorted(self.head.variables)
@@ -58,7 +58,7 @@ class Body:
         """The variables that its solutions must have, and how their weights are put together."""
         return (frozenset(self.used), combine) if self.head is None else self._needs_of_head
 
-    @cached
+    @cached_property
     def _needs_of_head(self) -> Needs:
         return needs_of(self.setting, self.keys, [self.head.expression] if self.head else [])
 
@@ -173,11 +173,11 @@ class Union(OnDemand):
         super().__init__(engine)
         self._bodies, self._own, self._combine = bodies, own, combine
 
-    @cached
+    @cached_property
     def is_listable(self) -> bool:
         return all(body.can_run(None) for body in self._bodies) and (self._own is None or self._own.is_listable)
 
-    @cached
+    @cached_property
     def runs_backwards(self) -> bool:
         return self.is_listable and all(body.can_run(Side.BACKWARD) for body in self._bodies)
 
@@ -208,7 +208,7 @@ class Union(OnDemand):
     def estimate(self) -> Estimate:
         return self._estimate
 
-    @cached
+    @cached_property
     def _estimate(self) -> Estimate:
         own = self._own.estimate() if self._own else Estimate(0.0, (0.0, 0.0))
         rows, costs = {None: own.size, Side.FORWARD: own.fanouts[0], Side.BACKWARD: own.fanouts[1]}, 0.0

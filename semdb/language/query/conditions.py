@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.language.columns import Column, Superpositions
 from semdb.language.engine import Engine
@@ -17,7 +18,6 @@ from semdb.language.query.kernels import find
 from semdb.language.query.relations import Relation, Side
 from semdb.language.query.solutions import CHUNK, ROWS_A_STEP, End, Solutions
 from semdb.language.query.source import Calculation
-from semdb.language.stack import cached
 from semdb.language.syntax import Condition as Written
 from semdb.language.syntax import lone_term
 from semdb.store.adjacency import Slices, slices_of
@@ -62,7 +62,7 @@ class Condition:
     text: str = field(default="the left side", kw_only=True)  # for the plan
     lookups: list[Condition] = field(default_factory=list, kw_only=True)  # which may run first, to bind a variable
 
-    @cached
+    @cached_property
     def variables(self) -> frozenset[str]:
         raise NotImplementedError
 
@@ -123,7 +123,7 @@ class Link(Arrow):
     op: str = ""  # that the relation is
     has_coefficients: bool = True  # else each is 1, as in an inverse
 
-    @cached
+    @cached_property
     def variables(self) -> frozenset[str]:
         return frozenset(end for end in (self.subject, self.target, self.coefficient) if isinstance(end, str))
 
@@ -177,7 +177,7 @@ class Computed(Arrow):
     calculation: Calculation
     domains: list[Link]  # each binds a variable to the only labels for which the left side can give anything
 
-    @cached
+    @cached_property
     def variables(self) -> frozenset[str]:
         return self.needs | {end for end in (self.target, self.coefficient) if isinstance(end, str)}
 
@@ -206,7 +206,7 @@ class Test(Condition):
     is_negated: bool
     domains: list[Link]
 
-    @cached
+    @cached_property
     def variables(self) -> frozenset[str]:
         return self.calculation.variables
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.language.columns import Column
 from semdb.language.columns.column import as_column
 from semdb.language.errors import MissingValue
@@ -15,7 +16,6 @@ from semdb.language.query.conditions import CALCULATING, Computed, Condition, Li
 from semdb.language.query.relations import Facts, Relation, Side
 from semdb.language.query.solutions import Solutions
 from semdb.language.query.source import Calculation, Setting
-from semdb.language.stack import cached
 from semdb.language.syntax import Expression, chain
 from semdb.store.adjacency import Slices
 from semdb.store.arrays import distinct
@@ -48,7 +48,7 @@ class Lookup(Condition):
     relation: Relation  # the variable's labels are among those on this `side` of it
     side: Side
 
-    @cached
+    @cached_property
     def variables(self) -> frozenset[str]:
         return self.near.variables | self.far.variables
 
@@ -69,7 +69,7 @@ class Lookup(Condition):
             for part, _ in expanded(solutions, Slices(firsts, lengths, index.ids, None), variable):
                 yield part
 
-    @cached
+    @cached_property
     def _index(self) -> _Index:
         ids = self.relation.subjects()
         if self.side == Side.BACKWARD:

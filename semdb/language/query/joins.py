@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.language.engine import Engine
 from semdb.language.errors import MissingValue
@@ -15,7 +16,6 @@ from semdb.language.query.combining import EXISTS, Combine
 from semdb.language.query.conditions import Condition, OnFault, Run, Way
 from semdb.language.query.planner import Step, planned
 from semdb.language.query.solutions import Solutions, gathered, merging
-from semdb.language.stack import cached
 
 _ROW = "row"  # the name of a column that numbers rows. No variable has it, as it has no question mark
 _CHUNK_STEPS = 150  # of the budget, for the 15 microseconds that one condition takes on a chunk of any size
@@ -91,7 +91,7 @@ class Absence(Condition):
     inner: list[Condition]
     shared: frozenset[str]  # its variables that stand elsewhere too; the others mean "any"
 
-    @cached
+    @cached_property
     def variables(self) -> frozenset[str]:
         return self.shared
 

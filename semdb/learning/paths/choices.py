@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.learning import tuning
 from semdb.learning.paths.graph import Graph, Path, Questions, opposite
 from semdb.learning.paths.kernels import Draws, Sample, reach_for, sample_rows, trie_of

@@ -5,11 +5,11 @@ other kind of evidence finds its threshold.
 """
 
 from collections import defaultdict
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.sequences import tuning
 from semdb.sequences.conformance.invariants.checker import Checker

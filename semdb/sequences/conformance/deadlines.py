@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache
 from typing import Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.sequences import tuning
 from semdb.sequences.conformance.calibration import CalibrationSet
 from semdb.sequences.conformance.evidence import Breach, BrokenInvariants, Evidence, Flagged, Task

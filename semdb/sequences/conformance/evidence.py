@@ -7,13 +7,13 @@ a short example, and `Traces` in `measures.py` has the measures to build on.
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import compress
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.sequences import tuning
 from semdb.sequences.conformance.calibration import CalibrationSet
 from semdb.sequences.conformance.invariants.checker import Checker

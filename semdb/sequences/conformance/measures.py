@@ -5,11 +5,11 @@ A *step* is an event of a trace, or its end. An array of steps has an entry for 
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.sequences import tuning
 from semdb.sequences.conformance.clock import present
 from semdb.sequences.conformance.invariants.profiles import Events

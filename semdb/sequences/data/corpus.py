@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.sequences import tuning
 from semdb.sequences.data.index import Index, build_index, check_index, stored_index

@@ -1,11 +1,11 @@
 """The numbering of words. A word is the text of an event, and a token is its number."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from itertools import repeat
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.values.vectors import Ints
 
 BOUNDARY = 0  # stands before and after every trace, so it is also the start and the end as a token

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cached_property
 from itertools import chain, count, pairwise, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.sequences.data.hashing import trace_hashes
 from semdb.sequences.data.lexicon import BOUNDARY, Lexicon

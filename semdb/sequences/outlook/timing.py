@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.sequences import tuning
 from semdb.sequences.data.log import Flags
 from semdb.sequences.outlook.censoring import kaplan_meier

@@ -6,11 +6,11 @@ they help to predict there.
 """
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.sequences import tuning
 from semdb.sequences.data.followers import FollowerTable
 from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN, Lexicon

@@ -1,12 +1,12 @@
 """Which learned tokens a word matches: only itself or, with codes, all that are like it."""
 
 from collections.abc import Callable
-from functools import cached_property
 from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.sequences.data.corpus import Corpus
 from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN
 from semdb.sequences.data.matching import Query

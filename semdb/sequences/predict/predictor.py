@@ -2,11 +2,11 @@
 
 import math
 import threading
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.checks import whole
 from semdb.errors import SemdbError
 from semdb.sequences import tuning

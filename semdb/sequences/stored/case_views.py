@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.sequences.conformance.clock import present
 from semdb.sequences.data.log import Log
 from semdb.sequences.stored.cases import moments

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.formats.headings import operator_stem
 from semdb.packages import MODEL, case_views, holds_model

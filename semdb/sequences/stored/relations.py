@@ -1,11 +1,11 @@
 """Relations that are read off a model's arrays, and the computed operators that answer with them."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.language.query.relations import Estimate, Relation, RelationOwner, Side
 from semdb.store.adjacency import Adjacency, Pairs, Slices, adjacency_of
 from semdb.store.arrays import distinct

@@ -7,10 +7,10 @@ down it is chosen, and each record at the end of that path is a row, which carri
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
+from semdb.caching import cached_property
 from semdb.errors import SemdbError, listed, quoted
 from semdb.tabular.cells import Nested, holds_data, text_of
 from semdb.tabular.headings import CASES, EVENTS, TIMES, find, fold, says_time

@@ -1,7 +1,6 @@
 """Noticing where a second table begins below the first."""
 
-from functools import cached_property
-
+from semdb.caching import cached_property
 from semdb.tabular.cells import holds_data
 from semdb.tabular.guarding import unguard
 from semdb.tabular.readers.layout import Record, is_remark, width

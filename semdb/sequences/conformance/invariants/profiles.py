@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.sequences import tuning
 from semdb.sequences.data.log import Flags, Log
 from semdb.values.vectors import Floats, Ints

@@ -1,11 +1,11 @@
 """The counts over the learned traces from which invariants are mined."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.sequences import tuning
 from semdb.sequences.conformance.invariants.profiles import ANY, Profile
 from semdb.sequences.data.lexicon import BOUNDARY
