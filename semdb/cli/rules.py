@@ -56,14 +56,6 @@ def command(
     model_path, top = files[0], _TOP if top is None else top
     if queries and (output or format == "sw"):
         raise click.UsageError("--queries does not go with -o or --format sw; redirect the output")
-    if learning["about"]:
-        if all_invariants or queries or rate is not None:
-            raise click.UsageError("--all-invariants, --queries and --rate are for a sequence model, not for --about")
-        learn_about([*files, *filter(None, [rules])], top, format, output, **learning)
-        return
-    if files[1:] or any(given not in (None, ()) for given in learning.values()):
-        raise click.UsageError("to learn rules from facts, say which operator they should predict with --about OP")
-    model_path, top = files[0], _TOP if top is None else top
     listed = RuleList(load_model(model_path, rules, output).database.engine.context, top, rate)
     if queries and format == TEXT:  # a table would cut them short
         for rule, support, exceptions, of_support, of_exceptions in listed.queries(all_invariants).rows:

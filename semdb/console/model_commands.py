@@ -19,7 +19,6 @@ if TYPE_CHECKING:  # the model needs numpy, so each command imports it when it r
 
 _DATA_FILES = (".txt", ".json", ".gz", *TABLES)
 _GUESSES = 5
-_VISIBLE_END = 0.0005  # a lower probability of ending changes no printed figure
 _ELLIPSIS = "..."  # stands for the part of a sequence that is not known
 
 
@@ -61,7 +60,14 @@ def predict(console: ConsoleState, text: str = "") -> None:
     The operator `predict[op]` is another thing: it searches sequences that you stored under `op`.
     """
     from semdb.sequences.interface.arguments import attribute_values
-    from semdb.sequences.interface.report import attribute_hints, guess_table, hints, outlook_lines, repeats
+    from semdb.sequences.interface.report import (
+        VISIBLE_END,
+        attribute_hints,
+        guess_table,
+        hints,
+        outlook_lines,
+        repeats,
+    )
 
     model = _model(console)
     corpus, cases = model.learned.corpus, model.learned.cases
@@ -75,7 +81,7 @@ def predict(console: ConsoleState, text: str = "") -> None:
     console.printer.table(guess_table(why))
     for line in repeats(why.answers):
         console.printer.note(line)
-    if why.ends >= _VISIBLE_END and not attributes:
+    if why.ends >= VISIBLE_END and not attributes:
         console.printer.note(f"`forecast` supposes that it goes on, and so divides these by {1 - why.ends:.3f}.")
     if prefix and start and cases.names:
         for line in outlook_lines(corpus, model.outlook(prefix, attributes=attributes), why.ends):

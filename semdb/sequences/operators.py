@@ -27,7 +27,6 @@ if TYPE_CHECKING:  # the model needs numpy, so each operator imports it when it 
 _MOST_PREFIXES = 10_000
 _EXPLAINED = 100  # for more nodes than this, finding what the threshold dropped would take too long
 _GUESSES_EXPLAINED = 5
-_LEAST_END_EXPLAINED = 0.0005  # a lower probability would be printed as 0
 _WHOLE_TABLE_WORDS, _WHOLE_TABLE_POSITIONS = 1000, 100_000  # at most, which is about a second's work
 
 
@@ -146,7 +145,7 @@ def _why_forecast(
     predictor: SequencePredictor, prefix: list[str], top: int | None, step: int, start: bool
 ) -> Iterator[str]:
     """What `why` prints for one prefix: its first guesses, each with its main rules."""
-    from semdb.sequences.interface.report import main_parts, repeats
+    from semdb.sequences.interface.report import VISIBLE_END, main_parts, repeats
     from semdb.sequences.predict.explanation import explain
     from semdb.sequences.rules import THE_END
 
@@ -157,7 +156,7 @@ def _why_forecast(
         yield f"{guess.token or THE_END}: {guess.probability:.3f}"
         for share, _, counts, pattern in main_parts(guess):
             yield f"  {share:.3f} from {counts} after {pattern}" if counts else f"  {share:.3f} from {pattern}"
-    if why.ends >= _LEAST_END_EXPLAINED:
+    if why.ends >= VISIBLE_END:
         yield f"the value supposes that the sequence goes on, which has probability {1 - why.ends:.3f}"
     yield from repeats(why.answers)
 

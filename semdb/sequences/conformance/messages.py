@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from semdb.tabular.logs.messages import HIGH_LEVEL, LEVEL, LOW_LEVEL, OUTCOME
 
-# A message matters from so many new words, if they are also this share of its words. These were chosen on twelve of
-# loghub's samples, and lie just under 3 and a half.
+# A message matters if it has more than so many new words, and they are more than this share of its words. So three
+# new words in six are enough. Both values were chosen on twelve of loghub's samples.
 _NEW_WORDS, _NEW_SHARE = 2.5, 0.45
 _NEW_WORDS_OF_AN_OUTCOME, _OUTCOME_WEIGHT = 2, 1.3  # for a message that tells how something went, whatever their share
 _HIGH_LEVEL_WEIGHT = 2.0  # is added

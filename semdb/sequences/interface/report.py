@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _MOST_HINTS = 3
 _MOST_COMPARED = 20_000  # of the commonest words, in finding what a misspelt one may mean
 _RULES_SHOWN, _ENOUGH = 3, 0.9  # for each guess, so many rules at most are shown, until they carry this much of it
+VISIBLE_END = 0.0005  # a lower probability of ending would be printed as 0
 _FAINT = 0.0005  # a probability that would print as 0.000
 _FAINT_OUTCOME = 0.005  # an outcome with a smaller share is not printed
 _NOTABLE_REPEAT = 0.05  # the least change of a repeated token's weights that gets a note

@@ -132,11 +132,11 @@ class CaseViews:
     def _attribute(self, name: str) -> Pairs:
         """An event has its own value, and a case each value that any of its events has."""
         values, codes = self._log.attribute(name)
-        ids = self._ids_of(values)[codes[self._positions]]
+        value_ids, codes = self._ids_of(values), codes[self._positions]
         rows = np.arange(len(self._log)).repeat(self._log.lengths)
-        held = distinct(rows << 32 | codes[self._positions])
-        of_cases = Pairs(self.cases[held >> 32], self._ids_of(values)[held & 0xFFFFFFFF])
-        pairs = joined_pairs([of_cases, Pairs(self.events, ids)])
+        held = distinct(rows << 32 | codes)  # each pair of a case and a value, as one number
+        of_cases = Pairs(self.cases[held >> 32], value_ids[held & 0xFFFFFFFF])
+        pairs = joined_pairs([of_cases, Pairs(self.events, value_ids[codes])])
         return pairs.taken(pairs.targets > 0)
 
     @cached_property
