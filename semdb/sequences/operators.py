@@ -57,7 +57,7 @@ def recall(engine: Engine, value: Sequence, step: Positive = 1) -> Superposition
 
 def _counts_text(shares: dict[str, float], total: float) -> str:
     """The commonest followers, as in `tea 3, milk 1, of 4`."""
-    from semdb.sequences.rules import amount
+    from semdb.rules import amount
 
     counts = ", ".join(f"{word} {amount(share * total)}" for word, share in islice(shares.items(), _GUESSES_EXPLAINED))
     more = " ..." if len(shares) > _GUESSES_EXPLAINED else ""
@@ -145,9 +145,9 @@ def _why_forecast(
     predictor: SequencePredictor, prefix: list[str], top: int | None, step: int, start: bool
 ) -> Iterator[str]:
     """What `why` prints for one prefix: its first guesses, each with its main rules."""
+    from semdb.rules import THE_END
     from semdb.sequences.interface.report import VISIBLE_END, main_parts, repeats
     from semdb.sequences.predict.explanation import explain
-    from semdb.sequences.rules import THE_END
 
     why = explain(predictor, prefix, min(top or _GUESSES_EXPLAINED, _GUESSES_EXPLAINED), 0, start)
     if step > 1:

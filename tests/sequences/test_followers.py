@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semdb import SequenceModel
+from semdb.rules import EndsWith
 from semdb.sequences.data.followers import directly_follows
-from semdb.sequences.rules import EndsWith
 
 TRACES = st.lists(st.lists(st.sampled_from("abc"), min_size=1, max_size=6), min_size=1, max_size=8)
 

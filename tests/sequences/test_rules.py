@@ -2,10 +2,9 @@
 
 import doctest
 
-from semdb import SequenceModel
-from semdb.sequences import rules
+from semdb import SequenceModel, rules
+from semdb.rules import EndsWith, Next, Rule, Wording
 from semdb.sequences.outlook.features import FeatureKind, FeatureTest
-from semdb.sequences.rules import EndsWith, Next, Rule, Wording
 from semdb.sequences.stored.derived import invariants_of
 
 

@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from semdb.caching import cached_property
+from semdb.rules import Wording
 from semdb.sequences import tuning
 from semdb.sequences.conformance.calibration import CalibrationSet
 from semdb.sequences.conformance.invariants.checker import Checker
@@ -26,7 +27,6 @@ from semdb.sequences.conformance.thresholds import Budget, median
 from semdb.sequences.conformance.verdicts import Finding
 from semdb.sequences.data.lexicon import UNKNOWN
 from semdb.sequences.data.log import Flags
-from semdb.sequences.rules import Wording
 from semdb.sequences.tuning import Allowance
 from semdb.values.vectors import Floats
 

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from semdb.jit import helper, inlined_helper
+from semdb.rules import AnyOrder, Condition, EndsWith, InThisTrace
 from semdb.sequences.data.lexicon import BOUNDARY
-from semdb.sequences.rules import AnyOrder, Condition, EndsWith, InThisTrace
 
 DEPTH = 12  # the longest n-gram context
 MEMORY = 128  # how far back a token counts as already in the trace

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from semdb.errors import counted, did_you_mean, printable
+from semdb.rules import SHOWN, THE_END, amount, percent
 from semdb.sequences.data.corpus import Corpus
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
@@ -14,7 +15,6 @@ from semdb.sequences.predict.explanation import Contribution, Example, Explanati
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.lookahead import predict_steps
 from semdb.sequences.predict.predictor import SequencePredictor
-from semdb.sequences.rules import SHOWN, THE_END, amount, percent
 from semdb.sequences.stored.learned import Learned
 from semdb.sequences.stored.step_table import step_headings
 from semdb.tabular.durations import duration_text

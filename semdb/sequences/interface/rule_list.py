@@ -10,6 +10,7 @@ import numpy as np
 from semdb.checks import whole
 from semdb.errors import SemdbError, printable
 from semdb.packages import MODEL
+from semdb.rules import EndsWith, IfThen, Wording, amount, if_then, percent
 from semdb.sequences.conformance.invariants.constraints import Constraint, Invariant, held_text
 from semdb.sequences.conformance.invariants.kinds import KINDS, Precedence, Response
 from semdb.sequences.conformance.invariants.operands import EVENT
@@ -21,7 +22,6 @@ from semdb.sequences.data.index import counts_at
 from semdb.sequences.interface import rule_queries
 from semdb.sequences.predict.likeness import Likeness
 from semdb.sequences.predict.main_rules import main_rules
-from semdb.sequences.rules import EndsWith, IfThen, Wording, amount, if_then, percent
 from semdb.sequences.settings import END, START
 from semdb.sequences.stored.case_views import BREAKS
 from semdb.sequences.stored.derived import invariants_of

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from semdb.rules import IfThen
 from semdb.sequences.conformance.invariants import kinds
 from semdb.sequences.conformance.invariants.constraints import Constraint, Kind
 from semdb.sequences.conformance.invariants.profiles import ANY
-from semdb.sequences.rules import IfThen
 from semdb.tabular.durations import duration_text
 from semdb.values import escape
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from semdb.rules import Condition, Wording
 from semdb.sequences import tuning
 from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
 from semdb.sequences.data.log import Log
 from semdb.sequences.predict.history import values_in_force
-from semdb.sequences.rules import Condition, Wording
 from semdb.tabular.durations import duration_text, rounded_up
 from semdb.values.vectors import Floats, Ints
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semdb.rules import Condition, Rule, Wording
 from semdb.sequences import tuning
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Flags, Log
@@ -16,7 +17,6 @@ from semdb.sequences.data.sampling import sample_traces
 from semdb.sequences.outlook.features import LAST_EVENT, Features, Silent
 from semdb.sequences.outlook.tree import Growth, Helps, Tree, TreeNode
 from semdb.sequences.predict.history import latest_begun
-from semdb.sequences.rules import Condition, Rule, Wording
 from semdb.values.vectors import Floats, Ints
 
 _EXAMPLES = 3  # cases that a basis names

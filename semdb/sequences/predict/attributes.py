@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.caching import cached_property
+from semdb.rules import Condition, EndsWith, HasValue
 from semdb.sequences import tuning
 from semdb.sequences.data.followers import FollowerTable
 from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN, Lexicon
@@ -18,7 +19,6 @@ from semdb.sequences.data.log import Log
 from semdb.sequences.predict.arrays import NO_RULE, AttributeCounts
 from semdb.sequences.predict.history import latest_finished, values_in_force
 from semdb.sequences.predict.likeness import Likeness
-from semdb.sequences.rules import Condition, EndsWith, HasValue
 from semdb.values.vectors import Floats, Ints
 
 NONE_MET = AttributeCounts(np.empty((0, 0), np.int64), np.zeros(1, np.int64), np.empty(0, np.int64), np.empty(0))

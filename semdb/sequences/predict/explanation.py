@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 
 from semdb.checks import whole
+from semdb.rules import THE_END, Condition, IfThen, Next, Rule, Wording
 from semdb.sequences.data.families import COUNT, FAMILIES, KINDS, LAST, SIZES, WHOLE
 from semdb.sequences.predict.arrays import FOLLOWED, PREFIX, SHARE, TOTAL, RuleCounts
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.predict.recall import variants_with
-from semdb.sequences.rules import THE_END, Condition, IfThen, Next, Rule, Wording
 
 
 @dataclass(frozen=True)

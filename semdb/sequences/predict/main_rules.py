@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semdb.rules import EndsWith, IfThen, if_then
 from semdb.sequences import tuning
 from semdb.sequences.data.followers import Followers, FollowerTable
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
-from semdb.sequences.rules import EndsWith, IfThen, if_then
 from semdb.values.vectors import Floats, Ints
 
 _RULED_OUT = 1e9  # a cost that no gain makes up for

@@ -9,6 +9,7 @@ import numpy as np
 from semdb.caching import cached_property
 from semdb.checks import whole
 from semdb.errors import SemdbError
+from semdb.rules import IfThen
 from semdb.sequences import tuning
 from semdb.sequences.data.families import LONGEST, MEMORY
 from semdb.sequences.data.index import commonest
@@ -20,7 +21,6 @@ from semdb.sequences.predict.attributes import NONE_MET, AttributeRules
 from semdb.sequences.predict.gate import Gate, family_names
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.mixture import ENDS, GOES_ON, PROBABILITY, SURPRISE, predict_positions
-from semdb.sequences.rules import IfThen
 from semdb.values.vectors import Floats, Ints
 
 _MOST_RANKED = 20  # guesses; for more, sorting every token's probability is quicker

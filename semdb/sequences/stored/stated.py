@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from semdb.errors import SemdbError
+from semdb.rules import WRITTEN, EndsWith, IfThen, if_then
 from semdb.sequences.conformance.invariants import KINDS, SOURCE
-from semdb.sequences.rules import WRITTEN, EndsWith, IfThen, if_then
 from semdb.sequences.settings import ENCODE, END, NODE, PATTERN, SESSION, START, THEN, WINDOW
 from semdb.sequences.stored import log_reading
 from semdb.store.context import Context

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from semdb.rules import Condition, Rule, Wording, amount
 from semdb.sequences.conformance.invariants.operands import EVENT, Operand
 from semdb.sequences.conformance.invariants.profiles import ANY, Events, Profile
 from semdb.sequences.conformance.invariants.summary import Summary
 from semdb.sequences.data.log import Flags
-from semdb.sequences.rules import Condition, Rule, Wording, amount
 from semdb.values.vectors import Ints
 
 

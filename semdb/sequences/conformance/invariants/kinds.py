@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from semdb.rules import Rule, Wording
 from semdb.sequences import tuning
 from semdb.sequences.conformance.invariants import mining, operands
 from semdb.sequences.conformance.invariants.constraints import Constraint, EventKind, Found, Invariant, Kind, TraceKind
@@ -16,7 +17,6 @@ from semdb.sequences.conformance.invariants.operands import Values
 from semdb.sequences.conformance.invariants.profiles import ANY, Events, Profile
 from semdb.sequences.conformance.invariants.summary import Summary
 from semdb.sequences.data.log import Flags
-from semdb.sequences.rules import Rule, Wording
 from semdb.tabular.durations import duration_text, rounded_up
 from semdb.values.vectors import Ints
 

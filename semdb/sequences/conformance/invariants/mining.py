@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from semdb.rules import Rule
 from semdb.sequences import tuning
 from semdb.sequences.conformance.invariants.constraints import Constraint, Invariant, Kind
 from semdb.sequences.conformance.invariants.operands import EVENT
 from semdb.sequences.conformance.invariants.profiles import ANY, Events
 from semdb.sequences.conformance.invariants.summary import Summary
-from semdb.sequences.rules import Rule
 from semdb.values.vectors import Floats, Ints
 
 

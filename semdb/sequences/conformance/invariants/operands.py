@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from semdb.errors import SemdbError
+from semdb.rules import Wording
 from semdb.sequences.conformance.invariants.profiles import NEVER
 from semdb.sequences.data.attributes import attribute_ket, read_attribute
-from semdb.sequences.rules import Wording
 from semdb.tabular.durations import duration_text, parse_duration
 from semdb.values import escape, unescape
 from semdb.values.labels import SEPARATOR

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from semdb.packages import MODEL
+from semdb.rules import WRITTEN, Rule
 from semdb.sequences.conformance.invariants.constraints import Constraint, Invariant
 from semdb.sequences.conformance.invariants.kinds import KINDS
 from semdb.sequences.conformance.invariants.operands import NONE
 from semdb.sequences.conformance.invariants.profiles import ANY
-from semdb.sequences.rules import WRITTEN, Rule
 from semdb.store.context import Context
 from semdb.values import Sequence, escape, unescape
 

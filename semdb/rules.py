@@ -4,8 +4,8 @@
 |---|---|---|
 | a part of a prediction | `EndsWith`, `AnyOrder`, `InThisTrace` or `HasValue` | `Next` |
 | a main if-then rule, or one that a user stated | `EndsWith` | `Next` |
-| an invariant | none | `Constraint`, in `conformance/invariants/constraints.py` |
-| the basis of an outlook | `FeatureTest` and its kin, in `outlook/features.py` | none |
+| an invariant | none | `Constraint`, in `sequences/conformance/invariants/constraints.py` |
+| the basis of an outlook | `FeatureTest` and its kin, in `sequences/outlook/features.py` | none |
 
 A new kind of condition or consequent is a class with a `phrase` method.
 """
