@@ -14,17 +14,25 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
+from semdb.errors import printable
+
 THE_END, THE_START = "(end)", "(start)"
 WRITTEN = math.inf  # the strength of a rule that a user wrote
 SHOWN = 12  # events of a long condition
 _FOLLOWERS_LISTED, _LEAST_LISTED = 3, 0.05  # in the rule list: how many next events at most, and their least share
 
 
+def in_quotes(event: str) -> str:
+    """An event as a sentence quotes it: as it is written, but for characters that would command a terminal."""
+    mark = '"' if "'" in event and '"' not in event else "'"
+    return mark + printable(event) + mark
+
+
 class Wording(NamedTuple):
     """How a rule is put in words."""
 
     joint: str = " "  # what stands between two events
-    quote: Callable[[str], str] = str  # how an event is written; `repr` gives quotes
+    quote: Callable[[str], str] = str  # how an event is written; `in_quotes` gives quotes
     in_list: bool = False  # for the rule list, which has shares where an explanation has counts
 
     def joined(self, events: Iterable[str]) -> str:

@@ -2,14 +2,12 @@
 
 import base64
 import math
-import re
 import zlib
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from semdb.errors import SemdbError, counted, did_you_mean, printable
+from semdb.errors import SemdbError, counted, did_you_mean
 from semdb.sequences.conformance.verdicts import Verdict
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
@@ -197,16 +195,7 @@ def _rules(model: SequenceModel, rate: float | None, around: str | None, notes: 
 def _rule(row: Row) -> list[Any]:
     """A row of the rule list: its kind, the tokens by which a search finds it, and its cells."""
     kind, text, *figures = row.cells()
-    return [kind, list(map(held_label, row.events)), held_sentence(_as_written(text, row.events)), *figures]
-
-
-def _as_written(sentence: str, events: Iterable[str]) -> str:
-    """A sentence of the model's, without the escapes that quoting put into the names of these events."""
-    quoted = {repr(event): event for event in events if "\\" in repr(event)}
-    if not quoted:
-        return sentence
-    pattern = "|".join(map(re.escape, quoted))
-    return re.sub(pattern, lambda found: found[0][0] + printable(quoted[found[0]]) + found[0][-1], sentence)
+    return [kind, list(map(held_label, row.events)), held_sentence(text), *figures]
 
 
 def _flagged(model: SequenceModel, name: str, found: Log, rate: float | None) -> dict[str, Any]:
@@ -217,12 +206,11 @@ def _flagged(model: SequenceModel, name: str, found: Log, rate: float | None) ->
     lines, cases = model.with_beginnings(found), []
     for row in rows[:MOST_FLAGGED]:
         verdict, words = verdicts[row], [lines.words[token] for token in lines.trace(row)]
-        expected = [finding.details.get("expected") or "" for finding in verdict.findings]
         cases.append(
             {
                 "name": held_label(found.names[row]),
                 "score": round(float(verdict.score), 3),
-                "reason": held_sentence(_as_written(verdict.reason, [*verdict.tokens, *expected])),
+                "reason": held_sentence(verdict.reason),
                 "named": [held_label(word) for word in verdict.tokens],
                 "words": [held_label(word) for word in words[:LONGEST_FLAGGED]],
                 "length": len(words),

@@ -95,6 +95,28 @@ def test_a_kind_of_evidence_is_one_class(monkeypatch):
     assert [verdict.reason for verdict in verdicts] == ["", "is slow"]
 
 
+class Stutter(Evidence):
+    name = "stutter"
+    allowance = Allowance(share=0.1)
+
+    def measure(self, traces):
+        return traces.sums(np.diff(traces.log.tokens) == 0)
+
+    def findings(self, flagged):
+        yield Finding(self.name, flagged.score, "stutters")
+
+
+def test_evidence_that_no_learned_trace_had_needs_no_floor(monkeypatch):
+    monkeypatch.setattr(scorer, "EVIDENCE", [Stutter])
+    model = learned([["a", "b"]] * 30)
+    assert [verdict.score for verdict in model.score_many(["a b", "a a b", "a a b b"])] == [0, 2, 3]
+
+
+def test_a_reason_quotes_an_event_as_it_is_written():
+    verdict = learned([["a", "b"]] * 30).score(["a", "C:\\temp", "it's", "\x1b[2J"])
+    assert verdict.reason.startswith("never seen: 'C:\\temp', \"it's\", '\\u{1b}[2J'")
+
+
 class Outnumbers(TraceKind):
     op = "more-often-than"
     wording = "{} comes more often than {}"

@@ -10,8 +10,8 @@ from semdb.errors import SemdbError
 from semdb.progress import progress
 from semdb.sequences import tuning
 from semdb.sequences.conformance.calibration import CalibrationSet
-from semdb.sequences.conformance.deadlines import BrokenClauses, Clauses, Overdue
 from semdb.sequences.conformance.evidence import EVIDENCE, Evidence, Flagged, Task
+from semdb.sequences.conformance.evidence.deadlines import BrokenClauses, Clauses, Overdue
 from semdb.sequences.conformance.invariants.constraints import Invariant
 from semdb.sequences.conformance.measures import Traces
 from semdb.sequences.conformance.verdicts import Finding, Verdict

@@ -10,7 +10,7 @@ import numpy as np
 from semdb.checks import whole
 from semdb.errors import SemdbError, printable
 from semdb.packages import MODEL
-from semdb.rules import EndsWith, IfThen, Wording, amount, if_then, percent
+from semdb.rules import EndsWith, IfThen, Wording, amount, if_then, in_quotes, percent
 from semdb.sequences.conformance.invariants.constraints import Constraint, Invariant, held_text
 from semdb.sequences.conformance.invariants.kinds import KINDS, Precedence, Response
 from semdb.sequences.conformance.invariants.operands import EVENT
@@ -133,7 +133,7 @@ class RuleList:
         return Table(headings, [[printable(str(cell)) for cell in row] for row in sources], sources=sources)
 
     def _wording(self) -> Wording:
-        return Wording(self._learned.corpus.joint, repr if self._needs_quotes() else str, in_list=True)
+        return Wording(self._learned.corpus.joint, in_quotes if self._needs_quotes() else str, in_list=True)
 
     def text(self) -> str:
         """The list as .sw text. It has every invariant, so loading it changes nothing until it is edited."""

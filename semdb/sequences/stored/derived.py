@@ -5,7 +5,7 @@ from itertools import compress
 from semdb.errors import SemdbError
 from semdb.sequences.conformance.calibration import CalibrationSet
 from semdb.sequences.conformance.clock import latest_time
-from semdb.sequences.conformance.deadlines import Clauses
+from semdb.sequences.conformance.evidence.deadlines import Clauses
 from semdb.sequences.conformance.invariants import Invariant, in_force
 from semdb.sequences.conformance.scorer import Scorer
 from semdb.sequences.conformance.thresholds import check_rate

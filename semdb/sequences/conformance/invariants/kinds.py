@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from semdb.rules import Rule, Wording
+from semdb.rules import Rule, Wording, in_quotes
 from semdb.sequences import tuning
 from semdb.sequences.conformance.invariants import mining, operands
 from semdb.sequences.conformance.invariants.constraints import Constraint, EventKind, Found, Invariant, Kind, TraceKind
@@ -305,7 +305,7 @@ class AllowedValues(EventKind):
 
     def found(self, events: Events, position: int, other: Values) -> Found:
         values, codes = events.cases.attribute(other[0])
-        return Found(values[codes[position]], f"has {values[codes[position]]!r}")
+        return Found(values[codes[position]], f"has {in_quotes(values[codes[position]])}")
 
     def is_minor(self, event: str, other: Values, learned: Events) -> bool:
         name, allowed = other

@@ -11,7 +11,8 @@ import numpy as np
 from semdb.caching import cached_property
 from semdb.sequences import tuning
 from semdb.sequences.conformance.calibration import CalibrationSet
-from semdb.sequences.conformance.evidence import Breach, BrokenInvariants, Evidence, Flagged, Task
+from semdb.sequences.conformance.evidence.base import Evidence, Flagged, Task
+from semdb.sequences.conformance.evidence.breaches import Breach, BrokenInvariants
 from semdb.sequences.conformance.invariants.constraints import Found
 from semdb.sequences.conformance.invariants.kinds import WaitBound
 from semdb.sequences.conformance.invariants.profiles import ANY
