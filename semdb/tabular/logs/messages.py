@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from semdb.errors import CONTROL
-from semdb.tabular.logs.secrets import without_random_letters, without_secrets
+from semdb.tabular.logs.secrets import without_named_secrets, without_random_letters
 from semdb.tabular.logs.stamps import MONTH, ZONE
 
 _LONGEST = 400  # characters of a message; more is a payload, and unreadable in a rule
@@ -70,7 +70,7 @@ def unmasked(number: str) -> str:
 def messages(masked_lines: Iterable[str]) -> list[str]:
     """The message of each plain line."""
     mask_word = cache(lambda word: _mask_word(_without_version(without_random_letters(word))))
-    found = (_message(without_secrets(line[: 4 * _LONGEST]), mask_word) for line in masked_lines)
+    found = (_message(without_named_secrets(line[: 4 * _LONGEST]), mask_word) for line in masked_lines)
     return [text if text.isascii() else text.translate(_SHOW) for text in found]
 
 

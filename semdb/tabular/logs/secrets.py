@@ -1,38 +1,84 @@
-"""Masking what looks like a key, a token or a password, in a line whose runs with digits are already `*`."""
+"""Masking what looks like a key, a token or a password."""
 
 import re
 
-_MAY_NAME = re.compile("pass|pwd|secret|token|key|credential|authorization|cookie|signature|bearer")  # a quick test
+_MAY_NAME = re.compile("pass|pwd|secret|token|key|credential|auth|cookie|sig|bearer|identified|jwt")  # a quick test
+_NAME = (
+    r"pass(?:word|wd|phrase)|pwd|secret|token|credential|(?:api|access|private|secret|auth|license)[_ -]?key"
+    r"|authorization|signature|jwt|(?<![a-z])(?:pass|key|auth|sig)(?==|\\?\")"
+)
+_QUOTE = r"""\\?["']"""  # it is escaped where one JSON text stands in another
+_IS = r" ?(?:=>?|:) *"
+_VALUE = (
+    r"""\\".*?(?:\\"|$)|"(?:[^"\\]|\\.)*"?|'[^']*'?|\[[^\]]*\]"""
+    r"""|(?:[^\s&"'\\]|&(?![\w*-]+=)|\\(?![n"]))+"""  # an & ends it only before the next part of a query
+)
 _NAMED = re.compile(
-    r"""((?:pass(?:word|wd|phrase)|pwd|secret|token|(?:api|access|private|secret)[_-]?key|\bkey(?==)|credentials?"""
-    r"""|authorization|cookie|signature)["']?(=|: ?| = )(?:(?:Bearer|Basic) )?|\bBearer |--(?:password|token) )"""
-    r"""("[^"]*"|'[^']*'|[^\s&"']+)""",
+    rf"(?P<lead>(?:{_NAME})(?P<suffix>[\w-]*)(?:{_QUOTE})?(?P<is>{_IS})(?:(?:Bearer|Basic|Token) )?"
+    rf"|(?:{_NAME}|identified by)(?: is| was| to)? (?={_QUOTE}[^\s,:}}])|pass(?:word|phrase) (?:is|was) "
+    rf"|\bBearer |--[\w-]*(?:{_NAME}) )(?P<value>{_VALUE})",
     re.I,
 )
-_IN_ADDRESS = re.compile(r"(?<=://)[^\s/@:]*:[^\s/@]+(?=@)")
+_COOKIES = re.compile(rf"""(cookies?(?:{_QUOTE})?{_IS}(?:{_QUOTE})?)[^\s;"'\\]+(?:; ?[^\s;"'\\]+)*""", re.I)
+_IN_ADDRESS = re.compile(r"(?<=://)[^\s/@:]*:[^\s/]+(?=@)")
+_SAYS_WHY = re.compile(r"""[\\"']*(?:[a-z]+(?:ed|ing)|invalid|incorrect|wrong|too|not?|none|null|ok)\W*""", re.I)
+
 _SHORTEST_RUN = 12  # letters; a guess, below the length of keys in common use
 _LONG_RUN = re.compile(rf"[A-Za-z*+/_-]{{{_SHORTEST_RUN},}}=*")
 _MAY_BE_RANDOM = re.compile(r"[A-Z](?:(?<=[a-z].)|[A-Z]{15})|(?<![a-z])[a-z]{24}")  # a quick test
 _NO_WORD = re.compile(r"[A-Z]{16}|[a-z]{24}")
-_SAYS_WHY = re.compile(r"(?:[a-z]+(?:ed|ing)|invalid|not?|none|null)\W*", re.I)  # as in "token: expired"
+
+_RUN_WITH_DIGITS = re.compile(r"[A-Za-z0-9+/_-]{8,}=*")
+_PART = re.compile(r"[A-Za-z0-9]+")
+_PART_WITH_DIGIT = re.compile(r"\b[A-Za-z]*\d[A-Za-z0-9]*")
+_TIME_OR_ADDRESS = re.compile(r"\d+T\d+Z?|0x[0-9a-fA-F]{1,16}")
+_CARD_NUMBER = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d{4}){2}[ -]?\d{3,4}(?![\w-])")
 
 
-def without_secrets(text: str) -> str:
+def without_named_secrets(text: str) -> str:
     """Put `*` for a value that its name calls secret, and for a password in an address."""
-    if _MAY_NAME.search(text.lower()):
-        text = _NAMED.sub(lambda found: found[0] if _is_prose(found) else found[1] + "*", text)
-    return _IN_ADDRESS.sub("*", text) if "://" in text else text
+    if _MAY_NAME.search(lowered := text.lower()):
+        text = _NAMED.sub(_masked_value, _COOKIES.sub(r"\1*", text) if "cookie" in lowered else text)
+    return _IN_ADDRESS.sub("*", text) if "@" in text else text
 
 
 def without_random_letters(word: str) -> str:
-    """Put `*` for each long run of letters that spells no words."""
+    """Put `*` for each long run of letters that spells no words. The word's runs with digits are already `*`."""
     if len(word) < _SHORTEST_RUN or not _MAY_BE_RANDOM.search(word):
         return word
     return _LONG_RUN.sub(lambda run: "*" if _is_random(run[0]) else run[0], word)
 
 
-def _is_prose(named: re.Match[str]) -> bool:
-    return named[2] != "=" and bool(_SAYS_WHY.fullmatch(named[3]))
+def without_secrets(text: str) -> str:
+    """Mask the secrets of a text whose numbers are to stay readable."""
+    return _CARD_NUMBER.sub("*", _RUN_WITH_DIGITS.sub(_without_keys, without_named_secrets(text)))
+
+
+def _masked_value(named: re.Match[str]) -> str:
+    value = named["value"]
+    may_be_prose = named["suffix"] or "=" not in (named["is"] or "")  # as in "token: expired" and "token_state=expired"
+    if may_be_prose and _SAYS_WHY.fullmatch(value) and (named["suffix"] or value[0].isalpha()):
+        return named[0]
+    quote = value[: len(value) - len(value.lstrip("\\\"'"))][: 1 + value.startswith("\\")]
+    return f"{named['lead']}{quote}*{quote}"
+
+
+def _without_keys(found: re.Match[str]) -> str:
+    """A run of the characters that keys are written in. Of a path, only the parts that look like keys are masked."""
+    run = found[0]
+    if not run.startswith("/") and (_is_random(_PART_WITH_DIGIT.sub("*", run)) or _has_key(run)):
+        return "*"
+    return "/".join("*" if _has_key(part) or _is_random(part) else part for part in run.split("/"))
+
+
+def _has_key(run: str) -> bool:
+    """Whether letters and digits are mixed as in no name: often in 8 characters, or at all in 16."""
+    for part in _PART.findall(run):
+        if len(part) >= 8 and not _TIME_OR_ADDRESS.fullmatch(part):
+            changes = len(re.findall(r"\d+|\D+", part)) - 1
+            if changes >= (1 if len(part) >= 16 else 3):
+                return True
+    return False
 
 
 def _is_random(run: str) -> bool:
