@@ -7,6 +7,7 @@ import pytest
 
 import semdb
 from semdb.console.session import Console
+from semdb.values.durations import duration_label
 
 
 def event_log(seed, cases=150):
@@ -157,3 +158,22 @@ def test_later_event_is_checked_rightly_in_long_cases():
     for link in ("later-event |?e> => |?f>", "inverse-later-event |?f> => |?e>"):
         for first, count in (("next-event |?e> => |?f>", "59"), ("next-event |?f> => |?e>", "0")):
             assert model.database.table(f"table[how-many |?e>] where {first}, {link}").rows == [[count]]
+
+
+def test_times_and_waits_are_spelled_so_that_they_read_back():
+    seconds = [0, 0.25, 3600.25, 7200.250001, 7200.250001, 90_000, 86_400 * 400 + 60]
+    times = pd.Timestamp("1969-12-31 23:00") + pd.to_timedelta([round(x * 1e6) for x in seconds], unit="us")
+    model = semdb.SequenceModel()
+    model.learn(pd.DataFrame({"case": "A", "activity": list("abcdefg"), "time": times}), finished=True)
+    spelled = [[model.database.run(f"{op} |event: A/{n}>").first()[0] for n in range(2, 8)] for op in ("time", "wait")]
+    assert spelled[0][:2] == ["1969-12-31 23:00:00.25", "1970-01-01 00:00:00.25"]
+    assert list(map(pd.Timestamp, spelled[0])) == list(times[1:])
+    assert spelled[1] == [duration_label(wait.to_pytimedelta()) for wait in times[1:] - times[:-1]]
+
+
+@pytest.mark.parametrize("cases", [1500, 1501])
+def test_the_median_of_a_large_group_is_exact(cases):
+    frame = event_log(1, cases)
+    waits = frame.assign(wait=frame.groupby("case").time.diff().dt.total_seconds()).groupby("activity").wait.median()
+    table = learned(frame).database.table("table[?x, median-of[wait] |?e>] where activity |?e> => |?x>")
+    assert {x: wait for x, wait in map(dict.values, table.records()) if wait} == waits.dropna().to_dict()

@@ -15,6 +15,7 @@ from semdb.values.numbers import short_form
 from semdb.values.vectors import COUNTS, DURATIONS, EXACT, NO, PLAIN, TIMES, Floats, Ints
 
 OF_AMOUNTS = ("sum-of", "mean-of", "median-of", "min-of", "max-of")
+_LONG_ROW = 500  # amounts. From this mean length, partitioning each row is quicker than one sort of them all
 AGGREGATES = {  # each built-in's family and name
     *(("measures", name) for name in ("how-many", "measure-currency", "do-you-know")),
     *(("aggregates", name) for name in OF_AMOUNTS),
@@ -102,7 +103,14 @@ def _extremes(name: str, rows: Ints, numbers: Floats, size: int) -> Any:
 
 def _middles(rows: Ints, numbers: Floats, counts: Ints) -> list[Any]:
     """For each row, the places of its two middle numbers, which are one if it has an odd count."""
-    order = np.argsort(numbers)
-    order = order[stable_order(rows[order])]
     starts = starts_of(counts)
-    return [order.take(starts + middle, mode="clip") for middle in ((counts - 1) // 2, counts // 2)]
+    lows, highs = starts + (counts - 1) // 2, starts + counts // 2
+    if len(numbers) < _LONG_ROW * len(counts):
+        order: Ints = np.argsort(numbers)
+        order = order[stable_order(rows[order])]
+    else:  # it is enough to put each row's middles in their places
+        order = stable_order(rows)
+        for row in counts.nonzero()[0].tolist():
+            places = order[starts[row] : starts[row] + counts[row]]
+            places[:] = places.take(numbers.take(places).argpartition([lows[row] - starts[row], counts[row] // 2]))
+    return [order.take(middles, mode="clip") for middles in (lows, highs)]

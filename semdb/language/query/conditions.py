@@ -164,10 +164,26 @@ class Link(Arrow):
             side = self.relation.better_side(*map(solutions.column, ends))
         for part in starts:
             run.engine.spend(part.size // ROWS_A_STEP)
-            rows = self.relation.rows(side, part.column(ends[side]))
-            yield from self._follow(
-                part, rows if self.has_coefficients else rows._replace(weights=None), ends[1 - side], run
-            )
+            near, far = part.column(ends[side]), ends[1 - side]
+            lone = None if self.coefficient else self.relation.lone(side, near)
+            if lone is not None and lone.min(initial=0) >= 0:
+                yield from self._follow_lone(part, lone, far, run)
+            else:
+                rows = self.relation.rows(side, near)
+                yield from self._follow(part, rows if self.has_coefficients else rows._replace(weights=None), far, run)
+
+    def _follow_lone(self, solutions: Solutions, lone: Ints, far: End, run: Run) -> Iterator[Solutions]:
+        """`_follow`, where each row is one label of coefficient 1, or else 0. One look-up then does for three."""
+        found = solutions.only(run.keep)
+        if not isinstance(far, str):
+            found = found.where((lone == far) & (lone > 0))
+        elif solutions.knows(far):
+            found = found.where(lone == solutions.columns[far])
+        else:
+            found = (found.matching(far, lone) if far in run.keep else found).where(lone > 0)
+        run.engine.spend(found.size // ROWS_A_STEP)
+        if found.size:
+            yield found._replace(weights=run.combine.along(found.weights, None, found.size)) if self.counts else found
 
 
 @dataclass(eq=False)
@@ -307,12 +323,16 @@ def expanded(solutions: Solutions, rows: Slices, variable: str) -> Iterator[tupl
             weights = None if part.weights is None else part.weights.repeat(lengths)
             part = Solutions(int(ends[after - 1] - done), columns, weights, part.are_distinct)
             places = places_of(starts, lengths)  # type: ignore[assignment]
-        part = part._replace(columns={**part.columns, variable: rows.ids[places]})
-        coefficients = None if rows.weights is None else rows.weights[places]
+        part = part._replace(columns={**part.columns, variable: _at(rows.ids, places)})
+        coefficients = None if rows.weights is None else _at(rows.weights, places)
         for start in range(0, part.size, CHUNK):  # one row may be longer than a chunk
             within = slice(start, start + CHUNK)
             yield part.taken(within), None if coefficients is None else coefficients[within]
         first = after
+
+
+def _at(array: Any, places: Ints | slice) -> Any:
+    return array[places] if isinstance(places, slice) else array.take(places)  # quicker than indexing
 
 
 def _number_labels(engine: Engine, coefficients: Floats | None, size: int) -> Ints:

@@ -56,6 +56,10 @@ class Relation:
         """What each of these labels leads to."""
         return self.adjacency(side, ids).at(ids)
 
+    def lone(self, side: Side, ids: Ints) -> Ints | None:
+        """`Adjacency.lone` for these labels, if the relation seems to lead from any label to one at most."""
+        return None
+
     def adjacency(self, side: Side, ids: Ints) -> Adjacency:
         """The rows of one side, with at least those of these labels filled."""
         raise NotImplementedError
@@ -119,6 +123,9 @@ class Facts(Relation):
             return self.matrix.backward()
         self.matrix.fill(ids)
         return self.matrix
+
+    def lone(self, side: Side, ids: Ints) -> Ints | None:
+        return self.adjacency(side, ids).lone(ids) if self._estimate.fanouts[side] <= 1 else None
 
     def subjects(self) -> Ints:
         self.matrix.fill_all()

@@ -16,7 +16,7 @@ import numpy as np
 from semdb.caching import cached_property
 from semdb.sequences.conformance.clock import present
 from semdb.sequences.data.log import Log
-from semdb.sequences.stored.cases import moments
+from semdb.sequences.stored.cases import moments, spelled
 from semdb.sequences.stored.relations import Later, Listed, ViewedRules
 from semdb.store.adjacency import Pairs, joined_pairs
 from semdb.store.arrays import distinct, starts_of
@@ -26,6 +26,7 @@ from semdb.values.numbers import short_form
 from semdb.values.vectors import DURATIONS, NO, TIMES, Floats, Ints, Vocabulary
 
 BREAKS, NOW = "breaks", "now"
+_HOUR = 3600 * 10**6  # microseconds
 
 
 class CaseViews:
@@ -170,4 +171,9 @@ class CaseViews:
 
 
 def _duration_labels(microseconds: Floats) -> list[str]:
-    return [duration_label(MICROSECOND * length) for length in microseconds.astype(np.int64).tolist()]
+    """Many durations share their whole hours, or what is left over, so each of those parts is spelled once."""
+    lengths = microseconds.astype(np.int64)
+    left_over = np.where(lengths > _HOUR, lengths % _HOUR, 0)
+    hours = spelled(lengths - left_over, lambda length: duration_label(MICROSECOND * length))
+    rests = spelled(left_over, lambda length: f" {duration_label(MICROSECOND * length)}" if length else "")
+    return list((hours + rests).tolist())

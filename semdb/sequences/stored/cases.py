@@ -3,7 +3,7 @@
 Cases with neither times nor attributes would only repeat the model's lines, so a file names the line of each.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -19,6 +19,7 @@ from semdb.values.labels import SEPARATOR
 from semdb.values.vectors import Floats, Ints
 
 TIME = "time"
+_MICROSECONDS_A_DAY = 86_400 * 10**6
 _OF_LINE = f"{LINE}{SEPARATOR}"
 _MARKS = {Status.OPEN: "case: still open", Status.SEEMS_ENDED: "case: seems ended"}  # a finished case has none
 _STATUS_OF_MARK = {mark: status for status, mark in _MARKS.items()}
@@ -43,8 +44,20 @@ def line_texts(numbers: Ints) -> Iterator[str]:
 
 def moments(timestamps: Floats) -> list[str]:
     """Timestamps as `2025-01-06 18:01:00`, with a fraction of a second only where there is one."""
-    texts = np.datetime_as_string(np.round(timestamps * 1e6).astype("datetime64[us]")).tolist()
-    return [text.replace("T", " ").rstrip("0").removesuffix(".") for text in texts]
+    days, clocks = np.divmod(np.round(timestamps * 1e6).astype(np.int64), _MICROSECONDS_A_DAY)
+    # Many times share a day, a clock or a fraction, so each of those is spelled once.
+    dates = spelled(days, lambda day: str(np.datetime64(day, "D")))
+    clock_texts = spelled(clocks // 10**6, lambda s: f" {s // 3600:02}:{s // 60 % 60:02}:{s % 60:02}")
+    texts = dates + clock_texts
+    if (fractions := clocks % 10**6).any():
+        texts += spelled(fractions, lambda fraction: f".{fraction:06}".rstrip("0").removesuffix("."))
+    return list(texts.tolist())
+
+
+def spelled(numbers: Ints, spell: Callable[[int], str]) -> Any:
+    """The text of each number, in an array of objects. `spell` is called once for each distinct number."""
+    distinct, places = np.unique(numbers, return_inverse=True)
+    return np.array(list(map(spell, distinct.tolist())), object)[places]
 
 
 def read_cases(context: Context, labels: list[str], variants: Log) -> Log:

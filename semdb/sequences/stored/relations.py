@@ -33,6 +33,9 @@ class Listed(Relation):
             self._rows[side] = adjacency_of(self.vocabulary, pairs if side == Side.FORWARD else pairs.swapped())
         return self._rows[side]
 
+    def lone(self, side: Side, ids: Ints) -> Ints | None:
+        return self.adjacency(side, ids).lone(ids) if self.estimate().fanouts[side] <= 1 else None
+
     def subjects(self) -> Ints:
         return self.adjacency(Side.FORWARD, NO_IDS).keys()
 
@@ -66,6 +69,9 @@ class Later(Listed):
         places = self._places.lone(ids)
         lengths = (self._after if side == Side.FORWARD else self._before).take(places)
         return Slices(places + 1 if side == Side.FORWARD else places - lengths, lengths, self._events, None)
+
+    def lone(self, side: Side, ids: Ints) -> None:
+        return None
 
     def subjects(self) -> Ints:
         return self._events[self._after > 0]
