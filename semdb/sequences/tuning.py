@@ -54,7 +54,8 @@ REFIT_SHARE = 0.25  # of the tokens, which may be learned or forgotten before th
 # Prediction
 TAUGHT_ODDS = 0.25  # the least odds of the whole prefix's rule, for each time that a follower recurred
 TAUGHT_FROM = 3  # events into a trace; so a trace that was taught shows at once, in noisy data too
-MOST_WHOLE = 10_000  # if more positions follow the last 12 tokens, the whole prefix is not sought among them
+MOST_COMPARED = 10_000  # if more positions follow the last 12 tokens, no longer match is sought among them
+LONG_MATCH_WORK = 100_000  # tokens compared in seeking the longest match; about 0.1 ms, on the most repetitive data
 MOST_WORDS_SORTED = 2000  # to break ties by their text; sorting more would slow learning a line and then predicting
 LOOKAHEAD_PATHS = 256  # how many ways of going on are followed, to look more than one step ahead
 ENCODED_WORK = 300_000_000  # a sample's positions times the tokens learned, where an encoder may match all

@@ -18,10 +18,10 @@ DEPTH = 12  # the longest n-gram context
 MEMORY = 128  # how far back a token counts as already in the trace
 LONGEST = 1000  # the longest prefix that is matched whole
 
-# The kinds of family. The kernel has its own way to count each of the first three. Any other kind is *loose*: the
-# index keeps a table of followers for each hash of its pattern.
-LAST, WHOLE, OWN = 0, 1, 2
-GAPPED, UNORDERED = 3, 4
+# The kinds of family. The kernel has its own way to count each of those on the first line. Any other kind is *loose*:
+# the index keeps a table of followers for each hash of its pattern.
+LAST, WHOLE, OWN, LONGEST_MATCH = _COUNTED_BY_KERNEL = range(4)
+GAPPED, UNORDERED = 4, 5
 
 
 class Family(NamedTuple):
@@ -44,6 +44,11 @@ def last(length: int) -> Family:
 def whole() -> Family:
     """The whole prefix, from the start of its trace."""
     return Family("whole", WHOLE, 0, lambda prefix: EndsWith.of(prefix, at_start=True), bias=5, by_depth=2)
+
+
+def longest() -> Family:
+    """The longest match, where the contexts of fixed length fall short of it. Its prefix is cut to what matched."""
+    return Family("longest", LONGEST_MATCH, 0, EndsWith.of, bias=6, by_depth=2)
 
 
 def own(length: int) -> Family:
@@ -70,7 +75,8 @@ def unordered(length: int) -> Family:
     """The set of the last so many tokens. With MEMORY as its length, a shorter trace has one too."""
 
     def condition(prefix: list[str]) -> Condition:
-        return AnyOrder(tuple(dict.fromkeys(_ending(prefix, length))), None if length == MEMORY else length)
+        is_all_of_prefix = length == MEMORY and len(prefix) < MEMORY
+        return AnyOrder(tuple(dict.fromkeys(_ending(prefix, length))), None if is_all_of_prefix else length)
 
     return Family(f"set of {length}", UNORDERED, length, condition, bias=-1.5)
 
@@ -80,7 +86,7 @@ def _ending(prefix: list[str], length: int) -> list[str]:
 
 
 # Leaving out any one raised the perplexity of held-out logs, clicks or text.
-# Rows may be added. Reordering or replacing them needs an upgrade of stored files; see `stored_index` in `index.py`.
+# A stored index is built again if the names or rows of the loose ones change, so a new hash needs a new name.
 _FAMILIES = [
     # These come first and in rising order, since each context is found by narrowing the one before.
     *map(last, [0, 1, 2, 3, 4, 5, 6, 8, DEPTH]),
@@ -88,6 +94,7 @@ _FAMILIES = [
     *map(gapped, ["x_", "x__", "x___", "x____", "x_x", "xx_", "x__x"]),
     *map(unordered, [2, 3, 5, MEMORY]),
     *map(own, [0, 1, 2]),
+    longest(),
 ]
 FAMILIES = {family.name: family for family in _FAMILIES}
 
@@ -95,7 +102,8 @@ FAMILIES = {family.name: family for family in _FAMILIES}
 COUNT = len(_FAMILIES)
 KINDS = tuple(family.kind for family in _FAMILIES)
 SIZES = tuple(family.size for family in _FAMILIES)
-LOOSE = tuple(number for number, kind in enumerate(KINDS) if kind not in (LAST, WHOLE, OWN))
+LOOSE = tuple(number for number, kind in enumerate(KINDS) if kind not in _COUNTED_BY_KERNEL)
+INDEXED = {_FAMILIES[row].name: row for row in LOOSE}  # what a stored index must have been built by
 
 KEY_BITS = 56  # the bits above these say whose key it is: a depth, or a loose family's number past DEPTH
 NO_PATTERN = -1

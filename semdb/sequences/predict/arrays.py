@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from semdb.jit import inlined_helper
 from semdb.sequences.data.index import Index
+from semdb.sequences.data.log import NEGLIGIBLE
 from semdb.sequences.data.matching import bisect
 from semdb.values.vectors import Floats, Ints
 
@@ -58,6 +59,7 @@ class RuleCounts(NamedTuple):
 
     spans: Ints  # for each rule, where its entries in `tokens` and `counts` start and end
     tables: Ints  # for each rule, a long table of the main index whose counts add to those, or NO_TABLE
+    lengths: Ints  # for each rule whose family has no fixed length, how many of the last tokens it matched
     tokens: Ints
     counts: Floats
     slots: Ints  # for each token, its latest entry
@@ -68,6 +70,7 @@ class RuleCounts(NamedTuple):
     seen: Ints  # for `loose_key`
     matches: Floats  # for `narrow`, in the main index
     recent_matches: Floats
+    long_matches: Floats  # for `count_longest`
 
 
 class Answers(NamedTuple):
@@ -99,3 +102,17 @@ def count_in_table(index: Index, table: int, token: int) -> float:
     """A token's count in one of an index's tables."""
     entry = bisect(index.followers, index.bounds[table], index.bounds[table + 1] - 1, token)
     return index.tallies[entry] if index.followers[entry] == token else 0.0
+
+
+@inlined_helper
+def distinct_followers(known: Knowledge, fired: RuleCounts, rule: int, most: int) -> int:
+    """How many different followers a rule has counted, up to `most`."""
+    table, start, end = fired.tables[rule], fired.spans[rule, 0], fired.spans[rule, 1]
+    distinct = 0 if table == NO_TABLE else known.main.bounds[table + 1] - known.main.bounds[table]
+    for entry in range(start, end):
+        may_be_cancelled = 0 if table == NO_TABLE else end - entry  # an entry may take back one of the table's
+        if distinct - may_be_cancelled >= most:
+            break
+        in_table = 0.0 if table == NO_TABLE else count_in_table(known.main, table, fired.tokens[entry])
+        distinct += int(in_table + fired.counts[entry] > NEGLIGIBLE) - int(in_table > 0)
+    return int(min(distinct, most))

@@ -31,7 +31,7 @@ from semdb.sequences.predict.arrays import (
     RuleCounts,
     add_count,
 )
-from semdb.sequences.tuning import LONG_TABLE, MOST_WHOLE, SCANNED
+from semdb.sequences.tuning import LONG_TABLE, MOST_COMPARED, SCANNED
 
 _SILENT = -1  # in place of a kind, for a family that has no rule at this position
 
@@ -51,16 +51,14 @@ def count_on_events(
         fired.tables[rule] = NO_TABLE
         if kind == WHOLE:  # it is the context that takes in the trace's opening
             size = length + 1
-            is_crowded = size > DEPTH and found > 0 and fired.matches[0, 1] - fired.matches[0, 0] > MOST_WHOLE
+            is_crowded = size > DEPTH and found > 0 and fired.matches[0, 1] - fired.matches[0, 0] > MOST_COMPARED
             kind = LAST if length <= LONGEST and not is_crowded else _SILENT
         elif kind == LAST and size > length:
             kind = _SILENT
 
         if kind == LAST:
-            depth, found, found_recent = _deepen(known, query, position, size, fired, depth, found, found_recent)
-            end = _count_matches(main, fired.matches, found, depth, fired, rule, start, end)
-            if found_recent:
-                end = _count_matches(recent, fired.recent_matches, found_recent, depth, fired, NO_RULE, start, end)
+            depth, found, found_recent = deepen(known, query, position, size, fired, depth, found, found_recent)
+            end = count_context(known, depth, found, found_recent, fired, rule, start)
         elif kind == OWN:
             end = _count_in_trace(tokens, position, min(length, MEMORY), size, fired, start)
         elif kind != _SILENT and main.loose[rule] and not has_codes:
@@ -89,7 +87,7 @@ def count_on_attributes(attributes: AttributeCounts, row: int, fired: RuleCounts
 
 
 @inlined_helper
-def _deepen(
+def deepen(
     known: Knowledge,
     query: Query,
     position: int,
@@ -123,6 +121,24 @@ def _deepen(
 
 
 @inlined_helper
+def count_context(
+    known: Knowledge, depth: int, found: int, found_recent: int, fired: RuleCounts, rule: int, start: int
+) -> int:
+    """Count the followers of the context that `deepen` has just matched, in both indexes."""
+    end = _count_matches(known.main, fired.matches, found, depth, fired, rule, start, start)
+    if found_recent:
+        end = _count_matches(known.recent, fired.recent_matches, found_recent, depth, fired, NO_RULE, start, end)
+    return end
+
+
+@inlined_helper
+def count_at(index: Index, position: int) -> float:
+    """The count of the variant that a position lies in."""
+    count = float(index.small_counts[position])
+    return count if count else index.counts[bisect(index.starts, 0, len(index.starts), position + 1) - 1]
+
+
+@inlined_helper
 def _count_in_trace(tokens: Any, position: int, reach: int, size: int, fired: RuleCounts, start: int) -> int:
     """Count what followed the last `size` tokens within the last `reach`. Unknown tokens are not alike."""
     end = start
@@ -151,10 +167,7 @@ def _count_matches(
             continue
         for slot in range(low, high):
             position = index.order[slot]
-            count = float(index.small_counts[position])
-            if not count:
-                count = index.counts[bisect(index.starts, 0, len(index.starts), position + 1) - 1]
-            end = add_count(fired, start, end, index.tokens[position], overlap * count)
+            end = add_count(fired, start, end, index.tokens[position], overlap * count_at(index, position))
     return end
 
 

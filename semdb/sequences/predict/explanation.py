@@ -6,10 +6,13 @@ from itertools import chain, zip_longest
 
 from semdb.checks import whole
 from semdb.rules import THE_END, Condition, IfThen, Next, Rule, Wording
-from semdb.sequences.data.families import COUNT, FAMILIES, KINDS, LAST, SIZES, WHOLE
+from semdb.sequences.data.families import FAMILIES, KINDS, LAST, LONGEST_MATCH, SIZES, WHOLE
 from semdb.sequences.predict.arrays import FOLLOWED, PREFIX, SHARE, TOTAL, RuleCounts
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.predict.recall import variants_with
+
+# The rules whose conditions are plain contexts, but for rule 0, which has none
+_LONGEST_FIRST = [KINDS.index(WHOLE), KINDS.index(LONGEST_MATCH), *range(KINDS.count(LAST) - 1, 0, -1)]
 
 
 @dataclass(frozen=True)
@@ -121,7 +124,8 @@ def explain(
     met = predictor.attribute_rules.met_after(prefix, attributes, start)
     words, probabilities, ends, goes_on = predictor.guesses(prefix, top, start, met)
     stated = predictor.rule_for(prefix, start)
-    reader = _RuleReader(predictor, predictor.likeness.read_as(prefix), attributes)
+    lengths = predictor.rules_fired(prefix, start, met, "").lengths.tolist()
+    reader = _RuleReader(predictor, predictor.likeness.read_as(prefix), lengths, attributes)
 
     answers = []
     for word, probability in [*zip(words, probabilities, strict=False), ("", ends)]:
@@ -145,9 +149,16 @@ def explain(
 class _RuleReader:
     """Reads the kernel's arrays as rules, after one `prefix` of learned words."""
 
-    def __init__(self, predictor: SequencePredictor, prefix: list[str], attributes: Mapping[str, str]) -> None:
+    def __init__(
+        self, predictor: SequencePredictor, prefix: list[str], lengths: list[int], attributes: Mapping[str, str]
+    ) -> None:
+        """`lengths` are those of `RuleCounts`."""
         self.prefix, self._corpus, self._wording = prefix, predictor.corpus, Wording(predictor.corpus.joint)
-        self._conditions: list[tuple[Condition, ...]] = [(family.condition(prefix),) for family in FAMILIES.values()]
+        self._sizes = [lengths[rule] if kind == LONGEST_MATCH else SIZES[rule] for rule, kind in enumerate(KINDS)]
+        self._conditions: list[tuple[Condition, ...]] = [
+            (family.condition(prefix[-size:] if family.kind == LONGEST_MATCH else prefix),)
+            for family, size in zip(FAMILIES.values(), self._sizes, strict=True)
+        ]
         self._conditions += predictor.attribute_rules.conditions(prefix, attributes)
 
     def guess(self, fired: RuleCounts, word: str, probability: float) -> Guess:
@@ -172,10 +183,10 @@ class _RuleReader:
     def longest_context(self, fired: RuleCounts, column: int) -> tuple[Match, float]:
         """The longest context whose rule has a count in this column of the features, and that count."""
         totals, counts = fired.features[:, [TOTAL, column]].T.tolist()
-        for rule in range(COUNT - 1, 0, -1):
-            if KINDS[rule] in (LAST, WHOLE) and counts[rule]:
+        for rule in _LONGEST_FIRST:
+            if counts[rule]:
                 is_whole = KINDS[rule] == WHOLE
-                words = list(self.prefix) if is_whole else self.prefix[-SIZES[rule] :]
+                words = list(self.prefix) if is_whole else self.prefix[-self._sizes[rule] :]
                 return Match(words, is_whole, _plain(totals[rule])), _plain(counts[rule])
         return Match([], False, _plain(self._corpus.size)), _plain(counts[0])
 

@@ -29,6 +29,7 @@ from semdb.values.vectors import Floats
 
 FACTORS = (*OF_RULE, *(f"prefix {name}" for name in OF_PREFIX), *(f"again {name}" for name in OF_PREFIX))
 _IS_FOR_REPEATS = np.array([name.startswith("again") for name in FACTORS])
+MUTED = np.array([-MOST_LOG_WEIGHT * (name == "bias") for name in FACTORS])  # the factors of a rule with no weight
 _DECIMALS = 2  # of a fitted factor, so that it reads well and is the same on every platform
 
 
@@ -45,8 +46,12 @@ class Gate(NamedTuple):
         return self.changed > tuning.REFIT_SHARE * self.fitted_to
 
     def rows(self, families: Iterable[str]) -> Floats:
-        """The factors of these families, a row for each. One that was never fitted has its usual factors."""
-        return np.array([self.factors[name] if name in self.factors else _usual_factors(name) for name in families])
+        """The factors of these families, a row for each."""
+        return np.array([self.factors[name] if name in self.factors else self._unfitted(name) for name in families])
+
+    def _unfitted(self, name: str) -> Floats:
+        """The usual factors do not suit fitted ones, so a family that is newer than the fit waits for the next."""
+        return MUTED if self.fitted_to and name in FAMILIES else _usual_factors(name)
 
 
 USUAL = Gate({})

@@ -42,8 +42,10 @@ from semdb.sequences.predict.arrays import (
     Knowledge,
     RuleCounts,
     count_in_table,
+    distinct_followers,
 )
 from semdb.sequences.predict.counting import count_on_attributes, count_on_events
+from semdb.sequences.predict.longest import count_longest
 from semdb.sequences.predict.ranking import rank
 from semdb.sequences.tuning import LONG_TABLE, TAUGHT_FROM, TAUGHT_ODDS
 
@@ -84,6 +86,7 @@ def predict_positions(
 
         held = _mark_trace(known, query, position, length, fired)
         end = count_on_events(known, query, position, length, left_out, fired)
+        end = count_longest(known, query, position, length, left_out, fired, end)
         end = count_on_attributes(attributes, row, fired, end)
         _describe(known, length, held, left_out, fired)
         _weigh(known.gate, fired.features, fired.weights, length)
@@ -153,22 +156,11 @@ def _totals(known: Knowledge, held: int, left_out: int, fired: RuleCounts, rule:
         for number in range(held):
             in_trace += known.frequencies[fired.held[number]]
     elif fired.tables[rule] != NO_TABLE:
-        total, distinct = total + known.main.totals[fired.tables[rule]], _distinct_with_table(known, fired, rule)
+        total += known.main.totals[fired.tables[rule]]
+        distinct = float(distinct_followers(known, fired, rule, LONG_TABLE))
         for number in range(held):
             in_trace += count_in_table(known.main, fired.tables[rule], fired.held[number])
     return total, distinct, in_trace
-
-
-@inlined_helper
-def _distinct_with_table(known: Knowledge, fired: RuleCounts, rule: int) -> float:
-    """The distinct followers of a rule with a long table, up to LONG_TABLE. There are fewer only after forgetting."""
-    table, start, end = fired.tables[rule], fired.spans[rule, 0], fired.spans[rule, 1]
-    distinct = known.main.bounds[table + 1] - known.main.bounds[table]
-    if distinct - (end - start) < LONG_TABLE:
-        for entry in range(start, end):
-            in_table = count_in_table(known.main, table, fired.tokens[entry])
-            distinct += int(in_table + fired.counts[entry] > NEGLIGIBLE) - int(in_table > 0)
-    return float(min(distinct, LONG_TABLE))
 
 
 @helper

@@ -51,6 +51,7 @@ class _Workspace(threading.local):
         self.fired = RuleCounts(
             spans=np.zeros((rules, 2), np.int64),
             tables=np.full(rules, NO_TABLE),
+            lengths=np.zeros(rules, np.int64),
             tokens=np.empty((rules + 1) * tokens, np.int32),
             counts=np.empty((rules + 1) * tokens),
             slots=np.zeros(tokens, np.int32),
@@ -61,6 +62,7 @@ class _Workspace(threading.local):
             seen=np.zeros(tokens, np.uint8),
             matches=room_for_matches(matches),
             recent_matches=room_for_matches(recent_matches),
+            long_matches=np.empty((tuning.MOST_COMPARED, 3)),
         )
 
 
@@ -82,7 +84,7 @@ class SequencePredictor:
         self._is_encoded = isinstance(likeness, CodeLikeness)
         self._is_large = len(main.order) > _LARGE
         self._seconds_a_position = _SECONDS_A_POSITION
-        most_matches = tuning.MOST_WHOLE
+        most_matches = tuning.MOST_COMPARED
         if self._is_encoded:  # a context may then match at any position
             self._seconds_a_position += _SECONDS_AN_ENTRY * len(main.order)
             most_matches = len(main.order)
