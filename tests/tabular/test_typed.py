@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import zipfile
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
@@ -54,6 +55,39 @@ def test_merged_cells_count_for_each_row(workbook, table):
     rows = [["Staff"], ["name", "team", "age"], ["Ann", "red", 1], ["Bo", None, 2], ["Cy", None, 3]]
     path = workbook(rows, lambda book: [book.active.merge_cells(cells) for cells in ("A1:C1", "B3:B4")])
     assert [row[1] for row in table(path)] == ["team", "red", "red", ""]
+
+
+def ods_cell(text, rows=1, tag="table-cell"):
+    span = f'table:number-rows-spanned="{rows}" ' * (rows > 1)
+    return f'<table:{tag} {span}office:value-type="string"><text:p>{text}</text:p></table:{tag}>'
+
+
+@pytest.mark.parametrize(
+    ("span", "below"),
+    [
+        (2, "<table:covered-table-cell/>"),
+        (2, ods_cell("hidden", tag="covered-table-cell")),
+        (9, "<table:table-cell/>"),  # as pandas writes it
+    ],
+)
+def test_merged_cells_of_ods_count_for_each_row(tmp_path, table, span, below):
+    teams = {"name": ods_cell("team"), "Ann": ods_cell("red", span), "Bo": below, "Cy": ods_cell("blue"), "Di": ""}
+    margin = '<table:table-cell table:number-columns-repeated="2"/>'
+    rows = f'<table:table-row table:number-rows-repeated="3">{margin}</table:table-row>' + "".join(
+        f"<table:table-row>{margin}{ods_cell(name)}{team}</table:table-row>" for name, team in teams.items()
+    )
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+    )
+    with zipfile.ZipFile(path := tmp_path / "t.ods", "w") as parts:
+        parts.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        parts.writestr("META-INF/manifest.xml", "<manifest/>")
+        parts.writestr(
+            "content.xml",
+            f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="Staff">'
+            f"{rows}</table:table></office:spreadsheet></office:body></office:document-content>",
+        )
+    assert [row[1] for row in table(path)] == ["team", "red", "red", "blue", ""]
 
 
 def test_a_formula_with_no_result_is_named(workbook, table, capsys):

@@ -12,11 +12,11 @@ from semdb.errors import SemdbError, counted, listed, quoted
 from semdb.files import MOST_UNPACKED, ZIP
 from semdb.tabular.cells import holds_data, text_of
 from semdb.tabular.readers.delimited import grid_sheet
+from semdb.tabular.readers.ods import Place, merged_ranges
 from semdb.tabular.request import Request
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.times import Moment
 
-Place = tuple[int, int]  # a row and a column, from 0
 _MOST_REMARKS = 20  # lines
 _FORMULA = re.compile(
     rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"([^>]*)>\s*'  # a cell, with its place and its other attributes
@@ -29,7 +29,7 @@ class Page(NamedTuple):
     """One sheet of a workbook."""
 
     cells: Any  # as Calamine holds them
-    merged: list[tuple[Place, Place]]  # the first and the last cell of each range
+    merged: list[tuple[Place, Place]] | None  # the first and the last cell of each range, if Calamine knows them
 
 
 def workbook_sheet(data: bytes, request: Request) -> Sheet:
@@ -39,6 +39,7 @@ def workbook_sheet(data: bytes, request: Request) -> Sheet:
         _refuse_expanding(data, request.name)
         page, merged = _chosen_page(CalamineWorkbook.from_filelike(io.BytesIO(data)), request)
         values = page.to_python(skip_empty_area=False)
+        merged = merged_ranges(data, page.name) if merged is None else merged
         uncomputed = _uncomputed_formulas(data, page.name)
     except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError) as error:
         raise SemdbError(f"{request.name} is not a table or a workbook that can be read: {error}") from error
@@ -105,7 +106,7 @@ def _page(book: Any, name: str) -> Page:
     try:
         return Page(cells := book.get_sheet_by_name(name, load_merged_cells=True), cells.merged_cell_ranges)
     except MergedCellsNotSupported:  # in .ods
-        return Page(book.get_sheet_by_name(name, load_merged_cells=False), [])
+        return Page(book.get_sheet_by_name(name, load_merged_cells=False), None)
 
 
 def _holds_only_remarks(page: Any) -> bool:
