@@ -16,7 +16,6 @@ from semdb.files import STANDARD_INPUT, check_output, locate
 from semdb.formats import by_suffix
 
 _FORMAT = click.Choice([suffix[1:] for suffix in by_suffix.FORMATS], case_sensitive=False)
-_SHAPE = click.Choice(["table", "edges"])
 
 
 @click.command("convert")
@@ -25,8 +24,14 @@ _SHAPE = click.Choice(["table", "edges"])
 @click.option("--from", "given_format", type=_FORMAT, metavar="FORMAT", help="The format of IN, whatever its suffix.")
 @click.option("--to", "wanted_format", type=_FORMAT, metavar="FORMAT", help="The format of OUT, whatever its suffix.")
 @click.option("--context", metavar="NAME", help="Write only this context.")
-@click.option("--out-shape", type=_SHAPE, help="Write CSV or TSV as a table or as an edge list.")
-@click.option("--shape", type=_SHAPE, help="Read IN as a table or as an edge list.")
+@click.option(
+    "--out-shape", type=click.Choice(by_suffix.WRITTEN_SHAPES), help="Write CSV or TSV as a table or as an edge list."
+)
+@click.option(
+    "--shape",
+    type=click.Choice(by_suffix.READ_SHAPES),
+    help="Read IN as a table, as an edge list, or as rows of subject, operator and value.",
+)
 @columns_option("--key", "The column that names a table's kets; by default the first.")
 @click.option("--source", metavar="COLUMN", help="The column where edges start.")
 @click.option("--target", metavar="COLUMN", help="The column where edges end.")

@@ -89,7 +89,11 @@ def _loaded(paths: list[str], statements: tuple[str, ...], about: tuple[str, ...
     from semdb.learning.keys import rows_need_numbers
 
     database = Database()
-    tables = [path for path in paths if "sheet" in by_suffix.format_of(path).read_options]
+    tables = [
+        path
+        for path in paths
+        if "sheet" in by_suffix.format_of(path).read_options or by_suffix.is_tab_separated_text(path)
+    ]
     with contextlib.redirect_stdout(sys.stderr):  # what a .sw file prints is not part of the result
         for path in paths:
             given = reading if path in (tables or paths[:1]) else {}

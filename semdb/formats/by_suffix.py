@@ -1,12 +1,13 @@
 """Chooses a file's format by its suffix. A format's module is imported on first use; an unknown suffix is .sw."""
 
+import re
 from collections.abc import Collection, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from semdb.errors import SemdbError, did_you_mean
-from semdb.files import STANDARD_INPUT, ZIP, PathLike, decode, read_bytes, shown_name, suffix_of_name
+from semdb.files import STANDARD_INPUT, ZIP, PathLike, decode, file_errors, read_bytes, shown_name, suffix_of_name
 from semdb.formats import sw
 from semdb.language.dialects import dialect_named
 from semdb.language.engine import Engine
@@ -25,6 +26,9 @@ class Format(NamedTuple):
 
 
 SW, SW4, SNAPSHOT = ".sw", ".sw4", ".semdb"
+WRITTEN_SHAPES = ("table", "edges")
+READ_SHAPES = (*WRITTEN_SHAPES, "triples")
+_SNIFFED = 1 << 16  # bytes
 _ROLES = ("shape", "key", "source", "target", "weight", "operator", "prefix", "references")
 _FOR_TABLES = (
     *_ROLES,
@@ -77,10 +81,21 @@ def format_of(path: PathLike, format: str | None = None) -> Format:
     return FORMATS.get(suffix_of(path, format), FORMATS[SW])
 
 
+def is_tab_separated_text(path: PathLike) -> bool:
+    """Is this a table in a .txt file, as spreadsheets and data sets name them? Such a file has tabs and no kets."""
+    if Path(path).suffix.lower() != ".txt" or not Path(path).is_file():
+        return False
+    with file_errors("read", path), Path(path).open("rb") as file:
+        start = file.read(_SNIFFED)
+    return (
+        b"\t" in start.partition(b"\n")[0] and not start.startswith(b"--") and not re.search(rb"\|[^|>\t\n]*>", start)
+    )
+
+
 def read(engine: Engine, path: PathLike, shown_as: str, format: str | None = None, **options: Any) -> list[str]:
     """Add all of the file's rules or none. Say what the file holds that the rules do not."""
     chosen = format_of(path, format)
-    _check(options, chosen.read_options, f"reading {chosen.title}")
+    _check(options, chosen.read_options, READ_SHAPES, f"reading {chosen.title}")
     if chosen in (FORMATS[SW], FORMATS[SW4]):
         if (data := read_bytes(path)).startswith(ZIP):
             raise SemdbError(f"{shown_name(path)} is not text; if it is a snapshot, its name must end in {SNAPSHOT}")
@@ -106,7 +121,7 @@ def write(
 ) -> list[str]:
     """Write the file whole or not at all. Say what its format could not hold."""
     chosen = format_of(path, format)
-    _check(options, chosen.write_options, f"writing {chosen.title}")
+    _check(options, chosen.write_options, WRITTEN_SHAPES, f"writing {chosen.title}")
     if not (chosen.writer or chosen.exact):
         instead = ".sw, in which each rule keeps its dialect" if chosen is FORMATS[SW4] else "CSV or JSON"
         raise SemdbError(f"{path}: semdb reads {chosen.title}, but does not write it; use {instead}")
@@ -139,9 +154,9 @@ def _function(name: str) -> Any:
     return getattr(import_module(f"semdb.formats.{module}"), function)
 
 
-def _check(options: Mapping[str, Any], allowed: Collection[str], action: str) -> None:
+def _check(options: Mapping[str, Any], allowed: Collection[str], shapes: Collection[str], action: str) -> None:
     for name in options:
         if name not in allowed:
             raise SemdbError(f"there is no option '{name}' for {action}{did_you_mean(name, allowed)}")
-    if options.get("shape") not in (None, "table", "edges"):
-        raise SemdbError(f"the shape is 'table' or 'edges', not {options['shape']!r}")
+    if options.get("shape") not in (None, *shapes):
+        raise SemdbError(f"the shape for {action} is {' or '.join(map(repr, shapes))}, not {options['shape']!r}")

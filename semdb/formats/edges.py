@@ -52,6 +52,8 @@ class Roles:
                 raise SemdbError(f"the option '{role}' takes a name, not {given!r}")
         if self.means_table and self.means_edges:
             raise SemdbError("a key belongs to a table; a source, target, weight or operator to an edge list")
+        if self.means_triples and (self.means_table or self.means_edges):
+            raise SemdbError("triples have fixed columns, so they take no key, source, target, weight or operator")
 
     @property
     def means_table(self) -> bool:
@@ -60,6 +62,10 @@ class Roles:
     @property
     def means_edges(self) -> bool:
         return self.shape == "edges" or any((self.source, self.target, self.weight, self.operator))
+
+    @property
+    def means_triples(self) -> bool:
+        return self.shape == "triples"
 
     @property
     def keys(self) -> list[str]:
@@ -92,6 +98,11 @@ class Roles:
         """The columns of an edge list, or None for a table."""
         if self.means_table:
             return None
+        if self.means_triples:
+            if len(headings) != 3:
+                raise SemdbError(f"{file} has {len(headings)} columns, but triples have 3: subject, operator and value")
+            named = Roles().edge_columns(headings, file)
+            return named if named and named.operator is not None else EdgeColumns(0, 2, weight=None, operator=1)
         source, target, weight = (
             column(headings, name, file) if name else None for name in (self.source, self.target, self.weight)
         )

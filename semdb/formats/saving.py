@@ -30,6 +30,8 @@ class Files:
         """Add a file's rules. If it has changed since it was last loaded or saved here, merge the two sides."""
         if not isinstance(merge, bool) and merge not in ("mine", "theirs"):
             raise SemdbError(f"merge is True, False, 'mine' or 'theirs', not {merge!r}")
+        is_text_table = format is None and by_suffix.is_tab_separated_text(path)
+        format = "tsv" if is_text_table else format
         engine, store, chosen = self._engine, self._engine.store, by_suffix.format_of(path, format)
         known = self._known.get(path, store)
         known = None if known is None or known.is_taken_back(store) else known
@@ -52,6 +54,8 @@ class Files:
                 else:
                     unread = by_suffix.read(engine, path, shown_as, format, **options)
                 change = store.change
+            if is_text_table:  # a save under this name would write .sw
+                unread = [*unread, "read it as TSV"]
             contents = contents_of(file, chosen is _SNAPSHOT) if file and not unread else None
         changed = {name for name, context in store.contexts.items() if context.version() != before.get(name)}
         contexts = changed | (known.contexts if known else set())

@@ -10,9 +10,9 @@ from semdb.errors import SemdbError
 from semdb.files import PathLike, replacing
 from semdb.formats.edges import EDGE, Roles
 from semdb.formats.exporting import Export
+from semdb.formats.first_row import COMPARED_ROWS, is_a_triple, looks_like_data
 from semdb.formats.headings import EMPTY_ROW, KEY_HEADING, recorded_columns
 from semdb.formats.respelling import standard_spellings
-from semdb.formats.table_import import looks_like_data
 from semdb.store.context import IMPORT_NOTE, Context
 from semdb.tabular.guarding import guard
 from semdb.tabular.readers.delimited import marked_header
@@ -86,7 +86,7 @@ def _cell(label: str) -> str:
 
 def _is_misread(rows: list[list[Cell]], separator: str, is_foreign: bool) -> bool:
     """Would a reader take these rows for anything else? It is tried on the first of them."""
-    top = [list(map(str, row)) for row in rows[: SAMPLE + 1]]
+    top = [list(map(str, row)) for row in rows[: (COMPARED_ROWS if is_foreign else SAMPLE) + 1]]
     content = "".join(csv_lines(top, separator)).encode(errors="replace")
     try:
         table = Source("sample", content=content, note=lambda remark: None).sheet()
@@ -96,7 +96,7 @@ def _is_misread(rows: list[list[Cell]], separator: str, is_foreign: bool) -> boo
         return True
     if not is_foreign:
         return False
-    if looks_like_data(top[0]) or Roles().edge_columns(table.header, table.name):
+    if looks_like_data(table) or is_a_triple(table) or Roles().edge_columns(table.header, table.name):
         return True
     for at, column in enumerate(zip(*rows[1:], strict=True)):
         cells = list(map(str, dict.fromkeys(column)))

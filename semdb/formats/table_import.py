@@ -3,12 +3,14 @@
 import functools
 import math
 import re
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from semdb.errors import SemdbError, counted, quoted
 from semdb.files import PathLike, is_frame, suffix_of_name
 from semdb.formats.edges import OWN_HEADINGS, EdgeColumns, Roles, gather_edges, note_unused, prefixed
+from semdb.formats.first_row import is_a_triple, looks_like_data
 from semdb.formats.headings import EMPTY_ROW, KEY_HEADING
 from semdb.formats.importing import MAY_NEED_ESCAPE, Import, label_of
 from semdb.formats.json_import import gather_fields
@@ -39,9 +41,15 @@ def read(engine: Engine, path: PathLike, header: bool | None = None, verbatim: b
     if header is False and not table.header_line:
         raise SemdbError(f"{table.name} names its own columns, so --no-header does not apply")
     is_guessed = header is None and options.header_row is None and table.header_line and not table.is_verbatim
+    is_shape_guessed = not (roles.shape or roles.means_table or roles.means_edges)
+    if (is_guessed or header is False) and is_shape_guessed and is_a_triple(table):
+        roles = replace(roles, shape="triples")
+        into.remarks.append("read each row as subject, operator and value; --shape table takes the first for headings")
     if not (_has_header(table, roles) if is_guessed else table.has_header and header is not False):
         table.without_header([f"column-{n}" for n, _ in enumerate(table.header, 1)])
-    is_marked_table = table.is_verbatim and table.header not in OWN_HEADINGS and not roles.means_edges
+    is_marked_table = (
+        table.is_verbatim and table.header not in OWN_HEADINGS and not roles.means_edges and not roles.means_triples
+    )
     if not is_marked_table and (columns := roles.edge_columns(table.header, table.name)):
         _read_edges(into, table, roles, columns)
         if is_guessed and table.has_header and roles.shape and not Roles().edge_columns(table.header, ""):
@@ -139,22 +147,20 @@ def _prefixed(row: list[str], prefixes: dict[int, str]) -> list[str]:
     return row
 
 
-def looks_like_data(first: list[str]) -> bool:
-    """`country, 2023, 2024` is a row of headings, but `1, 2` and `a, b, 0.5` are likely to be edges."""
-    return is_number(first[0]) or (len(first) == 3 and is_number(first[2]) and not is_number(first[1]))
-
-
 def _has_header(table: Sheet, roles: Roles) -> bool:
     first = table.headings
     if roles.means_table or roles.named_columns:
         return True
+    if roles.means_triples:
+        return Roles().edge_columns(first, table.name) is not None
     if roles.means_edges:
-        return not holds_data(first)
-    if looks_like_data(first):
+        return not holds_data(first) and not looks_like_data(table)
+    if looks_like_data(table):
         table.line = table.header_line
         raise table.error(
-            "the first row looks like data, not headings; add headings, "
-            "or use --shape edges for an edge list, or --shape table if these are the headings"
+            "the first row looks like data, not headings; add headings, or use --shape edges for an edge list, "
+            "--shape triples for rows of subject, operator and value, --no-header for any other table, "
+            "or --shape table if these are the headings"
         )
     return True
 

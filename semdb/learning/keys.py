@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from semdb.formats.edges import Roles
+from semdb.formats.first_row import is_a_triple
 from semdb.tabular.headings import fold
 from semdb.tabular.numbers import is_number
 from semdb.tabular.options import split_options
@@ -16,7 +17,7 @@ def rows_need_numbers(path: str, about: Collection[str], reading: dict[str, Any]
     Rows of one key are rightly merged only where they list several values of one column, as in `person, friend`.
     """
     table = Source(path, split_options(reading)[0], note=lambda remark: None).sheet()
-    if len(table.header) < 2 or Roles().edge_columns(table.header, table.name):
+    if len(table.header) < 2 or Roles().edge_columns(table.header, table.name) or is_a_triple(table):
         return False
     if fold(table.header[0]) in map(fold, about):
         return True

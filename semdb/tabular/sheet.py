@@ -181,10 +181,10 @@ class Sheet:
                 cells += more
         return whole
 
-    def parts(self, *columns: int) -> Iterator[list[list[str]]]:
-        """As `cells`, some rows at a time."""
+    def parts(self, *columns: int, size: int = _PART) -> Iterator[list[list[str]]]:
+        """As `cells`, `size` rows at a time."""
         rows = map(itemgetter(*columns, columns[0]), (row for row in self._scan() if row != self.headings))
-        while part := list(islice(rows, _PART)):
+        while part := list(islice(rows, size)):
             yield [list(map(itemgetter(at), part)) for at in range(len(columns))]
 
     def place(self, line: int | None = None) -> str:

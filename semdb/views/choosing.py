@@ -13,6 +13,7 @@ from semdb.errors import SemdbError, did_you_mean
 from semdb.files import TABLES, PathLike, is_frame, locate, suffix_of_name, tables_at
 from semdb.formats.by_suffix import FORMATS, suffix_of
 from semdb.formats.edges import Roles
+from semdb.formats.first_row import is_a_triple
 from semdb.packages import holds_model
 from semdb.sequences.data.log import Log
 from semdb.sequences.interface.tokens import Tokens, words_of
@@ -153,7 +154,8 @@ def _content_of(path: str, page: str | None, options: dict[str, Any], look: Call
     if page or others or len(table.header) == 1 or first in (*TIMES, *CALENDAR) or table.find("anomaly_score"):
         return _STREAM
     named = len(set(cells)) == len(cells) and not any(is_number(cell) or is_time(cell) for cell in cells)
-    return _RULES if named or first == "id" or Roles().edge_columns(table.header, path) else _STREAM
+    is_graph = Roles().edge_columns(table.header, path) or is_a_triple(table)
+    return _RULES if named or first == "id" or is_graph else _STREAM
 
 
 def _loaded(path: str, options: dict[str, Any]) -> Database:

@@ -171,6 +171,11 @@ def test_what_is_not_loaded_is_named_and_not_overwritten(load, tmp_path, capsys,
         ("id,x\na,2\nb,3\nc,3,4\n", {}, "in.csv:4: this row has 3 cells"),
         ("1,2\n2,3\n", {}, "looks like data"),
         ("a,b,0.5\nb,c,1\n", {}, "looks like data"),
+        ("Ann,likes,tea\nAnn,hates,jam\nBo,likes,figs\n", {}, "--shape triples"),
+        ("Ann,met,Bo\nBo,likes,Ann\nBo,likes,Cy\n", {}, "--shape triples"),
+        ("a,b\na,c\nc,b\n", {}, "looks like data"),
+        ("a,b\nc,d\n", {"shape": "triples"}, "has 2 columns, but triples have 3"),
+        ("a,b,c\n", {"shape": "triples", "key": "a"}, "take no key"),
         ("word\na\n", {}, "one column"),
         ("name,x\na,2\n", {"key": "nam"}, "did you mean 'name'"),
         ("id,x\na,2\n", {"kee": "id"}, "did you mean 'key'"),
@@ -184,6 +189,46 @@ def test_a_failed_import_changes_nothing(load, text, options, message):
     with pytest.raises(SemdbError, match=message):
         load(text, into=db, **options)
     assert db.dump(exact=True) == before
+
+
+TRIPLES = "Ann\tlikes\tBo\nBo\tlikes\tCy\nCy\tknows\tAnn\nAnn\tlikes\tCy\n"
+
+
+@pytest.mark.parametrize(("name", "options"), [("in.tsv", {}), ("in.txt", {}), ("in.tsv", {"header": False})])
+def test_triples_need_no_header(load, tmp_path, capsys, name, options):
+    db = load(TRIPLES, name, **options)
+    assert db.run("likes |Ann> . knows |Cy>") == db.run("|Bo> + |Cy> . |Ann>")
+    assert "subject, operator and value" in capsys.readouterr().err
+    with pytest.raises(SemdbError, match="would lose data"):
+        db.save(tmp_path / name)
+
+
+@pytest.mark.parametrize(("header", "options"), [("", {}), ("head,relation,tail\n", {}), ("s,p,o\n", {"header": True})])
+def test_triples_that_form_no_graph_are_read_on_request(load, header, options):
+    db = load(f"{header}Ann,age,36\nBo,likes,tea\n", shape="triples", **options)
+    assert db.run("age |Ann> + likes |Bo>") == {"36": 1, "tea": 1}
+    assert len(db.run("rel-kets[*]").flatten().keys() - {"context"}) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "answer"),
+    [
+        ("employee,active,manager\nAnn,active,Bo\nBo,away,Cy\n", "manager |Ann>", "Bo"),
+        ("name,type,description\nname,text,who\ndescription,text,what\n", "type |name>", "text"),
+        ("id,tea,jam\na,tea,\nb,tea,jam\n", "jam |b>", "jam"),
+    ],
+)
+def test_a_heading_may_occur_among_the_cells(load, text, question, answer):
+    assert load(text).run(question) == {answer: 1}
+
+
+def test_a_table_that_looks_like_triples_reads_back_as_a_table(load, saved):
+    db = load(TRIPLES, "in.tsv", shape="table")
+    assert load(saved(db), "again.csv").run("likes |Cy>") == {"knows": 1}
+
+
+def test_rules_in_a_txt_file_are_still_rules(load):
+    assert load("age\t|Ann> => |36>\n", "in.txt").run("age |Ann>") == {"36": 1}
 
 
 def test_an_import_replaces_rules_and_can_be_undone(load, capsys):
