@@ -112,6 +112,22 @@ NO_REPAIR_ODDS = -4.0  # the log odds of a fault where no repair helps
 SURPRISE_WEIGHT = 1.0  # of the oddest step's log surprise, beside those odds
 LEAST_STEP_RANGE = 1.0  # the threshold lies at least so far above the median
 
+# A raw log's new messages. Chosen on twelve of loghub's samples. A score above 1 is an alert.
+NEW_WORDS = 2.5  # a message is unlike those learned if it has more new words than this,
+UNFAMILIAR_SHARE = 0.45  # and the nearest learned message lacks more than this share of its words
+LOW_LEVEL_FACTOR = 0.5  # of that unlikeness, so that at INFO or below nearly all its words must be new
+SAME_FAILURE_SHARE = 0.75  # of a failure's words, which a learned failure must have for it to be the same one
+CROWD, CROWD_SPAN = 4, 10  # so many different new messages within so many lines are a crowd
+# These only rank the alerts. All but the last are added to a message's unlikeness.
+HIGH_LEVEL_SCORE, FAILURE_SCORE, ANY_MESSAGE_SCORE, CROWD_SCORE = 4.0, 2.0, 2.0, 1.2
+
+# A raw log's windows
+WINDOWS_OF_A_USUAL_RUN = 2  # learned windows that had a run of three lines, for it to go unjudged
+IRREGULAR_WINDOWS_SHARE = 0.1  # a log's order is irregular if more of its windows have an unlikely step; not tuned
+IRREGULAR_STEP_FLOOR = 9.0  # there, a step must be some 8,000 times less likely than usual, or break a user's rule
+LINES_OF_A_LONG_WINDOW = 50  # in the median window, for far sets to count; a guess, as at 10 they were all false
+WINDOW_ORDER_SMOOTHING = 30  # steps; at 10, a short burst of a rare but known line flagged 2% of loghub's windows
+
 # Surprise and repairs
 LEAST_SURPRISE = 0.3  # a floor, so that the logarithm does not tell all but certain steps apart
 SPARSE_SHARE = 0.1  # no repairs are tried if more of the traces have a token that occurs only once
