@@ -1,14 +1,20 @@
 """Cases that an export catches before their end: telling them, saying how cases end, and keeping a period."""
 
 import random
+import re
+from collections import Counter
+from itertools import pairwise
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from semdb import SemdbError, SequenceModel
 from semdb.cli import main
 
-from .logs import HOUR, at, claims, cut, learned, log
+from .logs import HOUR, at, claims, cut, desk, learned, log
 
 DAY = 24
 
@@ -46,6 +52,51 @@ def test_cases_that_were_cut_off_do_not_teach_that_cases_end_early():
 def test_cases_that_have_had_time_to_go_on_have_ended():
     model = learned(log(claims(range(0, 60, 2)) | cut(claims(range(1, 60, 2)), 2) | cut(claims([60]), 1)))
     assert open_names(model) == {60}
+
+
+def rerouted(count):
+    """Claims that have ended, and so many later ones that went to an audit and are still there."""
+    steps = ("open claim", 0), ("read", 1), ("audit", 2)
+    return claims(range(20)) | {100 + n: [(event, 168 * 20 + n + hour) for event, hour in steps] for n in range(count)}
+
+
+@pytest.mark.parametrize("count", [5, 60, 600])
+@pytest.mark.parametrize("columns", [["case", "activity", "timestamp"], ["case", "activity"]])
+def test_open_cases_count_towards_next_events_and_not_towards_ending(count, columns):
+    model = learned(log(rerouted(count))[columns], ends_with=["close", "refuse"])
+    why = model.explain(["open claim", "read"], top=None)
+    [audit] = [guess for guess in why.guesses if guess.token == "audit"]
+    assert (audit.followed, audit.context.seen) == (count, 20 + count)
+    assert audit.probability == pytest.approx(count / (20 + count), abs=0.03)
+    assert model.explain(["open claim", "read", "audit"]).context.tokens == []  # nothing has followed it yet
+    assert model.ends(["open claim", "read", "audit"]) < 0.2
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(st.lists(st.text("abc", min_size=1, max_size=6), min_size=1, max_size=12), st.sampled_from([1, 300]), st.data())
+def test_each_count_behind_a_prediction_is_that_of_the_events_seen(lines, copies, data):
+    lines = [line.replace("b", "bz") for line in lines] + ["az"]
+    rows = [(f"{n}-{copy}", event) for n, line in enumerate(lines) for copy in range(copies) for event in line]
+    model = learned(pd.DataFrame(rows, columns=["case", "activity"]), ends_with="z")
+    last = data.draw(st.sampled_from(sorted(set("".join(lines)))))
+    followers = Counter(b for line in lines for a, b in pairwise(re.sub("z$", "z.", line)) if a == last)
+    total = copies * followers.total()
+    for guess in model.explain([last], top=None, start=False).answers:
+        if guess.context.tokens:
+            assert (guess.followed, guess.context.seen) == (copies * followers.pop(guess.token or "."), total)
+    assert not followers
+
+
+def test_rules_on_attributes_count_open_cases_too():
+    frame = log(rerouted(40), desk=lambda name: "east" if name >= 100 else desk(name))
+    model = learned(frame, ends_with=["close", "refuse"])
+    assert model.predict(["open claim", "read"], attributes={"desk": "east"})["audit"] > 0.9
+    assert model.ends(["open claim", "read", "audit"], attributes={"desk": "east"}) < 0.2
+
+
+def test_an_open_case_makes_nothing_normal():
+    model = learned(log(rerouted(60)), ends_with=["close", "refuse"])
+    assert "never seen: 'audit'" in model.score(["open claim", "read", "audit"], finished=False).reason
 
 
 ABANDONED = claims(range(20)) | cut(claims([3, 4]), 2)

@@ -41,7 +41,7 @@ def test_an_open_case_teaches_no_end_until_it_goes_on():
     past = claims(range(30))
     model = learned(log(past | cut(claims([30]), 2)))
     assert repr(model) == "<SequenceModel: 30 sequences, 120 tokens of 6 kinds, 1 more case still open; with times>"
-    assert model.ends(["open claim", "read"]) == learned(log(past)).ends(["open claim", "read"])
+    assert model.ends(["open claim", "read"]) <= learned(log(past)).ends(["open claim", "read"])
     model.learn(log({30: claims([30])[30][2:]}))
     assert contents(model) == contents(learned(log(claims(range(31)))))
 

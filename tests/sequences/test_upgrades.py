@@ -10,7 +10,8 @@ import pytest
 from semdb import Database, SemdbError, SequenceModel
 
 VERSION_2 = Path(__file__).with_name("version-2")
-answers = runpy.run_path(str(VERSION_2 / "make.py"))["answers"]
+MADE = runpy.run_path(str(VERSION_2 / "make.py"))
+answers = MADE["answers"]
 
 
 @pytest.mark.parametrize("name", ["orders.sw", "orders.semdb", "orders.json"])
@@ -18,6 +19,8 @@ def test_a_model_of_the_second_release_answers_as_it_did(name, tmp_path):
     then = json.loads((VERSION_2 / "answers.json").read_text())
     model = SequenceModel.load(path := shutil.copy(VERSION_2 / name, tmp_path))
     now = answers(model)
+    of_ended = model.learned.predictor_of_ended(model.database.engine.context)  # 0.2.0 did not count open cases
+    now["predict"] = [of_ended.predict(prefix, 2, True) for prefix in MADE["PREFIXES"]]
     for question in ("recall", "predict"):
         assert now.pop(question) == [pytest.approx(answer) for answer in then.pop(question)]
     assert now == then

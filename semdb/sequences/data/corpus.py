@@ -12,7 +12,7 @@ from semdb.errors import SemdbError
 from semdb.sequences import tuning
 from semdb.sequences.data.index import Index, build_index, check_index, stored_index
 from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN, Lexicon
-from semdb.sequences.data.log import NEGLIGIBLE, Flags, Log
+from semdb.sequences.data.log import NEGLIGIBLE, Flags, Log, Status
 from semdb.store.arrays import gather
 from semdb.values.vectors import Floats, Ints
 
@@ -40,7 +40,7 @@ class Shard:
 
     @property
     def frequencies(self) -> Floats:
-        """How often each token was learned, and BOUNDARY once for each trace."""
+        """How often each token was learned, and BOUNDARY once for each trace that has ended."""
         if self._frequencies is None:
             variants = self.variants
             frequencies = np.zeros(int(variants.tokens.max()) + 1)
@@ -48,6 +48,7 @@ class Shard:
                 starts = variants.starts[row : row + _ROWS_AT_ONCE + 1]
                 weights = variants.counts[row : row + _ROWS_AT_ONCE].repeat(np.diff(starts))
                 np.add.at(frequencies, variants.tokens[starts[0] : starts[-1]], weights)
+            frequencies[BOUNDARY] -= variants.counts[variants.is_open].sum()
             self._frequencies = frequencies
         return self._frequencies
 
@@ -281,6 +282,25 @@ class Corpus:
         if lexicon.words[0] or len(state["frequencies"]) > len(lexicon.words):
             raise ValueError
         return cls(lexicon, Shard(variants, index, state["frequencies"]), (recent,) if len(recent) else ())
+
+
+class CorpusWithOpenCases(Corpus):
+    """A corpus in which some open cases count as far as they go: each of their events does, but not their ends.
+
+    It is only asked, and never changed or saved. It shares the main index of the corpus of `ended` traces, and indexes
+    the open ones with the recent changes.
+    """
+
+    def __init__(self, ended: Corpus, open_cases: Log) -> None:
+        ended._fold_if_due()
+        super().__init__(Lexicon(ended.lexicon.words), ended.main, ended._changes)
+        words = self.lexicon.words
+        traces, _ = open_cases.translated(words, self.lexicon.add(open_cases.words)).distinct()
+        traces = traces.with_details(statuses=np.full(len(traces), Status.OPEN, np.uint8))
+        self.recent = Shard(Log.joined([ended.recent.variants.with_words(words), traces]))
+
+    def _fold_if_due(self) -> None:
+        """Never, since the main shard holds only traces that have ended."""
 
 
 def narrowed(codes: Ints) -> Ints:

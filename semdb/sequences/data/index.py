@@ -3,6 +3,8 @@
 It is a suffix array of the reversed variants, sorted only as far as needed. The positions after a context are one
 range of `order`. A range of more than SCANNED positions is sorted by one token more, and has a table of its
 followers; a shorter one is left as it is, to be scanned. Each context of a loose family has a table too.
+
+The position after an open trace's last event is left out, as nobody knows yet what will stand there.
 """
 
 from collections.abc import Iterator
@@ -84,8 +86,8 @@ class _Tables(NamedTuple):
 
 def build_index(variants: Log, loose: Ints | None = None) -> Index:
     """The index of some variants, with the families that `loose` flags, or else all that are worth their size."""
-    counted = _Counted.of(variants)
-    order, after = _by_last_token(variants.tokens)
+    counted, open_ends = _Counted.of(variants), variants.open_ends()
+    order, after = _by_last_token(variants.tokens, open_ends)
     by_depth = _sort_and_count(counted, order, after)
     if loose is not None:
         families = np.flatnonzero(loose).tolist()
@@ -94,7 +96,7 @@ def build_index(variants: Log, loose: Ints | None = None) -> Index:
 
     parts, has_tables = list(chain.from_iterable(by_depth)), np.zeros(COUNT, np.uint8)
     for family in families:
-        if tables := _loose_tables(counted, family, limited=loose is None):
+        if tables := _loose_tables(counted, family, open_ends, limited=loose is None):
             parts.append(tables)
             has_tables[family] = 1
     keys, sizes, followers, tallies = _Tables.joined(parts)
@@ -167,10 +169,12 @@ def counts_at(variants: "Index | _Counted", positions: Ints) -> Floats:
     return counts
 
 
-def _by_last_token(tokens: Ints) -> tuple[Ints, Ints]:
+def _by_last_token(tokens: Ints, left_out: Ints) -> tuple[Ints, Ints]:
     """The positions sorted by the token before each, and where those of each token begin: `order` and `after`."""
     pairs = np.empty((len(tokens) - 1, 2), "<i4")  # a position and the token before it, to be sorted as one number
     pairs[:, 0], pairs[:, 1] = np.arange(1, len(tokens), dtype=np.int32), tokens[:-1]
+    if len(left_out):  # a large text has none, and is spared the copy
+        pairs = np.delete(pairs, left_out - 1, axis=0)
     packed = pairs.view("<i8").ravel()
     packed.sort()
     return pairs[:, 0].astype(np.int32), packed.searchsorted(np.arange(int(tokens.max()) + 2) << 32)
@@ -237,13 +241,14 @@ def _tables(keys: Ints, firsts: Ints, followers: Ints, counts: Floats) -> _Table
     return _Tables(keys, sizes, followers.take(runs), np.add.reduceat(counts, runs))
 
 
-def _loose_tables(variants: _Counted, family: int, limited: bool) -> _Tables | None:
+def _loose_tables(variants: _Counted, family: int, left_out: Ints, limited: bool) -> _Tables | None:
     """The tables of a loose family. If `limited`, None as soon as they have too many entries."""
     tokens, tables = variants.tokens, _Tables.joined([])
     seen = np.zeros(int(tokens.max()) + 2, np.uint8)
     for start in range(1, len(tokens), MOST_LOOSE_FOLLOWERS):  # each part is merged into the tables so far
         keys = np.empty(min(MOST_LOOSE_FOLLOWERS, len(tokens) - start), np.int64)
         _loose_keys.for_work(len(keys) * _SECONDS_A_KEY)(family, tokens, start, seen, keys)
+        keys[left_out[(left_out >= start) & (left_out < start + len(keys))] - start] = NO_PATTERN
         offsets = np.flatnonzero(keys != NO_PATTERN)
         tables = _tables_by_key(
             np.append(tables.keys.repeat(tables.sizes), keys[offsets]),

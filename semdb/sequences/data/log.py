@@ -223,6 +223,10 @@ class Log:
         """For each position, the seconds since the event before it, or NaN."""
         return np.diff(self.timestamps, prepend=np.nan)
 
+    def open_ends(self) -> Ints:
+        """The position after the last event of each open trace. BOUNDARY stands there, but is not known to follow."""
+        return self.starts[1:][self.is_open] - 1
+
     def first_with(self, word: str) -> int:
         """The row of the first trace that holds a word."""
         position = (self.tokens == self.words.index(word)).argmax()

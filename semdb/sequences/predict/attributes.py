@@ -17,7 +17,7 @@ from semdb.sequences.data.followers import FollowerTable
 from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN, Lexicon
 from semdb.sequences.data.log import Log
 from semdb.sequences.predict.arrays import NO_RULE, AttributeCounts
-from semdb.sequences.predict.history import latest_finished, values_in_force
+from semdb.sequences.predict.history import latest_begun, values_in_force
 from semdb.sequences.predict.likeness import Likeness
 from semdb.values.vectors import Floats, Ints
 
@@ -135,9 +135,9 @@ class AttributeRules:
 
     def _count_families(self) -> Iterator[tuple[Ints, FollowerTable]]:
         """For each family, the keys of the rules that help, and their followers."""
-        history = latest_finished(self._cases)
+        history = latest_begun(self._cases, np.arange(len(self._cases)))
         tokens = self._tokens(history)
-        positions = np.flatnonzero(tokens[1:] != UNKNOWN) + 1
+        positions = np.setdiff1d(np.flatnonzero(tokens[1:] != UNKNOWN) + 1, history.open_ends(), assume_unique=True)
         situations = self._situations(history, tokens, positions)
         followers, weights = tokens[positions], history.weights()[positions - 1]
         for length in tuning.ATTRIBUTE_CONTEXTS:

@@ -32,7 +32,7 @@ def scorer_of(context: Context, rate: float | None, leave_one_out: bool, finishe
     calibration = context.derived(
         CalibrationSet,
         Learned.computes,
-        lambda: CalibrationSet(model.predictor(context), model.candidates, is_of_raw_log),
+        lambda: CalibrationSet(model.predictor_of_ended(context), model.candidates, is_of_raw_log),
     )
 
     def make() -> Scorer:

@@ -15,7 +15,7 @@ from semdb.formats.headings import operator_stem
 from semdb.packages import MODEL, case_views, holds_model
 from semdb.sequences.conformance.invariants import KINDS, NONE, SOURCE, Invariant, as_rules, value_text
 from semdb.sequences.conformance.thresholds import RATE
-from semdb.sequences.data.corpus import Corpus, Shard
+from semdb.sequences.data.corpus import Corpus, CorpusWithOpenCases, Shard
 from semdb.sequences.data.counted import counted_cases
 from semdb.sequences.data.log import NO_CASES, Log
 from semdb.sequences.predict.fitting import fitted
@@ -153,15 +153,7 @@ class Learned(Owned):
 
     def likeness(self, context: Context) -> Likeness:
         """How words match its tokens: by their codes if it has an encoder or a written code, or else exactly."""
-
-        def build() -> Likeness:
-            is_coded = holds_model(context) and (context.get(PART, TOKEN_ENCODER) or context.table(ENCODE).slots)
-            if not is_coded:
-                return Likeness(self.corpus)
-            codes = codes_of(context)
-            return CodeLikeness(self.corpus, codes.bits, codes.settings)
-
-        return context.derived(Likeness, self.computes, build)
+        return context.derived(Likeness, self.computes, lambda: _likeness_of(self.corpus, context))
 
     # What is derived from it
 
@@ -195,13 +187,25 @@ class Learned(Owned):
         return {FAMILY + escape(name): name for name in family_names(self.cases)}
 
     def predictor(self, context: Context) -> SequencePredictor:
-        """The predictor of this corpus, with a fitted gate and the context's stated rules."""
+        """What predicts next events: from the traces that have ended, and from open cases as far as they go."""
 
         def build() -> SequencePredictor:
-            self._fit_if_stale(context)
-            return SequencePredictor(self.likeness(context), self.gate, stated_rules(context), self.cases)
+            if not self.kept_cases.is_open.any():
+                return self.predictor_of_ended(context)
+            open_cases = self.kept_cases.without_details().take(np.flatnonzero(self.kept_cases.is_open)).compact()
+            corpus = CorpusWithOpenCases(self.corpus, open_cases.with_words(self.learned_as(open_cases.words)))
+            return self._predictor(_likeness_of(corpus, context), context)
 
         return context.derived(SequencePredictor, self.computes, build)
+
+    def predictor_of_ended(self, context: Context) -> SequencePredictor:
+        """The predictor for scoring. It leaves out open cases, or a stuck case would make its own steps normal."""
+        key = SequencePredictor, "ended"
+        return context.derived(key, self.computes, lambda: self._predictor(self.likeness(context), context))
+
+    def _predictor(self, likeness: Likeness, context: Context) -> SequencePredictor:
+        self._fit_if_stale(context)
+        return SequencePredictor(likeness, self.gate, stated_rules(context), self.cases)
 
     def name(self, context: Context) -> str:
         """A name for its context in a file, after what it learned, so that two models can be loaded side by side."""
@@ -383,6 +387,14 @@ class Learned(Owned):
         if cases.has_details or not len(cases) or cases.statuses.any() or self.learned_as(cases.words) != cases.words:
             return None
         return self.corpus.variants.numbers[self.variant_rows] if self.variant_rows.min() >= 0 else None
+
+
+def _likeness_of(corpus: Corpus, context: Context) -> Likeness:
+    is_coded = holds_model(context) and (context.get(PART, TOKEN_ENCODER) or context.table(ENCODE).slots)
+    if not is_coded:
+        return Likeness(corpus)
+    codes = codes_of(context)
+    return CodeLikeness(corpus, codes.bits, codes.settings)
 
 
 def from_state(state: Any) -> Learned:
