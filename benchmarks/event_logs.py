@@ -22,7 +22,7 @@ import pandas as pd
 from semdb import SequenceModel
 from semdb.sequences.reading import read_sequences
 
-ASKED, DAY = 20_000, 86_400
+ASKED, DAY, CLOSING = 20_000, 86_400, 0.9
 SPELLINGS = {"ISO": "%Y-%m-%d %H:%M:%S", "with zones": "%Y-%m-%dT%H:%M:%S.%f+01:00", "day first": "%d/%m/%Y %H:%M:%S"}
 
 
@@ -94,20 +94,34 @@ def cases(folder: Path, logs: list[Path]) -> None:
 
 
 def told_open(logs: list[Path]) -> None:
-    """Cut each log at the quartiles of its events' times, and when two thirds of its cases had begun."""
+    """F1 of the cases that are taken for open, as guessed and when the log's closing events are named.
+
+    A closing event is one that ended its case nine times in ten. Naming them suits a log if they end as many cases.
+    """
     for path in logs:
-        whole, scores = read_sequences(path), []
-        begun, ended = whole.timestamps[whole.starts[:-1]], whole.timestamps[whole.starts[1:] - 2]
-        for moment in [*np.nanquantile(whole.timestamps, [0.25, 0.5, 0.75]), np.quantile(begun, 2 / 3)]:
-            lengths = np.add.reduceat(whole.timestamps[1:] < moment, whole.starts[:-1] - 1)
-            rows = np.flatnonzero(lengths)
-            model = SequenceModel()
-            model.learn_many(whole.take(rows, lengths[rows]))
-            kept = model.learned.kept_cases
-            said = {kept.names[row] for row in np.flatnonzero(kept.is_open)}
-            truth = {whole.names[row] for row in rows[ended[rows] >= moment]}
-            scores.append(2 * len(said & truth) / (len(said) + len(truth)))
-        print(f"{path.name}: F1 {np.mean(scores):.3f}, worst {min(scores):.3f}")
+        whole = read_sequences(path)
+        endings = np.bincount(whole.tokens[whole.starts[1:] - 2], minlength=len(whole.words))
+        closing = np.flatnonzero(endings >= CLOSING * np.bincount(whole.tokens))
+        ways = {"guessed": []}
+        if endings[closing].sum() >= CLOSING * len(whole):
+            ways["with --ends-with"] = [whole.words[token] for token in closing]
+        for way, events in ways.items():
+            scores = list(f1_of_cuts(whole, events))
+            print(f"{path.name}, {way}: F1 {np.mean(scores):.3f}, worst {min(scores):.3f}", *events, sep="; ")
+
+
+def f1_of_cuts(whole, closing: list[str]):
+    """Cut a log at the quartiles of its events' times, and when two thirds of its cases had begun."""
+    begun, ended = whole.timestamps[whole.starts[:-1]], whole.timestamps[whole.starts[1:] - 2]
+    for moment in [*np.nanquantile(whole.timestamps, [0.25, 0.5, 0.75]), np.quantile(begun, 2 / 3)]:
+        lengths = np.add.reduceat(whole.timestamps[1:] < moment, whole.starts[:-1] - 1)
+        rows = np.flatnonzero(lengths)
+        model, export = SequenceModel(), whole.take(rows, lengths[rows]).compact()
+        model.learn_many(export, ends_with=[event for event in closing if event in export.words])
+        kept = model.learned.kept_cases
+        said = {kept.names[row] for row in np.flatnonzero(kept.is_open)}
+        truth = {whole.names[row] for row in rows[ended[rows] >= moment]}
+        yield 2 * len(said & truth) / (len(said) + len(truth))
 
 
 def figures(accuracy, outlook) -> str:

@@ -33,6 +33,10 @@ PRIOR_HALVES_AT = 5  # and half as many, once so many have gone on from it
 MOST_WAIT_WEIGHT = 30  # waits that one stands for; with no limit, a few very old cases decide for all the others
 MOST_MEAN_WEIGHT = 3  # likewise, on average over the waits after one event
 WAITS_BEYOND_LOG = 3  # waits too long for a log to show, for each that is over half as long as it could show
+# These three were chosen among about 50 settings on eleven public logs, cut likewise. Near ones did about as well.
+PRIOR_LONG_WAITS = 4  # cases that are supposed to wait longer than any did; a quarter of them twice as long
+STATE_PRIOR = 6  # the share of cases that end after an event counts as so many cases, beside those in one state
+LEAST_CHANCE_OPEN = 0.4  # under a half, as a case that is wrongly kept open still counts towards next events
 
 # Fitting the gate. Found by trying each at half and twice its value on held-out logs, clicks and text.
 GATE_SAMPLE = 30_000  # positions

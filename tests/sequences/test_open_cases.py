@@ -54,6 +54,18 @@ def test_cases_that_have_had_time_to_go_on_have_ended():
     assert open_names(model) == {60}
 
 
+def test_where_two_steps_come_in_either_order_a_case_is_open_until_it_has_both():
+    ways = ["order", "pay", "ship"], ["order", "ship", "pay"]
+    cases = {n: list(zip(ways[n % 2], (n, n + 1, n + 2 + n % 7), strict=True)) for n in range(200)}
+    export = {name: [step for step in steps if step[1] < 200] for name, steps in cases.items()}
+    assert open_names(learned(log(export))) == {name for name, steps in export.items() if len(steps) < 3}
+
+
+def test_a_record_silence_does_not_end_a_case_where_no_other_has_ended():
+    late = {99: [("open claim", 168 * 58), ("read", 168 * 58 + 37)]}  # silent for 13 hours; others took 9 at most
+    assert open_names(learned(log(claims(range(58)) | {58: [("open claim", 168 * 58 + 50)]} | late))) == {58, 99}
+
+
 def rerouted(count):
     """Claims that have ended, and so many later ones that went to an audit and are still there."""
     steps = ("open claim", 0), ("read", 1), ("audit", 2)
