@@ -27,8 +27,8 @@ from semdb.htm.hashing import below, mix
 from semdb.htm.sdr import Indices
 from semdb.htm.synapses import (
     INDEX_FULL,
-    MAX_CREDIT,
     Synapses,
+    add_credit,
     add_segment,
     flip_connection,
     length_of,
@@ -107,9 +107,12 @@ def _punish(store: Synapses, now: Activity, rules: MemoryParameters, segment: in
     Without reviews, transitions that were seen once would pile up on the commonest contexts, slow every visit
     to them, and in the end connect by chance.
     """
-    if predicted or not store.credits[segment]:
-        _adapt(store, now, rules, segment, -rules.punishment * (1 if predicted else rules.review_period), 0)
-    store.credits[segment] -= store.credits[segment] > 0
+    if predicted:  # it keeps its credit, since each of several true branches is wrong more often than right
+        _adapt(store, now, rules, segment, -rules.punishment, 0)
+    elif store.credits[segment]:
+        add_credit(store, segment, -1)
+    else:
+        _adapt(store, now, rules, segment, -rules.punishment * rules.review_period, 0)
     if store.lengths[segment] < rules.matching_threshold:  # it can never match again
         remove_segment(store, segment)
 
@@ -199,7 +202,7 @@ def _learn(store: Synapses, now: Activity, rules: MemoryParameters, learners: in
     """Reinforce the segments that were right; only then add new ones, which may evict others."""
     for index in range(learners):
         segment = now.matching[index]
-        store.credits[segment] = min(store.credits[segment] + 1, MAX_CREDIT)
+        add_credit(store, segment, 1)
         missing = rules.new_synapses - _reinforce(store, now, rules, segment)
         if missing > 0:
             _grow(store, now, rules, segment, missing, mix(stream, segment))

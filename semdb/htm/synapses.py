@@ -18,7 +18,7 @@ SEGMENT_SHIFT = 8
 SLOT = 255
 
 START, CONNECTED, LENGTH, ROOM = range(4)  # columns of Synapses.lists
-ROWS_USED, HAND, ENTRIES_USED, INDEX_FULL = range(4)  # places in Synapses.status
+ROWS_USED, HAND, ENTRIES_USED, INDEX_FULL, CREDITED = range(5)  # places in Synapses.status
 
 
 class Synapses(NamedTuple):
@@ -27,7 +27,7 @@ class Synapses(NamedTuple):
     status: NDArray[np.int64]
     cells: Indices  # the cell that each segment belongs to
     lengths: NDArray[np.uint8]
-    credits: NDArray[np.uint8]  # how many sweeps of the eviction hand each segment will survive
+    credits: NDArray[np.uint8]  # earned by being right; a segment with any is not evicted
     sources: Indices  # [segment, slot]: the presynaptic cell
     permanences: NDArray[np.int16]  # [segment, slot]
     alive: NDArray[np.uint8]  # [cell]: 0 once it is removed
@@ -40,7 +40,7 @@ class Synapses(NamedTuple):
 def new_store(cells: int, rows: int, width: int) -> Synapses:
     """Make an empty store."""
     return Synapses(
-        status=np.zeros(4, np.int64),
+        status=np.zeros(5, np.int64),
         cells=np.zeros(rows, np.int32),
         lengths=np.zeros(rows, np.uint8),
         credits=np.zeros(rows, np.uint8),
@@ -95,8 +95,9 @@ def _build_index(store: Synapses, connected: int) -> None:
         lists[cell, ROOM] += lists[cell, ROOM] // 2
         used += lists[cell, ROOM]
     store.status[ENTRIES_USED] = used
-    store.status[INDEX_FULL] = 0
+    store.status[INDEX_FULL] = store.status[CREDITED] = 0
     for segment in range(store.status[ROWS_USED]):
+        store.status[CREDITED] += store.credits[segment] > 0
         for slot in range(store.lengths[segment]):
             link(store, segment, slot, connected)
 
@@ -169,24 +170,38 @@ def remove_synapse(store: Synapses, segment: int, slot: int) -> None:
 
 
 @inlined
+def add_credit(store: Synapses, segment: int, change: int) -> None:
+    """Change a segment's credit, within its bounds, and keep count of the segments that have any."""
+    old: int = np.int64(store.credits[segment])  # type: ignore[assignment]
+    new = min(max(old + change, 0), MAX_CREDIT)
+    store.credits[segment] = new
+    store.status[CREDITED] += np.int64(new > 0) - np.int64(old > 0)
+
+
+@inlined
 def remove_segment(store: Synapses, segment: int) -> None:
     """Vacate a row."""
     for slot in range(length_of(store, segment) - 1, -1, -1):
         remove_synapse(store, segment, slot)
-    store.credits[segment] = 0
+    add_credit(store, segment, -MAX_CREDIT)
     store.owned[store.cells[segment]] -= 1
 
 
 @inlined
 def add_segment(store: Synapses, cell: int) -> int:
-    """Give `cell` a row. In a full store a hand sweeps round, spending credits, to a row that has none."""
+    """Give `cell` a row. In a full store a hand sweeps round to a row that has no credit.
+
+    The hand takes a credit from each row that it passes, but only while most rows have some. So no amount of noise
+    evicts what has been right, and half of the store is always open to what is new.
+    """
     segment: int = store.status[ROWS_USED]
     if segment < len(store.cells):
         store.status[ROWS_USED] += 1
     else:
         segment = store.status[HAND]
         while store.credits[segment]:
-            store.credits[segment] -= 1
+            if 2 * store.status[CREDITED] > len(store.cells):
+                add_credit(store, segment, -1)
             segment = (segment + 1) % len(store.cells)
         store.status[HAND] = (segment + 1) % len(store.cells)
         if store.lengths[segment]:

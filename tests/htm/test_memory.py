@@ -78,11 +78,27 @@ def test_predictions_and_their_segments_can_be_read_straight_after_a_step():
 
 def test_a_full_memory_gives_up_noise_before_what_it_has_used():
     memory = trained("C D E F", max_segments=1000)
-    for seed in range(200):
+    for seed in range(3000):
         memory.compute(SDR.random(2048, 40, seed))
     assert memory.segment_count == 1000
     assert play(memory, "C D E F") == [1, 0, 0, 0]
     assert [play(memory, "X Y Z") for _ in range(6)][-1] == [1, 0, 0]
+
+
+@pytest.mark.parametrize("branches", [2, 4, 6])
+def test_equally_likely_endings_stay_predicted_in_a_memory_that_noise_keeps_full(branches):
+    endings, chance = [f"end{number}" for number in range(branches)], random.Random(0)
+    memory = trained(*(f"C D {ending}" for ending in endings), max_segments=2000)
+    for number in range(300):
+        for ending in chance.sample(endings, branches):
+            play(memory, f"C D {ending} noise{number} more{number}{ending}")
+        assert expected(memory, "C D", " ".join(endings)) == endings
+
+
+def test_a_memory_full_of_what_was_once_right_still_learns():
+    memory = TemporalMemory(max_segments=1000)
+    for text in (f"A{number} B{number} C{number}" for number in range(60)):
+        assert [play(memory, text) for _ in range(40)][-1] == [1, 0, 0]
 
 
 @settings(max_examples=25)
