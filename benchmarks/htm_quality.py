@@ -4,9 +4,10 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+from htm_workloads import read_rows, value_range
 from semdb.examples import htm_digits, htm_power, htm_sequences
 
-from semdb.htm import SDR, SpatialPooler, TemporalMemory
+from semdb.htm import SDR, DateEncoder, RecordEncoder, ScalarEncoder, SpatialPooler, TemporalMemory
 
 SEEDS = range(10)
 
@@ -31,6 +32,26 @@ def passes_to_tell_apart():
     return "over 1,000"
 
 
+def columns_kept(pooler, inputs, noise):
+    """The share of an input's columns that stay when this share of its bits moves."""
+    pairs = ((bits, bits.with_noise(noise, seed)) for seed, bits in enumerate(inputs))
+    shared = [pooler.compute(a, learn=False).overlap(pooler.compute(b, learn=False)) for a, b in pairs]
+    return np.mean(shared) / pooler.active_columns
+
+
+def noise_tolerance(path):
+    """Train a default pooler on all but the last 500 rows of a series, and add noise to those."""
+    rows = read_rows(path)
+    encoder = RecordEncoder({"value": ScalarEncoder(*value_range(rows)), "time": DateEncoder()})
+    inputs = [encoder.encode({"value": value, "time": time}) for time, value in rows]
+    untrained, trained = SpatialPooler(encoder.size, boost_strength=0), SpatialPooler(encoder.size)
+    for bits in inputs[:-500]:
+        trained.compute(bits)
+    for noise in (0.2, 0.4, 0.6):
+        before, after = (columns_kept(pooler, inputs[-500:], noise) for pooler in (untrained, trained))
+        print(f"{path.name}, columns kept when {noise:.0%} of bits move: {after:.2f}; untrained {before:.2f}")
+
+
 def default_pooler(folder):
     train, test = (htm_digits.as_bits(*htm_digits.read_mnist(folder, part)) for part in ("train", "t10k"))
     scores = {"untrained": [], "trained": []}
@@ -50,6 +71,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--images", type=Path, nargs="*", default=[], help="folders of MNIST's files, or their like")
     parser.add_argument("--hourly", nargs="*", default=[], help="tables of hourly times and values, such as hotgym")
+    parser.add_argument("--series", type=Path, nargs="*", default=[], help="NAB's files, to test noise on the pooler")
     arguments = parser.parse_args()
     runs = [htm_sequences.run(seed) for seed in SEEDS]
     for stage in runs[0]:
@@ -59,6 +81,8 @@ def main():
         times, values = htm_power.read(path)
         errors = htm_power.errors(htm_power.forecast(times, values), values)
         print(f"{Path(path).name}, RMSE:", "; ".join(f"{name} {error:.2f}" for name, error in errors.items()))
+    for path in arguments.series:
+        noise_tolerance(path)
     for folder in arguments.images:
         default_pooler(folder)
 

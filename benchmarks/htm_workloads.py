@@ -34,7 +34,7 @@ class Semdb:
         record = self.htm.RecordEncoder({"value": value, "time": clock})
         return lambda moment, number: record.encode({"value": number, "time": moment})
 
-    def pooler(self, boost="auto"):
+    def pooler(self, boost=None):
         pooler = self.htm.SpatialPooler(VALUE_BITS + TIME_BITS, COLUMNS, ACTIVE, boost_strength=boost)
         return pooler.compute, pooler.save
 

@@ -43,6 +43,7 @@ def jobs(
         ["log_alerts", data / "loghub" if data and (data / "loghub").is_dir() else None],
         ["htm", taxi, htm_core],
         ["htm_quality", "--images", *found("images/*"), "--hourly", *found("hourly/*.csv")],
+        ["htm_quality", "--series", *found("nab/realKnownCause/*.csv")],
         ["htm_endurance"],
         ["htm_endurance", "--noise", 1, "--steps", 200_000],
         ["htm_rules", taxi],

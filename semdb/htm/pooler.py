@@ -23,17 +23,19 @@ from semdb.jit import pinned
 MAX_SYNAPSES = 2**30
 _NAME = "the pooler"
 # Tuned on MNIST, Fashion-MNIST and five streams. Less breadth unsettles streams, and more leaves columns idle.
-_AUTO_STRENGTH, _AUTO_BREADTH = 25.0, 0.08
+_AUTO_STRENGTH, _TOO_BROAD = 25.0, 0.08
 
 
 class SpatialPooler(Part):
     """Columns compete to stand for an input, and the winners learn to fit it better.
 
     Each column may connect to `potential_fraction` of the inputs within `potential_radius` (default: all).
-    The `active_columns` with most connected on bits win. With an `inhibition_radius` a column competes
-    only with its neighbours, and about that many win. `boost_strength` favours columns that have seldom
-    won in the last `duty_period` steps. With "auto", only the wins of columns that have grown too broad count.
-    Radii are measured on `input_shape` and `column_shape`.
+    The `active_columns` whose connections correlate best with the input win. If they fit it poorly, columns that
+    have seldom won in the last `duty_period` steps learn it too. With an `inhibition_radius` a column competes
+    only with its neighbours, and about that many win. Radii are measured on `input_shape` and `column_shape`.
+
+    A `boost_strength` selects the book's competition: the columns with most connected on bits win, and those that
+    have seldom won are favoured that much. With "auto", only the wins of columns that have grown too broad count.
     """
 
     kind = "pooler"
@@ -49,7 +51,7 @@ class SpatialPooler(Part):
         increment: float = 0.05,
         decrement: float = 0.008,
         stimulus_threshold: int = 1,
-        boost_strength: float | str = "auto",
+        boost_strength: float | str | None = None,
         duty_period: int = 1000,
         potential_radius: int | None = None,
         inhibition_radius: int | None = None,
@@ -66,9 +68,12 @@ class SpatialPooler(Part):
         self.increment = permanence("increment", increment)
         self.decrement = permanence("decrement", decrement)
         self.stimulus_threshold = whole("stimulus_threshold", stimulus_threshold, 1, self.input_size)
+        if boost_strength is None and (potential_radius, inhibition_radius) != (None, None):
+            boost_strength = "auto"  # a column that sees or competes in one patch cannot correlate with the whole input
         automatic = isinstance(boost_strength, str) and boost_strength == "auto"
-        strength = _AUTO_STRENGTH if automatic else between('boost_strength, unless "auto",', boost_strength, 0, 1000)
-        self.boost_strength = "auto" if automatic else strength
+        is_number = not automatic and boost_strength is not None
+        number = between('boost_strength, unless "auto",', boost_strength, 0, 1000) if is_number else 0.0
+        self.boost_strength = number if is_number else boost_strength
         self.duty_period = whole("duty_period", duty_period, 1, 10**6)
         self.potential_radius = (
             None if potential_radius is None else whole("potential_radius", potential_radius, 0, MAX_BITS)
@@ -86,8 +91,9 @@ class SpatialPooler(Part):
             fixed_point(self.connected),
             fixed_point(self.increment),
             fixed_point(self.decrement),
-            strength,
-            math.ceil(_AUTO_BREADTH * self._reach()) if automatic else 0,
+            boost_strength is None,
+            _AUTO_STRENGTH if automatic else number,
+            0 if is_number else math.ceil(_TOO_BROAD * self._reach()),
             self.active_columns / self.columns,
             self.duty_period,
         )

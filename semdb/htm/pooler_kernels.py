@@ -16,6 +16,13 @@ _STARVED = 0.001  # a column is starved when it gets input this much less often 
 _STARVATION_CHECK = 50  # steps between looks for starved columns
 _GROUPS = 128  # of columns; well over the number of winners, so that few groups hold two
 _LEAST_DUTY = 1e-20  # keeps decaying averages out of denormal floats, which are slow
+_NO_CORRELATION = 2.0  # the score of a correlation of 0, since a column that competes needs a positive score
+
+# These were tuned on taxi rides, two machine metrics, random symbols, MNIST and Fashion-MNIST.
+_GOOD_FIT = 0.8  # a correlation. At 0.7, inputs that share most of their bits get the same columns
+_RECRUITS = 2  # a step. One is slow to follow a change, and eight use up the columns on near copies
+_BUSY = 1.5  # times the mean duty. At 2, half of the columns lie idle on inputs with no structure
+_IDLE = 0.1  # of the busiest poor winner's duty. At 0.04 a few columns win most images; at 0.15 rare symbols move
 
 
 class PoolerParameters(NamedTuple):
@@ -26,8 +33,9 @@ class PoolerParameters(NamedTuple):
     connected: int
     increment: int
     decrement: int
+    by_correlation: bool  # or else by boosted overlap, as in the book
     boost_strength: float
-    boost_threshold: int  # a win counts if the column has learned this many off bits
+    too_broad: int  # a column is, if it is connected to this many bits that are off; with 0, every column is
     density: float
     duty_period: int
 
@@ -99,26 +107,49 @@ def count_overlaps(
 @kernel
 def step(layer: Layer, rules: PoolerParameters, bits: Indices, learn: bool) -> int:
     """Put the winning columns at the start of `layer.winners`, and return how many there are."""
-    count_overlaps(layer.connections, bits, layer.partial, layer.overlaps)
-    _score(layer, rules)
-    count = _inhibit_locally(layer, rules) if layer.neighbours.shape[1] else _inhibit_globally(layer, rules)
-    if learn:
-        layer.steps[0] += 1
-        for bit in range(len(layer.changes)):
-            layer.changes[bit] = -rules.decrement
-        for index in range(len(bits)):
-            layer.changes[bits[index]] = rules.increment
-        for index in range(count):
-            _adapt(layer, rules, layer.winners[index])
-        if rules.boost_strength:
-            _update_duty_cycles(layer, rules, count)
-            if layer.steps[0] % _STARVATION_CHECK == 0:
-                _feed_starved_columns(layer, rules)
+    count = _compete(layer, rules, bits)
+    if not learn:
+        return count
+    layer.steps[0] += 1
+    if not (rules.by_correlation and rules.increment):
+        _learn_with_boosting(layer, rules, bits, count)
+        return count
+    if count < rules.winners and len(bits) >= rules.stimulus_threshold:
+        _lend_columns(layer, rules, bits, rules.winners - count)
+        count = _compete(layer, rules, bits)
+    _learn_with_recruits(layer, rules, bits, count)
     return count
 
 
+@kernel
+def _compete(layer: Layer, rules: PoolerParameters, bits: Indices) -> int:
+    count_overlaps(layer.connections, bits, layer.partial, layer.overlaps)
+    if rules.by_correlation:
+        _score_correlations(layer, rules, len(bits))
+    else:
+        _score_overlaps(layer, rules)
+    return _inhibit_locally(layer, rules) if layer.neighbours.shape[1] else _inhibit_globally(layer, rules)
+
+
 @inlined
-def _score(layer: Layer, rules: PoolerParameters) -> None:
+def _score_correlations(layer: Layer, rules: PoolerParameters, on_bits: int) -> None:
+    """Score each column by the correlation of its connections with the input.
+
+    By overlap alone, untrained columns would win any noisy input, since they have many more connections.
+    """
+    overlaps, breadths, scores = layer.overlaps, layer.breadths, layer.scores
+    inputs, on, one = np.float32(len(layer.changes)), np.float32(on_bits), np.float32(1)
+    density, scale = on / inputs, inputs / np.sqrt(on * (inputs - on) + one)  # the ones avoid dividing by 0
+    threshold = np.int32(rules.stimulus_threshold)
+    for column in range(len(scores)):
+        breadth = np.float32(breadths[column])
+        above_chance = np.float32(overlaps[column]) - density * breadth
+        correlation = scale * above_chance / np.sqrt(breadth * (inputs - breadth) + one)
+        scores[column] = np.float32(_NO_CORRELATION) + correlation if overlaps[column] >= threshold else np.float32(0)
+
+
+@inlined
+def _score_overlaps(layer: Layer, rules: PoolerParameters) -> None:
     """Multiply each overlap by its boost, exp(strength * (density - duty))."""
     overlaps, scores, duty = layer.overlaps, layer.scores, layer.active_duty
     threshold = np.int32(rules.stimulus_threshold)
@@ -212,6 +243,99 @@ def _inhibit_locally(layer: Layer, rules: PoolerParameters) -> int:
 
 
 @inlined
+def _set_changes(layer: Layer, bits: Indices, if_on: int, if_off: int) -> None:
+    """Say what `_adapt` adds to the permanence of each input bit."""
+    for bit in range(len(layer.changes)):
+        layer.changes[bit] = if_off
+    for index in range(len(bits)):
+        layer.changes[bits[index]] = if_on
+
+
+@inlined
+def _learn_with_boosting(layer: Layer, rules: PoolerParameters, bits: Indices, count: int) -> None:
+    _set_changes(layer, bits, rules.increment, -rules.decrement)
+    for index in range(count):
+        _adapt(layer, rules, layer.winners[index])
+    if rules.boost_strength:
+        _update_duty_cycles(layer, rules, count)
+        if layer.steps[0] % _STARVATION_CHECK == 0:
+            _feed_starved_columns(layer, rules)
+
+
+@inlined
+def _learn_with_recruits(layer: Layer, rules: PoolerParameters, bits: Indices, count: int) -> None:
+    """Adapt the winners, but let a hub only lose connections. A hub is a busy column that takes in unlike inputs."""
+    hubs = 0
+    _set_changes(layer, bits, rules.increment, -rules.decrement)
+    for index in range(count):
+        column = layer.winners[index]
+        is_broad = layer.breadths[column] - layer.overlaps[column] >= rules.too_broad
+        if is_broad and layer.active_duty[column] > _BUSY * rules.density:
+            layer.tied[hubs] = column
+            hubs += 1
+        else:
+            _adapt(layer, rules, column)
+    if hubs:
+        _set_changes(layer, bits, 0, -rules.decrement)
+        for index in range(hubs):
+            _adapt(layer, rules, layer.tied[index])
+    _imprint(layer, rules, bits, count)
+
+
+@inlined
+def _imprint(layer: Layer, rules: PoolerParameters, bits: Indices, count: int) -> None:
+    """Connect unused columns to just this input: winners that are new, and idle columns if most winners fit poorly.
+
+    Without such recruits, the first columns to learn would go on to win everything that is at all like their input.
+    """
+    duty = layer.active_duty
+    _set_changes(layer, bits, min(2 * rules.connected, FULL_PERMANENCE), -FULL_PERMANENCE)
+    poor_fits, busiest = 0, np.float32(0)
+    for index in range(count):
+        column = layer.winners[index]
+        if duty[column] <= np.float32(_LEAST_DUTY):
+            _adapt(layer, rules, column)
+        elif layer.scores[column] < _NO_CORRELATION + _GOOD_FIT:
+            poor_fits += 1
+            busiest = max(busiest, duty[column])
+    _update_duty_cycles(layer, rules, count)
+    for _ in range(min(_RECRUITS, poor_fits - count // 2)):
+        column = _idlest_column(layer)
+        if duty[column] > _IDLE * busiest:
+            return
+        _adapt(layer, rules, column)
+        duty[column] = rules.density
+
+
+@inlined
+def _lend_columns(layer: Layer, rules: PoolerParameters, bits: Indices, wanted: int) -> None:
+    """Connect more columns to an input that too few can compete for. They keep what they had learned.
+
+    They are chosen at random, since the idlest would be all those of one earlier input.
+    """
+    _set_changes(layer, bits, min(2 * rules.connected, FULL_PERMANENCE), 0)
+    scores = layer.scores
+    for draw in range(wanted):
+        column = below(mix(layer.steps[0], draw), len(scores))
+        while scores[column]:
+            column = (column + 1) % len(scores)
+        scores[column] = _NO_CORRELATION
+        _adapt(layer, rules, column)
+
+
+@inlined
+def _idlest_column(layer: Layer) -> int:
+    duty = layer.active_duty.view(np.int32)  # positive floats sort as their bit patterns do
+    least = duty[0]
+    for column in range(len(duty)):
+        least = min(least, duty[column])
+    column = 0
+    while duty[column] != least:
+        column += 1
+    return column
+
+
+@kernel
 def _adapt(layer: Layer, rules: PoolerParameters, column: int) -> None:
     """Add `layer.changes` to a column's permanences, then flip the few connections that have changed."""
     row, changes, crossed = layer.permanences[column], layer.changes, layer.crossed
@@ -237,7 +361,7 @@ def _adapt(layer: Layer, rules: PoolerParameters, column: int) -> None:
 
 @inlined
 def _update_duty_cycles(layer: Layer, rules: PoolerParameters, count: int) -> None:
-    """Only a column that has learned much besides this input is charged for its win.
+    """Count wins and inputs. With "auto" boosting, only a column that has learned much else is charged for its win.
 
     Such a column takes in unlike inputs, and left alone would win them all. One that fits its input should keep it.
     """
@@ -249,21 +373,21 @@ def _update_duty_cycles(layer: Layer, rules: PoolerParameters, count: int) -> No
     for column in range(len(fed)):
         fed[column] = max(fed[column] * kept, least) + (rate if scores[column] > 0 else np.float32(0))
     for index in range(count):
-        if not rules.boost_threshold or _is_too_broad(layer, rules, layer.winners[index]):
+        if rules.by_correlation or not rules.too_broad or _is_too_broad(layer, rules, layer.winners[index]):
             active[layer.winners[index]] += rate
 
 
 @inlined
 def _is_too_broad(layer: Layer, rules: PoolerParameters, column: int) -> bool:
     """Count only the synapses onto off bits that are stronger than any that the column began with."""
-    if layer.breadths[column] - layer.overlaps[column] < rules.boost_threshold:
+    if layer.breadths[column] - layer.overlaps[column] < rules.too_broad:
         return False
     row, changes = layer.permanences[column], layer.changes
     learned, zero = np.int16(rules.connected + min(_INITIAL_SPREAD, rules.connected)), np.int16(0)
     idle = np.int32(0)
     for bit in range(len(row)):
         idle = np.int32(idle + ((row[bit] >= learned) & (changes[bit] <= zero)))
-    return bool(idle >= rules.boost_threshold)
+    return bool(idle >= rules.too_broad)
 
 
 @inlined

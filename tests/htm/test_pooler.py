@@ -1,3 +1,7 @@
+import itertools
+import math
+import random
+from datetime import datetime, timedelta
 from itertools import combinations
 
 import numpy as np
@@ -6,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semdb import SemdbError
-from semdb.htm import SDR, CyclicEncoder, SpatialPooler
+from semdb.htm import SDR, CyclicEncoder, DateEncoder, RecordEncoder, ScalarEncoder, SpatialPooler
 
 
 @settings(max_examples=30)
@@ -40,11 +44,55 @@ def grouping(pooler, offset=0):
 def test_learning_groups_like_times_and_adapts_when_the_input_changes():
     pooler = SpatialPooler(480, 512, 20)
     for offset in (0, 1):
-        untrained = grouping(pooler, offset)
+        untrained = grouping(SpatialPooler(480, 512, 20), offset)
         for day in range(30):
             for bits in noisy_day(day, offset):
                 pooler.compute(bits)
         assert grouping(pooler, offset) > 2 * untrained > 0
+
+
+def readings(days, **clock):
+    """Half-hourly values with a daily cycle, with their times."""
+    chance, start = random.Random(0), datetime(2024, 1, 1)
+    encoder = RecordEncoder({"value": ScalarEncoder(-2, 2), "time": DateEncoder(**clock)})
+    rows = (
+        {"value": math.sin(step * math.tau / 48) + chance.gauss(0, 0.2), "time": start + timedelta(hours=step / 2)}
+        for step in range(48 * days)
+    )
+    return [encoder.encode(row) for row in rows]
+
+
+@pytest.mark.parametrize("days", [3, 60])
+@pytest.mark.parametrize("clock", [{}, {"weekday": 0, "season": 0}])
+def test_learning_makes_a_noisy_input_match_better_and_keeps_unlike_inputs_apart(days, clock):
+    inputs = readings(days, **clock)
+    untrained, trained = SpatialPooler(inputs[0].size, boost_strength=0), SpatialPooler(inputs[0].size)
+    for bits in inputs:
+        trained.compute(bits)
+
+    def shared(pooler, others):
+        pairs = zip(inputs[-96:], others, strict=True)
+        return np.mean([pooler.compute(a, learn=False).overlap(pooler.compute(b, learn=False)) for a, b in pairs])
+
+    for noise in (0.2, 0.4, 0.6):
+        noisy = [bits.with_noise(noise, seed) for seed, bits in enumerate(inputs[-96:])]
+        assert shared(trained, noisy) > 1.5 * shared(untrained, noisy)
+    half_a_day_before = inputs[-120:-24]
+    assert shared(trained, half_a_day_before) <= shared(untrained, half_a_day_before)
+
+
+@pytest.mark.parametrize("kinds", [40, 120, 400])
+def test_more_symbols_than_columns_can_be_shared_out_to_still_get_steady_codes_of_their_own(kinds):
+    pooler, inputs = SpatialPooler(21 * kinds), [SDR(21 * kinds, range(21 * n, 21 * n + 21)) for n in range(kinds)]
+    *_, before, last = ([pooler.compute(bits) for bits in inputs] for _ in range(10))
+    assert {len(columns) for columns in last} == {40}
+    assert np.mean([a.overlap(b) for a, b in zip(before, last, strict=True)]) > 36
+    assert max(a.overlap(b) for a, b in itertools.combinations(last, 2)) < 15
+
+
+def test_a_pooler_whose_learning_steps_are_zero_never_changes():
+    pooler, inputs = SpatialPooler(100, 64, 4, increment=0, decrement=0), [SDR.random(100, 20, n) for n in range(50)]
+    assert [pooler.compute(bits) for bits in inputs] == [pooler.compute(bits) for bits in inputs]
 
 
 def test_with_learning_off_nothing_changes(tmp_path):
@@ -71,7 +119,7 @@ def test_by_default_inputs_that_share_much_do_not_collapse_onto_a_few_columns():
         pooler = SpatialPooler(600, 512, 10, **settings)
         return len(SDR.union(*[pooler.compute(image) for image in images][-500:]))
 
-    assert columns_used() > 300 > 50 > columns_used(boost_strength=0)
+    assert min(columns_used(), columns_used(boost_strength="auto")) > 300 > 50 > columns_used(boost_strength=0)
 
 
 @pytest.mark.parametrize("kinds", [1, 2, 5])
