@@ -59,12 +59,13 @@ NAMES = tuple(field.name for field in fields(ReadOptions))
 
 
 class LogFields(NamedTuple):
-    """Which fields of a structured log line hold what. Whatever is None is found from the lines."""
+    """Which parts of a log's lines hold what. A field that is None is found from the lines."""
 
     message: str | None = None
     level: str | None = None
     time: str | None = None
-    kept: tuple[str, ...] = ()  # those that stay in the template
+    kept: tuple[str, ...] = ()  # the fields that stay in the template
+    masks: tuple[str, ...] = ()  # regexes for more text that is to become `*`
 
 
 def as_names(names: str | Iterable[str] | None) -> list[str]:

@@ -54,7 +54,7 @@ def test_a_model_remembers_its_fields(model):
 def test_a_model_without_an_edition_reads_lines_as_its_release_did():
     write("app.log", [f'1.2.3.4 - - [{time:%d/%b/%Y:%T}] "GET /a HTTP/1.1" 200 5' for time, _ in jobs(30)])
     semdb("learn", "app.log", "--window", "4", "-o", "m.sw")
-    text = Path("m.sw").read_text().replace('" 200 *', '" *')
+    text = Path("m.sw").read_text().replace('" 200', '" *')
     write("m.sw", [line for line in text.splitlines() if "log-edition" not in line])
     semdb("learn", "app.log", "--into", "m.sw")
     assert SequenceModel.load("m.sw").vocabulary == ['"GET /a HTTP/*" *']

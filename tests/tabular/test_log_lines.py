@@ -10,7 +10,7 @@ from semdb.errors import SemdbError
 from semdb.tabular.durations import parse_duration
 from semdb.tabular.logs import lines as log_lines
 from semdb.tabular.logs.lines import LogEvents, LogReader, LogSettings
-from semdb.tabular.logs.messages import mask
+from semdb.tabular.logs.masking import mask
 from semdb.tabular.options import ReadOptions
 
 BY_LINES = LogSettings(window="100")
@@ -38,7 +38,7 @@ def utc(text: str) -> float:
         ("2024-03-01 10:00:00 payment ended with ERROR 5", "payment ended with ERROR *"),
         ("Mar  1 10:00:00 gate sshd[24]: Connection closed by 10.0.0.1", "sshd: Connection closed by *"),
         ("[Sun Dec 04 04:47:44 2005] [error] child 3 exited", "ERROR child * exited"),
-        ('1.2.3.4 - - [01/Mar/2024:10:00:00 +0000] "GET /cart/7/pay HTTP/1.1" 200 5', '"GET /cart/*/pay HTTP/*" 200 *'),
+        ('1.2.3.4 - - [01/Mar/2024:10:00:00 +0000] "GET /cart/7/pay HTTP/1.1" 200 5', '"GET /cart/*/pay HTTP/*" 200'),
         ("\x1b[32mINFO\x1b[0m wrote 5 KB\r", "INFO wrote *"),
         ("INFO s3.upload.failed for 6f1c2d3e-abcd-4abc-beef-0123456789ab", "INFO *.upload.failed for *"),
         ("INFO café <b>|\x07", "INFO café ‹b› ?"),
@@ -63,7 +63,7 @@ def test_template(line, template):
         ("2024-03-01 10:00:00 CET", "2024-03-01 09:00"),
         ("2024/03/01 10:00", "2024-03-01 10:00"),
         ("20240301T100000Z", "2024-03-01 10:00"),
-        ("Mar  1 10:00:00", "2000-03-01 10:00"),
+        ("Mar  1 10:00:00", "2001-03-01 10:00"),
         ("Mar 1, 2024 1:00:00 PM", "2024-03-01 13:00"),
         ("[Sun Dec 04 04:47:44 2005]", "2005-12-04 04:47:44"),
         ("1.2.3.4 - - [01/Mar/2024:10:00:00 -0700]", "2024-03-01 17:00"),
@@ -71,7 +71,7 @@ def test_template(line, template):
         ("17/06/09 20:10:40", "2017-06-09 20:10:40"),
         ("31/01/2024 10:00:00", "2024-01-31 10:00"),
         ("01.02.2024 10:00:00", "2024-02-01 10:00"),
-        ("[10.30 16:49:06]", "2000-10-30 16:49:06"),
+        ("[10.30 16:49:06]", "2001-10-30 16:49:06"),
         ("10:00:00.5", "1970-01-01 10:00:00.5"),
         ("1709287200", "2024-03-01 10:00"),
         ("1709287200250", "2024-03-01 10:00:00.25"),
@@ -190,7 +190,7 @@ def test_any_text_is_read(lines):
     assert not re.search("[<|>\n]", "".join(read(*lines).templates))
 
 
-WORD = st.sampled_from([*USERS, "7", "7", "/a", "/b", "/c", "failed"])
+WORD = st.sampled_from([*USERS, "7", "7", "/a", "/b", "/c", "failed", "a:all", "b:all", "c:7"])
 
 
 @settings(max_examples=300)

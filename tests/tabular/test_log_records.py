@@ -1,6 +1,9 @@
 import json
 
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from semdb.errors import SemdbError
 from semdb.tabular.logs.lines import LogReader, LogSettings
@@ -64,7 +67,7 @@ def test_a_field_of_few_outcomes_stays_and_one_of_many_values_goes():
     rows = [{"msg": "served it", "c": [200, 503][at % 2], "version": f"1.{at}", "user": "ann"} for at in range(30)]
     assert set(read(map(json.dumps, rows)).templates) == {"served it c=200", "served it c=503"}
     visits = [f'1.2.3.4 - - "GET /cart HTTP/1.1" 500 9 "-" "{browser}"' for browser in ("curl/8", "Lynx (text)")]
-    assert set(read(visits).templates) == {'"GET /cart HTTP/*" 500 *'}
+    assert set(read(visits).templates) == {'"GET /cart HTTP/*" 500'}
 
 
 def test_states_stay_apart_and_versions_of_any_shape_do_not():
@@ -104,3 +107,109 @@ def test_a_level_letter_is_no_part_of_the_date():
 def test_the_first_edition_words_lines_as_before():
     lines = ['1.2.3.4 - - "GET /a HTTP/1.1" 200 5', '{"log":"took job-7\\n","stream":"stdout"}']
     assert [read([line], edition=1).templates[0] for line in lines] == ['"GET /a HTTP/*" *', "stream=stdout"]
+
+
+def test_qualified_names_are_masked_and_states_are_not():
+    names = ["curl:arm64", "git-man:all", "lib2:arm64", "gpg-error-dev:all", "mime-info:arm64", "tea:all"]
+    lines = [f"{verb} {name} 1.2~rc1" for verb in ("upgrade", "status installed") for name in names]
+    known = set(read(lines).templates)
+    assert known == {"upgrade *", "status installed *"}
+    new = ["upgrade jam:all 2.0", "status not-installed jam:all 2.0", "upgrade jam:failed 2.0"]
+    found = LogReader(LogSettings(window="9"), known).read("\n".join(new), "app.log").templates
+    assert found == ["upgrade *", "status not-installed jam:all *", "upgrade jam:failed *"]
+
+
+def test_the_members_of_a_route_are_masked_and_routes_are_not():
+    paths = [f"/users/{name}/cart" for name in "abcdefgh"] + [f"/api/{name}?q={name}" for name in "abcdefgh"]
+    found = set(read(f'"GET {path} HTTP/1.1" 200 5' for path in paths).templates)
+    assert found == {f'"GET {path} HTTP/*" 200' for path in ["/users/*/cart", *(f"/api/{x}?q=*" for x in "abcdefgh")]}
+
+
+@pytest.mark.parametrize(
+    ("line", "template"),
+    [
+        ("09:00:00,1 - shop.pay - ERROR - card was refused", "ERROR card was refused"),
+        ("ERROR:shop.pay:card was refused", "ERROR card was refused"),
+        ("2024-05-01 09:00:00 UTC [12] ann@shop ERROR:  card was refused", "ERROR card was refused"),
+        ("May  1 09:00:00 web pay[8]: 09:00:00,1 ERROR [main] card was refused", "ERROR pay: card was refused"),
+        ("E0501 09:00:00.000000      12 pay.go:88] card was refused", "E card was refused"),
+        ("12:M 01 May 2024 09:00:00.217 # card was refused", "card was refused"),
+        ("May 01, 2024 9:00:00 AM shop.Pay run\nSEVERE: card was refused", "SEVERE card was refused"),
+        ("INFO told ann@example.com of ['tea', 'jam'] and ['failed']", "INFO told * of [*] and ['failed']"),
+        ('ERROR no answer, client: 1.2.3.4, request: "GET /a HTTP/1.1"', "ERROR no answer, client: *, request: *"),
+        ('{"error_severity": "LOG", "message": "it is ready"}', "LOG it is ready"),
+    ],
+)
+def test_headers_and_values_are_left_out(line, template):
+    assert read([line]).templates == [template]
+
+
+TRACES = [
+    ["Traceback (most recent call last):", '  File "a.py", line 3, in run', "    pay()", "KeyError: 'price'"],
+    ["java.lang.IllegalStateException: no price", "#011at shop.Pay.run(Pay.java:3)", "Caused by: java.io.IOException"],
+]
+
+
+@pytest.mark.parametrize("trace", TRACES)
+def test_a_trace_behind_a_syslog_prefix_belongs_to_its_record(trace):
+    own = ["09:00:00 INFO began", "09:00:00 ERROR could not pay", *trace, "09:00:01 INFO ended"]
+    lines = [f"May  1 09:00:00 web shop[8]: {line}" for line in own] + ["May  1 09:00:02 web cron[9]: ran a job"]
+    expected = ["INFO shop: began", "ERROR shop: could not pay", "INFO shop: ended", "cron: ran a job"]
+    assert read(lines).templates == expected
+
+
+@pytest.mark.parametrize("prefix", ["", "May  1 09:00:00 web shop[8]: ", f"{iso(0)} stderr F "])
+def test_a_crash_below_a_harmless_line_is_a_record_of_its_own(prefix):
+    lines = [prefix + line for line in ["09:00:00 INFO began", *TRACES[0], "09:00:01 WARN slow", *TRACES[0]]]
+    assert read(lines).line_numbers == [1, 5, 6]
+    pipe = LogReader(LogSettings(window="100"))
+    assert [number for line in lines for number in pipe.read(line + "\n", "pipe").line_numbers] == [1, 5, 6]
+
+
+@pytest.mark.parametrize("spelling", ['{{"msg": "ran it well", "zone": "{}"}}', "INFO ran it well zone={}"])
+def test_a_kept_field_stays_whatever_its_values(spelling):
+    zones = [*"abcdefghij", "eu-1", "eu-2", "1.2.3"]
+    found = read(map(spelling.format, zones), fields=LogFields(kept=("zone",))).templates
+    assert [template.partition("zone=")[2] for template in found] == zones
+
+
+def test_a_kept_field_that_no_line_has_is_named(capsys):
+    read(["INFO ran zone=a"], fields=LogFields(kept=("zoen",)))
+    assert "no field 'zoen'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_mask_hides_text_and_leaves_the_time(name):
+    lines = [FORMATS[name](at, text) for at, text in enumerate(STEPS)]
+    events = read(lines, fields=LogFields(masks=(r"to (\w+) writer", r"\d+ rows")))
+    assert events.templates == ["INFO accepted *", "INFO wrote *", "INFO gave way to * writer"]
+    assert events.times.tolist() == [START, START + 1, START + 2]
+
+
+RECORDS = st.fixed_dictionaries(
+    {
+        "took": st.integers(0, 10**6),
+        "start": st.fixed_dictionaries({"time": st.just(iso(0))}),
+        "time": st.integers(1, 59).map(iso),
+        "msg": st.sampled_from(["да", "не", "got status 200", "got status 503", "job 7 ran", "job 1234 ran"]),
+        "http": st.fixed_dictionaries({"code": st.sampled_from([200, 404])}),
+        "error": st.integers(0, 2),
+    }
+)
+
+
+@settings(derandomize=True, max_examples=50)
+@given(st.lists(RECORDS, min_size=1, max_size=12))
+def test_lines_of_one_shape_are_read_as_each_would_be_alone(records):
+    fields = {"fields": LogFields("msg", None, "time", ("http.code",)), "are_fields_settled": True}
+    lines = list(map(json.dumps, records))
+    together = read(lines, **fields)
+    assert together.templates == [read([line], **fields).templates[0] for line in lines]
+    assert together.times.tolist() == [START + int(record["time"][-3:-1]) for record in records]
+
+
+@pytest.mark.parametrize("days", [("Feb 28", "Mar  1"), ("Feb 28", "Feb 29", "Mar  1"), ("Dec 31", "Jan  1")])
+def test_days_in_turn_are_a_day_apart_in_a_log_without_years(days):
+    lines, pipe = [f"{day} 09:00:00 web app: ran\n" for day in days], LogReader(LogSettings(window="1d"))
+    assert set(np.diff(read(lines).times)) == {86400}
+    assert set(np.diff([pipe.read(line, "pipe").times[0] for line in lines])) == {86400}

@@ -3,11 +3,13 @@
 import re
 from typing import NamedTuple
 
-from semdb.tabular.logs.fields import parse
 from semdb.tabular.logs.lines import LogSettings
-from semdb.tabular.logs.messages import COLOUR, LEVEL, mask, messages
+from semdb.tabular.logs.masking import with_masks
+from semdb.tabular.logs.messages import COLOUR, LEVEL, messages
 from semdb.tabular.logs.records import Records, with_second_lines
 from semdb.tabular.logs.secrets import without_secrets
+from semdb.tabular.options import ReadOptions
+from semdb.tabular.request import Request
 
 _LONGEST = 4000  # characters of a text
 _LEVEL = re.compile(rf"(?P<letter>[VDIWEF]) |(?:\S+ ){{0,3}}?(?P<word>(?i:{LEVEL}))\b")
@@ -32,18 +34,20 @@ def level_of(template: str) -> str:
 
 
 def text_of(record: str, settings: LogSettings) -> str:
-    """A record's first line, with a message that stands on its second, and with `*` for secrets."""
-    return without_secrets(_BYTES.sub(_decoded, _first_line(record)[:_LONGEST]))
+    """A record's first line, with a message that stands on its second, and with `*` for secrets and masks."""
+    line = _BYTES.sub(_decoded, _first_line(record))
+    return without_secrets(with_masks(settings.fields.masks, line)[:_LONGEST])
 
 
 def details(record: str, settings: LogSettings) -> LineDetails:
     """The details of a record, of which the first two lines are enough."""
     line = _first_line(record)
-    [message] = messages([mask(Records(settings.fields, True, "").plain(line).text)])
-    text = text_of(record, settings)
-    values = found.values if (found := parse(line if line.endswith("}") else text)) else {}  # a `*` would spoil JSON
-    fields = {name: _masked_field(name, value) for name, value in values.items()}
-    return LineDetails(level_of(message), text, fields)
+    records = Records(settings.fields, True, Request("", ReadOptions()))
+    [message] = messages([records.masked(records.plain(line).text)])
+    found = records.record(line)
+    values = found.values if found else {}
+    fields = {name: _masked_field(name, with_masks(settings.fields.masks, value)) for name, value in values.items()}
+    return LineDetails(level_of(message), text_of(record, settings), fields)
 
 
 def _first_line(record: str) -> str:

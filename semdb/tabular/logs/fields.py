@@ -11,7 +11,8 @@ from math import log2
 from typing import Any, NamedTuple
 
 from semdb.errors import SemdbError, did_you_mean, quoted
-from semdb.tabular.logs.messages import LEVEL, OUTCOME, mask, unmasked
+from semdb.tabular.logs.masking import mask, protected
+from semdb.tabular.logs.messages import LEVEL, OUTCOME
 from semdb.tabular.logs.stamps import is_stamp
 from semdb.tabular.options import LogFields
 
@@ -32,7 +33,9 @@ _STATUSES = {str(status.value) for status in HTTPStatus}
 _SAYS_MESSAGE = re.compile(r"msg|message|event", re.I)
 _SAYS_TIME = re.compile(r"time|^\W?ts?$", re.I)
 _SAYS_OUTCOME = re.compile(r"(?:status|state|result|outcome|level|priority|severity)(?:.?code)?$", re.I)
+_SAYS_LEVEL = re.compile(r"(?:level|severity)(?:.?(?:name|text))?$", re.I)
 _SAYS_ERROR = re.compile(r"err(?:or)?|exception", re.I)
+NO_ERROR = re.compile(r'(rr(?:or)?\\?"? ?[=:] ?\\?"?)(0)\b')  # an error field that holds the number for none
 
 Values = dict[str, str]
 
@@ -82,15 +85,17 @@ def find_fields(records: Sequence[Record], named: LogFields, source: str) -> Log
     for record in records:
         for name, text in record.values.items():
             columns[name].append(text)
-    for name in filter(None, (named.message, named.time)):
+    for name in filter(None, (named.message, named.level, named.time)):
         if name not in columns:
             raise SemdbError(f"{source}: its first lines have no field {quoted(name)}{did_you_mean(name, columns)}")
     common = {name: texts for name, texts in columns.items() if 2 * len(texts) >= len(records)}
     time = named.time or _time_field(common)
     prose = {name: _prose(texts) for name, texts in common.items() if name != time}
     message = named.message or _message_field(prose)
-    outcomes = [name for name, texts in columns.items() if name not in (message, time) and _tells_outcome(name, texts)]
-    found = LogFields(message, named.level, time, tuple(sorted({*named.kept, *outcomes})))
+    level = named.level or next((name for name, texts in common.items() if _has_own_levels(name, texts)), None)
+    others = {name: texts for name, texts in columns.items() if name not in (message, level, time)}
+    outcomes = [name for name, texts in others.items() if _tells_outcome(name, texts)]
+    found = LogFields(message, level, time, tuple(sorted({*named.kept, *outcomes})), named.masks)
     _refuse_collapse(records, found, prose, source)
     return found
 
@@ -129,6 +134,13 @@ def _message_field(prose: dict[str, float]) -> str | None:
     return max(candidates, key=prose.__getitem__, default=None)
 
 
+def _has_own_levels(name: str, texts: list[str]) -> bool:
+    """Is this a field of levels with unusual names? A field of the usual ones is found in each record."""
+    values = set(texts)
+    are_names = len(values) <= _FEW_VALUES and all(map(str.isalpha, values))
+    return bool(are_names and _SAYS_LEVEL.search(name) and not all(map(_LEVEL.fullmatch, values)))
+
+
 def _tells_outcome(name: str, texts: list[str]) -> bool:
     values = set(texts) - {""}
     if not 0 < len(values) <= _FEW_VALUES or not all(re.fullmatch(r"\d{1,3}|[A-Za-z_-]+", text) for text in values):
@@ -154,6 +166,12 @@ def _refuse_collapse(records: Sequence[Record], fields: LogFields, prose: dict[s
             )
 
 
+def _tells_error(name: str, text: str) -> bool:
+    if not _SAYS_ERROR.fullmatch(name) or text.lower() in ("false", "null", "nil", "<nil>", "none"):
+        return False
+    return not NO_ERROR.search(f"{name}={text}")
+
+
 def as_line(record: Record, fields: LogFields) -> str:
     """The prefix, the level, the message, and the fields that tell the outcome.
 
@@ -172,13 +190,13 @@ def as_line(record: Record, fields: LogFields) -> str:
         if not text:
             continue
         if name in fields.kept:
-            told.append(f"{name.lower()}={unmasked(text) if text.isdigit() else text}")
+            told.append(f"{name.lower()}={protected(text)}")
         elif (text.isalpha() and _is_outcome(text)) or (
             not message and (_REQUEST.match(text) or not re.search(r"\d", text))
         ):
             told.append(f"{name.lower()}={text}")
-        elif _SAYS_ERROR.fullmatch(name) and text.lower() not in ("false", "0", "null", "nil", "<nil>", "none"):
+        elif _tells_error(name, text):
             told.append(f"{name.lower()}=*")
     first_line = message.strip("\r\n").partition("\n")[0]
-    parts = record.prefix.rstrip(), unmasked(level) if level.isdigit() else level, first_line, *sorted(told)
+    parts = record.prefix.rstrip(), protected(level), first_line, *sorted(told)
     return " ".join(filter(None, parts)).replace("\n", " ") or "*"

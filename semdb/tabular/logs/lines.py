@@ -11,10 +11,13 @@ import numpy as np
 
 from semdb.errors import SemdbError, quoted
 from semdb.tabular.durations import parse_duration
-from semdb.tabular.logs.messages import COLOUR, LEVEL, first_edition_messages, mask, messages
+from semdb.tabular.logs.first_edition import first_edition_messages
+from semdb.tabular.logs.masking import hidden, mask
+from semdb.tabular.logs.messages import COLOUR, messages
+from semdb.tabular.logs.openings import Flags, Openings
 from semdb.tabular.logs.records import PlainLines, Records, with_second_lines
-from semdb.tabular.logs.stamps import MONTH, LogTimes, Span
-from semdb.tabular.logs.templates import Templates, mine, split
+from semdb.tabular.logs.stamps import LogTimes, Span
+from semdb.tabular.logs.templates import Templates
 from semdb.tabular.options import LogFields, ReadOptions
 from semdb.tabular.request import Request
 from semdb.values.vectors import Floats, Ints
@@ -23,9 +26,6 @@ EDITION = 2  # of the way that lines are worded as templates. A model keeps to i
 _LINE_BREAK = re.compile(r"\n(?![ \t])")  # that ends a record
 _BLOCK = 1 << 18  # characters masked at once, so that the arrays stay in the cache
 _MOST_REMEMBERED = 20_000  # masked lines, and new templates: a live log may never end
-# How a line opens: _LEVELLED with a level or a clock that could not be read, _STAMPED with what may be a time.
-_BLANK, _INDENTED, _PLAIN, _LEVELLED, _STAMPED = range(5)
-_OPENING = re.compile(rf"(\s*$)|(\s)|(\W*(?:(?:{LEVEL})\b|\*:\*:\*))|(\W*(?:\S*\*|(?:\w+ )?{MONTH} )|\{{\")|")
 
 
 class LogSettings(NamedTuple):
@@ -42,11 +42,9 @@ class LogSettings(NamedTuple):
         if self.session is None and self.window is None:
             raise SemdbError("say how the lines form cases, with --session REGEX or --window 5m")
         if self.session is not None:
-            try:
-                if re.compile(self.session).fullmatch(""):
-                    raise SemdbError(f"the session pattern {quoted(self.session)} matches an empty text")
-            except (re.error, OverflowError) as error:
-                raise SemdbError(f"the session pattern {quoted(self.session)} is not a regex: {error}") from None
+            _check_pattern("the session pattern", self.session)
+        for pattern in self.fields.masks:
+            _check_pattern("the mask", pattern)
         if self.window is not None and not any(_window(self.window)):
             raise SemdbError(f"the window {quoted(self.window)} must be more than 0")
         return self
@@ -83,7 +81,8 @@ class LogReader:
         self.settings, self._options = settings.checked(), options or ReadOptions()
         self._session = None if settings.session is None else re.compile(settings.session)
         self._window_lines, self._window_seconds = _window(settings.window) if settings.window else (0, 0.0)
-        self._known, self._new, self._new_count = Templates(map(split, known)), Templates(), 0
+        self._known = list(known)
+        self._found: Templates | None = None  # those known and the new ones, from when the fields are settled
         self._remembered: dict[str, str] = {}
         self._start("")
 
@@ -95,10 +94,9 @@ class LogReader:
     def _start(self, name: str) -> None:
         self._name, self._lines_read, self._last_time = name, 0, np.nan
         request, near, is_first_edition = Request(name, self._options), self.settings.near, self.settings.edition == 1
-        self._times = LogTimes(request, by_calendar=False) if is_first_edition else LogTimes(request, near)
-        self._outer_times = LogTimes(request, near)
-        self._records = Records(self.settings.fields, self.settings.are_fields_settled, name)
-        self._openings = np.zeros(_STAMPED + 1, np.intp)
+        self._times = LogTimes(request, near, is_first_edition)
+        self._records = Records(self.settings.fields, self.settings.are_fields_settled, request)
+        self._openings = Openings(is_first_edition)
 
     def read(self, text: str, name: str) -> LogEvents:
         """The events of these whole lines. Lines are numbered on from the last call, unless `name` is another."""
@@ -133,48 +131,32 @@ class LogReader:
 
     def _scan(self, text: str) -> _Lines:
         numbers = defaultdict[str, int](count().__next__)
-        places, stamps, names, counts = list[int](), list[Floats](), list[str](), list[int]()
-        own_stamps, whole = list[Floats](), list[int]()
+        blocks, names, counts = list[tuple[Ints, Floats, Flags, Flags]](), list[str](), list[int]()
         for block in _blocks(text):
             if self.settings.edition == 1:
-                plain = PlainLines(block)
+                plain, masked = PlainLines(block), mask(block).split("\n")
             else:
                 plain = self._records.plain(block := with_second_lines(block))
-            whole += (len(places) + row for row in plain.whole)
-            places += map(numbers.__getitem__, mask(plain.text).split("\n"))
-            own, best = self._times_of(plain)
-            own_stamps.append(own)
-            stamps.append(best)
+                masked = self._records.masked(plain.text).split("\n")
+            forms = np.fromiter(map(numbers.__getitem__, masked), np.intp, len(masked))
+            blocks.append(self._line_for_line(plain, forms))
             if self._session:
                 named = _sessions(self._session, block.split("\n"))
                 names += chain.from_iterable(named)  # flat, as a million lists keep the garbage collector busy
                 counts += map(len, named)
-        masked, forms, times = list(numbers), np.array(places), np.concatenate(stamps)
-        rows = self._event_rows(masked, forms, np.concatenate(own_stamps), whole)
-        return _Lines(masked, forms, times, rows, names, counts)
+        forms, times, is_timed, is_whole = map(np.concatenate, zip(*blocks, strict=True))
+        rows = self._openings.record_rows(list(numbers), forms, is_timed, is_whole)
+        return _Lines(list(numbers), forms, self._times.dated(times), rows, names, counts)
 
-    def _times_of(self, plain: PlainLines) -> tuple[Floats, Floats]:
-        """For each line the time in its own text, and the time to go by: first that of a field or a collector."""
-        if plain.stamps is None:
-            own = self._times.read(plain.text)
-            return own, own
-        outer = self._outer_times.read(plain.stamps, must_fit=False)
-        own = self._times.read(plain.text, must_fit=not self._outer_times.has_fitted)
-        return own, np.where(np.isnan(outer), own, outer)
-
-    def _event_rows(self, masked: list[str], forms: Ints, times: Floats, whole: list[int]) -> Ints:
-        """All but blank lines and those that continue the line above."""
-        kinds = np.array(list(map(_opening, masked)))[forms]
-        timed = ~np.isnan(times)
-        kinds[(kinds == _STAMPED) & ~timed] = _PLAIN
-        kinds[(kinds == _LEVELLED) & timed] = _STAMPED
-        kinds[whole] = _STAMPED
-        self._openings += np.bincount(kinds, minlength=len(self._openings))
-        plain, levelled, stamped = self._openings[_PLAIN:]
-        # A trace has a few lines that are not indented. A level is weaker evidence: some logs mark only their errors.
-        has_headers = 4 * stamped >= plain or levelled >= 3 * plain
-        least = _INDENTED if not plain + levelled + stamped else _LEVELLED if has_headers else _PLAIN
-        return np.flatnonzero((kinds >= least) | (timed & (kinds != _INDENTED)))
+    def _line_for_line(self, plain: PlainLines, forms: Ints) -> tuple[Ints, Floats, Flags, Flags]:
+        """For each line of a block: its form, its time, whether its own text has a time, and whether it is a record."""
+        is_whole = np.zeros(len(forms), np.bool_)
+        if plain.rows is None:
+            times = self._times.read(plain.text)
+            return forms, times, ~np.isnan(times), is_whole
+        is_whole[list(plain.whole)] = True
+        is_timed = is_whole if is_whole.all() else self._times.found_in(plain.text)
+        return forms[plain.rows], self._times.read(plain.stamps), is_timed[plain.rows], is_whole[plain.rows]
 
     def _windows(self, lines: Ints, times: Floats) -> list[str]:
         if size := self._window_lines:
@@ -198,33 +180,26 @@ class LogReader:
         return list(map(names.__getitem__, starts))
 
     def _templates(self, lines: dict[int, str]) -> dict[int, str]:
-        if max(len(self._remembered), self._new_count) > _MOST_REMEMBERED:
+        """The template of each of these masked lines, by the same keys."""
+        is_first_edition = self.settings.edition == 1
+        if self._found is None or self._found.new_count > _MOST_REMEMBERED:
+            self._found, self._remembered = Templates(self._known, self._records.fields.kept, is_first_edition), {}
+        if len(self._remembered) > _MOST_REMEMBERED:
             self._remembered = {}
-            if self._new_count > _MOST_REMEMBERED:
-                self._new, self._new_count = Templates(), 0
         unseen = [line for line in lines.values() if line not in self._remembered]
-        texts = (first_edition_messages if self.settings.edition == 1 else messages)(map(self._unnamed, unseen))
-        words = {text: split(text) for text in set(texts)}
-        found = {text: self._known.find(each) or self._new.find(each) for text, each in words.items()}
-        mined = mine(words[text] for text, template in found.items() if not template)
-        for template in set(mined.values()):
-            self._new.add(template)
-            self._new_count += 1
-        for line, text in zip(unseen, texts, strict=True):
-            self._remembered[line] = "".join(found[text] or mined[words[text]])
+        # A case's name varies even if it has no digit.
+        unnamed = [hidden(self._session, line) for line in unseen] if self._session else unseen
+        texts = (first_edition_messages if is_first_edition else messages)(unnamed)
+        self._remembered.update(zip(unseen, map(self._found.of(set(texts)).__getitem__, texts), strict=True))
         return {form: self._remembered[line] for form, line in lines.items()}
 
-    def _unnamed(self, line: str) -> str:
-        """A case's name varies even if it has no digit."""
-        for found in reversed(list(self._session.finditer(line)) if self._session else []):
-            start, end = found.span(next((at for at, text in enumerate(found.groups(), 1) if text), 0))
-            line = line[:start] + "*" + line[end:] if end > start else line
-        return line
 
-
-def _opening(masked: str) -> int:
-    found = _OPENING.match(masked, 0, 100)
-    return (_PLAIN, _BLANK, _INDENTED, _LEVELLED, _STAMPED)[(found and found.lastindex) or 0]
+def _check_pattern(title: str, pattern: str) -> None:
+    try:
+        if re.compile(pattern).fullmatch(""):
+            raise SemdbError(f"{title} {quoted(pattern)} matches an empty text")
+    except (re.error, OverflowError, RecursionError) as error:
+        raise SemdbError(f"{title} {quoted(pattern)} is not a regex: {error}") from None
 
 
 def _window(text: str) -> tuple[int, float]:

@@ -1,77 +1,170 @@
 """A log's records as plain lines: without what a collector wrapped them in, and with a message where it belongs."""
 
 import re
+from operator import add
 from typing import NamedTuple
 
-from semdb.errors import SemdbError
-from semdb.tabular.logs.fields import as_line, find_fields, parse
-from semdb.tabular.logs.messages import COLOUR, unmasked
-from semdb.tabular.logs.stamps import is_stamp
+import numpy as np
+
+from semdb.errors import SemdbError, quoted
+from semdb.tabular.logs.fields import NO_ERROR, Record, as_line, find_fields, parse
+from semdb.tabular.logs.masking import field_pattern, mask, protected_number, protecting, with_masks, with_statuses
+from semdb.tabular.logs.messages import COLOUR
+from semdb.tabular.logs.secrets import without_secrets
+from semdb.tabular.logs.shapes import between_marks, cut, first_rows, numbered
+from semdb.tabular.logs.stamps import MONTH, has_stamp, is_stamp
 from semdb.tabular.options import LogFields
+from semdb.tabular.request import Request
+from semdb.values.vectors import Ints
 
 _SAMPLE = 500  # lines that tell which field holds what
+_MOST_SHAPES = 20_000  # that are remembered: a live log may never end
 # What a collector puts before each line of a program's output: a time and a stream, or the name of a replica.
 _WRAPPER = re.compile(r"(\d\S+) std(?:out|err) [FP](?: |$)|[A-Za-z][\w.-]*[-_]\d+ +\|(?: |$)")
+_JSON_LINE = re.compile(r'\n\{"')
+# A level that is joined to the date, where it would be masked: "E0501 09:00:00.000000 12 pay.go:88] text".
+_JOINED_LEVEL = re.compile(r"([IWEF])(\d{4} \d\d:[\d:.]+ +\d+) \S+:\d+\]")
+# For `protecting`: JSON's ways to write letters as numbers, which are an escape and an array of bytes.
+_ESCAPE, _BYTES = re.compile(r"(\\u)([0-9a-fA-F]{4})"), re.compile(r"(\[)(\d+,[\d, ]+\])")
+
+_MAY_GO_ON = re.compile(r"\n(?:[ \t]|[A-Z]{4,7}: )")  # a quick test
 # At most a time, a level and a logger's name, above an indented line that is no frame of a stack trace.
 _BARE_HEADER = re.compile(
     r"^((?:[\[\d]\S* +){0,3}\[?[A-Za-z]+\]?:? +\w+(?:(?:\.\w+)+:?|[\w.]*\[\d+\]))\n[ \t]+(?!at |File )(\S.*)", re.M
 )
-# What follows a request's status and size in quotes tells of the visitor, and not of the visit.
-_ANSWER = re.compile(r'(HTTP/[\d.]+" )(\d{3})\b( [\d-]+)?(?: "[^"\n]*")*')
-_STATUS = re.compile(r"(tatus(?:[ _]?[cC]ode)?(?:=|:? )|xit code:? |with code )(\d{1,3})(?![\w.:/-])")
+# A time and the place in the code, above a line that begins with a level.
+_DATED = re.compile(rf"^(?:{MONTH} |\d)", re.M)
+_TIME_ABOVE_LEVEL = re.compile(
+    rf"({_DATED.pattern}.{{0,30}}:\d\d\S*(?: [AP]M)?) [\w.$]+(?: [\w$<>]+)?\n([A-Z]{{4,7}}: .*)", re.M
+)
 
 
 class PlainLines(NamedTuple):
-    """A block of a log, line for line."""
+    """A block of a log as a plain log would have it. Structured lines of one shape share one line of `text`."""
 
     text: str
-    stamps: str | None = None  # each line's time, where that stood apart from its text
-    whole: tuple[int, ...] = ()  # the lines that are records of their own, however they begin
+    rows: Ints | None = None  # which line of `text` each line of the block has, if not its own
+    stamps: str = ""  # with `rows`: the part of each line of the block that holds its time
+    whole: tuple[int, ...] = ()  # the lines of `text` that are records of their own, however they begin
+
+
+class _PlainLine(NamedTuple):
+    text: str
+    stamp: tuple[int, int]  # the marks between which its time stands in the raw line
+    is_whole: bool
 
 
 class Records:
     """Follows one log. `fields` are those that were named, until the first structured lines tell the rest."""
 
-    def __init__(self, fields: LogFields, are_settled: bool, source: str) -> None:
-        self.fields, self._are_settled, self._source = fields, are_settled, source
+    def __init__(self, fields: LogFields, are_settled: bool, request: Request) -> None:
+        self.fields, self._are_settled, self._request = fields, are_settled, request
+        self._has_joined_levels = False
+        self._by_shape: dict[str, _PlainLine] = {}
 
     def plain(self, block: str) -> PlainLines:
         """These whole lines, each as a plain log would have it."""
         if not self._are_settled and block.strip():
-            self._settle(block.split("\n", _SAMPLE)[:_SAMPLE])
-        is_structured = any(self.fields)
-        if not (is_structured or block.startswith('{"') or '\n{"' in block or _WRAPPER.match(block)):
-            return PlainLines(_with_statuses(block))
-        stamps, lines = map(list, zip(*self._unwrapped(block.split("\n")), strict=True))
-        whole = []
-        for row, line in enumerate(lines):
-            # In a plain log, fields after other text are only the end of a message.
-            if (is_structured or line.startswith('{"')) and (record := parse(line)):
-                time = record.values.get(self.fields.time or "", "")
-                stamps[row] = f"{record.prefix} {time}" if time else stamps[row] or line
-                lines[row] = as_line(record, self.fields)
-                if is_structured and (time or not record.prefix) and not lines[row][0].isspace():
-                    whole.append(row)
-        text = _with_statuses(COLOUR.sub("", "\n".join(lines)))
-        return PlainLines(text, "\n".join(stamp.replace("\n", " ") for stamp in stamps), tuple(whole))
+            self._settle(block)
+        self._has_joined_levels = self._has_joined_levels or bool(_JOINED_LEVEL.search(block, 0, 4000))
+        may_have_json = block.startswith('{"') or ("{" in block and _JSON_LINE.search(block))
+        if not (self._is_structured or may_have_json or _WRAPPER.match(block)):
+            return PlainLines(block)
+        # Parsing is slow, so it is done for only one line of each shape.
+        block = block.replace("\\/", "/") if "\\" in block else block
+        shapes, rows = numbered(self._shapes(block))
+        if len(self._by_shape) > _MOST_SHAPES:
+            self._by_shape = {}
+        if new := [
+            (shape, row)
+            for shape, row in zip(shapes, first_rows(rows).tolist(), strict=True)
+            if shape not in self._by_shape
+        ]:
+            lines = block.split("\n")
+            self._by_shape |= {shape: self._plain_line(lines[row]) for shape, row in new}
+        found = [self._by_shape[shape] for shape in shapes]
+        text = COLOUR.sub("", "\n".join(line.text for line in found))
+        stamps = cut(block, np.array([line.stamp for line in found])[rows])
+        return PlainLines(text, rows, stamps, tuple(row for row, line in enumerate(found) if line.is_whole))
 
-    def _unwrapped(self, lines: list[str]) -> list[tuple[str, str]]:
-        return [_unwrap(line, self.fields.message) for line in lines]
+    def masked(self, text: str) -> str:
+        """Plain lines with `*` for their numbers and ids, and for what the user's masks match."""
+        return mask(self._protected(with_masks(self.fields.masks, text)))
 
-    def _settle(self, lines: list[str]) -> None:
-        may_have_fields = 10 * sum("}" in line or "=" in line for line in lines) >= len(lines)  # traces aside
-        lines = [line for _, line in self._unwrapped(lines)] if may_have_fields or any(self.fields) else []
-        records = list(filter(None, map(parse, lines)))
-        if records and (any(self.fields) or 2 * len(records) >= sum(bool(line[:1].strip()) for line in lines)):
-            self.fields = find_fields(records, self.fields, self._source)
-        elif any(self.fields):
-            raise SemdbError(f"{self._source}: its first lines are not JSON or key=value, so they have no fields")
+    def record(self, line: str) -> Record | None:
+        """The fields of a raw line, if it has any. Those of JSON may hold secrets."""
+        text = _unwrap(line, self.fields.message)[1]
+        return parse(text if text.endswith("}") else without_secrets(text))  # a `*` would spoil JSON
+
+    @property
+    def _is_structured(self) -> bool:
+        return bool(self.fields.message or self.fields.level or self.fields.time)
+
+    def _protected(self, text: str) -> str:
+        """The text with all that has digits, but is to stay in a template, made safe from `mask`."""
+        if self._has_joined_levels:
+            text = _JOINED_LEVEL.sub(r"\2 \1", text)
+        for name in self.fields.kept:
+            text = protecting(field_pattern(name), text)
+        return with_statuses(text)
+
+    def _shapes(self, block: str) -> list[str]:
+        """For each raw line, a text that it shares only with lines that get the same template."""
+        text = self._protected(block)
+        nested = {name.rpartition(".")[2] for name in self.fields.kept if "." in name}
+        for name in filter(None, [*nested, (self.fields.level or "").rpartition(".")[2]]):
+            text = protecting(field_pattern(name), text)
+        text = protecting(NO_ERROR, text)
+        text = protecting(_ESCAPE, text) if "\\" in text else text
+        text = protecting(_BYTES, text, protected_number) if "[" in text else text
+        shapes = mask(text).split("\n")
+        return list(map(add, shapes, self.masked(block).split("\n"))) if self.fields.masks else shapes
+
+    def _plain_line(self, raw: str) -> _PlainLine:
+        time, line = _unwrap(raw, self.fields.message)
+        start, is_whole = max(raw.rfind(time), 0) if raw.startswith("{") else 0, False
+        # In a plain log, fields after other text are only the end of a message.
+        if (self._is_structured or line.startswith('{"')) and (record := parse(line)):
+            if own_time := record.values.get(self.fields.time or "", ""):
+                time = record.prefix.rstrip() if has_stamp(record.prefix) else own_time
+                name = str(self.fields.time).rpartition(".")[2] if time == own_time else ""
+                start = raw.find(time, max(raw.find(name), 0))
+            line = as_line(record, self.fields)
+            is_whole = self._is_structured and bool(own_time or not record.prefix) and not line[0].isspace()
+        start, end = (start, start + len(time)) if time and start >= 0 else (max(raw.find(line), 0), len(raw))
+        return _PlainLine(line, between_marks(raw, start, end), is_whole)
+
+    def _settle(self, block: str) -> None:
+        lines, name = block.split("\n", _SAMPLE)[:_SAMPLE], self._request.name
+        may_have_fields = 3 * sum(map(_may_end_in_fields, lines)) >= sum(map(_begins_record, lines))
+        unwrapped = [_unwrap(line, self.fields.message)[1] for line in lines if may_have_fields or self._is_structured]
+        records = list(filter(None, map(parse, unwrapped)))
+        for kept in self.fields.kept:
+            if not field_pattern(kept.rpartition(".")[2]).search(block):
+                self._request.tell(f"its first lines have no field {quoted(kept)}; it is kept where one has")
+        if records and (self._is_structured or 2 * len(records) >= sum(map(_begins_record, unwrapped))):
+            self.fields = find_fields(records, self.fields, name)
+        elif self._is_structured:
+            raise SemdbError(f"{name}: its first lines are not JSON or key=value, so they have no fields")
         self._are_settled = True
 
 
 def with_second_lines(block: str) -> str:
     """Move a message that stands below its header up beside it, which leaves a blank line."""
-    return _BARE_HEADER.sub("\\1 \\2\n", block) if "\n " in block or "\n\t" in block else block
+    if not _MAY_GO_ON.search(block):
+        return block
+    joined, pairs = _TIME_ABOVE_LEVEL.subn("\\1 \\2\n", block)
+    if pairs and 2 * pairs >= len(_DATED.findall(block)):  # else a level only happens to follow a short message
+        block = joined
+    return _BARE_HEADER.sub("\\1 \\2\n", block)
+
+
+def _begins_record(line: str) -> bool:
+    return bool(line[:1].strip())
+
+
+def _may_end_in_fields(line: str) -> bool:
+    return line.rstrip().endswith(("}", '"')) or "=" in line.rstrip().rpartition(" ")[2]
 
 
 def _unwrap(line: str, message_field: str | None) -> tuple[str, str]:
@@ -86,12 +179,3 @@ def _unwrap(line: str, message_field: str | None) -> tuple[str, str]:
         if len(captured) == 1 and len(stamps) == len(rest) - 1:
             return "".join(stamps[:1]), captured[0].rstrip("\r\n").replace("\n", " ")
     return "", line
-
-
-def _with_statuses(text: str) -> str:
-    """Keep the numbers that tell an outcome from being masked."""
-    if "HTTP/" in text:
-        text = _ANSWER.sub(lambda found: found[1] + unmasked(found[2]) + (found[3] or ""), text)
-    if "tatus" in text or " code" in text:
-        text = _STATUS.sub(lambda found: found[1] + unmasked(found[2]), text)
-    return text

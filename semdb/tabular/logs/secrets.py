@@ -2,24 +2,24 @@
 
 import re
 
-_MAY_NAME = re.compile("pass|pwd|secret|token|key|credential|auth|cookie|sig|bearer|identified|jwt")  # a quick test
-_NAME = (
-    r"pass(?:word|wd|phrase)|pwd|secret|token|credential|(?:api|access|private|secret|auth|license)[_ -]?key"
-    r"|authorization|signature|jwt|(?<![a-z])(?:pass|key|auth|sig)(?==|\\?\")"
+# Searched for in lower case. Each begins with plain letters, which are quick to find.
+_NAME = re.compile(
+    r"pass(?:word|wd|phrase)|pwd|secret|token|credential|authorization|signature|jwt|cookie|bearer|identified by"
+    r"|key(?:(?<=[_ -]key)|(?<=apikey)|(?<=accesskey)|(?<=privatekey))"
+    r"""|(?:pass(?<![a-z]pass)|key(?<![a-z]key)|auth(?<![a-z]auth)|sig(?<![a-z]sig))(?=[=\\"])"""
 )
 _QUOTE = r"""\\?["']"""  # it is escaped where one JSON text stands in another
-_IS = r" ?(?:=>?|:) *"
 _VALUE = (
     r"""\\".*?(?:\\"|$)|"(?:[^"\\]|\\.)*"?|'[^']*'?|\[[^\]]*\]"""
-    r"""|(?:[^\s&"'\\]|&(?![\w*-]+=)|\\(?![n"]))+"""  # an & ends it only before the next part of a query
+    r"""|(?:[^\s&"'\\]|&(?![\w*-]+=)|\\(?![n"])|(?<=;) (?=[\w*-]+=))+"""  # it goes on over "a&b" and "a=1; b=2"
 )
-_NAMED = re.compile(
-    rf"(?P<lead>(?:{_NAME})(?P<suffix>[\w-]*)(?:{_QUOTE})?(?P<is>{_IS})(?:(?:Bearer|Basic|Token) )?"
-    rf"|(?:{_NAME}|identified by)(?: is| was| to)? (?={_QUOTE}[^\s,:}}])|pass(?:word|phrase) (?:is|was) "
-    rf"|\bBearer |--[\w-]*(?:{_NAME}) )(?P<value>{_VALUE})",
+_AFTER_NAME = re.compile(
+    rf"(?:(?P<suffix>[\w-]*)(?:{_QUOTE})? ?(?P<is>=>?|:) *(?:(?:Bearer|Basic|Token) )?"
+    rf"|(?: is| was| to)? (?={_QUOTE}[^\s,:}}])|(?<=word) (?:is|was) |(?P<space> ))"
+    rf"(?=(?P<quote>{_QUOTE})?)(?P<value>{_VALUE})",
     re.I,
 )
-_COOKIES = re.compile(rf"""(cookies?(?:{_QUOTE})?{_IS}(?:{_QUOTE})?)[^\s;"'\\]+(?:; ?[^\s;"'\\]+)*""", re.I)
+_VALUE_FOLLOWS = re.compile(r"(?:--[\w-]+|bearer)$")  # after only a space
 _IN_ADDRESS = re.compile(r"(?<=://)[^\s/@:]*:[^\s/]+(?=@)")
 _SAYS_WHY = re.compile(r"""[\\"']*(?:[a-z]+(?:ed|ing)|invalid|incorrect|wrong|too|not?|none|null|ok)\W*""", re.I)
 
@@ -37,8 +37,15 @@ _CARD_NUMBER = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d{4}){2}[ -]?\d{3,4}(?
 
 def without_named_secrets(text: str) -> str:
     """Put `*` for a value that its name calls secret, and for a password in an address."""
-    if _MAY_NAME.search(lowered := text.lower()):
-        text = _NAMED.sub(_masked_value, _COOKIES.sub(r"\1*", text) if "cookie" in lowered else text)
+    lowered = text.encode(errors="replace").lower().decode()  # of the same length, unlike `text.lower()`
+    parts, done = [], 0
+    for name in _NAME.finditer(lowered):
+        after = _AFTER_NAME.match(text, name.end()) if name.end() > done else None
+        if after and _is_secret(after, lowered[max(name.start() - 40, 0) : name.end()]):
+            quote = after["quote"] or ""
+            parts.append(f"{text[done : after.start('value')]}{quote}*{quote}")
+            done = after.end()
+    text = "".join([*parts, text[done:]]) if parts else text
     return _IN_ADDRESS.sub("*", text) if "@" in text else text
 
 
@@ -54,13 +61,12 @@ def without_secrets(text: str) -> str:
     return _CARD_NUMBER.sub("*", _RUN_WITH_DIGITS.sub(_without_keys, without_named_secrets(text)))
 
 
-def _masked_value(named: re.Match[str]) -> str:
-    value = named["value"]
-    may_be_prose = named["suffix"] or "=" not in (named["is"] or "")  # as in "token: expired" and "token_state=expired"
-    if may_be_prose and _SAYS_WHY.fullmatch(value) and (named["suffix"] or value[0].isalpha()):
-        return named[0]
-    quote = value[: len(value) - len(value.lstrip("\\\"'"))][: 1 + value.startswith("\\")]
-    return f"{named['lead']}{quote}*{quote}"
+def _is_secret(after: re.Match[str], name: str) -> bool:
+    """Is what follows a name its value? In "token: expired" and "token_state=expired" it only says how things are."""
+    if after["space"]:
+        return bool(_VALUE_FOLLOWS.search(name))
+    may_be_prose = after["suffix"] or ("=" not in (after["is"] or "") and after["value"][0].isalpha())
+    return not (may_be_prose and _SAYS_WHY.fullmatch(after["value"]))
 
 
 def _without_keys(found: re.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""Finding the time in each line of a raw log. `TimeReader` reads what is found."""
+"""Finding the time in each line of a raw log. `TimeReader` reads its date."""
 
 import calendar
 import re
@@ -6,9 +6,13 @@ from datetime import UTC, datetime
 from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from semdb.errors import SemdbError, quoted
+from semdb.tabular.logs.shapes import first_rows, numbered
 from semdb.tabular.request import Request
+from semdb.tabular.time_shapes import ZEROS
 from semdb.tabular.times import DAY, YEAR, TimeReader, turns_of
 from semdb.values.vectors import Floats, Ints
 
@@ -23,11 +27,16 @@ _STAMP = rf"(?:({_DATE})(?:[T:_-]|,? +))?({_CLOCK})(?:[.,:](\d{{1,9}}))?(?!\d)({
 # A time stands near the start, except in JSON, where it may be any field.
 _BEFORE = r'(?=\{).*?"(?i:ts?|date|@?\w{0,9}time(?:stamp)?)": ?"?|.{0,120}?(?=[\dADFJMNOS])(?<![\w.:-])'
 _LETTER = r"[A-Z](?=\d{4} \d\d:)"  # a level that is joined to the month and day, as in I0501
-_LINE = re.compile(rf"^(?:(?:{_LETTER}|{_BEFORE})(?:{_STAMP}))?.*", re.M | re.A)  # one match for each line
+_PARTS = re.compile(_STAMP, re.A)
+_DAY_PART, _CLOCK_PART, _FRACTION_PART, _ZONE_PART, _YEAR_PART, _UNIX_PART = range(1, 7)  # its groups
+_WITHOUT_GROUPS = re.sub(r"\((?!\?)", "(?:", _STAMP)
+_LINE = re.compile(rf"(?:(?:{_LETTER}|{_BEFORE})({_WITHOUT_GROUPS}))?.*\n", re.A)  # one match for each line
 _CODES = {"Y": r"\d{4}", "G": r"\d{4}", "j": r"\d{1,3}", "f": r"\d{1,6}", "z": r"(?:Z|[-+]\d\d:?\d\d)", "%": "%"}
 _CODES |= dict.fromkeys("aAbBpZ", r"[A-Za-z]+") | dict.fromkeys("dmyHIMSUWVuw", r"\d\d?")  # what strptime's codes match
+_FIELD = re.compile(r"\d\d?")  # of a clock
 _DOTTED = re.compile(r"\d\d?\.\d\d?\.\d+")  # no country writes the month first with dots
 _YEAR_2000 = 10_957 * DAY
+_LEAP_DAY = _YEAR_2000 + (31 + 28) * DAY
 _ORDERS = {"ymd": "year", "mdy": "month", "dmy": "day"}  # of a date such as 17/06/09, with what comes first
 
 _NEAR = 92 * DAY  # between two parts of one log; a guess, above a month of rotation
@@ -37,60 +46,82 @@ Date = tuple[str, str, str]  # as they stand in a line: a date, a zone, and a ye
 
 
 class LogTimes:
-    """Follows one log. A time with no zone is taken as UTC, and one with no year starts in 2000.
+    """Follows the times of one log. A time with no zone is taken as UTC.
 
-    That is unless another year puts it `near` the other parts of the log. Unless `by_calendar`, a year has 366 days.
-    Unlike a column, a log may mix spellings. It has few distinct dates, so each is read by itself.
+    `read` puts a time with no year in 2000, and `dated` then gives it its year: one that puts it `near` the other
+    parts of the log, or else 2001, or a leap year if the log has 29 February. In the first edition it stays in 2000,
+    and each year has 366 days. Unlike a column, a log may mix spellings. It has few dates, so each is read by itself.
     """
 
-    def __init__(self, request: Request, near: Span | None = None, by_calendar: bool = True) -> None:
-        self._near, self._by_calendar = near, by_calendar
+    def __init__(self, request: Request, near: Span | None = None, is_first_edition: bool = False) -> None:
+        self._near, self._is_first_edition = near, is_first_edition
         self._request, day_first = request, request.options.day_first
         self._orders = list(_ORDERS) if day_first is None else ["dmy" if day_first else "mdy"]
         self._is_told = False
         self._last, self._turns = np.nan, 0
+        self._long_years = set[int]()  # that were taken for common years, and then had 29 February
         spelling = request.options.time_format
         self._by_format = (_line_with(spelling), TimeReader(format=spelling)) if spelling else None
-        self.has_fitted = False
+        self._has_fitted = False
+        self.years_moved = 0  # by which the other parts must move, so that this part's 29 February is in a leap year
 
-    def read(self, text: str, must_fit: bool = True) -> Floats:
-        """Each line's time in seconds since 1970, or NaN. Unless `must_fit`, a time format may fit no line."""
-        seconds = self._read_by_format(text, must_fit, *self._by_format) if self._by_format else self._read_stamps(text)
+    def read(self, text: str) -> Floats:
+        """Each line's time in seconds since 1970, or NaN."""
+        return self._read_by_format(text, *self._by_format) if self._by_format else self._read_stamps(text)
+
+    def found_in(self, text: str) -> NDArray[np.bool_]:
+        """Whether each line has a time, in the usual spellings or in the one that was given."""
+        found = np.array(list(map(bool, _LINE.findall(text + "\n"))))
+        return found | list(map(bool, self._by_format[0].findall(text))) if self._by_format else found
+
+    def dated(self, seconds: Floats) -> Floats:
+        """The times that were read, in their order, running on past midnight or New Year where they lack a date."""
         for start, period in ((0, DAY), (_YEAR_2000, YEAR)):  # where times with no date, and with no year, lie
             if len(rows := np.flatnonzero((seconds >= start) & (seconds < start + period))):
-                if start and self._near and np.isnan(self._last):
-                    self._turns = _years_to(self._near, seconds[rows[0]])
-                turns = self._turns + turns_of(seconds[rows], period, self._last)
-                self._last, self._turns = seconds[rows[-1]], turns[-1]
-                seconds[rows] = (
-                    _years_on(seconds[rows], turns) if start and self._by_calendar else seconds[rows] + period * turns
-                )
+                times, by_calendar = seconds[rows], start and not self._is_first_edition
+                turns = self._turns + turns_of(times, period, self._last)
+                if by_calendar and np.isnan(self._last):
+                    turns += self._first_year(times, turns)
+                self._last, self._turns = times[-1], turns[-1]
+                seconds[rows] = self._in_years(times, turns) if by_calendar else times + period * turns
         return seconds
 
-    def _read_by_format(self, text: str, must_fit: bool, line: re.Pattern[str], reader: TimeReader) -> Floats:
+    def _first_year(self, times: Floats, turns: Ints) -> int:
+        """In which year after 2000 a log begins."""
+        near = _years_to(self._near, times[0]) if self._near else None
+        year = 1 if near is None else near
+        too_late = int(year + turns[leap_days][0]) % 4 if (leap_days := _is_leap_day(times)).any() else 0
+        self.years_moved = 0 if near is None else -too_late
+        return year - too_late
+
+    def _in_years(self, times: Floats, years: Ints) -> Floats:
+        """A pipe may come to 29 February in what was taken for a common year. Its later dates are then a day on."""
+        self._long_years |= {year for year in years[_is_leap_day(times)].tolist() if year % 4}
+        moved = years_on(times, years)
+        for year in self._long_years:
+            moved += DAY * ((years > year) | ((years == year) & (times >= _LEAP_DAY + DAY)))
+        return moved
+
+    def _read_by_format(self, text: str, line: re.Pattern[str], reader: TimeReader) -> Floats:
         seconds = reader.lenient(line.findall(text))[0]
-        self.has_fitted |= not np.isnan(seconds).all()
-        if must_fit and not self.has_fitted and text.strip():
+        self._has_fitted |= not np.isnan(seconds).all()
+        if not self._has_fitted and text.strip():
             spelling = quoted(str(self._request.options.time_format))
             raise SemdbError(f"{self._request.name}: none of its first lines has a time that fits {spelling}")
         return seconds
 
     def _read_stamps(self, text: str) -> Floats:
-        stamps = _LINE.findall(text)
-        dates = list({(day, zone, year) for day, clock, _, zone, year, _ in stamps if clock})
-        starts = dict(zip(dates, self._midnights(dates), strict=True))
-        clocks = list({(clock, zone) for _, clock, _, zone, _, _ in stamps if clock})
-        spelled = [_spelled_clock(*each) for each in clocks]
-        since_midnight = dict(zip(clocks, (TimeReader().lenient(spelled)[0] - _YEAR_2000).tolist(), strict=True))
-        return np.array(
-            [
-                starts[day, zone, year] + since_midnight[clock, zone] + (float("." + part) if part else 0)
-                if clock
-                else float(f"{unix[:10]}.{unix[10:].lstrip('.')}" if unix else "nan")
-                for day, clock, part, zone, year, unix in stamps
-            ],
-            float,
-        )
+        """Nearly every line has its own second, but few have their own minute. So only the minutes are parsed."""
+        minutes, which, seconds = _by_minute(_LINE.findall(text + "\n"))
+        parts = [found.groups("")[:5] if (found := _parts(minute)) else ("",) * 5 for minute in minutes]
+        dates = list({(day, zone, year) for day, clock, _, zone, year in parts if clock})
+        midnights = dict(zip(dates, self._midnights(dates), strict=True))
+        starts = [
+            midnights[day, zone, year] + _since_midnight(clock, zone) if clock else 0.0
+            for day, clock, _, zone, year in parts
+        ]
+        times: Floats = np.array(starts)[which] + seconds[0] + seconds[1]
+        return times
 
     def _midnights(self, dates: list[Date]) -> list[float]:
         """Of the orders of day, month and year, take the one that reads most dates, then puts them closest together.
@@ -122,22 +153,79 @@ class LogTimes:
         return readings[best[0]]
 
 
-def _years_on(times: Floats, years: Ints) -> Floats:
+def _by_minute(stamps: list[str]) -> tuple[list[str], Ints, Floats]:
+    """The stamps' minutes, which of those each stamp has, and two rows: its seconds since then, and their fraction.
+
+    A count of seconds since 1970 has the minute "". So has a stamp that is "", whose seconds are NaN.
+    """
+    text = "\n".join(stamps)
+    shapes, shape_of = numbered(text.translate(ZEROS).split("\n"))
+    lengths = np.array(list(map(len, shapes)))[shape_of] + 1
+    data, starts = np.frombuffer(text.encode(), np.uint8), lengths.cumsum() - lengths
+    minutes, which, seconds = [""], np.zeros(len(stamps), np.intp), np.full((2, len(stamps)), np.nan)
+    for shape, first in enumerate(first_rows(shape_of).tolist()):
+        if not (parts := _parts(stamps[first])):
+            continue
+        rows = np.flatnonzero(shape_of == shape)
+        table = sliding_window_view(data, len(stamps[first]))[starts[rows]]  # a row of characters for each stamp
+        whole, fraction = _second_columns(parts)
+        seconds[0, rows] = _number(table[:, whole])
+        seconds[1, rows] = _number(table[:, fraction]) / 10 ** table[:, fraction].shape[1]
+        if parts[_CLOCK_PART]:
+            seconds[0, rows[seconds[0, rows] > 60]] = np.nan
+            table[:, whole] = table[:, fraction] = ord("0")
+            texts = table.view(f"S{table.shape[1]}")[:, 0]
+            is_new = np.append(True, texts[1:] != texts[:-1])
+            distinct, places = np.unique(texts[is_new], return_inverse=True)
+            which[rows] = len(minutes) + places[is_new.cumsum() - 1]
+            minutes += distinct.astype(str).tolist()
+    return minutes, which, seconds
+
+
+def _parts(stamp: str) -> re.Match[str] | None:
+    return _PARTS.match(stamp + "]")  # a year after the clock needs something to end it
+
+
+def _second_columns(parts: re.Match[str]) -> tuple[slice, slice]:
+    """Where a stamp has its whole seconds, and where their fraction. Either may be empty."""
+    if unix := parts[_UNIX_PART]:
+        return slice(0, 10), slice(10 + ("." in unix), min(len(unix), 20))
+    clock, end = parts[_CLOCK_PART], parts.end(_CLOCK_PART)
+    fields = _FIELD.findall(clock)
+    return slice(end - len("".join(fields[2:])), end), slice(*parts.span(_FRACTION_PART))
+
+
+def _number(digits: NDArray[np.uint8]) -> Floats:
+    """The number that each row of characters spells."""
+    numbers: Floats = (digits - ord("0")) @ 10.0 ** np.arange(digits.shape[1])[::-1]
+    return numbers
+
+
+def years_on(times: Floats, years: Ints) -> Floats:
     """The same days and clock times as these of the year 2000, so many years later."""
     moved = times.copy()
     for count in set(years.tolist()) - {0}:
         rows, year = years == count, min(max(2000 + count, 1), 9998)
-        lacks_a_day = (times[rows] >= _YEAR_2000 + (31 + 29) * DAY) & (not calendar.isleap(year))
+        lacks_a_day = (times[rows] >= _LEAP_DAY + DAY) & (not calendar.isleap(year))
         moved[rows] += calendar.timegm((year, 1, 1, 0, 0, 0)) - _YEAR_2000 - DAY * lacks_a_day
     return moved
 
 
-def _years_to(span: Span, time: float) -> int:
-    """How many years take a time of the year 2000 nearest to the span, or 0 if none takes it near."""
-    years = np.arange(-1, 10)
-    moved = _years_on(np.full(len(years), time), years)
+def _years_to(span: Span, time: float) -> int | None:
+    """How many years take a time of the year 2000 nearest to the span, if any takes it near."""
+    years = np.arange(-4, 10)
+    moved = years_on(np.full(len(years), time), years)
     away = np.maximum(span[0] - moved, moved - span[1]).clip(0)
-    return int(years[away.argmin()]) if away.min() <= _NEAR else 0
+    return int(years[away.argmin()]) if away.min() <= _NEAR else None
+
+
+def _is_leap_day(times: Floats) -> NDArray[np.bool_]:
+    return (times >= _LEAP_DAY) & (times < _LEAP_DAY + DAY)
+
+
+def has_stamp(line: str) -> bool:
+    """Does this line have a time near its start?"""
+    return bool(_LINE.findall(line + "\n")[0])
 
 
 def is_stamp(text: str) -> bool:
@@ -159,11 +247,12 @@ def _line_with(spelling: str) -> re.Pattern[str]:
     return re.compile(rf"^(?:.{{0,1000}}?(?<!\d)({shape}))?.*", re.M | re.A)
 
 
-def _spelled_clock(clock: str, zone: str) -> str:
-    """With colons and two digits a field, and with the AM or PM that may stand before the zone."""
-    if len(clock) != len("00:00:00") or clock[2] != ":":
-        clock = ":".join(part.zfill(2) for part in (clock.split(":") if ":" in clock else re.findall(r"\d\d", clock)))
-    return clock + zone[:3] if zone[:3] in (" AM", " PM") else clock
+def _since_midnight(clock: str, zone: str) -> float:
+    """The seconds to a clock's minute, or NaN if there is no such minute. AM or PM may stand before the zone."""
+    hour, minute = map(int, _FIELD.findall(clock)[:2])
+    if zone[:3] in (" AM", " PM") and hour <= 12:
+        hour = hour % 12 + 12 * zone.startswith(" PM")
+    return 60.0 * (60 * hour + minute) if minute < 60 and (hour, minute) <= (24, 0) else np.nan
 
 
 @lru_cache(maxsize=4096)
