@@ -1,7 +1,6 @@
 """`semdb score`: a verdict for each sequence of some files or of a pipe."""
 
 import functools
-import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,20 +22,19 @@ from semdb.cli.sequence_options import (
 )
 from semdb.errors import counted
 from semdb.files import locate, note
-from semdb.sequences.conformance.clock import HELD_BACK
 from semdb.sequences.conformance.verdicts import Verdict
 from semdb.sequences.data.continuing import whole_cases
 from semdb.sequences.data.log import Log
 from semdb.sequences.interface.arguments import moment
+from semdb.sequences.interface.live_scorers import live_scorer
 from semdb.sequences.interface.rows import verdict_row
-from semdb.sequences.interface.silences import Silences
+from semdb.sequences.interface.silences import silences_of
 from semdb.sequences.model import SequenceModel
-from semdb.sequences.reading import log_settings
 from semdb.sequences.stored.breaks import BreaksClauses
-from semdb.tabular.durations import parse_duration
 from semdb.tabular.writing import RowWriter, is_jsonl
 
 if TYPE_CHECKING:
+    from semdb.sequences.conformance.live import LiveScorer
     from semdb.sequences.interface.pipes import Arriving
     from semdb.tabular.logs.lines import LogSettings
 
@@ -86,24 +84,25 @@ def command(
     model = load_model(model_path, rules, output, *data)
     read.known = model.known_for_scoring
     question = _Question(rate, learned, finished=not still_open, in_parts=len(data) > 1, now=moment(now))
-    grouping = log_settings(read.options.get("session"), read.options.get("window"), read.known)
     following = nullcontext() if learned else read.pipe(data)  # what was learned is judged whole
     with following as pipe, RowWriter(output, format, is_live=bool(pipe)) as rows:
         report = _Report(rows, only_unusual, names_files=len(data) > 1, with_findings=is_jsonl(output, format))
         if pipe and pipe.events:
             if now:
                 raise click.UsageError("--now is for files; a pipe that is followed has its own clock")
-            _follow(model, pipe, grouping, timeout, question, functools.partial(report.write, data[0], "case"))
+            live = live_scorer(model.database, timeout, rate, pipe.grouping)
+            write = functools.partial(report.write, data[0], "case", is_raw=bool(pipe.grouping))
+            _follow(live, pipe, question.finished, write)
         else:
             task = functools.partial(_score_file, question=question)
             files = (file for _, file in read.answers(model, task, data, pipe, jobs, scheduler))
             for file in _with_whole_cases(model, files, question):
                 scored = list(zip(file.names, file.verdicts, strict=True))
-                if file.is_raw and (silences := _silences(model, grouping)):
+                if file.grouping and (silences := silences_of(model.learned.kept_cases, file.grouping)):
                     scored = silences.among(scored)
                 if only_unusual:
                     scored.sort(key=lambda row: -row[1].score)
-                report.write(file.path, file.named_by, scored)
+                report.write(file.path, file.named_by, scored, is_raw=bool(file.grouping))
     note(f"Unusual: {report.unusual:,} of {counted(report.total, 'sequence')}.")
 
 
@@ -134,7 +133,7 @@ class _ScoredFile(NamedTuple):
     names: list[str]
     verdicts: list[Verdict]  # none yet, if they must wait for the other files
     cases: Log | None = None  # where they may go on in another file
-    is_raw: bool = False  # they are cases of raw log lines
+    grouping: "LogSettings | None" = None  # where they are cases of raw log lines
 
 
 class _Report:
@@ -146,18 +145,21 @@ class _Report:
         self._names_files = names_files
         self._with_findings = with_findings
         self.total = self.unusual = 0
+        self._latest = "", ""  # the file and the name of the last verdict
 
-    def write(self, path: str, named_by: str, scored: Scored) -> None:
+    def write(self, path: str, named_by: str, scored: Scored, is_raw: bool) -> None:
         source = {"file": path} if self._names_files else {}
         for name, verdict in scored:
-            self.total += 1
-            self.unusual += verdict.unusual
+            if not (is_raw and self._latest == (path, name)):  # on a pipe, a window may have several alerts
+                self.total += 1
+                self.unusual += verdict.unusual
+            self._latest = path, name
             if verdict.unusual or not self._only_unusual:
-                row = {**source, **verdict_row(named_by, name, verdict)}
+                row = {**source, **verdict_row(named_by, name, verdict, is_raw)}
                 if self._with_findings:
                     row["findings"] = [finding.as_json() for finding in verdict.findings]
                 self._rows.write(row)
-        self._rows.flush([*source, named_by, "score", "unusual", "reason"])
+        self._rows.flush([*source, *verdict_row(named_by, "", Verdict(0, False), is_raw)])
 
 
 def _score_file(model: SequenceModel, path: str, log: Log, question: _Question) -> _ScoredFile:
@@ -167,7 +169,7 @@ def _score_file(model: SequenceModel, path: str, log: Log, question: _Question) 
     with naming_the_line(path, log):
         note_if_foreign(model, log)
         verdicts = [] if must_wait else question.verdicts(model, log)
-    return _ScoredFile(path, log.named_by, log.names, verdicts, log if is_part else None, bool(log.source.grouping))
+    return _ScoredFile(path, log.named_by, log.names, verdicts, log if is_part else None, log.source.grouping)
 
 
 def _with_whole_cases(model: SequenceModel, files: Iterable[_ScoredFile], question: _Question) -> Iterator[_ScoredFile]:
@@ -195,44 +197,11 @@ def _with_whole_cases(model: SequenceModel, files: Iterable[_ScoredFile], questi
         first_row += len(file.names)
 
 
-def _follow(
-    model: SequenceModel,
-    pipe: "Arriving",
-    grouping: "LogSettings | None",
-    timeout: float | None,
-    question: _Question,
-    write: Callable[[Scored], None],
-) -> None:
+def _follow(live: "LiveScorer", pipe: "Arriving", finished: bool, write: Callable[[Scored], None]) -> None:
     """Judge the events of a pipe as they arrive."""
-    in_turn = bool(
-        grouping and not grouping.session and str(grouping.window).isdecimal()
-    )  # one ends as the next begins
-    if timeout is None:
-        timeout = math.inf if in_turn else _silence(model, grouping.window if grouping else None)
-    live = model.live_scorer(timeout, question.rate)
-    silences = _silences(model, grouping)
-    pipe.idle(lambda: write([*live.close_idle(), *(silences.so_far() if silences else [])]))
+    pipe.idle(lambda: write(live.close_idle()))
     for arrived in pipe.events or ():
-        if silences and arrived:
-            silences.hear(arrived[-1][0])
         write(live.add(arrived))
-        if in_turn and arrived:
-            write(live.close_before(arrived[-1][0]))
-    write(live.close_all(finished=question.finished))
+    write(live.close_all(finished))
     for line in live.followed.notes():
         note(line)
-
-
-def _silences(model: SequenceModel, grouping: "LogSettings | None") -> Silences | None:
-    """The judge of empty windows, if each case is all the lines of one period."""
-    if not grouping or grouping.session or not grouping.window or grouping.window.isdecimal():
-        return None
-    return Silences(model.learned.kept_cases, parse_duration(grouping.window))
-
-
-def _silence(model: SequenceModel, window: str | None) -> float:
-    """The seconds of silence that end a case. A window's period is never cut short."""
-    if window and not window.isdecimal():
-        return parse_duration(window)
-    wait = model.longest_wait()
-    return max(2 * wait, HELD_BACK) if wait else math.inf

@@ -10,8 +10,6 @@ from datetime import timedelta
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
 from semdb.checks import whole
 from semdb.database import Database
 from semdb.errors import SemdbError
@@ -27,6 +25,7 @@ from semdb.sequences.interface.arguments import (
     many_sequences,
     moment,
     one_case,
+    one_sequence,
     prefix_of,
 )
 from semdb.sequences.interface.rows import Question, Row, prediction_rows, verdict_row
@@ -50,7 +49,6 @@ from semdb.values.superposition import adopt
 
 if TYPE_CHECKING:  # each is imported where it is used, so that a command starts with only what it needs
     from semdb.htm import Encoder
-    from semdb.sequences.conformance.live import LiveScorer
     from semdb.sequences.conformance.verdicts import Verdict
     from semdb.sequences.interface.evaluation import Evaluation
     from semdb.sequences.outlook.outlook import Outlook
@@ -394,7 +392,7 @@ class SequenceModel:
         `now`, which by default is the latest time in the data.
         """
         if (log := self._frame_to_score(tokens, columns)) is None:
-            return self.score_many(Log.of([self._words(tokens)]), rate, learned, finished, now)[0]
+            return self.score_many(one_sequence(self._context, tokens), rate, learned, finished, now)[0]
         from semdb.sequences.interface.frames import as_frame
 
         verdicts = self.score_many(log, rate, learned, finished, now)
@@ -422,21 +420,21 @@ class SequenceModel:
         """The log, where a case that goes on from one that the model keeps as open has that one's earlier events."""
         return learning.with_beginnings(self._context, log)
 
-    def live_scorer(self, timeout: float | str | timedelta, rate: float | None = None) -> LiveScorer:
-        """A scorer that follows cases event by event. It closes one that is silent for `timeout`: seconds, or "5m"."""
-        from semdb.sequences.conformance.live import LiveScorer
-        from semdb.sequences.stored.breaks import BreaksClauses
-        from semdb.sequences.stored.derived import scorer_of
+    def live_scorer(self, timeout: float | str | timedelta | None = None, rate: float | None = None) -> Any:
+        """A scorer that follows cases event by event: a `LiveScorer`, or for a raw log a `LiveLog`, which takes lines.
 
-        if (seconds := seconds_of(timeout)) is None or not seconds >= 0:
+        It closes a case that is silent for `timeout`: seconds, or "5m". The default is that of `semdb score`.
+        """
+        from semdb.sequences.interface.live_scorers import live_scorer
+
+        seconds = seconds_of(timeout)
+        if seconds is not None and not seconds >= 0:
             raise SemdbError(f"a timeout is a number of seconds or a duration such as '5m', and not {timeout!r}")
-        so_far, ended = (scorer_of(self._context, rate, False, finished) for finished in (False, True))
-        clauses = BreaksClauses.of(self.database)
-        return LiveScorer(so_far.with_clauses(clauses), ended.with_clauses(clauses), seconds)
+        return live_scorer(self.database, seconds, rate)
 
     def longest_wait(self) -> float:
         """The longest time between two learned events of one case, in seconds."""
-        return float(np.nanmax(self.learned.cases.waits(), initial=0))
+        return self.learned.cases.longest_wait()
 
     # Reports
 

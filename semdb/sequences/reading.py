@@ -13,6 +13,7 @@ from semdb.formats.headings import operator_stem
 from semdb.sequences.data.attributes import with_bands
 from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
 from semdb.sequences.data.log import Log, LogSource
+from semdb.sequences.data.raw_lines import LinesOfText
 from semdb.sequences.data.spans import SpanTable
 from semdb.tabular.headings import fold
 from semdb.tabular.options import FOR_TIMES, LogFields, ReadOptions, as_names
@@ -229,7 +230,8 @@ def _read_log(source: Source, settings: "LogSettings", templates: Sequence[str])
     rows = groups.argsort(kind="stable")
     timestamps = None if np.isnan(log.times).all() else log.times[rows]
     found = _of_events(names.words[1:], np.bincount(groups), words.words[1:], events[rows], timestamps, {})
-    return replace(found, source=LogSource(grouping=reader.found))
+    lines = LinesOfText(source.text, name, log, reader.found)
+    return replace(found, source=LogSource(grouping=reader.found)).with_raw_lines(lines, rows)
 
 
 def _read_arrays(text: str, name: str) -> Log | None:

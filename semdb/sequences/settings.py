@@ -22,6 +22,7 @@ CASE_OPERATORS = (  # the views of a model's cases and events
     *"likely-outcome time-remaining unusual-score breaks now".split(),
     *"case activity time wait next-event later-event".split(),
 )
+LINE_OPERATORS = LEVEL, TEXT, SOURCE_LINE = "level", "text", "source-line"  # the further views of a raw log's events
 SESSION, WINDOW = "log-session", "log-window"  # how raw log lines are put into cases
 PART = "htm-part"
 WAKE = "wake"

@@ -211,6 +211,8 @@ def _flagged(model: SequenceModel, name: str, found: Log, rate: float | None) ->
                 "name": held_label(found.names[row]),
                 "score": round(float(verdict.score), 3),
                 "reason": held_sentence(verdict.reason),
+                "sourceLine": held_label(verdict.source_line),
+                "text": held_sentence(verdict.text),
                 "named": [held_label(word) for word in verdict.tokens],
                 "words": [held_label(word) for word in words[:LONGEST_FLAGGED]],
                 "length": len(words),

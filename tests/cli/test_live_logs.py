@@ -102,7 +102,8 @@ def test_a_pipe_is_answered_while_it_is_open_and_stray_bytes_do_not_stop_it():
         assert answer((job(1, UNLOCKED[:2]) + job(2, GOOD[:2])).encode())["case"] == "job-1"
         silent = answer(b"\0\0\xff\n")
         assert silent["case"] == "job-2"
-        assert "ends after" in silent["reason"]
+        assert "always comes last" in silent["reason"]
+        assert "locked table" in silent["text"]
 
 
 def test_a_window_of_lines_ends_when_the_next_begins():

@@ -29,6 +29,9 @@ def log_text(lines, unusual, level="INFO "):
         ("INFO ", "INFO snapshot cache flag rotated", False),
         ("", "replica lags behind its primary", True),
         ("", "snapshot cache flag rotated", False),
+        ("", "snapshot failed", True),
+        ("INFO ", "INFO snapshot failed", True),
+        ("", "served request with status 503", True),
     ],
 )
 def test_one_off_lines_hide_no_new_failure(tmp_path, monkeypatch, capsys, level, message, is_flagged):

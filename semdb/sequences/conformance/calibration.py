@@ -19,7 +19,7 @@ from semdb.sequences.conformance.invariants.mining import strength_left_out
 from semdb.sequences.conformance.invariants.profiles import Events
 from semdb.sequences.conformance.invariants.pruning import pruned
 from semdb.sequences.conformance.invariants.summary import Summary
-from semdb.sequences.conformance.measures import Measurer, Traces
+from semdb.sequences.conformance.measures import Grouping, Measurer, Traces
 from semdb.sequences.conformance.thresholds import Budget
 from semdb.sequences.data.log import Log
 from semdb.sequences.data.sampling import sample_traces
@@ -110,14 +110,13 @@ def _strongest_broken(traces: int, candidates: list[Invariant], rows: Ints, numb
 class CalibrationSet:
     """Samples of the learned traces, measured leave-one-out. Thresholds are ranks among their measures."""
 
-    def __init__(self, predictor: SequencePredictor, candidates: Candidates, has_messages: bool = False) -> None:
-        """If it `has_messages`, the model is of a raw log, and its events are templates."""
-        self.has_messages = has_messages
+    def __init__(self, predictor: SequencePredictor, candidates: Candidates, grouping: Grouping) -> None:
+        self.grouping = grouping
         if predictor.corpus.variants.counts.sum() < 2:
             raise SemdbError("a model must learn at least two sequences before it can tell what is unusual")
         most_tokens = predictor.affordable(tuning.STEP_SAMPLE_TOKENS)
         small = sample_traces(candidates.sample, most_tokens, tuning.STEP_SAMPLE_VARIANTS).compact()
-        self.measurer = measurer = Measurer(predictor, candidates.sample, small)
+        self.measurer = measurer = Measurer(predictor, candidates.sample, small, grouping)
         self._cases = candidates.events.cases
         # The user's own if-then rules must not move the thresholds, or breaking one would become normal.
         steps = measurer.predict_steps(small, leave_one_out=True, obeying=False)

@@ -35,6 +35,8 @@ class OpenCase:
     events: list[Event] = field(default_factory=list)  # in the order of their times
     predicted: Floats = field(default_factory=lambda: _NO_STEPS)  # for the steps that have been judged
     is_settled: bool = False  # nothing more will be said of it
+    told: frozenset[str] = frozenset()  # what has been said of a window, which is not settled by an alert
+    is_cut: bool = False  # it is a window that grew too long, so it has only its latest events
     # When its latest event came:
     heard: float = 0.0  # by the stream's clock
     stamped: float = 0.0  # by its own time, which may be ahead of that clock, or NaN
@@ -107,6 +109,11 @@ class OpenCases:
         self._events -= len(case.events)
         case.events, case.predicted, case.is_settled = [], _NO_STEPS, True
 
+    def cut(self, case: OpenCase) -> None:
+        """Drop all but the last of a case's events, and go on following it."""
+        self._events -= len(case.events) - 1
+        case.events, case.predicted, case.is_cut = case.events[-1:], _NO_STEPS, True
+
     def remove(self, names: Iterable[str]) -> dict[str, OpenCase]:
         """Stop following some cases, and give those that are not settled."""
         removed = {name: self.cases.pop(name) for name in list(names)}
@@ -161,23 +168,19 @@ class LiveScorer:
         changed = self.followed.add(arrived := list(arrived))
         self._unchecked += len(arrived)
         for (name, case), verdict in zip(changed.items(), self._score_so_far(changed), strict=True):
-            is_too_long = len(case.events) >= MOST_IN_A_CASE
-            if is_too_long and not verdict.unusual:
-                self.followed.dropped += 1
-            if is_too_long or verdict.unusual:
-                self.followed.settle(case)
-                yield name, verdict
+            if told := self._tell_so_far(name, case, verdict):
+                yield name, told
         yield from self._close(self.followed.crowded_out(), finished=False)
         yield from self.close_idle()
 
     def close_idle(self) -> Named:
         """Close and judge the cases that have been silent for the timeout, and tell of those past a deadline."""
         idle = self.followed.idle()
-        verdicts = dict(self._close(idle, finished=True))
+        verdicts = self._score(idle, finished=True)
         if usual := {name: case for name, case in idle.items() if not verdicts[name].unusual}:
             ended = np.array([case.stamped for case in usual.values()]) + self.followed.timeout
             verdicts.update(self._overdue(usual, np.minimum(self.followed.now(usual.values()), ended)))
-        return iter([*verdicts.items(), *self._past_deadline()])
+        return iter([*self._last_words(idle, verdicts), *self._past_deadline()])
 
     def _overdue(self, cases: dict[str, OpenCase], now: Floats) -> Named:
         """The verdicts of those of some open cases that time has made unusual, by the moment that each has in `now`."""
@@ -194,8 +197,8 @@ class LiveScorer:
             return
         silent = followed.silent_for(scorer.least_silence)
         for name, verdict in self._overdue(silent, followed.now(silent.values())):
-            followed.settle(silent[name])
-            yield name, verdict
+            if told := self._tell_so_far(name, silent[name], verdict):
+                yield name, told
         ended = time.monotonic()
         self._unchecked, self._next_check = 0, ended + max(_REST, _REST_PER_SECOND * (ended - began))
 
@@ -204,7 +207,7 @@ class LiveScorer:
         earlier = takewhile(lambda other: other != name, self.followed.cases)
         return self._close(self.followed.remove(earlier), finished=True)
 
-    def close_all(self, finished: bool) -> Named:
+    def close_all(self, finished: bool = True) -> Named:
         """Close and judge every case. Unless `finished`, each is judged as one that may go on."""
         return self._close(self.followed.remove(self.followed.cases), finished)
 
@@ -220,6 +223,26 @@ class LiveScorer:
         return self._open_scorer.score_predicted(cases, predicted, self.followed.now(changed.values()))
 
     def _close(self, closed: dict[str, OpenCase], finished: bool) -> Named:
+        return self._last_words(closed, self._score(closed, finished))
+
+    def _score(self, cases: dict[str, OpenCase], finished: bool) -> dict[str, Verdict]:
         scorer = self._finished_scorer if finished else self._open_scorer
-        verdicts = scorer.score(as_cases(closed), self.followed.now(closed.values())) if closed else []
-        return zip(closed, verdicts, strict=True)
+        verdicts = scorer.score(as_cases(cases), self.followed.now(cases.values())) if cases else []
+        return dict(zip(cases, verdicts, strict=True))
+
+    def _last_words(self, closed: dict[str, OpenCase], verdicts: dict[str, Verdict]) -> Named:
+        told = {name: self._tell_at_end(name, closed[name], verdict) for name, verdict in verdicts.items()}
+        return ((name, verdict) for name, verdict in told.items() if verdict)
+
+    def _tell_so_far(self, name: str, case: OpenCase, verdict: Verdict) -> Verdict | None:
+        """What to say now of a case that may go on. One that is unusual or too long is told of, and settled."""
+        is_too_long = len(case.events) >= MOST_IN_A_CASE
+        if not (verdict.unusual or is_too_long):
+            return None
+        self.followed.dropped += not verdict.unusual
+        self.followed.settle(case)
+        return verdict
+
+    def _tell_at_end(self, name: str, case: OpenCase, verdict: Verdict) -> Verdict | None:
+        """What to say of a case that has been closed."""
+        return verdict

@@ -15,6 +15,7 @@ from semdb.sequences.conformance.clock import present
 from semdb.sequences.conformance.invariants.profiles import Events
 from semdb.sequences.conformance.repairs import Repair, Repairer
 from semdb.sequences.conformance.sets import NearestSets, SetCounts, trace_token_pairs
+from semdb.sequences.conformance.windows import UsualRuns
 from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN
 from semdb.sequences.data.log import Flags, Log
 from semdb.sequences.predict.likeness import CodeLikeness
@@ -24,10 +25,27 @@ from semdb.store.arrays import gather
 from semdb.values.vectors import Floats, Ints
 
 
+class Grouping(NamedTuple):
+    """How a model's raw log was put into cases. Both are None for a model of anything else."""
+
+    session: str | None = None
+    window: str | None = None
+
+    @property
+    def is_raw(self) -> bool:
+        """Whether the model is of a raw log, so that its events are templates."""
+        return any(self)
+
+    @property
+    def has_windows(self) -> bool:
+        """Whether each case is a stretch of the whole log, with the lines of any tasks."""
+        return self.is_raw and not self.session
+
+
 class Measurer:
     """What measuring needs of one model: its predictor, and tables of its learned traces."""
 
-    def __init__(self, predictor: SequencePredictor, large_sample: Log, small_sample: Log) -> None:
+    def __init__(self, predictor: SequencePredictor, large_sample: Log, small_sample: Log, grouping: Grouping) -> None:
         """The samples are of the model's variants."""
         self.predictor = predictor
         self._frequencies = predictor.corpus.frequencies
@@ -35,7 +53,9 @@ class Measurer:
         self.has_few_words = np.count_nonzero(self._frequencies[1:]) <= tuning.MOST_WORDS_FOR_REPAIRS
         sample = self.in_model_tokens(large_sample)
         self.set_counts = SetCounts(sample, len(self._frequencies))
-        self.repairer = Repairer(predictor, sample) if self._can_repair(sample) else None
+        self._usual_runs = UsualRuns(sample) if grouping.has_windows else None
+        can_repair = self._can_repair(sample) and not grouping.has_windows  # a window has no one right order
+        self.repairer = Repairer(predictor, sample) if can_repair else None
 
     def _can_repair(self, sample: Log) -> bool:
         """In sparse data a repair helps a new trace far more than a learned one, so those could set no threshold."""
@@ -55,24 +75,49 @@ class Measurer:
         tokens = np.where(self._frequencies[tokens] > 0, tokens, np.int32(UNKNOWN))  # a forgotten word keeps its token
         return Log(self.predictor.corpus.lexicon.words, tokens, log.starts, log.counts, log.numbers)
 
+    def is_new(self, log: Log, leave_one_out: bool) -> Flags:
+        """For each step, whether its event is in no other learned trace, and in none of the user's if-then rules."""
+        traces = self.in_model_tokens(log)
+        elsewhere = self._frequencies[traces.tokens[1:]]
+        if leave_one_out:
+            _, inverse, in_own_trace = np.unique(trace_token_pairs(traces), return_inverse=True, return_counts=True)
+            elsewhere = elsewhere - in_own_trace[inverse]
+        stated = {"", *(word for rule in self.predictor.stated for word in rule.consequent.counts)}
+        is_stated = np.array([word in stated for word in log.words])
+        is_new: Flags = (elsewhere <= 0) & ~is_stated[log.tokens[1:]]
+        return is_new
+
     def predict_steps(
         self, log: Log, leave_one_out: bool, obeying: bool = True, known: list[Floats] | None = None
     ) -> Floats:
         """A row for each step: its probability, and its surprise, which is how much likelier its event is in general.
 
-        The user's own if-then rules count if `obeying`. `known` has the rows of each trace's first steps.
+        The user's own if-then rules count if `obeying`. `known` has the rows of each trace's first steps. A step of a
+        window that is not worth judging has a probability of NaN, and no surprise.
         """
-        positions = np.arange(1, len(log.tokens))
-        steps = np.empty((len(positions), 2))
+        is_wanted = self._are_worth_judging(log, leave_one_out, obeying)
+        steps = np.full((len(is_wanted), 2), [np.nan, 0.0])
         if known:
-            [rows] = gather(log.starts[:-1] - 1, np.array(list(map(len, known))), positions - 1)
-            steps[rows] = np.concatenate(known)
-            positions = np.delete(positions, rows)
+            [rows] = gather(log.starts[:-1] - 1, np.array(list(map(len, known))), np.arange(len(steps)))
+            steps[rows], is_wanted[rows] = np.concatenate(known), False
+        positions = np.flatnonzero(is_wanted) + 1
         answers = self.predictor.answer(
             log, leave_one_out=leave_one_out, loosely=True, obeying=obeying, positions=positions
         )
         steps[positions - 1] = answers.sums[:, [PROBABILITY, SURPRISE]]
         return steps
+
+    def _are_worth_judging(self, log: Log, leave_one_out: bool, obeying: bool) -> Flags:
+        """Every step, except in windows. There a new message is weighed apart, and a usual run of lines is passed."""
+        if self._usual_runs is None:
+            return np.ones(len(log.tokens) - 1, np.bool_)
+        is_new = self.is_new(log, leave_one_out)
+        follows_new = np.append(False, is_new[:-1])
+        is_passed = is_new | follows_new | self._usual_runs.are_usual(self.in_model_tokens(log), leave_one_out)
+        patterns = [ending.pattern for rule in self.predictor.stated if obeying for ending in rule.conditions]
+        last_words = {pattern[-1] if pattern else "" for pattern in patterns}  # after which a user's rule may apply
+        is_wanted: Flags = ~is_passed | np.array([word in last_words for word in log.words])[log.tokens[:-1]]
+        return is_wanted
 
 
 class OddestSteps(NamedTuple):
@@ -175,15 +220,7 @@ class Traces:
     @cached_property
     def is_new(self) -> Flags:
         """Whether its event is in no other learned trace, and in none of the user's if-then rules."""
-        traces = self.in_model_tokens
-        elsewhere = self._predictor.corpus.frequencies[traces.tokens[1:]]
-        if self.leave_one_out:
-            _, inverse, in_own_trace = np.unique(trace_token_pairs(traces), return_inverse=True, return_counts=True)
-            elsewhere = elsewhere - in_own_trace[inverse]
-        stated = {"", *(word for rule in self._predictor.stated for word in rule.consequent.counts)}
-        is_stated = np.array([word in stated for word in self.log.words])
-        is_new: Flags = (elsewhere <= 0) & ~is_stated[self.log.tokens[1:]]
-        return is_new
+        return self._measurer.is_new(self.log, self.leave_one_out)
 
     # Measures of each trace
 

@@ -1,41 +1,72 @@
-"""How much a raw log's new message matters: by its level, and by how unlike the learned messages it is."""
+"""How much a raw log's new message matters: by its level, its words of failure, and how unfamiliar it is."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import chain
+from typing import NamedTuple
 
-from semdb.tabular.logs.messages import HIGH_LEVEL, LEVEL, LOW_LEVEL, OUTCOME
+from semdb.sequences import tuning
+from semdb.tabular.logs.details import level_of
+from semdb.tabular.logs.messages import HIGH_LEVEL, LOW_LEVEL
 
-# A message matters if it has more than so many new words, and they are more than this share of its words. So three
-# new words in six are enough. Both values were chosen on twelve of loghub's samples.
-_NEW_WORDS, _NEW_SHARE = 2.5, 0.45
-_NEW_WORDS_OF_AN_OUTCOME, _OUTCOME_WEIGHT = 2, 1.3  # for a message that tells how something went, whatever their share
-_HIGH_LEVEL_WEIGHT = 2.0  # is added
-_LOW_LEVEL_FACTOR = 0.5  # so that a message that calls itself harmless matters only if nearly all its words are new
-_WORD = re.compile(r"[^\W\d_]{2,}")
-_FIELDS = r"(?:\S+ ){0,3}?"  # that a template may keep before its level
-_LEVEL = re.compile(rf"(?P<letter>[VDIWEF]) |{_FIELDS}(?P<word>(?i:{LEVEL}))\b")
-_HIGH, _LOW = re.compile(f"[EF]|{HIGH_LEVEL}"), re.compile(f"[VDI]|{LOW_LEVEL}")
+_HIGH, _LOW = re.compile(HIGH_LEVEL), re.compile(LOW_LEVEL)
+# Phrases that tell of a failure. Each counts as one word.
+_PHRASES = r"too (?:many|few|long|large|slow)|out of|no (?:such|space|route)|could not|not found|g[ai]v(?:e|ing) up"
+_WORD = re.compile(rf"\b(?:{_PHRASES})\b|[^\W\d_]{{2,}}(?:'t)?|\b\d+\b")  # the only numbers in a template are statuses
+# The words with which programs say in English that something went wrong.
+_FAILURE = re.compile(
+    r"""
+      (?:fail|abort|crash|corrupt|panic|refus|reject|exhaust|exceed|expir|overflow|overload|deadlock|violat|segfault
+        |mismatch|malform|damag|degrad|starv|unreach|unavail|unrespons|unrecover|unhandl|unexpect|unhealth|unauthori
+        |unsupport|insufficien|inconsisten|incorrect)[a-z]*
+    | [a-z]*(?:error|exception)s? | [a-z]+n't
+    | err|fatal|critical|severe|emergency|faults?|faulty|bug|traceback|uncaught|assertion|oom|leak(?:ed|ing)?
+    | cannot|unable|denied|forbidden|invalid|illegal|bad|wrong|broken|missing|lost|loss|timeout|timed
+    | killed|died|dead|hung|stuck|stalled|down|offline|full
+    | [1-9]\d? | 1[1-9]\d | 2[3-9]\d | [45]\d\d  # exit codes, and the statuses of requests that failed
+    """,
+    re.X,
+)
 
 
-class Wordlist:
-    """The words of some learned messages."""
+class Weight(NamedTuple):
+    """How much a new message matters."""
+
+    score: float  # above 1 if the message is worth an alert
+    tells_failure: bool  # its level or its words say that something went wrong
+
+
+class MessageWeigher:
+    """Weighs new messages against some learned ones."""
 
     def __init__(self, messages: Iterable[str]) -> None:
-        self._messages_with = Counter(word for message in messages for word in _words(message))
+        self._messages_with = defaultdict[str, list[str]](list)
+        for message in messages:
+            for word in _words(message):
+                self._messages_with[word].append(message)
 
-    def weight(self, message: str, is_learned: bool) -> float:
-        """Above 1 if the message is worth an alert. One that `is_learned` is compared with the others."""
-        words = _words(message)
-        new = sum(self._messages_with[word] <= is_learned for word in words)
-        unlikeness = min(new / _NEW_WORDS, new / max(len(words), 1) / _NEW_SHARE)
-        level = (found["letter"] or found["word"]).upper() if (found := _LEVEL.match(message)) else ""
+    def weight(self, message: str) -> Weight:
+        """The weight of a message. One that was itself learned is compared with the others."""
+        words, level = _words(message), level_of(message)
+        holders = {word: set(self._messages_with.get(word, ())) - {message} for word in words}
+        shared = Counter(chain.from_iterable(holders.values()))  # how many of its words each learned message has
+        new = {word for word in words if not holders[word]}
+        is_low = bool(_LOW.fullmatch(level))  # it calls itself harmless, so it needs more against it
+        unfamiliar = len(new) if is_low else len(words) - max(shared.values(), default=0)
+        unlikeness = min(len(new) / tuning.NEW_WORDS, unfamiliar / max(len(words), 1) / tuning.UNFAMILIAR_SHARE)
         if _HIGH.fullmatch(level):
-            return unlikeness + _HIGH_LEVEL_WEIGHT
-        if _LOW.fullmatch(level):
-            return unlikeness * _LOW_LEVEL_FACTOR
-        tells_outcome = new >= _NEW_WORDS_OF_AN_OUTCOME and OUTCOME.search(message)
-        return max(unlikeness, _OUTCOME_WEIGHT) if tells_outcome else unlikeness
+            return Weight(tuning.HIGH_LEVEL_SCORE + unlikeness, True)
+
+        failure_words = {word for word in words if " " in word or _FAILURE.fullmatch(word)}
+        # A learned message with the same words of failure and nearly all the others tells the same of another name.
+        alike = set.intersection(*map(holders.__getitem__, failure_words)) if failure_words else set()
+        is_known = any(shared[other] >= tuning.SAME_FAILURE_SHARE * len(words) for other in alike)
+        tells_failure = bool(failure_words) and not is_known
+        if is_low:
+            tells_failure &= bool(failure_words & new) or unlikeness > 1
+            unlikeness *= tuning.LOW_LEVEL_FACTOR
+        return Weight(tuning.FAILURE_SCORE * tells_failure + unlikeness, tells_failure)
 
 
 def _words(message: str) -> set[str]:

@@ -9,6 +9,7 @@ import numpy as np
 from semdb.errors import SemdbError
 from semdb.progress import progress
 from semdb.sequences import tuning
+from semdb.sequences.conformance.alerts import as_alert
 from semdb.sequences.conformance.calibration import CalibrationSet
 from semdb.sequences.conformance.evidence import EVIDENCE, Evidence, Flagged, Task
 from semdb.sequences.conformance.evidence.deadlines import BrokenClauses, Clauses, Overdue
@@ -52,8 +53,9 @@ class Scorer:
         self, calibration: CalibrationSet, invariants: list[Invariant], rate: float, leave_one_out: bool, finished: bool
     ) -> None:
         self._calibration, self.measurer = calibration, calibration.measurer
+        self.grouping = calibration.grouping
         self._task = Task(rate, leave_one_out, finished, invariants)
-        evidence = [kind(calibration, self._task) for kind in EVIDENCE]
+        evidence = [kind(calibration, self._task) for kind in EVIDENCE if kind.applies_to(calibration)]
         self._of_variants = [kind for kind in evidence if not kind.needs_details]
         overdue = Overdue(calibration, self._task)
         self._of_cases = [*(kind for kind in evidence if kind.needs_details), overdue]
@@ -102,11 +104,13 @@ class Scorer:
         """Each case has its variant's verdict, unless its own times or attributes add to that."""
         shared = [assessment.verdict() for assessment in of_variants]
         verdicts = [shared[variant] for variant in variant_of]
-        if verdicts and (cases.log.has_details or self._has_clauses):
+        if verdicts and (cases.log.has_details or self._has_clauses or self.grouping.is_raw):
             scores = [kind.scores(cases) for kind in self._of_cases]
             for row, own in _assess_flagged(self._of_cases, cases, scores).items():
                 verdicts[row] = of_variants[variant_of[row]].plus(own).verdict()
-        return verdicts
+        if not self.grouping.is_raw:
+            return verdicts
+        return [as_alert(x, x.findings, cases.log, row) if x.unusual else x for row, x in enumerate(verdicts)]
 
     def _check_learned(self, variants: Log) -> None:
         corpus = self.measurer.predictor.corpus

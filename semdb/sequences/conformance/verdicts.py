@@ -34,7 +34,7 @@ class Verdict:
     """What `score` says of one trace.
 
     A score of 0 is typical, and one above 1 is `unusual`. Then `findings` has what is wrong as data, and `reason` says
-    the first few in words, naming `tokens`.
+    the first few in words, naming `tokens`. For a raw log it says only one, and `text` is the line that it is about.
     """
 
     score: float
@@ -42,6 +42,8 @@ class Verdict:
     reason: str = ""
     tokens: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = field(default=(), repr=False)
+    text: str = field(default="", repr=False)  # with its secrets masked
+    source_line: str = field(default="", repr=False)  # where that line stands, such as "app.log:17"
 
 
 def _rounded(value: Any) -> Any:

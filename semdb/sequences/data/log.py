@@ -16,6 +16,7 @@ from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.sequences.data.hashing import trace_hashes
 from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
+from semdb.sequences.data.raw_lines import JoinedLines, RawLine, RawLines
 from semdb.sequences.data.spans import SpanTable
 from semdb.store.arrays import gather
 from semdb.values.vectors import Floats, Ints
@@ -30,7 +31,8 @@ _OPENING = -2  # no token
 Flags = NDArray[np.bool_]
 Statuses = NDArray[np.uint8]  # each a `Status`
 Attribute = tuple[list[str], Ints]  # its values, of which the first is "" for none; and which one each position has
-Event = tuple[str, float, dict[str, str]]  # what happened, when, and its attributes
+# What happened, when, and its attributes; for an event of a raw log, also its line.
+Event = tuple[str, float, dict[str, str]] | tuple[str, float, dict[str, str], RawLine]
 
 
 class LogSource(NamedTuple):
@@ -82,6 +84,7 @@ class Log:
     _names: list[str] | None = None
     _timestamps: Floats | None = None
     _statuses: Statuses | None = None
+    _raw_lines: tuple[RawLines, Ints] | None = None  # with the index of each position's line, or -1
 
     @classmethod
     def of(cls, traces: Iterable[Sequence[str]]) -> Log:
@@ -112,11 +115,14 @@ class Log:
         gap: Event = ("", np.nan, {})
         events = [gap, *(event for case in cases for event in (*case, gap))]
         attributes = {}
-        for name in dict.fromkeys(name for _, _, held in events for name in held):
+        for name in dict.fromkeys(name for event in events for name in event[2]):
             values = Lexicon()
-            attributes[name] = values.words, values.add([held.get(name, "") for _, _, held in events])
-        timestamps = np.array([timestamp for _, timestamp, _ in events], float)
-        log = cls.of([word for word, _, _ in case] for case in cases)
+            attributes[name] = values.words, values.add([event[2].get(name, "") for event in events])
+        timestamps = np.array([event[1] for event in events], float)
+        log = cls.of([event[0] for event in case] for case in cases)
+        if lines := [event[3] for event in events if len(event) == 4]:
+            has_line = np.array([len(event) == 4 for event in events])
+            log = replace(log, _raw_lines=(lines, np.where(has_line, has_line.cumsum() - 1, -1)))
         return log.with_details(names=names, timestamps=timestamps, attributes=attributes)
 
     @classmethod
@@ -137,6 +143,8 @@ class Log:
             whole = whole.with_details(names=[name for log in logs for name in log.names])
         if any(log._statuses is not None for log in logs):
             whole = whole.with_details(statuses=np.concatenate([log.statuses for log in logs]))
+        if any(log.has_raw_lines for log in logs):
+            whole = replace(whole, _raw_lines=_joined_raw_lines(logs))
         if not any(log.has_details for log in logs):
             return whole
         attribute_names = dict.fromkeys(name for log in logs for name in log.attributes)
@@ -155,6 +163,11 @@ class Log:
     def has_details(self) -> bool:
         """Whether it was given times or attributes."""
         return self._timestamps is not None or bool(self.attributes)
+
+    @property
+    def has_raw_lines(self) -> bool:
+        """Whether it carries the lines of a raw log as they were written."""
+        return self._raw_lines is not None
 
     @property
     def has_cases(self) -> bool:
@@ -211,6 +224,13 @@ class Log:
         """An attribute, which has no value anywhere if the log lacks it."""
         return self.attributes.get(name) or ([""], np.zeros(len(self.tokens), np.int32))
 
+    def raw_line(self, position: int) -> RawLine | None:
+        """The line that the event at a position was read from, if the log carries it."""
+        if self._raw_lines is None:
+            return None
+        lines, indexes = self._raw_lines
+        return lines[index] if (index := indexes.item(position)) >= 0 else None
+
     def size(self) -> float:
         """How many events are learned or forgotten with it."""
         return float(abs(self.counts) @ self.lengths)
@@ -226,6 +246,10 @@ class Log:
     def open_ends(self) -> Ints:
         """The position after the last event of each open trace. BOUNDARY stands there, but is not known to follow."""
         return self.starts[1:][self.is_open] - 1
+
+    def longest_wait(self) -> float:
+        """The longest time between two events of one trace, in seconds."""
+        return float(np.nanmax(self.waits(), initial=0))
 
     def first_with(self, word: str) -> int:
         """The row of the first trace that holds a word."""
@@ -269,6 +293,16 @@ class Log:
             _timestamps=self._timestamps if timestamps is None else timestamps,
             _statuses=self._statuses if statuses is None else statuses,
         )
+
+    def with_raw_lines(self, lines: RawLines, indexes: Ints) -> Log:
+        """The same traces, with the lines that they were read from. `indexes` has that of each event, in turn."""
+        of_positions = np.full(len(self.tokens), -1)
+        of_positions[self.tokens != BOUNDARY] = indexes
+        return replace(self, _raw_lines=(lines, of_positions))
+
+    def without_raw_lines(self) -> Log:
+        """The same traces, as a model may keep them."""
+        return replace(self, _raw_lines=None) if self.has_raw_lines else self
 
     def without_details(self) -> Log:
         """Only the traces, their counts and their line numbers."""
@@ -328,7 +362,8 @@ class Log:
         """The traces in these rows, whole or cut to their first `lengths` events."""
         rows = np.asarray(rows, np.int64)
         starts = self.starts[rows].astype(np.int64)
-        if lengths is None and not self.has_details:  # no array of positions is needed, which would double the memory
+        if lengths is None and not (self.has_details or self.has_raw_lines):
+            # No array of positions is needed, which would double the memory.
             [tokens] = gather(starts, self.starts[rows + 1] - starts, self.tokens)
             return self._of_rows(rows, np.append(np.int32(BOUNDARY), tokens))
         lengths = (self.lengths[rows] if lengths is None else lengths).astype(np.int64)
@@ -338,7 +373,8 @@ class Log:
     def at(self, positions: Ints, lengths: Ints, rows: Ints) -> Log:
         """The traces made of the events at these positions, so many in each. They are named as `rows` are."""
         positions = np.insert(positions, np.append(0, lengths.cumsum()), 0)  # position 0 is a boundary
-        return self._of_rows(rows, self.tokens[positions]).with_details(
+        raw_lines = self._raw_lines and (self._raw_lines[0], self._raw_lines[1][positions])
+        return replace(self._of_rows(rows, self.tokens[positions]), _raw_lines=raw_lines).with_details(
             timestamps=None if self._timestamps is None else self._timestamps[positions],
             attributes={name: (values, codes[positions]) for name, (values, codes) in self.attributes.items()},
         )
@@ -404,6 +440,17 @@ def _renumbered(texts: list[str], codes: Ints, order: Ints) -> Attribute:
 def _end_to_end(arrays: list[NDArray[Any]]) -> NDArray[Any]:
     """Join arrays that have an entry for each position. The end of one log is the opening boundary of the next."""
     return np.concatenate([arrays[0][:1], *(array[1:] for array in arrays)])
+
+
+def _joined_raw_lines(logs: Sequence[Log]) -> tuple[RawLines, Ints]:
+    """Join the raw lines of several logs, of which some may have none."""
+    parts, indexes, before = list[RawLines](), [], 0
+    for log in logs:
+        lines, own = log._raw_lines or ([], np.full(len(log.tokens), -1))
+        parts.append(lines)
+        indexes.append(np.where(own < 0, own, own + before))
+        before += len(lines)
+    return JoinedLines(parts), _end_to_end(indexes)
 
 
 def _joined_column(columns: list[Attribute]) -> Attribute:

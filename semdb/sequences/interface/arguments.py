@@ -14,6 +14,7 @@ from semdb.errors import SemdbError, UnreadableToken, did_you_mean, quoted
 from semdb.files import is_frame
 from semdb.sequences.data.corpus import Corpus
 from semdb.sequences.data.log import Log
+from semdb.sequences.data.raw_lines import RawLine
 from semdb.sequences.interface.tokens import Tokens, words_of
 from semdb.sequences.reading import KEYWORDS, log_settings, read_sequences
 from semdb.sequences.settings import SESSION, WINDOW, grouping_of
@@ -37,15 +38,24 @@ def prefix_words(corpus: Corpus, prefix: Tokens) -> list[str]:
 def prefix_of(context: Context, corpus: Corpus, prefix: Tokens) -> list[str]:
     """The words of a prefix or, for a model of a raw log, the templates of its lines."""
     is_raw = SESSION in context.tables or WINDOW in context.tables  # quick, as a prediction takes microseconds
-    return as_templates(context, [prefix])[0] if is_raw and any(grouping_of(context)) else prefix_words(corpus, prefix)
+    if is_raw and any(grouping_of(context)):
+        return log_of_raw_lines(context, [prefix]).lines[0]
+    return prefix_words(corpus, prefix)
 
 
-def as_templates(context: Context, cases: Iterable[Tokens]) -> list[list[str]]:
-    """For a model of a raw log, the templates of cases that are raw lines or their text. A learned one stays."""
+def one_sequence(context: Context, tokens: Tokens) -> Log:
+    """The log of one sequence, which for a model of a raw log may be raw lines."""
+    if any(grouping_of(context)):
+        return log_of_raw_lines(context, [tokens])
+    return Log.of([prefix_words(learned_of(context).corpus, tokens)])
+
+
+def log_of_raw_lines(context: Context, cases: Iterable[Tokens]) -> Log:
+    """For a model of a raw log, the cases that are raw lines or their text. A learned template stays as it is."""
     corpus = learned_of(context).corpus
     given = [_lines_of(corpus, case) for case in cases]
     if all(corpus.knows(line) for case in given for line in case):
-        return given
+        return Log.of(given)
     from semdb.tabular.logs.lines import LogReader
     from semdb.tabular.logs.records import with_second_lines
 
@@ -58,8 +68,13 @@ def as_templates(context: Context, cases: Iterable[Tokens]) -> list[list[str]]:
         "" if is_known(line) else with_second_lines(line).strip("\r\n").partition("\n")[0] for line in lines
     )
     found = LogReader(settings, known.templates).templates_of(text + "\n")
-    events = iter([line if is_known(line) else found.get(row) for row, line in enumerate(lines)])
-    return [list(filter(None, islice(events, len(case) + 1))) for case in given]
+    templates = iter([line if is_known(line) else found.get(row) for row, line in enumerate(lines)])
+    traces, raw_lines = list[list[str]](), list[RawLine]()
+    for case in given:
+        events = {row: template for row, template in enumerate(islice(templates, len(case) + 1)) if template}
+        traces.append(list(events.values()))
+        raw_lines += (RawLine(case[row].strip("\r\n"), "", row + 1, settings) for row in events)
+    return Log.of(traces).with_raw_lines(raw_lines, np.arange(len(raw_lines)))
 
 
 def _lines_of(corpus: Corpus, case: Tokens) -> list[str]:
@@ -116,8 +131,7 @@ def _as_log(context: Context, lines: Many, verb: str) -> Log:
     if (framed := frame_sequences(context, lines, {})) is not None:
         return framed
     if isinstance(lines, Iterable) and not isinstance(lines, str | Mapping):
-        is_raw = any(grouping_of(context))
-        return Log.of(as_templates(context, lines) if is_raw else map(words_of, lines))
+        return log_of_raw_lines(context, lines) if any(grouping_of(context)) else Log.of(map(words_of, lines))
     if verb == "evaluate":
         raise SemdbError("evaluate takes a list of sequences")
     raise SemdbError(f"{verb}_many takes a list of sequences; {verb} takes one")

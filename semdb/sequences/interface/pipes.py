@@ -1,16 +1,17 @@
 """Sequences and events from a pipe, as they arrive."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from semdb.sequences.conformance.live import MOST_IN_A_CASE, OpenCases, as_cases
 from semdb.sequences.data.log import Event, Log
+from semdb.sequences.data.raw_lines import LinesOfText
 from semdb.sequences.reading import Known, SequenceOptions, chosen_attributes, read_lines
 from semdb.tabular.readers.pipe import Pipe
 from semdb.tabular.sources import LiveSource
 
 if TYPE_CHECKING:
-    from semdb.tabular.logs.lines import LogEvents
+    from semdb.tabular.logs.lines import LogSettings
 
 
 class Arriving(NamedTuple):
@@ -18,7 +19,8 @@ class Arriving(NamedTuple):
 
     pipe: Pipe
     lines: Iterator[Log] | None
-    events: Iterator[list[tuple[str, Event]]] | None
+    events: Iterator[Sequence[tuple[str, Event]]] | None
+    grouping: "LogSettings | None" = None  # where the events are those of raw log lines
 
     def idle(self, action: Callable[[], None]) -> None:
         """Have this called whenever the pipe has nothing to read."""
@@ -40,11 +42,8 @@ class Arriving(NamedTuple):
 def arriving(source: LiveSource, options: SequenceOptions, known: Known) -> Arriving:
     """Tell what a pipe holds, as `read_sequences` would of a file, and begin to read it."""
     if grouping := options.grouping(source, known):
-        from semdb.tabular.logs.lines import LogReader
-
-        reader = LogReader(grouping, known.templates, options)
-        events = (_log_events(reader.read(block, source.name)) for block in source.blocks(is_log=True))
-        return Arriving(source.pipe, None, events)
+        feed = LineFeed(grouping, known.templates, source.name, options)
+        return Arriving(source.pipe, None, map(feed.events, source.blocks(is_log=True)), grouping)
     if not options.finds_table(source):
         options.refuse_for_lines(source)
         return Arriving(source.pipe, _lines(source, bool(options.characters)), None)
@@ -57,9 +56,24 @@ def arriving(source: LiveSource, options: SequenceOptions, known: Known) -> Arri
     return Arriving(source.pipe, None, arriving_events(sheet, columns, attributes))
 
 
-def _log_events(log: "LogEvents") -> list[tuple[str, Event]]:
-    rows = zip(log.cases, log.templates, log.times.tolist(), strict=True)
-    return [(case, (template, time, {})) for case, template, time in rows]
+class LineFeed:
+    """Reads the lines of one raw log as they come."""
+
+    def __init__(
+        self, settings: "LogSettings", templates: Sequence[str], name: str = "", options: SequenceOptions | None = None
+    ) -> None:
+        from semdb.tabular.logs.lines import LogReader
+
+        self.settings, self._name = settings, name
+        self._reader = LogReader(settings, templates, options)
+        self._latest: LinesOfText | None = None
+
+    def events(self, text: str) -> list[tuple[str, Event]]:
+        """The events of the next whole lines, each with the name of its case."""
+        found = self._reader.read(text, self._name or "the log")
+        self._latest = lines = LinesOfText(text, self._name, found, self._reader.found, self._latest)
+        rows = enumerate(zip(found.cases, found.templates, found.times.tolist(), strict=True))
+        return [(case, (template, time, {}, lines[row])) for row, (case, template, time) in rows]
 
 
 def _lines(source: LiveSource, characters: bool) -> Iterator[Log]:

@@ -36,9 +36,10 @@ class Question(NamedTuple):
         return (is_log and self.start) or self.rest or bool(self.events) or asks_about_time
 
 
-def verdict_row(named_by: str, name: str, verdict: Verdict) -> Row:
-    """The row of one trace's verdict."""
-    return {named_by: name, "score": verdict.score, "unusual": verdict.unusual, "reason": verdict.reason}
+def verdict_row(named_by: str, name: str, verdict: Verdict, is_raw: bool = False) -> Row:
+    """The row of one trace's verdict. That of a raw log also has the line at fault."""
+    row = {named_by: name, "score": verdict.score, "unusual": verdict.unusual, "reason": verdict.reason}
+    return row | {"source_line": verdict.source_line, "text": verdict.text} if is_raw else row
 
 
 def prediction_rows(

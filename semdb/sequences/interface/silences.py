@@ -4,12 +4,17 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from itertools import islice, pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from semdb.errors import counted
 from semdb.sequences.conformance.verdicts import Verdict
 from semdb.sequences.data.log import Log
+from semdb.tabular.durations import parse_duration
+
+if TYPE_CHECKING:
+    from semdb.tabular.logs.lines import LogSettings
 
 _USUAL_SHARE = 0.99  # of the learned gaps; the rest may lie between two files, or be outages themselves
 _MOST_ROWS = 1000  # for one silence, as one wrong date would else give millions
@@ -17,6 +22,13 @@ _LEAST_LIVE = 60  # seconds, as a program may hold back its output for a while
 _LEAP_DAY = "2000-02-29"  # times with no year are put in 2000, and most years lack this day
 
 Scored = tuple[str, Verdict]
+
+
+def silences_of(cases: Log, settings: "LogSettings") -> "Silences | None":
+    """The judge of empty windows, given a model's cases. None unless each case is all the lines of one period."""
+    if settings.session or not settings.window or settings.window.isdecimal():
+        return None
+    return Silences(cases, parse_duration(settings.window))
 
 
 class Silences:

@@ -23,20 +23,23 @@ from semdb.language.query.dependencies import names_in
 from semdb.language.query.recursion import COMBINE
 from semdb.language.query.relations import Side, relation_of
 from semdb.language.runner import evaluating
-from semdb.language.syntax import VARIABLE, Call, Ket, Name, Query, walk
+from semdb.language.syntax import VARIABLE, Call, Expression, Ket, Name, Query, Term, variables, walk
+from semdb.sequences.conformance.evidence.deadlines import Broken
 from semdb.sequences.data.attributes import banded
 from semdb.sequences.data.log import Log, Status
 from semdb.sequences.reading import EXACT, Known, is_column_of
-from semdb.sequences.settings import CASE_OPERATORS
+from semdb.sequences.settings import CASE_OPERATORS, LINE_OPERATORS, grouping_of
 from semdb.sequences.stored.case_views import BREAKS, NOW, CaseViews
 from semdb.sequences.stored.cases import moments
 from semdb.sequences.stored.derived import past_of
 from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.learning import known_of
+from semdb.sequences.stored.line_operators import field_attributes, line_attributes
+from semdb.sequences.stored.log_reading import fields_of
 from semdb.store.context import Context
 from semdb.store.log import RuleLog
 from semdb.store.owned import Owned
-from semdb.store.rules import INVERSE, Named, StoredRule
+from semdb.store.rules import INVERSE, Clause, Named, StoredRule
 from semdb.tabular.numbers import NumberReader, is_number
 from semdb.tabular.times import TimeReader, is_time
 from semdb.values import EMPTY, unescape
@@ -47,6 +50,8 @@ _SCORED = "the scored log"  # the operator and label of the rule that holds its 
 _SCORE = "unusual-score"
 _OF_TIMES = {"start-time", "end-time", "duration", "time", "wait", "time-remaining", NOW}
 _GIVING_EVENTS = ["activity"], ["outcome"]
+_LEADING_TO_EVENTS = ["events"], ["next-event"], ["later-event"]
+_BREAKS_AT = "breaks at"  # the operator that gives an event the labels which a clause gives its case because of it
 _MOST_NOTES = 5
 _MOST_LABELS = 200_000  # beyond those of the rules, before a stream gets a new context
 
@@ -74,6 +79,7 @@ class BreaksClauses:
     def __init__(self, database: Database) -> None:
         self._database, self._engine, self._model = database, database.engine, database.engine.context
         self._names = _reached_from(self._model, BREAKS)
+        self._is_raw, self._has_fields = any(grouping_of(self._model)), any(fields_of(self._model))
         self._context: Context | None = None
         self._told: set[str] = set()
         self.reads_the_clock = NOW in self._names
@@ -95,9 +101,10 @@ class BreaksClauses:
         free = [op for op in self._names if op not in (*CASE_OPERATORS, NOW, COMBINE)]
         return known._replace(columns=[op for op in free if is_amount.get(learned.get(op, ""), True)])
 
-    def broken(self, log: Log, finished: bool, now: Floats) -> dict[int, list[str]]:
+    def broken(self, log: Log, finished: bool, now: Floats) -> Broken:
         """The labels that `breaks` gives, by the row of each case that has any. `now` has a time for each case."""
         with self._database.turns.taken(), evaluating(self._engine):
+            log = self._with_line_operators(log) if self._is_raw else log
             context, columns = self._own_context(), self._columns(log)
             self._check_operators(log, columns)
             self._note_unseen_events(log)
@@ -114,11 +121,29 @@ class BreaksClauses:
                     raise SemdbError(f"a rule of {BREAKS} must be a clause, such as {example}")
                 self._check_subjects(views)
                 pairs = relation.rows(Side.FORWARD, views.cases).pairs(np.arange(len(log)))
-        pairs = pairs.taken(pairs.all_weights() > 0)
-        broken: dict[int, list[str]] = {}
-        for row, label in zip(pairs.subjects.tolist(), context.vocabulary.labels(pairs.targets), strict=True):
-            broken.setdefault(row, []).append(unescape(label))
-        return {row: sorted(labels) for row, labels in broken.items()}
+                pairs = pairs.taken(pairs.all_weights() > 0)
+                places = self._places(log, views) if self._is_raw and pairs.size else {}
+        broken: Broken = {}
+        labels = map(unescape, context.vocabulary.labels(pairs.targets))
+        for row, label, target in sorted(zip(pairs.subjects.tolist(), labels, pairs.targets.tolist(), strict=True)):
+            broken.setdefault(row, {})[label] = places.get((row, target))
+        return broken
+
+    def _with_line_operators(self, log: Log) -> Log:
+        """A raw log, with an attribute for each operator of its lines that the clauses name."""
+        free = [op for op in self._names if op not in (*CASE_OPERATORS, *LINE_OPERATORS, COMBINE)]
+        fields = [op for op in free if not _has_rules(self._model, op) and (self._has_fields or not self._gives(op))]
+        return log.with_details(attributes=line_attributes(log, self._names) | field_attributes(log, fields))
+
+    def _places(self, log: Log, views: CaseViews) -> dict[tuple[int, int], int]:
+        """By the row of a case and the id of a label, the place of the first event at which a clause gives it."""
+        relation = relation_of(self._engine, _BREAKS_AT)
+        if relation is None:
+            return {}
+        pairs = relation.rows(Side.FORWARD, views.events).pairs(np.flatnonzero(log.tokens))
+        rows = log.starts.searchsorted(pairs.subjects, "right") - 1
+        keys, places = zip(rows.tolist(), pairs.targets.tolist(), strict=True), pairs.subjects - log.starts[rows] + 1
+        return dict(reversed(list(zip(keys, places.tolist(), strict=True))))
 
     def _own_context(self) -> Context:
         context = self._context
@@ -126,6 +151,9 @@ class BreaksClauses:
             context = self._context = Context(self._model.name, RuleLog(self._engine.charge))
             for op in self._names:
                 _copy_rules(self._model, context, op)
+            for key in context.table(BREAKS).clauses if self._is_raw else ():
+                if clause := _about_its_event(context.tables[BREAKS].clause(key)):
+                    context.learn_clause(_BREAKS_AT, key, clause, Named(_SCORED))
         return context
 
     @contextmanager
@@ -171,6 +199,10 @@ class BreaksClauses:
             if op in self._names:
                 yield f"{self._model.tables[op].clause_origin(key)}: this clause of {op}", clause.body.rule.query
 
+    @property
+    def _applied(self) -> set[str]:
+        return {op for _, query in self._queries() for op in _applied(query)}
+
     def _columns(self, log: Log) -> dict[str, str]:
         """The attribute of the log that each operator stands for."""
         learned, columns = learned_of(self._model).attribute_operators, {}
@@ -179,6 +211,9 @@ class BreaksClauses:
             names = [name for name in exact_first if is_column_of(name, op) or name == learned.get(op)]
             if op in learned and not log.source.columns:  # events that are given one by one may each lack it
                 names.append(learned[op])
+            if not names and self._has_fields and op != COMBINE and not self._gives(op) and op in self._applied:
+                names.append(op)  # a field such as `error` may come only with a failure
+                self._tell(f"A rule of {BREAKS} uses '{op}', which no line has had as a field so far.")
             if names and op not in (*CASE_OPERATORS, NOW):
                 columns[op] = names[0]
         return columns
@@ -215,8 +250,9 @@ class BreaksClauses:
         return is_built_in or op in (*CASE_OPERATORS, NOW) or _has_rules(self._model, op)
 
     def _lacks(self, op: str) -> str:
-        others = [name for name in (*CASE_OPERATORS, NOW, *self._model.operators()) if name != op]
-        return f"uses '{op}', which no rule and no column of the scored data gives{did_you_mean(op, others)}"
+        of_lines, source = (LINE_OPERATORS, "field") if self._is_raw else ((), "column")
+        others = [name for name in (*CASE_OPERATORS, *of_lines, *self._model.operators()) if name != op]
+        return f"uses '{op}', which no rule and no {source} of the scored data gives{did_you_mean(op, others)}"
 
 
 def _has_rules(context: Context, op: str) -> bool:
@@ -239,6 +275,22 @@ def _events_named(query: Query) -> Iterator[str]:
         target = condition.target
         if target and not VARIABLE.fullmatch(target.label) and _applied(condition.left)[:1] in _GIVING_EVENTS:
             yield unescape(target.label)
+
+
+def _about_its_event(clause: Clause) -> Clause | None:
+    """The same clause with an event as its subject: the last that its links lead to. None if they lead to none."""
+    rule = clause.body.rule
+    links = [x for x in rule.query.conditions if x.target and VARIABLE.fullmatch(x.target.label) and not x.is_negated]
+    events = [link.target for link in links if _applied(link.left)[:1] in _LEADING_TO_EVENTS]
+    events = events or [_operand(link.left) for link in links if _applied(link.left) == ["case"]]
+    if not (events and events[-1]):
+        return None
+    subject = rule.subject._replace(terms=(("+", Term((), events[-1], events[-1].start)),))
+    return clause._replace(body=clause.body._replace(rule=rule._replace(op=_BREAKS_AT, subject=subject)))
+
+
+def _operand(expression: Expression) -> Ket | None:
+    return next(iter(variables(expression)), None)
 
 
 def _reached_from(context: Context, op: str) -> dict[str, None]:

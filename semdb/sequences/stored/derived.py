@@ -7,6 +7,7 @@ from semdb.sequences.conformance.calibration import CalibrationSet
 from semdb.sequences.conformance.clock import latest_time
 from semdb.sequences.conformance.evidence.deadlines import Clauses
 from semdb.sequences.conformance.invariants import Invariant, in_force
+from semdb.sequences.conformance.measures import Grouping
 from semdb.sequences.conformance.scorer import Scorer
 from semdb.sequences.conformance.thresholds import check_rate
 from semdb.sequences.conformance.verdicts import Verdict
@@ -28,11 +29,11 @@ def invariants_of(context: Context, rate: float | None) -> list[Invariant]:
 def scorer_of(context: Context, rate: float | None, leave_one_out: bool, finished: bool) -> Scorer:
     """A scorer for a context's model."""
     model, checked = learned_of(context), check_rate(rate)
-    is_of_raw_log = any(grouping_of(context))
+    grouping = Grouping(*grouping_of(context))
     calibration = context.derived(
         CalibrationSet,
         Learned.computes,
-        lambda: CalibrationSet(model.predictor_of_ended(context), model.candidates, is_of_raw_log),
+        lambda: CalibrationSet(model.predictor_of_ended(context), model.candidates, grouping),
     )
 
     def make() -> Scorer:

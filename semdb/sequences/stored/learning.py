@@ -24,6 +24,7 @@ from semdb.values.vectors import Ints
 
 def learn(context: Context, log: Log, finished: bool) -> None:
     """Add a log to the model. Its cases are kept, and go on from those of the same names."""
+    log = log.without_raw_lines()
     if log.source.grouping:
         log_reading.keep_reading(context, log.source.grouping)
     if not log.has_cases:

@@ -55,8 +55,15 @@ function showFlagged(found) {
       search(query, { context, flagged: place, shown: { flagged: view.shown.flagged } });
       turnToBranches();
     });
-    return element("div", [chooser, element("p", sentence(reason)), styled("div", "tokens", tokens)]);
+    const why = element("p", [...sentence(reason), ...rawLine(cases[place])]);
+    return element("div", [chooser, why, styled("div", "tokens", tokens)]);
   });
+}
+
+// The line of a raw log that a flagged case's reason is about, after its place in the file.
+function rawLine({ sourceLine, text }) {
+  if (!sourceLine) return [];
+  return [styled("code", "raw-line", [element("bdi", sourceLine), ": ", element("bdi", text)])];
 }
 
 // Where the branches show a flagged case, and the `word` that it goes on to there. That is just before its fault: at
@@ -85,5 +92,5 @@ function reasonHere() {
       ? ` The branches do not reach its fault, at place ${figure(followed.fault.place + 1)}.`
       : "";
   const here = [`Here ${data.flagged.namedBy} `, label(cut(followed.name, 40)), " ", ...next, `.${aside} `];
-  return [...here, element("b", "Reason: "), ...sentence(followed.reason)];
+  return [...here, element("b", "Reason: "), ...sentence(followed.reason), ...rawLine(followed)];
 }

@@ -6,7 +6,8 @@ To add a kind, subclass `Evidence` and put the class in `EVIDENCE`. docs/archite
 
 from semdb.sequences.conformance.evidence.base import Evidence, Flagged, Task
 from semdb.sequences.conformance.evidence.breaches import EventInvariants, TraceInvariants
-from semdb.sequences.conformance.evidence.novelty import NewMessage, Novelty
+from semdb.sequences.conformance.evidence.new_messages import NewMessage
+from semdb.sequences.conformance.evidence.novelty import Novelty
 from semdb.sequences.conformance.evidence.rare_sets import FarSet, RareSet
 from semdb.sequences.conformance.evidence.steps import Order, Step
 

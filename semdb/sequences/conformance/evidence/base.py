@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semdb.rules import in_quotes
 from semdb.sequences import tuning
+from semdb.sequences.conformance.alerts import shortly_quoted
 from semdb.sequences.conformance.calibration import CalibrationSet
 from semdb.sequences.conformance.invariants.constraints import Invariant
 from semdb.sequences.conformance.measures import Traces
@@ -59,6 +61,15 @@ class Evidence(ABC):
     def __init__(self, calibration: CalibrationSet, task: Task) -> None:
         self.calibration, self.task = calibration, task
         self.threshold = self.calibrate()
+
+    @classmethod
+    def applies_to(cls, calibration: CalibrationSet) -> bool:
+        """Whether this kind has anything to say of such a model's traces."""
+        return True
+
+    def quote(self, event: str) -> str:
+        """An event as a reason names it. A raw log's template is kept short."""
+        return shortly_quoted(event) if self.calibration.grouping.is_raw else in_quotes(event)
 
     @abstractmethod
     def measure(self, traces: Traces) -> Floats:

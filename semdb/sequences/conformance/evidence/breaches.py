@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from semdb.rules import Wording, in_quotes
+from semdb.rules import Wording
 from semdb.sequences import tuning
 from semdb.sequences.conformance.calibration import CalibrationSet
 from semdb.sequences.conformance.evidence.base import MOST_NAMED, Evidence, Flagged, Task
@@ -76,7 +76,7 @@ class BrokenInvariants(Evidence):
         else:
             details |= {"support": invariant.support, "exceptions": invariant.exceptions}
             remarks.append(held_text(invariant.support, invariant.exceptions))
-        text = f"breaks: {invariant.text(Wording(quote=in_quotes))} ({'; '.join(remarks)})"
+        text = f"breaks: {invariant.text(Wording(quote=self.quote))} ({'; '.join(remarks)})"
         return Finding(self.name, score, text, tuple(invariant.consequent.events), place, details)
 
 

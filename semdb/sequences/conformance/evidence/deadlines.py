@@ -87,12 +87,15 @@ def _silences(traces: Traces) -> Floats:
     return silences
 
 
+Broken = dict[int, dict[str, int | None]]  # by the row of a case, each label with the place of its event, if known
+
+
 class Clauses(Protocol):
     """A user's `breaks` clauses. `stored/breaks.py` runs them."""
 
     reads_the_clock: bool  # so that a case may come to break one without any new event
 
-    def broken(self, log: Log, finished: bool, now: Floats) -> dict[int, list[str]]:
+    def broken(self, log: Log, finished: bool, now: Floats) -> Broken:
         """The labels that they give, by the row of each case that has any."""
 
 
@@ -106,7 +109,7 @@ class BrokenClauses(Evidence):
     def __init__(self, calibration: CalibrationSet, task: Task, clauses: Clauses) -> None:
         super().__init__(calibration, task)
         self._clauses = clauses
-        self._labels = WeakKeyDictionary[Traces, dict[int, list[str]]]()
+        self._labels = WeakKeyDictionary[Traces, Broken]()
 
     def calibrate(self) -> float:
         return 0.5
@@ -119,5 +122,5 @@ class BrokenClauses(Evidence):
 
     def findings(self, flagged: Flagged) -> Iterator[Finding]:
         score = 1 + tuning.MOST_STRENGTH / tuning.STRENGTH_PER_POINT
-        for label in self._labels[flagged.traces][flagged.row]:
-            yield Finding(self.name, score, f"breaks: {label} (your rule)", details={"label": label})
+        for label, place in self._labels[flagged.traces][flagged.row].items():
+            yield Finding(self.name, score, f"breaks: {label} (your rule)", (), place, {"label": label})

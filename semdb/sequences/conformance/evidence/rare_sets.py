@@ -6,9 +6,12 @@ import numpy as np
 
 from semdb.caching import cached_property
 from semdb.sequences import tuning
+from semdb.sequences.conformance.calibration import CalibrationSet
 from semdb.sequences.conformance.evidence.base import Evidence, Flagged
 from semdb.sequences.conformance.measures import Traces
+from semdb.sequences.conformance.thresholds import median
 from semdb.sequences.conformance.verdicts import Finding
+from semdb.sequences.data.log import Flags
 from semdb.values.vectors import Floats
 
 
@@ -22,7 +25,7 @@ class RareSet(Evidence):
     allowance = tuning.RARE_SET
 
     def measure(self, traces: Traces) -> Floats:
-        return traces.with_same_set
+        return np.where(_is_left_to_messages(self.calibration, traces), np.inf, traces.with_same_set)
 
     def learned(self) -> Traces:
         return self.calibration.large_sample(self.task.finished)
@@ -63,8 +66,16 @@ class FarSet(Evidence):
     name = "far set"
     allowance = tuning.FAR_SET
 
+    @classmethod
+    def applies_to(cls, calibration: CalibrationSet) -> bool:
+        """Which few messages fall into a short window is chance, so only long windows are compared."""
+        if not calibration.grouping.has_windows:
+            return True
+        windows = calibration.small_sample(finished=True).log
+        return median(windows.lengths.astype(float), windows.counts) >= tuning.LINES_OF_A_LONG_WINDOW
+
     def measure(self, traces: Traces) -> Floats:
-        return traces.set_distances
+        return np.where(_is_left_to_messages(self.calibration, traces), 0, traces.set_distances)
 
     def calibrate(self) -> float:
         is_possible = self.task.finished and self.calibration.measurer.has_few_words
@@ -82,3 +93,8 @@ class FarSet(Evidence):
         likeness = 1 - self.measure(flagged.traces).item(flagged.row)
         text = f"its set of events is at most {likeness:.0%} like any learned one"
         yield Finding(self.name, flagged.score, text, details={"likeness": likeness})
+
+
+def _is_left_to_messages(calibration: CalibrationSet, traces: Traces) -> Flags | bool:
+    """Whether each trace is a window with a new message. Its set is new for that alone, so the message is weighed."""
+    return calibration.grouping.has_windows and traces.sums(traces.is_new) > 0

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from semdb.caching import cached_property
-from semdb.rules import in_quotes
 from semdb.sequences import tuning
 from semdb.sequences.conformance.calibration import CalibrationSet
 from semdb.sequences.conformance.evidence.base import JUST_ABOVE, Evidence, Flagged, Task
-from semdb.sequences.conformance.evidence.novelty import NewMessage, Novelty
+from semdb.sequences.conformance.evidence.novelty import Novelty
 from semdb.sequences.conformance.measures import Traces
 from semdb.sequences.conformance.repairs import are_likeliest
 from semdb.sequences.conformance.thresholds import Budget, median
@@ -30,6 +29,8 @@ class Step(Evidence):
         if task.leave_one_out:
             self.allowance = tuning.LEARNED_STEP
         learned = calibration.small_sample(task.finished)
+        if calibration.grouping.has_windows and not _has_regular_order(learned):
+            self.allowance = self.allowance._replace(floor=tuning.IRREGULAR_STEP_FLOOR)
         self._typical = median(self.measure(learned), learned.log.counts)
         self._predictor = calibration.measurer.predictor
         super().__init__(calibration, task)
@@ -55,28 +56,30 @@ class Step(Evidence):
     def is_worth_telling(self, flagged: Flagged) -> bool:
         """Where nothing names the fault, the oddest step shows where to look, even if it is below its threshold."""
         traces, row = flagged.traces, flagged.row
-        is_new = traces.is_new[traces.first_steps[row] + traces.oddest.positions[row]]
-        if is_new and any(finding.kind in (Novelty.name, NewMessage.name) for finding in flagged.named):
+        oddest = traces.first_steps[row] + traces.oddest.positions[row]
+        if np.isnan(traces.probabilities[oddest]):  # it was not worth judging
+            return False
+        if traces.is_new[oddest] and any(finding.kind == Novelty.name for finding in flagged.named):
             return False
         return flagged.score > 1 or not flagged.named
 
     def findings(self, flagged: Flagged) -> Iterator[Finding]:
         traces, row = flagged.traces, flagged.row
         trace, position = traces.words(row), traces.oddest.positions.item(row)
-        text, tokens = _step_in_words(trace, position), trace[max(position - 1, 0) : position + 1]
+        text, tokens = self._step_in_words(trace, position), trace[max(position - 1, 0) : position + 1]
         details: dict[str, Any] = {"probability": traces.probabilities.item(traces.first_steps[row] + position)}
 
         stated = self._predictor.rule_for(trace[:position], True)
         if (expected := self._expected(trace, position)) is not None:
-            source = f", by your rule {in_quotes(stated.name)}" if stated else ""
-            text += f" (expected {in_quotes(expected) if expected else 'the end'}{source})"
+            source = f", by your rule {self.quote(stated.name)}" if stated else ""
+            text += f" (expected {self.quote(expected) if expected else 'the end'}{source})"
             details["expected"] = expected
         repair = traces.oddest.repairs.get(row)
         if stated:
             details["rule"] = stated.name
         elif repair and min(repair.tokens) > 0:  # a new event has no word in the model
             concerned = [self._predictor.words[token] for token in repair.tokens]
-            text += f", as if {' and '.join(map(in_quotes, concerned))} had been {repair.fault}"
+            text += f", as if {' and '.join(map(self.quote, concerned))} had been {repair.fault}"
             details[repair.fault] = concerned
             tokens += concerned
         yield Finding(self.name, flagged.score, text, tuple(dict.fromkeys(tokens)), position + 1, details)
@@ -90,15 +93,20 @@ class Step(Evidence):
         likeliest = (words[token] for token in np.flatnonzero(are_likeliest(probabilities)).tolist())
         return min((word for word in likeliest if word != actual), default=None)
 
+    def _step_in_words(self, trace: list[str], position: int) -> str:
+        if not trace:
+            return "is empty"
+        if position == len(trace):
+            return f"ends after {self.quote(trace[-1])}"
+        if position == 0:
+            return f"starts with {self.quote(trace[0])}"
+        return f"has {self.quote(trace[position])} after {self.quote(trace[position - 1])} at place {position + 1}"
 
-def _step_in_words(trace: list[str], position: int) -> str:
-    if not trace:
-        return "is empty"
-    if position == len(trace):
-        return f"ends after {in_quotes(trace[-1])}"
-    if position == 0:
-        return f"starts with {in_quotes(trace[0])}"
-    return f"has {in_quotes(trace[position])} after {in_quotes(trace[position - 1])} at place {position + 1}"
+
+def _has_regular_order(windows: Traces) -> bool:
+    """Whether few learned windows have an unlikely step. Where many do, one more is the chance of interleaving."""
+    has_unlikely_step = windows.sums(windows.probabilities < tuning.UNLIKELY_STEP) > 0
+    return bool(np.average(has_unlikely_step, weights=windows.log.counts) <= tuning.IRREGULAR_WINDOWS_SHARE)
 
 
 class Order(Evidence):
@@ -121,7 +129,8 @@ class Order(Evidence):
         running = is_unlikely.cumsum()
         in_earlier_traces = (running - is_unlikely)[traces.first_steps]
         unlikely, steps = running - in_earlier_traces[traces.rows], traces.offsets + 1  # of its trace, up to each step
-        excess: Floats = (unlikely - self._usual_share * steps) / (steps + tuning.ORDER_SMOOTHING)
+        smoothing = tuning.WINDOW_ORDER_SMOOTHING if self.calibration.grouping.has_windows else tuning.ORDER_SMOOTHING
+        excess: Floats = (unlikely - self._usual_share * steps) / (steps + smoothing)
         at_ends: Floats = excess[traces.first_steps + traces.log.lengths]
         return at_ends if traces.finished else np.maximum.reduceat(excess, traces.first_steps)
 

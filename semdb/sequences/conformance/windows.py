@@ -1,0 +1,40 @@
+"""Which steps of a raw log's windows are worth judging.
+
+A window mixes the lines of many tasks, so its order is partly chance. A run of three lines that several learned windows
+had is therefore usual, whatever came before it. Most runs are, and leaving them out makes scoring much quicker.
+"""
+
+import numpy as np
+
+from semdb.sequences import tuning
+from semdb.sequences.data.log import Flags, Log
+from semdb.values.vectors import Ints
+
+_MIXER = np.int64(0x1F3D5B79A5C3E187)  # any large odd number, to make one key of three tokens
+
+
+class UsualRuns:
+    """The runs of three tokens in some learned windows, with the number of windows that have each."""
+
+    def __init__(self, learned: Log) -> None:
+        keys, rows = _run_keys(learned), np.arange(len(learned)).repeat(np.diff(learned.starts))
+        self._keys, numbers = np.unique(keys, return_inverse=True)
+        pairs = np.unique(rows << 32 | numbers)  # each window counts once for a run
+        self._windows = np.bincount(pairs & 0xFFFFFFFF, learned.counts[pairs >> 32])
+
+    def are_usual(self, windows: Log, leave_one_out: bool) -> Flags:
+        """For each step, whether enough other windows have the run that it ends."""
+        keys = _run_keys(windows)
+        nearest = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
+        others = self._windows[nearest] * (self._keys[nearest] == keys) - leave_one_out
+        are_usual: Flags = others >= tuning.WINDOWS_OF_A_USUAL_RUN
+        return are_usual
+
+
+def _run_keys(windows: Log) -> Ints:
+    """For each step, a key of its token and of the two before it in its window."""
+    tokens = windows.tokens.astype(np.int64)
+    before = tokens[:-1]
+    two_before = np.append(0, tokens[:-2]) * (before != 0)
+    keys: Ints = (two_before * _MIXER + before) * _MIXER + tokens[1:]
+    return keys
