@@ -48,13 +48,6 @@ def temporal(label: str) -> Temporal | None:
         return None
 
 
-def quantity(label: str) -> tuple[str, float] | None:
-    """`TIME` with the seconds since 1970 in UTC, or `DURATION` with its seconds. None for any other label."""
-    if (value := temporal(label)) is None:
-        return None
-    return (DURATION, value.total_seconds()) if isinstance(value, timedelta) else (TIME, value.timestamp())
-
-
 def spelling_of(label: str) -> Spelling:
     """Of a label that is a time."""
     found = _TIME.fullmatch(text := value_part(label))

@@ -7,7 +7,12 @@ from hypothesis import strategies as st
 import semdb
 from semdb.console.session import Console
 from semdb.values.durations import duration_label, for_people
-from semdb.values.times import quantity, temporal, time_label
+from semdb.values.times import temporal, time_label
+
+
+def quantity(label):
+    value = temporal(label)
+    return ("duration", value.total_seconds()) if isinstance(value, timedelta) else ("time", value.timestamp())
 
 
 def answer(text):
@@ -48,7 +53,7 @@ def test_reading(label, expected):
     "|3 months|2 dogs|days|. days|1 minute 2 hours|1 day 1 day|2 days ago|9999999999 days|٢ days|date: ".split("|"),
 )
 def test_other_labels_are_neither(label):
-    assert quantity(label) is None
+    assert temporal(label) is None
 
 
 @given(st.timedeltas())

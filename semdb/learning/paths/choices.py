@@ -52,10 +52,6 @@ class Choices:
             branch, total = self._trie.parent[branch], total + self._work[branch]
         return total
 
-    @property
-    def total_work(self) -> float:
-        return float(self._work.sum())
-
     @cached_property
     def direct_links(self) -> tuple[Ints, Ints]:
         """The links from a row's subject straight to its node: for each, the row and the link."""
