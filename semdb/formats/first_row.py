@@ -38,7 +38,7 @@ def is_a_triple(table: Sheet) -> bool:
     if len(first) != 3 or is_number(first[1]):
         return False
     subjects, operators, values = _columns(table, 0, 1, 2)
-    if first[1] not in operators or set(subjects).isdisjoint(values):
+    if first[1] not in operators or {first[0], *subjects}.isdisjoint([first[2], *values]):
         return False
     return len(set(subjects)) < len(subjects) or not {first[0], first[2]}.isdisjoint(subjects + values)
 
