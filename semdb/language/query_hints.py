@@ -15,12 +15,13 @@ _NOT = f"write `not` before a link that must not hold, as in not {_LINK}"
 _SORT = "to sort, write sort-by[COLUMN] before the table, as in reverse sort-by[?b] table[?a, ?b] where ..."
 
 # The words of other languages.
+TEST_A_TOTAL = "give the total a clause, as in n |?a> #=> how-many |?b> where ..., and test that"
 _WORDS = {
     "and": f"there is no `and`; {_COMMA}",
     "or": "there is no `or`; join tests with ||, or give an operator a clause for each case",
     "order": _SORT,
     "group": "there is no `group by`; a table is grouped by its bare variables, as in table[?a, how-many |?b>]",
-    "having": "there is no `having`; give the total a clause, as in n |?a> #=> how-many |?b> where ..., and test that",
+    "having": f"there is no `having`; {TEST_A_TOTAL}",
     "limit": "for the first rows, write select[1,10] before the left side, as in select[1,10] table[?a] where ...",
     "as": _HEADING,
     "in": "to test for one of several labels, write is-mbr(|?a>, |x> + |y>)",

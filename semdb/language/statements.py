@@ -102,7 +102,7 @@ def _statement(node: Node, scope: Scope) -> None:
     code = scope.code
     match node:
         case Expression():
-            if all(term.operand is None and {*map(type, term.operators)} == {Factor} for _, term in node.terms):
+            if any(term.operand is None and {*map(type, term.operators)} == {Factor} for _, term in node.terms):
                 why = "a number by itself is no value; calculate with kets, as in |2> ++ |3>"
                 scope.call(partial(scope.engine.note, why), "effect", node)
             code.set(RESULT, scope.expression(node))

@@ -10,7 +10,7 @@ from semdb.errors import SemdbError
 from semdb.language.dialects import SW4, Dialect
 from semdb.language.errors import LanguageError, Line, Place
 from semdb.language.precedence import LOGIC, ranked
-from semdb.language.query_hints import lost_where, misused_word
+from semdb.language.query_hints import TEST_A_TOTAL, lost_where, misused_word
 from semdb.language.syntax import (
     VARIABLE,
     Body,
@@ -140,6 +140,7 @@ class TreeBuilder(Transformer[Token, Any], threading.local):
             cause = misused_word(word, self.code) or "a condition needs a ket or a variable, as in needs |?a> => |?b>"
             raise self._error(cause, left)
         self._refuse_bare_numbers(left)
+        self._refuse_counted_variable(left)
         for node in walk(left, into_queries=False):
             if isinstance(node, Name) and VARIABLE.fullmatch(node.name):
                 raise self._error(f"here a variable is a ket; write |{node.name}>", node)
@@ -257,6 +258,15 @@ class TreeBuilder(Transformer[Token, Any], threading.local):
         if first[:2] == ((), None):
             raise self._error(f"the rule needs a subject, as in {leader.name} |x> {arrow} ...", arrow)
         return leader.name, head._replace(terms=((joiner, first), *rest))
+
+    def _refuse_counted_variable(self, condition: Expression) -> None:
+        """`how-many |?a>` in a condition is meant as SQL's HAVING, but would count the one label of each solution."""
+        for node in walk(condition, into_queries=False):
+            for _, term in node.terms if isinstance(node, Expression) else ():
+                match term:
+                    case Term([*_, Name("how-many") as counter], Ket(label)) if VARIABLE.fullmatch(label):
+                        cause = f"in a condition |{label}> is one label, so this count is always 1; {TEST_A_TOTAL}"
+                        raise self._error(cause, counter)
 
     def _refuse_bare_numbers(self, value: Expression, called: str = "") -> None:
         for _, (operators, operand, _) in value.terms:

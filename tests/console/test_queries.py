@@ -45,6 +45,7 @@ def console():
         ("|?b> where kind |?b> => library", "library", "write |library>"),
         ("|?b> where needs |app> = |?b>", "=", "a link is written with =>"),
         ("|?b> WHERE needs |app> => |?b>", "WHERE", "small letters"),
+        ("|?b> where needs |?a> => |?b>, how-many |?a> > |1>", "how-many", "give the total a clause"),
         ("up |?a> => |?b> :- needs |?a> => |?b>", ":-", "#=> |?b> where"),
         ("up(X, Y) :- needs(X, Y).", ":-", "#=> |?b> where"),
         ("SELECT * FROM needs WHERE x = 1", "SELECT", "table[?a, ?b] where"),

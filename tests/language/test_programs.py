@@ -189,6 +189,7 @@ def test_saving_over_a_program_keeps_its_text(tmp_path):
     ("typed", "hint"),
     [
         ("2 + 3", "calculate with kets"),
+        ("|2> + 3", "calculate with kets"),
         ("arithmetic(|kg: 1>, |+>, |m: 1>)", "one category"),
         ("arithmetic(|1>, |/>, |0>)", "divide by zero"),
         ("f |*> #=> |_self>\nsimilar[f] |a>", "only general rules"),
