@@ -18,13 +18,13 @@ from semdb.tools.checker import Diagnostic, check
     type=click.Choice(["text", "csv", "jsonl"], case_sensitive=False),
     default="text",
     show_default=True,
-    help="How to write the faults.",
+    help="How to write the problems that are found.",
 )
 def command(files: tuple[str, ...], format: str) -> None:
-    """Report every syntax error, unknown operator, name with no rules and likely slip, and run nothing.
+    """Find mistakes in .sw files, without running them.
 
-    A folder stands for the .sw files in and below it. The files may use each other's rules.
-    The exit status is 1 if there is any fault.
+    It reports syntax errors, unknown operators, operators with no rules and other likely mistakes. For a folder, it
+    checks all .sw files in and below it. The files may use each other's rules. The exit status is 1 if it finds any.
     """
     found = check(*files)
     with RowWriter(None, format) as rows:

@@ -14,9 +14,9 @@ from semdb.console.piped import run_piped
 @seed_option
 @budget_option
 def command(files: tuple[str, ...], format: str, seed: int | None, budget: float) -> None:
-    """Load files and open the console. With piped input, run each line and show no prompt.
+    """Load files and open the console.
 
-    Piped and with --format json, it gives one line of JSON for each entry.
+    With piped input, it runs each line and shows no prompt. Add --format json to get one line of JSON for each entry.
     """
     at_terminal = sys.stdin.isatty()
     console = console_for(format, seed, budget, cuts=at_terminal)

@@ -32,24 +32,28 @@ _FORMAT = click.Choice([suffix[1:] for suffix in by_suffix.FORMATS], case_sensit
     type=click.Choice(by_suffix.READ_SHAPES),
     help="Read IN as a table, as an edge list, or as rows of subject, operator and value.",
 )
-@columns_option("--key", "The column that names a table's kets; by default the first.")
+@columns_option("--key", "The column that names each row's ket, by default the first.")
 @click.option("--source", metavar="COLUMN", help="The column where edges start.")
 @click.option("--target", metavar="COLUMN", help="The column where edges end.")
 @click.option("--weight", metavar="COLUMN", help="The column of the edges' weights.")
-@click.option("--operator", metavar="NAME", help="The operator to learn edges under.  [default: edge]")
-@click.option("--prefix", metavar="NAME", help="Name a table's kets `NAME: key`, apart from those of other tables.")
+@click.option("--operator", metavar="NAME", help="The operator to store the edges under.  [default: edge]")
+@click.option(
+    "--prefix",
+    metavar="NAME",
+    help="Name the kets `NAME: key`, so that they do not clash with the keys of other tables.",
+)
 @click.option(
     "--reference",
     "references",
     metavar="COLUMN=NAME",
     multiple=True,
     callback=lambda context, option, given: dict(pair.rpartition("=")[::2] for pair in given) or None,
-    help="A column that holds keys of the table with the prefix NAME. May repeat.",
+    help="COLUMN is a foreign key into the table whose prefix is NAME. Can be repeated.",
 )
 @table_options
 @decimal_option
 @click.option("--header/--no-header", default=None, help="Whether the first row holds headings.")
-@click.option("--verbatim", is_flag=True, default=None, help="Keep numbers and dates spelled as they were typed.")
+@click.option("--verbatim", is_flag=True, default=None, help="Keep numbers and dates exactly as they are written.")
 def command(
     given: str,
     wanted: str,
@@ -62,14 +66,14 @@ def command(
     """Convert between .sw, snapshot, CSV, JSON, RDF and DOT.
 
     \b
-    The suffix gives the format, and - is standard input or output.
+    A file's suffix chooses its format. Use - for standard input or output.
       sw, semdb, json   every context and every rule
-      csv, tsv          a row a ket and a column an operator, or a row an edge
+      csv, tsv          facts, as a table, an edge list or triples
       ttl, nt           RDF, as Turtle or N-Triples
-      jsonl, xes, parquet, xlsx   a table (in only)
-      dot               a graph for Graphviz (out only)
+      jsonl, xes, parquet, xlsx   a table (read only)
+      dot               a graph for Graphviz (write only)
 
-    What a format cannot hold is named on standard error.
+    If the output format cannot hold something, a note on standard error says so.
     """
     suffix = by_suffix.suffix_of(wanted, wanted_format)
     if suffix not in by_suffix.FORMATS:

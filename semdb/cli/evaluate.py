@@ -21,15 +21,16 @@ _MODEL, _BASELINE = "model", "first-order baseline"
     "--split",
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
     metavar="SHARE",
-    help="With no MODEL, learn this share of DATA, the earliest, and test on the rest.  [default: two thirds]",
+    help="Without a MODEL, learn from this share of DATA, earliest first, and test on the rest.  [default: two thirds]",
 )
 @format_option
 @reading_options
 def command(paths: tuple[str, ...], split: float | None, format: str | None, read: Reader) -> None:
     """Measure how well a model predicts sequences that are new to it.
 
-    Each token after the first of a sequence is predicted from those before it, and for an event log also the rest, the
-    outcome and the times. The baseline looks only at the last token.
+    It predicts each token of a sequence, except the first, from the tokens before it. For an event log it also predicts
+    the remaining events, the outcome and the times. It compares the results with a baseline that sees only the last
+    token.
     """
     if len(paths) > 2 or (split and len(paths) == 2):
         raise click.UsageError("give MODEL and DATA, or only DATA to have it split")

@@ -43,29 +43,47 @@ def _named_values(context: click.Context, option: click.Parameter, texts: tuple[
 @click.command("predict", context_settings={"show_default": True})
 @click.argument("model_path", metavar="MODEL")
 @click.argument("tokens", metavar="[TOKEN]...", nargs=-1)
-@click.option("--top", type=click.IntRange(1), help="How many guesses to give.  [default: 5, or 3 in a row]")
+@click.option("--top", type=click.IntRange(1), help="How many predictions to give.  [default: 5, or 3 with --each]")
 @click.option("--steps", type=click.IntRange(1, MOST_STEPS), help="Look this many steps ahead.")
-@click.option("--examples", default=3, type=click.IntRange(0), help="How many learned lines to show.")
-@click.option("--start/--no-start", default=True, help="With --no-start, the tokens may be the middle of a sequence.")
+@click.option("--examples", default=3, type=click.IntRange(0), help="How many matching learned sequences to show.")
+@click.option(
+    "--start/--no-start",
+    default=True,
+    help="Whether the tokens are the start of a sequence, or may come from its middle.",
+)
 @click.option(
     "--given",
     metavar="ATTRIBUTE=VALUE",
     multiple=True,
     callback=_named_values,
-    help="The case's latest value of an attribute. It may be repeated.",
+    help="The case's latest value of an attribute. Can be repeated.",
 )
-@click.option("--all-rules", is_flag=True, help="Show every rule behind each guess, not only the main ones.")
+@click.option("--all-rules", is_flag=True, help="Show every rule behind each prediction, not only the main ones.")
 @click.option(
-    "--each", metavar="DATA", multiple=True, help="Write a row for each sequence of this file. It may be repeated."
+    "--each",
+    metavar="DATA",
+    multiple=True,
+    help="Predict for every sequence in this file, and write a row for each. Can be repeated.",
 )
-@click.option("--rest", is_flag=True, help="Give the typical rest and the outcome, as is done for a log with times.")
-@click.option("--chance", metavar="EVENT", multiple=True, help="Give the chance that this event still happens.")
 @click.option(
-    "--deadline", metavar="DURATION", callback=duration, help="Give the chance that a case takes longer in all."
+    "--rest",
+    is_flag=True,
+    help="Also predict the remaining events and the outcome. This is the default for a log with times.",
 )
-@click.option("--now", metavar="TIME", help="Count from this time, or `now`, knowing that nothing has happened since.")
+@click.option("--chance", metavar="EVENT", multiple=True, help="Give the probability that this event is still to come.")
 @click.option(
-    "--sample", type=click.IntRange(1), metavar="N", help="Draw so many whole sequences that begin with the tokens."
+    "--deadline",
+    metavar="DURATION",
+    callback=duration,
+    help="Give the probability that the whole case takes longer than this.",
+)
+@click.option(
+    "--now",
+    metavar="TIME",
+    help="Predict as of this time, or `now`, given that nothing has happened since the last event.",
+)
+@click.option(
+    "--sample", type=click.IntRange(1), metavar="N", help="Draw N random whole sequences that begin with the tokens."
 )
 @click.option("--seed", type=int, help="Make --sample repeatable.")
 @row_options
@@ -93,9 +111,10 @@ def command(
     scheduler: str | None,
     read: Reader,
 ) -> None:
-    """Say what is likely to come after the tokens, and why. For an event log, also how a case will end, and when.
+    """Say what is likely to come after the tokens, and why.
 
-    With no tokens, say how a sequence is likely to begin. Put -- before a token that begins with a dash.
+    For an event log, it also predicts how and when the case will end. With no tokens, it predicts how a sequence
+    begins. Put -- before a token that begins with a dash.
     """
     if each and (tokens or sample):
         raise click.UsageError("--each does not go with tokens or --sample")

@@ -8,8 +8,9 @@ format_option = click.option(
     "-f",
     "--format",
     type=click.Choice(["csv", "jsonl"], case_sensitive=False),
-    help="How to write the rows.  [default: csv, or by the name of the output]",
+    help="How to write the rows.  [default: from the output file's suffix, or else csv]",
 )
 row_options = options(
-    click.option("-o", "--output", metavar="FILE", help="Write the rows here, not to standard output."), format_option
+    click.option("-o", "--output", metavar="FILE", help="Write the rows to this file instead of standard output."),
+    format_option,
 )

@@ -20,16 +20,18 @@ _LISTED = 5  # missing and doubtful facts, for one target
 
 learning_options = options(
     click.option(
-        "--about", metavar="OP", multiple=True, help="Learn clauses that predict OP or inverse-OP. May repeat."
+        "--about", metavar="OP", multiple=True, help="Learn clauses that predict OP or inverse-OP. Can be repeated."
     ),
-    click.option("--without", metavar="OP", multiple=True, help="Do not use this operator. May repeat."),
+    click.option(
+        "--without", metavar="OP", multiple=True, help="Do not use this operator in the clauses. Can be repeated."
+    ),
     click.option(
         "-e",
         "--evaluate",
         "statements",
         multiple=True,
         metavar="STATEMENT",
-        help="Run this first, such as the rule that defines OP. May repeat.",
+        help="Run this statement first, for example to define OP. Can be repeated.",
     ),
     click.option(
         "--list",
@@ -38,8 +40,10 @@ learning_options = options(
         metavar="N",
         help=f"How many missing and doubtful facts to list.  [default: {_LISTED}, for a single OP]",
     ),
-    click.option("--seed", type=click.IntRange(0), help="Choose other facts to hide and to sample.  [default: 0]"),
-    columns_option("--key", "The column that names a table's rows; '' numbers them."),
+    click.option(
+        "--seed", type=click.IntRange(0), help="The random seed for holding out and sampling facts.  [default: 0]"
+    ),
+    columns_option("--key", "The column that names a table's rows, or '' to number them."),
     table_options,
     decimal_option,
 )

@@ -23,7 +23,7 @@ budget_option = click.option(
     type=float,
     default=BUDGET,
     metavar="STEPS",
-    help=f"The work that one statement may do.  [default: {BUDGET:,}]",
+    help=f"Stop any statement that takes more steps of work than this.  [default: {BUDGET:,}]",
 )
 seed_option = click.option("--seed", type=int, help="Make random operators repeatable.")
 
@@ -36,7 +36,7 @@ seed_option = click.option("--seed", type=int, help="Make random operators repea
     "statements",
     multiple=True,
     metavar="STATEMENT",
-    help="Run this statement or console command, and print its value.",
+    help="Run this statement or console command, and print its value. Can be repeated.",
 )
 @format_option
 @seed_option
@@ -44,7 +44,7 @@ seed_option = click.option("--seed", type=int, help="Make random operators repea
 def command(files: tuple[str, ...], statements: tuple[str, ...], format: str, seed: int | None, budget: float) -> None:
     """Load files, evaluate statements, print their values and exit.
 
-    - is standard input.
+    Use - as a FILE to read standard input.
     """
     if not files and not statements:
         raise click.UsageError("give a FILE to load or -e STATEMENT to evaluate")

@@ -45,16 +45,27 @@ Scored = Iterable[tuple[str, Verdict]]
 @click.argument("model_path", metavar="MODEL")
 @click.argument("data", nargs=-1, required=True)
 @row_options
-@click.option("--only-unusual", is_flag=True, help="Write only the unusual sequences; of a file, highest score first.")
-@click.option("--learned", is_flag=True, help="DATA is what the model learned: judge each by all the others.")
-@click.option("--open", "still_open", is_flag=True, help="The cases may go on: judge what has happened so far.")
+@click.option(
+    "--only-unusual", is_flag=True, help="Write only the unusual sequences. Those of a file come highest score first."
+)
+@click.option(
+    "--learned",
+    is_flag=True,
+    help="DATA is the model's own training data, so score each sequence as if it had not been learned.",
+)
+@click.option(
+    "--open", "still_open", is_flag=True, help="The cases may be unfinished, so score only what has happened so far."
+)
 @click.option(
     "--timeout",
     metavar="DURATION",
     callback=duration,
-    help="On a pipe, a case that is silent so long, such as 10m, has ended.  [default: twice the longest learned wait]",
+    help="On a pipe, treat a case as ended after this long with no event, such as 10m.  [default: twice the "
+    "longest learned wait]",
 )
-@click.option("--now", metavar="TIME", help="The present moment of a file, for deadlines.  [default: its latest time]")
+@click.option(
+    "--now", metavar="TIME", help="The time at which to check a file's deadlines.  [default: the file's latest time]"
+)
 @rate_option
 @rules_option
 @parallel_options
@@ -77,8 +88,8 @@ def command(
 ) -> None:
     """Say how unusual each sequence of DATA is, and why.
 
-    A score of 0 is typical of what the model learned, and one above 1 is unusual. From a pipe, a case is reported
-    at the event or deadline that makes it unusual, or else when it has ended.
+    A score of 0 is typical of what the model learned, and one above 1 is unusual. When DATA is a pipe, a case is
+    reported as soon as an event or a missed deadline makes it unusual, or else when it ends.
     """
     data = tuple(str(locate(path)) for path in data)
     model = load_model(model_path, rules, output, *data)

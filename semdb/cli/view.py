@@ -22,18 +22,23 @@ from semdb.views.page import SIGNATURE
 @click.argument("paths", metavar="[FILE]...", nargs=-1)
 @click.option("-o", "--output", metavar="PAGE", help="Where to write the page.  [default: FILE's name with .html]")
 @click.option("--open", "show", is_flag=True, help="Open the page in the browser.")
-@click.option("--page", type=click.Choice(PAGES), help="Which page to make. Found from the file if not given.")
+@click.option("--page", type=click.Choice(PAGES), help="Which kind of page to make.  [default: chosen from the file]")
 @click.option("--title", help="The page's heading.  [default: FILE's name]")
-@click.option("--around", metavar="LABEL", help="Open on this label or token, and keep what is near it.")
-@click.option("--score", metavar="DATA", help="On a model's page, list the sequences of this file that it flags.")
+@click.option(
+    "--around",
+    metavar="LABEL",
+    help="Open the page on this label or token. If the input is large, keep what is near it.",
+)
+@click.option("--score", metavar="DATA", help="On a model's page, list the unusual sequences of this file.")
 @rate_option
-@click.option("--passes", type=click.IntRange(1), help="How often the htm page plays its input.")
+@click.option("--passes", type=click.IntRange(1), help="How many times the htm page plays its input.")
 @stream_options
 @log_options
 def command(paths: tuple[str, ...], output: str | None, show: bool, **given: Any) -> None:
     """Draw rules, a model, a stream or an HTM run as one HTML page.
 
-    The page needs no other file and no network. - is a stream on standard input, unless --page says otherwise.
+    The page needs no other file and no network. Use - to read standard input, which is taken to be a stream unless
+    --page says otherwise.
 
     \b
     semdb view family.sw             the rules as a graph to search

@@ -24,17 +24,28 @@ if TYPE_CHECKING:
 @click.argument("paths", metavar="TABLE...", nargs=-1, required=True)
 @stream_options
 @click.option("--steps", type=click.IntRange(1, MOST_STEPS), default=1, help="Forecast this many rows ahead.")
-@click.option("-o", "--output", metavar="PATH", help="Write to this file, or for several inputs to this folder.")
-@format_option
-@click.option("--alarms", is_flag=True, help="Write only where incidents start, get much worse and end.")
-@click.option("--notify", metavar="COMMAND", help="Give each of those to this command as JSON, until it succeeds.")
 @click.option(
-    "--retire", metavar="KEY", multiple=True, help="Forget this key once it is silent. May have * and repeat."
+    "-o", "--output", metavar="PATH", help="Write the results to this file or, for several inputs, to this folder."
+)
+@format_option
+@click.option("--alarms", is_flag=True, help="Write a row only when an incident starts, gets much worse or ends.")
+@click.option(
+    "--notify",
+    metavar="COMMAND",
+    help="Send each of those changes to this command as JSON, and retry until it succeeds.",
+)
+@click.option(
+    "--retire",
+    metavar="KEY",
+    multiple=True,
+    help="Forget this key when it stops sending data, instead of raising an alarm. * is a wildcard. Can be repeated.",
 )
 @click.option("--plot", metavar="PAGE", help="At the end, also draw this run as an HTML page.")
-@click.option("--state", metavar="FILE", help="Resume from this file, and save to it each minute and at the end.")
-@click.option("-j", "--jobs", type=click.IntRange(1), help="Cores for many files or keys.  [default: all]")
-@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+@click.option("--state", metavar="FILE", help="Resume from this file, and save to it every minute and at the end.")
+@click.option(
+    "-j", "--jobs", type=click.IntRange(1), help="How many cores to use for many files or keys.  [default: all]"
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 def command(
     paths: tuple[str, ...],
     output: str | None,
@@ -49,9 +60,9 @@ def command(
 ) -> None:
     """Score each row of a stream for anomalies, and forecast the next.
 
-    Reads tables such as CSV and JSON lines, Prometheus range queries, folders of them, or standard input for "-".
-    Writes each row with its anomaly_score, alarm, expected value and forecast as it arrives, and a summary to
-    standard error.
+    Each TABLE is a file such as CSV, JSON lines or the result of a Prometheus range query, a folder of such files, or -
+    for standard input. As each row arrives, it is written out with its anomaly_score, alarm, expected value and
+    forecast. A summary goes to standard error.
 
     \b
     semdb watch metrics.csv

@@ -16,13 +16,13 @@ LISTED_SUFFIXES = (".sw", ".swc", ".sw3", ".sw4", by_suffix.SNAPSHOT)
 
 @command("load [mine|theirs] FILE", argument=Argument.FILE)
 def load(console: ConsoleState, argument: str) -> None:
-    """Add a file's rules. Its suffix tells its format.
+    """Add a file's rules, in the format of its suffix.
 
     The file is looked for as given, then in the sw directory, then among the bundled examples.
     A file with an error in it changes nothing.
 
     A file that has changed since it was loaded or saved is merged with the changes made here.
-    If both changed one rule, nothing is loaded, unless `mine` or `theirs` says which to keep.
+    If both sides changed the same rule, nothing is loaded, unless `mine` or `theirs` says which to keep.
     """
     first, _, rest = argument.partition(" ")
     if first in ("mine", "theirs") and rest and not os.path.lexists(argument):
@@ -44,9 +44,10 @@ def load_file(console: ConsoleState, path: str, merge: Merging = True) -> None:
 
 @command("save [all] FILE", argument=Argument.FILE, words=("all", "history"))
 def save(console: ConsoleState, argument: str) -> None:
-    """Write this context, or all, in the suffix's format.
+    """Write the current context, or all contexts, to a file.
 
-    `save history` adds what has been typed to the history file, as a terminal does by itself.
+    The suffix chooses the format. Only .sw, .semdb and .json keep every kind of rule.
+    `save history` adds your entries to the history file, which happens by itself at a terminal.
     """
     if argument == "history":
         console.history.save()
@@ -91,7 +92,7 @@ def list_files(console: ConsoleState) -> None:
 
 @command("cd [FOLDER]", argument=Argument.FOLDER)
 def change_directory(console: ConsoleState, folder: str = "") -> None:
-    """Set the sw directory, where `load` looks second."""
+    """Set the sw directory, an extra folder for `load`."""
     if not folder:
         console.printer.listing([str(console.database.directory)])
     elif os.path.isdir(path := typed_path(folder)):  # noqa: PTH112
@@ -102,7 +103,7 @@ def change_directory(console: ConsoleState, folder: str = "") -> None:
 
 @command("ls [FOLDER]", argument=Argument.FOLDER)
 def list_folders(console: ConsoleState, folder: str = ".") -> None:
-    """List the folders that `cd` could choose."""
+    """List the folders that you can `cd` to."""
     with file_errors("list", path := typed_path(folder)):
         found = [entry for entry in Path(path).iterdir() if entry.is_dir() and not entry.name.startswith(".")]
     console.printer.listing(f"{entry}{os.sep}" for entry in sorted(found))

@@ -28,74 +28,74 @@ semdb, a memory that you can read. Try:
 
 _SYNTAX = """\
 Values
-  |tea>                        a ket
+  |tea>                        a ket: a label, with the weight 1
   2|tea> + 0.5|milk>           a superposition: kets with weights
-  |boil> . |pour>              a sequence
+  |boil> . |pour>              a sequence of superpositions
 
 Rules
-  likes |Ann> => |tea>         learn a value
-  likes |Ann> +=> |jam>        add to it (.=> appends an element, -=> takes out)
-  hi |*> #=> |Hi> __ |_self>   a stored rule for any label, run at each use
-  slow |*> !=> ...             the same, but it remembers its answers
+  likes |Ann> => |tea>         store a fact
+  likes |Ann> +=> |jam>        add to it (-=> removes, .=> appends an element)
+  hi |*> #=> |Hi> __ |_self>   a rule for any ket, evaluated at each use
+  slow |*> !=> ...             the same, but memoised
   both (*,*) #=> ...           a function of |_self1> and |_self2>
   area {the |w>, the |h>} #=> the |w> ** the |h>       one with named parameters
   End a line with #=> or !=> to write a body below it, up to an empty line.
 
-Queries run from right to left
-  likes friends |Ann>          learned operators
-  friends^2 |Ann>              the same one twice
+Operators apply from right to left
+  likes friends |Ann>          what Ann's friends like
+  friends^2 |Ann>              friends of friends
   drop-below[0.5] likes |Ann>  a built-in with parameters
   simm(likes |Ann>, |tea>)     a built-in function
   inverse-likes |tea>          who likes it
   such-that[age |_self> >= |18>] rel-kets[age]
   table[who, likes, how-many friends] rel-kets[likes]
 
-A question is a fact with variables; `help where` has more
+A query matches facts against a pattern (see `help where`)
   |?who> where likes |?who> => |tea>, age |?who> >= |18>
 
-Infix goes left to right, between kets
+Arithmetic and comparisons work on kets, from left to right
   ++ -- ** // %% ^^            arithmetic; outside parentheses, -- is a comment
   == != < <= > >=  && ||       comparisons and logic, giving |yes> or |no>
-  |2024-01-31> ++ |90 minutes> times and durations calculate and compare too
+  |2024-01-31> ++ |90 minutes> they also work on dates and durations
   |1> .. |9>   |a> :_ |b>      a range; the label "a: b"
 
-Blocks each close with end:
+Every block closes with end:
   if( the |n> > |1> ):  else:  while( ... ):
   for( the |k> in ... ):  sfor( the |k> in ... ):
-  local {the |sum>}            in a body: this rule comes back as it was"""
+  local {the |sum>}            in a body, makes this rule a local variable"""
 
 QUERIES = """\
 LEFT SIDE where CONDITION, CONDITION, ...
 
-A query finds every way to give its variables, such as |?a>, labels that meet the conditions.
-  needs |?a> => |?b>           a link: its left side gives the label on its right
-  needs |?a> => ?w |?b>        the same, with the coefficient as the label |?w>
+A query finds all the values of its variables, such as |?a>, that meet every condition.
+  needs |?a> => |?b>           a link, which matches facts
+  needs |?a> => ?w |?b>        the same, and |?w> receives the coefficient
   size |?b> > |100>            a test, which must give |yes>
-  not needs |?b> => |?any>     a link that must not hold
+  not needs |?b> => |?any>     a link that no fact may match
 
 sa: needs |app> => |web> + |db>
 sa: needs (|web> + |db>) => |ssl>
 sa: |?c> where needs |app> => |?b>, needs |?b> => |?c>
 2|ssl>
 
-A table has a row for each value of its bare variables. In its other columns a variable stands for all
-of its values, so any operator adds them up. Before it may stand sort-by, reverse and select.
+In a table, a column that is only a variable groups the rows. Any other variable holds all of its
+values in the group, for operators such as how-many. Put sort-by, reverse and select before the table.
   select[1,10] reverse sort-by[n] table[?b, "n": how-many |?a>] where needs |?a> => |?b>
 
-With =>, +=> or -=> a query changes many facts at once. With #=> it is a clause of a derived relation,
-which follows later changes and may be recursive.
+With =>, +=> or -=> a query changes many facts at once. With #=> it is a clause, which defines an
+operator from other facts, like a view in SQL. Such a derived relation may be recursive.
 
 sa: rests-on |?a> #=> |?b> where needs |?a> => |?b>
 sa: rests-on |?a> #=> |?c> where needs |?a> => |?b>, rests-on |?b> => |?c>
 sa: ket-sort rests-on |app>
 |db> + |ssl> + |web>
 
-  combine |op: NAME> => |max>  how the ways to one answer add up: sum, max, least or noisy-or
+  combine |op: NAME> => |max>  how to combine the weights of one answer: sum, max, least or noisy-or
   clauses                      list the clauses; unlearn-clause[OP, NUMBER] removes one
-  why |ssl> in rests-on |app>  one shortest proof
-  plan QUERY                   the order in which the conditions run
+  why |ssl> in rests-on |app>  show a shortest proof
+  plan QUERY                   show the order in which the conditions run
 
-A statement may go on after `where` or a comma, on the next line."""
+A query may continue on the next line after `where` or a comma."""
 
 _OF_QUERIES = ("query", "queries", "clause", "variable", "variables", "link", "links", "combine", "sql", "datalog")
 _OF_SYNTAX = ("for", "sfor", "while", "loop", "loops", "else", "local", "infix", "block", "blocks")
@@ -133,7 +133,7 @@ def _commands() -> Iterator[str]:
         for found in group:
             usage = ", ".join([found.usage, *found.names[1:]] if " " not in found.usage else [found.usage])
             yield from _wrapped(f"  {usage:{_USAGE_WIDTH - 3}} ", found.summary)
-    yield "\nThe rest are statements: see `help syntax`, `help where` and `help operators`."
+    yield "\nFor the language itself, see `help syntax`, `help where` and `help operators`."
 
 
 def _articles(console: ConsoleState, name: str) -> list[str]:

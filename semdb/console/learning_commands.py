@@ -10,8 +10,8 @@ _LISTED = 5  # missing and doubtful facts
 def learn_rules(console: ConsoleState, argument: str) -> None:
     """Learn clauses that predict OP from the other facts.
 
-    Then `likely-OP |subject>` answers, `clauses evidence-OP` lists them, and `why` explains an answer.
-    They replace any that were learned for OP before. `learn-rules OP top 5 without A B` learns at most five,
+    Afterwards `likely-OP |subject>` predicts, `clauses evidence-OP` lists the clauses, and `why` explains a prediction.
+    The clauses replace any learned for OP before. `learn-rules OP top 5 without A B` learns at most five,
     and none of them uses the operators A and B.
     """
     wanted, _, unwanted = f"{argument} ".partition(" without ")

@@ -22,9 +22,9 @@ from semdb.values.printing import cell_text
 
 @command("dump [exact] [EXPR]", argument=Argument.EXPRESSION, words=("exact",))
 def dump(console: ConsoleState, argument: str = "") -> None:
-    """Show all the rules, or those of a value's kets.
+    """Show all rules, or those about the kets of EXPR.
 
-    Coefficients are rounded, unless `exact`. The name of a derived relation gives its clauses.
+    Coefficients are rounded unless you add `exact`. Give the name of a derived relation to see its clauses.
     """
     exact, expression = _option("exact", argument)
     context = console.engine.context
@@ -59,11 +59,11 @@ def why(console: ConsoleState, argument: str = "") -> None:
 
     Steps come in the order that they ran, each with its result. Under a step are the rules that
     fired (file, line and weight), the kets that had no rule, and the kets that it dropped.
-    A long evaluation is shortened; `all` goes further. `why` alone explains the last statement.
-    It changes no rule. A filter shows first what passed.
+    A long evaluation is shortened, and `all` shows more. `why` alone explains the last statement.
+    It changes no rule. For a filter, the kets that passed come first.
 
     `why |animal> in transitive[is-a] |dog>` shows only the chain of rules that led to that ket.
-    `why |animal> in` asks so of the last statement. For a query or a derived relation it shows one
+    `why |animal> in` asks the same of the last statement. For a query or a derived relation it shows one
     shortest proof or, if the ket is not there, the condition at which the nearest attempt failed.
     """
     whole, expression = _option("all", argument)
@@ -104,8 +104,8 @@ def _why_one(console: ConsoleState, label: str, expression: str) -> None:
 def plan(console: ConsoleState, expression: str = "") -> None:
     """Show the order in which a query's conditions run.
 
-    It runs the query and changes no rule. Each step has the rows that were expected of it, and those
-    that it gave. The clauses that were used follow. `plan` alone is about the last statement.
+    It runs the query and changes no rule. Each step shows its estimated and its actual number of rows.
+    The plans of any clauses that it used come next. `plan` alone explains the last statement.
     """
     if not (expression := expression or console.last_statement or ""):
         raise CONSOLE_COMMANDS["plan"].usage_error()
@@ -134,7 +134,10 @@ def list_clauses(console: ConsoleState, op: str = "") -> None:
 
 @command("context [NAME]", argument=Argument.CONTEXT)
 def switch_context(console: ConsoleState, name: str = "") -> None:
-    """Go to a context, new or old. Alone, list them."""
+    """Switch to a context (a set of rules), or list them all.
+
+    Each context has its own rules, and statements use only the current one. A new name creates a context.
+    """
     if not name:
         console.printer.listing(_contexts(console))
         return
@@ -158,9 +161,9 @@ def choose_context(console: ConsoleState, number: str = "") -> None:
 
 @command("operators")
 def list_operators(console: ConsoleState) -> None:
-    """List the learned operators.
+    """List the operators that have rules.
 
-    Those of a model's cases and events come first, and its settings and codes last.
+    In a sequence model, the operators of cases and events come first, and its settings and codes last.
     """
     context = console.engine.context
     views, inner = (owner.viewed, owner.inner) if (owner := context.owner) else ((), ())
@@ -178,7 +181,7 @@ def list_operators(console: ConsoleState) -> None:
 
 @command("create inverse", words=("inverse",))
 def create_inverse(console: ConsoleState, what: str) -> None:
-    """List inverse-OP among the rules, for every operator."""
+    """Make every inverse-OP appear in listings such as `dump`."""
     if what != "inverse":
         raise CONSOLE_COMMANDS["create"].usage_error()
     engine = console.engine

@@ -45,13 +45,13 @@ def history(console: ConsoleState, count: str = "30") -> None:
 
 @command("more")
 def more(console: ConsoleState) -> None:
-    """Page through the whole of what was just cut."""
+    """Page through the last output that was cut short."""
     console.printer.more()
 
 
 @command("limit N|off", words=("off",))
 def limit(console: ConsoleState, rows: str) -> None:
-    """Cut tables at N rows, and other output to match."""
+    """Cut tables at N rows, and other output in proportion."""
     console.printer.limit = None if rows == "off" else _number("limit", rows) or None
 
 
@@ -67,7 +67,7 @@ def set_format(console: ConsoleState, name: str) -> None:
 def budget(console: ConsoleState, steps: str = "") -> None:
     """Show or set how much work one statement may do.
 
-    A step is about a tenth of a microsecond. `budget 1e9` allows a couple of minutes, and `off` any time.
+    A step is about a tenth of a microsecond. `budget 1e9` allows a couple of minutes, and `off` removes the limit.
     """
     if steps:
         if (number := math.inf if steps == "off" else parse_number(steps.replace(",", ""))) is None:
