@@ -25,7 +25,7 @@ from semdb.values import EMPTY, Sequence, Table, Value, as_sequence
 from semdb.values.table import value_table
 
 if TYPE_CHECKING:
-    from semdb.htm import Part, TemporalMemory
+    from semdb.htm import MemoryRules, Part, TemporalMemory
     from semdb.learning.rules import LearnedRules
 
 
@@ -139,6 +139,12 @@ class Database:
 
         with evaluating(self.engine):
             return memory_rules.learn_memory(self.engine, memory, name)
+
+    def memory_rules(self, name: str) -> "MemoryRules":
+        """What the current context's memory of this name has learned, as rules in words."""
+        from semdb.htm.memory_inputs import reader_of
+
+        return reader_of(self.engine.context, name).rules()
 
     def learn_rules(
         self, about: str, top: int | None = None, without: str | Iterable[str] = (), seed: int = 0

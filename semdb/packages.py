@@ -13,7 +13,7 @@ OPERATORS = {
     for module, names in {
         "semdb.sequences.operators": "recall step-table forecast lines-through next-nodes node-words",
         "semdb.htm.operators": "new-encoder new-pooler new-memory encode pool train keep-training columns-expected "
-        "columns-after cells-after anomaly export-rules",
+        "columns-after inputs-after cells-after anomaly export-rules export-words",
     }.items()
     for name in names.split()
 }

@@ -6,6 +6,7 @@
 | a main if-then rule, or one that a user stated | `EndsWith` | `Next` |
 | an invariant | none | `Constraint`, in `sequences/conformance/invariants/constraints.py` |
 | the basis of an outlook | `FeatureTest` and its kin, in `sequences/outlook/features.py` | none |
+| what a temporal memory has learned | `EndsWith` | `Expects`, in `htm/decoding/contexts.py` |
 
 A new kind of condition or consequent is a class with a `phrase` method.
 """
@@ -70,7 +71,8 @@ class Rule(NamedTuple, Generic[If, Then]):
     consequent: Then  # None if the rule only picks out past cases, from which answers are then read
     support: float = 0.0
     exceptions: float = 0.0
-    strength: float = 0.0  # of an invariant: the log of how many times rarer a breach is than chance would make it
+    # Of an invariant, the log of how many times rarer a breach is than by chance. Of a memory's rule, its permanence.
+    strength: float = 0.0
     name: str = ""  # of an if-then rule that a user stated
 
     @property

@@ -1,5 +1,6 @@
 -- A four-note tune, learned by an encoder, a spatial pooler and a temporal memory.
--- Try `the-table`, `next (|C> . |E>)`, `surprise (|C> . |E> . |A>)` and `export-rules[melody]`.
+-- Try `the-table`, `next (|C> . |E>)`, `surprise (|C> . |E> . |A>)` and `export-words[melody]`.
+-- At the console, the command "rules" lists in words what the memory has learned.
 
 notes |tune> => |C> . |E> . |G> . |A>
 

@@ -60,7 +60,11 @@ def duration(context: click.Context, option: click.Parameter, text: str | None) 
 def load_model(path: str, rules: str | None, output: str | None, *data: str) -> SequenceModel:
     """With the user's `rules` loaded over it. The `output` may be none of the inputs."""
     check_output(output or STANDARD_INPUT, path := str(locate(path)), *data, *([locate(rules)] if rules else []))
-    model = SequenceModel.load(path)
+    return with_rules(SequenceModel.load(path), rules)
+
+
+def with_rules(model: SequenceModel, rules: str | None) -> SequenceModel:
+    """A model, with the file of the user's `rules` loaded over it if there is one."""
     if rules:
         from semdb.sequences.stored.breaks import BreaksClauses
         from semdb.sequences.stored.case_views import BREAKS

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from semdb.console.file_commands import typed_path
 from semdb.console.registry import CONSOLE_COMMANDS, Argument, command
 from semdb.console.state import ConsoleState
-from semdb.errors import SemdbError, counted
+from semdb.errors import SemdbError, counted, listed
 from semdb.files import TABLES, PathLike, locate
 from semdb.packages import holds_model
 from semdb.values import Table
@@ -18,7 +18,7 @@ if TYPE_CHECKING:  # the model needs numpy, so each command imports it when it r
     from semdb.sequences.model import SequenceModel
 
 _DATA_FILES = (".txt", ".json", ".gz", *TABLES)
-_GUESSES = 5
+_GUESSES, _RULES = 5, 30
 _ELLIPSIS = "..."  # stands for the part of a sequence that is not known
 
 
@@ -110,19 +110,43 @@ def score(console: ConsoleState, text: str) -> None:
     console.printer.table(Table(headings, [[f"{verdict.score:.2f}", *cells]], sources=[[verdict.score, *cells]]))
 
 
-@command("rules [N|all]")
-def rules(console: ConsoleState, top: str = "30") -> None:
-    """Show the model's main if-then rules and invariants.
+@command("rules [MEMORY] [N|all]")
+def rules(console: ConsoleState, argument: str = "") -> None:
+    """Show the rules of the model, or of a memory.
 
+    A sequence model has main if-then rules and invariants.
     An invariant is a rule too. `comes-after |ship>` shows one, `comes-after |ship> +=> |pay>` adds to it, and
     `unlearn[comes-after] |ship>` drops it. `score` then follows. `rules all` lists every invariant.
+
+    A temporal memory's rules are shown in words, the best learned 30 of them. Name it if there are several.
     """
-    if top == "all":
-        console.printer.table(_model(console).rules(all_invariants=True))
-        return
-    if not (top.isascii() and top.isdigit() and len(top) < 7):
+    from semdb.htm.memory_rules import memories
+
+    context = console.engine.context
+    names = memories(context)
+    name, _, top = argument.rpartition(" ")
+    if argument in names or not re.fullmatch("all|[0-9]{1,6}", top):
+        name, top = argument, str(_RULES)
+    if name and not names:
         raise CONSOLE_COMMANDS["rules"].usage_error()
-    console.printer.table(_model(console).rules(int(top)))
+    if name or (names and not holds_model(context)):
+        _memory_rules(console, name.strip(), names, None if top == "all" else int(top))
+    elif top == "all":
+        console.printer.table(_model(console).rules(all_invariants=True))
+    else:
+        console.printer.table(_model(console).rules(int(top)))
+
+
+def _memory_rules(console: ConsoleState, name: str, names: list[str], top: int | None) -> None:
+    if not name and names[1:]:
+        raise SemdbError(f"there are several memories ({listed(names)}); name one, as in `rules {names[0]}`")
+    found = console.database.memory_rules(name or names[0])
+    table = found.table(top)
+    console.printer.table(table)
+    for line in found.notes:
+        console.printer.note(line)
+    if len(found.main_rules) > len(table.rows):
+        console.printer.note(f"`{f'rules {name}'.strip()} all` shows {len(found) - len(table.rows):,} more.")
 
 
 def _model(console: ConsoleState) -> SequenceModel:

@@ -19,7 +19,8 @@ def provenance(steps: list[Step], label: str, within: Span | None = None) -> Der
             break
         if (within and not within.is_fed_by(step.span)) or any(span.is_fed_by(step.span) for span in passed_over):
             continue
-        if step.result is not None and any(source in element for element in step.result):
+        is_coded = step.explainer is not None and step.explainer.stands_for(source)
+        if is_coded or (step.result is not None and any(source in element for element in step.result)):
             others = _other_terms(steps, step, source, within) if has_explainer else []
             links, source = _through(step, source)
             links += others

@@ -78,8 +78,8 @@ class _TraceFormatter:
             self.shortened = True
             yield f"... {counted(step.fired - len(heaviest), 'more rule')}, none heavier"
         yield from step.notes
-        if step.explainer and depth == 1:
-            yield "`why |KET> in` proves one of its kets, and `plan` shows how it ran"
+        if step.explainer and step.explainer.hint and depth == 1:
+            yield step.explainer.hint
         if step.missed:
             yield misses_line(step)
         if step.text in self._engine.unknown:

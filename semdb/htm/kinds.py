@@ -1,5 +1,7 @@
 """Every kind of part. Importing one registers it."""
 
+from semdb.htm.decoding.reader import MemoryReader
+from semdb.htm.decoding.rules import MemoryRules
 from semdb.htm.encoders.base import Encoder
 from semdb.htm.encoders.categories import CategoryEncoder
 from semdb.htm.encoders.dates import DateEncoder
@@ -27,6 +29,8 @@ __all__ = [
     "Encoder",
     "HashScalarEncoder",
     "LogEncoder",
+    "MemoryReader",
+    "MemoryRules",
     "MovementEncoder",
     "NumberPredictor",
     "Part",

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from semdb.errors import SemdbError
@@ -175,7 +177,31 @@ def columns_after(engine: Engine, value: Sequence, memory: str) -> Superposition
     |21> + |22> + |23>
     """
     steps = _preview(engine, value, memory)
+    if engine.tracer is not None:
+        from semdb.htm.memory_words import explain_columns
+
+        explain_columns(engine.tracer, engine.context, memory, _each(value, _memory(engine, memory).columns, memory))
     return steps[-1].predictive_columns.to_superposition() if steps else NOTHING
+
+
+@operator("inputs-after")
+def inputs_after(engine: Engine, value: Sequence, memory: str) -> Superposition:
+    """The inputs that a memory expects after this sequence of inputs, in words. The memory does not change.
+
+    The words come from the encoder and pooler that fed it, or from rules that give each input's columns.
+
+    sa: new-encoder[note, "category C E G"]
+    |note>
+    sa: new-memory[tune]
+    |tune>
+    sa: train[tune, 5] encode[note] (|C> . |E> . |G>)
+    |anomaly: 1> . |anomaly: 0> . |anomaly: 0>
+    sa: inputs-after[tune] (|C> . |E>)
+    |G>
+    """
+    from semdb.htm import memory_words
+
+    return memory_words.inputs_after(engine, value, memory)
 
 
 @operator("cells-after")
@@ -218,10 +244,44 @@ def export_rules(engine: Engine, value: Sequence, memory: str, context: str | No
     sa: select[1,3] predicted-columns burst range(|1>, |20>)
     |21> + |22> + |23>
     """
-    part, home = _memory(engine, memory), engine.context.name
+    part = _memory(engine, memory)
+    with _within(engine, context):
+        return fresh(f"segments: {learn_memory(engine, part, memory)}")
+
+
+@operator("export-words")
+def export_words(engine: Engine, value: Sequence, memory: str, context: str | None = None) -> Sequence:
+    """Write a memory's rules in words as `expects` rules, with `next-inputs` to run them, here or in `context`.
+
+    sa: new-encoder[note, "category C E G"]
+    |note>
+    sa: new-memory[tune]
+    |tune>
+    sa: train[tune, 5] encode[note] (|C> . |E> . |G>)
+    |anomaly: 1> . |anomaly: 0> . |anomaly: 0>
+    sa: export-words[tune]
+    |rules: 2>
+    sa: expects |C>
+    |E>
+    sa: next-inputs (|C> . |E>)
+    |G>
+    """
+    from semdb.htm.memory_inputs import reader_of
+    from semdb.htm.memory_words import learn_words
+
+    rules = reader_of(engine.context, memory).rules()
+    with _within(engine, context):
+        learn_words(engine, rules)
+    return fresh(f"rules: {len(rules)}")
+
+
+@contextmanager
+def _within(engine: Engine, context: str | None) -> Iterator[None]:
+    """Go to a context, if one is named, and come back."""
+    home = engine.context.name
     engine.store.enter(home if context is None else parts.checked_name(context), engine.origin)
     try:
-        return fresh(f"segments: {learn_memory(engine, part, memory)}")
+        yield
     finally:
         engine.store.enter(home, engine.origin)
 

@@ -13,6 +13,8 @@ from semdb.archive import State
 from semdb.checks import whole
 from semdb.errors import SemdbError, did_you_mean
 from semdb.htm.checks import MAX_BITS
+from semdb.htm.decoding.reader import MemoryReader
+from semdb.htm.decoding.rules import MemoryRules
 from semdb.htm.encoders.base import Encoder, as_encoder
 from semdb.htm.encoders.categories import CategoryEncoder
 from semdb.htm.encoders.numbers import CyclicEncoder, HashScalarEncoder, LogEncoder, ScalarEncoder
@@ -112,6 +114,20 @@ class Pipeline(Part):
         self.memory.reset()
         for predictor in self._predictors.values():
             predictor.reset()
+
+    def rules(self, inputs: Iterable[Any] | None = None) -> MemoryRules:
+        """What the memory has learned, as rules in words. `inputs` lists the values to name, if the encoder cannot."""
+        return self.reader(inputs).rules()
+
+    def why(self, values: Iterable[Any], expected: Any = None) -> str:
+        """Why the memory expects each input after a sequence, or the one that is given. Nothing is learned."""
+        return self.reader().why(values, expected)
+
+    def reader(self, inputs: Iterable[Any] | None = None) -> MemoryReader:
+        """A reader of the memory as it is now. Keep one to ask many questions."""
+        if inputs is None and isinstance(self.encoder, WordEncoder) and self.steps:
+            inputs = self._predictors[self.steps[0]].symbols  # the encoder does not know the words that it spelled
+        return MemoryReader(self.memory, self.encoder, self.pooler, inputs=inputs)
 
     def _target(self, value: Any) -> Any:
         """What the predictors learn: the value as its encoder sees it."""

@@ -58,6 +58,11 @@ class LabelPredictor(Predictor):
         self._symbols: list[Symbol] = []
         self._numbers: dict[Symbol, int] = {}
 
+    @property
+    def symbols(self) -> list[Symbol]:
+        """Every symbol that it has been given."""
+        return list(self._symbols)
+
     def _number_of(self, symbol: Symbol) -> int:
         number = self._numbers.setdefault(symbol, len(self._symbols))
         if number == len(self._symbols):

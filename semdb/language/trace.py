@@ -42,6 +42,12 @@ EVERYTHING = Bounds(1_000_000, 1_000_000, 200)  # to follow one ket back
 class Explainer:
     """Whatever answers without steps of its own, such as a query or a derived relation, explains itself."""
 
+    hint = "`why |KET> in` proves one of its kets, and `plan` shows how it ran"
+
+    def stands_for(self, label: str) -> bool:
+        """Whether its answer holds a label in some code, as a memory's columns do, and it can explain that label."""
+        return False
+
     def why(self, subject: str, label: str) -> list[str]:
         """The lines of a proof that asking about `subject` gives `label`."""
         raise NotImplementedError

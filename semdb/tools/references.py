@@ -186,7 +186,7 @@ def _applied(node: Name | Bracket | Call, line: Line, dialect: Dialect, builtins
     learned = learned_by(builtin, use.parameters)
     yield from map(Presumed, learned)
     yield from (Definition(op, line) for op in learned if not op.endswith("*"))  # for completion and hover
-    if builtin.name == "export-rules" and len(use.parameters) > 1:
+    if builtin.name in ("export-rules", "export-words") and len(use.parameters) > 1:
         yield Switch(None)
     if isinstance(node, Bracket) and builtin.accepts(len(node.parameters)):
         yield from _operator_parameters(builtin, node, line, dialect)

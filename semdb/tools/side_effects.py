@@ -24,6 +24,7 @@ _LEARNED = {
     "new-pooler": "htm-part",
     "new-memory": "htm-part",
     "export-rules": "pattern then firing-segments predicted-cells predicted-columns burst active-cells",
+    "export-words": "expects as-after lowest-value highest-value range-of longest-ending next-context next-inputs",
 }
 LEARNING_FUNCTIONS = ("learn", "add-learn")  # their first argument names the operators
 

@@ -63,18 +63,19 @@ class DateEncoder(Encoder):
         self.holidays = None if holidays is None else tuple(sorted(set(map(_holiday, _listed("holidays", holidays)))))
         self.bits_per_part = bits = whole("bits_per_part", bits_per_part, 1, MAX_BITS)
         self._holidays = frozenset(self.holidays or ())
-        parts: list[tuple[Callable[[datetime], float], float, float]] = [
-            (_hour_of_day, 24, self.time_of_day),
-            (_day_of_week, 7, self.weekday),
-            (_day_of_year, 365, self.season),
-            (self._is_weekend, 2, self.weekend is not None),  # yes and no are the halves of a ring
-            (self._is_holiday, 2, self.holidays is not None),
-        ]
-        self._rings = [
-            (position, CyclicEncoder(period, size=round(min(bits * period / width, MAX_BITS)), on_bits=bits))
-            for position, period, width in parts
+        parts: dict[str, tuple[Callable[[datetime], float], float, float]] = {
+            "time_of_day": (_hour_of_day, 24, self.time_of_day),
+            "weekday": (_day_of_week, 7, self.weekday),
+            "season": (_day_of_year, 365, self.season),
+            "weekend": (self._is_weekend, 2, self.weekend is not None),  # yes and no are the halves of a ring
+            "holidays": (self._is_holiday, 2, self.holidays is not None),
+        }
+        self.rings = {
+            name: CyclicEncoder(period, size=round(min(bits * period / width, MAX_BITS)), on_bits=bits)
+            for name, (_, period, width) in parts.items()
             if width
-        ]
+        }
+        self._rings = [(parts[name][0], ring) for name, ring in self.rings.items()]
         if not self._rings:
             raise SemdbError("a date encoder needs one of time_of_day, weekday, season, weekend and holidays")
         self.size = sum(ring.size for _, ring in self._rings)

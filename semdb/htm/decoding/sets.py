@@ -1,0 +1,61 @@
+"""Many numbered sets, indexed so that their overlaps with one more set are quick to count."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from semdb.values.vectors import Ints
+
+
+class Sets:
+    """`count` sets of numbers below `universe`, given as pairs: set `owners[i]` holds `members[i]`.
+
+    The pairs must be in the order of their owners.
+    """
+
+    def __init__(self, owners: Ints, members: Ints, count: int, universe: int) -> None:
+        self.sizes = np.bincount(owners, minlength=count)
+        self._members, self._member_bounds = members, _bounds(self.sizes)
+        pairs = np.sort(members.astype(np.int64) << 32 | owners)  # several times faster than argsort
+        self._owners = pairs.astype(np.int32)
+        self._owner_bounds = _bounds(np.bincount(members, minlength=universe))
+
+    @classmethod
+    def of(cls, sets: Sequence[Ints], universe: int) -> "Sets":
+        """The sets of a list, numbered in its order."""
+        owners = np.repeat(np.arange(len(sets)), np.array([len(each) for each in sets], int))
+        return cls(owners, np.concatenate([np.zeros(0, np.int32), *sets]), len(sets), universe)
+
+    def members(self, sets: Ints) -> Ints:
+        """The members of some sets, end to end."""
+        return _stretches(self._members, self._member_bounds, sets)
+
+    def overlaps(self, items: Ints) -> Ints:
+        """For each set, how many of these distinct items it holds."""
+        return np.bincount(_stretches(self._owners, self._owner_bounds, items), minlength=len(self.sizes))
+
+    def holding(self, items: Ints, least: int) -> Ints:
+        """The sets that hold at least so many of these distinct items. Sets that hold none cost nothing."""
+        hits = np.sort(_stretches(self._owners, self._owner_bounds, items))
+        later = hits[least - 1 :]
+        return distinct(later[later == hits[: len(later)]])
+
+
+def distinct(ordered: Ints) -> Ints:
+    """The distinct values of a sorted array."""
+    is_first = np.ones(len(ordered), np.bool_)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_first]
+
+
+def _bounds(sizes: Ints) -> Ints:
+    return np.append(0, sizes.cumsum())
+
+
+def _stretches(values: Ints, bounds: Ints, chosen: Ints) -> Ints:
+    """`values[bounds[i] : bounds[i + 1]]` for each chosen i, end to end."""
+    afters = bounds[chosen + 1]
+    lengths = afters - bounds[chosen]
+    places = (afters - lengths.cumsum()).repeat(lengths)
+    stretches: Ints = values[places + np.arange(len(places))]
+    return stretches
