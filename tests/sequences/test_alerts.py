@@ -20,7 +20,7 @@ USUAL = ["INFO heartbeat ok", "INFO served request in 5 ms", "WARN slow query to
 ONE_OFFS = ["cache warmed up", "certificate renewed", "config reloaded", "feature flag toggled", "snapshot compacted"]
 BY_LEVEL = "breaks |?c> #=> |warning> where events |?c> => |?e>, level |?e> => |WARN>"
 BY_PATTERN = r'breaks |?c> #=> |very slow> where events |?c> => |?e>, matches["took \d{4,} ms"] text |?e>'
-BY_FIELD = "breaks |?c> #=> |slow request> where events |?c> => |?e>, latency-ms |?e> > |500>"
+BY_FIELD = "breaks |?c> #=> |slow request> where events |?c> => |?e>, http-latency-ms |?e> > |500>"
 
 
 def stamped(messages, first_second=0):
@@ -149,7 +149,7 @@ def test_a_clause_flags_by_level_or_pattern_and_names_its_line(model, clause, re
 def test_a_clause_flags_by_a_field(model):
     def record(at, latency):
         time = f"{datetime(2025, 3, 3) + timedelta(seconds=at):%Y-%m-%dT%H:%M:%SZ}"
-        return json.dumps({"ts": time, "level": "info", "msg": "served a request", "latency_ms": latency})
+        return json.dumps({"ts": time, "level": "info", "msg": "served a request", "http": {"latency_ms": latency}})
 
     write("old.log", [record(at, at % 90) for at in range(300)])
     semdb("learn", "old.log", "--window", "10", "-o", "json.semdb")
@@ -158,7 +158,10 @@ def test_a_clause_flags_by_a_field(model):
     [row] = alerts("json.semdb", "new.log", "--rules", "mine.sw")
     assert (row["reason"], row["source_line"]) == ("breaks: slow request (your rule)", "new.log:25")
     write("mine.sw", [BY_FIELD.replace("latency", "latncy")])
-    assert "'latncy-ms', which no line has had" in semdb("score", "json.semdb", "new.log", "--rules", "mine.sw").stderr
+    assert (
+        "'http-latncy-ms', which no line has had"
+        in semdb("score", "json.semdb", "new.log", "--rules", "mine.sw").stderr
+    )
 
 
 def test_a_field_that_plain_lines_lack_is_an_error(model):

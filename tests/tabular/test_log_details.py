@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from semdb.tabular.logs.details import details, level_of
+from semdb.tabular.logs.details import field_of, level_of, text_of
 from semdb.tabular.logs.lines import LogReader, LogSettings
 from semdb.tabular.options import LogFields
 
@@ -44,9 +44,11 @@ WRAPPERS = {
 def test_a_secret_is_in_no_template_text_or_field(wrapper, text, secret):
     line = WRAPPERS[wrapper](text.format(secret))
     reader = LogReader(PLAIN)
-    shown = repr((reader.read(line, "app.log").templates, details(line, reader.found)))
+    templates, names = reader.read(line, "app.log").templates, []
+    field_of(line, reader.found, names.append)
+    shown = repr((templates, text_of(line, reader.found), [field_of(line, reader.found, x.__eq__) for x in names]))
     assert secret[-6:] not in shown
-    assert text[:4] in details(line, reader.found).text
+    assert text[:4] in text_of(line, reader.found)
 
 
 @pytest.mark.parametrize(
@@ -57,13 +59,13 @@ def test_a_secret_is_in_no_template_text_or_field(wrapper, text, secret):
     ],
 )
 def test_other_text_is_as_it_was_written(line):
-    assert details(f"\x1b[31m{line}\x1b[0m\r\n  at frame", PLAIN).text == line
+    assert text_of(f"\x1b[31m{line}\x1b[0m\r\n  at frame", PLAIN) == line
 
 
-def test_the_level_and_fields_of_a_structured_line():
+def test_the_fields_of_a_structured_line():
     line = json.dumps({"sev": "warning", "m": "it was slow", "http": {"status": 503}, "api_key": "open sesame"})
-    found = details(line, PLAIN._replace(fields=LogFields("m")))
-    assert (found.level, found.fields["http.status"], found.fields["api_key"]) == ("WARN", "503", "*")
+    settings = PLAIN._replace(fields=LogFields("m"))
+    assert [field_of(line, settings, name.__eq__) for name in ("http.status", "api_key", "none")] == ["503", "*", ""]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ A model never keeps them, since they are large and may hold what its templates m
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import TYPE_CHECKING, Protocol
@@ -40,12 +40,17 @@ class RawLine:
 
         return text_of(self.written, self.settings)
 
-    @cached_property
-    def fields(self) -> dict[str, str]:
-        """The fields of a JSON or key=value line, with secrets masked."""
-        from semdb.tabular.logs.details import details
+    def field(self, is_wanted: Callable[[str], bool]) -> str:
+        """The field whose name `is_wanted`, with its secrets masked, or "". A live scorer asks again and again."""
+        if is_wanted not in self._fields:
+            from semdb.tabular.logs.details import field_of
 
-        return details(self.written, self.settings).fields
+            self._fields[is_wanted] = field_of(self.written, self.settings, is_wanted)
+        return self._fields[is_wanted]
+
+    @cached_property
+    def _fields(self) -> dict[Callable[[str], bool], str]:
+        return {}
 
 
 class RawLines(Protocol):

@@ -79,7 +79,8 @@ class BreaksClauses:
     def __init__(self, database: Database) -> None:
         self._database, self._engine, self._model = database, database.engine, database.engine.context
         self._names = _reached_from(self._model, BREAKS)
-        self._is_raw, self._has_fields = any(grouping_of(self._model)), any(fields_of(self._model))
+        fields = fields_of(self._model)
+        self._is_raw, self._has_fields = any(grouping_of(self._model)), any((fields.message, fields.level, fields.time))
         self._context: Context | None = None
         self._told: set[str] = set()
         self.reads_the_clock = NOW in self._names

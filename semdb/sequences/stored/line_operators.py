@@ -3,7 +3,9 @@
 Each is given to the log as an attribute, so that `CaseViews` shows it as it does an event log's columns.
 """
 
-from collections.abc import Collection
+import re
+from collections.abc import Callable, Collection
+from functools import lru_cache
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from semdb.sequences.reading import EXACT, is_column_of
 from semdb.sequences.settings import LEVEL, LINE_OPERATORS, SOURCE_LINE, TEXT
 
 _OWN_NAME_TAKEN = "-attribute"  # ends the operator of a field that is named as one of the model's own
+_MOST_NAMES = 1024  # of operators or of fields, that are remembered
 
 
 def line_attributes(log: Log, ops: Collection[str] = LINE_OPERATORS) -> dict[str, Attribute]:
@@ -39,12 +42,21 @@ def field_attributes(log: Log, ops: Collection[str]) -> dict[str, Attribute]:
     """The attribute of each operator that stands for a field of some line, under its name and `EXACT`."""
     if not (ops and log.has_raw_lines):
         return {}
-    records = [line.fields if line else {} for line in _raw_lines(log)]
-    names, found = dict.fromkeys(name for record in records for name in record), {}
+    lines, found = _raw_lines(log), {}
     for op in ops:
-        if name := next((name for name in names if is_column_of(name, op.removesuffix(_OWN_NAME_TAKEN))), None):
-            found[op + EXACT] = _as_attribute([record.get(name, "") for record in records])
+        # Parsing is slow, so it is tried only on lines that have a word of the name.
+        name = op.removesuffix(_OWN_NAME_TAKEN)
+        word, is_its_name = max(re.findall(r"[^\W_]+", name.lower()), key=len, default=""), _test_of_names(name)
+        values = [line.field(is_its_name) if line and word in line.written.lower() else "" for line in lines]
+        if any(values):
+            found[op + EXACT] = _as_attribute(values)
     return found
+
+
+@lru_cache(_MOST_NAMES)
+def _test_of_names(op: str) -> Callable[[str], bool]:
+    """What tells whether an operator stands for a field, as `http-status` does for `http.status`."""
+    return lru_cache(_MOST_NAMES)(lambda name: is_column_of(name.replace(".", "-"), op.replace(".", "-")))
 
 
 def _raw_lines(log: Log) -> list[RawLine | None]:

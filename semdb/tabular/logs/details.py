@@ -1,29 +1,22 @@
 """One record of a raw log as it is shown to a user: its level, its text and its fields, with no secret in them."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Callable
 
 from semdb.tabular.logs.lines import LogSettings
 from semdb.tabular.logs.masking import with_masks
-from semdb.tabular.logs.messages import COLOUR, LEVEL, messages
+from semdb.tabular.logs.messages import COLOUR, LEVEL
 from semdb.tabular.logs.records import Records, with_second_lines
 from semdb.tabular.logs.secrets import without_secrets
 from semdb.tabular.options import ReadOptions
 from semdb.tabular.request import Request
 
+_NO_OPTIONS = Request("", ReadOptions())
 _LONGEST = 4000  # characters of a text
 _LEVEL = re.compile(rf"(?P<letter>[VDIWEF]) |(?:\S+ ){{0,3}}?(?P<word>(?i:{LEVEL}))\b")
 _SPELLINGS = {"V": "TRACE", "D": "DEBUG", "I": "INFO", "W": "WARN", "E": "ERROR", "F": "FATAL"}
 _SPELLINGS |= {"WARNING": "WARN", "ERR": "ERROR", "SEVERE": "ERROR", "CRIT": "CRITICAL"}
 _BYTES = re.compile(r"\[(?:\d{1,3}, ?){7,}\d{1,3}\]")
-
-
-class LineDetails(NamedTuple):
-    """What a record says, beyond its template."""
-
-    level: str  # as `level_of` spells it
-    text: str  # as it was written, but on one line and without colours or secrets
-    fields: dict[str, str]  # of a JSON or key=value line
 
 
 def level_of(template: str) -> str:
@@ -39,15 +32,11 @@ def text_of(record: str, settings: LogSettings) -> str:
     return without_secrets(with_masks(settings.fields.masks, line)[:_LONGEST])
 
 
-def details(record: str, settings: LogSettings) -> LineDetails:
-    """The details of a record, of which the first two lines are enough."""
-    line = _first_line(record)
-    records = Records(settings.fields, True, Request("", ReadOptions()))
-    [message] = messages([records.masked(records.plain(line).text)])
-    found = records.record(line)
-    values = found.values if found else {}
-    fields = {name: _masked_field(name, with_masks(settings.fields.masks, value)) for name, value in values.items()}
-    return LineDetails(level_of(message), text_of(record, settings), fields)
+def field_of(record: str, settings: LogSettings, is_wanted: Callable[[str], bool]) -> str:
+    """The first field of a JSON or key=value record whose name `is_wanted`, masked as its text is. It may be ""."""
+    found = Records(settings.fields, True, _NO_OPTIONS).record(_first_line(record))
+    name = next(filter(is_wanted, found.values), None) if found else None
+    return _masked_field(name, with_masks(settings.fields.masks, found.values[name])) if found and name else ""
 
 
 def _first_line(record: str) -> str:
