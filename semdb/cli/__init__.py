@@ -24,6 +24,7 @@ COMMANDS = [
     "predict",
     "score",
     "rules",
+    "templates",
     "evaluate",
     "watch",
     "convert",

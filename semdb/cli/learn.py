@@ -16,6 +16,7 @@ from semdb.sequences.model import SequenceModel, check_model_file
 from semdb.sequences.reading import RULE_FILES
 from semdb.sequences.settings import TOKEN_ENCODER, ModelSettings
 from semdb.sequences.stored.case_policy import check_policy, state_policy
+from semdb.sequences.stored.learning import move_by_years
 from semdb.sequences.stored.step_table import ROWS, WORDS, cut_note
 
 _DEFAULT = ModelSettings()
@@ -122,7 +123,9 @@ def _read(
     read.known = model.known
     is_raw = read.known.session or read.known.window or read.options.keys() & {"session", "window"}
     if len(files) > 1 and is_raw:
-        read.survey(files)
+        years = read.survey(files)
+        with model.database.transaction():
+            move_by_years(model.database.engine.context, years)
     logs = read.each(files, jobs, scheduler)
     if has_new_encoder:
         all_logs = list(logs)

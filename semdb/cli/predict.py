@@ -145,7 +145,7 @@ def command(
         question = question._replace(rest=True)
     if format:
         with RowWriter(output, format) as rows:
-            rows.write(*model.prediction_rows(one_case(model.learned.corpus, prefix, attributes), question))
+            rows.write(*model.prediction_rows(one_case(model.database.engine.context, prefix, attributes), question))
     else:
         why = model.explain(prefix, top or _TOP_IN_A_TABLE, examples, start, attributes)
         _report(model, prefix, attributes, question, why, all_rules)

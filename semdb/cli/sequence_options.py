@@ -1,7 +1,6 @@
 """What `learn`, `predict`, `score` and `evaluate` share: how DATA is read, and notes."""
 
 import functools
-import math
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -121,8 +120,11 @@ class Reader:
                 self._piped = source.data
                 yield None
 
-    def survey(self, paths: Sequence[str]) -> None:
-        """Get to know these raw logs as one. Apart, each might word a message otherwise, or begin in another year."""
+    def survey(self, paths: Sequence[str]) -> int:
+        """Get to know these raw logs as one. Apart, each might word a message otherwise, or begin in another year.
+
+        It gives the years by which the model's own times must move, if these logs are to join them.
+        """
         chosen = SequenceOptions(**self.options)
         texts = (Source(path, chosen, note=lambda remark: None).text for path in paths if not is_pipe(path))
         settings = log_settings(chosen.session, chosen.window, self.known)
@@ -131,12 +133,12 @@ class Reader:
 
         reader = LogReader(chosen.with_fields(settings), self.known.templates, chosen)
         found = reader.read("\n".join(texts), shown_name(paths[0]))
-        first = next(filterfalse(math.isnan, map(float, found.times)), None)
         self.known = self.known._replace(
             templates=list(dict.fromkeys([*self.known.templates, *found.templates])),
             fields=reader.found.fields,
-            span=self.known.span or (None if first is None else (first, first)),
+            span=reader.found.near,
         )
+        return reader.found.years_moved
 
     def each(self, paths: Sequence[str], jobs: int | None, scheduler: str | None) -> Iterator[Log]:
         """Several files in order, read side by side."""
@@ -154,6 +156,8 @@ class Reader:
         """A model's answer for each file, or for each block of a pipe's lines."""
         if pipe and pipe.lines:
             return ((paths[0], task(model, paths[0], log)) for log in pipe.lines)
+        if len(paths) > 1 and self.known.may_lack_years:
+            self.survey(paths)
         shared = _Shared(model)
         return zip(
             paths, _in_order(functools.partial(_answer, shared, task, self), paths, jobs, scheduler), strict=True

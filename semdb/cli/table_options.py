@@ -64,5 +64,12 @@ log_options = options(
     click.option(
         "--keep-field", metavar="NAME", multiple=True, callback=_or_none, help="A field to keep in their templates."
     ),
+    click.option(
+        "--mask",
+        metavar="REGEX",
+        multiple=True,
+        callback=_or_none,
+        help="Text of raw log lines to put * for: what this matches, or its group. Repeat it for more.",
+    ),
     click.option("--newest-first/--oldest-first", default=None, help="How events of one time stand in the file."),
 )

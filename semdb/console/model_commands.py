@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from semdb.console.file_commands import typed_path
+from semdb.console.log_options import split_options
 from semdb.console.registry import CONSOLE_COMMANDS, Argument, command
 from semdb.console.state import ConsoleState
 from semdb.errors import SemdbError, counted, listed
@@ -17,7 +18,7 @@ from semdb.values.sequence import single
 if TYPE_CHECKING:  # the model needs numpy, so each command imports it when it runs
     from semdb.sequences.model import SequenceModel
 
-_DATA_FILES = (".txt", ".json", ".gz", *TABLES)
+_DATA_FILES = (".txt", ".log", ".json", ".gz", *TABLES)
 _GUESSES, _RULES = 5, 30
 _ELLIPSIS = "..."  # stands for the part of a sequence that is not known
 
@@ -27,19 +28,20 @@ def learn(console: ConsoleState, argument: str) -> None:
     """Learn a file of sequences, or one typed sequence.
 
     A file holds one sequence a line, or is an event log. Put "quotes" round a token with spaces.
+    After a raw log's name, give --session or --window, and any --mask or --keep-field, as `semdb learn` takes them.
     The rules go into the model in this context; if there is none, a new context is made for one.
     """
     from semdb.sequences.model import SequenceModel
-    from semdb.sequences.reading import read_sequences
     from semdb.sequences.settings import ModelSettings
 
-    path = _data_file(console, argument)
+    name, options = split_options(argument)
+    path = _located(console, name) if options else _data_file(console, argument)
     with console.changes.transaction(f"learn {argument}"):
         if not holds_model(console.engine.context):
-            name = f"sequence model {console.engine.random.getrandbits(32):08x}"  # two saved models must not mix
-            console.database.run(f"|context> => |context: {name}>\n{ModelSettings().rules()}", "the model's rules")
+            title = f"sequence model {console.engine.random.getrandbits(32):08x}"  # two saved models must not mix
+            console.database.run(f"|context> => |context: {title}>\n{ModelSettings().rules()}", "the model's rules")
         model = SequenceModel.of(console.database)
-        found = read_sequences(path, known=model.known) if path else None
+        found = model.read(path, **options) if path else None
         model.learn_many([_words(argument)] if found is None else found)
     if console.ask:
         size = counted(1 if found is None else len(found), "sequence")
@@ -149,6 +151,20 @@ def _memory_rules(console: ConsoleState, name: str, names: list[str], top: int |
         console.printer.note(f"`{f'rules {name}'.strip()} all` shows {len(found) - len(table.rows):,} more.")
 
 
+@command("templates [FILE]", argument=Argument.FILE)
+def templates(console: ConsoleState, argument: str = "") -> None:
+    """List a raw log's templates with their counts.
+
+    Alone, it lists those of the model. With a file, it lists that file's too, with an example of each.
+    Before a log is learned, try `templates FILE --mask REGEX` or `--keep-field NAME`, and give the same to `learn`.
+    """
+    from semdb.sequences.model import SequenceModel
+
+    name, options = split_options(argument)
+    model = SequenceModel() if name and not holds_model(console.engine.context) else _model(console)
+    console.printer.table(model.templates(_located(console, name) if name else None, **options))
+
+
 def _model(console: ConsoleState) -> SequenceModel:
     """The model in the current context, or an error that says how to get to one."""
     from semdb.sequences.model import SequenceModel
@@ -165,7 +181,11 @@ def _data_file(console: ConsoleState, argument: str) -> PathLike | None:
     """The file that `learn` was given, if any. One word is taken for one, and so are several that end like a name."""
     if len(_words(argument)) > 1 and not argument.lower().endswith(_DATA_FILES):
         return None
-    return locate(typed_path(argument), console.database.directory, note=console.printer.hint)
+    return _located(console, argument)
+
+
+def _located(console: ConsoleState, name: str) -> PathLike:
+    return locate(typed_path(name), console.database.directory, note=console.printer.hint)
 
 
 def _words(text: str) -> list[str]:

@@ -21,6 +21,7 @@ from semdb.sequences.interface.arguments import (
     Attributes,
     Many,
     attribute_values,
+    checked_options,
     frame_sequences,
     many_sequences,
     moment,
@@ -175,6 +176,14 @@ class SequenceModel:
 
     # Learning and forgetting
 
+    def read(self, source: Any, **options: Any) -> Log:
+        """The sequences of a file or a data frame, read as the commands would read them for this model.
+
+        The options are those of `semdb learn`, such as `session`, `window` and `mask`. The `_many` methods and
+        `evaluate` take the result, and its `names` are those of its cases.
+        """
+        return read_sequences(source, known=self.known, **checked_options(options))
+
     def learn(
         self,
         tokens: Tokens,
@@ -322,7 +331,7 @@ class SequenceModel:
         count from its last event, or from `now`, by when nothing more has happened. Without `start`, its first
         events may be missing.
         """
-        log = one_case(self.learned.corpus, case, attribute_values(self._context, attributes))
+        log = one_case(self._context, case, attribute_values(self._context, attributes))
         return self.outlook_many(log, events, deadline, now, start)[0]
 
     def outlook_many(
@@ -437,6 +446,15 @@ class SequenceModel:
         return self.learned.cases.longest_wait()
 
     # Reports
+
+    def templates(self, log: PathLike | None = None, **options: Any) -> Table:
+        """The templates of a raw log with their counts: those that were learned, and those of a `log` with an example.
+
+        The options are those of `read`. A model that has learned nothing can try `mask` and `keep_field` on a log.
+        """
+        from semdb.sequences.interface.template_list import template_table_of
+
+        return template_table_of(self._context, log, checked_options(options))
 
     def rules(self, top: int = 30, rate: float | None = None, all_invariants: bool = False) -> Table:
         """The `top` main if-then rules, and half as many rows of the invariants that `score` enforces."""

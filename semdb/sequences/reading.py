@@ -27,9 +27,10 @@ if TYPE_CHECKING:
 
 Names = str | list[str] | tuple[str, ...] | None
 RULE_FILES = (".sw", ".swc", ".sw3", ".sw4", ".semdb")
-_FIELD_OPTIONS = ("message_field", "level_field", "time_field", "keep_field")
+FIELD_OPTIONS = ("message_field", "level_field", "time_field", "keep_field", "mask")  # in the order of `LogFields`
 EXACT = " "  # ends the name of an attribute that is read for a clause, so that it can stand beside its own bands
 _OTHER_SPACE = re.compile(r"[^\S\x00-\x7f]")
+_YEAR_1996, _YEAR_2010 = 820_454_400, 1_262_304_000  # in seconds since 1970
 _AT_ONCE = 1 << 19  # characters, so that the work stays in the processor's cache
 
 
@@ -44,6 +45,11 @@ class Known(NamedTuple):
     is_first_edition: bool = False  # its templates are worded as 0.2.0 worded them
     span: tuple[float, float] | None = None  # the first and the last time of its raw logs
     columns: Sequence[str] = ()  # operators of `breaks` clauses; a column that one stands for is read as it is
+
+    @property
+    def may_lack_years(self) -> bool:
+        """Whether the model's times lie where those of a raw log with no year are put."""
+        return self.span is not None and _YEAR_1996 <= self.span[0] < _YEAR_2010
 
     def exact_attributes(self, header: list[str]) -> dict[str, bool]:
         """The attributes to read for `columns`, none of them as bands."""
@@ -78,6 +84,7 @@ class SequenceOptions(ReadOptions):
     level_field: str | None = None
     time_field: str | None = None
     keep_field: Names = None
+    mask: Names = None
 
     @property
     def asks_for_lines(self) -> bool:
@@ -106,20 +113,23 @@ class SequenceOptions(ReadOptions):
             self.refuse_all_but(("encoding", *FOR_TIMES), f"{source.name} is read as raw log lines")
             self.refuse(["newest_first"], f"{source.name} is read as raw log lines")
             return self.with_fields(settings)
-        self.refuse(_FIELD_OPTIONS, f"{source.name} is not read as raw log lines, by --session or --window")
+        self.refuse(FIELD_OPTIONS, f"{source.name} is not read as raw log lines, by --session or --window")
         return None
 
     def with_fields(self, settings: "LogSettings") -> "LogSettings":
-        """The settings with the fields that are named here. A model that has read lines keeps to its own."""
-        named = LogFields(self.message_field, self.level_field, self.time_field, tuple(as_names(self.keep_field)))
-        if not settings.are_fields_settled:
-            return settings._replace(fields=named)
-        others = [
-            name for name, ours, its in zip(_FIELD_OPTIONS[:3], named, settings.fields, strict=False) if ours != its
-        ]
-        others += ["keep_field"] * (not set(named.kept) <= set(settings.fields.kept))
-        self.refuse(others, "this model's lines were read by other fields")
-        return settings
+        """The settings with the fields and masks that are named here. A model that has read lines keeps to its own."""
+        its = settings.fields
+        fields = LogFields(
+            self.message_field or its.message,
+            self.level_field or its.level,
+            self.time_field or its.time,
+            tuple(sorted({*its.kept, *as_names(self.keep_field)})),
+            tuple(dict.fromkeys([*its.masks, *as_names(self.mask)])),
+        )
+        if settings.are_fields_settled:
+            changed = [name for name, new, old in zip(FIELD_OPTIONS, fields, its, strict=True) if new != old]
+            self.refuse(changed, "this model's templates are made, and change only if its logs are learned again")
+        return settings._replace(fields=fields).checked()
 
     def finds_table(self, source: Source) -> bool:
         """Is a source that is no raw log an event log? A pipe has no name to tell by, so its headings do."""

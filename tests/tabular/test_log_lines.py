@@ -1,7 +1,6 @@
 import re
 from datetime import UTC, datetime
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -92,7 +91,7 @@ def test_times_run_on_where_the_log_leaves_out_the_year_or_date(stamps):
 def test_a_line_with_an_impossible_date_is_still_an_event():
     events = read("2024-02-28 10:00:00 one", "2024-02-30 10:00:00 two", by=LogSettings(window="1d"))
     assert events.cases == ["2024-02-28T00:00:00"] * 2
-    assert np.isnan(events.times[1])
+    assert events.times[1] == events.times[0]
 
 
 def test_words_vary_once_enough_were_seen_but_outcomes_never_do():

@@ -13,6 +13,7 @@ import numpy as np
 from semdb.errors import SemdbError, UnreadableToken, did_you_mean, quoted
 from semdb.files import is_frame
 from semdb.sequences.data.corpus import Corpus
+from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
 from semdb.sequences.data.raw_lines import RawLine
 from semdb.sequences.interface.tokens import Tokens, words_of
@@ -46,12 +47,15 @@ def prefix_of(context: Context, corpus: Corpus, prefix: Tokens) -> list[str]:
 def one_sequence(context: Context, tokens: Tokens) -> Log:
     """The log of one sequence, which for a model of a raw log may be raw lines."""
     if any(grouping_of(context)):
-        return log_of_raw_lines(context, [tokens])
+        return log_of_raw_lines(context, [tokens], with_times=True)
     return Log.of([prefix_words(learned_of(context).corpus, tokens)])
 
 
-def log_of_raw_lines(context: Context, cases: Iterable[Tokens]) -> Log:
-    """For a model of a raw log, the cases that are raw lines or their text. A learned template stays as it is."""
+def log_of_raw_lines(context: Context, cases: Iterable[Tokens], with_times: bool = False) -> Log:
+    """For a model of a raw log, the cases that are raw lines or their text. A learned template stays as it is.
+
+    The lines keep their times only `with_times`, and if each has one.
+    """
     corpus = learned_of(context).corpus
     given = [_lines_of(corpus, case) for case in cases]
     if all(corpus.knows(line) for case in given for line in case):
@@ -67,14 +71,19 @@ def log_of_raw_lines(context: Context, cases: Iterable[Tokens]) -> Log:
     text = "\n".join(
         "" if is_known(line) else with_second_lines(line).strip("\r\n").partition("\n")[0] for line in lines
     )
-    found = LogReader(settings, known.templates).templates_of(text + "\n")
+    found, times = LogReader(settings, known.templates).templates_of(text + "\n")
     templates = iter([line if is_known(line) else found.get(row) for row, line in enumerate(lines)])
     traces, raw_lines = list[list[str]](), list[RawLine]()
     for case in given:
         events = {row: template for row, template in enumerate(islice(templates, len(case) + 1)) if template}
         traces.append(list(events.values()))
         raw_lines += (RawLine(case[row].strip("\r\n"), "", row + 1, settings) for row in events)
-    return Log.of(traces).with_raw_lines(raw_lines, np.arange(len(raw_lines)))
+    log = Log.of(traces).with_raw_lines(raw_lines, np.arange(len(raw_lines)))
+    if not (with_times and len(times) == len(raw_lines) and np.isfinite(times).all()):
+        return log
+    timestamps = np.full(len(log.tokens), np.nan)
+    timestamps[log.tokens != BOUNDARY] = times
+    return log.with_details([f"given {number}" for number in log.names], timestamps)  # no learned case's names
 
 
 def _lines_of(corpus: Corpus, case: Tokens) -> list[str]:
@@ -100,6 +109,13 @@ def attribute_values(context: Context, attributes: Attributes) -> dict[str, str]
 
     texts = {name: text_of(value).strip() for name, value in attributes.items()}
     return {name: as_bands([text])[0] if is_amount[name] else text for name, text in texts.items()}
+
+
+def checked_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Keywords that say how a source is read, or an error for one that does not."""
+    for name in options.keys() - set(KEYWORDS):
+        raise SemdbError(f"{quoted(name)} is no option for reading{did_you_mean(name, KEYWORDS)}")
+    return options
 
 
 def frame_sequences(context: Context, given: Any, columns: dict[str, Any]) -> Log | None:
@@ -131,25 +147,25 @@ def _as_log(context: Context, lines: Many, verb: str) -> Log:
     if (framed := frame_sequences(context, lines, {})) is not None:
         return framed
     if isinstance(lines, Iterable) and not isinstance(lines, str | Mapping):
-        return log_of_raw_lines(context, lines) if any(grouping_of(context)) else Log.of(map(words_of, lines))
+        if any(grouping_of(context)):
+            return log_of_raw_lines(context, lines, with_times=verb not in ("learn", "forget"))
+        return Log.of(map(words_of, lines))
     if verb == "evaluate":
         raise SemdbError("evaluate takes a list of sequences")
     raise SemdbError(f"{verb}_many takes a list of sequences; {verb} takes one")
 
 
-def one_case(corpus: Corpus, case: Any, attributes: dict[str, str]) -> Log:
-    """The log of one case, which is given as tokens or as pairs of an event and its time."""
+def one_case(context: Context, case: Any, attributes: dict[str, str]) -> Log:
+    """The log of one case, which is given as tokens, as raw lines, or as pairs of an event and its time."""
     if is_frame(case):
         raise SemdbError("outlook takes one case; predict takes a data frame")
     steps: Any = list(case) if isinstance(case, Iterable) and not isinstance(case, str | bytes | Mapping) else case
     if not _are_pairs(steps):
-        events = prefix_words(corpus, steps)
-        return (
-            Log.of_events(["1"], [[(event, np.nan, attributes) for event in events]])
-            if attributes
-            else Log.of([events])
-        )
+        log = one_sequence(context, steps)
+        return Log.of_events(["1"], [[(event, np.nan, attributes) for event in log.lines[0]]]) if attributes else log
     events = words_of([event for event, _ in steps])
+    if any(grouping_of(context)):
+        events = [lines[0] if lines else "*" for lines in log_of_raw_lines(context, ([x] for x in events)).lines]
     timestamps = np.array([moment(time) for _, time in steps], float)
     order = range(len(timestamps)) if np.isnan(timestamps).any() else timestamps.argsort(kind="stable")
     return Log.of_events(["1"], [[(events[at], timestamps[at], attributes) for at in order]])

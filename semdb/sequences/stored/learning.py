@@ -3,6 +3,8 @@
 The variants are those of the kept cases that have ended, and any traces that were learned without a name.
 """
 
+import re
+
 import numpy as np
 
 from semdb.errors import SemdbError
@@ -19,14 +21,19 @@ from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.recounting import in_order_of_cases, updated
 from semdb.sequences.stored.stated import copy_stated_rules
 from semdb.store.context import Context
+from semdb.tabular.durations import parse_duration
 from semdb.values.vectors import Ints
+
+_YEAR_OF_WINDOW = re.compile(r"\d{4}(?=-\d\d-\d\dT[\d:.]+(?: \(\d+\))*$)")  # in a case's name
 
 
 def learn(context: Context, log: Log, finished: bool) -> None:
     """Add a log to the model. Its cases are kept, and go on from those of the same names."""
     log = log.without_raw_lines()
-    if log.source.grouping:
-        log_reading.keep_reading(context, log.source.grouping)
+    if grouping := log.source.grouping:
+        log_reading.check_wording(known_of(context), grouping.edition == 1, grouping.fields)
+        log_reading.keep_reading(context, grouping)
+        move_by_years(context, grouping.years_moved)
     if not log.has_cases:
         _learn_traces(context, log)
         return
@@ -40,6 +47,8 @@ def merge(context: Context, other: Context, finished: bool) -> None:
     """Take in another model's variants, cases and stated rules, as if its logs were learned here."""
     session, window = grouping_of(other)
     check_grouping(context, session, window)
+    if (known := known_of(other)).templates:
+        log_reading.check_wording(known_of(context), known.is_first_edition, known.fields)
     copy_policy(other, context)
     theirs = learned_of(other)
     their_cases = theirs.kept_cases
@@ -109,17 +118,33 @@ def check_grouping(context: Context, session: str | None, window: str | None) ->
         )
 
 
+def move_by_years(context: Context, years: int) -> None:
+    """Move the cases of a log that names no year into other years, as when it turns out to have 29 February."""
+    if not years:
+        return
+    from semdb.tabular.logs.stamps import moved_by_years
+    from semdb.tabular.times import DAY
+
+    learned = learned_of(context)
+    cases, (_, window) = learned.kept_cases, grouping_of(context)
+    names = cases.names
+    if window and not window.isdecimal():
+        if DAY % parse_duration(window):  # such windows would begin at other times of day, so they cannot move
+            return
+        names = [_YEAR_OF_WINDOW.sub(lambda year: str(int(year[0]) + years), name) for name in names]
+    learned.with_cases(cases.with_details(names, moved_by_years(cases.timestamps, years))).keep(context)
+
+
 def known_of(context: Context) -> Known:
     """How more data for this model is read."""
     learned = learned_of(context)
     cases = learned.kept_cases
     session, window = grouping_of(context)
     templates = [*learned.corpus.vocabulary, *cases.words[1:]] if session or window else []
-    known = Known(session, window, templates)
+    known = Known(session, window, templates, fields=log_reading.fields_of(context))
     if templates:
         times = cases.timestamps[~np.isnan(cases.timestamps)]
         known = known._replace(
-            fields=log_reading.fields_of(context),
             is_first_edition=log_reading.has_first_edition(context),
             span=(float(times.min()), float(times.max())) if len(times) else None,
         )

@@ -2,19 +2,21 @@
 
 from typing import TYPE_CHECKING
 
+from semdb.errors import SemdbError
 from semdb.packages import MODEL
+from semdb.sequences.reading import FIELD_OPTIONS, Known
 from semdb.sequences.settings import SESSION, WINDOW
 from semdb.store.context import Context
 from semdb.store.rules import Named
 from semdb.tabular.options import LogFields
-from semdb.values import Sequence, Superposition, escape, fresh, unescape
+from semdb.values import Sequence, escape, fresh, unescape
 
 if TYPE_CHECKING:
     from semdb.tabular.logs.lines import LogSettings
 
-_EDITION, _KEPT = "log-edition", "log-kept"
-_NAMED = "log-message", "log-level", "log-time"
-OPERATORS = (_EDITION, *_NAMED, _KEPT)
+_EDITION = "log-edition"
+_FIELDS = "log-message", "log-level", "log-time", "log-kept", "log-mask"  # in the order of `LogFields`
+OPERATORS = (_EDITION, *_FIELDS)
 
 
 def keep_reading(context: Context, settings: "LogSettings") -> None:
@@ -22,17 +24,33 @@ def keep_reading(context: Context, settings: "LogSettings") -> None:
     if settings.edition == 1:
         return
     origin = Named(context.origin(SESSION if settings.session else WINDOW, MODEL))
-    for op, text in zip((_EDITION, *_NAMED), (str(settings.edition), *settings.fields[:3]), strict=True):
-        if text:
-            context.learn(op, MODEL, fresh(escape(text)), origin)
-    if kept := settings.fields.kept:
-        context.learn(_KEPT, MODEL, Sequence([Superposition(dict.fromkeys(map(escape, kept), 1.0))]), origin)
+    for op, value in zip(OPERATORS, (str(settings.edition), *settings.fields), strict=True):
+        if texts := [value] if isinstance(value, str) else value:
+            context.learn(op, MODEL, Sequence([fresh(escape(text))[0] for text in texts]), origin)
+
+
+def check_wording(ours: Known, is_first_edition: bool, fields: LogFields) -> None:
+    """Refuse templates that were worded in another way than a model's own, as one line would then have two."""
+    if not ours.templates:
+        return
+    if ours.is_first_edition != is_first_edition:
+        raise SemdbError(
+            "semdb 0.2.0 worded templates otherwise, so a model of raw logs that it made does not mix with lines that "
+            "were read without it; add the logs to that model with --into, or learn them all again"
+        )
+    for option, our, their in zip(FIELD_OPTIONS, ours.fields, fields, strict=True):
+        if our != their:
+            raise SemdbError(
+                f"these logs were read with another --{option.replace('_', '-')} than the model's ({_told(their)}, "
+                f"and not {_told(our)}), so their templates do not mix; add the logs to the model with --into"
+            )
 
 
 def fields_of(context: Context) -> LogFields:
-    """The fields that the model's structured lines were read by."""
-    message, level, time = (next(iter(_texts(context, op)), None) for op in _NAMED)
-    return LogFields(message, level, time, tuple(sorted(_texts(context, _KEPT))))
+    """The fields and masks that the model's lines were read by."""
+    *named, kept, masks = (_texts(context, op) for op in _FIELDS)
+    message, level, time = (next(iter(texts), None) for texts in named)
+    return LogFields(message, level, time, tuple(sorted(kept)), tuple(masks))
 
 
 def has_first_edition(context: Context) -> bool:
@@ -43,3 +61,7 @@ def has_first_edition(context: Context) -> bool:
 def _texts(context: Context, op: str) -> list[str]:
     rule = context.get(op, MODEL)
     return list(map(unescape, rule.flatten())) if isinstance(rule, Sequence) else []
+
+
+def _told(value: str | tuple[str, ...] | None) -> str:
+    return " and ".join(map(repr, [value] if isinstance(value, str) else value or ())) or "none"

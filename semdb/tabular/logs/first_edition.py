@@ -12,14 +12,20 @@ from semdb.tabular.logs.messages import (
     without_header,
     without_time_and_host,
 )
+from semdb.tabular.logs.secrets import without_named_secrets, without_random_letters
 
 _FIELD = re.compile(r'(?<![\w.@*])([\w.@*]+)(?:" ?: ?|=)(?:"((?:[^"\\]|\\.)*)"|([^\s,{}\[\]]*))')
 
 
-def first_edition_messages(masked_lines: Iterable[str]) -> list[str]:
-    """The message of each masked line."""
+def first_edition_messages(masked_lines: Iterable[str], is_known: Callable[[str], bool]) -> list[str]:
+    """The message of each masked line. 0.2.0 masked no secrets, so they stay only in a message that `is_known`."""
     widen = cache(widened)
-    return [_message(line, widen) for line in masked_lines]
+    found = (_message(line, widen) for line in masked_lines)
+    return [message if is_known(message) else _without_secrets(message) for message in found]
+
+
+def _without_secrets(message: str) -> str:
+    return " ".join(map(without_random_letters, without_named_secrets(message).split(" ")))
 
 
 def _message(line: str, widen: Callable[[str], str]) -> str:

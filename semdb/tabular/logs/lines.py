@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import chain, compress, count
 from typing import NamedTuple
@@ -37,6 +37,7 @@ class LogSettings(NamedTuple):
     are_fields_settled: bool = False  # they are a model's, so that none is left to find
     edition: int = EDITION
     near: Span | None = None  # the times of the log's other parts, which give a year to times that have none
+    years_moved: int = 0  # by which a model's times with no year must move, as this part has 29 February
 
     def checked(self) -> "LogSettings":
         if self.session is None and self.window is None:
@@ -88,8 +89,9 @@ class LogReader:
 
     @property
     def found(self) -> LogSettings:
-        """The settings, with the fields that the lines have told."""
-        return self.settings._replace(fields=self._records.fields)
+        """The settings, with what the lines have told of their fields and their year."""
+        times = self._times
+        return self.settings._replace(fields=self._records.fields, near=times.near, years_moved=times.years_moved)
 
     def _start(self, name: str) -> None:
         self._name, self._lines_read, self._last_time = name, 0, np.nan
@@ -116,18 +118,12 @@ class LogReader:
             if windows:
                 turns = np.arange(len(sizes)).repeat(sizes).tolist()
                 cases = [f"{case} {windows[turn]}" for case, turn in zip(cases, turns, strict=True)]
-        used = forms[rows].tolist()
-        templates = self._templates({form: masked[form] for form in set(used)})
-        return LogEvents(
-            cases, list(map(templates.__getitem__, used)), times[rows], (rows + first).tolist(), passed_over
-        )
+        return LogEvents(cases, self._templates(masked, forms[rows]), times[rows], (rows + first).tolist(), passed_over)
 
-    def templates_of(self, text: str) -> dict[int, str]:
-        """The template of each line that is an event, by its row from 0, whatever case it belongs to."""
-        masked, forms, _, rows, _, _ = self._scan(text)
-        used = forms[rows].tolist()
-        templates = self._templates({form: masked[form] for form in set(used)})
-        return dict(zip(rows.tolist(), map(templates.__getitem__, used), strict=True))
+    def templates_of(self, text: str) -> tuple[dict[int, str], Floats]:
+        """The template of each line that is an event, by its row from 0, whatever case it belongs to; and the times."""
+        masked, forms, times, rows, _, _ = self._scan(text)
+        return dict(zip(rows.tolist(), self._templates(masked, forms[rows]), strict=True)), times[rows]
 
     def _scan(self, text: str) -> _Lines:
         numbers = defaultdict[str, int](count().__next__)
@@ -146,7 +142,18 @@ class LogReader:
                 counts += map(len, named)
         forms, times, is_timed, is_whole = map(np.concatenate, zip(*blocks, strict=True))
         rows = self._openings.record_rows(list(numbers), forms, is_timed, is_whole)
-        return _Lines(list(numbers), forms, self._times.dated(times), rows, names, counts)
+        times = self._times.dated(times)
+        if self.settings.edition > 1:
+            times[rows] = self._filled(times[rows])
+        return _Lines(list(numbers), forms, times, rows, names, counts)
+
+    def _filled(self, times: Floats) -> Floats:
+        """The times of some records, where one that has none gets that of the record above, or else the first time."""
+        times = np.append(self._last_time, times)
+        if len(timed := np.flatnonzero(~np.isnan(times))):
+            times = times[np.maximum.accumulate(np.where(np.isnan(times), timed[0], np.arange(len(times))))]
+        self._last_time = times[-1]
+        return times[1:]
 
     def _line_for_line(self, plain: PlainLines, forms: Ints) -> tuple[Ints, Floats, Flags, Flags]:
         """For each line of a block: its form, its time, whether its own text has a time, and whether it is a record."""
@@ -159,39 +166,42 @@ class LogReader:
         return forms[plain.rows], self._times.read(plain.stamps), is_timed[plain.rows], is_whole[plain.rows]
 
     def _windows(self, lines: Ints, times: Floats) -> list[str]:
+        """The name of each event's window, from its line's number or its time. Without windows there are none."""
         if size := self._window_lines:
-            starts = ((lines - 1) // size * size).tolist()
-            names = {start: f"lines {start + 1}-{start + size}" for start in set(starts)}
+            starts, places = np.unique((lines - 1) // size * size, return_inverse=True)
+            names = [f"lines {start + 1}-{start + size}" for start in starts.tolist()]
         elif self._window_seconds and len(lines):
-            times = np.concatenate([[self._last_time], times])
-            if not len(timed := np.flatnonzero(~np.isnan(times))):
+            if np.isnan(times := self._filled(times)).any():
                 raise SemdbError(
                     f"{self._name}:{lines[0]}: found no time to make windows of {self.settings.window} by; "
                     "give a number of lines instead, as in --window 100"
                 )
-            # A line with no time goes with the one above.
-            times = times[timed[(np.searchsorted(timed, np.arange(1, len(times)), "right") - 1).clip(0)]]
-            self._last_time = times[-1]
-            starts = (times // self._window_seconds * self._window_seconds).tolist()
+            starts, places = np.unique(times // self._window_seconds * self._window_seconds, return_inverse=True)
             epoch = datetime(1970, 1, 1)
-            names = {start: (epoch + timedelta(seconds=start)).isoformat() for start in set(starts)}
+            names = [(epoch + timedelta(seconds=start)).isoformat() for start in starts.tolist()]
         else:
             return []
-        return list(map(names.__getitem__, starts))
+        return _picked(names, places)
 
-    def _templates(self, lines: dict[int, str]) -> dict[int, str]:
-        """The template of each of these masked lines, by the same keys."""
+    def _templates(self, masked: list[str], forms: Ints) -> list[str]:
+        """The template of each event. `forms` says which of the `masked` lines it has."""
         is_first_edition = self.settings.edition == 1
         if self._found is None or self._found.new_count > _MOST_REMEMBERED:
             self._found, self._remembered = Templates(self._known, self._records.fields.kept, is_first_edition), {}
         if len(self._remembered) > _MOST_REMEMBERED:
             self._remembered = {}
-        unseen = [line for line in lines.values() if line not in self._remembered]
+        used = compress(masked, np.bincount(forms, minlength=len(masked)).tolist())
+        unseen = [line for line in used if line not in self._remembered]
         # A case's name varies even if it has no digit.
         unnamed = [hidden(self._session, line) for line in unseen] if self._session else unseen
-        texts = (first_edition_messages if is_first_edition else messages)(unnamed)
+        texts = first_edition_messages(unnamed, self._found.knows) if is_first_edition else messages(unnamed)
         self._remembered.update(zip(unseen, map(self._found.of(set(texts)).__getitem__, texts), strict=True))
-        return {form: self._remembered[line] for form, line in lines.items()}
+        return _picked(list(map(self._remembered.get, masked)), forms)
+
+
+def _picked(texts: Sequence[str | None], places: Ints) -> list[str]:
+    picked: list[str] = np.array(texts, object)[places].tolist()
+    return picked
 
 
 def _check_pattern(title: str, pattern: str) -> None:

@@ -27,7 +27,7 @@ SYSLOG_TIME = rf"(?:{MONTH} +\* \*:\*:\*\S*|\*-\*-\*:\*:\S+)"
 # Within one word
 _PART_OF_A_TIME = rf"\b(?:{MONTH}|{ZONE}|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[AP]M)\b"
 _VARIABLE = re.compile(
-    r"(?:^/(?=[^/]*$))?(?<![\w.*-])(?:(?>(?:[\w-]++\.?)*)\*[\w.*-]*|[a-f]{7,}\b|(?<=\*:)[a-f]{2,4}\b"
+    r"(?:^/(?=[^/]*$)|)(?<![\w.*-])(?:(?>(?:[\w-]++\.?)*)\*[\w.*-]*|[a-f]{7,}\b|(?<=\*:)[a-f]{2,4}\b"
     rf"|[\w-]++(?:\.[\w-]++)+(?=:\*))|{_PART_OF_A_TIME}"  # the last but one is a host with its port
 )
 _MAY_VARY = re.compile(r"[a-f]{7}|[A-Z](?<!\w.)[A-Za-z]{1,3}\b")  # a quick test, for a word with no `*`
@@ -46,7 +46,7 @@ _NOISE = r"(?:[-*,:#\s]|[(‹][-*]*[)›]|\[(?:[^\[\]]|\[[^\]]*\])*\])"  # masks
 _LOGGER = r"[\w$]+(?:\.[\w$]+)+(?::| -) |\w+(?:\.\w+)+ (?=\[)(?:\[[-* ]*\] )?"
 _HEADER = re.compile(
     rf"(?P<before>{_NOISE}*?)\[? ?(?P<level>{LEVEL}|Info|Debug|(?i:{LEVEL})(?= ?[\]:])|(?<=\* )[VDIWEF](?= ))\b ?\]?"
-    rf"(?P<after>{_NOISE}*(?<=[\s:]))?(?P<logger>{_LOGGER})?"
+    rf"(?P<after>{_NOISE}*(?<=[\s:])|)(?P<logger>{_LOGGER}|)"
 )
 _LEADING = re.compile(r"^(?:[-*,:\s]|[(‹\[][-* ]*[)›\]])+")
 # Headers that `_HEADER` would not know: "name - INFO - text" and "INFO:name:text", and marks between a time and a text.
@@ -86,7 +86,7 @@ def without_time_and_host(line: str) -> tuple[str, bool]:
 
 def with_wide_masks(text: str, widen: Callable[[str], str]) -> str:
     """The text with each word widened, and with one `*` for several in a row."""
-    text = RUN.sub("*", " ".join(map(widen, text.split())))
+    text = RUN.sub("*", " ".join(map(widen, text.split(" "))))
     return text.replace(" (*)", "").replace(" ()", "")  # a remark on a value is often optional
 
 
@@ -94,9 +94,9 @@ def without_header(text: str) -> tuple[str, str]:
     """A message's level, if it has one, and the rest of it without masks, threads and the like before it."""
     if not (header := _HEADER.match(text)):
         return "", _LEADING.sub("", text)
-    rest, dropped = text[header.end() :].strip(), header["before"] + (header["after"] or "")
+    rest, dropped = text[header.end() :].strip(), header["before"] + header["after"]
     told = filter(OUTCOME.search, re.findall(r"\[ ?(\w+) ?\]", dropped)) if "[" in dropped else ()
-    logger = (header["logger"] or "") * (rest.count(" ") < 2)  # "started" says little without the name of what did
+    logger = header["logger"] * (rest.count(" ") < 2)  # "started" says little without the name of what did
     return header["level"].upper(), " ".join([*told, logger + rest])
 
 
@@ -109,7 +109,7 @@ def widened(word: str) -> str:
 
 def _without_values(word: str) -> str:
     """`widened`, which also masks keys, the tails of versions, accounts and the values in a query."""
-    if word.isalpha() and word.islower() and len(word) < 7:  # most words, and none of these
+    if word.isalpha() and word.islower() and len(word) < 7:  # most words, and too short for an id
         return word
     word = without_random_letters(word)
     if "+" in word or "~" in word:

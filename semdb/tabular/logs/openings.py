@@ -25,7 +25,8 @@ class Opening(IntEnum):
 
 
 _LEVELLED = rf"\W*(?:(?:{LEVEL})\b|\*:\*:\*)"
-_KINDS = Opening.PLAIN, Opening.BLANK, Opening.INDENTED, Opening.LEVELLED, Opening.STAMPED  # by the group that matches
+# The kind of a line, by the group that matches in the next two patterns.
+_KINDS = np.array([Opening.PLAIN, Opening.BLANK, Opening.INDENTED, Opening.LEVELLED, Opening.STAMPED])
 _OPENING = re.compile(rf"(\s*$)|(\s)|({_LEVELLED})|(\W*(?:\S*\*|(?:\w+ )?{MONTH} )|\{{\")|")
 # Syslog puts a time, a host and a program before every line, and may write a tab as #011.
 _IN_SYSLOG = re.compile(
@@ -49,7 +50,7 @@ class Openings:
 
     def record_rows(self, masked: list[str], forms: Ints, is_timed: Flags, is_whole: Flags) -> Ints:
         """The lines that begin a record. `forms` says which of the `masked` texts each line has."""
-        kinds = np.array([_KINDS[_last_group(_OPENING.match(line, 0, 100))] for line in masked])[forms]
+        kinds = _KINDS[[_last_group(_OPENING.match(line, 0, 100)) for line in masked]][forms]
         kinds[(kinds == Opening.STAMPED) & ~is_timed] = Opening.PLAIN
         kinds[((kinds == Opening.LEVELLED) & is_timed) | is_whole] = Opening.STAMPED
         begins = (kinds >= self._least_kind("", kinds)) | (is_timed & (kinds != Opening.INDENTED))

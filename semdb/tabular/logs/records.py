@@ -136,7 +136,8 @@ class Records:
 
     def _settle(self, block: str) -> None:
         lines, name = block.split("\n", _SAMPLE)[:_SAMPLE], self._request.name
-        may_have_fields = 3 * sum(map(_may_end_in_fields, lines)) >= sum(map(_begins_record, lines))
+        some = lines[:: 1 + len(lines) // 100]  # for a quick test
+        may_have_fields = 3 * sum(map(_may_end_in_fields, some)) >= sum(map(_begins_record, some))
         unwrapped = [_unwrap(line, self.fields.message)[1] for line in lines if may_have_fields or self._is_structured]
         records = list(filter(None, map(parse, unwrapped)))
         for kept in self.fields.kept:

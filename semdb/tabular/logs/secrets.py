@@ -2,7 +2,7 @@
 
 import re
 
-# Searched for in lower case. Each begins with plain letters, which are quick to find.
+_STEMS = "pass pwd secret token credential auth sig jwt cookie bearer identified key".split()  # a quick test
 _NAME = re.compile(
     r"pass(?:word|wd|phrase)|pwd|secret|token|credential|authorization|signature|jwt|cookie|bearer|identified by"
     r"|key(?:(?<=[_ -]key)|(?<=apikey)|(?<=accesskey)|(?<=privatekey))"
@@ -37,6 +37,12 @@ _CARD_NUMBER = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d{4}){2}[ -]?\d{3,4}(?
 
 def without_named_secrets(text: str) -> str:
     """Put `*` for a value that its name calls secret, and for a password in an address."""
+    if any(map(text.lower().__contains__, _STEMS)):
+        text = _without_values_of_names(text)
+    return _IN_ADDRESS.sub("*", text) if "@" in text else text
+
+
+def _without_values_of_names(text: str) -> str:
     lowered = text.encode(errors="replace").lower().decode()  # of the same length, unlike `text.lower()`
     parts, done = [], 0
     for name in _NAME.finditer(lowered):
@@ -45,8 +51,7 @@ def without_named_secrets(text: str) -> str:
             quote = after["quote"] or ""
             parts.append(f"{text[done : after.start('value')]}{quote}*{quote}")
             done = after.end()
-    text = "".join([*parts, text[done:]]) if parts else text
-    return _IN_ADDRESS.sub("*", text) if "@" in text else text
+    return "".join([*parts, text[done:]])
 
 
 def without_random_letters(word: str) -> str:

@@ -1,6 +1,5 @@
 """Finding the time in each line of a raw log. `TimeReader` reads its date."""
 
-import calendar
 import re
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -18,19 +17,20 @@ from semdb.values.vectors import Floats, Ints
 
 MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 ZONE = "(?:UTC|GMT|[ECMP][SD]T|[CEW]ES?T|JST)"
-_DATE = rf"\d{{1,4}}+[-/.]\d\d?(?:[-/.]\d{{1,4}})?|\d{{4,8}}+|{MONTH} +\d\d?(?:,? \d{{4}})?|\d\d?[-/ ]{MONTH}[-/ ]\d+"
+# These run on every line, so an optional part is `(?:part|)`, which Python matches much faster than `(?:part)?`.
+_DATE = rf"\d{{1,4}}+[-/.]\d\d?(?:[-/.]\d{{1,4}}|)|\d{{4,8}}+|{MONTH} +\d\d?(?:,? \d{{4}}|)|\d\d?[-/ ]{MONTH}[-/ ]\d+"
 _CLOCK = r"\d\d?:\d\d?:\d\d?|(?<=\d[-T_])\d\d[-.]\d\d[-.]\d\d|(?<=\d{6}[ T])\d{6}|\d\d:\d\d"
-_ZONE = rf"(?: [AP]M\b)?(?: ?[-+][01]\d:?[034][05]\b| {ZONE}\b)?"
+_ZONE = rf"(?: [AP]M\b|)(?: ?[-+][01]\d:?[034][05]\b| {ZONE}\b|)"
 _LATE_YEAR = r" (?:19|20)\d\d(?=[\]:]| [A-Za-z])"
 _UNIX = r"1\d{9}(?:\.\d+|(?:\d{3}){0,3})\b"
-_STAMP = rf"(?:({_DATE})(?:[T:_-]|,? +))?({_CLOCK})(?:[.,:](\d{{1,9}}))?(?!\d)({_ZONE})({_LATE_YEAR})?|({_UNIX})"
+_STAMP = rf"(?:({_DATE})(?:[T:_-]|,? +)|)({_CLOCK})(?:[.,:](\d{{1,9}})|)(?!\d)({_ZONE})({_LATE_YEAR}|)|({_UNIX})"
 # A time stands near the start, except in JSON, where it may be any field.
-_BEFORE = r'(?=\{).*?"(?i:ts?|date|@?\w{0,9}time(?:stamp)?)": ?"?|.{0,120}?(?=[\dADFJMNOS])(?<![\w.:-])'
+_BEFORE = r'(?=\{).*?"(?i:ts?|date|@?\w{0,9}time(?:stamp)?)": ?"?|.{0,120}?(?<![\w.:-])(?=[\dADFJMNOS])'
 _LETTER = r"[A-Z](?=\d{4} \d\d:)"  # a level that is joined to the month and day, as in I0501
 _PARTS = re.compile(_STAMP, re.A)
 _DAY_PART, _CLOCK_PART, _FRACTION_PART, _ZONE_PART, _YEAR_PART, _UNIX_PART = range(1, 7)  # its groups
 _WITHOUT_GROUPS = re.sub(r"\((?!\?)", "(?:", _STAMP)
-_LINE = re.compile(rf"(?:(?:{_LETTER}|{_BEFORE})({_WITHOUT_GROUPS}))?.*\n", re.A)  # one match for each line
+_LINE = re.compile(rf"(?:(?:{_LETTER}|{_BEFORE})({_WITHOUT_GROUPS})|).*\n", re.A)  # one match for each line
 _CODES = {"Y": r"\d{4}", "G": r"\d{4}", "j": r"\d{1,3}", "f": r"\d{1,6}", "z": r"(?:Z|[-+]\d\d:?\d\d)", "%": "%"}
 _CODES |= dict.fromkeys("aAbBpZ", r"[A-Za-z]+") | dict.fromkeys("dmyHIMSUWVuw", r"\d\d?")  # what strptime's codes match
 _FIELD = re.compile(r"\d\d?")  # of a clock
@@ -54,7 +54,7 @@ class LogTimes:
     """
 
     def __init__(self, request: Request, near: Span | None = None, is_first_edition: bool = False) -> None:
-        self._near, self._is_first_edition = near, is_first_edition
+        self.near, self._is_first_edition = near, is_first_edition
         self._request, day_first = request, request.options.day_first
         self._orders = list(_ORDERS) if day_first is None else ["dmy" if day_first else "mdy"]
         self._is_told = False
@@ -87,17 +87,22 @@ class LogTimes:
         return seconds
 
     def _first_year(self, times: Floats, turns: Ints) -> int:
-        """In which year after 2000 a log begins."""
-        near = _years_to(self._near, times[0]) if self._near else None
+        """In which year after 2000 a log begins. `near` then becomes the span that its other parts are to be near."""
+        near = _years_to(self.near, times[0]) if self.near else None
         year = 1 if near is None else near
         too_late = int(year + turns[leap_days][0]) % 4 if (leap_days := _is_leap_day(times)).any() else 0
-        self.years_moved = 0 if near is None else -too_late
+        if self.near and near is not None:
+            self.years_moved = -too_late
+            span = moved_by_years(np.array(self.near), -too_late)
+        else:
+            span = moved_by_years(times[[0, 0]], year - too_late)
+        self.near = float(span[0]), float(span[1])
         return year - too_late
 
     def _in_years(self, times: Floats, years: Ints) -> Floats:
         """A pipe may come to 29 February in what was taken for a common year. Its later dates are then a day on."""
         self._long_years |= {year for year in years[_is_leap_day(times)].tolist() if year % 4}
-        moved = years_on(times, years)
+        moved = moved_by_years(times, years)
         for year in self._long_years:
             moved += DAY * ((years > year) | ((years == year) & (times >= _LEAP_DAY + DAY)))
         return moved
@@ -201,20 +206,18 @@ def _number(digits: NDArray[np.uint8]) -> Floats:
     return numbers
 
 
-def years_on(times: Floats, years: Ints) -> Floats:
-    """The same days and clock times as these of the year 2000, so many years later."""
-    moved = times.copy()
-    for count in set(years.tolist()) - {0}:
-        rows, year = years == count, min(max(2000 + count, 1), 9998)
-        lacks_a_day = (times[rows] >= _LEAP_DAY + DAY) & (not calendar.isleap(year))
-        moved[rows] += calendar.timegm((year, 1, 1, 0, 0, 0)) - _YEAR_2000 - DAY * lacks_a_day
-    return moved
+def moved_by_years(times: Floats, years: int | Ints) -> Floats:
+    """The same dates and clock times, so many years later. In a common year, 29 February becomes 1 March."""
+    days = np.nan_to_num(times // DAY).astype("datetime64[D]")
+    months = days.astype("datetime64[M]")
+    shifts: Floats = ((months + 12 * years).astype("datetime64[D]") - months).astype(float) * DAY
+    return times + shifts
 
 
 def _years_to(span: Span, time: float) -> int | None:
     """How many years take a time of the year 2000 nearest to the span, if any takes it near."""
     years = np.arange(-4, 10)
-    moved = years_on(np.full(len(years), time), years)
+    moved = moved_by_years(np.full(len(years), time), years)
     away = np.maximum(span[0] - moved, moved - span[1]).clip(0)
     return int(years[away.argmin()]) if away.min() <= _NEAR else None
 

@@ -57,6 +57,10 @@ class Templates:
             self.new_count += 1
         return {message: "".join(template or mined[message]) for message, template in found.items()}
 
+    def knows(self, message: str) -> bool:
+        """Whether a message fits one of the templates that were known from the start."""
+        return bool(self._find(self._known, message, self._split(message)))
+
     def _split(self, text: str) -> Words:
         return tuple(self._separator.split(text))
 
