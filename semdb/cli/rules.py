@@ -27,9 +27,15 @@ _SAY_ABOUT = "to learn rules from facts, say which operator they should predict 
     help=f"The most rules to show or to learn.  [default: {_TOP}, or 50 for a graph]",
 )
 @click.option("--all-invariants", is_flag=True, help="Show every invariant that `score` enforces.")
-@click.option("--queries", is_flag=True, help="Give the queries that list each rule's cases and its exceptions.")
-@click.option("-f", "--format", type=click.Choice([*FORMATS, "sw"], case_sensitive=False), default=TEXT)
-@click.option("-o", "--output", metavar="FILE.sw", help="Write them as .sw, to edit and to load.")
+@click.option("--queries", is_flag=True, help="For each rule, print queries that list its cases and its exceptions.")
+@click.option(
+    "-f",
+    "--format",
+    type=click.Choice([*FORMATS, "sw"], case_sensitive=False),
+    default=TEXT,
+    help="How to print the rules.",
+)
+@click.option("-o", "--output", metavar="FILE.sw", help="Write the rules as a .sw file that you can edit and load.")
 @click.option("--memory", metavar="NAME", help="The temporal memory to show, if the files hold several.")
 @rate_option
 @rules_option
@@ -48,9 +54,11 @@ def command(
 ) -> None:
     """Learn rules from facts, or show those of a model or memory.
 
-    With --about, the files hold facts, tables or the model of an event log, and clauses are learned that predict that
-    operator. Without it, FILE is a sequence model: this shows its main if-then rules, and the invariants that `score`
-    enforces. Or FILE holds a temporal memory, as a snapshot or a saved pipeline does: this shows its rules in words.
+    With --about OP, it learns clauses that predict the operator OP. The files may hold facts, tables or the model of an
+    event log.
+
+    Without --about, FILE is a sequence model. The command lists its main if-then rules and its invariants, which are
+    the constraints that `score` checks. Or FILE holds a temporal memory, as a snapshot or a saved pipeline does: this shows its rules in words.
     A memory that was saved by itself needs the .htm files of its encoder and pooler too.
     """
     if output and (format not in (TEXT, "sw") or not (output == STANDARD_INPUT or output.lower().endswith(".sw"))):

@@ -11,7 +11,7 @@ from typing import Any
 from semdb.database import Database
 from semdb.errors import SemdbError, did_you_mean
 from semdb.files import TABLES, PathLike, is_frame, locate, suffix_of_name, tables_at
-from semdb.formats.by_suffix import FORMATS, suffix_of
+from semdb.formats.by_suffix import FORMATS, is_tab_separated_text, suffix_of
 from semdb.formats.edges import Roles
 from semdb.formats.first_row import is_a_triple
 from semdb.packages import holds_model
@@ -140,6 +140,8 @@ def _content_of(path: str, page: str | None, options: dict[str, Any], look: Call
         return _LINES
     if options.keys() & {"value", "category"} or (page == "stream" and _may_be_stream(path, page)):
         return _STREAM
+    if page == _RULES and is_tab_separated_text(path):
+        return _RULES
     if suffix not in TABLES:
         is_text = suffix in (".txt", ".log") or (page in ("sequences", "htm") and suffix_of(path) not in FORMATS)
         return _LINES if is_text else _RULES

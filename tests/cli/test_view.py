@@ -119,3 +119,9 @@ def test_watch_refuses_a_bad_place_for_the_plot_before_it_starts(plot):
     result = run("watch", "a.csv", "--key", "host", "-o", "out.csv", "--state", "a.state", "--plot", plot)
     assert (result.exit_code > 0, plot in result.stderr) == (True, True)
     assert [path.name for path in Path().iterdir()] == ["a.csv"]
+
+
+@pytest.mark.parametrize("arguments", [["facts.tsv"], ["facts.txt", "--page", "rules"]])
+def test_triples_are_drawn_as_rules(arguments):
+    Path(arguments[0]).write_text("Ann\tlikes\tBo\nBo\tlikes\tCy\nAnn\tknows\tCy\n")
+    assert "3 rules of 2 operators" in run("view", *arguments).stderr
