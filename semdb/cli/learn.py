@@ -24,21 +24,27 @@ _DEFAULT = ModelSettings()
 
 @click.command("learn", context_settings={"show_default": True})
 @click.argument("data", nargs=-1, required=True)
-@click.option("-o", "--output", metavar="MODEL", help="Save the model: readable rules as .sw, or a .semdb snapshot.")
+@click.option(
+    "-o", "--output", metavar="MODEL", help="Save the model, as readable rules (.sw) or as a binary snapshot (.semdb)."
+)
 @click.option("--into", metavar="MODEL", help="Add to this model, and save it in place unless -o is given.")
 @click.option("--forget", is_flag=True, help="With --into, take these sequences out of the model.")
-@click.option("--nodes", is_flag=True, help="Write .sw node by node, with every `encode`, `pattern` and `then` rule.")
-@click.option("--finished", is_flag=True, help="Every case has ended, also those that the model keeps as open.")
+@click.option(
+    "--nodes", is_flag=True, help="Write the .sw file in its long form, with every `encode`, `pattern` and `then` rule."
+)
+@click.option(
+    "--finished", is_flag=True, help="Treat every case as finished, including those that the model holds as open."
+)
 @click.option(
     "--ends-with",
     metavar="EVENT",
     multiple=True,
-    help="A case is open until this is its last event. Repeat it for several. The model remembers them.",
+    help="Treat a case as open until this is its last event. The model remembers it. Can be repeated.",
 )
 @click.option(
     "--keep",
     metavar="PERIOD",
-    help="Keep only the cases with an event in the latest period, such as '90 days'. The model remembers it.",
+    help="Keep only the cases that have an event in the last PERIOD, such as '90 days'. The model remembers it.",
 )
 @parallel_options
 @reading_options
@@ -48,13 +54,19 @@ _DEFAULT = ModelSettings()
     help="Match tokens that are alike: 'number 5' (within 5), 'scalar 0 100', 'log 1 1e6', 'cyclic 24', 'date', "
     "'word', or a saved .htm file.",
 )
-@click.option("--whole", is_flag=True, help="Print every row and word of the table.")
-@click.option("--steps", default=_DEFAULT.steps, help="How many step-k rules and table columns to make.")
-@click.option("--threshold", default=_DEFAULT.threshold, help="Drop matches below this; 0 keeps all.")
-@click.option("--on-bits", default=_DEFAULT.on_bits, help="Bits in each token's code.")
-@click.option("--total-bits", default=_DEFAULT.total_bits, help="Bits to choose them from.")
-@click.option("--column-size", default=_DEFAULT.column_size, help="Cells for each bit.")
-@click.option("--seed", default=_DEFAULT.seed, help="The same seed gives the same codes.")
+@click.option("--whole", is_flag=True, help="Print the whole step table, with nothing cut.")
+@click.option("--steps", default=_DEFAULT.steps, help="How many places ahead the step table and its step-k rules look.")
+@click.option(
+    "--threshold",
+    default=_DEFAULT.threshold,
+    help="The lowest similarity that counts as a match in recall. 0 keeps all matches.",
+)
+@click.option("--on-bits", default=_DEFAULT.on_bits, help="How many bits are on in each token's code.")
+@click.option("--total-bits", default=_DEFAULT.total_bits, help="The size of a token's code, in bits.")
+@click.option(
+    "--column-size", default=_DEFAULT.column_size, help="How many cells each bit has, to tell a token's contexts apart."
+)
+@click.option("--seed", default=_DEFAULT.seed, help="The random seed for the tokens' codes.")
 def command(
     data: tuple[str, ...],
     output: str | None,
@@ -72,8 +84,8 @@ def command(
 ) -> None:
     """Learn sequences, and save the model or print its step table.
 
-    Each DATA holds one sequence a line, is an event log, holds raw log lines, or is a model to merge.
-    - is standard input.
+    Each DATA is a text file with one sequence a line, an event log, a raw log, or a model to merge. Use - for standard
+    input. Without -o or --into, it prints the step table, which shows what came 1, 2, 3... places after each token.
     """
     if forget and not into:
         raise click.UsageError("--forget needs --into MODEL")

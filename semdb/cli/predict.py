@@ -70,7 +70,12 @@ def _named_values(context: click.Context, option: click.Parameter, texts: tuple[
     is_flag=True,
     help="Also predict the remaining events and the outcome. This is the default for a log with times.",
 )
-@click.option("--chance", metavar="EVENT", multiple=True, help="Give the probability that this event is still to come.")
+@click.option(
+    "--chance",
+    metavar="EVENT",
+    multiple=True,
+    help="Give the probability that this event is still to come. Can be repeated.",
+)
 @click.option(
     "--deadline",
     metavar="DURATION",

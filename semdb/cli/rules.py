@@ -58,8 +58,10 @@ def command(
     event log.
 
     Without --about, FILE is a sequence model. The command lists its main if-then rules and its invariants, which are
-    the constraints that `score` checks. Or FILE holds a temporal memory, as a snapshot or a saved pipeline does: this shows its rules in words.
-    A memory that was saved by itself needs the .htm files of its encoder and pooler too.
+    the constraints that `score` checks.
+
+    FILE may also hold a temporal memory, as a snapshot or a saved pipeline does. The command then lists its rules in
+    words. A memory that was saved by itself needs the .htm files of its encoder and pooler too.
     """
     if output and (format not in (TEXT, "sw") or not (output == STANDARD_INPUT or output.lower().endswith(".sw"))):
         raise click.UsageError("-o writes a .sw file; for another format, use --format and redirect the output")

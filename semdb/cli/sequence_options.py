@@ -39,12 +39,16 @@ Answer = TypeVar("Answer")
 rate_option = click.option(
     "--rate",
     type=click.FloatRange(0, 1, max_open=True),
-    help=f"About the most that may be flagged, as a share of normal sequences.  [default: {RATE}]",
+    help=f"The false-alarm rate that you accept, as a share of normal sequences.  [default: {RATE}]",
 )
-rules_option = click.option("--rules", metavar="FILE", help="Load this .sw file of your own invariants and checks too.")
+rules_option = click.option(
+    "--rules", metavar="FILE", help="Also load this .sw file of your own invariants and checks."
+)
 parallel_options = options(
-    click.option("--jobs", type=click.IntRange(1), help="How many files to work on at once.  [default: one a core]"),
-    click.option("--scheduler", metavar="ADDRESS", help="Work on the files on this Dask cluster."),
+    click.option(
+        "--jobs", type=click.IntRange(1), help="How many files to process at once.  [default: one for each core]"
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Process the files on the Dask cluster at this address."),
 )
 
 

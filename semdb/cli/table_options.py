@@ -28,41 +28,66 @@ def _or_none(context: click.Context, option: click.Parameter, given: tuple[str, 
 
 
 table_options = options(
-    click.option("--separator", metavar="CHARACTER", help="What stands between cells: a character, tab or space."),
-    click.option("--encoding", metavar="NAME", help="The file's encoding, such as cp1251. A pipe is UTF-8 without it."),
-    click.option("--header-row", type=click.IntRange(0), metavar="LINE", help="The line of the headings; 0 for none."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, or the array of nested data, to read."),
-    click.option("--time-format", metavar="FORMAT", help="How times are written, such as '%d.%m.%Y %H.%M'."),
+    click.option("--separator", metavar="CHARACTER", help="The character between cells, or `tab` or `space`."),
+    click.option(
+        "--encoding", metavar="NAME", help="The file's encoding, such as cp1251. Without it, a pipe is read as UTF-8."
+    ),
+    click.option(
+        "--header-row",
+        type=click.IntRange(0),
+        metavar="LINE",
+        help="The line number of the header, or 0 if there is none.",
+    ),
+    click.option("--sheet", metavar="NAME", help="Which sheet of a workbook, or which array of nested JSON, to read."),
+    click.option(
+        "--time-format", metavar="FORMAT", help="The format of the times, in strptime codes such as '%d.%m.%Y %H.%M'."
+    ),
     click.option("--day-first/--month-first", default=None, help="How to read a date such as 01/02/2024."),
 )
 decimal_option = click.option(
-    "--decimal", type=click.Choice(list(DECIMAL_MARKS)), help="How to read a number such as 1,234."
+    "--decimal", type=click.Choice(list(DECIMAL_MARKS)), help="The decimal mark, for an ambiguous number such as 1,234."
 )
-time_option = columns_option("--time", "The column of times; '' keeps the rows' order.")
+time_option = columns_option("--time", "The column of times, or '' to keep the rows' order.")
 log_options = options(
-    click.option("--characters", is_flag=True, default=None, help="Take each character of a line as a token."),
-    click.option("--words", is_flag=True, default=None, help="Take lines of words, even if they look like a table."),
-    columns_option("--case", "The column of an event log that says whose event a row is."),
-    columns_option("--event", "The column that says what happened."),
-    click.option("--order", metavar="COLUMN", help="The column of numbers that orders events of one time."),
+    click.option("--characters", is_flag=True, default=None, help="Treat each character of a line as a token."),
+    click.option(
+        "--words",
+        is_flag=True,
+        default=None,
+        help="Read each line as a sequence of words, even if the file looks like a table.",
+    ),
+    columns_option("--case", "The column of an event log that identifies the case, such as an order number."),
+    columns_option("--event", "The column of an event log that names the event."),
+    click.option("--order", metavar="COLUMN", help="A column of numbers that orders events with the same time."),
     click.option(
         "--attribute",
         metavar="COLUMN",
         multiple=True,
         callback=_or_none,
-        help="A column to keep with each event; repeat it for more, or give '' for none.  [default: those that repeat]",
-    ),
-    click.option("--session", metavar="REGEX", help="Take raw log lines. What this matches names a line's case."),
-    click.option(
-        "--window", metavar="SIZE", help="Take raw log lines, a case for each period such as 5m, or for so many lines."
+        help="A column to keep with each event, or '' for none. Can be repeated.  [default: columns whose values"
+        " repeat]",
     ),
     click.option(
-        "--message-field", metavar="NAME", help="The field of JSON or key=value log lines that has the message."
+        "--session",
+        metavar="REGEX",
+        help="Read raw log lines, and group them into cases by the text that this pattern matches.",
     ),
-    click.option("--level-field", metavar="NAME", help="The field that has their level."),
-    click.option("--time-field", metavar="NAME", help="The field that has their time."),
     click.option(
-        "--keep-field", metavar="NAME", multiple=True, callback=_or_none, help="A field to keep in their templates."
+        "--window",
+        metavar="SIZE",
+        help="Read raw log lines, and make a case of each period, such as 5m, or of each SIZE lines.",
+    ),
+    click.option(
+        "--message-field", metavar="NAME", help="In JSON or key=value log lines, the field that holds the message."
+    ),
+    click.option("--level-field", metavar="NAME", help="In such lines, the field that holds the log level."),
+    click.option("--time-field", metavar="NAME", help="In such lines, the field that holds the time."),
+    click.option(
+        "--keep-field",
+        metavar="NAME",
+        multiple=True,
+        callback=_or_none,
+        help="In such lines, another field to keep in the message's template. Can be repeated.",
     ),
     click.option(
         "--mask",
@@ -71,5 +96,9 @@ log_options = options(
         callback=_or_none,
         help="Text of raw log lines to put * for: what this matches, or its group. Repeat it for more.",
     ),
-    click.option("--newest-first/--oldest-first", default=None, help="How events of one time stand in the file."),
+    click.option(
+        "--newest-first/--oldest-first",
+        default=None,
+        help="The order in which the file lists events that have the same time.",
+    ),
 )

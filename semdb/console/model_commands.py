@@ -27,7 +27,7 @@ _ELLIPSIS = "..."  # stands for the part of a sequence that is not known
 def learn(console: ConsoleState, argument: str) -> None:
     """Learn a file of sequences, or one typed sequence.
 
-    A file holds one sequence a line, or is an event log. Put "quotes" round a token with spaces.
+    A file holds one sequence a line, or is an event log. Put "quotes" around a token with spaces.
     After a raw log's name, give --session or --window, and any --mask or --keep-field, as `semdb learn` takes them.
     The rules go into the model in this context; if there is none, a new context is made for one.
     """
@@ -59,7 +59,7 @@ def predict(console: ConsoleState, text: str = "") -> None:
 
     Begin with ... if the tokens may be the middle of a sequence. End with a case's attributes, such as tier=gold.
     In a statement, the same is `forecast`.
-    The operator `predict[op]` is another thing: it searches sequences that you stored under `op`.
+    The operator `predict[op]` is unrelated: it searches sequences that you stored under `op`.
     """
     from semdb.sequences.interface.arguments import attribute_values
     from semdb.sequences.interface.report import (
@@ -92,7 +92,7 @@ def predict(console: ConsoleState, text: str = "") -> None:
 
 @command("recall TOKENS", argument=Argument.TOKENS)
 def recall(console: ConsoleState, text: str) -> None:
-    """Say what did follow these tokens, with each one's share."""
+    """Show what followed these tokens in training."""
     model = _model(console)
     console.printer.value(single(model.recall(_tokens(model, _words(text)))))
 
@@ -101,7 +101,7 @@ def recall(console: ConsoleState, text: str) -> None:
 def score(console: ConsoleState, text: str) -> None:
     """Say how unusual a whole sequence is. Above 1 is unusual.
 
-    End with ... if it may go on.
+    End with ... if the sequence may not be finished.
     """
     model = _model(console)
     words = _words(text)
