@@ -67,7 +67,8 @@ class Pipeline(Part):
         ahead = steps if isinstance(steps, Iterable) and not isinstance(steps, str) else [steps]
         self.steps = tuple(sorted({whole("steps", each, 1, MAX_BITS) for each in ahead}))
         if not isinstance(pooler, Part):
-            pooler = _FIXED_POOLER | _given("pooler", pooler)
+            pooler = _given("pooler", pooler)
+            pooler = pooler if pooler.get("increment") else _FIXED_POOLER | pooler
         self.pooler = _part(SpatialPooler, pooler, input_size=self.encoder.size)
         self.memory = _part(TemporalMemory, memory, columns=self.pooler.columns)
         self.likelihood = _part(AnomalyLikelihood, likelihood)

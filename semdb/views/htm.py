@@ -12,9 +12,13 @@ from numpy.typing import NDArray
 from semdb.checks import whole
 from semdb.errors import counted
 from semdb.htm import SDR, SpatialPooler, TemporalMemory
+from semdb.htm.decoding.ranges import RangeFinder
+from semdb.htm.decoding.vocabulary import Input, Vocabulary
+from semdb.htm.decoding.wiring import Wiring
 from semdb.progress import progress
 from semdb.values.vectors import Floats, Ints
 from semdb.views.htm_input import CLOCK, MOST_REPLAYED, HtmInput
+from semdb.views.htm_rules import RuleHistory
 from semdb.views.page import Page
 from semdb.views.thinning import even_starts, extremes, listed, surroundings
 
@@ -65,6 +69,7 @@ def htm_page(given: HtmInput, title: str, passes: int | None = None) -> Page:
         "isNamedExactly": bool(run.tokens),
         "frames": frames,
         "segments": list(run.segments),
+        "rules": list(run.rules.texts),
     }
     played = f" ({passes:,} passes{', until learned' * is_learned})" if passes > 1 else ""
     summary = f"{counted(steps, 'step')}{played} through {COLUMNS:,} columns of {CELLS_PER_COLUMN} cells"
@@ -121,6 +126,7 @@ class _Recorder(_Run):
         # The latest row and columns of each token, or else those of each recent step.
         self._known_rows = np.zeros(len(self.tokens) or _REMEMBERED, np.int64)
         self._known_columns = np.full((len(self._known_rows), ACTIVE_COLUMNS), COLUMNS)
+        self.rules = RuleHistory(self.memory, self._vocabulary)
 
     def record(self, steps: int, kept: set[int]) -> list[dict[str, Any]]:
         frames = []
@@ -146,6 +152,7 @@ class _Recorder(_Run):
                         "bits": bits.indices.tolist(),
                         "columns": active.tolist(),
                         "bursting": self.memory.bursting_columns.indices.tolist(),
+                        "rules": self.rules.at(step, is_last=step == steps - 1),
                         **before,
                         **self._outlook(),
                     }
@@ -179,6 +186,14 @@ class _Recorder(_Run):
             places[own] = names.setdefault(self.given.cells(int(self._known_rows[best])), len(names))
             unnamed[own] = False
         return list(names), places.tolist()
+
+    def _vocabulary(self, wiring: Wiring) -> Vocabulary:
+        """The tokens that have come so far, or else the ranges that the memory has learned about."""
+        if self.tokens:
+            codes = zip(self.tokens, self._known_columns, strict=True)
+            return Vocabulary((Input(token, columns) for token, columns in codes if columns[0] < COLUMNS), wiring)
+        dials = self.given.dials
+        return Vocabulary(RangeFinder(wiring, dials, self.given.size, [self.pooler]).inputs(), wiring, dials)
 
     def _new_connections(self) -> dict[int, str]:
         """The connected input bits, packed, of each column whose connections have changed."""

@@ -14,6 +14,7 @@ import numpy as np
 from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.htm import SDR, CategoryEncoder, CyclicEncoder, ScalarEncoder
+from semdb.htm.decoding.dials import Dial, clock_text, dials_of, joined, ring_dial, symbol_dial
 from semdb.streams.run.source import Source
 from semdb.streams.settings import Settings
 from semdb.tabular.times import is_time
@@ -27,7 +28,7 @@ _START = "(start)"
 MOST_REPLAYED = 400  # steps, as twice as many would overfill the memory
 _MOST_CATEGORIES = 20  # past this, tokens get random codes
 _RANDOM_SIZE, _NUMBER_SIZE, _CLOCK_SIZE = 400, 200, 120
-_DAY = 86_400
+_HOUR, _DAY = 3600, 86_400
 
 
 class Field(NamedTuple):
@@ -37,6 +38,7 @@ class Field(NamedTuple):
     encode: Callable[[float], SDR]
     values: Floats
     names: list[str]  # one for the field, or one for each run of on bits
+    dial: Dial  # reads its bits back
     tokens: Sequence[str] = ()
 
 
@@ -55,6 +57,14 @@ class HtmInput:
     @property
     def size(self) -> int:
         return sum(field.size for field in self.fields)
+
+    @cached_property
+    def dials(self) -> list[Dial]:
+        """What reads the bits back. Where there are several fields, a stream's are named by their headings."""
+        if len(self.fields) == 1:
+            return [self.fields[0].dial]
+        named = zip(self.fields, [*self.headings, ""], strict=False)  # the time of day needs no heading
+        return joined([(heading, field.size, [field.dial]) for field, heading in named])
 
     def bit_names(self) -> list[tuple[int, str]]:
         """The first bit of each field or category, with its name."""
@@ -126,7 +136,8 @@ def stream_input(path: str, settings: Settings) -> HtmInput:
     seconds = np.array(times, float)
     if is_time(timestamps[0]) and np.count_nonzero(seconds % _DAY != seconds[0] % _DAY) > len(seconds) / 3:
         clock = CyclicEncoder(_DAY, size=_CLOCK_SIZE, on_bits=ON_BITS)
-        fields.append(Field(clock.size, cache(clock.encode), seconds % _DAY // 60 * 60, [CLOCK]))
+        dial = ring_dial(clock, lambda low, high: clock_text(low / _HOUR, high / _HOUR))
+        fields.append(Field(clock.size, cache(clock.encode), seconds % _DAY // 60 * 60, [CLOCK], dial))
 
     notes = [f"Only the first {MOST_FIELDS} of {len(names):,} columns are encoded. --value chooses others."]
     notes *= len(names) > MOST_FIELDS
@@ -153,10 +164,14 @@ def _token_field(cells: Sequence[str | None]) -> Field:
     values = np.array([numbers[cell] if cell else math.nan for cell in cells], float)
     tokens = list(map(held_label, numbers))
     if len(tokens) > _MOST_CATEGORIES:
+        size, names = _RANDOM_SIZE, ["random code"]
         code = cache(lambda number: SDR.random(_RANDOM_SIZE, ON_BITS, seed=int(number)))
-        return Field(_RANDOM_SIZE, code, values, ["random code"], tokens)
-    encoder = CategoryEncoder(range(max(len(tokens), 1)), on_bits=ON_BITS)
-    return Field(encoder.size, cache(lambda number: encoder.encode(int(number))), values, tokens, tokens)
+    else:
+        encoder = CategoryEncoder(range(max(len(tokens), 1)), on_bits=ON_BITS)
+        size, names = encoder.size, tokens
+        code = cache(lambda number: encoder.encode(int(number)))
+    dial = symbol_dial(tokens or ["missing"], lambda number: code(number).indices)
+    return Field(size, code, values, names, dial, tokens)
 
 
 def _number_field(name: str, values: Floats) -> Field:
@@ -164,7 +179,7 @@ def _number_field(name: str, values: Floats) -> Field:
     low, high = (0, 0) if np.isnan(values).all() else np.nanpercentile(values, [0.5, 99.5])
     margin = max((high - low) / 8, abs(high) * 1e-9) or 1
     encoder = ScalarEncoder(low - margin, high + margin, size=_NUMBER_SIZE, on_bits=ON_BITS, clip=True)
-    return Field(encoder.size, encoder.encode, values, [name])
+    return Field(encoder.size, encoder.encode, values, [name], dials_of(encoder)[0])
 
 
 def _cell_text(field: Field, row: int) -> str:

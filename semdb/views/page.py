@@ -21,7 +21,7 @@ _PARTS = {  # each is a script, and may have a style sheet
     "rules": _BROWSING,
     "sequences": (*_BROWSING, "learned", "branches", "steps", "findings"),
     "stream": ("plots", "points", "readings", "traces", "panels", "pointing", "alarms", "overview"),
-    "htm": ("plots", "pooler", "timeline", "cells"),
+    "htm": ("plots", "pooler", "timeline", "cells", "words"),
 }
 
 

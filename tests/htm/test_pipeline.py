@@ -134,3 +134,8 @@ def test_likelihood_allows_for_how_noisy_a_stream_is():
         return [likelihood.compute(0.5) for _ in range(10)][-1]
 
     assert after_a_rise(0.1) > 0.9999 > 0.8 > after_a_rise(1)
+
+
+def test_a_pooler_that_is_given_an_increment_has_the_usual_settings_of_one_that_learns():
+    pooler = Pipeline(LEVEL, pooler={"increment": 0.02}).pooler
+    assert pooler.settings() == htm.SpatialPooler(LEVEL.size, increment=0.02).settings()

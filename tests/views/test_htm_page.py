@@ -161,3 +161,44 @@ def test_labels_stay_text_and_apart_in_htm(opened, texts, assert_no_markup, asse
     assert [text.strip("\u2068\u2069") for text in texts(tab, "#input .ytick")[:2]] == markup[:2]
     assert f"{markup[3]} {markup[0]}, x 0, y 0" in tab.inner_text("#story")
     assert_no_markup(tab)
+
+
+def test_the_rules_in_words_form_as_the_memory_learns(opened):
+    page = view(["boys eat many cakes", "girls eat many pies"], page="htm")
+    tab = opened(page)
+    rules = tab.locator("#words li")
+    expect(tab.locator("#wordCount")).to_contain_text("It has no rule yet")
+    assert rules.count() == 0
+
+    first = next(place for place, frame in enumerate(page.data["frames"]) if frame["rules"]["shown"])
+    tab.fill("#slider", str(first))
+    expect(rules).to_have_text(["after eat: many new"])
+    tab.locator("#slider").press("End")
+    expect(rules).to_have_text(
+        [
+            "after boys: eat",
+            "after boys, eat, many: cakes",
+            "after eat: many",
+            "after girls: eat",
+            "after girls, eat, many: pies",
+            "after many: cakes or pies",
+        ]
+    )
+    expect(tab.locator("#wordCount")).to_have_text("It has 6 rules.")
+
+
+def test_the_rules_of_numbers_have_ranges():
+    data = view([[number] for number in [10, 50, 90] * 3], page="htm").data
+    rules = [data["rules"][number] for number in data["frames"][-1]["rules"]["shown"]]
+    steps = [[[float(end) for end in name.split(" to ")] for name in rule[1::2]] for rule in rules if len(rule) == 5]
+    held = [[number for low, high in step for number in (10, 50, 90) if low <= number <= high] for step in steps]
+    assert held[:3] == [[10, 50], [50, 90], [90, 10]]
+
+
+def test_labels_stay_text_in_the_rules(opened, assert_no_markup, markup):
+    tab = opened(view([[*markup, "\0"]], page="htm"), phone=True)
+    tab.locator("#slider").press("End")
+    expect(tab.locator("#words")).to_contain_text(f"after {markup[0]}: {markup[1]}")
+    assert tab.locator("#words li").count() == len(markup)
+    assert tab.evaluate("document.documentElement.scrollWidth") == 390
+    assert_no_markup(tab)

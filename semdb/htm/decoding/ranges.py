@@ -78,7 +78,7 @@ class RangeFinder:
                 setting = self._decoded(unnamed)
                 own = self._columns(setting)
                 rest = np.setdiff1d(unnamed, own, assume_unique=True)
-                if len(rest) == len(unnamed) or is_predicted[own].mean() < tuning.EXPECTED:
+                if len(rest) == len(unnamed) or is_predicted[own].mean() < tuning.EXPECTED_OF_A_RANGE:
                     break
                 self._add(setting)
                 unnamed = rest
@@ -136,9 +136,13 @@ class RangeFinder:
         return Input(f"({name})" if len(texts) > 1 else name, self._found[setting], reach)
 
     def _reach(self, setting: Setting, place: int, way: int, is_own: NDArray[np.bool_]) -> int:
-        """How far a dial can be turned one way before the memory takes the input for another."""
-        steps = 0
-        while abs(steps) < len(self._dials[place].positions):
+        """How far a dial can be turned one way before the memory takes the input for another.
+
+        A pooler that has learned may know a record by its other fields alone, so the turn also ends with the last bit
+        that the dial's own code keeps.
+        """
+        steps, on_bits = 0, len(self._dials[place].code(setting[place]))
+        while abs(steps) < on_bits - 1:
             turned = self._turned(setting, place, steps + way)
             if turned is None or not self._is_like(is_own, self._columns(turned)):
                 break
@@ -146,7 +150,7 @@ class RangeFinder:
         return steps
 
     def _is_like(self, is_own: NDArray[np.bool_], columns: Ints) -> bool:
-        return bool(np.count_nonzero(is_own[columns]) >= tuning.ALIKE * len(columns))
+        return bool(np.count_nonzero(is_own[columns]) >= tuning.ALIKE * max(len(columns), np.count_nonzero(is_own)))
 
     def _votes(self, columns: Ints) -> Ints:
         return np.bincount(columns, minlength=self._wiring.columns)

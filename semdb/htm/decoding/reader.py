@@ -99,7 +99,8 @@ class MemoryReader:
         """The lines of `why` for one input, which is given by its name or as a value."""
         wanted = self._by_name.get(value) if isinstance(value, str) else None
         wanted = wanted or self._inputs_of([value])[0]
-        return run.why(wanted) if run.expects(wanted) else [run.why_not(wanted)]
+        is_expected = run.predicted_share(wanted) >= self.vocabulary.expected_share
+        return run.why(wanted) if is_expected else [run.why_not(wanted)]
 
     def value_of(self, text: str) -> Any:
         """The value that a label stands for."""

@@ -26,7 +26,7 @@ class MemoryRules:
     """What a temporal memory had learned when this was made, as `Rule`s such as "after boys, eat, many: cakes".
 
     Iterating gives the rules, shortest first. `notes` says where they fall short of the memory.
-    `names_of` gives the input that each value of a sequence stands for, or None.
+    A `MemoryReader` or a `Pipeline` makes one.
     """
 
     def __init__(
@@ -101,7 +101,7 @@ class MemoryRules:
         """The rule that applies after each value of a sequence, if any does. The memory plays no part."""
         context: Context = ()
         expected: tuple[str, ...] = ()
-        for name in self._names_of(values):
+        for name in self.names(values):
             longer = () if name is None else (*context, name)
             rule = longest_ending(longer if name in expected or longer in self._rules else longer[-1:], self._rules)
             yield rule
@@ -109,6 +109,10 @@ class MemoryRules:
             if rule is not None:
                 context = rule.consequent.as_after or context_of(rule)
                 expected = rule.consequent.inputs
+
+    def names(self, values: Iterable[Any]) -> list[str | None]:
+        """The input that each value of a sequence stands for in the rules, such as its range, or None."""
+        return self._names_of(values)
 
     def predict(self, values: Iterable[Any]) -> list[str]:
         """The inputs that the rules expect after a sequence."""

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.errors import counted, printable
-from semdb.htm.decoding import tuning
 from semdb.htm.decoding.contexts import WORDING, Expects, memory_rule
 from semdb.htm.decoding.sets import distinct
 from semdb.htm.decoding.vocabulary import Input
@@ -37,10 +36,10 @@ class Run:
             self._steps.append(_Step(given, right, active, wiring.firing(active)))
             self.predicted = wiring.predicted_by(self._steps[-1].segments)
 
-    def expects(self, given: Input) -> bool:
-        """Whether an input is expected after the last step."""
+    def predicted_share(self, given: Input) -> float:
+        """The share of an input's columns that are predicted after the last step."""
         columns = self._wiring.columns_of(self._wiring.cells_in(self.predicted, given.columns))
-        return len(columns) >= max(tuning.EXPECTED * len(given.columns), 1)
+        return len(columns) / max(len(given.columns), 1)
 
     def why(self, expected: Input) -> list[str]:
         """The rule by which an input is expected at the end, and under it each step back that the rule rests on."""

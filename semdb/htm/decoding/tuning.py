@@ -6,6 +6,9 @@ They were chosen on the helpdesk, bpi_12_w and env_permit logs, on a page of tex
 # An input is expected when this share of its columns is predicted. Where a context has dozens of followers, their
 # columns cover half of any other input's by chance, so a lower share lists inputs that never came there.
 EXPECTED = 0.75
+# A range has the columns of its middle, which the value that is predicted shares only in part. Of 0.5, 0.65 and 0.75,
+# this told best on nyc_taxi whether the memory would expect the next value.
+EXPECTED_OF_A_RANGE = 0.5
 
 # Two codes are taken for the same when they have this share of their columns in common. By default a segment needs 13
 # of its 20 synapses, so at this share it is as likely to fire for the other code as not.

@@ -33,6 +33,7 @@ class Vocabulary:
         self.inputs = list(_named_apart(each for each in inputs if len(each.columns)))
         self.names = [each.name for each in self.inputs]
         self.has_ranges = any(dial.is_ordered for dial in dials)
+        self.expected_share = tuning.EXPECTED_OF_A_RANGE if self.has_ranges else tuning.EXPECTED
         self._wiring, self._dials = wiring, dials
         self._codes = Sets.of([each.columns for each in self.inputs], wiring.columns)
 
@@ -55,7 +56,7 @@ class Vocabulary:
         """The inputs that have most of their columns predicted, and those that have a fair part of them."""
         shares = self._codes.overlaps(predicted_columns) / self._codes.sizes
         near = (shares >= tuning.PARTLY_EXPECTED).nonzero()[0]
-        is_expected = shares[near] >= tuning.EXPECTED
+        is_expected = shares[near] >= self.expected_share
         return near[is_expected].tolist(), near[~is_expected].tolist()
 
     def nearest(self, columns: Ints) -> str | None:

@@ -39,6 +39,7 @@ function show(wanted) {
   if (wanted.place !== last.place) {
     tell(frame, frame.step - (frames[place - 1]?.step ?? -1) - 1);
     drawTimeline(frame);
+    drawRules(frame, frames[place - 1]);
   }
   if (wanted.place !== last.place || column !== last.shown) {
     drawInput(frame, column);
