@@ -94,7 +94,7 @@ log_options = options(
         metavar="REGEX",
         multiple=True,
         callback=_or_none,
-        help="Text of raw log lines to put * for: what this matches, or its group. Repeat it for more.",
+        help="In raw log lines, replace what this pattern or its group matches with *. Can be repeated.",
     ),
     click.option(
         "--newest-first/--oldest-first",

@@ -12,13 +12,16 @@ from semdb.sequences.reading import RULE_FILES
 
 @click.command("templates", context_settings={"show_default": True})
 @click.argument("files", nargs=-1, required=True, metavar="[MODEL] [LOG]...")
-@click.option("-f", "--format", type=click.Choice(FORMATS, case_sensitive=False), default=TEXT)
+@click.option(
+    "-f", "--format", type=click.Choice(FORMATS, case_sensitive=False), default=TEXT, help="How to print the list."
+)
 @reading_options
 def command(files: tuple[str, ...], format: str, read: Reader) -> None:
     """List the templates of raw log lines, with their counts and an example.
 
-    With a MODEL, the logs are read as its own were, and its counts stand beside theirs. Without one, try --mask and
-    --keep-field here, and then give the same options to `semdb learn`.
+    A template is a message with its variable parts replaced by *. With a MODEL, the logs are read with the model's
+    settings, and its counts are shown beside theirs. Without one, you can try --mask and --keep-field here, and then
+    give the same options to `semdb learn`.
     """
     paths, learned = [str(locate(path)) for path in files], None
     if paths[0].lower().endswith(RULE_FILES):
