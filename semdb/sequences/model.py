@@ -17,6 +17,7 @@ from semdb.files import PathLike, is_frame
 from semdb.formats import by_suffix
 from semdb.packages import MODEL, fit_models, holds_model
 from semdb.sequences.data.log import Log
+from semdb.sequences.data.strays import longest_wait
 from semdb.sequences.interface.arguments import (
     Attributes,
     Many,
@@ -442,8 +443,8 @@ class SequenceModel:
         return live_scorer(self.database, seconds, rate)
 
     def longest_wait(self) -> float:
-        """The longest time between two learned events of one case, in seconds."""
-        return self.learned.cases.longest_wait()
+        """The longest time between two learned events of one case, in seconds. A few far longer ones do not count."""
+        return longest_wait(self.learned.cases)
 
     # Reports
 

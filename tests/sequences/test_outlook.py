@@ -230,3 +230,12 @@ def test_the_command(model, tmp_path, monkeypatch):
     assert "Typical rest: pay, close\n" in said
     assert "Chance of missing the deadline: 33%\n" in said
     assert predict("open", "claim", "--sample", "3", "--seed", "1").count("open claim, read, ") == 3
+
+
+def test_where_most_cases_are_open_the_quick_ones_do_not_decide():
+    quick = {n: [("call", n / 10), ("answer", n / 10 + 0.1)] for n in range(60)}
+    slow = {100 + n: [("call", -200 + n), ("fix", -199 + n), ("close", -100 + n)] for n in range(3)}
+    waiting = {200 + n: [("call", -150 + n / 10), ("fix", -149 + n / 10)] for n in range(400)}
+    outlook = learned(log(quick | slow | waiting), ends_with=["answer", "close"]).outlook(["call"])
+    assert outlook.outcomes["close"] == pytest.approx(403 / 463)
+    assert outlook.remaining_seconds > 100 * HOUR

@@ -247,10 +247,6 @@ class Log:
         """The position after the last event of each open trace. BOUNDARY stands there, but is not known to follow."""
         return self.starts[1:][self.is_open] - 1
 
-    def longest_wait(self) -> float:
-        """The longest time between two events of one trace, in seconds."""
-        return float(np.nanmax(self.waits(), initial=0))
-
     def first_with(self, word: str) -> int:
         """The row of the first trace that holds a word."""
         position = (self.tokens == self.words.index(word)).argmax()

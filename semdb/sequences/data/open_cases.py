@@ -16,6 +16,7 @@ import numpy as np
 from semdb.sequences import tuning
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Flags, Log
+from semdb.sequences.data.strays import end_of_log
 from semdb.values.vectors import Floats, Ints
 
 
@@ -23,7 +24,7 @@ def seem_open(cases: Log, is_doubtful: Flags, endings: Collection[str] = (), now
     """For each case, whether it has yet to end. Only a doubtful case may be open.
 
     If `endings` are given, a case is open until its last event is one of them. Otherwise it is open if it is likely
-    enough to go on, after its events and so long a silence. A silence lasts until `now`, or the latest event.
+    enough to go on, after its events and so long a silence. A silence lasts until `now`, or the log's latest time.
     """
     last_positions = cases.starts[1:] - 2
     last_events = cases.tokens[last_positions]
@@ -33,8 +34,8 @@ def seem_open(cases: Log, is_doubtful: Flags, endings: Collection[str] = (), now
         return np.zeros(len(cases), bool)
 
     waits = cases.waits()[1:]  # after each position
-    ages = (np.fmax.reduce(cases.timestamps) if math.isnan(now) else now) - cases.timestamps
-    silences = np.where(is_doubtful, ages[last_positions], np.nan)
+    ages = (end_of_log(cases) if math.isnan(now) else now) - cases.timestamps
+    silences = np.where(is_doubtful, ages[last_positions].clip(0), np.nan)
     followed = np.flatnonzero(waits >= 0)
     followed = followed[cases.tokens[followed].argsort()]
     followed_events = cases.tokens[followed]

@@ -24,6 +24,7 @@ from semdb.sequences.data.cases import (
 from semdb.sequences.data.continuing import continued, joined_positions, namesakes
 from semdb.sequences.data.log import NO_CASES, Flags, Log, Status
 from semdb.sequences.data.open_cases import seem_open
+from semdb.sequences.data.strays import end_of_log
 from semdb.values.vectors import Ints
 
 
@@ -97,7 +98,7 @@ def look_open(old: Log, new: Log, endings: Collection[str] = ()) -> Flags:
     """For each of the `new` cases, whether it seemed not to have ended when their own log did."""
     both = Log.joined([old, new])
     is_doubtful = both.is_open | (np.arange(len(both)) >= len(old))
-    return seem_open(both, is_doubtful, endings, now=np.fmax.reduce(new.timestamps))[len(old) :]
+    return seem_open(both, is_doubtful, endings, now=end_of_log(new))[len(old) :]
 
 
 def _rest_of_case(both: Log, case: Ints, events: Ints) -> Ints | None:
@@ -126,7 +127,7 @@ def _update(
     order = order_by_start(cases)
     if policy.period:
         latest = cases.timestamps[cases.starts[1:] - 2]
-        is_expired = latest < np.fmax.reduce(cases.timestamps) - policy.period
+        is_expired = latest < end_of_log(cases) - policy.period
         order = order[~is_expired[order]]
     cases, rows = with_distinct_names(cases.take(order), shared_names).tidy(), rows[order]
 

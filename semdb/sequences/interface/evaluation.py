@@ -153,11 +153,12 @@ def split_by_time(cases: Log, share: float) -> tuple[Log, Log, str]:
     if np.isnan(begun).any():
         first, rest = _untimed(cases.take(range(size))), _untimed(cases.take(range(size, len(cases))))
         return first, rest, f"Learned the first {counted(size, 'sequence')}."
+    looks_open = np.zeros(len(cases), bool) if cases.source.window else updates.look_open(NO_CASES, cases)
     cases = replace(cases, source=LogSource())  # a window of a raw log may be cut in two, so it is not yet finished
     moment = np.sort(begun)[size]
     known_events = np.add.reduceat(cases.timestamps[1:] < moment, cases.starts[:-1] - 1)  # of each case
     earlier = np.flatnonzero(known_events)
-    later = np.flatnonzero((begun >= moment) & ~updates.look_open(NO_CASES, cases))
+    later = np.flatnonzero((begun >= moment) & ~looks_open)
     if not (len(earlier) and len(later)):
         raise SemdbError("the log cannot be split by time, as no cases begin on one side; give a MODEL of other cases")
     about = f"Learned what happened before {moments(moment[None])[0]}."

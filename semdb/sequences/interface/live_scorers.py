@@ -14,6 +14,7 @@ from semdb.sequences.conformance.live import LiveScorer, Named, OpenCase, as_cas
 from semdb.sequences.conformance.scorer import Scorer
 from semdb.sequences.conformance.verdicts import Finding, Verdict
 from semdb.sequences.data.log import Event, Log
+from semdb.sequences.data.strays import longest_wait
 from semdb.sequences.interface.pipes import LineFeed
 from semdb.sequences.interface.silences import silences_of
 from semdb.sequences.reading import log_settings
@@ -47,8 +48,8 @@ def _usual_timeout(cases: Log, grouping: "LogSettings | None") -> float:
         return math.inf
     if grouping and grouping.window and not grouping.window.isdecimal():
         return parse_duration(grouping.window)
-    longest_wait = cases.longest_wait()
-    return max(2 * longest_wait, HELD_BACK) if longest_wait else math.inf
+    longest = longest_wait(cases)
+    return max(2 * longest, HELD_BACK) if longest else math.inf
 
 
 class LiveLog(LiveScorer):

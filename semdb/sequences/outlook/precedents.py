@@ -14,8 +14,9 @@ from semdb.sequences import tuning
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Flags, Log
 from semdb.sequences.data.sampling import sample_traces
+from semdb.sequences.data.strays import end_of_log, longest_waits
 from semdb.sequences.outlook.features import LAST_EVENT, Features, Silent
-from semdb.sequences.outlook.tree import Growth, Helps, Tree, TreeNode
+from semdb.sequences.outlook.tree import Gain, Growth, Tree, TreeNode
 from semdb.sequences.predict.history import latest_begun
 from semdb.values.vectors import Floats, Ints
 
@@ -72,7 +73,7 @@ class Precedents:
 
         # Seconds: to the next event, to the last event, and from the first event to the last. Where that event has yet
         # to come, they run to the end of the log.
-        now = np.fmax.reduce(cases.timestamps)
+        now = end_of_log(cases)
         finishes = np.where(self.is_finished, timestamps[self.ends], now)
         self.waits = np.where(self.is_followed, timestamps[self.positions + 1], now) - timestamps[self.positions]
         self.remaining = finishes - timestamps[self.positions]
@@ -88,12 +89,12 @@ class Precedents:
         is_known: Flags,
         followed: Callable[[Ints], Floats],
         growth: Growth,
-        helps: Helps | None = None,
+        gain: Gain | None = None,
     ) -> Tree:
         """A tree that sorts these rows by what `followed` them, where that is known."""
         if np.isnan(self.waits).all():  # without times, no situations are the latest
             growth = growth._replace(later_evidence=-np.inf)
-        return Tree(self.features, self.situations, rows, is_known, followed, growth, helps)
+        return Tree(self.features, self.situations, rows, is_known, followed, growth, gain)
 
     def alike(self, node: TreeNode, silence: float, is_known: Flags) -> Alike:
         """The precedents of a case that meets a node's rule and has since been silent for so many seconds.
@@ -112,9 +113,7 @@ class Precedents:
 
     def longest_waits(self, situations: Floats) -> Floats:
         """The longest that any case waited after each situation's last event and then went on, or else after any."""
-        rows = np.flatnonzero(self.is_followed)
-        longest = np.full(len(self.features.words.words), np.nan)
-        np.fmax.at(longest, self.situations[rows, LAST_EVENT].astype(np.int64), self.waits[rows])
+        longest = longest_waits(self.cases)
         longest[np.isnan(longest)] = np.fmax.reduce(longest)
         return np.take(longest, situations[:, LAST_EVENT].astype(np.int64), mode="clip")
 

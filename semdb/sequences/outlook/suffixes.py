@@ -9,7 +9,9 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
+from semdb.caching import cached_property
 from semdb.sequences import tuning
+from semdb.sequences.data.followers import Followers, FollowerTable
 from semdb.sequences.data.log import Flags
 from semdb.sequences.outlook.agreement import Suffix
 from semdb.sequences.outlook.censoring import kaplan_meier
@@ -79,13 +81,31 @@ class Suffixes:
             past = self._past
             alike = past.alike(node, silence, past.is_finished)
             is_finished = past.is_finished[alike.rows]
-            weights = kaplan_meier(np.nan_to_num(past.remaining[alike.rows]), is_finished)[is_finished]
-            lasts, which = np.unique(past.tokens[past.ends[alike.known]], return_inverse=True)
-            totals = np.bincount(which, weights)
-            commonest = np.argsort(-totals, kind="stable")[:_OUTCOMES_GIVEN]
-            outcomes = {past.cases.words[lasts[n]]: float(totals[n] / totals.sum()) for n in commonest}
-            self._found[node, silence] = _Finished(alike.known, weights, past.basis(alike), outcomes, {})
+            weights = kaplan_meier(np.nan_to_num(past.remaining[alike.rows]), is_finished)
+            outcomes = self._outcomes(alike.rows, weights)
+            self._found[node, silence] = _Finished(alike.known, weights[is_finished], past.basis(alike), outcomes, {})
         return self._found[node, silence]
+
+    def _outcomes(self, rows: Ints, weights: Floats) -> dict[str, float]:
+        """The shares of the commonest last events.
+
+        An open case that still has weight is taken to end as did the finished cases that had its latest event.
+        """
+        past = self._past
+        lasts, is_finished = past.tokens[past.ends[rows]], past.is_finished[rows]
+        totals = np.bincount(lasts, weights * is_finished, len(past.cases.words)).astype(float)
+        still_open = Followers.of(lasts[~is_finished], weights[~is_finished])
+        for latest, weight in zip(*still_open, strict=True):
+            outcomes, counts = self._outcomes_by_event.after(latest)
+            totals[outcomes] += weight * counts / counts.sum()
+        tokens = np.flatnonzero(totals)
+        return Followers(tokens, totals[tokens]).shares(past.cases.words, _OUTCOMES_GIVEN)
+
+    @cached_property
+    def _outcomes_by_event(self) -> FollowerTable:
+        past = self._past
+        events, outcomes = (past.tokens[each[past.is_finished]] for each in (past.positions, past.ends))
+        return FollowerTable.of(events, outcomes, np.ones(len(events)))
 
     def _still_happens(self, event: str) -> Flags:
         """For each precedent, whether the event was still to come."""

@@ -101,24 +101,19 @@ class Timing:
         return Durations(self._seconds[rows] - alike.silence, ranks, alike, self._past.basis(alike))
 
     def _tree_of(self, rows: Ints) -> Tree:
-        return self._past.tree(rows, self._is_known, self._ranks, self._growth, self._lowers_later_errors)
+        return self._past.tree(rows, self._is_known, self._ranks, self._growth, self._later_gain)
 
-    def _lowers_later_errors(self, *sides: Ints) -> bool:
-        """Whether each side's own median of the earlier times is nearer to its latest ones, by a standard error.
+    def _later_gain(self, *sides: Ints) -> float:
+        """The seconds by which each side's own median is nearer than a shared one to the latest times, on average.
 
-        Ranks may differ clearly where the times hardly do.
+        It is 0 unless it passes its standard error. Ranks may differ clearly where the times hardly do.
         """
-        rows = np.sort(np.concatenate(sides))
-        first_later = rows[-int(len(rows) * tuning.HELD_OUT_SHARE)]
-        shared_median = np.median(self._seconds[rows[rows < first_later]])
-        gains = []
-        for side in sides:
-            earlier, later = self._seconds[side[side < first_later]], self._seconds[side[side >= first_later]]
-            if not len(earlier):
-                return False
-            gains.append(abs(later - shared_median) - abs(later - np.median(earlier)))
-        gain = np.concatenate(gains)
-        return bool(gain.mean() > gain.std() / math.sqrt(len(gain)))
+        rows = np.concatenate(sides)
+        later = int(len(rows) * tuning.HELD_OUT_SHARE)
+        seconds = self._seconds[rows]
+        own_medians = np.repeat([np.median(self._seconds[side]) for side in sides], list(map(len, sides)))
+        gains = (abs(seconds - np.median(seconds)) - abs(seconds - own_medians))[rows.argpartition(-later)[-later:]]
+        return float(gains.mean()) if gains.mean() > gains.std() / math.sqrt(later) else 0.0
 
     def _ranks(self, rows: Ints) -> Floats:
         """The times as ranks, so that a few very slow cases make no rule."""

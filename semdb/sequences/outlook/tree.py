@@ -19,7 +19,8 @@ from semdb.sequences.outlook.features import LAST_EVENT, Features, Split
 from semdb.sequences.predict.history import thinned
 from semdb.values.vectors import Floats, Ints
 
-Helps = Callable[[Ints, Ints], bool]  # whether it is of use to tell two sets of rows apart
+_SPLITS_COMPARED = 30
+Gain = Callable[[Ints, Ints], float]  # what is gained by telling two sets of rows apart, or 0 if nothing is
 
 
 class Growth(NamedTuple):
@@ -47,7 +48,8 @@ class Tree:
 
     `followed` gives columns of numbers that say what came of some rows, and a split must move the mean of one of them.
     Only the rows for which that `is_known` shape the tree; the others, of open cases, are just sorted by it.
-    The best split is also put to `helps`, if that is given. A node is divided only when a case first comes to it.
+    The split with the most evidence is taken or, if `gain` is given, the one of the clearest few that gains most.
+    A node is divided only when a case first comes to it.
     """
 
     def __init__(
@@ -58,10 +60,10 @@ class Tree:
         is_known: Flags,
         followed: Callable[[Ints], Floats],
         growth: Growth,
-        helps: Helps | None = None,
+        gain: Gain | None = None,
     ) -> None:
         self._features, self._past, self._followed, self._growth = features, past, followed, growth
-        self._is_known, self._helps = is_known, helps
+        self._is_known, self._gain = is_known, gain
         self._root = TreeNode(rows, [], parts=())  # after a rare or new event, the other conditions mislead
         self._after = {
             last: TreeNode(rows[group], [Split(LAST_EVENT, last, True)], self._root)
@@ -93,24 +95,27 @@ class Tree:
 
     def _divided(self, node: TreeNode) -> tuple[TreeNode, ...]:
         """The two sides of a node's best split, or nothing if no split is good enough."""
-        best = self._best_cut(thinned(node.rows[self._is_known[node.rows]], tuning.SPLIT_SAMPLE))
-        if best is None:
+        known = node.rows[self._is_known[node.rows]]
+        gains = {}
+        for cut in self._clear_cuts(thinned(known, tuning.SPLIT_SAMPLE))[: _SPLITS_COMPARED if self._gain else 1]:
+            met, failed, _ = self._sides(self._past, known, *cut)
+            if len(failed) >= self._growth.fewest:
+                gains[cut] = self._gain(met, failed) if self._gain else 1.0
+        if not any(gains.values()):
             return ()
+        best = max(gains, key=gains.__getitem__)
         met, failed, _ = self._sides(self._past, node.rows, *best)
-        known_met, known_failed = met[self._is_known[met]], failed[self._is_known[failed]]
-        if len(known_failed) < self._growth.fewest or (self._helps and not self._helps(known_met, known_failed)):
-            return ()
         sides = (met, True), (failed, False)
         return tuple(TreeNode(rows, [*node.splits, Split(*best, holds)], node) for rows, holds in sides)
 
-    def _best_cut(self, rows: Ints) -> tuple[int, float] | None:
-        """The column and cut with the most evidence, if that is enough."""
+    def _clear_cuts(self, rows: Ints) -> list[tuple[int, float]]:
+        """The columns and cuts that have enough evidence, with the clearest first."""
         if len(rows) < 2 * self._growth.fewest:
-            return None
+            return []
         past = self._past[rows]
         varied = np.flatnonzero(np.fmin.reduce(past) < np.fmax.reduce(past)).tolist()
         if not varied:
-            return None
+            return []
         cuts = {column: self._features.cuts(column, past[:, column]) for column in varied}
         tried = [(column, cut) for column in varied for cut in cuts[column].tolist()]
         meets = np.hstack([self._features.meets(column, past[:, [column]], cuts[column]) for column in varied])
@@ -120,7 +125,8 @@ class Tree:
         evidence = (shifts**2 * still_holds).max(axis=1)
         inside = meets.sum(axis=0)
         evidence[np.minimum(inside, len(rows) - inside) < self._growth.fewest] = 0
-        return tried[int(evidence.argmax())] if evidence.max() >= self._growth.evidence else None
+        clearest_first = np.argsort(-evidence, kind="stable")
+        return [tried[number] for number in clearest_first[evidence[clearest_first] >= self._growth.evidence]]
 
 
 def _shifts(meets: Flags, followed: Floats) -> Floats:

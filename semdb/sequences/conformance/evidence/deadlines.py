@@ -21,6 +21,7 @@ from semdb.sequences.conformance.repairs import are_likeliest
 from semdb.sequences.conformance.verdicts import Finding
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
+from semdb.sequences.data.strays import longest_waits
 from semdb.tabular.durations import duration_text
 from semdb.values.vectors import Floats
 
@@ -45,8 +46,7 @@ class Overdue(BrokenInvariants):
     @cached_property
     def _longest_wait_after(self) -> dict[str, float]:
         cases = self.learned().log
-        longest = np.zeros(len(cases.words))
-        np.fmax.at(longest, cases.tokens[:-1], cases.waits()[1:])
+        longest = np.nan_to_num(longest_waits(cases))
         return dict(zip(cases.words, longest.tolist(), strict=True))
 
     def _check(self, traces: Traces) -> dict[int, list[Breach]]:
