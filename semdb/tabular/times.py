@@ -266,14 +266,35 @@ def fits_format(cell: str, format: str | None) -> bool:
     return False
 
 
-def turns_of(times: Floats, period: float, before: float = np.nan) -> Ints:
-    """How often times that lack a date have passed midnight, or those that lack a year New Year, since `before`.
+class Turns:
+    """Counts how often times that lack a date have passed midnight, or those that lack a year New Year.
 
     A fall of over half the `period` is a turn. A rise of nearly all of it is a late line from before the turn.
+    A leap of over half a year is taken back if the next leap returns to about the same date, since the dates between
+    the two were wrong. Times of day do that every night, so they are not judged so.
     """
-    steps = np.diff(times, prepend=before)
-    turns: Ints = (steps < -period / 2).cumsum() - (steps > period - HOUR).cumsum()
-    return turns
+
+    def __init__(self, period: float) -> None:
+        self._period, self._last, self._count = period, np.nan, 0
+        self._leap = np.nan, np.nan, 0  # the times before and after the latest leap, and its turn
+
+    def of(self, times: Floats) -> Ints:
+        """The turns up to each of the next times. A NaN separates runs of times that do not follow one another."""
+        earlier = np.append(self._last, times[:-1])
+        steps = times - earlier
+        turns = (steps < -self._period / 2).astype(np.int64) - (steps > self._period - HOUR)
+        if self._period == YEAR:
+            for row in np.flatnonzero(~(abs(steps) <= YEAR / 2)).tolist():
+                turns[row] = self._turn_of_leap(earlier[row], times[row], turns[row])
+        counts: Ints = self._count + turns.cumsum()
+        self._last, self._count = times[-1], counts[-1]
+        return counts
+
+    def _turn_of_leap(self, before: float, after: float, turn: int) -> int:
+        left_at, strayed_to, earlier_turn = self._leap
+        is_return = abs(after - left_at) < YEAR / 12 and abs(before - strayed_to) < YEAR / 12
+        self._leap = (np.nan, np.nan, 0) if is_return else (before, after, turn)
+        return -earlier_turn if is_return else turn
 
 
 @functools.lru_cache(maxsize=4096)

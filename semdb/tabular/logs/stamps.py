@@ -12,7 +12,7 @@ from semdb.errors import SemdbError, quoted
 from semdb.tabular.logs.shapes import first_rows, numbered
 from semdb.tabular.request import Request
 from semdb.tabular.time_shapes import ZEROS
-from semdb.tabular.times import DAY, YEAR, TimeReader, turns_of
+from semdb.tabular.times import DAY, YEAR, TimeReader, Turns
 from semdb.values.vectors import Floats, Ints
 
 MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
@@ -58,7 +58,8 @@ class LogTimes:
         self._request, day_first = request, request.options.day_first
         self._orders = list(_ORDERS) if day_first is None else ["dmy" if day_first else "mdy"]
         self._is_told = False
-        self._last, self._turns = np.nan, 0
+        self._turns = {DAY: Turns(DAY), YEAR: Turns(YEAR)}
+        self._year: int | None = None  # after 2000, in which a log without years begins
         self._long_years = set[int]()  # that were taken for common years, and then had 29 February
         spelling = request.options.time_format
         self._by_format = (_line_with(spelling), TimeReader(format=spelling)) if spelling else None
@@ -79,10 +80,10 @@ class LogTimes:
         for start, period in ((0, DAY), (_YEAR_2000, YEAR)):  # where times with no date, and with no year, lie
             if len(rows := np.flatnonzero((seconds >= start) & (seconds < start + period))):
                 times, by_calendar = seconds[rows], start and not self._is_first_edition
-                turns = self._turns + turns_of(times, period, self._last)
-                if by_calendar and np.isnan(self._last):
-                    turns += self._first_year(times, turns)
-                self._last, self._turns = times[-1], turns[-1]
+                turns = self._turns[period].of(times)
+                if by_calendar:
+                    self._year = self._first_year(times, turns) if self._year is None else self._year
+                    turns += self._year
                 seconds[rows] = self._in_years(times, turns) if by_calendar else times + period * turns
         return seconds
 

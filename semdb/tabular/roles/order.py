@@ -11,7 +11,7 @@ from semdb.tabular.numbers import BadCell
 from semdb.tabular.roles.columns import JOINT
 from semdb.tabular.roles.time_columns import TimeColumn
 from semdb.tabular.sheet import Sheet
-from semdb.tabular.times import CLOCK, DAY, HOUR, LOCAL, NUMBER, PERIODS, TimeReader, turns_of
+from semdb.tabular.times import CLOCK, DAY, HOUR, LOCAL, NUMBER, PERIODS, TimeReader, Turns
 from semdb.values.vectors import Floats, Ints
 
 _MOSTLY = 4  # steps back in time for each step on, in a file that is newest first
@@ -116,7 +116,8 @@ def _unwrapped(times: Floats, within: np.typing.NDArray[np.bool_], kind: str) ->
     period, steps = PERIODS[kind], np.diff(times) * within
     falls = steps[steps < 0]
     if (falls < -period * (1 / 2 if len(falls) < (steps > 0).sum() else 3 / 4)).all():  # few rows prove less
-        turns, starts = turns_of(times, period), np.arange(len(times)) * np.append(True, ~within)
+        apart = np.insert(times, np.flatnonzero(~within) + 1, np.nan)
+        turns, starts = Turns(period).of(apart)[~np.isnan(apart)], np.arange(len(times)) * np.append(True, ~within)
         own_turns: Ints = (turns - turns[np.maximum.accumulate(starts)]).clip(0)  # each group counts from its start
         return times + period * own_turns
     marks = np.unique(times)
