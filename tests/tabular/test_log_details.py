@@ -55,6 +55,7 @@ def test_a_secret_is_in_no_template_text_or_field(wrapper, text, secret):
     "line",
     [
         "2024-05-01T09:00:00.123Z WARN token: expired for job-12 at 10.0.0.1:80 in getUserByIdOrName",
+        "ERROR duplicate primary key: orders",
         "20240501T090000Z Failed password for root: block blk_-1608999687919862906 at 0x00007f3a token_state=expired",
     ],
 )

@@ -137,6 +137,9 @@ def test_the_members_of_a_route_are_masked_and_routes_are_not():
         ("May 01, 2024 9:00:00 AM shop.Pay run\nSEVERE: card was refused", "SEVERE card was refused"),
         ("INFO told ann@example.com of ['tea', 'jam'] and ['failed']", "INFO told * of [*] and ['failed']"),
         ('ERROR no answer, client: 1.2.3.4, request: "GET /a HTTP/1.1"', "ERROR no answer, client: *, request: *"),
+        ('[09:00:00] [WARN] [pay.go:8] ["card is old"] [try=2]', 'WARN ["card is old"] [try=*]'),
+        ("GET /cart/7 500 200 ms - 404", "GET /cart/* 500 * ms - *"),
+        ('09:00:00 | 503 | 1.2ms | 1.2.3.4 | GET "/cart"', '503 * GET "/cart"'),
         ('{"error_severity": "LOG", "message": "it is ready"}', "LOG it is ready"),
     ],
 )
@@ -191,7 +194,9 @@ RECORDS = st.fixed_dictionaries(
         "took": st.integers(0, 10**6),
         "start": st.fixed_dictionaries({"time": st.just(iso(0))}),
         "time": st.integers(1, 59).map(iso),
-        "msg": st.sampled_from(["да", "не", "got status 200", "got status 503", "job 7 ran", "job 1234 ran"]),
+        "msg": st.sampled_from(
+            ["да", "не", "got status 200", "got status 503", "job 7 ran", "GET /a 200", "GET /a 500", "job 1234 ran"]
+        ),
         "http": st.fixed_dictionaries({"code": st.sampled_from([200, 404])}),
         "error": st.integers(0, 2),
     }

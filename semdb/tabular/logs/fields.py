@@ -5,13 +5,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from http import HTTPStatus
 from itertools import pairwise
 from math import log2
 from typing import Any, NamedTuple
 
 from semdb.errors import SemdbError, did_you_mean, quoted
-from semdb.tabular.logs.masking import mask, protected
+from semdb.tabular.logs.masking import STATUSES, mask, protected
 from semdb.tabular.logs.messages import LEVEL, OUTCOME
 from semdb.tabular.logs.stamps import is_stamp
 from semdb.tabular.options import LogFields
@@ -28,7 +27,6 @@ _LEVEL = re.compile(rf"{LEVEL}|INFORMATION|VERBOSE", re.I)
 _is_outcome = lru_cache(4096)(OUTCOME.fullmatch)
 _REQUEST = re.compile(r"(?:[A-Z]{3,7} )?/")
 _BYTES = set(map(str, range(1, 256)))
-_STATUSES = {str(status.value) for status in HTTPStatus}
 # A name in plain English settles what the values leave open.
 _SAYS_MESSAGE = re.compile(r"msg|message|event", re.I)
 _SAYS_TIME = re.compile(r"time|^\W?ts?$", re.I)
@@ -85,7 +83,7 @@ def find_fields(records: Sequence[Record], named: LogFields, source: str) -> Log
     for record in records:
         for name, text in record.values.items():
             columns[name].append(text)
-    for name in filter(None, (named.message, named.level, named.time)):
+    for name in filter(None, (named.message, named.time)):
         if name not in columns:
             raise SemdbError(f"{source}: its first lines have no field {quoted(name)}{did_you_mean(name, columns)}")
     common = {name: texts for name, texts in columns.items() if 2 * len(texts) >= len(records)}
@@ -147,7 +145,7 @@ def _tells_outcome(name: str, texts: list[str]) -> bool:
         return False
     if all(map(_LEVEL.fullmatch, values)):
         return False  # the level is kept anyway
-    is_status = values <= _STATUSES and "200" in values and len(texts) >= _FEW_VALUES
+    is_status = values <= STATUSES and "200" in values and len(texts) >= _FEW_VALUES
     return bool(is_status or _SAYS_OUTCOME.search(name) or any(map(OUTCOME.fullmatch, values)))
 
 

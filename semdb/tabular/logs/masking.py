@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from http import HTTPStatus
 
 import numpy as np
 
@@ -12,11 +13,20 @@ _STAND_INS = "".join(map(chr, range(0xE030, 0xE03A)))  # private characters, for
 _HIDE, _SHOW = str.maketrans("0123456789", _STAND_INS), str.maketrans(_STAND_INS, "0123456789")
 _IS_ALNUM = bytes(bytes([code]).isalnum() for code in range(256))
 
+STATUSES = {str(status.value) for status in HTTPStatus}
+METHODS = "GET", "POST", "PUT", "PATCH", "DELETE"
+
 # Each has two groups: what leads up to a value, and the value. Each begins with plain text, which is quick to find.
 # What follows a request's status tells of the size and the visitor, and is dropped.
 _ANSWER = re.compile(r'(HTTP/[\d.]+\\?" )(\d{3})\b(?: [\d-]+(?: "[^"\n]*")*)?')
-_STATUS = re.compile(r"(tatus(?:[ _]?[cC]ode)?(?:=|:? ))(\d{1,3})(?![\w.:/-])")
-_EXIT_CODE = re.compile(r"( code(?:(?<=xit code):?|(?<=with code)) )(\d{1,3})(?![\w.:/-])")
+_STATUS = re.compile(r"(us(?<=tatus)(?:[ _]?[cC]ode)?(?:=|:? ))(\d{1,3})(?![\w.:/-])")
+_EXIT_CODE = re.compile(r"(code(?:(?<=xit code):?|(?<=with code)) )(\d{1,3})(?![\w.:/-])")
+# Some servers write a status apart from its request. It is then the first number in the line that could be one.
+_BARE_REQUEST = re.compile(  # it begins with the slash, which is quicker to find than a method
+    rf"""/(?<=[ "]/)(?:{"|".join(f"(?<={method} /)" for method in METHODS)}|(?<=[ A-Z] "/)|(?<=[ A-Z] \\"/))"""
+    r"""\S*+(?! HTTP/[\d.]+\\?" (?:\d{3}|status))"""
+)
+_LONE_STATUS = re.compile(rf"( )(?=[1-5]\d\d\b)({'|'.join(sorted(STATUSES))})(?![\w.:/-]| ?(?:m?s|bytes)\b)")
 
 
 def mask(text: str) -> str:
@@ -60,11 +70,21 @@ def protecting(pattern: re.Pattern[str], text: str, protect: Callable[[str], str
     return "".join(parts)
 
 
-def with_statuses(text: str) -> str:
-    """Protect the numbers that tell an outcome: the status of a web request, or an exit code."""
-    for pattern in (_ANSWER, _STATUS, _EXIT_CODE):
-        text = protecting(pattern, text)
-    return text
+def with_statuses(text: str, in_doubt_too: bool = False) -> str:
+    """Protect the numbers that tell an outcome: the status of a web request, or an exit code.
+
+    With `in_doubt_too`, protect every number that could be a request's status, and not only the first in a line.
+    """
+    if "/" in text and _BARE_REQUEST.search(text):
+        text = protecting(_LONE_STATUS, text) if in_doubt_too else "\n".join(map(_with_lone_status, text.split("\n")))
+    if "/" in text:
+        text = protecting(_ANSWER, text)
+    return protecting(_EXIT_CODE, protecting(_STATUS, text))
+
+
+def _with_lone_status(line: str) -> str:
+    found = _BARE_REQUEST.search(line) and _LONE_STATUS.search(line)
+    return f"{line[: found.start(2)]}{protected(found[2])}{line[found.end() :]}" if found else line
 
 
 def field_pattern(name: str) -> re.Pattern[str]:

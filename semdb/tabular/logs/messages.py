@@ -40,7 +40,8 @@ _QUERY_VALUE = re.compile(r"([?&][\w.*-]+=)([^&\"']+)")
 _SYSLOG = re.compile(rf"{SYSLOG_TIME} (?!(?i:{LEVEL})\b)[^\s:\[]+ (?=[^\s:\[]+(?:: |\[))")
 _MAY_BE_SYSLOG = re.compile(r":\*:\S+ [^\s:\[]+ [^\s:\[]+[:\[]")  # a quick test
 _PROGRAM = re.compile(r"\S+: ")
-_LIST = re.compile(r"""\[(?:'[^']*'|"[^"]*")(?:, ?(?:'[^']*'|"[^"]*"))*\]""")
+_QUOTED = r"""(?:'[^']*'|"[^"]*")"""
+_LIST = re.compile(rf"""\[(?:['"][^\s'"]*['"]|{_QUOTED}(?:, ?{_QUOTED})+)\]""")  # one phrase alone may be the message
 _QUOTED_PLACE = re.compile(r'(, \w+: )"[^"/]*/[^"]*"')  # the address that a message ends with, as in , url: "/a"
 _NOISE = r"(?:[-*,:#\s]|[(‹][-*]*[)›]|\[(?:[^\[\]]|\[[^\]]*\])*\])"  # masks, punctuation and what is in brackets
 _LOGGER = r"[\w$]+(?:\.[\w$]+)+(?::| -) |\w+(?:\.\w+)+ (?=\[)(?:\[[-* ]*\] )?"
@@ -48,6 +49,7 @@ _HEADER = re.compile(
     rf"(?P<before>{_NOISE}*?)\[? ?(?P<level>{LEVEL}|Info|Debug|(?i:{LEVEL})(?= ?[\]:])|(?<=\* )[VDIWEF](?= ))\b ?\]?"
     rf"(?P<after>{_NOISE}*(?<=[\s:])|)(?P<logger>{_LOGGER}|)"
 )
+_IN_BRACKETS = re.compile(r"\[.*\]")
 _LEADING = re.compile(r"^(?:[-*,:\s]|[(‹\[][-* ]*[)›\]])+")
 # Headers that `_HEADER` would not know: "name - INFO - text" and "INFO:name:text", and marks between a time and a text.
 _OTHER_HEADER = re.compile(
@@ -72,6 +74,8 @@ def _message(line: str, widen: Callable[[str], str]) -> str:
         level, name = other["level"] or other["first"], other["name"] or other["second"]
         text = (f"{level} {name}: " if level else "") + text[other.end() :]
     level, rest = without_header(text)
+    if level and _IN_BRACKETS.fullmatch(rest):  # so the message may be among the brackets that passed for a header
+        rest = _LEADING.sub("", text[text.upper().index(level) + len(level) :].lstrip("] "))
     return f"{level} {program}{rest}"[:LONGEST].strip() or "*"
 
 

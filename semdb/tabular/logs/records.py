@@ -89,7 +89,7 @@ class Records:
 
     def masked(self, text: str) -> str:
         """Plain lines with `*` for their numbers and ids, and for what the user's masks match."""
-        return mask(self._protected(with_masks(self.fields.masks, text)))
+        return mask(with_statuses(self._protected(with_masks(self.fields.masks, text))))
 
     def record(self, line: str) -> Record | None:
         """The fields of a raw line, if it has any. Those of JSON may hold secrets."""
@@ -101,16 +101,16 @@ class Records:
         return bool(self.fields.message or self.fields.level or self.fields.time)
 
     def _protected(self, text: str) -> str:
-        """The text with all that has digits, but is to stay in a template, made safe from `mask`."""
+        """The text with its levels and kept fields made safe from `mask`."""
         if self._has_joined_levels:
             text = _JOINED_LEVEL.sub(r"\2 \1", text)
         for name in self.fields.kept:
             text = protecting(field_pattern(name), text)
-        return with_statuses(text)
+        return text
 
     def _shapes(self, block: str) -> list[str]:
         """For each raw line, a text that it shares only with lines that get the same template."""
-        text = self._protected(block)
+        text = with_statuses(self._protected(block), in_doubt_too=True)
         nested = {name.rpartition(".")[2] for name in self.fields.kept if "." in name}
         for name in filter(None, [*nested, (self.fields.level or "").rpartition(".")[2]]):
             text = protecting(field_pattern(name), text)
@@ -140,9 +140,9 @@ class Records:
         may_have_fields = 3 * sum(map(_may_end_in_fields, some)) >= sum(map(_begins_record, some))
         unwrapped = [_unwrap(line, self.fields.message)[1] for line in lines if may_have_fields or self._is_structured]
         records = list(filter(None, map(parse, unwrapped)))
-        for kept in self.fields.kept:
-            if not field_pattern(kept.rpartition(".")[2]).search(block):
-                self._request.tell(f"its first lines have no field {quoted(kept)}; it is kept where one has")
+        for field in filter(None, (self.fields.level, *self.fields.kept)):  # these may appear only when a thing fails
+            if not field_pattern(field.rpartition(".")[2]).search(block):
+                self._request.tell(f"its first lines have no field {quoted(field)}; it counts in any line that has it")
         if records and (self._is_structured or 2 * len(records) >= sum(map(_begins_record, unwrapped))):
             self.fields = find_fields(records, self.fields, name)
         elif self._is_structured:

@@ -4,8 +4,8 @@ import re
 
 _STEMS = "pass pwd secret token credential auth sig jwt cookie bearer identified key".split()  # a quick test
 _NAME = re.compile(
-    r"pass(?:word|wd|phrase)|pwd|secret|token|credential|authorization|signature|jwt|cookie|bearer|identified by"
-    r"|key(?:(?<=[_ -]key)|(?<=apikey)|(?<=accesskey)|(?<=privatekey))"
+    r"pass(?:word|wd|phrase)|pwd|secret(?: key)?|token|credential|authorization|signature|jwt|cookie|bearer"
+    r"|identified by|(?:api|access|private|license) ?key|key(?<=[_-]key)"
     r"""|(?:pass(?<![a-z]pass)|key(?<![a-z]key)|auth(?<![a-z]auth)|sig(?<![a-z]sig))(?=[=\\"])"""
 )
 _QUOTE = r"""\\?["']"""  # it is escaped where one JSON text stands in another

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from semdb.tabular.logs.masking import METHODS
 from semdb.tabular.logs.messages import LEVEL, LOW_LEVEL, OUTCOME, RUN
 
 # Each was varied on half of loghub's samples: 3 to 12, 2 to 5, and 1 to 3. Mean accuracy moves by only 0.01.
@@ -24,8 +25,7 @@ _STATE = re.compile(r"[a-z]+(?:-[a-z]+)*-[a-z]+(?:ed|ing)")  # as in half-instal
 # Names that are not one word: one with a qualifier, as in curl:arm64, and a member in a route, as in /users/ann.
 _QUALIFIED = re.compile(r" ([a-z*][a-z.+*-]*:[a-z*][a-z.*-]*)(?= |$)")
 _MEMBER = re.compile(r"/[a-z-]+s/([\w.-]+)(?=[/? ]|$)")
-_METHODS = "GET", "POST", "PUT", "PATCH", "DELETE"
-_REQUEST = re.compile(rf"(?:{'|'.join(_METHODS)}) /\S*")
+_REQUEST = re.compile(rf"(?:{'|'.join(METHODS)}) /\S*")
 
 Words = tuple[str, ...]  # words at the even places, and what separates them at the odd ones
 
@@ -205,7 +205,7 @@ def _merge(group: set[Words]) -> set[Words]:
 
 
 def _varies(general: Words, at: int, seen: set[str]) -> bool:
-    if at and general[at - 2] in _METHODS:
+    if at and general[at - 2] in METHODS:
         return len(seen) >= _FEWEST_ROUTES
     if general[at - 2 : at] == ("user", "=") or general[max(at - 4, 0) : at : 2] == ("for", "user"):
         return len(seen) > 1
