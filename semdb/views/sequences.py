@@ -3,6 +3,7 @@
 import base64
 import math
 import zlib
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -211,7 +212,7 @@ def _flagged(model: SequenceModel, name: str, found: Log, rate: float | None) ->
                 "name": held_label(found.names[row]),
                 "score": round(float(verdict.score), 3),
                 "reason": held_sentence(verdict.reason),
-                "sourceLine": held_label(verdict.source_line),
+                "sourceLine": held_label(PurePath(verdict.source_line).name),
                 "text": held_sentence(verdict.text),
                 "named": [held_label(word) for word in verdict.tokens],
                 "words": [held_label(word) for word in words[:LONGEST_FLAGGED]],

@@ -170,10 +170,12 @@ def test_a_field_that_plain_lines_lack_is_an_error(model):
         model.score(usual_lines(10))
 
 
-def test_live_one_alert_does_not_hide_the_next_of_its_window(model):
+@pytest.mark.parametrize("at_once", [False, True])
+def test_live_one_alert_does_not_hide_the_next_of_its_window(model, at_once):
     lines = usual_lines(20, {2: "ERROR disk is full", 4: "ERROR disk is full", 7: "FATAL giving up"})
     scorer = model.live_scorer()
-    told = [row for line in lines for row in scorer.add_lines(line)] + list(scorer.close_all())
+    told = [row for block in ([lines] if at_once else lines) for row in scorer.add_lines(block)]
+    told += scorer.close_all()
     assert [(name, verdict.source_line) for name, verdict in told] == [
         ("lines 1-10", "3"),
         ("lines 1-10", "8"),
@@ -187,6 +189,25 @@ def test_live_a_window_that_grows_too_long_is_still_watched(model, monkeypatch):
     told = [row for line in usual_lines(20, {8: "FATAL giving up"}) for row in scorer.add_lines(line)]
     told += scorer.close_all()
     assert [(verdict.unusual, verdict.source_line) for _, verdict in told] == [(True, "9"), (False, "")]
+
+
+def test_live_a_window_that_is_over_waits_for_nothing(model):
+    write("old.log", usual_lines(6000))
+    semdb("learn", "old.log", "--window", "200s", "-o", "timed.semdb")
+    timed = SequenceModel.load("timed.semdb")
+    timed.database.run("takes-under |*> => |30 seconds>")
+    scorer, lines = timed.live_scorer(), usual_lines(1000)
+    told = [verdict for start in range(0, 1000, 50) for _, verdict in scorer.add_lines(lines[start : start + 50])]
+    assert [verdict.reason for verdict in told] == ["", "", ""]
+
+
+def test_the_last_window_of_a_file_may_be_short(model):
+    write("old.log", usual_lines(6000))
+    semdb("learn", "old.log", "--window", "100", "-o", "long.semdb")
+    write("new.log", lines := usual_lines(205))
+    assert alerts("long.semdb", "new.log") == []
+    scorer = SequenceModel.load("long.semdb").live_scorer()
+    assert not any(verdict.unusual for _, verdict in [*scorer.add_lines(lines), *scorer.close_all()])
 
 
 def test_live_lines_must_be_text(model):

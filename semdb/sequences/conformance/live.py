@@ -168,8 +168,7 @@ class LiveScorer:
         changed = self.followed.add(arrived := list(arrived))
         self._unchecked += len(arrived)
         for (name, case), verdict in zip(changed.items(), self._score_so_far(changed), strict=True):
-            if told := self._tell_so_far(name, case, verdict):
-                yield name, told
+            yield from self._tell_so_far(name, case, verdict)
         yield from self._close(self.followed.crowded_out(), finished=False)
         yield from self.close_idle()
 
@@ -197,8 +196,7 @@ class LiveScorer:
             return
         silent = followed.silent_for(scorer.least_silence)
         for name, verdict in self._overdue(silent, followed.now(silent.values())):
-            if told := self._tell_so_far(name, silent[name], verdict):
-                yield name, told
+            yield from self._tell_so_far(name, silent[name], verdict)
         ended = time.monotonic()
         self._unchecked, self._next_check = 0, ended + max(_REST, _REST_PER_SECOND * (ended - began))
 
@@ -231,18 +229,15 @@ class LiveScorer:
         return dict(zip(cases, verdicts, strict=True))
 
     def _last_words(self, closed: dict[str, OpenCase], verdicts: dict[str, Verdict]) -> Named:
-        told = {name: self._tell_at_end(name, closed[name], verdict) for name, verdict in verdicts.items()}
-        return ((name, verdict) for name, verdict in told.items() if verdict)
+        return iter([row for name in closed for row in self._tell_at_end(name, closed[name], verdicts[name])])
 
-    def _tell_so_far(self, name: str, case: OpenCase, verdict: Verdict) -> Verdict | None:
+    def _tell_so_far(self, name: str, case: OpenCase, verdict: Verdict) -> Named:
         """What to say now of a case that may go on. One that is unusual or too long is told of, and settled."""
-        is_too_long = len(case.events) >= MOST_IN_A_CASE
-        if not (verdict.unusual or is_too_long):
-            return None
-        self.followed.dropped += not verdict.unusual
-        self.followed.settle(case)
-        return verdict
+        if verdict.unusual or len(case.events) >= MOST_IN_A_CASE:
+            self.followed.dropped += not verdict.unusual
+            self.followed.settle(case)
+            yield name, verdict
 
-    def _tell_at_end(self, name: str, case: OpenCase, verdict: Verdict) -> Verdict | None:
+    def _tell_at_end(self, name: str, case: OpenCase, verdict: Verdict) -> Named:
         """What to say of a case that has been closed."""
-        return verdict
+        yield name, verdict

@@ -1,4 +1,4 @@
-"""Which steps of a raw log's windows are worth judging.
+"""A raw log's windows: when each is over, and which of their steps are worth judging.
 
 A window mixes the lines of many tasks, so its order is partly chance. A run of three lines that several learned windows
 had is therefore usual, whatever came before it. Most runs are, and leaving them out makes scoring much quicker.
@@ -8,9 +8,35 @@ import numpy as np
 
 from semdb.sequences import tuning
 from semdb.sequences.data.log import Flags, Log
-from semdb.values.vectors import Ints
+from semdb.tabular.durations import parse_duration
+from semdb.values.vectors import Floats, Ints
 
 _MIXER = np.int64(0x1F3D5B79A5C3E187)  # any large odd number, to make one key of three tokens
+
+
+def window_ends(cases: Log, window: str) -> Floats:
+    """The moment at which each window is over. For one of so many lines, that is infinity until it has them all."""
+    last_times = cases.timestamps[cases.starts[1:] - 2]
+    if window.isdecimal():
+        return np.where([_is_full(cases, row, int(window)) for row in range(len(cases))], last_times, np.inf)
+    seconds = parse_duration(window)
+    return (last_times // seconds + 1) * seconds
+
+
+def ends_short(cases: Log, window: str | None) -> bool:
+    """Whether the last of some windows of so many lines has fewer, because the log ended in it."""
+    if not (window and window.isdecimal() and len(cases)):
+        return False
+    return not _is_full(cases, len(cases) - 1, int(window))
+
+
+def _is_full(cases: Log, row: int, lines: int) -> bool:
+    """Whether a window of so many lines has reached its last. Some lines, such as a stack trace's, are no events."""
+    start, end = cases.starts.item(row), cases.starts.item(row + 1) - 1
+    if end - start >= lines:
+        return True
+    last = cases.raw_line(end - 1)
+    return last is not None and last.number % lines == 0
 
 
 class UsualRuns:

@@ -13,6 +13,7 @@ from semdb.sequences.conformance.evidence.new_messages import NewMessage
 from semdb.sequences.conformance.live import LiveScorer, Named, OpenCase, as_cases
 from semdb.sequences.conformance.scorer import Scorer
 from semdb.sequences.conformance.verdicts import Finding, Verdict
+from semdb.sequences.conformance.windows import ends_short
 from semdb.sequences.data.log import Event, Log
 from semdb.sequences.data.strays import longest_wait
 from semdb.sequences.interface.pipes import LineFeed
@@ -84,31 +85,41 @@ class LiveLog(LiveScorer):
         """Also tell of the windows that have passed with no line, if that is unusual."""
         return iter([*super().close_idle(), *(self._silences.so_far() if self._silences else [])])
 
-    def _tell_so_far(self, name: str, case: OpenCase, verdict: Verdict) -> Verdict | None:
+    def close_all(self, finished: bool = True) -> Named:
+        """A window of lines that the input ended in is judged as far as it goes."""
+        is_short = self._has_windows and ends_short(as_cases(self.followed.cases), self._feed.settings.window)
+        return super().close_all(finished and not is_short)
+
+    def _tell_so_far(self, name: str, case: OpenCase, verdict: Verdict) -> Named:
         if not self._has_windows:
-            return super()._tell_so_far(name, case, verdict)
-        news = _news(name, case, verdict)
+            yield from super()._tell_so_far(name, case, verdict)
+            return
+        yield from _news(name, case, verdict)
         if len(case.events) >= live.MOST_IN_A_CASE:
             self.followed.cut(case)
-        return news
 
-    def _tell_at_end(self, name: str, case: OpenCase, verdict: Verdict) -> Verdict | None:
-        if not (case.told or case.is_cut):
-            return verdict
-        return _news(name, case, verdict) or (None if case.told else Verdict(0.0, False))
+    def _tell_at_end(self, name: str, case: OpenCase, verdict: Verdict) -> Named:
+        if self._has_windows:
+            yield from _news(name, case, verdict)
+        if not case.told:
+            yield name, Verdict(0.0, False) if case.is_cut else verdict
 
 
-def _news(name: str, window: OpenCase, verdict: Verdict) -> Verdict | None:
-    """The alert of what has not yet been told of a window, if there is any such thing."""
+def _news(name: str, window: OpenCase, verdict: Verdict) -> Named:
+    """The alerts of what has not yet been told of a window: one for each failure or rule of the user's, or else one."""
     untold = [finding for finding in verdict.findings if _key(finding) not in window.told]
     if window.is_cut:  # what is left of it can only be judged line by line
         untold = [finding for finding in untold if finding.kind in (NewMessage.name, "clause") and finding.place]
     elif window.told:
         untold = [finding for finding in untold if finding.kind == NewMessage.name or is_users_own(finding)]
     if not untold:
-        return None
+        return
     window.told |= set(map(_key, untold))
-    return as_alert(verdict, untold, as_cases({name: window}), 0)
+    grave = [finding for finding in untold if is_users_own(finding) or finding.details.get("cause") == "failure"]
+    grave.sort(key=lambda finding: finding.place or math.inf)
+    log = as_cases({name: window})
+    for findings in [[finding] for finding in grave] or [untold]:
+        yield name, as_alert(verdict, findings, log, 0)
 
 
 def _key(finding: Finding) -> str:

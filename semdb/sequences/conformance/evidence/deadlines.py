@@ -19,6 +19,7 @@ from semdb.sequences.conformance.invariants.profiles import ANY
 from semdb.sequences.conformance.measures import Traces
 from semdb.sequences.conformance.repairs import are_likeliest
 from semdb.sequences.conformance.verdicts import Finding
+from semdb.sequences.conformance.windows import window_ends
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
 from semdb.sequences.data.strays import longest_waits
@@ -50,7 +51,7 @@ class Overdue(BrokenInvariants):
         return dict(zip(cases.words, longest.tolist(), strict=True))
 
     def _check(self, traces: Traces) -> dict[int, list[Breach]]:
-        silences, breaches = _silences(traces), {}
+        silences, breaches = self._silences(traces), {}
         expected = cache(self._expected)
         for row in np.flatnonzero(silences >= self.least_silence).tolist():
             trace = tuple(traces.words(row))
@@ -65,6 +66,18 @@ class Overdue(BrokenInvariants):
                 breaches[row] = passed
         return breaches
 
+    def _silences(self, traces: Traces) -> Floats:
+        """The seconds since each case's last event. A window waits only until it is over."""
+        if traces not in self._known_silences:
+            window = self.calibration.grouping.window
+            now = np.minimum(traces.now, window_ends(traces.log, window)) if window else traces.now
+            self._known_silences[traces] = now - traces.log.timestamps[traces.log.starts[1:] - 2]
+        return self._known_silences[traces]
+
+    @cached_property
+    def _known_silences(self) -> WeakKeyDictionary[Traces, Floats]:
+        return WeakKeyDictionary()
+
     def _expected(self, trace: tuple[str, ...]) -> tuple[str, float]:
         """The likeliest next event, which is "" for the end, and the probability of the end."""
         predictor = self.calibration.measurer.predictor
@@ -75,16 +88,11 @@ class Overdue(BrokenInvariants):
     def findings(self, flagged: Flagged) -> Iterator[Finding]:
         traces, row = flagged.traces, flagged.row
         end = traces.log.starts.item(row + 1) - 1
-        silence = traces.now.item(row) - traces.log.timestamps.item(end - 1)
+        silence = self._silences(traces).item(row)
         for invariant, _ in self._breaches(traces)[row]:
             ratio = silence / max(invariant.consequent.other, 1e-3)
             found = Found(silence, f"still waiting after {duration_text(silence)}", ratio)
             yield self._finding(invariant, found, end - traces.log.starts.item(row) + 1)
-
-
-def _silences(traces: Traces) -> Floats:
-    silences: Floats = traces.now - traces.log.timestamps[traces.log.starts[1:] - 2]
-    return silences
 
 
 Broken = dict[int, dict[str, int | None]]  # by the row of a case, each label with the place of its event, if known
