@@ -150,7 +150,7 @@ class RangeFinder:
         return steps
 
     def _is_like(self, is_own: NDArray[np.bool_], columns: Ints) -> bool:
-        return bool(np.count_nonzero(is_own[columns]) >= tuning.ALIKE * max(len(columns), np.count_nonzero(is_own)))
+        return bool(np.count_nonzero(is_own[columns]) >= tuning.ALIKE * max(len(columns), int(is_own.sum())))
 
     def _votes(self, columns: Ints) -> Ints:
         return np.bincount(columns, minlength=self._wiring.columns)
