@@ -2,11 +2,13 @@
 
 python benchmarks/log_alerts.py LOGHUB [NAME ...]
 
-The first half of each 2,000-line sample is learned in windows of 10 lines, and the second half is scored twice:
+The first half of each 2,000-line sample is learned in windows of 10 lines, and the second half is scored:
 
 - as it is, for the share of windows that are flagged. These are real logs, so some of that is deserved.
 - with a failure planted in every fifth window: one line keeps its header, and gets a new message and, if it has a
   level, a high one. "Caught" is the share of those windows that are flagged now and were not before.
+
+It is planted a second time with messages that have no word of failure, which gives "caught-plain".
 
 BGL is labelled by its authors. Its windows with an alert are not learned, and the labels are cut from its lines.
 """
@@ -28,6 +30,14 @@ FAILURES = [
     "unhandled exception in the scheduler loop",
     "lost quorum, refusing all writes",
 ]
+PLAIN_FAILURES = [
+    "replica lags far behind its primary",
+    "fan speed dropped to zero in chassis",
+    "ledger totals drifted apart overnight",
+    "nobody answers on the standby link",
+    "queue keeps growing without any consumer",
+    "clock jumped backwards by several hours",
+]
 HIGH = {"INFO": "ERROR", "Info": "Error", "notice": "error", "WARN": "ERROR", **dict.fromkeys("IDVW", "E")}
 
 
@@ -35,13 +45,13 @@ def windows(lines: list[str]) -> list[list[str]]:
     return [lines[at : at + WINDOW] for at in range(0, len(lines), WINDOW)]
 
 
-def planted(line: str, fields: dict[str, str], rng: Random) -> str:
+def planted(line: str, fields: dict[str, str], failure: str) -> str:
     message, level = fields["Content"], fields.get("Level", "")
     header = line[: line.rindex(message if message in line else message.split()[0])]
     if level in HIGH:
         old, new = (f" {level} ", f" {HIGH[level]} ") if len(level) == 1 else (level, HIGH[level])
         header = header.replace(old, new, 1)
-    return header + rng.choice(FAILURES)
+    return header + failure
 
 
 def measure(loghub: Path, name: str, seed: int = 0) -> dict[str, float]:
@@ -54,10 +64,15 @@ def measure(loghub: Path, name: str, seed: int = 0) -> dict[str, float]:
     half, rng = len(lines) // 2, Random(seed)
     faulty = [any(alerts[at : at + WINDOW]) for at in range(0, len(lines), WINDOW)]
     normal = [line for window, bad in zip(windows(lines[:half]), faulty, strict=False) if not bad for line in window]
-    changed, chosen = lines[half:], range(2, half // WINDOW, 5)
-    for window in chosen:
-        at = window * WINDOW + rng.randrange(WINDOW)
-        changed[at] = planted(changed[at], fields[half + at], rng)
+    chosen = range(2, half // WINDOW, 5)
+
+    def with_failures(failures: list[str]) -> list[str]:
+        changed = lines[half:]
+        for window in chosen:
+            at = window * WINDOW + rng.randrange(WINDOW)
+            changed[at] = planted(changed[at], fields[half + at], rng.choice(failures))
+        return changed
+
     with tempfile.TemporaryDirectory() as folder:
 
         def run(command: str, text: list[str]) -> str:
@@ -70,9 +85,11 @@ def measure(loghub: Path, name: str, seed: int = 0) -> dict[str, float]:
             return [row["unusual"] in (True, "yes") for row in rows]
 
         run(f"learn in.log --window {WINDOW} -o m.semdb", normal)
-        before, after = flags(lines[half:]), flags(changed)
+        before = flags(lines[half:])
+        after = {"caught": flags(with_failures(FAILURES)), "caught-plain": flags(with_failures(PLAIN_FAILURES))}
     calm, truth = [window for window in chosen if not before[window]], faulty[half // WINDOW :]
-    figures = {"flagged": sum(before) / len(before), "caught": sum(after[w] for w in calm) / len(calm) if calm else 0.0}
+    figures = {"flagged": sum(before) / len(before)}
+    figures |= {key: sum(flagged[window] for window in calm) / max(len(calm), 1) for key, flagged in after.items()}
     if any(truth):
         hits = sum(flag and bad for flag, bad in zip(before, truth, strict=True))
         figures |= {"precision": hits / max(sum(before), 1), "recall": hits / sum(truth)}
