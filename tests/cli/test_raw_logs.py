@@ -112,6 +112,13 @@ def test_the_end_of_february_is_no_silence_in_a_log_without_years():
     assert list(scores("m.sw", "new.log").values()) == ["no"] * 4
 
 
+def test_a_silence_on_29_february_is_flagged_in_a_log_without_years():
+    write("old.log", beats(range(100), datetime(2024, 2, 20), "%b %d %T"))
+    write("new.log", beats([0, 3], datetime(2024, 2, 29, 9), "%b %d %T"))
+    semdb("learn", "old.log", "--window", "1m", "-o", "m.sw")
+    assert list(scores("m.sw", "new.log").values()) == ["no", "yes", "yes", "no"]
+
+
 def test_on_a_pipe_a_silence_is_flagged_by_the_clock():
     write("old.log", beats(range(100)))
     semdb("learn", "old.log", "--window", "1m", "-o", "m.sw")

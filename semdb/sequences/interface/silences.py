@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _USUAL_SHARE = 0.99  # of the learned gaps; the rest may lie between two files, or be outages themselves
 _MOST_ROWS = 1000  # for one silence, as one wrong date would else give millions
 _LEAST_LIVE = 60  # seconds, as a program may hold back its output for a while
-_LEAP_DAY = "2000-02-29"  # times with no year are put in 2000, and most years lack this day
+_LEAP_DAY = "2000-02-29"  # the first edition puts all times with no year in 2000, though most years lack this day
 
 Scored = tuple[str, Verdict]
 
@@ -28,13 +28,16 @@ def silences_of(cases: Log, settings: "LogSettings") -> "Silences | None":
     """The judge of empty windows, given a model's cases. None unless each case is all the lines of one period."""
     if settings.session or not settings.window or settings.window.isdecimal():
         return None
-    return Silences(cases, parse_duration(settings.window))
+    return Silences(cases, parse_duration(settings.window), skips_leap_day=settings.edition == 1)
 
 
 class Silences:
     """Judges runs of empty windows by those between a model's `cases`. Windows are named by when they begin."""
 
-    def __init__(self, cases: Log, seconds: float, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self, cases: Log, seconds: float, clock: Callable[[], float] = time.monotonic, skips_leap_day: bool = False
+    ) -> None:
+        self._skips_leap_day = skips_leap_day
         self._step, self._clock = timedelta(seconds=seconds), clock
         gaps = np.diff(np.unique(cases.timestamps[~np.isnan(cases.timestamps)] // seconds)) - 1
         self._usual = int(np.quantile(gaps, _USUAL_SHARE, method="higher")) if len(gaps) else None
@@ -67,7 +70,7 @@ class Silences:
         if self._usual is None or length <= 2 * self._usual:
             return []
         names = list(islice(self._names_after(last, length), _MOST_ROWS))
-        if last < _LEAP_DAY < (datetime.fromisoformat(last) + length * self._step).isoformat():
+        if self._skips_leap_day and last < _LEAP_DAY < (datetime.fromisoformat(last) + length * self._step).isoformat():
             length -= timedelta(days=1) // self._step
         if length <= 2 * self._usual:
             return []
@@ -78,4 +81,4 @@ class Silences:
     def _names_after(self, last: str, length: int) -> Iterator[str]:
         start = datetime.fromisoformat(last)
         names = ((start + turn * self._step).isoformat() for turn in range(1, length + 1))
-        return (name for name in names if not name.startswith(_LEAP_DAY))
+        return (name for name in names if not (self._skips_leap_day and name.startswith(_LEAP_DAY)))
