@@ -201,13 +201,25 @@ def test_live_a_window_that_is_over_waits_for_nothing(model):
     assert [verdict.reason for verdict in told] == ["", "", ""]
 
 
-def test_the_last_window_of_a_file_may_be_short(model):
+@pytest.mark.parametrize(("window", "first"), [("100", 0), ("100s", 95)])
+def test_a_file_may_begin_and_end_within_a_window(model, window, first):
     write("old.log", usual_lines(6000))
-    semdb("learn", "old.log", "--window", "100", "-o", "long.semdb")
-    write("new.log", lines := usual_lines(205))
+    semdb("learn", "old.log", "--window", window, "-o", "long.semdb")
+    write("new.log", lines := usual_lines(305)[first:])
     assert alerts("long.semdb", "new.log") == []
     scorer = SequenceModel.load("long.semdb").live_scorer()
     assert not any(verdict.unusual for _, verdict in [*scorer.add_lines(lines), *scorer.close_all()])
+    write("new.log", usual_lines(305, {303: "ERROR disk is full"})[first:])
+    assert [row["reason"] for row in alerts("long.semdb", "new.log")] == ["never seen: 'ERROR disk is full'"]
+
+
+def test_a_log_that_stops_within_a_window_is_flagged_once_that_is_over(model):
+    write("old.log", usual_lines(6000))
+    semdb("learn", "old.log", "--window", "100s", "-o", "long.semdb")
+    write("new.log", usual_lines(205))
+    assert [row["case"] for row in alerts("long.semdb", "new.log", "--now", "2025-03-03 00:05")] == [
+        "2025-03-03T00:03:20"
+    ]
 
 
 def test_live_lines_must_be_text(model):

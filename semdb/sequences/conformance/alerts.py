@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from semdb.errors import printable
 from semdb.rules import in_quotes
+from semdb.sequences.conformance.invariants.kinds import KINDS
 from semdb.sequences.conformance.verdicts import Finding, Verdict
 from semdb.sequences.data.log import Log
 
+_NEEDING_THE_START = "comes-first", "comes-after"  # invariants
 _LONGEST_TEMPLATE = 72  # characters in a reason; the alert's line has the whole message
 _LONGEST_LINE = 2000  # characters; more is a payload
 _KEPT_OF_THE_END = 20  # characters, as two long templates often differ only there
@@ -34,6 +36,27 @@ def as_alert(verdict: Verdict, findings: Sequence[Finding], cases: Log, row: int
         text = text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…"
         return replace(verdict, text=printable(text), source_line=line.place)
     return verdict
+
+
+def of_partial_window(verdict: Verdict, cases: Log, row: int) -> Verdict:
+    """The verdict of a window of which the log has only a part, without what the missing lines may explain."""
+    length = cases.starts.item(row + 1) - cases.starts.item(row) - 1
+    findings = tuple(finding for finding in verdict.findings if _holds_of_any_part(finding, length))
+    if len(findings) == len(verdict.findings):
+        return verdict
+    if (score := max((finding.score for finding in findings), default=0.0)) <= 1:
+        return Verdict(score, False)
+    return as_alert(replace(verdict, score=score, findings=findings), findings, cases, row)
+
+
+def _holds_of_any_part(finding: Finding, length: int) -> bool:
+    """Whether more lines before or after could not undo a finding. The user's own rules are always enforced."""
+    if finding.kind == "invariant" and not is_users_own(finding):
+        kind = KINDS[finding.details["rule"].partition(" ")[0]]
+        return not (kind.needs_end or kind.op in _NEEDING_THE_START)
+    if finding.kind == "step":
+        return 1 < (finding.place or 0) <= length
+    return finding.kind not in ("rare set", "far set")
 
 
 def is_users_own(finding: Finding) -> bool:

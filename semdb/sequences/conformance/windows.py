@@ -11,6 +11,7 @@ from semdb.sequences.data.log import Flags, Log
 from semdb.tabular.durations import parse_duration
 from semdb.values.vectors import Floats, Ints
 
+_SLACK = 0.05  # of a window of time, which a file may lack at either end and still have it whole; a guess
 _MIXER = np.int64(0x1F3D5B79A5C3E187)  # any large odd number, to make one key of three tokens
 
 
@@ -23,11 +24,23 @@ def window_ends(cases: Log, window: str) -> Floats:
     return (last_times // seconds + 1) * seconds
 
 
-def ends_short(cases: Log, window: str | None) -> bool:
-    """Whether the last of some windows of so many lines has fewer, because the log ended in it."""
-    if not (window and window.isdecimal() and len(cases)):
-        return False
-    return not _is_full(cases, len(cases) - 1, int(window))
+def partial_rows(windows: Log, window: str, now: float) -> list[int]:
+    """The rows of a file's first and last windows, if the file begins or ends within them. `now` is where it ends."""
+    if not len(windows):
+        return []
+    if window.isdecimal():
+        return [] if _is_full(windows, len(windows) - 1, int(window)) else [len(windows) - 1]
+    began = windows.timestamps[windows.starts[:-1]]
+    if np.isnan(began).all():
+        return []
+    first, last = int(np.nanargmin(began)), int(np.nanargmax(began))
+    ends_early = window_ends(windows, window)[last] - now > _SLACK * parse_duration(window)
+    return sorted({*[first] * begins_late(began[first], window), *[last] * bool(ends_early)})
+
+
+def begins_late(first_time: float, window: str) -> bool:
+    """Whether a log whose first line has this time lacks the beginning of that line's window."""
+    return not window.isdecimal() and bool(first_time / parse_duration(window) % 1 > _SLACK)
 
 
 def _is_full(cases: Log, row: int, lines: int) -> bool:

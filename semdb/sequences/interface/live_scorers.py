@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from semdb.database import Database
 from semdb.errors import SemdbError
 from semdb.sequences.conformance import live
-from semdb.sequences.conformance.alerts import as_alert, is_users_own
-from semdb.sequences.conformance.clock import HELD_BACK
+from semdb.sequences.conformance.alerts import as_alert, is_users_own, of_partial_window
+from semdb.sequences.conformance.clock import HELD_BACK, latest_time
 from semdb.sequences.conformance.evidence.new_messages import NewMessage
 from semdb.sequences.conformance.live import LiveScorer, Named, OpenCase, as_cases
 from semdb.sequences.conformance.scorer import Scorer
 from semdb.sequences.conformance.verdicts import Finding, Verdict
-from semdb.sequences.conformance.windows import ends_short
+from semdb.sequences.conformance.windows import begins_late, partial_rows
 from semdb.sequences.data.log import Event, Log
 from semdb.sequences.data.strays import longest_wait
 from semdb.sequences.interface.pipes import LineFeed
@@ -63,7 +63,10 @@ class LiveLog(LiveScorer):
     def __init__(self, open_scorer: Scorer, finished_scorer: Scorer, timeout: float, feed: LineFeed, past: Log) -> None:
         """`past` has the learned cases, which tell how long a silence is usual."""
         super().__init__(open_scorer, finished_scorer, timeout)
-        self._feed, self._has_windows = feed, not feed.settings.session
+        self._feed = feed
+        self._window = None if feed.settings.session else feed.settings.window  # if each case is a whole window
+        self._partial: set[str] = set()  # the windows that the input began or ended in
+        self._has_begun = False
         self._silences = silences_of(past, feed.settings)
 
     def add_lines(self, lines: str | Iterable[str]) -> list[tuple[str, Verdict]]:
@@ -75,6 +78,10 @@ class LiveLog(LiveScorer):
 
     def add(self, arrived: Iterable[tuple[str, Event]]) -> Named:
         arrived = list(arrived)
+        if arrived and not self._has_begun:
+            self._has_begun, (name, event) = True, arrived[0]
+            if self._window and begins_late(event[1], self._window):
+                self._partial.add(name)
         if self._silences and arrived:
             self._silences.hear(arrived[-1][0])
         yield from super().add(arrived)
@@ -86,23 +93,31 @@ class LiveLog(LiveScorer):
         return iter([*super().close_idle(), *(self._silences.so_far() if self._silences else [])])
 
     def close_all(self, finished: bool = True) -> Named:
-        """A window of lines that the input ended in is judged as far as it goes."""
-        is_short = self._has_windows and ends_short(as_cases(self.followed.cases), self._feed.settings.window)
-        return super().close_all(finished and not is_short)
+        if self._window and self.followed.cases:
+            windows = as_cases(self.followed.cases).take([len(self.followed.cases) - 1])
+            self._partial.update(
+                windows.names[row] for row in partial_rows(windows, self._window, latest_time(windows))
+            )
+        return super().close_all(finished)
 
     def _tell_so_far(self, name: str, case: OpenCase, verdict: Verdict) -> Named:
-        if not self._has_windows:
+        if not self._window:
             yield from super()._tell_so_far(name, case, verdict)
             return
-        yield from _news(name, case, verdict)
+        yield from _news(name, case, self._allowing_for_edges(name, case, verdict))
         if len(case.events) >= live.MOST_IN_A_CASE:
             self.followed.cut(case)
 
     def _tell_at_end(self, name: str, case: OpenCase, verdict: Verdict) -> Named:
-        if self._has_windows:
+        verdict = self._allowing_for_edges(name, case, verdict)
+        if self._window:
             yield from _news(name, case, verdict)
         if not case.told:
             yield name, Verdict(0.0, False) if case.is_cut else verdict
+
+    def _allowing_for_edges(self, name: str, case: OpenCase, verdict: Verdict) -> Verdict:
+        is_doubtful = verdict.unusual and name in self._partial
+        return of_partial_window(verdict, as_cases({name: case}), 0) if is_doubtful else verdict
 
 
 def _news(name: str, window: OpenCase, verdict: Verdict) -> Named:

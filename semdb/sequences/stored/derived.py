@@ -2,9 +2,8 @@
 
 from itertools import compress
 
-import numpy as np
-
 from semdb.errors import SemdbError
+from semdb.sequences.conformance.alerts import of_partial_window
 from semdb.sequences.conformance.calibration import CalibrationSet
 from semdb.sequences.conformance.clock import latest_time
 from semdb.sequences.conformance.evidence.deadlines import Clauses
@@ -13,7 +12,7 @@ from semdb.sequences.conformance.measures import Grouping
 from semdb.sequences.conformance.scorer import Scorer
 from semdb.sequences.conformance.thresholds import check_rate
 from semdb.sequences.conformance.verdicts import Verdict
-from semdb.sequences.conformance.windows import ends_short
+from semdb.sequences.conformance.windows import partial_rows
 from semdb.sequences.data.log import Log
 from semdb.sequences.outlook.outlook import Past
 from semdb.sequences.settings import grouping_of
@@ -61,10 +60,11 @@ def verdicts(
     """
     scorer = scorer_of(context, rate, leave_one_out, finished).with_clauses(clauses)
     now = latest_time(log) if now is None else now
-    if finished and scorer.grouping.has_windows and ends_short(log, log.source.window):
-        full, short = log.take(np.arange(len(log) - 1)), log.take([len(log) - 1])
-        of_full = scorer.score(as_learned(context, full) if leave_one_out else full, now) if len(full) else []
-        return of_full + verdicts(context, short, rate, leave_one_out, False, clauses, now)
+    if scorer.grouping.has_windows and log.source.window:
+        judged = scorer.score(as_learned(context, log) if leave_one_out else log, now)
+        for row in partial_rows(log, log.source.window, now):
+            judged[row] = of_partial_window(judged[row], log, row)
+        return judged
     if not leave_one_out:
         return scorer.score(log, now)
     log, kept = as_learned(context, log), learned_of(context).kept_cases
