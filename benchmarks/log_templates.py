@@ -4,7 +4,8 @@
 
 LOGHUB_FOLDER is a checkout of logpai/loghub, and PYTHON has drain3. Settings are tuned on the first, third, fifth ...
 sets only, so use --tuning-only while changing the reader. A line is right if its template has exactly the lines that
-its true template has. Times are CPU times, the best of three.
+its true template has. Times are CPU times, the best of three. A second table has the speed on 100,000 generated lines
+in each of several formats.
 """
 
 import argparse
@@ -12,8 +13,10 @@ import csv
 import json
 import subprocess
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from datetime import datetime, timedelta
 from pathlib import Path
+from random import Random
 
 import numpy as np
 from tabulate import tabulate
@@ -83,6 +86,37 @@ def compare(paths: list[Path], python: str | None) -> None:
     print(tabulate(rows, ["set", "semdb", "drain3, raw", "raw, masks", "Content, masks"], floatfmt=".3f"))
 
 
+def generated(size: int) -> dict[str, list[str]]:
+    """The lines of one service, in each format."""
+    random, moment, formats = Random(0), datetime(2025, 3, 3), defaultdict(list)
+    messages = ["accepted job-{} from 10.0.3.7", "job-{} locked table 7", "job-{} wrote 120 rows", "job-{} ended"]
+    for row in range(size):
+        moment += timedelta(milliseconds=random.randrange(100))
+        stamp, message = moment.isoformat(timespec="milliseconds") + "Z", random.choice(messages).format(row // 4)
+        level, status = random.choices([("info", 200), ("warn", 404), ("error", 500)], [18, 1, 1])[0]
+        fields = {"time": stamp, "level": level, "msg": message}
+        more = {
+            "user": random.choice("ann bob cy dee eve fay gus hal ivy joe".split()),
+            "http": {"status": status, "ms": random.random()},
+            "trace": random.randbytes(16).hex(),
+        }
+        request = f'[{moment:%d/%b/%Y:%T} +0000] "GET /orders/{row} HTTP/1.1" {status} {row % 999}'
+        formats["plain"].append(f"{stamp} {level.upper()} {message}")
+        formats["JSON, 3 fields"].append(json.dumps(fields))
+        formats["JSON, 7 fields"].append(json.dumps(fields | more))
+        formats["key=value"].append(f'time={stamp} level={level} msg="{message}"')
+        formats["container"].append(
+            json.dumps({"log": f"{level.upper()} {message}\n", "stream": "stdout", "time": stamp})
+        )
+        formats["web access"].append(f'10.0.0.{row % 250} - - {request} "-" "curl/8.1"')
+    return formats
+
+
+def compare_formats() -> None:
+    rows = [[name, len(lines) / run_semdb(lines)[1] / 1000] for name, lines in generated(100_000).items()]
+    print(tabulate(rows, ["format", "thousand lines a second"], floatfmt=".0f"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -92,6 +126,7 @@ def main() -> None:
     if not (paths := sorted(args.folder.glob("*/*_2k.log"))):
         parser.error(f"{args.folder} holds no */*_2k.log")
     compare(paths[:: 1 + args.tuning_only], args.peer_python)
+    compare_formats()
 
 
 if __name__ == "__main__":
