@@ -123,9 +123,11 @@ def _extreme(choose: Callable[[list[Any]], Any], amounts: list[Number] | _Times)
 
 @operator("sum-of", pure=True)
 def sum_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence:
-    """Add up the numbers or durations that `op` gives for the kets, or their own labels: their sum, or total.
+    """Give the sum, or total, of the numbers or durations that `op` gives for the kets.
 
-    Each ket counts once, whatever its coefficient. One for which `op` gives nothing is passed over.
+    Without `op`, the kets' own labels are added up. Each ket counts once, whatever its coefficient, and
+    a ket for which `op` gives nothing is skipped. It is an error to mix numbers of different
+    categories, such as `|kg: 2>` and `|km: 3>`. To add up coefficients instead, use `measure-currency`.
 
     sa: age |Ann> => |36>
     sa: age |Bo> => |7>
@@ -144,7 +146,10 @@ def sum_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence:
 
 @operator("mean-of", pure=True)
 def mean_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence:
-    """The mean, or average, of numbers, durations or times, which it takes as `sum-of` does.
+    """Give the mean, or average, of the numbers, durations or times that `op` gives for the kets.
+
+    Without `op`, the kets' own labels are used. Each ket counts once, whatever its coefficient, and a
+    ket for which `op` gives nothing is skipped. If there are no values, the result is empty.
 
     sa: mean-of (|1> + |2> + |9>)
     |4>
@@ -157,7 +162,10 @@ def mean_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence:
 
 @operator("median-of", pure=True)
 def median_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence:
-    """The middle one of the values that `mean-of` would take, or the average of the middle two.
+    """Give the median, or middle value, of the numbers, durations or times that `op` gives for the kets.
+
+    With an even number of values, the median is the average of the middle two. Without `op`, the kets'
+    own labels are used. Each ket counts once, and a ket for which `op` gives nothing is skipped.
 
     sa: median-of (|1> + |2> + |9>)
     |2>
@@ -174,7 +182,10 @@ def median_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence
 
 @operator("min-of", pure=True)
 def min_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence:
-    """The smallest, or minimum, of the values that `mean-of` would take. Of times it is the earliest.
+    """Give the smallest, or minimum, of the numbers, durations or times that `op` gives for the kets.
+
+    The smallest time is the earliest. Without `op`, the kets' own labels are used. The result is the
+    value itself; to find the ket that has it, use `select[1,1] sort-by[op] rel-kets[op]`.
 
     sa: min-of (|10> + |2> + |9>)
     |2>
@@ -184,7 +195,10 @@ def min_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence:
 
 @operator("max-of", pure=True)
 def max_of(engine: Engine, value: Sequence, op: Op | None = None) -> Sequence:
-    """The largest, or maximum, of the values that `mean-of` would take. Of times it is the latest.
+    """Give the largest, or maximum, of the numbers, durations or times that `op` gives for the kets.
+
+    The largest time is the latest. Without `op`, the kets' own labels are used. The result is the value
+    itself; to find the ket that has it, use `select[-1,-1] sort-by[op]`.
 
     sa: max-of (|10> + |2> + |9>)
     |10>

@@ -81,7 +81,9 @@ def _factors(engine: Engine, n: int) -> list[int]:
 
 @operator("is-prime", pure=True)
 def is_prime(engine: Engine, sp: Superposition) -> Superposition:
-    """Is each label a prime? Only integers of 2 or more give an answer.
+    """Test whether each label is a prime number.
+
+    A label that is not a whole number of 2 or more gives nothing, rather than `|no>`.
 
     sa: is-prime |97>
     |yes>
@@ -91,7 +93,9 @@ def is_prime(engine: Engine, sp: Superposition) -> Superposition:
 
 @operator("prime-factors", "factor", pure=True)
 def prime_factors(engine: Engine, sp: Superposition) -> Superposition:
-    """The prime factors of each integer label, weighted by how often they divide it.
+    """Give the prime factors of the whole number in each label.
+
+    A factor's coefficient says how many times it divides the number.
 
     sa: prime-factors |number: 360>
     3|number: 2> + 2|number: 3> + |number: 5>
@@ -120,7 +124,10 @@ def strange_int(engine: Engine, sp: Superposition) -> Superposition:
 
 @function("to-base")
 def to_base(number: str, base: str) -> Superposition:
-    """The digits of a number, lowest first, each as the coefficient of its place value.
+    """Write `number` in another base, with a ket for each digit.
+
+    Each label is a place value, such as 1, 2, 4 or 8, and its coefficient is the digit in that place.
+    The lowest place comes first.
 
     sa: to-base(|13>, |2>)
     |1> + 0|2> + |4> + |8>
@@ -139,7 +146,9 @@ def to_base(number: str, base: str) -> Superposition:
 
 @function("algebra")
 def algebra(a: Superposition, sign: str, b: Superposition) -> Superposition:
-    """Apply one of `+ - * ^` to polynomials.
+    """Add, subtract or multiply the polynomials `a` and `b`, or raise `a` to the power `b`.
+
+    `sign` is a ket that holds one of `+ - * ^`. A polynomial has a ket for each term, such as `2|x*y>`.
 
     sa: algebra(|x> + |y>, |^>, |2>)
     |x*x> + 2|x*y> + |y*y>

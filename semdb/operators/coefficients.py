@@ -13,7 +13,7 @@ from semdb.values.superposition import Ket, adopt, summed
 
 @operator("clean")
 def clean(sp: Superposition) -> Superposition:
-    """Make each coefficient 1 if it is above 0, and 0 otherwise.
+    """Remove the kets' weights: each coefficient becomes 1 if it is above 0, and 0 otherwise.
 
     sa: clean (3|ant> - 2|bee>)
     |ant> + 0|bee>
@@ -103,7 +103,10 @@ def absolute_noise(engine: Engine, sp: Superposition, size: float) -> Superposit
 
 @operator("normalize")
 def normalize(sp: Superposition, total: float = 1.0) -> Superposition:
-    """Scale the coefficients to add up to `total`, or 1. Empty if their sum is 0 or less.
+    """Scale the coefficients so that they add up to 1, or to `total` if you give it.
+
+    `normalize[100]` turns counts into percentages. If the coefficients add up to 0 or less, the result
+    is empty.
 
     sa: normalize (|ant> + 3|bee>)
     0.25|ant> + 0.75|bee>
@@ -113,7 +116,9 @@ def normalize(sp: Superposition, total: float = 1.0) -> Superposition:
 
 @operator("rescale")
 def rescale(sp: Superposition, largest: float = 1.0) -> Superposition:
-    """Scale the coefficients so that the largest is `largest`, or 1. Empty if none is above 0.
+    """Scale the coefficients so that the largest becomes 1, or `largest` if you give it.
+
+    If no coefficient is above 0, the result is empty.
 
     sa: rescale[100] (|ant> + 4|bee>)
     25|ant> + 100|bee>
@@ -129,7 +134,9 @@ def _in_proportion(sp: Superposition, old: float, new: float) -> Superposition:
 
 @operator("rank")
 def rank(sp: Superposition) -> Superposition:
-    """Make each coefficient the ket's position.
+    """Replace each ket's coefficient by its position, counting from 1.
+
+    It does not sort. To rank kets by their coefficients, use `rank coeff-sort`.
 
     sa: rank (9|ant> + 5|bee> + |cat>)
     |ant> + 2|bee> + 3|cat>
@@ -139,7 +146,10 @@ def rank(sp: Superposition) -> Superposition:
 
 @operator("inhibition")
 def inhibition(sp: Superposition, strength: float) -> Superposition:
-    """Multiply every positive coefficient but the largest by 1 - `strength`.
+    """Weaken every ket except the one with the largest coefficient.
+
+    The other positive coefficients are multiplied by 1 - `strength`, so a `strength` of 1 brings them
+    to 0. Kets that tie for the largest are all left as they are.
 
     sa: inhibition[0.5] (4|ant> + 3|bee>)
     4|ant> + 1.5|bee>
@@ -150,7 +160,9 @@ def inhibition(sp: Superposition, strength: float) -> Superposition:
 
 @operator("weigh-by", pure=True)
 def weigh_by(engine: Engine, sp: Superposition, op: Op) -> Superposition:
-    """Multiply each coefficient by the number that `op` gives for that ket, if it gives one.
+    """Multiply each ket's coefficient by the number that `op` gives for that ket.
+
+    A ket for which `op` gives no number keeps its coefficient.
 
     sa: legs |ant> => |6>
     sa: weigh-by[legs] (2|ant> + |worm>)
@@ -162,7 +174,7 @@ def weigh_by(engine: Engine, sp: Superposition, op: Op) -> Superposition:
 
 @operator("push-float")
 def push_float(sp: Superposition) -> Superposition:
-    """Move each coefficient into its label.
+    """Move each ket's coefficient to the end of its label. `pop-float` does the opposite.
 
     sa: push-float 2.5|kg>
     |kg: 2.5>
@@ -177,7 +189,9 @@ def push_float(sp: Superposition) -> Superposition:
 
 @operator("pop-float")
 def pop_float(sp: Superposition) -> Superposition:
-    """Move the number in each numeric label into its coefficient.
+    """Take the number off the end of each label, and multiply the ket's coefficient by it.
+
+    A label that is only a number leaves the blank ket `| >`. A ket with no such number is unchanged.
 
     sa: pop-float 2|kg: 2.5>
     5|kg>
@@ -192,7 +206,10 @@ def pop_float(sp: Superposition) -> Superposition:
 
 @operator("to-number")
 def to_number(sp: Superposition) -> Superposition:
-    """Turn each label that is a number or a fraction into a coefficient on `| >`.
+    """Turn each label that is a number or a fraction into a coefficient.
+
+    The coefficient stands on the blank ket `| >`, whose label is one space, so several numbers are
+    added up. Other kets are unchanged.
 
     sa: to-number |size: 3/4>
     0.75| >

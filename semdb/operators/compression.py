@@ -29,9 +29,13 @@ def scompress(
     shortest: Positive = 2,
     longest: Positive | None = None,
 ) -> Sequence:
-    """Learn as `target` the sequences of `source`, with each repeated run replaced by a name, longest runs first.
+    """Compress the sequences stored under `source`, by giving a name to each run of elements that repeats.
 
-    `target` of a name is its run, and of any other label that label, so repeating it restores a sequence.
+    The shorter sequences are stored under `target`. The longest runs are replaced first, and only those
+    with a length from `shortest` to `longest`. A name is `prefix` followed by a number.
+
+    Applying `target` to a name gives the run that it stands for, and leaves any other ket as it is.
+    Applying it repeatedly therefore restores a sequence.
 
     sa: spelling |one> => ssplit |stone>
     sa: spelling |two> => ssplit |tons>

@@ -15,7 +15,7 @@ _DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Su
 
 @operator("current-date", clock=True)
 def current_date(value: Sequence) -> Sequence:
-    """Today, as `|date: YYYY-MM-DD>`.
+    """Give today's date, as `|date: YYYY-MM-DD>`.
 
     sa: extract-category current-date
     |date>
@@ -25,7 +25,9 @@ def current_date(value: Sequence) -> Sequence:
 
 @operator("day-of-the-week")
 def day_of_the_week(sp: Superposition) -> Superposition:
-    """The weekday of each `date: Y-M-D` or `date: Y/M/D`. Other labels give nothing; `weekday-of` takes any time.
+    """Give the weekday of each label of the form `date: Y-M-D` or `date: Y/M/D`.
+
+    Other labels give nothing. `weekday-of` accepts any date or time.
 
     sa: day-of-the-week |date: 2016-07-07>
     |day: Thursday>
@@ -53,7 +55,10 @@ def _of_each_time(engine: Engine, name: str, sp: Superposition, part: Callable[[
 
 @operator("day-of", "date-of", pure=True)
 def day_of(engine: Engine, sp: Superposition) -> Superposition:
-    """The date of each time, without its clock. Like its kin, it reads a time in the zone that it is written in.
+    """Give the date of each time, without the time of day.
+
+    A time is read in the zone in which it is written, and is not converted to UTC. The same holds for
+    `week-of`, `month-of`, `year-of`, `weekday-of` and `hour-of`.
 
     sa: day-of |2024-01-31T23:30-05:00>
     |2024-01-31>
@@ -63,7 +68,10 @@ def day_of(engine: Engine, sp: Superposition) -> Superposition:
 
 @operator("week-of", pure=True)
 def week_of(engine: Engine, sp: Superposition) -> Superposition:
-    """The ISO week of each time, with its year. A week starts on Monday, and belongs to the year of its Thursday.
+    """Give the year and the ISO week number of each time.
+
+    A week starts on Monday and belongs to the year in which its Thursday falls, so the last days of
+    December can be in week 1 of the next year.
 
     sa: week-of (|2024-01-31> + |2024-12-30>)
     |2024-W05> + |2025-W01>
@@ -73,7 +81,7 @@ def week_of(engine: Engine, sp: Superposition) -> Superposition:
 
 @operator("month-of", pure=True)
 def month_of(engine: Engine, sp: Superposition) -> Superposition:
-    """The month of each time, with its year.
+    """Give the year and the month of each time.
 
     sa: month-of (|2024-01-05> + |2024-01-31 09:30> + |2025-01-05>)
     2|2024-01> + |2025-01>
@@ -83,7 +91,7 @@ def month_of(engine: Engine, sp: Superposition) -> Superposition:
 
 @operator("year-of", pure=True)
 def year_of(engine: Engine, sp: Superposition) -> Superposition:
-    """The year of each time, as a number.
+    """Give the year of each time, as a number.
 
     sa: year-of |date: 2024-01-31>
     |2024>
@@ -93,7 +101,7 @@ def year_of(engine: Engine, sp: Superposition) -> Superposition:
 
 @operator("weekday-of", pure=True)
 def weekday_of(engine: Engine, sp: Superposition) -> Superposition:
-    """The weekday of each time, by its English name.
+    """Give the English name of the weekday of each time.
 
     sa: weekday-of |2024-01-31 09:30>
     |Wednesday>
@@ -103,7 +111,7 @@ def weekday_of(engine: Engine, sp: Superposition) -> Superposition:
 
 @operator("hour-of", pure=True)
 def hour_of(engine: Engine, sp: Superposition) -> Superposition:
-    """The hour on the clock of each time, as a number from 0 to 23.
+    """Give the hour of each time, as a number from 0 to 23. A date with no time of day gives 0.
 
     sa: hour-of |2024-01-31 09:30>
     |9>
@@ -113,7 +121,7 @@ def hour_of(engine: Engine, sp: Superposition) -> Superposition:
 
 @operator("current-time", clock=True)
 def current_time(value: Sequence) -> Sequence:
-    """Now, to the second, in UTC.
+    """Give the time now, to the second, in UTC.
 
     sa: current-time > |2024-01-31 09:30>
     |yes>

@@ -10,7 +10,9 @@ from semdb.values import NOTHING, Superposition
 
 @operator("log-count", pure=True)
 def log_count(engine: Engine, sp: Superposition) -> Superposition:
-    """Replace each coefficient c by ln(1 + c), so that each further way to a ket counts for less. The sign stays.
+    """Replace each coefficient c by ln(1 + c), so that large counts do not swamp small ones.
+
+    A negative coefficient shrinks in the same way, and stays negative.
 
     sa: log-count (|ant> + 2|bee> + 100|cat>)
     0.693|ant> + 1.099|bee> + 4.615|cat>
@@ -24,9 +26,11 @@ def log_count(engine: Engine, sp: Superposition) -> Superposition:
 
 @operator("softmax", pure=True)
 def softmax(engine: Engine, sp: Superposition, among: Count = 0) -> Superposition:
-    """Turn scores into probabilities, best first. A score that is 1 higher makes a ket 2.718 times as likely.
+    """Turn the coefficients from scores into probabilities, and put the most likely ket first.
 
-    With `among`, there are that many labels to choose from, and those that are not given have the score 0.
+    A score that is higher by 1 makes a ket 2.718 times as likely. `among` is the total number of
+    possible answers, if the input holds only some of them. The missing ones are taken to score 0, and
+    take their share of the probability.
 
     sa: softmax (0|no> + 2|yes>)
     0.881|yes> + 0.119|no>

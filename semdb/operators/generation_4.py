@@ -49,7 +49,7 @@ def _end_to_start(values: list[Sequence]) -> Sequence:
 
 @_variant(Operator, "split")
 def split(sp: Superposition, separator: str = "") -> Superposition:
-    """With no `separator`, it splits into characters.
+    """Without `separator`, a label is split into characters instead of words.
 
     sa: letters |*> #4=> split |_self>
     sa: letters |noon>
@@ -60,7 +60,9 @@ def split(sp: Superposition, separator: str = "") -> Superposition:
 
 @_variant(Operator, "ssplit")
 def ssplit(value: Sequence, separator: str = "") -> Sequence:
-    """The pieces of an element's kets are added end to start, and empty elements are left out.
+    """When an element has several kets, the last piece of each shares an element with the first piece of the next.
+
+    Empty elements are left out.
 
     sa: spelled (*) #4=> ssplit |__self>
     sa: spelled (|ab> + |cd>)
@@ -94,7 +96,7 @@ def extract_category(sp: Superposition) -> Superposition:
 
 @_variant(Operator, "ket-length")
 def ket_length(sp: Superposition) -> Superposition:
-    """It keeps coefficients.
+    """Each length keeps the coefficient of its ket.
 
     sa: size (*) #4=> ket-length |__self>
     sa: size 2|plum>
@@ -127,7 +129,7 @@ def has_suffix(sp: Superposition, suffix: str) -> Superposition:
 
 @_variant(Operator, "ket-sort")
 def ket_sort(sp: Superposition) -> Superposition:
-    """It sorts by character code: capitals come first, and 10 before 9.
+    """Labels are sorted by character code, so capitals come first, and 10 comes before 9.
 
     sa: sorted (*) #4=> ket-sort |__self>
     sa: sorted (|a9> + |a10> + |B>)
@@ -138,7 +140,7 @@ def ket_sort(sp: Superposition) -> Superposition:
 
 @_variant(Operator, "such-that", pure=True)
 def such_that(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
-    """A yes counts whatever its coefficient, and a named test is given each ket with its own.
+    """A `|yes>` passes whatever its coefficient, and a test that is an operator sees each ket's coefficient.
 
     sa: flies |bee> => |yes>
     sa: fliers (*) #4=> such-that[flies] |__self>
@@ -150,7 +152,7 @@ def such_that(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
 
 @_variant(Operator, "sort-by", pure=True)
 def sort_by(engine: Engine, sp: Superposition, op: Op) -> Superposition:
-    """A named `op` is given each ket with its coefficient.
+    """If `op` is an operator rather than an expression, it sees each ket's coefficient.
 
     sa: is-one |*> #=> |_self> == clean |_self>
     sa: ones-last (*) #4=> sort-by[is-one] |__self>
@@ -162,7 +164,7 @@ def sort_by(engine: Engine, sp: Superposition, op: Op) -> Superposition:
 
 @_variant(Operator, "transitive", pure=True)
 def transitive(engine: Engine, sp: Superposition, op: Op, steps: Count | None = None) -> Superposition:
-    """It stops at the first step that brings no new label, whatever paths are left.
+    """The search stops after the first step that finds no new label, so longer paths may go uncounted.
 
     sa: next |a> => |b>
     sa: next |b> => |a>
@@ -177,7 +179,9 @@ def transitive(engine: Engine, sp: Superposition, op: Op, steps: Count | None = 
 
 @_variant(Operator, "rel-kets", pure=True)
 def rel_kets(engine: Engine, value: Sequence, op: Op, *more: Op) -> Superposition:
-    """It ignores its input, adds up the labels of each `op`, and leaves out `|context>`.
+    """The input is ignored, and several operators give the subjects of any of them, added up.
+
+    `rel-kets[*]` leaves out `|context>`.
 
     sa: age |Ann> => |36>
     sa: job (|Ann> + |Bo>) => |nurse>
@@ -191,7 +195,10 @@ def rel_kets(engine: Engine, value: Sequence, op: Op, *more: Op) -> Superpositio
 
 @_variant(Function, "apply", pure=True)
 def apply(engine: Engine, ops: Sequence, value: Sequence) -> Sequence:
-    """The coefficients of `ops` play no part, and sequences are added end to start.
+    """The coefficients of `ops` are ignored.
+
+    When several answers are sequences, the last element of each is added to the first element of the
+    next.
 
     sa: way |a> => |b> . |c>
     sa: ways (*) #4=> apply(3|op: way>, |__self>)
@@ -231,7 +238,7 @@ def remainder(number: Number, divisor: Divisor) -> Number:
 
 @_variant(Function, "arithmetic", pure=True)
 def arithmetic(engine: Engine, a: str, sign: str, b: str) -> Sequence:
-    """It calculates as infix does: a category on one side is kept, and a whole result has no point.
+    """The result is that of `++` and the other signs: one side's category is kept, and a whole number has no point.
 
     sa: half |*> #4=> arithmetic(|_self>, |/>, |2>)
     sa: half |km: 6>
@@ -244,7 +251,7 @@ def arithmetic(engine: Engine, a: str, sign: str, b: str) -> Sequence:
 
 @_variant(Operator, "is-prime", pure=True)
 def is_prime(engine: Engine, sp: Superposition) -> Superposition:
-    """It keeps coefficients, and gives no for every other number.
+    """Each answer keeps the coefficient of its ket, and every number that is not a prime gives `|no>`.
 
     sa: prime (*) #4=> is-prime |__self>
     sa: prime (2|7> + |1>)
@@ -256,7 +263,7 @@ def is_prime(engine: Engine, sp: Superposition) -> Superposition:
 
 @_variant(Operator, "Gaussian")
 def gaussian(sp: Superposition, sigma: Divisor) -> Superposition:
-    """It spreads over all the integers that end a label, by straight-line distance.
+    """All the whole numbers at the end of a label are coordinates, and the ket is blurred in every direction.
 
     sa: blur |*> #4=> drop-below[0.02] Gaussian[0.4] |_self>
     sa: blur |3: 7>
@@ -271,7 +278,7 @@ def gaussian(sp: Superposition, sigma: Divisor) -> Superposition:
 
 @_variant(Function, "and")
 def and_(a: str, b: str) -> Sequence:
-    """Only yes counts, and not true.
+    """Only `|yes>` counts as true, and `|true>` does not.
 
     sa: both (*,*) #4=> and(|__self1>, |__self2>)
     sa: both(|yes>, |true>)
@@ -282,7 +289,7 @@ def and_(a: str, b: str) -> Sequence:
 
 @_variant(Function, "or")
 def or_(a: str, b: str) -> Sequence:
-    """Only yes counts, and the answer has coefficient 1.
+    """Only `|yes>` counts as true, and the answer always has the coefficient 1.
 
     sa: either (*,*) #4=> or(|__self1>, |__self2>)
     sa: either(0.5|yes>, |no>)
@@ -293,7 +300,7 @@ def or_(a: str, b: str) -> Sequence:
 
 @_variant(Function, "is-equal", pure=True)
 def is_equal(engine: Engine, a: Sequence, b: Sequence) -> Sequence:
-    """It is exact, as `==` is, except that the empty value equals nothing.
+    """The comparison is exact, as with `==`, except that an empty value is never equal to anything.
 
     sa: same (*,*) #4=> is-equal(|__self1>, |__self2>)
     sa: same(2|a>, 3|a>)
@@ -304,7 +311,7 @@ def is_equal(engine: Engine, a: Sequence, b: Sequence) -> Sequence:
 
 @_variant(Function, "mbr", quick=True)
 def member(label: str, value: Sequence | None = None, *, given: Sequence) -> Sequence:
-    """It may look in its input, and a label that is not there has coefficient 0.
+    """Without `value` it looks in the input, and a label that is not there comes back with the coefficient 0.
 
     sa: cats (*) #4=> mbr(|cat>) |__self>
     sa: cats (|ant> + 5|bee>)
@@ -315,7 +322,7 @@ def member(label: str, value: Sequence | None = None, *, given: Sequence) -> Seq
 
 @_variant(Function, "is-mbr", quick=True)
 def is_member(label: str, value: Sequence | None = None, *, given: Sequence) -> Sequence:
-    """The coefficient must be above 0.
+    """A ket counts as a member only if its coefficient is above 0.
 
     sa: has-cat (*) #4=> is-mbr(|cat>) |__self>
     sa: has-cat (|ant> - |cat>)
@@ -326,7 +333,7 @@ def is_member(label: str, value: Sequence | None = None, *, given: Sequence) -> 
 
 @_variant(Function, "is-subset")
 def is_subset(a: Superposition, b: Sequence | None = None, *, given: Sequence) -> Sequence:
-    """All of `a` must be there.
+    """All of `a` must be in `b`, rather than 95% of it.
 
     sa: has-pair (*) #4=> is-subset(|ant> + |bee>) |__self>
     sa: has-pair (|ant> + 0.95|bee>)
@@ -338,7 +345,7 @@ def is_subset(a: Superposition, b: Sequence | None = None, *, given: Sequence) -
 
 @_variant(Operator, "print")
 def print_labels(engine: Engine, sp: Superposition) -> Superposition:
-    """It keeps coefficients.
+    """The kets of the result keep their coefficients.
 
     sa: say (*) #4=> print |__self>
     sa: say 2|hello>
@@ -351,7 +358,9 @@ def print_labels(engine: Engine, sp: Superposition) -> Superposition:
 
 @_variant(Operator, "table")
 def table(engine: Engine, value: Sequence, heading: str, *ops: Op) -> Sequence:
-    """One table holds all the elements. A cell is a sum with its categories, times the row's coefficient.
+    """All the elements of a sequence go into one table, and the cells show categories and coefficients.
+
+    Each cell is multiplied by the coefficient of its row's ket.
 
     sa: eats |pet: cat> => |meat: fish> + 0.25|milk>
     sa: menu (*) #4=> table[pet,eats] |__self>
@@ -369,7 +378,7 @@ def table(engine: Engine, value: Sequence, heading: str, *ops: Op) -> Sequence:
 
 @_variant(Operator, "transpose-table")
 def transpose_table(engine: Engine, value: Sequence, heading: str, *ops: Op) -> Sequence:
-    """Its cells are those of `table`.
+    """The cells show categories and coefficients, as those of `table` do in this dialect.
 
     sa: eats |pet: cat> => |fish> + |milk>
     sa: menu (*) #4=> transpose-table[pet,eats] |__self>
@@ -387,7 +396,7 @@ def transpose_table(engine: Engine, value: Sequence, heading: str, *ops: Op) -> 
 
 @_variant(Operator, "tidy-table")
 def tidy_table(engine: Engine, value: Sequence, heading: str, *ops: Op) -> Sequence:
-    """Its cells are those of `table`, without each label's first category.
+    """The cells are those of `table` in this dialect, but without the first category of each label.
 
     sa: eats |pet: cat> => |meat: fish> + |milk>
     sa: menu (*) #4=> tidy-table[pet,eats] |__self>

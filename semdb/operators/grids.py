@@ -34,7 +34,11 @@ def _learn_cells(engine: Engine, rows: range, columns: range, op: str) -> None:
 
 @operator("learn-map")
 def learn_map(engine: Engine, value: Sequence, height: Count, width: Count, op: str = "value") -> Sequence:
-    """Learn a grid: for each `|grid: row: column>`, `value` (or `op`) as 0, and its neighbours `N`, `NE`, ... `NW`.
+    """Store a grid of `height` rows and `width` columns as rules about the kets `|grid: row: column>`.
+
+    Rows and columns count from 1. Each cell gets the value `|0>` under `op`, which is `value` by
+    default. The operators `N`, `NE`, `E` and so on round the compass lead from a cell to its
+    neighbours.
 
     sa: learn-map[2,2]
     |learn-map>
@@ -47,7 +51,10 @@ def learn_map(engine: Engine, value: Sequence, height: Count, width: Count, op: 
 
 @operator("display-map")
 def display_map(engine: Engine, value: Sequence, height: Count, width: Count, op: Op = "value") -> Sequence:
-    """Print each cell's `value` (or `op`). 0 is blank, and `current |cell>` is `###`.
+    """Print a grid that `learn-map` stored, showing what `op` gives for each cell.
+
+    `op` is `value` by default. A 0 is left blank, and the cell that `current |cell>` names is shown as
+    `###`.
 
     sa: value |grid: 1: 2> => |7>
     sa: current |cell> => |grid: 1: 1>
@@ -73,7 +80,7 @@ def display_map(engine: Engine, value: Sequence, height: Count, width: Count, op
 
 @operator("learn-grid")
 def learn_grid(engine: Engine, value: Sequence, width: Count, height: Count, op: str = "value") -> Sequence:
-    """`learn-map`, with the width first, and rows and columns counted from 0.
+    """Store a grid as `learn-map` does, but with the width given first, and rows and columns counted from 0.
 
     sa: learn-grid[3,2]
     |learn-grid>
@@ -94,7 +101,10 @@ def display_grid(
     zero: str = ".",
     prefix: str = "grid: ",
 ) -> Sequence:
-    """Print `value` (or `op`) for each cell of a `learn-grid`, with `zero` for 0, and `the |ant>` at `location |ant>`.
+    """Print a grid that `learn-grid` stored, showing what `op` gives for each cell.
+
+    `op` is `value` by default. `zero` is the text to show for 0, and `prefix` is how the cells' labels
+    begin. The cell that `location |ant>` names shows the value of `the |ant>` instead of its own.
 
     sa: learn-grid[3,2]
     |learn-grid>
@@ -124,9 +134,10 @@ def display_grid(
 
 @operator("display-patch")
 def display_patch(engine: Engine, value: Sequence, width: Positive, height: Positive | None = None) -> Sequence:
-    """Print the coefficients of the `|row: column>` kets, counted from 0, as a grid in which 0 is blank.
+    """Print the coefficients of kets of the form `|row: column>` as a grid.
 
-    Without `height`, print the labels of the elements, `width` to a row.
+    Rows and columns count from 0, and a coefficient of 0 is left blank. Without `height`, the input is
+    a sequence, and its labels are printed with `width` of them to a row.
 
     sa: display-patch[2,2] (5|0: 0> + 12|0: 1> + 3|1: 1>)
     5  12
@@ -149,11 +160,14 @@ def display_patch(engine: Engine, value: Sequence, width: Positive, height: Posi
 
 @operator("patch-map")
 def patch_map(engine: Engine, value: Sequence, width: Positive, *sizes_then_op: Positive | str) -> Sequence:
-    """Run a learned operator on each window of a grid, and count the windows.
+    """Slide a window over a grid, apply an operator to each window, and give the number of windows.
 
-    `patch-map[width, height, w, h, op]` reads `|row: column>` kets, and numbers each w by h window from `|0: 0>`.
-    A further number after `height` is the step between windows. Without `height` the grid is a sequence,
-    `width` elements to a row, and so is each window.
+    In `patch-map[width, height, w, h, op]`, the input holds kets of the form `|row: column>`. Each
+    window is w cells wide and h high, and `op` receives it with its cells renumbered from `|0: 0>`. An
+    extra number after `height` says how far the window moves each time.
+
+    Without `height`, the grid is a sequence with `width` elements to a row, and each window is a
+    sequence too.
 
     sa: show (*) #=> sprint |_self>
     sa: patch-map[3,1,2,1,show] (4|0: 0> + 5|0: 1> + 6|0: 2>)

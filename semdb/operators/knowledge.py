@@ -22,7 +22,10 @@ _MANY = 16 * LARGE  # labels; fewer are not worth importing numpy for
 
 @operator("rel-kets", "relevant-kets", pure=True)
 def rel_kets(engine: Engine, sp: Superposition, op: Op, *more: Op) -> Superposition:
-    """The labels that have every `op`, or those of the input that do. `*` means any operator.
+    """List the kets that have a rule for `op`. The name is short for "relevant kets".
+
+    If you name several operators, a ket must have a rule for each of them. `rel-kets[*]` lists the kets
+    that have any rule at all. Given an input, it looks only among the kets of that input.
 
     sa: age |Ann> => |36>
     sa: age |Bo> => |7>
@@ -53,7 +56,9 @@ def rel_kets(engine: Engine, sp: Superposition, op: Op, *more: Op) -> Superposit
 
 @operator("starts-with", pure=True)
 def starts_with(engine: Engine, sp: Superposition) -> Superposition:
-    """The known labels that begin with each ket's label.
+    """Search the current context for the labels that begin with the input's label.
+
+    To test whether a label begins with some text, use `has-prefix` instead.
 
     sa: legs |pet: cat> => |4>
     sa: starts-with |pet: >
@@ -71,7 +76,9 @@ def starts_with(engine: Engine, sp: Superposition) -> Superposition:
 
 @operator(SUPPORTED_OPS, "ops", pure=True)
 def supported_ops(engine: Engine, sp: Superposition) -> Superposition:
-    """The operators that have a rule on each ket.
+    """List the operators for which a ket has a rule, each as a ket `|op: name>`.
+
+    Given several kets, an operator's coefficient says how many of them have it.
 
     sa: age |Ann> => |36>
     sa: job |Ann> => |nurse>
@@ -83,7 +90,11 @@ def supported_ops(engine: Engine, sp: Superposition) -> Superposition:
 
 @function("apply", "apply-sp", pure=True)
 def apply(engine: Engine, ops: Sequence, value: Sequence) -> Sequence:
-    """Apply the operators that the `|op: name>` kets name. `|ops: f g>` names a chain.
+    """Apply to `value` the operators that are named by the kets of `ops`.
+
+    Use it when the operator is itself the result of a computation. The ket `|op: age>` names the
+    operator `age`, and `|ops: f g>` names the chain `f g`. If `ops` names several operators, their
+    results are added, each multiplied by the coefficient of its name.
 
     sa: age |Ann> => |36>
     sa: apply(|op: age>, |Ann>)
@@ -107,7 +118,10 @@ def _learn_all(engine: Engine, ops: Superposition, subjects: Superposition, valu
 
 @function("learn")
 def learn(engine: Engine, ops: Superposition, subjects: Superposition, value: Sequence) -> Sequence:
-    """Learn `value`, as `=>` does, for each `|op: name>` and each subject.
+    """Store `value` as a rule, as `=>` does, where the operator's name is computed.
+
+    `ops` holds kets of the form `|op: name>`. A rule is stored for each of those operators and each ket
+    of `subjects`. The result is `value`.
 
     sa: learn(|op: age>, |Ann> + |Bo>, |36>)
     |36>
@@ -119,7 +133,10 @@ def learn(engine: Engine, ops: Superposition, subjects: Superposition, value: Se
 
 @function("add-learn")
 def add_learn(engine: Engine, ops: Superposition, subjects: Superposition, value: Sequence) -> Sequence:
-    """Learn `value`, as `+=>` does, for each `|op: name>` and each subject.
+    """Add `value` to a rule, as `+=>` does, where the operator's name is computed.
+
+    `ops` holds kets of the form `|op: name>`. `value` is added to the rule for each of those operators
+    and each ket of `subjects`. The result is `value`.
 
     sa: likes |Ann> => |tea>
     sa: add-learn(|op: likes>, |Ann>, |jam>)
@@ -132,7 +149,10 @@ def add_learn(engine: Engine, ops: Superposition, subjects: Superposition, value
 
 @operator("unlearn")
 def unlearn(engine: Engine, value: Sequence, op: str, *more: str) -> Sequence:
-    """Forget these rules for each ket. `*` means all of them.
+    """Forget, or delete, the rule that each input ket has for `op`.
+
+    You can name several operators, and `unlearn[*]` deletes every rule about the kets. Rules about
+    other kets that only mention them are kept. To delete a clause, use `unlearn-clause`.
 
     sa: age |Ann> => |36>
     sa: unlearn[age] |Ann>
@@ -151,7 +171,10 @@ def unlearn(engine: Engine, value: Sequence, op: str, *more: str) -> Sequence:
 
 @operator("unlearn-clause")
 def unlearn_clause(engine: Engine, value: Sequence, op: str, *numbers: Positive) -> Sequence:
-    """Forget the clauses of `op` with these numbers, as the console's `clauses` lists them. With no number, forget all.
+    """Forget, or delete, some or all of the clauses that define `op`.
+
+    A clause is a stored rule whose right side is a query. `numbers` says which clauses to delete, as
+    the console's `clauses` command numbers them. Without a number, all the clauses of `op` are deleted.
 
     sa: parent |Cy> => |Bo>
     sa: child |Cy> => |Di>
@@ -172,7 +195,10 @@ def unlearn_clause(engine: Engine, value: Sequence, op: str, *numbers: Positive)
 
 @operator("map")
 def map_(engine: Engine, sp: Superposition, source: Op, target: str | None = None) -> Sequence:
-    """For each ket, store what the learned operator `source` gives, under `target` or its own name.
+    """Apply the operator `source` to each input ket, and store each answer as a rule about that ket.
+
+    The new rules belong to the operator `target`, or to `source` itself if you give no `target`. Use it
+    to turn the answers of a rule about `|*>` into plain facts.
 
     sa: loud |*> #=> to-upper |_self>
     sa: map[loud,name] (|ann> + |bo>)
@@ -190,10 +216,10 @@ def map_(engine: Engine, sp: Superposition, source: Op, target: str | None = Non
 
 @operator("find-inverse")
 def find_inverse(engine: Engine, value: Sequence, op: str, *more: str) -> Sequence:
-    """List `inverse-op` among the rules, for `dump`, `supported-ops` and `table[...,*]`.
+    """Make `inverse-op` show up in `dump`, `supported-ops` and `table[...,*]`, beside the rules that you wrote.
 
-    It leads from each label in a value rule of `op` back to its subjects. It answers without being listed, and
-    follows every change.
+    `inverse-op` looks `op` up backwards, from a value to its subjects. You do not need `find-inverse`
+    in order to use it, because it always answers and is always up to date.
 
     sa: owner |rex> => |Ann>
     sa: find-inverse[owner]
@@ -219,7 +245,10 @@ def find_inverse(engine: Engine, value: Sequence, op: str, *more: str) -> Sequen
 
 @operator("weighted-inverse", pure=True)
 def weighted_inverse(engine: Engine, sp: Superposition, op: str) -> Superposition:
-    """`inverse-op`, with the coefficient that each subject's rule gives the ket, such as the ratings of a film.
+    """Look `op` up backwards, as `inverse-op` does, but keep the coefficients of the facts.
+
+    The result holds each subject whose rule for `op` mentions the input ket, with the coefficient that
+    the ket has in that rule. The example finds who rated a film, and what rating each of them gave.
 
     sa: rates |Ann> => 4|Up> + 2|Jaws>
     sa: rates |Bo> => 5|Up>
@@ -237,7 +266,10 @@ def weighted_inverse(engine: Engine, sp: Superposition, op: str) -> Superpositio
 
 @operator("find-unique")
 def find_unique(engine: Engine, value: Sequence, op: str, *more: str) -> Sequence:
-    """Learn `unique-op`: the part of each label's `op` that no other label has.
+    """Find what is unique to each subject of `op`, and store it under the operator `unique-op`.
+
+    A ket is unique to a subject if it is in that subject's value for `op` and in no other subject's.
+    The stored rules do not follow later changes to `op`.
 
     sa: has |soup> => |leek> + |salt>
     sa: has |brine> => |water> + |salt>
@@ -287,7 +319,10 @@ def until_few_are_new(engine: Engine, op: str, sp: Superposition, total: dict[st
 
 @operator("exp", pure=True)
 def exp(engine: Engine, sp: Superposition, op: Op, steps: Count) -> Superposition:
-    """x + op x + op² x + ..., up to this many steps.
+    """Give the input together with everything that `op` reaches from it in at most `steps` steps.
+
+    For an input x, that is x + op x + op op x and so on. `transitive[op, steps]` gives the same without
+    the input itself.
 
     sa: parent |Cy> => |Bo>
     sa: parent |Bo> => |Ann>
@@ -299,7 +334,9 @@ def exp(engine: Engine, sp: Superposition, op: Op, steps: Count) -> Superpositio
 
 @operator("full-exp", pure=True)
 def full_exp(engine: Engine, sp: Superposition, op: Op, steps: Count) -> Superposition:
-    """`exp`, with the k-th term divided by k!.
+    """Do as `exp` does, but give less weight to the kets that are more steps away.
+
+    What step k reaches is divided by the factorial of k, as in the series of the exponential function.
 
     sa: parent |Cy> => |Bo>
     sa: parent |Bo> => |Ann>
@@ -311,7 +348,10 @@ def full_exp(engine: Engine, sp: Superposition, op: Op, steps: Count) -> Superpo
 
 @operator("exp-max", pure=True)
 def exp_max(engine: Engine, sp: Superposition, op: Op, few: Count = 0) -> Superposition:
-    """`exp`, until a step brings no new labels, or at most `few`.
+    """Give the input together with everything that `op` reaches from it, however many steps that takes.
+
+    It works as `exp` does, but stops after the first step that finds no new label. With `few`, it stops
+    after the first step that finds no more than that many new labels.
 
     sa: parent |Cy> => |Bo>
     sa: parent |Bo> => |Ann>
@@ -323,10 +363,22 @@ def exp_max(engine: Engine, sp: Superposition, op: Op, few: Count = 0) -> Superp
 
 @operator("transitive", pure=True)
 def transitive(engine: Engine, sp: Superposition, op: Op, how: Count | Combining = "sum") -> Superposition:
-    """Follow `op` as far as it leads, or for a number of steps. Each label gets the total over all paths to it.
+    """Follow `op` again and again from the input, and give every ket that it reaches.
 
-    One that lies on a cycle, or beyond one, has no total and gets 1. With `max` each gets the product of its best
-    path, and with `least` the cost of its cheapest, where coefficients are costs.
+    Use it to find all of someone's ancestors, or all the parts of a product. The input itself is in the
+    result only if a cycle leads back to it.
+
+    The weight of a path is the product of the coefficients along it. By default, a ket's coefficient is
+    the sum of the weights of all the paths to it, so the bike below needs 2 * 4 + 4 + 1 = 13 bolts. A
+    ket on a cycle, or reached through one, has endlessly many paths, and gets the coefficient 1
+    instead.
+
+    `how` changes this:
+
+    - A number, as in `transitive[parts, 2]`, follows `op` for at most that many steps.
+    - `max` gives each ket the weight of its heaviest path. A cycle that keeps raising it is an error.
+    - `least` treats coefficients as costs, adds them along each path, and gives each ket the cost of
+      its cheapest path.
 
     sa: parts |bike> => 2|wheel> + |frame> + |bolt>
     sa: parts (|wheel> + |frame>) => 4|bolt>

@@ -1,6 +1,7 @@
 """Change labels"""
 
 import hashlib
+import re
 
 from semdb.language.parameters import Count, Positive
 from semdb.language.registry import function, operator
@@ -11,10 +12,14 @@ from semdb.values.limits import check_label_length
 from semdb.values.sequence import sequence_of
 from semdb.values.superposition import summed
 
+_CHARACTER = re.compile(r"\\u\{[0-9a-f]{1,4}\}|.", re.DOTALL)  # an escape stands for one character
+
 
 @operator("extract-category")
 def extract_category(sp: Superposition) -> Superposition:
-    """Keep the text before the last `: `.
+    """Give the category of each label, which is the text before its last `: `.
+
+    A label with no `: ` is unchanged.
 
     sa: extract-category |pet: dog: rex>
     |pet: dog>
@@ -24,7 +29,10 @@ def extract_category(sp: Superposition) -> Superposition:
 
 @operator("extract-value")
 def extract_value(sp: Superposition) -> Superposition:
-    """Keep the text after the last `: `.
+    """Remove the category from each label, keeping only the text after its last `: `.
+
+    For example, it turns the `|number: 3>` that `how-many` gives into `|3>`. A label with no `: ` is
+    unchanged.
 
     sa: extract-value |pet: dog: rex>
     |rex>
@@ -34,7 +42,9 @@ def extract_value(sp: Superposition) -> Superposition:
 
 @operator("remove-leading-category")
 def remove_leading_category(sp: Superposition) -> Superposition:
-    """Keep the text after the first `: `.
+    """Remove the first category from each label, keeping the text after its first `: `.
+
+    A label with no `: ` is unchanged.
 
     sa: remove-leading-category |pet: dog: rex>
     |dog: rex>
@@ -44,7 +54,7 @@ def remove_leading_category(sp: Superposition) -> Superposition:
 
 @operator("extract-head")
 def extract_head(sp: Superposition) -> Superposition:
-    """Keep the text before the first `: `.
+    """Give the first part of each label, which is the text before its first `: `.
 
     sa: extract-head |pet: dog: rex>
     |pet>
@@ -64,7 +74,7 @@ def extract_tail(sp: Superposition) -> Superposition:
 
 @operator("category-depth", "cat-depth")
 def category_depth(sp: Superposition) -> Superposition:
-    """Count the parts of each label.
+    """Count the parts of each label, where `: ` separates one part from the next.
 
     sa: category-depth |pet: dog: rex>
     |number: 3>
@@ -84,19 +94,28 @@ def ket_length(sp: Superposition) -> Superposition:
 
 @operator("to-upper")
 def to_upper(sp: Superposition, *positions: Positive) -> Superposition:
-    """Upper-case each label, or only the characters at these positions.
+    """Change each label to upper case.
+
+    With `positions`, only the characters at those positions are changed, counting from 1.
 
     sa: to-upper[1] |plum>
     |Plum>
     """
-    if not positions:
-        return sp.relabelled(str.upper)
-    return sp.relabelled(lambda label: "".join(c.upper() if n in positions else c for n, c in enumerate(label, 1)))
+
+    def raised(label: str) -> str:
+        if not positions and "\\" not in label:
+            return label.upper()
+        return "".join(
+            character.upper() if len(character) == 1 and (not positions or position in positions) else character
+            for position, character in enumerate(_CHARACTER.findall(label), 1)
+        )
+
+    return sp.relabelled(raised)
 
 
 @operator("to-lower", "lower-case")
 def to_lower(sp: Superposition) -> Superposition:
-    """Lower-case each label.
+    """Change each label to lower case.
 
     sa: to-lower |PLUM>
     |plum>
@@ -126,7 +145,9 @@ def has_suffix(sp: Superposition, suffix: str) -> Superposition:
 
 @operator("remove-prefix")
 def remove_prefix(sp: Superposition, prefix: Count | str) -> Superposition:
-    """Remove this text, or this many characters, from the start of each label.
+    """Remove `prefix` from the start of each label that begins with it.
+
+    If `prefix` is a number without quotes, that many characters are removed instead.
 
     sa: remove-prefix["un"] |undo>
     |do>
@@ -136,7 +157,9 @@ def remove_prefix(sp: Superposition, prefix: Count | str) -> Superposition:
 
 @operator("remove-suffix")
 def remove_suffix(sp: Superposition, suffix: Count | str) -> Superposition:
-    """Remove this text, or this many characters, from the end of each label.
+    """Remove `suffix` from the end of each label that ends with it.
+
+    If `suffix` is a number without quotes, that many characters are removed instead.
 
     sa: remove-suffix[3] |singing>
     |sing>
@@ -148,7 +171,9 @@ def remove_suffix(sp: Superposition, suffix: Count | str) -> Superposition:
 
 @operator("replace")
 def replace(sp: Superposition, characters: str, new: str) -> Superposition:
-    """Replace each of these characters by `new`.
+    """In each label, replace every one of the single `characters` by the text `new`.
+
+    To replace a whole word or phrase, use `string-replace`.
 
     sa: replace[".,", ""] |well, yes.>
     |well yes>
@@ -158,7 +183,9 @@ def replace(sp: Superposition, characters: str, new: str) -> Superposition:
 
 @function("string-replace")
 def string_replace(old: Superposition, new: str, *, given: Sequence) -> Sequence:
-    """In every label of the input, replace each label of `old` by `new`.
+    """In each label of the input, replace the text `old` by the text `new`.
+
+    Both texts are written as kets. If `old` has several kets, each of their labels is replaced.
 
     sa: string-replace(|cat> + |dog>, |pet>) |my cat>
     |my pet>
@@ -189,7 +216,7 @@ def _replace_each(sp: Superposition, olds: list[str], new: str) -> Superposition
 
 @operator("merge-labels")
 def merge_labels(sp: Superposition) -> Sequence:
-    """Join all the labels into one.
+    """Join the labels of all the kets into one label, with nothing between them.
 
     sa: merge-labels(|sun> + |set>)
     |sunset>
@@ -244,7 +271,7 @@ def select_chars(sp: Superposition, position: Positive, *more: Positive) -> Supe
 
 @operator("ket-hash", "hash")
 def ket_hash(sp: Superposition, digits: Positive) -> Superposition:
-    """Replace each label by the last hex digits of its MD5 hash.
+    """Replace each label by a hash of it, which is the last `digits` hexadecimal digits of its MD5.
 
     sa: ket-hash[4] |a>
     |2661>

@@ -15,9 +15,11 @@ from semdb.values.similarity import simm
 
 @function("if")
 def if_(test: str, then: Sequence, otherwise: Sequence, unknown: Sequence | None = None) -> Sequence:
-    """`then` if the test is yes or true, else `otherwise`. With `unknown`, `otherwise` needs no or false.
+    """Give `then` if the test is `|yes>` or `|true>`, and `otherwise` if it is anything else.
 
-    Only the branch that it takes is evaluated.
+    With a fourth argument, `otherwise` is given only for `|no>` or `|false>`, and `unknown` is given
+    for any other result of the test, including an empty one. Only the branch that is chosen is
+    evaluated.
 
     sa: if(is-prime |7>, |prime>, |composite>)
     |prime>
@@ -27,7 +29,7 @@ def if_(test: str, then: Sequence, otherwise: Sequence, unknown: Sequence | None
 
 @function("if-missing")
 def if_missing(value: Sequence, default: Sequence) -> Sequence:
-    """`value`, or `default` in its place if it is empty.
+    """Give `value`, or give `default` instead if `value` is empty.
 
     sa: age |Ann> => |36>
     sa: if-missing(age |Bo>, |0>) ++ if-missing(age |Ann>, |0>)
@@ -38,7 +40,9 @@ def if_missing(value: Sequence, default: Sequence) -> Sequence:
 
 @operator("if-missing", pure=True)
 def if_missing_in_chain(engine: Engine, sp: Superposition, default: Op) -> Sequence:
-    """The input, or a default in its place if it is empty. The default is a number, a text or a ket.
+    """Give the input, or give `default` instead if the input is empty.
+
+    The default can be a number, a text or a ket. In a sequence, each empty element is replaced.
 
     sa: town |Ann> => |Ely>
     sa: if-missing[unknown] town (|Ann> . |Bo>)
@@ -51,7 +55,10 @@ def if_missing_in_chain(engine: Engine, sp: Superposition, default: Op) -> Seque
 
 @operator("not", pure=True)
 def not_(engine: Engine, sp: Superposition) -> Superposition:
-    """No for yes or true, and yes for no or false. What is not known stays so.
+    """Turn `|yes>` or `|true>` into `|no>`, and `|no>` or `|false>` into `|yes>`.
+
+    Any other input gives nothing, so a missing answer stays missing. To test for a missing answer, use
+    `not do-you-know`.
 
     sa: not is-prime |9>
     |yes>
@@ -67,7 +74,10 @@ def not_(engine: Engine, sp: Superposition) -> Superposition:
 
 @function("wif")
 def weighted_if(test: Superposition, then: Superposition, otherwise: Superposition) -> Superposition:
-    """Blend the two branches by the test's coefficient.
+    """Give a blend of `then` and `otherwise`, weighted by how sure the test is.
+
+    The branch that `if` would choose is multiplied by the test's coefficient, and the other branch by 1
+    minus that coefficient.
 
     sa: wif(0.8|yes>, |go>, |stay>)
     0.8|go> + 0.2|stay>
@@ -79,7 +89,7 @@ def weighted_if(test: Superposition, then: Superposition, otherwise: Superpositi
 
 @function("and", "And")
 def and_(a: str, b: str) -> Sequence:
-    """Are both yes or true?
+    """Give `|yes>` if both `a` and `b` are `|yes>` or `|true>`, and `|no>` otherwise.
 
     sa: and(|yes>, |no>)
     |no>
@@ -89,7 +99,9 @@ def and_(a: str, b: str) -> Sequence:
 
 @function("or", "Or")
 def or_(a: Superposition, b: Superposition) -> Sequence:
-    """Is either yes or true? A yes carries the larger coefficient.
+    """Give `|yes>` if either `a` or `b` is `|yes>` or `|true>`, and `|no>` otherwise.
+
+    The `|yes>` keeps the coefficient of the argument that was true, or the larger one if both were.
 
     sa: or(0.7|yes>, |no>)
     0.7|yes>
@@ -100,7 +112,9 @@ def or_(a: Superposition, b: Superposition) -> Sequence:
 
 @function("equal")
 def equal(a: Sequence, b: Sequence) -> Sequence:
-    """`|True>`, weighted by how similar the two values are.
+    """Give `|True>`, with the similarity of `a` and `b` as its coefficient.
+
+    The similarity is from 0 to 1, as `simm` measures it. For an exact comparison, use `==`.
 
     sa: equal(|a> + |b>, |b> + |c>)
     0.5|True>
@@ -110,7 +124,10 @@ def equal(a: Sequence, b: Sequence) -> Sequence:
 
 @function("is-equal")
 def is_equal(a: Sequence, b: Sequence) -> Sequence:
-    """Yes, weighted by the similarity if that is at least 0.5; otherwise no.
+    """Test whether `a` and `b` are roughly equal, which means a similarity of at least 0.5.
+
+    The result is `|yes>` with the similarity as its coefficient, or else `|no>`. For an exact
+    comparison, use `==`.
 
     sa: is-equal(|a> . |b>, |a> . |b>)
     |yes>
@@ -121,7 +138,9 @@ def is_equal(a: Sequence, b: Sequence) -> Sequence:
 
 @function("mbr", quick=True)
 def member(label: str, value: Superposition) -> Sequence:
-    """The ket of `value` that has this label.
+    """Pick out the member of `value` that has this label, with its coefficient.
+
+    The result is empty if `value` has no such ket, or if its coefficient is 0.
 
     sa: mbr(|bee>, |ant> + 5|bee>)
     5|bee>
@@ -131,7 +150,10 @@ def member(label: str, value: Superposition) -> Sequence:
 
 @function("is-mbr", quick=True)
 def is_member(label: str, value: Sequence | None = None, *, given: Sequence) -> Sequence:
-    """Does `value`, or else the input, hold this label, with a coefficient other than 0?
+    """Test whether `label` is a member of `value`, giving `|yes>` or `|no>`.
+
+    Without `value`, it looks in the input, as in `is-mbr(|Bo>) friends |Ann>`. A ket whose coefficient
+    is 0 does not count as a member.
 
     sa: is-mbr(|cat>, |ant> + 5|bee>)
     |no>
@@ -141,7 +163,9 @@ def is_member(label: str, value: Sequence | None = None, *, given: Sequence) -> 
 
 @function("subset")
 def subset(a: Superposition, b: Superposition) -> Sequence:
-    """`|subset>`, weighted by the share of `a` that is in `b`.
+    """Measure how much of `a` is also in `b`, from 0 to 1, and give that as the coefficient of `|subset>`.
+
+    Coefficients count as amounts, so only half of `2|ant>` is in `|ant>`.
 
     sa: subset(|ant> + |bee>, |bee> + |cat>)
     0.5|subset>
@@ -152,7 +176,9 @@ def subset(a: Superposition, b: Superposition) -> Sequence:
 
 @function("is-subset")
 def is_subset(a: Superposition, b: Sequence | None = None, *, given: Sequence) -> Sequence:
-    """Is at least 95% of `a` in `b`, or else in the input?
+    """Test whether at least 95% of `a` is also in `b`, as `subset` measures it.
+
+    Without `b`, it looks in the input. The result is `|yes>` or `|no>`.
 
     sa: is-subset(|bee>, |bee> + |cat>)
     |yes>

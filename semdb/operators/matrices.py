@@ -13,7 +13,10 @@ from semdb.values.numbers import short_form
 
 @operator("matrix")
 def matrix(engine: Engine, sp: Superposition, op: Op, *more: Op) -> Sequence:
-    """Print learned operators as a product of matrices, for the input's labels or all that have the last `op`.
+    """Print the rules of `op` as a matrix, with a column for each subject and a row for each ket of their values.
+
+    The columns are the input's kets or, with no input, all the subjects of `op`. Several operators are
+    taken as a chain that runs from right to left, and are printed as a product of matrices.
 
     sa: m |x> => |a> + 2|b>
     sa: m |y> => 3|b>
@@ -27,7 +30,7 @@ def matrix(engine: Engine, sp: Superposition, op: Op, *more: Op) -> Sequence:
 
 @operator("merged-matrix")
 def merged_matrix(engine: Engine, sp: Superposition, op: Op, *more: Op) -> Sequence:
-    """`matrix`, with the whole chain multiplied out.
+    """Print a chain of operators as a single matrix, which is the product of those that `matrix` prints.
 
     sa: m |x> => 2|x> + |y>
     sa: merged-matrix[m,m]

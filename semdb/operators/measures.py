@@ -12,7 +12,10 @@ from semdb.values.numbers import just_above, parse_number, short_form
 
 @operator("how-many", "count", quick=True)
 def how_many(sp: Superposition) -> Sequence:
-    """Count the kets.
+    """Count the kets, whatever their coefficients.
+
+    To add up the coefficients, use `measure-currency`. To count the elements of a sequence, use
+    `show-many`.
 
     sa: how-many (|ant> + 5|bee>)
     |number: 2>
@@ -22,7 +25,9 @@ def how_many(sp: Superposition) -> Sequence:
 
 @operator("measure-currency", "count-sum")
 def measure_currency(sp: Superposition) -> Sequence:
-    """Add up the coefficients.
+    """Add up the coefficients of the kets, to give their total weight.
+
+    To add up numbers that are in labels, use `sum-of`.
 
     sa: measure-currency (|ant> + 5|bee>)
     |number: 6>
@@ -32,7 +37,7 @@ def measure_currency(sp: Superposition) -> Sequence:
 
 @operator("product")
 def product(sp: Superposition) -> Sequence:
-    """Multiply the coefficients.
+    """Multiply the coefficients of all the kets together.
 
     sa: product (2|ant> + 3|bee>)
     |number: 6.0>
@@ -42,7 +47,7 @@ def product(sp: Superposition) -> Sequence:
 
 @operator("do-you-know", quick=True)
 def do_you_know(value: Sequence) -> Sequence:
-    """No for the empty value, otherwise yes.
+    """Test whether there is an answer: give `|no>` if the input is empty, and `|yes>` otherwise.
 
     sa: age |Ann> => |36>
     sa: do-you-know age |Bo>
@@ -63,7 +68,9 @@ def is_coeff_greater_than(sp: Superposition, threshold: float) -> Sequence:
 
 @operator("discrimination", "discrim")
 def discrimination(sp: Superposition) -> Sequence:
-    """The gap between the two largest coefficients, on `| >`.
+    """Measure how far the largest coefficient is ahead of the second largest.
+
+    The difference is given as the coefficient of the blank ket `| >`.
 
     sa: discrimination (2|ant> + 9|bee> + |cat>)
     7| >

@@ -25,7 +25,10 @@ _MAX_STEPS = 10_000
 
 @operator("append-column")
 def append_column(sp: Superposition, size: Positive) -> Superposition:
-    """Turn each ket into all `size` cells of its column.
+    """Replace each ket by all the cells of its column, in the style of hierarchical temporal memory (HTM).
+
+    Each input ket stands for a column of `size` cells. The cells of column `|17>` are `|17: 0>`,
+    `|17: 1>` and so on.
 
     sa: append-column[3] |17>
     |17: 0> + |17: 1> + |17: 2>
@@ -38,7 +41,10 @@ def append_column(sp: Superposition, size: Positive) -> Superposition:
 
 @operator("random-column")
 def random_column(engine: Engine, sp: Superposition, size: Positive) -> Superposition:
-    """Turn each ket into one random cell of its column.
+    """Replace each ket by one cell of its column, chosen at random.
+
+    Each input ket stands for a column of `size` cells, as in `append-column`, so `|17>` may become
+    `|17: 4>`.
 
     sa: extract-category random-column[10] (|17> + |42>)
     |17> + |42>
@@ -116,7 +122,11 @@ def _visit(engine: Engine, cells: Superposition, visit: Callable[[str], object],
 
 @operator("follow-sequence")
 def follow_sequence(engine: Engine, sp: Superposition, op: Op | None = None) -> Sequence:
-    """Follow `pattern` and `then` rules from these cells, printing each word or applying `op` to it.
+    """Print the words of a sequence that is stored as `pattern` and `then` rules, starting from the input's cells.
+
+    In such a sequence, `encode` gives the columns that stand for a word. Each step is a node whose
+    `pattern` is the cells of one word, and whose `then` is the cells of the next. The bundled walks.sw
+    is an example. With `op`, that operator is applied to each word instead of printing it.
 
     sa: load walks.sw
     sa: follow-sequence start-node |greeting>
@@ -129,7 +139,10 @@ def follow_sequence(engine: Engine, sp: Superposition, op: Op | None = None) -> 
 
 @operator("recall-sentence")
 def recall_sentence(engine: Engine, sp: Superposition) -> Sequence:
-    """`follow-sequence`, where a word `x` with sequences `|x: ...>` of its own stands for a random one of them.
+    """Print a stored sequence as `follow-sequence` does, but fill in each word that names a class of sequences.
+
+    A word `x` names a class if there are sequences called `|x: ...>`. One of those is chosen at random
+    and printed in its place.
 
     sa: load walks.sw
     sa: recall-sentence start-node |greeting>
@@ -151,7 +164,10 @@ def recall_sentence(engine: Engine, sp: Superposition) -> Sequence:
 
 @operator("recall-sequence")
 def recall_sequence(engine: Engine, sp: Superposition) -> Superposition:
-    """Print the sequence at each ket's `start-node`. A ket with none is unchanged.
+    """Print the stored sequence that each input ket names.
+
+    The ket's `start-node` rule gives the first cells, and the rest is followed as in `follow-sequence`.
+    A ket with no such rule comes back unchanged.
 
     sa: load walks.sw
     sa: recall-sequence |greeting>
@@ -172,7 +188,10 @@ def recall_sequence(engine: Engine, sp: Superposition) -> Superposition:
 
 @operator("print-sequence")
 def print_sequence(engine: Engine, sp: Superposition) -> Superposition:
-    """`recall-sequence`, also opening each word that has a `start-node` of its own.
+    """Print the stored sequence that each input ket names, along with the sequences nested in it.
+
+    It works as `recall-sequence` does, except that a word with a `start-node` rule of its own is
+    replaced by the words of that sequence.
 
     sa: load walks.sw
     sa: print-sequence |letter>

@@ -56,7 +56,9 @@ def call_named(engine: Engine, name: str, arguments: list[Sequence], given: Sequ
 
 @function("value-if")
 def value_if(test: str, then: Sequence, otherwise: Sequence) -> Sequence:
-    """`then` if the test is yes or true, else `otherwise`. Both are evaluated first.
+    """Give `then` if the test is `|yes>` or `|true>`, and `otherwise` if it is anything else.
+
+    Unlike `if`, it evaluates both branches before it chooses.
 
     sa: value-if(is-prime |9>, |prime>, |composite>)
     |composite>
@@ -66,9 +68,10 @@ def value_if(test: str, then: Sequence, otherwise: Sequence) -> Sequence:
 
 @function("op-if")
 def op_if(engine: Engine, test: str, then: Superposition, otherwise: Superposition, *, given: Sequence) -> Sequence:
-    """Apply to the input what `then` names if the test is yes or true, else what `otherwise` names.
+    """Choose between two operators by a test, and apply the chosen one to the input.
 
-    `|op: f>` names an operator, and `|ops: f g>` a chain.
+    `then` is chosen if the test is `|yes>` or `|true>`, and `otherwise` if not. Each is a ket:
+    `|op: f>` names an operator, and `|ops: f g>` names a chain.
 
     sa: owner |rex> => |Ann>
     sa: town |Ann> => |Leeds>
@@ -83,7 +86,10 @@ def op_if(engine: Engine, test: str, then: Superposition, otherwise: Superpositi
 
 @function("op-for")
 def op_for(engine: Engine, ops: Superposition, first: Superposition, *more: Superposition) -> Sequence:
-    """Call the function that `|op: name>` names with every choice of one ket from each value, and add the results.
+    """Call a function with every combination of arguments, and add up the results.
+
+    `ops` names the function, as `|op: name>`. Each call takes one ket from `first`, and one from each
+    further value.
 
     sa: card (*,*) #=> |_self1> __ |of> __ |_self2>
     sa: op-for(|op: card>, |ace> + |two>, |cups> + |wands>)
@@ -100,7 +106,10 @@ def op_for(engine: Engine, ops: Superposition, first: Superposition, *more: Supe
 
 @operator("compile")
 def compile_call(engine: Engine, value: Sequence) -> Sequence:
-    """Read the elements as a call: `|op: name>`, then its input, then its arguments. Empty if there is no such call.
+    """Call a function that is described by the input sequence.
+
+    The first element names the function, as `|op: name>`. The second is the function's input, and the
+    rest are its arguments. If no such function takes that many arguments, the result is empty.
 
     sa: compile (|op: range> . |> . |4> . |6>)
     |4> + |5> + |6>

@@ -60,7 +60,10 @@ def _scaling_operator(*names: str) -> Callable[[Implementation], Implementation]
 
 @number_operator("plus", keeps_ints=True)
 def plus(number: Number, amount: Number) -> Number:
-    """Add to each numeric label. Integers stay exact; other labels are unchanged.
+    """Add `amount` to the number in each label.
+
+    A category such as `age: ` is kept, and a label that is not a number is unchanged. Whole numbers
+    stay exact, however large they are.
 
     sa: plus[1] |age: 36>
     |age: 37>
@@ -70,7 +73,7 @@ def plus(number: Number, amount: Number) -> Number:
 
 @number_operator("minus", keeps_ints=True)
 def minus(number: Number, amount: Number) -> Number:
-    """Subtract from each numeric label.
+    """Subtract `amount` from the number in each label.
 
     sa: minus[0.5] |3>
     |2.5>
@@ -80,7 +83,7 @@ def minus(number: Number, amount: Number) -> Number:
 
 @_scaling_operator("times-by", "times")
 def times_by(number: Number, factor: Number) -> Number:
-    """Multiply each numeric label or duration.
+    """Multiply the number or duration in each label by `factor`.
 
     sa: times-by[9/5] |20>
     |36.0>
@@ -90,7 +93,10 @@ def times_by(number: Number, factor: Number) -> Number:
 
 @_scaling_operator("divide-by")
 def divide_by(number: Number, divisor: Divisor) -> Number:
-    """Divide each numeric label, giving a float, or each duration.
+    """Divide the number or duration in each label by `divisor`.
+
+    A number comes out with a decimal point even if it is whole. For a whole result, use
+    `int-divide-by`.
 
     sa: divide-by[2] |7>
     |3.5>
@@ -100,7 +106,7 @@ def divide_by(number: Number, divisor: Divisor) -> Number:
 
 @number_operator("int-divide-by", keeps_ints=True)
 def int_divide_by(number: Number, divisor: Divisor) -> Number:
-    """Divide each numeric label, rounding down.
+    """Divide the number in each label by `divisor`, and round down to a whole number.
 
     sa: int-divide-by[2] |7>
     |3>
@@ -110,7 +116,9 @@ def int_divide_by(number: Number, divisor: Divisor) -> Number:
 
 @number_operator("mod", keeps_ints=True)
 def remainder(number: Number, divisor: Divisor) -> Number:
-    """The remainder of each numeric label, with the sign of `divisor`.
+    """Give the remainder when the number in each label is divided by `divisor`.
+
+    The remainder has the same sign as `divisor`.
 
     sa: mod[5] |17>
     |2>
@@ -120,7 +128,10 @@ def remainder(number: Number, divisor: Divisor) -> Number:
 
 @number_operator("round")
 def round_to(number: Number, places: int) -> Number:
-    """Round each numeric label to this many decimal places.
+    """Round the number in each label to `places` decimal places.
+
+    A number exactly halfway goes to the even neighbour, so 2.5 rounds to 2.0 and 3.5 to 4.0. A negative
+    `places` rounds to tens, hundreds and so on. A label that is not a number is unchanged.
 
     sa: round[2] |3.14159>
     |3.14>
@@ -131,7 +142,7 @@ def round_to(number: Number, places: int) -> Number:
 
 @_scaling_operator("abs")
 def absolute(number: Number) -> Number:
-    """The absolute value of each numeric label or duration.
+    """Give the absolute value of the number or duration in each label.
 
     sa: abs |-3>
     |3>
@@ -161,7 +172,7 @@ def ceiling(number: Number) -> Number:
 
 @number_operator("sqrt")
 def square_root(number: Number) -> Number:
-    """The square root of each numeric label.
+    """Give the square root of the number in each label.
 
     sa: sqrt |49>
     |7>
@@ -177,7 +188,7 @@ def square_root(number: Number) -> Number:
 
 @number_operator("log")
 def logarithm(number: Number, base: Number = math.e) -> Number:
-    """The logarithm of each numeric label: the natural one, or to this base.
+    """Give the logarithm of the number in each label, to `base`. Without `base` it is the natural logarithm.
 
     sa: log[10] |1000>
     |3>
@@ -200,9 +211,10 @@ _SIGNS: dict[str, Callable[[Number, Number], Any]] = {
 
 @function("arithmetic", pure=True)
 def arithmetic(engine: Engine, a: Unboxed, sign: Unboxed, b: Unboxed) -> Unboxed:
-    """Apply one of `+ - * / % ^` to two numeric labels of one category. Empty if that cannot be done.
+    """Calculate with the numbers `a` and `b`, where `sign` is a ket that holds one of `+ - * / % ^`.
 
-    Infix, such as `|6> ** |7>`, is shorter.
+    The result is empty if the labels are not numbers of the same category, or if it would divide by
+    zero. It is shorter to write the sign between the kets, as in `|6> ** |7>`.
 
     sa: arithmetic(|km: 6>, |*>, |km: 7>)
     |km: 42>
@@ -235,7 +247,9 @@ def arithmetic(engine: Engine, a: Unboxed, sign: Unboxed, b: Unboxed) -> Unboxed
 
 @function("range", pure=True)
 def number_range(engine: Engine, first: str, last: str, step: str = "1") -> Superposition:
-    """The numbers from `first` to `last`, in steps of 1 or `step`.
+    """Give a ket for each number from `first` to `last`, including both.
+
+    The numbers go up by 1, or by `step` if you give it. To count down, give a negative `step`.
 
     sa: range(|year: 2000>, |year: 2020>, |10>)
     |year: 2000> + |year: 2010> + |year: 2020>
@@ -270,7 +284,7 @@ def _decimal_places(number: Number) -> int:
 
 @function("srange", pure=True)
 def sequence_range(engine: Engine, first: str, last: str, step: str = "1") -> Sequence:
-    """`range`, with one element for each number.
+    """Give the numbers from `first` to `last` as a sequence, where `range` gives a superposition.
 
     sa: srange(|3>, |1>, |-1>)
     |3> . |2> . |1>
@@ -330,7 +344,7 @@ def is_equal(number: Number, value: Number) -> bool:
 
 @number_operator("is-in-range")
 def is_in_range(number: Number, low: Number, high: Number) -> bool:
-    """Is each numeric label from `low` to `high`?
+    """Is each numeric label between `low` and `high`, including both?
 
     sa: is-in-range[13,19] |age: 36>
     |no>
@@ -340,7 +354,9 @@ def is_in_range(number: Number, low: Number, high: Number) -> bool:
 
 @operator("is-mod")
 def is_mod(sp: Superposition, divisor: Divisor) -> Superposition:
-    """Is each label a multiple of `divisor`? Anything else, even an empty element, gives no.
+    """Test whether the number in each label is a multiple of `divisor`.
+
+    An empty input, or a label that is not a number, gives `|no>`.
 
     sa: is-mod[3] |12>
     |yes>
@@ -372,7 +388,10 @@ def to_comma_number(sp: Superposition) -> Superposition:
 
 @operator("smooth")
 def smooth(sp: Superposition, distance: Number) -> Superposition:
-    """Spread each numeric label over itself and its two neighbours at `distance`.
+    """Blur each number, by sharing its coefficient with the numbers `distance` below and above it.
+
+    The number keeps half of its coefficient, and each neighbour gets a quarter. Kets that are not
+    numbers are dropped.
 
     sa: smooth[1] 4|10>
     |9> + 2|10> + |11>
@@ -388,7 +407,11 @@ def smooth(sp: Superposition, distance: Number) -> Superposition:
 
 @operator("Gaussian")
 def gaussian(sp: Superposition, sigma: Divisor) -> Superposition:
-    """Spread each label of digits over the integers within 9 sigma², fading as exp(-distance / 2 sigma²).
+    """Blur each whole number over the numbers near it, so that close numbers become similar.
+
+    The number keeps its coefficient, and a neighbour at distance d gets that times exp(-d / (2
+    sigma²)). Neighbours further away than 9 sigma² are left out. A ket that is not a whole number of 0
+    or more is dropped.
 
     sa: Gaussian[0.4] |10>
     0.044|9> + |10> + 0.044|11>

@@ -17,6 +17,14 @@ from semdb.values.records import Source
 _PATIENCE = 2.0  # seconds spent on a table whose further rows a terminal would not show
 
 
+def with_star_expanded(engine: Engine, sp: Superposition, ops: list[str]) -> list[str]:
+    """A table's operators, with `*` replaced by all the others that the kets have."""
+    if "*" not in ops:
+        return ops
+    others = [op for op, _ in operator_kets(engine.supported_ops(sp)) if op not in ops]
+    return [name for op in ops for name in (others if op == "*" else [op])]
+
+
 def print_table(
     engine: Engine,
     sp: Superposition,
@@ -29,8 +37,7 @@ def print_table(
     """`weighted`: the columns are asked about each ket with its coefficient."""
     if headings[0] == "rank" and len(headings) > 1:
         headings, ranked = headings[1:], True
-    if headings[1:] == ["*"]:
-        headings = [headings[0], *(op for op, _ in operator_kets(engine.supported_ops(sp)))]
+    headings = [headings[0], *with_star_expanded(engine, sp, headings[1:])]
     rows: list[list[str]] = []
     sources: list[list[Source]] = []
     whole = ImportedText(engine.context).kept_whole
@@ -54,11 +61,14 @@ def print_table(
 
 @operator("table")
 def table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Sequence:
-    """Print a row for each ket and a column for each learned operator.
+    """Print a table with a row for each input ket and a column for each operator in `ops`.
 
-    A column may also be a chain, such as `how-many friends`, or an expression, such as `age |_self> ++ |1>`.
-    The column `coeff` is the ket's coefficient, `*` means all its operators, and a first
-    heading `rank` numbers the rows.
+    The first column shows the kets themselves, and `heading` is only its title. Any other column can be
+    an operator, a chain such as `how-many friends`, or an expression such as `age |_self> ++ |1>`.
+    Cells leave out categories, so `|kg: 4>` is shown as 4.
+
+    Three names are special. The column `coeff` shows each ket's coefficient. `*` adds a column for
+    every other operator that the kets have. `rank`, written before the heading, numbers the rows.
 
     sa: legs |cat> => |4>
     sa: table[pet,legs,coeff] (2|cat> + |fish>)
@@ -76,7 +86,7 @@ def table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Sequence
 
 @operator("rank-table")
 def rank_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Sequence:
-    """`table`, with numbered rows.
+    """Print a table as `table` does, with a first column that numbers the rows.
 
     sa: rank-table[pet] (|cat> + |fish>)
     +------+------+
@@ -93,7 +103,7 @@ def rank_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Seq
 
 @operator("strict-table")
 def strict_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Sequence:
-    """`table`, without the rows that have a blank cell.
+    """Print a table as `table` does, but leave out the rows that have a blank cell.
 
     sa: legs |cat> => |4>
     sa: strict-table[pet,legs] (|cat> + |eel>)
@@ -110,7 +120,9 @@ def strict_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> S
 
 @operator("strict-rank-table")
 def strict_rank_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Sequence:
-    """`rank-table`, without the rows that have a blank cell.
+    """Print a table with numbered rows, but leave out the rows that have a blank cell.
+
+    The rows are numbered before any is left out. The parameters are those of `table`.
 
     sa: legs |cat> => |4>
     sa: strict-rank-table[pet,legs] (|eel> + |cat>)
@@ -127,7 +139,9 @@ def strict_rank_table(engine: Engine, sp: Superposition, heading: str, *ops: Op)
 
 @operator("print")
 def print_labels(engine: Engine, sp: Superposition) -> Superposition:
-    """Print each label as a line.
+    """Print each ket's label on a line of its own.
+
+    The result is the same kets, each with the coefficient 1. To print coefficients too, use `sprint`.
 
     sa: print |hello>
     hello
@@ -153,7 +167,7 @@ def shout(engine: Engine, sp: Superposition) -> Superposition:
 
 @operator("long-display")
 def long_display(engine: Engine, value: Sequence) -> Sequence:
-    """Print each element on a line of its own.
+    """Print each element of a sequence on a line of its own, numbered from 0.
 
     sa: long-display (|a> . 2|b>)
     seq |0> => |a>
@@ -167,7 +181,9 @@ def long_display(engine: Engine, value: Sequence) -> Sequence:
 
 @operator("bar-chart")
 def bar_chart(engine: Engine, sp: Superposition, width: Count) -> Sequence:
-    """Print the coefficients as bars, the longest `width` characters long.
+    """Print a bar chart of the kets' coefficients.
+
+    `width` is the length of the longest bar, in characters. A coefficient of 0 or less gets no bar.
 
     sa: bar-chart[6] (|ant> + 3|wasp>)
     ----------

@@ -22,7 +22,10 @@ Pattern = tuple[str, list[str]]  # a cause, and the labels that it stands for
 
 @operator("explain")
 def explain(engine: Engine, value: Sequence, op: Op) -> Sequence:
-    """Rewrite the input as the shortest sequence of labels whose `op` spells it.
+    """Shorten the input sequence, by replacing runs of elements with the names of stored sequences.
+
+    A stored sequence is a value of `op`, and its name is that rule's subject. It may itself hold such
+    names. The result is the shortest rewriting, and an element that no stored sequence covers is kept.
 
     sa: seq |greeting> => |good> . |morning>
     sa: explain[seq] (|good> . |morning> . |Ann>)
@@ -72,9 +75,13 @@ def _fits(items: list[str], labels: list[str], start: int) -> bool:
 
 @operator("predict")
 def predict(engine: Engine, value: Sequence, op: Op, length: Count | None = None) -> Superposition:
-    """What follows the input in each sequence that `op` holds, or its first `length` elements. Gaps are allowed.
+    """Look for the input in each sequence that is stored under `op`, and give what follows it there.
 
-    It has nothing to do with a sequence model. To ask one of those what comes next, use `forecast`.
+    Each result is labelled with the sequence's name and its remaining elements, of which `length`
+    limits the number. The input's elements must occur in order, but other elements may lie between
+    them.
+
+    This operator does not use a sequence model. To ask a model what comes next, use `forecast`.
 
     sa: seq |count> => |1> . |2> . |3> . |4>
     sa: predict[seq] (|1> . |2>)
@@ -111,7 +118,7 @@ def _match_next(
 
 @operator("strict-similar-input")
 def strict_similar_input(engine: Engine, value: Sequence, op: Op) -> Superposition:
-    """`similar-input`, among the labels whose `op` has as many elements as the input.
+    """Do as `similar-input` does, but only among the subjects whose sequence is as long as the input.
 
     sa: seq |pair> => |a> . |b>
     sa: seq |trio> => |a> . |c> . |d>
@@ -124,7 +131,9 @@ def strict_similar_input(engine: Engine, value: Sequence, op: Op) -> Superpositi
 
 @operator("star-equal-input")
 def star_equal_input(engine: Engine, value: Sequence, op: Op) -> Superposition:
-    """The labels whose `op` equals the input, where a stored `|*>` stands for any one element.
+    """Find the subjects whose sequence under `op` equals the input.
+
+    In a stored sequence, `|*>` matches any one element.
 
     sa: seq |greeting> => |good> . |*>
     sa: seq |farewell> => |good> . |night>

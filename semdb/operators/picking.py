@@ -14,10 +14,11 @@ from semdb.values.superposition import adopt
 
 @function("filter")
 def filter_by(engine: Engine, ops: Superposition, wanted: Sequence, *, given: Sequence) -> Sequence:
-    """Keep the kets of the input for which one of `ops` gives one of the `wanted` kets, with at least its coefficient.
+    """Keep the input's kets for which an operator named in `ops` gives one of the `wanted` kets.
 
-    `|op: f>` names an operator, and `|ops: f g>` a chain. `|*>` means any operator, or any answer.
-    If `wanted` is a sequence, each of its elements must be met.
+    `|op: f>` names an operator, `|ops: f g>` names a chain, and `|*>` stands for any operator. The
+    answer's coefficient must be at least that of the wanted ket. If `wanted` is `|*>`, any answer will
+    do. If it is a sequence, the answer must hold a ket from each of its elements.
 
     sa: owner |rex> => |Ann>
     sa: owner |tom> => |Bo>
@@ -47,7 +48,10 @@ def _whole_number(name: str, label: str) -> int:
 
 @function("pick")
 def pick_value(engine: Engine, count: str, *, given: Sequence) -> Sequence:
-    """`pick[count]` on the input, with the count worked out from a value.
+    """Choose `count` different kets of the input at random, where `count` can be computed.
+
+    It does the same as `pick[count]`, but the count is a ket such as `|5>`, or any expression that
+    gives one.
 
     sa: size |hand> => |5>
     sa: how-many pick(size |hand>) range(|1>, |52>)
@@ -60,7 +64,7 @@ def pick_value(engine: Engine, count: str, *, given: Sequence) -> Sequence:
 
 @function("random-int")
 def random_int(engine: Engine, low: str, high: str) -> Sequence:
-    """A random whole number from `low` to `high`.
+    """Give a random whole number from `low` to `high`, including both.
 
     sa: is-in-range[1,6] random-int(|1>, |6>)
     |yes>
@@ -73,7 +77,9 @@ def random_int(engine: Engine, low: str, high: str) -> Sequence:
 
 @operator("natural-sort")
 def natural_sort(sp: Superposition) -> Superposition:
-    """Sort by label, ignoring case, with runs of digits in order of size, as `ket-sort` does in a .sw file.
+    """Sort the kets into alphabetical order, ignoring case and comparing digits as whole numbers.
+
+    In a .sw file, `ket-sort` does the same.
 
     sa: natural-sort (|page 10> + |Page 9>)
     |Page 9> + |page 10>

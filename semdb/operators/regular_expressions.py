@@ -59,9 +59,10 @@ def _label(text: str | None) -> str:
 
 @operator("matches", pure=True)
 def matches(engine: Engine, sp: Superposition, pattern: str) -> Superposition:
-    r"""Does the regular expression, or regex, match anywhere in each label?
+    r"""Test whether a label matches the regular expression, or regex, `pattern`, giving `|yes>` or `|no>`.
 
-    Patterns are Python's: `^` and `$` tie one to the ends, `(?i)` ignores case, and `\x22` is a double quote.
+    The pattern may match anywhere in the label, and is written as in Python. Use `^` and `$` to match
+    the start and the end, `(?i)` to ignore case, and `\x22` for a double quote.
 
     sa: such-that[matches["^lib.*[0-9]$"]] (|libc6> + |libtool> + |bzip2>)
     |libc6>
@@ -72,9 +73,10 @@ def matches(engine: Engine, sp: Superposition, pattern: str) -> Superposition:
 
 @operator("extract-match", pure=True)
 def extract_match(engine: Engine, sp: Superposition, pattern: str, group: Count | str = 0) -> Superposition:
-    r"""The first match of the regular expression in each label, or its group of this number or name.
+    r"""Give the part of each label that the regular expression `pattern` first matches.
 
-    A label with no match gives nothing.
+    With `group`, it gives only what that group in parentheses matched. A group is chosen by its number
+    or its name. A label with no match gives nothing.
 
     sa: extract-match["[0-9]+"] (|error 404> + |ok>)
     |404>
@@ -89,7 +91,10 @@ def extract_match(engine: Engine, sp: Superposition, pattern: str, group: Count 
 
 @operator("extract-groups", pure=True)
 def extract_groups(engine: Engine, sp: Superposition, pattern: str) -> Sequence:
-    r"""The groups of the regular expression's first match in each label, as a sequence.
+    r"""Match the regular expression `pattern` in each label, and give a sequence of what its groups matched.
+
+    A group is a part of the pattern in parentheses. Only the first match is used, and a label with no
+    match gives nothing.
 
     sa: extract-groups["(\d+)\.(\d+)"] |python 3.11>
     |3> . |11>

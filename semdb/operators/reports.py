@@ -9,9 +9,8 @@ from semdb.language.imported_text import ImportedText
 from semdb.language.parameters import Op
 from semdb.language.registry import function, operator
 from semdb.language.writing import rule_text
-from semdb.operators.common import operator_kets
 from semdb.operators.named import apply_named, named_for, names_in
-from semdb.operators.output import print_table
+from semdb.operators.output import print_table, with_star_expanded
 from semdb.store.rules import Rule
 from semdb.values import EMPTY, Sequence, Superposition, Table, fresh
 from semdb.values.printing import cell_text
@@ -23,7 +22,10 @@ _NAP = 0.05  # seconds; a Ctrl-C that the console held back and sends again does
 
 @operator("sprint")
 def sprint(engine: Engine, value: Sequence, prefix: str = "", suffix: str = "") -> Sequence:
-    """Print the input as kets, between `prefix` and `suffix`, and pass it on.
+    """Print the input as the console would show it, and give it back unchanged.
+
+    Put it in the middle of a chain to see what passes through. `prefix` and `suffix` are texts to print
+    before and after the value.
 
     sa: sprint["so far: "] (2|a> . |b>)
     so far: 2|a> . |b>
@@ -35,7 +37,9 @@ def sprint(engine: Engine, value: Sequence, prefix: str = "", suffix: str = "") 
 
 @function("sprint")
 def sprint_between(engine: Engine, prefix: str, suffix: str = "", *, given: Sequence) -> Sequence:
-    """`sprint[prefix, suffix]` on the input, with the texts worked out from values.
+    """Print the input between `prefix` and `suffix`, which can be computed, and give it back unchanged.
+
+    It does the same as `sprint[prefix, suffix]`, but each text is the label of a ket.
 
     sa: sprint(|step> __ plus[1] |2> _ |: >) |a>
     step 3: |a>
@@ -46,7 +50,9 @@ def sprint_between(engine: Engine, prefix: str, suffix: str = "", *, given: Sequ
 
 @operator("sleep")
 def sleep(value: Sequence, milliseconds: float) -> Sequence:
-    """Wait, for at most an hour, and pass the input on. It slows a display enough to be watched.
+    """Wait for this many milliseconds, and then give the input back unchanged.
+
+    Use it to slow a program's output enough to watch it. The longest wait is an hour.
 
     sa: sleep[5] |a>
     |a>
@@ -61,9 +67,10 @@ def sleep(value: Sequence, milliseconds: float) -> Sequence:
 
 @function("dump")
 def dump(engine: Engine, ops: Superposition, *, given: Sequence) -> Sequence:
-    """Print each input ket's rules for the `|op: name>` kets, or all of them for `|*>`.
+    """Print the rules that each input ket has for the operators named in `ops`.
 
-    For a chain `|ops: f g>` it prints what the chain gives.
+    `|op: name>` names one operator, and `|*>` stands for all of the ket's operators. `|ops: f g>` names
+    the chain `f g`, and what the chain gives is printed as if it were a rule.
 
     sa: owner |rex> => |Ann>
     sa: town |Ann> => |Leeds>
@@ -88,7 +95,10 @@ def dump(engine: Engine, ops: Superposition, *, given: Sequence) -> Sequence:
 
 @operator("tidy-table")
 def tidy_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Sequence:
-    """`table`, under the name that .sw4 files use for one whose cells lack their first category.
+    """Print a table, exactly as `table` does.
+
+    The name exists for .sw4 files, in which `table` shows categories such as `kg: ` and this one hides
+    them.
 
     sa: weight |pet: cat> => |kg: 4>
     sa: tidy-table[pet,weight] |pet: cat>
@@ -106,7 +116,9 @@ def tidy_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Seq
 
 @operator("transpose-table")
 def transpose_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -> Sequence:
-    """Print a column for each ket and a row for each learned operator. `*` means all that the kets have.
+    """Print a table on its side, with a column for each ket and a row for each operator in `ops`.
+
+    `heading` is the text for the top left corner. `*` stands for all other operators that the kets have.
 
     sa: legs |cat> => |4>
     sa: says |cat> => |miaow>
@@ -127,7 +139,7 @@ def transpose_table(engine: Engine, sp: Superposition, heading: str, *ops: Op) -
 def print_transposed(
     engine: Engine, sp: Superposition, heading: str, ops: tuple[str, ...], text: Callable[[Sequence], str]
 ) -> Sequence:
-    names = [op for op, _ in operator_kets(engine.supported_ops(sp))] if ops == ("*",) else ops
+    names = with_star_expanded(engine, sp, list(ops))
     whole = ImportedText(engine.context).kept_whole
     cells = [(op, [whole(engine.ask(op, label, c)) for label, c in sp.items()]) for op in names]
     rows = [[op, *map(text, row)] for op, row in cells]
@@ -142,7 +154,9 @@ def _point_to_view(engine: Engine) -> None:
 
 @function("ggraph", "gdump")
 def ggraph(engine: Engine, ops: Sequence) -> Sequence:
-    """Draw nothing, so that a file written for the Semantic DB's window still runs. `semdb view` draws rules.
+    """Do nothing but print a hint, so that a file that drew a graph in the Semantic DB still runs.
+
+    To see rules as a graph, use `semdb view`.
 
     sa: ggraph(|*>) rel-kets[*]
     ...
@@ -153,7 +167,9 @@ def ggraph(engine: Engine, ops: Sequence) -> Sequence:
 
 @function("print-dot")
 def print_dot(engine: Engine, ops: Sequence) -> Sequence:
-    """Print no graph, as `ggraph`. `semdb convert` writes .dot files.
+    """Do nothing but print a hint, so that a file that printed a graph in the Semantic DB still runs.
+
+    To write a .dot file, use `semdb convert`.
 
     sa: print-dot(|*>) rel-kets[*]
     ...
@@ -164,7 +180,9 @@ def print_dot(engine: Engine, ops: Sequence) -> Sequence:
 
 @operator("save-as-dot")
 def save_as_dot(engine: Engine, value: Sequence, file: str, *ops: str) -> Sequence:
-    """Write no file, as `ggraph`. `semdb convert` writes .dot files.
+    """Do nothing but print a hint, so that a file that saved a graph in the Semantic DB still runs.
+
+    To write a .dot file, use `semdb convert`.
 
     sa: save-as-dot["pets.dot",*] rel-kets[*]
     ...

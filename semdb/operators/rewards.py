@@ -17,10 +17,17 @@ _BEST_STEP = "best-step"
 
 @operator("q-learn")
 def q_learn(engine: Engine, value: Sequence, passes: Positive, rate: float, discount: float, op: str) -> Sequence:
-    """Q-learning: what each move along `op` is worth, if arriving earns a state's `reward` and the input ends a walk.
+    """Use Q-learning to work out which moves between states lead to the most reward.
 
-    A pass updates every move once, so nothing is random. It learns `Q |a to b>`, `norm-Q` as a percentage of the
-    largest, and each state's `best-step`, which `q-walk` follows.
+    `op` gives the states to which each state can move, and `reward` gives what is earned on arriving in
+    a state. The input holds the states at which a walk ends.
+
+    Each of the `passes` updates every move once, so nothing is random. `rate` is the learning rate, and
+    `discount` is the factor by which a reward shrinks for each step that it lies ahead. Neither can be
+    above 1.
+
+    Three operators are stored. `Q |a to b>` is the worth of a move, and `norm-Q` is the same as a
+    percentage of the largest. `best-step` is the best move from each state, which `q-walk` follows.
 
     sa: door |hall> => |cellar> + |kitchen>
     sa: door |kitchen> => |hall> + |garden>
@@ -61,7 +68,9 @@ def q_learn(engine: Engine, value: Sequence, passes: Positive, rate: float, disc
 
 @operator("q-walk")
 def q_walk(engine: Engine, sp: Superposition) -> Sequence:
-    """From each ket, follow the `best-step` that `q-learn` found, until the walk ends or would repeat a state.
+    """Walk from the input state along the best moves that `q-learn` found, and give the states as a sequence.
+
+    The walk stops at a state that has no `best-step`, or before it would visit a state twice.
 
     sa: door |hall> => |cellar> + |kitchen>
     sa: door |kitchen> => |hall> + |garden>

@@ -55,7 +55,11 @@ def _route(engine: Engine, name: str, ends: Sequence, ops: tuple[str, ...], weig
 
 @operator("route", pure=True)
 def route(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
-    """A shortest path from the first element to the second by these operators, as its nodes. Empty if there is none.
+    """Find a shortest path from one ket to another, following the operator `op`.
+
+    The input is a sequence of two elements: the start and the goal. The result is the sequence of kets
+    along the path with the fewest steps, or is empty if there is no path. If you name several
+    operators, each step may follow any of them.
 
     sa: road |a> => |b> + |c>
     sa: road |c> => |d>
@@ -67,9 +71,11 @@ def route(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
 
 @operator("weighted-route", pure=True)
 def weighted_route(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
-    """The shortest or cheapest `route`, where a coefficient is a cost or distance.
+    """Find the shortest or cheapest path between two kets, treating coefficients as distances or costs.
 
-    Each node has the cost of the leg to it.
+    The input is the start and the goal, as for `route`. In the result, each ket's coefficient is the
+    cost of the step that leads to it, so `measure-currency seq2sp` gives the cost of the whole path. A
+    negative cost is an error.
 
     sa: km |a> => 9|d> + 2|c>
     sa: km |c> => 3|d>
@@ -81,7 +87,10 @@ def weighted_route(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequen
 
 @function("find-steps-between", pure=True)
 def find_steps_between(engine: Engine, start: Superposition, goal: Superposition) -> Sequence:
-    """`route` by any learned operators that the nodes have.
+    """Find a shortest path from `start` to `goal`, following any operators that have rules.
+
+    The result is the sequence of kets along the path. `route` does the same with operators that you
+    choose.
 
     sa: owner |rex> => |Ann>
     sa: town |Ann> => |Leeds>
@@ -98,7 +107,10 @@ def find_steps_between(engine: Engine, start: Superposition, goal: Superposition
 
 @function("find-path-between", pure=True)
 def find_path_between(engine: Engine, start: Superposition, goal: Superposition) -> Sequence:
-    """The shortest sequence of at most ten learned operators that leads from `start` to all of `goal`.
+    """Find which operators, applied one after another, lead from `start` to every ket of `goal`.
+
+    The result is the shortest such sequence of operators, in the order in which they are applied. If
+    ten steps are not enough, the result is `|path not found>`.
 
     sa: owner |rex> => |Ann>
     sa: town |Ann> => |Leeds>
@@ -149,7 +161,11 @@ def _is_out_of_reach(engine: Engine, start: Superposition, goal: Superposition) 
 
 @operator("inherit", pure=True)
 def inherit(engine: Engine, sp: Superposition, parent_op: Op, op: Op) -> Sequence:
-    """What `op` gives for each ket or, failing that, for its nearest ancestor by `parent-op`.
+    """Look up `op` for a ket and, if the ket has no answer, take the answer of its nearest ancestor.
+
+    `parent-op` is the operator that leads from a ket to its parents, such as `is-a`. Parents are tried
+    before grandparents, and the first answer found is used. If no ancestor has one, the result is
+    empty.
 
     sa: is-a |rex> => |dog>
     sa: is-a |dog> => |mammal>

@@ -54,7 +54,10 @@ def drop_below(sp: Superposition, threshold: float) -> Superposition:
 
 @function("drop-below")
 def drop_below_value(threshold: str, *, given: Sequence) -> Sequence:
-    """`drop-below[threshold]` on the input, with the threshold worked out from a value.
+    """Keep the input's kets whose coefficient is at least `threshold`, which can be computed.
+
+    It does the same as `drop-below[threshold]`, but the threshold is a ket such as `|2>`, or any
+    expression that gives one.
 
     sa: pass-mark |exam> => |2>
     sa: drop-below(pass-mark |exam>) (|ant> + 5|cat>)
@@ -83,7 +86,10 @@ def drop_above(sp: Superposition, threshold: float) -> Superposition:
 
 @operator("select", quick=True)
 def select(sp: Superposition, first: int, last: int) -> Superposition:
-    """Keep the kets at positions `first` to `last`. -1 is the last position.
+    """Keep the kets from position `first` to position `last`, including both.
+
+    Positions count from 1. A negative position counts from the end, so -1 is the last ket. To select
+    elements of a sequence, use `sselect`.
 
     sa: select[2,-1] (|ant> + |bee> + |cat>)
     |bee> + |cat>
@@ -93,7 +99,10 @@ def select(sp: Superposition, first: int, last: int) -> Superposition:
 
 @operator("top")
 def top(sp: Superposition, count: Count) -> Superposition:
-    """Keep the kets with the `count` largest coefficients, ties included, in their own order.
+    """Keep the `count` kets that have the largest coefficients.
+
+    Kets that tie for the last place are all kept, so the result can hold more than `count`. The kets
+    stay in their original order; put `coeff-sort` in front to see the largest first.
 
     sa: top[2] (2|ant> + |bee> + 5|cat>)
     2|ant> + 5|cat>
@@ -116,7 +125,7 @@ def reverse(sp: Superposition) -> Superposition:
 
 @operator("coeff-sort")
 def coeff_sort(sp: Superposition) -> Superposition:
-    """Sort by coefficient, largest first.
+    """Sort the kets by their coefficients, with the largest first.
 
     sa: coeff-sort (|ant> + 3|bee> + 2|cat>)
     3|bee> + 2|cat> + |ant>
@@ -126,7 +135,10 @@ def coeff_sort(sp: Superposition) -> Superposition:
 
 @operator("ket-sort")
 def ket_sort(sp: Superposition) -> Superposition:
-    """Sort by label, ignoring case, with runs of digits in order of size.
+    """Sort the kets into alphabetical order of their labels, ignoring case.
+
+    Digits within a label are compared as whole numbers, so `x2` comes before `x10`. To sort negative
+    numbers or decimals by size, use `sort-by[|_self>]`.
 
     sa: ket-sort (|x10> + |X2> + |a>)
     |a> + |X2> + |x10>
@@ -136,9 +148,11 @@ def ket_sort(sp: Superposition) -> Superposition:
 
 @operator("sort-by", pure=True)
 def sort_by(engine: Engine, sp: Superposition, op: Op) -> Superposition:
-    """Sort, or order, by what `op` gives: numbers of one category, times or durations by size, all else as `ket-sort`.
+    """Sort, or order, the kets by the value that `op` gives for each, with the smallest first.
 
-    Kets for which it gives nothing come first.
+    Times, durations and numbers of the same category are compared by size. Any other values are
+    compared alphabetically, as in `ket-sort`. Kets for which `op` gives nothing come first. Put
+    `reverse` in front to get the largest first.
 
     sa: legs |ant> => |6>
     sa: legs |cat> => |4>
@@ -170,10 +184,14 @@ def sorted_by(key: Question, sp: Superposition) -> Superposition:
 
 @operator("such-that", pure=True)
 def such_that(engine: Engine, value: Sequence, op: Op, *more: Op) -> Sequence:
-    """Filter: keep the kets where every `op` gives yes or true, with a coefficient of 0.5 or more.
+    """Filter the kets, keeping those that pass the test `op`.
 
-    A ket's own weight changes no test but one that is about it, such as `is-coeff-greater-than[1]`.
-    Kets with a weight of 0 or less are left out.
+    The test is an operator, or an expression in which `|_self>` stands for each ket in turn. A ket
+    passes if the test gives `|yes>` or `|true>` with a coefficient of at least 0.5. If you give several
+    tests, a ket must pass them all.
+
+    A ket's own coefficient does not affect the test, unless the test asks about it, as
+    `is-coeff-greater-than[1]` does. Kets with a coefficient of 0 or less are always left out.
 
     sa: flies |bee> => |yes>
     sa: such-that[flies] (|ant> + |bee>)
@@ -256,7 +274,9 @@ def pick_elt(engine: Engine, sp: Superposition) -> Superposition:
 
 @operator("weighted-pick-elt")
 def weighted_pick_elt(engine: Engine, sp: Superposition) -> Superposition:
-    """Choose one of the positive kets, with a chance in proportion to its coefficient.
+    """Choose one ket at random, with a chance in proportion to its coefficient.
+
+    A ket whose coefficient is 0 or less is never chosen.
 
     sa: weighted-pick-elt (0|heads> + 3|tails>)
     3|tails>

@@ -17,7 +17,7 @@ from semdb.values.superposition import add_into, adopt, summed
 
 @operator("ssplit")
 def ssplit(value: Sequence, separator: str = "") -> Sequence:
-    """Split every label into a sequence of characters, or at `separator`.
+    """Split each label into a sequence of its characters, or of the pieces between each `separator`.
 
     sa: ssplit[" "] |to be or>
     |to> . |be> . |or>
@@ -29,7 +29,9 @@ def ssplit(value: Sequence, separator: str = "") -> Sequence:
 
 @operator("smerge")
 def smerge(value: Sequence, separator: str = "") -> Sequence:
-    r"""Join all the labels of all the elements into one. `"\n"` means a line break.
+    r"""Join all the labels of a sequence into one label, with `separator` between them.
+
+    The separator `"\n"` is a line break.
 
     sa: smerge[" "] (|to> . |be>)
     |to be>
@@ -41,7 +43,7 @@ def smerge(value: Sequence, separator: str = "") -> Sequence:
 
 @operator("sp2seq")
 def sp2seq(value: Sequence) -> Sequence:
-    """Make every ket an element of its own.
+    """Turn a superposition into a sequence, with one element for each ket.
 
     sa: sp2seq (|a> + 2|b>)
     |a> . 2|b>
@@ -51,7 +53,7 @@ def sp2seq(value: Sequence) -> Sequence:
 
 @operator("seq2sp")
 def seq2sp(value: Sequence) -> Superposition:
-    """Add all the elements into one.
+    """Turn a sequence into a superposition, by adding up all its elements.
 
     sa: seq2sp (|a> . |b> . |a>)
     2|a> + |b>
@@ -61,7 +63,9 @@ def seq2sp(value: Sequence) -> Superposition:
 
 @operator("sselect")
 def sselect(value: Sequence, first: int, last: int) -> Sequence:
-    """Keep the elements at positions `first` to `last`. -1 is the last position.
+    """Keep the elements of a sequence from position `first` to position `last`, including both.
+
+    Positions count from 1. A negative position counts from the end, so -1 is the last element.
 
     sa: sselect[2,-1] (|a> . |b> . |c>)
     |b> . |c>
@@ -71,7 +75,10 @@ def sselect(value: Sequence, first: int, last: int) -> Sequence:
 
 @function("sread")
 def sread(places: Sequence, *, given: Sequence) -> Sequence:
-    """Replace each position in `places` by the input's element there, or by nothing. -1 is the last position.
+    """Pick elements out of the input sequence by their positions, which are the labels of `places`.
+
+    The result has the shape of `places`, with each position replaced by the element found there.
+    Positions count from 1, and -1 is the last. A position outside the sequence gives nothing.
 
     sa: sread(|3> . |1> + |-2>) (|a> . |b> . |c>)
     |c> . |a> + |b>
@@ -88,7 +95,7 @@ def sread(places: Sequence, *, given: Sequence) -> Sequence:
 
 @operator("sreverse")
 def sreverse(value: Sequence) -> Sequence:
-    """Reverse the order of the elements.
+    """Reverse the order of the elements of a sequence.
 
     sa: sreverse (|a> . |b> . |c>)
     |c> . |b> . |a>
@@ -98,7 +105,7 @@ def sreverse(value: Sequence) -> Sequence:
 
 @operator("sdrop")
 def sdrop(value: Sequence) -> Sequence:
-    """Keep the positive kets, and remove the elements that are then empty.
+    """Drop the kets whose coefficient is 0 or less from a sequence, and then drop its empty elements.
 
     sa: sdrop (|a> . 0|b> . |c>)
     |a> . |c>
@@ -108,7 +115,7 @@ def sdrop(value: Sequence) -> Sequence:
 
 @operator("show-many")
 def show_many(value: Sequence) -> Sequence:
-    """Count the elements.
+    """Count the elements of a sequence. The name is `how-many` with an s, for sequence, in front.
 
     sa: show-many (|a> + |b> . |c>)
     |number: 2>
@@ -118,7 +125,7 @@ def show_many(value: Sequence) -> Sequence:
 
 @operator("spick-elt")
 def spick_elt(engine: Engine, value: Sequence) -> Sequence:
-    """Choose one element at random.
+    """Choose one element of a sequence at random.
 
     sa: show-many spick-elt (|a> . |b> . |c>)
     |number: 1>
@@ -128,7 +135,7 @@ def spick_elt(engine: Engine, value: Sequence) -> Sequence:
 
 @operator("sshuffle")
 def sshuffle(engine: Engine, value: Sequence) -> Sequence:
-    """Put the elements in a random order.
+    """Put the elements of a sequence in a random order.
 
     sa: ket-sort seq2sp sshuffle (|a> . |b> . |c>)
     |a> + |b> + |c>
@@ -138,7 +145,9 @@ def sshuffle(engine: Engine, value: Sequence) -> Sequence:
 
 @function("op-zip")
 def op_zip(engine: Engine, ops: Sequence, value: Sequence | None = None, *, given: Sequence) -> Sequence:
-    """Apply the learned operator that each element of `ops` names to the matching element of `value`, or of the input.
+    """Apply the first operator of `ops` to the first element of `value`, the second to the second, and so on.
+
+    `ops` is a sequence of kets of the form `|op: name>`. Without `value`, the input is used.
 
     sa: age |Ann> => |36>
     sa: job |Bo> => |nurse>
@@ -152,9 +161,11 @@ def op_zip(engine: Engine, ops: Sequence, value: Sequence | None = None, *, give
 
 @function("smap")
 def smap(engine: Engine, narrowest: str, widest: str, ops: Superposition, *, given: Sequence) -> Sequence:
-    """Apply learned operators to every window of the input, adding each result at the window's end.
+    """Slide a window along the input sequence, and apply the operators named in `ops` to each window.
 
-    While one runs, `the |smap pos>` is that position.
+    Every width from `narrowest` to `widest` is used. The result is as long as the input, and each
+    answer is added at the position where its window ends. While an operator runs, `the |smap pos>`
+    gives that position.
 
     sa: joined (*) #=> smerge |_self>
     sa: smap(|2>, |2>, |op: joined>) (|a> . |b> . |c>)
@@ -175,7 +186,9 @@ def smap(engine: Engine, narrowest: str, widest: str, ops: Superposition, *, giv
 
 @operator("smap-window")
 def smap_window(engine: Engine, value: Sequence, op: Op, width: Positive) -> Sequence:
-    """Apply a learned operator to every run of `width` elements. Each result becomes one element.
+    """Slide a window of `width` elements along the input sequence, and apply `op` to each window.
+
+    Each answer becomes one element of the result.
 
     sa: joined (*) #=> smerge |_self>
     sa: smap-window[joined,2] (|a> . |b> . |c>)
@@ -187,7 +200,9 @@ def smap_window(engine: Engine, value: Sequence, op: Op, width: Positive) -> Seq
 
 @operator("stransitive")
 def stransitive(engine: Engine, value: Sequence, op: Op, steps: Count) -> Sequence:
-    """op x . op² x . ..., until a step gives nothing, or for this many steps.
+    """Follow `op` again and again from the input, and give a sequence of what each step reaches.
+
+    It stops when a step gives nothing, or after `steps` steps.
 
     sa: parent |Cy> => |Bo>
     sa: parent |Bo> => |Ann>
@@ -207,7 +222,10 @@ def stransitive(engine: Engine, value: Sequence, op: Op, steps: Count) -> Sequen
 
 @operator("tensor-product")
 def tensor_product(value: Sequence, separator: str) -> Superposition:
-    """Every choice of one ket from each element that has any: labels joined by `separator`, coefficients multiplied.
+    """Give every way to choose one ket from each element of a sequence.
+
+    Each choice becomes one ket, whose label is the chosen labels joined by `separator`, and whose
+    coefficient is the product of their coefficients. Empty elements are skipped.
 
     sa: tensor-product[" "] (|red> + 2|blue> . 3|hat>)
     3|red hat> + 6|blue hat>

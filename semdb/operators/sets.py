@@ -58,7 +58,9 @@ def _left_over(state: Superposition, used: Superposition) -> Superposition | Non
 
 @function("intersection", "intn")
 def intersection(a: Sequence, b: Sequence, c: Sequence | None = None) -> Sequence:
-    """The smaller coefficient of each label, where that is positive.
+    """Give the kets that are in both `a` and `b`, and also in `c` if you give it.
+
+    Each ket gets the smallest of its coefficients, and is left out if that is 0 or less.
 
     sa: intersection(3|ant> + |bee>, 2|ant> + |cat>)
     2|ant>
@@ -68,7 +70,9 @@ def intersection(a: Sequence, b: Sequence, c: Sequence | None = None) -> Sequenc
 
 @function("union")
 def union(a: Sequence, b: Sequence, c: Sequence | None = None) -> Sequence:
-    """The larger coefficient of each label.
+    """Give the kets that are in either `a` or `b`, or in `c` if you give it.
+
+    Each ket gets the largest of its coefficients, whereas `a + b` would add them up.
 
     sa: union(3|ant> + |bee>, 2|ant> + |cat>)
     3|ant> + |bee> + |cat>
@@ -78,7 +82,10 @@ def union(a: Sequence, b: Sequence, c: Sequence | None = None) -> Sequence:
 
 @function("exclude")
 def exclude(a: Sequence, b: Sequence) -> Sequence:
-    """The positive kets of `b` that are not positive in `a`.
+    """Give the kets of `b` that are not in `a`, which is the set difference.
+
+    Note the order: what you want to remove comes first. A ket whose coefficient is 0 or less counts as
+    absent, on either side.
 
     sa: exclude(|ant>, |ant> + |bee>)
     |bee>
@@ -88,7 +95,10 @@ def exclude(a: Sequence, b: Sequence) -> Sequence:
 
 @function("XOR")
 def exclusive_or(other: Sequence, *, given: Sequence) -> Sequence:
-    """How far each label's coefficients in `other` and in the input lie apart, where they differ.
+    """Give the kets whose coefficients differ between `other` and the input.
+
+    Each gets the size of the difference as its coefficient. For plain sets, these are the kets that are
+    on one side but not on both.
 
     sa: XOR(|ant> + |bee>) (|bee> + 3|cat>)
     |ant> + 3|cat>
@@ -98,7 +108,9 @@ def exclusive_or(other: Sequence, *, given: Sequence) -> Sequence:
 
 @operator("common", pure=True)
 def common(engine: Engine, sp: Superposition, op: Op) -> Sequence:
-    """What `op` gives for every one of the kets.
+    """Apply `op` to each input ket, and give the kets that all the answers have in common.
+
+    Each ket of the result gets the smallest coefficient that it has in any answer.
 
     sa: likes |Ann> => |tea> + |jam>
     sa: likes |Bo> => |jam> + |cod>
@@ -110,7 +122,10 @@ def common(engine: Engine, sp: Superposition, op: Op) -> Sequence:
 
 @operator("union", pure=True)
 def union_of(engine: Engine, sp: Superposition, op: Op) -> Sequence:
-    """What `op` gives for any of the kets.
+    """Apply `op` to each input ket, and give the kets that are in any of the answers.
+
+    Each ket of the result gets the largest coefficient that it has in any answer, whereas `op` alone
+    would add them up.
 
     sa: likes |Ann> => |tea> + |jam>
     sa: likes |Bo> => |jam> + |cod>
@@ -122,7 +137,10 @@ def union_of(engine: Engine, sp: Superposition, op: Op) -> Sequence:
 
 @function("consume-reaction", "process-reaction")
 def consume_reaction(state: Superposition, used: Superposition, made: Superposition) -> Superposition:
-    """If `state` holds all of `used`, swap that for `made`.
+    """Take the kets of `used` out of `state` and put in those of `made`, as a chemical reaction does.
+
+    Coefficients are amounts. If `state` does not hold enough of everything in `used`, it comes back
+    unchanged.
 
     sa: consume-reaction(3|H2> + |O2>, 2|H2> + |O2>, 2|H2O>)
     |H2> + 2|H2O>
@@ -133,7 +151,10 @@ def consume_reaction(state: Superposition, used: Superposition, made: Superposit
 
 @function("transform")
 def transform(used: Superposition, made: Superposition, *, given: Sequence) -> Sequence:
-    """If the input holds all of `used`, swap that for `made`. What is used up stays, with coefficient 0.
+    """Take the kets of `used` out of the input and put in those of `made`.
+
+    Coefficients are amounts. If the input does not hold enough of everything in `used`, it comes back
+    unchanged. A ket that is used up stays in the result, with the coefficient 0.
 
     sa: transform(2|coin>, |bun>) (2|coin> + |key>)
     0|coin> + |key> + |bun>

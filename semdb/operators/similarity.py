@@ -25,7 +25,14 @@ _LETTER = 8  # steps of the budget, to compare a spelling
 
 @function("simm", "ket-simm")
 def similarity(a: Sequence, b: Sequence, *, given: Sequence) -> Sequence:
-    """How alike two values are, from 0 to 1, on the input's label or on `|simm>`.
+    """Measure how alike `a` and `b` are, as a similarity from 0 (nothing in common) to 1 (the same).
+
+    Each side is scaled so that its coefficients add up to 1, and the score is the weight that the two
+    sides then share. Two single kets with the same label score the smaller coefficient divided by the
+    larger. Sequences are compared element by element.
+
+    The score is the coefficient of the result. Its label is `simm`, or the label of the input if there
+    is one.
 
     sa: simm(|a> + |b>, |b> + |c>)
     0.5|simm>
@@ -35,7 +42,10 @@ def similarity(a: Sequence, b: Sequence, *, given: Sequence) -> Sequence:
 
 @operator("similar-input", pure=True)
 def similar_input(engine: Engine, value: Sequence, op: Op) -> Superposition:
-    """Each label that has `op`, weighted by how like the input its value is, best first.
+    """Find the subjects whose value for `op` is most like the input, with the best match first.
+
+    Each subject's coefficient is its similarity to the input, from 0 to 1, as `simm` measures it.
+    Subjects that have nothing in common with the input are left out.
 
     sa: has |soup> => |leek> + |salt>
     sa: has |brine> => |water> + |salt>
@@ -73,9 +83,11 @@ def _searched(
 
 @operator("overlap", pure=True)
 def overlap(engine: Engine, sp: Superposition, op: Op) -> Superposition:
-    """Each label that has `op`, weighted by how many positive kets its value shares with the input, most first.
+    """Find the subjects whose value for `op` shares kets with the input, with the most shared first.
 
-    Of a value that is a sequence, only the first element counts.
+    Each subject's coefficient is the number of kets that it shares. A ket counts once if its
+    coefficient is above 0, however large that is. If a subject's value is a sequence, only its first
+    element is compared.
 
     sa: has |soup> => |leek> + |salt> + |water>
     sa: has |brine> => |water> + |salt>
@@ -90,7 +102,10 @@ def overlap(engine: Engine, sp: Superposition, op: Op) -> Superposition:
 
 @operator("self-similar", pure=True)
 def self_similar(engine: Engine, sp: Superposition, op: Op, other_op: Op | None = None) -> Superposition:
-    """For each ket, the labels whose `op` (or `other-op`) is like that ket's `op`.
+    """Find the subjects whose value for `op` is most like that of the input ket, including that ket itself.
+
+    It is short for `similar-input[op] op`. With `other-op`, the input's value for `op` is compared with
+    each subject's value for `other-op`.
 
     sa: has |soup> => |leek> + |salt>
     sa: has |brine> => |water> + |salt>
@@ -103,7 +118,11 @@ def self_similar(engine: Engine, sp: Superposition, op: Op, other_op: Op | None 
 
 @operator("similar", pure=True)
 def similar(engine: Engine, sp: Superposition, op: Op, other_op: Op | None = None) -> Superposition:
-    """`self-similar`, without the ket itself.
+    """Find the other subjects whose value for `op` is most like that of the input ket, with the best first.
+
+    Each subject's coefficient is its similarity, from 0 to 1. With `other-op`, the input's value for
+    `op` is compared with each subject's value for `other-op`. `self-similar` also lists the input ket
+    itself.
 
     sa: has |soup> => |leek> + |salt>
     sa: has |brine> => |water> + |salt>
@@ -121,7 +140,10 @@ def similar(engine: Engine, sp: Superposition, op: Op, other_op: Op | None = Non
 
 @operator("simm-add")
 def simm_add(engine: Engine, sp: Superposition, op: Op, power: float) -> Superposition:
-    """Add up what `op` gives for each ket, weighted by its similarity to the sum so far, to this power.
+    """Add up what `op` gives for the kets, giving less weight to answers that are unlike the earlier ones.
+
+    The first answer is taken whole. Each later one is multiplied by its similarity to the sum so far,
+    raised to `power`. A `power` of 0 therefore gives the plain sum.
 
     sa: has |soup> => |leek> + |salt>
     sa: has |brine> => |water> + |salt>
@@ -146,7 +168,11 @@ def simm_add(engine: Engine, sp: Superposition, op: Op, power: float) -> Superpo
 
 @operator("categorize")
 def categorize(engine: Engine, value: Sequence, op: Op, threshold: float, name: str) -> Sequence:
-    """Group the labels whose `op` is at least this similar, as `category-0 |name>`, `category-1 |name>`, ...
+    """Group, or cluster, the subjects of `op` by how similar their values are.
+
+    Two subjects are put in the same group if their similarity is at least `threshold`, or if a chain of
+    such pairs connects them. The groups are stored as the rules `category-0 |name>`,
+    `category-1 |name>` and so on.
 
     sa: has |soup> => |leek> + |salt>
     sa: has |cake> => |egg>
@@ -182,7 +208,11 @@ def _frequency_classes(sp: Superposition) -> dict[str, float]:
 
 @operator("find-topic")
 def find_topic(engine: Engine, sp: Superposition, op: Op) -> Superposition:
-    """For each ket, the labels in whose `op` it is frequent, as percentages.
+    """Find the topics in which the input word is most frequent, with scores that add up to 100.
+
+    A topic is a subject whose value for `op` holds word counts. A word scores highest in a topic where
+    it is the commonest word, and loses an equal step each time that its count halves. The scores of
+    several input words are added.
 
     sa: words |cookery> => 8|salt> + |sea>
     sa: words |sailing> => |salt> + 8|sea>
@@ -199,7 +229,10 @@ def find_topic(engine: Engine, sp: Superposition, op: Op) -> Superposition:
 
 @function("apply-normed-frequency-class")
 def apply_normed_frequency_class(label: str, value: Superposition) -> Sequence:
-    """The label, weighted by its frequency class in `value`: 1 for the commonest, 0 if absent.
+    """Score how frequent `label` is among the counts in `value`, and give the score as its coefficient.
+
+    The commonest label scores 1, each halving of the count lowers the score by an equal step, and an
+    absent label scores 0.
 
     sa: apply-normed-frequency-class(|sea>, 8|salt> + |sea>)
     0.25|sea>
@@ -209,7 +242,9 @@ def apply_normed_frequency_class(label: str, value: Superposition) -> Sequence:
 
 @function("ket-nfc")
 def ket_nfc(label: str, value: Superposition) -> Sequence:
-    """The same weight, on `|nfc>`.
+    """Score how frequent `label` is among the counts in `value`, and give the score as the coefficient of `|nfc>`.
+
+    The score is that of `apply-normed-frequency-class`.
 
     sa: ket-nfc(|sea>, 8|salt> + |sea>)
     0.25|nfc>
@@ -229,7 +264,10 @@ def _best_spelled(word: str, spellings: Iterable[tuple[str, Superposition]], cou
 
 @operator("guess-ket")
 def guess_ket(engine: Engine, sp: Superposition, count: Count | All = 1) -> Superposition:
-    """The known label spelled most like each ket, or the best `count`; `*` means all.
+    """Find the label in the current context whose spelling is closest to the input's.
+
+    The coefficient says how close it is, from 0 to 1. `count` asks for that many labels, best first,
+    and `*` asks for all that are at all alike.
 
     sa: age |Annabel> => |36>
     sa: clean guess-ket |anabel>
@@ -242,7 +280,10 @@ def guess_ket(engine: Engine, sp: Superposition, count: Count | All = 1) -> Supe
 
 @operator("guess-operator")
 def guess_operator(engine: Engine, value: Sequence, word: str, count: Count | All = 1) -> Superposition:
-    """The learned operator spelled most like `word`, or the best `count`; `*` means all.
+    """Find which of your operators has the name whose spelling is closest to `word`.
+
+    The coefficient says how close it is, from 0 to 1. `count` asks for that many operators, best first,
+    and `*` asks for all that are at all alike.
 
     sa: friends |Ann> => |Bo>
     sa: clean guess-operator[freinds]

@@ -39,7 +39,10 @@ def _gaps(fixed: list[str], text: str) -> list[slice] | None:
 
 @function("subseqn-extract")
 def subsequence_extract(template: Sequence, value: Sequence) -> Sequence:
-    """The elements of `value` that stand where `template` has `|*>`, which takes one or more. Empty if it does not fit.
+    """Match the sequence `value` against `template`, and give the elements that fill the template's gaps.
+
+    Each `|*>` in the template is a gap for one or more elements. If `value` does not fit, the result is
+    empty.
 
     sa: subseqn-extract(|a> . |*> . |day>, ssplit[" "] |a very wet day>)
     |very> . |wet>
@@ -56,10 +59,14 @@ def subsequence_extract(template: Sequence, value: Sequence) -> Sequence:
 
 @operator("process")
 def process(engine: Engine, value: Sequence, op: str) -> Superposition:
-    """Learn facts from each label, by the template of `op` that fits it with the most fixed text. Gives the subjects.
+    """Read facts out of sentences by matching them against templates, store the facts, and give their subjects.
 
-    In a template `##` is the subject, and `#name#` or `#name_2#` the value of the operator `name`, read as an
-    English list. If `class |name>` is known, only its labels fit that gap.
+    Each input label is a sentence, and the templates are the values of `op`. If several templates fit,
+    the one with the most fixed text is used.
+
+    In a template, `##` marks the subject, and `#name#` marks a value for the operator `name`. Write
+    `#name_2#` to use an operator again. A value may be an English list, such as "hens and bees". If
+    there is a rule `class |name>`, only the labels in it can fill that gap.
 
     sa: form |1> => |## keeps #pets#.>
     sa: process[form] |Ann keeps hens and bees.>
@@ -106,9 +113,13 @@ def _learn_each(engine: Engine, label: str, values: dict[str, Sequence]) -> None
 
 @operator("TM-learn-sentences")
 def learn_sentences(engine: Engine, value: Sequence, splitter: str) -> Sequence:
-    """Split each new label into `|type: word>` elements with `splitter`, and store it as `|sentence: n>`. Counts them.
+    """Store each input label as a sentence, `|sentence: n>`, and give the number of sentences stored.
 
-    It learns `sentence-raw`, `-template`, `-length`, `-type` and `-value`. A single word is passed over.
+    `splitter` is your operator that turns a sentence into a sequence of words, each of which may have a
+    type, as in `|noun: hens>`. A sentence that is already stored, or has only one word, is skipped.
+
+    Each sentence gets rules for `sentence-raw`, `sentence-template`, `sentence-length`, `sentence-type`
+    and `sentence-value`.
 
     sa: words |*> #=> ssplit[" "] |_self>
     sa: TM-learn-sentences[words] (|hens lay eggs> + |bees make wax>)
@@ -151,9 +162,11 @@ def _patch(words: list[str], stars: tuple[int, ...]) -> str:
 
 @operator("TM-generate")
 def generate_templates(engine: Engine, value: Sequence) -> Sequence:
-    """Learn as `|node: n>` each new way to put `*` for some words of these stored sentences. Counts them.
+    """Make templates from stored sentences by replacing some words with `*`, and give the number of new ones.
 
-    `template-node` leads from a template's text to its node. A sentence of n words has 2ⁿ - 2 templates.
+    The input holds sentences that `TM-learn-sentences` stored. A sentence of n words has 2ⁿ - 2
+    templates. Each is stored as `|node: n>`, and `template-node` leads from a template's text to its
+    node.
 
     sa: words |*> #=> ssplit[" "] |_self>
     sa: TM-learn-sentences[words] |hens lay eggs>
@@ -196,10 +209,11 @@ def _learn_template(engine: Engine, node: str, types: list[str], words: list[str
 
 @operator("TM-learn-patches")
 def learn_patches(engine: Engine, value: Sequence) -> Sequence:
-    """Record the words with which these stored sentences fill the gaps of each template that they fit.
+    """Record which words of the input's stored sentences fill the gaps of each template that they fit.
 
-    They are added to the node's `patch` and to `compressed-patch` of its `compressed-text`, and the node's
-    `activation-count` rises. Counts the templates that were fitted.
+    The words are added to the template's `patch` rule, and to the `compressed-patch` rule of its
+    `compressed-text`. The template's `activation-count` goes up by 1. The result is the number of
+    templates that fitted.
 
     sa: words |*> #=> ssplit[" "] |_self>
     sa: TM-learn-sentences[words] (|hens lay eggs> + |hens eat eggs>)

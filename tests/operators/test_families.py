@@ -3,6 +3,7 @@
 import pytest
 
 import semdb
+from semdb.console.session import Console
 
 PEOPLE = "age |Ann> => |36>\njob |Ann> => |nurse>\nage |Bo> => |7>"
 NEARLY_ONE = "(0.7|a> + 0.2|a> + 0.1|a>)"
@@ -96,3 +97,30 @@ def test_the_limit_counts_the_kets_made_for_all_elements(monkeypatch):
     assert answer("show-many append-column[10] srange(|1>, |100>)") == "|number: 100>"
     with pytest.raises(semdb.SemdbError, match="would pass the limit"):
         answer("append-column[100] srange(|1>, |100>)")
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("word-ngrams[1] |Café, naïve हिन्दी!>", "|café> + |naïve> + |हिन्दी>"),
+        (r"word-ngrams[2] |one\u{a}two\u{7c}three>", "|one two> + |two three>"),
+        (r"read-text |Über 2\u{a}cafés!>", "|word: über> . |word: cafés>"),
+        ("words-to-list |Ann, Bo, and Cy>", "|Ann> + |Bo> + |Cy>"),
+    ],
+)
+def test_words_keep_all_their_letters_and_no_punctuation(query, expected):
+    assert answer(query) == expected
+
+
+def test_upper_case_leaves_an_escaped_character_whole():
+    assert answer(r"to-upper |a\u{7c}b>") == r"|A\u{7c}B>"
+    assert answer(r"to-upper[2,3] |a\u{7c}bc>") == r"|a\u{7c}Bc>"
+
+
+def test_a_star_among_the_columns_of_a_table_stands_for_the_other_operators():
+    console = Console()
+    console.respond("age |Ann> => |36>\njob |Ann> => |nurse>")
+    assert console.respond("table[who, coeff, job, *] |Ann>") == console.respond("table[who, coeff, job, age] |Ann>")
+    assert console.respond("transpose-table[who, job, *] |Ann>") == console.respond(
+        "transpose-table[who, job, age] |Ann>"
+    )
