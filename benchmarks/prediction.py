@@ -1,8 +1,9 @@
 """Measure next-token accuracy and matching through an encoder.
 
-python benchmarks/prediction.py [--data FOLDER] [accuracy] [noisy]
+python benchmarks/prediction.py [--data FOLDER] [--text NAME]... [accuracy] [noisy] [words]
 
-FOLDER holds NAME.train.txt and NAME.test.txt for each data set.
+FOLDER holds NAME.train.txt and NAME.test.txt for each data set. Each --text names one of them on which to compare
+the word encoder with exact words.
 """
 
 import argparse
@@ -79,16 +80,31 @@ def noisy() -> None:
             print(f"noise {noise}, {encoder or 'exact tokens':12} {np.mean(right):5.1f} ({min(right):.1f})")
 
 
+def similar_words(folder: Path, names: list[str]) -> None:
+    print("text        encoder  top-1  top-3  perplexity | seconds to learn and fit | predictions/s")
+    for name in names:
+        train, test = (read(folder / f"{name}.{part}.txt") for part in ("train", "test"))
+        for encoder in (None, "word"):
+            model, start = SequenceModel(encoder=encoder), time.process_time()
+            model.learn_many(train)
+            model.predict([])
+            fitting, result = time.process_time() - start, model.evaluate(test).model
+            figures = f"{100 * result.top_1:5.2f}  {100 * result.top_3:5.2f} {result.perplexity:7.1f}"
+            rate = prediction_rate(model, test)
+            print(f"{name:10}  {encoder or 'none':7}  {figures}     | {fitting:24.1f} | {rate:,.0f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", help="default: all, or only noisy without --data")
     parser.add_argument("--data", type=Path, metavar="FOLDER")
+    parser.add_argument("--text", action="append", default=[], metavar="NAME")
     args = parser.parse_args()
     parts = {"noisy": noisy}
     if args.data:
-        parts |= {"accuracy": lambda: accuracy(args.data)}
+        parts |= {"accuracy": lambda: accuracy(args.data), "words": lambda: similar_words(args.data, args.text)}
     if missing := set(args.parts) - set(parts):
-        parser.error(f"cannot run {', '.join(missing)}; accuracy needs --data")
+        parser.error(f"cannot run {', '.join(missing)}; accuracy and words need --data")
     for name in args.parts or parts:
         parts[name]()
 

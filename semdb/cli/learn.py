@@ -1,6 +1,6 @@
 """`semdb learn`: make a model from files, or add to one, or take files out of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -14,7 +14,7 @@ from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
 from semdb.sequences.model import SequenceModel, check_model_file
 from semdb.sequences.reading import RULE_FILES
-from semdb.sequences.settings import TOKEN_ENCODER, ModelSettings
+from semdb.sequences.settings import ModelSettings
 from semdb.sequences.stored.case_policy import check_policy, state_policy
 from semdb.sequences.stored.learning import move_by_years
 from semdb.sequences.stored.step_table import ROWS, WORDS, cut_note
@@ -104,7 +104,7 @@ def command(
         state_policy(model.database.engine, ends_with, keep)
     before = _sequences_in(model)
     sequences = tokens = 0.0
-    for path, given in _read(model, data, read, jobs, scheduler, has_new_encoder=bool(settings["encoder"])):
+    for path, given in _read(model, data, read, jobs, scheduler):
         log = given.learned.corpus.variants if isinstance(given, SequenceModel) else given
         sequences += log.counts.sum()
         tokens += log.size()
@@ -128,7 +128,6 @@ def _read(
     read: Reader,
     jobs: int | None,
     scheduler: str | None,
-    has_new_encoder: bool,
 ) -> Iterator[tuple[str, Log | SequenceModel]]:
     """Each file in turn, with its sequences or its model."""
     files = [path for path in paths if not path.lower().endswith(RULE_FILES)]
@@ -139,10 +138,6 @@ def _read(
         with model.database.transaction():
             move_by_years(model.database.engine.context, years)
     logs = read.each(files, jobs, scheduler)
-    if has_new_encoder:
-        all_logs = list(logs)
-        _teach_words(model, all_logs)
-        logs = iter(all_logs)
     for path in paths:
         yield path, next(logs) if path in files else SequenceModel.load(path)
     list(logs)  # lets the workers go
@@ -185,15 +180,6 @@ def _model(into: str | None, settings: dict[str, Any]) -> SequenceModel:
         return SequenceModel(**settings)
     except SemdbError as error:
         raise click.UsageError(str(error)) from None
-
-
-def _teach_words(model: SequenceModel, found: Iterable[Log]) -> None:
-    """A word encoder that knows no words yet learns their fingerprints from the data."""
-    from semdb.htm import WordEncoder
-
-    if isinstance(encoder := model.encoder, WordEncoder) and not encoder.words:
-        encoder.learn(" ".join(line) for each in found for line in each.lines)
-        model.database.add_part(TOKEN_ENCODER, encoder)
 
 
 def _print_table(model: SequenceModel, whole: bool) -> None:

@@ -39,7 +39,7 @@ from semdb.sequences.reading import KEYWORDS, Known, read_sequences
 from semdb.sequences.settings import MAX_STEPS, SESSION, TOKEN_ENCODER, WINDOW, ModelSettings
 from semdb.sequences.stored import learning
 from semdb.sequences.stored.case_policy import check_policy, state_policy
-from semdb.sequences.stored.codes import checked_encoder, codes_of
+from semdb.sequences.stored.codes import checked_encoder, stated_encoder
 from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.learned import Learned
 from semdb.sequences.stored.step_table import recall, step_table
@@ -158,8 +158,8 @@ class SequenceModel:
 
     @property
     def encoder(self) -> Encoder | None:
-        """A copy of the encoder, if the model has one."""
-        return copy.copy(codes_of(self._context).encoder)
+        """A copy of the encoder, if the model has one. A word encoder has the fingerprints that answers use."""
+        return copy.copy(self.learned.codes(self._context).encoder)
 
     @property
     def vocabulary(self) -> list[str]:
@@ -235,7 +235,7 @@ class SequenceModel:
         """
         if not isinstance(other, SequenceModel):
             raise SemdbError(f"merge takes a SequenceModel, not {other!r:.80}; SequenceModel.load opens a file")
-        theirs, ours = other.encoder, self.encoder
+        theirs, ours = stated_encoder(other._context), stated_encoder(self._context)
         if theirs and (not ours or theirs.settings() != ours.settings()):
             raise SemdbError("these models cannot be merged, as the other learned its tokens through another encoder")
         with self.database.engine.store.transaction():

@@ -62,8 +62,18 @@ MOST_COMPARED = 10_000  # if more positions follow the last 12 tokens, no longer
 LONG_MATCH_WORK = 100_000  # tokens compared in seeking the longest match; about 0.1 ms, on the most repetitive data
 MOST_WORDS_SORTED = 2000  # to break ties by their text; sorting more would slow learning a line and then predicting
 LOOKAHEAD_PATHS = 256  # how many ways of going on are followed, to look more than one step ahead
+CELL_MATCH_WORK = 50_000_000  # postings read in one step of recall by cells: about 0.15 s, and an error of 1 or 2%
 ENCODED_WORK = 300_000_000  # a sample's positions times the tokens learned, where an encoder may match all
 ENCODED_LEAST_SAMPLE = 500  # positions, however much was learned
+
+# Similar words. Chosen by perplexity on Leviathan and WordNet's glosses, and checked on GCIDE.
+COMMON_WORDS = 2000  # only these lend their followers; 500 and 4,000 gained less
+NEIGHBOURS = 64  # of one word; 32 gained less
+LEAST_NEIGHBOUR_OVERLAP = 0.1  # unrelated words share so much about one time in a hundred
+FINGERPRINTS_HELD_OUT = 0.2  # at most this share of the tokens is hidden from the fingerprints of one fold; not tuned
+FINGERPRINT_TOKENS = 2_000_000  # at most, in the sample that fingerprints are learned from; it bounds the time
+LETTERS_A_SLIP, MOST_SLIPS = 3, 2  # a misspelt word may have a slip for each so many letters, and so many in all
+ENDING_LETTERS = (1, 2, 3, 4)  # the lengths of the endings by which an unknown word is like others, rising
 
 # Rules on attributes. Chosen among about 25 settings on helpdesk, bpic2012, receipt and BPIC 2015, whole and in part.
 ATTRIBUTE_CONTEXTS = (1, 2)  # the lengths of context that each attribute is joined to; a third added nothing

@@ -13,6 +13,7 @@ import semdb
 from semdb import SemdbError, SequenceModel, htm
 from semdb.cli import evaluate, learn, predict, score
 from semdb.console.session import Console
+from semdb.sequences import tuning
 
 
 def reloaded(model, path):
@@ -82,12 +83,12 @@ def test_nearer_tokens_weigh_more_and_the_threshold_can_be_edited():
 def test_predict_counts_every_match_as_recall_does(lines, prefix):
     model = SequenceModel(encoder="number 3")
     model.learn_many(lines)
-    after = f"... {model.joined(model.read_as(prefix))}"
-    guesses = model.explain(prefix, top=None).guesses
-    counts = {guess.token: part.count for guess in guesses for part in guess.parts if part.after == after}
-    assert {token: count / sum(counts.values()) for token, count in counts.items()} == pytest.approx(
-        dict(model.recall(prefix))
-    )
+    guesses = model.explain(prefix, top=None, start=False).guesses
+    similar = [part for guess in guesses for part in guess.parts if "(like" in part.after]
+    counts = {part.token: part.count for part in similar if len(part.source.conditions[0].tokens) == len(prefix)}
+    if similar:  # there are none if each token is like itself alone
+        shares = {token: count / sum(counts.values()) for token, count in counts.items()}
+        assert shares == pytest.approx(dict(model.recall(prefix)))
     for guess in guesses:
         assert sum(part.share for part in guess.parts) == pytest.approx(guess.probability)
 
@@ -185,3 +186,17 @@ def test_a_new_process_knows_every_kind_of_encoder():
     command = [sys.executable, "-m", "semdb", "learn", "-", "--steps", "1", "--encoder", "cyclic 24"]
     done = subprocess.run(command, input="23 5\n", capture_output=True, text=True)
     assert "| 23  | 5 " in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize("encoder", [None, "word"])
+def test_recall_by_a_sample_of_cells_is_near_the_exact_answer(monkeypatch, encoder):
+    draw = random.Random(0)
+    model = SequenceModel(threshold=0.05, encoder=encoder)
+    model.learn_many([draw.choices("abcdefgh", [8, 4, 2, 1, 1, 1, 1, 1], k=8) for _ in range(150)])
+    exact = model.recall("a", step=2)
+    by_rules = model.database.run("normalize node-words weigh-by[count] advance^2 wake |a>").flatten()
+    assert dict(exact) == pytest.approx(dict(by_rules))
+    monkeypatch.setattr(tuning, "CELL_MATCH_WORK", 200_000)
+    sampled = model.recall("a", step=2)
+    assert sampled != exact
+    assert dict(sampled) == pytest.approx(dict(exact), abs=0.02)

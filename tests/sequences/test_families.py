@@ -12,6 +12,7 @@ from semdb.sequences.data.families import FAMILIES
 PREFIX = "a b c d e f g h i j k l j k"
 LINES = [f"{PREFIX} l", f"{PREFIX} m", "x y k j l", "z j z l"]
 FAR_CUE = [f"z {PREFIX} l", f"z {PREFIX[2:]} m"]  # only the token 14 places back tells these apart
+ALIKE = "a b c d e f g h i j k l j K l"  # K gets the code of k
 
 # What the family's rule says of "l" after PREFIX, in a model of LINES.
 EXAMPLES = {
@@ -40,6 +41,14 @@ EXAMPLES = {
     "own 1": "after ... k, earlier in this sequence: l, 1 of 1",
     "own 2": "after ... j k, earlier in this sequence: l, 1 of 1",
     "longest": "after ... a b c d e f g h i j k l j k: l, 1 of 1",  # in a model of FAR_CUE
+    # in a model of LINES that has also learned ALIKE
+    "like last 1": "after ... (like k: K): l, 5 of 7",
+    "like last 2": "after ... j (like k: K): l, 5 of 6",
+    "like last 3": "after ... l j (like k: K): l, 2 of 3",
+    "like last 4": "after ... (like k: K) l j (like k: K): l, 2 of 3",
+    "like last 6": "after ... i j (like k: K) l j (like k: K): l, 2 of 3",
+    "like last 12": "after ... c d e f g h i j (like k: K) l j (like k: K): l, 2 of 3",
+    "like whole": "after (start) ... c d e f g h i j (like k: K) l j (like k: K): l, 2 of 3",
 }
 
 
@@ -51,7 +60,9 @@ def learned(lines):
 
 @pytest.fixture(scope="module")
 def rules():
-    guesses = [guess for lines in (LINES, FAR_CUE) for guess in learned(lines).explain(PREFIX, top=None).guesses]
+    models = [learned(LINES), learned(FAR_CUE), learned([*LINES, ALIKE])]
+    models[-1].database.run("encode |K> => encode |k>")
+    guesses = [guess for model in models for guess in model.explain(PREFIX, top=None).guesses]
     return [part.rule for guess in guesses if guess.token == "l" for part in guess.parts]
 
 

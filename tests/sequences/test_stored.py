@@ -7,6 +7,7 @@ import random
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from semdb import Database, SemdbError, SequenceModel
 from semdb.archive import read_archive, write_archive
 from semdb.formats import snapshot
+from semdb.sequences import tuning
 
 LINES = st.lists(st.lists(st.sampled_from(["a", "b", "7", "c d", "<e>"]), min_size=1, max_size=6), max_size=6)
 PREFIXES = [[], ["a"], ["7"], ["new", "b"], ["a", "b"], ["c d", "a", "a"]]
@@ -264,3 +266,24 @@ def test_writing_a_model_does_not_fit_it_and_saving_does(tmp_path):
     written, saved = (SequenceModel.load(tmp_path / name) for name in ("written.sw", "saved.semdb"))
     assert (written.learned.gate.is_stale, saved.learned.gate.is_stale) == (True, False)
     assert dict(written.predict("open w1")) == dict(saved.predict("open w1")) == dict(model.predict("open w1"))
+
+
+@pytest.mark.parametrize("built_by", ["today", "0.2.0", "others"])
+def test_a_stored_index_is_used_only_if_the_same_families_built_it(tmp_path, monkeypatch, built_by):
+    monkeypatch.setattr(tuning, "INDEX_WORTH_SAVING", 10)
+    model = learned(["a b c d", "b a c e", "a x c d"])
+    model.save(path := tmp_path / "model.semdb")
+    snapshot_state = read_archive(shutil.copy(path, tmp_path / "copy.semdb"), "snapshot", snapshot.VERSION)
+    state = snapshot_state["contexts"][-1]["owned"][0][3]
+    if built_by == "0.2.0":  # it named nothing, and had 24 families
+        for key in ("version", "families", "indexed"):
+            del state[key]
+        state["index"][-1], state["gate"][0] = state["index"][-1][:24], np.zeros((24, 19))
+    elif built_by == "others":
+        rows = state["indexed"]
+        rows["x_"], rows["x__"] = rows["x__"], rows["x_"]
+    write_archive(path, "snapshot", snapshot.VERSION, snapshot_state)
+    opened = SequenceModel.load(path)
+    assert (opened.learned.corpus.main.index is None) == (built_by == "others")
+    counts = [{part.rule for part in each.explain("a b c").guesses[0].parts} for each in (opened, model)]
+    assert counts[0] == counts[1]

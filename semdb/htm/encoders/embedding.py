@@ -14,7 +14,7 @@ from semdb.jit import inlined, kernel
 Floats = NDArray[np.float64]
 Numbers = NDArray[np.int64]
 
-_DIMENSIONS = 32
+_DIMENSIONS = 64  # with 32, the first guess of the next word was right a little less often
 _ROUNDS = 8
 _LEVELLED = 4  # the strongest directions are common to most rows, and would make them all look alike
 _MOST_DIRECTIONS = 128  # in one lane

@@ -3,7 +3,6 @@
 import hashlib
 import re
 import unicodedata
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -46,28 +45,27 @@ class WordEncoder(HashEncoder):
 
     def learn(self, text: str | Iterable[str]) -> None:
         """Replace the fingerprints with those of `text`, or of several texts or lines."""
-        neighbours = self._count_neighbours(
-            text if isinstance(text, Iterable) and not isinstance(text, str | bytes) else [text]
-        )
-        if not neighbours:
+        texts = text if isinstance(text, Iterable) and not isinstance(text, str | bytes) else [text]
+        sentences = [words for each in texts for words in _sentences(each) if len(words) > 1]
+        if not sentences:
             raise SemdbError("the text has no sentence of two or more words to learn from")
-        vectors = embed(self.seed, *_weighted_table(neighbours.values()))
-        codes = np.array([self._spelled(word) for word in neighbours])
+        numbers: dict[str, int] = {}
+        tokens = np.array([numbers.setdefault(word, len(numbers)) for words in sentences for word in words])
+        sentence_of = np.arange(len(sentences)).repeat(list(map(len, sentences)))
+        vectors = embed(self.seed, *_weighted(*_count_neighbours(tokens, sentence_of, self.window)))
+        codes = np.array([self._spelled(word) for word in numbers])
         for lane, (first, end) in enumerate(pairwise(self._lanes.tolist())):
             if lane % _SPELLING_SHARE:
                 codes[:, lane] = first + nearest_directions(self.seed ^ _key(str(lane)), vectors, end - first)
-        self._fingerprints = dict(zip(neighbours, codes, strict=True))
+        self._fingerprints = dict(zip(numbers, codes, strict=True))
 
-    def _count_neighbours(self, texts: Iterable[str]) -> dict[str, Counter[str]]:
-        neighbours: dict[str, Counter[str]] = defaultdict(Counter)
-        for text in texts:
-            for sentence in _SENTENCE_END.split(_folded(text)):
-                words = _split(sentence)
-                for distance in range(1, self.window + 1):
-                    for first, second in zip(words, words[distance:], strict=False):
-                        neighbours[first][f"+{distance} {second}"] += 1
-                        neighbours[second][f"-{distance} {first}"] += 1
-        return neighbours
+    def __contains__(self, word: str) -> bool:
+        """Whether a word has a learned fingerprint, however it is typed."""
+        return self.word_of(word) in self._fingerprints
+
+    def bits_of(self, word: str) -> list[int]:
+        """A word's on bits, as a list."""
+        return list(self._bits(word).tolist())
 
     def _spelled(self, word: str) -> Indices:
         bits = np.empty(self.on_bits, np.int32)
@@ -108,19 +106,33 @@ def _folded(text: object) -> str:
 def _split(text: str) -> list[str]:
     """Many scripts write vowels as combining marks, which `re` does not count as letters."""
     marks = "" if text.isascii() else "".join(c for c in set(text) if unicodedata.category(c)[0] == "M")
-    plain = text.translate(dict.fromkeys(map(ord, marks), "a")) if marks else text
+    if not marks:
+        return _WORD.findall(text)
+    plain = text.translate(dict.fromkeys(map(ord, marks), "a"))
     return [text[word.start() : word.end()] for word in _WORD.finditer(plain)]
 
 
-def _weighted_table(neighbours: Iterable[Counter[str]]) -> tuple[Numbers, Numbers, Floats]:
-    """Return each pairing's word, neighbour and weight. Roots, unlike logarithms, round alike on every platform."""
-    numbers: dict[str, int] = {}
-    pairings = (
-        (row, numbers.setdefault(neighbour, len(numbers)), count)
-        for row, counts in enumerate(neighbours)
-        for neighbour, count in counts.items()
-    )
-    rows, columns, counts = np.fromiter(pairings, np.dtype((np.int64, 3))).T.copy()
+def _sentences(text: str) -> list[list[str]]:
+    return list(map(_split, _SENTENCE_END.split(_folded(text))))
+
+
+def _count_neighbours(tokens: Numbers, sentence_of: Numbers, window: int) -> tuple[Numbers, Numbers, Numbers]:
+    """Return each pairing's word, neighbour and count. A neighbour is a word at one distance, on one side."""
+    words, tables, columns_so_far = int(tokens.max()) + 1, [], 0
+    for distance in range(1, min(window, len(tokens) - 1) + 1):
+        is_pair = sentence_of[distance:] == sentence_of[:-distance]
+        pairs, counts = np.unique((tokens[:-distance] * words + tokens[distance:])[is_pair], return_counts=True)
+        firsts, seconds = np.divmod(pairs, words)
+        for rows, neighbours in ((firsts, seconds), (seconds, firsts)):
+            distinct, columns = np.unique(neighbours, return_inverse=True)
+            tables.append((rows, columns + columns_so_far, counts))
+            columns_so_far += len(distinct)
+    rows, columns, counts = map(np.concatenate, zip(*tables, strict=True))
+    return rows, columns, counts
+
+
+def _weighted(rows: Numbers, columns: Numbers, counts: Numbers) -> tuple[Numbers, Numbers, Floats]:
+    """Return the pairings with weights for counts. Roots, unlike logarithms, round alike on every platform."""
     squares = counts / np.sqrt(np.bincount(columns, counts))[columns]  # a common neighbour says little
     say = np.sqrt(np.bincount(rows, counts)) / np.bincount(rows, squares)  # a common word must not drown the rest
     return rows, columns, np.sqrt(squares * say[rows])

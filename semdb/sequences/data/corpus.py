@@ -10,6 +10,7 @@ import numpy as np
 from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.sequences import tuning
+from semdb.sequences.data.families import INDEXED
 from semdb.sequences.data.index import Index, build_index, check_index, stored_index
 from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN, Lexicon
 from semdb.sequences.data.log import NEGLIGIBLE, Flags, Log, Status
@@ -265,6 +266,7 @@ class Corpus:
             "recent": _arrays(self.recent.variants),
             "frequencies": self.main.frequencies,
             "index": index,
+            "indexed": INDEXED,
         }
 
     def _is_large(self) -> bool:
@@ -277,7 +279,7 @@ class Corpus:
         tokens, starts, counts, numbers = state["lines"]
         variants = Log(lexicon.words, tokens.astype(np.int32, copy=False), starts, counts, numbers)
         recent = Log(lexicon.words, *state["recent"][:4])
-        index = stored_index(variants, state["index"])
+        index = stored_index(variants, state["index"], state.get("indexed", {}))
         check_index(index, variants, recent, words=len(lexicon.words))
         if lexicon.words[0] or len(state["frequencies"]) > len(lexicon.words):
             raise ValueError

@@ -20,8 +20,8 @@ LONGEST = 1000  # the longest prefix that is matched whole
 
 # The kinds of family. The kernel has its own way to count each of those on the first line. Any other kind is *loose*:
 # the index keeps a table of followers for each hash of its pattern.
-LAST, WHOLE, OWN, LONGEST_MATCH = _COUNTED_BY_KERNEL = range(4)
-GAPPED, UNORDERED = 4, 5
+LAST, WHOLE, OWN, LONGEST_MATCH, LIKE_LAST, LIKE_WHOLE = _COUNTED_BY_KERNEL = range(6)
+GAPPED, UNORDERED = 6, 7
 
 
 class Family(NamedTuple):
@@ -49,6 +49,11 @@ def whole() -> Family:
 def longest() -> Family:
     """The longest match, where the contexts of fixed length fall short of it. Its prefix is cut to what matched."""
     return Family("longest", LONGEST_MATCH, 0, EndsWith.of, bias=6, by_depth=2)
+
+
+def like(exact: Family) -> Family:
+    """The context of a `last` or `whole` family, matched by overlap. Explanations give it an `EndsLike`."""
+    return exact._replace(name=f"like {exact.name}", kind=LIKE_WHOLE if exact.kind == WHOLE else LIKE_LAST)
 
 
 def own(length: int) -> Family:
@@ -95,6 +100,7 @@ _FAMILIES = [
     *map(unordered, [2, 3, 5, MEMORY]),
     *map(own, [0, 1, 2]),
     longest(),
+    *map(like, [*map(last, [1, 2, 3, 4, 6, DEPTH]), whole()]),  # in rising order too
 ]
 FAMILIES = {family.name: family for family in _FAMILIES}
 
@@ -103,6 +109,7 @@ COUNT = len(_FAMILIES)
 KINDS = tuple(family.kind for family in _FAMILIES)
 SIZES = tuple(family.size for family in _FAMILIES)
 LOOSE = tuple(number for number, kind in enumerate(KINDS) if kind not in _COUNTED_BY_KERNEL)
+SIMILAR = tuple(number for number, kind in enumerate(KINDS) if kind in (LIKE_LAST, LIKE_WHOLE))
 INDEXED = {_FAMILIES[row].name: row for row in LOOSE}  # what a stored index must have been built by
 
 KEY_BITS = 56  # the bits above these say whose key it is: a depth, or a loose family's number past DEPTH

@@ -15,7 +15,7 @@ import numpy as np
 
 from semdb.jit import LazyKernel
 from semdb.progress import progress
-from semdb.sequences.data.families import COUNT, DEPTH, KEY_BITS, LOOSE, NO_PATTERN, loose_key
+from semdb.sequences.data.families import COUNT, DEPTH, INDEXED, KEY_BITS, LOOSE, NO_PATTERN, loose_key
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
 from semdb.sequences.tuning import LONG_TABLE, MOST_ADJACENT_PAIRS, MOST_LOOSE_FOLLOWERS, SCANNED, TABLE_HEAD
@@ -109,13 +109,13 @@ def build_index(variants: Log, loose: Ints | None = None) -> Index:
     return Index(*counted, order, after, keys, bounds, totals, followers, tallies, long_tables, heads, has_tables)
 
 
-def stored_index(variants: Log, arrays: list[Any] | None) -> Index | None:
-    """The index that a snapshot kept. None if it kept none, or one from before a family was added.
-
-    Its keys hold each family's row number and hash, but only the number of families is compared.
-    """
-    index = Index(variants.tokens, variants.starts, variants.counts, *arrays) if arrays else None
-    return index if index and len(index.loose) == COUNT else None
+def stored_index(variants: Log, arrays: list[Any] | None, built_by: dict[str, int]) -> Index | None:
+    """The index that a snapshot kept. None if it kept none, or if other families than today's `INDEXED` built it."""
+    if not arrays or built_by != INDEXED:
+        return None
+    index = Index(variants.tokens, variants.starts, variants.counts, *arrays)
+    # Families that need no tables may have been added since.
+    return index._replace(loose=np.isin(np.arange(COUNT), np.flatnonzero(index.loose)).astype(np.uint8))
 
 
 def check_index(index: Index | None, *parts: Log, words: int) -> None:

@@ -17,8 +17,8 @@ from semdb.values.vectors import Floats, Ints
 class Query(NamedTuple):
     """Traces to ask about. Each opens with BOUNDARY, or with UNKNOWN if its start is not known.
 
-    With no encoder, `symbols` is `tokens`, and each matches only itself. With one, symbol n matches
-    `alike[bounds[n] : bounds[n + 1]]`, which rise, and `tokens` holds the nearest of those.
+    With no encoder, `symbols` is `tokens`, and each matches only itself. With one, symbol n is like
+    `alike[bounds[n] : bounds[n + 1]]`, which rise, and `tokens` holds the learned token that each is taken for.
     """
 
     tokens: Ints
@@ -26,6 +26,12 @@ class Query(NamedTuple):
     bounds: Ints
     alike: Ints
     overlaps: Floats
+
+
+@inlined_helper
+def exact_query(query: Query) -> Query:
+    """The same traces, in which each token matches only itself."""
+    return Query(query.tokens, query.tokens, query.bounds[:0], query.alike, query.overlaps)
 
 
 def room_for_matches(positions: int) -> Floats:

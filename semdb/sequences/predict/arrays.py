@@ -38,6 +38,7 @@ class Knowledge(NamedTuple):
     commonest: Ints  # the TABLE_HEAD + 1 commonest tokens
     tie_ranks: Ints  # for each token; of two that are equally likely, the one with the lower rank is guessed first
     total: float  # of the frequencies
+    similar_depth: int  # how many of the last tokens may be matched by similar ones
     gate: Floats  # for each rule, the factors of OF_RULE, of OF_PREFIX, and of OF_PREFIX for a token in the trace
 
 

@@ -40,9 +40,11 @@ _SILENT = -1  # in place of a kind, for a family that has no rule at this positi
 def count_on_events(
     known: Knowledge, query: Query, position: int, length: int, left_out: int, fired: RuleCounts
 ) -> int:
-    """Count for each family on events, after a prefix of so many tokens. One count of `left_out` is taken off."""
+    """Count for the families of fixed patterns, after a prefix of so many tokens. One count of `left_out` is taken off.
+
+    The query is an exact one. The longest match and the rules on similar tokens are left empty, for later steps.
+    """
     main, recent, tokens = known.main, known.recent, query.tokens
-    has_codes = len(query.bounds) > 0
     depth = 0  # of the context that has been matched so far
     found = found_recent = 0  # its matches in each index
     end = 0
@@ -51,8 +53,7 @@ def count_on_events(
         fired.tables[rule] = NO_TABLE
         if kind == WHOLE:  # it is the context that takes in the trace's opening
             size = length + 1
-            is_crowded = size > DEPTH and found > 0 and fired.matches[0, 1] - fired.matches[0, 0] > MOST_COMPARED
-            kind = LAST if length <= LONGEST and not is_crowded else _SILENT
+            kind = LAST if can_match_whole(length, found, fired) else _SILENT
         elif kind == LAST and size > length:
             kind = _SILENT
 
@@ -61,7 +62,7 @@ def count_on_events(
             end = count_context(known, depth, found, found_recent, fired, rule, start)
         elif kind == OWN:
             end = _count_in_trace(tokens, position, min(length, MEMORY), size, fired, start)
-        elif kind != _SILENT and main.loose[rule] and not has_codes:
+        elif kind != _SILENT and main.loose[rule]:
             key = loose_key(rule, tokens, position, fired.seen)
             end = _count_table(main, key, 1.0, fired, rule, start, end)
             if len(recent.keys):
@@ -84,6 +85,13 @@ def count_on_attributes(attributes: AttributeCounts, row: int, fired: RuleCounts
                 end = add_count(fired, start, end, attributes.followers[entry], attributes.counts[entry])
         fired.spans[rule, 0], fired.spans[rule, 1] = start, end
     return end
+
+
+@inlined_helper
+def can_match_whole(length: int, found: int, fired: RuleCounts) -> bool:
+    """Whether the whole prefix can be sought among the `found` matches of the deepest fixed context."""
+    is_crowded = length >= DEPTH and found > 0 and fired.matches[0, 1] - fired.matches[0, 0] > MOST_COMPARED
+    return length <= LONGEST and not is_crowded
 
 
 @inlined_helper

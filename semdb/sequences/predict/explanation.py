@@ -2,17 +2,47 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import chain, zip_longest
+from typing import NamedTuple
 
 from semdb.checks import whole
-from semdb.rules import THE_END, Condition, IfThen, Next, Rule, Wording
-from semdb.sequences.data.families import FAMILIES, KINDS, LAST, LONGEST_MATCH, SIZES, WHOLE
+from semdb.rules import THE_END, Condition, EndsWith, IfThen, Next, Rule, Wording
+from semdb.sequences.data.families import (
+    COUNT,
+    FAMILIES,
+    KINDS,
+    LAST,
+    LIKE_LAST,
+    LIKE_WHOLE,
+    LONGEST_MATCH,
+    SIMILAR,
+    SIZES,
+    WHOLE,
+)
 from semdb.sequences.predict.arrays import FOLLOWED, PREFIX, SHARE, TOTAL, RuleCounts
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.sequences.predict.recall import variants_with
 
-# The rules whose conditions are plain contexts, but for rule 0, which has none
-_LONGEST_FIRST = [KINDS.index(WHOLE), KINDS.index(LONGEST_MATCH), *range(KINDS.count(LAST) - 1, 0, -1)]
+_NAMED = 3  # of the learned tokens that one token is like
+
+
+class EndsLike(NamedTuple):
+    """The condition that the trace so far ends with tokens like these or, `at_start`, is just such tokens."""
+
+    tokens: tuple[str, ...]
+    others: tuple[tuple[str, ...], ...]  # for each, the other learned tokens that count for it, the nearest first
+    at_start: bool = False
+
+    def phrase(self, wording: Wording) -> str:
+        """Such as "after ... the (like cat: dog, fox, cow and 5 more)". Only the last two tokens list their others."""
+        listed = [at for at, others in enumerate(self.others) if others][-2:]
+        phrases = []
+        for at, (token, others) in enumerate(zip(self.tokens, self.others, strict=True)):
+            more = f" and {len(others) - _NAMED} more" if len(others) > _NAMED else ""
+            names = f": {', '.join(map(wording.quote, others[:_NAMED]))}{more}" if at in listed else ""
+            phrases.append(f"(like {wording.quote(token)}{names})" if others else wording.quote(token))
+        return EndsWith.of(phrases, self.at_start).phrase(wording._replace(quote=str))
 
 
 @dataclass(frozen=True)
@@ -125,7 +155,7 @@ def explain(
     words, probabilities, ends, goes_on = predictor.guesses(prefix, top, start, met)
     stated = predictor.rule_for(prefix, start)
     lengths = predictor.rules_fired(prefix, start, met, "").lengths.tolist()
-    reader = _RuleReader(predictor, predictor.likeness.read_as(prefix), lengths, attributes)
+    reader = _RuleReader(predictor, prefix, lengths, attributes)
 
     answers = []
     for word, probability in [*zip(words, probabilities, strict=False), ("", ends)]:
@@ -147,26 +177,49 @@ def explain(
 
 
 class _RuleReader:
-    """Reads the kernel's arrays as rules, after one `prefix` of learned words."""
+    """Reads the kernel's arrays as rules, after one prefix. `prefix` has the learned words that it was read as."""
 
     def __init__(
-        self, predictor: SequencePredictor, prefix: list[str], lengths: list[int], attributes: Mapping[str, str]
+        self, predictor: SequencePredictor, typed: list[str], lengths: list[int], attributes: Mapping[str, str]
     ) -> None:
         """`lengths` are those of `RuleCounts`."""
-        self.prefix, self._corpus, self._wording = prefix, predictor.corpus, Wording(predictor.corpus.joint)
-        self._sizes = [lengths[rule] if kind == LONGEST_MATCH else SIZES[rule] for rule, kind in enumerate(KINDS)]
-        self._conditions: list[tuple[Condition, ...]] = [
-            (family.condition(prefix[-size:] if family.kind == LONGEST_MATCH else prefix),)
-            for family, size in zip(FAMILIES.values(), self._sizes, strict=True)
-        ]
-        self._conditions += predictor.attribute_rules.conditions(prefix, attributes)
+        self._likeness, self._corpus = predictor.likeness, predictor.corpus
+        self._typed, self.prefix = typed, self._likeness.read_as(typed)
+        self._wording = Wording(predictor.corpus.joint)
+        matched = {LONGEST_MATCH: lengths[KINDS.index(LONGEST_MATCH)], WHOLE: len(typed), LIKE_WHOLE: len(typed)}
+        self._sizes = [matched.get(kind, size) for kind, size in zip(KINDS, SIZES, strict=True)]
+        self._on_attributes = list(predictor.attribute_rules.conditions(self.prefix, attributes))
+        self._conditions = cache(self._conditions_of)
+
+        # A context of a word's neighbours is not one that the word itself matched.
+        kinds = (LAST, LONGEST_MATCH, WHOLE, *((LIKE_LAST, LIKE_WHOLE) if self._likeness.has_stand_ins else ()))
+        contexts = [rule for rule in range(1, COUNT) if KINDS[rule] in kinds]
+        self._longest_first = sorted(contexts, key=lambda rule: (_is_whole(rule), self._sizes[rule], rule))[::-1]
+
+    def _conditions_of(self, rule: int) -> tuple[Condition, ...]:
+        if rule >= COUNT:
+            return self._on_attributes[rule - COUNT]
+        family, first = list(FAMILIES.values())[rule], len(self.prefix) - self._sizes[rule]
+        if rule not in SIMILAR:
+            return (family.condition(self.prefix[first:] if family.kind == LONGEST_MATCH else self.prefix),)
+        exact = self.prefix[first : max(len(self.prefix) - self._likeness.similar_depth, first)]
+        alike = self._typed[first + len(exact) :]
+        others = (*[()] * len(exact), *map(self._others, alike))
+        return (EndsLike((*exact, *alike), others, _is_whole(rule)),)
+
+    def _others(self, word: str) -> tuple[str, ...]:
+        """The other learned words that count for one, the nearest and then the commonest first."""
+        tokens, overlaps, _ = self._likeness.similar(word)
+        words = [self._corpus.lexicon.words[token] for token in tokens.tolist()]
+        ranked = sorted(zip(-overlaps, -self._likeness.frequencies[tokens], words, strict=True))
+        return tuple(other for *_, other in ranked if other != word)
 
     def guess(self, fired: RuleCounts, word: str, probability: float) -> Guess:
         """The guess of a word, from the rules that have just fired for it."""
         totals, counts, shares = fired.features[:PREFIX, [TOTAL, FOLLOWED, SHARE]].T.tolist()
         parts = [
-            Contribution(Rule(conditions, Next({word: count}), total, total - count), share, self._wording)
-            for conditions, count, total, share in zip(self._conditions, counts, totals, shares, strict=True)
+            Contribution(Rule(self._conditions(rule), Next({word: count}), total, total - count), share, self._wording)
+            for rule, (count, total, share) in enumerate(zip(counts, totals, shares, strict=True))
             if share
         ]
         parts.sort(key=lambda part: -part.share)
@@ -183,12 +236,15 @@ class _RuleReader:
     def longest_context(self, fired: RuleCounts, column: int) -> tuple[Match, float]:
         """The longest context whose rule has a count in this column of the features, and that count."""
         totals, counts = fired.features[:, [TOTAL, column]].T.tolist()
-        for rule in _LONGEST_FIRST:
+        for rule in self._longest_first:
             if counts[rule]:
-                is_whole = KINDS[rule] == WHOLE
-                words = list(self.prefix) if is_whole else self.prefix[-self._sizes[rule] :]
-                return Match(words, is_whole, _plain(totals[rule])), _plain(counts[rule])
+                words = self.prefix[len(self.prefix) - self._sizes[rule] :]
+                return Match(words, _is_whole(rule), _plain(totals[rule])), _plain(counts[rule])
         return Match([], False, _plain(self._corpus.size)), _plain(counts[0])
+
+
+def _is_whole(rule: int) -> bool:
+    return KINDS[rule] in (WHOLE, LIKE_WHOLE)
 
 
 def _plain(count: float) -> float:

@@ -11,19 +11,18 @@ from semdb.sequences.data.families import COUNT, FAMILIES
 from semdb.sequences.data.log import NO_CASES, Log
 from semdb.sequences.data.sampling import sample_positions
 from semdb.sequences.predict.arrays import NO_RULE
-from semdb.sequences.predict.gate import FACTORS, USUAL, Gate, Sample, best_factors, family_names
+from semdb.sequences.predict.gate import MUTED, USUAL, Gate, Sample, best_factors, family_names, is_on_similar_tokens
 from semdb.sequences.predict.history import latest_finished, thinned
 from semdb.sequences.predict.likeness import Likeness
-from semdb.sequences.predict.mixture import MOST_LOG_WEIGHT, PROBABILITY, predict_positions
+from semdb.sequences.predict.mixture import PROBABILITY, predict_positions
 from semdb.sequences.predict.predictor import SequencePredictor
 from semdb.values.vectors import Floats
-
-_MUTED = np.array([-MOST_LOG_WEIGHT * (name == "bias") for name in FACTORS])  # the factors of a rule with no weight
 
 
 def fitted(gate: Gate, likeness: Likeness, cases: Log) -> Gate:
     """The gate of a model with this corpus and these cases: the given one if it is up to date, or else a new fit."""
-    if gate.is_stale:
+    has_new_codes = likeness.similar_depth and gate.fitted_to and not any(map(is_on_similar_tokens, gate.factors))
+    if gate.is_stale or has_new_codes:
         is_enough = likeness.corpus.size >= tuning.FEWEST_TO_FIT
         gate = Gate(_event_factors(likeness), fitted_to=likeness.corpus.size) if is_enough else USUAL
     on_attributes = family_names(cases)[COUNT:]
@@ -37,9 +36,14 @@ def _event_factors(likeness: Likeness) -> dict[str, Floats]:
     predictor = SequencePredictor(likeness, USUAL, [], NO_CASES)
     positions, counts = sample_positions(likeness.corpus.variants, predictor.affordable(tuning.GATE_SAMPLE))
     predict_positions.for_work(counts.sum() * 1e-4)  # a model with so many repeats will be asked much, so compile now
-    answers = predictor.run(likeness.learned_variants(), positions, leave_one_out=True, features=True)
-    factors = best_factors(USUAL.rows(FAMILIES), Sample(answers.features, counts.astype(float)))
-    return dict(zip(FAMILIES, factors, strict=True))
+    rows, features = [], []
+    for fold in likeness.folds(positions):
+        rows.append(fold.rows)
+        features.append(predictor.run(fold.query, positions[fold.rows], leave_one_out=True, features=True).features)
+    all_features = features[0] if len(features) == 1 else np.concatenate(features)
+    factors = best_factors(USUAL.rows(FAMILIES), Sample(all_features, counts[np.concatenate(rows)].astype(float)))
+    named = zip(FAMILIES, factors, strict=True)
+    return {name: row for name, row in named if likeness.similar_depth or not is_on_similar_tokens(name)}
 
 
 def _attribute_factors(gate: Gate, families: list[str], likeness: Likeness, cases: Log) -> dict[str, Floats]:
@@ -50,7 +54,7 @@ def _attribute_factors(gate: Gate, families: list[str], likeness: Likeness, case
     history = latest_finished(cases)
     cut = len(history) - int(len(history) * tuning.ATTRIBUTE_HELD_OUT)
     earlier, latest = history.take(range(cut)), history.take(range(cut, len(history)))
-    muted = Gate({**gate.factors, **dict.fromkeys(families, _MUTED)})  # so the probabilities are those by events
+    muted = Gate({**gate.factors, **dict.fromkeys(families, MUTED)})  # so the probabilities are those by events
     predictor = SequencePredictor(likeness, muted, [], earlier)
     positions = np.arange(1, len(latest.tokens))
     counts = predictor.attribute_rules.met_at(latest, positions)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semdb.sequences import tuning
-from semdb.sequences.data.families import FAMILIES
+from semdb.sequences.data.families import FAMILIES, LIKE_LAST, LIKE_WHOLE
 from semdb.sequences.data.log import Log
 from semdb.sequences.predict.arrays import (
     FOLLOWED,
@@ -60,6 +60,11 @@ USUAL = Gate({})
 def family_names(cases: Log) -> list[str]:
     """The families that a model with these cases has: those on events, and then those on attributes."""
     return [*FAMILIES, *(family.name for family in attribute_families(cases))]
+
+
+def is_on_similar_tokens(name: str) -> bool:
+    """Whether this is a family that only a model with codes has."""
+    return name in FAMILIES and FAMILIES[name].kind in (LIKE_LAST, LIKE_WHOLE)
 
 
 def _usual_factors(name: str) -> Floats:

@@ -13,7 +13,7 @@ from semdb.jit import LazyKernel, helper, inlined_helper
 from semdb.sequences.data.families import COUNT, KINDS, LAST, LONGEST, MEMORY, WHOLE
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import NEGLIGIBLE
-from semdb.sequences.data.matching import Query, option, options
+from semdb.sequences.data.matching import Query, exact_query, option, options
 from semdb.sequences.predict.arrays import (
     BIAS,
     COLUMNS,
@@ -47,6 +47,7 @@ from semdb.sequences.predict.arrays import (
 from semdb.sequences.predict.counting import count_on_attributes, count_on_events
 from semdb.sequences.predict.longest import count_longest
 from semdb.sequences.predict.ranking import rank
+from semdb.sequences.predict.similar import count_similar
 from semdb.sequences.tuning import LONG_TABLE, TAUGHT_FROM, TAUGHT_ODDS
 
 # The columns of `Answers.sums`
@@ -74,6 +75,7 @@ def predict_positions(
     With `leave_one_out`, the traces were learned, and no position counts itself in a rule on events. With `loosely`,
     the probability of the token that stands at a position includes those that are like it.
     """
+    exact = exact_query(query)
     length = 0  # of the prefix, counted up to just past LONGEST
     for row in range(len(positions)):
         position = positions[row]
@@ -85,8 +87,10 @@ def predict_positions(
         left_out = query.tokens[position] if leave_one_out else NO_TOKEN
 
         held = _mark_trace(known, query, position, length, fired)
-        end = count_on_events(known, query, position, length, left_out, fired)
-        end = count_longest(known, query, position, length, left_out, fired, end)
+        end = count_on_events(known, exact, position, length, left_out, fired)
+        end = count_longest(known, exact, position, length, left_out, fired, end)
+        if len(query.bounds):
+            end = count_similar(known, query, position, length, left_out, fired, end)
         end = count_on_attributes(attributes, row, fired, end)
         _describe(known, length, held, left_out, fired)
         _weigh(known.gate, fired.features, fired.weights, length)

@@ -19,7 +19,7 @@ from semdb.sequences.data.matching import Query, room_for_matches
 from semdb.sequences.predict.arrays import COLUMNS, NO_TABLE, Answers, AttributeCounts, Knowledge, RuleCounts
 from semdb.sequences.predict.attributes import NONE_MET, AttributeRules
 from semdb.sequences.predict.gate import Gate, family_names
-from semdb.sequences.predict.likeness import CodeLikeness, Likeness
+from semdb.sequences.predict.likeness import Likeness
 from semdb.sequences.predict.mixture import ENDS, GOES_ON, PROBABILITY, SURPRISE, predict_positions
 from semdb.values.vectors import Floats, Ints
 
@@ -78,14 +78,15 @@ class SequencePredictor:
         self.attribute_rules = AttributeRules(likeness, cases)
         main, recent = self.corpus.indexes
         frequencies, factors = likeness.frequencies, gate.rows(family_names(cases))
+        total, depth = float(frequencies.sum()), likeness.similar_depth
         self._known = Knowledge(
-            main, recent, frequencies, commonest(frequencies), self._tie_ranks(), float(frequencies.sum()), factors
+            main, recent, frequencies, commonest(frequencies), self._tie_ranks(), total, depth, factors
         )
-        self._is_encoded = isinstance(likeness, CodeLikeness)
+        self._may_match_anywhere = depth > 1
         self._is_large = len(main.order) > _LARGE
         self._seconds_a_position = _SECONDS_A_POSITION
         most_matches = tuning.MOST_COMPARED
-        if self._is_encoded:  # a context may then match at any position
+        if depth:  # similar tokens may then stand at any position
             self._seconds_a_position += _SECONDS_AN_ENTRY * len(main.order)
             most_matches = len(main.order)
         self._workspace = _Workspace(len(factors), len(frequencies), most_matches, len(recent.order))
@@ -216,6 +217,7 @@ class SequencePredictor:
         Stated rules count if `obeying`, and the log's attributes if `by_attributes`.
         """
         positions = np.arange(1, len(log.tokens)) if positions is None else positions
+        loosely = loosely and self.likeness.has_stand_ins
         met = self.attribute_rules.met_at(log, positions) if by_attributes else NONE_MET
         answers = self.run(self.likeness.query(log.words, log.tokens), positions, top, leave_one_out, loosely, met=met)
         if self.stated and obeying:
@@ -255,8 +257,8 @@ class SequencePredictor:
         return answers
 
     def affordable(self, positions: int) -> int:
-        """How many of so many positions a sample may have. With an encoder, each costs a pass over the corpus."""
-        if not self._is_encoded:
+        """How many of so many positions a sample may have. With most encoders, each costs a pass over the corpus."""
+        if not self._may_match_anywhere:
             return positions
         return min(positions, max(tuning.ENCODED_WORK // len(self.corpus.variants.tokens), tuning.ENCODED_LEAST_SAMPLE))
 

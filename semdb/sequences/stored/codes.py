@@ -1,5 +1,6 @@
 """The bits of each word and the cells of each node, which follow from the seed or the encoder."""
 
+from collections.abc import Iterable
 from hashlib import shake_128
 from typing import TYPE_CHECKING
 
@@ -9,9 +10,10 @@ from semdb.errors import SemdbError
 from semdb.sequences.settings import ENCODE, PART, TOKEN_ENCODER, ModelSettings
 from semdb.store.context import Context
 from semdb.values import Sequence, escape
+from semdb.values.vectors import Ints
 
 if TYPE_CHECKING:
-    from semdb.htm import Encoder
+    from semdb.htm import Encoder, WordEncoder
 
 _BLOCK = 64  # nodes whose cells one hash gives
 
@@ -19,21 +21,19 @@ _BLOCK = 64  # nodes whose cells one hash gives
 class Codes:
     """The bits of each word and the cells of each node.
 
-    It holds until the settings, the encoder or a written `encode` rule change.
+    It holds until the settings, the encoder or a written `encode` rule change. `taught` takes the place of a word
+    encoder that has learned nothing, and the model provides it: ask `Learned.codes` for the bits that answers use.
     """
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, taught: "WordEncoder | None" = None) -> None:
         self.settings = ModelSettings.of(context)
         self._written = context.table(ENCODE)
-        self.encoder: Encoder | None = None
+        self.encoder = taught or stated_encoder(context)
+        self.word_encoder = _as_word_encoder(self.encoder)
+        self.untaught = None if taught else untaught_encoder(context)
         self._bits: dict[str, list[int]] = {}
         self._block = -1  # of nodes, whose cells were last computed
-        self._cells_in_block = np.empty((0, 0), np.uint16)
-        if context.get(PART, TOKEN_ENCODER) is not None:
-            from semdb import htm
-            from semdb.htm.named_parts import part_of
-
-            self.encoder = checked_encoder(part_of(context, TOKEN_ENCODER, htm.Encoder))  # type: ignore[type-abstract]
+        self._cells_in_block: Ints = np.empty((0, 0), np.uint16)
 
     def bits(self, word: str) -> list[int]:
         """A word's on bits."""
@@ -44,6 +44,8 @@ class Codes:
 
     def computed_bits(self, word: str) -> list[int]:
         """A word's on bits by the encoder or the seed, whatever `encode` rule is written for it."""
+        if self.word_encoder:
+            return self.word_encoder.bits_of(word)
         if self.encoder:
             from semdb.htm.encoders.text import encode_text
 
@@ -68,15 +70,48 @@ class Codes:
         """One cell in each column of a node's word."""
         block, row = divmod(node, _BLOCK)
         if block != self._block:
-            stream = shake_128(f"{self.settings.seed} nodes {block}".encode())
-            draws = np.frombuffer(stream.digest(2 * self.settings.on_bits * _BLOCK), "<u2")
-            self._block, self._cells_in_block = block, draws.reshape(_BLOCK, -1) % self.settings.column_size
+            self._block, self._cells_in_block = block, self._cells_of_blocks([block])
         return list(self._cells_in_block[row].tolist())
+
+    def all_cells(self, nodes: int) -> Ints:
+        """The `cells` of nodes 1 to `nodes`, a row for each."""
+        return self._cells_of_blocks(range(nodes // _BLOCK + 1))[1 : nodes + 1]
+
+    def _cells_of_blocks(self, blocks: Iterable[int]) -> Ints:
+        seed, on_bits = self.settings.seed, self.settings.on_bits
+        draws = b"".join(shake_128(f"{seed} nodes {block}".encode()).digest(2 * on_bits * _BLOCK) for block in blocks)
+        cells: Ints = np.frombuffer(draws, "<u2").reshape(-1, on_bits) % self.settings.column_size
+        return cells
 
 
 def codes_of(context: Context) -> Codes:
-    """The codes of a context's model."""
+    """The codes that a context's rules state. They decide which words are one token, so they never follow the data."""
     return context.derived(Codes, (*ModelSettings.operators(), PART, ENCODE), lambda: Codes(context), computed=False)
+
+
+def stated_encoder(context: Context) -> "Encoder | None":
+    """The encoder that a context's model was given, if any."""
+    if context.get(PART, TOKEN_ENCODER) is None:
+        return None
+    from semdb import htm
+    from semdb.htm.named_parts import part_of
+
+    return checked_encoder(part_of(context, TOKEN_ENCODER, htm.Encoder))  # type: ignore[type-abstract]
+
+
+def _as_word_encoder(encoder: "Encoder | None") -> "WordEncoder | None":
+    """The encoder, if it is one of words."""
+    if encoder is None:
+        return None
+    from semdb.htm import WordEncoder
+
+    return encoder if isinstance(encoder, WordEncoder) else None
+
+
+def untaught_encoder(context: Context) -> "WordEncoder | None":
+    """The model's word encoder, if it has learned nothing. The fingerprints then follow the model's lines."""
+    encoder = _as_word_encoder(stated_encoder(context))
+    return encoder if encoder and not encoder.words else None
 
 
 def checked_encoder(encoder: "Encoder") -> "Encoder":

@@ -19,9 +19,10 @@ from semdb.sequences.data.corpus import Corpus, CorpusWithOpenCases, Shard
 from semdb.sequences.data.counted import counted_cases
 from semdb.sequences.data.log import NO_CASES, Log
 from semdb.sequences.predict.fitting import fitted
-from semdb.sequences.predict.gate import USUAL, Gate, family_names
+from semdb.sequences.predict.gate import USUAL, Gate, family_names, is_on_similar_tokens
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.predictor import SequencePredictor
+from semdb.sequences.predict.word_likeness import WordLikeness
 from semdb.sequences.settings import (
     CASE,
     CASE_OPERATORS,
@@ -41,7 +42,8 @@ from semdb.sequences.settings import (
 )
 from semdb.sequences.stored import spelling as spell
 from semdb.sequences.stored.cases import case_texts, cases_from_state, cases_to_state, line_texts
-from semdb.sequences.stored.codes import codes_of
+from semdb.sequences.stored.codes import Codes, codes_of
+from semdb.sequences.stored.fingerprints import NO_FINGERPRINTS, Fingerprints
 from semdb.sequences.stored.nodes import Nodes
 from semdb.sequences.stored.stated import stated_rules
 from semdb.sequences.stored.upgrades import OLD_COMMENTS, upgraded_state
@@ -93,6 +95,7 @@ class Learned(Owned):
     def __init__(self, corpus: Corpus, gate: Gate = USUAL, kept_cases: Log = NO_CASES, version: int = VERSION) -> None:
         self.corpus = corpus
         self.gate = gate  # it follows from the rest, so fitting replaces it in place
+        self.fingerprints = NO_FINGERPRINTS  # so do these, if the model has an untaught word encoder
         self.kept_cases = kept_cases  # as they were learned; answers rest on `cases`
         self.version = version  # an earlier one only while that release's file is being opened
         self.context: Context | None = None  # whose codes its words were learned by
@@ -111,8 +114,11 @@ class Learned(Owned):
 
     def plus(self, *changes: Log) -> Learned:
         """The model with these traces learned or, where their counts are below 0, forgotten."""
-        changed = self.gate.changed + sum(change.size() for change in changes)
-        return self._successor(self.corpus.plus(*changes), self.gate._replace(changed=changed), self.kept_cases)
+        changed = sum(change.size() for change in changes)
+        gate = self.gate._replace(changed=self.gate.changed + changed)
+        successor = self._successor(self.corpus.plus(*changes), gate, self.kept_cases)
+        successor.fingerprints = self.fingerprints._replace(changed=self.fingerprints.changed + changed)
+        return successor
 
     def with_cases(self, kept_cases: Log) -> Learned:
         """The model with other cases, and the same corpus. The gate weighs attributes, so it is no longer exact."""
@@ -129,11 +135,11 @@ class Learned(Owned):
     def _successor(self, corpus: Corpus, gate: Gate, kept_cases: Log) -> Learned:
         self._drop_derived()  # only `undo` will hold this version
         successor = Learned(corpus, gate, kept_cases, self.version)
-        successor.context = self.context
+        successor.context, successor.fingerprints = self.context, self.fingerprints
         return successor
 
     def _drop_derived(self) -> None:
-        for name in vars(self).keys() - {"corpus", "gate", "kept_cases", "version", "context"}:
+        for name in vars(self).keys() - {"corpus", "gate", "fingerprints", "kept_cases", "version", "context"}:
             delattr(self, name)
 
     # Words and tokens
@@ -151,9 +157,29 @@ class Learned(Owned):
         lexicon = self.corpus.lexicon
         return log.translated(lexicon.words, lexicon.add(self.learned_as(log.words)))
 
+    def codes(self, context: Context) -> Codes:
+        """The bits of its words and the cells of its nodes. An untaught word encoder learns its lines here."""
+        stated = codes_of(context)
+        if (untaught := stated.untaught) is None:
+            return stated
+
+        def build() -> Codes:
+            self.fingerprints = self.fingerprints.current(untaught, self.corpus)
+            return Codes(context, self.fingerprints.encoder)
+
+        return context.derived(Fingerprints, self.computes, build)
+
     def likeness(self, context: Context) -> Likeness:
         """How words match its tokens: by their codes if it has an encoder or a written code, or else exactly."""
-        return context.derived(Likeness, self.computes, lambda: _likeness_of(self.corpus, context))
+        return context.derived(Likeness, self.computes, lambda: self._likeness_of(self.corpus, context))
+
+    def _likeness_of(self, corpus: Corpus, context: Context) -> Likeness:
+        if not _has_codes(context):
+            return Likeness(corpus)
+        codes = self.codes(context)
+        if codes.word_encoder:
+            return WordLikeness(corpus, codes.bits, codes.settings, codes.word_encoder)
+        return CodeLikeness(corpus, codes.bits, codes.settings)
 
     # What is derived from it
 
@@ -186,6 +212,11 @@ class Learned(Owned):
         """The name of each family of rules, by the label of its weights."""
         return {FAMILY + escape(name): name for name in family_names(self.cases)}
 
+    def _weights_labels(self, context: Context) -> list[str]:
+        """The labels of the `forecast-weights` rules that it lists and writes."""
+        named = self.families.items()
+        return [FIT, *(label for label, name in named if _has_codes(context) or not is_on_similar_tokens(name))]
+
     def predictor(self, context: Context) -> SequencePredictor:
         """What predicts next events: from the traces that have ended, and from open cases as far as they go."""
 
@@ -194,7 +225,7 @@ class Learned(Owned):
                 return self.predictor_of_ended(context)
             open_cases = self.kept_cases.without_details().take(np.flatnonzero(self.kept_cases.is_open)).compact()
             corpus = CorpusWithOpenCases(self.corpus, open_cases.with_words(self.learned_as(open_cases.words)))
-            return self._predictor(_likeness_of(corpus, context), context)
+            return self._predictor(self._likeness_of(corpus, context), context)
 
         return context.derived(SequencePredictor, self.computes, build)
 
@@ -218,6 +249,9 @@ class Learned(Owned):
 
     def fit(self, context: Context) -> None:
         """Fit the gate if anything at all has changed, so that a file saved next depends on the data alone."""
+        if self.fingerprints.changed and self.fingerprints.encoder:
+            self.fingerprints = NO_FINGERPRINTS
+            context.drop_indexes()
         if self.gate.changed:
             self.gate = _NEVER_FITTED
             context.drop_indexes()  # a predictor may hold the old gate
@@ -279,7 +313,7 @@ class Learned(Owned):
         if op == ENCODE:
             return self.corpus.knows(unescape(label))
         if op == WEIGHTS:
-            return (label == FIT or label in self.families) and self._has_weights()
+            return label in self._weights_labels(context) and self._has_weights()
         operators = (PATTERN, THEN, COUNT) if label.startswith(NODE) else (LINE, COUNT)
         return op in operators and self.row_of(label) is not None
 
@@ -289,7 +323,7 @@ class Learned(Owned):
         if op in KINDS:
             return value_text(self._invariants[op, label])
         if op == ENCODE:
-            return spell.code_text(codes_of(context), unescape(label))
+            return spell.code_text(self.codes(context), unescape(label))
         if op == WEIGHTS:
             self._fit_if_stale(context)
             return self._weights_text(label)
@@ -301,14 +335,14 @@ class Learned(Owned):
             counts = self.nodes.counts if label.startswith(NODE) else self.corpus.variants.counts
             return spell.count_text(counts.item(row))
         cells_text = spell.pattern_text if op == PATTERN else spell.then_text
-        return cells_text(self.nodes, self.corpus.lexicon.words, codes_of(context), row)
+        return cells_text(self.nodes, self.corpus.lexicon.words, self.codes(context), row)
 
     def _weights_text(self, label: str) -> str:
         return fit_text(self.gate) if label == FIT else factors_text(self.gate, self.families[label])
 
     def labels(self, context: Context, op: str, spelling: Spelling = "both") -> list[str]:
         if op == WEIGHTS:
-            return [FIT, *self.families] if self._has_weights() else []
+            return self._weights_labels(context) if self._has_weights() else []
         if op == CASE:
             return list(self._case_rows)
         if op in KINDS:  # they are never saved, or they would no longer follow what is learned
@@ -323,11 +357,12 @@ class Learned(Owned):
                 numbers = numbers[counts != 1]
             labels += map(str, numbers.tolist())
         if op != LINE and spelling != "short":
-            self._check_nodes_can_be_listed(op)
+            self.check_nodes_can_be_listed(op)
             labels += (f"{NODE}{number}" for number in range(1, len(self.nodes.counts) + 1))
         return labels
 
-    def _check_nodes_can_be_listed(self, op: str) -> None:
+    def check_nodes_can_be_listed(self, op: str) -> None:
+        """Refuse to go through all the nodes of a very large model."""
         is_far_too_large = len(self.corpus.main.variants.tokens) > 4 * MOST_LISTED  # even to count its nodes
         if is_far_too_large or len(self.nodes.counts) > MOST_LISTED:
             raise SemdbError(
@@ -363,12 +398,12 @@ class Learned(Owned):
                 if label not in context.table(ENCODE).slots:
                     yield f"{ENCODE} |{label}> => {self.compute(context, ENCODE, label)}"
             words, by_parent = self.corpus.lexicon.words, spelling == "derived"
-            yield from spell.node_rules(self.nodes, words, codes_of(context), by_parent)
+            yield from spell.node_rules(self.nodes, words, self.codes(context), by_parent)
         if spelling == "both":  # a dump is an answer, and shows what each rule would
             self._fit_if_stale(context)
         if self.gate.fitted_to:
             yield from ["", _ABOVE_WEIGHTS]
-            for label in (FIT, *self.families):
+            for label in self._weights_labels(context):
                 yield f"{WEIGHTS} |{label}> => {self._weights_text(label)}"
         if len(self.kept_cases):
             yield from ["", _ABOVE_CASES]
@@ -379,7 +414,8 @@ class Learned(Owned):
 
     def to_state(self, context: Context, label: str) -> Any:
         cases = cases_to_state(self.kept_cases, self._lines_of_cases())
-        return {"version": VERSION, **gate_to_state(self.gate), "cases": cases, **self.corpus.to_state()}
+        fitted_parts = gate_to_state(self.gate) | self.fingerprints.to_state()
+        return {"version": VERSION, **fitted_parts, "cases": cases, **self.corpus.to_state()}
 
     def _lines_of_cases(self) -> Ints | None:
         """The line number of each kept case, if those say all that there is to say of them."""
@@ -389,19 +425,18 @@ class Learned(Owned):
         return self.corpus.variants.numbers[self.variant_rows] if self.variant_rows.min() >= 0 else None
 
 
-def _likeness_of(corpus: Corpus, context: Context) -> Likeness:
-    is_coded = holds_model(context) and (context.get(PART, TOKEN_ENCODER) or context.table(ENCODE).slots)
-    if not is_coded:
-        return Likeness(corpus)
-    codes = codes_of(context)
-    return CodeLikeness(corpus, codes.bits, codes.settings)
+def _has_codes(context: Context) -> bool:
+    """Whether words match by their codes, as they do with an encoder or a written code."""
+    return holds_model(context) and bool(context.get(PART, TOKEN_ENCODER) or context.table(ENCODE).slots)
 
 
 def from_state(state: Any) -> Learned:
     """The model in a snapshot of any version. A ValueError means that its arrays do not agree."""
     state = upgraded_state(state)
     corpus = Corpus.from_state(state)
-    return Learned(corpus, gate_from_state(state), cases_from_state(state["cases"], corpus), state["version"])
+    learned = Learned(corpus, gate_from_state(state), cases_from_state(state["cases"], corpus), state["version"])
+    learned.fingerprints = Fingerprints.from_state(state, corpus)
+    return learned
 
 
 def attribute_operators(names: Iterable[str]) -> dict[str, str]:

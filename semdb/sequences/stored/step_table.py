@@ -8,17 +8,16 @@ import numpy as np
 from semdb.packages import holds_model
 from semdb.sequences.data.followers import Followers
 from semdb.sequences.predict.recall import recall_by_index
-from semdb.sequences.settings import NODE
+from semdb.sequences.settings import PATTERN
+from semdb.sequences.stored.cells import NodeCells
 from semdb.sequences.stored.codes import codes_of
 from semdb.sequences.stored.learned import Learned
-from semdb.sequences.stored.machine import next_nodes
 from semdb.store.context import Context
 from semdb.values import Table, escape
 from semdb.values.printing import cell_text
 from semdb.values.records import Source
 from semdb.values.sequence import single
 from semdb.values.superposition import adopt
-from semdb.values.vectors import Floats, Ints
 
 ROWS, WORDS = 40, 4  # of a step table that is cut
 
@@ -32,25 +31,22 @@ def recall(context: Context, learned: Learned, prefix: list[str]) -> Iterator[Fo
 
 def _by_cells(context: Context, learned: Learned, prefix: list[str]) -> Iterator[Followers]:
     """Recall by matching each node's `then` against every `pattern`, for settings under which contexts blur."""
-    nodes, likeness = learned.nodes, learned.likeness(context)
-    threshold = codes_of(context).settings.threshold
-
-    def advance(rows: Ints, weights: Floats) -> tuple[Ints, Floats]:
-        pairs = zip(rows.tolist(), weights.tolist(), strict=True)
-        active = {f"{NODE}{row + 1}": weight for row, weight in pairs if weight > 0}
-        found = next_nodes(context, adopt(active), threshold)
-        return np.array(list(map(learned.row_of, found)), np.int64), np.array(list(found.values()))
-
-    rows: Ints = np.arange(len(nodes.counts)) if prefix else np.flatnonzero(nodes.parents < 0)
-    weights = np.ones(len(rows))
+    learned.check_nodes_can_be_listed(PATTERN)
+    nodes, likeness, words = learned.nodes, learned.likeness(context), learned.corpus.lexicon.words
+    if not len(nodes.counts):
+        return
+    cells = context.derived(NodeCells, learned.computes, lambda: NodeCells(nodes, words, learned.codes(context)))
+    weights = np.ones(len(nodes.counts)) if prefix else (nodes.parents < 0).astype(float)
     for word in prefix:
         alike, shares, _ = likeness.alike(word)
         overlaps = np.zeros(len(likeness.frequencies))
         overlaps[alike] = shares
-        rows, weights = advance(rows, weights * overlaps[nodes.tokens[rows]])
-    while len(rows):
-        yield Followers.of(nodes.tokens[rows], weights * nodes.counts[rows])
-        rows, weights = advance(rows, weights / weights.max())
+        weights = cells.advance(weights * overlaps[nodes.tokens])
+    while weights.any():
+        weights = weights / weights.max()
+        rows = np.flatnonzero(weights)
+        yield Followers.of(nodes.tokens[rows], weights[rows] * nodes.counts[rows])
+        weights = cells.advance(weights)
 
 
 def step_headings(steps: int) -> list[str]:

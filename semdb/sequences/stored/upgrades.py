@@ -2,7 +2,7 @@
 
 - Version 1 (0.1.0) was its nodes, and its `step-k` rules ran them one by one. Its file has no `model-format` rule.
 - Version 2 (0.2.0) did not tell a case that seemed to have ended from one that was said to, so both open as finished.
-  It let some faulty edits pass. Its snapshot did not name the gate's families.
+  It let some faulty edits pass. Its snapshot did not name the families of its gate or its index.
 
 To change what is stored, raise `settings.VERSION` and add a step here.
 """
@@ -53,6 +53,7 @@ _FAMILIES_OF_VERSION_2 = (
     "anything, last 1, last 2, last 3, last 4, last 5, last 6, last 8, last 12, whole, x_, x__, x___, x____, x_x, xx_, "
     "x__x, set of 2, set of 3, set of 5, set of 128, own 0, own 1, own 2"
 ).split(", ")
+_LOOSE_ROWS_OF_VERSION_2 = range(10, 21)
 
 
 # Snapshots
@@ -68,7 +69,9 @@ def upgraded_state(state: dict[str, Any]) -> dict[str, Any]:
         return state
     if "nodes" in state:
         return _from_version_1(state)
-    return {"version": 2, "families": _FAMILIES_OF_VERSION_2, "cases": cases_to_state(NO_CASES), **state}
+    indexed = {_FAMILIES_OF_VERSION_2[row]: row for row in _LOOSE_ROWS_OF_VERSION_2}
+    named = {"families": _FAMILIES_OF_VERSION_2, "indexed": indexed}
+    return {"version": 2, **named, "cases": cases_to_state(NO_CASES), **state}
 
 
 def _from_version_1(state: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,6 @@ import re
 import numpy as np
 
 from semdb.sequences.settings import COUNT, ENCODE, PATTERN, START, THEN
-from semdb.sequences.stored.codes import codes_of
 from semdb.sequences.stored.learned import Learned
 from semdb.sequences.stored.machine import node_words
 from semdb.sequences.stored.nodes import Nodes
@@ -151,4 +150,4 @@ class _NodeReader:
     def _fills_columns(self, label: str, word: str) -> bool:
         cells = self._context.get(THEN, label)
         columns = sorted(map(category, cells.flatten())) if isinstance(cells, Sequence) else []
-        return columns == sorted(map(str, codes_of(self._context).bits(word)))
+        return columns == sorted(map(str, self._learned.codes(self._context).bits(word)))

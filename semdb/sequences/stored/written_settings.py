@@ -8,8 +8,18 @@ from semdb.language.parser import parse_body
 from semdb.language.statements import compile_stored
 from semdb.packages import MODEL
 from semdb.sequences.reading import Known, log_settings
-from semdb.sequences.settings import ENCODE, PART, SESSION, WAKE, WINDOW, ModelSettings, grouping_of, has_body
-from semdb.sequences.stored.codes import codes_of
+from semdb.sequences.settings import (
+    ENCODE,
+    PART,
+    SESSION,
+    TOKEN_ENCODER,
+    WAKE,
+    WINDOW,
+    ModelSettings,
+    grouping_of,
+    has_body,
+)
+from semdb.sequences.stored.codes import codes_of, untaught_encoder
 from semdb.store.context import Context
 from semdb.store.rules import Named, StoredRule
 from semdb.values import unescape
@@ -24,13 +34,16 @@ def take_settings(engine: Engine, context: Context, as_they_are: bool) -> None:
     """
 
     def take() -> None:
-        if as_they_are or _is_being_typed(context):
+        if _is_being_typed(context):
+            return
+        if as_they_are:
+            _adapt_wake(engine, context, None)
             return
         settings = ModelSettings.of(context)
         _check_codes(context, settings)
         _check_grouping(context)
         _add_step_rules(engine, context, settings)
-        _resize_wake(engine, context, settings)
+        _adapt_wake(engine, context, settings.column_size)
 
     context.derived(take_settings, (*ModelSettings.operators(), PART, ENCODE, SESSION, WINDOW), take, computed=False)
 
@@ -74,12 +87,15 @@ def _add_step_rules(engine: Engine, context: Context, settings: ModelSettings) -
         learn_body(engine, context, op, bodies[op], context.origin("steps", MODEL))
 
 
-def _resize_wake(engine: Engine, context: Context, settings: ModelSettings) -> None:
-    """`wake` has the column size in its body. One that the user has rewritten stays."""
+def _adapt_wake(engine: Engine, context: Context, column_size: int | None) -> None:
+    """`wake` has the column size and the source of codes in its body. One that the user has rewritten stays."""
     rule = context.get(WAKE, "*")
     found = _COLUMN_SIZE_IN_WAKE.search(rule.lines[0]) if isinstance(rule, StoredRule) else None
-    if not found or int(found[1]) == settings.column_size:
+    if not found:
         return
-    with_encoder = codes_of(context).encoder is not None
-    if has_body(context, WAKE, settings._replace(column_size=int(found[1])).wake_body(with_encoder)):
-        learn_body(engine, context, WAKE, settings.wake_body(with_encoder), context.origin("column-size", MODEL))
+    old = ModelSettings(column_size=int(found[1]))
+    asks_encoder = context.get(PART, TOKEN_ENCODER) is not None and not untaught_encoder(context)
+    body = ModelSettings(column_size=column_size or old.column_size).wake_body(asks_encoder)
+    is_stock = any(has_body(context, WAKE, old.wake_body(with_encoder)) for with_encoder in (False, True))
+    if is_stock and not has_body(context, WAKE, body):
+        learn_body(engine, context, WAKE, body, context.origin("column-size", MODEL))
