@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from semdb.cli.table_options import columns_option, decimal_option, table_options
+from semdb.cli.load_options import load_options
 from semdb.database import Database
 from semdb.errors import SemdbError, did_you_mean
 from semdb.files import STANDARD_INPUT, check_output, locate
@@ -27,33 +27,7 @@ _FORMAT = click.Choice([suffix[1:] for suffix in by_suffix.FORMATS], case_sensit
 @click.option(
     "--out-shape", type=click.Choice(by_suffix.WRITTEN_SHAPES), help="Write CSV or TSV as a table or as an edge list."
 )
-@click.option(
-    "--shape",
-    type=click.Choice(by_suffix.READ_SHAPES),
-    help="Read IN as a table, as an edge list, or as rows of subject, operator and value.",
-)
-@columns_option("--key", "The column that names each row's ket, by default the first.")
-@click.option("--source", metavar="COLUMN", help="The column where edges start.")
-@click.option("--target", metavar="COLUMN", help="The column where edges end.")
-@click.option("--weight", metavar="COLUMN", help="The column of the edges' weights.")
-@click.option("--operator", metavar="NAME", help="The operator to store the edges under.  [default: edge]")
-@click.option(
-    "--prefix",
-    metavar="NAME",
-    help="Name the kets `NAME: key`, so that they do not clash with the keys of other tables.",
-)
-@click.option(
-    "--reference",
-    "references",
-    metavar="COLUMN=NAME",
-    multiple=True,
-    callback=lambda context, option, given: dict(pair.rpartition("=")[::2] for pair in given) or None,
-    help="COLUMN is a foreign key into the table whose prefix is NAME. Can be repeated.",
-)
-@table_options
-@decimal_option
-@click.option("--header/--no-header", default=None, help="Whether the first row holds headings.")
-@click.option("--verbatim", is_flag=True, default=None, help="Keep numbers and dates exactly as they are written.")
+@load_options
 def command(
     given: str,
     wanted: str,

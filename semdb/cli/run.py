@@ -1,9 +1,11 @@
 """`semdb run`"""
 
 import sys
+from typing import Any
 
 import click
 
+from semdb.cli.load_options import load_options, with_their_options
 from semdb.console.printer import FORMATS, TEXT, Printer
 from semdb.console.screen import ROWS, Screen
 from semdb.console.session import Console
@@ -41,16 +43,19 @@ seed_option = click.option("--seed", type=int, help="Make random operators repea
 @format_option
 @seed_option
 @budget_option
-def command(files: tuple[str, ...], statements: tuple[str, ...], format: str, seed: int | None, budget: float) -> None:
+@load_options
+def command(
+    files: tuple[str, ...], statements: tuple[str, ...], format: str, seed: int | None, budget: float, **reading: Any
+) -> None:
     """Load files, evaluate statements, print their values and exit.
 
-    Use - as a FILE to read standard input.
+    Use - as a FILE to read standard input. The options from --shape on say how to read the tables among the files.
     """
     if not files and not statements:
         raise click.UsageError("give a FILE to load or -e STATEMENT to evaluate")
     console = console_for(format, seed, budget)
-    for file in files:
-        console.load(file)
+    for file, options in with_their_options(files, reading):
+        console.load(file, **options)
     for statement in statements:
         console.run(statement, "<-e>")
 

@@ -2,7 +2,9 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
+from semdb.console.reading_options import OF_RULES, split_options
 from semdb.console.registry import CONSOLE_COMMANDS, Argument, command
 from semdb.console.state import ConsoleState
 from semdb.errors import SemdbError
@@ -21,21 +23,31 @@ def load(console: ConsoleState, argument: str) -> None:
     The file is looked for as given, then in the sw directory, then among the bundled examples.
     A file with an error in it changes nothing.
 
+    After the name of a table, give any options of `semdb convert` that say how to read it,
+    as in `load trips.csv --shape edges --weight km`.
+
     A file that has changed since it was loaded or saved is merged with the changes made here.
     If both sides changed the same rule, nothing is loaded, unless `mine` or `theirs` says which to keep.
     """
-    first, _, rest = argument.partition(" ")
-    if first in ("mine", "theirs") and rest and not os.path.lexists(argument):
-        load_file(console, typed_path(rest.strip()), "mine" if first == "mine" else "theirs")
+    try:
+        name, options = (argument, {}) if os.path.lexists(argument) else split_options(argument, OF_RULES)
+    except SemdbError:
+        console.failed_load = console.failed_load or argument
+        raise
+    if not name:
+        raise CONSOLE_COMMANDS["load"].usage_error()
+    first, _, rest = name.partition(" ")
+    if first in ("mine", "theirs") and rest and not os.path.lexists(name):
+        load_file(console, typed_path(rest.strip()), "mine" if first == "mine" else "theirs", **options)
     else:
-        load_file(console, typed_path(argument))
+        load_file(console, typed_path(name), **options)
 
 
-def load_file(console: ConsoleState, path: str, merge: Merging = True) -> None:
+def load_file(console: ConsoleState, path: str, merge: Merging = True, **options: Any) -> None:
     store = console.engine.store
     before, console.failed_load = store.size(), console.failed_load or path
     with console.changes.transaction(f"load {path}", needs_saving=False):
-        console.database.load(path, merge=merge)
+        console.database.load(path, merge=merge, **options)
     console.failed_load = None if console.failed_load == path else console.failed_load
     console.known_files.update(map(os.path.realpath, (path, f"{path}.sw")[: 1 if Path(path).exists() else 2]))
     if console.ask and store.size() > before:

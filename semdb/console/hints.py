@@ -5,7 +5,7 @@ from itertools import islice
 
 from semdb.errors import did_you_mean
 from semdb.language.engine import SUPPORTED_OPS, Engine
-from semdb.language.query_hints import misused_word
+from semdb.language.query_hints import lost_where, misused_word
 
 _MOST = 5
 
@@ -18,7 +18,8 @@ def unknown_name_hints(engine: Engine, typed: str, commands: Iterable[str]) -> I
         return
     names = list(islice((name for name in engine.unknown if name and name not in learned), _MOST))
     if slips := dict.fromkeys(filter(None, (misused_word(name, typed) for name in names))):
-        yield from (f"hint: {slip}" for slip in slips)
+        if not lost_where(typed):  # that has a hint of its own, and these slips only follow from it
+            yield from (f"hint: {slip}" for slip in slips)
         return
     for name in names:
         may_be_command = typed.split(maxsplit=1)[:1] == [name] and "|" not in typed

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from semdb.console.file_commands import typed_path
-from semdb.console.log_options import split_options
+from semdb.console.reading_options import OF_SEQUENCES, split_options
 from semdb.console.registry import CONSOLE_COMMANDS, Argument, command
 from semdb.console.state import ConsoleState
 from semdb.errors import SemdbError, counted, listed
@@ -28,13 +28,13 @@ def learn(console: ConsoleState, argument: str) -> None:
     """Learn a file of sequences, or one typed sequence.
 
     A file holds one sequence a line, or is an event log. Put "quotes" around a token with spaces.
-    After a raw log's name, give --session or --window, and any --mask or --keep-field, as `semdb learn` takes them.
+    After a file's name, give any options of `semdb learn` that say how to read it, such as --case or --window.
     The rules go into the model in this context; if there is none, a new context is made for one.
     """
     from semdb.sequences.model import SequenceModel
     from semdb.sequences.settings import ModelSettings
 
-    name, options = split_options(argument)
+    name, options = split_options(argument, OF_SEQUENCES)
     path = _located(console, name) if options else _data_file(console, argument)
     with console.changes.transaction(f"learn {argument}"):
         if not holds_model(console.engine.context):
@@ -160,7 +160,7 @@ def templates(console: ConsoleState, argument: str = "") -> None:
     """
     from semdb.sequences.model import SequenceModel
 
-    name, options = split_options(argument)
+    name, options = split_options(argument, OF_SEQUENCES)
     model = SequenceModel() if name and not holds_model(console.engine.context) else _model(console)
     console.printer.table(model.templates(_located(console, name) if name else None, **options))
 

@@ -16,12 +16,12 @@ from semdb.tabular.writing import json_line
 _SOURCE = "<stdin>"
 
 
-def run_piped(console: Console, files: Iterable[str]) -> bool:
-    """Load the files, and answer each entry of standard input. Tell whether every one succeeded."""
+def run_piped(console: Console, files: Iterable[tuple[str, dict[str, Any]]]) -> bool:
+    """Load each file with its options, and answer each entry of standard input. Tell whether all succeeded."""
     printer = console.printer
-    for file in files:
+    for file, options in files:
         with printer.replying() as reply:
-            console.load(file)
+            console.load(file, **options)
         if data := reply.data():  # it answers no entry
             printer.hint(json_line(data))
     succeeded = True

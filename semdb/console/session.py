@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import Any
 
 from semdb.caching import cached_property
 from semdb.console import (  # noqa: F401
@@ -69,10 +70,10 @@ class Console(ConsoleState):
                 self.run_statement(entry, source)
                 self._hint_at_labels(entry.text)
 
-    def load(self, path: str) -> None:
+    def load(self, path: str, **options: Any) -> None:
         """As the command, for a name that is to be taken just as it is."""
         with self.database.turns.taken(), self._taking_output():
-            file_commands.load_file(self, path)
+            file_commands.load_file(self, path, **options)
             for question in questions_in(path):
                 self._hint_at_labels(question)
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
@@ -33,12 +34,12 @@ class Terminal:
         self._completer = ConsoleCompleter(console)
         console.ask = self._ask
 
-    def run(self, files: Iterable[str]) -> None:
+    def run(self, files: Iterable[tuple[str, dict[str, Any]]]) -> None:
         console = self._console
         console.printer.note(WELCOME)
         with console.interrupts:
-            for file in files:
-                self._guarded(partial(console.load, file))
+            for file, options in files:
+                self._guarded(partial(console.load, file, **options))
             self._guarded(console.history.load)
             session = self._session()
             while not console.finished and os.isatty(0):  # once the terminal has gone, nobody is left to ask

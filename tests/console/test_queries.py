@@ -133,3 +133,9 @@ def test_colours():
     assert [token for kind, token in found if kind == "variable"] == ["?a", "|?a>", "?w", "|?c>", "|?d>"]
     assert [token for kind, token in found if kind == "comment"] == ["-- why", "-- so"]
     assert not {"keyword", "variable"} & {kind for kind, _ in tokens("|?a> where |b>", BUILTINS, dialect=SW4)}
+
+
+@pytest.mark.parametrize("typed", ["?who where needs ?who => |web>", "?a where needs ?a => ?b"])
+def test_a_query_with_bare_variables_gets_each_hint_once(console, typed):
+    first, second = console.respond(typed, hints=True).splitlines()
+    assert "a variable is a ket" in first and "`undo`" in second

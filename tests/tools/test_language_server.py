@@ -97,7 +97,7 @@ async def writing_a_file(editor):
     assert await editor.diagnostics("a.sw") == [("query", error, "1:0-1:9")]
     assert (await editor.completions(3, 12))[0] == ("?top>", "3:10-3:12")
     assert "1 clause" in (await editor.hover(4, 0))[0]
-    assert "a link that must not hold" in (await editor.hover(3, 3))[0]
+    assert "a link that no fact may match" in (await editor.hover(3, 3))[0]
     places = await editor.text_document_definition_async(types.DefinitionParams(*at(4, 1)))
     assert [(place.uri, str(place.range)) for place in places] == [(uri("a.sw"), "1:0-1:26")]
     symbols = await editor.text_document_document_symbol_async(types.DocumentSymbolParams(at(0, 0)[0]))
