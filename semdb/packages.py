@@ -40,9 +40,10 @@ def settle(engine: Any, context: Context, finished: bool = True) -> None:
         raise SemdbError(f"the rule threshold |{MODEL}> is missing, and a model needs it")
 
 
-def case_views(context: Context) -> Any:
-    """The computed operators of the cases of a context's model, which rest on all of its other parts."""
-    return import_module("semdb.sequences.stored.derived").case_views_of(context)
+def case_view(context: Context, op: str) -> Owned:
+    """What computes an operator of the cases of a context's model. It rests on all of the model's other parts."""
+    view: Owned = import_module("semdb.sequences.stored.views").view_of(context, op)
+    return view
 
 
 def fit_models(contexts: Iterable[Context]) -> None:

@@ -59,6 +59,7 @@ def _named_values(context: click.Context, option: click.Parameter, texts: tuple[
     help="The case's latest value of an attribute. Can be repeated.",
 )
 @click.option("--all-rules", is_flag=True, help="Show every rule behind each prediction, not only the main ones.")
+@click.option("--queries", is_flag=True, help="Give the queries that list each rule's cases and its exceptions.")
 @click.option(
     "--each",
     metavar="DATA",
@@ -103,6 +104,7 @@ def command(
     start: bool,
     given: dict[str, str],
     all_rules: bool,
+    queries: bool,
     each: tuple[str, ...],
     rest: bool,
     chance: tuple[str, ...],
@@ -127,6 +129,8 @@ def command(
         raise click.UsageError("--given goes with a case's tokens, and not with --each or --sample")
     if sample and (steps or rest or chance or now or deadline is not None):
         raise click.UsageError("--sample does not go with --steps, --rest, --chance, --deadline or --now")
+    if queries and (each or sample or steps):
+        raise click.UsageError("--queries does not go with --each, --sample or --steps")
     if seed is not None and not sample:
         raise click.UsageError("--seed is for --sample")
     if output and not (each or sample or format):
@@ -148,7 +152,10 @@ def command(
         note(hint)
     if prefix and start and model.learned.cases.names:
         question = question._replace(rest=True)
-    if format:
+    if queries:
+        why = model.explain(prefix, top or _TOP_IN_A_TABLE, 0, start, attributes)
+        _queries(model, prefix, attributes, question, why, all_rules, output, format)
+    elif format:
         with RowWriter(output, format) as rows:
             rows.write(*model.prediction_rows(one_case(model.database.engine.context, prefix, attributes), question))
     else:
@@ -177,6 +184,34 @@ def _report(
         outlook = model.outlook(prefix, question.events, question.deadline, question.now, start, attributes)
         lines += outlook_lines(likeness.corpus, outlook, why.ends)
     click.echo("\n".join(lines))
+
+
+def _queries(
+    model: SequenceModel,
+    prefix: list[str],
+    attributes: dict[str, str],
+    question: Question,
+    why: Explanation,
+    all_rules: bool,
+    output: str | None,
+    format: str | None,
+) -> None:
+    """Give the queries behind each rule that `_report` would print."""
+    from semdb.sequences.interface.rule_queries import HEADINGS, RuleQueries, lines_of
+
+    for hint in hints(model.predictor.likeness, prefix, why):
+        note(hint)
+    queries = RuleQueries(model.database.engine.context)
+    rules = list(queries.of_prediction(why, all_rules))
+    if question.wants_outlook(is_log=False):
+        outlook = model.outlook(prefix, question.events, question.deadline, question.now, question.start, attributes)
+        rules += queries.of_outlook(outlook)
+    if format:
+        with RowWriter(output, format) as rows:
+            for rule in rules:
+                rows.write(dict(zip(HEADINGS, rule.sources(), strict=True)))
+    else:
+        click.echo("\n".join(lines_of(rules)))
 
 
 def _each(

@@ -8,6 +8,7 @@ from semdb.cli.rules_about import learn_about, learning_options
 from semdb.cli.rules_of_memory import find_memory, opened, show_memory
 from semdb.cli.sequence_options import rate_option, rules_option, with_rules
 from semdb.console.printer import FORMATS, TEXT, Printer
+from semdb.console.query_listing import print_queries
 from semdb.errors import SemdbError
 from semdb.files import STANDARD_INPUT, check_output, locate, note, replacing
 from semdb.packages import holds_model
@@ -100,11 +101,8 @@ def command(
 
 
 def _show_model(listed: RuleList, all_invariants: bool, queries: bool, format: str, output: str | None) -> None:
-    if queries and format == TEXT:  # a table would cut them short
-        for rule, support, exceptions, of_support, of_exceptions in listed.queries(all_invariants).rows:
-            click.echo(f"-- {rule} (support {support}, exceptions {exceptions})\n{of_support}\n{of_exceptions}\n")
-    elif queries:
-        Printer(format).table(listed.queries(all_invariants))
+    if queries:
+        print_queries(Printer(format), listed.queries(all_invariants))
     elif output and output != STANDARD_INPUT:
         with replacing(output) as file:
             file.write(listed.text())

@@ -17,6 +17,8 @@ from semdb.values.sequence import single
 
 if TYPE_CHECKING:  # the model needs numpy, so each command imports it when it runs
     from semdb.sequences.model import SequenceModel
+    from semdb.sequences.outlook.outlook import Outlook
+    from semdb.sequences.predict.explanation import Explanation
 
 _DATA_FILES = (".txt", ".log", ".json", ".gz", *TABLES)
 _GUESSES, _RULES = 5, 30
@@ -61,33 +63,55 @@ def predict(console: ConsoleState, text: str = "") -> None:
     In a statement, the same is `forecast`.
     The operator `predict[op]` is unrelated: it searches sequences that you stored under `op`.
     """
-    from semdb.sequences.interface.arguments import attribute_values
-    from semdb.sequences.interface.report import (
-        VISIBLE_END,
-        attribute_hints,
-        guess_table,
-        hints,
-        outlook_lines,
-        repeats,
-    )
+    from semdb.sequences.interface.report import VISIBLE_END, guess_table, outlook_lines, repeats
 
     model = _model(console)
-    corpus, cases = model.learned.corpus, model.learned.cases
-    words = _words(text)
-    start = words[:1] != [_ELLIPSIS] or corpus.knows(_ELLIPSIS)
-    words, given = _split_off_attributes(model, words if start else words[1:])
-    prefix, attributes = _tokens(model, words), attribute_values(console.engine.context, given)
-    why = model.explain(prefix, _GUESSES, 0, start, attributes)
-    for hint in [*hints(model.predictor.likeness, prefix, why), *attribute_hints(cases, attributes)]:
-        console.printer.hint(f"hint: {hint}")
+    why, outlook, attributes = _answers(console, model, text)
     console.printer.table(guess_table(why))
     for line in repeats(why.answers):
         console.printer.note(line)
     if why.ends >= VISIBLE_END and not attributes:
         console.printer.note(f"`forecast` supposes that it goes on, and so divides these by {1 - why.ends:.3f}.")
-    if prefix and start and cases.names:
-        for line in outlook_lines(corpus, model.outlook(prefix, attributes=attributes), why.ends):
-            console.printer.note(line)
+    for line in outlook_lines(model.learned.corpus, outlook, why.ends) if outlook else ():
+        console.printer.note(line)
+
+
+@command("behind [TOKENS]", argument=Argument.TOKENS)
+def behind(console: ConsoleState, text: str = "") -> None:
+    """Give the queries that list the cases behind each rule.
+
+    Alone, it is about the rules that `rules` shows. With tokens, it is about those that `predict` shows for them.
+    The first query under a rule lists its support, and the second its exceptions.
+    """
+    from semdb.console.query_listing import print_queries
+    from semdb.sequences.interface.rule_list import RuleList
+    from semdb.sequences.interface.rule_queries import RuleQueries
+
+    model, context = _model(console), console.engine.context
+    if not text:
+        print_queries(console.printer, RuleList(context).queries())
+        return
+    why, outlook, _ = _answers(console, model, text)
+    queries = RuleQueries(context)
+    of_outlook = queries.of_outlook(outlook) if outlook else ()
+    print_queries(console.printer, [*queries.of_prediction(why, every_rule=False), *of_outlook])
+
+
+def _answers(
+    console: ConsoleState, model: SequenceModel, text: str
+) -> tuple[Explanation, Outlook | None, dict[str, str]]:
+    """The prediction for some typed tokens, their outlook if the model is of an event log, and the typed attributes."""
+    from semdb.sequences.interface.arguments import attribute_values
+    from semdb.sequences.interface.report import attribute_hints, hints
+
+    cases, words = model.learned.cases, _words(text)
+    start = words[:1] != [_ELLIPSIS] or model.learned.corpus.knows(_ELLIPSIS)
+    words, given = _split_off_attributes(model, words if start else words[1:])
+    prefix, attributes = _tokens(model, words), attribute_values(console.engine.context, given)
+    why = model.explain(prefix, _GUESSES, 0, start, attributes)
+    for hint in [*hints(model.predictor.likeness, prefix, why), *attribute_hints(cases, attributes)]:
+        console.printer.hint(f"hint: {hint}")
+    return why, model.outlook(prefix, attributes=attributes) if prefix and start and cases.names else None, attributes
 
 
 @command("recall TOKENS", argument=Argument.TOKENS)

@@ -14,6 +14,7 @@ from semdb.language.imported_text import ImportedText
 from semdb.language.misspelling import misspelt_label_hint
 from semdb.language.runner import tentatively
 from semdb.language.trace import EVERYTHING, Tracer
+from semdb.packages import holds_model
 from semdb.store.context import BOOKKEEPING, CONTEXT, Context
 from semdb.store.rules import Rule, StoredRule, signature
 from semdb.values import Table, fresh
@@ -25,11 +26,12 @@ def dump(console: ConsoleState, argument: str = "") -> None:
     """Show all rules, or those about the kets of EXPR.
 
     Coefficients are rounded unless you add `exact`. Give the name of a derived relation to see its clauses.
+    A sequence model begins with an overview, and its codes and cells come last.
     """
     exact, expression = _option("exact", argument)
     context = console.engine.context
     if not expression:
-        console.printer.listing(sw.dump_lines(context, exact, spelling="both"))
+        console.printer.listing(chain(_overview(context), sw.dump_lines(context, exact, spelling="both")))
         return
     if expression in context.tables and context.tables[expression].clauses:
         console.printer.listing(clause.text for op, _, clause in context.clauses() if op == expression)
@@ -40,10 +42,13 @@ def dump(console: ConsoleState, argument: str = "") -> None:
 
 @command("display [EXPR]", argument=Argument.EXPRESSION)
 def display(console: ConsoleState, expression: str = "") -> None:
-    """Show each label with its rules, in plain words."""
+    """Show each label with its rules, in plain words.
+
+    For a model's case or event, what the model works out about it comes first.
+    """
     context = console.engine.context
     subjects = (
-        _subjects(console, expression)
+        _subjects(console, expression, with_views=True)
         if expression
         else (x for x in context.subjects(inverses=True) if x[0] != CONTEXT)
     )
@@ -197,11 +202,25 @@ def _option(word: str, argument: str) -> tuple[bool, str]:
     return (True, rest.strip()) if first == word else (False, argument)
 
 
-def _subjects(console: ConsoleState, expression: str) -> Iterable[tuple[str, list[str]]]:
+def _overview(context: Context) -> list[str]:
+    """The comment that stands above the dump of a model."""
+    if not holds_model(context):
+        return []
+    from semdb.sequences.interface.overview import overview
+
+    return [f"-- {line}" for line in overview(context)]
+
+
+def _subjects(console: ConsoleState, expression: str, with_views: bool = False) -> Iterable[tuple[str, list[str]]]:
     """Each ket of the value that has rules, with its operators."""
     with tentatively(console.engine):
         labels = console.database.run(expression).flatten()
-    known = [subject for subject in console.engine.context.operators_of_each(labels).items() if subject[1]]
+    operators = console.engine.context.operators_of_each(labels)
+    if owner := console.engine.context.owner:
+        for label, ops in operators.items():
+            views = owner.views_about(console.engine.context, label) if with_views else []
+            ops[:] = sorted(dict.fromkeys([*views, *ops]), key=lambda op: op in owner.inner)
+    known = [subject for subject in operators.items() if subject[1]]
     if not known:
         advice = f"; rel-kets[{expression}] gives its subjects" * (expression in console.engine.context.operators())
         console.printer.hint(f"{expression} gives no ket that has rules{advice}")

@@ -9,8 +9,10 @@ COUNT_OF, WAIT_BEFORE = "count-of-", "wait-before-"  # before an activity, in th
 
 # The model's own judgements, what is known only by looking at other events, and what is too long to read.
 _NO_INPUTS = frozenset(
-    "likely-outcome time-remaining unusual-score breaks next-event later-event case time end-time variant".split()
+    "likely-outcome time-remaining unusual-score breaks".split()
+    + "next-event next-activity later-event events-so-far event-number case time end-time variant".split()
 )
+_LATEST = "latest-"  # before an attribute; it too looks at other events
 # An operator, and the sets of others from each of which it follows.
 _FOLLOWS_FROM = {
     "start-time": [{"end-time"}, {"time"}],
@@ -33,7 +35,8 @@ def is_machinery(context: Context, op: str) -> bool:
 
 def is_input(context: Context, op: str) -> bool:
     """May rules use this operator? They may use any that the user has written facts for."""
-    return not holds_log(context) or op not in _NO_INPUTS or bool(context.tables[op].slots)
+    is_left_out = op in _NO_INPUTS or (op.startswith(_LATEST) and context.tables[op].computed)
+    return not (holds_log(context) and is_left_out) or bool(context.tables[op].slots)
 
 
 def implied(sources: Collection[str]) -> list[str]:

@@ -463,6 +463,25 @@ class SequenceModel:
 
         return RuleList(self._context, top, rate).table(all_invariants)
 
+    def queries(self, answer: Explanation | Outlook | None = None) -> Table:
+        """For each rule behind an answer of `explain` or `outlook`, the queries that list its support and exceptions.
+
+        With no answer, it is for each learned rule of `rules`, with all the invariants. A rule that rests on no
+        learned cases has empty queries.
+        """
+        from semdb.sequences.interface.rule_list import RuleList
+        from semdb.sequences.interface.rule_queries import RuleQueries, table_of
+        from semdb.sequences.outlook.outlook import Outlook
+        from semdb.sequences.predict.explanation import Explanation
+
+        if answer is None:
+            return table_of(RuleList(self._context).queries(all_invariants=True))
+        if isinstance(answer, Explanation):
+            return table_of(RuleQueries(self._context).of_prediction(answer, every_rule=True))
+        if isinstance(answer, Outlook):
+            return table_of(RuleQueries(self._context).of_outlook(answer))
+        raise SemdbError(f"queries takes what explain or outlook gave, not {answer!r:.80}")
+
     def rules_text(self, top: int = 30, rate: float | None = None) -> str:
         """`rules` as .sw, with every invariant. Edit it, and give it to `database.run`."""
         from semdb.sequences.interface.rule_list import RuleList

@@ -20,8 +20,13 @@ CASE = "case-events"
 CASE_OPERATORS = (  # the views of a model's cases and events
     *"events variant start-time end-time duration outcome is-open".split(),
     *"likely-outcome time-remaining unusual-score breaks now".split(),
-    *"case activity time wait next-event later-event".split(),
+    *"case activity event-number time wait next-event next-activity later-event events-so-far".split(),
 )
+PLAIN_OPERATORS = tuple(  # those of them that a model of plain lines has
+    "events variant outcome is-open".split()
+    + "case activity event-number next-event next-activity later-event events-so-far".split()
+)
+LATEST = "latest-"  # before an attribute's operator: the value that held at an event
 LINE_OPERATORS = LEVEL, TEXT, SOURCE_LINE = "level", "text", "source-line"  # the further views of a raw log's events
 SESSION, WINDOW = "log-session", "log-window"  # how raw log lines are put into cases
 PART = "htm-part"
@@ -29,6 +34,7 @@ WAKE = "wake"
 
 # The labels in them
 TOKEN_ENCODER = "sequence-tokens"  # the part that is a model's encoder
+EVENT = "event: "  # before the name of a case and the number of one of its events
 NODE, START, END = "node: ", "sequence: start", "sequence: end"
 
 VERSION = 3  # of a stored model; see stored/upgrades.py

@@ -393,7 +393,7 @@ def _with_sources(ops: _Names, viewed: _Names = (), computes: _Names = (), depen
         while op.startswith(INVERSE):
             ops = (*ops, op := op.removeprefix(INVERSE))
     if not set(viewed).isdisjoint(ops):
-        ops += computes
+        ops += viewed + computes  # one view may rest on the clauses of another
     if not set(computes).isdisjoint(ops):
         ops += depends
     return tuple(dict.fromkeys(ops))

@@ -43,6 +43,10 @@ class Owned:
         """What computes the rules of one of those."""
         raise NotImplementedError
 
+    def views_about(self, context: Context, label: str) -> list[str]:
+        """Those of them that describe a label to a person, and are quick to work out."""
+        return []
+
     def fit(self, context: Context) -> None:
         """Do any training that it has put off. Call this before saving, since writing a value never trains it."""
 

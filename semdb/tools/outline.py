@@ -80,12 +80,13 @@ def outline_of_text(text: str, file: str, dialect: Dialect, builtins: Registry) 
 
 def _operators_of_model(text: str) -> list[str]:
     """Those that the model in a file computes. Each category in its `case-events` rules is an attribute."""
-    from semdb.sequences.settings import CASE, CASE_OPERATORS, LINE_OPERATORS, SESSION, WINDOW
+    from semdb.sequences.settings import CASE, CASE_OPERATORS, LATEST, LINE_OPERATORS, PLAIN_OPERATORS, SESSION, WINDOW
     from semdb.sequences.stored.learned import Learned, attribute_operators
 
     cases = "".join(re.findall(rf"(?m)^{CASE} .*", text))
     attributes = set(re.findall(r"\+ \|([^|>]+?): ", cases)) - {"time"}
-    views = [*CASE_OPERATORS, *attribute_operators(sorted(map(unescape, attributes)))] if cases else []
+    named = attribute_operators(sorted(map(unescape, attributes)))
+    views = (*CASE_OPERATORS, *named, *(LATEST + op for op in named)) if cases else PLAIN_OPERATORS
     is_of_raw_log = re.search(rf"(?m)^(?:{SESSION}|{WINDOW}) ", text)
     return [*Learned.computes, *views, *(LINE_OPERATORS if is_of_raw_log else ())]
 

@@ -90,6 +90,8 @@ def model():
         ("activity later-event |event: A/1>", "|check> + |close>"),
         ("activity inverse-later-event |event: A/3>", "|open> + |check>"),
         ("next-event (|event: A/3> + |event: B/1>)", "|event: B/2>"),
+        ("activity events-so-far |event: A/2> . event-number |event: A/2>", "|open> + |check> . |2>"),
+        ("activity inverse-events-so-far |event: A/2>", "|check> + |close>"),
         ("case inverse-activity |check>", "|A>"),
         ("resource |A> . resource |event: A/2>", "|Ann> + |Bo> . |Bo>"),
         ("rel-kets[duration]", "|A> + |B>"),
@@ -177,3 +179,56 @@ def test_the_median_of_a_large_group_is_exact(cases):
     waits = frame.assign(wait=frame.groupby("case").time.diff().dt.total_seconds()).groupby("activity").wait.median()
     table = learned(frame).database.table("table[?x, median-of[wait] |?e>] where activity |?e> => |?x>")
     assert {x: wait for x, wait in map(dict.values, table.records()) if wait} == waits.dropna().to_dict()
+
+
+def test_the_score_of_a_case_follows_the_clauses_and_the_facts_that_they_rest_on():
+    frame = event_log(0)
+    db = (model := learned(frame)).database
+
+    def flagged():
+        scores = model.score(frame, learned=True).set_index("case").score
+        asked = {
+            row["?c"]: row["unusual-score"]
+            for row in db.table("table[?c, unusual-score] where events |?c> => |?e>").records()
+        }
+        assert asked == pytest.approx(scores.to_dict(), abs=0.001)
+        assert set(db.run("|?c> where unusual-score |?c> > |1>").flatten()) == set(scores.index[scores > 1])
+        return (scores > 1).sum()
+
+    counts = [flagged()]
+    db.run("limit |south> => |3 days>")
+    db.run("breaks |?c> #=> |slow> where events |?c> => |?e>, latest-region |?e> => |?r>, duration |?c> > limit |?r>")
+    counts.append(flagged())
+    db.run("limit |north> => |3 days>")
+    counts.append(flagged())
+    assert counts == sorted(set(counts))
+
+
+def test_an_attribute_s_latest_value_holds_until_the_case_gives_another():
+    frame = pd.DataFrame({"case": list("AAAAB"), "activity": list("abcda"), "tier": [None, "x", None, "y", None]})
+    model = semdb.SequenceModel()
+    model.learn(frame, attribute=["tier"], ends_with="d")
+    table = model.database.table("table[event, latest-tier, next-activity] events (|A> + |B>)")
+    assert [row[1:] for row in table.rows] == [["", "b"], ["x", "c"], ["x", "d"], ["y", "end"], ["", ""]]
+
+
+def test_each_learning_of_a_plain_line_is_a_case():
+    db = (model := semdb.SequenceModel()).database
+    assert not db.run("|?x> where events-so-far |?e> => |?f>, activity |?f> => |?x>, event-number |?e> => |?n>")
+    model.learn_many(["a b", "c", "a b"])
+    assert str(db.run("|?c> where outcome |?c> => |b>")) == "|line 1> + |line 1 (2)>"
+    db.run("count |1> => |1000000000>")
+    with pytest.raises(semdb.SemdbError, match="too many to be cases"):
+        db.run("events |line 1>")
+
+
+def test_the_console_shows_what_a_case_came_to_first_and_a_model_s_codes_last(model):
+    console = Console(model.database)
+    shown = [line.partition(":")[0].strip() for line in console.respond("display |A>").splitlines()]
+    assert shown[:2] == ["A", "variant"] and shown[-2:] == ["resource", "case-events"]
+    assert "wait: 1 hour 30 minutes" in console.respond("display |event: A/2>")
+    dump = console.respond("dump exact")
+    assert dump.startswith("-- This model has learned 2 sequences")
+    assert dump.index("line |1>") < dump.index("case-events |A>") < dump.index("encode |open>")
+    (other := semdb.Database()).run(dump)
+    assert str(other.run("duration |B>")) == "|5 minutes>"

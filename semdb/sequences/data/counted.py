@@ -11,17 +11,18 @@ from semdb.sequences.data.log import NEGLIGIBLE, NO_CASES, Flags, Log
 from semdb.values.vectors import Ints
 
 
-def counted_cases(cases: Log, variants: Log, variant_rows: Ints) -> Log:
+def counted_cases(cases: Log, variants: Log, variant_rows: Ints, most_added: int | None = None) -> Log:
     """The open cases, and for each variant as many ended cases as its count says, by start time and then by name.
 
     `variant_rows` has each case's row among the variants, or -1. A variant with too few cases has them repeated, and
-    one with none gets cases without times. If that would add more than an outlook consults, nothing is added.
+    one with none gets cases without times. Nothing is added if that would come to more than `most_added` events,
+    which by default is as many as an outlook consults.
     """
     is_kept = ~is_surplus(cases, variants, variant_rows)
     ended = np.flatnonzero(is_kept & ~cases.is_open)
     held = np.bincount(variant_rows[ended], minlength=len(variants))
     missing = _whole_counts(variants) - held
-    if missing @ variants.lengths > tuning.PAST_EVENTS:
+    if missing @ variants.lengths > (most_added or tuning.PAST_EVENTS):
         missing[:] = 0
     if is_kept.all() and not missing.any() and not np.isnan(cases.timestamps[cases.starts[:-1]]).any():
         return cases

@@ -78,9 +78,24 @@ def attribute_hints(cases: Log, attributes: Mapping[str, str]) -> Iterator[str]:
 
 
 def main_parts(guess: Guess) -> Iterator[PartRow]:
-    """The rows of a guess's main rules, and one for the rest. Their shares sum to its probability.
+    """The rows of a guess's main rules, and one for the rest. Their shares sum to its probability."""
+    rows = list(map(_part_row, groups := _main_groups(guess)))
+    yield from rows
+    if (share_left := guess.probability - sum(row.share for row in rows)) >= _FAINT:
+        yield PartRow(share_left, "", "", counted(len(guess.parts) - sum(map(len, groups)), "other rule"))
 
-    Rules with the same counts mostly rest on the same positions, so the heaviest of them stands for all.
+
+def shown_parts(why: Explanation, every_rule: bool = False) -> list[Contribution]:
+    """The rules that `guess_table` names, in its order."""
+    if every_rule:
+        return [part for guess in why.answers for part in guess.parts]
+    return [heaviest for guess in why.answers for heaviest, *_ in _main_groups(guess)]
+
+
+def _main_groups(guess: Guess) -> list[list[Contribution]]:
+    """A guess's main rules, in groups that have the same counts.
+
+    Such rules mostly rest on the same positions, so the heaviest of them stands for all.
     """
     by_counts = defaultdict[tuple[float, float], list[Contribution]](list)
     for part in guess.parts:
@@ -88,14 +103,11 @@ def main_parts(guess: Guess) -> Iterator[PartRow]:
     groups = sorted(by_counts.values(), key=lambda parts: -sum(part.share for part in parts))
     share_left, rules_left = guess.probability, len(guess.parts)
     for shown, parts in enumerate(groups, 1):
-        row = _part_row(parts)
-        yield row
-        share_left, rules_left = share_left - row.share, rules_left - len(parts)
-        if share_left < _FAINT:
-            return
-        if shown == _RULES_SHOWN or (rules_left > 1 and share_left < (1 - _ENOUGH) * guess.probability):
-            yield PartRow(share_left, "", "", counted(rules_left, "other rule"))
-            return
+        share_left, rules_left = share_left - sum(part.share for part in parts), rules_left - len(parts)
+        is_enough = rules_left > 1 and share_left < (1 - _ENOUGH) * guess.probability
+        if share_left < _FAINT or shown == _RULES_SHOWN or is_enough:
+            return groups[:shown]
+    return groups
 
 
 def _part_row(parts: list[Contribution]) -> PartRow:

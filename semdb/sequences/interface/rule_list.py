@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.checks import whole
-from semdb.errors import SemdbError, printable
+from semdb.errors import printable
+from semdb.language.syntax import Ket, walk
 from semdb.packages import MODEL
 from semdb.rules import EndsWith, IfThen, Wording, amount, if_then, in_quotes, percent
 from semdb.sequences.conformance.invariants.constraints import Constraint, Invariant, held_text
@@ -19,7 +20,7 @@ from semdb.sequences.conformance.invariants.written import SOURCE, WRITTEN_ONLY,
 from semdb.sequences.data.corpus import Corpus
 from semdb.sequences.data.followers import Followers, occurrences
 from semdb.sequences.data.index import counts_at
-from semdb.sequences.interface import rule_queries
+from semdb.sequences.interface.rule_queries import Queried, RuleQueries
 from semdb.sequences.predict.likeness import Likeness
 from semdb.sequences.predict.main_rules import main_rules
 from semdb.sequences.settings import END, START
@@ -29,7 +30,8 @@ from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.learned import Learned
 from semdb.sequences.stored.stated import stated_rules
 from semdb.store.context import Context
-from semdb.values import Table, escape
+from semdb.store.rules import Clause
+from semdb.values import Table, escape, unescape
 from semdb.values.printing import element_text
 from semdb.values.records import Source
 
@@ -78,9 +80,9 @@ class RuleList:
 
     def __init__(self, context: Context, top: int = 30, rate: float | None = None) -> None:
         self._top = whole("top", top, 0)
-        self._learned = learned_of(context)
+        self._context, self._learned = context, learned_of(context)
         self._stated = stated_rules(context)
-        self._clauses = [clause.text for op, _, clause in context.clauses() if op == BREAKS]
+        self._clauses = [clause for op, _, clause in context.clauses() if op == BREAKS]
         self._rules = _main_rules(self._learned, self._top)
         self._invariants = invariants_of(context, rate)
 
@@ -101,7 +103,7 @@ class RuleList:
         for rule in self._rules:
             rows.append(Row("if-then", rule.text(wording), _events_of(rule), rule.support, rule.exceptions, (rule,)))
 
-        rows += [Row("invariant", f"{text} (your rule)", []) for text in self._clauses]
+        rows += [Row("invariant", f"{x.text} (your rule)", self._events_in(x)) for x in self._clauses]
         own = [_Told(invariant.text(wording), [invariant]) for invariant in self._invariants if invariant.is_written]
         learned = [invariant for invariant in self._invariants if not invariant.is_written]
         chosen = _by_interest(list(filterfalse(self._is_minor, learned)), wording)
@@ -116,21 +118,15 @@ class RuleList:
             rows.append(Row("invariant", text, list(events), first.support, first.exceptions, rules))
         return rows
 
-    def queries(self, all_invariants: bool = False) -> Table:
-        """For each learned rule of the `rows`, its figures and the two queries that list what they count."""
-        cases, lines = self._learned.cases, self._learned.corpus.variants.counts.sum()
-        if (~(cases if len(cases) else self._learned.kept_cases).is_open).sum() != lines or not self._learned.viewed:
-            raise SemdbError("these figures count lines that are no named cases, so no query can list them")
-        operators = {name: op for op, name in self._learned.attribute_operators.items()}
-        wording, sources = self._wording(), list[list[Source]]()
-        for rule in chain.from_iterable(row.rules for row in self.rows(all_invariants)):
-            if isinstance(rule.consequent, Constraint):
-                queries = rule_queries.of_invariant(rule.consequent, operators)
-            else:
-                queries = rule_queries.of_if_then(rule)
-            sources.append([rule.text(wording), int(rule.support), int(rule.exceptions), *queries])
-        headings = ["rule", "support", "exceptions", "support-query", "exceptions-query"]
-        return Table(headings, [[printable(str(cell)) for cell in row] for row in sources], sources=sources)
+    def queries(self, all_invariants: bool = False) -> list[Queried]:
+        """Each learned rule of the `rows`, with the queries that list what its figures count."""
+        queries, wording = RuleQueries(self._context), self._wording()
+        return [queries.of_listed(rule, wording) for row in self.rows(all_invariants) for rule in row.rules]
+
+    def _events_in(self, clause: Clause) -> list[str]:
+        """The learned events that a `breaks` clause names."""
+        labels = (unescape(node.label) for node in walk(clause.body.rule.query) if isinstance(node, Ket))
+        return [label for label in dict.fromkeys(labels) if label and self._learned.corpus.knows(label)]
 
     def _wording(self) -> Wording:
         return Wording(self._learned.corpus.joint, in_quotes if self._needs_quotes() else str, in_list=True)
@@ -257,7 +253,7 @@ def _sentences(invariants: list[Invariant], wording: Wording) -> Iterator[_Told]
         for part in _parts(group, wording):
             text = _joined(part, wording)
             if has_converse(part[0].consequent):
-                text += ", which always lead to it" if len(part) > 1 else ", which always leads to it"
+                text += f", which always {'lead' if len(part) > 1 else 'leads'} to it sooner or later"
             yield _Told(text, part)
 
 

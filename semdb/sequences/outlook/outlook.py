@@ -69,6 +69,11 @@ class Past:
         # The events with which cases ended, and after which none went on
         self._final = np.setdiff1d(past.tokens[lasts], past.tokens[past.positions[past.is_followed]])
 
+    @property
+    def precedents(self) -> Precedents:
+        """The past situations that it answers from."""
+        return self._past
+
     def outlooks(
         self,
         cases: Log,

@@ -58,8 +58,8 @@ class Precedents:
     """
 
     def __init__(self, cases: Log, variants: Log) -> None:
-        is_log = cases.lengths[~cases.is_open].sum() >= variants.size() / 2
-        self.cases = latest_begun(cases, _usable_rows(cases)) if is_log else _as_cases(variants)
+        self.is_log = cases.lengths[~cases.is_open].sum() >= variants.size() / 2
+        self.cases = latest_begun(cases, _usable_rows(cases)) if self.is_log else _as_cases(variants)
         self.tokens, starts, timestamps = self.cases.tokens, self.cases.starts, self.cases.timestamps
 
         lasts = starts[1:] - 2

@@ -7,8 +7,8 @@ model's cases. So scoring changes no rule, and the labels of scored events do no
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import NoReturn
 
@@ -18,7 +18,7 @@ from semdb.database import Database
 from semdb.errors import SemdbError, did_you_mean, printable
 from semdb.files import note
 from semdb.formats.headings import operator_stem
-from semdb.language.engine import SUPPORTED_OPS
+from semdb.language.engine import SUPPORTED_OPS, Engine
 from semdb.language.query.dependencies import names_in
 from semdb.language.query.recursion import COMBINE
 from semdb.language.query.relations import Side, relation_of
@@ -27,9 +27,10 @@ from semdb.language.syntax import VARIABLE, Call, Expression, Ket, Name, Query, 
 from semdb.sequences.conformance.evidence.deadlines import Broken
 from semdb.sequences.data.attributes import banded
 from semdb.sequences.data.log import Log, Status
+from semdb.sequences.outlook.outlook import Outlook
 from semdb.sequences.reading import EXACT, Known, is_column_of
-from semdb.sequences.settings import CASE_OPERATORS, LINE_OPERATORS, grouping_of
-from semdb.sequences.stored.case_views import BREAKS, NOW, CaseViews
+from semdb.sequences.settings import CASE_OPERATORS, LATEST, LINE_OPERATORS, grouping_of
+from semdb.sequences.stored.case_views import BREAKS, NOW, SCORE, CaseViews
 from semdb.sequences.stored.cases import moments
 from semdb.sequences.stored.derived import past_of
 from semdb.sequences.stored.edits import learned_of
@@ -47,7 +48,6 @@ from semdb.values.numbers import parse_number
 from semdb.values.vectors import Floats
 
 _SCORED = "the scored log"  # the operator and label of the rule that holds its views
-_SCORE = "unusual-score"
 _OF_TIMES = {"start-time", "end-time", "duration", "time", "wait", "time-remaining", NOW}
 _GIVING_EVENTS = ["activity"], ["outcome"]
 _LEADING_TO_EVENTS = ["events"], ["next-event"], ["later-event"]
@@ -74,10 +74,10 @@ class _Viewed(Owned):
 
 
 class BreaksClauses:
-    """The `breaks` clauses of a database's model."""
+    """The `breaks` clauses of the model in a context. `turn` gives the block in which they may use the engine."""
 
-    def __init__(self, database: Database) -> None:
-        self._database, self._engine, self._model = database, database.engine, database.engine.context
+    def __init__(self, engine: Engine, model: Context, turn: Callable[[], AbstractContextManager[None]]) -> None:
+        self._engine, self._model, self._turn = engine, model, turn
         self._names = _reached_from(self._model, BREAKS)
         fields = fields_of(self._model)
         self._is_raw, self._has_fields = any(grouping_of(self._model)), any((fields.message, fields.level, fields.time))
@@ -88,7 +88,15 @@ class BreaksClauses:
     @classmethod
     def of(cls, database: Database) -> BreaksClauses | None:
         """None if the user has written none."""
-        return cls(database) if _has_rules(database.engine.context, BREAKS) else None
+        engine = database.engine
+        return cls(engine, engine.context, partial(_turn, database)) if _has_rules(engine.context, BREAKS) else None
+
+    @classmethod
+    def within_a_statement(cls, context: Context) -> BreaksClauses | None:
+        """`of`, for an operator that is being worked out, and so has its turn already."""
+        table = context.table(BREAKS)
+        clause = next(map(table.clause, table.clauses), None)
+        return cls(clause.body.source.engine, context, nullcontext) if clause else None
 
     @property
     def operators(self) -> list[str]:
@@ -104,7 +112,7 @@ class BreaksClauses:
 
     def broken(self, log: Log, finished: bool, now: Floats) -> Broken:
         """The labels that `breaks` gives, by the row of each case that has any. `now` has a time for each case."""
-        with self._database.turns.taken(), evaluating(self._engine):
+        with self._turn():
             log = self._with_line_operators(log) if self._is_raw else log
             context, columns = self._own_context(), self._columns(log)
             self._check_operators(log, columns)
@@ -113,7 +121,8 @@ class BreaksClauses:
                 attributes={name: _in_plain_spelling(log, name) for name in columns.values()},
                 statuses=np.full(len(log), Status.FINISHED if finished else Status.OPEN, np.uint8),
             )
-            views = CaseViews(context.vocabulary, log, columns, _refuse_score, partial(_outlooks, self._model), now)
+            foresee = partial(_outlooks, self._model)
+            views = CaseViews(context.vocabulary, lambda: log, columns, _refuse_score, foresee, now)
             context.own(_SCORED, _SCORED, _Viewed(views), Named(_SCORED))
             with self._within(context):
                 relation = relation_of(self._engine, BREAKS)
@@ -228,13 +237,13 @@ class BreaksClauses:
         for place, query in self._queries():
             for name in _applied(query):
                 cause = None
-                if name == _SCORE:
-                    cause = f"cannot use {_SCORE}, which rests on it"
+                if name == SCORE:
+                    cause = f"cannot use {SCORE}, which rests on it"
                 elif name in _OF_TIMES and is_untimed and not _has_rules(self._model, name):
                     cause = f"uses '{name}', but the scored data has no times"
                 elif columns.get(name) in bands and not columns[name].endswith(EXACT):
                     cause = f"uses '{name}', but the scored data has only bands of it; score the file or frame itself"
-                elif name not in columns and not self._gives(name):
+                elif columns.keys().isdisjoint((name, name.removeprefix(LATEST))) and not self._gives(name):
                     cause = self._lacks(name)
                 if cause:
                     raise SemdbError(f"{place} {cause}")
@@ -254,6 +263,12 @@ class BreaksClauses:
         of_lines, source = (LINE_OPERATORS, "field") if self._is_raw else ((), "column")
         others = [name for name in (*CASE_OPERATORS, *of_lines, *self._model.operators()) if name != op]
         return f"uses '{op}', which no rule and no {source} of the scored data gives{did_you_mean(op, others)}"
+
+
+@contextmanager
+def _turn(database: Database) -> Iterator[None]:
+    with database.turns.taken(), evaluating(database.engine):
+        yield
 
 
 def _has_rules(context: Context, op: str) -> bool:
@@ -301,7 +316,7 @@ def _reached_from(context: Context, op: str) -> dict[str, None]:
         if (name := waiting.pop()) in reached:
             continue
         reached[name] = None
-        waiting.append(_without_inverse(name))
+        waiting += _without_inverse(name), name.removeprefix(LATEST)
         if not _has_rules(context, name):
             continue
         table = context.tables[name]
@@ -339,9 +354,9 @@ def _in_plain_spelling(log: Log, name: str) -> tuple[list[str], np.ndarray]:
     return values, codes
 
 
-def _outlooks(model: Context, log: Log) -> list[object]:
-    return list(past_of(model).outlooks(log))
+def _outlooks(model: Context, log: Log) -> list[Outlook]:
+    return past_of(model).outlooks(log)
 
 
 def _refuse_score(log: Log) -> NoReturn:
-    raise SemdbError(f"{BREAKS} cannot use {_SCORE}, which rests on it")
+    raise SemdbError(f"{BREAKS} cannot use {SCORE}, which rests on it")

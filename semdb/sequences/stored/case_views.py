@@ -9,28 +9,33 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
-from typing import Any
 
 import numpy as np
 
 from semdb.caching import cached_property
 from semdb.sequences.conformance.clock import present
+from semdb.sequences.conformance.verdicts import Verdict
 from semdb.sequences.data.log import Log
+from semdb.sequences.outlook.outlook import Outlook
+from semdb.sequences.predict.history import values_in_force
+from semdb.sequences.settings import END, EVENT, LATEST
 from semdb.sequences.stored.cases import moments, spelled
-from semdb.sequences.stored.relations import Later, Listed, ViewedRules
+from semdb.sequences.stored.relations import Listed, Stretches, StretchKind, ViewedRules, events_so_far, later_events
 from semdb.store.adjacency import Pairs, joined_pairs
-from semdb.store.arrays import distinct, starts_of
+from semdb.store.arrays import distinct
 from semdb.values import escape
 from semdb.values.durations import MICROSECOND, duration_label
 from semdb.values.numbers import short_form
 from semdb.values.vectors import DURATIONS, NO, TIMES, Floats, Ints, Vocabulary
 
-BREAKS, NOW = "breaks", "now"
+BREAKS, NOW, SCORE = "breaks", "now", "unusual-score"
 _HOUR = 3600 * 10**6  # microseconds
+
+Judge = Callable[[Log], list[Verdict]]
 
 
 class CaseViews:
-    """The computed operators of one log.
+    """The computed operators of one log, which is made when one of them is first used.
 
     `attributes` gives each attribute's name by its operator. `judge` gives the verdict of each case of a log, and
     `foresee` its outlook. `now` has the present moment for each case, which by default is the log's latest time.
@@ -39,48 +44,67 @@ class CaseViews:
     def __init__(
         self,
         vocabulary: Vocabulary,
-        log: Log,
+        make_log: Callable[[], Log],
         attributes: dict[str, str],
-        judge: Callable[[Log], list[Any]],
-        foresee: Callable[[Log], list[Any]],
+        judge: Judge,
+        foresee: Callable[[Log], list[Outlook]],
         now: Floats | None = None,
     ) -> None:
-        self._vocabulary, self._log, self._judge, self._foresee = vocabulary, log, judge, foresee
-        self._positions = np.flatnonzero(log.tokens)  # of the events
-        self._firsts, self._lasts = log.starts[:-1], log.starts[1:] - 2
+        self._vocabulary, self._make_log, self._judge, self._foresee = vocabulary, make_log, judge, foresee
         makers: dict[str, Callable[[], Pairs]] = {
-            "events": lambda: Pairs(self.cases.repeat(log.lengths), self.events),
+            "events": lambda: Pairs(self._case_of_each_event, self.events),
             "variant": lambda: Pairs(self.cases, self._variants()),
-            "start-time": lambda: self._times(self.cases, log.timestamps[self._firsts]),
-            "end-time": lambda: self._times(self.cases, self._of_finished(log.timestamps[self._lasts])),
+            "start-time": lambda: self._times(self.cases, self._log.timestamps[self._firsts]),
+            "end-time": lambda: self._times(self.cases, self._of_finished(self._log.timestamps[self._lasts])),
             "duration": lambda: self._durations(self.cases, self._of_finished(self._spans())),
-            "outcome": lambda: Pairs(self.cases, self._words[log.tokens[self._lasts]]).taken(~log.is_open),
-            "is-open": lambda: Pairs(self.cases, NO + log.is_open),
-            NOW: lambda: self._times(self.cases, present(log) if now is None else now),
-            "case": lambda: Pairs(self.events, self.cases.repeat(log.lengths)),
-            "activity": lambda: Pairs(self.events, self._words[log.tokens[self._positions]]),
-            "time": lambda: self._times(self.events, log.timestamps[self._positions]),
-            "wait": lambda: self._durations(self.events, log.waits()[self._positions]),
+            "outcome": lambda: Pairs(self.cases, self._activities(self._lasts)).taken(~self._log.is_open),
+            "is-open": lambda: Pairs(self.cases, NO + self._log.is_open),
+            NOW: lambda: self._times(self.cases, present(self._log) if now is None else now),
+            "case": lambda: Pairs(self.events, self._case_of_each_event),
+            "activity": lambda: Pairs(self.events, self._activities(self._positions)),
+            "event-number": self._event_numbers,
+            "time": lambda: self._times(self.events, self._log.timestamps[self._positions]),
+            "wait": lambda: self._durations(self.events, self._log.waits()[self._positions]),
             "next-event": lambda: Pairs(self.events[:-1], self.events[1:]).taken(np.diff(self._positions) == 1),
+            "next-activity": self._next_activities,
             "likely-outcome": self._likely_outcomes,
             "time-remaining": self._times_remaining,
-            "unusual-score": self._scores,
+            SCORE: lambda: self._scores(self._verdicts),
             BREAKS: self._breaches,
+            **{LATEST + op: partial(self._latest, name) for op, name in attributes.items()},
             **{op: partial(self._attribute, name) for op, name in attributes.items()},
         }
-        self.by_operator = {
-            op: ViewedRules(vocabulary, partial(Listed, vocabulary, make)) for op, make in makers.items()
-        }
-        self.by_operator["later-event"] = ViewedRules(vocabulary, self._later)
+        self.by_operator = {op: self._view(make) for op, make in makers.items()}
+        self.by_operator["later-event"] = ViewedRules(vocabulary, partial(self._stretches, later_events))
+        self.by_operator["events-so-far"] = ViewedRules(vocabulary, partial(self._stretches, events_so_far))
+
+    def scores_by(self, judge: Judge) -> ViewedRules:
+        """`unusual-score`, by another judge."""
+        return self._view(lambda: self._scores(judge(self._log)))
+
+    def _view(self, make: Callable[[], Pairs]) -> ViewedRules:
+        return ViewedRules(self._vocabulary, partial(Listed, self._vocabulary, make))
+
+    @cached_property
+    def _log(self) -> Log:
+        return self._make_log()
+
+    @cached_property
+    def _positions(self) -> Ints:
+        """Those of the events."""
+        return np.flatnonzero(self._log.tokens)
+
+    @property
+    def _firsts(self) -> Ints:
+        return self._log.starts[:-1]
+
+    @property
+    def _lasts(self) -> Ints:
+        return self._log.starts[1:] - 2
 
     @cached_property
     def _names(self) -> list[str]:
-        """A case that is counted several times has a name for each."""
-        seen, names = Counter[str](), []
-        for name in self._log.names:
-            seen[name] += 1
-            names.append(escape(name if seen[name] == 1 else f"{name} ({seen[name]})"))
-        return names
+        return case_labels(self._log)
 
     @cached_property
     def cases(self) -> Ints:
@@ -91,19 +115,34 @@ class CaseViews:
     def events(self) -> Ints:
         """The label of each event, case by case."""
         lengths = self._log.lengths.tolist()
-        places = [f"/{place}" for place in range(1, max(lengths) + 1)]
-        labels = (map(f"event: {name}".__add__, places[:n]) for name, n in zip(self._names, lengths, strict=True))
+        places = [f"/{place}" for place in range(1, max(lengths, default=0) + 1)]
+        labels = (map((EVENT + name).__add__, places[:n]) for name, n in zip(self._names, lengths, strict=True))
         return self._vocabulary.intern(list(chain.from_iterable(labels)))
 
     @cached_property
-    def _words(self) -> Ints:
-        return self._ids_of(self._log.words)
+    def _case_of_each_event(self) -> Ints:
+        return self.cases.repeat(self._log.lengths)
+
+    def _activities(self, positions: Ints) -> Ints:
+        """The label of what stands at each position, which after a case's last event is its end."""
+        labels = np.append(self._vocabulary.intern([END]), self._ids_of(self._log.words[1:]))
+        return labels[self._log.tokens[positions]]
+
+    def _next_activities(self) -> Pairs:
+        """Nothing is known to follow the last event of an open case."""
+        is_known = ~np.isin(self._positions, self._lasts[self._log.is_open])
+        return Pairs(self.events, self._activities(self._positions + 1)).taken(is_known)
 
     def _ids_of(self, texts: list[str]) -> Ints:
         return self._vocabulary.intern(list(map(escape, texts)))
 
-    def _later(self) -> Listed:
-        return Later(self._vocabulary, self.events, np.append(starts_of(self._log.lengths), len(self.events)))
+    def _stretches(self, kind: StretchKind) -> Listed:
+        return Stretches(self._vocabulary, self.events, self._log.lengths, kind)
+
+    def _event_numbers(self) -> Pairs:
+        lengths = self._log.lengths
+        labels = self._vocabulary.intern([str(number) for number in range(1, lengths.max(initial=0) + 1)])
+        return Pairs(self.events, labels[self._positions - self._firsts.repeat(lengths)])
 
     def _variants(self) -> Ints:
         _, examples, variants = np.unique(self._log.hashes(), return_index=True, return_inverse=True)
@@ -140,8 +179,13 @@ class CaseViews:
         pairs = joined_pairs([of_cases, Pairs(self.events, value_ids[codes])])
         return pairs.taken(pairs.targets > 0)
 
+    def _latest(self, name: str) -> Pairs:
+        """An event's own value or, if it has none, the last one that its case had before it."""
+        values, codes = values_in_force(self._log, name, self._positions)
+        return Pairs(self.events, self._ids_of(values)[codes]).taken(codes > 0)
+
     @cached_property
-    def _outlooks(self) -> tuple[Ints, list[Any]]:
+    def _outlooks(self) -> tuple[Ints, list[Outlook]]:
         """The open cases, and the outlook of each."""
         rows = np.flatnonzero(self._log.is_open)
         return self.cases[rows], self._foresee(self._log.take(rows)) if len(rows) else []
@@ -157,17 +201,32 @@ class CaseViews:
         return self._durations(cases, np.array([outlook.remaining_seconds for outlook in outlooks], float).round())
 
     @cached_property
-    def _verdicts(self) -> list[Any]:
+    def _verdicts(self) -> list[Verdict]:
         return self._judge(self._log)
 
-    def _scores(self) -> Pairs:
-        return Pairs(self.cases, self._vocabulary.intern([short_form(verdict.score) for verdict in self._verdicts]))
+    def _scores(self, verdicts: list[Verdict]) -> Pairs:
+        return Pairs(self.cases, self._vocabulary.intern(list(map(_score_label, verdicts))))
 
     def _breaches(self) -> Pairs:
         texts = [
             list(dict.fromkeys(x.text for x in verdict.findings if x.kind == "invariant")) for verdict in self._verdicts
         ]
         return Pairs(self.cases.repeat(list(map(len, texts))), self._ids_of(list(chain.from_iterable(texts))))
+
+
+def case_labels(log: Log) -> list[str]:
+    """The label of each case. One that is counted several times has a label for each."""
+    seen, labels = Counter[str](), []
+    for name in log.names:
+        seen[name] += 1
+        labels.append(escape(name if seen[name] == 1 else f"{name} ({seen[name]})"))
+    return labels
+
+
+def _score_label(verdict: Verdict) -> str:
+    """The score to three places. That of an unusual case stays above 1."""
+    score = round(verdict.score, 3)
+    return short_form(max(score, 1.001) if verdict.unusual else score)
 
 
 def _duration_labels(microseconds: Floats) -> list[str]:

@@ -1,4 +1,4 @@
-"""What is derived from a context's model and kept until it changes: its scorers, its past, and its cases as kets."""
+"""What is derived from a context's model and kept until it changes: its scorers and its past."""
 
 from itertools import compress
 
@@ -16,7 +16,6 @@ from semdb.sequences.conformance.windows import partial_rows
 from semdb.sequences.data.log import Log
 from semdb.sequences.outlook.outlook import Past
 from semdb.sequences.settings import grouping_of
-from semdb.sequences.stored.case_views import CaseViews
 from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.learned import Learned
 from semdb.sequences.stored.learning import as_learned
@@ -86,19 +85,3 @@ def past_of(context: Context, last_only: bool = False) -> Past:
         raise SemdbError("the model has learned no sequences")
     variants = learned.corpus.variants
     return context.derived((Past, last_only), Learned.computes, lambda: Past(learned.cases, variants, last_only))
-
-
-def case_views_of(context: Context) -> CaseViews:
-    """The cases of a context's model as kets. A learned case is judged by all of the others."""
-
-    def make() -> CaseViews:
-        learned = learned_of(context)
-        return CaseViews(
-            context.vocabulary,
-            learned.cases if len(learned.cases) else learned.kept_cases,
-            learned.attribute_operators,
-            judge=lambda log: verdicts(context, log, None, leave_one_out=True, finished=True),
-            foresee=lambda log: past_of(context).outlooks(log),
-        )
-
-    return context.derived(CaseViews, Learned.computes, make)

@@ -12,7 +12,7 @@ import numpy as np
 from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.formats.headings import operator_stem
-from semdb.packages import MODEL, case_views, holds_model
+from semdb.packages import MODEL, case_view, holds_model
 from semdb.sequences.conformance.invariants import KINDS, NONE, SOURCE, Invariant, as_rules, value_text
 from semdb.sequences.conformance.thresholds import RATE
 from semdb.sequences.data.corpus import Corpus, CorpusWithOpenCases, Shard
@@ -28,11 +28,14 @@ from semdb.sequences.settings import (
     CASE_OPERATORS,
     COUNT,
     ENCODE,
+    EVENT,
     FORMAT,
+    LATEST,
     LINE,
     NODE,
     PART,
     PATTERN,
+    PLAIN_OPERATORS,
     THEN,
     TOKEN_ENCODER,
     VERSION,
@@ -60,6 +63,10 @@ if TYPE_CHECKING:
 
 LEARNER = Named("the learner")  # the origin of the rule that holds a model
 MOST_LISTED = 2_000_000  # nodes. Each takes some kilobytes once `similar-input` has indexed it
+MOST_VIEWED = 5_000_000  # tokens of plain lines. Each takes some hundred bytes once it is a ket
+_ABOUT_A_CASE = "variant", "is-open", "outcome", "start-time", "end-time", "duration"
+_ABOUT_AN_OPEN_CASE = "likely-outcome", "time-remaining"
+_ABOUT_AN_EVENT = "activity", "case", "time", "wait", "next-activity"
 _NEVER_FITTED = USUAL._replace(changed=1.0)
 
 # The comments above each part of a model's file
@@ -273,11 +280,32 @@ class Learned(Owned):
 
     @cached_property
     def viewed(self) -> tuple[str, ...]:
-        return (*CASE_OPERATORS, *self.attribute_operators) if len(self.kept_cases) else ()
+        if len(self.kept_cases):
+            return *CASE_OPERATORS, *self.attribute_operators, *(LATEST + op for op in self.attribute_operators)
+        return PLAIN_OPERATORS
+
+    @cached_property
+    def viewed_cases(self) -> Log:
+        """The cases that are kets. Plain lines are among them, as `line 7` and, if learned again, `line 7 (2)`."""
+        if len(self.cases):
+            return self.cases
+        if not len(self.kept_cases) and self.corpus.size > MOST_VIEWED:
+            raise SemdbError(f"this model's lines are too many to be cases, as the limit is {MOST_VIEWED:,} tokens")
+        cases = counted_cases(self.kept_cases, self.corpus.variants, self.variant_rows, MOST_VIEWED)
+        return cases if len(cases) else self.kept_cases
 
     def view(self, context: Context, op: str) -> Owned:
-        owned: Owned = case_views(context).by_operator[op]
-        return owned
+        return case_view(context, op)
+
+    def views_about(self, context: Context, label: str) -> list[str]:
+        if label.startswith(EVENT):
+            ops = list(_ABOUT_AN_EVENT)
+        elif label in self._case_rows or label.startswith("line "):
+            is_open = label in self._case_rows and self.kept_cases.is_open[self._case_rows[label]]
+            ops = [*_ABOUT_A_CASE, *(_ABOUT_AN_OPEN_CASE if is_open else ())]
+        else:
+            return []
+        return [op for op in (*ops, *self.attribute_operators) if op in self.viewed and label in context.table(op)]
 
     # The computed rules
 
@@ -392,6 +420,11 @@ class Learned(Owned):
         if spelling != "derived" and len(self.corpus.variants):
             yield from ["", _ABOVE_LINES]
             yield from spell.line_rules(self.corpus.variants)
+        parts = [self._node_rules(context, spelling), self._weight_rules(context, spelling), self._case_rules(spelling)]
+        for part in reversed(parts) if spelling == "both" else parts:  # a dump is read from the top, so codes come last
+            yield from part
+
+    def _node_rules(self, context: Context, spelling: Spelling) -> Iterator[str]:
         if spelling != "short":
             yield from ["", *_ABOVE_NODES]
             for label in self.labels(context, ENCODE):
@@ -399,12 +432,16 @@ class Learned(Owned):
                     yield f"{ENCODE} |{label}> => {self.compute(context, ENCODE, label)}"
             words, by_parent = self.corpus.lexicon.words, spelling == "derived"
             yield from spell.node_rules(self.nodes, words, self.codes(context), by_parent)
+
+    def _weight_rules(self, context: Context, spelling: Spelling) -> Iterator[str]:
         if spelling == "both":  # a dump is an answer, and shows what each rule would
             self._fit_if_stale(context)
         if self.gate.fitted_to:
             yield from ["", _ABOVE_WEIGHTS]
             for label in self._weights_labels(context):
                 yield f"{WEIGHTS} |{label}> => {self._weights_text(label)}"
+
+    def _case_rules(self, spelling: Spelling) -> Iterator[str]:
         if len(self.kept_cases):
             yield from ["", _ABOVE_CASES]
             numbers = self._lines_of_cases() if spelling == "short" else None
@@ -444,8 +481,8 @@ def attribute_operators(names: Iterable[str]) -> dict[str, str]:
     taken, named = {*CASE_OPERATORS, *Learned.computes, *Learned.depends}, {}
     for position, name in enumerate(names, 1):
         op = operator_stem(name, position)
-        while op in taken:
+        while not taken.isdisjoint((op, LATEST + op)):
             op += "-attribute"
-        taken.add(op)
+        taken |= {op, LATEST + op}
         named[op] = name
     return named

@@ -8,7 +8,7 @@ import numpy as np
 from semdb.caching import cached_property
 from semdb.language.query.relations import Estimate, Relation, RelationOwner, Side
 from semdb.store.adjacency import Adjacency, Pairs, Slices, adjacency_of
-from semdb.store.arrays import distinct
+from semdb.store.arrays import distinct, starts_of
 from semdb.store.matrix import linear_sum
 from semdb.store.owned import Owned, Spelling
 from semdb.values.sequence import Sequence, single
@@ -52,32 +52,47 @@ class Listed(Relation):
         return float(self.rows(side, np.array([label])).lengths[0])
 
 
-class Later(Listed):
-    """From each event to all those after it in its case. Each row is a slice of the events, so no pair is stored."""
+Stretch = tuple[Ints, Ints]  # for each event, the place at which some neighbouring events begin, and how many they are
+StretchKind = Callable[[Ints, Ints, Ints], tuple[Stretch, Stretch]]
 
-    def __init__(self, vocabulary: Vocabulary, events: Ints, bounds: Ints) -> None:
-        """`events` are the ids of all events, case by case. `bounds` has where each case begins, and the end."""
+
+def later_events(places: Ints, before: Ints, after: Ints) -> tuple[Stretch, Stretch]:
+    """Forwards, the events after each one in its case; backwards, those before it."""
+    return (places + 1, after), (places - before, before)
+
+
+def events_so_far(places: Ints, before: Ints, after: Ints) -> tuple[Stretch, Stretch]:
+    """Forwards, the events of its case up to and with each one; backwards, those from it on."""
+    return (places - before, before + 1), (places, after + 1)
+
+
+class Stretches(Listed):
+    """From each event to a stretch of its case. Each row is a slice of the events, so no pair is stored."""
+
+    def __init__(self, vocabulary: Vocabulary, events: Ints, lengths: Ints, kind: StretchKind) -> None:
+        """`events` are the ids of all events, case by case, and `lengths` says how many each case has."""
         super().__init__(vocabulary, lambda: self.rows(Side.FORWARD, events).pairs(events))
-        self._lengths = np.diff(bounds)
         # Place 0 stands for any label that is no event, and its rows are empty.
         self._events, places = np.append(0, events), np.arange(1, len(events) + 1)
-        self._before = np.append(0, places - 1 - bounds[:-1].repeat(self._lengths))
-        self._after = np.append(0, bounds[1:].repeat(self._lengths) - places)
-        self._places = adjacency_of(vocabulary, Pairs(events, places))
+        before = places - 1 - starts_of(lengths).repeat(lengths)
+        sides = kind(places, before, lengths.repeat(lengths) - 1 - before)
+        self._starts, self._lengths = ([np.append(0, array) for array in both] for both in zip(*sides, strict=True))
+        self._places = np.zeros(len(vocabulary) + 1, np.int64)  # by id. The last is for all labels that come later
+        self._places[events] = places
 
     def rows(self, side: Side, ids: Ints) -> Slices:
-        places = self._places.lone(ids)
-        lengths = (self._after if side == Side.FORWARD else self._before).take(places)
-        return Slices(places + 1 if side == Side.FORWARD else places - lengths, lengths, self._events, None)
+        places = self._places.take(ids, mode="clip")
+        return Slices(self._starts[side].take(places), self._lengths[side].take(places), self._events, None)
 
     def lone(self, side: Side, ids: Ints) -> None:
         return None
 
     def subjects(self) -> Ints:
-        return self._events[self._after > 0]
+        return self._events[self._lengths[Side.FORWARD] > 0]
 
-    def estimate(self) -> Estimate:
-        size = float((self._lengths * (self._lengths - 1) // 2).sum())
+    @cached_property
+    def _estimate(self) -> Estimate:
+        size = float(self._lengths[Side.FORWARD].sum())
         return Estimate(size, (fanout := size / len(self._events), fanout))
 
 
@@ -96,7 +111,7 @@ class ViewedRules(RelationOwner):
         return rows if self._side == Side.FORWARD else rows._replace(weights=None)
 
     def lone_kets(self, ids: Ints) -> Ints | None:
-        is_at_hand = self._side == Side.FORWARD and not isinstance(self.relation, Later)
+        is_at_hand = self._side == Side.FORWARD and not isinstance(self.relation, Stretches)
         return self.relation.adjacency(Side.FORWARD, ids).lone(ids) if is_at_hand else None
 
     def apply(self, element: Superposition) -> Superposition:
