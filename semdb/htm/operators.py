@@ -27,7 +27,10 @@ if TYPE_CHECKING:  # the parts need Numba, so each operator imports them when it
 
 @operator("new-encoder")
 def new_encoder(engine: Engine, value: Sequence, name: str, settings: str) -> Sequence:
-    """Make an encoder in this context, from settings such as "number 5", "cyclic 24" or "category red green".
+    """Make an encoder, which turns values into sets of bits, and keep it in this context as `name`.
+
+    `settings` gives the kind of encoder and its parameters, such as "number 5", "cyclic 24" or
+    "category red green". Use the encoder with `encode[name]`.
 
     sa: new-encoder[hour, "cyclic 24"]
     |hour>
@@ -41,7 +44,11 @@ def new_encoder(engine: Engine, value: Sequence, name: str, settings: str) -> Se
 
 @operator("new-pooler")
 def new_pooler(engine: Engine, value: Sequence, name: str, source: Positive | str, settings: str = "") -> Sequence:
-    """Make a spatial pooler. Its `source` is an encoder, another pooler, or a number of input bits.
+    """Make a spatial pooler, which turns bits into a few active columns, and keep it in this context as `name`.
+
+    `source` says how many bits the input has. It is a number, or the name of the encoder or pooler that
+    will feed this one. `settings` is a text of `option=value` pairs. Use the pooler with `pool[name]`
+    and `train[name]`.
 
     sa: new-encoder[hour, "cyclic 24"]
     |hour>
@@ -60,7 +67,10 @@ def new_pooler(engine: Engine, value: Sequence, name: str, source: Positive | st
 
 @operator("new-memory")
 def new_memory(engine: Engine, value: Sequence, name: str, settings: str = "") -> Sequence:
-    """Make a temporal memory. It has 2,048 columns unless the settings say otherwise.
+    """Make a temporal memory, which learns sequences of columns, and keep it in this context as `name`.
+
+    `settings` is a text of `option=value` pairs. The memory has 2,048 columns unless they say
+    otherwise. Teach it with `train[name]`.
 
     sa: new-memory[days, "columns=512 cells-per-column=8"]
     |days>
@@ -72,7 +82,10 @@ def new_memory(engine: Engine, value: Sequence, name: str, settings: str = "") -
 
 @operator("encode")
 def encode(engine: Engine, value: Sequence, encoder: str) -> Sequence:
-    """The bits of each label, times its coefficient. A record's fields are the kets `|field: value>` of an element.
+    """Turn each label into the bits that `encoder` gives it, with a ket for each bit that is on.
+
+    Each bit gets the coefficient of its label's ket. For an encoder of records, write a record as a sum
+    of kets of the form `|field: value>`.
 
     sa: new-encoder[warmth, "scalar 0 10 size=13 on-bits=3"]
     |warmth>
@@ -91,7 +104,9 @@ def encode(engine: Engine, value: Sequence, encoder: str) -> Sequence:
 
 @operator("pool")
 def pool(engine: Engine, sp: Superposition, pooler: str) -> Superposition:
-    """The columns that stand for these bits. The pooler learns nothing.
+    """Give the columns that the spatial pooler `pooler` activates for the input's bits.
+
+    The pooler does not learn from this. To teach it, use `train`.
 
     sa: new-pooler[wide, 100]
     |wide>
@@ -106,10 +121,15 @@ def pool(engine: Engine, sp: Superposition, pooler: str) -> Superposition:
 
 @operator("train")
 def train(engine: Engine, value: Sequence, part: str, passes: Positive = 1) -> Sequence:
-    """Teach a part the elements of the input, so many times over.
+    """Train the pooler, memory or word encoder called `part` on the input sequence.
 
-    A pooler takes bits, and gives its columns. A memory takes one whole sequence of columns, and gives each
-    step's anomaly in the last pass. A word encoder takes labels that hold text, in place of what it knew.
+    `passes` is the number of times to go through the input. The input and the result depend on the
+    part:
+
+    - A spatial pooler takes a set of bits in each element, and gives the columns for each.
+    - A temporal memory takes one whole sequence, with a set of columns in each element. It gives each
+      step's anomaly in the last pass, which is the share of that step's columns that it did not expect.
+    - A word encoder takes labels that hold text. What it learns replaces what it knew.
 
     sa: new-memory[tune]
     |tune>
@@ -138,7 +158,10 @@ def train(engine: Engine, value: Sequence, part: str, passes: Positive = 1) -> S
 
 @operator("keep-training")
 def keep_training(engine: Engine, value: Sequence, memory: str) -> Sequence:
-    """`train` a memory on a stream: the input goes on from where its training stopped.
+    """Train a temporal memory on more of a stream, carrying on from where its last training stopped.
+
+    `train` would treat the input as the start of a new sequence instead. The result is each step's
+    anomaly, as for `train`.
 
     sa: new-memory[tune]
     |tune>
@@ -153,7 +176,7 @@ def keep_training(engine: Engine, value: Sequence, memory: str) -> Sequence:
 
 @operator("columns-expected")
 def columns_expected(engine: Engine, value: Sequence, memory: str) -> Superposition:
-    """The columns that a memory expects next, where its training stopped.
+    """Give the columns that a temporal memory expects next, at the point where its last training stopped.
 
     sa: new-memory[tune]
     |tune>
@@ -167,7 +190,9 @@ def columns_expected(engine: Engine, value: Sequence, memory: str) -> Superposit
 
 @operator("columns-after")
 def columns_after(engine: Engine, value: Sequence, memory: str) -> Superposition:
-    """The columns that a memory expects after this sequence of columns. The memory does not change.
+    """Give the columns that a temporal memory expects to follow the input, which is a sequence of sets of columns.
+
+    The memory does not learn from this.
 
     sa: new-memory[tune]
     |tune>
@@ -186,9 +211,11 @@ def columns_after(engine: Engine, value: Sequence, memory: str) -> Superposition
 
 @operator("inputs-after")
 def inputs_after(engine: Engine, value: Sequence, memory: str) -> Superposition:
-    """The inputs that a memory expects after this sequence of inputs, in words. The memory does not change.
+    """Give the values that a temporal memory expects to follow the input, which is a sequence of values.
 
-    The words come from the encoder and pooler that fed it, or from rules that give each input's columns.
+    It is like `columns-after`, but takes and gives values such as `|C>` instead of columns. It
+    translates them with the encoder and pooler that fed the memory, or with your rules that give each
+    value's columns. The memory does not learn from this.
 
     sa: new-encoder[note, "category C E G"]
     |note>
@@ -206,7 +233,10 @@ def inputs_after(engine: Engine, value: Sequence, memory: str) -> Superposition:
 
 @operator("cells-after")
 def cells_after(engine: Engine, value: Sequence, memory: str) -> Superposition:
-    """The `|column: cell>` kets that are active after this sequence of columns. The memory does not change.
+    """Give the cells of a temporal memory that are active at the end of the input sequence of columns.
+
+    Each cell is a ket `|column: cell>`. In a column that the memory did not expect, every cell is
+    active. The memory does not learn from this.
 
     sa: new-memory[tune, "cells-per-column=2"]
     |tune>
@@ -219,7 +249,10 @@ def cells_after(engine: Engine, value: Sequence, memory: str) -> Superposition:
 
 @operator("anomaly")
 def anomaly(engine: Engine, value: Sequence, memory: str) -> Sequence:
-    """For each element of a sequence, the share of its columns that a memory did not expect. It does not change.
+    """Score how surprising each element of the input sequence of columns is to a temporal memory.
+
+    The score is the share of the element's columns that the memory did not expect, from 0 to 1. The
+    memory does not learn from this.
 
     sa: new-memory[tune]
     |tune>
@@ -233,7 +266,12 @@ def anomaly(engine: Engine, value: Sequence, memory: str) -> Sequence:
 
 @operator("export-rules")
 def export_rules(engine: Engine, value: Sequence, memory: str, context: str | None = None) -> Sequence:
-    """Write a memory's segments as `pattern` and `then` rules, with rules that run them, here or in `context`.
+    """Write what a temporal memory has learned as `pattern` and `then` rules about its cells.
+
+    Each pair of rules is one segment: `pattern` holds the cells that it responds to, and `then` the
+    cell that it predicts. Operators that run the rules, such as `burst` and `predicted-columns`, are
+    stored too. All go into the current context, or into `context` if you name one. For rules in terms
+    of the input values, use `export-words`.
 
     sa: new-memory[tune]
     |tune>
@@ -251,7 +289,10 @@ def export_rules(engine: Engine, value: Sequence, memory: str, context: str | No
 
 @operator("export-words")
 def export_words(engine: Engine, value: Sequence, memory: str, context: str | None = None) -> Sequence:
-    """Write a memory's rules in words as `expects` rules, with `next-inputs` to run them, here or in `context`.
+    """Write what a temporal memory has learned as `expects` rules about its input values.
+
+    The operator `next-inputs` is stored too, and uses those rules to predict what follows a sequence.
+    All go into the current context, or into `context` if you name one. The result counts the rules.
 
     sa: new-encoder[note, "category C E G"]
     |note>

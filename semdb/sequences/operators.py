@@ -32,7 +32,11 @@ _WHOLE_TABLE_WORDS, _WHOLE_TABLE_POSITIONS = 1000, 100_000  # at most, which is 
 
 @operator("recall")
 def recall(engine: Engine, value: Sequence, step: Positive = 1) -> Superposition:
-    """What stood `step` places after the input in the learned lines, with each word's share. `step-k` is this.
+    """Give the words that came `step` places after the input in the learned sequences.
+
+    Each word's coefficient is its share of those occurrences. `step` is 1 by default, and a model's
+    operators `step-1`, `step-2` and so on are defined by this one. To predict from an input that was
+    never seen, use `forecast`.
 
     sa: learn hot tea
     sa: learn hot milk tea
@@ -68,9 +72,11 @@ def _counts_text(shares: dict[str, float], total: float) -> str:
 def step_table(
     engine: Engine, value: Sequence, rows: Positive | All | None = None, words: Positive | All = "*"
 ) -> Sequence:
-    """Print what followed each of the `rows` commonest words, with so many `words` a cell. `*` means all.
+    """Print a table of the learned words, with what came one, two and more steps after each.
 
-    Alone it is `the-table`, which is whole unless the model is large.
+    `rows` keeps only that many of the commonest words, and `words` limits how many words a cell lists.
+    `*` means no limit. Without parameters the table is whole, unless the model is large. That is the
+    table that a model's `the-table` prints.
 
     sa: learn hot milk tea
     sa: steps |sequence: model> => |2>
@@ -114,11 +120,15 @@ def _is_rewritten(context: Context, op: str, body: str) -> bool:
 
 @operator("forecast")
 def forecast(engine: Engine, value: Sequence, top: Positive | None = None, step: Positive = 1) -> Superposition:
-    """The likeliest words `step` places after the input, by the learned sequences, with their probabilities.
+    """Predict the next word after the input, from the learned sequences, with a probability for each candidate.
 
-    This is a model's `predict`, and `why` shows the rules behind it. The input is the line so far, and need not have
-    been seen; begin it with `|*>` if it may be the middle of a line. An element with several kets mixes their
-    forecasts. For a column of a table, give it a name: `next |*> #=> forecast[3] |_self>`.
+    The input is the sequence so far, and need not have been seen before. Begin it with `|*>` if it may
+    be the middle of a sequence. If an element has several kets, the forecasts for each of them are
+    mixed.
+
+    `top` keeps only that many of the likeliest words, and `step` looks that many places ahead instead
+    of one. This is the operator form of the console's `predict`, and `why` shows the rules behind its
+    answer. To use it as a column of a table, give it a name: `next |*> #=> forecast[3] |_self>`.
 
     sa: learn hot tea
     sa: clean forecast[1] (|very> . |hot>)
@@ -163,7 +173,10 @@ def _why_forecast(
 
 @operator("lines-through")
 def lines_through(engine: Engine, sp: Superposition) -> Superposition:
-    """The learned lines that pass through any of these words or nodes, weighted by how often each was learned.
+    """Give the learned sequences that contain any of the input's words, each written as one label.
+
+    A sequence's coefficient is the number of times that it was learned. The input may also hold nodes,
+    which are the subjects of a model's `pattern` and `then` rules.
 
     sa: learn hot tea
     sa: learn iced tea
@@ -195,7 +208,11 @@ def lines_through(engine: Engine, sp: Superposition) -> Superposition:
 
 @function("next-nodes")
 def next_nodes(engine: Engine, threshold: str, *, given: Sequence) -> Sequence:
-    """For each node of the input by itself, the nodes whose `pattern` matches its `then` at least this well.
+    """Take one step through a sequence model, from the input's nodes to the nodes that can follow them.
+
+    A node is a ket with a `pattern` rule and a `then` rule. One node can follow another if its
+    `pattern` matches the other's `then` with a similarity of at least `threshold`. That similarity is
+    its coefficient. Each input node is matched separately.
 
     sa: then |n1> => |1: 0> + |2: 1>
     sa: pattern |n2> => |1: 0> + |2: 1>
@@ -217,7 +234,11 @@ def next_nodes(engine: Engine, threshold: str, *, given: Sequence) -> Sequence:
 
 @operator("node-words")
 def node_words(engine: Engine, sp: Superposition) -> Superposition:
-    """For each node by itself, the word whose `encode` best matches the columns of its `then`.
+    """Give the word that each node of a sequence model predicts.
+
+    A node's `then` rule holds cells, written `|column: cell>`, and a word's `encode` rule holds
+    columns. The word whose columns best match those of the node's cells is chosen, and gets the node's
+    coefficient.
 
     sa: encode |tea> => |1> + |2>
     sa: then |n1> => |1: 0> + |2: 1>
