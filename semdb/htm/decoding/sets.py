@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from semdb.jit import kernel
 from semdb.values.vectors import Ints
 
 
@@ -19,6 +20,7 @@ class Sets:
         pairs = np.sort(members.astype(np.int64) << 32 | owners)  # several times faster than argsort
         self._owners = pairs.astype(np.int32)
         self._owner_bounds = _bounds(np.bincount(members, minlength=universe))
+        self._totals = np.zeros(count, np.int16)  # working space
 
     @classmethod
     def of(cls, sets: Sequence[Ints], universe: int) -> "Sets":
@@ -36,9 +38,25 @@ class Sets:
 
     def holding(self, items: Ints, least: int) -> Ints:
         """The sets that hold at least so many of these distinct items. Sets that hold none cost nothing."""
-        hits = np.sort(_stretches(self._owners, self._owner_bounds, items))
-        later = hits[least - 1 :]
-        return distinct(later[later == hits[: len(later)]])
+        found = np.empty(len(self.sizes), np.int32)
+        count = _find_holders(self._owners, self._owner_bounds, items.astype(np.int64), least, self._totals, found)
+        return np.sort(found[:count])
+
+
+@kernel
+def _find_holders(owners: Ints, bounds: Ints, items: Ints, least: int, totals: Ints, found: Ints) -> int:
+    """List in `found` the sets that `least` items reach, and return how many. `totals` is zero before and after."""
+    count = 0
+    for item in items:
+        for owner in owners[bounds[item] : bounds[item + 1]]:
+            totals[owner] += 1
+            if totals[owner] == least:
+                found[count] = owner
+                count += 1
+    for item in items:
+        for owner in owners[bounds[item] : bounds[item + 1]]:
+            totals[owner] = 0
+    return count
 
 
 def distinct(ordered: Ints) -> Ints:

@@ -35,10 +35,13 @@ class Automaton:
         self._waiting: list[tuple[float, int, list[int]]] = []  # a heap of minus a chance, a state, and inputs to try
 
         self.after_burst = [self._move(NO_CELLS, given, 1.0) for given in range(len(vocabulary.inputs))]
+        # An input's burst sets off every segment that its cells can. If that predicts nothing, no context will.
+        leads_on = [len(self.states[number].predicted) >= wiring.threshold for number in self.after_burst]
         moves = 0
         while self._waiting and moves < most_moves:
             minus_chance, number, inputs = heapq.heappop(self._waiting)
             state = self.states[number]
+            inputs = [given for given in inputs if leads_on[given]]
             state.moves |= {given: self._move(state.predicted, given, -minus_chance) for given in inputs}
             moves += len(inputs)
         self.is_whole = not self._waiting

@@ -15,18 +15,18 @@ EXPECTED_OF_A_RANGE = 0.5
 ALIKE = 0.65
 
 # From this share on, an input that was not expected may leave the memory elsewhere than its burst does. With 0.4,
-# twice as many steps were missed on env_permit. With 0.2, a full memory had ten times as many moves to follow.
+# twice as many steps were missed on env_permit. With 0.2, there were three times as many moves, and no fewer misses.
 PARTLY_EXPECTED = 0.3
 
 # To follow the likeliest moves first, a step is taken to be a surprise with this chance. A surprise that is less likely
-# than the second value is not followed, since a text of 600 words would then have 40,000 rules and be no more exact.
-SURPRISE_CHANCE, LEAST_CHANCE = 0.3, 1e-5
+# than the second value is not followed, or the search would seldom end. With 1e-5, English letters had more misses.
+SURPRISE_CHANCE, LEAST_CHANCE = 0.3, 1e-6
 
-# How many moves are followed at most. Five symbols in random order need the first value, which takes about four
-# seconds, for 99% of steps. Ranges overlap, so their states never run out, and more moves add only length.
+# How many moves are followed at most. Five symbols in random order need the first value for 99% of steps,
+# and it takes a few seconds. Ranges overlap, so their states never run out, and more moves add only length.
 MOST_MOVES, MOST_MOVES_OF_RANGES = 60_000, 10_000
 
-# How far from zero a number is looked for, in steps, if its encoder has no range. The search takes 2 ms for each input.
+# How far from zero a number is looked for, in steps, if its encoder has no range. A farther search is slower.
 FARTHEST_STEP = 100_000
 
 # The search for ranges ends after so many segments in a row that no value explains.
