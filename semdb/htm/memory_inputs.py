@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from itertools import permutations
 from typing import NamedTuple
 
-from semdb.errors import SemdbError, did_you_mean
+from semdb.errors import SemdbError, did_you_mean, listed
 from semdb.htm import named_parts as parts
 from semdb.htm.decoding.reader import MemoryReader
 from semdb.htm.encoders.base import Encoder
 from semdb.htm.memory import TemporalMemory
-from semdb.htm.memory_rules import CELL_OPERATORS, exported_memory, exported_name
+from semdb.htm.memory_rules import CELL_OPERATORS, exported_memory, memories
 from semdb.htm.part import Part
 from semdb.htm.pipeline import Pipeline
 from semdb.htm.pooler import SpatialPooler
@@ -37,7 +37,10 @@ class _Source(NamedTuple):
 
 def reader_of(context: Context, name: str) -> MemoryReader:
     """The reader of a context's memory or pipeline. It is kept until a part, or an operator of columns, changes."""
-    if context.get(parts.PART, name) is None and name == exported_name(context):
+    if context.get(parts.PART, name) is None:
+        if name not in (names := memories(context)):
+            others = f"its memories are {listed(names)}" if names else "new-memory makes one"
+            raise SemdbError(f"the context '{context.name}' has no memory called '{name}'; {others}")
         memory = context.derived(("exported memory", name), CELL_OPERATORS, lambda: exported_memory(context))
     elif isinstance(part := parts.part_of(context, name, Part), Pipeline):
         return context.derived((INPUTS, name), [parts.PART], part.reader)

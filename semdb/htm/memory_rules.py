@@ -60,11 +60,11 @@ def memories(context: Context) -> list[str]:
     """The names of a context's memories and pipelines, and of a memory that is there only as its exported rules."""
     kinds = {name: str(context.get(PART, name)).split()[0].strip("|>") for name in context.labels_with(PART)}
     names = [name for name, kind in kinds.items() if kind in ("memory", "pipeline")]
-    exported = exported_name(context)
+    exported = _exported_name(context)
     return names if exported is None or exported in kinds else [*names, exported]
 
 
-def exported_name(context: Context) -> str | None:
+def _exported_name(context: Context) -> str | None:
     """The name of the memory that `learn_memory` wrote into a context, if it did."""
     first = next(iter(context.tables["then"].slots), "") if "then" in context.tables else ""
     return found[1] if (found := _SEGMENT.fullmatch(first)) else None

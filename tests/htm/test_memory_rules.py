@@ -258,6 +258,7 @@ def test_the_command_reads_a_pipeline_or_its_parts_and_writes_rules_that_run():
     assert listed(command("whole.htm")) == listed(command("pooler.htm", "memory.htm", "encoder.htm")) == SENTENCE_RULES
     assert "the encoder and pooler" in command("memory.htm", status=1)
     assert "--memory" in command("whole.htm", "memory.htm", status=1)
+    assert "its memories are whole" in command("whole.htm", "--memory", "other", status=1)
     assert "--top 6 shows 4 more" in command("whole.htm", "memory.htm", "--memory", "whole", "--top", 2)
     assert "leave out --top" in command("whole.htm", "--top", 2, "-o", "words.sw", status=2)
 
