@@ -161,7 +161,7 @@ def test_files_without_years_are_one_log_across_february(year, cases):
     for name in names[1:]:
         run("learn", name, "--into", "in-turn.sw", *cases)
     expected = SequenceModel.load("whole.sw").learned.kept_cases
-    assert expected.longest_wait() == 40
+    assert SequenceModel.load("whole.sw").longest_wait() == 40
     for model in ("together.sw", "in-turn.sw", "then-all.sw"):
         found = SequenceModel.load(model).learned.kept_cases
         assert np.array_equal(found.timestamps, expected.timestamps, equal_nan=True)
