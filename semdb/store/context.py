@@ -83,6 +83,7 @@ class Context:
         """Learn a rule that stands for an owned value."""
         self._owned[op, label] = None
         self.learn(op, label, owned, origin)
+        owned.placed_in(self)
         for computed in (*owned.computes, *owned.viewed):
             self._owner_at, self.table(computed).computed = (op, label), True
 

@@ -39,6 +39,9 @@ class Owned:
         """Further operators that are only views of it. They answer, but are neither written nor listed by subject."""
         return ()
 
+    def placed_in(self, context: Context) -> None:
+        """Hear that a rule of this context now holds it, before it is asked what it computes there."""
+
     def view(self, context: Context, op: str) -> Owned:
         """What computes the rules of one of those."""
         raise NotImplementedError

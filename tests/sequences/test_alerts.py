@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from semdb import SemdbError, SequenceModel
 from semdb.cli import main
 from semdb.sequences.conformance import live
+from semdb.sequences.reading import read_sequences
 
 USUAL = ["INFO heartbeat ok", "INFO served request in 5 ms", "WARN slow query took 40 ms"]
 ONE_OFFS = ["cache warmed up", "certificate renewed", "config reloaded", "feature flag toggled", "snapshot compacted"]
@@ -168,6 +169,15 @@ def test_a_field_that_plain_lines_lack_is_an_error(model):
     model.database.run(BY_FIELD)
     with pytest.raises(SemdbError, match="no rule and no field"):
         model.score(usual_lines(10))
+
+
+@pytest.mark.parametrize("name", ["m.semdb", "m.sw", None])
+def test_the_events_of_a_model_have_levels_and_texts(saved, name):
+    model = SequenceModel.load(saved.with_name(name)) if name else SequenceModel()
+    if not name:
+        model.learn_many(read_sequences(str(saved.with_name("old.log")), window="10"))
+    answer = model.database.run("clean |?t> where level |?e> => |WARN>, activity |?e> => |?t>, text |?e> => |?t>")
+    assert str(answer) == "|WARN slow query took * ms>"
 
 
 @pytest.mark.parametrize("at_once", [False, True])

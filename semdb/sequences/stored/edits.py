@@ -82,7 +82,7 @@ class _HandWritten(Learned):
 def _model_in(context: Context) -> Learned:
     """The model that a context has, or an empty one if its format rule has just been written."""
     if isinstance(learned := context.owner, Learned):
-        learned.context = context  # one from a snapshot has none yet
+        learned.context = context
         return learned
     return Learned(Corpus.empty(), version=upgrades.written_version(context)).keep(context)
 

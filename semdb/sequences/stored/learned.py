@@ -32,6 +32,7 @@ from semdb.sequences.settings import (
     FORMAT,
     LATEST,
     LINE,
+    LINE_OPERATORS,
     NODE,
     PART,
     PATTERN,
@@ -41,6 +42,7 @@ from semdb.sequences.settings import (
     VERSION,
     WEIGHTS,
     ModelSettings,
+    grouping_of,
     line_number,
 )
 from semdb.sequences.stored import spelling as spell
@@ -118,6 +120,10 @@ class Learned(Owned):
         self.context = context
         context.own(FORMAT, MODEL, self, LEARNER)
         return self
+
+    def placed_in(self, context: Context) -> None:
+        if self.context is None:  # as it is for one from a snapshot
+            self.context = context
 
     def plus(self, *changes: Log) -> Learned:
         """The model with these traces learned or, where their counts are below 0, forgotten."""
@@ -280,9 +286,15 @@ class Learned(Owned):
 
     @cached_property
     def viewed(self) -> tuple[str, ...]:
+        attributes = self.attribute_operators
         if len(self.kept_cases):
-            return *CASE_OPERATORS, *self.attribute_operators, *(LATEST + op for op in self.attribute_operators)
-        return PLAIN_OPERATORS
+            return *CASE_OPERATORS, *self.line_operators, *attributes, *(LATEST + op for op in attributes)
+        return *PLAIN_OPERATORS, *self.line_operators
+
+    @property
+    def line_operators(self) -> tuple[str, ...]:
+        """The further operators that its events have if they are the lines of a raw log."""
+        return LINE_OPERATORS if self.context is not None and any(grouping_of(self.context)) else ()
 
     @cached_property
     def viewed_cases(self) -> Log:

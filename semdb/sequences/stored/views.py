@@ -9,6 +9,7 @@ from semdb.sequences.stored.case_views import SCORE, CaseViews
 from semdb.sequences.stored.derived import past_of, verdicts
 from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.learned import Learned
+from semdb.sequences.stored.line_operators import line_attributes
 from semdb.store.context import Context
 from semdb.store.owned import Owned
 
@@ -26,10 +27,17 @@ def view_of(context: Context, op: str) -> Owned:
 
 def _case_views(context: Context) -> CaseViews:
     learned = learned_of(context)
+
+    def cases() -> Log:
+        log = learned.viewed_cases
+        if learned.line_operators:
+            return log.with_details(attributes={**log.attributes, **line_attributes(log)})
+        return log
+
     return CaseViews(
         context.vocabulary,
-        lambda: learned.viewed_cases,
-        learned.attribute_operators,
+        cases,
+        learned.attribute_operators | {op: op for op in learned.line_operators},
         judge=partial(_judged, context, None),  # for `breaks`, to which the engine itself adds the user's clauses
         foresee=lambda log: past_of(context).outlooks(log),
     )
