@@ -196,3 +196,13 @@ def test_tokens_stay_text(opened, texts, assert_no_markup, markup):
     assert texts(tab, "#flagged .tokens bdi") == markup[::-1]
     assert texts(tab, "#steps td")[:2] == [markup[1], f"100%{markup[2]}"]
     assert_no_markup(tab)
+
+
+def test_a_search_finds_a_breaks_clause_that_names_the_token(opened):
+    (model := semdb.SequenceModel()).learn_many(["open pay"] * 20 + ["open drop"])
+    model.database.run("breaks |?c> #=> |unpaid> where outcome |?c> => |?x>, not activity events |?c> => |pay>")
+    tab = opened(view(model))
+    searched(tab, "pay", "1 token")
+    expect(tab.locator("#invariant-part")).to_contain_text("unpaid")
+    searched(tab, "drop", "1 token, 1 time")
+    expect(tab.locator("#invariant-part")).not_to_contain_text("unpaid")

@@ -136,7 +136,7 @@ class RuleQueries:
             if np.isnan(self._cases.timestamps[self._cases.starts[1:] - 2]).any():
                 is_timed.append(f"do-you-know time select[-1,-1] events {CASE}")
             longer = f"wait |?next> > {duration(silence + (outlook.next_seconds or 0))}"
-            return is_timed, longer, "those that waited longer"
+            return is_timed, longer, "those that waited longer than the median"
         left = f"(end-time {CASE} -- time {EVENT})"
         low, high = (duration(silence + (seconds or 0)) for seconds in (outlook.remaining_low, outlook.remaining_high))
         outside = f"({left} < {low}) || ({left} > {high})"
