@@ -70,6 +70,7 @@ ENCODED_LEAST_SAMPLE = 500  # positions, however much was learned
 COMMON_WORDS = 2000  # only these lend their followers; 500 and 4,000 gained less
 NEIGHBOURS = 64  # of one word; 32 gained less
 LEAST_NEIGHBOUR_OVERLAP = 0.1  # unrelated words share so much about one time in a hundred
+USUAL_NEIGHBOUR_BIAS = -3.0  # before a fit; at 0, the perplexity after a few hundred words was a third higher
 FINGERPRINTS_HELD_OUT = 0.2  # at most this share of the tokens is hidden from the fingerprints of one fold; not tuned
 FINGERPRINT_TOKENS = 2_000_000  # at most, in the sample that fingerprints are learned from; it bounds the time
 LETTERS_A_SLIP, MOST_SLIPS = 3, 2  # a misspelt word may have a slip for each so many letters, and so many in all

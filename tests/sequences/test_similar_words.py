@@ -119,3 +119,9 @@ def test_a_fit_from_before_the_rules_on_similar_tokens_is_made_again(tmp_path):
     model.save(path)
     path.write_text("".join(line for line in path.read_text().splitlines(True) if "family: like" not in line))
     assert SequenceModel.load(path).predict("noun9") == model.predict("noun9")
+
+
+def test_a_model_too_small_to_fit_trusts_similar_words_a_little():
+    model = learned(["the cat eats meat", "the dog sleeps well", "a car needs fuel"])
+    assert list(model.predict("my catt", top=1)) == ["eats"]
+    assert model.predict("the dog")["sleeps"] > 0.9

@@ -60,6 +60,7 @@ class Likeness:
 
     similar_depth = 0  # how many of a prefix's last words may be matched by similar ones in a prediction
     has_stand_ins = False  # whether a token that is similar to a likely one is likely too, in a score
+    usual_bias = 0.0  # added to the log weight of each rule on similar tokens, until the gate is fitted
 
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus

@@ -11,12 +11,12 @@ from semdb.checks import whole
 from semdb.errors import SemdbError
 from semdb.rules import IfThen
 from semdb.sequences import tuning
-from semdb.sequences.data.families import LONGEST, MEMORY
+from semdb.sequences.data.families import LONGEST, MEMORY, SIMILAR
 from semdb.sequences.data.index import commonest
 from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN
 from semdb.sequences.data.log import Log
 from semdb.sequences.data.matching import Query, room_for_matches
-from semdb.sequences.predict.arrays import COLUMNS, NO_TABLE, Answers, AttributeCounts, Knowledge, RuleCounts
+from semdb.sequences.predict.arrays import BIAS, COLUMNS, NO_TABLE, Answers, AttributeCounts, Knowledge, RuleCounts
 from semdb.sequences.predict.attributes import NONE_MET, AttributeRules
 from semdb.sequences.predict.gate import Gate, family_names
 from semdb.sequences.predict.likeness import Likeness
@@ -78,6 +78,8 @@ class SequencePredictor:
         self.attribute_rules = AttributeRules(likeness, cases)
         main, recent = self.corpus.indexes
         frequencies, factors = likeness.frequencies, gate.rows(family_names(cases))
+        if not gate.fitted_to:
+            factors[list(SIMILAR), BIAS] += likeness.usual_bias
         total, depth = float(frequencies.sum()), likeness.similar_depth
         self._known = Knowledge(
             main, recent, frequencies, commonest(frequencies), self._tie_ranks(), total, depth, factors

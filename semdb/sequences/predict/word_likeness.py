@@ -45,6 +45,7 @@ class WordLikeness(CodeLikeness):
 
     similar_depth = 1  # the neighbours of earlier words added little, at ten times the cost
     has_stand_ins = False
+    usual_bias = tuning.USUAL_NEIGHBOUR_BIAS
 
     def __init__(
         self, corpus: Corpus, bits: Callable[[str], list[int]], settings: ModelSettings, encoder: "WordEncoder"
@@ -115,21 +116,33 @@ class WordLikeness(CodeLikeness):
         """The word of each token, in the encoder's spelling."""
         return [word and self._encoder.word_of(word) for word in self.corpus.as_log().words]
 
+    @cached_property
+    def _by_length(self) -> dict[int, tuple[list[int], list[str]]]:
+        """For each length, the tokens and spellings of the words that a slip may stand for: the common or repeated."""
+        by_length: dict[int, tuple[list[int], list[str]]] = {}
+        for token in np.union1d(self._common, np.flatnonzero(self.frequencies[1:] > 1) + 1).tolist():
+            tokens, spellings = by_length.setdefault(len(self._spellings[token]), ([], []))
+            tokens.append(token)
+            spellings.append(self._spellings[token])
+        return by_length
+
     def _by_spelling(self, word: str) -> tuple[Ints, Floats]:
         """The words that it may be a slip for, or else those that end as it does, with the share of equal letters."""
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
-        spelling = self._encoder.word_of(word)
-        most_slips = min(len(spelling) // tuning.LETTERS_A_SLIP, tuning.MOST_SLIPS)
-        found = process.extract(spelling, self._spellings, scorer=OSA.distance, score_cutoff=most_slips, limit=None)
-        own = self.corpus.lexicon.tokens.get(word)
-        slips = {token: distance for other, distance, token in found if other and token != own}
+        spelling, own = self._encoder.word_of(word), self.corpus.lexicon.tokens.get(word)
+        most = min(len(spelling) // tuning.LETTERS_A_SLIP, tuning.MOST_SLIPS)
+        slips = {}
+        for length in range(len(spelling) - most, len(spelling) + most + 1):
+            candidates, spellings = self._by_length.get(length, ([], []))
+            found = process.extract(spelling, spellings, scorer=OSA.distance, score_cutoff=most, limit=None)
+            slips |= {candidates[row]: distance for _, distance, row in found if candidates[row] != own}
         if not slips:
             return self._by_ending(spelling, own)
         fewest = min(slips.values())
         tokens = np.array(sorted(token for token, distance in slips.items() if distance == fewest), np.int32)
-        return tokens, np.full(len(tokens), 1 - fewest / len(spelling))
+        return tokens, np.full(len(tokens), 1 - fewest / max(len(spelling), 1))
 
     @cached_property
     def _endings(self) -> dict[str, list[int]]:
