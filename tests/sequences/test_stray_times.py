@@ -34,6 +34,11 @@ def test_a_time_in_the_future_neither_ends_nor_expires_the_other_cases(years):
     assert kept.is_open[kept.names.index("30")]
 
 
+def test_a_log_that_thins_out_ends_with_its_last_event():
+    kept = learned(log(claims([*range(30), 35])), keep="10 weeks").learned.kept_cases
+    assert kept.names == ["25", "26", "27", "28", "29", "35"]
+
+
 def test_long_waits_that_recur_are_kept():
     slow = {n: [("open claim", 168 * n), ("appeal", 168 * n + 9000)] for n in (40, 41, 42)}
     assert learned(log(CASES | slow)).longest_wait() == 9000 * HOUR

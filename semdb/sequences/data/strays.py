@@ -19,14 +19,15 @@ _WRONG_YEAR = 300 * _DAY  # the least wait that a mistyped year leaves
 def end_of_log(log: Log) -> float:
     """The time that a log has reached, or NaN if it has no times.
 
-    Its last few times do not count if the pause before them is a stray among the log's pauses, and over a day long.
+    Its last few times do not count if the pause before them is a stray among the log's pauses. Logs thin out at
+    their ends, so that pause must also be a quarter as long as all that came before, or nearly a year.
     """
     if not log.has_details or not len(times := np.sort(log.timestamps[~np.isnan(log.timestamps)])):
         return math.nan
     pauses, few = np.diff(times), _most_strays(len(times))
     if few:
-        longest_usual = _longest_usual(pauses[:-few], at_least=_DAY)
-        [strays] = np.nonzero(pauses[-few:] > max(_STRAY_FACTOR * longest_usual, _DAY))
+        least = np.clip((times[-few - 1] - times[0]) / 4, _DAY, _WRONG_YEAR)
+        [strays] = np.nonzero(pauses[-few:] > max(_STRAY_FACTOR * _longest_usual(pauses[:-few], _DAY), least))
         times = times[: len(times) - few + strays.min(initial=few)]
     return float(times[-1])
 
