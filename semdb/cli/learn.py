@@ -7,8 +7,9 @@ import click
 from click.core import ParameterSource
 
 from semdb.cli.sequence_options import Reader, naming_the_line, parallel_options, place_of, reading_options
-from semdb.errors import SemdbError, counted
+from semdb.errors import SemdbError, counted, printable
 from semdb.files import STANDARD_INPUT, check_output, locate, locked, note
+from semdb.sequences.data.attributes import SPARE, is_spare
 from semdb.sequences.data.corpus import NeverLearned
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
@@ -113,6 +114,8 @@ def command(
     waiting = int(model.learned.kept_cases.is_open.sum())
     if waiting:
         note(f"Kept until they end, as they look open: {counted(waiting, 'case')}. --finished counts them now.")
+    if spare := [name.removeprefix(SPARE) for name in model.learned.kept_cases.attributes if is_spare(name)]:
+        note(f"Stored but not used: {printable(', '.join(spare))}. --attribute stores only the columns that it names.")
     if not output:
         _print_table(model, whole)
         return
@@ -131,7 +134,7 @@ def _read(
 ) -> Iterator[tuple[str, Log | SequenceModel]]:
     """Each file in turn, with its sequences or its model."""
     files = [path for path in paths if not path.lower().endswith(RULE_FILES)]
-    read.known = model.known
+    read.known = model.known_for_learning
     is_raw = read.known.session or read.known.window or read.options.keys() & {"session", "window"}
     if len(files) > 1 and is_raw:
         years = read.survey(files)

@@ -183,7 +183,7 @@ class SequenceModel:
         The options are those of `semdb learn`, such as `session`, `window` and `mask`. The `_many` methods and
         `evaluate` take the result, and its `names` are those of its cases.
         """
-        return read_sequences(source, known=self.known, **checked_options(options))
+        return read_sequences(source, known=self.known_for_learning, **checked_options(options))
 
     def learn(
         self,
@@ -194,7 +194,7 @@ class SequenceModel:
         **columns: Any,
     ) -> None:
         """Learn one sequence: a list of tokens, or text to be split at white space. Or a data frame of events."""
-        log = frame_sequences(self._context, tokens, columns)
+        log = frame_sequences(self._context, tokens, columns, to_learn=True)
         self.learn_many([tokens] if log is None else log, finished, ends_with, keep)
 
     def learn_many(
@@ -220,6 +220,11 @@ class SequenceModel:
     def known(self) -> Known:
         """How more data for this model is read."""
         return learning.known_of(self._context)
+
+    @property
+    def known_for_learning(self) -> Known:
+        """`known`, with the columns that may yet become attributes."""
+        return learning.known_of(self._context, to_learn=True)
 
     @property
     def known_for_scoring(self) -> Known:

@@ -10,7 +10,13 @@ import numpy as np
 from semdb.errors import SemdbError, counted
 from semdb.files import LINE_END, TABLES
 from semdb.formats.headings import operator_stem
-from semdb.sequences.data.attributes import with_bands
+from semdb.sequences.data.attributes import (
+    unfit_attributes,
+    with_bands,
+    with_chosen_attributes,
+    without_attributes,
+    without_spare,
+)
 from semdb.sequences.data.lexicon import BOUNDARY, Lexicon
 from semdb.sequences.data.log import Log, LogSource
 from semdb.sequences.data.raw_lines import LinesOfText
@@ -45,6 +51,7 @@ class Known(NamedTuple):
     is_first_edition: bool = False  # its templates are worded as 0.2.0 worded them
     span: tuple[float, float] | None = None  # the first and the last time of its raw logs
     columns: Sequence[str] = ()  # operators of `breaks` clauses; a column that one stands for is read as it is
+    seeks_attributes: bool = False  # it chooses its own attributes, so every column that could be one is read
 
     @property
     def may_lack_years(self) -> bool:
@@ -181,13 +188,23 @@ def _read_events(source: Source, options: SequenceOptions, known: Known) -> Log:
 
     sheet = source.sheet(options.column_names())
     columns = EventColumns.of(sheet, options.case, options.event, options.time)
-    attributes: Any = known.attributes if options.attribute is None else options.attribute
+    attributes: Any = options.attribute
+    if attributes is None and not known.seeks_attributes:
+        attributes = known.attributes
     if exact := known.exact_attributes(sheet.header):
         attributes = chosen_attributes(sheet, options, known) | exact
-    log = read_events(sheet, columns, options.order, options.newest_first, attributes)
-    found = _of_events(log.cases, log.sizes, log.words, log.events, log.times, log.attributes)
-    amounts = [name for name, is_banded in (known.attributes or {}).items() if is_banded]
-    return with_bands(replace(found, source=LogSource(log.columns)), amounts)
+    in_use = known.attributes or {}
+    read = read_events(sheet, columns, options.order, options.newest_first, attributes, in_use)
+    log = _of_events(read.cases, read.sizes, read.words, read.events, read.times, read.attributes)
+    log = with_bands(log, [name for name, is_banded in in_use.items() if is_banded])
+    shown = list(log.attributes)
+    if read.other_columns and known.seeks_attributes:  # the model will choose
+        shown = [name for name in shown if name in in_use]
+    elif read.other_columns:
+        log = with_chosen_attributes(without_attributes(log, unfit_attributes(log)), read.other_columns)
+        shown = list(without_spare(log).attributes)
+    used = read.columns | ({"attributes": ", ".join(shown)} if shown else {})
+    return replace(log, source=LogSource(used, None, read.other_columns, options.attribute is not None))
 
 
 def chosen_attributes(sheet: "Sheet", options: SequenceOptions, known: Known) -> dict[str, bool]:

@@ -115,6 +115,56 @@ def test_any_cut_of_a_log_and_any_merge_give_one_model(tmp_path_factory, kind, s
     assert files_of(merged, folder) == expected
 
 
+def with_other_columns(frame):
+    """Columns of which a part of the log gives a wrong idea. `email` and `ticket` can be no attributes."""
+    case, row = frame["case"].str[1:].astype(int), pd.RangeIndex(len(frame))
+    return frame.assign(
+        email=case.map("c{}@example.com".format),
+        product=(case % 25).map("product {}".format),  # too many values for a part
+        channel=(case > 90).map({False: "shop", True: "web"}),  # one value at first
+        amount=case // 4 * 10 + 5,  # too few amounts in a part
+        coupon=case.map(lambda number: "" if number < 80 else "ab"[number % 2]),  # empty at first
+        ticket=(row // 2).map("t{}".format),  # few enough values in a part
+    )
+
+
+@few(5)
+@given(seed=SEEDS)
+def test_the_default_attributes_are_those_of_the_whole_log(tmp_path_factory, seed):
+    folder, log = tmp_path_factory.mktemp("defaults"), with_other_columns(orders(seed, 100))
+    parts, whole, merged = cut(log, seed), learned(log), SequenceModel()
+    assert list(whole.learned.cases.attributes) == ["amount", "channel", "coupon", "product"]
+    expected = files_of(whole, folder)
+    assert b"example.com" not in expected[1]
+    for part in parts[::-1]:
+        merged.merge(learned(part))
+    assert files_of(learned(*parts), folder) == files_of(merged, folder) == expected
+
+    first, *later = written(folder, parts)
+    run(learn, first, *later, "--jobs", 1, "-o", several := folder / "several.sw")
+    run(learn, first, "-o", into := folder / "into.sw")
+    run(learn, *later, "--jobs", 1, "--into", into)
+    assert [files_of(SequenceModel.load(path), folder)[1] for path in (several, into)] == [expected[1]] * 2
+
+
+def test_an_attribute_that_outgrows_its_use_keeps_its_values():
+    log = orders(0, 400).assign(
+        clerk=lambda x: x["case"].map(lambda name: f"k{int(name[1:]) % 5 if len(name) < 4 else name}")
+    )
+    model = learned(log[:300], log[300:-50])
+    assert not model.learned.cases.attributes
+    model.learn(log[-50:], attribute="clerk")
+    assert model.database.run("clerk |C7>") == {"k2": 1}
+
+
+def test_attributes_that_are_named_later_stay_and_no_others_come():
+    log = with_other_columns(orders(0, 100))
+    model = learned(log[:100])
+    model.learn(log[100:200], attribute=["channel", "ticket"])
+    model.learn(log[200:])
+    assert {"channel", "ticket"} <= model.learned.kept_cases.attributes.keys() <= {"channel", "ticket", "amount"}
+
+
 @pytest.mark.parametrize(("kind", "name"), [("timed", "m.sw"), ("untimed", "m.sw"), ("timed", "m.semdb")])
 @few(2)
 @given(seed=SEEDS)

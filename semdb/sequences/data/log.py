@@ -40,6 +40,8 @@ class LogSource(NamedTuple):
 
     columns: Mapping[str, str] = {}  # of a table: those that were used as case, event and time
     grouping: LogSettings | None = None  # of raw log lines: how they were put into cases
+    other_columns: Sequence[str] = ()  # of a table, if its attributes were sought among them
+    has_named_attributes: bool = False  # by the user
 
     @property
     def window(self) -> str | None:

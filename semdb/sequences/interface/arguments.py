@@ -118,12 +118,12 @@ def checked_options(options: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
-def frame_sequences(context: Context, given: Any, columns: dict[str, Any]) -> Log | None:
+def frame_sequences(context: Context, given: Any, columns: dict[str, Any], to_learn: bool = False) -> Log | None:
     """The cases of what is given, if it is a data frame."""
     wrong = [name for name in columns if name not in KEYWORDS or not is_frame(given)]
     if wrong:
         raise SemdbError(f"'{wrong[0]}' is no option here; a data frame takes case, event, time and attribute")
-    return read_sequences(given, known=known_of(context), **columns) if is_frame(given) else None
+    return read_sequences(given, known=known_of(context, to_learn), **columns) if is_frame(given) else None
 
 
 @contextmanager
@@ -144,7 +144,7 @@ def many_sequences(context: Context, lines: Many, verb: str) -> Iterator[Log]:
 def _as_log(context: Context, lines: Many, verb: str) -> Log:
     if isinstance(lines, Log):
         return lines
-    if (framed := frame_sequences(context, lines, {})) is not None:
+    if (framed := frame_sequences(context, lines, {}, to_learn=verb == "learn")) is not None:
         return framed
     if isinstance(lines, Iterable) and not isinstance(lines, str | Mapping):
         if any(grouping_of(context)):

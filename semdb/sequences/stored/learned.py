@@ -15,6 +15,7 @@ from semdb.formats.headings import operator_stem
 from semdb.packages import MODEL, case_view, holds_model
 from semdb.sequences.conformance.invariants import KINDS, NONE, SOURCE, Invariant, as_rules, value_text
 from semdb.sequences.conformance.thresholds import RATE
+from semdb.sequences.data.attributes import without_spare
 from semdb.sequences.data.corpus import Corpus, CorpusWithOpenCases, Shard
 from semdb.sequences.data.counted import counted_cases
 from semdb.sequences.data.log import NO_CASES, Log
@@ -206,7 +207,7 @@ class Learned(Owned):
         """The cases that answers rest on, which follow edits of lines and counts. Without details there are none."""
         if not (len(self.kept_cases) and self.kept_cases.has_details):
             return NO_CASES
-        return counted_cases(self.kept_cases, self.corpus.variants, self.variant_rows)
+        return counted_cases(without_spare(self.kept_cases), self.corpus.variants, self.variant_rows)
 
     @cached_property
     def nodes(self) -> Nodes:
@@ -282,7 +283,7 @@ class Learned(Owned):
 
     @cached_property
     def attribute_operators(self) -> dict[str, str]:
-        return attribute_operators(self.kept_cases.attributes)
+        return attribute_operators(without_spare(self.kept_cases).attributes)
 
     @cached_property
     def viewed(self) -> tuple[str, ...]:

@@ -9,13 +9,13 @@ import numpy as np
 
 from semdb.errors import SemdbError
 from semdb.sequences.data import continuing, updates
-from semdb.sequences.data.attributes import banded
+from semdb.sequences.data.attributes import banded, without_spare
 from semdb.sequences.data.corpus import Corpus, NeverLearned
 from semdb.sequences.data.counted import is_surplus
 from semdb.sequences.data.log import Log, Status
 from semdb.sequences.reading import Known
 from semdb.sequences.settings import grouping_of
-from semdb.sequences.stored import log_reading
+from semdb.sequences.stored import default_attributes, log_reading
 from semdb.sequences.stored.case_policy import copy_policy, policy_of
 from semdb.sequences.stored.edits import learned_of
 from semdb.sequences.stored.recounting import in_order_of_cases, updated
@@ -38,8 +38,8 @@ def learn(context: Context, log: Log, finished: bool) -> None:
         _learn_traces(context, log)
         return
     window = log.source.window
+    kept, log = default_attributes.to_join(context, learned_of(context).kept_cases, log)
     not_yet_counted = log.with_details(statuses=np.full(len(log), Status.OPEN, np.uint8))
-    kept = learned_of(context).kept_cases
     _apply(context, updates.plus(kept, not_yet_counted, finished or bool(window), window, policy_of(context)))
 
 
@@ -54,7 +54,8 @@ def merge(context: Context, other: Context, finished: bool) -> None:
     their_cases = theirs.kept_cases
     _learn_traces(context, theirs.corpus.as_log())
     if len(their_cases) or (finished and len(learned_of(context).kept_cases)):
-        _apply(context, updates.plus(learned_of(context).kept_cases, their_cases, finished, window, policy_of(context)))
+        kept, their_cases = default_attributes.to_merge(context, learned_of(context).kept_cases, other, their_cases)
+        _apply(context, updates.plus(kept, their_cases, finished, window, policy_of(context)))
     copy_stated_rules(other, context)
 
 
@@ -97,7 +98,7 @@ def forget_model(context: Context, other: Context) -> None:
 
 def with_beginnings(context: Context, log: Log) -> Log:
     """The log, with the earlier events of each case that the model keeps as open. An export may hold only new ones."""
-    return continuing.with_beginnings(learned_of(context).kept_cases, log) if log.has_details else log
+    return continuing.with_beginnings(without_spare(learned_of(context).kept_cases), log) if log.has_details else log
 
 
 def as_learned(context: Context, log: Log) -> Log:
@@ -135,10 +136,10 @@ def move_by_years(context: Context, years: int) -> None:
     learned.with_cases(cases.with_details(names, moved_by_years(cases.timestamps, years))).keep(context)
 
 
-def known_of(context: Context) -> Known:
-    """How more data for this model is read."""
+def known_of(context: Context, to_learn: bool = False) -> Known:
+    """How more data for this model is read. If it is `to_learn`, more columns may be needed than for asking."""
     learned = learned_of(context)
-    cases = learned.kept_cases
+    cases = without_spare(learned.kept_cases)
     session, window = grouping_of(context)
     templates = [*learned.corpus.vocabulary, *cases.words[1:]] if session or window else []
     known = Known(session, window, templates, fields=log_reading.fields_of(context))
@@ -151,7 +152,8 @@ def known_of(context: Context) -> Known:
     if not (len(cases) and cases.has_details):
         return known
     amounts = banded(cases)
-    return known._replace(attributes={name: name in amounts for name in cases.attributes})
+    seeks = to_learn and default_attributes.has_defaults(context)
+    return known._replace(attributes={name: name in amounts for name in cases.attributes}, seeks_attributes=seeks)
 
 
 def _ended(cases: Log) -> Log:
@@ -188,4 +190,6 @@ def _forget_traces(context: Context, log: Log) -> None:
 
 
 def _apply(context: Context, update: updates.Update) -> None:
-    updated(learned_of(context), update).keep(context)
+    learned = learned_of(context)
+    cases = default_attributes.chosen_again(context, learned.kept_cases, update.cases)
+    updated(learned, update._replace(cases=cases)).keep(context)

@@ -48,17 +48,18 @@ def check_wording(ours: Known, is_first_edition: bool, fields: LogFields) -> Non
 
 def fields_of(context: Context) -> LogFields:
     """The fields and masks that the model's lines were read by."""
-    *named, kept, masks = (_texts(context, op) for op in _FIELDS)
+    *named, kept, masks = (texts_of(context, op) for op in _FIELDS)
     message, level, time = (next(iter(texts), None) for texts in named)
     return LogFields(message, level, time, tuple(sorted(kept)), tuple(masks))
 
 
 def has_first_edition(context: Context) -> bool:
     """Were the model's templates made by 0.2.0, if it has any?"""
-    return _texts(context, _EDITION) in ([], ["1"])
+    return texts_of(context, _EDITION) in ([], ["1"])
 
 
-def _texts(context: Context, op: str) -> list[str]:
+def texts_of(context: Context, op: str) -> list[str]:
+    """The labels in one of the model's rules, as plain text."""
     rule = context.get(op, MODEL)
     return list(map(unescape, rule.flatten())) if isinstance(rule, Sequence) else []
 

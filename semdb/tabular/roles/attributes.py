@@ -10,32 +10,43 @@ from semdb.tabular.roles.columns import is_numeric, sampled
 from semdb.tabular.sheet import Sheet
 from semdb.tabular.times import is_time
 
-MOST_FOUND = 8  # columns that are taken unasked
-_MOST_VALUES, _FEW_NUMBERS = 200, 12
+_MOST_COLUMNS = 40  # that are tried unasked
+_MOST_VALUES, _FEW_NUMBERS, _LONGEST_VALUE = 200, 12, 60
 _NAMES_SOMEONE = re.compile("resource|user|org|code|group")
 _BAND = re.compile(r"0|-?[0-9.e+-]+ to -?[0-9.e+-]+")
 
 
-def likely_attributes(sheet: Sheet, free: list[int]) -> list[int]:
-    """Those whose first cells repeat or are amounts, and are neither times nor free text."""
-    found = []
-    for at in free:
-        cells = sampled(sheet, at)
-        is_plain = not any(len(cell) > 60 or (is_time(cell) and not is_number(cell)) for cell in cells[:20])
-        if cells and is_plain and (2 * len(set(cells)) <= len(cells) or is_amount(sheet, at, cells)):
-            found.append(at)
-    return found[:MOST_FOUND]
+def possible_attributes(sheet: Sheet, free: list[int]) -> list[int]:
+    """The columns whose first cells do not rule them out. The others are not worth reading."""
+    distinct = {at: set(sampled(sheet, at)) for at in free[:_MOST_COLUMNS]}
+    return [at for at, cells in distinct.items() if is_amount(sheet, at, cells) or are_categories(cells)]
+
+
+def are_categories(values: Collection[str]) -> bool:
+    """Whether these distinct values are few, and neither times nor free text. If not, no more values can help."""
+    if len(set(values) - {""}) > _MOST_VALUES:
+        return False
+    return not any(len(value) > _LONGEST_VALUE or (is_time(value) and not is_number(value)) for value in values)
 
 
 def is_amount(sheet: Sheet, column: int, values: Collection[str]) -> bool:
-    heading = sheet.header[column]
+    """Whether a column with these values holds amounts, and not a few numbered categories."""
+    return _may_be_amounts(sheet.header[column], values) and is_numeric(sheet, column)
+
+
+def are_amounts(heading: str, values: Collection[str]) -> bool:
+    """`is_amount` for the values of several files together, of which none may have had enough to tell."""
+    return _may_be_amounts(heading, values) and 2 * sum(map(is_number, values)) >= len(values)
+
+
+def _may_be_amounts(heading: str, values: Collection[str]) -> bool:
     is_name = says_id(heading) or _NAMES_SOMEONE.search(fold(heading))
-    return not is_name and len(set(values)) > _FEW_NUMBERS and is_numeric(sheet, column)
+    return not is_name and sum(value.casefold() not in MISSING for value in values) > _FEW_NUMBERS
 
 
 def is_telling(values: Collection[str], cases: int) -> bool:
     """One value says nothing, and nor do about as many as there are cases."""
-    return 1 < len(set(values) - {""}) <= min(_MOST_VALUES, max(cases / 3, 2))
+    return 1 < len(set(values) - {""}) <= max(cases / 3, 2)
 
 
 def are_bands(values: Collection[str]) -> bool:

@@ -1,7 +1,7 @@
 """An event log: a row for each thing that happened, put in order by case."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, count
 from operator import itemgetter
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from semdb.progress import progress
 from semdb.tabular.cells import listed_items
 from semdb.tabular.headings import CALENDAR, CASES, EVENTS, SORTING, TIMES, fold, says_clock, says_time
 from semdb.tabular.options import as_names
-from semdb.tabular.roles.attributes import is_amount, is_telling, likely_attributes, value_reader
+from semdb.tabular.roles.attributes import is_amount, possible_attributes, value_reader
 from semdb.tabular.roles.columns import JOINT, is_numeric, named
 from semdb.tabular.roles.order import in_order
 from semdb.tabular.roles.time_columns import TimeColumn, check_time_options, end_of_interval, find_time, has_clock
@@ -35,6 +35,7 @@ class EventLog(NamedTuple):
     columns: dict[str, str]  # those that were used, by their parts
     times: Floats | None  # in seconds, if they are moments and not mere numbers
     attributes: dict[str, tuple[list[str], Ints]]  # each one's values, from "", and each event's place among them
+    other_columns: list[str]  # those among which the attributes were sought, if none were named
 
 
 class EventColumns(NamedTuple):
@@ -112,7 +113,7 @@ def _in_seconds(times: Floats, clock: TimeColumn) -> Floats | None:
     return next((times / unit for unit in units if 1e8 < times.min() / unit <= times.max() / unit < 1e10), None)
 
 
-def _known_columns(sheet: Sheet, attributes: Mapping[str, bool]) -> dict[str, int]:
+def _known_columns(sheet: Sheet, attributes: Collection[str]) -> dict[str, int]:
     found = {name: sheet.header.index(name) if name in sheet.header else sheet.find(fold(name)) for name in attributes}
     return {name: at for name, at in found.items() if at is not None}
 
@@ -157,14 +158,17 @@ def read_events(
     order: str | None,
     newest_first: bool | None,
     attributes: Names | Mapping[str, bool] = None,
+    needed_too: Collection[str] = (),
 ) -> EventLog:
     """Read a whole log, and put each case's events in order.
 
-    `attributes` are found if None. As a mapping they are a model's, each with whether it is kept as bands.
+    As a mapping, `attributes` are a model's, each with whether it is kept as bands. If they are None, every column
+    that could be one is read, and so are those that are `needed_too`.
     """
     parts = columns.by_part() | {"order": _order_column(sheet, columns, order)}
     taken = [at for part in parts.values() for at in part]
-    others = _attribute_columns(sheet, attributes, taken, is_timed=bool(columns.time))
+    free = [at for at in range(len(sheet.header)) if at not in taken] if attributes is None and columns.time else []
+    others = _attribute_columns(sheet, attributes, free, needed_too)
     needed = [*columns.all(), *parts["order"], *others.values()]
     rows = _one_case_a_row(sheet, columns, _read(sheet, progress(sheet, "reading", "rows"), needed))
     if not rows.lines:
@@ -183,16 +187,17 @@ def read_events(
     by_start = np.lexsort((np.array(cases, object).argsort().argsort(), firsts))
     in_turn = in_turn[turn := by_start.argsort()[groups[in_turn]].argsort(kind="stable")]
 
-    held = _attribute_values(sheet, others, attributes, rows, len(cases))
+    held = _attribute_values(sheet, others, attributes, rows)
     used = {part: " and ".join(sheet.header[at] for at in found) for part, found in parts.items() if found}
     return EventLog(
         cases=[cases[at] for at in by_start.tolist()],
         sizes=np.bincount(groups)[by_start],
         events=events[in_turn],
         words=words,
-        columns=used | ({"attributes": ", ".join(held)} if held else {}),
+        columns=used,
         times=None if moments is None else moments[turn],
         attributes={name: (values, codes[in_turn]) for name, (values, codes) in held.items()},
+        other_columns=[_attribute_name(sheet.header[at]) for at in free],
     )
 
 
@@ -240,30 +245,32 @@ def _by_time(
 
 
 def _attribute_columns(
-    sheet: Sheet, attributes: Names | Mapping[str, bool], taken: list[int], is_timed: bool
+    sheet: Sheet, attributes: Names | Mapping[str, bool], free: list[int], needed_too: Collection[str]
 ) -> dict[str, int]:
     if isinstance(attributes, Mapping):
         return _known_columns(sheet, attributes)
     if attributes is not None:
         return {sheet.header[at]: at for at in named(sheet, attributes)}
-    free = [at for at in range(len(sheet.header)) if at not in taken]
-    return {sheet.header[at]: at for at in likely_attributes(sheet, free)} if is_timed else {}
+    possible = {sheet.header[at]: at for at in possible_attributes(sheet, free)}
+    return possible | _known_columns(sheet, needed_too)
+
+
+def _attribute_name(heading: str) -> str:
+    return "time of event" if heading == "time" else heading
 
 
 def _attribute_values(
-    sheet: Sheet, columns: dict[str, int], attributes: Names | Mapping[str, bool], rows: _Rows, cases: int
+    sheet: Sheet, columns: dict[str, int], attributes: Names | Mapping[str, bool], rows: _Rows
 ) -> dict[str, tuple[list[str], Ints]]:
-    """Each attribute's values, from "", and each row's place among them. One found unasked must be telling."""
+    """Each attribute's values, from "", and each row's place among them."""
     held: dict[str, tuple[list[str], Ints]] = {}
     for name, at in columns.items():
         distinct = defaultdict[str, int](count().__next__)
         places = np.fromiter(map(distinct.__getitem__, rows.cells[at]), np.int32, len(rows.lines))
         banded = attributes[name] if isinstance(attributes, Mapping) else is_amount(sheet, at, distinct)
         values = list(map(str, map(value_reader(sheet, at, banded), distinct)))
-        if attributes is not None or is_telling(values, cases):
-            numbers = {value: number for number, value in enumerate(dict.fromkeys(["", *values]))}
-            codes = np.array([*map(numbers.get, values)], np.int32)[places]
-            held["time of event" if name == "time" else name] = list(numbers), codes
+        numbers = {value: number for number, value in enumerate(dict.fromkeys(["", *values]))}
+        held[_attribute_name(name)] = list(numbers), np.array([*map(numbers.get, values)], np.int32)[places]
     return held
 
 
