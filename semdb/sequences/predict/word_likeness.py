@@ -133,7 +133,7 @@ class WordLikeness(CodeLikeness):
 
         spelling, own = self._encoder.word_of(word), self.corpus.lexicon.tokens.get(word)
         most = min(len(spelling) // tuning.LETTERS_A_SLIP, tuning.MOST_SLIPS)
-        slips = {}
+        slips: dict[int, int] = {}
         for length in range(len(spelling) - most, len(spelling) + most + 1):
             candidates, spellings = self._by_length.get(length, ([], []))
             found = process.extract(spelling, spellings, scorer=OSA.distance, score_cutoff=most, limit=None)
