@@ -11,7 +11,7 @@ from semdb.rules import SHOWN, THE_END, amount, percent
 from semdb.sequences.data.corpus import Corpus
 from semdb.sequences.data.lexicon import BOUNDARY
 from semdb.sequences.data.log import Log
-from semdb.sequences.predict.explanation import Contribution, Example, Explanation, Guess, Match
+from semdb.sequences.predict.explanation import Contribution, EndsLike, Example, Explanation, Guess
 from semdb.sequences.predict.likeness import CodeLikeness, Likeness
 from semdb.sequences.predict.lookahead import predict_steps
 from semdb.sequences.predict.predictor import SequencePredictor
@@ -142,15 +142,18 @@ def reasons(corpus: Corpus, why: Explanation) -> list[str]:
     """The lines under a table of guesses: which context matched, and where that was learned."""
     if why.stated:
         return [printable(f"Your rule '{why.stated}' overrules what was learned.")]
-    lines = [*repeats(why.answers), _match_line(corpus, why.context)]
+    lines = [*repeats(why.answers), _match_line(corpus, why)]
     if why.examples:
         lines += ["Learned from:", *(f"  {_excerpt(corpus, example)}" for example in why.examples)]
     return list(map(printable, lines))
 
 
-def _match_line(corpus: Corpus, match: Match) -> str:
+def _match_line(corpus: Corpus, why: Explanation) -> str:
+    match = why.context
     if not (match.tokens or match.whole_line):
-        return "No context matched, so these rest on earlier tokens and on what is common."
+        conditions = (each for guess in why.answers for part in guess.parts for each in part.source.conditions)
+        similar = "on similar words, " if any(isinstance(each, EndsLike) for each in conditions) else ""
+        return f"No context matched, so these rest {similar}on earlier tokens and on what is common."
     shown = corpus.joined(match.tokens[-SHOWN:])
     if not match.tokens:
         matched = "the start"
