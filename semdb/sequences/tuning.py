@@ -196,6 +196,7 @@ FEWEST_SILENT = 10  # past situations that stayed silent as long, for them to an
 COUNTED_EVENTS = 32  # the commonest, whose counts so far are features
 VALUES_TRIED = 16  # the commonest of a category, which a split may name
 SPLIT_SAMPLE = 4000  # situations, in choosing a split
+SPLITS_COMPARED = 30  # the clearest, by how much they lower the error of a time; on nine logs, 12 did worse
 CUT_QUANTILES = 8  # a split may cut a number at the bounds of so many equal parts of its values
 FOLLOWERS_COMPARED = 5  # the commonest next and last events, which a split may tell apart
 FEWEST_AFTER_EVENT = 10  # situations, for an event to have a rule; at 5, a log of many rare events did 5% worse

@@ -19,7 +19,6 @@ from semdb.sequences.outlook.features import LAST_EVENT, Features, Split
 from semdb.sequences.predict.history import thinned
 from semdb.values.vectors import Floats, Ints
 
-_SPLITS_COMPARED = 30
 Gain = Callable[[Ints, Ints], float]  # what is gained by telling two sets of rows apart, or 0 if nothing is
 
 
@@ -97,7 +96,7 @@ class Tree:
         """The two sides of a node's best split, or nothing if no split is good enough."""
         known = node.rows[self._is_known[node.rows]]
         gains = {}
-        for cut in self._clear_cuts(thinned(known, tuning.SPLIT_SAMPLE))[: _SPLITS_COMPARED if self._gain else 1]:
+        for cut in self._clear_cuts(thinned(known, tuning.SPLIT_SAMPLE))[: tuning.SPLITS_COMPARED if self._gain else 1]:
             met, failed, _ = self._sides(self._past, known, *cut)
             if len(failed) >= self._growth.fewest:
                 gains[cut] = self._gain(met, failed) if self._gain else 1.0
