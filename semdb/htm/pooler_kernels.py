@@ -17,6 +17,8 @@ _STARVATION_CHECK = 50  # steps between looks for starved columns
 _GROUPS = 128  # of columns; well over the number of winners, so that few groups hold two
 _LEAST_DUTY = 1e-20  # keeps decaying averages out of denormal floats, which are slow
 _NO_CORRELATION = 2.0  # the score of a correlation of 0, since a column that competes needs a positive score
+_BEST_STAND_IN = 0.5  # below the score of any correlation
+_HASHES = 2**16  # enough that stand-ins seldom tie
 
 # These were tuned on taxi rides, two machine metrics, random symbols, MNIST and Fashion-MNIST.
 _GOOD_FIT = 0.8  # a correlation. At 0.7, inputs that share most of their bits get the same columns
@@ -107,27 +109,31 @@ def count_overlaps(
 @kernel
 def step(layer: Layer, rules: PoolerParameters, bits: Indices, learn: bool) -> int:
     """Put the winning columns at the start of `layer.winners`, and return how many there are."""
-    count = _compete(layer, rules, bits)
-    if not learn:
-        return count
-    layer.steps[0] += 1
-    if not (rules.by_correlation and rules.increment):
-        _learn_with_boosting(layer, rules, bits, count)
-        return count
-    if count < rules.winners and len(bits) >= rules.stimulus_threshold:
-        _lend_columns(layer, rules, bits, rules.winners - count)
-        count = _compete(layer, rules, bits)
-    _learn_with_recruits(layer, rules, bits, count)
-    return count
-
-
-@kernel
-def _compete(layer: Layer, rules: PoolerParameters, bits: Indices) -> int:
     count_overlaps(layer.connections, bits, layer.partial, layer.overlaps)
     if rules.by_correlation:
         _score_correlations(layer, rules, len(bits))
     else:
         _score_overlaps(layer, rules)
+    count = _inhibit(layer, rules)
+    recruits = rules.by_correlation and rules.increment > 0
+    is_short = recruits and count < rules.winners and len(bits) >= rules.stimulus_threshold
+    has_stand_ins = is_short and (learn or rules.stimulus_threshold == 1)  # a higher threshold asks for fewer columns
+    if has_stand_ins:
+        _score_stand_ins(layer, bits)
+        count = _inhibit(layer, rules)
+    if learn:
+        layer.steps[0] += 1
+        if has_stand_ins:
+            _connect_stand_ins(layer, rules, bits, count)
+        if recruits:
+            _learn_with_recruits(layer, rules, bits, count)
+        else:
+            _learn_with_boosting(layer, rules, bits, count)
+    return count
+
+
+@kernel
+def _inhibit(layer: Layer, rules: PoolerParameters) -> int:
     return _inhibit_locally(layer, rules) if layer.neighbours.shape[1] else _inhibit_globally(layer, rules)
 
 
@@ -146,6 +152,21 @@ def _score_correlations(layer: Layer, rules: PoolerParameters, on_bits: int) -> 
         above_chance = np.float32(overlaps[column]) - density * breadth
         correlation = scale * above_chance / np.sqrt(breadth * (inputs - breadth) + one)
         scores[column] = np.float32(_NO_CORRELATION) + correlation if overlaps[column] >= threshold else np.float32(0)
+
+
+@inlined
+def _score_stand_ins(layer: Layer, bits: Indices) -> None:
+    """Let the columns that are connected to too few on bits compete, behind the others.
+
+    Once every column has learned other inputs, a new one would get no columns, and so could surprise no memory.
+    The score is a mean of hashes, so that an input keeps its stand-ins, and shares some with those that are like it.
+    """
+    for column in range(len(layer.scores)):
+        if not layer.scores[column]:
+            total, stream = 0, mix(layer.priority[column], 0)
+            for bit in bits:
+                total += 1 + below(mix(stream, bit), _HASHES)
+            layer.scores[column] = _BEST_STAND_IN * total / (_HASHES * len(bits))
 
 
 @inlined
@@ -308,19 +329,12 @@ def _imprint(layer: Layer, rules: PoolerParameters, bits: Indices, count: int) -
 
 
 @inlined
-def _lend_columns(layer: Layer, rules: PoolerParameters, bits: Indices, wanted: int) -> None:
-    """Connect more columns to an input that too few can compete for. They keep what they had learned.
-
-    They are chosen at random, since the idlest would be all those of one earlier input.
-    """
+def _connect_stand_ins(layer: Layer, rules: PoolerParameters, bits: Indices, count: int) -> None:
+    """Connect the stand-ins that won to this input. They keep what they had learned."""
     _set_changes(layer, bits, min(2 * rules.connected, FULL_PERMANENCE), 0)
-    scores = layer.scores
-    for draw in range(wanted):
-        column = below(mix(layer.steps[0], draw), len(scores))
-        while scores[column]:
-            column = (column + 1) % len(scores)
-        scores[column] = _NO_CORRELATION
-        _adapt(layer, rules, column)
+    for index in range(count):
+        if layer.scores[layer.winners[index]] <= _BEST_STAND_IN:
+            _adapt(layer, rules, layer.winners[index])
 
 
 @inlined

@@ -164,3 +164,14 @@ def test_bad_sizes_and_indices_are_refused():
             call()
     with pytest.raises(SemdbError, match="input_size times columns"):
         SpatialPooler(10**7)
+
+
+def test_a_new_input_gets_columns_of_its_own_after_every_column_has_learned_another():
+    pooler, inputs = SpatialPooler(21 * 80), [SDR(21 * 80, range(21 * n, 21 * n + 21)) for n in range(80)]
+    for bits in inputs[:70] * 3:
+        pooler.compute(bits)
+    codes = [pooler.compute(bits, learn=False) for bits in inputs]
+    assert {len(columns) for columns in codes} == {40}
+    assert max(a.overlap(b) for a, b in combinations(codes, 2)) < 10
+    assert pooler.compute(inputs[75], learn=True) == codes[75] == pooler.compute(inputs[75], learn=False)
+    assert not pooler.compute(SDR(21 * 80), learn=False)
