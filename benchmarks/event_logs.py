@@ -3,7 +3,6 @@
 python benchmarks/event_logs.py reading [--rows N]          read and learn, beside pandas only making lists
 python benchmarks/event_logs.py cases LOG...                accuracy and speed, with and without attributes
 python benchmarks/event_logs.py open LOG...                 how well the open cases of a cut log are told
-python benchmarks/event_logs.py untimed PYTHON [--rows N]   a log without times, beside PYTHON's semdb
 
 Times are the best of three, in CPU time. Those of commands include starting them.
 """
@@ -63,8 +62,8 @@ def best(job, *arguments) -> float:
     return min(times)
 
 
-def command(folder: Path, arguments: str, python: str = sys.executable) -> None:
-    subprocess.run([python, "-m", "semdb", *arguments.split()], cwd=folder, check=True, capture_output=True)
+def command(folder: Path, arguments: str) -> None:
+    subprocess.run([sys.executable, "-m", "semdb", *arguments.split()], cwd=folder, check=True, capture_output=True)
 
 
 def reading(folder: Path, rows: int) -> None:
@@ -154,20 +153,9 @@ def speed(folder: Path, model: SequenceModel, asked: pd.DataFrame) -> None:
     print(f"  cases a second: {ASKED / in_python:,.0f} from a data frame, {ASKED / by_command:,.0f} by the command")
 
 
-def untimed(folder: Path, other: Path, rows: int) -> None:
-    log = made_log(rows).drop(columns="timestamp")
-    log.to_csv(folder / "log.csv", index=False)
-    log.head(rows // 10).to_csv(folder / "open.csv", index=False)
-    for name, python in ("this", sys.executable), ("other", str(other.absolute())):
-        jobs = "learn log.csv -o m.semdb", "learn log.csv -o m.sw", "predict m.semdb --each open.csv", "predict m.semdb"
-        for arguments in jobs:
-            print(f"{name}: {arguments}: {best(command, folder, arguments, python):.2f} s")
-        print(f"{name}:", *(f"{file} {(folder / file).stat().st_size:,} bytes" for file in ("m.semdb", "m.sw")))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("measure", choices=["reading", "cases", "open", "untimed"], nargs="?", default="reading")
+    parser.add_argument("measure", choices=["reading", "cases", "open"], nargs="?", default="reading")
     parser.add_argument("paths", type=Path, nargs="*")
     parser.add_argument("--rows", type=int, default=1_000_000)
     given = parser.parse_args()
@@ -178,10 +166,8 @@ def main() -> None:
             reading(Path(folder), given.rows)
         elif given.measure == "cases":
             cases(Path(folder), given.paths)
-        elif given.measure == "open":
-            told_open(given.paths)
         else:
-            untimed(Path(folder), given.paths[0], given.rows)
+            told_open(given.paths)
 
 
 if __name__ == "__main__":
