@@ -32,6 +32,13 @@ WRAPPERS = {
         ("Cookie: theme=dark; id={}", "opensesame"),
         ("Authorization: Bearer {}", "opensesame"),
         ("postgres://ann:{}@db/shop", "open@sesame"),
+        ("sent <password>{}</password>", "open sesame"),
+        ("sent password: b'{}'", "open sesame"),
+        ("sent [(b'authorization', b'{}')]", "open sesame"),
+        ("Command '['dump', '--password', '{}']' failed", "open sesame"),
+        ("went to /in?next=a%26password%3D{}", "opensesame"),
+        ("ran curl -u ann:{} there", "opensesame"),
+        ("Command '['curl', '--user', 'ann:{}']' failed", "opensesame"),
         ("signed with {}", "AKIAIOSFODNN7EXAMPLE"),
         ("signed with {}", "AKIAIOSFODNNEXAMPLE"),
         ("signed with {}", "sk_live_qWeRtYuiOpAsDfgH"),
@@ -56,6 +63,7 @@ def test_a_secret_is_in_no_template_text_or_field(wrapper, text, secret):
     [
         "2024-05-01T09:00:00.123Z WARN token: expired for job-12 at 10.0.0.1:80 in getUserByIdOrName",
         "ERROR duplicate primary key: orders",
+        '{"msg": "bad token", "level": "error", "got": "<Token> object"}',
         "20240501T090000Z Failed password for root: block blk_-1608999687919862906 at 0x00007f3a token_state=expired",
     ],
 )

@@ -10,17 +10,19 @@ _NAME = re.compile(
 )
 _QUOTE = r"""\\?["']"""  # it is escaped where one JSON text stands in another
 _VALUE = (
-    r"""\\".*?(?:\\"|$)|"(?:[^"\\]|\\.)*"?|'[^']*'?|\[[^\]]*\]"""
+    r"""(?<=>)[^<]+(?=</)|\\".*?(?:\\"|$)|"(?:[^"\\]|\\.)*"?|'[^']*'?|\[[^\]]*\]"""
     r"""|(?:[^\s&"'\\]|&(?![\w*-]+=)|\\(?![n"])|(?<=;) (?=[\w*-]+=))+"""  # it goes on over "a&b" and "a=1; b=2"
 )
 _AFTER_NAME = re.compile(
-    rf"(?:(?P<suffix>[\w-]*)(?:{_QUOTE})? ?(?P<is>=>?|:) *(?:(?:Bearer|Basic|Token) )?"
+    rf"(?:(?P<suffix>[\w-]*)(?:{_QUOTE})? ?(?P<is>=>?|:|%3D|>(?=[^<]+</)) *(?:(?:Bearer|Basic|Token) )?"
+    rf"""|{_QUOTE}, ?(?=b?{_QUOTE}[^"']*["'][,)\]])"""  # the next item of a list, as in ['--password', 'x']
     rf"|(?: is| was| to)? (?={_QUOTE}[^\s,:}}])|(?<=word) (?:is|was) |(?P<space> ))"
-    rf"(?=(?P<quote>{_QUOTE})?)(?P<value>{_VALUE})",
+    rf"(?:b(?={_QUOTE}))?(?=(?P<quote>{_QUOTE})?)(?P<value>{_VALUE})",
     re.I,
 )
 _VALUE_FOLLOWS = re.compile(r"(?:--[\w-]+|bearer)$")  # after only a space
 _IN_ADDRESS = re.compile(r"(?<=://)[^\s/@:]*:[^\s/]+(?=@)")
+_IN_USER_OPTION = re.compile(r"""((?:-u|--user)(?:[ =]|\\?["'], ?)(?:\\?["'])?[^\s:"']+:)[^\s"'\\]+""")
 _SAYS_WHY = re.compile(r"""[\\"']*(?:[a-z]+(?:ed|ing)|invalid|incorrect|wrong|too|not?|none|null|ok)\W*""", re.I)
 
 _SHORTEST_RUN = 12  # letters; a guess, below the length of keys in common use
@@ -36,9 +38,11 @@ _CARD_NUMBER = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d{4}){2}[ -]?\d{3,4}(?
 
 
 def without_named_secrets(text: str) -> str:
-    """Put `*` for a value that its name calls secret, and for a password in an address."""
+    """Put `*` for a value that its name calls secret, and for a password in an address or in `-u name:password`."""
     if any(map(text.lower().__contains__, _STEMS)):
         text = _without_values_of_names(text)
+    if "-u" in text:
+        text = _IN_USER_OPTION.sub(r"\1*", text)
     return _IN_ADDRESS.sub("*", text) if "@" in text else text
 
 
