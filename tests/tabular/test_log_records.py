@@ -169,6 +169,35 @@ def test_a_crash_below_a_harmless_line_is_a_record_of_its_own(prefix):
     assert [number for line in lines for number in pipe.read(line + "\n", "pipe").line_numbers] == [1, 5, 6]
 
 
+def record_lines(lines):
+    """The numbers of the lines that begin records, which a file and a pipe must agree on."""
+    pipe, numbers = LogReader(LogSettings(window="100")), read(lines).line_numbers
+    assert [number for line in lines for number in pipe.read(line + "\n", "pipe").line_numbers] == numbers
+    return numbers
+
+
+@pytest.mark.parametrize("prefix", ["", "May  1 09:00:00 web shop[8]: "])
+@pytest.mark.parametrize(
+    "failure",
+    ["   disk sda failed", "\tindex is corrupt", "#011its disk failed", "cp: No space left", "java.io.IOException"],
+)
+def test_a_failure_with_no_header_is_a_record_even_if_it_is_indented(prefix, failure):
+    lines = ["09:00:00 INFO checking", "   all disks found", failure, "09:00:01 INFO checked"]
+    assert record_lines([prefix + line for line in lines]) == [1, 3, 4]
+
+
+@pytest.mark.parametrize("prefix", ["", "May  1 09:00:00 web shop[8]: "])
+def test_the_code_in_a_trace_tells_of_no_failure(prefix):
+    code = ['  File "errors.py", line 3, in fail', "    raise Lost(timeout)", "\tat shop.Errors.fail(Errors.java:3)"]
+    lines = ["09:00:00 INFO began", TRACES[0][0], *code, "\t/src/panic.go:8 +0x1d", TRACES[0][-1]]
+    assert record_lines([prefix + line for line in lines]) == [1, 7]
+
+
+def test_in_syslog_an_earlier_failure_hides_no_other():
+    lines = ["shop: 09:00:00 INFO began", "sshd: Failed password", "shop: KeyError: 'price'", "shop:    disk failed"]
+    assert record_lines([f"May  1 09:00:00 web {line}" for line in lines]) == [1, 2, 3, 4]
+
+
 @pytest.mark.parametrize("spelling", ['{{"msg": "ran it well", "zone": "{}"}}', "INFO ran it well zone={}"])
 def test_a_kept_field_stays_whatever_its_values(spelling):
     zones = [*"abcdefghij", "eu-1", "eu-2", "1.2.3"]

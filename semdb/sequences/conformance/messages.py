@@ -8,26 +8,13 @@ from typing import NamedTuple
 
 from semdb.sequences import tuning
 from semdb.tabular.logs.details import level_of
+from semdb.tabular.logs.failures import FAILURE_WORD, PHRASES
 from semdb.tabular.logs.messages import HIGH_LEVEL, LOW_LEVEL
 
 _HIGH, _LOW = re.compile(HIGH_LEVEL), re.compile(LOW_LEVEL)
-# Phrases that tell of a failure. Each counts as one word.
-_PHRASES = r"too (?:many|few|long|large|slow)|out of|no (?:such|space|route)|could not|not found|g[ai]v(?:e|ing) up"
-_WORD = re.compile(rf"\b(?:{_PHRASES})\b|[^\W\d_]{{2,}}(?:'t)?|\b\d+\b")  # the only numbers in a template are statuses
-# The words with which programs say in English that something went wrong.
-_FAILURE = re.compile(
-    r"""
-      (?:fail|abort|crash|corrupt|panic|refus|reject|exhaust|exceed|expir|overflow|overload|deadlock|violat|segfault
-        |mismatch|malform|damag|degrad|starv|unreach|unavail|unrespons|unrecover|unhandl|unexpect|unhealth|unauthori
-        |unsupport|insufficien|inconsisten|incorrect)[a-z]*
-    | [a-z]*(?:error|exception)s? | [a-z]+n't
-    | err|fatal|critical|severe|emergency|faults?|faulty|bug|traceback|uncaught|assertion|oom|leak(?:ed|ing)?
-    | cannot|unable|denied|forbidden|invalid|illegal|bad|wrong|broken|missing|lost|loss|timeout|timed
-    | killed|died|dead|hung|stuck|stalled|down|offline|full
-    | [1-9]\d? | 1[1-9]\d | 2[3-9]\d | [45]\d\d  # exit codes, and the statuses of requests that failed
-    """,
-    re.X,
-)
+# A phrase of failure counts as one word. The only numbers in a template are statuses.
+_WORD = re.compile(rf"\b(?:{PHRASES})\b|[^\W\d_]{{2,}}(?:'t)?|\b\d+\b")
+_BAD_STATUS = re.compile(r"[1-9]\d?|1[1-9]\d|2[3-9]\d|[45]\d\d")  # exit codes, and those of requests that failed
 
 
 class Weight(NamedTuple):
@@ -58,7 +45,7 @@ class MessageWeigher:
         if _HIGH.fullmatch(level):
             return Weight(tuning.HIGH_LEVEL_SCORE + unlikeness, True)
 
-        failure_words = {word for word in words if " " in word or _FAILURE.fullmatch(word)}
+        failure_words = set(filter(_is_of_failure, words))
         # A learned message with the same words of failure and nearly all the others tells the same of another name.
         alike = set.intersection(*map(holders.__getitem__, failure_words)) if failure_words else set()
         is_known = any(shared[other] >= tuning.SAME_FAILURE_SHARE * len(words) for other in alike)
@@ -67,6 +54,10 @@ class MessageWeigher:
             tells_failure &= bool(failure_words & new) or unlikeness > 1
             unlikeness *= tuning.LOW_LEVEL_FACTOR
         return Weight(tuning.FAILURE_SCORE * tells_failure + unlikeness, tells_failure)
+
+
+def _is_of_failure(word: str) -> bool:
+    return bool(" " in word or FAILURE_WORD.fullmatch(word) or _BAD_STATUS.fullmatch(word))
 
 
 def _words(message: str) -> set[str]:

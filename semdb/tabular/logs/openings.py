@@ -7,6 +7,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from semdb.tabular.logs.failures import has_failure_word
 from semdb.tabular.logs.messages import HIGH_LEVEL, LEVEL, SYSLOG_TIME
 from semdb.tabular.logs.stamps import MONTH
 from semdb.values.vectors import Ints
@@ -33,6 +34,13 @@ _IN_SYSLOG = re.compile(
     rf"{SYSLOG_TIME} \S+ (?P<program>[^\s:\[]+)(?:\[\*\])?:(?: |$)"
     rf"(?:(\s*$)|(\t|  |#\*[ .])|([^\w*]*(?:{LEVEL})\b)|(\W*(?:(?:\w+ )?{MONTH} \W*)?\*:\*:\*)|)"
 )
+# A stack trace's heading and frames. Their words are those of the code, and do not tell what went wrong.
+_FRAME = re.compile(
+    r"\s*(?:Traceback \(|(?:at|from|File|\*:) |#\* +\* |#?\*?\.\.\. "
+    r"|(?:#\* )?[\w/*-]+\.[\w./*$<>()-]+\([^()]*\)(?: ~?\[.*\])?$"  # a call
+    r"|\S*/\S+(?: \+\*)?$)"  # a path
+)
+_ABOVE_SOURCE = re.compile(r'\s*File "')  # a frame that has its line of source code below it
 _FAILURE = re.compile(
     r"Error\b|Exception\b"
     r"|\b(?i:error|exception|failed|failure|fatal|panic(?:ked)?|fault|killed|aborted|out of memory)\b"
@@ -46,7 +54,7 @@ class Openings:
     def __init__(self, is_first_edition: bool) -> None:
         self._is_first_edition = is_first_edition
         self._counts = defaultdict[str, Ints](lambda: np.zeros(len(Opening), np.intp))  # by program; "" is all lines
-        self._is_failure_told = False  # by the latest record
+        self._last_record = self._last_line = ""  # masked, from the block before
 
     def record_rows(self, masked: list[str], forms: Ints, is_timed: Flags, is_whole: Flags) -> Ints:
         """The lines that begin a record. `forms` says which of the `masked` texts each line has."""
@@ -85,20 +93,45 @@ class Openings:
             begins[rows] = kinds[rows] >= self._least_kind(program, kinds[rows])
 
     def _add_untold_failures(self, masked: list[str], forms: Ints, kinds: Ints, begins: Flags) -> None:
-        """A crash is often written with no header, below whatever came last. Let its line begin a record."""
-        rows = np.flatnonzero(begins)
-        inside = np.flatnonzero(~begins & (kinds == Opening.PLAIN))
-        failures = {form for form in set(forms[inside].tolist()) if _FAILURE.search(masked[form], 0, 300)}
-        inside = inside[np.isin(forms[inside], list(failures))] if failures else inside[:0]
-        records, firsts = np.unique(rows.searchsorted(inside) - 1, return_index=True)
-        for record, row in zip(records.tolist(), inside[firsts].tolist(), strict=True):
-            begins[row] = not (self._is_failure_told if record < 0 else _tells_failure(masked[forms[rows[record]]]))
+        """Let a line that tells of a failure begin a record, unless the record above has told of it.
+
+        A crash is often written with no header, below whatever came last.
+        """
+        rows, inside = np.flatnonzero(begins), np.flatnonzero(~begins & (kinds != Opening.BLANK))
+        failures = [form for form in set(forms[inside].tolist()) if _is_failure_line(masked[form])]
+        inside, latest = inside[np.isin(forms[inside], failures)], -1  # the latest row that was made to begin a record
+        for row, start in zip(inside.tolist(), np.append(-1, rows)[rows.searchsorted(inside)].tolist(), strict=True):
+            start = max(start, latest)
+            record = masked[forms[start]] if start >= 0 else self._last_record
+            above = masked[forms[row - 1]] if row else self._last_line
+            if not _is_accounted_for(masked[forms[row]], above, record):
+                begins[row], latest = True, row
         if len(rows := np.flatnonzero(begins)):
-            self._is_failure_told = _tells_failure(masked[forms[rows[-1]]])
+            self._last_record = masked[forms[rows[-1]]]
+        self._last_line = masked[forms[-1]]
 
 
-def _tells_failure(line: str) -> bool:
-    return bool(_FAILURE.search(line, 0, 300) or _WARNING.search(line, 0, 300))
+def _behind_syslog(line: str) -> tuple[str, str]:
+    """The program that syslog names before a line, or "", and the text that the program wrote."""
+    found = _IN_SYSLOG.match(line)
+    return (found["program"], line[found.end("program") :].partition(":")[2].removeprefix(" ")) if found else ("", line)
+
+
+def _is_failure_line(line: str) -> bool:
+    """Whether a line with no header tells of a failure."""
+    text = _behind_syslog(line)[1]
+    return has_failure_word(text) and not _FRAME.match(text)
+
+
+def _is_accounted_for(line: str, above: str, record: str) -> bool:
+    """Whether a line of failure only goes on from the line `above` it, or from the `record` that it stands in."""
+    program, text = _behind_syslog(line)
+    is_indented = text[0].isspace() or text.startswith("#*")
+    if is_indented and _ABOVE_SOURCE.match(_behind_syslog(above)[1]):
+        return True
+    if program and (is_indented or program != _behind_syslog(record)[0]):
+        return False  # in syslog, the record above may be hours old, or another program's
+    return bool(_FAILURE.search(record, 0, 300) or _WARNING.search(record, 0, 300))
 
 
 def _last_group(found: re.Match[str] | None) -> int:
