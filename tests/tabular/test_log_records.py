@@ -247,3 +247,10 @@ def test_days_in_turn_are_a_day_apart_in_a_log_without_years(days):
     lines, pipe = [f"{day} 09:00:00 web app: ran\n" for day in days], LogReader(LogSettings(window="1d"))
     assert set(np.diff(read(lines).times)) == {86400}
     assert set(np.diff([pipe.read(line, "pipe").times[0] for line in lines])) == {86400}
+
+
+def test_a_pipe_names_its_windows_by_their_dates_after_29_february():
+    days = ["Feb 28", "Feb 29", "Mar  1", "Jul  1", "Nov  1", "Jan  1", "Mar  1"]
+    pipe = LogReader(LogSettings(window="1d"))
+    names = [pipe.read(f"{day} 09:00:00 web app: ran\n", "pipe").cases[0][5:10] for day in days]
+    assert names == ["02-28", "02-29", "03-01", "07-01", "11-01", "01-01", "03-01"]

@@ -178,7 +178,7 @@ class LogReader:
                 )
             starts, places = np.unique(times // self._window_seconds * self._window_seconds, return_inverse=True)
             epoch = datetime(1970, 1, 1)
-            names = [(epoch + timedelta(seconds=start)).isoformat() for start in starts.tolist()]
+            names = [(epoch + timedelta(seconds=at)).isoformat() for at in self._times.as_written(starts).tolist()]
         else:
             return []
         return _picked(names, places)

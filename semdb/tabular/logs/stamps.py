@@ -108,6 +108,14 @@ class LogTimes:
             moved += DAY * ((years > year) | ((years == year) & (times >= _LEAP_DAY + DAY)))
         return moved
 
+    def as_written(self, times: Floats) -> Floats:
+        """Times with the dates of their lines. A pipe that has come to 29 February goes on in a leap year."""
+        if not self._long_years:
+            return times
+        year, leap_day = min(self._long_years), np.array([_LEAP_DAY])
+        taken, meant = moved_by_years(leap_day, year), moved_by_years(leap_day, year - year % 4)
+        return np.where(times >= taken, times - (taken - meant), times)
+
     def _read_by_format(self, text: str, line: re.Pattern[str], reader: TimeReader) -> Floats:
         seconds = reader.lenient(line.findall(text))[0]
         self._has_fitted |= not np.isnan(seconds).all()
