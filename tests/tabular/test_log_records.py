@@ -254,3 +254,21 @@ def test_a_pipe_names_its_windows_by_their_dates_after_29_february():
     pipe = LogReader(LogSettings(window="1d"))
     names = [pipe.read(f"{day} 09:00:00 web app: ran\n", "pipe").cases[0][5:10] for day in days]
     assert names == ["02-28", "02-29", "03-01", "07-01", "11-01", "01-01", "03-01"]
+
+
+@pytest.mark.parametrize("word", ["broken", "corrupt.", "Unavailable", "upload.stalled"])
+def test_a_star_hides_no_word_of_failure(word):
+    known = read(f"INFO the order is {name}" for name in "abcdefgh").templates
+    found = LogReader(LogSettings(window="9"), known).read(f"INFO the order is jam\nINFO the order is {word}", "a.log")
+    assert found.templates == ["INFO the order is *", f"INFO the order is {word}"]
+
+
+def test_the_name_of_an_event_stays_though_it_has_a_digit():
+    lines = ["INFO s3.upload.finished", "INFO s3.upload.stalled", "INFO web3.example.com"]
+    assert read(lines).templates == ["INFO *.upload.finished", "INFO *.upload.stalled", "INFO *"]
+
+
+def test_a_failed_status_shows_though_the_first_lines_have_no_such_field():
+    records = [{}] * 600 + [{"http": {"status_code": code}} for code in (200, 503, 201)]
+    found = read(json.dumps({"msg": "sent the order", **record}) for record in records).templates
+    assert found[-3:] == ["sent the order", "sent the order http.status_code=503", "sent the order"]

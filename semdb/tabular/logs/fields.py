@@ -34,6 +34,7 @@ _SAYS_OUTCOME = re.compile(r"(?:status|state|result|outcome|level|priority|sever
 _SAYS_LEVEL = re.compile(r"(?:level|severity)(?:.?(?:name|text))?$", re.I)
 _SAYS_ERROR = re.compile(r"err(?:or)?|exception", re.I)
 NO_ERROR = re.compile(r'(rr(?:or)?\\?"? ?[=:] ?\\?"?)(0)\b')  # an error field that holds the number for none
+FAILED_STATUS = re.compile(r'(tatus(?:.?[cC]ode)?\\?"? ?[=:] ?\\?"?)([45]\d\d)\b')  # of a web request
 
 Values = dict[str, str]
 
@@ -187,7 +188,7 @@ def as_line(record: Record, fields: LogFields) -> str:
     for name, text in values.items():
         if not text:
             continue
-        if name in fields.kept:
+        if name in fields.kept or (len(text) == 3 and FAILED_STATUS.search(f"{name}={text}")):
             told.append(f"{name.lower()}={protected(text)}")
         elif (text.isalpha() and _is_outcome(text)) or (
             not message and (_REQUEST.match(text) or not re.search(r"\d", text))

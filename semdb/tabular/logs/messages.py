@@ -25,6 +25,7 @@ RUN = re.compile(r"\*(?:[ ,:/+%]+\*| (?:[kKMGT]i?)?B\b)+")  # a list, a date or 
 SYSLOG_TIME = rf"(?:{MONTH} +\* \*:\*:\*\S*|\*-\*-\*:\*:\S+)"
 
 # Within one word
+EVENT_NAME = re.compile(r"(?:[a-z*]+[._])+[a-z]{3,}(?:ed|ing)$")  # such as s3.upload.stalled, with its digits masked
 _PART_OF_A_TIME = rf"\b(?:{MONTH}|{ZONE}|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[AP]M)\b"
 _VARIABLE = re.compile(
     r"(?:^/(?=[^/]*$)|)(?<![\w.*-])(?:(?>(?:[\w-]++\.?)*)\*[\w.*-]*|[a-f]{7,}\b|(?<=\*:)[a-f]{2,4}\b"
@@ -116,6 +117,8 @@ def _without_values(word: str) -> str:
     if word.isalpha() and word.islower() and len(word) < 7:  # most words, and too short for an id
         return word
     word = without_random_letters(word)
+    if EVENT_NAME.match(word):
+        return word
     if "+" in word or "~" in word:
         word = _VERSION.sub("", word)
     if "@" in word:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.errors import SemdbError, quoted
-from semdb.tabular.logs.fields import NO_ERROR, Record, as_line, find_fields, parse
+from semdb.tabular.logs.fields import FAILED_STATUS, NO_ERROR, Record, as_line, find_fields, parse
 from semdb.tabular.logs.masking import field_pattern, mask, protected_number, protecting, with_masks, with_statuses
 from semdb.tabular.logs.messages import COLOUR
 from semdb.tabular.logs.secrets import without_secrets
@@ -114,7 +114,7 @@ class Records:
         nested = {name.rpartition(".")[2] for name in self.fields.kept if "." in name}
         for name in filter(None, [*nested, (self.fields.level or "").rpartition(".")[2]]):
             text = protecting(field_pattern(name), text)
-        text = protecting(NO_ERROR, text)
+        text = protecting(FAILED_STATUS, protecting(NO_ERROR, text))
         text = protecting(_ESCAPE, text) if "\\" in text else text
         text = protecting(_BYTES, text, protected_number) if "[" in text else text
         shapes = mask(text).split("\n")

@@ -5,12 +5,13 @@ The merging is that of AEL (Jiang and others, 2008). Unlike Drain's, it does not
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from semdb.tabular.logs.failures import FAILURE_WORD
 from semdb.tabular.logs.masking import METHODS
-from semdb.tabular.logs.messages import LEVEL, LOW_LEVEL, OUTCOME, RUN
+from semdb.tabular.logs.messages import EVENT_NAME, LEVEL, LOW_LEVEL, OUTCOME, RUN
 
 # Each was varied on half of loghub's samples: 3 to 12, 2 to 5, and 1 to 3. Mean accuracy moves by only 0.01.
 _FEWEST_WORDS = 8  # different ones, to make a place variable
@@ -28,6 +29,7 @@ _MEMBER = re.compile(r"/[a-z-]+s/([\w.-]+)(?=[/? ]|$)")
 _REQUEST = re.compile(rf"(?:{'|'.join(METHODS)}) /\S*")
 
 Words = tuple[str, ...]  # words at the even places, and what separates them at the odd ones
+Stays = Callable[[str], bool]  # whether a word is one that no `*` may stand for
 
 
 class Templates:
@@ -40,7 +42,8 @@ class Templates:
         pairs = [rf"\b(?i:{re.escape(name)})(?:=|: ?)[^\s,;]*" for name in kept]
         self._separator = re.compile(rf"((?:{'|'.join([*pairs, _MARK])})+)" if pairs else f"({_MARK}+)")
         self._masks_names = not is_first_edition
-        self._known, self._new = _Index(map(self._split, known)), _Index()
+        self._stays: Stays = _tells_what_happened if is_first_edition else _tells_event_or_failure
+        self._known, self._new = _Index(map(self._split, known), self._stays), _Index((), self._stays)
         self.new_count = 0
 
     def of(self, messages: Iterable[str]) -> dict[str, str]:
@@ -76,10 +79,11 @@ class Templates:
     def _mined(self, messages: dict[str, Words]) -> dict[str, Words]:
         """A template for each message, which `_find` would give it again among them all."""
         simpler = _with_names_masked(messages) if self._masks_names else {}
-        mined = mine({self._split(simpler[text]) if text in simpler else words for text, words in messages.items()})
+        distinct = {self._split(simpler[text]) if text in simpler else words for text, words in messages.items()}
+        mined = _mine(distinct, self._stays)
         if not simpler:
             return {message: mined[words] for message, words in messages.items()}
-        index = _Index(set(mined.values()))
+        index = _Index(set(mined.values()), self._stays)
         return {message: self._find(index, message, words) or words for message, words in messages.items()}
 
 
@@ -128,7 +132,8 @@ def _with_names_masked(messages: Collection[str]) -> dict[str, str]:
 class _Index:
     """A set of templates. Which one a message gets depends only on their texts, not on their order or history."""
 
-    def __init__(self, templates: Iterable[Words] = ()) -> None:
+    def __init__(self, templates: Iterable[Words], stays: Stays) -> None:
+        self._stays = stays
         self._by_frame: dict[Words, dict[tuple[int, ...], set[Words]]] = {}
         self._all = set[Words]()
         self._unsorted = list[Words]()  # most are never looked for among others, so they are sorted only then
@@ -155,12 +160,13 @@ class _Index:
             blanked = list(words)
             for at in stars:
                 blanked[at] = "*"
-            if (template := tuple(blanked)) in templates and _may_hide(template, [words[at] for at in stars]):
+            template = tuple(blanked)
+            if template in templates and _may_hide(template, [words[at] for at in stars], self._stays):
                 fitting.append((len(stars), template))
         return min(fitting)[1] if fitting else None
 
 
-def mine(messages: Iterable[Words]) -> dict[Words, Words]:
+def _mine(messages: Iterable[Words], stays: Stays) -> dict[Words, Words]:
     """A template for each message, which an `_Index` of them all would find for it again."""
     frames = defaultdict[Words, set[Words]](set)
     for words in messages:
@@ -168,22 +174,22 @@ def mine(messages: Iterable[Words]) -> dict[Words, Words]:
     found: dict[Words, Words] = {}
     for alike in frames.values():
         rounds = [alike]
-        while len(rounds[-1]) > 1 and (merged := _merge(rounds[-1])) != rounds[-1]:
+        while len(rounds[-1]) > 1 and (merged := _merge(rounds[-1], stays)) != rounds[-1]:
             rounds.append(merged)
         if len(rounds) == 1:  # each is its own best fit
             found |= {words: words for words in alike}
             continue
         # A message that was merged too often to fit any more gets the template that it had a round before.
-        templates = _Index(rounds.pop())
+        templates = _Index(rounds.pop(), stays)
         while rounds and (lost := [words for words in alike if not templates.find(words)]):
-            earlier = _Index(rounds.pop())
+            earlier = _Index(rounds.pop(), stays)
             for template in filter(None, map(earlier.find, lost)):
                 templates.add(template)
         found |= {words: templates.find(words) or words for words in alike}
     return found
 
 
-def _merge(group: set[Words]) -> set[Words]:
+def _merge(group: set[Words], stays: Stays) -> set[Words]:
     """Put `*` wherever enough messages differ in that place alone."""
     for at in [at for at, column in enumerate(zip(*group, strict=True)) if len(set(column)) > 1]:
         alike = defaultdict[Words, list[Words]](list)
@@ -197,7 +203,7 @@ def _merge(group: set[Words]) -> set[Words]:
                 general = (*members[0][:at], "*", *members[0][at + 1 :])
                 if _fixed_words(general) < _FIXED_PER_WORD:
                     continue
-                free = [words for words in members if not _tells_what_happened(words[at])]
+                free = [words for words in members if not stays(words[at])]
                 if _varies(general, at, {words[at] for words in free}):
                     group.difference_update(free)
                     group.add(general)
@@ -219,11 +225,18 @@ def _tells_what_happened(word: str) -> bool:
     return bool(not word or is_status or _VERB.fullmatch(word) or OUTCOME.search(word.rpartition("/")[2]))
 
 
-def _may_hide(template: Words, words: Sequence[str]) -> bool:
-    """May this template's `*` stand for these words? Never for a level, an outcome or what looks like a verb."""
+@lru_cache(maxsize=256)
+def _tells_event_or_failure(word: str) -> bool:
+    return bool(
+        _tells_what_happened(word) or FAILURE_WORD.fullmatch(word.lower().rstrip(".!")) or EVENT_NAME.match(word)
+    )
+
+
+def _may_hide(template: Words, words: Sequence[str], stays: Stays) -> bool:
+    """May this template's `*` stand for these words?"""
     if not (words := [word for word in words if word != "*"]):
         return True
-    if any(map(_tells_what_happened, words)):
+    if any(map(stays, words)):
         return False
     return _fixed_words(template) >= _FIXED_PER_WORD * len(words)
 
