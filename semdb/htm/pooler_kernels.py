@@ -17,6 +17,9 @@ _STARVATION_CHECK = 50  # steps between looks for starved columns
 _GROUPS = 128  # of columns; well over the number of winners, so that few groups hold two
 _LEAST_DUTY = 1e-20  # keeps decaying averages out of denormal floats, which are slow
 _NO_CORRELATION = 2.0  # the score of a correlation of 0, since a column that competes needs a positive score
+_USED = 2 * _LEAST_DUTY  # a column with a higher duty has won or been recruited
+_CHANCE_FIT = 0.25  # of the on bits. Among hundreds of random inputs, hardly any two share more
+_MOST_BY_CHANCE = 0.25  # of the winners. A memory needs 65% of an input's columns to take another for it
 _BEST_STAND_IN = 0.5  # below the score of any correlation
 _HASHES = 2**16  # enough that stand-ins seldom tie
 
@@ -116,6 +119,9 @@ def step(layer: Layer, rules: PoolerParameters, bits: Indices, learn: bool) -> i
         _score_overlaps(layer, rules)
     count = _inhibit(layer, rules)
     recruits = rules.by_correlation and rules.increment > 0
+    if recruits and learn and _won_by_chance(layer, len(bits), count):
+        _bar_chance_fits(layer, len(bits))
+        count = _inhibit(layer, rules)
     is_short = recruits and count < rules.winners and len(bits) >= rules.stimulus_threshold
     has_stand_ins = is_short and (learn or rules.stimulus_threshold == 1)  # a higher threshold asks for fewer columns
     if has_stand_ins:
@@ -155,8 +161,32 @@ def _score_correlations(layer: Layer, rules: PoolerParameters, on_bits: int) -> 
 
 
 @inlined
+def _fits_by_chance(layer: Layer, on_bits: int, column: int) -> bool:
+    """Whether a column has learned other inputs, and has hardly more of this one's bits than any column would."""
+    density = on_bits / len(layer.changes)
+    above_chance = layer.overlaps[column] - density * layer.breadths[column]
+    return bool(above_chance < _CHANCE_FIT * on_bits * (1 - density) and layer.active_duty[column] > _USED)
+
+
+@inlined
+def _won_by_chance(layer: Layer, on_bits: int, count: int) -> bool:
+    by_chance = 0
+    for index in range(count):
+        by_chance += _fits_by_chance(layer, on_bits, layer.winners[index])
+    return by_chance > _MOST_BY_CHANCE * count
+
+
+@inlined
+def _bar_chance_fits(layer: Layer, on_bits: int) -> None:
+    """The columns of one input are all alike, so an unrelated input could win them all, and be learned as the same."""
+    for column in range(len(layer.scores)):
+        if _fits_by_chance(layer, on_bits, column):
+            layer.scores[column] = 0
+
+
+@inlined
 def _score_stand_ins(layer: Layer, bits: Indices) -> None:
-    """Let the columns that are connected to too few on bits compete, behind the others.
+    """Let the columns that have no score compete, behind the others.
 
     Once every column has learned other inputs, a new one would get no columns, and so could surprise no memory.
     The score is a mean of hashes, so that an input keeps its stand-ins, and shares some with those that are like it.
@@ -314,7 +344,7 @@ def _imprint(layer: Layer, rules: PoolerParameters, bits: Indices, count: int) -
     poor_fits, busiest = 0, np.float32(0)
     for index in range(count):
         column = layer.winners[index]
-        if duty[column] <= np.float32(_LEAST_DUTY):
+        if duty[column] <= _USED:
             _adapt(layer, rules, column)
         elif layer.scores[column] < _NO_CORRELATION + _GOOD_FIT:
             poor_fits += 1

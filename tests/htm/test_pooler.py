@@ -175,3 +175,12 @@ def test_a_new_input_gets_columns_of_its_own_after_every_column_has_learned_anot
     assert max(a.overlap(b) for a, b in combinations(codes, 2)) < 10
     assert pooler.compute(inputs[75], learn=True) == codes[75] == pooler.compute(inputs[75], learn=False)
     assert not pooler.compute(SDR(21 * 80), learn=False)
+
+
+@pytest.mark.parametrize(("size", "on_bits"), [(400, 20), (1024, 100), (2048, 40)])
+def test_unrelated_inputs_that_share_a_few_bits_are_not_learned_as_one(size, on_bits):
+    pooler, inputs = SpatialPooler(size), [SDR.random(size, on_bits, seed) for seed in range(100)]
+    for bits in inputs * 10:
+        pooler.compute(bits)
+    codes = [pooler.compute(bits, learn=False) for bits in inputs]
+    assert max(a.overlap(b) for a, b in combinations(codes, 2)) < 20
