@@ -177,11 +177,14 @@ class LogReader:
                     "give a number of lines instead, as in --window 100"
                 )
             starts, places = np.unique(times // self._window_seconds * self._window_seconds, return_inverse=True)
-            epoch = datetime(1970, 1, 1)
-            names = [(epoch + timedelta(seconds=at)).isoformat() for at in self._times.as_written(starts).tolist()]
+            names = self._time_names(starts.astype(float))
         else:
             return []
         return _picked(names, places)
+
+    def _time_names(self, times: Floats) -> list[str]:
+        epoch = datetime(1970, 1, 1)
+        return [(epoch + timedelta(seconds=time)).isoformat() for time in self._times.as_written(times).tolist()]
 
     def _templates(self, masked: list[str], forms: Ints) -> list[str]:
         """The template of each event. `forms` says which of the `masked` lines it has."""
