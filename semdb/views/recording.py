@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from semdb.errors import SemdbError
-from semdb.streams.detect.incidents import END, SILENT, START, IncidentChange
+from semdb.streams.detect.incidents import END, SILENT, START, WORSE, IncidentChange
 from semdb.streams.detector import Reading
 from semdb.streams.run.job import Sink
 from semdb.streams.run.rows import Row
@@ -34,6 +34,7 @@ class AlarmMark:
     timestamp: str
     reason: str
     score: float
+    is_worse: bool = False  # it says that an open incident has got much worse
     end: int | None = None  # the row that ended its own incident
 
 
@@ -45,7 +46,7 @@ class ScoredRows(NamedTuple):
     times: Sequence[float | None]
     scores: Sequence[float]
     incidents: Sequence[str | None]  # None if the file does not tell of them
-    changes: dict[int, Sequence[IncidentChange]]  # for each place at which an incident starts or ends
+    changes: dict[int, Sequence[IncidentChange]]  # for each place at which an incident starts, gets worse or ends
     columns: dict[str, list[Sequence[Any]]]  # each one's `PARTS`
     labelled: Collection[str]  # the columns of labels
     is_saved: bool = False
@@ -63,7 +64,7 @@ class Series:
     timestamp: str = ""  # one of them, to tell dates from bare numbers
     rows: int = 0
     silence: tuple[str, float, float] | None = None  # the timestamp, time and score of one that no row has broken
-    _going_on: dict[tuple[str | None, float], AlarmMark] = field(default_factory=dict)  # by their incidents
+    _going_on: dict[tuple[str | None, float], list[AlarmMark]] = field(default_factory=dict)  # by incident
 
     def table(self) -> Floats:
         return np.frombuffer(self.numbers).reshape(-1, 3 + len(PARTS) * len(self.columns))
@@ -71,11 +72,13 @@ class Series:
     def mark(self, row: int, timestamp: str, change: IncidentChange) -> None:
         reason = change.reason if change.column is None else f"{change.column}: {change.reason}"
         incident = change.column, change.since
-        if change.kind == START:
-            self.alarms.append(alarm := AlarmMark(row, timestamp, reason, change.anomaly_score))
-            self._going_on[incident] = alarm
-        elif change.kind == END and incident in self._going_on:
-            self._going_on.pop(incident).end = row
+        if change.kind == END:
+            for alarm in self._going_on.pop(incident, ()):
+                alarm.end = row
+        else:
+            alarm = AlarmMark(row, timestamp, reason, change.anomaly_score, is_worse=change.kind == WORSE)
+            self.alarms.append(alarm)
+            self._going_on.setdefault(incident, []).append(alarm)
 
 
 class Recording:

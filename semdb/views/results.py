@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from semdb.errors import SemdbError
-from semdb.streams.detect.incidents import START, IncidentChange
+from semdb.streams.detect.incidents import START, WORSE, IncidentChange
 from semdb.streams.run.columns import choose_columns
 from semdb.streams.run.summary import Summary
 from semdb.streams.settings import Settings
@@ -101,14 +101,16 @@ class _SavedResults:
             self._labelled[file] = [name for name, cell in firsts.items() if name in forced or not is_number(cell)]
         labelled, reasons = self._labelled[file], texts(self._reason)
         scores = numbers(self._score)
+        incidents = texts(self._incident)
         alarms = (at for at, cell in enumerate(cells[self._alarm]) if cell.lower() in _YES)
+        kinds = {at: WORSE if fold(incidents[at] or "") == WORSE else START for at in alarms}
         return ScoredRows(
             texts(self._key),
             cells[self._time],
             self._times(cells[self._time], lines),
             scores,
-            texts(self._incident),
-            {at: [IncidentChange(START, None, scores[at], reasons[at] or "")] for at in alarms},
+            incidents,
+            {at: [IncidentChange(kind, None, scores[at], reasons[at] or "")] for at, kind in kinds.items()},
             {name: [*map(texts if name in labelled else numbers, parts)] for name, parts in self._columns.items()},
             labelled,
             is_saved=True,

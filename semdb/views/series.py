@@ -80,6 +80,7 @@ def series_data(series: Series, labels: Sequence[str], room: int, most_alarms: i
                 "reason": held_sentence(alarm.reason),
                 "score": None if math.isnan(alarm.score) else alarm.score,
                 "end": None if alarm.end is None else float(x[alarm.end]),
+                "isWorse": alarm.is_worse,
                 "isUnbroken": alarm.row == series.rows,  # of a silence
             }
             for alarm, names in zip(kept, blamed, strict=True)

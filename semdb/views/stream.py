@@ -10,7 +10,7 @@ from tqdm import tqdm
 from semdb.errors import SemdbError, counted
 from semdb.files import shown_name
 from semdb.streams.run.job import watch_files
-from semdb.streams.settings import DEFAULT_THRESHOLD, Settings
+from semdb.streams.settings import Settings
 from semdb.tabular.sheet import Sheet
 from semdb.views.page import Page, held_label, remark
 from semdb.views.recording import Recording, Series, StreamId
@@ -26,6 +26,7 @@ _MOST_FILE_NOTES = 10  # of each kind
 
 def stream_page(paths: Sequence[str], title: str, settings: Settings, look: Callable[[str], Sheet]) -> Page:
     """Draw the results that `semdb watch` wrote, and watch any other file first. Of several, none stops the rest."""
+    for_alarms = _alarm_options_given(settings)
     with tqdm(desc="reading", unit=" rows", unit_scale=True, delay=1, leave=False, disable=None) as bar:
         recording, raw, has_results = Recording(on_rows=bar.update), [], False
         for path in paths:
@@ -34,17 +35,24 @@ def stream_page(paths: Sequence[str], title: str, settings: Settings, look: Call
                     raw.append(path)
                     continue
                 has_results = True
-                if settings.threshold == DEFAULT_THRESHOLD:
+                if not for_alarms:
                     record_results(path, settings, recording)
             except SemdbError as error:
                 recording.close(path, error)
-            if has_results and settings.threshold != DEFAULT_THRESHOLD:
-                raise SemdbError(f"{path} has its alarms already; give the threshold to `semdb watch`")
+            if has_results and for_alarms:
+                raise SemdbError(f"{path} has its alarms already; give {' and '.join(for_alarms)} to `semdb watch`")
         if raw:
             watch_files(raw, recording, settings)
     if recording.faults and (len(paths) == 1 or not recording.streams):
         raise recording.faults[min(recording.faults)]
     return recorded_page(recording, title, None if has_results else settings.threshold)
+
+
+def _alarm_options_given(settings: Settings) -> list[str]:
+    """Those of the options that decide which rows raise alarms. They cannot change saved results."""
+    names, defaults = ("threshold", "direction", "min_change", "normal", "maintenance"), Settings()
+    given = (name for name in names if getattr(settings, name) and getattr(settings, name) != getattr(defaults, name))
+    return [f"--{name.replace('_', '-')}" for name in given]
 
 
 def recorded_page(recording: Recording, title: str, threshold: float | None) -> Page:

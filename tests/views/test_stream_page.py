@@ -262,7 +262,7 @@ def test_a_dot_tells_of_its_own_row_and_zooms_to_it(opened):
 
 
 def test_each_column_has_the_alarms_that_watch_gives_it(opened):
-    rows = (f"{i},{900 if i == 300 else i % 5},{50 + i % 3 * i if 300 <= i < 306 else i % 7}\n" for i in range(400))
+    rows = (f"{i},{900 if i == 300 else i % 5},{50 + i % 3 if 300 <= i < 306 else i % 7}\n" for i in range(400))
     written("a.csv", "time,a,b\n" + "".join(rows))
     told = list(csv.DictReader(CliRunner().invoke(main, ["watch", "a.csv", "--alarms"]).stdout.splitlines()))
     ends = {row["column"]: int(row["timestamp"]) for row in told if row["incident"] == "end"}
@@ -376,3 +376,27 @@ def test_labels_stay_text_in_streams(opened, markup, lefts):
     tab.locator("#frame").press("ArrowLeft")
     expect(tab.locator("#tip")).to_contain_text(f"{markup[0]}, expected {markup[4]}")
     assert tab.locator("img, a, b b").count() == 0
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_an_incident_that_gets_worse_is_marked_again(opened, is_saved):
+    values = [5000 if row == 305 else 50 + row % 5 + 40 * (300 <= row < 310) for row in range(400)]
+    written("a.csv", "time,a,b\n" + "".join(f"{row},{value},{row % 7}\n" for row, value in enumerate(values)))
+    if is_saved:
+        written("a.csv", CliRunner().invoke(main, ["watch", "a.csv"]).stdout)
+    page = view("a.csv", page="stream")
+    start, worse = page.data["streams"][0]["alarms"]
+    assert [(each["point"], each["isWorse"]) for each in (start, worse)] == [(300, False), (305, True)]
+    assert start["end"] == worse["end"]
+    tab = opened(page)
+    expect(tab.locator("#alarms button").last).to_contain_text("worse · a: above its range")
+    assert tab.evaluate("spansOf(0).length") == 1
+
+
+@pytest.mark.parametrize("option", [["--direction", "up"], ["--min-change", "1e6"]])
+def test_options_for_alarms_are_used_on_a_stream_and_refused_for_its_results(option):
+    run = CliRunner().invoke
+    assert "2 alarms" not in run(main, ["view", "example-requests.csv", *option]).stderr
+    assert "2 alarms" in run(main, ["view", "example-requests.csv"]).stderr
+    written("a.csv", run(main, ["watch", "example-requests.csv"]).stdout)
+    assert f"give {option[0]} to `semdb watch`" in run(main, ["view", "a.csv", *option]).stderr

@@ -44,7 +44,7 @@ function alarmEntry(place) {
   const alarm = stream.alarms[place];
   const lines = [
     [element("small", `score ${scoreText(alarm.score)}`), element("b", alarmTime(alarm))],
-    [styled("span", "alarming", reasonOf(alarm)), lasting(alarm)],
+    [styled("span", "alarming", [...(alarm.isWorse ? ["worse · "] : []), ...reasonOf(alarm)]), lasting(alarm)],
     ...alarm.panels.map((panel) => figures(stream.columns[panel], alarm.point)),
   ];
   const entry = element(

@@ -26,10 +26,13 @@ function spansOf(panel) {
     const onsets = new Map(stream.alarms.map((alarm) => [alarm.point, onset(alarm)]));
     return stream.incidents.map(([from, to]) => [onsets.get(from) ?? stream.x[from], stream.x[to] ?? last]);
   }
+  const ends = new Set(); // an alarm that says "worse" lies in the span of its start, if that is on the page
   return stream.alarms.flatMap((alarm) => {
     if (alarm.reason === "silent") return [[onset(alarm), stream.x[alarm.point]]];
     const end = alarm.panels.includes(panel) ? endOf(alarm) : undefined;
-    return end === undefined ? [] : [[onset(alarm), end ?? last]];
+    if (end === undefined || (alarm.isWorse && ends.has(end))) return [];
+    ends.add(end);
+    return [[onset(alarm), end ?? last]];
   });
 }
 
