@@ -4,10 +4,9 @@ from typing import Any
 
 import click
 
-from semdb.cli.table_options import columns_option, options, table_options, time_option
+from semdb.cli.table_options import columns_option, decimal_option, options, table_options, time_option
 from semdb.streams.settings import DEFAULT_THRESHOLD, DIRECTIONS
 
-_DECIMAL_MARKS = {"point": ".", "comma": ","}
 _SPAN: dict[str, Any] = {"metavar": "FROM TO", "nargs": 2, "multiple": True}
 stream_options = options(
     time_option,
@@ -35,12 +34,7 @@ stream_options = options(
         help="Whether rises, falls or both can raise an alarm.  [default: both]",
     ),
     click.option("--min-change", metavar="AMOUNT", help="Ignore changes smaller than this, such as 2.5 or 10%."),
-    click.option(
-        "--decimal",
-        type=click.Choice(list(_DECIMAL_MARKS)),
-        callback=lambda context, option, name: _DECIMAL_MARKS.get(name),
-        help="The decimal mark, for an ambiguous number such as 1,234.",
-    ),
+    decimal_option,
     click.option("--normal", **_SPAN, help="Raise no alarms in this period, and learn it as normal. Can be repeated."),
     click.option(
         "--maintenance", **_SPAN, help="Raise no alarms in this period, and do not learn from it. Can be repeated."

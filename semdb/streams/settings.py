@@ -25,7 +25,6 @@ class Settings(ReadOptions):
     threshold: float = DEFAULT_THRESHOLD
     direction: str = "both"
     min_change: float | str = 0.0
-    decimal: str | None = None
     normal: Sequence[tuple[Moment, Moment]] = ()
     maintenance: Sequence[tuple[Moment, Moment]] = ()
     retire: Sequence[str] = ()
