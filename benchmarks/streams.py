@@ -1,11 +1,13 @@
 """Measure the stream detector: on labelled series, on NAB, its forecasts, and its speed.
 
-    python benchmarks/streams.py NAB_FOLDER [--families FOLDER] [--donut FOLDER] [--m4 FOLDER] [--ablation]
+    python benchmarks/streams.py NAB_FOLDER [--families FOLDER] [--donut FOLDER] [--smd FOLDER] [--m4 FOLDER]
+        [--ablation]
     python benchmarks/streams.py NAB_FOLDER --speed [--peer-python PYTHON]
 
 NAB_FOLDER holds the category folders and windows.json. The families' folder has index.csv, with family, name and
 score_from, and family/name.csv with an optional timestamp, the values and a label. M4's has Hourly-train.csv and
-Hourly-test.csv. Donut's is the sample_data of NetManAIOps/donut.
+Hourly-test.csv. Donut's is the sample_data of NetManAIOps/donut, and SMD's is the ServerMachineDataset of
+NetManAIOps/OmniAnomaly.
 """
 
 import argparse
@@ -146,6 +148,18 @@ def report_repeated_spikes(donut: Path | None) -> None:
         print(f"donut's {len(tables)} service metrics: F1 {f1:.3f}")
 
 
+def report_servers(folder: Path) -> None:
+    """The first machine of each group, with 38 columns and a row a minute. No setting was chosen with these."""
+    machines = []
+    for name in ("machine-1-1.txt", "machine-2-1.txt", "machine-3-1.txt"):
+        rows = [
+            {f"metric {n}": value for n, value in enumerate(row)}
+            for row in np.loadtxt(folder / "test" / name, delimiter=",").tolist()
+        ]
+        machines.append(Series(rows, [None] * len(rows), np.loadtxt(folder / "test_label" / name)[100:]))
+    print("three server machines: ranking {:.3f}, F1 {:.3f}".format(*family_scores(machines)))
+
+
 def report_noise() -> None:
     random = np.random.default_rng(100)
     for rows, streams in ((300, 200), (20_000, 3)):
@@ -241,6 +255,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, metavar="NAB_FOLDER")
     parser.add_argument("--families", type=Path, metavar="FOLDER")
     parser.add_argument("--donut", type=Path, metavar="FOLDER")
+    parser.add_argument("--smd", type=Path, metavar="FOLDER")
     parser.add_argument("--m4", type=Path, metavar="FOLDER")
     parser.add_argument("--ablation", action="store_true", help="also score with each part switched off")
     parser.add_argument("--speed", action="store_true", help="measure speed instead")
@@ -254,6 +269,8 @@ def main() -> None:
     found |= {f"without {part}": all_scores(nab, families, without=[part]) for part in PARTS if args.ablation}
     print_scores(found)
     report_repeated_spikes(args.donut)
+    if args.smd:
+        report_servers(args.smd)
     report_noise()
     report_forecasts(nab)
     if args.m4:

@@ -165,7 +165,7 @@ def _numbers_from_version_2(saved: State) -> State:
     by_signal = _picked(saved, "quantiles", "reaches", "weights", "votes")
     voting = {name: np.delete(array, _NOISE_SIGNAL, axis=0) for name, array in by_signal.items()}
     scalars = votes.new_voting().scalars
-    scalars[: votes.IS_COUNTER] = saved["tally"][:5]
+    scalars[: votes.NEXT_HALF_WIDTH + 1] = saved["tally"][:5]
     scalars[[votes.IS_COUNTER, votes.BASELINE, votes.IS_AFTER_SPIKE, votes.WAS_WILD]] = saved["tally"][6:]
     return {
         **_picked(saved, "follows_gap", "past"),
@@ -175,7 +175,6 @@ def _numbers_from_version_2(saved: State) -> State:
         "rows_an_hour": saved["rows_a_week"] / (7 * 24),
         "episodes": [fields[:5] for fields in saved["episodes"]],
         "occurrences": [],
-        "largest_burst": 0.0,
         "pulses": Pulses().to_state(),
         "shift": asdict(CycleShift()),
         "climb": asdict(Climb()),

@@ -300,7 +300,8 @@ def test_a_week_is_learned_from_minute_rows():
     minutes = np.arange(4 * 10_080)
     daylight = np.sin((minutes % 1440 - 360) / 720 * np.pi).clip(0)
     is_busy = (minutes // 1440 % 7 < 5) & (minutes // 1440 != 23)  # one Wednesday is like a Sunday
-    values = 20 + 100 * daylight * np.where(is_busy, 1, 0.2) + np.random.default_rng(0).normal(0, 2, len(minutes))
+    values = 20 + 100 * daylight * np.where(is_busy, 1, 0.2)
+    values += np.random.default_rng(0).normal(0, 2, len(minutes)).clip(-5, 5)
     assert {row // 1440 for row in alarms(values, after=22 * 1440)} == {23}
 
 

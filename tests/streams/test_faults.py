@@ -65,6 +65,41 @@ def test_a_fault_is_reported_each_time_and_nothing_else_is(values, within):
     assert_one_alarm_each(alarms(values, step=3600), AT, within)
 
 
+@pytest.mark.parametrize("values", [1.0 - during([40, *AT], 12), 50 + noise() + 30 * during([40, *AT], 12)])
+def test_a_fault_in_the_first_rows_hides_no_later_one(values):
+    assert_one_alarm_each(alarms(values), AT)
+
+
+def test_frequent_spikes_on_three_cycles_and_a_trend_pass_for_no_heavy_tail():
+    spikes = np.cumsum(np.random.default_rng(2).integers(40, 160, 30)) + 100
+    cycles = sum(8 * np.sin(2 * np.pi * ROWS / period) for period in (12, 24, 168))
+    values = cycles + 0.1 * ROWS + noise().clip(-3, 3) + 15 * during([30, 70, *spikes], 1)
+    found = alarms(values, step=3600).keys()
+    assert {spike for spike in spikes if 300 < spike < len(ROWS)} <= found <= set(spikes)
+
+
+def test_a_spike_is_judged_by_the_noise_at_its_own_level():
+    level = 100 + 80 * np.sin(ROWS * np.pi / 12)
+    troughs = [at - at % 24 + 18 for at in AT]
+    values = level * (1 + noise(0.03).clip(-0.08, 0.08)) + 16 * during(troughs, 1)
+    assert_one_alarm_each(alarms(values, step=3600), troughs)
+
+
+def test_a_young_stream_that_falls_to_zero_is_reported_however_wild_it_is():
+    values = (BURSTY + 40 * BURSTY * (ROWS % 17 == 0) * noise() ** 2)[:150]
+    values[105] = 0
+    assert 105 in alarms(values)
+
+
+@pytest.mark.parametrize("columns", [1, 4, 20])
+def test_other_columns_hide_no_spike_and_no_missed_beat(columns):
+    others = {f"other {n}": noise(seed=n + 2).clip(-2.5, 2.5) for n in range(columns - 1)}
+    for values, row in ((noise()[:160] + 9 * (ROWS[:160] == 150), 150), (ROWS[:950] % 24 == 0, 912)):
+        values = values * (ROWS[: len(values)] != 912)
+        rows = [{"x": float(x)} | {name: other[n] for name, other in others.items()} for n, x in enumerate(values)]
+        assert any(0 <= at - row < 5 and change.column == "x" for at, change in changes(rows) if change.kind == "start")
+
+
 def test_each_silence_is_reported():
     kept = ~during(AT, 40)
     assert list(alarms(np.ones(kept.sum()), times=(START + 60 * ROWS[kept]).tolist()).values()) == ["silent"] * len(AT)
@@ -159,7 +194,7 @@ def test_young_streams_are_quiet(shape):
 
 
 def counter(seed, restarts):
-    values = np.random.default_rng(seed).poisson(100, len(ROWS)).cumsum().astype(float)
+    values = np.random.default_rng(seed).poisson(100, len(ROWS)).clip(70, 130).cumsum().astype(float)
     for row in restarts:
         values[row:] -= values[row] - 30
     return values

@@ -54,6 +54,7 @@ class WatchedColumn:
         """Learn a value, or None, and return the evidence against it.
 
         The model's evidence is divided by `correction`, since among many columns chance alone brings some.
+        Chance very seldom brings a surprise or a missed beat, so those are divided by far less.
         """
         self._ticks += 1
         self._has_run_too_long = False
@@ -66,7 +67,11 @@ class WatchedColumn:
 
         self._rows += 1
         self._reason = ""
-        self._sudden = self.model.observe(value, time, mark) / correction
+        evidence = self.model.observe(value, time, mark)
+        self._sudden = evidence / correction
+        if correction > 1 and evidence > tuning.EXCUSED_EVIDENCE and self.numbers:
+            lone_correction = 1 + tuning.LONE_CORRECTION_SHARE * (correction - 1)
+            self._sudden = max(self._sudden, min(evidence, self.numbers.lone_evidence) / lone_correction)
         if self._missing_runs.current:
             self._end_run(self._missing_runs, tuning.MISSING_ROWS, mark)
         if self.numbers is None:

@@ -1,6 +1,6 @@
 """Episodes: the stretches in which a column of numbers was unusual. They are kept out of what counts as normal.
 
-An episode becomes normal only by lasting, by coming on a cycle, by being marked so, or as a burst (see `tails`).
+An episode becomes normal only by lasting, by coming on a cycle, by being marked so, or as a burst (see `bursts`).
 It is not an incident. Incidents are what users are told, and depend on their settings. Episodes follow from the
 evidence alone, so that those settings change no score.
 """
@@ -55,6 +55,10 @@ class Episodes:
         remembered = [each for each in self._episodes if each.last_row > row - tuning.MEMORY]
         self._keep([*remembered, Episode(row, row, time, time, tick=tick, base=base)])
 
+    def add_past(self, rows: range, time: float) -> None:
+        """Add an episode that is already over."""
+        self._keep([*self._episodes, Episode(rows[0], rows[-1], time, time, is_over=True, tick=rows[0])])
+
     def extend(self, current: Episode, row: int, time: float, value: float, mark: str) -> None:
         """Add an unusual row, or one of maintenance, to the current episode."""
         current.last_row = self.rows[-1, LAST_ROW] = row
@@ -84,12 +88,16 @@ class Episodes:
         self._keep([each for each in self._episodes if each.tick not in turns])
         return (turns[0] - turns[-1]) / (len(turns) - 1)
 
-    def come_in_every_size(self, episode: Episode) -> bool:
-        """Whether the latest episodes on the same side as this one have heights of many orders."""
+    def octaves_beside(self, episode: Episode) -> int:
+        """In how many octaves, or doublings, lie the heights of the latest episodes on the same side as this one."""
         since = episode.tick - tuning.NEAR_MEMORY
         heights = [height for tick, height in self._occurrences if tick > since and height * episode.height > 0]
         octaves = {math.floor(math.log2(height / episode.height) + 0.5) for height in heights}
-        return len(octaves) >= tuning.BURST_OCTAVES
+        return len(octaves)
+
+    def greatest_height_in(self, span: MarkedSpan) -> float:
+        """The size of the largest episode in a span, or 0."""
+        return max((abs(each.height) for each in self._episodes if span.overlaps(each.since, each.until)), default=0.0)
 
     def mark(self, span: MarkedSpan) -> None:
         """Forget the episodes in a span that is marked as normal. Those in maintenance can be no turns of a cycle."""

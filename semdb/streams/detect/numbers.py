@@ -14,8 +14,10 @@ from semdb.checks import finite, whole
 from semdb.htm.checks import MAX_SEED, stored_array
 from semdb.jit import pinned
 from semdb.streams.detect import tuning, votes
+from semdb.streams.detect.bursts import is_burst
+from semdb.streams.detect.calibration import INTERVAL, YOUNG_INTERVAL, YOUNG_ROWS, Calibration, levels_of
 from semdb.streams.detect.climbs import Climb
-from semdb.streams.detect.clock_changes import CycleShift, recent_change
+from semdb.streams.detect.clock_changes import HOUR, CycleShift, recent_change
 from semdb.streams.detect.episodes import Episode, Episodes
 from semdb.streams.detect.forecaster import (
     CYCLE,
@@ -34,29 +36,23 @@ from semdb.streams.detect.marks import MAINTENANCE, NORMAL, UNMARKED, MarkedSpan
 from semdb.streams.detect.model import A_CYCLE, NEW_NORMAL, Estimates, Range
 from semdb.streams.detect.pulses import Pulses
 from semdb.streams.detect.reasons import reason_of
-from semdb.streams.detect.tails import Levels, is_like_a_burst, tail_of
 from semdb.streams.detect.votes import (
     DEVIATION,
     ERROR,
-    GREATEST,
-    LEAST,
     LEVEL,
     MEDIAN,
     P01,
     P10,
     P90,
     P99,
-    SHAPE,
     SIGNALS,
 )
-from semdb.values.vectors import Floats, Ints
+from semdb.streams.detect.warm_up import early_fault
+from semdb.values.vectors import Floats
 
 REPLAYED = -math.inf  # the time of a value that is learned again from memory
 
 _LARGEST = 1e30  # of a scaled value, as the signals are kept in single precision
-_MOST_SAMPLES = 512  # from which a signal's quantiles are taken
-_TAIL_SAMPLES, _TAIL_REFRESH = 2048, 128  # a tail needs more samples, so it is measured after more rows
-_YOUNG_ROWS, _YOUNG_REFRESH, _REFRESH = 256, 8, 32  # the rows between refreshes of the quantiles, early on and later
 
 
 class NumberModel:
@@ -90,7 +86,6 @@ class NumberModel:
         self._pulses = Pulses()
         self._shift = CycleShift()
         self.climb = Climb()
-        self._largest_burst = 0.0
 
     def observe(self, value: float, time: float, mark: str) -> float:
         """Learn a value, and return the evidence against it."""
@@ -98,11 +93,13 @@ class NumberModel:
             if not self._rows:
                 self._origin = value
             self._unit = abs(value - self._origin)
-        if self._rows % (_REFRESH if self._rows > _YOUNG_ROWS else _YOUNG_REFRESH) == 0:
-            self._refresh_voting()
+        if self._rows % (INTERVAL if self._rows > YOUNG_ROWS else YOUNG_INTERVAL) == 0:
+            self._calibrate()
             if time > REPLAYED:
                 self._keep_precision(value)
+        has_collapsed = False
         if value < 2 * self._floor:
+            has_collapsed = self._has_collapsed(value)
             self._floor = value / 2 if value >= 0 else -math.inf
 
         unit = self._unit or 1.0
@@ -145,7 +142,11 @@ class NumberModel:
         if not pulses.low <= scaled <= pulses.high:
             pulses.add_outlier(tick, scaled, before)
         if row < tuning.WARM_UP:
+            if self._rows == tuning.WARM_UP:
+                self._set_aside_early_fault(time)
             return 0.0
+        if has_collapsed:
+            evidence = self._voting.scalars[votes.SURPRISE] = max(evidence, tuning.COLLAPSE_EVIDENCE)
         if tick >= pulses.next_due or clock_change:
             pulses.observe(tick, scaled, before, round(self.rows_an_hour) if clock_change else 0, follows_gap)
         return self._judged(evidence, scaled, before, time, mark)
@@ -162,6 +163,8 @@ class NumberModel:
 
     def mark(self, span: MarkedSpan) -> None:
         """Apply a mark to the episodes in its span."""
+        if span.mark == NORMAL:
+            self._accept_error(self._episodes.greatest_height_in(span))
         self._episodes.mark(span)
         self._share_episodes()
 
@@ -206,6 +209,13 @@ class NumberModel:
         return bool(self._voting.scalars[votes.IS_COUNTER])
 
     @property
+    def lone_evidence(self) -> float:
+        """The latest row's evidence that needs no votes: that of a surprise, or of a missed beat."""
+        if self._pulses.missed_value is not None:
+            return tuning.MISSED_BEAT_EVIDENCE
+        return float(self._voting.scalars.item(votes.SURPRISE))
+
+    @property
     def is_in_episode(self) -> bool:
         """Whether the latest rows are being kept out of what is normal."""
         return self._episodes.current is not None
@@ -242,17 +252,30 @@ class NumberModel:
     def _judged(self, evidence: float, scaled: float, before: float, time: float, mark: str) -> float:
         """The kernel's evidence in the light of the pulses and of any episode, which this also follows."""
         pulses = self._pulses
-        if pulses.is_on_beat:
+        if pulses.is_on_beat or (scaled == before and evidence >= tuning.CALM and self._is_at_only_level()):
             evidence = min(evidence, tuning.EXCUSED_EVIDENCE)
         current = self._episodes.current
         if current and abs(scaled - current.base) < tuning.RECOVERED_SHARE * abs(current.height):
             evidence = min(evidence, tuning.EXCUSED_EVIDENCE)  # the means and forecasts still hold what is over
+        if mark == NORMAL:
+            self._accept_error(abs(self._signals.array.item(ERROR, self._signals.newest)))
         if evidence >= 1 or mark or current:
             self._follow_episode(scaled, before, time, evidence, mark)
         return evidence if pulses.missed_value is None else max(evidence, tuning.MISSED_BEAT_EVIDENCE)
 
+    def _is_at_only_level(self) -> bool:
+        """Whether the latest value is the one that nearly all normal rows have, with no pulse to say otherwise."""
+        low, _, high = levels_of(self._voting)
+        return not self._pulses.known and low == high == self._signals.array.item(LEVEL, self._signals.newest)
+
     def _unscaled(self, scaled: float) -> float:
         return self._origin + self._unit * scaled
+
+    def _has_collapsed(self, value: float) -> bool:
+        """Whether a value is about zero, in a stream that has never been near it. That needs no tail to judge."""
+        least, median = 2 * self._floor, self._unscaled(self._voting.quantiles.item(LEVEL, MEDIAN))
+        is_judged = not self.is_counter and "surprise" not in self._without
+        return is_judged and abs(value) < tuning.COLLAPSE_SHARE * least and least > tuning.COLLAPSE_LEAST * median
 
     def _is_restart(self, value: float, before: float) -> bool:
         """Whether a value that has fallen is that of a counter which began again from zero since the row before."""
@@ -319,19 +342,30 @@ class NumberModel:
                 mend(self._past.rows, row - current.last_row, self._ticks - current.tick, period)
         self._share_episodes()
 
+    def _set_aside_early_fault(self, time: float) -> None:
+        """Not for rows that may be under a second apart. The warm-up of a heart trace holds just one of its beats."""
+        if 0 < self.rows_an_hour <= HOUR and (rows := early_fault(self._signals.rows[LEVEL, ::-1])):
+            self._episodes.add_past(rows, time)
+            past = self._past.rows[::-1]  # which also has the rows that were missing
+            past[early_fault(past)] = np.median(past)  # or the fault would be forecast to recur
+            self._share_episodes()
+            self._calibrate()
+
+    def _accept_error(self, size: float) -> None:
+        """Let an error of this size, which the user has called normal, be no surprise while levels are remembered."""
+        scalars = self._voting.scalars
+        size *= tuning.ACCEPTED_MARGIN
+        if size > scalars[votes.ACCEPTED_ERROR] or self._rows >= scalars[votes.ACCEPTED_UNTIL]:
+            scalars[votes.ACCEPTED_ERROR] = size
+            scalars[votes.ACCEPTED_UNTIL] = self._rows + max(tuning.NEAR_MEMORY, self._voting.search_depths[LEVEL])
+
     def _is_burst(self, episode: Episode) -> bool:
         """Whether an episode that has just ended is only the tail of a bursty stream."""
         newest = self._rows - 1 - episode.last_row
         values = self._signals.rows[LEVEL, newest : newest + episode.length]
-        levels = _levels(self._voting.quantiles)
-        if 0 < abs(episode.height) < self._largest_burst and is_like_a_burst(values, levels):
-            return True
-        # A stream that is flat but for its bursts has no tail in its normal rows. Its episodes must show it.
-        may_be_bursty = self._largest_burst or not self._voting.scalars[votes.USUAL_ERROR]
-        is_on_longer_side = episode.height * (levels.high + levels.low - 2 * levels.median) >= 0
-        if not (may_be_bursty and is_on_longer_side and self._episodes.come_in_every_size(episode)):
-            return False
-        return bool(np.count_nonzero((values - episode.base) / episode.height > 0.5) < tuning.BURST_FAR_ROWS)
+        scalars = self._voting.scalars
+        largest_burst, is_flat = scalars.item(votes.LARGEST_BURST), not scalars[votes.USUAL_ERROR]
+        return is_burst(episode, values, self._episodes, levels_of(self._voting), largest_burst, is_flat)
 
     def _add_to_past(self) -> Floats:
         """Make room for a value and for its lag. Return the past, whose first item is to be filled in."""
@@ -347,82 +381,12 @@ class NumberModel:
         if self._voting.episodes is not self._episodes.rows:
             self._voting = self._voting._replace(episodes=self._episodes.rows)
 
-    # What the votes are taken with
-
-    def _refresh_voting(self) -> None:
-        """Bring up to date what the votes are taken with. It changes too slowly to be worth doing at each row."""
-        voting = self._voting
-        is_counter = self._is_counter()
-        voting.scalars[votes.IS_COUNTER] = is_counter
-        voting.scalars[votes.ROWS_AN_HOUR] = min(self.rows_an_hour, tuning.MEMORY)
-        voting.weights[:] = votes.weights_of(self._without, is_counter)
-
-        depth = self._search_depth()
-        settled = min(depth, int(self._rows * (1 - tuning.SETTLING_SHARE)))
-        self._take_quantiles(slice(LEVEL, DEVIATION), min(depth, self._rows))
-        self._take_quantiles(slice(DEVIATION, ERROR), min(settled, tuning.CYCLE_MEMORY))
-        self._take_quantiles(slice(ERROR, SHAPE), settled)
-        self._take_quantiles(slice(SHAPE, SIGNALS), max(min(settled, self._rows - 2 * tuning.SHAPE_ROWS), 0))
-        if self._rows < _TAIL_SAMPLES / 4 or self._rows % _TAIL_REFRESH == 0:
-            self._measure_tail(settled)
+    def _calibrate(self) -> None:
+        voting, period = self._voting, self._forecaster.lags.item(PERIODS, 0)
+        signals, past = self._signals.rows, self._past.rows
+        Calibration(voting, signals, past, self._rows, self.rows_an_hour, period, self._without).run()
         if self._rows >= 2 * tuning.FEWEST_SAMPLES:
-            self._pulses.set_floor(*voting.quantiles[LEVEL, [P10, P90]].tolist())
-        voting.scalars[votes.DRIFT] = self._drift()
-
-    def _measure_tail(self, depth: int) -> None:
-        ages = self._sampled_ages(0, depth, _TAIL_SAMPLES, echo=tuning.ECHO_ROWS)
-        if len(ages) < tuning.FEWEST_SAMPLES:
-            return
-        scalars, quantiles = self._voting.scalars, self._voting.quantiles
-        errors = self._signals.rows[ERROR].take(ages) - quantiles[ERROR, MEDIAN]
-        tail = tail_of(errors, depth, _levels(quantiles))
-        self._largest_burst = tail.largest_burst
-        scalars[votes.USUAL_ERROR] = tail.usual_error
-        if "surprise" not in self._without:
-            scalars[votes.SURPRISING_RISE] = tail.surprising_rise
-            scalars[votes.SURPRISING_FALL] = tail.surprising_fall
-
-    def _drift(self) -> float:
-        """How far a young stream's level moves as a matter of course, before its rows join the memory.
-
-        It has not yet been round its cycle, so it must come to levels that it has never had.
-        """
-        youth = 1 - self._rows / tuning.DRIFT_ROWS
-        means = self._signals.rows[DEVIATION - 1, : max(self._rows - tuning.WINDOWS[-1], 0) : _YOUNG_REFRESH]
-        apart = min(tuning.DELAY // _YOUNG_REFRESH, len(means) // 2)
-        if youth <= 0 or not apart or self.is_counter:
-            return 0.0
-        moves = np.sort(abs(means[apart:] - means[:-apart]))
-        return tuning.DRIFT_FACTOR * youth * float(moves[len(moves) // 2])
-
-    def _is_counter(self) -> bool:
-        moves = np.sign(np.diff(self._past.rows[: tuning.COUNTER_ROWS]))
-        return bool(abs(moves.sum()) > max(tuning.COUNTER_SHARE * np.count_nonzero(moves), tuning.FEWEST_SAMPLES / 2))
-
-    def _search_depth(self) -> int:
-        """Rows enough for a couple of weeks, where the memory holds one, or else for a couple of periods."""
-        week = int(7 * 24 * self.rows_an_hour)
-        period = week if 0 < week < tuning.MEMORY else self._forecaster.lags.item(PERIODS, 0)
-        return min(max(tuning.NEAR_MEMORY, int(tuning.PERIODS_SEARCHED * period)), tuning.MEMORY)
-
-    def _take_quantiles(self, signals: slice, depth: int) -> None:
-        """Take some signals' quantiles over so many rows, and let them be searched as far back."""
-        newest = min(tuning.DELAY, depth // 2)
-        ages = self._sampled_ages(newest, depth, _MOST_SAMPLES, echo=0)
-        if len(ages) < tuning.FEWEST_SAMPLES:
-            return
-        samples = self._signals.rows[signals]
-        quantiles = self._voting.quantiles[signals]
-        ordered = np.sort(samples.take(ages, axis=1))
-        quantiles[:, :LEAST] = ordered.take((votes.QUANTILES * len(ages)).astype(int), axis=1)
-        quantiles[:, LEAST] = samples[:, newest:depth].min(axis=1)
-        quantiles[:, GREATEST] = samples[:, newest:depth].max(axis=1)
-        self._voting.search_depths[signals] = depth if depth > tuning.DELAY + _YOUNG_REFRESH else 0
-
-    def _sampled_ages(self, newest: int, oldest: int, most: int, echo: int) -> Ints:
-        """Evenly spaced ages of rows, without those of episodes and the `echo` rows after each."""
-        ages = np.arange(newest, oldest, oldest // most + 1)
-        return ages[: votes.normal_ages(self._voting.episodes, self._rows - 1, echo, ages)]
+            self._pulses.set_floor(voting.quantiles.item(LEVEL, P10), voting.quantiles.item(LEVEL, P90))
 
     def _keep_precision(self, value: float) -> None:
         """Take a new origin and unit if the values have settled so far away that single precision hides their moves."""
@@ -431,7 +395,7 @@ class NumberModel:
         if not offset or offset < 1e4 * (quantiles[P99] - quantiles[P01]) < _LARGEST:
             return
         floor = self._floor
-        recent_range = float(np.ptp(self._past.rows[:_REFRESH]))
+        recent_range = float(np.ptp(self._past.rows[:INTERVAL]))
         if offset > _LARGEST / 1e5:  # the memory holds only clipped values
             self._begin(origin=value, unit=0.0)
         elif 0 < recent_range < 1e-5 * offset:
@@ -456,7 +420,6 @@ class NumberModel:
             "past": self._past.rows[:KEPT_ROWS].copy(),
             "signals": self._signals.rows[:, :KEPT_ROWS].copy(),
             **self._episodes.to_state(),
-            "largest_burst": self._largest_burst,
             "pulses": self._pulses.to_state(),
             "shift": asdict(self._shift),
             "climb": asdict(self.climb),
@@ -476,7 +439,6 @@ class NumberModel:
         self._past = History(_stored(state, "past", np.float64, (min(self._ticks, KEPT_ROWS),)))
         self._signals = History(_stored(state, "signals", np.float32, (SIGNALS, min(self._rows, KEPT_ROWS))))
         self._episodes = Episodes(state["episodes"], state["occurrences"])
-        self._largest_burst = float(state["largest_burst"])
         self._pulses = Pulses.from_state(state["pulses"])
         self._shift = CycleShift(**state["shift"])
         self.climb = Climb(**state["climb"])
@@ -489,10 +451,6 @@ class NumberModel:
 
     def _learned_voting(self) -> dict[str, NDArray[Any]]:
         return {name: array for name, array in self._voting._asdict().items() if name != "episodes"}
-
-
-def _levels(quantiles: Floats) -> Levels:
-    return Levels(*quantiles[LEVEL, [P01, MEDIAN, P99]].tolist())
 
 
 def _stored(state: State, name: str, dtype: Any, shape: tuple[int, ...]) -> NDArray[Any]:

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from semdb.streams.detect import tuning
-from semdb.streams.detect.forecaster import Float32s
+from semdb.values.vectors import Floats
 
-_QUANTILES = np.array([0.5, 0.9, 0.97, 0.99])
+_QUANTILES = np.array([0.5, 0.9, 0.95, 0.97, 0.99])
+_MIDDLE = np.array([0.05, 0.95])
 
 
 class Levels(NamedTuple):
@@ -21,6 +22,15 @@ class Levels(NamedTuple):
     low: float
     median: float
     high: float
+
+
+class NoiseLine(NamedTuple):
+    """How the size of the errors depends on the forecast, as it does for counts. Their mean size is about 1."""
+
+    low: float  # the line is level below this forecast,
+    high: float  # and above this one
+    at_low: float
+    slope: float
 
 
 class Tail(NamedTuple):
@@ -32,21 +42,38 @@ class Tail(NamedTuple):
     largest_burst: float  # 0 unless the stream is bursty
 
 
-def tail_of(errors: Float32s, rows: int, levels: Levels) -> Tail:
+def noise_line(forecasts: Floats, errors: Floats) -> NoiseLine:
+    """Fit the size of some errors to the forecasts that they were made with."""
+    low, high = _ordered_at(forecasts, _MIDDLE)
+    sizes = abs(errors)
+    _, largest = _ordered_at(sizes, _MIDDLE)
+    if low == high or not largest:
+        return NoiseLine(low, high, 1.0, 0.0)
+    sizes = np.minimum(sizes, largest)  # so that a fault which was missed cannot tilt the line
+    sizes /= sizes.sum() / len(sizes)
+    levels = (np.minimum(np.maximum(forecasts, low), high) - low) / (high - low)
+    middle = levels.sum() / len(levels)
+    levels -= middle
+    slope = float((levels @ sizes) / (levels @ levels))
+    standard_error = math.sqrt(((sizes - 1) @ (sizes - 1)) / len(sizes) / (levels @ levels))
+    slope = math.copysign(tuning.NOISE_SLOPE_SHARE * max(abs(slope) - tuning.NOISE_CHANCE * standard_error, 0), slope)
+    at_low = max(1 - slope * middle, tuning.LEAST_NOISE)
+    at_high = max(1 + slope * (1 - middle), tuning.LEAST_NOISE)
+    return NoiseLine(low, high, at_low, (at_high - at_low) / (high - low))
+
+
+def tail_of(errors: Floats, rows: int, levels: Levels) -> Tail:
     """Measure the tail by some errors, which are a sample of so many rows."""
-    sizes = np.sort(abs(errors))
-    p50, p90, p97, p99 = sizes[(_QUANTILES * len(sizes)).astype(int)].tolist()
+    p50, p90, p95, p97, p99 = _ordered_at(abs(errors), _QUANTILES)
     most = tuning.SURPRISE_MOST * p99
     if not p50:
         return Tail(p90, most, most, tuning.BURST_MOST * p99)
 
-    chance = tuning.TAIL_CHANCE / math.sqrt(rows)
-    heaviness = 0.0
-    for ratio, light, weight in zip(
-        (p90 / p50, p97 / p90, p99 / p90), tuning.LIGHT_TAIL, tuning.TAIL_WEIGHTS, strict=True
-    ):
-        heaviness += weight * max(math.log(ratio / light) - chance, 0.0)
-    limit = tuning.SURPRISE * p90 * math.exp(min(heaviness, 50))
+    # A few faults that were missed lengthen the tail too. Only a heavy tail also widens the bulk of the errors.
+    bulk = p95 / p50
+    is_light = bulk <= max(tuning.LIGHT_BULK, tuning.NORMAL_BULK + tuning.BULK_CHANCE / math.sqrt(rows))
+    heaviness = 0.0 if is_light else _heaviness((p90 / p50, p97 / p90, p99 / p90), rows)
+    limit = tuning.SURPRISE * p90 * max(bulk / tuning.NORMAL_BULK, 1) * math.exp(min(heaviness, 50))
 
     reach_up, reach_down = levels.high - levels.median, levels.median - levels.low
     if reach_up + reach_down > tuning.SKEW_MOST_RANGE * p99:  # then any skew is that of a cycle, and not of the noise
@@ -56,24 +83,30 @@ def tail_of(errors: Float32s, rows: int, levels: Levels) -> Tail:
     return Tail(p90, rise, fall, tuning.BURST_MOST * p99 if heaviness else 0.0)
 
 
+def is_wild(errors: Floats) -> bool:
+    """Whether several in a hundred of these errors are far larger than the rest, which is too many to be faults."""
+    p50, p90, p95, p97, _ = _ordered_at(abs(errors), _QUANTILES)
+    return p95 > tuning.WILD_BULK * p50 > 0 and p97 > tuning.WILD_TAIL * p90
+
+
+def _ordered_at(samples: Floats, shares: Floats) -> list[float]:
+    """Some quantiles, far more quickly than `np.quantile` gives them."""
+    found: list[float] = np.sort(samples)[(shares * len(samples)).astype(int)].tolist()
+    return found
+
+
+def _heaviness(ratios: tuple[float, float, float], rows: int) -> float:
+    """The log of the factor by which a surprise must be larger, given how far these ratios exceed `LIGHT_TAIL`."""
+    chance = tuning.TAIL_CHANCE / math.sqrt(rows)
+    return sum(
+        weight * max(math.log(ratio / light) - chance, 0.0)
+        for ratio, light, weight in zip(ratios, tuning.LIGHT_TAIL, tuning.TAIL_WEIGHTS, strict=True)
+    )
+
+
 def _for_skew(reach: float, other_reach: float) -> float:
     """The factor by which an error must be larger on a side to which the values reach further, as counts do."""
     if reach <= tuning.SKEW_LEAST * other_reach:
         return 1.0
     ratio = reach / max(tuning.SKEW_LEAST * other_reach, reach / tuning.SKEW_MOST)
     return ratio * ratio
-
-
-def is_like_a_burst(values: Float32s, levels: Levels) -> bool:
-    """Whether an episode's values are far out only briefly, and only on a side to which the normal values reach.
-
-    So neither an outage nor a lasting surge is a burst.
-    """
-    low, median, high = levels
-    far_rows = 0
-    for distances, reach in ((values - median, high - median), (median - values, median - low)):
-        far_on_this_side = int(np.count_nonzero(distances > tuning.BURST_FAR * reach))
-        if far_on_this_side and reach <= tuning.BURST_LEAST_REACH * (high - low):
-            return False
-        far_rows += far_on_this_side
-    return far_rows < tuning.BURST_FAR_ROWS

@@ -1,7 +1,7 @@
 """Every tuned value of the stream detector.
 
 They were chosen together, by their scores on NAB and on families of labelled series. docs/benchmarks.md gives the
-method, and names the family that was left out. Where a value has a reason of its own, that stands beside it.
+method, and names the data that was left out. Where a value has a reason of its own, that stands beside it.
 
 A row's *evidence* is how strongly it speaks against the stream being normal. Evidence of 1 is an anomaly score of 0.5,
 which by default raises an alarm.
@@ -16,6 +16,10 @@ PERIODS_SEARCHED = 2.15  # the search goes further back if it takes that to hold
 CYCLE_MEMORY = 8_192  # of deviations from the cycle, so that those from before it was learned soon go
 SETTLING_SHARE = 0.1  # of a young stream's rows, in which the forecaster is still wild
 DELAY = 64  # before a row joins the memory: the start of a change must not vouch for the rest of it
+
+# Faults in the warm-up
+
+EARLY_FAULT_MARGIN = 2.0  # times the middle half of the values, outside it; for normal noise that is 3.4 sigma
 
 # The clock
 
@@ -83,35 +87,57 @@ BASELINE_MOST_STEP = 0.25  # the most by which one row counts as above that mean
 LEAST_SHARE = 0.01  # of the votes is left after that, so that calm rows are still ranked
 VOTES_SHARE = 0.78  # of what remains is evidence; with more, skab and NAB raise many false alarms
 YOUTH_ROWS = 150  # records are often broken early on, so at this age votes count half
-DRIFT_ROWS = 3_000  # until this age a level may drift to where it has never been,
+DRIFT_ROWS = 2_500  # until this age a level may drift to where it has never been,
 DRIFT_FACTOR = 1.5  # by so many times its usual move; both keep new streams under 5 alarms in 10,000 rows
+SMOOTH_ROWS = 1_400  # until this age a smooth stream's new levels and shapes count for less,
+SMOOTH_POWER = 0.6  # at first by this power of its smoothness,
+SMOOTH_LEAST = 4  # which is its range over so many usual errors,
+SMOOTH_MOST = 4.5  # and at most this
 FOR_EACH_COLUMN = 0.7  # the votes that are needed rise by this share with the log of the number of columns,
 FOR_ALL_COLUMNS = 1.5  # up to this share
+LONE_CORRECTION_SHARE = 0.1  # of that rise applies to a surprise; the largest of n normal errors grows as slowly
 RANGE_MARGIN = 0.15  # of the middle 98%, on each side of the expected range
 
-# Surprises. The first ten values came from a random search, on recorded errors, for the best F1 with NAB above 70
+# Surprises. These came from random searches on recorded errors, and then a few whole runs, for the best F1 with NAB
+# above 70
 
-SURPRISE = 2.85  # times the error that 90% stay under; for normal noise that is 4.7 sigma
+SURPRISE = 2.6  # times the error that 90% stay under; for normal noise that is 4.3 sigma
+NORMAL_BULK = 3.1  # p95/p50 of errors, above which a surprise must grow in step; normal noise has 2.9
+LIGHT_BULK = 3.3  # up to which the tail is light, whatever the largest errors are
+BULK_CHANCE = 8  # over the root of the rows; a young stream's tail is light up to so much above the normal bulk
 SURPRISE_MOST = 8.0  # times the error that 99% stay under, however heavy the tail
-LIGHT_TAIL = 3.6, 1.58, 1.97  # the most of p90/p50, p97/p90 and p99/p90 of errors; normal noise has 2.4, 1.3 and 1.6
+LIGHT_TAIL = 3.5, 1.62, 2.08  # the most of p90/p50, p97/p90 and p99/p90 of errors; normal noise has 2.4, 1.3 and 1.6
 TAIL_WEIGHTS = 15, 30, 25  # the powers of each one's excess, by which a surprise must be larger
 TAIL_CHANCE = 2.7  # over the root of the rows; so much of an excess, as a log, may be chance
 SKEW_LEAST = 1.35  # where values reach so many times further to one side, a surprise there must be larger,
 SKEW_MOST = 1.75  # by up to the square of this
-CALM_SPELL_LEAST = 0.85  # of the usual limit, in a calm spell
-FINEST_SURPRISE = 1.5  # times the finest spread of a signal
-OFF_CYCLE_FACTOR = 6.0  # times the deviation from the cycle, less the usual error; no error counts for more
+CALM_SPELL_LEAST = 0.95  # of the usual limit, in a calm spell
+FINEST_SURPRISE = 0.6  # times the finest spread of a signal
+TIGHT_CYCLE = 2.0  # a cycle whose deviations spread less than so many times the errors overrules the forecast,
+FORESEEN_SHARE = 0.25  # where its deviation is less than this share of the error
+ACCEPTED_MARGIN = 1.5  # times the largest error in a span that is marked as normal, which is no surprise again
 SKEW_MOST_RANGE = 4  # times the error that 99% stay under; values that range further have a cycle or a trend
-NOISY_SPELL_ROWS = 40  # over which the recent errors' mean fades
+NOISY_SPELL_ROWS = 25  # over which the recent errors' mean fades
 NOISY_SPELL_MOST = 4  # times the usual error, at which each is clipped
-SAME_TIME_TURNS = 6  # hours, and days, that are searched for an error at the same time,
-SAME_TIME_SHARE = 0.4  # of this share of the latest
+NOISE_CHANCE = 1.5  # standard errors are taken off the slope by which noise follows the forecast,
+NOISE_SLOPE_SHARE = 0.7  # and this share of the rest is believed
+LEAST_NOISE = 0.6  # of the mean, at any forecast
+SAME_TIME_TURNS = (1, 24), (24, 6)  # periods in hours, and the turns of each that are searched,
+SAME_TIME_ERRORS = 3  # for so many errors on the same side,
+SAME_TIME_SHARE = 0.35  # of this share of the latest
 ECHO_ROWS = 32  # after an episode, whose errors do not count towards the tail
+WILD_FEWEST_ROWS = 500  # from this age, episodes do count towards the tail,
+WILD_NORMAL_SHARE = 0.85  # if less than this share of the rows is left without them,
+WILD_BULK, WILD_TAIL = 4.2, 2.0  # and p95/p50 and p97/p90 of all the errors are above these
+COLLAPSE_SHARE = 0.1  # of the least value so far; a value under that is a surprise,
+COLLAPSE_LEAST = 0.25  # if the least was over this share of the median, as it is not for small counts
+COLLAPSE_EVIDENCE = 1.5
 
 # Bursts, which are learned as normal in a bursty stream. Two or three values of each were tried on NAB
 
 BURST_MOST = 40  # times the error that 99% stay under
 BURST_OCTAVES = 3  # a larger episode is a burst too, once the latest ones' heights fall in so many octaves
+BURST_OCTAVES_ALONE = 5  # or in so many, if nothing else shows the stream to be bursty
 BURST_FAR = 1.5  # times the normal values' reach from their median; a value beyond that is far out
 BURST_FAR_ROWS = 8  # an episode with so many rows far out is no burst,
 BURST_LEAST_REACH = 0.3  # nor is one with any on a side that has no more than this share of the values' range

@@ -33,9 +33,11 @@ QUANTILES = np.array([0.01, 0.1, 0.5, 0.9, 0.99])
 P01, P10, MEDIAN, P90, P99, LEAST, GREATEST = range(len(QUANTILES) + 2)
 
 # The items of `scalars`: what `observe` hands to its caller, what the caller sets, and what it keeps between rows.
-EXPECTED, EXPECTED_LOW, EXPECTED_HIGH, NEXT_FORECAST, NEXT_HALF_WIDTH = range(5)
-IS_COUNTER, USUAL_ERROR, SURPRISING_RISE, SURPRISING_FALL, DRIFT, EPISODE_BASE, ROWS_AN_HOUR = range(5, 12)
-BASELINE, IS_AFTER_SPIKE, WAS_WILD, RECENT_ERROR = range(12, 16)
+EXPECTED, EXPECTED_LOW, EXPECTED_HIGH, NEXT_FORECAST, NEXT_HALF_WIDTH, SURPRISE = range(6)
+IS_COUNTER, USUAL_ERROR, SURPRISING_RISE, SURPRISING_FALL, DRIFT, EPISODE_BASE, ROWS_AN_HOUR = range(6, 13)
+LOW_FORECAST, HIGH_FORECAST, NOISE_AT_LOW, NOISE_SLOPE = range(13, 17)  # a `tails.NoiseLine`
+LARGEST_BURST, ACCEPTED_ERROR, ACCEPTED_UNTIL = range(17, 20)
+BASELINE, IS_AFTER_SPIKE, WAS_WILD, RECENT_ERROR = range(20, 24)
 
 # A mean is always near those that share rows with it, so it is compared only with those from so many rows back.
 _OVERLAPS = np.array([max(2 * (rows - 1), 1) for rows in (*WINDOWS, *WINDOWS, 1, tuning.SHAPE_ROWS // 2)])
@@ -57,6 +59,7 @@ def new_voting() -> Voting:
     """Make the arrays for a column that has had no value."""
     scalars = np.zeros(RECENT_ERROR + 1)
     scalars[[SURPRISING_RISE, SURPRISING_FALL, EPISODE_BASE]] = np.inf
+    scalars[NOISE_AT_LOW] = 1.0
     return Voting(
         episodes=np.zeros((0, 2), np.int64),
         quantiles=np.zeros((SIGNALS, GREATEST + 1)),
@@ -118,7 +121,8 @@ def observe(
 
     finest = _vote(voting, signals, newest, row, rounding)
     evidence = _evidence(voting.votes, row, scalars, _is_still_out(voting.quantiles, signals, newest))
-    evidence = max(evidence, _surprise(voting, signals, newest, row, finest))
+    scalars[SURPRISE] = _surprise(voting, signals, newest, row, finest)
+    evidence = max(evidence, scalars[SURPRISE])
     _choose_expected_range(voting, value, (0.0, cycle, forecast), evidence >= tuning.CALM, rounding)
     return evidence
 
@@ -162,8 +166,7 @@ def _vote(voting: Voting, signals: Float32s, newest: int, row: int, rounding: fl
         is_familiar_shape = signal == SHAPE and not sample > quantiles[MEDIAN]
         if depth and voting.weights[signal] and not is_familiar_shape:
             samples = signals[signal, newest : newest + depth]
-            drift = 0.0 if signal == SHAPE else voting.scalars[DRIFT]
-            novelty = _novelty(samples, _OVERLAPS[signal], row, voting.episodes, spread, drift)
+            novelty = _novelty(samples, _OVERLAPS[signal], row, voting.episodes, spread, voting.scalars[DRIFT])
             outlying_vote = tuning.OUTLYING_SHAPE_VOTE if signal == SHAPE else tuning.OUTLYING_VOTE
             outlying = outlying_vote * _outlying(sample, quantiles, spread)
             voting.votes[signal] = voting.weights[signal] * (novelty + outlying)
@@ -254,19 +257,33 @@ def _surprise(voting: Voting, signals: Float32s, newest: int, row: int, finest: 
     scalars = voting.scalars
     error = signals[ERROR, newest] - voting.quantiles[ERROR, MEDIAN]
     surprising = scalars[SURPRISING_RISE] if error > 0 else scalars[SURPRISING_FALL]
-    limit = max(surprising * _noisiness(abs(error), scalars, finest), tuning.FINEST_SURPRISE * finest)
+    forecast = signals[LEVEL, newest] - signals[ERROR, newest]
+    forecast = min(max(forecast, scalars[LOW_FORECAST]), scalars[HIGH_FORECAST])
+    noise = scalars[NOISE_AT_LOW] + scalars[NOISE_SLOPE] * (forecast - scalars[LOW_FORECAST])
+    limit = max(surprising * noise * _noisiness(abs(error) / noise, scalars, finest), tuning.FINEST_SURPRISE * finest)
+    if row < scalars[ACCEPTED_UNTIL]:
+        limit = max(limit, scalars[ACCEPTED_ERROR])
 
-    # A fault misleads the forecasts after it. A value that is on its cycle, or back where it was, is no surprise.
-    off_cycle = abs(signals[DEVIATION, newest] - voting.quantiles[DEVIATION, MEDIAN])
-    off_base = abs(signals[LEVEL, newest] - scalars[EPISODE_BASE])
-    size = min(abs(error), tuning.OFF_CYCLE_FACTOR * max(off_cycle - scalars[USUAL_ERROR], 0.0), off_base)
-    if row and abs(signals[LEVEL, newest] - signals[LEVEL, newest + 1]) < size / 2:  # it is the forecast that has leapt
-        size = min(size, off_cycle)
-    share = size / limit
+    share = _size_of_error(voting, signals, newest, row) / limit
     if share > tuning.EXCUSED_EVIDENCE and _is_usual_at_this_time(signals[ERROR, newest:], scalars[ROWS_AN_HOUR]):
         share = tuning.EXCUSED_EVIDENCE
     # Below the limit it falls away quickly, which leaves the ranking of such rows to the votes.
     return float(math.sqrt(share) if share > 1 else share**3)
+
+
+@inlined
+def _size_of_error(voting: Voting, signals: Float32s, newest: int, row: int) -> float:
+    """How much of the latest error is the value's doing. A fault, or a sharp turn, misleads the forecasts after it."""
+    scalars, errors, deviations = voting.scalars, voting.quantiles[ERROR], voting.quantiles[DEVIATION]
+    value = signals[LEVEL, newest]
+    off_cycle = abs(signals[DEVIATION, newest] - deviations[MEDIAN])
+    size = min(abs(signals[ERROR, newest] - errors[MEDIAN]), abs(value - scalars[EPISODE_BASE]))
+    is_cycle_tight = deviations[P90] - deviations[P10] <= tuning.TIGHT_CYCLE * (errors[P90] - errors[P10])
+    is_foreseen_by_cycle = is_cycle_tight and off_cycle < tuning.FORESEEN_SHARE * size
+    has_forecast_leapt = row > 0 and abs(value - signals[LEVEL, newest + 1]) < size / 2
+    if is_foreseen_by_cycle or has_forecast_leapt:
+        size = min(size, off_cycle)
+    return float(size)
 
 
 @inlined
@@ -281,14 +298,14 @@ def _noisiness(error: float, scalars: Floats, finest: float) -> float:
 
 @inlined
 def _is_usual_at_this_time(errors: Float32s, rows_an_hour: float) -> bool:
-    """Whether half of the last few hours, or days, had an error comparable to `errors[0]` at the same time."""
-    for hours in (1, 24):
+    """Whether errors comparable to `errors[0]` often come at this minute of the hour, or at this time of day."""
+    for hours, turns in tuning.SAME_TIME_TURNS:
         period = round(hours * rows_an_hour)
         alike = 0
-        for turn in range(1, tuning.SAME_TIME_TURNS + 1):
+        for turn in range(1, turns + 1):
             if period > tuning.CALM_ROWS and turn * period < len(errors):
-                alike += abs(errors[turn * period]) > tuning.SAME_TIME_SHARE * abs(errors[0])
-        if 2 * alike >= tuning.SAME_TIME_TURNS:
+                alike += errors[turn * period] * np.sign(errors[0]) > tuning.SAME_TIME_SHARE * abs(errors[0])
+        if alike >= tuning.SAME_TIME_ERRORS:
             return True
     return False
 
