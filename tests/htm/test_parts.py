@@ -67,7 +67,7 @@ PARTS = {
         lambda: htm.Pipeline(
             htm.RecordEncoder({"n": htm.ScalarEncoder(0, 9), "change": htm.DeltaEncoder(htm.CyclicEncoder(9))}),
             steps=[1, 3],
-            pooler={"columns": 256, "increment": 0.05},
+            pooler={"columns": 256, "increment": 0.05, "decrement": 0, "boost_strength": 0},
             memory={"cells_per_column": 4},
             likelihood={"warm_up": 8},
         ),
