@@ -22,6 +22,7 @@ _NEW_YEAR = date(2001, 1, 1)  # of a year with 365 days
 _WEEKDAYS = "Mon Tue Wed Thu Fri Sat Sun".split()
 _CHOICES = {"weekend": ("not weekend", "weekend"), "holidays": ("no holiday", "holiday")}
 _ROUNDING = 1e-6
+_BOUND_PRECISION = 0.001  # of a step
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Dial:
     is_ordered: bool = True  # whether neighbouring positions have like codes
     is_ring: bool = False  # if so, `code` and `text` also take positions beyond either end
     stride: int = 1  # a first search looks only at positions so far apart
-    span: Callable[[int, int], Span] | None = None  # as `text`, if the values are plain numbers
+    span: Callable[[int, int], Span] | None = None  # if they are plain numbers, the lowest and the highest
     first_bit: int = 0
     field: str = ""
 
@@ -125,9 +126,9 @@ def _scalar_dial(encoder: ScalarEncoder) -> Dial:
         value = least * (most / least) ** share if isinstance(encoder, LogEncoder) else least + share * (most - least)
         return min(max(value, least), most)
 
-    def span(first: int, last: int) -> Span:
+    def span(first: int, last: int, precision: float) -> Span:
         low, high = value_at(first - 0.5), value_at(last + 0.5)
-        step = value_at(first + 0.5) - low
+        step = precision * (value_at(first + 0.5) - low)
         low, high = _rounded(low, high + 2 * _ROUNDING * step * (last == steps), step)  # the maximum is in the range
         return -math.inf if encoder.clip and first == 0 else low, math.inf if encoder.clip and last == steps else high
 
@@ -139,13 +140,19 @@ def _unbounded_dial(encoder: HashScalarEncoder) -> Dial:
     dial = _number_dial(
         range(-tuning.FARTHEST_STEP, tuning.FARTHEST_STEP + 1),
         lambda position: encoder.encode(position * step).indices,
-        lambda first, last: _rounded((first - 0.5) * step, (last + 0.5) * step, step),
+        lambda first, last, precision: _rounded((first - 0.5) * step, (last + 0.5) * step, precision * step),
     )
     return replace(dial, stride=max(encoder.on_bits // 2, 1))
 
 
-def _number_dial(positions: range, code: Callable[[int], Ints], span: Callable[[int, int], Span]) -> Dial:
-    return Dial(positions, code, lambda first, last: _range_text(*span(first, last)), span=span)
+def _number_dial(positions: range, code: Callable[[int], Ints], span: Callable[[int, int, float], Span]) -> Dial:
+    """`span` gives the ends of a range to within some share of a step. A name is rounder than its bounds."""
+    return Dial(
+        positions,
+        code,
+        lambda first, last: _range_text(*span(first, last, 1)),
+        span=lambda first, last: span(first, last, _BOUND_PRECISION),
+    )
 
 
 def _step_of(encoder: CyclicEncoder) -> float:

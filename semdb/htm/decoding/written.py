@@ -19,7 +19,8 @@ _HEADING = """\
 -- What a temporal memory has learned. `next-inputs (|a> . |b>)` gives what it expects after a sequence.
 -- The subject of an `expects` rule is a context: the latest inputs, in order. The rule of the longest context applies,
 -- and an input that was not expected begins a new context. `as-after` leads to a context that the memory takes for
--- the same. You can edit these rules, and add others.
+-- the same. You can edit these rules, and add others. A context grows by one input at a time, so a new rule for
+-- |a, b, c> applies only if |a, b> has a rule too.
 """
 _MACHINE = """\
 expects |{nothing}> => |{nothing}>
@@ -44,10 +45,9 @@ next-inputs {{the |inputs>}} #=>
     exclude(|{nothing}>, expects the |context>)
 """
 _RANGES = """\
--- A number is taken as the range that it lies in.
-range-of |*> #=>
-    if-missing(select[1,1] such-that[lowest-value <= |__self> && highest-value >= |__self>] rel-kets[lowest-value],
-               |_self>)
+-- A number is taken as the range that it lies in. A range's name is rounded, and its bounds are below.
+range-of |*> #=> if(do-you-know lowest-value |_self>, |_self>, if-missing(select[1,1] ranges-with |_self>, |_self>))
+ranges-with |*> #=> such-that[lowest-value <= |__self> && highest-value >= |__self>] rel-kets[lowest-value]
 """
 
 
