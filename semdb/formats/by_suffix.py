@@ -98,6 +98,8 @@ def read(engine: Engine, path: PathLike, shown_as: str, format: str | None = Non
     _check(options, chosen.read_options, READ_SHAPES, f"reading {chosen.title}")
     if chosen in (FORMATS[SW], FORMATS[SW4]):
         if (data := read_bytes(path)).startswith(ZIP):
+            if str(path).lower().endswith(".htm"):
+                raise SemdbError(f"{shown_name(path)} is a saved HTM part; only `semdb rules` and Python read those")
             raise SemdbError(f"{shown_name(path)} is not text; if it is a snapshot, its name must end in {SNAPSHOT}")
         text = decode(data, shown_name(path), options.get("encoding"), engine.output.hint)
         name = "<stdin>" if path == STANDARD_INPUT else shown_as

@@ -78,7 +78,7 @@ def _best_reader(context: Context, name: str, memory: TemporalMemory, sources: l
     leaders = sorted((each for each in readers if readers[each].vocabulary.named_share >= best - _LEAD), key=rank)
     first = readers[leaders[0]]
     rivals = [each for each in leaders[1:] if rank(each) == rank(leaders[0]) and _codes(readers[each]) != _codes(first)]
-    if rivals:
+    if rivals and first.can_predict:  # or else there is nothing to name yet
         raise SemdbError(
             f"the memory '{name}' may have been fed by {leaders[0]} or by {rivals[0]}; say which with a rule, "
             f"such as {INPUTS} |{name}> => {leaders[0]}"

@@ -322,3 +322,42 @@ def test_exported_words_replace_the_last_export_and_never_a_users_rules():
         db.run("export-words[melody]")
     db.run('export-words[melody, "words"]\n|context> => |context: words>')
     assert asked(db, ["G"]) == ["A"]
+
+
+@pytest.mark.parametrize("encoder", [ScalarEncoder(0, 40_000), LogEncoder(1, 40_000), HashScalarEncoder(107)], ids=repr)
+def test_the_saved_rules_take_every_number_that_the_memory_takes_for_the_same(encoder):
+    rules = taught(Pipeline(encoder, steps=[]), [[2000, 30_000]]).rules()
+    db, values = loaded(rules), range(1500, 2500, 7)
+    assert [asked(db, [value]) for value in values] == [rules.predict([value]) for value in values]
+
+
+def test_a_range_can_be_given_by_its_name_without_a_hint():
+    rules = taught(Pipeline(ScalarEncoder(0, 100)), [[10, 20, 40]]).rules()
+    rules.save("levels.sw")
+    [second], [third] = rules.predict([10]), rules.predict([20])
+    assert CliRunner().invoke(main, ["run", "levels.sw", "-e", f"next-inputs |{second}>"]).output == f"|{third}>\n"
+
+
+def test_a_memory_that_has_learned_nothing_says_so_whatever_might_feed_it():
+    console = console_with('new-encoder[note, "category C E"]\nnew-pooler[sound, note]\nnew-memory[melody]')
+    assert "needs more passes" in console.database.memory_rules("melody").notes[0]
+
+
+def test_why_names_the_closest_input_when_none_is_expected():
+    low, middle, high = (SDR(2048, range(first, first + 40)) for first in (0, 100, 120))
+    reader = MemoryReader(taught(TemporalMemory(), [[low, middle]]), inputs={"low": low, "high": high})
+    first, second = reader.why(["low"]).splitlines()
+    assert first == "no known input is expected"
+    assert second.startswith("  high has a predicted cell in 20 of its 40 columns")
+
+
+def test_a_rule_lists_only_a_few_long_names():
+    names = [letter * 40 for letter in "abcde"]
+    rules = taught(Pipeline(CategoryEncoder(["go", *names])), [["go", name] for name in names], 20).rules()
+    assert texts(rules) == [f"after go: {names[0]} or {names[1]} or 3 more"]
+    assert rules.predict(["go"]) == names
+
+
+def test_another_command_says_what_reads_a_saved_part():
+    TemporalMemory().save("memory.htm")
+    assert "only `semdb rules`" in CliRunner().invoke(main, ["view", "memory.htm"]).output

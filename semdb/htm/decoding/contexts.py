@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
 from semdb.htm.decoding.states import Automaton
@@ -12,11 +13,11 @@ Context = tuple[str, ...]
 Found = TypeVar("Found")
 NOTHING = "(nothing)"
 WORDING = Wording(", ", in_list=True)
-_LISTED = 12  # inputs of one expectation
+_LISTED, _LISTED_LENGTH = 12, 100  # the most inputs of one expectation that are listed, and their most characters
 
 
 class Expects(NamedTuple):
-    """The consequent that a memory expects any of these inputs next. It keeps no counts."""
+    """The right side of a memory's rule: any of these inputs may come next. A memory keeps no counts of them."""
 
     inputs: tuple[str, ...]
     as_after: Context = ()  # the context of another rule, if the memory is in that rule's state
@@ -24,9 +25,10 @@ class Expects(NamedTuple):
 
     def phrase(self, support: float, wording: Wording) -> str:
         inputs = self.in_brief or self.inputs
-        text = " or ".join(map(wording.quote, inputs[:_LISTED])) or NOTHING
-        if len(inputs) > _LISTED:
-            text += f" or {len(inputs) - _LISTED:,} more"
+        listed = max(1, sum(length <= _LISTED_LENGTH for length in accumulate(map(len, inputs[:_LISTED]))))
+        text = " or ".join(map(wording.quote, inputs[:listed])) or NOTHING
+        if len(inputs) > listed:
+            text += f" or {len(inputs) - listed:,} more"
         return f"{text} (as after {wording.joined(self.as_after)})" if self.as_after else text
 
 

@@ -55,6 +55,11 @@ class MemoryReader:
             _check_chain(encoder, self._poolers, memory)
             self.vocabulary = self._vocabulary_of(encoder, inputs)
 
+    @property
+    def can_predict(self) -> bool:
+        """Whether any segment of the memory is strong enough to predict."""
+        return len(self._wiring.cells) > 0
+
     def rules(self) -> MemoryRules:
         """The memory's rules in words."""
         if self.vocabulary.named_share == 0:
@@ -93,7 +98,10 @@ class MemoryReader:
         lines = [line for each in expected[:_EXPLAINED] for line in run.why(each)]
         if len(expected) > _EXPLAINED:
             lines.append(f"... and {len(expected) - _EXPLAINED:,} more are expected")
-        return lines or [f"{'no known input' if len(run.predicted) else 'nothing'} is expected"]
+        if lines or not len(run.predicted):
+            return lines or ["nothing is expected"]
+        closest = self.vocabulary.most_expected(self._wiring.columns_of(run.predicted))
+        return ["no known input is expected", *([f"  {run.why_not(closest)}"] if closest else [])]
 
     def reasons_for(self, run: Run, value: Any) -> list[str]:
         """The lines of `why` for one input, which is given by its name or as a value."""

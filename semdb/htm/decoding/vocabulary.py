@@ -59,6 +59,11 @@ class Vocabulary:
         is_expected = shares[near] >= self.expected_share
         return near[is_expected].tolist(), near[~is_expected].tolist()
 
+    def most_expected(self, predicted_columns: Ints) -> Input | None:
+        """The input that has the largest share of its columns predicted, if one has any."""
+        shares = self._codes.overlaps(predicted_columns) / self._codes.sizes
+        return self.inputs[int(shares.argmax())] if shares.any() else None
+
     def nearest(self, columns: Ints) -> str | None:
         """The name of the input that these columns are most like, if they are like any."""
         shares = self._codes.overlaps(columns) / np.maximum(self._codes.sizes, len(columns))
