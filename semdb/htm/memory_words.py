@@ -1,6 +1,7 @@
 """A memory's words in the language: what it expects, `why` it does, and its rules as a context's own."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from semdb.errors import SemdbError, UnreadableToken
 from semdb.htm.decoding.reader import MemoryReader
@@ -18,12 +19,12 @@ from semdb.values.superposition import adopt
 
 
 class _RunExplainer(Explainer):
-    """Answers `why |KET> in` for one run of a memory."""
+    """Answers `why |KET> in` for one run of a memory. `values` are its inputs, or None if it was given columns."""
 
     hint = ""
 
-    def __init__(self, reader: MemoryReader, run: Run) -> None:
-        self._reader, self._run = reader, run
+    def __init__(self, reader: MemoryReader, run: Run, values: list[Any] | None) -> None:
+        self._reader, self._run, self._values = reader, run, values
 
     def stands_for(self, label: str) -> bool:
         return self._reader.has_input(unescape(label))
@@ -34,7 +35,14 @@ class _RunExplainer(Explainer):
         return self._reader.reasons(self._run)  # the label is a column
 
     def why_not(self, subject: str, label: str) -> list[str]:
-        return self.why(subject, label) if self.stands_for(label) else []
+        if self.stands_for(label):
+            return self.why(subject, label)
+        if self._values is None:
+            return []
+        try:  # the answer names ranges, and the user may ask about a number
+            return self._reader.reasons_for(self._run, self._reader.value_of(unescape(label)), self._values)
+        except SemdbError:
+            return []
 
 
 def inputs_after(engine: Engine, value: Sequence, memory: str) -> Superposition:
@@ -50,7 +58,7 @@ def inputs_after(engine: Engine, value: Sequence, memory: str) -> Superposition:
             raise UnreadableToken(text, str(error)) from None
     run = reader.run(values)
     if engine.tracer is not None:
-        _explain(engine.tracer, reader, run)
+        _explain(engine.tracer, reader, run, values)
     return adopt({label_of(each.name): 1.0 for each in reader.expected_after(run)})
 
 
@@ -64,9 +72,9 @@ def explain_columns(tracer: Tracer, context: Context, memory: str, steps: Iterab
         _explain(tracer, reader, reader.run_columns(steps))
 
 
-def _explain(tracer: Tracer, reader: MemoryReader, run: Run) -> None:
+def _explain(tracer: Tracer, reader: MemoryReader, run: Run, values: list[Any] | None = None) -> None:
     tracer.explained(reader.reasons(run))
-    tracer.explained_by(_RunExplainer(reader, run))
+    tracer.explained_by(_RunExplainer(reader, run, values))
 
 
 def learn_words(engine: Engine, rules: MemoryRules) -> None:

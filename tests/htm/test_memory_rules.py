@@ -361,3 +361,22 @@ def test_a_rule_lists_only_a_few_long_names():
 def test_another_command_says_what_reads_a_saved_part():
     TemporalMemory().save("memory.htm")
     assert "only `semdb rules`" in CliRunner().invoke(main, ["view", "memory.htm"]).output
+
+
+def test_why_takes_a_value_as_a_change_from_the_one_before_it():
+    pipeline = taught(Pipeline(DeltaEncoder(HashScalarEncoder(1)), steps=[]), [[500, 550]])
+    assert pipeline.why([500], 550).startswith("after 500: 550")
+    assert pipeline.why([500], 500).endswith("too few")
+
+
+def test_why_at_the_console_takes_a_number_where_the_answer_has_ranges():
+    console = console_with('new-encoder[n, "number 2"]\nnew-memory[m]\ntrain[m, 10] encode[n] (|10> . |20.5>)')
+    assert "after 10: 20.5" in console.respond("why |20.5> in inputs-after[m] |10>")
+    assert "too few" in console.respond("why |50> in inputs-after[m] |10>")
+
+
+def test_a_rule_that_expects_nothing_is_the_last_to_be_listed():
+    codes = random_codes("abcdex")
+    memory = taught(taught(TemporalMemory(), ["bc"], 3, codes.get), ["ab", "de"], 3, codes.get)
+    rules = MemoryReader(taught(memory, ["abx"], 30, codes.get), inputs={k: codes[k] for k in "abcde"}).rules()
+    assert rules.main_rules[-1].consequent.inputs == ()

@@ -75,8 +75,9 @@ class MemoryReader:
 
     def why(self, values: Iterable[Any], expected: Any = None) -> str:
         """Why the memory expects each input after a sequence, or the one that is given, step by step back."""
+        values = _as_list(values)
         run = self.run(values)
-        return "\n".join(self.reasons(run) if expected is None else self.reasons_for(run, expected))
+        return "\n".join(self.reasons(run) if expected is None else self.reasons_for(run, expected, values))
 
     def run(self, values: Iterable[Any]) -> Run:
         """Take a sequence of values from rest."""
@@ -103,10 +104,10 @@ class MemoryReader:
         closest = self.vocabulary.most_expected(self._wiring.columns_of(run.predicted))
         return ["no known input is expected", *([f"  {run.why_not(closest)}"] if closest else [])]
 
-    def reasons_for(self, run: Run, value: Any) -> list[str]:
-        """The lines of `why` for one input, which is given by its name or as a value."""
+    def reasons_for(self, run: Run, value: Any, before: Sequence[Any] = ()) -> list[str]:
+        """The lines of `why` for one input, given by name or as a value. A change is from the values `before`."""
         wanted = self._by_name.get(value) if isinstance(value, str) else None
-        wanted = wanted or self._inputs_of([value])[0]
+        wanted = wanted or self._inputs_of([*before, value])[-1]
         is_expected = run.predicted_share(wanted) >= self.vocabulary.expected_share
         return run.why(wanted) if is_expected else [run.why_not(wanted)]
 
@@ -142,9 +143,7 @@ class MemoryReader:
 
     def _inputs_of(self, values: Iterable[Any]) -> list[Input]:
         """Each value of a sequence, with its text and its columns."""
-        if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
-            raise SemdbError(f"expected a list of values, not {values!r:.80}")
-        encoder = self._encoder
+        values, encoder = _as_list(values), self._encoder
         if encoder is None:
             return [Input(str(value), self._columns_named(str(value))) for value in values]
         if needs_history(encoder):  # a copy, or this would disturb the stream that the encoder is in
@@ -159,6 +158,12 @@ class MemoryReader:
 
     def _names_of(self, values: Iterable[Any]) -> list[str | None]:
         return [self.vocabulary.nearest(each.columns) for each in self._inputs_of(values)]
+
+
+def _as_list(values: Iterable[Any]) -> list[Any]:
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise SemdbError(f"expected a list of values, not {values!r:.80}")
+    return list(values)
 
 
 def _text_of(encoder: Encoder, value: Any) -> str:

@@ -67,7 +67,7 @@ class MemoryRules:
     def main_rules(self) -> list[MemoryRule]:
         """The rules that expect something other than a shorter context does, best learned first.
 
-        The rest only carry a context on towards a longer one.
+        Those that expect nothing come last. The other rules only carry a context on towards a longer one.
         """
 
         def is_main(context: Context) -> bool:
@@ -75,7 +75,8 @@ class MemoryRules:
             return self._rules[context].consequent.inputs != (shorter.consequent.inputs if shorter else ())
 
         main = [self._rules[context] for context in filter(is_main, self._rules)]
-        return sorted(main, key=lambda rule: -round(rule.strength, 1))  # so that of near equals the shorter is first
+        # Strengths are rounded, so that of near equals the shorter is first.
+        return sorted(main, key=lambda rule: (not rule.consequent.inputs, -round(rule.strength, 1)))
 
     def in_order(self, top: int | None = None) -> list[MemoryRule]:
         """The `top` main rules, or else every rule, in the order of their contexts."""
