@@ -245,3 +245,20 @@ def test_live_a_failure_is_named_however_the_lines_arrive(saved, at, size, end):
     blocks = ("".join(line + end for line in lines[start : start + size]) for start in range(0, 40, size))
     told = [verdict for block in blocks for _, verdict in scorer.add_lines(block) if verdict.unusual]
     assert [(verdict.source_line, verdict.text) for verdict in told] == [(str(at + 1), lines[at])]
+
+
+@pytest.mark.parametrize("is_paid", [True, False])
+def test_two_lines_that_a_windows_edge_parts_raise_no_alert(tmp_path, is_paid):
+    order, beat = ["INFO took an order", "INFO was paid"], ["INFO heartbeat ok"]
+    rng = Random(0)
+    windows = [rng.sample([order] * (orders := at % 3) + [beat] * (10 - 2 * orders), 10 - orders) for at in range(300)]
+    write(tmp_path / "old.log", stamped([line for window in windows for part in window for line in part]))
+    model = SequenceModel()
+    model.learn_many(model.read(tmp_path / "old.log", window="10"))
+    lines = stamped([*order, *beat * 7, order[0], *(order[1:] if is_paid else beat), *beat * 9], 9000)
+    write(tmp_path / "new.log", lines)
+    verdicts = model.score_many(model.read(tmp_path / "new.log"))
+    live = model.live_scorer()
+    told = [verdict for line in lines for _, verdict in live.add_lines(line)] + [x for _, x in live.close_all()]
+    assert verdicts[0].unusual == told[0].unusual == (not is_paid)
+    assert not is_paid or not any(verdict.unusual for verdict in verdicts + told)

@@ -105,6 +105,9 @@ class Measurer:
             log, leave_one_out=leave_one_out, loosely=True, obeying=obeying, positions=positions
         )
         steps[positions - 1] = answers.sums[:, [PROBABILITY, SURPRISE]]
+        if self._usual_runs is not None:  # where a window is cut is chance, so its start and end are no surprise
+            is_at_edge = (log.tokens[:-1] == BOUNDARY) | (log.tokens[1:] == BOUNDARY)
+            steps[is_at_edge & ~self._may_meet_users_rule(log, obeying), 1] = 0
         return steps
 
     def _are_worth_judging(self, log: Log, leave_one_out: bool, obeying: bool) -> Flags:
@@ -114,10 +117,15 @@ class Measurer:
         is_new = self.is_new(log, leave_one_out)
         follows_new = np.append(False, is_new[:-1])
         is_passed = is_new | follows_new | self._usual_runs.are_usual(self.in_model_tokens(log), leave_one_out)
-        patterns = [ending.pattern for rule in self.predictor.stated if obeying for ending in rule.conditions]
-        last_words = {pattern[-1] if pattern else "" for pattern in patterns}  # after which a user's rule may apply
-        is_wanted: Flags = ~is_passed | np.array([word in last_words for word in log.words])[log.tokens[:-1]]
+        is_wanted: Flags = ~is_passed | self._may_meet_users_rule(log, obeying)
         return is_wanted
+
+    def _may_meet_users_rule(self, log: Log, obeying: bool) -> Flags:
+        """For each step, whether one of the user's if-then rules ends with the word before it."""
+        patterns = [ending.pattern for rule in self.predictor.stated if obeying for ending in rule.conditions]
+        last_words = {pattern[-1] if pattern else "" for pattern in patterns}
+        may_meet: Flags = np.array([word in last_words for word in log.words])[log.tokens[:-1]]
+        return may_meet
 
 
 class OddestSteps(NamedTuple):

@@ -12,6 +12,11 @@ from semdb.tabular.durations import parse_duration
 from semdb.values.vectors import Floats, Ints
 
 _SLACK = 0.05  # of a window of time, which a file may lack at either end and still have it whole; a guess
+_SIDES = {
+    "comes-after": [-1],
+    "leads-to": [1],
+    "comes-with": [-1, 1],
+}  # on which an invariant looks for its other event
 _MIXER = np.int64(0x1F3D5B79A5C3E187)  # any large odd number, to make one key of three tokens
 
 
@@ -50,6 +55,27 @@ def _is_full(cases: Log, row: int, lines: int) -> bool:
         return True
     last = cases.raw_line(end - 1)
     return last is not None and last.number % lines == 0
+
+
+def is_kept_across_edges(windows: Log, row: int, op: str, event: str, other: str) -> bool:
+    """Whether an invariant that asks for `other` beside `event` is broken only because a window's edge parts them."""
+    start, end = windows.starts.item(row), windows.starts.item(row + 1) - 1
+    if op not in _SIDES or not (first := windows.raw_line(start)) or not (last := windows.raw_line(end - 1)):
+        return False
+    lines = [*first.earlier, *(windows.words[token] for token in windows.trace(row)), *last.later]
+    own = np.arange(end - start) + len(first.earlier)
+    events, others = (np.flatnonzero([line == wanted for line in lines]) for wanted in (event, other))
+    return all(
+        any(0 < side * (partner - place) <= tuning.CROWD_SPAN for partner in others for side in _SIDES[op])
+        for place in _unpaired(np.intersect1d(events, own), np.intersect1d(others, own), op)
+    )
+
+
+def _unpaired(events: Ints, others: Ints, op: str) -> Ints:
+    """The places of the events that have no other on the side where the invariant asks for one."""
+    if len(others):
+        events = events[events < others[0] if op == "comes-after" else events > others[-1]]
+    return events
 
 
 class UsualRuns:

@@ -6,7 +6,7 @@ A model never keeps them, since they are large and may hold what its templates m
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import TYPE_CHECKING, Protocol
@@ -27,6 +27,7 @@ class RawLine:
     number: int  # from 1
     settings: LogSettings
     earlier: tuple[str, ...] = ()  # where cases are windows, the templates of the few records before it
+    later: Iterable[str] = ()  # and of a few after it, as far as they have come
 
     @property
     def place(self) -> str:
@@ -53,6 +54,17 @@ class RawLine:
         return {}
 
 
+@dataclass
+class _Later:
+    """The templates of the records after one. In a pipe, some of them come with later blocks."""
+
+    in_its_block: list[str]
+    after_its_block: list[str]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter((self.in_its_block + self.after_its_block)[: tuning.CROWD_SPAN])
+
+
 class RawLines(Protocol):
     """Some raw lines, by their index from 0. A list is one."""
 
@@ -72,6 +84,12 @@ class LinesOfText:
         self._numbers, self._templates = events.line_numbers, events.templates
         self._first_number: int = 1 if after is None else after._first_number + len(after._lines)
         self._earlier = () if after is None else after._earlier_than(len(after))
+        self._following: list[str] = []  # the first templates of later blocks, which those blocks put here
+        waiting = [] if after is None or settings.session else after._waiting
+        for following in waiting:
+            following += self._templates[: tuning.CROWD_SPAN]
+        self._waiting: list[list[str]] = [each for each in waiting if len(each) < tuning.CROWD_SPAN]
+        self._waiting += [self._following] if self._templates else []
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -79,9 +97,9 @@ class LinesOfText:
     def __getitem__(self, index: int) -> RawLine:
         number = self._numbers[index]
         row = number - self._first_number
-        return RawLine(
-            "\n".join(self._lines[row : row + 2]), self._file, number, self._settings, self._earlier_than(index)
-        )
+        written = "\n".join(self._lines[row : row + 2])
+        later = _Later(self._templates[index + 1 : index + 1 + tuning.CROWD_SPAN], self._following)
+        return RawLine(written, self._file, number, self._settings, self._earlier_than(index), later)
 
     @cached_property
     def _lines(self) -> list[str]:

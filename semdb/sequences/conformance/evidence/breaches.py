@@ -17,6 +17,8 @@ from semdb.sequences.conformance.invariants.constraints import EventKind, Found,
 from semdb.sequences.conformance.invariants.written import rule_text
 from semdb.sequences.conformance.measures import Traces
 from semdb.sequences.conformance.verdicts import Finding
+from semdb.sequences.conformance.windows import is_kept_across_edges
+from semdb.sequences.data.log import Log
 from semdb.values.vectors import Floats
 
 
@@ -86,12 +88,18 @@ class TraceInvariants(BrokenInvariants):
     allowance = tuning.TRACE_INVARIANTS
     checks = TraceKind
 
+    def __init__(self, calibration: CalibrationSet, task: Task) -> None:
+        super().__init__(calibration, task)
+        self.needs_details = calibration.grouping.has_windows  # it reads the lines around a window
+
     def _check(self, traces: Traces) -> dict[int, list[Breach]]:
         breaches = defaultdict(list)
         rows, numbers = self._checker.broken_by_traces(traces.as_read)
         each_breach = list(map(Breach, self._invariants)) if len(rows) else []
         for row, number in zip(rows.tolist(), numbers.tolist(), strict=True):
             breaches[row].append(each_breach[number])
+        if self.needs_details:
+            return {row: _within_window(each, traces.log, row) for row, each in breaches.items()}
         return breaches
 
     def findings(self, flagged: Flagged) -> Iterator[Finding]:
@@ -102,6 +110,15 @@ class TraceInvariants(BrokenInvariants):
             kind, event, other = invariant.consequent
             assert isinstance(kind, TraceKind)
             yield self._finding(invariant, kind.found(trace, event, other))
+
+
+def _within_window(breaches: list[Breach], windows: Log, row: int) -> list[Breach]:
+    """The breaches of a window, without those of learned invariants on two lines that its edge has parted."""
+    learned = [breach.invariant.consequent for breach in breaches if not breach.invariant.is_written]
+    parted = [each for each in learned if is_kept_across_edges(windows, row, each.kind.op, each.event, each.other)]
+    pairs = [{each.event, each.other} for each in parted]
+    parted += [each for each in learned if each.kind.op == "as-often-as" and {each.event, each.other} in pairs]
+    return [breach for breach in breaches if breach.invariant.consequent not in parted]
 
 
 class EventInvariants(BrokenInvariants):
