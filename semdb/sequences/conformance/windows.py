@@ -4,6 +4,9 @@ A window mixes the lines of many tasks, so its order is partly chance. A run of 
 had is therefore usual, whatever came before it. Most runs are, and leaving them out makes scoring much quicker.
 """
 
+from collections.abc import Iterable
+from itertools import takewhile
+
 import numpy as np
 
 from semdb.sequences import tuning
@@ -12,11 +15,7 @@ from semdb.tabular.durations import parse_duration
 from semdb.values.vectors import Floats, Ints
 
 _SLACK = 0.05  # of a window of time, which a file may lack at either end and still have it whole; a guess
-_SIDES = {
-    "comes-after": [-1],
-    "leads-to": [1],
-    "comes-with": [-1, 1],
-}  # on which an invariant looks for its other event
+_OF_PAIRS = "comes-after", "leads-to", "comes-with"  # invariants that ask for another event
 _MIXER = np.int64(0x1F3D5B79A5C3E187)  # any large odd number, to make one key of three tokens
 
 
@@ -60,22 +59,18 @@ def _is_full(cases: Log, row: int, lines: int) -> bool:
 def is_kept_across_edges(windows: Log, row: int, op: str, event: str, other: str) -> bool:
     """Whether an invariant that asks for `other` beside `event` is broken only because a window's edge parts them."""
     start, end = windows.starts.item(row), windows.starts.item(row + 1) - 1
-    if op not in _SIDES or not (first := windows.raw_line(start)) or not (last := windows.raw_line(end - 1)):
+    if op not in _OF_PAIRS or not (first := windows.raw_line(start)) or not (last := windows.raw_line(end - 1)):
         return False
-    lines = [*first.earlier, *(windows.words[token] for token in windows.trace(row)), *last.later]
-    own = np.arange(end - start) + len(first.earlier)
-    events, others = (np.flatnonzero([line == wanted for line in lines]) for wanted in (event, other))
-    return all(
-        any(0 < side * (partner - place) <= tuning.CROWD_SPAN for partner in others for side in _SIDES[op])
-        for place in _unpaired(np.intersect1d(events, own), np.intersect1d(others, own), op)
-    )
+    trace = [windows.words[token] for token in windows.trace(row)]
+    if op != "comes-after" and _follows_past_end(trace, last.later, event, other):
+        return True
+    return op != "leads-to" and _follows_past_end(trace[::-1], first.earlier[::-1], event, other)
 
 
-def _unpaired(events: Ints, others: Ints, op: str) -> Ints:
-    """The places of the events that have no other on the side where the invariant asks for one."""
-    if len(others):
-        events = events[events < others[0] if op == "comes-after" else events > others[-1]]
-    return events
+def _follows_past_end(trace: list[str], beyond: Iterable[str], event: str, other: str) -> bool:
+    """Whether the events that still wait for `other` are near the trace's end, and it comes before any further one."""
+    waiting = list(takewhile(other.__ne__, reversed(trace)))
+    return event not in waiting[tuning.CROWD_SPAN :] and other in takewhile(event.__ne__, beyond)
 
 
 class UsualRuns:
