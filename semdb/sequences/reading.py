@@ -242,14 +242,14 @@ def _of_events(
 
 def _read_log(source: Source, settings: "LogSettings", templates: Sequence[str]) -> Log:
     """A case's lines stay in the order of the file."""
-    from semdb.tabular.logs.lines import LogReader
+    from semdb.tabular.logs.lines import NO_SESSION, LogReader
 
     reader = LogReader(settings, templates, source.options)
     log = reader.read(source.text, name := source.name)
-    if not log.cases:
-        raise SemdbError(
-            f"{name}: no line matches the session {settings.session!r}" if log.passed_over else f"{name} is empty"
-        )
+    if not (log.cases or log.passed_over):
+        raise SemdbError(f"{name} is empty")
+    if not log.cases or (not templates and all(case.startswith(NO_SESSION) for case in log.cases)):
+        raise SemdbError(f"{name}: no line matches the session {settings.session!r}")
     if log.passed_over:
         source.note(f"{name}: passed over {counted(log.passed_over, 'line')} that name no session.")
     names, words = Lexicon(), Lexicon()

@@ -255,10 +255,25 @@ def test_two_lines_that_a_windows_edge_parts_raise_no_alert(tmp_path, is_paid):
     write(tmp_path / "old.log", stamped([line for window in windows for part in window for line in part]))
     model = SequenceModel()
     model.learn_many(model.read(tmp_path / "old.log", window="10"))
-    lines = stamped([*order, *beat * 7, order[0], *(order[1:] if is_paid else beat), *beat * 9], 9000)
+    lines = stamped([*order, *beat * 7, order[0], *(order[1:] if is_paid else beat), *beat * 7, *order], 9000)
     write(tmp_path / "new.log", lines)
     verdicts = model.score_many(model.read(tmp_path / "new.log"))
     live = model.live_scorer()
     told = [verdict for line in lines for _, verdict in live.add_lines(line)] + [x for _, x in live.close_all()]
     assert verdicts[0].unusual == told[0].unusual == (not is_paid)
     assert not is_paid or not any(verdict.unusual for verdict in verdicts + told)
+
+
+@pytest.mark.parametrize("error", ["FATAL the pool has gone", "kernel: Out of memory"])
+def test_an_error_that_names_no_session_is_a_case_of_its_own(model, error):
+    steps = ["INFO accepted job-{}", "INFO pool is idle", "INFO closed job-{}", "ERROR no mail was sent"]
+    write("old.log", stamped([step.format(job) for job in range(90) for step in steps[: 3 + (job % 3 == 0)]]))
+    semdb("learn", "old.log", "--session", r"job-\d+", "--finished", "-o", "jobs.semdb")
+    lines = stamped([step.format(777) for step in (steps[0], error, "WARN pool is slow", *steps[1:])], 9000)
+    write("new.log", lines)
+    [row] = alerts("jobs.semdb", "new.log")
+    assert (row["case"], row["source_line"], row["text"]) == ("no session, 2025-03-03T02:30:01", "new.log:2", lines[1])
+    live = SequenceModel.load("jobs.semdb").live_scorer()
+    assert [case for line in lines for case, verdict in live.add_lines(line) if verdict.unusual] == [row["case"]]
+    with pytest.raises(SemdbError, match="no line matches the session"):
+        SequenceModel().read("new.log", session="task-.")

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from semdb.tabular.logs.details import field_of, level_of, text_of
+from semdb.tabular.logs.details import field_of, text_of
 from semdb.tabular.logs.lines import LogReader, LogSettings
+from semdb.tabular.logs.messages import level_of
 from semdb.tabular.options import LogFields
 
 PLAIN = LogSettings(window="100")

@@ -7,9 +7,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from semdb.sequences import tuning
-from semdb.tabular.logs.details import level_of
 from semdb.tabular.logs.failures import FAILURE_WORD, PHRASES
-from semdb.tabular.logs.messages import HIGH_LEVEL, LOW_LEVEL
+from semdb.tabular.logs.messages import HIGH_LEVEL, LOW_LEVEL, level_of
 
 _HIGH, _LOW = re.compile(HIGH_LEVEL), re.compile(LOW_LEVEL)
 # A phrase of failure counts as one word. The only numbers in a template are statuses.

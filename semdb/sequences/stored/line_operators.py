@@ -24,7 +24,7 @@ def line_attributes(log: Log, ops: Collection[str] = LINE_OPERATORS) -> dict[str
 
     A model keeps no raw lines, so there the text of an event is its template, and it has no source line.
     """
-    from semdb.tabular.logs.details import level_of
+    from semdb.tabular.logs.messages import level_of
 
     levels, templates = _as_attribute(list(map(level_of, log.words))), (log.words, log.tokens)
     found = {LEVEL: (levels[0], levels[1][log.tokens]), TEXT: templates, SOURCE_LINE: log.attribute(SOURCE_LINE)}

@@ -1,11 +1,11 @@
-"""One record of a raw log as it is shown to a user: its level, its text and its fields, with no secret in them."""
+"""One record of a raw log as it is shown to a user: its text and its fields, with no secret in them."""
 
 import re
 from collections.abc import Callable
 
 from semdb.tabular.logs.lines import LogSettings
 from semdb.tabular.logs.masking import with_masks
-from semdb.tabular.logs.messages import COLOUR, LEVEL
+from semdb.tabular.logs.messages import COLOUR
 from semdb.tabular.logs.records import Records, with_second_lines
 from semdb.tabular.logs.secrets import without_secrets
 from semdb.tabular.options import ReadOptions
@@ -13,17 +13,7 @@ from semdb.tabular.request import Request
 
 _NO_OPTIONS = Request("", ReadOptions())
 _LONGEST = 4000  # characters of a text
-_LEVEL = re.compile(rf"(?P<letter>[VDIWEF]) |(?:\S+ ){{0,3}}?(?P<word>(?i:{LEVEL}))\b")
-_SPELLINGS = {"V": "TRACE", "D": "DEBUG", "I": "INFO", "W": "WARN", "E": "ERROR", "F": "FATAL"}
-_SPELLINGS |= {"WARNING": "WARN", "ERR": "ERROR", "SEVERE": "ERROR", "CRIT": "CRITICAL"}
 _BYTES = re.compile(r"\[(?:\d{1,3}, ?){7,}\d{1,3}\]")
-
-
-def level_of(template: str) -> str:
-    """The level of a template, or "". Each has one spelling, so `E`, `ERR` and `SEVERE` are all ERROR."""
-    found = _LEVEL.match(template)
-    level = (found["letter"] or found["word"]).upper() if found else ""
-    return _SPELLINGS.get(level, level)
 
 
 def text_of(record: str, settings: LogSettings) -> str:

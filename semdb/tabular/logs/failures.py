@@ -2,6 +2,8 @@
 
 import re
 
+from semdb.tabular.logs.messages import HIGH_LEVEL, level_of
+
 PHRASES = r"too (?:many|few|long|large|slow)|out of|no (?:such|space|route)|could not|not found|g[ai]v(?:e|ing) up"
 # In small letters.
 FAILURE_WORD = re.compile(
@@ -25,3 +27,9 @@ def has_failure_word(line: str) -> bool:
     """Whether a line has a word or a phrase of failure."""
     line = line[:_LONGEST].lower()
     return any(map(FAILURE_WORD.fullmatch, _WORD.findall(line))) or bool(_PHRASE.search(line))
+
+
+def is_error(message: str) -> bool:
+    """Whether a message has a level of ERROR or above, or has no level and a word of failure."""
+    level = level_of(message)
+    return bool(re.fullmatch(HIGH_LEVEL, level)) if level else has_failure_word(message)

@@ -11,6 +11,7 @@ import numpy as np
 
 from semdb.errors import SemdbError, quoted
 from semdb.tabular.durations import parse_duration
+from semdb.tabular.logs.failures import is_error
 from semdb.tabular.logs.first_edition import first_edition_messages
 from semdb.tabular.logs.masking import hidden, mask
 from semdb.tabular.logs.messages import COLOUR, messages
@@ -23,6 +24,7 @@ from semdb.tabular.request import Request
 from semdb.values.vectors import Floats, Ints
 
 EDITION = 2  # of the way that lines are worded as templates. A model keeps to its own, and those of 0.2.0 have 1.
+NO_SESSION = "no session, "  # begins the name of the case of an error that names none
 _LINE_BREAK = re.compile(r"\n(?![ \t])")  # that ends a record
 _BLOCK = 1 << 18  # characters masked at once, so that the arrays stay in the cache
 _MOST_REMEMBERED = 20_000  # masked lines, and new templates: a live log may never end
@@ -58,7 +60,7 @@ class LogEvents(NamedTuple):
     templates: list[str]
     times: Floats  # seconds since 1970 UTC; NaN where a line has none
     line_numbers: list[int]
-    passed_over: int  # lines with no session match
+    passed_over: int  # lines that name no session, and are no errors
 
 
 class _Lines(NamedTuple):
@@ -114,6 +116,10 @@ class LogReader:
             is_event, sizes = np.zeros(len(forms), np.bool_), np.array(counts)[rows]
             is_event[rows] = True
             cases = list(compress(names, is_event.repeat(counts).tolist()))
+            if self.settings.edition > 1 and len(errors := _errors(masked, forms[rows], sizes == 0)):
+                lone = self._lone_cases(rows[errors] + first, times[rows[errors]])
+                cases = np.insert(np.array(cases, object), sizes.cumsum()[errors], lone).tolist()
+                sizes[errors] = 1
             rows, passed_over = rows.repeat(sizes), int((sizes == 0).sum())
             if windows:
                 turns = np.arange(len(sizes)).repeat(sizes).tolist()
@@ -182,6 +188,11 @@ class LogReader:
             return []
         return _picked(names, places)
 
+    def _lone_cases(self, lines: Ints, times: Floats) -> list[str]:
+        """The cases of errors that name no session. Unlike a line's number, its time is the same in a rotated file."""
+        places = [f"line {line}" for line in lines.tolist()] if np.isnan(times).any() else self._time_names(times)
+        return [NO_SESSION + place for place in places]
+
     def _time_names(self, times: Floats) -> list[str]:
         epoch = datetime(1970, 1, 1)
         return [(epoch + timedelta(seconds=time)).isoformat() for time in self._times.as_written(times).tolist()]
@@ -200,6 +211,13 @@ class LogReader:
         texts = first_edition_messages(unnamed, self._found.knows) if is_first_edition else messages(unnamed)
         self._remembered.update(zip(unseen, map(self._found.of(set(texts)).__getitem__, texts), strict=True))
         return _picked(list(map(self._remembered.get, masked)), forms)
+
+
+def _errors(masked: list[str], forms: Ints, is_candidate: Flags) -> Ints:
+    """Which of the candidates are errors. `forms` says which of the `masked` lines each has."""
+    distinct = np.unique(forms[is_candidate]).tolist()
+    are_errors = map(is_error, messages(masked[form] for form in distinct))
+    return np.flatnonzero(is_candidate & np.isin(forms, list(compress(distinct, are_errors))))
 
 
 def _picked(texts: Sequence[str | None], places: Ints) -> list[str]:

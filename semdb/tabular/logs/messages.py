@@ -57,6 +57,18 @@ _OTHER_HEADER = re.compile(
     rf"[-*, ]*(?P<name>[\w.]+) - (?P<level>{LEVEL}) - |(?P<first>{LEVEL}):(?P<second>[\w.]+):|\*:[A-Z] \*[-*#. ]* "
 )
 
+# At the start of a template
+_LEVEL = re.compile(rf"(?P<letter>[VDIWEF]) |(?:\S+ ){{0,3}}?(?P<word>(?i:{LEVEL}))\b")
+_SPELLINGS = {"V": "TRACE", "D": "DEBUG", "I": "INFO", "W": "WARN", "E": "ERROR", "F": "FATAL"}
+_SPELLINGS |= {"WARNING": "WARN", "ERR": "ERROR", "SEVERE": "ERROR", "CRIT": "CRITICAL"}
+
+
+def level_of(template: str) -> str:
+    """The level of a template, or "". Each has one spelling, so `E`, `ERR` and `SEVERE` are all ERROR."""
+    found = _LEVEL.match(template)
+    level = (found["letter"] or found["word"]).upper() if found else ""
+    return _SPELLINGS.get(level, level)
+
 
 def messages(masked_lines: Iterable[str]) -> list[str]:
     """The message of each masked line."""
