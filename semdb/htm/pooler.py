@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from semdb.archive import State
 from semdb.checks import between, whole
 from semdb.errors import SemdbError
-from semdb.htm import pooler_kernels as kernels
 from semdb.htm.checks import FULL_PERMANENCE, MAX_BITS, MAX_SEED, fixed_point, permanence, stored_array
 from semdb.htm.part import Part
-from semdb.htm.pooler_kernels import OUTSIDE_POOL
+from semdb.htm.pooler_kernels import step
+from semdb.htm.pooler_layer import OUTSIDE_POOL, Layer, PoolerParameters, count_overlaps, draw_synapses, set_breadths
 from semdb.htm.sdr import SDR, Indices, indices_of, trusted
 from semdb.htm.topology import checked_shape, neighbourhoods, reachable_inputs
 from semdb.jit import pinned
@@ -85,7 +85,7 @@ class SpatialPooler(Part):
         self.column_shape = checked_shape("column_shape", column_shape, self.columns)
         self.seed = whole("seed", seed, 0, MAX_SEED)
         self._layer = self._new_layer()
-        self._rules = kernels.PoolerParameters(
+        self._rules = PoolerParameters(
             self._winners_among(self._layer.neighbours.shape[1] or self.columns),
             self.stimulus_threshold,
             fixed_point(self.connected),
@@ -97,7 +97,7 @@ class SpatialPooler(Part):
             self.active_columns / self.columns,
             self.duty_period,
         )
-        self._step = pinned(kernels.step, self._layer, self._rules, SDR(1).indices, True)
+        self._step = pinned(step, self._layer, self._rules, SDR(1).indices, True)
         self._connect()
 
     def compute(self, bits: SDR, learn: bool = True) -> SDR:
@@ -108,7 +108,7 @@ class SpatialPooler(Part):
     def overlaps(self, bits: SDR) -> Indices:
         """Count, for each column, its connected synapses onto the on bits, before any boost."""
         layer, overlaps = self._layer, np.empty(self.columns, np.int32)
-        kernels.count_overlaps(layer.connections, indices_of(bits, self.input_size, _NAME), layer.partial, overlaps)
+        count_overlaps(layer.connections, indices_of(bits, self.input_size, _NAME), layer.partial, overlaps)
         return overlaps
 
     def connections(self, column: int) -> SDR:
@@ -140,18 +140,19 @@ class SpatialPooler(Part):
             )
         return winners
 
-    def _new_layer(self) -> kernels.Layer:
+    def _new_layer(self) -> Layer:
         columns, inputs = self.columns, self.input_size
         permanences = np.zeros((columns, inputs), np.int16)
         if self.potential_radius is not None:
             permanences[~reachable_inputs(self.column_shape, self.input_shape, self.potential_radius)] = OUTSIDE_POOL
         priority = np.zeros(columns, np.int32)
-        kernels.draw_synapses(self.seed, self.potential_fraction, fixed_point(self.connected), permanences, priority)
+        draw_synapses(self.seed, self.potential_fraction, fixed_point(self.connected), permanences, priority)
         radius = self.inhibition_radius
-        return kernels.Layer(
+        return Layer(
             permanences=permanences,
             connections=np.zeros((inputs, columns), np.uint8),
             breadths=np.zeros(columns, np.int32),
+            scales=np.zeros(columns, np.float32),
             priority=priority,
             neighbours=neighbourhoods(self.column_shape, radius) if radius else np.zeros((columns, 0), np.int32),
             active_duty=np.zeros(columns, np.float32),
@@ -170,7 +171,7 @@ class SpatialPooler(Part):
     def _connect(self) -> None:
         connected = self._layer.permanences >= self._rules.connected
         self._layer.connections[:] = connected.T
-        self._layer.breadths[:] = connected.sum(axis=1)
+        set_breadths(self._layer, connected.sum(axis=1, dtype=np.int32))
 
     def _learned(self) -> State:
         layer = self._layer
