@@ -38,6 +38,7 @@ WRAPPERS = {
         ("sent [(b'authorization', b'{}')]", "open sesame"),
         ("Command '['dump', '--password', '{}']' failed", "open sesame"),
         ("went to /in?next=a%26password%3D{}", "opensesame"),
+        ("ran dump -u ann -p{} shop", "opensesame"),
         ("ran curl -u ann:{} there", "opensesame"),
         ("Command '['curl', '--user', 'ann:{}']' failed", "opensesame"),
         ("signed with {}", "AKIAIOSFODNN7EXAMPLE"),

@@ -22,7 +22,10 @@ _AFTER_NAME = re.compile(
 )
 _VALUE_FOLLOWS = re.compile(r"(?:--[\w-]+|bearer)$")  # after only a space
 _IN_ADDRESS = re.compile(r"(?<=://)[^\s/@:]*:[^\s/]+(?=@)")
-_IN_USER_OPTION = re.compile(r"""((?:-u|--user)(?:[ =]|\\?["'], ?)(?:\\?["'])?[^\s:"']+:)[^\s"'\\]+""")
+# As in `-u name:password` and `-u name -ppassword`
+_IN_USER_OPTION = re.compile(
+    r"""((?:-u|--user)(?:[ =]|\\?["'], ?)(?:\\?["'])?[^\s:"']+:| -u ?\S+ -p ?(?!-))[^\s"'\\]+"""
+)
 _SAYS_WHY = re.compile(r"""[\\"']*(?:[a-z]+(?:ed|ing)|invalid|incorrect|wrong|too|not?|none|null|ok)\W*""", re.I)
 
 _SHORTEST_RUN = 12  # letters; a guess, below the length of keys in common use
@@ -38,7 +41,7 @@ _CARD_NUMBER = re.compile(r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d{4}){2}[ -]?\d{3,4}(?
 
 
 def without_named_secrets(text: str) -> str:
-    """Put `*` for a value that its name calls secret, and for a password in an address or in `-u name:password`."""
+    """Put `*` for a value that its name calls secret, and for a password in an address or after a `-u` option."""
     if any(map(text.lower().__contains__, _STEMS)):
         text = _without_values_of_names(text)
     if "-u" in text:
