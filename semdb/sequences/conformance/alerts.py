@@ -29,8 +29,7 @@ def as_alert(verdict: Verdict, findings: Sequence[Finding], cases: Log, row: int
     told = min(findings, key=lambda finding: _rank(finding, trace))
     others = [finding for finding in verdict.findings if finding is not told]
     verdict = replace(verdict, reason=told.text, tokens=told.tokens, findings=(told, *others))
-    # A finding on the whole case has no place, so the oddest step must do, or else the first line.
-    place = _place(told, trace) or next((other.place for other in others if other.kind == "step"), None) or 1
+    place = _place_to_show(told, others, trace)
     if trace and (line := cases.raw_line(cases.starts.item(row) + min(place, len(trace)) - 1)):
         text = line.text.replace("\t", " ")
         text = text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…"
@@ -73,6 +72,15 @@ def _rank(finding: Finding, trace: list[str]) -> tuple[int, float]:
     if finding.kind == "invariant":
         return 2, _place(finding, trace) or math.inf
     return 3, -finding.score
+
+
+def _place_to_show(told: Finding, others: Sequence[Finding], trace: list[str]) -> int:
+    """The place of an alert's line. A finding on the whole case shows the oddest step, or else the first line."""
+    step = next((other for other in others if other.kind == "step"), None)
+    named = _place(told, trace)
+    if step and step.place and not told.place and (not named or trace.count(trace[named - 1]) > 1):
+        return step.place  # the finding names no event, or one that several lines have
+    return named or 1
 
 
 def _place(finding: Finding, trace: list[str]) -> int | None:
