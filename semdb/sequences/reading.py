@@ -1,6 +1,7 @@
 """Sequences from files and data frames: lines of tokens, lines of characters, and event logs."""
 
 import re
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -154,9 +155,21 @@ class SequenceOptions(ReadOptions):
                 f"{source.name} begins like an event log or a table; name its columns with --case and --event, "
                 "or learn it as text with --words"
             )
+        if not self.asks_for_lines and source.kind is Kind.TEXT and _looks_like_raw_log(source.start):
+            raise SemdbError(
+                f"{source.name} begins like a raw log; say how its lines form cases with --window 5m or "
+                "--session REGEX, or read it as text, with no secret masked, with --words"
+            )
 
 
+_TIMED_LINE = re.compile(r".{0,60}?\d:\d\d:\d\d\S* .{0,200}[A-Za-z]{2}")
 KEYWORDS = tuple(field.name for field in fields(SequenceOptions))
+
+
+def _looks_like_raw_log(start: str) -> bool:
+    """Whether most of the first lines have a time near their start, and words after it."""
+    lines = [line for line in start.split("\n", 100)[:100] if line[:1].strip()]
+    return 2 * sum(bool(_TIMED_LINE.match(line)) for line in lines) > max(len(lines), 4)
 
 
 def read_sequences(

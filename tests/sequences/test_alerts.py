@@ -277,3 +277,20 @@ def test_an_error_that_names_no_session_is_a_case_of_its_own(model, error):
     assert [case for line in lines for case, verdict in live.add_lines(line) if verdict.unusual] == [row["case"]]
     with pytest.raises(SemdbError, match="no line matches the session"):
         SequenceModel().read("new.log", session="task-.")
+
+
+def test_a_raw_log_is_not_learned_as_text_by_a_slip(model):
+    write("a.log", usual_lines(20, {3: "INFO password=opensesame"}))
+    with pytest.raises(SemdbError, match="begins like a raw log.*--window"):
+        SequenceModel().read("a.log")
+    assert len(SequenceModel().read("a.log", words=True)) == 20
+
+
+def test_an_alert_on_a_count_shows_the_odd_line_and_not_the_first_of_its_kind(model):
+    order, beat, rng = ["INFO took an order", "INFO was paid"], ["INFO heartbeat ok"], Random(0)
+    parts = [rng.sample([order] * (2 + at % 3) + [beat] * (6 - at % 3 * 2), 8 - at % 3) for at in range(300)]
+    write("old.log", stamped([line for window in parts for part in window for line in part]))
+    semdb("learn", "old.log", "--window", "10", "-o", "orders.semdb")
+    write("new.log", stamped([*order * 2, *beat, order[0], *order, *beat * 2], 9000))
+    [row] = alerts("orders.semdb", "new.log")
+    assert ("as often as" in row["reason"], row["source_line"]) == (True, "new.log:7")
