@@ -281,7 +281,7 @@ def test_an_error_that_names_no_session_is_a_case_of_its_own(model, error):
 
 def test_a_raw_log_is_not_learned_as_text_by_a_slip(model):
     write("a.log", usual_lines(20, {3: "INFO password=opensesame"}))
-    with pytest.raises(SemdbError, match="begins like a raw log.*--window"):
+    with pytest.raises(SemdbError, match=r"begins like a raw log.*--window"):
         SequenceModel().read("a.log")
     assert len(SequenceModel().read("a.log", words=True)) == 20
 
