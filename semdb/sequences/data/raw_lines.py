@@ -54,15 +54,17 @@ class RawLine:
         return {}
 
 
-@dataclass
+@dataclass(slots=True)
 class _Later:
     """The templates of the records after one. In a pipe, some of them come with later blocks."""
 
-    in_its_block: list[str]
-    after_its_block: list[str]
+    block: list[str]
+    index: int  # of that record in its block
+    after_block: list[str]
 
     def __iter__(self) -> Iterator[str]:
-        return iter((self.in_its_block + self.after_its_block)[: tuning.CROWD_SPAN])
+        own = self.block[self.index + 1 : self.index + 1 + tuning.CROWD_SPAN]
+        return iter((own + self.after_block)[: tuning.CROWD_SPAN])
 
 
 class RawLines(Protocol):
@@ -98,7 +100,7 @@ class LinesOfText:
         number = self._numbers[index]
         row = number - self._first_number
         written = "\n".join(self._lines[row : row + 2])
-        later = _Later(self._templates[index + 1 : index + 1 + tuning.CROWD_SPAN], self._following)
+        later = _Later(self._templates, index, self._following)
         return RawLine(written, self._file, number, self._settings, self._earlier_than(index), later)
 
     @cached_property
