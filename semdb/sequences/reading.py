@@ -1,7 +1,6 @@
 """Sequences from files and data frames: lines of tokens, lines of characters, and event logs."""
 
 import re
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
