@@ -43,6 +43,7 @@ class Activity(NamedTuple):
     # Working space, with no meaning between steps:
     matches: NDArray[np.uint8]  # each segment's synapses from active cells, connected or not
     reached: NDArray[np.uint8]  # which segments of one block have reached a threshold
+    groups: Indices  # the first segment of each eight in which one has
     roles: Indices
     marks: NDArray[np.uint8]
     chosen: Indices  # the winner of each bursting column
@@ -61,6 +62,7 @@ def new_activity(columns: int, cells: int) -> Activity:
         connected=np.zeros(0, np.uint8),
         matches=np.zeros(0, np.uint8),
         reached=np.zeros(BLOCK, np.uint8),
+        groups=np.zeros(0, np.int32),
         roles=np.full(columns, INACTIVE, np.int32),
         marks=np.zeros(cells, np.uint8),
         chosen=np.zeros(columns, np.int32),
@@ -70,5 +72,5 @@ def new_activity(columns: int, cells: int) -> Activity:
 
 def with_room(now: Activity, rows: int) -> Activity:
     """Return the same activity with room for `rows` segments, and for a last block to overhang them."""
-    by_segment = ("matching", "connected", "matches")
+    by_segment = ("matching", "connected", "matches", "groups")
     return now._replace(**{name: padded(getattr(now, name), rows + BLOCK) for name in by_segment})

@@ -59,6 +59,7 @@ def _stretch(store: Synapses, cell: int, connected: bool) -> tuple[np.uint64, np
 def _list_segments(store: Synapses, now: Activity, totals: NDArray[np.uint8], threshold: int) -> None:
     """Vector instructions pass over the many blocks with nothing in them faster than `_count` could test."""
     found, least = np.uint64(0), np.uint8(threshold)
+    groups, filled = now.groups, np.uint64(0)
     flags, words = now.reached, now.reached.view(np.uint64)
     for first in range(0, store.status[ROWS_USED], BLOCK):
         block = totals[first : first + BLOCK]
@@ -69,9 +70,12 @@ def _list_segments(store: Synapses, now: Activity, totals: NDArray[np.uint8], th
             continue
         for place in range(len(block)):
             flags[place] = block[place] >= least
-        for word in range(len(words)):  # eight segments at a time
-            if words[word]:
-                for place in range(8 * word, 8 * word + 8):
-                    now.matching[found] = first + place  # always written, kept only if counted
-                    found += np.uint64(flags[place])
+        for word in range(len(words)):  # eight segments at a time, with no branch to mispredict
+            groups[filled] = first + 8 * word  # always written, kept only if counted
+            filled += np.uint64(words[word] != 0)
+    for group in groups[:filled]:
+        for offset in range(8):
+            segment = np.uint32(group + offset)
+            now.matching[found] = segment
+            found += np.uint64(totals[segment] >= least)
     now.counts[MATCHING] = found
