@@ -2,7 +2,7 @@
 
 | Rule | Conditions | Consequent |
 |---|---|---|
-| a part of a prediction | `EndsWith`, `AnyOrder`, `InThisTrace` or `HasValue` | `Next` |
+| a part of a prediction | `EndsWith`, `AnyOrder`, `InThisTrace`, `HasValue` or `AmongLatest` | `Next` |
 | a main if-then rule, or one that a user stated | `EndsWith` | `Next` |
 | an invariant | none | `Constraint`, in `sequences/conformance/invariants/constraints.py` |
 | the basis of an outlook | `FeatureTest` and its kin, in `sequences/outlook/features.py` | none |
@@ -163,6 +163,16 @@ class HasValue(NamedTuple):
 
     def phrase(self, wording: Wording) -> str:
         return f"{self.attribute} is {self.value}"
+
+
+class AmongLatest(NamedTuple):
+    """The condition that a case is one of the latest so many `cases`, which began at the time `since` or after it."""
+
+    cases: int
+    since: float
+
+    def phrase(self, wording: Wording) -> str:
+        return f"in the latest {self.cases:,} cases" if self.cases > 1 else "in the latest case"
 
 
 class Next(NamedTuple):

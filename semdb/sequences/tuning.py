@@ -82,6 +82,7 @@ ATTRIBUTE_PRIOR = 3  # in judging whether an attribute helps, a value's counts a
 ATTRIBUTE_LEAST_GAIN = 10  # in log-likelihood after one context; at 5 or less, attributes harmed one of the logs
 ATTRIBUTE_HELD_OUT = 0.2  # the latest share of the cases, to which the factors are fitted
 ATTRIBUTE_SAMPLE = 10_000  # positions of those, at most
+LATEST_SHARE = 0.2  # of the events, in the cases that count as recent; 0.1 did less well on eight logs, each cut 4 ways
 # Where the events leave two ways open, a value that went the same way 60 times has 16 times their weight.
 USUAL_ATTRIBUTE_FACTORS = {"bias": -4, "total": 3, "distinct": -4, "one follower": 2, "prefix deepest distinct": 2}
 

@@ -166,3 +166,32 @@ def test_an_amount_is_taken_as_its_band():
 def test_bad_attributes(noisy, attributes, message):
     with pytest.raises(SemdbError, match=message):
         noisy[1].predict("a", attributes=attributes)
+
+
+def changing(count, changed_from):
+    """Checked cases were mostly posted, and from some case on they are mostly mailed."""
+    draw = random.Random(0)
+    ways = (["post", "mail"][(number >= changed_from) ^ (draw.random() < 0.1)] for number in range(count))
+    return [[(event, {}) for event in ["open", "check", way, "close"]] for way in ways]
+
+
+@pytest.mark.parametrize("name", ["model.sw", "model.semdb"])
+def test_a_process_that_has_changed_is_predicted_as_it_now_is(tmp_path, name):
+    learned(changing(600, changed_from=400)).save(tmp_path / name)
+    model = SequenceModel.load(tmp_path / name)
+    mail = model.predict(["open", "check"])["mail"]
+    assert mail > 0.7
+    assert dict(model.database.run("forecast[1] (|open> . |check>)").flatten()) == pytest.approx({"mail": mail})
+    assert model.predict(frame([[("open", {}), ("check", {})]]))["probability"][0] == pytest.approx(mail, abs=1e-3)
+    assert model.predict(["open"], step=2)["mail"] == pytest.approx(mail, abs=0.02)
+
+    why = model.explain(["open", "check"], top=1)
+    assert "in the latest 121 cases: mail" in why.guesses[0].parts[0].rule
+    rule = model.queries(why).records()[0]
+    for figure, query in ("support", "support-query"), ("exceptions", "exceptions-query"):
+        assert str(model.database.run(f"how-many {rule[query]}")) == f"|number: {rule[figure]}>"
+
+
+def test_a_steady_process_has_no_rules_on_the_latest_cases():
+    why = learned(changing(600, changed_from=600)).explain(["open", "check"])
+    assert not [part.rule for guess in why.guesses for part in guess.parts if "latest" in part.rule]

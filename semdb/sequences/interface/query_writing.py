@@ -4,13 +4,16 @@ import calendar
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from semdb.rules import AnyOrder, Condition, EndsWith, HasValue
+import numpy as np
+
+from semdb.rules import AmongLatest, AnyOrder, Condition, EndsWith, HasValue
 from semdb.sequences.conformance.invariants import kinds
 from semdb.sequences.conformance.invariants.constraints import Constraint, Kind
 from semdb.sequences.conformance.invariants.profiles import ANY
 from semdb.sequences.data.families import MEMORY
 from semdb.sequences.outlook.features import AfterAnyEvent, FeatureKind, FeatureTest, Silent
 from semdb.sequences.settings import END, LATEST
+from semdb.sequences.stored.cases import moments
 from semdb.values import escape
 from semdb.values.durations import duration_label
 
@@ -45,6 +48,10 @@ def ket(text: str) -> str:
 
 def duration(seconds: float) -> str:
     return f"|{duration_label(seconds)}>"
+
+
+def began_since(time: float) -> str:
+    return f"start-time {CASE} >= |{moments(np.array([time]))[0]}>"
 
 
 def _any_of(texts: Iterable[str]) -> str:
@@ -112,6 +119,8 @@ def _conditions(condition: Condition, operators: Operators) -> list[str]:
             return _any_order(condition)
         case HasValue(attribute, value):
             return [f"{LATEST}{operators[attribute]} {EVENT} => {ket(value)}"]
+        case AmongLatest(_, since):
+            return [_OF_CASE, began_since(since)]
         case FeatureTest():
             return _feature_test(condition, operators)
         case Silent(seconds):

@@ -22,7 +22,6 @@ from semdb.sequences.predict.explanation import Contribution, Explanation
 from semdb.sequences.predict.history import latest_begun
 from semdb.sequences.predict.likeness import Likeness
 from semdb.sequences.stored.case_views import case_labels
-from semdb.sequences.stored.cases import moments
 from semdb.sequences.stored.derived import past_of
 from semdb.sequences.stored.edits import learned_of
 from semdb.store.context import Context
@@ -165,7 +164,7 @@ class RuleQueries:
         earliest, conditions = chosen.timestamps[chosen.starts[:-1]].min(), []
         if not np.isnan(earliest):
             labels = labels[began >= earliest]
-            conditions.append(f"start-time {CASE} >= |{moments(np.array([earliest]))[0]}>")
+            conditions.append(write.began_since(earliest))
         others = sorted(set(labels.tolist()) - set(case_labels(chosen)))
         if len(others) > _MOST_NAMED:
             raise NoQuery("it rests on the latest cases, which have no times to tell them by")

@@ -3,19 +3,23 @@
 For each length of context, each attribute of a model's cases gives a family, and so do all of them together. Their
 rules are counted here, and the kernel weighs and sums them with the others. A context has a family's rules only if
 they help to predict there.
+
+Being among the latest cases counts as one more attribute, which every case that is asked about has. So where a process
+has changed, a rule such as "after ... check, in the latest 200 cases" outweighs those that count the whole log.
 """
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from semdb.caching import cached_property
-from semdb.rules import Condition, EndsWith, HasValue
+from semdb.rules import AmongLatest, Condition, EndsWith, HasValue
 from semdb.sequences import tuning
 from semdb.sequences.data.followers import FollowerTable
 from semdb.sequences.data.lexicon import BOUNDARY, UNKNOWN, Lexicon
-from semdb.sequences.data.log import Log
+from semdb.sequences.data.log import Flags, Log
 from semdb.sequences.predict.arrays import NO_RULE, AttributeCounts
 from semdb.sequences.predict.history import latest_begun, values_in_force
 from semdb.sequences.predict.likeness import Likeness
@@ -23,28 +27,33 @@ from semdb.values.vectors import Floats, Ints
 
 NONE_MET = AttributeCounts(np.empty((0, 0), np.int64), np.zeros(1, np.int64), np.empty(0, np.int64), np.empty(0))
 _MULTIPLIER, _63_BITS = 0x5851F42D4C957F2D, 2**63 - 1
+_REMEMBERED = 4096  # endings of prefixes, with the rules that they meet
 
 
 class AttributeFamily(NamedTuple):
     """The rules whose conditions are the last `length` events and the values of some attributes."""
 
     length: int
-    attributes: tuple[str, ...]  # one, or all that the model has
+    attributes: tuple[str, ...]  # one, or all that the model has; none in the family that asks if the case is recent
 
     @property
     def name(self) -> str:
         """The name under which the gate keeps its factors."""
+        if not self.attributes:
+            return f"last {self.length} in the latest cases"
         if len(self.attributes) > 1:
             return f"last {self.length} and all attributes"
         return f"last {self.length} with {self.attributes[0]}"
 
 
 def attribute_families(cases: Log) -> list[AttributeFamily]:
-    """The families that the attributes of these cases give. For each length, that of all attributes comes last."""
+    """The families that the attributes and times of these cases give. That of all attributes follows those of one."""
     names = tuple(sorted(cases.attributes))
     groups: list[tuple[str, ...]] = [(name,) for name in names]
     if len(names) > 1:
         groups.append(names)
+    if not np.isnan(cases.timestamps[cases.starts[:-1]]).all():
+        groups.append(())
     return [AttributeFamily(length, group) for length in tuning.ATTRIBUTE_CONTEXTS for group in groups]
 
 
@@ -53,35 +62,37 @@ class _Situations(NamedTuple):
 
     earlier: list[Ints]  # the last token, the one before it, and so on
     values: dict[str, Ints]  # of each attribute
+    recency: Ints  # 1 in one of the latest cases, and 0 in an earlier one. It is not known before a case's first event
 
     def keys(self, family: AttributeFamily) -> Ints:
         """For each position, a hash of all that a family's rule asks about, or NO_RULE if any of that is not known."""
-        keys, is_known = np.zeros(len(self.earlier[0]), np.int64), True
-        for column in [*self.earlier[: family.length], *(self.values[name] for name in family.attributes)]:
-            keys = ((keys + column) * _MULTIPLIER) & _63_BITS
-            is_known &= column != UNKNOWN
-        return np.where(is_known, keys, NO_RULE)
+        values = [self.values[name] for name in family.attributes] or [self.recency]
+        return _hashed([*self.earlier[: family.length], *values])
 
 
 class AttributeRules:
-    """The rules on the attributes of a model's cases. They are counted when a question first has attributes."""
+    """The rules on the attributes of a model's cases. They are counted when a question first needs them."""
 
     def __init__(self, likeness: Likeness, cases: Log) -> None:
         self._likeness, self._cases = likeness, cases
         self.families = attribute_families(cases)
+        self._tables: dict[bool, tuple[list[Ints], AttributeCounts]] = {}  # by whether attributes were counted too
+        self._met_by_events = lru_cache(_REMEMBERED)(self._met_after)
 
     def met_at(self, cases: Log, positions: Ints, start: bool = True) -> AttributeCounts:
         """The rule of each family that the cases meet before each of these positions.
 
         Without `start`, a case's first events may be missing.
         """
-        if not self._cases.attributes.keys() & cases.attributes.keys():
+        if not self.families:
+            return NONE_MET
+        keys_by_family, counts = self._counted(with_attributes=not self._values.keys().isdisjoint(cases.attributes))
+        if not len(counts.followers):
             return NONE_MET
         tokens = self._tokens(cases)
         if not start:
             tokens = np.where(tokens == BOUNDARY, UNKNOWN, tokens)
-        situations = self._situations(cases, tokens, positions)
-        keys_by_family, counts = self._counted
+        situations = self._situations(cases, tokens, positions, is_recent=True)
         met = np.full((len(positions), len(self.families)), NO_RULE, np.int64)
         first_rule = 0
         for column, (family, keys) in enumerate(zip(self.families, keys_by_family, strict=True)):
@@ -94,16 +105,38 @@ class AttributeRules:
 
     def met_after(self, prefix: list[str], attributes: Mapping[str, str], start: bool) -> AttributeCounts:
         """`met_at` for one case, which has had these events and now has these values."""
-        if not attributes:
+        if not self.families:
             return NONE_MET
-        case = Log.of_events(["1"], [[(word, np.nan, dict(attributes)) for word in prefix]])
+        ending = tuple(prefix[-max(tuning.ATTRIBUTE_CONTEXTS) :])
+        return self._met_after(ending, start, attributes) if attributes else self._met_by_events(ending, start)
+
+    def _met_after(self, ending: tuple[str, ...], start: bool, attributes: Mapping[str, str] = {}) -> AttributeCounts:
+        case = Log.of_events(["1"], [[(word, np.nan, dict(attributes)) for word in ending]])
         return self.met_at(case, case.starts[1:] - 1, start)
 
     def conditions(self, prefix: list[str], attributes: Mapping[str, str]) -> Iterator[tuple[Condition, ...]]:
         """For each family, the conditions of the rule that such a case would meet."""
         for length, names in self.families:
             ending = EndsWith.of(prefix[-length:], at_start=len(prefix) < length)
-            yield ending, *(HasValue(name, attributes.get(name, "")) for name in names)
+            values = [HasValue(name, attributes.get(name, "")) for name in names]
+            yield (ending, *values) if names else (ending, self._latest)
+
+    @cached_property
+    def _history(self) -> Log:
+        return latest_begun(self._cases, np.arange(len(self._cases)))
+
+    @cached_property
+    def _began(self) -> Floats:
+        """When each case of the history began."""
+        return self._history.timestamps[self._history.starts[:-1]]
+
+    @cached_property
+    def _latest(self) -> AmongLatest:
+        """The cases that count as recent. They began last, and hold LATEST_SHARE of the events."""
+        began = self._began.repeat(self._history.lengths)
+        began = began[~np.isnan(began)]
+        since = float(np.quantile(began, 1 - tuning.LATEST_SHARE, method="lower")) if len(began) else np.inf
+        return AmongLatest(int(np.count_nonzero(self._began >= since)), since)
 
     @cached_property
     def _values(self) -> dict[str, Lexicon]:
@@ -114,34 +147,37 @@ class AttributeRules:
         tokens = self._likeness.query(cases.words, cases.tokens).tokens
         return np.where(self._likeness.frequencies[tokens] > 0, tokens, UNKNOWN)
 
-    def _situations(self, cases: Log, tokens: Ints, positions: Ints) -> _Situations:
+    def _situations(self, cases: Log, tokens: Ints, positions: Ints, is_recent: Flags | bool) -> _Situations:
         earlier = [tokens[np.maximum(positions - back, 0)] for back in range(1, max(tuning.ATTRIBUTE_CONTEXTS) + 1)]
         values = {}
         for name, learned in self._values.items():
             texts, codes = values_in_force(cases, name, positions - 1)
             values[name] = learned.find(texts)[codes]
-        return _Situations(earlier, values)
+        return _Situations(earlier, values, np.where(earlier[0] == BOUNDARY, UNKNOWN, is_recent))
 
-    @cached_property
-    def _counted(self) -> tuple[list[Ints], AttributeCounts]:
+    def _counted(self, with_attributes: bool) -> tuple[list[Ints], AttributeCounts]:
         """For each family the keys of its rules, rising; and the followers of all those rules, numbered in turn."""
-        keys, tables = zip(*self._count_families(), strict=True)
-        sizes = np.concatenate([np.bincount(table.contexts) for table in tables])
-        return list(keys), NONE_MET._replace(
-            bounds=np.append(0, sizes.cumsum()),
-            followers=np.concatenate([table.tokens for table in tables]),
-            counts=np.concatenate([table.counts for table in tables]),
-        )
+        if with_attributes not in self._tables:
+            keys, tables = zip(*self._count_families(with_attributes), strict=True)
+            sizes = np.concatenate([np.bincount(table.contexts) for table in tables])
+            counts = NONE_MET._replace(
+                bounds=np.append(0, sizes.cumsum()),
+                followers=np.concatenate([table.tokens for table in tables]),
+                counts=np.concatenate([table.counts for table in tables]),
+            )
+            self._tables[with_attributes] = list(keys), counts
+        return self._tables[with_attributes]
 
-    def _count_families(self) -> Iterator[tuple[Ints, FollowerTable]]:
+    def _count_families(self, with_attributes: bool) -> Iterator[tuple[Ints, FollowerTable]]:
         """For each family, the keys of the rules that help, and their followers."""
-        history = latest_begun(self._cases, np.arange(len(self._cases)))
+        history = self._history if with_attributes else self._history.with_details(attributes={})
         tokens = self._tokens(history)
         positions = np.setdiff1d(np.flatnonzero(tokens[1:] != UNKNOWN) + 1, history.open_ends(), assume_unique=True)
-        situations = self._situations(history, tokens, positions)
+        is_recent = (self._began >= self._latest.since).repeat(np.diff(history.starts))[positions - 1]
+        situations = self._situations(history, tokens, positions, is_recent)
         followers, weights = tokens[positions], history.weights()[positions - 1]
         for length in tuning.ATTRIBUTE_CONTEXTS:
-            contexts = _numbered(situations.keys(AttributeFamily(length, ())))
+            contexts = _numbered(_hashed(situations.earlier[:length]))
             best_gains = np.zeros(len(positions))  # after each context, of any one attribute
             for family in (family for family in self.families if family.length == length):
                 keys = situations.keys(family)
@@ -153,6 +189,15 @@ class AttributeRules:
                 rows = rows[helps[contexts[rows]]]
                 keys, rules = np.unique(keys[rows], return_inverse=True)
                 yield keys, FollowerTable.of(rules, followers[rows], weights[rows])
+
+
+def _hashed(columns: list[Ints]) -> Ints:
+    """A hash of each row of some columns, or NO_RULE where one of them is UNKNOWN."""
+    keys, is_known = np.zeros(len(columns[0]), np.int64), True
+    for column in columns:
+        keys = ((keys + column) * _MULTIPLIER) & _63_BITS
+        is_known &= column != UNKNOWN
+    return np.where(is_known, keys, NO_RULE)
 
 
 def _log_gains(contexts: Ints, rules: Ints, followers: Ints, weights: Floats) -> Floats:

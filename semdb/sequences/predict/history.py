@@ -8,11 +8,6 @@ from semdb.sequences.data.log import Attribute, Log
 from semdb.values.vectors import Ints
 
 
-def latest_finished(cases: Log) -> Log:
-    """The latest finished cases, up to PAST_EVENTS events, in the order in which they began."""
-    return latest_begun(cases, np.flatnonzero(~cases.is_open))
-
-
 def latest_begun(cases: Log, rows: Ints) -> Log:
     """The latest of these cases, up to PAST_EVENTS events, in the order in which they began."""
     begun = np.nan_to_num(cases.timestamps[cases.starts[rows]])

@@ -193,6 +193,8 @@ class SequencePredictor:
         """Run the kernel at the end of a prefix, where `word` is supposed to stand."""
         if "" in prefix:
             raise SemdbError("a token cannot be empty")
+        if met is NONE_MET:  # even a case with no known attributes is a recent one
+            met = self.attribute_rules.met_after(prefix, {}, start)
         query = self.likeness.prefix(prefix[-LONGEST - 1 :], start)
         if word is not None:
             query.tokens[-1] = self.token(word)

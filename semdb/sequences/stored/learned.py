@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -235,22 +236,30 @@ class Learned(Owned):
         """What predicts next events: from the traces that have ended, and from open cases as far as they go."""
 
         def build() -> SequencePredictor:
-            if not self.kept_cases.is_open.any():
+            if not (len(self.cases) or self.kept_cases.is_open.any()):
                 return self.predictor_of_ended(context)
-            open_cases = self.kept_cases.without_details().take(np.flatnonzero(self.kept_cases.is_open)).compact()
-            corpus = CorpusWithOpenCases(self.corpus, open_cases.with_words(self.learned_as(open_cases.words)))
-            return self._predictor(self._likeness_of(corpus, context), context)
+            return self._predictor(self._likeness_with_open_cases(context), self.cases, context)
 
         return context.derived(SequencePredictor, self.computes, build)
 
-    def predictor_of_ended(self, context: Context) -> SequencePredictor:
-        """The predictor for scoring. It leaves out open cases, or a stuck case would make its own steps normal."""
-        key = SequencePredictor, "ended"
-        return context.derived(key, self.computes, lambda: self._predictor(self.likeness(context), context))
+    def _likeness_with_open_cases(self, context: Context) -> Likeness:
+        def build() -> Likeness:
+            open_cases = self.kept_cases.without_details().take(np.flatnonzero(self.kept_cases.is_open)).compact()
+            corpus = CorpusWithOpenCases(self.corpus, open_cases.with_words(self.learned_as(open_cases.words)))
+            return self._likeness_of(corpus, context)
 
-    def _predictor(self, likeness: Likeness, context: Context) -> SequencePredictor:
+        if not self.kept_cases.is_open.any():
+            return self.likeness(context)
+        return context.derived(CorpusWithOpenCases, self.computes, build)
+
+    def predictor_of_ended(self, context: Context) -> SequencePredictor:
+        """The predictor for scoring, which goes by events alone. With open cases, a stuck one would look normal."""
+        key = SequencePredictor, "ended"
+        return context.derived(key, self.computes, lambda: self._predictor(self.likeness(context), NO_CASES, context))
+
+    def _predictor(self, likeness: Likeness, cases: Log, context: Context) -> SequencePredictor:
         self._fit_if_stale(context)
-        return SequencePredictor(likeness, self.gate, stated_rules(context), self.cases)
+        return SequencePredictor(likeness, self.gate, stated_rules(context), cases)
 
     def name(self, context: Context) -> str:
         """A name for its context in a file, after what it learned, so that two models can be loaded side by side."""
@@ -273,7 +282,8 @@ class Learned(Owned):
 
     def _fit_if_stale(self, context: Context) -> None:
         """Fit the gate if much has changed. This is the only place where a model trains."""
-        self.gate = fitted(self.gate, self.likeness(context), self.cases)
+        with_open_cases = partial(self._likeness_with_open_cases, context)
+        self.gate = fitted(self.gate, self.likeness(context), self.cases, with_open_cases)
 
     def _has_weights(self) -> bool:
         """Whether the gate, once fitted, has factors of its own. Only those are rules."""
