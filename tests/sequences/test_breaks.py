@@ -206,3 +206,20 @@ def test_a_deadline_counts_if_it_passed_before_the_case_timed_out(timeout, is_un
     assert not list(live.add([("A", (event, 0, {})) for event in model.vocabulary] + [("B", ("order", 1, {}))]))
     told = dict(live.add([("B", ("approve", 9 * DAY, {})), ("C", ("order", 9 * DAY + 1, {}))]))
     assert told["A"].unusual == is_unusual
+
+
+@pytest.mark.parametrize(
+    ("clause", "said"),
+    [
+        (LARGE, "'amount', which the model keeps only as bands"),
+        (ONE_PERSON, "'clerk', which the model does not keep"),
+        ("breaks |?c> #=> |nobody> where events |?c> => |?e>, not clerk |?e> => |Ann>", "'clerk'"),
+        ("who |?e> #=> |?x> where clerk |?e> => |?x>\nbreaks |?c> #=> |Bo> where who events |?c> => |Bo>", "'clerk'"),
+    ],
+)
+@pytest.mark.parametrize("others", [[], [LATE]])
+def test_unusual_score_passes_over_a_clause_that_needs_more_than_the_model_keeps(clause, said, others, capsys):
+    query = "clean |?c> where unusual-score |?c> => |?s>, |?s> > |1>"
+    expected = str(model_with(*others).database.run(query))
+    assert str(model_with(clause, *others).database.run(query)) == expected
+    assert said in capsys.readouterr().err

@@ -7,7 +7,7 @@ model's cases. So scoring changes no rule, and the labels of scored events do no
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import NoReturn
@@ -74,11 +74,21 @@ class _Viewed(Owned):
 
 
 class BreaksClauses:
-    """The `breaks` clauses of the model in a context. `turn` gives the block in which they may use the engine."""
+    """The `breaks` clauses of the model in a context. `turn` gives the block in which they may use the engine.
 
-    def __init__(self, engine: Engine, model: Context, turn: Callable[[], AbstractContextManager[None]]) -> None:
-        self._engine, self._model, self._turn = engine, model, turn
-        self._names = _reached_from(self._model, BREAKS)
+    If they are `for_own_cases`, a clause that needs more than the model keeps is passed over, and is no error.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        model: Context,
+        turn: Callable[[], AbstractContextManager[None]],
+        for_own_cases: bool = False,
+    ) -> None:
+        self._engine, self._model, self._turn, self._for_own_cases = engine, model, turn, for_own_cases
+        self._names = _reached_from(self._model, [BREAKS])
+        self._passed_over: set[str] = set()  # the keys of such clauses
         fields = fields_of(self._model)
         self._is_raw, self._has_fields = any(grouping_of(self._model)), any((fields.message, fields.level, fields.time))
         self._context: Context | None = None
@@ -93,10 +103,10 @@ class BreaksClauses:
 
     @classmethod
     def within_a_statement(cls, context: Context) -> BreaksClauses | None:
-        """`of`, for an operator that is being worked out, and so has its turn already."""
+        """`of`, for an operator that is being worked out on the model's own cases, and so has its turn already."""
         table = context.table(BREAKS)
         clause = next(map(table.clause, table.clauses), None)
-        return cls(clause.body.source.engine, context, nullcontext) if clause else None
+        return cls(clause.body.source.engine, context, nullcontext, for_own_cases=True) if clause else None
 
     @property
     def operators(self) -> list[str]:
@@ -114,8 +124,11 @@ class BreaksClauses:
         """The labels that `breaks` gives, by the row of each case that has any. `now` has a time for each case."""
         with self._turn():
             log = self._with_line_operators(log) if self._is_raw else log
-            context, columns = self._own_context(), self._columns(log)
+            columns = self._columns(log)
+            if self._for_own_cases and not self._keep_usable(log, columns):
+                return {}
             self._check_operators(log, columns)
+            context = self._own_context()
             self._note_unseen_events(log)
             log = log.with_details(
                 attributes={name: _in_plain_spelling(log, name) for name in columns.values()},
@@ -160,7 +173,7 @@ class BreaksClauses:
         if context is None or len(context.vocabulary) > _MOST_LABELS + 2 * len(context.log.entries):
             context = self._context = Context(self._model.name, RuleLog(self._engine.charge))
             for op in self._names:
-                _copy_rules(self._model, context, op)
+                _copy_rules(self._model, context, op, but=self._passed_over if op == BREAKS else ())
             for key in context.table(BREAKS).clauses if self._is_raw else ():
                 if clause := _about_its_event(context.tables[BREAKS].clause(key)):
                     context.learn_clause(_BREAKS_AT, key, clause, Named(_SCORED))
@@ -206,7 +219,7 @@ class BreaksClauses:
     def _queries(self) -> Iterator[tuple[str, Query]]:
         """The query of each clause that counts, after the words with which a message about it begins."""
         for op, key, clause in self._model.clauses():
-            if op in self._names:
+            if op in self._names and not (op == BREAKS and key in self._passed_over):
                 yield f"{self._model.tables[op].clause_origin(key)}: this clause of {op}", clause.body.rule.query
 
     @property
@@ -228,6 +241,29 @@ class BreaksClauses:
                 columns[op] = names[0]
         return columns
 
+    def _keep_usable(self, log: Log, columns: dict[str, str]) -> bool:
+        """Pass over each clause that rests on a column which the model lacks or keeps as bands. Say if any are left."""
+        bands, table = banded(log), self._model.table(BREAKS)
+        causes = {op: "keeps only as bands" for op, name in columns.items() if name in bands}
+        causes |= {op: "does not keep" for op in self._applied if not self._is_given(op, columns)}
+        used: list[str] = []
+        for key in table.clauses:
+            names = _reached_from(self._model, [use.op for use in table.clause(key).body.uses])
+            if lacking := next((op for op in names if op in causes), None):
+                self._passed_over.add(key)
+                self._tell(
+                    f"{table.clause_origin(key)}: {SCORE} leaves out this clause, as it uses '{lacking}', which the "
+                    f"model {causes[lacking]}. `semdb score --learned` can take such a column from the log."
+                )
+            else:
+                used += names
+        if self._passed_over:
+            self._names = dict.fromkeys([BREAKS, *used])
+        return len(self._passed_over) < len(table.clauses)
+
+    def _is_given(self, op: str, columns: dict[str, str]) -> bool:
+        return op in columns or op.removeprefix(LATEST) in columns or self._gives(op)
+
     def _check_operators(self, log: Log, columns: dict[str, str]) -> None:
         """Refuse a clause that could never hold, as nothing gives one of its operators."""
         is_untimed = np.isnan(log.timestamps).all() and (
@@ -243,7 +279,7 @@ class BreaksClauses:
                     cause = f"uses '{name}', but the scored data has no times"
                 elif columns.get(name) in bands and not columns[name].endswith(EXACT):
                     cause = f"uses '{name}', but the scored data has only bands of it; score the file or frame itself"
-                elif columns.keys().isdisjoint((name, name.removeprefix(LATEST))) and not self._gives(name):
+                elif not self._is_given(name, columns):
                     cause = self._lacks(name)
                 if cause:
                     raise SemdbError(f"{place} {cause}")
@@ -309,9 +345,9 @@ def _operand(expression: Expression) -> Ket | None:
     return next(iter(variables(expression)), None)
 
 
-def _reached_from(context: Context, op: str) -> dict[str, None]:
-    """An operator, and all the names in its rules, in theirs, and so on."""
-    reached, waiting = dict[str, None](), [COMBINE, op]
+def _reached_from(context: Context, ops: list[str]) -> dict[str, None]:
+    """Some operators, and all the names in their rules, in theirs, and so on."""
+    reached, waiting = dict[str, None](), [COMBINE, *ops]
     while waiting:
         if (name := waiting.pop()) in reached:
             continue
@@ -328,14 +364,15 @@ def _reached_from(context: Context, op: str) -> dict[str, None]:
     return reached
 
 
-def _copy_rules(source: Context, target: Context, op: str) -> None:
+def _copy_rules(source: Context, target: Context, op: str, but: Collection[str]) -> None:
     table, origins = source.table(op), source.log.origins  # with a table of its name, a column can hide a built-in
     for label, slot in table.slots.items():
         target.learn(op, label, table.held(slot), origins[slot])
     for arguments, slot in table.functions.items():
         target.learn_function(op, arguments, table.read(slot), origins[slot])
     for key, slot in table.clauses.items():
-        target.learn_clause(op, key, table.clause(key), origins[slot])
+        if key not in but:
+            target.learn_clause(op, key, table.clause(key), origins[slot])
 
 
 def _in_plain_spelling(log: Log, name: str) -> tuple[list[str], np.ndarray]:
