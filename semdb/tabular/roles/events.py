@@ -15,6 +15,7 @@ from semdb.tabular.headings import CALENDAR, CASES, EVENTS, SORTING, TIMES, fold
 from semdb.tabular.options import as_names
 from semdb.tabular.roles.attributes import is_amount, possible_attributes, value_reader
 from semdb.tabular.roles.columns import JOINT, is_numeric, named
+from semdb.tabular.roles.hindsight import is_hindsight, variant_hashes
 from semdb.tabular.roles.order import in_order
 from semdb.tabular.roles.time_columns import TimeColumn, check_time_options, end_of_interval, find_time, has_clock
 from semdb.tabular.sheet import Declared, Sheet
@@ -187,11 +188,17 @@ def read_events(
     by_start = np.lexsort((np.array(cases, object).argsort().argsort(), firsts))
     in_turn = in_turn[turn := by_start.argsort()[groups[in_turn]].argsort(kind="stable")]
 
+    sizes = np.bincount(groups)[by_start]
+    if attributes is None:
+        unasked = {name: at for name, at in others.items() if name not in needed_too}
+        for name in _made_in_hindsight(unasked, rows, in_turn, events[in_turn], sizes):
+            sheet.tell(f"left out the column {quoted(name)}, as it gives away how a case goes on; --attribute keeps it")
+            del others[name]
     held = _attribute_values(sheet, others, attributes, rows)
     used = {part: " and ".join(sheet.header[at] for at in found) for part, found in parts.items() if found}
     return EventLog(
         cases=[cases[at] for at in by_start.tolist()],
-        sizes=np.bincount(groups)[by_start],
+        sizes=sizes,
         events=events[in_turn],
         words=words,
         columns=used,
@@ -253,6 +260,19 @@ def _attribute_columns(
         return {sheet.header[at]: at for at in named(sheet, attributes)}
     possible = {sheet.header[at]: at for at in possible_attributes(sheet, free)}
     return possible | _known_columns(sheet, needed_too)
+
+
+def _made_in_hindsight(columns: dict[str, int], rows: _Rows, in_turn: Ints, events: Ints, sizes: Ints) -> Iterator[str]:
+    """The columns that were worked out from whole cases. `in_turn` has the row of each of the cases' `events`."""
+    if not columns:
+        return
+    firsts, variants = sizes.cumsum() - sizes, variant_hashes(events, sizes)
+    first_rows = in_turn[firsts].tolist()
+    for name, at in columns.items():
+        cells, numbers = rows.cells[at], defaultdict[str, int](count(1).__next__, {"": 0})
+        values = np.array([numbers[cells[row]] for row in first_rows])
+        if is_hindsight(values[values > 0], variants[values > 0], events[firsts][values > 0]):
+            yield name
 
 
 def _attribute_name(heading: str) -> str:
