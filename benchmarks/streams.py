@@ -1,13 +1,13 @@
 """Measure the stream detector: on labelled series, on NAB, its forecasts, and its speed.
 
-    python benchmarks/streams.py NAB_FOLDER [--families FOLDER] [--donut FOLDER] [--smd FOLDER] [--m4 FOLDER]
-        [--ablation]
+    python benchmarks/streams.py NAB_FOLDER [--families FOLDER] [--donut FOLDER] [--telemetry FOLDER]
+        [--m4 FOLDER] [--ablation]
     python benchmarks/streams.py NAB_FOLDER --speed [--peer-python PYTHON]
 
 NAB_FOLDER holds the category folders and windows.json. The families' folder has index.csv, with family, name and
 score_from, and family/name.csv with an optional timestamp, the values and a label. M4's has Hourly-train.csv and
-Hourly-test.csv. Donut's is the sample_data of NetManAIOps/donut, and SMD's is the ServerMachineDataset of
-NetManAIOps/OmniAnomaly.
+Hourly-test.csv. Donut's is the sample_data of NetManAIOps/donut, and the telemetry's is data/SMAP_MSL of
+imperial-qore/TranAD.
 """
 
 import argparse
@@ -148,16 +148,21 @@ def report_repeated_spikes(donut: Path | None) -> None:
         print(f"donut's {len(tables)} service metrics: F1 {f1:.3f}")
 
 
-def report_servers(folder: Path) -> None:
-    """The first machine of each group, with 38 columns and a row a minute. No setting was chosen with these."""
-    machines = []
-    for name in ("machine-1-1.txt", "machine-2-1.txt", "machine-3-1.txt"):
-        rows = [
-            {f"metric {n}": value for n, value in enumerate(row)}
-            for row in np.loadtxt(folder / "test" / name, delimiter=",").tolist()
-        ]
-        machines.append(Series(rows, [None] * len(rows), np.loadtxt(folder / "test_label" / name)[100:]))
-    print("three server machines: ranking {:.3f}, F1 {:.3f}".format(*family_scores(machines)))
+def report_telemetry(folder: Path) -> None:
+    """NASA's spacecraft telemetry. No setting was chosen with it. A channel's other columns are commands."""
+    spans = defaultdict(list)
+    with (folder / "labeled_anomalies.csv").open(encoding="utf-8") as file:
+        for entry in csv.DictReader(file):
+            spans[entry["chan_id"]] += json.loads(entry["anomaly_sequences"])
+    channels = []
+    for name, own in spans.items():
+        values = np.load(folder / "test" / f"{name}.npy")[:, 0]
+        labels = np.zeros(len(values), int)
+        for first, last in own:
+            labels[first : last + 1] = 1
+        channels.append(Series(values.tolist(), [None] * len(values), labels[100:]))
+    ranking, f1 = family_scores(channels)
+    print(f"{len(channels)} channels of telemetry: ranking {ranking:.3f}, F1 {f1:.3f}")
 
 
 def report_noise() -> None:
@@ -220,6 +225,28 @@ def report_order_faults() -> None:
         print(f"faults of order, {name}: {caught} of {len(faults) * len(seeds)} caught, {false} false alarms")
 
 
+def parting_columns(seed: int) -> list[Any]:
+    """Two columns that move together until row 2000, and then each in its own usual way."""
+    first, other, noise = np.random.default_rng(seed).normal(size=(3, 2040))
+    second = np.r_[first[:2000], other[2000:]] + 0.05 * noise
+    return [{"a": a, "b": b} for a, b in zip(first.tolist(), second.tolist(), strict=True)]
+
+
+def frozen_sensor(seed: int) -> list[Any]:
+    """Noise that stays at an ordinary value from row 2000."""
+    return [*np.random.default_rng(seed).normal(size=2000).tolist(), *[0.1] * 40]
+
+
+def report_faults_of_one_part() -> None:
+    for part, stream in (("agreement", parting_columns), ("stuck", frozen_sensor)):
+        for without in ([], [part]):
+            runs = (Series(stream(seed), [None] * 2040, None).readings(without=without) for seed in range(100, 120))
+            caught = sum(any(reading.alarm for reading in readings[2000:]) for readings in runs)
+            print(
+                f"{stream.__name__.replace('_', ' ')}, {'without' if without else 'with'} {part}: {caught} of 20 caught"
+            )
+
+
 def timed(command: list[str]) -> tuple[float, float]:
     """Return the least CPU and wall seconds of three runs of a whole process."""
     runs = []
@@ -255,7 +282,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, metavar="NAB_FOLDER")
     parser.add_argument("--families", type=Path, metavar="FOLDER")
     parser.add_argument("--donut", type=Path, metavar="FOLDER")
-    parser.add_argument("--smd", type=Path, metavar="FOLDER")
+    parser.add_argument("--telemetry", type=Path, metavar="FOLDER")
     parser.add_argument("--m4", type=Path, metavar="FOLDER")
     parser.add_argument("--ablation", action="store_true", help="also score with each part switched off")
     parser.add_argument("--speed", action="store_true", help="measure speed instead")
@@ -269,14 +296,15 @@ def main() -> None:
     found |= {f"without {part}": all_scores(nab, families, without=[part]) for part in PARTS if args.ablation}
     print_scores(found)
     report_repeated_spikes(args.donut)
-    if args.smd:
-        report_servers(args.smd)
+    if args.telemetry:
+        report_telemetry(args.telemetry)
     report_noise()
     report_forecasts(nab)
     if args.m4:
         report_m4(args.m4)
     if args.ablation:
         report_order_faults()
+        report_faults_of_one_part()
 
 
 if __name__ == "__main__":

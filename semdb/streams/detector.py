@@ -130,7 +130,7 @@ class Detector:
         else:
             expected, expected_range, forecasts, forecast_ranges = estimates[None]
             forecast = forecasts[0]
-        return Reading(
+        fields = (
             score_of(verdict.evidence),
             bool(verdict.reason),
             verdict.reason,
@@ -143,6 +143,7 @@ class Detector:
             forecast_ranges,
             verdict.changes,
         )
+        return tuple.__new__(Reading, fields)  # in half the time of `Reading(*fields)`
 
     @property
     def silent_after(self) -> float | None:

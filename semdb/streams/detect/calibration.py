@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semdb.jit import kernel
 from semdb.streams.detect import tuning, votes
 from semdb.streams.detect.forecaster import Float32s
 from semdb.streams.detect.tails import Levels, is_wild, noise_line, tail_of
@@ -57,7 +58,7 @@ class Calibration(NamedTuple):
         self._take_quantiles(slice(DEVIATION, ERROR), min(settled, tuning.CYCLE_MEMORY))
         self._take_quantiles(slice(ERROR, SHAPE), settled)
         self._take_quantiles(slice(SHAPE, SIGNALS), max(min(settled, rows - 2 * tuning.SHAPE_ROWS), 0))
-        if rows < _TAIL_SAMPLES / 4 or rows % _TAIL_INTERVAL == 0:
+        if rows % (INTERVAL if rows < _TAIL_SAMPLES / 4 else _TAIL_INTERVAL) == 0 or rows == tuning.WARM_UP:
             self._measure_tail(settled)
 
         is_counter = self._is_counter()
@@ -82,18 +83,17 @@ class Calibration(NamedTuple):
         ages = self._sampled_ages(newest, depth, _MOST_SAMPLES, echo=0)
         if len(ages) < tuning.FEWEST_SAMPLES:
             return
-        samples = self.signals[signals]
-        quantiles = self.voting.quantiles[signals]
-        ordered = np.sort(samples.take(ages, axis=1))
-        quantiles[:, :LEAST] = ordered.take((votes.QUANTILES * len(ages)).astype(int), axis=1)
-        quantiles[:, LEAST] = samples[:, newest:depth].min(axis=1)
-        quantiles[:, GREATEST] = samples[:, newest:depth].max(axis=1)
+        ordered = self.signals[signals].take(ages, axis=1)
+        ordered.sort()
+        samples, quantiles = self.signals[signals, newest:depth], self.voting.quantiles[signals]
+        _fill_quantiles(ordered, np.minimum.reduce(samples, 1), np.maximum.reduce(samples, 1), quantiles)
         self.voting.search_depths[signals] = depth if depth > tuning.DELAY + YOUNG_INTERVAL else 0
 
     def _sampled_ages(self, newest: int, oldest: int, most: int, echo: int) -> Ints:
         """Evenly spaced ages of rows, without those of episodes and the `echo` rows after each."""
         ages = np.arange(newest, oldest, oldest // most + 1)
-        return ages[: votes.normal_ages(self.voting.episodes, self.rows - 1, echo, ages)]
+        episodes = self.voting.episodes
+        return ages[: votes.normal_ages(episodes, self.rows - 1, echo, ages)] if len(episodes) else ages
 
     def _measure_tail(self, depth: int) -> None:
         """Find how large an error must be to be a surprise."""
@@ -127,17 +127,19 @@ class Calibration(NamedTuple):
         return every if is_much_left_out and is_wild(self.signals[ERROR].take(every).astype(float)) else normal
 
     def _is_counter(self) -> bool:
-        moves = np.sign(np.diff(self.past[: tuning.COUNTER_ROWS]))
-        return bool(abs(moves.sum()) > max(tuning.COUNTER_SHARE * np.count_nonzero(moves), tuning.FEWEST_SAMPLES / 2))
+        rises, falls = _count_moves(self.past[: tuning.COUNTER_ROWS])
+        return abs(rises - falls) > max(tuning.COUNTER_SHARE * (rises + falls), tuning.FEWEST_SAMPLES / 2)
 
     # A young stream has not yet been round its cycle, so it must come to levels that it has never had.
 
     def _drift(self) -> float:
         """How far a young stream's level moves as a matter of course, before its rows join the memory."""
         youth = 1 - self.rows / tuning.DRIFT_ROWS
+        if youth <= 0:
+            return 0.0
         means = self.signals[DEVIATION - 1, : max(self.rows - tuning.WINDOWS[-1], 0) : YOUNG_INTERVAL]
         apart = min(tuning.DELAY // YOUNG_INTERVAL, len(means) // 2)
-        if youth <= 0 or not apart:
+        if not apart:
             return 0.0
         moves = np.sort(abs(means[apart:] - means[:-apart]))
         return tuning.DRIFT_FACTOR * youth * float(moves[len(moves) // 2])
@@ -154,3 +156,21 @@ class Calibration(NamedTuple):
             return 1.0
         youth = 1 - self.rows / tuning.SMOOTH_ROWS
         return float(max(range_of_noise / (high - low), 1 / tuning.SMOOTH_MOST) ** (tuning.SMOOTH_POWER * youth))
+
+
+@kernel
+def _fill_quantiles(ordered: Float32s, least: Float32s, greatest: Float32s, quantiles: Floats) -> None:
+    """Fill in a row of `quantiles` for each row of `ordered` samples."""
+    for signal in range(len(ordered)):
+        for place in range(LEAST):
+            quantiles[signal, place] = ordered[signal, int(votes.QUANTILES[place] * ordered.shape[1])]
+        quantiles[signal, LEAST], quantiles[signal, GREATEST] = least[signal], greatest[signal]
+
+
+@kernel
+def _count_moves(past: Floats) -> tuple[int, int]:
+    rises = falls = 0
+    for age in range(len(past) - 1):
+        rises += past[age] > past[age + 1]
+        falls += past[age] < past[age + 1]
+    return rises, falls

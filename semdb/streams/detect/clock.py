@@ -8,7 +8,7 @@ from semdb.streams.detect import tuning
 ON_TIME, GAP, REPEATED, LATE = "", "gap", "repeated", "late"  # a row's timing
 
 
-@dataclass
+@dataclass(slots=True)
 class Clock:
     """Learns the usual step between a stream's rows, in whatever unit its times have."""
 
@@ -30,7 +30,8 @@ class Clock:
             return (LATE if elapsed else REPEATED), 0
 
         if abs(elapsed - self.step) < tuning.STEP_TOLERANCE * self.step:
-            self.confidence = min(self.confidence + 1, tuning.STEP_MOST_CONFIDENCE)
+            if self.confidence < tuning.STEP_MOST_CONFIDENCE:
+                self.confidence += 1
             self.step += (elapsed - self.step) / (self.confidence + 1)
             return ON_TIME, 0
 

@@ -24,13 +24,15 @@ _SUNDAYS = {
     (10, 25): BACK,
     (11, 1): BACK,
 }
-_UNIX_UNITS = 1, 1e3, 1e6, 1e9  # in a second
+_SMALL_UNITS = 1e3, 1e6, 1e9  # in a second
 _LEAST_DATE, _GREATEST_DATE = 1e8, 1e11  # seconds; any other time is taken for a count
 
 
 def second_at(time: float) -> float:
     """A second in the unit of this time, or 0 if it is no Unix time."""
-    for unit in _UNIX_UNITS:
+    if _LEAST_DATE < time < _GREATEST_DATE:  # as nearly every time is, and this is asked at each row
+        return 1.0
+    for unit in _SMALL_UNITS:
         if _LEAST_DATE < time / unit < _GREATEST_DATE:
             return unit
     return 0.0
@@ -41,7 +43,7 @@ def recent_change(time: float) -> int:
     second = second_at(time)
     if not second:
         return 0
-    day = int((time / second + DAY / 2) // DAY)  # Sunday begins so much earlier in New Zealand
+    day = int((time / second + DAY / 2) / DAY)  # Sunday begins so much earlier in New Zealand
     days_since_sunday = (day + 4) % 7
     return _change_on(day - days_since_sunday) if days_since_sunday < tuning.CLOCK_CHANGE_DAYS else 0
 

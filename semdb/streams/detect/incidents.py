@@ -19,7 +19,7 @@ _SCORE_ROUNDING = 5e-5  # half of a score's last decimal
 
 def score_of(evidence: float) -> float:
     """The anomaly score, from 0 to 1, that this evidence gives."""
-    return round(evidence * evidence / (1 + evidence * evidence), 4)
+    return round(1e4 * (evidence * evidence / (1 + evidence * evidence))) / 1e4  # far quicker than `round(x, 4)`
 
 
 def evidence_for(score: float) -> float:

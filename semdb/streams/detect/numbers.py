@@ -107,7 +107,8 @@ class NumberModel:
         if not -_LARGEST < scaled < _LARGEST:
             scaled = math.copysign(_LARGEST, scaled)
         # What the digits of the value, and then single precision, can be off by. It is never 0.
-        rounding = min(1e-10 * abs(value) / unit, _LARGEST) + 1e-6 * abs(scaled) + 1 / _LARGEST
+        in_digits = 1e-10 * abs(value) / unit
+        rounding = (in_digits if in_digits < _LARGEST else _LARGEST) + 1e-6 * abs(scaled) + 1 / _LARGEST
 
         clock_change = recent_change(time) if self.rows_an_hour >= 1 and time > REPLAYED else 0
         if clock_change or self._shift.has_moved or self._shift.gain:
@@ -201,12 +202,12 @@ class NumberModel:
         expected, low, high = origin + unit * expected, origin + unit * low, origin + unit * high
         if low < 0 <= floor:  # the stream has never been negative
             expected, low, high = max(expected, 0.0), 0.0, max(high, 0.0)
-        return Estimates(expected, (low, high), forecasts, ranges)
+        return tuple.__new__(Estimates, (expected, (low, high), forecasts, ranges))  # quicker than its constructor
 
     @property
     def is_counter(self) -> bool:
         """Whether the values nearly always move one way, so that their rate is judged and not their level."""
-        return bool(self._voting.scalars[votes.IS_COUNTER])
+        return bool(self._voting.scalars.item(votes.IS_COUNTER))
 
     @property
     def lone_evidence(self) -> float:
@@ -279,7 +280,7 @@ class NumberModel:
 
     def _is_restart(self, value: float, before: float) -> bool:
         """Whether a value that has fallen is that of a counter which began again from zero since the row before."""
-        if not self.is_counter or value < 0:
+        if value < 0 or not self._voting.scalars.item(votes.IS_COUNTER):
             return False
         rates = self._voting.quantiles[DEVIATION]
         return bool(rates[P10] >= 0 and value <= self._unit * max(tuning.RESTART_ROWS * rates[P99], 1))

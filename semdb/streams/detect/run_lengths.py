@@ -47,8 +47,8 @@ class RunLengths:
                 self.second_longest = length
                 self.longest = max(self.longest, length)
             elif not is_too_long:
-                self.second_longest = min(self.longest, length)
-                self.longest = max(self.longest, length)
+                is_record = length > self.longest
+                self.second_longest, self.longest = (self.longest, length) if is_record else (length, self.longest)
         self.longest *= _FADE
         self.second_longest *= _FADE
 
