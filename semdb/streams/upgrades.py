@@ -118,7 +118,7 @@ def _remembered_numbers(saved: State) -> list[Any]:
     return list((saved["origin"] + ring[newest : newest + min(rows, size)][::-1]).tolist())
 
 
-# Detectors of version 2. They lack pulses, climbs and the tail of the errors, which are learned from here on.
+# Detectors of version 2. They lack pulses and climbs, which are learned from here on, and the tail of the errors.
 
 _RUN_LENGTHS = "current", "longest", "second_longest"
 _NOISE_SIGNAL = 9  # the row of the size of the recent errors, which is no longer a signal
@@ -175,6 +175,7 @@ def _numbers_from_version_2(saved: State) -> State:
         "rows_an_hour": saved["rows_a_week"] / (7 * 24),
         "episodes": [fields[:5] for fields in saved["episodes"]],
         "occurrences": [],
+        "has_tail": False,
         "pulses": Pulses().to_state(),
         "shift": asdict(CycleShift()),
         "climb": asdict(Climb()),

@@ -93,3 +93,13 @@ def test_a_state_that_began_with_0_1_0_scores_each_row_once(release, start, tmp_
 def test_a_state_of_a_later_release_is_refused():
     with pytest.raises(SemdbError, match="upgrade semdb"):
         Detector.from_state(Detector().to_state() | {"version": 99})
+
+
+def wave(row):
+    return 50 + 20 * math.sin(row * math.pi / 12) + noise(row)
+
+
+def test_a_detector_of_0_2_0_is_surprised_from_its_first_row():
+    """It was saved after 600 rows of the wave."""
+    saved = Detector.load(HERE / "0.2.0" / "wave.detector")
+    assert saved.step(wave(600) + 4).reason == "higher than expected"

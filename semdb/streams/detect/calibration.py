@@ -53,13 +53,13 @@ class Calibration(NamedTuple):
         """Bring `voting` up to date."""
         voting, rows = self.voting, self.rows
         depth = self._search_depth()
-        settled = min(depth, int(rows * (1 - tuning.SETTLING_SHARE)))
+        settled = self._settled(depth)
         self._take_quantiles(slice(LEVEL, DEVIATION), min(depth, rows))
         self._take_quantiles(slice(DEVIATION, ERROR), min(settled, tuning.CYCLE_MEMORY))
         self._take_quantiles(slice(ERROR, SHAPE), settled)
         self._take_quantiles(slice(SHAPE, SIGNALS), max(min(settled, rows - 2 * tuning.SHAPE_ROWS), 0))
         if rows % (INTERVAL if rows < _TAIL_SAMPLES / 4 else _TAIL_INTERVAL) == 0 or rows == tuning.WARM_UP:
-            self._measure_tail(settled)
+            self.measure_tail()
 
         is_counter = self._is_counter()
         voting.scalars[votes.IS_COUNTER] = is_counter
@@ -76,6 +76,10 @@ class Calibration(NamedTuple):
         week = int(7 * 24 * self.rows_an_hour)
         period = week if 0 < week < tuning.MEMORY else self.period
         return min(max(tuning.NEAR_MEMORY, int(tuning.PERIODS_SEARCHED * period)), tuning.MEMORY)
+
+    def _settled(self, depth: int) -> int:
+        """So many of the latest rows, but for the stream's first, in which the forecaster was still wild."""
+        return min(depth, int(self.rows * (1 - tuning.SETTLING_SHARE)))
 
     def _take_quantiles(self, signals: slice, depth: int) -> None:
         """Take some signals' quantiles over so many rows, and let them be searched as far back."""
@@ -95,8 +99,9 @@ class Calibration(NamedTuple):
         episodes = self.voting.episodes
         return ages[: votes.normal_ages(episodes, self.rows - 1, echo, ages)] if len(episodes) else ages
 
-    def _measure_tail(self, depth: int) -> None:
+    def measure_tail(self) -> None:
         """Find how large an error must be to be a surprise."""
+        depth = self._settled(self._search_depth())
         ages = self._ages_for_tail(depth)
         if len(ages) < tuning.FEWEST_SAMPLES:
             return

@@ -382,10 +382,13 @@ class NumberModel:
         if self._voting.episodes is not self._episodes.rows:
             self._voting = self._voting._replace(episodes=self._episodes.rows)
 
+    def _calibration(self) -> Calibration:
+        signals, past, period = self._signals.rows, self._past.rows, self._forecaster.lags.item(PERIODS, 0)
+        return Calibration(self._voting, signals, past, self._rows, self.rows_an_hour, period, self._without)
+
     def _calibrate(self) -> None:
-        voting, period = self._voting, self._forecaster.lags.item(PERIODS, 0)
-        signals, past = self._signals.rows, self._past.rows
-        Calibration(voting, signals, past, self._rows, self.rows_an_hour, period, self._without).run()
+        self._calibration().run()
+        voting = self._voting
         if self._rows >= 2 * tuning.FEWEST_SAMPLES:
             self._pulses.set_floor(voting.quantiles.item(LEVEL, P10), voting.quantiles.item(LEVEL, P90))
 
@@ -422,6 +425,7 @@ class NumberModel:
             "signals": self._signals.rows[:, :KEPT_ROWS].copy(),
             **self._episodes.to_state(),
             "pulses": self._pulses.to_state(),
+            "has_tail": True,
             "shift": asdict(self._shift),
             "climb": asdict(self.climb),
             "forecaster": {name: array.copy() for name, array in self._forecaster._asdict().items()},
@@ -449,6 +453,8 @@ class NumberModel:
         self._forecaster = resized(Forecaster(**_stored_like(saved, blank._asdict())), self._ticks, self._steps)
         self._voting = self._voting._replace(**_stored_like(state["voting"], self._learned_voting()))
         self._share_episodes()
+        if not state["has_tail"]:  # or no error would be a surprise until the tail is next measured
+            self._calibration().measure_tail()
 
     def _learned_voting(self) -> dict[str, NDArray[Any]]:
         return {name: array for name, array in self._voting._asdict().items() if name != "episodes"}

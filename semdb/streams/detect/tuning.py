@@ -17,7 +17,7 @@ CYCLE_MEMORY = 8_192  # of deviations from the cycle, so that those from before 
 SETTLING_SHARE = 0.1  # of a young stream's rows, in which the forecaster is still wild
 DELAY = 64  # before a row joins the memory: the start of a change must not vouch for the rest of it
 
-# Faults in the warm-up
+# A fault in the warm-up
 
 EARLY_FAULT_MARGIN = 2.0  # times the middle half of the values, outside it; for normal noise that is 3.4 sigma
 
