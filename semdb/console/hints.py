@@ -29,6 +29,8 @@ def unknown_name_hints(engine: Engine, typed: str, commands: Iterable[str]) -> I
 def no_rules_hint(engine: Engine, name: str, others: list[str]) -> str:
     """`others` are the names besides built-ins that may have been meant."""
     operators, functions = engine.builtins.load().operators, engine.builtins.functions
+    if (owner := engine.context.owner) and (cause := owner.why_not_viewed(name)):
+        return f"'{name}' has no rules, as {cause}"
     if homes := [context.name for context in engine.store.contexts.values() if name in context.operators()]:
         return f"'{name}' has no rules in this context; `context {homes[0]}` goes to one where it has"
     if name in operators and not operators[name].accepts(0):

@@ -29,7 +29,9 @@ def misspelt_label_hint(context: Context, label: str, ops: Iterable[str] = ()) -
     likely = [context.tables[name] for op in ops if (name := op.removeprefix(INVERSE)) in context.tables]
     if any(label in value_labels(table) for table in likely):
         return None
-    if any(label in table for op, table in list(context.tables.items()) if not op.startswith(INVERSE)):
+    viewed = context.owner.viewed if context.owner else ()  # one that was not asked may take long to work out
+    others = [table for op, table in context.tables.items() if not (op.startswith(INVERSE) or op in viewed)]
+    if any(label in table for table in (*others, *likely)):
         return None  # computed rules have it
     known = context.derived(_Labels, list(context.tables), lambda: _Labels(context), computed=False)
     if label in known.labels or (nearest := known.nearest(label)) is None:
@@ -48,7 +50,8 @@ class _Labels:
     """Every label of a context's rules, on either side."""
 
     def __init__(self, context: Context) -> None:
-        self.labels = dict.fromkeys(chain(context.known, *map(value_labels, context.tables.values())))
+        viewed = context.owner.viewed_values() if context.owner else ()
+        self.labels = dict.fromkeys(chain(context.known, viewed, *map(value_labels, context.tables.values())))
         self._with_category = [label for label in self.labels if SEPARATOR in label]
         self._by_length: dict[int, list[str]] = defaultdict(list)
         for label in self.labels:

@@ -209,7 +209,7 @@ def _read_events(source: Source, options: SequenceOptions, known: Known) -> Log:
     read = read_events(sheet, columns, options.order, options.newest_first, attributes, in_use)
     log = _of_events(read.cases, read.sizes, read.words, read.events, read.times, read.attributes)
     log = with_bands(log, [name for name, is_banded in in_use.items() if is_banded])
-    shown = list(log.attributes)
+    shown = list(dict.fromkeys(name.removesuffix(EXACT) for name in log.attributes))
     if read.other_columns and known.seeks_attributes:  # the model will choose
         shown = [name for name in shown if name in in_use]
     elif read.other_columns:

@@ -7,7 +7,7 @@ takes it back as it does any rule. It may also compute rules, which answer where
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, Literal, Protocol
 
 from semdb.values.sequence import Sequence
@@ -49,6 +49,14 @@ class Owned:
     def views_about(self, context: Context, label: str) -> list[str]:
         """Those of them that describe a label to a person, and are quick to work out."""
         return []
+
+    def viewed_values(self) -> Iterable[str]:
+        """The labels that its views give and that a person may type, such as the names of activities."""
+        return ()
+
+    def why_not_viewed(self, op: str) -> str | None:
+        """Why an operator that its user may expect of it has no rules, if it knows."""
+        return None
 
     def fit(self, context: Context) -> None:
         """Do any training that it has put off. Call this before saving, since writing a value never trains it."""

@@ -4,8 +4,10 @@ from random import Random
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 import semdb
+from semdb.cli import run
 from semdb.console.session import Console
 from semdb.values.durations import duration_label
 
@@ -232,3 +234,25 @@ def test_the_console_shows_what_a_case_came_to_first_and_a_model_s_codes_last(mo
     assert dump.index("line |1>") < dump.index("case-events |A>") < dump.index("encode |open>")
     (other := semdb.Database()).run(dump)
     assert str(other.run("duration |B>")) == "|5 minutes>"
+
+
+def said_at_the_console(model, question, tmp_path):
+    model.save(tmp_path / "model.semdb")
+    return CliRunner().invoke(run.command, [str(tmp_path / "model.semdb"), "-e", question]).stderr
+
+
+@pytest.mark.parametrize(("op", "typed", "meant"), [("activity", "Check", "check"), ("region", "nroth", "north")])
+def test_a_misspelt_activity_or_value_gets_a_hint(op, typed, meant, tmp_path):
+    model = learned(event_log(0))
+    assert f"did you mean |{meant}>" in said_at_the_console(model, f"|?e> where {op} |?e> => |{typed}>", tmp_path)
+    assert not said_at_the_console(model, f"|?e> where {op} |?e> => |{meant}>", tmp_path)
+
+
+def test_looking_for_a_misspelling_scores_no_case(tmp_path, monkeypatch):
+    monkeypatch.setattr("semdb.sequences.stored.views.verdicts", lambda *_, **__: pytest.fail("cases were scored"))
+    assert not said_at_the_console(learned(event_log(0)), "duration |no such case>", tmp_path)
+
+
+def test_a_column_that_is_stored_but_not_used_is_said_to_be_so(tmp_path):
+    model = learned(event_log(0).assign(country="Peru"))
+    assert "--attribute" in said_at_the_console(model, "country |c1>", tmp_path)

@@ -83,7 +83,8 @@ class FeatureTest(NamedTuple):
             case FeatureKind.WEEKDAY:
                 return f"on {calendar.day_name[value]} or earlier in the week"
             case FeatureKind.COUNT if value:
-                return f"{wording.quote(about)} {side} {'once' if value == 1 else f'{value} times'}"
+                times = "once" if value == 1 else f"{value} times"
+                return f"{wording.quote(about)} {'more than' if holds else 'at most'} {times}"
             case FeatureKind.COUNT:
                 return f"{'with' if holds else 'no'} {wording.quote(about)} so far"
             case FeatureKind.ATTRIBUTE:

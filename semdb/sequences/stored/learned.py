@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from semdb.formats.headings import operator_stem
 from semdb.packages import MODEL, case_view, holds_model
 from semdb.sequences.conformance.invariants import KINDS, NONE, SOURCE, Invariant, as_rules, value_text
 from semdb.sequences.conformance.thresholds import RATE
-from semdb.sequences.data.attributes import without_spare
+from semdb.sequences.data.attributes import SPARE, is_spare, without_spare
 from semdb.sequences.data.corpus import Corpus, CorpusWithOpenCases, Shard
 from semdb.sequences.data.counted import counted_cases
 from semdb.sequences.data.log import NO_CASES, Log
@@ -329,6 +330,16 @@ class Learned(Owned):
         else:
             return []
         return [op for op in (*ops, *self.attribute_operators) if op in self.viewed and label in context.table(op)]
+
+    def viewed_values(self) -> Iterable[str]:
+        attributes = without_spare(self.kept_cases).attributes.values()
+        return map(escape, filter(None, chain(self.kept_cases.words, *(values for values, _ in attributes))))
+
+    def why_not_viewed(self, op: str) -> str | None:
+        spare = [name.removeprefix(SPARE) for name in self.kept_cases.attributes if is_spare(name)]
+        if op not in attribute_operators(spare):
+            return None
+        return "the model stores that column but does not use it; learn the log with --attribute for each one you need"
 
     # The computed rules
 
