@@ -125,3 +125,10 @@ def test_a_model_too_small_to_fit_trusts_similar_words_a_little():
     model = learned(["the cat eats meat", "the dog sleeps well", "a car needs fuel"])
     assert list(model.predict("my catt", top=1)) == ["eats"]
     assert model.predict("the dog")["sleeps"] > 0.9
+
+
+def test_a_word_in_another_case_is_not_taken_for_one_with_punctuation():
+    model = learned(['"The end" came'] + ["The cat eats", "so the cat eats"] * 10)
+    assert model.read_as(["the", "THE", '"the', "the,"]) == ["The", "The", '"The', "The"]
+    assert best_rule(model, "the") == best_rule(model, "The")
+    assert model.evaluate(["so the cat eats"]).model.top_1 == 1

@@ -72,9 +72,14 @@ class WordEncoder(HashEncoder):
         _hash_spelling(self.seed, _key(word), self._lanes, bits)
         return bits
 
+    @staticmethod
+    def caseless(value: str) -> str:
+        """Return `value` in the one form of all that differ only in letter case."""
+        return _folded(value).strip()
+
     def word_of(self, value: str) -> str:
         """Return the one spelling of all those that share the code of `value`."""
-        word = _folded(value).strip()
+        word = self.caseless(value)
         if word in self._fingerprints:
             return word
         bare = " ".join(_split(word))

@@ -86,16 +86,29 @@ class WordLikeness(CodeLikeness):
         if word not in self._neighbours:
             tokens, overlaps = self._by_fingerprint(word) if word in self._encoder else self._by_spelling(word)
             nearest = self._nearest(word)
-            if self.corpus.knows(word):
+            if self._own_token(word) is not None:
                 others, at = tokens != nearest, tokens.searchsorted(nearest)
                 tokens, overlaps = np.insert(tokens[others], at, nearest), np.insert(overlaps[others], at, 1.0)
             self._neighbours[word] = Alike(tokens, overlaps, nearest)
         return self._neighbours[word]
 
     def _nearest(self, word: str) -> int:
+        own = self._own_token(word) or self._own_token(self._encoder.word_of(word))  # or without its punctuation
+        return self.alike(word).nearest if own is None else own
+
+    def _own_token(self, word: str) -> int | None:
+        """The token of this very word, in whatever letter case it was learned.
+
+        Its fingerprint cannot tell, since the word with punctuation round it has the same one.
+        """
         if self.corpus.knows(word):
             return self.corpus.lexicon.tokens[word]
-        return self.alike(word).nearest
+        return self._caseless_tokens.get(self._encoder.caseless(word))
+
+    @cached_property
+    def _caseless_tokens(self) -> dict[str, int]:
+        words = self.corpus.lexicon.words
+        return {self._encoder.caseless(words[token]): token for token in self._learned_tokens.tolist()}
 
     @cached_property
     def _common(self) -> Ints:
@@ -131,7 +144,7 @@ class WordLikeness(CodeLikeness):
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
-        spelling, own = self._encoder.word_of(word), self.corpus.lexicon.tokens.get(word)
+        spelling, own = self._encoder.word_of(word), self._own_token(word)
         most = min(len(spelling) // tuning.LETTERS_A_SLIP, tuning.MOST_SLIPS)
         slips: dict[int, int] = {}
         for length in range(len(spelling) - most, len(spelling) + most + 1):
