@@ -195,3 +195,9 @@ def test_a_process_that_has_changed_is_predicted_as_it_now_is(tmp_path, name):
 def test_a_steady_process_has_no_rules_on_the_latest_cases():
     why = learned(changing(600, changed_from=600)).explain(["open", "check"])
     assert not [part.rule for guess in why.guesses for part in guess.parts if "latest" in part.rule]
+
+
+def test_a_value_that_only_one_case_has_makes_no_rule_though_that_case_repeats_itself():
+    cases = [[(event, {"ticket": f"t{n}"}) for event in ["test", "ab"[n % 2]] * 8] for n in range(100)]
+    why = learned(cases).explain(["test"], attributes={"ticket": "t1"})
+    assert not [part.rule for guess in why.guesses for part in guess.parts if "ticket" in part.rule]

@@ -173,8 +173,8 @@ class AttributeRules:
         history = self._history if with_attributes else self._history.with_details(attributes={})
         tokens = self._tokens(history)
         positions = np.setdiff1d(np.flatnonzero(tokens[1:] != UNKNOWN) + 1, history.open_ends(), assume_unique=True)
-        is_recent = (self._began >= self._latest.since).repeat(np.diff(history.starts))[positions - 1]
-        situations = self._situations(history, tokens, positions, is_recent)
+        owners = history.starts.searchsorted(positions, "right") - 1
+        situations = self._situations(history, tokens, positions, self._began[owners] >= self._latest.since)
         followers, weights = tokens[positions], history.weights()[positions - 1]
         for length in tuning.ATTRIBUTE_CONTEXTS:
             contexts = _numbered(_hashed(situations.earlier[:length]))
@@ -182,7 +182,7 @@ class AttributeRules:
             for family in (family for family in self.families if family.length == length):
                 keys = situations.keys(family)
                 rows = np.flatnonzero(keys != NO_RULE)
-                parts = _log_gains(contexts[rows], _numbered(keys[rows]), followers[rows], weights[rows])
+                parts = _log_gains(contexts[rows], _numbered(keys[rows]), followers[rows], weights[rows], owners[rows])
                 gains = np.bincount(contexts[rows], parts, minlength=len(positions))
                 helps = gains - (best_gains if len(family.attributes) > 1 else 0) > tuning.ATTRIBUTE_LEAST_GAIN
                 best_gains = np.maximum(best_gains, gains)
@@ -200,16 +200,18 @@ def _hashed(columns: list[Ints]) -> Ints:
     return np.where(is_known, keys, NO_RULE)
 
 
-def _log_gains(contexts: Ints, rules: Ints, followers: Ints, weights: Floats) -> Floats:
+def _log_gains(contexts: Ints, rules: Ints, followers: Ints, weights: Floats, owners: Ints) -> Floats:
     """For each position, the log of how many times likelier its rule makes its follower than its context alone does.
 
-    The position itself is left out of the rule's counts, so an attribute that tells nothing gains nothing.
+    The position's whole case, whose row is in `owners`, is left out of the rule's counts. Otherwise values that only
+    one case has would seem to tell much, as a case tends to repeat its own steps.
     """
     count, total = _counts_and_totals(contexts, followers, weights)
     by_context = count / total
     count, total = _counts_and_totals(rules, followers, weights)
+    own_count, own_total = _counts_and_totals(_numbered(owners << 32 | rules), followers, weights)
     prior = tuning.ATTRIBUTE_PRIOR
-    by_rule = (np.maximum(count - 1, 0) + prior * by_context) / (np.maximum(total - 1, 0) + prior)
+    by_rule = (count - own_count + prior * by_context) / (total - own_total + prior)
     gains: Floats = weights * np.log(by_rule / by_context)
     return gains
 
