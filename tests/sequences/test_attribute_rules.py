@@ -201,3 +201,9 @@ def test_a_value_that_only_one_case_has_makes_no_rule_though_that_case_repeats_i
     cases = [[(event, {"ticket": f"t{n}"}) for event in ["test", "ab"[n % 2]] * 8] for n in range(100)]
     why = learned(cases).explain(["test"], attributes={"ticket": "t1"})
     assert not [part.rule for guess in why.guesses for part in guess.parts if "ticket" in part.rule]
+
+
+def test_a_model_opens_with_its_cases_cut_from_the_file(tmp_path):
+    learned(changing(600, changed_from=400)).save(path := tmp_path / "model.sw")
+    path.write_text(re.sub(r"(?m)^case-events .*\n", "", path.read_text()))
+    assert next(iter(SequenceModel.load(path).predict(["open", "check"]))) == "post"

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from semdb.sequences.predict.attributes import AttributeFamily
 from semdb.sequences.predict.gate import FACTORS, Gate
 from semdb.sequences.settings import WEIGHTS
+from semdb.sequences.tuning import ATTRIBUTE_CONTEXTS
 from semdb.store.context import Context
 from semdb.values import Sequence
 from semdb.values.printing import element_text
@@ -14,6 +16,7 @@ from semdb.values.printing import element_text
 FIT = "sequence: forecast"  # the subject of the rule that says how much data the gate was fitted to
 FAMILY = "family: "  # begins the subject of each family's factors
 _LARGEST_FACTOR = 1000
+_ON_LATEST_CASES = {FAMILY + AttributeFamily(length, ()).name for length in ATTRIBUTE_CONTEXTS}
 
 
 def is_weights_label(label: str) -> bool:
@@ -47,6 +50,8 @@ def read_gate(context: Context, labels: list[str], gate: Gate, families: Mapping
             fitted_to = max(numbers.get("tokens", 0), 0)
             changed = max(numbers.get("changed", 0), round(abs(tokens - fitted_to), 6))
             gate = gate._replace(fitted_to=fitted_to, changed=changed)
+        elif label in _ON_LATEST_CASES and label not in families:
+            continue  # the cases or their times have been cut from the file
         elif label not in families:
             raise context.fault(WEIGHTS, label, f"is for no family; they are {', '.join(families.values())}")
         elif not numbers.keys() <= set(FACTORS) or any(abs(number) > _LARGEST_FACTOR for number in numbers.values()):
