@@ -127,6 +127,8 @@ class EndsWith(NamedTuple):
             return opening + wording.joint.join(events) if events else "at the start"
         if self.at_start:
             return f"after {THE_START} {_ellipsis(len(events))}{wording.joint.join(events[-SHOWN:])}".rstrip()
+        if len(events) > 2 * SHOWN:  # both ends are kept, since the cue of a long match is its first event
+            events[SHOWN // 2 : -SHOWN // 2] = [f"({len(events) - SHOWN:,} more)"]
         return f"after ... {wording.joint.join(events)}" if events else "after anything"
 
 

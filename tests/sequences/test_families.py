@@ -84,6 +84,13 @@ def test_a_cue_is_found_at_any_distance_in_one_long_stream(distance, repeats):
         assert (why.context.tokens, why.context.seen) == ([cue, *middle], repeats)
 
 
+def test_a_very_long_condition_is_printed_as_its_two_ends():
+    middle = [f"m{place}" for place in range(200)]
+    model = learned([[f"noise{n}", cue, *middle, cue.upper()] for n, cue in enumerate("ab" * 10)])
+    rule = model.explain(["new", "a", *middle]).guesses[0].parts[0].rule
+    assert rule == "after ... a m0 m1 m2 m3 m4 (189 more) m194 m195 m196 m197 m198 m199: A, 10 of 10"
+
+
 def followers(lines, context):
     size = len(context)
     return [[*line, ""][at] for line in lines for at in range(size, len(line) + 1) if line[at - size : at] == context]
