@@ -5,6 +5,7 @@ import random
 import pytest
 
 from semdb import SequenceModel, htm
+from semdb.console.session import Console
 
 PETS = ["the cat eats meat", "the dog eats meat", "a car needs fuel"] * 30
 
@@ -132,3 +133,10 @@ def test_a_word_in_another_case_is_not_taken_for_one_with_punctuation():
     assert model.read_as(["the", "THE", '"the', "the,"]) == ["The", "The", '"The', "The"]
     assert best_rule(model, "the") == best_rule(model, "The")
     assert model.evaluate(["so the cat eats"]).model.top_1 == 1
+
+
+def test_a_hint_suggests_no_other_word_than_the_rules_draw_on():
+    console = Console(learned(["the GENERAL rule", "a normal day"] * 3).database)
+    shown = console.respond("predict the Genral", hints=True)
+    assert "(like Genral: GENERAL)" in shown
+    assert "'Genral' was never learned, so the model draws on words that are spelled like it." in shown

@@ -63,7 +63,11 @@ def hints(likeness: Likeness, prefix: list[str], why: Explanation) -> Iterator[s
     """A hint for each token of the prefix that was never learned, or was taken for another."""
     corpus = likeness.corpus
     for word in why.unknown[:_MOST_HINTS]:
-        yield printable(f"'{word}' was never learned{did_you_mean(word, corpus.commonest(_MOST_COMPARED)) or '.'}")
+        if (likeness.similar(word).tokens > BOUNDARY).any():  # the rules name them, so none is suggested here
+            yield printable(f"'{word}' was never learned, so the model draws on words that are spelled like it.")
+        else:
+            suggestion = did_you_mean(word, corpus.commonest(_MOST_COMPARED))
+            yield printable(f"'{word}' was never learned{suggestion or '.'}")
     for typed, learned in dict(zip(prefix, likeness.read_as(prefix), strict=True)).items():
         if typed != learned:
             yield printable(f"'{typed}' is taken for '{learned}', the nearest that was learned, and those like it.")
