@@ -241,7 +241,12 @@ class SequenceModel:
         if not isinstance(other, SequenceModel):
             raise SemdbError(f"merge takes a SequenceModel, not {other!r:.80}; SequenceModel.load opens a file")
         theirs, ours = stated_encoder(other._context), stated_encoder(self._context)
-        if theirs and (not ours or theirs.settings() != ours.settings()):
+        if theirs and not ours:
+            raise SemdbError(
+                f"a model with a {theirs.kind} encoder cannot be merged into one with no encoder; "
+                "merge into the model that has it, or give the new model the same encoder"
+            )
+        if theirs and ours and theirs.settings() != ours.settings():
             raise SemdbError("these models cannot be merged, as the other learned its tokens through another encoder")
         with self.database.engine.store.transaction():
             learning.merge(self._context, other._context, finished)

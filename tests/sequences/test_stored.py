@@ -188,6 +188,8 @@ class TestStatedRules:
 
 def test_models_of_other_encoders_do_not_merge():
     with pytest.raises(SemdbError, match="another encoder"):
+        learned(["1 2"], encoder="number 2").merge(learned(["1 2"], encoder="number 5"))
+    with pytest.raises(SemdbError, match="into one with no encoder"):
         learned(["1 2"]).merge(learned(["1 2"], encoder="number 5"))
 
 
