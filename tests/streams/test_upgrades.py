@@ -102,4 +102,4 @@ def wave(row):
 def test_a_detector_of_0_2_0_is_surprised_from_its_first_row():
     """It was saved after 600 rows of the wave."""
     saved = Detector.load(HERE / "0.2.0" / "wave.detector")
-    assert saved.step(wave(600) + 4).reason == "higher than expected"
+    assert saved.step(wave(600) + 2.2).reason == "higher than expected"  # too little for the votes
