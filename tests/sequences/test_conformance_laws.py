@@ -120,7 +120,7 @@ MEANINGS = {
 
 def sentences_in(row):
     """The single invariants that a row joins."""
-    if found := re.fullmatch(r"(.+), which always leads? to it", row):
+    if found := re.fullmatch(r"(.+), which always leads? to it sooner or later", row):
         pairs = [sentence.split(" always comes after ") for sentence in sentences_in(found[1])]
         return sentences_in(found[1]) + [
             f"{before} is always followed, sooner or later, by {after}" for after, before in pairs
