@@ -25,6 +25,7 @@ def opened(path): return semdb.SequenceModel.load(path)
 """
 READ = "from semdb.sequences.reading import read_sequences as read; "
 QUERY = "how-many such-that[age > |80>] rel-kets[age]"
+JOIN = "how-many |?a> where friend |?a> => |?b>, home-town |?a> => |?t>, home-town |?b> => |?t>"
 TABLE = "table[name, age, home-town] rel-kets[age]"
 NOTES = 'new-encoder[note, "number 2"]', "new-pooler[sound, note]", "new-memory[tune]"
 TRAIN = "how-many train[tune] pool[sound] encode[note] played |song>"
@@ -37,12 +38,23 @@ JOBS = {
         "load people.csv\nsave people.sw",
     ),
     "query rules": (f"loaded('people.sw').run('{QUERY}')", f"run people.sw -e '{QUERY}'", f"load people.sw\n{QUERY}"),
+    "join": (f"loaded('people.sw').run('{JOIN}')", f"run people.sw -e '{JOIN}'", f"load people.sw\n{JOIN}"),
+    "learn rules": (
+        "loaded('people.sw').learn_rules('height')",
+        "rules people.sw --about height",
+        "load people.sw\nlearn-rules height",
+    ),
     "check rules": ("semdb.check('people.sw')", "check people.sw", None),
     "print a table": (f"loaded('people.sw').run('{TABLE}')", f"run people.sw -e '{TABLE}'", f"load people.sw\n{TABLE}"),
     "learn text": (
         "learned('text.txt').save('text.semdb')",
         "learn text.txt -o text.semdb",
         "learn text.txt\nsave text.semdb",
+    ),
+    "learn text with word codes": (
+        READ + "m = semdb.SequenceModel(encoder='word'); m.learn_many(read('text.txt')); m.save('words.semdb')",
+        "learn text.txt --encoder word -o words.semdb",
+        None,
     ),
     "explain a prediction": (
         "opened('text.semdb').explain('w1 w2')",
@@ -60,6 +72,11 @@ JOBS = {
         'load log.sw\npredict "step 1"',
     ),
     "list rules": ("print(opened('log.sw').rules())", "rules log.sw", "load log.sw\nrules"),
+    "report bottlenecks": (
+        "db = loaded('log.sw'); db.load('process.sw'); db.run('bottlenecks')",
+        "run log.sw process.sw -e bottlenecks",
+        "load log.sw\nload process.sw\nbottlenecks",
+    ),
     "predict a log": (READ + "opened('log.sw').outlook_many(read('log.csv'))", "predict log.sw --each log.csv", None),
     "score a log": (READ + "opened('log.sw').score_many(read('log.csv'))", "score log.sw log.csv", None),
     "evaluate": (READ + "opened('log.sw').evaluate(read('log.csv'))", "evaluate log.sw log.csv", None),
@@ -68,11 +85,18 @@ JOBS = {
         r"learn app.log --session 'job-\d+' -o app.semdb",
         None,
     ),
+    "list templates": ("semdb.SequenceModel().templates('app.log')", "templates app.log", "templates app.log"),
+    "score raw lines": ("m = opened('app.semdb'); m.score_many(m.read('app.log'))", "score app.semdb app.log", None),
     "watch a stream": ("from semdb.streams import watch; sum(1 for _ in watch('load.csv'))", "watch load.csv", None),
     "train HTM": (
         f"loaded('song.sw').run('{TRAIN}')",
         f"run song.sw -e '{TRAIN}'",
         f"load song.sw\n{TRAIN}",
+    ),
+    "train HTM and read its rules": (
+        f"db = loaded('song.sw'); db.run('{TRAIN}'); db.memory_rules('tune')",
+        "rules trained.sw",
+        f"load song.sw\n{TRAIN}\nrules",
     ),
     "view a model": ("from semdb.views import view; view('log.sw').save('a.html')", "view log.sw -o a.html", None),
     "view a stream": ("from semdb.views import view; view('load.csv').save('a.html')", "view load.csv -o a.html", None),
@@ -98,6 +122,7 @@ def write_inputs(folder: Path, rows: int) -> None:
     pd.DataFrame({"time": times, "load": load.round(2)}).to_csv(folder / "load.csv", index=False)
     played = " . ".join(f"|{value:.0f}>" for value in load[: rows // 10])
     (folder / "song.sw").write_text("\n".join([*NOTES, f"played |song> => {played}\n"]))
+    (folder / "trained.sw").write_text((folder / "song.sw").read_text() + TRAIN)
 
 
 def timed(job: str, folder: Path) -> str:
