@@ -182,6 +182,13 @@ def test_a_steady_climb_stays_reported_until_it_is_cleared_and_is_reported_again
     assert not any(incidents[:1500] + incidents[6000:6500])
 
 
+def test_a_disk_that_has_always_grown_stays_reported_while_it_fills():
+    values = 30 + 0.001 * ROWS + 0.04 * (ROWS - 2000).clip(0) + noise(0.005).clip(-0.012, 0.012)
+    (start, _), *later = changes(values)
+    assert 2000 < start < 2010
+    assert {change.kind for _, change in later} == {"worse"}
+
+
 def test_a_trend_that_began_with_the_stream_is_no_climb():
     assert alarms(0.02 * ROWS + noise().clip(-2.5, 2.5)) == {}
 

@@ -28,24 +28,20 @@ class Climb:
     def add(self, block: Float32s, patience: int) -> None:
         """Take a block of values. A streak ends after `patience` blocks with no record."""
         low, level, high = np.sort(block)[[2, len(block) // 2, -3]].tolist()
-        if not self.normal:
-            self.normal, self.scatter = [level], high - low
-            return
-        if self.streak and self._is_back(level):
-            self._end_streak([] if self.evidence else self.streak)  # a climb is not learned, so the next is reported
-        if not self.streak and not self._begins_streak(level):
-            self.normal = [*self.normal[-tuning.CLIMB_BLOCKS_KEPT :], level]
-            self.scatter += (high - low - self.scatter) / min(len(self.normal), tuning.CLIMB_CALM_BLOCKS)
-            return
+        self._add_level(level, high - low, patience)
 
-        self.streak = [*self.streak[-tuning.CLIMB_BLOCKS_KEPT :], level]
-        self.blocks_since_record += 1
-        if self.sign * level > self.records[-1] + tuning.CLIMB_MARGIN * self.spread:
-            self._add_record(self.sign * level)
-        elif self.blocks_since_record > patience:
-            if self.evidence:  # where it has come to rest is the new normal
-                self.normal, self.streak = [], self.streak[-patience:]
-            self._end_streak(self.streak)
+    def apart_from_trend(self, blocks: int) -> "Climb":
+        """Return the climb that so many of the latest blocks make, if all of the trend before them is taken as normal.
+
+        That finds a disk which has always grown slowly, and now fills. If they make no climb, nothing changes.
+        """
+        levels = [*self.normal, *self.streak]
+        if self.has_been_calm or len(levels) <= blocks:
+            return self
+        climb = Climb(normal=levels[:-blocks], scatter=self.scatter)
+        for level in levels[-blocks:]:
+            climb._add_level(level, self.scatter, patience=blocks)
+        return climb if climb.evidence else self
 
     @property
     def start(self) -> float:
@@ -61,6 +57,26 @@ class Climb:
     def has_been_calm(self) -> bool:
         """Whether there were enough levels before the streak for it to be a change."""
         return len(self.normal) >= tuning.CLIMB_CALM_BLOCKS
+
+    def _add_level(self, level: float, scatter: float, patience: int) -> None:
+        if not self.normal:
+            self.normal, self.scatter = [level], scatter
+            return
+        if self.streak and self._is_back(level):
+            self._end_streak([] if self.evidence else self.streak)  # a climb is not learned, so the next is reported
+        if not self.streak and not self._begins_streak(level):
+            self.normal = [*self.normal[-tuning.CLIMB_BLOCKS_KEPT :], level]
+            self.scatter += (scatter - self.scatter) / min(len(self.normal), tuning.CLIMB_CALM_BLOCKS)
+            return
+
+        self.streak = [*self.streak[-tuning.CLIMB_BLOCKS_KEPT :], level]
+        self.blocks_since_record += 1
+        if self.sign * level > self.records[-1] + tuning.CLIMB_MARGIN * self.spread:
+            self._add_record(self.sign * level)
+        elif self.blocks_since_record > patience:
+            if self.evidence:  # where it has come to rest is the new normal
+                self.normal, self.streak = [], self.streak[-patience:]
+            self._end_streak(self.streak)
 
     def _begins_streak(self, level: float) -> bool:
         self.sign = 1 if level > self.normal[-1] else -1

@@ -330,6 +330,7 @@ class NumberModel:
             episodes.extend(current, row, time, scaled, mark)
             if is_unusual and episodes.adopt_if_lasting(current):
                 self.adopted = NEW_NORMAL
+                self.climb = self.climb.apart_from_trend(current.length // tuning.CLIMB_ROWS + 1)
         elif current and (mark or row >= current.last_row + tuning.CALM_ROWS):
             if period := episodes.end(current, self.rows_an_hour):
                 self.adopted = A_CYCLE
