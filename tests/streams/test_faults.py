@@ -214,6 +214,13 @@ def test_a_counter_may_restart_but_not_stall():
     assert min(alarms(np.where(ROWS < 2100, values, values[2099]))) == 2100
 
 
+@pytest.mark.parametrize("rate", [0.5, 2])
+def test_a_slow_counter_is_quiet_until_it_leaps(rate):
+    for seed in range(3):
+        events = np.random.default_rng(seed).poisson(rate, len(ROWS)) + 40.0 * during(AT[-2:], 1)
+        assert_one_alarm_each(alarms(events.cumsum()), AT[-2:])
+
+
 @pytest.mark.parametrize("written", ["zoned", "local", "unix"])
 @pytest.mark.parametrize("minutes", [60, 10])
 @pytest.mark.parametrize(("sunday", "before", "after"), [((3, 31), 1, 2), ((10, 27), 2, 1)], ids=["spring", "autumn"])

@@ -32,10 +32,10 @@ _MOST_SAMPLES = 512  # from which a signal's quantiles are taken
 _TAIL_SAMPLES, _TAIL_INTERVAL = 2048, 128  # a tail needs more samples, so it is measured after more rows
 
 
-def levels_of(voting: Voting) -> Levels:
-    """The median of the normal values, and the bounds of their middle 98%."""
+def levels_of(voting: Voting, signal: int = LEVEL) -> Levels:
+    """The median of a signal's normal samples, and the bounds of their middle 98%."""
     quantiles = voting.quantiles
-    return Levels(quantiles.item(LEVEL, P01), quantiles.item(LEVEL, MEDIAN), quantiles.item(LEVEL, P99))
+    return Levels(quantiles.item(signal, P01), quantiles.item(signal, MEDIAN), quantiles.item(signal, P99))
 
 
 class Calibration(NamedTuple):
@@ -114,7 +114,8 @@ class Calibration(NamedTuple):
         if line.slope:
             errors /= line.at_low + line.slope * (forecasts.clip(line.low, line.high) - line.low)
 
-        tail = tail_of(errors, depth, levels_of(self.voting))
+        judged = DEVIATION if scalars[votes.IS_COUNTER] else LEVEL  # a counter's noise is skewed as its rate is
+        tail = tail_of(errors, depth, levels_of(self.voting, judged))
         scalars[votes.USUAL_ERROR] = tail.usual_error
         scalars[votes.LARGEST_BURST] = tail.largest_burst
         if "surprise" not in self.without:
