@@ -91,6 +91,15 @@ def test_a_young_stream_that_falls_to_zero_is_reported_however_wild_it_is():
     assert 105 in alarms(values)
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("is_counter", [False, True], ids=["traffic", "its counter"])
+def test_each_brief_outage_is_reported_even_in_the_trough_of_the_day(is_counter, seed):
+    starts = [400, 1060, 1130, 1790, 2480, 2570]
+    traffic = np.random.default_rng(seed).poisson(200 + 150 * np.sin(ROWS * np.pi / 720)) * ~during(starts, 3)
+    found = dict(changes(1.0 * (traffic.cumsum() if is_counter else traffic)))
+    assert all(found[row].kind == "start" and found[row].value < found[row].low for row in starts)
+
+
 @pytest.mark.parametrize("columns", [1, 4, 20])
 def test_other_columns_hide_no_spike_and_no_missed_beat(columns):
     others = {f"other {n}": noise(seed=n + 2).clip(-2.5, 2.5) for n in range(columns - 1)}

@@ -18,6 +18,7 @@ from semdb.streams.detect.bursts import is_burst
 from semdb.streams.detect.calibration import INTERVAL, YOUNG_INTERVAL, YOUNG_ROWS, Calibration, levels_of
 from semdb.streams.detect.climbs import Climb
 from semdb.streams.detect.clock_changes import HOUR, CycleShift, recent_change
+from semdb.streams.detect.collapses import is_collapse
 from semdb.streams.detect.episodes import Episode, Episodes
 from semdb.streams.detect.forecaster import (
     CYCLE,
@@ -97,9 +98,7 @@ class NumberModel:
             self._calibrate()
             if time > REPLAYED:
                 self._keep_precision(value)
-        has_collapsed = False
         if value < 2 * self._floor:
-            has_collapsed = self._has_collapsed(value)
             self._floor = value / 2 if value >= 0 else -math.inf
 
         unit = self._unit or 1.0
@@ -146,8 +145,9 @@ class NumberModel:
             if self._rows == tuning.WARM_UP:
                 self._set_aside_early_fault(time)
             return 0.0
-        if has_collapsed:
+        if self._has_collapsed(newest, follows_gap):
             evidence = self._voting.scalars[votes.SURPRISE] = max(evidence, tuning.COLLAPSE_EVIDENCE)
+            self._show_collapse(scaled, before)
         if tick >= pulses.next_due or clock_change:
             pulses.observe(tick, scaled, before, round(self.rows_an_hour) if clock_change else 0, follows_gap)
         return self._judged(evidence, scaled, before, time, mark)
@@ -272,11 +272,28 @@ class NumberModel:
     def _unscaled(self, scaled: float) -> float:
         return self._origin + self._unit * scaled
 
-    def _has_collapsed(self, value: float) -> bool:
-        """Whether a value is about zero, in a stream that has never been near it. That needs no tail to judge."""
-        least, median = 2 * self._floor, self._unscaled(self._voting.quantiles.item(LEVEL, MEDIAN))
-        is_judged = not self.is_counter and "surprise" not in self._without
-        return is_judged and abs(value) < tuning.COLLAPSE_SHARE * least and least > tuning.COLLAPSE_LEAST * median
+    def _has_collapsed(self, newest: int, follows_gap: bool) -> bool:
+        """Whether the latest value, or a counter's latest rate, is a collapse."""
+        voting = self._voting
+        if voting.scalars.item(votes.IS_COUNTER):
+            if follows_gap:  # its rate is not known
+                return False
+            signal, zero = DEVIATION, 0.0
+        else:
+            signal, zero = LEVEL, -self._origin / (self._unit or 1.0)
+        size = abs(self._signals.array.item(signal, newest) - zero)
+        if size >= tuning.COLLAPSE_SHARE * (voting.quantiles.item(signal, P01) - zero):  # which spares the search
+            return False
+        samples = self._signals.rows[signal]
+        return "surprise" not in self._without and is_collapse(voting, signal, samples, zero, self._rows - 1)
+
+    def _show_collapse(self, scaled: float, before: float) -> None:
+        """If the expected range does not lie above a value that has collapsed, give the usual values in its place."""
+        scalars = self._voting.scalars
+        if scalars[votes.EXPECTED_LOW] <= scaled:
+            signal, base = (DEVIATION, before) if self.is_counter else (LEVEL, 0.0)
+            usual = base + self._voting.quantiles[signal, [MEDIAN, P01, P99]]
+            scalars[[votes.EXPECTED, votes.EXPECTED_LOW, votes.EXPECTED_HIGH]] = usual
 
     def _is_restart(self, value: float, before: float) -> bool:
         """Whether a value that has fallen is that of a counter which began again from zero since the row before."""

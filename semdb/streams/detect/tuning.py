@@ -129,8 +129,9 @@ ECHO_ROWS = 32  # after an episode, whose errors do not count towards the tail
 WILD_FEWEST_ROWS = 500  # from this age, episodes do count towards the tail,
 WILD_NORMAL_SHARE = 0.85  # if less than this share of the rows is left without them,
 WILD_BULK, WILD_TAIL = 4.2, 2.0  # and p95/p50 and p97/p90 of all the errors are above these
-COLLAPSE_SHARE = 0.1  # of the least value so far; a value under that is a surprise,
-COLLAPSE_LEAST = 0.25  # if the least was over this share of the median, as it is not for small counts
+COLLAPSE_SHARE = 0.1  # of the least normal value; a value under that is a surprise,
+COLLAPSE_LEAST = 0.25  # if the least was over this share of the median, as it is not for small counts,
+COLLAPSE_MOVES = 2  # or of the low values, if it is also so many of their mean moves; noise seldom falls so far
 COLLAPSE_EVIDENCE = 1.5
 
 # Bursts, which are learned as normal in a bursty stream. Two or three values of each were tried on NAB
