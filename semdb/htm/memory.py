@@ -30,7 +30,7 @@ from semdb.htm.activity import (
 from semdb.htm.checks import FULL_PERMANENCE, MAX_BITS, MAX_SEED, fixed_point, permanence, stored_array
 from semdb.htm.dendrites import predict
 from semdb.htm.part import Part
-from semdb.htm.sdr import SDR, Indices, indices_of, trusted
+from semdb.htm.sdr import SDR, Indices, distinct, indices_of, trusted
 from semdb.htm.synapses import HAND, INDEX_FULL, MAX_CREDIT, MAX_SEGMENTS, MAX_WIDTH, ROWS_USED
 from semdb.jit import pinned
 
@@ -201,12 +201,12 @@ class TemporalMemory(Part):
     @property
     def predictive_cells(self) -> SDR:
         """The cells expected at the next step."""
-        return trusted(self.cells, _distinct(self._store.cells[self._active_segments()]))
+        return trusted(self.cells, distinct(self._store.cells[self._active_segments()]))
 
     @property
     def predictive_columns(self) -> SDR:
         """The columns expected at the next step."""
-        return trusted(self.columns, _distinct(self._store.cells[self._active_segments()] // self.cells_per_column))
+        return trusted(self.columns, distinct(self._store.cells[self._active_segments()] // self.cells_per_column))
 
     @property
     def segment_count(self) -> int:
@@ -302,8 +302,8 @@ class TemporalMemory(Part):
         store.status[HAND] = whole("hand", learned["hand"], 0, max(rows - 1, 0))
 
     def _restore_activity(self, learned: State) -> None:
-        winners = _distinct(stored_array(learned, "winner_cells", np.int32, (None,), 0, self.cells - 1))
-        bursting = _distinct(stored_array(learned, "bursting_columns", np.int32, (None,), 0, self.columns - 1))
+        winners = distinct(stored_array(learned, "winner_cells", np.int32, (None,), 0, self.cells - 1))
+        bursting = distinct(stored_array(learned, "bursting_columns", np.int32, (None,), 0, self.columns - 1))
         now = self._now
         now.states.reshape(self.columns, -1)[bursting] = FIRING
         now.states[winners] = WINNER
@@ -317,11 +317,3 @@ class TemporalMemory(Part):
             target[: len(values)], now.counts[place] = values, len(values)
         now.counts[COLUMNS] = len(np.union1d(active // self.cells_per_column, bursting))
         now.counts[STEPS] = whole("steps", learned["steps"], 0, 2**62)
-
-
-def _distinct(values: Indices) -> Indices:
-    """Several times faster than np.unique on the short arrays of one step."""
-    ordered = np.sort(values)
-    first = np.ones(len(ordered), np.bool_)
-    first[1:] = ordered[1:] != ordered[:-1]
-    return ordered[first]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from semdb.jit import kernel
+from semdb.store.arrays import places_of
 from semdb.values.vectors import Ints
 
 
@@ -59,21 +60,11 @@ def _find_holders(owners: Ints, bounds: Ints, items: Ints, least: int, totals: I
     return count
 
 
-def distinct(ordered: Ints) -> Ints:
-    """The distinct values of a sorted array."""
-    is_first = np.ones(len(ordered), np.bool_)
-    is_first[1:] = ordered[1:] != ordered[:-1]
-    return ordered[is_first]
-
-
 def _bounds(sizes: Ints) -> Ints:
     return np.append(0, sizes.cumsum())
 
 
 def _stretches(values: Ints, bounds: Ints, chosen: Ints) -> Ints:
     """`values[bounds[i] : bounds[i + 1]]` for each chosen i, end to end."""
-    afters = bounds[chosen + 1]
-    lengths = afters - bounds[chosen]
-    places = (afters - lengths.cumsum()).repeat(lengths)
-    stretches: Ints = values[places + np.arange(len(places))]
-    return stretches
+    starts = bounds[chosen]
+    return values[places_of(starts, bounds[chosen + 1] - starts)]

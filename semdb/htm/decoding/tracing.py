@@ -7,9 +7,9 @@ import numpy as np
 
 from semdb.errors import counted, printable
 from semdb.htm.decoding.contexts import WORDING, Expects, memory_rule
-from semdb.htm.decoding.sets import distinct
 from semdb.htm.decoding.vocabulary import Input
 from semdb.htm.decoding.wiring import NO_CELLS, Wiring
+from semdb.htm.sdr import distinct
 from semdb.rules import SHOWN
 from semdb.values.vectors import Ints
 
@@ -67,7 +67,7 @@ class Run:
         for number in range(len(self._steps), 0, -1):
             step = self._steps[number - 1]
             segments = step.segments[np.isin(wiring.cells[step.segments], cells)]
-            sources = distinct(np.sort(wiring.sources.members(segments)))
+            sources = distinct(wiring.sources.members(segments))
             sources = sources[np.isin(sources, step.active)]
             cells = sources[np.isin(sources, step.right)]
             link = f"by {counted(len(segments), 'segment')} from {counted(len(sources), 'cell')}"

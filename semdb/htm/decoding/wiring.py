@@ -4,8 +4,9 @@ import numpy as np
 
 from semdb.caching import cached_property
 from semdb.htm.checks import FULL_PERMANENCE, fixed_point
-from semdb.htm.decoding.sets import Sets, distinct
+from semdb.htm.decoding.sets import Sets
 from semdb.htm.memory import TemporalMemory
+from semdb.htm.sdr import distinct
 from semdb.values.vectors import Floats, Ints
 
 NO_CELLS: Ints = np.zeros(0, np.int32)
@@ -46,7 +47,7 @@ class Wiring:
         return cells[is_given[cells // self.cells_per_column]]
 
     def columns_of(self, cells: Ints) -> Ints:
-        """The columns of some sorted cells."""
+        """The columns of some cells, in order."""
         return distinct(cells // self.cells_per_column)
 
     def activate(self, predicted: Ints, columns: Ints) -> Ints:
@@ -64,4 +65,4 @@ class Wiring:
 
     def predicted_by(self, segments: Ints) -> Ints:
         """The cells that some segments predict, in order."""
-        return distinct(np.sort(self.cells[segments]))
+        return distinct(self.cells[segments])
