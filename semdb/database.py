@@ -156,9 +156,8 @@ class Database:
         from semdb.learning.learner import Learner
 
         with evaluating(self.engine):
-            rules = Learner(self.engine, top, [without] if isinstance(without, str) else list(without), seed).learn(
-                about
-            )
+            unwanted = [without] if isinstance(without, str) else list(without)
+            rules = Learner(self.engine, top, unwanted, seed).learn(about)
             rules.install(self.engine)
         return rules
 

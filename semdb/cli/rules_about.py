@@ -83,9 +83,12 @@ def learn_about(
         if output:
             with replacing(output) as file:
                 file.write(text)
-        count = _LISTED * (len(learned) == 1) if listed is None else listed
+        if listed is None:
+            listed = _LISTED if len(learned) == 1 else 0
         for number, rules in enumerate(learned):
-            click.echo("\n" * (number > 0) + "\n".join(rules.report(count, with_clauses=not output)))
+            if number:
+                click.echo()
+            click.echo("\n".join(rules.report(listed, with_clauses=not output)))
 
 
 def _loaded(paths: list[str], statements: tuple[str, ...], about: tuple[str, ...], reading: dict[str, Any]) -> Database:

@@ -111,7 +111,8 @@ def _answers(
     why = model.explain(prefix, _GUESSES, 0, start, attributes)
     for hint in [*hints(model.predictor.likeness, prefix, why), *attribute_hints(cases, attributes)]:
         console.printer.hint(f"hint: {hint}")
-    return why, model.outlook(prefix, attributes=attributes) if prefix and start and cases.names else None, attributes
+    outlook = model.outlook(prefix, attributes=attributes) if prefix and start and cases.names else None
+    return why, outlook, attributes
 
 
 @command("recall TOKENS", argument=Argument.TOKENS)
@@ -172,7 +173,8 @@ def _memory_rules(console: ConsoleState, name: str, names: list[str], top: int |
     for line in found.notes:
         console.printer.note(line)
     if len(found.main_rules) > len(table.rows):
-        console.printer.note(f"`{f'rules {name}'.strip()} all` shows {len(found) - len(table.rows):,} more.")
+        typed = f"rules {name}" if name else "rules"
+        console.printer.note(f"`{typed} all` shows {len(found) - len(table.rows):,} more.")
 
 
 @command("templates [FILE]", argument=Argument.FILE)

@@ -43,7 +43,7 @@ class Activity(NamedTuple):
     # Working space, with no meaning between steps:
     matches: NDArray[np.uint8]  # each segment's synapses from active cells, connected or not
     reached: NDArray[np.uint8]  # which segments of one block have reached a threshold
-    groups: Indices  # the first segment of each eight in which one has
+    groups: Indices  # the first segment of each run of eight in which some segment has reached it
     roles: Indices
     marks: NDArray[np.uint8]
     chosen: Indices  # the winner of each bursting column

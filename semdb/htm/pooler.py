@@ -70,10 +70,14 @@ class SpatialPooler(Part):
         self.stimulus_threshold = whole("stimulus_threshold", stimulus_threshold, 1, self.input_size)
         if boost_strength is None and (potential_radius, inhibition_radius) != (None, None):
             boost_strength = "auto"  # a column that sees or competes in one patch cannot correlate with the whole input
-        automatic = isinstance(boost_strength, str) and boost_strength == "auto"
-        is_number = not automatic and boost_strength is not None
-        number = between('boost_strength, unless "auto",', boost_strength, 0, 1000) if is_number else 0.0
-        self.boost_strength = number if is_number else boost_strength
+        self.boost_strength: float | str | None
+        if boost_strength is None:
+            self.boost_strength, strength, broad_share = None, 0.0, _TOO_BROAD
+        elif isinstance(boost_strength, str) and boost_strength == "auto":
+            self.boost_strength, strength, broad_share = "auto", _AUTO_STRENGTH, _TOO_BROAD
+        else:  # every win counts, however narrow the column is
+            strength, broad_share = between('boost_strength, unless "auto",', boost_strength, 0, 1000), 0.0
+            self.boost_strength = strength
         self.duty_period = whole("duty_period", duty_period, 1, 10**6)
         self.potential_radius = (
             None if potential_radius is None else whole("potential_radius", potential_radius, 0, MAX_BITS)
@@ -86,16 +90,16 @@ class SpatialPooler(Part):
         self.seed = whole("seed", seed, 0, MAX_SEED)
         self._layer = self._new_layer()
         self._rules = PoolerParameters(
-            self._winners_among(self._layer.neighbours.shape[1] or self.columns),
-            self.stimulus_threshold,
-            fixed_point(self.connected),
-            fixed_point(self.increment),
-            fixed_point(self.decrement),
-            boost_strength is None,
-            _AUTO_STRENGTH if automatic else number,
-            0 if is_number else math.ceil(_TOO_BROAD * self._reach()),
-            self.active_columns / self.columns,
-            self.duty_period,
+            winners=self._winners_among(self._layer.neighbours.shape[1] or self.columns),
+            stimulus_threshold=self.stimulus_threshold,
+            connected=fixed_point(self.connected),
+            increment=fixed_point(self.increment),
+            decrement=fixed_point(self.decrement),
+            by_correlation=boost_strength is None,
+            boost_strength=strength,
+            too_broad=math.ceil(broad_share * self._reach()),
+            density=self.active_columns / self.columns,
+            duty_period=self.duty_period,
         )
         self._step = pinned(step, self._layer, self._rules, SDR(1).indices, True)
         self._connect()

@@ -28,7 +28,7 @@ class PoolerParameters(NamedTuple):
     decrement: int
     by_correlation: bool  # or else by boosted overlap, as in the book
     boost_strength: float
-    too_broad: int  # a column is, if it is connected to this many bits that are off; with 0, every column is
+    too_broad: int  # a column is too broad if it is connected to at least this many bits that are off
     density: float
     duty_period: int
 
@@ -157,8 +157,9 @@ def update_duty_cycles(layer: Layer, rules: PoolerParameters, count: int) -> Non
         active[column] = max(active[column] * kept, least)
     for column in range(len(fed)):
         fed[column] = max(fed[column] * kept, least) + (rate if scores[column] > 0 else np.float32(0))
+    every_win_counts = rules.by_correlation or rules.too_broad == 0
     for index in range(count):
-        if rules.by_correlation or not rules.too_broad or _is_too_broad(layer, rules, layer.winners[index]):
+        if every_win_counts or _is_too_broad(layer, rules, layer.winners[index]):
             active[layer.winners[index]] += rate
 
 

@@ -29,8 +29,9 @@ def score_correlations(layer: Layer, rules: PoolerParameters, on_bits: int) -> N
     By overlap alone, untrained columns would win any noisy input, since they have many more connections.
     """
     overlaps, breadths, scales, scores = layer.overlaps, layer.breadths, layer.scales, layer.scores
-    inputs, on, one = np.float32(len(layer.changes)), np.float32(on_bits), np.float32(1)
-    density, scale = on / inputs, inputs / np.sqrt(on * (inputs - on) + one)  # the one avoids dividing by 0
+    inputs, on = np.float32(len(layer.changes)), np.float32(on_bits)
+    density = on / inputs
+    scale = inputs / np.sqrt(on * (inputs - on) + np.float32(1))  # the 1 avoids dividing by 0
     threshold = np.int32(rules.stimulus_threshold)
     for column in range(len(scores)):
         above_chance = np.float32(overlaps[column]) - density * np.float32(breadths[column])
@@ -57,7 +58,10 @@ def won_by_chance(layer: Layer, on_bits: int, count: int) -> bool:
 
 @inlined
 def bar_chance_fits(layer: Layer, on_bits: int) -> None:
-    """The columns of one input are all alike, so an unrelated input could win them all, and be learned as the same."""
+    """Take out of the competition every column that fits this input only by chance.
+
+    The columns of one input are all alike, so an unrelated input could win them all, and be learned as the same.
+    """
     for column in range(len(layer.scores)):
         if _fits_by_chance(layer, on_bits, column):
             layer.scores[column] = 0
@@ -65,7 +69,7 @@ def bar_chance_fits(layer: Layer, on_bits: int) -> None:
 
 @inlined
 def score_stand_ins(layer: Layer, bits: Indices) -> None:
-    """Let the columns that have no score compete, behind the others.
+    """Let the columns that have no score compete behind the others, as *stand-ins* for those that an input lacks.
 
     Once every column has learned other inputs, a new one would get no columns, and so could surprise no memory.
     The score is a mean of hashes, so that an input keeps its stand-ins, and shares some with those that are like it.

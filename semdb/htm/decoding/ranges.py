@@ -129,7 +129,8 @@ class RangeFinder:
         for place, dial in enumerate(self._dials):
             first, last = (setting[place] + self._reach(setting, place, way, is_own) for way in (-1, 1))
             if last - first + 1 < len(dial.positions) or not dial.is_ordered:  # or else any value will do
-                texts.append(f"{dial.field * (dial.field != field)} {dial.text(first, last)}".strip())
+                heading = "" if dial.field == field else dial.field  # a field of several dials is named once
+                texts.append(f"{heading} {dial.text(first, last)}".strip())
                 field = dial.field
         name = "; ".join(texts) or "any value"
         reach = (first, last) if len(self._dials) == 1 and dial.is_ordered and not dial.field else None

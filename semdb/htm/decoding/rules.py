@@ -61,7 +61,9 @@ class MemoryRules:
     def __repr__(self) -> str:
         lines = [row[0] for row in self.table(_TOP).rows]
         more = len(self.main_rules) - len(lines)
-        return "\n".join([*lines, *[f"... and {counted(more, 'more rule')}"] * (more > 0), *self.notes]) or "(no rules)"
+        if more > 0:
+            lines.append(f"... and {counted(more, 'more rule')}")
+        return "\n".join([*lines, *self.notes]) or "(no rules)"
 
     @cached_property
     def main_rules(self) -> list[MemoryRule]:

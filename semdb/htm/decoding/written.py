@@ -74,7 +74,8 @@ def sw_text(rules: Iterable[MemoryRule], vocabulary: Vocabulary) -> str:
             lines.append(f"as-after {subject} => {context_ket(as_after)}")
     bounds = list(_bounds(vocabulary.spans()))
     lines += ["", _RANGES, *bounds, ""] if bounds else [""]
-    lines.append(_MACHINE.format(nothing=NOTHING, joint=joint, input="range-of " * bool(bounds) + "the |input>"))
+    given = "range-of the |input>" if bounds else "the |input>"
+    lines.append(_MACHINE.format(nothing=NOTHING, joint=joint, input=given))
     return "\n".join(lines)
 
 
