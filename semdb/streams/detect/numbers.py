@@ -234,7 +234,7 @@ class NumberModel:
 
     def usual_levels(self) -> Range:
         """The range of the middle 98% of the normal values."""
-        low, high = self._voting.quantiles[LEVEL, [P01, P99]].tolist()
+        low, _, high = levels_of(self._voting)
         return self._unscaled(low), self._unscaled(high)
 
     def before_climb(self) -> tuple[float, Range]:
@@ -309,7 +309,7 @@ class NumberModel:
             return
         hour, period = round(self.rows_an_hour), self._forecaster.lags.item(PERIODS, 0)
         deviations = self._voting.quantiles[DEVIATION]
-        low, high = self._voting.quantiles[LEVEL, [P01, P99]].tolist()
+        low, _, high = levels_of(self._voting)
         usual_deviation = max(deviations.item(P90) - deviations.item(P10), tuning.FINEST_SPREAD * (high - low))
         if period < 23 * hour or not usual_deviation or self.is_counter:
             return
