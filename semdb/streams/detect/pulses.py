@@ -105,12 +105,11 @@ class Pulses:
         if pulse.came_at is None and (share > tuning.BEAT_LEAST_SHARE or follows_gap):  # it may have been in the gap
             pulse.came_at = round(pulse.due) if follows_gap else tick
 
-        if pulse.came_at is not None and tick <= pulse.came_at + pulse.length + min(
-            tuning.BEAT_ECHO_ROWS, pulse.period / 8
-        ):
-            self.is_on_beat |= -tuning.BEAT_LEAST_SHARE < share < tuning.ALIKE_SIZE
-            return
         if pulse.came_at is not None:
+            echo_rows = min(tuning.BEAT_ECHO_ROWS, pulse.period / 8)
+            if tick <= pulse.came_at + pulse.length + echo_rows:
+                self.is_on_beat |= -tuning.BEAT_LEAST_SHARE < share < tuning.ALIKE_SIZE
+                return
             pulse.due, pulse.misses, pulse.is_sure = pulse.came_at, 0, True
         elif tick >= pulse.due + tolerance + pulse.length - 1:
             if pulse.is_sure:
