@@ -58,9 +58,8 @@ class Notifier:
     def deliver_briefly(self) -> None:
         """Deliver what can be delivered at once. A slow command goes on running until the next call."""
         if self.undelivered and self.command:
-            began = time.monotonic()
-            is_waited_for = self._attempt is None
-            self._deliver(self.command, until=began + _BRIEF * is_waited_for)
+            wait = 0.0 if self._attempt else _BRIEF  # a command that is still running has had its wait
+            self._deliver(self.command, until=time.monotonic() + wait)
 
     def deliver_all(self, patience: float) -> None:
         """Deliver everything, unless the command goes on failing for `patience` seconds."""

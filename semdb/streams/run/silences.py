@@ -150,9 +150,11 @@ class Silences:
 
         Rows that were already old when they came are history, from which nothing more is expected.
         """
+        if not per_second:  # the times are counts, of which the wall clock says nothing
+            return []
         now = wall_time()
         keys = []
-        for key, last in self._unreported() if per_second else ():
+        for key, last in self._unreported():
             if last.arrived_at == math.inf:  # the wait can be counted only from now
                 last.arrived_at = now
             seconds = last.timeout / per_second

@@ -73,7 +73,8 @@ class Summary:
     def lines(self, name: str) -> list[str]:
         """Return the whole summary, of the source with this name."""
         if self.columns is None:
-            headline = _WAITS if self.waits else "no row came" if self.alarms else "there are no rows yet"
+            no_rows = "no row came" if self.alarms else "there are no rows yet"
+            headline = _WAITS if self.waits else no_rows
             return [f"{name}: {headline}", *(f"  {_alarm_line(alarm)}" for alarm in self.latest_alarms)]
         details = [
             *map(_alarm_line, [*self.latest_alarms, *self.latest_adoptions]),
@@ -119,4 +120,5 @@ def _alarm_line(alarm: AlarmRow) -> str:
     key = "" if alarm.key is None else f"{alarm.key}  "
     column = "" if change.column is None else f"{change.column}: "
     score = "" if change.kind == END else f"{change.anomaly_score:.2f}  "
-    return f"{alarm.timestamp}  {key}{score}{column}{change.reason}{', and much worse' * (change.kind == WORSE)}"
+    worse = ", and much worse" if change.kind == WORSE else ""
+    return f"{alarm.timestamp}  {key}{score}{column}{change.reason}{worse}"
