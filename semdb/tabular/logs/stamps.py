@@ -79,12 +79,14 @@ class LogTimes:
         """The times that were read, in their order, running on past midnight or New Year where they lack a date."""
         for start, period in ((0, DAY), (_YEAR_2000, YEAR)):  # where times with no date, and with no year, lie
             if len(rows := np.flatnonzero((seconds >= start) & (seconds < start + period))):
-                times, by_calendar = seconds[rows], start and not self._is_first_edition
+                times = seconds[rows]
                 turns = self._turns[period].of(times)
-                if by_calendar:
-                    self._year = self._first_year(times, turns) if self._year is None else self._year
-                    turns += self._year
-                seconds[rows] = self._in_years(times, turns) if by_calendar else times + period * turns
+                if period == YEAR and not self._is_first_edition:
+                    if self._year is None:
+                        self._year = self._first_year(times, turns)
+                    seconds[rows] = self._in_years(times, turns + self._year)
+                else:
+                    seconds[rows] = times + period * turns
         return seconds
 
     def _first_year(self, times: Floats, turns: Ints) -> int:
