@@ -24,7 +24,7 @@ def text_of(record: str, settings: LogSettings) -> str:
 
 def field_of(record: str, settings: LogSettings, is_wanted: Callable[[str], bool]) -> str:
     """The first field of a JSON or key=value record whose name `is_wanted`, masked as its text is. It may be ""."""
-    found = Records(settings.fields, True, _NO_OPTIONS).record(_first_line(record))
+    found = Records(settings.fields, are_settled=True, request=_NO_OPTIONS).record(_first_line(record))
     name = next(filter(is_wanted, found.values), None) if found else None
     return _masked_field(name, with_masks(settings.fields.masks, found.values[name])) if found and name else ""
 

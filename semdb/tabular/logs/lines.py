@@ -138,7 +138,8 @@ class LogReader:
             if self.settings.edition == 1:
                 plain, masked = PlainLines(block), mask(block).split("\n")
             else:
-                plain = self._records.plain(block := with_second_lines(block))
+                block = with_second_lines(block)
+                plain = self._records.plain(block)
                 masked = self._records.masked(plain.text).split("\n")
             forms = np.fromiter(map(numbers.__getitem__, masked), np.intp, len(masked))
             blocks.append(self._line_for_line(plain, forms))

@@ -75,11 +75,9 @@ class Records:
         shapes, rows = numbered(self._shapes(block))
         if len(self._by_shape) > _MOST_SHAPES:
             self._by_shape = {}
-        if new := [
-            (shape, row)
-            for shape, row in zip(shapes, first_rows(rows).tolist(), strict=True)
-            if shape not in self._by_shape
-        ]:
+        examples = zip(shapes, first_rows(rows).tolist(), strict=True)
+        new = [(shape, row) for shape, row in examples if shape not in self._by_shape]
+        if new:
             lines = block.split("\n")
             self._by_shape |= {shape: self._plain_line(lines[row]) for shape, row in new}
         found = [self._by_shape[shape] for shape in shapes]
@@ -122,7 +120,8 @@ class Records:
 
     def _plain_line(self, raw: str) -> _PlainLine:
         time, line = _unwrap(raw, self.fields.message)
-        start, is_whole = max(raw.rfind(time), 0) if raw.startswith("{") else 0, False
+        start = max(raw.rfind(time), 0) if raw.startswith("{") else 0
+        is_whole = False
         # In a plain log, fields after other text are only the end of a message.
         if (self._is_structured or line.startswith('{"')) and (record := parse(line)):
             if own_time := record.values.get(self.fields.time or "", ""):
