@@ -48,7 +48,7 @@ def jobs(
         ["htm_endurance", "--noise", 1, "--steps", 200_000],
         ["htm_rules", taxi, *(["--sequences", data / "sequences"] if data else [])],
         ["streams", nab, "--ablation"],
-        ["streams", nab, "--families", data and data / "streams", "--m4", data and data / "m4", "--left-out"],
+        ["streams", nab, "--families", data and data / "streams", "--m4", data and data / "m4"],
         ["streams", nab, "--speed", *(["--peer-python", htm_core] if htm_core else [])],
         ["formats"],
         ["event_logs"],
