@@ -24,6 +24,7 @@ def jobs(
 
     nab = data and data / "nab"
     taxi = nab and nab / "realKnownCause" / "nyc_taxi.csv"
+    loghub = data / "loghub" if data and (data / "loghub").is_dir() else None
     return [
         ["language", *(["--peer", sdb4] if sdb4 else [])],
         ["language", "--scale", 10],
@@ -35,12 +36,8 @@ def jobs(
         ["learner", *(sorted((data / "texts").glob("*.txt")) if data and (data / "texts").is_dir() else [None])],
         ["prediction", *(["--data", data / "sequences"] if data else [])],
         ["flagging", *(["--data", data / "sequences"] if data else [])],
-        [
-            "log_templates",
-            data / "loghub" if data and (data / "loghub").is_dir() else None,
-            *(["--peer-python", drain3] if drain3 else []),
-        ],
-        ["log_alerts", data / "loghub" if data and (data / "loghub").is_dir() else None],
+        ["log_templates", loghub, *(["--peer-python", drain3] if drain3 else [])],
+        ["log_alerts", loghub],
         ["htm", taxi, htm_core],
         ["htm_quality", "--images", *found("images/*"), "--hourly", *found("hourly/*.csv")],
         ["htm_quality", "--series", *found("nab/realKnownCause/*.csv")],
