@@ -41,8 +41,8 @@ PLAIN_FAILURES = [
 HIGH = {"INFO": "ERROR", "Info": "Error", "notice": "error", "WARN": "ERROR", **dict.fromkeys("IDVW", "E")}
 
 
-def windows(lines: list[str]) -> list[list[str]]:
-    return [lines[at : at + WINDOW] for at in range(0, len(lines), WINDOW)]
+def windows(items: list) -> list[list]:
+    return [items[at : at + WINDOW] for at in range(0, len(items), WINDOW)]
 
 
 def planted(line: str, fields: dict[str, str], failure: str) -> str:
@@ -62,7 +62,7 @@ def measure(loghub: Path, name: str, seed: int = 0) -> dict[str, float]:
     if "Label" in fields[0]:
         lines = [line.split(" ", 1)[1] for line in lines]
     half, rng = len(lines) // 2, Random(seed)
-    faulty = [any(alerts[at : at + WINDOW]) for at in range(0, len(lines), WINDOW)]
+    faulty = [any(window) for window in windows(alerts)]
     normal = [line for window, bad in zip(windows(lines[:half]), faulty, strict=False) if not bad for line in window]
     chosen = range(2, half // WINDOW, 5)
 
