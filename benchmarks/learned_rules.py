@@ -94,14 +94,10 @@ def ask_semdb(train: np.ndarray, classes: np.ndarray, test: np.ndarray) -> tuple
         (folder / "facts.sw").write_text(rules(train, "old") + answers)
         (folder / "new.sw").write_text(rules(test, "new"))
         clauses, seconds = learn(folder, ["class"])
-        db = opened(
-            folder / "new.sw", folder / "rules.sw"
-        )  # without the old rows: these rules must stand by themselves
-    return (
-        np.array([db.run(f"likely-class |new {i}>").flatten().get("yes", 0.0) for i in range(len(test))]),
-        clauses,
-        seconds,
-    )
+        # The old rows are not loaded, since the rules must stand by themselves.
+        db = opened(folder / "new.sw", folder / "rules.sw")
+    chances = [db.run(f"likely-class |new {i}>").flatten().get("yes", 0.0) for i in range(len(test))]
+    return np.array(chances), clauses, seconds
 
 
 def peers() -> dict[str, Any]:
@@ -139,7 +135,9 @@ def table(path: Path, ask: Any = ask_semdb) -> dict[str, float]:
     for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(rows, classes):
         chances, clauses, seconds = ask(rows[train], classes[train], rows[test])
         results.append((roc_auc_score(classes[test], chances), clauses, seconds))
-        sure += list(((chances > 0.5) == classes[test])[np.abs(np.abs(chances - 0.5) - 0.3) <= 0.05])
+        is_right = (chances > 0.5) == classes[test]
+        is_near_80 = np.abs(np.abs(chances - 0.5) - 0.3) <= 0.05  # the likelier class has from 0.75 to 0.85
+        sure += list(is_right[is_near_80])
     figures = dict(zip(("AUC", "clauses", "learn s"), np.mean(results, axis=0), strict=True))
     return figures | {"right at 80%": np.mean(sure), "of": len(sure)}
 
