@@ -1,4 +1,3 @@
-import itertools
 import math
 import random
 from datetime import datetime, timedelta
@@ -87,7 +86,7 @@ def test_more_symbols_than_columns_can_be_shared_out_to_still_get_steady_codes_o
     *_, before, last = ([pooler.compute(bits) for bits in inputs] for _ in range(10))
     assert {len(columns) for columns in last} == {40}
     assert np.mean([a.overlap(b) for a, b in zip(before, last, strict=True)]) > 36
-    assert max(a.overlap(b) for a, b in itertools.combinations(last, 2)) < 15
+    assert max(a.overlap(b) for a, b in combinations(last, 2)) < 15
 
 
 def test_a_pooler_whose_learning_steps_are_zero_never_changes():
