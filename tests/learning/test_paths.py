@@ -50,7 +50,7 @@ def test_the_engine_gives_the_probabilities_that_are_listed(made, target):
 
 
 def test_removed_facts_are_missing_and_wrong_ones_doubtful(made):
-    facts = [(f"{op}", f"{op[0]}{n}", f"{to}{n % m}") for op, to, m in [("part-of", "g", 40)] for n in range(200)]
+    facts = [("part-of", f"p{n}", f"g{n % 40}") for n in range(200)]
     facts += [("site", f"g{n}", f"s{n}") for n in range(40)]
     facts += [("at", f"p{n}", "s0" if n in (11, 12) else f"s{n % 40}") for n in range(200) if n not in (5, 6)]
     rules = made.database_of(facts).learn_rules("at")
