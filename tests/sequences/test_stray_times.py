@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -46,7 +47,7 @@ def test_long_waits_that_recur_are_kept():
 
 def hours_of_lines(path, **options):
     times = read_sequences(path, **options).timestamps
-    return sorted(times[times == times] / HOUR)
+    return sorted(times[~np.isnan(times)] / HOUR)
 
 
 @pytest.mark.parametrize(("start", "wrong"), [("11-10", "Jan  3"), ("01-10", "Dec  5"), ("12-31", "May  5")])
