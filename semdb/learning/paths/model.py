@@ -101,9 +101,10 @@ class PathModel(Model):
         prior = f"{PRIOR}{target} {ANY}"
         parts = {prior if clause.is_prior else f"{EVIDENCE}{target} |_self>" for clause in self.clauses}
         score = " + ".join(sorted(parts)) or prior
-        if ruled_out := [f"{target} |_self>"] * (not self._is_single_valued) + ["|_self>"] * (
-            not self._facts.allows_self
-        ):
+        ruled_out = [] if self._is_single_valued else [f"{target} |_self>"]  # the values that a subject has already
+        if not self._facts.allows_self:
+            ruled_out.append("|_self>")
+        if ruled_out:
             score += f" - {_NEVER} " + ("|_self>" if ruled_out == ["|_self>"] else f"clean ({' + '.join(ruled_out)})")
         likely = f"drop select[1,{tuning.ANSWERS}] softmax[{self._graph.size}] ({score})"
         return [*([] if self.clauses else [f"{prior} => {self._commonest()}"]), f"{LIKELY}{target} |*> #=> {likely}"]

@@ -49,12 +49,17 @@ def boosted(design: Design, target: Target, rows: Ints, random: np.random.Genera
         steps = [_step(everywhere - inside), _step(inside)]
         scores[output] += tuning.RATE * np.where(holds, steps[1], steps[0])
         gain = float(_gain(inside, everywhere))
-        for part in {rule, *(rule[:at] + rule[at + 1 :] for at in range(len(rule))), *((test,) for test in rule)} - {
-            ()
-        }:
+        for part in _parts_of(rule):
             usefulness[Term(part, output)] += gain if part == rule else gain / 2  # type: ignore[assignment]
     terms = sorted(usefulness, key=lambda term: (-usefulness[term], term))
     return Suggestions(terms[: tuning.POOL], target.predicted(scores))
+
+
+def _parts_of(rule: Rule) -> set[Rule]:
+    """The rule itself, the rules that lack one of its tests, and each of its tests alone."""
+    shorter = [rule[:at] + rule[at + 1 :] for at in range(len(rule))]
+    alone = [(test,) for test in rule]
+    return {rule, *shorter, *alone} - {()}
 
 
 def _best_rule(design: Design, rows: Ints, errors: Floats, columns: Ints) -> Rule:

@@ -46,9 +46,8 @@ class Columns:
         """What an operator gives for each of the values."""
         pairs = self.facts.pairs(op)
         rows = slices_of(pairs._replace(weights=None), len(self._vocabulary))
-        return rows._replace(starts=rows.starts[values.targets], lengths=rows.lengths[values.targets]).pairs(
-            values.subjects
-        )
+        onward = rows._replace(starts=rows.starts[values.targets], lengths=rows.lengths[values.targets])
+        return onward.pairs(values.subjects)
 
     def of_values(self, chain: str, values: Pairs) -> Iterator[Column]:
         """For the values that a chain of operators gives."""
