@@ -19,9 +19,10 @@ class Fit(NamedTuple):
 
 
 class Regression:
-    """A log-likelihood that depends on the weighted sum of some terms. A subclass says how, in the first five methods.
+    """A log-likelihood that depends on the weighted sum of some terms.
 
-    `ridge` has each term's penalty on its squared weight, which keeps a weight small unless the data insist.
+    A subclass defines `predict`, `slopes`, `curvature` and `are_alike`, and sets `ridge`. That has each term's penalty
+    on its squared weight, which keeps a weight small unless the data insist.
     """
 
     ridge: Floats

@@ -173,7 +173,10 @@ class Link(Arrow):
                 yield from self._follow(part, rows if self.has_coefficients else rows._replace(weights=None), far, run)
 
     def _follow_lone(self, solutions: Solutions, lone: Ints, far: End, run: Run) -> Iterator[Solutions]:
-        """`_follow`, where each row is one label of coefficient 1, or else 0. One look-up then does for three."""
+        """A quicker `_follow`, for when each solution leads to one label at most, with the coefficient 1.
+
+        `lone` has the id of that label for each solution, or 0 where there is none.
+        """
         found = solutions.only(run.keep)
         if not isinstance(far, str):
             found = found.where((lone == far) & (lone > 0))

@@ -52,7 +52,9 @@ class RowModel(Model):
             suggested = boosted(design, target, seen, random)
             for style, trials in by_style.items():
                 trials.append(_Trial(hidden, learned_weights(design, target, seen, suggested, most, style)))
-        style = tuning.SHARP if self._is_better(by_style[tuning.SHARP], by_style[tuning.SMOOTH]) else tuning.SMOOTH
+        style = (
+            tuning.SHARP if self._is_sharp_better(by_style[tuning.SHARP], by_style[tuning.SMOOTH]) else tuning.SMOOTH
+        )
 
         if self._measure(trials := by_style[style]):
             suggested = boosted(design, target, self._rows, random)
@@ -91,7 +93,8 @@ class RowModel(Model):
         self.loss = -float(self._log_likelihoods(trials).mean())
         return beats_chance(gains)
 
-    def _is_better(self, sharp: list[_Trial], smooth: list[_Trial]) -> bool:
+    def _is_sharp_better(self, sharp: list[_Trial], smooth: list[_Trial]) -> bool:
+        """Does the sharp style do as well on the hidden rows? With many clauses it must win by a standard error."""
         gains = self._log_likelihoods(sharp) - self._log_likelihoods(smooth)
         is_short = all(sum(bool(term.rule) for term in x.weights) <= tuning.FEW_CLAUSES for x in sharp)
         return bool(gains.mean() >= (0 if is_short else gains.std() / np.sqrt(len(gains))))
@@ -118,9 +121,10 @@ class RowModel(Model):
         return Clause(rounded(weight), gives, conditions, int(holds.sum()), confidence, record)
 
     def _hidden_rows(self, term: Term, holds: np.ndarray, trial: _Trial) -> Ints:
-        """A clause was chosen with all rows in sight. Its like in a trial was not, so that one's hidden rows count.
+        """The trial's hidden rows that are picked out by its rule most like this term, if any is alike enough.
 
-        A rule that holds for just the other rows is as good as its like, since it makes the same split.
+        The term itself was chosen with all rows in sight, so no row is a fair test of it. A rule that holds for just
+        the other rows counts as alike too, since it makes the same split.
         """
         best, most_alike = np.zeros(len(holds), bool), tuning.LIKE_IN_A_TRIAL
         for other in (other for other in trial.weights if other.rule and other.output == term.output):
