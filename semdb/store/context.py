@@ -368,7 +368,10 @@ class Context:
         """Build an index on first use, and again once the rules of `ops` have changed. Those may be `computed` ones."""
         tables = self.tables
         if computed:
-            ops = _with_sources(tuple(ops), *((x.viewed, x.computes, x.depends) if (x := self.owner) else ()))
+            if owner := self.owner:
+                ops = _with_sources(tuple(ops), owner.viewed, owner.computes, owner.depends)
+            else:
+                ops = _with_sources(tuple(ops))
             if [op for op in ops if op in tables and tables[op].clauses]:
                 ops = list(tables)  # a derived relation may rest on any of them
         versions = [tables[op].version if op in tables else 0 for op in ops]
@@ -389,7 +392,10 @@ _Names = tuple[str, ...]
 
 @lru_cache(maxsize=256)  # each prediction asks, and takes only microseconds
 def _with_sources(ops: _Names, viewed: _Names = (), computes: _Names = (), depends: _Names = ()) -> _Names:
-    """These operators, and those that they are computed from: by inverting, or by an owner with the other three."""
+    """These operators, and those that they are computed from.
+
+    An inverse is computed from its operator. The last three arguments are the properties of the context's owner.
+    """
     for op in ops:
         while op.startswith(INVERSE):
             ops = (*ops, op := op.removeprefix(INVERSE))
