@@ -11,6 +11,7 @@ from semdb.caching import cached_property
 from semdb.errors import SemdbError
 from semdb.language.engine import Engine
 from semdb.language.query.dependencies import names_in
+from semdb.language.query.recursion import COMBINE
 from semdb.language.query.relations import Answers, Side, relation_of
 from semdb.language.syntax import VARIABLE
 from semdb.learning import tuning
@@ -25,7 +26,7 @@ from semdb.values.vectors import NO_IDS, Ints
 
 _LEARNED = re.compile(f"(?:{EVIDENCE}|{PRIOR}|{LIKELY})(.+)")
 STORED = "it has stored rules, which cannot be listed"
-_SETTINGS = ("", IMPORT_NOTE, "combine")  # operators that say how to read the facts
+_SETTINGS = ("", IMPORT_NOTE, COMBINE)  # operators that say how to read the facts
 
 
 class Facts:
