@@ -13,9 +13,9 @@ _NO_LEFT_SIDE = f"what the rule is to give goes before `where`, as in {_CLAUSE}"
 _HEADING = 'a column\'s heading goes before it, as in table[?a, "n": how-many |?b>]'
 _NOT = f"write `not` before a link that must not hold, as in not {_LINK}"
 _SORT = "to sort, write sort-by[COLUMN] before the table, as in reverse sort-by[?b] table[?a, ?b] where ..."
+TEST_A_TOTAL = "give the total a clause, as in n |?a> #=> how-many |?b> where ..., and test that"
 
 # The words of other languages.
-TEST_A_TOTAL = "give the total a clause, as in n |?a> #=> how-many |?b> where ..., and test that"
 _WORDS = {
     "and": f"there is no `and`; {_COMMA}",
     "or": "there is no `or`; join tests with ||, or give an operator a clause for each case",
