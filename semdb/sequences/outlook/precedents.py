@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from semdb.caching import cached_property
 from semdb.rules import Condition, Rule, Wording
 from semdb.sequences import tuning
 from semdb.sequences.data.lexicon import BOUNDARY
@@ -113,9 +114,13 @@ class Precedents:
 
     def longest_waits(self, situations: Floats) -> Floats:
         """The longest that any case waited after each situation's last event and then went on, or else after any."""
+        return np.take(self._longest_wait_by_token, situations[:, LAST_EVENT].astype(np.int64), mode="clip")
+
+    @cached_property
+    def _longest_wait_by_token(self) -> Floats:
         longest = longest_waits(self.cases)
         longest[np.isnan(longest)] = np.fmax.reduce(longest)
-        return np.take(longest, situations[:, LAST_EVENT].astype(np.int64), mode="clip")
+        return longest
 
     def basis(self, alike: Alike) -> Basis:
         """The rule that some situations met, with the latest of their cases."""
