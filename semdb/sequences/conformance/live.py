@@ -165,7 +165,8 @@ class LiveScorer:
 
     def add(self, arrived: Iterable[tuple[str, Event]]) -> Named:
         """Take some events with the names of their cases, and give the verdicts that are now due."""
-        changed = self.followed.add(arrived := list(arrived))
+        arrived = list(arrived)
+        changed = self.followed.add(arrived)
         self._unchecked += len(arrived)
         for (name, case), verdict in zip(changed.items(), self._score_so_far(changed), strict=True):
             yield from self._tell_so_far(name, case, verdict)
@@ -184,7 +185,10 @@ class LiveScorer:
     def _overdue(self, cases: dict[str, OpenCase], now: Floats) -> Named:
         """The verdicts of those of some open cases that time has made unusual, by the moment that each has in `now`."""
         scorer = self._open_scorer
-        if cases and scorer.least_silence < math.inf and (rows := scorer.past_deadline(log := as_cases(cases), now)):
+        if not cases or scorer.least_silence == math.inf:
+            return
+        log = as_cases(cases)
+        if rows := scorer.past_deadline(log, now):
             late = log.take(rows)
             yield from zip(late.names, scorer.score(late, now[rows]), strict=True)
 

@@ -39,7 +39,10 @@ def partial_rows(windows: Log, window: str, now: float) -> list[int]:
         return []
     first, last = int(np.nanargmin(began)), int(np.nanargmax(began))
     ends_early = window_ends(windows, window)[last] - now > _SLACK * parse_duration(window)
-    return sorted({*[first] * begins_late(began[first], window), *[last] * bool(ends_early)})
+    rows = {first} if begins_late(began[first], window) else set()
+    if ends_early:
+        rows.add(last)
+    return sorted(rows)
 
 
 def begins_late(first_time: float, window: str) -> bool:

@@ -83,7 +83,8 @@ def attribute_hints(cases: Log, attributes: Mapping[str, str]) -> Iterator[str]:
 
 def main_parts(guess: Guess) -> Iterator[PartRow]:
     """The rows of a guess's main rules, and one for the rest. Their shares sum to its probability."""
-    rows = list(map(_part_row, groups := _main_groups(guess)))
+    groups = _main_groups(guess)
+    rows = list(map(_part_row, groups))
     yield from rows
     if (share_left := guess.probability - sum(row.share for row in rows)) >= _FAINT:
         yield PartRow(share_left, "", "", counted(len(guess.parts) - sum(map(len, groups)), "other rule"))

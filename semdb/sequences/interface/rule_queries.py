@@ -44,7 +44,8 @@ class Queried(NamedTuple):
     def lines(self) -> list[str]:
         """The rule as a comment, and each query on a line of its own."""
         rule, support, exceptions, *_ = self.sources()
-        comment = f"-- {rule} (support {support}, exceptions{':' * isinstance(exceptions, str)} {exceptions})"
+        colon = ":" if isinstance(exceptions, str) else ""
+        comment = f"-- {rule} (support {support}, exceptions{colon} {exceptions})"
         return list(map(printable, [comment, *(self.queries or [f"-- No query: {self.reason}."])]))
 
     def sources(self) -> list[Source]:
@@ -168,7 +169,10 @@ class RuleQueries:
         others = sorted(set(labels.tolist()) - set(case_labels(chosen)))
         if len(others) > _MOST_NAMED:
             raise NoQuery("it rests on the latest cases, which have no times to tell them by")
-        return conditions + [f"not {' + '.join(f'|{label}>' for label in others)} => {CASE}"] * bool(others)
+        if others:
+            left_out = " + ".join(f"|{label}>" for label in others)
+            conditions.append(f"not {left_out} => {CASE}")
+        return conditions
 
 
 def _silence_of(rule: Rule[Condition, None]) -> float:
