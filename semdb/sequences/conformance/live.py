@@ -21,8 +21,8 @@ MOST_CASES = 100_000  # that are followed at a time
 MOST_EVENTS = 2_000_000  # in all of those
 MOST_IN_A_CASE = 10_000
 _LOOKS_PER_EVENT = 10  # each event that arrives pays for so many held ones to be checked against their deadlines
-_REST = 1.0  # seconds between such checks while few events arrive, and
-_REST_PER_SECOND = 4  # for each second that the last one took
+_REST = 1.0  # the fewest seconds between such checks while few events arrive
+_REST_PER_SECOND = 4  # after a slow check, the rest is so many times as long as the check took
 _NO_STEPS = np.empty((0, 2))
 
 Named = Iterator[tuple[str, Verdict]]  # verdicts, with the names of their cases
@@ -161,7 +161,8 @@ class LiveScorer:
     def __init__(self, open_scorer: Scorer, finished_scorer: Scorer, timeout: float) -> None:
         self.followed = OpenCases(timeout)
         self._open_scorer, self._finished_scorer = open_scorer, finished_scorer
-        self._unchecked, self._next_check = 0, 0.0  # the changes since deadlines were checked; when they next are
+        self._unchecked = 0  # the events that have arrived since deadlines were last checked
+        self._next_check = 0.0  # when they are next checked even if few events arrive, by `time.monotonic`
 
     def add(self, arrived: Iterable[tuple[str, Event]]) -> Named:
         """Take some events with the names of their cases, and give the verdicts that are now due."""

@@ -123,7 +123,11 @@ class RuleQueries:
         return write.of_basis(rule.conditions, known, is_broken, self._of_precedents, self._operators)
 
     def _reading(self, outlook: Outlook, answer: str, rule: Rule[Condition, None]) -> tuple[list[str], str, str]:
-        """For one answer: the conditions that it is known in a past situation, that it was wrong, and that in words."""
+        """Three things that the queries of one of an outlook's answers need.
+
+        They are the conditions under which a past situation's true answer is known, the condition under which it is an
+        exception, and those exceptions in words.
+        """
         if answer == "rest":
             return (
                 [ENDED],

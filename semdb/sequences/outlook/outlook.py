@@ -161,7 +161,7 @@ class Past:
             outlook.because["next"] = durations.basis
 
     def _mark_overdue(self, outlooks: list[Outlook], asked: _Asked, deadline: float | None) -> None:
-        """Take the times from the cases that have been silent for longer than any learned one, and say why."""
+        """Mark the cases that have been silent for longer than any learned one, clear their times, and say why."""
         longest = self._past.longest_waits(asked.situations)
         for row in np.flatnonzero(asked.silences > longest).tolist():
             outlook, silence, wait = outlooks[row], duration_text(asked.silences[row]), duration_text(longest[row])

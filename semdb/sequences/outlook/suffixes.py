@@ -59,7 +59,7 @@ class Suffixes:
     ) -> list[Continuation]:
         """How each situation will go on, after so long a silence. Those that are alike share one answer.
 
-        Its suffixes begin with its one of `next_events`, if any like precedent's did.
+        `next_events` has an event for each situation. Its suffixes begin with that, if a like precedent went on so.
         """
         happens = {event: self._still_happens(event) for event in events}
         silences = _rounded_down(silences)

@@ -54,7 +54,7 @@ class Durations(NamedTuple):
 class Timing:
     """Predicts the time to the next event or to the end, as `seconds` gives it for each past situation.
 
-    Only the situations in `rows` have times. One that `is_known` denies is a lower bound, from an open case.
+    Only the situations in `rows` have times. Where `is_known` is false, the case is open and its time a lower bound.
     """
 
     def __init__(
