@@ -117,7 +117,7 @@ class BreaksClauses:
         """How data is read for them: with each column that they may name, unless the model keeps that as it is."""
         known, learned = known_of(self._model), learned_of(self._model).attribute_operators
         is_amount = known.attributes or {}
-        free = [op for op in self._names if op not in (*CASE_OPERATORS, NOW, COMBINE)]
+        free = [op for op in self._names if op not in (*CASE_OPERATORS, COMBINE)]
         return known._replace(columns=[op for op in free if is_amount.get(learned.get(op, ""), True)])
 
     def broken(self, log: Log, finished: bool, now: Floats) -> Broken:
@@ -237,7 +237,7 @@ class BreaksClauses:
             if not names and self._has_fields and op != COMBINE and not self._gives(op) and op in self._applied:
                 names.append(op)  # a field such as `error` may come only with a failure
                 self._tell(f"A rule of {BREAKS} uses '{op}', which no line has had as a field so far.")
-            if names and op not in (*CASE_OPERATORS, NOW):
+            if names and op not in CASE_OPERATORS:
                 columns[op] = names[0]
         return columns
 
@@ -293,7 +293,7 @@ class BreaksClauses:
     def _gives(self, op: str) -> bool:
         builtins = self._engine.builtins.load(op)
         is_built_in = op in builtins.operators or op in builtins.functions or op == SUPPORTED_OPS
-        return is_built_in or op in (*CASE_OPERATORS, NOW) or _has_rules(self._model, op)
+        return is_built_in or op in CASE_OPERATORS or _has_rules(self._model, op)
 
     def _lacks(self, op: str) -> str:
         of_lines, source = (LINE_OPERATORS, "field") if self._is_raw else ((), "column")
