@@ -27,6 +27,7 @@ PLAIN_OPERATORS = tuple(  # those of them that a model of plain lines has
     + "case activity event-number next-event next-activity later-event events-so-far".split()
 )
 LATEST = "latest-"  # before an attribute's operator: the value that held at an event
+NAME_TAKEN = "-attribute"  # after the operator of an attribute or a field whose own name is taken
 LINE_OPERATORS = LEVEL, TEXT, SOURCE_LINE = "level", "text", "source-line"  # the further views of a raw log's events
 SESSION, WINDOW = "log-session", "log-window"  # how raw log lines are put into cases
 PART = "htm-part"

@@ -36,6 +36,7 @@ from semdb.sequences.settings import (
     LATEST,
     LINE,
     LINE_OPERATORS,
+    NAME_TAKEN,
     NODE,
     PART,
     PATTERN,
@@ -516,7 +517,7 @@ def attribute_operators(names: Iterable[str]) -> dict[str, str]:
     for position, name in enumerate(names, 1):
         op = operator_stem(name, position)
         while not taken.isdisjoint((op, LATEST + op)):
-            op += "-attribute"
+            op += NAME_TAKEN
         taken |= {op, LATEST + op}
         named[op] = name
     return named

@@ -13,9 +13,8 @@ from semdb.sequences.data.lexicon import Lexicon
 from semdb.sequences.data.log import Attribute, Log
 from semdb.sequences.data.raw_lines import RawLine
 from semdb.sequences.reading import EXACT, is_column_of
-from semdb.sequences.settings import LEVEL, LINE_OPERATORS, SOURCE_LINE, TEXT
+from semdb.sequences.settings import LEVEL, LINE_OPERATORS, NAME_TAKEN, SOURCE_LINE, TEXT
 
-_OWN_NAME_TAKEN = "-attribute"  # ends the operator of a field that is named as one of the model's own
 _MOST_NAMES = 1024  # of operators or of fields, that are remembered
 
 
@@ -45,7 +44,7 @@ def field_attributes(log: Log, ops: Collection[str]) -> dict[str, Attribute]:
     lines, found = _raw_lines(log), {}
     for op in ops:
         # Parsing is slow, so it is tried only on lines that have a word of the name.
-        name = op.removesuffix(_OWN_NAME_TAKEN)
+        name = op.removesuffix(NAME_TAKEN)
         word, is_its_name = max(re.findall(r"[^\W_]+", name.lower()), key=len, default=""), _test_of_names(name)
         values = [line.field(is_its_name) if line and word in line.written.lower() else "" for line in lines]
         if any(values):
