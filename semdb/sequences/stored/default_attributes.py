@@ -18,9 +18,8 @@ from semdb.sequences.data.attributes import (
 )
 from semdb.sequences.data.log import Log
 from semdb.sequences.stored.learned import LEARNER
-from semdb.sequences.stored.log_reading import texts_of
+from semdb.sequences.stored.log_reading import as_labels, texts_of
 from semdb.store.context import Context
-from semdb.values import Sequence, escape, fresh
 
 COLUMNS, LEFT_OUT = "log-columns", "log-columns-left-out"
 
@@ -80,4 +79,4 @@ def _leave_out(context: Context, kept: Log, names: Collection[str]) -> set[str]:
 
 def _write(context: Context, op: str, names: list[str]) -> None:
     if names != texts_of(context, op):
-        context.learn(op, MODEL, Sequence([fresh(escape(name))[0] for name in names]), LEARNER)
+        context.learn(op, MODEL, as_labels(names), LEARNER)

@@ -1,5 +1,6 @@
 """The rules in which a model remembers how its raw log lines were worded as templates."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from semdb.errors import SemdbError
@@ -26,7 +27,7 @@ def keep_reading(context: Context, settings: "LogSettings") -> None:
     origin = Named(context.origin(SESSION if settings.session else WINDOW, MODEL))
     for op, value in zip(OPERATORS, (str(settings.edition), *settings.fields), strict=True):
         if texts := [value] if isinstance(value, str) else value:
-            context.learn(op, MODEL, Sequence([fresh(escape(text))[0] for text in texts]), origin)
+            context.learn(op, MODEL, as_labels(texts), origin)
 
 
 def check_wording(ours: Known, is_first_edition: bool, fields: LogFields) -> None:
@@ -62,6 +63,11 @@ def texts_of(context: Context, op: str) -> list[str]:
     """The labels in one of the model's rules, as plain text."""
     rule = context.get(op, MODEL)
     return list(map(unescape, rule.flatten())) if isinstance(rule, Sequence) else []
+
+
+def as_labels(texts: Iterable[str]) -> Sequence:
+    """The value of a rule from which `texts_of` reads these texts."""
+    return Sequence([fresh(escape(text))[0] for text in texts])
 
 
 def _told(value: str | tuple[str, ...] | None) -> str:
