@@ -165,8 +165,11 @@ class BreaksClauses:
             return {}
         pairs = relation.rows(Side.FORWARD, views.events).pairs(np.flatnonzero(log.tokens))
         rows = log.starts.searchsorted(pairs.subjects, "right") - 1
-        keys, places = zip(rows.tolist(), pairs.targets.tolist(), strict=True), pairs.subjects - log.starts[rows] + 1
-        return dict(reversed(list(zip(keys, places.tolist(), strict=True))))
+        places = pairs.subjects - log.starts[rows] + 1
+        first_places: dict[tuple[int, int], int] = {}
+        for row, label, place in zip(rows.tolist(), pairs.targets.tolist(), places.tolist(), strict=True):
+            first_places.setdefault((row, label), place)
+        return first_places
 
     def _own_context(self) -> Context:
         context = self._context

@@ -53,9 +53,9 @@ def _to_join(
     if not has_defaults(context):
         return kept, without_spare(new)
     unused = _leave_out(context, kept, left_out)
-    return without_attributes(with_spare_in_use(kept), unused), without_attributes(
-        with_spare_in_use(new), texts_of(context, LEFT_OUT)
-    )
+    kept = without_attributes(with_spare_in_use(kept), unused)
+    new = without_attributes(with_spare_in_use(new), texts_of(context, LEFT_OUT))
+    return kept, new
 
 
 def chosen_again(context: Context, kept: Log, cases: Log) -> Log:

@@ -25,8 +25,12 @@ def line_attributes(log: Log, ops: Collection[str] = LINE_OPERATORS) -> dict[str
     """
     from semdb.tabular.logs.messages import level_of
 
-    levels, templates = _as_attribute(list(map(level_of, log.words))), (log.words, log.tokens)
-    found = {LEVEL: (levels[0], levels[1][log.tokens]), TEXT: templates, SOURCE_LINE: log.attribute(SOURCE_LINE)}
+    levels, level_of_token = _as_attribute(list(map(level_of, log.words)))
+    found = {
+        LEVEL: (levels, level_of_token[log.tokens]),
+        TEXT: (log.words, log.tokens),
+        SOURCE_LINE: log.attribute(SOURCE_LINE),
+    }
     if log.has_raw_lines and (TEXT in ops or SOURCE_LINE in ops):
         lines = _raw_lines(log)
         if TEXT in ops:
@@ -43,9 +47,10 @@ def field_attributes(log: Log, ops: Collection[str]) -> dict[str, Attribute]:
         return {}
     lines, found = _raw_lines(log), {}
     for op in ops:
-        # Parsing is slow, so it is tried only on lines that have a word of the name.
         name = op.removesuffix(NAME_TAKEN)
-        word, is_its_name = max(re.findall(r"[^\W_]+", name.lower()), key=len, default=""), _test_of_names(name)
+        is_its_name = _test_of_names(name)
+        # Parsing is slow, so it is tried only on lines that have the longest word of the name.
+        word = max(re.findall(r"[^\W_]+", name.lower()), key=len, default="")
         values = [line.field(is_its_name) if line and word in line.written.lower() else "" for line in lines]
         if any(values):
             found[op + EXACT] = _as_attribute(values)
