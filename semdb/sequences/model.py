@@ -432,6 +432,7 @@ class SequenceModel:
             return verdicts(self._context, cases, rate, learned, finished, clauses, moment(now))
 
     def _frame_to_score(self, given: Any, columns: dict[str, Any]) -> Log | None:
+        """`frame_sequences`, which here also reads the columns that `breaks` clauses name."""
         if is_frame(given) and columns.keys() <= set(KEYWORDS):
             return read_sequences(given, known=self.known_for_scoring, **columns)
         return frame_sequences(self._context, given, columns)

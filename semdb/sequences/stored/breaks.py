@@ -172,6 +172,7 @@ class BreaksClauses:
         return first_places
 
     def _own_context(self) -> Context:
+        """The context in which the clauses run. It is made anew when scored labels have piled up in it."""
         context = self._context
         if context is None or len(context.vocabulary) > _MOST_LABELS + 2 * len(context.log.entries):
             context = self._context = Context(self._model.name, RuleLog(self._engine.charge))
@@ -227,6 +228,7 @@ class BreaksClauses:
 
     @property
     def _applied(self) -> set[str]:
+        """The operators that the clauses apply."""
         return {op for _, query in self._queries() for op in _applied(query)}
 
     def _columns(self, log: Log) -> dict[str, str]:
@@ -294,11 +296,13 @@ class BreaksClauses:
             raise SemdbError(f"the subject of a {BREAKS} clause must be a case, and not an event: case |?e> => |?c>")
 
     def _gives(self, op: str) -> bool:
+        """Whether an operator needs no column: it is built in, is a view of the cases, or has rules."""
         builtins = self._engine.builtins.load(op)
         is_built_in = op in builtins.operators or op in builtins.functions or op == SUPPORTED_OPS
         return is_built_in or op in CASE_OPERATORS or _has_rules(self._model, op)
 
     def _lacks(self, op: str) -> str:
+        """The end of the message about an operator that nothing gives."""
         of_lines, source = (LINE_OPERATORS, "field") if self._is_raw else ((), "column")
         others = [name for name in (*CASE_OPERATORS, *of_lines, *self._model.operators()) if name != op]
         return f"uses '{op}', which no rule and no {source} of the scored data gives{did_you_mean(op, others)}"
