@@ -1,4 +1,4 @@
-"""Run every benchmark. Those whose data or peer is not given are skipped, or run without the peer.
+"""Run the main benchmarks. Those whose data or peer is not given are skipped, or run without the peer.
 
 python benchmarks/run.py [--data FOLDER] [--sdb4 SDB4_CLI] [--htm-core PYTHON] [--drain3 PYTHON] [NAME ...]
 
